@@ -1,0 +1,35 @@
+#include "base/log.h"
+
+#include "base/time.h"
+
+#include <stdio.h>
+#include <time.h>
+
+static LogLevel least_shown = LOG_WARN;
+static bool with_time;
+
+void log_configure(LogLevel least, bool timestamps)
+{
+    least_shown = least;
+    with_time = timestamps;
+}
+
+void log_write(LogLevel level, const char *format, ...)
+{
+    static const char *const names[] = {"debug", "info", "warning", "error"};
+    if (level < least_shown)
+        return;
+    char text[MESSAGE_SIZE];
+    va_list args;
+    va_start(args, format);
+    message_vformat(text, format, args);
+    va_end(args);
+    if (!with_time) {
+        fprintf(stderr, "%s: %s\n", names[level], text);
+        return;
+    }
+    for (char *at = text; *at; at++)
+        if (*at == '\n')
+            *at = ' ';
+    fprintf(stderr, "%s %s: %s\n", time_text(time(NULL) * SECOND).text, names[level], text);
+}

@@ -1,0 +1,29 @@
+/* A hash map from strings to pointers. Zero is empty. It copies keys and does not own values. */
+#pragma once
+
+#include "base/mem.h"
+
+typedef struct MapEntry {
+    struct MapEntry *chain;
+    void *value;
+    char key[];
+} MapEntry;
+
+typedef struct {
+    MapEntry **buckets;
+    size_t bucket_count, count;
+} Map;
+
+void *map_get(const Map *map, const char *key);
+/* Gives the value that was there, or NULL. */
+void *map_put(Map *map, const char *key, void *value);
+void *map_remove(Map *map, const char *key);
+void map_free(Map *map);
+#define AUTO_MAP CLEANUP(map_free)
+
+/* Visits entries in no set order. The body may remove its own entry; it must not add one, nor
+ * wait while other tasks can change the map. */
+#define MAP_EACH(map, entry)                                                                       \
+    for (MapEntry * entry##_next, *(entry) = map_next(map, NULL);                                  \
+         (entry) && (entry##_next = map_next(map, entry), true); (entry) = entry##_next)
+MapEntry *map_next(const Map *map, const MapEntry *after);

@@ -1,0 +1,153 @@
+#include "base/str.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+bool str_empty(const char *text)
+{
+    return !text || !*text;
+}
+
+const char *str_or(const char *text, const char *fallback)
+{
+    return str_empty(text) ? fallback : text;
+}
+
+bool str_eq(const char *a, const char *b)
+{
+    return strcmp(str_or(a, ""), str_or(b, "")) == 0;
+}
+
+bool str_starts(const char *text, const char *prefix)
+{
+    prefix = str_or(prefix, "");
+    return strncmp(str_or(text, ""), prefix, strlen(prefix)) == 0;
+}
+
+bool str_ends(const char *text, const char *suffix)
+{
+    text = str_or(text, "");
+    size_t len = strlen(text), tail = strlen(str_or(suffix, ""));
+    return len >= tail && str_eq(text + len - tail, suffix);
+}
+
+bool str_contains(const char *text, const char *part)
+{
+    return strstr(str_or(text, ""), str_or(part, "")) != NULL;
+}
+
+void str_assign(char **slot, const char *text)
+{
+    char *copy = xstrdup(text);
+    free(*slot);
+    *slot = copy;
+}
+
+char *str_trim(char *text)
+{
+    size_t start = 0, end = strlen(text);
+    while (end > 0 && isspace((unsigned char)text[end - 1]))
+        end--;
+    while (start < end && isspace((unsigned char)text[start]))
+        start++;
+    memmove(text, text + start, end - start);
+    text[end - start] = '\0';
+    return text;
+}
+
+bool str_to_int(const char *text, int64_t *out)
+{
+    if (str_empty(text) || isspace((unsigned char)text[0]))
+        return false;
+    char *end;
+    errno = 0;
+    long long value = strtoll(text, &end, 10);
+    if (errno || *end)
+        return false;
+    *out = value;
+    return true;
+}
+
+/* The length of the printable character at text, or 0. */
+static size_t printable_length(const unsigned char *text)
+{
+    if (text[0] < 0x80)
+        return (text[0] >= ' ' && text[0] != 0x7f) || text[0] == '\n' || text[0] == '\t';
+    if (text[0] < 0xc2 || text[0] > 0xf4)
+        return 0;
+    size_t len = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+    uint32_t code = text[0] & (0xffU >> (len + 1));
+    for (size_t i = 1; i < len; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= least[len] && code <= 0x10ffff && !surrogate ? len : 0;
+}
+
+void str_make_printable(char *text)
+{
+    while (*text) {
+        size_t len = printable_length((const unsigned char *)text);
+        if (len == 0)
+            *text = *text == '\r' ? ' ' : '?';
+        text += MAX(len, 1);
+    }
+}
+
+const char *str_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void strlist_push(StrList *list, char *owned)
+{
+    size_t slots = list->count;
+    if (!list->items)
+        (void)ARRAY_PUSH(list->items, slots);
+    slots = list->count + 1;
+    (void)ARRAY_PUSH(list->items, slots);
+    list->items[list->count++] = owned;
+}
+
+void strlist_add(StrList *list, const char *text)
+{
+    strlist_push(list, xstrdup(str_or(text, "")));
+}
+
+void strlist_addf(StrList *list, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    strlist_push(list, xvasprintf(format, args));
+    va_end(args);
+}
+
+bool strlist_has(const StrList *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (str_eq(list->items[i], text))
+            return true;
+    return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strlist_sort(StrList *list)
+{
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof *list->items, compare_strings);
+}
+
+void strlist_free(StrList *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (StrList){0};
+}

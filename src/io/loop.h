@@ -1,0 +1,23 @@
+/* The event loop under all tasks, the clocks, and the signals that ask the process to stop. */
+#pragma once
+
+#include "base/time.h"
+#include "io/task.h"
+
+struct event_base *loop_base(void);
+
+/* Wall time, for what is stored or shown. */
+Millis clock_now(void);
+/* Never jumps; for timeouts. */
+Millis clock_steady(void);
+
+/* SIGINT or SIGTERM cancels the calling task, which must be the first; a second one kills. */
+void loop_cancel_on_interrupt(void);
+/* The number of that signal, or 0. */
+int loop_interrupted(void);
+void loop_close(void);
+
+/* The delay before try number `failures` + 1: doubles from first to most, less up to a quarter
+ * at random, so that many who failed together do not come back together. */
+Millis backoff_delay(unsigned failures, Millis first, Millis most);
+void random_hex(char *out, size_t digits);

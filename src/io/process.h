@@ -1,0 +1,24 @@
+/* Child programs: an argv and never a shell, a clean environment, a deadline and an output cap. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/err.h"
+#include "base/time.h"
+
+typedef struct {
+    const char *const *argv; /* ends in NULL; argv[0] is looked up in PATH */
+    const char *const *env;  /* "NAME=value", ending in NULL; added to PATH, locale, proxy and CA */
+    bool inherit_env;        /* start from our whole environment, as credential plugins expect */
+    bool interactive;        /* share our standard input and error, and our terminal */
+    const char *dir;
+    const char *input; /* for standard input, which keeps secrets out of argv */
+    size_t input_len;
+    Millis timeout; /* default 2 minutes */
+    size_t limit;   /* of standard output; default 256 MiB */
+} Command;
+
+/* Runs it from a task and appends its standard output to out, which may be NULL. Unless it exits
+ * with 0, the error is "PROGRAM: the end of its standard error", and *exit_code (optional) is its
+ * code, or -1 if it did not end by itself. On timeout or cancellation its process group is killed.
+ */
+bool process_run(const Command *command, Buf *out, int *exit_code, Err *err);

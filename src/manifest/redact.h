@@ -1,0 +1,17 @@
+/* Keeps the values of a Release's Secrets out of messages. */
+#pragma once
+
+#include "base/json.h"
+#include "base/str.h"
+
+/* Zero is empty. */
+typedef struct {
+    StrList values;
+} Redactor;
+
+void redactor_add(Redactor *redactor, const char *value);
+/* Learns a normalized Secret's values, as base64 and as text. Other objects are ignored. */
+void redactor_add_object(Redactor *redactor, const json_t *object);
+/* Replaces each value in message by "***". */
+void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE]);
+void redactor_free(Redactor *redactor);

@@ -1,0 +1,31 @@
+/* A render: the objects that a source gave, in its order, before mutations and before a cluster
+ * is asked about them. They are kept as text, which is a tenth the size of a tree. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/json.h"
+
+typedef struct {
+    char *json;      /* compact, keys sorted; a mapping with apiVersion, kind and metadata */
+    char *place;     /* "web/deployment.yaml:12" */
+    bool shared_crd; /* from a chart's crds/ folder */
+} RenderedObject;
+
+/* Zero is empty. */
+typedef struct {
+    RenderedObject *objects;
+    size_t count;
+    size_t bytes;  /* of all json */
+    Digest inputs; /* set by renderers whose output can differ between runs on equal input */
+} Render;
+
+enum { RENDER_MAX_OBJECTS = 100000 };
+#define RENDER_MAX_BYTES (256 * MIB)
+#define MANIFEST_MAX_BYTES (64 * MIB)
+
+/* Adds the objects in the text of one file; lists are replaced by their items. */
+bool render_add_text(Render *render, const char *file, const char *text, size_t len, Err *err);
+/* Adds one parsed document, which is borrowed. */
+bool render_add_document(Render *render, const json_t *document, const char *place, Err *err);
+void render_free(Render *render);
+#define AUTO_RENDER CLEANUP(render_free)

@@ -1,0 +1,17 @@
+/* YAML and JSON text to JSON values, exactly as kubectl reads them, and back. */
+#pragma once
+
+#include "base/json.h"
+
+/* Takes over value. line is where the document's content starts, from 1. */
+typedef bool YamlDocumentFn(void *context, json_t *value, int line, Err *err);
+
+/* Calls each for every document that is not empty. Errors are ERR_INPUT, begin with
+ * "file:line: ", and never quote a value. */
+bool yaml_read_all(const char *file, const char *text, size_t len, YamlDocumentFn *each,
+                   void *context, Err *err);
+/* For a file of one document. An empty file gives JSON null. */
+json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err);
+
+/* Block style with sorted keys; reads back as the same value. */
+void yaml_write(const json_t *value, Buf *out);
