@@ -29,8 +29,9 @@ typedef struct {
     size_t limit;          /* of reply bytes held at once; default 64 MiB */
     bool follow_redirects; /* Authorization does not follow to another host */
     bool compressed;       /* ask for gzip */
-    /* Streams a 2xx reply: called in the requesting task whenever more has come. It removes what
-     * it has used from the front of body, and ends the request by returning false. */
+    /* Streams a 2xx reply: called in the requesting task whenever more has come; it must not wait.
+     * It removes what it has used from the front of body, and ends the request by returning false.
+     */
     bool (*on_data)(void *context, Buf *body, Err *err);
     void *context;
 } HttpRequest;

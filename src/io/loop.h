@@ -4,12 +4,17 @@
 #include "base/time.h"
 #include "io/task.h"
 
+struct event;
 struct event_base *loop_base(void);
+/* Arms a libevent timer; a delay in the past fires on the loop's next turn. */
+void loop_set_timer(struct event *timer, Millis delay);
 
 /* Wall time, for what is stored or shown. */
 Millis clock_now(void);
 /* Never jumps; for timeouts. */
 Millis clock_steady(void);
+/* How long until that wall time; NEVER stays NEVER. */
+Millis clock_until(Millis instant);
 
 /* SIGINT or SIGTERM cancels the calling task, which must be the first; a second one kills. */
 void loop_cancel_on_interrupt(void);

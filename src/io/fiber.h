@@ -1,0 +1,14 @@
+/* Stacks, and switching between them. Private to task.c. */
+#pragma once
+
+#include "base/mem.h"
+
+typedef struct Fiber Fiber;
+
+/* entry runs on the first fiber_resume, and must end with fiber_exit. */
+Fiber *fiber_new(void (*entry)(void));
+void fiber_free(Fiber *fiber);
+/* From the main stack: runs the fiber until it suspends or exits. */
+void fiber_resume(Fiber *fiber);
+void fiber_suspend(void);
+_Noreturn void fiber_exit(void);

@@ -1,0 +1,138 @@
+#include "io/http_pool.h"
+
+#include "io/loop.h"
+
+#include <event2/event.h>
+#include <stdio.h>
+
+struct HttpClient {
+    CURLM *multi;
+    struct event *timer;
+    LIST_HEAD(, Transfer) transfers;
+    Millis heard_at;
+};
+
+void pool_finish(HttpClient *client, Transfer *transfer, CURLcode result)
+{
+    if (transfer->done)
+        return;
+    transfer->done = true;
+    transfer->result = result;
+    LIST_REMOVE(transfer, link);
+    curl_multi_remove_handle(client->multi, transfer->easy);
+    signal_notify(&transfer->progress);
+}
+
+static void drive(HttpClient *client, curl_socket_t fd, int readiness)
+{
+    int left;
+    curl_multi_socket_action(client->multi, fd, readiness, &left);
+    const CURLMsg *message;
+    while ((message = curl_multi_info_read(client->multi, &left))) {
+        char *transfer;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        if (message->msg == CURLMSG_DONE)
+            pool_finish(client, (Transfer *)transfer, message->data.result);
+    }
+}
+
+static void on_socket_ready(evutil_socket_t fd, short what, void *client)
+{
+    drive(client, fd,
+          (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *client)
+{
+    (void)fd, (void)what;
+    drive(client, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *old_event)
+{
+    (void)easy;
+    HttpClient *client = context;
+    if (old_event)
+        event_free(old_event);
+    struct event *event = NULL;
+    if (wanted != CURL_POLL_REMOVE) {
+        int what = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
+        event = event_new(loop_base(), fd, (short)(what | EV_PERSIST), on_socket_ready, client);
+        event_add(event, NULL);
+    }
+    curl_multi_assign(client->multi, fd, event);
+    return 0;
+}
+
+static int set_timer(CURLM *multi, long delay, void *context)
+{
+    (void)multi;
+    HttpClient *client = context;
+    if (delay < 0)
+        evtimer_del(client->timer);
+    else
+        loop_set_timer(client->timer, delay);
+    return 0;
+}
+
+static void open_multi(HttpClient *client)
+{
+    client->multi = curl_multi_init();
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    /* The default of 100 would spill watches and writes over onto more connections. */
+    curl_multi_setopt(client->multi, CURLMOPT_MAX_CONCURRENT_STREAMS, 1000L);
+    /* The default shrinks with the number of requests, and closes what the next wave needs. */
+    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, 128L);
+}
+
+HttpClient *http_client_new(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    HttpClient *client = NEW(HttpClient);
+    client->timer = evtimer_new(loop_base(), on_timer, client);
+    open_multi(client);
+    return client;
+}
+
+void http_client_free(HttpClient *client)
+{
+    if (!client)
+        return;
+    curl_multi_cleanup(client->multi);
+    event_free(client->timer);
+    free(client);
+    curl_global_cleanup();
+}
+
+void http_client_reset(HttpClient *client, const char *cause)
+{
+    while (!LIST_EMPTY(&client->transfers)) {
+        Transfer *transfer = LIST_FIRST(&client->transfers);
+        pool_finish(client, transfer, CURLE_RECV_ERROR);
+        snprintf(transfer->error, sizeof transfer->error, "%s", cause);
+    }
+    curl_multi_cleanup(client->multi);
+    open_multi(client);
+}
+
+void pool_start(HttpClient *client, Transfer *transfer)
+{
+    curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(transfer->easy, CURLOPT_ERRORBUFFER, transfer->error);
+    LIST_INSERT_HEAD(&client->transfers, transfer, link);
+    if (curl_multi_add_handle(client->multi, transfer->easy) != CURLM_OK)
+        pool_finish(client, transfer, CURLE_FAILED_INIT);
+}
+
+void pool_note_heard(HttpClient *client)
+{
+    client->heard_at = clock_steady();
+}
+
+Millis http_client_heard_at(const HttpClient *client)
+{
+    return client->heard_at;
+}
