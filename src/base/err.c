@@ -28,6 +28,7 @@ bool err_set(Err *err, const char *format, ...)
     message_vformat(err->text, format, args);
     va_end(args);
     err->kind = ERR_FAILED;
+    err->status = 0;
     return false;
 }
 
@@ -38,12 +39,13 @@ bool err_input(Err *err, const char *format, ...)
     message_vformat(err->text, format, args);
     va_end(args);
     err->kind = ERR_INPUT;
+    err->status = 0;
     return false;
 }
 
 bool err_cancelled(Err *err)
 {
-    *err = (Err){ERR_CANCELLED, "cancelled"};
+    *err = (Err){.kind = ERR_CANCELLED, .text = "cancelled"};
     return false;
 }
 

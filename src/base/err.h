@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     ErrKind kind;
     char text[MESSAGE_SIZE];
+    int status; /* the HTTP status with which a server refused; otherwise 0 */
 } Err;
 
 /* All return false, for `return err_set(...)`. Arguments may point into err->text. */

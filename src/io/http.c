@@ -82,8 +82,10 @@ static void read_headers(CURL *easy, HttpReply *reply)
 
 static void set_blob(CURL *easy, CURLoption option, const char *pem, unsigned flags)
 {
-    if (pem)
-        curl_easy_setopt(easy, option, &(struct curl_blob){(void *)pem, strlen(pem), flags});
+    if (!pem)
+        return;
+    struct curl_blob blob = {(void *)pem, strlen(pem), flags};
+    curl_easy_setopt(easy, option, &blob);
 }
 
 static bool is_loopback(const char *host)
