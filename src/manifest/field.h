@@ -1,0 +1,14 @@
+/* Type checks on the fields of a manifest. Errors name the field and never quote its value.
+ * Private to this folder. */
+#pragma once
+
+#include "base/json.h"
+
+/* "a number", "a list". */
+const char *field_type_name(const json_t *value);
+/* Absent or null. */
+bool field_is_unset(const json_t *value);
+/* Passes if value is unset or of that type. */
+bool field_expect(const json_t *value, json_type type, const char *name, Err *err);
+/* Passes if value is a string that is not empty and holds no control character. */
+bool field_require_word(const json_t *value, const char *name, Err *err);
