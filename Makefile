@@ -1,0 +1,61 @@
+# Every target installs what it needs first; see scripts/setup.
+
+FUZZ_SECONDS ?= 30
+PYTEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+# Named by path and kept off the PATH, where CMake would find conda's libraries.
+TOOLS := .tools/bin
+PYTHON := $(TOOLS)/python
+
+# $(call build,FOLDER,CMAKE FLAGS)
+define build
+@scripts/setup build
+@test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja $(2)
+@cmake --build $(1)
+endef
+
+.PHONY: all asan tools test lint format fuzz bench demo lab lab-stop clean
+.NOTPARALLEL:
+
+all:
+	$(call build,build)
+
+asan:
+	$(call build,build/asan,-DCONVOY_SANITIZE=ON)
+
+tools:
+	@scripts/setup tools
+
+test: asan tools
+	ctest --test-dir build/asan --output-on-failure --no-tests=error
+	CONVOY=build/asan/convoy $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+lint: asan tools
+	@scripts/setup lint
+	scripts/lint
+
+format: tools
+	@scripts/setup lint
+	scripts/lint --format
+
+fuzz:
+	@scripts/setup lint
+	$(call build,build/fuzz,-DCONVOY_FUZZ=ON -DCMAKE_C_COMPILER=clang)
+	scripts/fuzz $(FUZZ_SECONDS)
+
+bench: all tools
+	@scripts/setup bench
+	$(PYTHON) -m bench $(BENCH_FLAGS)
+
+demo: all tools
+	@exec $(PYTHON) -m lab demo
+
+lab: all tools
+	@$(PYTHON) -m lab start
+
+lab-stop: tools
+	@$(PYTHON) -m lab stop
+
+clean:
+	rm -rf build .cache
