@@ -1,0 +1,149 @@
+"""Fixtures for end-to-end tests. docs/lab.md describes them."""
+
+import itertools
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from lab.audit import Audit
+from lab.cluster import Lab
+from lab.files import Content, to_yaml, write_files
+from lab.git import GitRepo
+from lab.helm import HelmRepo
+from lab.tools import ROOT, convoy_program, environment
+from support.controller import Controller, remove_convoy_objects
+from support.convoy import Convoy
+from support.fault_proxy import FaultProxy
+from support.kube import Kube
+from support.tcp_proxy import TcpProxy
+
+_serial = itertools.count(1)
+
+
+@contextmanager
+def _running_lab(folder: Path, **options: Any) -> Iterator[Lab]:
+    try:
+        with Lab(folder, **options) as lab:
+            yield lab
+    finally:
+        # Logs are worth keeping after a failure; etcd's preallocated files are not.
+        shutil.rmtree(folder / "etcd", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def shared_lab(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lab]:
+    with _running_lab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab
+
+
+@pytest.fixture
+def lab(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lab]:
+    """The shared lab, or under @pytest.mark.private_lab a new one. Other fixtures follow it."""
+    if marker := request.node.get_closest_marker("private_lab"):
+        with _running_lab(tmp_path_factory.mktemp("private-lab"), **marker.kwargs) as lab:
+            yield lab
+    else:
+        yield request.getfixturevalue("shared_lab")
+
+
+@pytest.fixture
+def namespace(lab: Lab, request: pytest.FixtureRequest) -> Iterator[str]:
+    words = re.sub(r"[^a-z0-9]+", "-", request.node.name.lower().removeprefix("test_"))
+    name = f"t{next(_serial)}-{words[:24]}".rstrip("-")
+    lab.create_namespace(name)
+    yield name
+    if not request.node.get_closest_marker("private_lab"):
+        lab.api.request("DELETE", f"/api/v1/namespaces/{name}")
+
+
+@pytest.fixture
+def kube(lab: Lab, namespace: str) -> Kube:
+    return Kube(lab, namespace)
+
+
+@pytest.fixture
+def audit(lab: Lab) -> Audit:
+    return lab.audit()
+
+
+@pytest.fixture
+def offline_convoy(tmp_path: Path) -> Iterator[Convoy]:
+    """convoy with no kubeconfig, for tests that need no lab."""
+    program = convoy_program("build/asan/convoy")
+    if not program.is_file():
+        pytest.fail(f"{program} is missing: run `make test`, or set CONVOY", pytrace=False)
+    home = tmp_path / "convoy-home"
+    home.mkdir()
+    with closing(Convoy(program, home, environment(home))) as convoy:
+        yield convoy
+
+
+@pytest.fixture
+def convoy(kube: Kube, offline_convoy: Convoy) -> Convoy:
+    offline_convoy.env["KUBECONFIG"] = kube.env["KUBECONFIG"]
+    return offline_convoy
+
+
+@pytest.fixture
+def stopped_controller(convoy: Convoy, kube: Kube) -> Iterator[Controller]:
+    """The CRDs are installed; the test calls start(), with any flags."""
+    convoy.run("install", "--crds-only")
+    controller = Controller(convoy)
+    yield controller
+    try:
+        controller.stop()
+    finally:
+        remove_convoy_objects(kube)
+
+
+@pytest.fixture
+def controller(stopped_controller: Controller) -> Controller:
+    stopped_controller.start()
+    return stopped_controller
+
+
+@pytest.fixture
+def git_repo(lab: Lab, namespace: str) -> GitRepo:
+    return lab.sources.git_repo(namespace)
+
+
+@pytest.fixture
+def helm_repo(lab: Lab, namespace: str) -> HelmRepo:
+    return lab.sources.helm_repo(namespace)
+
+
+@pytest.fixture
+def manifest_file(tmp_path: Path) -> Callable[..., Path]:
+    """manifest_file(object, ...) writes a new YAML file and returns its path."""
+
+    def write(*contents: Content) -> Path:
+        name = f"manifests-{next(_serial)}.yaml"
+        return write_files(tmp_path, {name: to_yaml(*contents)}) / name
+
+    return write
+
+
+@pytest.fixture
+def fault_proxy(lab: Lab, namespace: str, tmp_path: Path) -> Iterator[FaultProxy]:
+    with closing(FaultProxy(lab, tmp_path, namespace)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def tcp_proxy(lab: Lab, namespace: str, tmp_path: Path) -> Iterator[TcpProxy]:
+    with closing(TcpProxy(lab, tmp_path, namespace)) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="session")
+def shared_data() -> Path:
+    """Third-party manifests, which are kept beside the repository and not in it."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is absent")
+    return folder

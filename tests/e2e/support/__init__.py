@@ -1,0 +1,1 @@
+"""Helpers for end-to-end tests. See docs/lab.md."""

@@ -1,0 +1,64 @@
+"""`convoy controller` for the length of one test."""
+
+import contextlib
+import signal
+from collections.abc import Mapping
+
+from lab.api import NotFound
+from lab.tools import Arg
+from lab.wait import wait_for
+from support.convoy import Background, Convoy
+from support.kube import Kube
+
+CONVOY_KINDS = (
+    "releases.core.convoy.kumodo.io",
+    "clusters.core.convoy.kumodo.io",
+    "gitrepositories.source.convoy.kumodo.io",
+    "helmregistries.source.convoy.kumodo.io",
+)
+
+
+class Controller:
+    def __init__(self, convoy: Convoy) -> None:
+        self._convoy = convoy
+        self.cache = convoy.folder / "cache"
+        self.process: Background | None = None
+
+    @property
+    def output(self) -> str:
+        assert self.process, "the controller is stopped"
+        return self.process.output
+
+    def start(self, *flags: Arg, env: Mapping[str, str] | None = None) -> None:
+        assert not self.process, "the controller is already running"
+        self.process = self._convoy.start("controller", "--cache-dir", self.cache, *flags, env=env)
+        wait_for(self._handles_sigterm, "the controller to handle SIGTERM")
+
+    def stop(self) -> None:
+        """SIGTERM, which must end it with exit code 0."""
+        if process := self.process:
+            self.process = None
+            process.require_running()
+            code = process.stop()
+            assert code == 0, f"the controller exited {code}:\n{process.output[-4000:]}"
+
+    def kill(self) -> None:
+        assert self.process, "the controller is stopped"
+        self.process.require_running()
+        self.process.kill()
+        self.process = None
+
+    def _handles_sigterm(self) -> bool:
+        """Until it does, a quick test would end it by the signal's default action."""
+        assert self.process
+        self.process.require_running()
+        return self.process.catches(signal.SIGTERM)
+
+
+def remove_convoy_objects(kube: Kube) -> None:
+    """With no controller left to release them, they would be the next test's controller's work."""
+    for kind in CONVOY_KINDS:
+        for name in kube.names(kind):
+            with contextlib.suppress(NotFound):
+                kube.patch(kind, name, {"metadata": {"finalizers": None}})
+                kube.delete(kind, name)
