@@ -1,0 +1,15 @@
+/* Names in convoy's own API, for the controller and for the commands that talk to it. */
+#pragma once
+
+#include "kube/resource.h"
+
+extern const Resource resource_releases, resource_clusters, resource_git_repositories,
+    resource_helm_registries, resource_global_rule_sets;
+
+/* A new value asks for a fetch and a sync. The controller echoes it in status.lastHandledSyncAt
+ * once the conditions beside it are about that sync. */
+#define ANNOTATION_SYNC_REQUESTED "convoy.kumodo.io/sync-requested-at"
+/* With the same value as the former: run helm again, though its inputs have not changed. */
+#define ANNOTATION_RERENDER_REQUESTED "convoy.kumodo.io/rerender-requested-at"
+
+#define FINALIZER "convoy.kumodo.io/finalizer"

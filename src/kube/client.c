@@ -1,0 +1,288 @@
+#include "kube/client.h"
+
+#include "base/log.h"
+#include "base/map.h"
+#include "io/loop.h"
+#include "kube/credentials.h"
+#include "kube/status.h"
+
+/* Just over the server's own limit of a minute, so that its explanation arrives. */
+#define REQUEST_TIMEOUT (65 * SECOND)
+/* A connection that is silent for this long, while requests wait on it, is probed. */
+#define PROBE_AFTER (15 * SECOND)
+/* A watch gets a bookmark each minute; one that stays silent for longer is started again. */
+#define STREAM_IDLE (90 * SECOND)
+#define RETRY_FOR (15 * SECOND)
+#define RETRY_THROTTLED_FOR (2 * MINUTE)
+#define REPLY_LIMIT (256 * MIB)
+enum { MOST_TRIES = 5, LEAST_WINDOW = 2, MOST_WARNINGS = 1000 };
+
+struct Kube {
+    KubeConfig config;
+    Credentials *credentials;
+    HttpClient *http;
+    double window;
+    Millis shrunk_at;
+    size_t in_window;
+    Signal window_opened;
+    size_t under_way; /* streams too */
+    Millis busy_since;
+    Signal became_busy;
+    Task *prober;
+    Millis server_offset; /* from the steady clock */
+    Map warnings_shown;
+};
+
+/* --request-timeout also shortens the waits that find a dead connection. */
+static Millis patience(const Kube *kube, Millis usual, int timeouts)
+{
+    Millis given = kube->config.request_timeout;
+    return given ? MIN(usual, given * timeouts) : usual;
+}
+
+static void note_reply(Kube *kube, const HttpReply *reply)
+{
+    if (reply->date)
+        kube->server_offset = reply->date - clock_steady();
+    if (reply->warning && kube->warnings_shown.count < MOST_WARNINGS &&
+        !map_put(&kube->warnings_shown, reply->warning, kube))
+        log_warn("the API server says: %s", reply->warning);
+}
+
+/* One try. http brings what is special about it; *serial says which identity was used. */
+static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, HttpReply *reply,
+                     unsigned *serial, Err *err)
+{
+    Identity identity;
+    if (!credentials_get(kube->credentials, &identity, err)) {
+        reply->hopeless = true;
+        return false;
+    }
+    *serial = identity.serial;
+    const KubeConfig *config = &kube->config;
+    AUTO_STRLIST StrList headers = {0};
+    strlist_addf(&headers, "Accept: %s", str_or(request->accept, "application/json"));
+    if (http.body)
+        strlist_addf(&headers, "Content-Type: %s",
+                     str_or(request->content_type, "application/json"));
+    if (identity.authorization)
+        strlist_add(&headers, identity.authorization);
+    for (size_t i = 0; i < config->impersonation.count; i++)
+        strlist_add(&headers, config->impersonation.items[i]);
+
+    AUTO_FREE char *url = xasprintf("%s%s", config->server, request->path);
+    http.method = request->method;
+    http.url = url;
+    http.headers = (const char *const *)headers.items;
+    http.transport = &(HttpTransport){.ca_pem = config->ca_pem,
+                                      .cert_pem = identity.cert_pem,
+                                      .key_pem = identity.key_pem,
+                                      .server_name = config->tls_server_name,
+                                      .proxy_url = config->proxy_url,
+                                      .insecure = config->insecure};
+    http.limit = REPLY_LIMIT;
+    http.timeout = request->timeout ?: config->request_timeout ?: REQUEST_TIMEOUT;
+
+    if (kube->under_way++ == 0) {
+        kube->busy_since = clock_steady();
+        signal_notify(&kube->became_busy);
+    }
+    bool answered = http_send(kube->http, &http, reply, err);
+    kube->under_way--;
+    note_reply(kube, reply);
+    log_debug("%s %s: %d", str_or(request->method, "GET"), request->path, reply->status);
+    if (!answered)
+        return reply->status ? false : err_wrap(err, "cannot reach %s", config->server);
+    if (reply->status / 100 == 2)
+        return true;
+    AUTO_JSON json_t *status = json_parse(reply->body.data, reply->body.len, err);
+    return status_to_error(reply->status, status, buf_text(&reply->body), err);
+}
+
+static Millis silent_for(const Kube *kube)
+{
+    return clock_steady() - MAX(http_client_heard_at(kube->http), kube->busy_since);
+}
+
+/* The probe shares the connection with the silent requests; if it too gets nothing, that is dead.
+ */
+static void probe_connection(void *context)
+{
+    Kube *kube = context;
+    Millis period = patience(kube, PROBE_AFTER, 1);
+    while (!task_cancelled()) {
+        if (kube->under_way == 0) {
+            signal_wait(&kube->became_busy, NEVER);
+        } else if (silent_for(kube) < period) {
+            task_sleep(period - silent_for(kube));
+        } else {
+            Err err;
+            kube_do(
+                kube,
+                &(KubeRequest){.path = "/version", .timeout = period, .once = true, .urgent = true},
+                &err);
+            if (!task_cancelled() && silent_for(kube) >= period) {
+                http_client_reset(kube->http, "the connection went silent");
+                kube->busy_since = clock_steady();
+            }
+        }
+    }
+}
+
+Kube *kube_new(KubeConfig *config)
+{
+    Kube *kube = NEW(Kube);
+    kube->config = *config;
+    *config = (KubeConfig){0};
+    kube->credentials = credentials_new(&kube->config);
+    kube->http = http_client_new();
+    kube->window = KUBE_WINDOW;
+    kube->server_offset = clock_now() - clock_steady();
+    kube->prober = task_start(probe_connection, kube);
+    return kube;
+}
+
+void kube_free(Kube *kube)
+{
+    if (!kube)
+        return;
+    task_stop(&kube->prober);
+    http_client_free(kube->http);
+    credentials_free(kube->credentials);
+    kube_config_free(&kube->config);
+    map_free(&kube->warnings_shown);
+    free(kube);
+}
+
+const KubeConfig *kube_config(const Kube *kube)
+{
+    return &kube->config;
+}
+
+Millis kube_server_time(const Kube *kube)
+{
+    return clock_steady() + kube->server_offset;
+}
+
+static bool window_has_room(const Kube *kube)
+{
+    return kube->in_window < (size_t)kube->window;
+}
+
+static bool window_enter(Kube *kube)
+{
+    while (!window_has_room(kube))
+        if (!signal_wait(&kube->window_opened, NEVER))
+            return false;
+    kube->in_window++;
+    if (window_has_room(kube))
+        signal_notify_one(&kube->window_opened);
+    return true;
+}
+
+static void window_leave(Kube *kube)
+{
+    kube->in_window--;
+    if (window_has_room(kube))
+        signal_notify_one(&kube->window_opened);
+}
+
+/* Requests that were in flight together are refused together; that counts once. */
+static void window_adjust(Kube *kube, int status, Millis sent_at)
+{
+    if (status == HTTP_TOO_MANY_REQUESTS && sent_at > kube->shrunk_at) {
+        kube->window = MAX(kube->window / 2, LEAST_WINDOW);
+        kube->shrunk_at = clock_steady();
+    } else if (status / 100 == 2) {
+        kube->window = MIN(kube->window + 1 / kube->window, KUBE_WINDOW);
+    }
+}
+
+/* How long to wait before another try, or NEVER. */
+static Millis retry_delay(const HttpReply *reply, const Err *err, unsigned tries, Millis spent)
+{
+    Millis delay = MAX(reply->retry_after, backoff_delay(tries, 100, 5 * SECOND));
+    if (err->status == HTTP_TOO_MANY_REQUESTS)
+        return spent + delay < RETRY_THROTTLED_FOR ? delay : NEVER;
+    bool may_pass = err->status >= 500 || (err->status == 0 && !reply->hopeless);
+    /* One slow failure, such as a dead connection, still gets its second try. */
+    bool has_time = tries == 1 ? delay < RETRY_FOR : spent + delay < RETRY_FOR;
+    return may_pass && has_time && tries < MOST_TRIES ? delay : NEVER;
+}
+
+static bool send_with_retries(Kube *kube, const KubeRequest *request, HttpReply *reply, Err *err)
+{
+    AUTO_FREE char *encoded = request->body ? json_to_text(request->body) : NULL;
+    HttpRequest http = {.body = encoded ? encoded : request->body_text};
+    http.body_len = http.body ? strlen(http.body) : 0;
+    http.compressed = !http.body && !kube->config.disable_compression;
+    Millis started_at = clock_steady();
+    for (unsigned tries = 1;; tries++) {
+        unsigned serial = 0;
+        Millis sent_at = clock_steady();
+        bool ok = exchange(kube, request, http, reply, &serial, err);
+        window_adjust(kube, reply->status, sent_at);
+        if (ok)
+            return true;
+        Millis delay = retry_delay(reply, err, tries, clock_steady() - started_at);
+        if (err->status == HTTP_UNAUTHORIZED && credentials_refused(kube->credentials, serial) &&
+            tries < 3)
+            delay = 0;
+        if (delay == NEVER || request->once)
+            return false;
+        if (!task_sleep(delay))
+            return err_cancelled(err);
+        http_reply_free(reply);
+    }
+}
+
+bool kube_send(Kube *kube, const KubeRequest *request, HttpReply *reply, Err *err)
+{
+    *reply = (HttpReply){0};
+    if (request->urgent)
+        return send_with_retries(kube, request, reply, err);
+    if (!window_enter(kube))
+        return err_cancelled(err);
+    bool ok = send_with_retries(kube, request, reply, err);
+    window_leave(kube);
+    return ok;
+}
+
+json_t *kube_call(Kube *kube, const KubeRequest *request, Err *err)
+{
+    AUTO_REPLY HttpReply reply = {0};
+    if (!kube_send(kube, request, &reply, err))
+        return NULL;
+    json_t *value = json_parse(reply.body.data, reply.body.len, err);
+    if (!value)
+        err_wrap(err, "the reply of %s", kube->config.server);
+    return value;
+}
+
+bool kube_do(Kube *kube, const KubeRequest *request, Err *err)
+{
+    AUTO_REPLY HttpReply reply = {0};
+    return kube_send(kube, request, &reply, err);
+}
+
+bool kube_get(Kube *kube, const char *path, const char *accept, json_t **out, Err *err)
+{
+    *out = kube_call(kube, &(KubeRequest){.path = path, .accept = accept}, err);
+    return *out || (err->status == HTTP_NOT_FOUND && !status_is_unserved(err));
+}
+
+bool kube_stream(Kube *kube, const KubeRequest *request,
+                 bool (*on_data)(void *context, Buf *body, Err *err), void *context, Err *err)
+{
+    AUTO_REPLY HttpReply reply = {0};
+    HttpRequest http = {
+        .on_data = on_data, .context = context, .idle_timeout = patience(kube, STREAM_IDLE, 3)};
+    unsigned serial = 0;
+    if (exchange(kube, request, http, &reply, &serial, err))
+        return true;
+    if (err->status == HTTP_UNAUTHORIZED)
+        credentials_refused(kube->credentials, serial);
+    if (reply.retry_after)
+        task_sleep(MIN(reply.retry_after, MINUTE));
+    return false;
+}

@@ -1,0 +1,64 @@
+/* Requests to one API server, from tasks. There is no rate limit, only a window of requests in
+ * flight, which shrinks when the server answers 429. */
+#pragma once
+
+#include "io/http.h"
+#include "kube/config.h"
+
+typedef struct Kube Kube;
+
+enum { KUBE_WINDOW = 64 };
+
+enum {
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+    HTTP_GONE = 410,
+    HTTP_UNPROCESSABLE = 422,
+    HTTP_TOO_MANY_REQUESTS = 429,
+};
+
+#define CONTENT_APPLY "application/apply-patch+yaml"
+#define CONTENT_MERGE_PATCH "application/merge-patch+json"
+#define CONTENT_JSON_PATCH "application/json-patch+json"
+#define ACCEPT_METADATA                                                                            \
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+#define ACCEPT_METADATA_LIST                                                                       \
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+
+/* Any request may be sent twice, after a reply was lost. So creates carry a name, and other writes
+ * are idempotent or carry a precondition. */
+typedef struct {
+    const char *method; /* default GET */
+    const char *path;   /* with its query, escaped */
+    const json_t *body;
+    const char *body_text;    /* in place of body */
+    const char *content_type; /* default JSON */
+    const char *accept;       /* default JSON */
+    Millis timeout;           /* default: the configuration's */
+    bool once;                /* do not retry */
+    bool urgent;              /* do not queue for the window */
+} KubeRequest;
+
+/* Takes over *config. */
+Kube *kube_new(KubeConfig *config);
+void kube_free(Kube *kube);
+const KubeConfig *kube_config(const Kube *kube);
+
+/* Retries what may pass (a lost connection, 401, 429, 5xx), and succeeds only on 2xx. On a refusal
+ * err->status is the code and the text is the server's. Free *reply in either case. */
+bool kube_send(Kube *kube, const KubeRequest *request, HttpReply *reply, Err *err);
+/* The same, giving the parsed reply or NULL. */
+json_t *kube_call(Kube *kube, const KubeRequest *request, Err *err);
+/* The same, for when only success matters. */
+bool kube_do(Kube *kube, const KubeRequest *request, Err *err);
+/* *out is NULL, and that is no failure, if the object does not exist. */
+bool kube_get(Kube *kube, const char *path, const char *accept, json_t **out, Err *err);
+
+/* One long request outside the window, never retried; see HttpRequest.on_data. */
+bool kube_stream(Kube *kube, const KubeRequest *request,
+                 bool (*on_data)(void *context, Buf *body, Err *err), void *context, Err *err);
+
+/* The server's clock, to about a second: one clock for all who share a lock. */
+Millis kube_server_time(const Kube *kube);

@@ -1,0 +1,43 @@
+#include "kube/status.h"
+
+#include "base/str.h"
+
+enum { LONGEST_CAUSE = 240 };
+
+/* The server quotes the whole value first, and a Pod template would push the reason out of sight.
+ */
+static void add_cause(Buf *text, const json_t *cause)
+{
+    const char *message = json_text(cause, "message");
+    if (strlen(message) > LONGEST_CAUSE && str_starts(message, "Invalid value: "))
+        for (const char *next; (next = strstr(message, ": "));)
+            message = next + 2;
+    if (text->len)
+        buf_adds(text, "; ");
+    if (!str_empty(json_str(cause, "field")))
+        buf_addf(text, "%s: ", json_text(cause, "field"));
+    buf_adds(text, message);
+}
+
+bool status_to_error(int code, const json_t *status, const char *body, Err *err)
+{
+    AUTO_BUF Buf text = {0};
+    const json_t *causes = code == 422 ? json_at(status, "details.causes") : NULL;
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        add_cause(&text, json_array_get(causes, i));
+    if (text.len == 0)
+        buf_adds(&text, json_text(status, "message"));
+    if (text.len == 0)
+        buf_addf(&text, "HTTP %d %.*s", code, (int)MIN(strcspn(body, "\r\n"), 200), body);
+    if (code == 401)
+        buf_adds(&text, ": the cluster did not accept the credentials");
+    err_set(err, "%s", buf_text(&text));
+    err->status = code;
+    return false;
+}
+
+bool status_is_unserved(const Err *err)
+{
+    return err->status == 404 && (str_starts(err->text, "HTTP 404") ||
+                                  str_contains(err->text, "could not find the requested resource"));
+}

@@ -1,0 +1,206 @@
+#include "kube/watch.h"
+
+#include "base/log.h"
+#include "io/loop.h"
+
+/* The server ends a watch after this long; it is then resumed. */
+#define WATCH_SECONDS "600"
+#define WATCH_TIMEOUT (11 * MINUTE)
+enum { RESUME_TRIES = 4 };
+
+struct Watch {
+    Kube *kube;
+    Collection collection; /* its strings are in `owned` */
+    StrList owned;
+    WatchHandlers handlers;
+    bool follows;
+    Task *task;
+    char *position; /* NULL: list first */
+    unsigned listing;
+    size_t scanned; /* bytes of the stream's unfinished line that hold no line end */
+    bool listed;
+    Err *failure;
+    Signal settled;
+};
+
+static uint64_t parse_version(const char *text)
+{
+    int64_t version;
+    return str_to_int(text, &version) && version > 0 ? (uint64_t)version : 0;
+}
+
+uint64_t object_version(const json_t *object)
+{
+    return parse_version(json_str(object, "metadata.resourceVersion"));
+}
+
+static void set_failure(Watch *watch, const Err *err)
+{
+    bool changed =
+        err ? !watch->failure || !str_eq(watch->failure->text, err->text) : watch->failure != NULL;
+    free(TAKE(watch->failure));
+    if (err) {
+        watch->failure = NEW(Err);
+        *watch->failure = *err;
+    }
+    signal_notify(&watch->settled);
+    if (changed && watch->handlers.on_failure_change)
+        watch->handlers.on_failure_change(watch->handlers.context);
+}
+
+static bool report_listed(void *context, json_t *object)
+{
+    const Watch *watch = context;
+    watch->handlers.on_object(watch->handlers.context, object, false);
+    return true;
+}
+
+static bool list_all(Watch *watch, Err *err)
+{
+    AUTO_FREE char *position = NULL;
+    watch->listing++;
+    if (!kube_list(watch->kube, &watch->collection, report_listed, watch, &position, err))
+        return false;
+    watch->position = TAKE(position);
+    watch->listed = true;
+    if (watch->handlers.on_listed)
+        watch->handlers.on_listed(watch->handlers.context);
+    set_failure(watch, NULL);
+    return true;
+}
+
+static bool handle_event(Watch *watch, const char *line, size_t len, Err *err)
+{
+    AUTO_JSON json_t *event = json_parse(line, len, err);
+    if (!event)
+        return false;
+    json_t *object = json_at(event, "object");
+    const char *type = json_text(event, "type");
+    if (str_eq(type, "ERROR")) {
+        err_set(err, "%s", json_text(object, "message"));
+        err->status = (int)json_int(object, "code", 0);
+        return false;
+    }
+    if (!str_eq(type, "BOOKMARK"))
+        watch->handlers.on_object(watch->handlers.context, object, str_eq(type, "DELETED"));
+    str_assign(&watch->position, json_text(object, "metadata.resourceVersion"));
+    return true;
+}
+
+static bool on_stream_data(void *context, Buf *body, Err *err)
+{
+    Watch *watch = context;
+    size_t used = 0;
+    const char *end;
+    while ((end = memchr(body->data + watch->scanned, '\n', body->len - watch->scanned))) {
+        size_t len = (size_t)(end - body->data) - used;
+        if (len > 0 && !handle_event(watch, body->data + used, len, err))
+            return false;
+        watch->scanned = used += len + 1;
+    }
+    buf_drop_front(body, used);
+    watch->scanned = body->len;
+    return true;
+}
+
+static bool follow(Watch *watch, Err *err)
+{
+    AUTO_FREE char *path = collection_path(&watch->collection);
+    path_add_query(&path, "watch", "true");
+    path_add_query(&path, "allowWatchBookmarks", "true");
+    path_add_query(&path, "timeoutSeconds", WATCH_SECONDS);
+    path_add_query(&path, "resourceVersion", watch->position);
+    KubeRequest request = {.path = path,
+                           .accept = watch->collection.metadata_only ? ACCEPT_METADATA : NULL,
+                           .timeout = WATCH_TIMEOUT};
+    watch->scanned = 0;
+    return kube_stream(watch->kube, &request, on_stream_data, watch, err);
+}
+
+static void run(void *context)
+{
+    Watch *watch = context;
+    unsigned short_runs = 0;
+    while (!task_cancelled() && (watch->follows || !watch->listed)) {
+        Err err = {0};
+        if (!watch->position && !list_all(watch, &err)) {
+            if (err.kind != ERR_CANCELLED && err.status != HTTP_GONE)
+                set_failure(watch, &err);
+            task_sleep(backoff_delay(++short_runs, 200, 10 * SECOND));
+            continue;
+        }
+        if (!watch->follows)
+            return;
+        Millis began_at = clock_steady();
+        if (!follow(watch, &err))
+            log_debug("watch of %s: %s", watch->collection.resource->plural, err.text);
+        short_runs = clock_steady() - began_at < SECOND ? short_runs + 1 : 0;
+        /* Listing again also finds out, and reports, why a watch cannot be had. */
+        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND || short_runs >= RESUME_TRIES)
+            free(TAKE(watch->position));
+        if (short_runs > 1)
+            task_sleep(backoff_delay(short_runs - 1, 100, 10 * SECOND));
+    }
+}
+
+static Watch *start(Kube *kube, const Collection *collection, const WatchHandlers *handlers,
+                    bool follows)
+{
+    Watch *watch = NEW(Watch);
+    *watch =
+        (Watch){.kube = kube, .collection = *collection, .handlers = *handlers, .follows = follows};
+    const char **strings[] = {&watch->collection.namespace, &watch->collection.labels,
+                              &watch->collection.fields};
+    for (size_t i = 0; i < COUNT(strings); i++) {
+        strlist_add(&watch->owned, *strings[i]);
+        *strings[i] = watch->owned.items[i];
+    }
+    watch->task = task_start(run, watch);
+    return watch;
+}
+
+Watch *watch_start(Kube *kube, const Collection *collection, const WatchHandlers *handlers)
+{
+    return start(kube, collection, handlers, true);
+}
+
+Watch *watch_once(Kube *kube, const Collection *collection, const WatchHandlers *handlers)
+{
+    return start(kube, collection, handlers, false);
+}
+
+void watch_stop(Watch *watch)
+{
+    if (!watch)
+        return;
+    task_stop(&watch->task);
+    strlist_free(&watch->owned);
+    free(watch->position);
+    free(watch->failure);
+    free(watch);
+}
+
+bool watch_ready(Watch *watch, Err *err)
+{
+    while (!watch->listed && !watch->failure)
+        if (!signal_wait(&watch->settled, NEVER))
+            return err_cancelled(err);
+    if (watch->failure)
+        *err = *watch->failure;
+    return !watch->failure;
+}
+
+const Err *watch_failure(const Watch *watch)
+{
+    return watch->failure;
+}
+
+unsigned watch_listing(const Watch *watch)
+{
+    return watch->listing;
+}
+
+uint64_t watch_position(const Watch *watch)
+{
+    return parse_version(watch->position);
+}

@@ -1,0 +1,34 @@
+/* From content to a Bundle: all that a sync needs, with no further use for the source. */
+#pragma once
+
+#include "manifest/render.h"
+#include "sync/inventory.h"
+
+typedef struct {
+    Render render;
+    json_t *mutations; /* a list, or NULL */
+    char *namespace;   /* for objects that name none */
+    char *revision;    /* for people */
+} Bundle;
+
+void bundle_free(Bundle *bundle);
+#define AUTO_BUNDLE CLEANUP(bundle_free)
+
+typedef enum { CONTENT_MANIFESTS, CONTENT_KUSTOMIZE, CONTENT_HELM } ContentType;
+
+typedef struct {
+    ContentType type;
+    const char *root;     /* a fetched source, or NULL for the user's own paths */
+    const StrList *paths; /* kustomize and Helm take exactly one */
+    const char *namespace;
+    const char *revision; /* NULL: derived from the render */
+    const json_t *mutations;
+    const char *helm_release;
+    const json_t *helm_values; /* an array of mappings, of which the later wins */
+    bool rerender;             /* run helm even if its inputs are those of the stored render */
+} Content;
+
+/* Renders. Only Helm content needs the cluster, for its version, APIs and stored render. */
+bool bundle_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err);
+/* The bundle of the last sync that began. out->revision stays NULL if there is none. */
+bool bundle_load_stored(Inventory *inventory, Bundle *out, Err *err);

@@ -1,0 +1,125 @@
+/* The sync engine. A Sync holds one validated render. Each sync_step looks at the cluster, does all
+ * that the gates allow, and answers with the gate that it ended at; the caller steps again when it
+ * is woken or when look_again comes. Progress is recorded in the inventory, so a step may be killed
+ * anywhere. `convoy apply` and the controller differ only in their SyncHost. */
+#pragma once
+
+#include "gate/gate.h"
+#include "health/health.h"
+#include "sync/produce.h"
+
+typedef struct Sync Sync;
+
+typedef struct {
+    bool prune, prune_namespaces, prune_crds;
+    bool health;            /* assess health; without it a health gate is refused */
+    bool create_namespace;  /* make the inventory's and the default namespace where missing */
+    bool take_ownership;    /* even of objects that another Release still renders */
+    bool one_shot;          /* a command: begin afresh, and give up when waiting cannot help */
+    bool skip_final_health; /* only the gates between waves will ask about health */
+} SyncPolicy;
+
+typedef enum {
+    CHANGE_CREATED,
+    CHANGE_UPDATED,
+    CHANGE_ADOPTED,
+    CHANGE_REPAIRED, /* drift was corrected */
+    CHANGE_DELETED,
+    CHANGE_KEPT,         /* it would have been deleted; the note says why it was not */
+    CHANGE_WAVE_STARTED, /* object is NULL in this and the next */
+    CHANGE_WARNING,
+} ChangeType;
+
+/* "created", "updated", ... */
+const char *change_name(ChangeType type);
+
+typedef struct {
+    ChangeType type;
+    const char *object; /* "Deployment shop/web" */
+    int32_t wave;
+    const char *note; /* "" if none */
+} Change;
+
+typedef enum {
+    ACT_BEGIN,  /* the first write of a sync */
+    ACT_WAVE,   /* a later wave */
+    ACT_REPAIR, /* any write after the sync was complete */
+    ACT_PRUNE,
+} SyncAct;
+
+typedef enum { CLAIM_UNKNOWN, CLAIM_RENDERS, CLAIM_DROPPED } Claim;
+
+/* All callbacks are optional, and none may wait or call back into the Sync. */
+typedef struct {
+    void *context;
+    /* Something changed that the next step would want to see. */
+    void (*wake)(void *context);
+    void (*changed)(void *context, const Change *change);
+    /* The host's own gates. Asked only when there is something to write. */
+    Gate (*permit)(void *context, SyncAct act);
+    /* Whether the newest render of another Release ("namespace/name") has that object. */
+    Claim (*claim)(void *context, const char *release, const char *key);
+    /* The name of another Release whose newest render has that object, or NULL. */
+    const char *(*wanted_by)(void *context, const char *key);
+} SyncHost;
+
+/* Mutates and validates, and takes over *bundle whatever the result. Writes nothing. */
+Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, const SyncHost *host,
+               Err *err);
+/* A sync that deletes all that the inventory lists, in reverse order, and then the inventory. */
+Sync *sync_new_removal(Inventory *inventory, const SyncPolicy *policy, const SyncHost *host);
+/* A sync that only looks at what the inventory lists, for sync_observe. */
+Sync *sync_new_observer(Inventory *inventory, const SyncHost *host);
+void sync_free(Sync *sync);
+
+/* Go: everything is applied and pruned. Wait: step again later. Stop: it failed; if look_again is
+ * not NEVER, a later step may do better. It does not wait for the last wave's health. */
+Gate sync_step(Sync *sync);
+/* Brings sync_health and sync_status up to date, causes included, and writes nothing. */
+bool sync_observe(Sync *sync, Err *err);
+
+/* What a step would do, checked by the server's dry run; writes nothing. *gate is Go, or the Stop
+ * that the step would end in. Gives NULL with *err if the cluster could not be asked. Each element:
+ *   {action: create | update | adopt | replace | unchanged | prune | keep, object: "Service a/b",
+ *    group, kind, namespace, name, wave, note?, before?, after?}
+ * in the order of the sync. before and after are whole objects without status and bookkeeping,
+ * with the values of Secrets masked. */
+json_t *sync_preview(Sync *sync, Gate *gate, Err *err);
+
+typedef struct {
+    Verdict worst; /* its message names the object and the cause */
+    size_t healthy, total;
+    Millis look_again; /* when the cause is worth looking up again */
+} SyncHealth;
+
+/* No I/O, but it starts to look for causes in the background, and wakes the host with them. */
+SyncHealth sync_health(Sync *sync);
+
+/* No I/O, so it may be called during a step. Has the shape of a Release's status:
+ *   {revision, resources, waveCount, lastAppliedAt?,
+ *    waves: [{number, state, applied, healthy?, resources, readyResources?, startedAt,
+ *             completedAt?, message?}]}   only the waves that have started */
+json_t *sync_status(Sync *sync);
+/* [{object, group, kind, namespace, name, wave, state: Synced | Pending | Drifted | Missing |
+ *   Orphaned, health?, message?}] in the order of the sync. No I/O. */
+json_t *sync_objects(Sync *sync);
+/* The inventory's account of the last sync, for an observer: Go, or why it is not complete. */
+Gate sync_recorded_gate(const Sync *sync);
+
+/* For the controller. */
+
+/* Whether the inventory's last sync is of this very render, and no restart is owed. */
+bool sync_is_recorded(const Sync *sync);
+/* Makes the next step begin again from the first wave, with fresh time limits. */
+void sync_restart(Sync *sync);
+void sync_set_policy(Sync *sync, const SyncPolicy *policy);
+const char *sync_revision(const Sync *sync);
+/* Calls each with the key of every object in the render. */
+void sync_each_key(const Sync *sync, void (*each)(void *context, const char *key), void *context);
+
+/* Wall times of the recorded sync; 0 where that has not happened. */
+typedef struct {
+    Millis started_at, applied_at, healthy_at;
+} SyncTimes;
+
+SyncTimes sync_times(const Sync *sync);

@@ -1,0 +1,20 @@
+/* A cluster as the sync engine uses it. Many syncs share one. */
+#pragma once
+
+#include "kube/discovery.h"
+
+typedef enum {
+    LIVE_SNAPSHOT,   /* list once, per namespace: for a command that only reads */
+    LIVE_NAMESPACES, /* list and watch per namespace, which needs no cluster-wide rights */
+    LIVE_CLUSTER,    /* one watch per kind: for the controller */
+} LiveMode;
+
+typedef struct {
+    Kube *kube; /* borrowed */
+    Discovery *discovery;
+    struct Live *live;
+} Target;
+
+Target *target_new(Kube *kube, LiveMode mode);
+/* After every Sync and Inventory on it. */
+void target_free(Target *target);
