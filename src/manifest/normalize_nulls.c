@@ -1,0 +1,87 @@
+/* Server-side apply records a null as a field that we own, although the server stores nothing or
+ * a default there. That claims other managers' fields, and never compares equal to the live one. */
+#include "base/str.h"
+#include "manifest/normalize.h"
+#include "manifest/object.h"
+
+static bool is_one_of(const char *text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(text, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Not every *.k8s.io group: the Gateway API and volume snapshots are custom resources. */
+static bool is_built_in(const json_t *object)
+{
+    static const char *const groups[] = {
+        "",
+        "admissionregistration.k8s.io",
+        "apiextensions.k8s.io",
+        "apiregistration.k8s.io",
+        "apps",
+        "autoscaling",
+        "batch",
+        "certificates.k8s.io",
+        "coordination.k8s.io",
+        "discovery.k8s.io",
+        "flowcontrol.apiserver.k8s.io",
+        "networking.k8s.io",
+        "node.k8s.io",
+        "policy",
+        "rbac.authorization.k8s.io",
+        "resource.k8s.io",
+        "scheduling.k8s.io",
+        "storage.k8s.io",
+    };
+    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
+    return is_one_of(group, groups, COUNT(groups));
+}
+
+/* In a map of strings the key counts even with no value: without it a selector would widen. */
+static bool holds_strings(const char *key, const json_t *map)
+{
+    static const char *const keys[] = {
+        "annotations",  "binaryData", "data",       "labels",     "matchLabels",
+        "nodeSelector", "options",    "parameters", "stringData", "volumeAttributes",
+    };
+    if (str_eq(key, "selector"))
+        return !json_object_get(map, "matchLabels") && !json_object_get(map, "matchExpressions");
+    return is_one_of(key, keys, COUNT(keys));
+}
+
+static void blank_nulls(json_t *map)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (map, key, value)
+        if (json_is_null(value))
+            json_object_set_new(map, key, json_string(""));
+}
+
+static void drop_nulls(json_t *node)
+{
+    /* These hold arbitrary JSON, in which null is a value. */
+    static const char *const opaque[] = {"openAPIV3Schema", "opaque"};
+    for (size_t i = 0; i < json_array_size(node); i++)
+        drop_nulls(json_array_get(node, i));
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (node, next, key, value) {
+        if (json_is_null(value))
+            json_object_del(node, key);
+        else if (json_is_object(value) && holds_strings(key, value))
+            blank_nulls(value);
+        else if (json_is_array(value) ||
+                 (json_is_object(value) && !is_one_of(key, opaque, COUNT(opaque))))
+            drop_nulls(value);
+    }
+}
+
+void normalize_nulls(json_t *object)
+{
+    if (is_built_in(object) && !object_is(object, "apps", "ControllerRevision"))
+        drop_nulls(object);
+}

@@ -1,0 +1,173 @@
+#include "manifest/redact.h"
+
+#include "base/codec.h"
+#include "manifest/object.h"
+#include "manifest/unicode.h"
+
+#include <ctype.h>
+
+/* Shorter values cannot be told from ordinary text. The mask is shorter still, so it always fits.
+ */
+enum { LEAST_LENGTH = 4 };
+#define MASK "***"
+#define ELLIPSIS "..."
+
+/* How a server or a tool may have quoted a value. */
+typedef enum { QUOTE_GO, QUOTE_JSON, QUOTE_GO_JSON, QUOTE_COUNT } Quoting;
+
+/* The characters beyond ASCII that Go's %q escapes, as far as they turn up in practice. */
+static bool is_invisible(uint32_t code)
+{
+    return (code >= 0x80 && code <= 0xa0) || code == 0xad || (code >= 0x2000 && code <= 0x200f) ||
+           (code >= 0x2028 && code <= 0x202f) || code == 0x3000 || code == 0xfeff;
+}
+
+static bool needs_code(uint32_t code, Quoting quoting)
+{
+    if (quoting == QUOTE_GO)
+        return is_invisible(code);
+    bool unsafe_in_html =
+        code == '<' || code == '>' || code == '&' || code == 0x2028 || code == 0x2029;
+    return code < ' ' || (quoting == QUOTE_GO_JSON && unsafe_in_html);
+}
+
+static void quote(const char *text, size_t len, Quoting quoting, Buf *out)
+{
+    const char *special = quoting == QUOTE_GO ? "\"\\\b\f\n\r\t\a\v" : "\"\\\b\f\n\r\t";
+    const char *letters = "\"\\bfnrtav";
+    for (size_t at = 0; at < len && out->len < MESSAGE_SIZE;) {
+        uint32_t code;
+        size_t width = utf8_decode(text + at, len - at, &code);
+        const char *found = text[at] ? strchr(special, text[at]) : NULL;
+        if (found)
+            buf_addf(out, "\\%c", letters[found - special]);
+        else if (quoting == QUOTE_GO && (!width || code < ' ' || code == 0x7f))
+            buf_addf(out, "\\x%02x", (unsigned char)text[at]);
+        else if (!width || needs_code(code, quoting))
+            buf_addf(out, "\\u%04x", width ? code : 0xfffdU);
+        else
+            buf_add(out, text + at, width);
+        at += MAX(width, 1);
+    }
+}
+
+/* No message can hold more than MESSAGE_SIZE bytes of a form. */
+static void add_form(Redactor *redactor, size_t first_of_value, const char *text, size_t len)
+{
+    AUTO_FREE char *form = xstrndup(text, MIN(len, (size_t)MESSAGE_SIZE));
+    if (strlen(form) < LEAST_LENGTH)
+        return;
+    for (size_t i = first_of_value; i < redactor->values.count; i++)
+        if (str_eq(redactor->values.items[i], form))
+            return;
+    strlist_add(&redactor->values, form);
+}
+
+static void add_forms(Redactor *redactor, const char *text, size_t len)
+{
+    if (len < LEAST_LENGTH)
+        return;
+    size_t first = redactor->values.count;
+    add_form(redactor, first, text, len);
+    AUTO_FREE char *printable = xstrndup(text, MIN(len, (size_t)MESSAGE_SIZE));
+    str_make_printable(printable);
+    add_form(redactor, first, printable, len);
+    for (Quoting quoting = 0; quoting < QUOTE_COUNT; quoting++) {
+        AUTO_BUF Buf quoted = {0};
+        quote(text, len, quoting, &quoted);
+        add_form(redactor, first, buf_text(&quoted), quoted.len);
+    }
+}
+
+/* text is followed by a NUL. */
+static void add_value(Redactor *redactor, const char *text, size_t len)
+{
+    add_forms(redactor, text, len);
+    if (strlen(text) != len)
+        return; /* binary, so it has no lines */
+    for (const char *line = text; *line; line += strspn(line, "\r\n")) {
+        const char *start = line;
+        line += strcspn(line, "\r\n");
+        const char *end = line;
+        while (start < end && isspace((unsigned char)*start))
+            start++;
+        while (start < end && isspace((unsigned char)end[-1]))
+            end--;
+        if ((size_t)(end - start) < len)
+            add_forms(redactor, start, (size_t)(end - start));
+    }
+}
+
+void redactor_add(Redactor *redactor, const char *value)
+{
+    if (value)
+        add_value(redactor, value, strlen(value));
+}
+
+void redactor_add_object(Redactor *redactor, const json_t *object)
+{
+    if (!object_is(object, "", "Secret"))
+        return;
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(object, "data"), key, value) {
+        const char *encoded = str_or(json_string_value(value), "");
+        AUTO_BUF Buf decoded = {0};
+        redactor_add(redactor, encoded);
+        if (base64_decode(encoded, &decoded))
+            add_value(redactor, buf_text(&decoded), decoded.len);
+    }
+}
+
+static void mark_whole(const char *message, const char *value, bool *hidden)
+{
+    for (const char *at = strstr(message, value); at; at = strstr(at + 1, value))
+        memset(hidden + (at - message), true, strlen(value));
+}
+
+/* Marks the beginning of a value that breaks off at cut. */
+static void mark_beginning(const char *message, size_t cut, const char *value, bool *hidden)
+{
+    for (size_t kept = MIN(strlen(value), cut); kept >= LEAST_LENGTH; kept--) {
+        if (message[cut - kept] == value[0] && memcmp(message + cut - kept, value, kept) == 0) {
+            memset(hidden + cut - kept, true, kept);
+            return;
+        }
+    }
+}
+
+static void mark_cut_values(const Redactor *redactor, const char *message, size_t cut, bool *hidden)
+{
+    /* A character that was cut in two has become '?'. */
+    for (int i = 0; i < 3 && cut > 0 && message[cut - 1] == '?'; i++)
+        cut--;
+    for (size_t i = 0; i < redactor->values.count; i++)
+        mark_beginning(message, cut, redactor->values.items[i], hidden);
+}
+
+/* All values are marked before any is replaced, so that overlapping ones leave nothing behind. */
+void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE])
+{
+    size_t len = strlen(message), kept = 0;
+    bool hidden[MESSAGE_SIZE] = {false};
+    for (size_t i = 0; i < redactor->values.count; i++)
+        mark_whole(message, redactor->values.items[i], hidden);
+    for (const char *cut = strstr(message, ELLIPSIS); cut; cut = strstr(cut + 1, ELLIPSIS))
+        mark_cut_values(redactor, message, (size_t)(cut - message), hidden);
+    if (len == MESSAGE_SIZE - 1)
+        mark_cut_values(redactor, message, len, hidden);
+    for (size_t i = 0; i < len; i++) {
+        if (!hidden[i])
+            message[kept++] = message[i];
+        else if (i == 0 || !hidden[i - 1])
+            for (const char *mask = MASK; *mask; mask++)
+                message[kept++] = *mask;
+    }
+    message[kept] = '\0';
+    str_make_printable(message); /* a binary value may have matched part of a character */
+}
+
+void redactor_free(Redactor *redactor)
+{
+    strlist_free(&redactor->values);
+}

@@ -1,0 +1,76 @@
+#include "manifest/wave.h"
+
+#include "base/str.h"
+#include "manifest/field.h"
+#include "manifest/object.h"
+
+#define ARGO_WAVE "argocd.argoproj.io/sync-wave"
+
+bool wave_read_strategy(const char *text, WaveStrategy *out, Err *err)
+{
+    static const char *const names[] = {
+        [WAIT_FOR_APPLIED] = "waitForApplied",
+        [WAIT_FOR_HEALTHY] = "waitForHealthy",
+        [WAIT_FOR_HEALTHY_WITH_TIMEOUT] = "waitForHealthyWithTimeout",
+    };
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (str_eq(text, names[i])) {
+            *out = (WaveStrategy)i;
+            return true;
+        }
+    }
+    return err_input(err, "\"%s\" is not %s, %s or %s", text, names[0], names[1], names[2]);
+}
+
+bool wave_read_timeout(const char *text, Millis *out, Err *err)
+{
+    return duration_parse(text, out, err) && (*out > 0 || err_input(err, "must be more than 0"));
+}
+
+static bool read_number(const char *text, WaveRule *rule, Err *err)
+{
+    int64_t number;
+    if (!str_to_int(text, &number) || number < INT32_MIN || number > INT32_MAX)
+        return err_input(err, "\"%s\" is not a 32-bit integer", text);
+    rule->number = (int32_t)number;
+    return true;
+}
+
+static bool read_strategy(const char *text, WaveRule *rule, Err *err)
+{
+    return wave_read_strategy(text, &rule->strategy, err);
+}
+
+static bool read_timeout(const char *text, WaveRule *rule, Err *err)
+{
+    return wave_read_timeout(text, &rule->timeout, err);
+}
+
+static bool read_annotation(const json_t *annotations, const char *key,
+                            bool (*read)(const char *, WaveRule *, Err *), WaveRule *rule, Err *err)
+{
+    const json_t *value = json_object_get(annotations, key);
+    if (!value)
+        return true;
+    char name[64];
+    snprintf(name, sizeof name, "annotation %s", key);
+    if (!field_expect(value, JSON_STRING, name, err))
+        return false;
+    const char *text = str_or(json_string_value(value), "");
+    if (strlen(text) != json_string_length(value))
+        return err_input(err, "%s: holds a NUL character", name);
+    return read(text, rule, err) || err_wrap(err, "%s", name);
+}
+
+bool object_wave(const json_t *object, WaveRule *out, Err *err)
+{
+    const json_t *annotations = json_at(object, "metadata.annotations");
+    bool argo =
+        !json_object_get(annotations, ANNOTATION_WAVE) && json_object_get(annotations, ARGO_WAVE);
+    *out = (WaveRule){.strategy = argo ? WAIT_FOR_HEALTHY : WAIT_FOR_APPLIED,
+                      .timeout = WAVE_DEFAULT_TIMEOUT};
+    return read_annotation(annotations, argo ? ARGO_WAVE : ANNOTATION_WAVE, read_number, out,
+                           err) &&
+           read_annotation(annotations, ANNOTATION_STRATEGY, read_strategy, out, err) &&
+           read_annotation(annotations, ANNOTATION_TIMEOUT, read_timeout, out, err);
+}

@@ -1,0 +1,7 @@
+/* The values of a wave rule, as annotations and mutations spell them. Private to this folder. */
+#pragma once
+
+#include "gate/gate.h"
+
+bool wave_read_strategy(const char *text, WaveStrategy *out, Err *err);
+bool wave_read_timeout(const char *text, Millis *out, Err *err);
