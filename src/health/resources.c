@@ -1,0 +1,97 @@
+/* Built-in kinds that run no Pods of their own. */
+#include "base/str.h"
+#include "health/rules.h"
+
+#include <inttypes.h>
+
+Verdict assess_claim(const json_t *claim)
+{
+    const char *phase = json_text(claim, "status.phase");
+    if (str_eq(phase, "Bound"))
+        return verdict_healthy();
+    if (str_eq(phase, "Lost"))
+        return verdict(HEALTH_DEGRADED, "its volume %s is gone",
+                       json_text(claim, "spec.volumeName"));
+    return verdict(HEALTH_PROGRESSING, "not bound to a volume yet");
+}
+
+Verdict assess_ingress(const json_t *ingress)
+{
+    if (json_array_size(json_at(ingress, "status.loadBalancer.ingress")) == 0)
+        return verdict(HEALTH_PROGRESSING, "no load balancer has given it an address yet");
+    return verdict_healthy();
+}
+
+Verdict assess_service(const json_t *service)
+{
+    bool balanced = str_eq(json_str(service, "spec.type"), "LoadBalancer");
+    return balanced ? assess_ingress(service) : verdict_healthy();
+}
+
+static bool reports_failure(const json_t *condition)
+{
+    const char *reason = json_text(condition, "reason");
+    return str_starts(reason, "Failed") || str_starts(reason, "Invalid") ||
+           str_eq(reason, "AmbiguousSelector");
+}
+
+static Verdict assess_scaling(const json_t *conditions)
+{
+    const json_t *able = json_find(conditions, "type", "AbleToScale");
+    const json_t *active = json_find(conditions, "type", "ScalingActive");
+    if (reports_failure(able))
+        return verdict_from_condition(HEALTH_DEGRADED, "cannot scale", able);
+    if (reports_failure(active))
+        return verdict_from_condition(HEALTH_DEGRADED, "cannot scale", active);
+    if (!able)
+        return verdict(HEALTH_PROGRESSING, "has not looked at its target yet");
+    if (!condition_is(able, "True"))
+        return verdict_from_condition(HEALTH_PROGRESSING, "not able to scale yet", able);
+    return verdict_healthy();
+}
+
+Verdict assess_autoscaler(const json_t *autoscaler)
+{
+    /* autoscaling/v1 has no field for conditions. */
+    const char *encoded = json_annotation(autoscaler, "autoscaling.alpha.kubernetes.io/conditions");
+    const json_t *conditions = json_at(autoscaler, "status.conditions");
+    if (conditions || !encoded)
+        return assess_scaling(conditions);
+    Err err;
+    AUTO_JSON json_t *decoded = json_parse(encoded, strlen(encoded), &err);
+    if (!decoded)
+        return verdict(HEALTH_UNKNOWN, "its conditions annotation is not JSON");
+    return assess_scaling(decoded);
+}
+
+/* A budget that is not met is doing its job, and its Pods may belong to a later wave. */
+Verdict assess_disruption_budget(const json_t *budget)
+{
+    const json_t *allowed = json_condition(budget, "DisruptionAllowed");
+    if (str_eq(json_str(allowed, "reason"), "SyncFailed"))
+        return verdict_from_condition(HEALTH_DEGRADED, "cannot count its Pods", allowed);
+    int64_t healthy = json_int(budget, "status.currentHealthy", 0);
+    int64_t needed = json_int(budget, "status.desiredHealthy", 0);
+    if (healthy < needed)
+        return verdict(HEALTH_HEALTHY, "%" PRId64 " of %" PRId64 " needed Pods are healthy",
+                       healthy, needed);
+    return verdict_healthy();
+}
+
+Verdict assess_definition(const json_t *definition)
+{
+    const json_t *names = json_condition(definition, "NamesAccepted");
+    if (condition_is(names, "False"))
+        return verdict_from_condition(HEALTH_DEGRADED, "its names are refused", names);
+    if (!condition_is(json_condition(definition, "Established"), "True"))
+        return verdict(HEALTH_PROGRESSING, "not established yet");
+    return verdict_healthy();
+}
+
+Verdict assess_api_service(const json_t *service)
+{
+    const json_t *available = json_condition(service, "Available");
+    if (!condition_is(available, "True"))
+        return verdict_from_condition(HEALTH_PROGRESSING, "not available", available);
+    return verdict_healthy();
+}

@@ -1,0 +1,27 @@
+/* The rules for single kinds, and what they share. Private to this folder. */
+#pragma once
+
+#include "health/health.h"
+
+Verdict verdict(Health health, const char *format, ...) PRINTF(2, 3);
+Verdict verdict_healthy(void);
+Verdict verdict_final(Verdict settled);
+/* "summary: " and the condition's message or reason, or the summary alone. */
+Verdict verdict_from_condition(Health health, const char *summary, const json_t *condition);
+bool condition_is(const json_t *condition, const char *status);
+
+Verdict assess_deployment(const json_t *deployment);
+Verdict assess_stateful_set(const json_t *set);
+Verdict assess_daemon_set(const json_t *set);
+Verdict assess_replica_set(const json_t *set);
+Verdict assess_job(const json_t *job);
+Verdict assess_cron_job(const json_t *cron_job);
+Verdict assess_pod(const json_t *pod);
+
+Verdict assess_claim(const json_t *claim);
+Verdict assess_service(const json_t *service);
+Verdict assess_ingress(const json_t *ingress);
+Verdict assess_autoscaler(const json_t *autoscaler);
+Verdict assess_disruption_budget(const json_t *budget);
+Verdict assess_definition(const json_t *definition);
+Verdict assess_api_service(const json_t *service);

@@ -1,0 +1,25 @@
+/* What is wrong with one Pod. Private to this folder. */
+#pragma once
+
+#include "base/json.h"
+
+/* From the least telling to the most. */
+typedef enum {
+    TROUBLE_NONE,
+    TROUBLE_STARTING,
+    TROUBLE_NOT_READY,
+    TROUBLE_UNSCHEDULABLE,
+    TROUBLE_POD_FAILED, /* evicted, or past its deadline */
+    TROUBLE_EXIT,
+    TROUBLE_CONFIGURATION,
+    TROUBLE_IMAGE,
+} TroubleKind;
+
+typedef struct {
+    TroubleKind kind;
+    char text[MESSAGE_SIZE];
+    const char *log_container; /* borrowed; set if its log would explain more */
+    bool log_previous;
+} Trouble;
+
+void pod_find_trouble(const json_t *pod, Trouble *out);

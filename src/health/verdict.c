@@ -1,0 +1,44 @@
+#include "base/str.h"
+#include "health/rules.h"
+
+const char *health_name(Health health)
+{
+    static const char *const names[] = {
+        [HEALTH_HEALTHY] = "Healthy",         [HEALTH_SUSPENDED] = "Suspended",
+        [HEALTH_PROGRESSING] = "Progressing", [HEALTH_UNKNOWN] = "Unknown",
+        [HEALTH_DEGRADED] = "Degraded",
+    };
+    return names[health];
+}
+
+Verdict verdict(Health health, const char *format, ...)
+{
+    Verdict out = {.health = health};
+    va_list args;
+    va_start(args, format);
+    message_vformat(out.message, format, args);
+    va_end(args);
+    return out;
+}
+
+Verdict verdict_healthy(void)
+{
+    return (Verdict){.health = HEALTH_HEALTHY};
+}
+
+Verdict verdict_final(Verdict settled)
+{
+    settled.final = true;
+    return settled;
+}
+
+Verdict verdict_from_condition(Health health, const char *summary, const json_t *condition)
+{
+    const char *detail = str_or(json_str(condition, "message"), json_text(condition, "reason"));
+    return verdict(health, "%s%s%s", summary, *detail ? ": " : "", detail);
+}
+
+bool condition_is(const json_t *condition, const char *status)
+{
+    return str_eq(json_str(condition, "status"), status);
+}
