@@ -1,0 +1,8 @@
+/* Runs a kubeconfig's exec plugin once. */
+#pragma once
+
+#include "kube/config.h"
+
+/* Gives the checked status of its ExecCredential: a token, a certificate with its key, or both.
+ * *expires is by the wall clock, or NEVER. */
+json_t *credentials_exec(const KubeConfig *config, Millis *expires, Err *err);
