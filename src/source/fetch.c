@@ -1,0 +1,272 @@
+/* The cache: shares work between callers, and bounds what stays on disk. */
+#include "source/fetch.h"
+
+#include "base/digest.h"
+#include "base/map.h"
+#include "io/file.h"
+#include "io/task.h"
+#include "source/cache_dir.h"
+#include "source/fetcher.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* Of checkouts that nobody holds. */
+enum { IDLE_PER_REMOTE = 3, IDLE_IN_ALL = 256 };
+#define IDLE_MAX_BYTES (1024 * MIB)
+
+static const Fetcher *const fetchers[] = {
+    [SOURCE_GIT] = &git_fetcher, [SOURCE_HELM] = &chart_fetcher};
+
+/* The queues of one remote. It exists while somebody is in them. */
+typedef struct {
+    Digest key;
+    size_t users;
+    Mutex list_turn, fetch_turn;
+    uint64_t lists_started, last_list; /* the number of the last that ended by itself */
+    Listing *listing;                  /* its outcome, or NULL and list_error */
+    Err list_error;
+} Queue;
+
+struct Checkout {
+    SourceCache *cache;
+    Digest key, remote_key;
+    size_t holders; /* with those who wait for it */
+    char *dir;      /* NULL until it is whole */
+    size_t bytes;
+    Mutex turn;
+    uint64_t failures;
+    Err error;
+    TAILQ_ENTRY(Checkout) idle_link;
+};
+
+struct SourceCache {
+    CacheDir dir;
+    HttpClient *http;
+    Map queues, checkouts;
+    TAILQ_HEAD(, Checkout) idle; /* the last released first */
+};
+
+/* Covers the credentials, so that what one login fetched is never handed to another. */
+static Digest remote_key(const Remote *remote)
+{
+    Digest key = digest_of(&remote->type, sizeof remote->type);
+    digest_add_text(&key, remote->url);
+    return key;
+}
+
+static Queue *queue_join(SourceCache *cache, const Remote *remote)
+{
+    Digest key = remote_key(remote);
+    Queue *queue = map_get(&cache->queues, key.hex);
+    if (!queue) {
+        queue = NEW(Queue);
+        queue->key = key;
+        map_put(&cache->queues, key.hex, queue);
+    }
+    queue->users++;
+    return queue;
+}
+
+static void queue_leave(SourceCache *cache, Queue *queue)
+{
+    if (--queue->users > 0)
+        return;
+    map_remove(&cache->queues, queue->key.hex);
+    listing_unref(queue->listing);
+    free(queue);
+}
+
+static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, Err *err)
+{
+    *out = (FetchJob){.http = cache->http};
+    if (!address_parse(remote->type, remote->url, &out->address, err))
+        return false;
+    out->scratch = dir_make_temp(cache->dir.path, err);
+    return out->scratch != NULL;
+}
+
+static void job_end(FetchJob *job)
+{
+    if (job->scratch)
+        dir_remove(job->scratch);
+    free(job->scratch);
+    address_free(&job->address);
+}
+
+SourceCache *source_cache_open(const char *dir, Err *err)
+{
+    CacheDir own;
+    if (!cache_dir_open(dir, &own, err)) {
+        err_wrap(err, "source cache");
+        return NULL;
+    }
+    SourceCache *cache = NEW(SourceCache);
+    cache->dir = own;
+    cache->http = http_client_new();
+    TAILQ_INIT(&cache->idle);
+    return cache;
+}
+
+static void checkout_discard(Checkout *checkout)
+{
+    map_remove(&checkout->cache->checkouts, checkout->key.hex);
+    if (checkout->dir)
+        dir_remove(checkout->dir);
+    free(checkout->dir);
+    free(checkout);
+}
+
+void source_cache_close(SourceCache *cache)
+{
+    if (!cache)
+        return;
+    MAP_EACH (&cache->checkouts, entry)
+        checkout_discard(entry->value);
+    map_free(&cache->checkouts);
+    map_free(&cache->queues);
+    http_client_free(cache->http);
+    cache_dir_close(&cache->dir);
+    free(cache);
+}
+
+static Listing *list_now(SourceCache *cache, const Remote *remote, const Listing *previous,
+                         Err *err)
+{
+    CLEANUP(job_end) FetchJob job = {0};
+    if (!job_begin(cache, remote, &job, err))
+        return NULL;
+    Listing *listing = fetchers[remote->type]->list(&job, previous, err);
+    if (!listing)
+        err_wrap(err, "%s", job.address.shown);
+    return listing;
+}
+
+Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *previous, Err *err)
+{
+    /* The caller's own reference may go while we wait. */
+    Listing *known = listing_ref((Listing *)previous), *listing = NULL;
+    Queue *queue = queue_join(cache, remote);
+    /* A listing that began before we asked may lack the push that made us ask. */
+    uint64_t too_early = queue->lists_started;
+    if (mutex_lock(&queue->list_turn, err)) {
+        if (queue->last_list <= too_early) {
+            queue->lists_started++;
+            listing_unref(TAKE(queue->listing));
+            queue->listing = list_now(cache, remote, known, &queue->list_error);
+            bool cancelled = !queue->listing && queue->list_error.kind == ERR_CANCELLED;
+            queue->last_list = cancelled ? 0 : queue->lists_started;
+        }
+        listing = listing_ref(queue->listing);
+        if (!listing)
+            *err = queue->list_error;
+        mutex_unlock(&queue->list_turn);
+    }
+    queue_leave(cache, queue);
+    listing_unref(known);
+    return listing;
+}
+
+static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *revision, Err *err)
+{
+    CLEANUP(job_end) FetchJob job = {0};
+    if (!job_begin(checkout->cache, remote, &job, err))
+        return false;
+    AUTO_FREE char *partial = path_join(job.scratch, "tree");
+    AUTO_FREE char *whole = path_join(checkout->cache->dir.path, checkout->key.hex);
+    if (!dir_make(partial, err) ||
+        !fetchers[remote->type]->fetch(&job, revision, partial, &checkout->bytes, err))
+        return err_wrap(err, "%s: %s", job.address.shown,
+                        str_or(revision->label, str_or(revision->id, "")));
+    if (rename(partial, whole) != 0)
+        return err_set(err, "%s: %s", whole, strerror(errno));
+    checkout->dir = TAKE(whole);
+    return true;
+}
+
+static bool fetch_in_turn(Checkout *checkout, const Remote *remote, const Revision *revision,
+                          Err *err)
+{
+    Queue *queue = queue_join(checkout->cache, remote);
+    bool ok = mutex_lock(&queue->fetch_turn, err);
+    if (ok) {
+        ok = fetch_now(checkout, remote, revision, err);
+        mutex_unlock(&queue->fetch_turn);
+    }
+    queue_leave(checkout->cache, queue);
+    return ok;
+}
+
+static Checkout *checkout_hold(SourceCache *cache, const Remote *remote, const Revision *revision)
+{
+    Digest key = remote_key(remote);
+    digest_add_text(&key, revision->id);
+    digest_add_text(&key, revision->url);
+    digest_add_text(&key, revision->sha256);
+    Checkout *checkout = map_get(&cache->checkouts, key.hex);
+    if (!checkout) {
+        checkout = NEW(Checkout);
+        *checkout = (Checkout){.cache = cache, .key = key, .remote_key = remote_key(remote)};
+        map_put(&cache->checkouts, key.hex, checkout);
+    } else if (checkout->holders == 0) {
+        TAILQ_REMOVE(&cache->idle, checkout, idle_link);
+    }
+    checkout->holders++;
+    return checkout;
+}
+
+Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revision *revision,
+                          Err *err)
+{
+    Checkout *checkout = checkout_hold(cache, remote, revision);
+    uint64_t failures_before = checkout->failures;
+    if (!checkout->dir && mutex_lock(&checkout->turn, err)) {
+        /* Those who waited share the outcome, unless the one who fetched was cancelled. */
+        if (!checkout->dir && checkout->failures == failures_before &&
+            !fetch_in_turn(checkout, remote, revision, &checkout->error))
+            checkout->failures += checkout->error.kind != ERR_CANCELLED;
+        if (!checkout->dir)
+            *err = checkout->error;
+        mutex_unlock(&checkout->turn);
+    }
+    if (checkout->dir)
+        return checkout;
+    checkout_release(checkout);
+    return NULL;
+}
+
+const char *checkout_dir(const Checkout *checkout)
+{
+    return checkout->dir;
+}
+
+/* The one just released always stays, or a large tree would be fetched for every sync. */
+static void evict_idle(SourceCache *cache, const Checkout *released)
+{
+    size_t count = 1, of_this_remote = 1, bytes = released->bytes;
+    for (Checkout *checkout = TAILQ_NEXT(released, idle_link), *next; checkout; checkout = next) {
+        next = TAILQ_NEXT(checkout, idle_link);
+        bool same_remote = digest_eq(&checkout->remote_key, &released->remote_key);
+        if (count == IDLE_IN_ALL || bytes + checkout->bytes > IDLE_MAX_BYTES ||
+            (same_remote && of_this_remote == IDLE_PER_REMOTE)) {
+            TAILQ_REMOVE(&cache->idle, checkout, idle_link);
+            checkout_discard(checkout);
+            continue;
+        }
+        count++;
+        of_this_remote += same_remote;
+        bytes += checkout->bytes;
+    }
+}
+
+void checkout_release(Checkout *checkout)
+{
+    if (!checkout || --checkout->holders > 0)
+        return;
+    if (!checkout->dir) {
+        checkout_discard(checkout);
+        return;
+    }
+    TAILQ_INSERT_HEAD(&checkout->cache->idle, checkout, idle_link);
+    evict_idle(checkout->cache, checkout);
+}

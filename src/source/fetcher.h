@@ -1,0 +1,23 @@
+/* What each type of remote provides to the cache. */
+#pragma once
+
+#include "io/http.h"
+#include "source/address.h"
+
+typedef struct {
+    Address address;
+    HttpClient *http;
+    char *scratch; /* an empty private folder, which is removed afterwards */
+} FetchJob;
+
+typedef struct {
+    Listing *(*list)(const FetchJob *job, const Listing *previous, Err *err);
+    /* Fills the empty folder dir, and says about how much disk that took. */
+    bool (*fetch)(const FetchJob *job, const Revision *revision, const char *dir, size_t *bytes,
+                  Err *err);
+} Fetcher;
+
+extern const Fetcher git_fetcher, chart_fetcher;
+
+/* Even an empty file takes room. */
+#define DISK_BYTES_PER_FILE (4 * KIB)

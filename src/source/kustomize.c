@@ -1,0 +1,48 @@
+/* Renders a kustomization with the kustomize program, or with the copy inside kubectl. */
+#include "source/content.h"
+
+#include "source/kustomize_bounds.h"
+#include "source/program.h"
+
+static bool build(const Node *dir, Buf *out, Err *err)
+{
+    bool standalone = program_installed("kustomize");
+    if (!standalone && !program_installed("kubectl"))
+        return err_set(err, "the kustomize program (or kubectl) is needed for this, and is not in "
+                            "PATH");
+    const char *argv[] = {standalone ? "kustomize" : "kubectl",
+                          standalone ? "build" : "kustomize",
+                          "--load-restrictor=LoadRestrictionsRootOnly",
+                          "--",
+                          dir->real,
+                          NULL};
+    /* kustomize clones whatever looks like a repository, even if a folder has that name. */
+    static const char *const confined[] = {"GIT_ALLOW_PROTOCOL=none", "HOME=/dev/null",
+                                           "KUBECONFIG=/dev/null", NULL};
+    /* The user's own remote bases may need the user's own git set-up. */
+    Command command = {.argv = argv,
+                       .env = dir->root ? confined : NULL,
+                       .inherit_env = !dir->root,
+                       .timeout = 5 * MINUTE,
+                       .limit = RENDER_MAX_BYTES};
+    return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
+}
+
+bool content_kustomize(const char *root, const char *path, Render *out, Err *err)
+{
+    AUTO_NODE Node dir = {0};
+    if (!node_find(root, path, &dir, err))
+        return false;
+    if (!dir.is_dir)
+        return err_input(err, "%s: not a folder; give the one that holds the kustomization",
+                         dir.shown);
+    if (root && !kustomize_check_bounds(&dir, err))
+        return false;
+    AUTO_BUF Buf built = {0};
+    if (!build(&dir, &built, err)) {
+        node_hide_root(&dir, err);
+        return err_wrap(err, "%s", dir.shown);
+    }
+    AUTO_FREE char *place = xasprintf("%s (as built)", dir.shown);
+    return render_add_text(out, place, buf_text(&built), built.len, err);
+}

@@ -1,0 +1,8 @@
+/* kustomize keeps the files of a kustomization inside its folder, but follows bases anywhere and
+ * downloads any path that is a URL. */
+#pragma once
+
+#include "source/tree.h"
+
+/* Fails if the kustomization in dir, or one that it uses, names anything outside the source. */
+bool kustomize_check_bounds(const Node *dir, Err *err);

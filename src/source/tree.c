@@ -1,0 +1,156 @@
+#include "source/tree.h"
+
+#include "io/file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static bool is_within(const char *path, const char *dir)
+{
+    size_t len = str_eq(dir, "/") ? 0 : strlen(dir);
+    return strncmp(path, dir, len) == 0 && (path[len] == '/' || path[len] == '\0');
+}
+
+/* Moves node->real one name on. Each step is checked, and a broken link reads like one that
+ * leaves, so that errors tell nothing about what exists outside the source. */
+static bool step(Node *node, const char *name, Err *err)
+{
+    AUTO_FREE char *next = path_join(node->real, name);
+    struct stat info;
+    if (lstat(next, &info) != 0)
+        return err_input(err, "%s: %s", node->shown, strerror(errno));
+    bool is_link = S_ISLNK(info.st_mode);
+    if (is_link || str_eq(name, "..")) {
+        char *target = realpath(next, NULL);
+        free(next);
+        next = target;
+        if (!next || (node->root && !is_within(next, node->root)) || stat(next, &info) != 0)
+            return err_input(err, "%s: %s", node->shown,
+                             !is_link     ? "leaves the source"
+                             : node->root ? "a link that is broken or leaves the source"
+                                          : "a broken link");
+    }
+    if (!S_ISDIR(info.st_mode) && !S_ISREG(info.st_mode))
+        return err_input(err, "%s: neither a regular file nor a folder", node->shown);
+    node->is_dir = S_ISDIR(info.st_mode);
+    free(node->real);
+    node->real = TAKE(next);
+    return true;
+}
+
+bool node_find_from(const Node *dir, const char *path, Node *out, Err *err)
+{
+    *out = (Node){.root = xstrdup(dir->root),
+                  .real = xstrdup(path[0] == '/' ? "/" : dir->real),
+                  .shown = path_join(str_eq(dir->shown, ".") ? "" : dir->shown, path),
+                  .is_dir = true};
+    if (dir->root && path[0] == '/')
+        return err_input(err, "%s: must be relative to the top of the source", path);
+    AUTO_FREE char *names = xstrdup(path);
+    for (char *rest = names, *name; (name = strsep(&rest, "/"));)
+        if (*name && !str_eq(name, ".") && !step(out, name, err))
+            return false;
+    return true;
+}
+
+bool node_find(const char *root, const char *path, Node *out, Err *err)
+{
+    *out = (Node){0};
+    path = str_or(path, ".");
+    const char *start = root ? root : path[0] == '/' ? "/" : ".";
+    AUTO_FREE char *real = realpath(start, NULL);
+    if (!real)
+        return err_set(err, "%s: %s", start, strerror(errno));
+    Node top = {.root = root ? real : NULL, .real = real, .shown = ".", .is_dir = true};
+    return node_find_from(&top, path, out, err);
+}
+
+/* Puts `with` in place of each `part` in the error. */
+static void reword(Err *err, const char *part, const char *with)
+{
+    AUTO_BUF Buf text = {0};
+    const char *rest = err->text;
+    for (const char *found; (found = strstr(rest, part)); rest = found + strlen(part))
+        buf_addf(&text, "%.*s%s", (int)(found - rest), rest, with);
+    message_format(err->text, "%s%s", buf_text(&text), rest);
+}
+
+bool node_read(const Node *file, size_t limit, Buf *out, Err *err)
+{
+    if (file_read(file->real, limit, out, err))
+        return true;
+    reword(err, file->real, file->shown);
+    return false;
+}
+
+void node_hide_root(const Node *node, Err *err)
+{
+    if (!node->root)
+        return;
+    AUTO_FREE char *prefix = xasprintf("%s/", node->root);
+    reword(err, prefix, "");
+    reword(err, node->root, ".");
+}
+
+void node_free(Node *node)
+{
+    free(node->root);
+    free(node->real);
+    free(node->shown);
+    *node = (Node){0};
+}
+
+typedef struct {
+    const Walker *walker;
+    const char *open_dirs[TREE_MAX_DEPTH];
+    size_t depth, entries;
+} Walk;
+
+static bool walk_dir(Walk *walk, const Node *dir, const char *dir_path, Err *err);
+
+static bool walk_entry(Walk *walk, const Node *dir, const char *path, const char *name, Err *err)
+{
+    const Walker *walker = walk->walker;
+    if (++walk->entries > TREE_MAX_ENTRIES)
+        return err_input(err, "%s: more than %d files and folders", dir->shown, TREE_MAX_ENTRIES);
+    AUTO_NODE Node node = {0};
+    if (!node_find_from(dir, name, &node, err)) {
+        /* What cannot be looked at may have been a folder, unless its name says otherwise. */
+        bool may_be_dir = !strchr(name, '.');
+        return !walker->wants(walker->context, path, false) &&
+               !(may_be_dir && walker->wants(walker->context, path, true));
+    }
+    if (!walker->wants(walker->context, path, node.is_dir))
+        return true;
+    return node.is_dir ? walk_dir(walk, &node, path, err)
+                       : walker->visit(walker->context, path, &node, err);
+}
+
+static bool walk_dir(Walk *walk, const Node *dir, const char *dir_path, Err *err)
+{
+    for (size_t i = 0; i < walk->depth; i++)
+        if (is_within(walk->open_dirs[i], dir->real))
+            return err_input(err, "%s: a link that loops", dir->shown);
+    if (walk->depth == TREE_MAX_DEPTH)
+        return err_input(err, "more than %d folders deep: %s", TREE_MAX_DEPTH, dir->shown);
+    AUTO_STRLIST StrList names = {0};
+    if (!dir_list(dir->real, &names, err)) {
+        reword(err, dir->real, dir->shown);
+        err->kind = ERR_INPUT;
+        return false;
+    }
+    walk->open_dirs[walk->depth++] = dir->real;
+    bool ok = true;
+    for (size_t i = 0; ok && i < names.count; i++) {
+        AUTO_FREE char *path = path_join(dir_path, names.items[i]);
+        ok = walk_entry(walk, dir, path, names.items[i], err);
+    }
+    walk->depth--;
+    return ok;
+}
+
+bool tree_walk(const Node *dir, const Walker *walker, Err *err)
+{
+    Walk walk = {.walker = walker};
+    return walk_dir(&walk, dir, "", err);
+}

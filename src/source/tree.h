@@ -1,0 +1,37 @@
+/* Finding and walking files without leaving a source. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/err.h"
+
+enum { TREE_MAX_ENTRIES = 200000, TREE_MAX_DEPTH = 64 };
+
+/* A file or folder that exists. Zero is empty. */
+typedef struct {
+    char *root;  /* real path of the source; NULL among the user's own files */
+    char *real;  /* absolute, with no links */
+    char *shown; /* for places and errors */
+    bool is_dir;
+} Node;
+
+/* Paths as in content.h. Anything but a regular file or a folder is an error. */
+bool node_find(const char *root, const char *path, Node *out, Err *err);
+/* path is relative to dir, and may lead upwards. */
+bool node_find_from(const Node *dir, const char *path, Node *out, Err *err);
+bool node_read(const Node *file, size_t limit, Buf *out, Err *err);
+void node_free(Node *node);
+#define AUTO_NODE CLEANUP(node_free)
+
+/* Takes the cache's own path out of what a program said. */
+void node_hide_root(const Node *node, Err *err);
+
+typedef struct {
+    /* path is relative to where the walk began. A wanted entry that node_find would refuse is an
+     * error. */
+    bool (*wants)(void *context, const char *path, bool is_dir);
+    bool (*visit)(void *context, const char *path, const Node *file, Err *err);
+    void *context;
+} Walker;
+
+/* Visits files depth first in order of name, through links. A link loop is an error. */
+bool tree_walk(const Node *dir, const Walker *walker, Err *err);
