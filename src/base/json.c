@@ -78,24 +78,6 @@ json_t *json_parse(const char *text, size_t len, Err *err)
     return value;
 }
 
-static int write_piece(const char *bytes, size_t len, void *out)
-{
-    buf_add(out, bytes, len);
-    return 0;
-}
-
-void json_write(const json_t *value, Buf *out)
-{
-    json_dump_callback(value, write_piece, out, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
-}
-
-char *json_to_text(const json_t *value)
-{
-    Buf text = {0};
-    json_write(value, &text);
-    return buf_take(&text);
-}
-
 const char *json_annotation(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(json_at(object, "metadata.annotations"), key));
