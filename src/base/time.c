@@ -80,25 +80,73 @@ TimeText duration_text(Millis duration)
     return out;
 }
 
+/* Whether text begins with the given shape, in which 9 stands for any digit. */
+static bool has_shape(const char *text, const char *shape)
+{
+    for (; *shape; text++, shape++)
+        if (*shape == '9' ? !isdigit((unsigned char)*text) : *text != *shape)
+            return false;
+    return true;
+}
+
+static int number_at(const char *text, size_t digits)
+{
+    int value = 0;
+    for (size_t i = 0; i < digits; i++)
+        value = value * 10 + (text[i] - '0');
+    return value;
+}
+
+/* "Z" or "+01:00", and nothing after it. */
+static bool read_offset(const char *text, Millis *out)
+{
+    *out = 0;
+    if (str_eq(text, "Z"))
+        return true;
+    if ((!has_shape(text, "+99:99") && !has_shape(text, "-99:99")) || text[6])
+        return false;
+    int hours = number_at(text + 1, 2), minutes = number_at(text + 4, 2);
+    *out = (text[0] == '-' ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+    return hours < 24 && minutes < 60;
+}
+
 bool time_parse(const char *text, Millis *out)
 {
-    struct tm parts = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
-    double fraction = 0;
-    if (!rest || (*rest == '.' && !read_decimal(&rest, &fraction)))
+    static const char shape[] = "9999-99-99T99:99:99";
+    if (!text || !has_shape(text, shape))
         return false;
-    struct tm zone = {0};
-    rest = strptime(rest, "%z", &zone);
-    if (!rest || *rest)
+    const struct tm given = {
+        .tm_year = number_at(text, 4) - 1900,
+        .tm_mon = number_at(text + 5, 2) - 1,
+        .tm_mday = number_at(text + 8, 2),
+        .tm_hour = number_at(text + 11, 2),
+        .tm_min = number_at(text + 14, 2),
+        .tm_sec = number_at(text + 17, 2),
+    };
+    struct tm carried = given; /* timegm turns 30 February into a day of March */
+    Millis instant = timegm(&carried) * SECOND;
+    if (carried.tm_mon != given.tm_mon || given.tm_hour > 23 || given.tm_min > 59 ||
+        given.tm_sec > 59)
         return false;
-    *out = (timegm(&parts) - zone.tm_gmtoff) * SECOND + llround(fraction * SECOND);
+    const char *rest = text + strlen(shape);
+    if (has_shape(rest, ".9")) {
+        Millis weight = SECOND;
+        for (rest++; isdigit((unsigned char)*rest); rest++) {
+            weight /= 10;
+            instant += (*rest - '0') * weight;
+        }
+    }
+    Millis offset;
+    if (!read_offset(rest, &offset))
+        return false;
+    *out = instant - offset;
     return true;
 }
 
 TimeText time_text(Millis instant)
 {
     TimeText out = {""};
-    time_t seconds = instant / SECOND;
+    time_t seconds = instant / SECOND - (instant % SECOND < 0);
     struct tm parts;
     if (gmtime_r(&seconds, &parts))
         strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
