@@ -2,6 +2,7 @@
 #include "base/codec.h"
 #include "base/map.h"
 #include "base/str.h"
+#include "manifest/dialect.h"
 #include "manifest/reader.h"
 #include "manifest/scalar.h"
 #include "manifest/unicode.h"
@@ -29,6 +30,8 @@ typedef struct {
     size_t weight; /* of all nodes so far, with aliases expanded */
     int deepest;   /* within the current node, with aliases expanded */
     bool aliased;
+    bool hidden;    /* the text went through dialect_hide */
+    bool delivered; /* the caller has seen a document */
     Buf binary;
 } Parser;
 
@@ -78,8 +81,15 @@ static bool fail_on_syntax(Parser *parser)
 
 static bool advance(Parser *parser)
 {
-    yaml_event_delete(&parser->event);
-    return yaml_parser_parse(&parser->yaml, &parser->event) || fail_on_syntax(parser);
+    yaml_event_t *event = &parser->event;
+    yaml_event_delete(event);
+    if (!yaml_parser_parse(&parser->yaml, event))
+        return fail_on_syntax(parser);
+    if (parser->hidden && event->type == YAML_SCALAR_EVENT)
+        event->data.scalar.length =
+            dialect_restore((char *)event->data.scalar.value, event->data.scalar.length,
+                            event->data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE);
+    return true;
 }
 
 typedef struct {
@@ -330,14 +340,17 @@ static bool parse_document(Parser *parser)
     forget_anchors(parser);
     if (!value || !advance(parser) /* to the document's end */ || !advance(parser))
         return false;
+    parser->delivered = true;
     /* Callers edit trees in place, so no node may be shared. */
     return reader_deliver(parser->reader, parser->aliased ? json_deep_copy(value) : TAKE(value),
                           line);
 }
 
-bool yaml_parse(Reader *reader, Span span)
+typedef enum { STREAM_READ, STREAM_FAILED, STREAM_MAY_BE_DIALECT } StreamOutcome;
+
+static StreamOutcome parse_stream(Reader *reader, Span span, bool hidden)
 {
-    Parser parser = {.reader = reader, .span = span};
+    Parser parser = {.reader = reader, .span = span, .hidden = hidden};
     if (!yaml_parser_initialize(&parser.yaml))
         abort();
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)span.at,
@@ -346,8 +359,22 @@ bool yaml_parse(Reader *reader, Span span)
     ok = ok && advance(&parser);
     while (ok && parser.event.type == YAML_DOCUMENT_START_EVENT)
         ok = parse_document(&parser);
+    bool dialect = !parser.delivered && dialect_explains(parser.yaml.problem);
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);
     buf_free(&parser.binary);
-    return ok;
+    return ok ? STREAM_READ : dialect ? STREAM_MAY_BE_DIALECT : STREAM_FAILED;
+}
+
+bool yaml_parse(Reader *reader, Span span)
+{
+    size_t alias_weight = reader->alias_weight;
+    StreamOutcome outcome = parse_stream(reader, span, false);
+    AUTO_BUF Buf text = {0};
+    if (outcome == STREAM_MAY_BE_DIALECT &&
+        dialect_hide(span.at, (size_t)(span.end - span.at), &text)) {
+        reader->alias_weight = alias_weight;
+        outcome = parse_stream(reader, (Span){text.data, text.data + text.len, span.line}, true);
+    }
+    return outcome == STREAM_READ;
 }
