@@ -1,5 +1,6 @@
-"""Git repositories to commit to, and Git's smart HTTP protocol for them."""
+"""Git repositories to commit to, and Git's two anonymous protocols for them."""
 
+import socket
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -57,3 +58,21 @@ def serve_git(root: Path, exchange: Exchange) -> None:
     head, _, body = answer.partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
     exchange.reply(int(headers.pop("Status", "200")[:3]), body, headers)
+
+
+def serve_git_daemon(root: Path, connection: socket.socket, *_: object) -> None:
+    """Answer one git:// connection."""
+    subprocess.run(
+        [
+            "git",
+            "daemon",
+            "--inetd",
+            "--log-destination=none",
+            "--export-all",
+            f"--base-path={root}",
+        ],
+        env=environment(root),
+        stdin=connection.fileno(),
+        stdout=connection.fileno(),
+        check=False,
+    )

@@ -1,17 +1,21 @@
 """The server for the lab's Git and Helm repositories."""
 
 import base64
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from lab.git import GitRepo, serve_git
+from lab.git import GitRepo, serve_git, serve_git_daemon
 from lab.helm import HelmRepo
 from lab.pki import Pki
-from lab.serving import Exchange, serve_http
+from lab.serving import Exchange, Server, serve_http
 
 
 class Sources:
-    """Serves folder/git/NAME and folder/charts/NAME at those paths, over HTTP and HTTPS."""
+    """Serves folder/git/NAME and folder/charts/NAME at those paths, over HTTP and HTTPS.
+
+    Git repositories are also at daemon_url/git/NAME, where no login is asked for.
+    """
 
     def __init__(self, folder: Path, pki: Pki) -> None:
         folder.mkdir()
@@ -20,6 +24,8 @@ class Sources:
         self._logins: dict[str, str] = {}
         self._plain = serve_http(self._route)
         self._secure = serve_http(self._route, pki.server_context())
+        self._daemon = Server(partial(serve_git_daemon, self.folder))
+        self.daemon_url = f"git://127.0.0.1:{self._daemon.port}"
         self.url = f"http://127.0.0.1:{self._plain.port}"
         self.tls_url = f"https://127.0.0.1:{self._secure.port}"
 
@@ -31,8 +37,8 @@ class Sources:
         return HelmRepo(*self._place(f"charts/{name}", login, tls))
 
     def close(self) -> None:
-        self._plain.close()
-        self._secure.close()
+        for server in (self._plain, self._secure, self._daemon):
+            server.close()
 
     def _place(self, path: str, login: str | None, tls: bool) -> tuple[Path, str]:
         if login:

@@ -153,7 +153,9 @@ def test_the_api_server_dials_nothing_but_127_0_0_1(lab, kube):
         assert select.select(traps, [], [], 0)[0] == []
 
 
-def test_git_serves_a_shallow_fetch_of_an_older_commit(lab, git_repo, tmp_path):
+@pytest.mark.parametrize("daemon", [False, True])
+def test_git_serves_a_shallow_fetch_of_an_older_commit(lab, git_repo, tmp_path, daemon):
+    url = git_repo.url.replace(lab.sources.url, lab.sources.daemon_url) if daemon else git_repo.url
     git_repo.commit({"a.yaml": "first"})
     wanted = git_repo.commit({"a.yaml": "second"})
     git_repo.commit({"a.yaml": None})
@@ -162,7 +164,7 @@ def test_git_serves_a_shallow_fetch_of_an_older_commit(lab, git_repo, tmp_path):
         return run("git", "-C", tmp_path, *args, env=lab.env)
 
     git("init")
-    git("fetch", "--depth=1", git_repo.url, wanted)
+    git("fetch", "--depth=1", url, wanted)
     assert git("show", "FETCH_HEAD:a.yaml") == "second"
     assert git("rev-list", "--count", "FETCH_HEAD") == "1\n"
 
@@ -221,6 +223,16 @@ def test_a_new_kind_is_found_by_name(kube):
     kube.wait_condition("crd", f"widgets.{group}", "Established")
     kube.apply(m.manifest(f"{group}/v1", "Widget", "w", spec={"size": 3}))
     assert kube.get(f"Widget.{group}", "w")["spec"] == {"size": 3}
+
+
+@pytest.mark.private_lab(controllers=False, nodes=0)
+def test_the_api_server_comes_back_with_its_objects(lab, kube):
+    kube.apply(m.configmap("kept"))
+    lab.control_plane.stop_api_server()
+    with pytest.raises(ConnectionRefusedError):
+        kube.get("configmap", "kept")
+    lab.control_plane.start_api_server()
+    assert kube.exists("configmap", "kept")
 
 
 def test_a_timeout_shows_the_condition_and_the_last_error():
