@@ -1,0 +1,3 @@
+image: registry.example.com/shop/newsletter
+replicas: 1
+sender: news@example.com
