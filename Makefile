@@ -46,7 +46,7 @@ fuzz:
 
 bench: all tools
 	@scripts/setup bench
-	$(PYTHON) -m bench $(BENCH_FLAGS)
+	PYTHONPATH=tests/e2e $(PYTHON) -m bench $(BENCH_FLAGS)
 
 demo: all tools
 	@exec $(PYTHON) -m lab demo
