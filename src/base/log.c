@@ -7,11 +7,19 @@
 
 static LogLevel least_shown = LOG_WARN;
 static bool with_time;
+static void (*clear_display)(void *context);
+static void *display;
 
 void log_configure(LogLevel least, bool timestamps)
 {
     least_shown = least;
     with_time = timestamps;
+}
+
+void log_before_each_line(void (*clear)(void *context), void *context)
+{
+    clear_display = clear;
+    display = context;
 }
 
 void log_write(LogLevel level, const char *format, ...)
@@ -24,6 +32,8 @@ void log_write(LogLevel level, const char *format, ...)
     va_start(args, format);
     message_vformat(text, format, args);
     va_end(args);
+    if (clear_display)
+        clear_display(display);
     if (!with_time) {
         fprintf(stderr, "%s: %s\n", names[level], text);
         return;
