@@ -16,7 +16,8 @@ static bool check_type(const json_t *node, Err *err)
         return err_input(err, "not a Kubernetes object: it has no apiVersion and no kind");
     if (!field_require_word(kind, "kind", err))
         return false;
-    return field_require_word(api_version, "apiVersion", err) ||
+    return str_eq(json_string_value(kind), "List") ||
+           field_require_word(api_version, "apiVersion", err) ||
            err_wrap(err, "%s", json_string_value(kind));
 }
 
