@@ -16,9 +16,16 @@ static bool build(const Node *dir, Buf *out, Err *err)
                           "--",
                           dir->real,
                           NULL};
-    /* kustomize clones whatever looks like a repository, even if a folder has that name. */
-    static const char *const confined[] = {"GIT_ALLOW_PROTOCOL=none", "HOME=/dev/null",
-                                           "KUBECONFIG=/dev/null", NULL};
+    /* Behind the check of bounds: kustomize clones whatever looks like a repository, even if a
+     * folder has that name, and a patch can make up a URL. A port that cannot exist stops that. */
+    static const char *const confined[] = {"GIT_ALLOW_PROTOCOL=none",
+                                           "HTTP_PROXY=http://downloads-are-off:99999",
+                                           "HTTPS_PROXY=http://downloads-are-off:99999",
+                                           "NO_PROXY=",
+                                           "no_proxy=",
+                                           "HOME=/dev/null",
+                                           "KUBECONFIG=/dev/null",
+                                           NULL};
     /* The user's own remote bases may need the user's own git set-up. */
     Command command = {.argv = argv,
                        .env = dir->root ? confined : NULL,

@@ -207,6 +207,13 @@ static size_t caret_parts(const Constraint *constraint)
     return count;
 }
 
+/* How many "~" holds fixed. To Helm, "~0.0.0" is any version. */
+static size_t tilde_parts(const Constraint *constraint)
+{
+    bool zero = compare_parts(&constraint->version, &(Version){0}, 3) == 0;
+    return zero && constraint->given == 3 ? 0 : MIN(constraint->given, 2);
+}
+
 static bool constraint_allows(const Constraint *constraint, const Version *version)
 {
     const Version *bound = &constraint->version;
@@ -217,7 +224,7 @@ static bool constraint_allows(const Constraint *constraint, const Version *versi
     case OP_EQUAL:
         return order >= 0 && order_as_given == 0;
     case OP_NOT_EQUAL:
-        return order_as_given != 0;
+        return order_as_given != 0 || (constraint->given == 2 && version->prerelease);
     case OP_ABOVE:
         return order_as_given > 0;
     case OP_AT_LEAST:
@@ -227,7 +234,7 @@ static bool constraint_allows(const Constraint *constraint, const Version *versi
     case OP_AT_MOST:
         return order_as_given <= 0;
     case OP_TILDE:
-        return order >= 0 && compare_parts(version, bound, MIN(constraint->given, 2)) == 0;
+        return order >= 0 && compare_parts(version, bound, tilde_parts(constraint)) == 0;
     case OP_CARET:
         return order >= 0 && compare_parts(version, bound, caret_parts(constraint)) == 0;
     }
