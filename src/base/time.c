@@ -8,33 +8,42 @@
 #include <stdio.h>
 #include <time.h>
 
-/* Reads digits with an optional fraction, and moves *cursor past them. */
-static bool read_decimal(const char **cursor, double *out)
+/* Go's limit, about 292 years. */
+#define MAX_NANOSECONDS ((int64_t)9200000000000000000)
+#define NANOSECONDS_PER_MILLI 1000000
+
+/* Reads digits with an optional fraction, and moves *cursor past them. The whole part is kept
+ * apart, because a double cannot count the nanoseconds of a few months. */
+static bool read_decimal(const char **cursor, int64_t *whole, double *fraction)
 {
     const char *at = *cursor;
-    double value = 0, scale = 1;
     size_t digits = 0;
-    for (; isdigit((unsigned char)*at); at++, digits++)
-        value = value * 10 + (*at - '0');
+    *whole = 0;
+    *fraction = 0;
+    for (; isdigit((unsigned char)*at); at++, digits++) {
+        if (*whole > MAX_NANOSECONDS / 10)
+            return false;
+        *whole = *whole * 10 + (*at - '0');
+    }
     if (*at == '.') {
+        double scale = 1;
         for (at++; isdigit((unsigned char)*at); at++, digits++) {
             scale /= 10;
-            value += (*at - '0') * scale;
+            *fraction += (*at - '0') * scale;
         }
     }
     *cursor = at;
-    *out = value;
     return digits > 0;
 }
 
 /* The unit at *cursor in nanoseconds, or 0. */
-static double read_unit(const char **cursor)
+static int64_t read_unit(const char **cursor)
 {
     static const struct {
         const char *name;
-        double nanoseconds;
-    } units[] = {{"ns", 1},   {"us", 1e3}, {"\u00b5s", 1e3}, {"\u03bcs", 1e3},
-                 {"ms", 1e6}, {"s", 1e9},  {"m", 60e9},      {"h", 3600e9}};
+        int64_t nanoseconds;
+    } units[] = {{"ns", 1},       {"us", 1000},      {"\u00b5s", 1000},  {"\u03bcs", 1000},
+                 {"ms", 1000000}, {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000}};
     for (size_t i = 0; i < COUNT(units); i++) {
         if (str_starts(*cursor, units[i].name)) {
             *cursor += strlen(units[i].name);
@@ -44,21 +53,31 @@ static double read_unit(const char **cursor)
     return 0;
 }
 
+/* Adds one number with its unit to *nanoseconds. */
+static bool read_term(const char **cursor, int64_t *nanoseconds)
+{
+    int64_t whole;
+    double fraction;
+    if (!read_decimal(cursor, &whole, &fraction))
+        return false;
+    int64_t unit = read_unit(cursor);
+    if (unit == 0 || whole > (MAX_NANOSECONDS - *nanoseconds) / unit)
+        return false;
+    *nanoseconds += whole * unit + llround(fraction * (double)unit);
+    return *nanoseconds <= MAX_NANOSECONDS;
+}
+
 bool duration_parse(const char *text, Millis *out, Err *err)
 {
     const char *cursor = text + (text[0] == '+');
-    double total = 0;
-    bool ok = *cursor != '\0';
-    while (ok && *cursor && !str_eq(text + (text[0] == '+'), "0")) {
-        double value;
-        ok = read_decimal(&cursor, &value);
-        double unit = read_unit(&cursor);
-        ok = ok && unit > 0;
-        total += value * unit;
+    int64_t nanoseconds = 0;
+    if (!str_eq(cursor, "0")) {
+        do {
+            if (!read_term(&cursor, &nanoseconds))
+                return err_input(err, "\"%s\" is not a duration such as 90s or 1h30m", text);
+        } while (*cursor);
     }
-    if (!ok || !(total < 9.2e18)) /* Go's limit, about 292 years */
-        return err_input(err, "\"%s\" is not a duration such as 90s or 1h30m", text);
-    *out = (Millis)ceil(round(total) / 1e6);
+    *out = (nanoseconds + NANOSECONDS_PER_MILLI - 1) / NANOSECONDS_PER_MILLI;
     return true;
 }
 
