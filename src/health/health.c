@@ -2,8 +2,6 @@
 #include "base/str.h"
 #include "health/rules.h"
 
-#include <inttypes.h>
-
 typedef struct {
     const char *group;
     const char *kind;                  /* NULL for the rest of the group */
@@ -36,7 +34,7 @@ static const Rule rules[] = {
     {"networking.k8s.io", "Ingress", assess_ingress, false},
     {"networking.k8s.io", NULL, NULL, false},
     {"node.k8s.io", NULL, NULL, false},
-    {"policy", "PodDisruptionBudget", assess_disruption_budget, true},
+    {"policy", "PodDisruptionBudget", assess_disruption_budget, false},
     {"rbac.authorization.k8s.io", NULL, NULL, false},
     {"resource.k8s.io", NULL, NULL, false},
     {"scheduling.k8s.io", NULL, NULL, false},
@@ -53,12 +51,6 @@ static bool is_behind(const json_t *holder, const json_t *object)
     return observed < json_int(object, "metadata.generation", 0);
 }
 
-static Verdict not_observed(const json_t *object)
-{
-    return verdict(HEALTH_PROGRESSING, "its controller has not seen generation %" PRId64 " yet",
-                   json_int(object, "metadata.generation", 1));
-}
-
 /* The conventions of kstatus. A resource that follows none of them is healthy by existing. */
 static Verdict assess_by_convention(const json_t *object)
 {
@@ -67,12 +59,12 @@ static Verdict assess_by_convention(const json_t *object)
     const json_t *ready = json_condition(object, "Ready");
     if (condition_is(stalled, "True"))
         return is_behind(stalled, object)
-                   ? not_observed(object)
+                   ? verdict_not_observed(object)
                    : verdict_from_condition(HEALTH_DEGRADED, "stalled", stalled);
     if (condition_is(reconciling, "True"))
         return verdict_from_condition(HEALTH_PROGRESSING, "reconciling", reconciling);
     if (is_behind(ready, object))
-        return not_observed(object);
+        return verdict_not_observed(object);
     if (ready && !condition_is(ready, "True"))
         return verdict_from_condition(HEALTH_PROGRESSING, "not ready", ready);
     return verdict_healthy();
@@ -114,6 +106,6 @@ Verdict health_assess(const char *group, const char *kind, const json_t *object)
     const json_t *status = json_object_get(object, "status");
     if (is_behind(status, object) ||
         (rule->reports_generation && json_int(status, "observedGeneration", 0) <= 0))
-        return not_observed(object);
+        return verdict_not_observed(object);
     return rule->assess(object);
 }

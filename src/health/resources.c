@@ -70,6 +70,9 @@ Verdict assess_disruption_budget(const json_t *budget)
     const json_t *allowed = json_condition(budget, "DisruptionAllowed");
     if (str_eq(json_str(allowed, "reason"), "SyncFailed"))
         return verdict_from_condition(HEALTH_DEGRADED, "cannot count its Pods", allowed);
+    /* After the former: a failed count does not advance observedGeneration. */
+    if (json_int(budget, "status.observedGeneration", 0) <= 0)
+        return verdict_not_observed(budget);
     int64_t healthy = json_int(budget, "status.currentHealthy", 0);
     int64_t needed = json_int(budget, "status.desiredHealthy", 0);
     if (healthy < needed)

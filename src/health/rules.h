@@ -5,6 +5,7 @@
 
 Verdict verdict(Health health, const char *format, ...) PRINTF(2, 3);
 Verdict verdict_healthy(void);
+Verdict verdict_not_observed(const json_t *object);
 Verdict verdict_final(Verdict settled);
 /* "summary: " and the condition's message or reason, or the summary alone. */
 Verdict verdict_from_condition(Health health, const char *summary, const json_t *condition);

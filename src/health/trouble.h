@@ -7,9 +7,9 @@
 typedef enum {
     TROUBLE_NONE,
     TROUBLE_STARTING,
+    TROUBLE_POD_FAILED, /* evicted, say; such Pods linger long after they were replaced */
     TROUBLE_NOT_READY,
     TROUBLE_UNSCHEDULABLE,
-    TROUBLE_POD_FAILED, /* evicted, or past its deadline */
     TROUBLE_EXIT,
     TROUBLE_CONFIGURATION,
     TROUBLE_IMAGE,

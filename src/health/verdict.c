@@ -1,6 +1,8 @@
 #include "base/str.h"
 #include "health/rules.h"
 
+#include <inttypes.h>
+
 const char *health_name(Health health)
 {
     static const char *const names[] = {
@@ -24,6 +26,12 @@ Verdict verdict(Health health, const char *format, ...)
 Verdict verdict_healthy(void)
 {
     return (Verdict){.health = HEALTH_HEALTHY};
+}
+
+Verdict verdict_not_observed(const json_t *object)
+{
+    return verdict(HEALTH_PROGRESSING, "its controller has not seen generation %" PRId64 " yet",
+                   json_int(object, "metadata.generation", 1));
 }
 
 Verdict verdict_final(Verdict settled)
