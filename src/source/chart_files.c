@@ -2,6 +2,7 @@
 
 #include "io/file.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 typedef struct {
@@ -12,6 +13,14 @@ typedef struct {
 
 /* Only rules that are sure to mean the same here as in helm: a file that we ignore and helm reads
  * would escape both the digest and the bounds. Leaving a rule out never does that. */
+static bool is_plain_rule(const char *line)
+{
+    for (const char *c = line; *c; c++)
+        if (!isgraph((unsigned char)*c) || strchr("![\\?", *c))
+            return false;
+    return *line && *line != '#';
+}
+
 static bool read_ignore_rules(const Node *chart, StrList *rules, Err *err)
 {
     AUTO_STRLIST StrList names = {0};
@@ -23,9 +32,11 @@ static bool read_ignore_rules(const Node *chart, StrList *rules, Err *err)
     AUTO_BUF Buf text = {0};
     if (!node_find_from(chart, ".helmignore", &file, err) || !node_read(&file, MIB, &text, err))
         return false;
+    if (strlen(buf_text(&text)) != text.len)
+        return err_input(err, "%s: holds a NUL byte", file.shown);
     AUTO_FREE char *lines = buf_take(&text);
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
-        if (*str_trim(line) && *line != '#' && !strpbrk(line, "![\\?"))
+        if (is_plain_rule(str_trim(line)))
             strlist_add(rules, line);
     return true;
 }

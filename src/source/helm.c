@@ -81,7 +81,7 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
 static bool run_helm(const char *const *argv, const Buf *input, Buf *out, Err *err)
 {
     /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
-    static const char *const env[] = {"HOME=/nonexistent", "KUBECONFIG=/dev/null",
+    static const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
                                       "HELM_NO_PLUGINS=1", NULL};
     Command command = {.argv = argv,
                        .env = env,

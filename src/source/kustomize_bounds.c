@@ -144,9 +144,11 @@ static bool check_kustomization(Search *search, const Node *dir, const char *nam
         if (field_kind(field) < FIELD_BASES)
             continue;
         for (size_t i = 0; i < json_array_size(entries); i++) {
-            const char *entry = json_string_value(json_array_get(entries, i));
-            bool ok = entry ? check_entry(search, dir, field, entry, err)
-                            : err_input(err, "%s[%zu] must be a string", field, i);
+            const json_t *item = json_array_get(entries, i);
+            const char *entry = json_string_value(item);
+            bool ok = entry && strlen(entry) == json_string_length(item)
+                          ? check_entry(search, dir, field, entry, err)
+                          : err_input(err, "%s[%zu] must be a path", field, i);
             if (!ok)
                 return err_wrap(err, "%s", file.shown);
         }

@@ -73,6 +73,8 @@ static Case kustomizations[] = {
     {"a base through a link", "ln -s ../outside b; k . 'resources: [b]'", ".", "!leaves"},
     {"dots after a link", "mkdir -p a/b outside; ln -s a/b l; k . 'resources: [l/../../outside]'",
      ".", "!may only stand at the start"},
+    {"dots after a NUL", "mkdir a; printf %s 'resources: [\"a\\0/../../outside\"]' > Kustomization",
+     ".", "!resources[0] must be a path"},
     {"a kustomization that is a link", "ln -s ../outside/kustomization.yaml .", ".", "!leaves"},
     {"a generator's file outside",
      "ln -s ../outside/o.yaml f; k . 'configMapGenerator: [{name: a, files: [f]}]'", ".",

@@ -167,6 +167,13 @@ static void links_stay_inside_the_source(void **state)
     assert_refused(&input, "web/file: a link that is broken or leaves the source");
     put("root/web/.helmignore", "file\n");
     assert_string_equal(shown(&input), "");
+
+    /* Rules that helm reads differently must not hide a link from the check. */
+    shell("printf 'file\\0x' > root/web/.helmignore");
+    assert_refused(&input, "NUL");
+    shell("mv root/web/file root/web/file\u00a0");
+    put("root/web/.helmignore", "file\u00a0");
+    assert_refused(&input, "leaves the source");
 }
 
 static bool inputs_changed(const HelmInput *input, Digest *last)
