@@ -57,6 +57,23 @@ room(sync kube source health gate)
 room(control sync)
 room(cli control)
 
+# Compiles YAML files into the cli room as one string; src/cli/embedded.h declares it.
+function(embed symbol pattern)
+    file(GLOB files CONFIGURE_DEPENDS ${pattern})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+    foreach(file ${files})
+        file(READ ${file} text)
+        string(APPEND documents "---\n${text}\n")
+    endforeach()
+    string(HEX "${documents}" bytes)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+    file(CONFIGURE OUTPUT ${symbol}.c CONTENT "const char ${symbol}[] = \"${bytes}\";\n" @ONLY)
+    target_sources(cli PRIVATE ${CMAKE_BINARY_DIR}/${symbol}.c)
+endfunction()
+
+embed(embedded_crds deploy/crds/*.yaml)
+embed(embedded_defaults deploy/defaults.yaml)
+
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
     add_executable(convoy src/cli/main.c)
     target_link_libraries(convoy cli)

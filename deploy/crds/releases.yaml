@@ -1,0 +1,543 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: releases.core.convoy.kumodo.io
+  labels:
+    app.kubernetes.io/part-of: convoy
+spec:
+  group: core.convoy.kumodo.io
+  scope: Namespaced
+  names:
+    kind: Release
+    plural: releases
+    singular: release
+    categories: [convoy]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Applied
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Applied")].status
+        - name: Healthy
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Healthy")].status
+        - name: Revision
+          type: string
+          jsonPath: .status.revision
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: >-
+            Content from a source, kept deployed on a Cluster. It is rendered, applied wave by
+            wave, watched for health and drift, and removed when the Release is deleted.
+          type: object
+          required: [spec]
+          properties:
+            mutations:
+              description: >-
+                Changes made to the rendered objects, in this order, before they are applied.
+              type: array
+              maxItems: 256
+              x-kubernetes-list-type: atomic
+              items:
+                type: object
+                required: [type, waveStrategy]
+                properties:
+                  type:
+                    description: syncWave puts the target's objects in a wave.
+                    type: string
+                    enum: [syncWave]
+                  target:
+                    description: >-
+                      The objects to change. Each field that is given must match; one that is left
+                      out matches all. A target that matches nothing is a warning.
+                    type: object
+                    properties:
+                      group:
+                        description: The API group, such as apps. "" is the core group.
+                        type: string
+                        maxLength: 253
+                      version:
+                        description: The API version without its group, such as v1.
+                        type: string
+                        maxLength: 63
+                      kind:
+                        description: The kind, such as Service.
+                        type: string
+                        maxLength: 63
+                      name:
+                        description: The object's name.
+                        type: string
+                        maxLength: 253
+                      namespace:
+                        description: The namespace that the object is deployed to.
+                        type: string
+                        maxLength: 63
+                  waveStrategy:
+                    description: The objects' wave, and what it asks of the wave before it.
+                    type: object
+                    properties:
+                      wave:
+                        description: Lower waves go first. It may be negative, and gaps are fine.
+                        <<: &wave
+                          type: integer
+                          format: int32
+                          minimum: -2147483648
+                          maximum: 2147483647
+                      strategy:
+                        description: >-
+                          waitForApplied (the default) goes once the wave before is applied.
+                          waitForHealthy waits until that is healthy. waitForHealthyWithTimeout
+                          does too, but fails after timeout.
+                        <<: &strategy
+                          type: string
+                          enum: [waitForApplied, waitForHealthy, waitForHealthyWithTimeout]
+                      timeout:
+                        description: >-
+                          The limit for waitForHealthyWithTimeout, counted from the start of the
+                          wave before. The default is 30s.
+                        <<: &duration
+                          type: string
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: >-
+                                self.matches('^(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$')
+                                && duration(self) > duration('0s')
+                              message: must be a duration above zero, such as 90s or 1h30m
+            spec:
+              description: What to deploy, where and how.
+              type: object
+              required: [clusterRef, source, content]
+              x-kubernetes-validations:
+                - rule: self.source.type != 'helmRegistry' || self.content.type == 'helm'
+                  message: must be helm when the source is a helmRegistry
+                  fieldPath: .content.type
+              properties:
+                clusterRef:
+                  description: The Cluster to deploy to. It cannot be changed.
+                  type: object
+                  required: [name]
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed; make a new Release for another Cluster
+                  properties:
+                    name:
+                      description: The Cluster's name.
+                      <<: &name
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    namespace:
+                      description: The Cluster's namespace. The default is the Release's own.
+                      <<: &namespace
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                source:
+                  description: Where the content comes from.
+                  type: object
+                  required: [type]
+                  x-kubernetes-validations:
+                    - rule: has(self.gitRepository) == (self.type == 'gitRepository')
+                      message: gitRepository must be set if, and only if, type is gitRepository
+                    - rule: has(self.helmRegistry) == (self.type == 'helmRegistry')
+                      message: helmRegistry must be set if, and only if, type is helmRegistry
+                  properties:
+                    type:
+                      description: Which of the fields beside this one names the source.
+                      type: string
+                      enum: [gitRepository, helmRegistry]
+                    gitRepository:
+                      description: A revision of a GitRepository.
+                      type: object
+                      required: [name]
+                      properties:
+                        name:
+                          description: The GitRepository's name.
+                          <<: *name
+                        namespace:
+                          description: Its namespace. The default is the Release's own.
+                          <<: *namespace
+                        ref:
+                          description: >-
+                            The revision, by one of branch, tag, commit and semver. The default is
+                            the tip of the repository's default branch.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: >-
+                                [has(self.branch), has(self.tag), has(self.commit),
+                                has(self.semver)].filter(given, given).size() <= 1
+                              message: only one of branch, tag, commit and semver may be set
+                          properties:
+                            branch:
+                              description: Follows the tip of this branch.
+                              <<: &text
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                            tag:
+                              description: The commit that this tag names.
+                              <<: *text
+                            commit:
+                              description: This commit, by its full hash.
+                              type: string
+                              maxLength: 64
+                              x-kubernetes-validations:
+                                - rule: self.matches('^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$')
+                                  message: must be a full commit hash
+                            semver:
+                              description: Follows the highest tag in a range, such as ">=1.2 <2".
+                              <<: *text
+                    helmRegistry:
+                      description: A chart in a HelmRegistry.
+                      type: object
+                      required: [name, chart]
+                      properties:
+                        name:
+                          description: The HelmRegistry's name.
+                          <<: *name
+                        namespace:
+                          description: Its namespace. The default is the Release's own.
+                          <<: *namespace
+                        chart:
+                          description: The chart and its version.
+                          type: object
+                          required: [name]
+                          properties:
+                            name:
+                              description: The chart's name in the registry's index.
+                              <<: *text
+                            version:
+                              description: >-
+                                A version, or a range whose highest version is followed. The default
+                                is the newest stable version.
+                              <<: *text
+                content:
+                  description: How the source's files become objects.
+                  type: object
+                  required: [type]
+                  x-kubernetes-validations:
+                    - rule: self.type == 'manifests' || !has(self.manifests)
+                      message: manifests may be set only if type is manifests
+                    - rule: self.type == 'kustomize' || !has(self.kustomize)
+                      message: kustomize may be set only if type is kustomize
+                    - rule: self.type == 'helm' || !has(self.helm)
+                      message: helm may be set only if type is helm
+                  properties:
+                    type:
+                      description: >-
+                        The renderer. The field of the same name holds its settings, and may be left
+                        out.
+                      type: string
+                      enum: [manifests, kustomize, helm]
+                    manifests:
+                      description: Plain YAML and JSON files.
+                      type: object
+                      properties:
+                        paths:
+                          description: >-
+                            Files, or folders that are read recursively, from the top of the source.
+                            The default is the whole source.
+                          type: array
+                          minItems: 1
+                          maxItems: 1024
+                          items: *text
+                        targetNamespace: &targetNamespace
+                          description: The namespace of objects that name none; by default, default.
+                          <<: *namespace
+                    kustomize:
+                      description: A kustomization.
+                      type: object
+                      properties:
+                        path:
+                          description: Its folder. The default is the top of the source.
+                          <<: *text
+                        targetNamespace: *targetNamespace
+                    helm:
+                      description: A Helm chart. Helm renders it, and convoy applies the result.
+                      type: object
+                      properties:
+                        releaseName:
+                          description: The chart's .Release.Name. The default is the Release's name.
+                          <<: *name
+                          maxLength: 53
+                        releaseNamespace:
+                          description: >-
+                            The chart's .Release.Namespace, and the namespace of objects that name
+                            none; by default, default.
+                          <<: *namespace
+                        path:
+                          description: The chart's folder. The default is the top of the source.
+                          <<: *text
+                        values:
+                          description: Values for the chart. A later entry wins over an earlier one.
+                          type: array
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [type]
+                            x-kubernetes-validations:
+                              - rule: has(self.inline) == (self.type == 'inline')
+                                message: inline must be set if, and only if, type is inline
+                              - rule: has(self.configMap) == (self.type == 'configMap')
+                                message: configMap must be set if, and only if, type is configMap
+                              - rule: has(self.secret) == (self.type == 'secret')
+                                message: secret must be set if, and only if, type is secret
+                            properties:
+                              type:
+                                description: Which of the fields beside this one holds the values.
+                                type: string
+                                enum: [inline, configMap, secret]
+                              inline:
+                                description: The values themselves.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              configMap:
+                                description: A values file in a ConfigMap beside the Release.
+                                <<: &valuesReference
+                                  type: object
+                                  required: [name]
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      <<: *name
+                                    key:
+                                      description: The file's key. The default is values.yaml.
+                                      type: string
+                                      default: values.yaml
+                                      maxLength: 253
+                                      pattern: ^[-._a-zA-Z0-9]+$
+                                    optional:
+                                      description: Go on without it if object or key is missing.
+                                      type: boolean
+                              secret:
+                                description: A values file in a Secret beside the Release.
+                                <<: *valuesReference
+                healthAssessment:
+                  description: >-
+                    How health is judged. Without it, health is not assessed, and a wave that waits
+                    for health is refused.
+                  type: object
+                  properties:
+                    globalRuleSetSelector:
+                      description: >-
+                        Selects GlobalHealthRuleSets by label. The built-in rules have the label
+                        convoy.kumodo.io/default with the value "true".
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be present, with these values.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                        matchExpressions:
+                          description: Requirements that must all be met.
+                          type: array
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [key, operator]
+                            x-kubernetes-validations:
+                              - rule: >-
+                                  (self.operator in ['In', 'NotIn']) ==
+                                  (has(self.values) && self.values.size() > 0)
+                                message: In and NotIn need values; Exists and DoesNotExist take none
+                            properties:
+                              key:
+                                description: The label.
+                                <<: *text
+                              operator:
+                                description: How the label relates to values.
+                                type: string
+                                enum: [In, NotIn, Exists, DoesNotExist]
+                              values:
+                                description: The values for In and NotIn.
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                    deadline:
+                      description: >-
+                        A Release that is not healthy this long after it was applied has failed. By
+                        default there is no limit.
+                      <<: *duration
+                syncPolicy:
+                  description: When a sync starts, and what it may do.
+                  type: object
+                  default: {}
+                  properties:
+                    automatic:
+                      description: >-
+                        Apply changes and correct drift at once, which is the default. If false,
+                        they are only reported until `convoy release sync`.
+                      type: boolean
+                      default: true
+                    createNamespace:
+                      description: Make the target namespace if it is missing. The default is true.
+                      type: boolean
+                      default: true
+                    interval:
+                      description: >-
+                        How often the Release is looked at again when nothing was seen to change.
+                      <<: *duration
+                    prune:
+                      description: What may be deleted. By default a sync deletes nothing.
+                      type: object
+                      properties:
+                        orphaned:
+                          description: Delete objects that were deployed and are no longer rendered.
+                          type: boolean
+                        includeCRDs:
+                          description: >-
+                            Let pruning, and the deletion of the Release, delete
+                            CustomResourceDefinitions, and with them all their resources.
+                          type: boolean
+                        includeNamespaces:
+                          description: >-
+                            Let pruning, and the deletion of the Release, delete Namespaces, and
+                            with them all that they hold.
+                          type: boolean
+                    waveStrategy:
+                      description: >-
+                        The cluster wave. A Release waits for all Releases with a lower wave on the
+                        same Cluster.
+                      type: object
+                      properties:
+                        wave:
+                          description: Lower waves go first; equal ones do not wait. The default is 0.
+                          <<: *wave
+                        strategy:
+                          description: >-
+                            waitForApplied (the default) waits until those Releases are applied.
+                            waitForHealthy waits until they are healthy. waitForHealthyWithTimeout
+                            does too, but fails after timeout.
+                          <<: *strategy
+                        timeout:
+                          description: The limit for waitForHealthyWithTimeout. The default is 30s.
+                          <<: *duration
+                deletionPolicy:
+                  description: What deleting the Release does.
+                  type: object
+                  properties:
+                    keepWorkloads:
+                      description: Leave the deployed objects in place. By default they are deleted.
+                      type: boolean
+            status:
+              description: What the controller last saw.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The metadata.generation that this status is about.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: >-
+                    Applied says whether every wave of the revision is applied, and Healthy whether
+                    every object is healthy. Ready is True when both are, or when Applied is and
+                    health is not assessed; otherwise it repeats the one that is not.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                        maxLength: 316
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum: ["True", "False", Unknown]
+                      reason:
+                        description: The cause as one word, for programs.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        description: The cause, for people.
+                        type: string
+                        maxLength: 32768
+                      lastTransitionTime:
+                        description: When status last changed.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The metadata.generation that this condition is about.
+                        type: integer
+                        format: int64
+                revision:
+                  description: The revision that is being synced or waited for.
+                  type: string
+                appliedRevision:
+                  description: The last revision of which every wave was applied.
+                  type: string
+                lastAppliedAt:
+                  description: When that was.
+                  type: string
+                  format: date-time
+                lastHandledSyncAt:
+                  description: >-
+                    The value of the annotation convoy.kumodo.io/sync-requested-at that the
+                    controller last acted on.
+                  type: string
+                resources:
+                  description: The number of objects in the render.
+                  type: integer
+                waveCount:
+                  description: The number of waves in the render, started or not.
+                  type: integer
+                waves:
+                  description: The waves that have started, in order.
+                  type: array
+                  x-kubernetes-list-type: atomic
+                  items:
+                    type: object
+                    required: [number, state]
+                    properties:
+                      number:
+                        description: The wave's number.
+                        <<: *wave
+                      state:
+                        description: How far the wave has come.
+                        type: string
+                        enum: [InProgress, Completed, Failed, TimedOut]
+                      applied:
+                        description: Whether all its objects are applied.
+                        type: boolean
+                      healthy:
+                        description: Whether all its objects are healthy, if that is assessed.
+                        type: boolean
+                      resources:
+                        description: The number of its objects.
+                        type: integer
+                      readyResources:
+                        description: How many of them are healthy, if that is assessed.
+                        type: integer
+                      startedAt:
+                        description: When it started. The next wave's time limit counts from here.
+                        type: string
+                        format: date-time
+                      completedAt:
+                        description: When it completed.
+                        type: string
+                        format: date-time
+                      message:
+                        description: What holds it up, or why it failed.
+                        type: string

@@ -1,0 +1,305 @@
+#include "cli/arguments.h"
+
+#include "cli/suggest.h"
+#include "io/file.h"
+
+enum { LONGEST_NAME = 253, LONGEST_NAMESPACE = 63 };
+
+/* A flag with its value, or a bare word. */
+typedef struct {
+    char *flag; /* "--name" or "-n" */
+    const char *value;
+} Token;
+
+typedef struct {
+    Token *items;
+    size_t count;
+} Tokens;
+
+static void tokens_free(Tokens *tokens)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        free(tokens->items[i].flag);
+    free(tokens->items);
+}
+
+static void tokens_add(Tokens *tokens, Token token)
+{
+    *ARRAY_PUSH(tokens->items, tokens->count) = token;
+}
+
+/* The command's own tables, then those of all commands; NULL after the last. */
+static const Flag *flag_table(const Command *command, size_t index)
+{
+    const Flag *const shared[] = {common_flags, connection_flags, NULL};
+    size_t own = 0;
+    while (command && own < MOST_FLAG_TABLES && command->flags[own])
+        own++;
+    return index < own ? command->flags[index] : shared[MIN(index - own, COUNT(shared) - 1)];
+}
+
+static const Flag *find_flag(const Command *command, const char *typed)
+{
+    bool is_long = typed[1] == '-' && typed[2];
+    for (size_t i = 0; flag_table(command, i); i++)
+        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
+            if (is_long ? str_eq(flag->name, typed + 2) : flag->letter == typed[1])
+                return flag;
+    return NULL;
+}
+
+/* Flags may come before the command, so words are split before it is known. */
+static const Flag *find_any_flag(const char *typed)
+{
+    const Flag *flag = NULL;
+    for (size_t i = 0; !flag && commands[i]; i++)
+        flag = find_flag(commands[i], typed);
+    return flag;
+}
+
+static bool takes_value(const char *typed)
+{
+    const Flag *flag = find_any_flag(typed);
+    return flag && flag->type != FLAG_BOOL;
+}
+
+static void split_long_flag(const char *word, Tokens *tokens)
+{
+    size_t len = 2 + strcspn(word + 2, "=");
+    tokens_add(tokens, (Token){xstrndup(word, len), word[len] ? word + len + 1 : NULL});
+}
+
+/* "-nshop", "-n=shop" and "-Aojson". */
+static void split_short_flags(const char *word, Tokens *tokens)
+{
+    for (const char *rest = word + 1; *rest;) {
+        Token token = {xasprintf("-%c", *rest++), NULL};
+        if (*rest == '=' || (*rest && takes_value(token.flag)))
+            token.value = rest + (*rest == '=');
+        tokens_add(tokens, token);
+        if (token.value || !find_any_flag(token.flag))
+            return;
+    }
+}
+
+static void tokenize(const char *const *words, size_t count, Tokens *tokens)
+{
+    bool flags_ended = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *word = words[i];
+        if (flags_ended || word[0] != '-' || !word[1]) {
+            tokens_add(tokens, (Token){NULL, word});
+            continue;
+        }
+        flags_ended = str_eq(word, "--");
+        if (flags_ended) {
+            tokens_add(tokens, (Token){xstrdup(word), NULL});
+            continue;
+        }
+        (word[1] == '-' ? split_long_flag : split_short_flags)(word, tokens);
+        Token *last = &tokens->items[tokens->count - 1];
+        if (!last->value && takes_value(last->flag) && i + 1 < count)
+            last->value = words[++i];
+    }
+}
+
+static bool fail_on_flag(const Command *command, const char *typed, Err *err)
+{
+    if (command && find_any_flag(typed))
+        return err_input(err, "%s does not take %s", command->path, typed);
+    AUTO_STRLIST StrList names = {0};
+    for (size_t i = 0; flag_table(command, i); i++)
+        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
+            strlist_add(&names, flag->name);
+    const char *meant = typed[1] == '-' ? suggest(typed + 2, &names) : NULL;
+    if (meant)
+        return err_input(err, "unknown flag %s; did you mean --%s?", typed, meant);
+    return err_input(err, "unknown flag %s", typed);
+}
+
+static bool fail_on_command(const char *group, const char *typed, Err *err)
+{
+    AUTO_STRLIST StrList choices = {0};
+    for (size_t i = 0; commands[i]; i++) {
+        const char *rest = command_under(commands[i], group);
+        if (rest)
+            strlist_addf(&choices, "%.*s", (int)strcspn(rest, " "), rest);
+    }
+    const char *meant = suggest(typed, &choices);
+    AUTO_FREE char *inner = xasprintf(" %s", typed);
+    for (size_t i = 0; !meant && commands[i]; i++)
+        if (str_ends(commands[i]->path, inner))
+            meant = command_under(commands[i], group);
+    if (meant)
+        return err_input(err, "unknown command \"%s\"; did you mean \"%s\"?", typed, meant);
+    return err_input(err, "unknown command \"%s\"", typed);
+}
+
+static bool descend(Invocation *invocation, const char *word, Err *err)
+{
+    Buf *group = &invocation->path;
+    AUTO_FREE char *path = xasprintf("%s%s%s", buf_text(group), group->len ? " " : "", word);
+    for (size_t i = 0; *word && commands[i]; i++) {
+        if (str_eq(commands[i]->path, path))
+            invocation->command = commands[i];
+        else if (!command_under(commands[i], path))
+            continue;
+        buf_adds(group, path + group->len);
+        return true;
+    }
+    return fail_on_command(buf_text(group), word, err);
+}
+
+/* Clears the words that it uses. */
+static bool find_command(Tokens *tokens, Invocation *invocation, Err *err)
+{
+    for (size_t i = 0; i < tokens->count && !invocation->command; i++) {
+        Token *token = &tokens->items[i];
+        if (token->flag) {
+            if (str_eq(token->flag, "--version") && tokens->count == 1) {
+                free(TAKE(token->flag));
+                return descend(invocation, "version", err);
+            }
+            /* Otherwise its value would be taken for a command, and blamed. */
+            if (!str_eq(token->flag, "--") && !find_any_flag(token->flag))
+                return fail_on_flag(NULL, token->flag, err);
+        } else if (str_eq(token->value, "help")) {
+            invocation->options.help = true;
+            token->value = NULL;
+        } else if (!descend(invocation, TAKE(token->value), err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool store_presets(const Command *command, Options *options, Err *err)
+{
+    for (size_t i = 0; flag_table(command, i); i++)
+        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
+            if (flag->preset && !flag_store(flag, flag->preset, options, err))
+                return false;
+    return true;
+}
+
+static const Flag *store_flag(const Command *command, const Token *token, Options *options,
+                              Err *err)
+{
+    const Flag *flag = find_flag(command, token->flag);
+    if (!flag)
+        fail_on_flag(command, token->flag, err);
+    else if (!token->value && flag->type != FLAG_BOOL)
+        err_input(err, "%s needs a value", token->flag);
+    else if (!flag_store(flag, token->value ? token->value : "true", options, err))
+        err_wrap(err, "%s", token->flag);
+    else
+        return flag;
+    return NULL;
+}
+
+static bool store_name(const Command *command, const char *word, Options *options, Err *err)
+{
+    if (str_eq(word, "true") || str_eq(word, "false"))
+        return err_input(err, "unexpected argument \"%s\"; a switch takes its value as --flag=%s",
+                         word, word);
+    if (command->name == NAME_NONE || options->name)
+        return err_input(err, "unexpected argument \"%s\"", word);
+    options->name = word;
+    return true;
+}
+
+/* In "-f app.yaml web" the last word is the name. In "-f *" it is a path, and deploying the rest
+ * under that name would be a bad surprise. */
+static bool take_name_from_paths(const char *last, Options *options, Err *err)
+{
+    StrList *files = &options->files;
+    if (!str_eq(files->items[files->count - 1], last) || file_exists(last))
+        return err_input(err, "NAME is missing, and \"%s\" is taken for a path; put NAME before -f",
+                         last);
+    free(TAKE(files->items[files->count - 1]));
+    files->count--;
+    options->name = last;
+    return true;
+}
+
+static bool store_tokens(const Tokens *tokens, const Command *command, Options *options, Err *err)
+{
+    const Flag *previous = NULL;
+    const char *last_extra_path = NULL;
+    for (size_t i = 0; i < tokens->count; i++) {
+        const Token *token = &tokens->items[i];
+        if (str_eq(token->flag, "--") || (!token->flag && !token->value)) {
+            previous = NULL;
+        } else if (token->flag) {
+            previous = store_flag(command, token, options, err);
+            if (!previous)
+                return false;
+        } else if (previous && previous->type == FLAG_PATHS) {
+            last_extra_path = token->value;
+            flag_store(previous, token->value, options, err);
+        } else if (!store_name(command, token->value, options, err)) {
+            return false;
+        }
+    }
+    if (options->name || command->name != NAME_REQUIRED)
+        return true;
+    return last_extra_path ? take_name_from_paths(last_extra_path, options, err)
+                           : err_input(err, "NAME is missing");
+}
+
+static bool is_dns_subdomain(const char *text)
+{
+    for (;;) {
+        size_t len = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-");
+        if (len == 0 || text[0] == '-' || text[len - 1] == '-')
+            return false;
+        if (text[len] != '.')
+            return !text[len];
+        text += len + 1;
+    }
+}
+
+static bool check_names(const Options *options, Err *err)
+{
+    const char *name = options->name, *namespace = options->kube.namespace;
+    if (name && (strlen(name) > LONGEST_NAME || !is_dns_subdomain(name)))
+        return err_input(err,
+                         "\"%s\" is not a valid name: use up to %d lower-case letters, digits, "
+                         "'-' and '.', with a letter or digit at each end",
+                         name, LONGEST_NAME);
+    if (!str_empty(namespace) && (strlen(namespace) > LONGEST_NAMESPACE || strchr(namespace, '.') ||
+                                  !is_dns_subdomain(namespace)))
+        return err_input(err,
+                         "\"%s\" is not a valid namespace: use up to %d lower-case letters, "
+                         "digits and '-', with a letter or digit at each end",
+                         namespace, LONGEST_NAMESPACE);
+    return true;
+}
+
+static bool asks_for_help(const Tokens *tokens)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        if (str_eq(tokens->items[i].flag, "--help") || str_eq(tokens->items[i].flag, "-h"))
+            return true;
+    return false;
+}
+
+bool arguments_parse(const char *const *words, size_t count, Invocation *out, Err *err)
+{
+    CLEANUP(tokens_free) Tokens tokens = {0};
+    tokenize(words, count, &tokens);
+    if (!find_command(&tokens, out, err))
+        return false;
+    out->options.help |= asks_for_help(&tokens);
+    if (!out->command || out->options.help)
+        return true;
+    return store_presets(out->command, &out->options, err) &&
+           store_tokens(&tokens, out->command, &out->options, err) &&
+           check_names(&out->options, err);
+}
+
+void invocation_free(Invocation *invocation)
+{
+    buf_free(&invocation->path);
+    options_free(&invocation->options);
+}

@@ -1,0 +1,15 @@
+/* From argv to a command and its options. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Zero is empty. */
+typedef struct {
+    Buf path;               /* the words of the command, as far as they were understood */
+    const Command *command; /* NULL if path names only a group of commands */
+    Options options;
+} Invocation;
+
+/* words excludes the program's name. Errors are ERR_INPUT. Free *out in either case. */
+bool arguments_parse(const char *const *words, size_t count, Invocation *out, Err *err);
+void invocation_free(Invocation *invocation);

@@ -1,0 +1,60 @@
+#include "cli/command.h"
+
+const Command *const commands[] = {
+    &apply_command,          &diff_command,
+    &delete_command,         &status_command,
+    &release_sync_command,   &mutations_add_command,
+    &mutations_list_command, &mutations_remove_command,
+    &install_command,        &controller_command,
+    &version_command,        NULL,
+};
+
+const Flag namespace_flags[] = {
+    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
+     .help = "The namespace, in place of the kubeconfig's"},
+    {0},
+};
+
+const Flag output_flags[] = {
+    {"output", 'o', FLAG_CHOICE, OPTION(output), "text|json", "The form of the result", "text"},
+    {0},
+};
+
+const Flag timeout_flags[] = {
+    {"timeout", 0, FLAG_DURATION, OPTION(timeout), "DURATION",
+     "Give up after this long; 0 for never", "5m"},
+    {0},
+};
+
+const Flag wait_flags[] = {
+    {"wait", 0, FLAG_BOOL, OPTION(wait), NULL, "Wait until everything is healthy", "true"},
+    {0},
+};
+
+const Flag rerender_flags[] = {
+    {"rerender", 0, FLAG_BOOL, OPTION(rerender),
+     .help = "Render a chart again though its inputs are the same, with new random values"},
+    {0},
+};
+
+const Flag dry_run_flags[] = {
+    {"dry-run", 0, FLAG_BOOL, OPTION(dry_run), .help = "Say what would happen, and change nothing"},
+    {0},
+};
+
+const Flag deletion_flags[] = {
+    {"include-namespaces", 0, FLAG_BOOL, OPTION(include_namespaces),
+     .help = "Also delete Namespaces, and with them all that they hold"},
+    {"include-crds", 0, FLAG_BOOL, OPTION(include_crds),
+     .help = "Also delete CRDs, and with them all their resources"},
+    {0},
+};
+
+const char *command_under(const Command *command, const char *group)
+{
+    size_t len = strlen(group);
+    if (len == 0)
+        return command->path;
+    bool under = str_starts(command->path, group) && command->path[len] == ' ';
+    return under ? command->path + len + 1 : NULL;
+}

@@ -1,0 +1,35 @@
+/* The table of commands. Each is defined in its own file, beside its flags and its help. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/outcome.h"
+
+typedef enum { NAME_NONE, NAME_OPTIONAL, NAME_REQUIRED } NameRule;
+
+enum { MOST_FLAG_TABLES = 8 };
+
+typedef struct {
+    const char *path;  /* "release mutations add" */
+    const char *usage; /* what follows the path */
+    const char *summary, *description;
+    const char *examples; /* lines of arguments; one that begins with '#' is a comment */
+    NameRule name;
+    const Flag *flags[MOST_FLAG_TABLES]; /* in the order of help; the rest are NULL */
+    bool compares;                       /* exit code 1 means "different", so failure is 2 */
+    /* Runs in the first task, which an interrupt cancels. */
+    Outcome (*run)(const Options *options);
+} Command;
+
+/* Ends with NULL. */
+extern const Command *const commands[];
+
+extern const Command apply_command, diff_command, delete_command, status_command,
+    release_sync_command, mutations_add_command, mutations_list_command, mutations_remove_command,
+    install_command, controller_command, version_command;
+
+/* Flags that several commands share. */
+extern const Flag namespace_flags[], output_flags[], timeout_flags[], wait_flags[],
+    rerender_flags[], dry_run_flags[], deletion_flags[];
+
+/* The rest of the command's path if it lies under group ("" is the top), otherwise NULL. */
+const char *command_under(const Command *command, const char *group);

@@ -1,0 +1,28 @@
+/* A command's way to its cluster, and the limit on how long it may take. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/outcome.h"
+#include "io/task.h"
+#include "sync/target.h"
+
+/* Zero is closed. */
+typedef struct {
+    Kube *kube;
+    Target *target;
+    const char *namespace; /* from the flags or the kubeconfig */
+    Millis timeout;
+    bool timed_out;
+    Task *owner, *timer;
+} Connection;
+
+/* Sends nothing. Once options->timeout has passed, the calling task is cancelled. */
+bool connection_open(Connection *connection, const Options *options, LiveMode mode, Err *err);
+void connection_close(Connection *connection);
+#define AUTO_CONNECTION CLEANUP(connection_close)
+
+/* Why the task was cancelled, as a Stop. awaited says what was not there yet, and may be empty. */
+Gate connection_cut_short(const Connection *connection, const char *awaited);
+/* The Stop for an error, which may only be the echo of a timeout or an interrupt. */
+Gate connection_failure(const Connection *connection, const Err *err);
+Outcome connection_report(const Connection *connection, const Err *err);

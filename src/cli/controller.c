@@ -1,0 +1,48 @@
+#include "control/controller.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "io/task.h"
+
+static const Flag flags[] = {
+    {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
+     .help = "Keep fetched sources here, and not in a temporary folder"},
+    {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
+     "The least severe messages to log", "info"},
+    {0},
+};
+
+static LogLevel log_level_named(const char *name)
+{
+    if (str_eq(name, "debug"))
+        return LOG_DEBUG;
+    if (str_eq(name, "warning"))
+        return LOG_WARN;
+    return str_eq(name, "error") ? LOG_ERROR : LOG_INFO;
+}
+
+static Outcome run(const Options *options)
+{
+    log_configure(log_level_named(options->log_level), true);
+    Err err;
+    KubeConfig config = {0};
+    if (!kube_config_load(&options->kube, &config, &err))
+        return outcome_of_error(&err);
+    Kube *kube = kube_new(&config);
+    ControllerOptions settings = {.cache_dir = str_or(options->cache_dir, NULL)};
+    bool ok = controller_run(kube, &settings, &err) || task_cancelled();
+    kube_free(kube);
+    return ok ? OUTCOME_DONE : outcome_of_error(&err);
+}
+
+const Command controller_command = {
+    .path = "controller",
+    .usage = "[flags]",
+    .summary = "Keep the cluster's Releases deployed",
+    .description = "Reconcile the Releases, sources and Clusters of all namespaces until stopped. "
+                   "It runs in a Pod or from a kubeconfig, and needs the CRDs that "
+                   "'install --crds-only' makes.",
+    .examples = "# Run against the current context, and keep sources between runs\n"
+                "controller --cache-dir ~/.cache/convoy",
+    .flags = {flags},
+    .run = run,
+};

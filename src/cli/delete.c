@@ -1,0 +1,59 @@
+#include "cli/command.h"
+#include "cli/preview.h"
+
+static const Flag flags[] = {
+    {"ignore-not-found", 0, FLAG_BOOL, OPTION(ignore_not_found),
+     .help = "Succeed if nothing is deployed under NAME"},
+    {0},
+};
+
+/* Sets runner->sync, unless there is nothing to delete. */
+static Gate prepare(Runner *runner, const Options *options)
+{
+    Err err;
+    if (!runner_open(runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err) ||
+        !inventory_load(runner->inventory, &err))
+        return connection_failure(&runner->connection, &err);
+    if (!inventory_exists(runner->inventory))
+        return options->ignore_not_found
+                   ? gate_go()
+                   : gate_not_deployed(options->name, runner->connection.namespace);
+    SyncPolicy policy = {.prune = true,
+                         .prune_namespaces = options->include_namespaces,
+                         .prune_crds = options->include_crds,
+                         .one_shot = true};
+    runner->sync = sync_new_removal(runner->inventory, &policy, &runner->host);
+    return gate_go();
+}
+
+static Outcome run(const Options *options)
+{
+    AUTO_RUNNER Runner runner = {0};
+    Gate gate = prepare(&runner, options);
+    if (options->dry_run)
+        return preview_show(&runner, gate, PREVIEW_DRY_RUN);
+    AUTO_BUF Buf tally = {0};
+    if (runner.sync) {
+        gate = runner_sync(&runner, "Deleting");
+        change_counts_describe(progress_counts(runner.progress), &tally);
+    }
+    AUTO_FREE char *summary = runner.sync ? xasprintf("%s removed: %s", options->name,
+                                                      str_or(tally.data, "nothing was left"))
+                                          : xasprintf("%s is not deployed", options->name);
+    return runner_finish(&runner, &gate, summary);
+}
+
+const Command delete_command = {
+    .path = "delete",
+    .usage = "NAME [flags]",
+    .summary = "Remove what apply deployed",
+    .description = "Delete what was deployed under NAME, last wave first, and then the record of "
+                   "it. Protected objects stay, and so do Namespaces and CRDs unless they are "
+                   "included; each is named with the reason.",
+    .examples = "# See what would go, then remove it\n"
+                "delete shop -n shop --dry-run\n"
+                "delete shop -n shop",
+    .name = NAME_REQUIRED,
+    .flags = {namespace_flags, deletion_flags, flags, dry_run_flags, timeout_flags, output_flags},
+    .run = run,
+};

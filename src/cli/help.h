@@ -1,0 +1,9 @@
+/* What --help prints. program is "convoy" or "kubectl convoy". */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/text.h"
+
+void help_for_command(Text *out, const char *program, const Command *command, size_t columns);
+/* The commands under a group; "" is the top. */
+void help_for_group(Text *out, const char *program, const char *group, size_t columns);

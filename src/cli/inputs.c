@@ -1,0 +1,129 @@
+#include "cli/inputs.h"
+
+#include "io/file.h"
+#include "manifest/object.h"
+#include "manifest/yaml.h"
+#include "source/content.h"
+
+const Flag input_flags[] = {
+    {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
+     .help = "Manifests: files, folders (read recursively), or - for standard input"},
+    {"kustomize", 'k', FLAG_TEXT, OPTION(kustomize), "DIR", .help = "A kustomization"},
+    {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
+    {"values", 0, FLAG_LIST, OPTION(values), "FILE",
+     .help = "Values for the chart; may be repeated, and the later wins"},
+    {"prune", 0, FLAG_BOOL, OPTION(prune), NULL,
+     "Delete what NAME deployed before and no longer has", "true"},
+    {"create-namespace", 0, FLAG_BOOL, OPTION(create_namespace),
+     .help = "Make the namespace if it is missing"},
+    {"take-ownership", 0, FLAG_BOOL, OPTION(take_ownership),
+     .help = "Take over objects that another release still has"},
+    {0},
+};
+
+json_t *inputs_read_yaml(const char *path, Err *err)
+{
+    bool is_stdin = str_eq(path, "-");
+    AUTO_BUF Buf text = {0};
+    if (!file_read(is_stdin ? "/dev/stdin" : path, MANIFEST_MAX_BYTES, &text, err))
+        return NULL;
+    return yaml_read_one(is_stdin ? "stdin" : path, buf_text(&text), text.len, err);
+}
+
+static bool read_values(const StrList *files, json_t *values, Err *err)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        AUTO_JSON json_t *document = inputs_read_yaml(files->items[i], err);
+        if (!document)
+            return false;
+        if (json_is_object(document))
+            json_array_append(values, document);
+        else if (!json_is_null(document))
+            return err_input(err, "%s: values must be a mapping", files->items[i]);
+    }
+    return true;
+}
+
+static bool choose_content(const Options *options, ContentType *type, StrList *paths, Err *err)
+{
+    int given =
+        (options->files.count > 0) + (options->kustomize != NULL) + (options->chart != NULL);
+    if (given != 1)
+        return err_input(err, "give %s of -f PATH, -k DIR and --chart DIR",
+                         given ? "only one" : "one");
+    if (options->values.count && !options->chart)
+        return err_input(err, "--values needs --chart");
+    for (size_t i = 0; i < options->files.count; i++)
+        strlist_add(paths, options->files.items[i]);
+    *type = options->chart       ? CONTENT_HELM
+            : options->kustomize ? CONTENT_KUSTOMIZE
+                                 : CONTENT_MANIFESTS;
+    if (*type == CONTENT_MANIFESTS)
+        return true;
+    const char *path = options->chart ? options->chart : options->kustomize;
+    strlist_add(paths, path);
+    if (!*path)
+        return err_input(err, "a path is empty");
+    return file_exists(path) || err_input(err, "%s: No such file or directory", path);
+}
+
+/* What can be said about content without a cluster, or even a kubeconfig. */
+static bool check_offline(const Content *content, Err *err)
+{
+    AUTO_RENDER Render render = {0};
+    if (content->type == CONTENT_MANIFESTS &&
+        !content_manifests(NULL, content->paths, &render, err))
+        return false;
+    if (content->type == CONTENT_KUSTOMIZE &&
+        !content_kustomize(NULL, content->paths->items[0], &render, err))
+        return false;
+    for (size_t i = 0; i < render.count; i++) {
+        const RenderedObject *rendered = &render.objects[i];
+        AUTO_JSON json_t *object = json_parse(rendered->json, strlen(rendered->json), err);
+        WaveRule wave;
+        if (!object || (object_hook(object) == HOOK_NONE &&
+                        (!object_normalize(object, err) || !object_wave(object, &wave, err))))
+            return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),
+                            json_text(object, "metadata.name"));
+    }
+    return true;
+}
+
+static SyncPolicy policy_of(const Options *options)
+{
+    return (SyncPolicy){.prune = options->prune,
+                        .prune_namespaces = options->include_namespaces,
+                        .prune_crds = options->include_crds,
+                        .health = true,
+                        .create_namespace = options->create_namespace,
+                        .take_ownership = options->take_ownership,
+                        .one_shot = true,
+                        .skip_final_health = !options->wait};
+}
+
+Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
+{
+    Err config_err, err;
+    bool connected = runner_open(runner, options, mode, &config_err);
+    AUTO_STRLIST StrList paths = {0};
+    AUTO_JSON json_t *values = json_array();
+    Content content = {.paths = &paths,
+                       .namespace = runner->connection.namespace,
+                       .helm_release = options->name,
+                       .helm_values = values,
+                       .rerender = options->rerender};
+    if (!choose_content(options, &content.type, &paths, &err) ||
+        !read_values(&options->values, values, &err))
+        return gate_of_error(&err);
+    if (!connected)
+        return gate_of_error(check_offline(&content, &err) ? &config_err : &err);
+
+    AUTO_BUNDLE Bundle bundle = {0};
+    if (!bundle_produce(runner->inventory, &content, &bundle, &err))
+        return task_cancelled()
+                   ? connection_cut_short(&runner->connection, "the render is not finished")
+                   : gate_of_error(&err);
+    SyncPolicy policy = policy_of(options);
+    runner->sync = sync_new(runner->inventory, &bundle, &policy, &runner->host, &err);
+    return runner->sync ? gate_go() : connection_failure(&runner->connection, &err);
+}

@@ -1,0 +1,15 @@
+/* The local content that apply and diff are given, and the Sync that it makes. */
+#pragma once
+
+#include "cli/runner.h"
+
+#define INPUT_USAGE "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]...) [flags]"
+
+extern const Flag input_flags[];
+
+/* Opens the runner, renders, and sets runner->sync. Otherwise it gives the Stop that says why not.
+ */
+Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode);
+
+/* One YAML document from a file. */
+json_t *inputs_read_yaml(const char *path, Err *err);

@@ -1,0 +1,86 @@
+#include "base/log.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/output.h"
+#include "io/loop.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { WIDEST_HELP = 100, EXIT_BY_SIGNAL = 128 };
+
+typedef struct {
+    const Invocation *invocation;
+    Outcome outcome;
+} Run;
+
+static void run_command(void *context)
+{
+    Run *run = context;
+    loop_cancel_on_interrupt();
+    run->outcome = run->invocation->command->run(&run->invocation->options);
+}
+
+/* A group named without a command is bad usage, unless help was asked for. */
+static Outcome show_help(const char *program, const Invocation *invocation)
+{
+    FILE *stream = invocation->options.help ? stdout : stderr;
+    size_t columns = MIN(output_size(stream).columns, WIDEST_HELP);
+    AUTO_TEXT Text text = output_text(stream);
+    if (invocation->command)
+        help_for_command(&text, program, invocation->command, columns);
+    else
+        help_for_group(&text, program, buf_text(&invocation->path), columns);
+    output_write(stream, &text);
+    return invocation->options.help ? OUTCOME_DONE : OUTCOME_BAD_INPUT;
+}
+
+static Outcome dispatch(int argc, char **argv, Invocation *invocation)
+{
+    const char *program = str_ends(argv[0], "kubectl-convoy") ? "kubectl convoy" : "convoy";
+    Err err;
+    if (!arguments_parse((const char *const *)argv + 1, (size_t)MAX(argc - 1, 0), invocation,
+                         &err)) {
+        log_error("%s\nSee '%s%s%s --help'.", err.text, program, invocation->path.len ? " " : "",
+                  buf_text(&invocation->path));
+        return OUTCOME_BAD_INPUT;
+    }
+    if (!invocation->command || invocation->options.help)
+        return show_help(program, invocation);
+    Run run = {.invocation = invocation};
+    task_main(run_command, &run);
+    return run.outcome;
+}
+
+static int exit_code(Outcome outcome, const Command *command)
+{
+    static const int codes[] = {[OUTCOME_DONE] = 0,
+                                [OUTCOME_DIFFERENT] = 1,
+                                [OUTCOME_FAILED] = 1,
+                                [OUTCOME_BAD_INPUT] = 2,
+                                [OUTCOME_GUARDED] = 3};
+    if (outcome != OUTCOME_DONE && loop_interrupted())
+        return EXIT_BY_SIGNAL + loop_interrupted();
+    return outcome == OUTCOME_FAILED && command && command->compares ? 2 : codes[outcome];
+}
+
+/* A closed one would be given to the first socket, which would then get our output. */
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            abort();
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    CLEANUP(invocation_free) Invocation invocation = {0};
+    Outcome outcome = dispatch(argc, argv, &invocation);
+    Err err;
+    if (!output_check(&err)) {
+        log_error("%s", err.text);
+        outcome = MAX(outcome, OUTCOME_FAILED);
+    }
+    return exit_code(outcome, invocation.command);
+}

@@ -1,0 +1,47 @@
+/* What a command line says, and the flags that fill it in. */
+#pragma once
+
+#include "kube/config.h"
+
+/* Strings point into argv. */
+typedef struct {
+    KubeFlags kube;
+    const char *name;
+    StrList files, values;
+    const char *kustomize, *chart;
+    const char *output, *cache_dir, *log_level, *index;
+    Millis timeout;
+    bool help, prune, wait, dry_run, rerender, take_ownership;
+    bool include_namespaces, include_crds, create_namespace;
+    bool ignore_not_found, all_namespaces, all, crds_only;
+} Options;
+
+void options_free(Options *options);
+bool options_want_json(const Options *options);
+
+typedef enum {
+    FLAG_BOOL,
+    FLAG_TEXT,
+    FLAG_CHOICE, /* text that is one of the words of Flag.value, which "|" separates */
+    FLAG_DURATION,
+    FLAG_LIST,  /* may be repeated */
+    FLAG_PATHS, /* a list that also takes the words after it, as a shell glob gives them */
+} FlagType;
+
+/* Flags that share a name or a letter must agree on whether they take a value. */
+typedef struct {
+    const char *name;
+    char letter;
+    FlagType type;
+    size_t offset;     /* in Options */
+    const char *value; /* its name in help */
+    const char *help;
+    const char *preset; /* the default, as it would be typed */
+} Flag;
+
+#define OPTION(member) offsetof(Options, member)
+
+/* A table of flags ends with a zero row. These two belong to every command. */
+extern const Flag common_flags[], connection_flags[];
+
+bool flag_store(const Flag *flag, const char *value, Options *options, Err *err);

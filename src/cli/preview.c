@@ -1,0 +1,113 @@
+#include "cli/preview.h"
+
+#include "cli/difference.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *name, *mark, *counted;
+    Style style;
+    bool changes, removal;
+} actions[] = {
+    {"create", "+", "to create", GREEN, true, false},
+    {"update", "~", "to update", YELLOW, true, false},
+    {"adopt", "~", "to adopt", CYAN, true, false},
+    {"replace", "!", "to replace", RED, true, false},
+    {"prune", "-", "to delete", RED, true, true},
+    {"keep", "=", "to keep", CYAN, false, true},
+    {"unchanged", NULL, "unchanged", PLAIN, false, false},
+};
+
+static size_t action_of(const json_t *step)
+{
+    size_t i = 0;
+    while (i + 1 < COUNT(actions) && !str_eq(actions[i].name, json_str(step, "action")))
+        i++;
+    return i;
+}
+
+static bool plan_changes_anything(const json_t *plan)
+{
+    for (size_t i = 0; i < json_array_size(plan); i++)
+        if (actions[action_of(json_array_get(plan, i))].changes)
+            return true;
+    return false;
+}
+
+static void add_step(const json_t *step, PreviewMode mode, Text *out)
+{
+    size_t action = action_of(step);
+    text_add(out, actions[action].style, "  %s %s", actions[action].mark, actions[action].name);
+    text_add(out, PLAIN, " %s", json_text(step, "object"));
+    if (!str_empty(json_str(step, "note")))
+        text_add(out, DIM, ": %s", json_text(step, "note"));
+    text_add(out, PLAIN, "\n");
+    if (mode == PREVIEW_DIFF && json_at(step, "after"))
+        difference_render(json_at(step, "before"), json_at(step, "after"), 6, out);
+}
+
+static void print_plan(const char *name, const json_t *plan, PreviewMode mode, bool stopped)
+{
+    AUTO_TEXT Text out = output_text(stdout);
+    size_t counts[COUNT(actions)] = {0};
+    AUTO_FREE char *section = NULL;
+    for (size_t i = 0; i < json_array_size(plan); i++) {
+        const json_t *step = json_array_get(plan, i);
+        size_t action = action_of(step);
+        counts[action]++;
+        if (!actions[action].mark)
+            continue;
+        AUTO_FREE char *heading = xasprintf("wave %" PRId64 "%s", json_int(step, "wave", 0),
+                                            actions[action].removal ? ", removal" : "");
+        if (!str_eq(heading, section)) {
+            text_add(&out, BOLD, "%s", heading);
+            text_add(&out, PLAIN, "\n");
+            str_assign(&section, heading);
+        }
+        add_step(step, mode, &out);
+        output_write(stdout, &out);
+    }
+    AUTO_BUF Buf tally = {0};
+    for (size_t i = 0; i < COUNT(actions); i++)
+        if (counts[i])
+            buf_addf(&tally, "%s%zu %s", tally.len ? ", " : "", counts[i], actions[i].counted);
+    if (stopped && tally.len == 0)
+        return;
+    text_add(&out, BOLD, "%s: %s", name, str_or(tally.data, "nothing to do"));
+    if (stopped)
+        text_add(&out, RED, "; but the sync would be stopped");
+    text_add(&out, PLAIN, "%s\n", mode == PREVIEW_DRY_RUN ? " (dry run)" : "");
+    output_write(stdout, &out);
+}
+
+static void print_json(const Runner *runner, json_t *plan, const Gate *gate)
+{
+    AUTO_JSON json_t *result = json_object();
+    json_set_text(result, "name", runner->options->name);
+    json_set_text(result, "namespace", runner->connection.namespace);
+    json_object_set_new(result, "succeeded", json_boolean(gate->answer == GATE_GO));
+    json_set_text(result, "reason", gate->reason);
+    json_set_text(result, "message", gate->message);
+    json_object_set_new(result, "different", json_boolean(plan_changes_anything(plan)));
+    json_object_set_new(result, "plan", plan ? json_incref(plan) : json_array());
+    output_json(result);
+}
+
+Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
+{
+    Gate gate = prepared;
+    AUTO_JSON json_t *plan = NULL;
+    if (runner->sync) {
+        Err err;
+        plan = sync_preview(runner->sync, &gate, &err);
+        if (!plan || task_cancelled())
+            gate = connection_failure(&runner->connection, &err);
+    }
+    if (options_want_json(runner->options))
+        print_json(runner, plan, &gate);
+    else
+        print_plan(runner->options->name, plan, mode, gate.answer != GATE_GO);
+    if (gate.answer == GATE_GO && mode == PREVIEW_DIFF && plan_changes_anything(plan))
+        return OUTCOME_DIFFERENT;
+    return outcome_of_gate(&gate);
+}

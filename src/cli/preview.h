@@ -1,0 +1,12 @@
+/* Asking what a sync would do, and showing the answer. */
+#pragma once
+
+#include "cli/runner.h"
+
+typedef enum {
+    PREVIEW_DRY_RUN, /* a line for each object */
+    PREVIEW_DIFF,    /* their fields too; any change is OUTCOME_DIFFERENT */
+} PreviewMode;
+
+/* prepared is how the making of runner->sync ended. Without a sync, the plan is empty. */
+Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode);

@@ -1,0 +1,61 @@
+#include "cli/release.h"
+
+#include "control/api.h"
+#include "health/health.h"
+#include "kube/status.h"
+
+static json_t *call(const Connection *connection, const char *name, KubeRequest request, Err *err)
+{
+    AUTO_FREE char *path = resource_path(&resource_releases, connection->namespace, name);
+    if (request.body)
+        path_add_query(&path, "fieldManager", "convoy-cli");
+    request.path = path;
+    json_t *release = kube_call(connection->kube, &request, err);
+    if (release)
+        return release;
+    if (status_is_unserved(err))
+        err_set(err, "this cluster has no Release CRD; 'convoy install --crds-only' adds it");
+    else if (err->status == HTTP_NOT_FOUND)
+        err_set(err, "there is no Release %s in namespace %s", name, connection->namespace);
+    else if (err->status)
+        err_wrap(err, "Release %s/%s", connection->namespace, name);
+    if (err->status == HTTP_UNPROCESSABLE)
+        err->kind = ERR_INPUT;
+    return NULL;
+}
+
+json_t *release_get(const Connection *connection, const char *name, Err *err)
+{
+    return call(connection, name, (KubeRequest){0}, err);
+}
+
+json_t *release_patch(const Connection *connection, const char *name, const json_t *merge_patch,
+                      Err *err)
+{
+    KubeRequest request = {"PATCH", .body = merge_patch, .content_type = CONTENT_MERGE_PATCH};
+    return call(connection, name, request, err);
+}
+
+static bool is_still_going(const char *reason)
+{
+    return str_starts(reason, "Waiting") || str_eq(reason, REASON_APPLYING) ||
+           str_eq(reason, REASON_DELETING) || str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
+           str_eq(reason, health_name(HEALTH_DEGRADED)) ||
+           str_eq(reason, health_name(HEALTH_SUSPENDED)) ||
+           str_eq(reason, health_name(HEALTH_UNKNOWN));
+}
+
+Gate release_gate(const json_t *release)
+{
+    const json_t *ready = json_condition(release, "Ready");
+    int64_t generation = json_int(release, "metadata.generation", 0);
+    if (!ready || json_int(ready, "observedGeneration", generation) < generation)
+        return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER, "the controller has not seen %s yet",
+                         ready ? "the latest change" : "it");
+    if (str_eq(json_str(ready, "status"), "True"))
+        return gate_go();
+    const char *reason = json_text(ready, "reason");
+    const char *message = str_or(json_str(ready, "message"), reason);
+    return is_still_going(reason) ? gate_wait(reason, NEVER, "%s", message)
+                                  : gate_stop(reason, "%s", message);
+}

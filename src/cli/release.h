@@ -1,0 +1,12 @@
+/* Reading and changing a Release, for the commands that talk to the controller. */
+#pragma once
+
+#include "cli/connection.h"
+
+/* Both give the Release, or NULL with an error that says whether it or its CRD is missing. */
+json_t *release_get(const Connection *connection, const char *name, Err *err);
+json_t *release_patch(const Connection *connection, const char *name, const json_t *merge_patch,
+                      Err *err);
+
+/* The Ready condition as a gate. Its reason is borrowed from release. */
+Gate release_gate(const json_t *release);

@@ -1,0 +1,126 @@
+#include "cli/runner.h"
+
+#include "base/log.h"
+#include "io/loop.h"
+
+static void on_wake(void *context)
+{
+    Runner *runner = context;
+    runner->woken = true;
+    signal_notify(&runner->wakeup);
+}
+
+static void on_change(void *context, const Change *change)
+{
+    Runner *runner = context;
+    if (runner->progress)
+        progress_change(runner->progress, change);
+    else if (change->type == CHANGE_WARNING)
+        log_warn("%s", change->note);
+    if (!runner->changes || !change->object || change->type == CHANGE_WARNING)
+        return;
+    json_t *entry = json_object();
+    json_set_text(entry, "change", change_name(change->type));
+    json_set_text(entry, "object", change->object);
+    json_object_set_new(entry, "wave", json_integer(change->wave));
+    json_set_text(entry, "note", change->note);
+    json_array_append_new(runner->changes, entry);
+}
+
+bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err)
+{
+    runner->options = options;
+    runner->host = (SyncHost){.context = runner, .wake = on_wake, .changed = on_change};
+    runner->changes = options_want_json(options) ? json_array() : NULL;
+    if (!connection_open(&runner->connection, options, mode, err))
+        return false;
+    runner->inventory =
+        inventory_open(runner->connection.target, runner->connection.namespace, options->name);
+    return true;
+}
+
+void runner_close(Runner *runner)
+{
+    if (runner->sync)
+        sync_free(runner->sync);
+    if (runner->inventory)
+        inventory_close(runner->inventory);
+    connection_close(&runner->connection);
+    json_decref(runner->changes);
+}
+
+/* False if cancelled. A wake during the last look counts, since that look may have missed it. */
+static bool sleep_until_news(Runner *runner, Millis look_again)
+{
+    signal_wait(&runner->wakeup, runner->woken ? 0 : clock_until(look_again));
+    runner->woken = false;
+    return !task_cancelled();
+}
+
+static json_t *current_status(void *context)
+{
+    return sync_status(((Runner *)context)->sync);
+}
+
+static Gate cut_short(const Runner *runner)
+{
+    return connection_cut_short(&runner->connection, progress_awaited(runner->progress));
+}
+
+Gate runner_sync(Runner *runner, const char *verb)
+{
+    AUTO_FREE char *title = xasprintf("%s %s", verb, runner->options->name);
+    FILE *stream = options_want_json(runner->options) ? stderr : stdout;
+    runner->progress = progress_start(stream, title, current_status, runner);
+    for (;;) {
+        Gate gate = sync_step(runner->sync);
+        if (gate.answer != GATE_GO && task_cancelled())
+            return cut_short(runner);
+        if (gate.answer != GATE_WAIT)
+            return gate;
+        progress_await(runner->progress, gate.message);
+        if (!sleep_until_news(runner, gate.look_again))
+            return cut_short(runner);
+    }
+}
+
+Gate runner_await_health(Runner *runner)
+{
+    for (;;) {
+        SyncHealth health = sync_health(runner->sync);
+        if (health.worst.health <= HEALTH_SUSPENDED)
+            return gate_go();
+        if (health.worst.health == HEALTH_DEGRADED && health.worst.final)
+            return gate_stop(health_name(HEALTH_DEGRADED), "%s", health.worst.message);
+        progress_await(runner->progress, health.worst.message);
+        if (!sleep_until_news(runner, health.look_again))
+            return cut_short(runner);
+    }
+}
+
+static void print_result(const Runner *runner, const Gate *gate, const char *summary)
+{
+    bool succeeded = gate->answer == GATE_GO;
+    AUTO_JSON json_t *result = json_object();
+    json_set_text(result, "name", runner->options->name);
+    json_set_text(result, "namespace", runner->connection.namespace);
+    json_object_set_new(result, "succeeded", json_boolean(succeeded));
+    json_set_text(result, "reason", succeeded ? NULL : gate->reason);
+    json_set_text(result, "message", succeeded ? summary : gate->message);
+    if (runner->sync)
+        json_object_update_new(result, sync_status(runner->sync));
+    json_object_set(result, "changes", runner->changes);
+    output_json(result);
+}
+
+Outcome runner_finish(Runner *runner, const Gate *gate, const char *summary)
+{
+    bool as_json = options_want_json(runner->options);
+    if (runner->progress)
+        progress_finish(TAKE(runner->progress), gate->answer == GATE_GO ? summary : NULL);
+    else if (gate->answer == GATE_GO && !as_json)
+        output_line("%s", summary);
+    if (as_json)
+        print_result(runner, gate, summary);
+    return outcome_of_gate(gate);
+}

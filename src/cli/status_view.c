@@ -1,0 +1,121 @@
+#include "cli/status_view.h"
+
+#include "cli/table.h"
+
+#include <inttypes.h>
+
+static Style style_of(const char *word)
+{
+    if (str_eq(word, "Ready") || str_eq(word, "Healthy") || str_eq(word, "Completed") ||
+        str_eq(word, "Synced"))
+        return GREEN;
+    if (str_eq(word, "Failed") || str_eq(word, "Degraded") || str_eq(word, "TimedOut") ||
+        str_eq(word, "Missing"))
+        return RED;
+    return str_empty(word) ? PLAIN : YELLOW;
+}
+
+static void add_word(Table *table, const char *word)
+{
+    table_add(table, style_of(word), "%s", str_or(word, "-"));
+}
+
+/* The reason, in the colour of the state. */
+static void add_status(Table *table, const json_t *entry)
+{
+    const char *state = json_text(entry, "state");
+    table_add(table, style_of(state), "%s", str_or(json_str(entry, "reason"), state));
+}
+
+static void add_wave_count(Table *table, const json_t *entry)
+{
+    const json_t *waves = json_at(entry, "waves");
+    size_t applied = 0;
+    for (size_t i = 0; i < json_array_size(waves); i++)
+        applied += json_bool(json_array_get(waves, i), "applied", false);
+    table_add(table, PLAIN, "%zu/%" PRId64, applied, json_int(entry, "waveCount", 0));
+}
+
+void status_render_table(const json_t *entries, bool with_namespace, Text *out)
+{
+    AUTO_TABLE Table table = {0};
+    if (with_namespace)
+        table_heading(&table, "NAMESPACE");
+    table_heading(&table, "NAME BY REVISION WAVES OBJECTS STATUS MESSAGE");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        if (with_namespace)
+            table_add(&table, PLAIN, "%s", json_text(entry, "namespace"));
+        table_add(&table, PLAIN, "%s", json_text(entry, "name"));
+        table_add(&table, PLAIN, "%s", json_text(entry, "managedBy"));
+        table_add(&table, PLAIN, "%s", str_or(json_str(entry, "revision"), "-"));
+        add_wave_count(&table, entry);
+        table_add(&table, PLAIN, "%" PRId64, json_int(entry, "resources", 0));
+        add_status(&table, entry);
+        const char *message = json_text(entry, "message");
+        table_add(&table, PLAIN, "%.*s", (int)strcspn(message, "\n"), message);
+    }
+    table_render(&table, out);
+}
+
+static void add_fact(const char *label, Style style, const char *value, Text *out)
+{
+    enum { VALUE_COLUMN = 14 };
+    if (str_empty(value))
+        return;
+    text_add(out, BOLD, "%s", label);
+    text_add(out, PLAIN, "%*s", VALUE_COLUMN - (int)strlen(label), "");
+    text_add_wrapped(out, style, value, VALUE_COLUMN, SIZE_MAX);
+}
+
+static void add_waves(const json_t *waves, Text *out)
+{
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "WAVE STATE OBJECTS HEALTHY STARTED MESSAGE");
+    for (size_t i = 0; i < json_array_size(waves); i++) {
+        const json_t *wave = json_array_get(waves, i);
+        table_add(&table, PLAIN, "%" PRId64, json_int(wave, "number", 0));
+        add_word(&table, json_str(wave, "state"));
+        table_add(&table, PLAIN, "%" PRId64, json_int(wave, "resources", 0));
+        if (json_at(wave, "readyResources"))
+            table_add(&table, PLAIN, "%" PRId64, json_int(wave, "readyResources", 0));
+        else
+            add_word(&table, NULL);
+        table_add(&table, PLAIN, "%s", str_or(json_str(wave, "startedAt"), "-"));
+        table_add(&table, PLAIN, "%s", json_text(wave, "message"));
+    }
+    text_add(out, PLAIN, "\n");
+    table_render(&table, out);
+}
+
+static void add_objects(const json_t *objects, Text *out)
+{
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "WAVE OBJECT STATE HEALTH MESSAGE");
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        table_add(&table, PLAIN, "%" PRId64, json_int(object, "wave", 0));
+        table_add(&table, PLAIN, "%s", json_text(object, "object"));
+        add_word(&table, json_str(object, "state"));
+        add_word(&table, json_str(object, "health"));
+        table_add(&table, PLAIN, "%s", json_text(object, "message"));
+    }
+    text_add(out, PLAIN, "\n");
+    table_render(&table, out);
+}
+
+void status_render_detail(const json_t *entry, Text *out)
+{
+    const char *state = json_text(entry, "state");
+    add_fact("Name:", PLAIN, json_str(entry, "name"), out);
+    add_fact("Namespace:", PLAIN, json_str(entry, "namespace"), out);
+    add_fact("Managed by:", PLAIN, json_str(entry, "managedBy"), out);
+    add_fact("Revision:", PLAIN, json_str(entry, "revision"), out);
+    add_fact("Last applied:", PLAIN, json_str(entry, "lastAppliedAt"), out);
+    add_fact("Status:", style_of(state), str_or(json_str(entry, "reason"), state), out);
+    add_fact("Message:", PLAIN, json_str(entry, "message"), out);
+    if (json_array_size(json_at(entry, "waves")))
+        add_waves(json_at(entry, "waves"), out);
+    if (json_array_size(json_at(entry, "objects")))
+        add_objects(json_at(entry, "objects"), out);
+}
