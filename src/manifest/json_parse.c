@@ -158,6 +158,8 @@ static json_t *parse_object(Parser *parser, int depth)
 
 static json_t *parse_value(Parser *parser, int depth)
 {
+    if (!reader_count_value(parser->reader, parser->span.line))
+        return NULL;
     if (accept(parser, "\""))
         return parse_string(parser);
     bool object = accept(parser, "{");
@@ -176,6 +178,7 @@ static json_t *parse_value(Parser *parser, int depth)
 JsonOutcome json_parse_next(Reader *reader, Span *span, json_t **out)
 {
     Parser parser = {.reader = reader, .span = *span};
+    reader->values = 0;
     *out = parse_value(&parser, 0);
     if (!*out)
         return parser.malformed ? JSON_MALFORMED : JSON_REFUSED;

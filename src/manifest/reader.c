@@ -20,6 +20,12 @@ bool reader_check_depth(Reader *reader, int depth, int line)
            reader_fail(reader, line, "nested more than %d levels deep", READER_MAX_DEPTH);
 }
 
+bool reader_count_value(Reader *reader, int line)
+{
+    return ++reader->values <= READER_MAX_VALUES ||
+           reader_fail(reader, line, "more than %d values in one document", READER_MAX_VALUES);
+}
+
 bool reader_check_text(Reader *reader, const char *text, size_t len, int line)
 {
     if (reader->repaired && memmem(text, len, REPLACEMENT_CHARACTER, strlen(REPLACEMENT_CHARACTER)))

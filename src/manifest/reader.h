@@ -5,11 +5,14 @@
 
 /* Everything that walks a tree recurses, some of it on a small stack. */
 enum { READER_MAX_DEPTH = 200 };
+/* Per document. Three bytes of text can make a value that takes 250 bytes of memory. */
+enum { READER_MAX_VALUES = 2000000 };
 
 typedef struct {
     const char *file;
     bool repaired;       /* U+FFFD in the text stands for bytes that could not be decoded */
     size_t alias_weight; /* what aliases have added so far, roughly in bytes of memory */
+    size_t values;       /* in the current document */
     YamlDocumentFn *each;
     void *context;
     Err *err;
@@ -24,6 +27,7 @@ typedef struct {
 /* These report to reader->err with the file and line, and return false on an error. */
 bool reader_fail(Reader *reader, int line, const char *format, ...) PRINTF(3, 4);
 bool reader_check_depth(Reader *reader, int depth, int line);
+bool reader_count_value(Reader *reader, int line);
 bool reader_check_text(Reader *reader, const char *text, size_t len, int line);
 /* Takes over value and hands it to the caller, unless it is null. */
 bool reader_deliver(Reader *reader, json_t *value, int line);

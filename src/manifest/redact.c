@@ -152,7 +152,8 @@ void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE])
     bool hidden[MESSAGE_SIZE] = {false};
     for (size_t i = 0; i < redactor->values.count; i++)
         mark_whole(message, redactor->values.items[i], hidden);
-    for (const char *cut = strstr(message, ELLIPSIS); cut; cut = strstr(cut + 1, ELLIPSIS))
+    for (const char *cut = strstr(message, ELLIPSIS); cut;
+         cut = strstr(cut + strspn(cut, "."), ELLIPSIS))
         mark_cut_values(redactor, message, (size_t)(cut - message), hidden);
     if (len == MESSAGE_SIZE - 1)
         mark_cut_values(redactor, message, len, hidden);

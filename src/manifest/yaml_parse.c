@@ -348,6 +348,8 @@ static json_t *parse_collection(Parser *parser, int depth)
 /* Reads the node that the current event begins. depth counts the collections around it. */
 static json_t *parse_node(Parser *parser, int depth)
 {
+    if (!reader_count_value(parser->reader, current_line(parser)))
+        return NULL;
     parser->weight += NODE_WEIGHT;
     if (parser->event.type == YAML_SCALAR_EVENT)
         return parse_scalar(parser);
@@ -364,6 +366,7 @@ static bool parse_document(Parser *parser)
         return false;
     int line = current_line(parser);
     parser->aliased = false;
+    parser->reader->values = 0;
     AUTO_JSON json_t *value = parse_node(parser, 0);
     forget_anchors(parser);
     if (!value || !advance(parser) /* to the document's end */ || !advance(parser))

@@ -223,6 +223,19 @@ static void alias_bombs_are_refused(void **state)
     assert_contains(from_wide, "aliases expand to more than 32 MiB");
 }
 
+static void too_many_values_are_refused(void **state)
+{
+    (void)state;
+    static const char *const starts[] = {"a: [", "{\"a\": ["};
+    for (size_t i = 0; i < COUNT(starts); i++) {
+        AUTO_BUF Buf text = {0};
+        buf_adds(&text, starts[i]);
+        add_repeated(&text, "true,", 2000001);
+        AUTO_FREE char *got = read_documents(text.data, text.len);
+        assert_string_equal(got, "f:1: more than 2000000 values in one document");
+    }
+}
+
 static void an_oversized_file_is_refused(void **state)
 {
     (void)state;
@@ -252,9 +265,13 @@ static void read_one_wants_at_most_one(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(utf16_in_both_byte_orders), cmocka_unit_test(nesting_stops_at_200),
-        cmocka_unit_test(alias_bombs_are_refused),   cmocka_unit_test(an_oversized_file_is_refused),
-        cmocka_unit_test(aliases_are_copies),        cmocka_unit_test(read_one_wants_at_most_one),
+        cmocka_unit_test(utf16_in_both_byte_orders),
+        cmocka_unit_test(nesting_stops_at_200),
+        cmocka_unit_test(alias_bombs_are_refused),
+        cmocka_unit_test(an_oversized_file_is_refused),
+        cmocka_unit_test(aliases_are_copies),
+        cmocka_unit_test(too_many_values_are_refused),
+        cmocka_unit_test(read_one_wants_at_most_one),
     };
     return RUN_TABLE(values, check_value) + RUN_TABLE(files, check_file) +
            RUN_TABLE(errors, check_error) + cmocka_run_group_tests(tests, NULL, NULL);
