@@ -1,5 +1,6 @@
 /* Kinds that run Pods. Their status is known to be of the current generation. */
 #include "base/str.h"
+#include "base/time.h"
 #include "health/rules.h"
 
 /* Counts are int32 in the API, and absent when zero. */
@@ -41,6 +42,30 @@ static Verdict deployment_rollout(const json_t *deployment)
     return verdict_healthy();
 }
 
+static bool only_cleanup_remains(const json_t *deployment)
+{
+    int wanted = count_at(deployment, "spec.replicas", 1);
+    return count_at(deployment, "status.updatedReplicas", 0) >= wanted &&
+           count_at(deployment, "status.availableReplicas", 0) >= wanted &&
+           count_at(deployment, "status.unavailableReplicas", 0) == 0;
+}
+
+/* Writes to status and scale do not count. */
+static bool edited_since(const json_t *object, const char *instant)
+{
+    const json_t *writers = json_at(object, "metadata.managedFields");
+    Millis since, written;
+    if (!time_parse(instant, &since))
+        return false;
+    for (size_t i = 0; i < json_array_size(writers); i++) {
+        const json_t *writer = json_array_get(writers, i);
+        if (!json_str(writer, "subresource") && time_parse(json_str(writer, "time"), &written) &&
+            written >= since)
+            return true;
+    }
+    return false;
+}
+
 Verdict assess_deployment(const json_t *deployment)
 {
     if (json_bool(deployment, "spec.paused", false))
@@ -51,11 +76,16 @@ Verdict assess_deployment(const json_t *deployment)
     const json_t *failure = json_condition(deployment, "ReplicaFailure");
     if (condition_is(failure, "True"))
         rollout = verdict_from_condition(HEALTH_PROGRESSING, rollout.message, failure);
-    const char *progress = json_str(json_condition(deployment, "Progressing"), "reason");
-    if (str_eq(progress, "ProgressDeadlineExceeded"))
-        return verdict_final(
-            verdict(HEALTH_DEGRADED, "the rollout is past its deadline: %s", rollout.message));
-    return rollout;
+    const json_t *progress = json_condition(deployment, "Progressing");
+    if (!str_eq(json_str(progress, "reason"), "ProgressDeadlineExceeded"))
+        return rollout;
+    /* After a revert, the controller keeps the failed rollout's condition until a Pod changes. */
+    if (only_cleanup_remains(deployment))
+        return rollout;
+    Verdict overdue =
+        verdict(HEALTH_DEGRADED, "the rollout is past its deadline: %s", rollout.message);
+    overdue.final = !edited_since(deployment, json_str(progress, "lastUpdateTime"));
+    return overdue;
 }
 
 static bool updates_on_delete(const json_t *set)

@@ -9,6 +9,10 @@
 #define ALL_THREE "replicas: 3, updatedReplicas: 3, readyReplicas: 3, availableReplicas: 3"
 #define QUOTA CONDITION("ReplicaFailure", "True", "message: exceeded quota")
 #define OVERDUE CONDITION("Progressing", "False", "reason: ProgressDeadlineExceeded")
+#define WRITTEN_LATER(writer)                                                                      \
+    "{metadata: {managedFields: [{time: '2027-01-01T00:00:05Z', " writer "}]}, status: {"          \
+    "observedGeneration: 1, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, "   \
+    "lastUpdateTime: '2027-01-01T00:00:00Z'}]}}"
 #define DELETED "metadata: {deletionTimestamp: t, finalizers: [x.io/hold]}"
 
 #define DEPLOYMENT "apps", "Deployment"
@@ -52,6 +56,17 @@ static const Case cases[] = {
     {"a quota", DEPLOYMENT, SEEN("", CONDITIONS(QUOTA)),
      "Progressing: 0 of 1 replicas are updated: exceeded quota"},
     {"overdue", DEPLOYMENT, SEEN("", CONDITIONS(OVERDUE)),
+     "Degraded!: the rollout is past its deadline: 0 of 1 replicas are updated"},
+    {"overdue with the old replica serving", DEPLOYMENT,
+     SEEN("", "replicas: 2, updatedReplicas: 1, availableReplicas: 1, unavailableReplicas: "
+              "1, " CONDITIONS(OVERDUE)),
+     "Degraded!: the rollout is past its deadline: 1 of 2 replicas are available, and 1 is old"},
+    {"reverted to the replica that is serving", DEPLOYMENT,
+     SEEN("", "replicas: 2, updatedReplicas: 1, availableReplicas: 1, " CONDITIONS(OVERDUE)),
+     "Progressing: 1 of 2 replicas are available, and 1 is old"},
+    {"edited after the deadline passed", DEPLOYMENT, WRITTEN_LATER("manager: convoy"),
+     "Degraded: the rollout is past its deadline: 0 of 1 replicas are updated"},
+    {"a status write is no edit", DEPLOYMENT, WRITTEN_LATER("subresource: status"),
      "Degraded!: the rollout is past its deadline: 0 of 1 replicas are updated"},
     {"late success counts", DEPLOYMENT, SEEN("replicas: 3", ALL_THREE ", " CONDITIONS(OVERDUE)),
      "Healthy: "},
