@@ -3,12 +3,11 @@
 
 #include "base/map.h"
 #include "io/file.h"
+#include "io/stdin.h"
 #include "source/tree.h"
 
-#include <errno.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     Render *render;
@@ -51,19 +50,6 @@ static bool read_file(void *context, const char *path, const Node *file, Err *er
             render_add_text(reading->render, file->shown, buf_text(&text), text.len, err));
 }
 
-static bool read_stdin(Buf *text, Err *err)
-{
-    while (text->len <= MANIFEST_MAX_BYTES) {
-        ssize_t got = read(STDIN_FILENO, buf_reserve(text, 64 * KIB), 64 * KIB);
-        if (got < 0)
-            return err_input(err, "stdin: %s", strerror(errno));
-        buf_resize(text, text->len + (size_t)got);
-        if (got == 0)
-            return true;
-    }
-    return err_input(err, "stdin: larger than the limit of %zu MiB", MANIFEST_MAX_BYTES / MIB);
-}
-
 /* Standard input, or a pipe such as the shell's <(...). */
 static bool is_stream(const char *path)
 {
@@ -77,7 +63,8 @@ static bool read_stream(Reading *reading, const char *path, Err *err)
         return true;
     AUTO_BUF Buf text = {0};
     bool is_stdin = str_eq(path, "-");
-    return (is_stdin ? read_stdin(&text, err) : file_read(path, MANIFEST_MAX_BYTES, &text, err)) &&
+    return (is_stdin ? stdin_read(MANIFEST_MAX_BYTES, &text, err)
+                     : file_read(path, MANIFEST_MAX_BYTES, &text, err)) &&
            render_add_text(reading->render, is_stdin ? "stdin" : path, buf_text(&text), text.len,
                            err);
 }
