@@ -2,17 +2,29 @@
 #include "cli/inputs.h"
 #include "cli/preview.h"
 
+static size_t count_unchanged(const Runner *runner)
+{
+    if (runner->changed.count == 0) {
+        AUTO_JSON json_t *status = sync_status(runner->sync);
+        return (size_t)json_int(status, "resources", 0);
+    }
+    AUTO_JSON json_t *objects = sync_objects(runner->sync);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        count += !map_get(&runner->changed, json_text(object, "object")) &&
+                 !str_eq(json_str(object, "state"), "Orphaned");
+    }
+    return count;
+}
+
 static void summarize(const Runner *runner, Buf *out)
 {
-    const size_t *counts = progress_counts(runner->progress);
-    AUTO_JSON json_t *status = sync_status(runner->sync);
-    int64_t unchanged = json_int(status, "resources", 0);
-    for (ChangeType type = CHANGE_CREATED; type <= CHANGE_REPAIRED; type++)
-        unchanged -= (int64_t)counts[type];
     AUTO_BUF Buf tally = {0};
-    change_counts_describe(counts, &tally);
+    change_counts_describe(progress_counts(runner->progress), &tally);
+    size_t unchanged = count_unchanged(runner);
     if (unchanged > 0 || tally.len == 0)
-        buf_addf(&tally, "%s%zu unchanged", tally.len ? ", " : "", (size_t)MAX(unchanged, 0));
+        buf_addf(&tally, "%s%zu unchanged", tally.len ? ", " : "", unchanged);
     buf_addf(out, "%s applied: %s", runner->options->name, buf_text(&tally));
     if (!runner->options->wait)
         return;

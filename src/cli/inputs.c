@@ -1,7 +1,8 @@
 #include "cli/inputs.h"
 
+#include "cli/offline.h"
 #include "io/file.h"
-#include "manifest/object.h"
+#include "io/stdin.h"
 #include "manifest/yaml.h"
 #include "source/content.h"
 
@@ -25,7 +26,8 @@ json_t *inputs_read_yaml(const char *path, Err *err)
 {
     bool is_stdin = str_eq(path, "-");
     AUTO_BUF Buf text = {0};
-    if (!file_read(is_stdin ? "/dev/stdin" : path, MANIFEST_MAX_BYTES, &text, err))
+    if (!(is_stdin ? stdin_read(MANIFEST_MAX_BYTES, &text, err)
+                   : file_read(path, MANIFEST_MAX_BYTES, &text, err)))
         return NULL;
     return yaml_read_one(is_stdin ? "stdin" : path, buf_text(&text), text.len, err);
 }
@@ -67,26 +69,15 @@ static bool choose_content(const Options *options, ContentType *type, StrList *p
     return file_exists(path) || err_input(err, "%s: No such file or directory", path);
 }
 
-/* What can be said about content without a cluster, or even a kubeconfig. */
-static bool check_offline(const Content *content, Err *err)
+/* A chart cannot be rendered without the cluster's version and APIs. */
+static bool check_without_kubeconfig(const Content *content, Err *err)
 {
     AUTO_RENDER Render render = {0};
-    if (content->type == CONTENT_MANIFESTS &&
-        !content_manifests(NULL, content->paths, &render, err))
-        return false;
-    if (content->type == CONTENT_KUSTOMIZE &&
-        !content_kustomize(NULL, content->paths->items[0], &render, err))
-        return false;
-    for (size_t i = 0; i < render.count; i++) {
-        const RenderedObject *rendered = &render.objects[i];
-        AUTO_JSON json_t *object = json_parse(rendered->json, strlen(rendered->json), err);
-        WaveRule wave;
-        if (!object || (object_hook(object) == HOOK_NONE &&
-                        (!object_normalize(object, err) || !object_wave(object, &wave, err))))
-            return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),
-                            json_text(object, "metadata.name"));
-    }
-    return true;
+    bool rendered = content->type == CONTENT_HELM ||
+                    (content->type == CONTENT_MANIFESTS
+                         ? content_manifests(NULL, content->paths, &render, err)
+                         : content_kustomize(NULL, content->paths->items[0], &render, err));
+    return rendered && offline_check(&render, err);
 }
 
 static SyncPolicy policy_of(const Options *options)
@@ -99,6 +90,13 @@ static SyncPolicy policy_of(const Options *options)
                         .take_ownership = options->take_ownership,
                         .one_shot = true,
                         .skip_final_health = !options->wait};
+}
+
+static Gate input_failure(const Runner *runner, const Err *err)
+{
+    return task_cancelled()
+               ? connection_cut_short(&runner->connection, "the input is not read and rendered yet")
+               : gate_of_error(err);
 }
 
 Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
@@ -114,14 +112,18 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
                        .rerender = options->rerender};
     if (!choose_content(options, &content.type, &paths, &err) ||
         !read_values(&options->values, values, &err))
-        return gate_of_error(&err);
+        return input_failure(runner, &err);
     if (!connected)
-        return gate_of_error(check_offline(&content, &err) ? &config_err : &err);
+        return gate_of_error(check_without_kubeconfig(&content, &err) ? &config_err : &err);
 
     AUTO_BUNDLE Bundle bundle = {0};
     if (!bundle_produce(runner->inventory, &content, &bundle, &err))
-        return task_cancelled()
-                   ? connection_cut_short(&runner->connection, "the render is not finished")
+        return input_failure(runner, &err);
+    /* sync_new reuses this reading. Without one, faults in the files are still worth knowing. */
+    Err cluster_err;
+    if (!discovery_refresh(runner->connection.target->discovery, NEVER, &cluster_err))
+        return offline_check(&bundle.render, &err)
+                   ? connection_failure(&runner->connection, &cluster_err)
                    : gate_of_error(&err);
     SyncPolicy policy = policy_of(options);
     runner->sync = sync_new(runner->inventory, &bundle, &policy, &runner->host, &err);

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { FIELD_INDENT = 6 };
+
 static const struct {
     const char *name, *mark, *counted;
     Style style;
@@ -42,8 +44,15 @@ static void add_step(const json_t *step, PreviewMode mode, Text *out)
     if (!str_empty(json_str(step, "note")))
         text_add(out, DIM, ": %s", json_text(step, "note"));
     text_add(out, PLAIN, "\n");
-    if (mode == PREVIEW_DIFF && json_at(step, "after"))
-        difference_render(json_at(step, "before"), json_at(step, "after"), 6, out);
+    const json_t *before = json_at(step, "before"), *after = json_at(step, "after");
+    if (mode != PREVIEW_DIFF || !after)
+        return;
+    difference_render(before, after, FIELD_INDENT, out);
+    if (json_equal(before, after)) {
+        text_add(out, DIM, "%*sno value changes; only who owns it, or its fields", FIELD_INDENT,
+                 "");
+        text_add(out, PLAIN, "\n");
+    }
 }
 
 static void print_plan(const char *name, const json_t *plan, PreviewMode mode, bool stopped)

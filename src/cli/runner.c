@@ -17,7 +17,10 @@ static void on_change(void *context, const Change *change)
         progress_change(runner->progress, change);
     else if (change->type == CHANGE_WARNING)
         log_warn("%s", change->note);
-    if (!runner->changes || !change->object || change->type == CHANGE_WARNING)
+    if (!change->object)
+        return;
+    map_put(&runner->changed, change->object, runner);
+    if (!runner->changes)
         return;
     json_t *entry = json_object();
     json_set_text(entry, "change", change_name(change->type));
@@ -46,6 +49,7 @@ void runner_close(Runner *runner)
     if (runner->inventory)
         inventory_close(runner->inventory);
     connection_close(&runner->connection);
+    map_free(&runner->changed);
     json_decref(runner->changes);
 }
 

@@ -1,6 +1,7 @@
 /* Drives one Sync for a command: the host that steps it, waits for it and shows it. */
 #pragma once
 
+#include "base/map.h"
 #include "cli/connection.h"
 #include "cli/progress.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     SyncHost host;
     Sync *sync; /* the caller makes it, with host; the runner frees it */
     Progress *progress;
+    Map changed;     /* the names of the objects in a change */
     json_t *changes; /* kept only for -o json */
     Signal wakeup;
     bool woken;
