@@ -139,7 +139,7 @@ static bool descend(Invocation *invocation, const char *word, Err *err)
 {
     Buf *group = &invocation->path;
     AUTO_FREE char *path = xasprintf("%s%s%s", buf_text(group), group->len ? " " : "", word);
-    for (size_t i = 0; *word && commands[i]; i++) {
+    for (size_t i = 0; !str_empty(word) && commands[i]; i++) {
         if (str_eq(commands[i]->path, path))
             invocation->command = commands[i];
         else if (!command_under(commands[i], path))

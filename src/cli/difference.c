@@ -105,7 +105,7 @@ static void compare_lines(const Differ *differ, const char *old_text, const char
                     from < before.count || to < after.count);
         for (; from < before.count && matches[from] == UNMATCHED; from++)
             add_detail(differ, '-', before.items[from]);
-        for (; to < (from < before.count ? matches[from] : after.count); to++)
+        for (; to < after.count && (from == before.count || to < matches[from]); to++)
             add_detail(differ, '+', after.items[to]);
     }
     if (str_ends(old_text, "\n") != str_ends(new_text, "\n"))
