@@ -92,3 +92,12 @@ json_t *json_condition(const json_t *object, const char *type)
 {
     return json_find(json_at(object, "status.conditions"), "type", type);
 }
+
+json_t *json_next_line(const char **text, size_t *len, Err *err)
+{
+    const char *start = *text, *end = memchr(start, '\n', *len);
+    size_t used = end ? (size_t)(end - start) + 1 : *len;
+    *text += used;
+    *len -= used;
+    return json_parse(start, used, err);
+}

@@ -24,6 +24,8 @@ json_t *json_ensure(json_t *root, const char *path);
 void json_set_text(json_t *object, const char *key, const char *text);
 
 json_t *json_parse(const char *text, size_t len, Err *err);
+/* Parses the first line of *text, and moves *text and *len past it. */
+json_t *json_next_line(const char **text, size_t *len, Err *err);
 /* Compact, with sorted keys: equal values give equal text. */
 void json_write(const json_t *value, Buf *out);
 char *json_to_text(const json_t *value) NEVER_NULL;

@@ -44,6 +44,7 @@ Gate gate_stop(const char *reason, const char *format, ...) PRINTF(2, 3);
 #define REASON_DRIFTED "Drifted"
 #define REASON_DEADLINE_EXCEEDED "HealthDeadlineExceeded"
 #define REASON_NO_HEALTH_ASSESSMENT "NoHealthAssessment"
+#define REASON_NOT_APPLIED "NotApplied"
 #define REASON_DELETING "Deleting"
 
 /* Whether a stop came from a guard, which commands report with their own exit code. */

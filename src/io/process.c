@@ -84,9 +84,9 @@ static bool stream_open(Child *child, int number, posix_spawn_file_actions_t *ac
     Stream *stream = &child->streams[number];
     stream->child_end = ends[!is_input];
     fcntl(ends[is_input], F_SETFL, O_NONBLOCK);
-    stream->event =
-        event_new(loop_base(), ends[is_input], (is_input ? EV_WRITE : EV_READ) | EV_PERSIST,
-                  is_input ? on_input_room : on_output, child);
+    stream->event = event_new(loop_base(), ends[is_input],
+                              is_input ? EV_WRITE | EV_PERSIST : EV_READ | EV_PERSIST,
+                              is_input ? on_input_room : on_output, child);
     event_add(stream->event, NULL);
     posix_spawn_file_actions_adddup2(actions, stream->child_end, number);
     return true;
@@ -139,8 +139,8 @@ static int spawn(Child *child, pid_t *pid)
     /* Its own session: no terminal to prompt on, and one group to kill. */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF |
-                                              (command->interactive ? 0 : POSIX_SPAWN_SETSID));
+    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGDEF |
+                                                  (command->interactive ? 0 : POSIX_SPAWN_SETSID)));
     sigset_t ignored_here;
     sigemptyset(&ignored_here);
     sigaddset(&ignored_here, SIGPIPE);

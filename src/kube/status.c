@@ -32,7 +32,9 @@ bool status_to_error(int code, const json_t *status, const char *body, Err *err)
     if (code == 401)
         buf_adds(&text, ": the cluster did not accept the credentials");
     err_set(err, "%s", buf_text(&text));
-    err->status = code;
+    /* Server-side apply reports a field that the schema lacks as a fault of its own. */
+    bool bad_field = code == 500 && str_starts(err->text, "failed to create typed patch object");
+    err->status = bad_field ? 400 : code;
     return false;
 }
 

@@ -114,12 +114,11 @@ bool sync_is_recorded(const Sync *sync);
 void sync_restart(Sync *sync);
 void sync_set_policy(Sync *sync, const SyncPolicy *policy);
 const char *sync_revision(const Sync *sync);
-/* Calls each with the key of every object in the render. */
-void sync_each_key(const Sync *sync, void (*each)(void *context, const char *key), void *context);
+bool sync_renders(const Sync *sync, const char *key);
 
 /* Wall times of the recorded sync; 0 where that has not happened. */
 typedef struct {
-    Millis started_at, applied_at, healthy_at;
+    Millis started_at, last_wave_at, applied_at, healthy_at;
 } SyncTimes;
 
 SyncTimes sync_times(const Sync *sync);

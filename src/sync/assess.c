@@ -1,0 +1,175 @@
+/* The health of what a sync has applied. */
+#include "sync/engine.h"
+
+#include "io/loop.h"
+
+#include <stdio.h>
+
+/* Most objects turn healthy before anyone would want a cause. */
+#define FIRST_LOOKUP_AFTER ((Millis)300)
+enum { MOST_EXPLAINED = 32 };
+
+static Verdict verdict_of(Health health, bool final, const char *message)
+{
+    Verdict verdict = {.health = health, .final = final};
+    if (message)
+        message_format(verdict.message, "%s", message);
+    return verdict;
+}
+
+/* Without the text, which for thousands of objects on each wake would cost more than the rest. */
+static Health item_health(const Sync *sync, const Item *item, bool *final, const char **message)
+{
+    const Entry *entry = record_find(sync_record(sync), item->id);
+    const LiveObject *live = item_live(item);
+    ObjectState state = item_state(sync, item);
+    *final = false;
+    *message = state == STATE_PENDING       ? "it is not applied yet"
+               : state == STATE_MISSING     ? "it is missing"
+               : state == STATE_TERMINATING ? "it is being deleted"
+               : live && !item->borrowed && !str_eq(live->uid, entry->uid)
+                   ? "it is not the object that was applied"
+                   : NULL;
+    if (*message)
+        return HEALTH_PROGRESSING;
+    if (!live || live->deleting) {
+        *final = true;
+        *message = entry->failed ? "it failed, and its time to live has removed it" : NULL;
+        return entry->failed ? HEALTH_DEGRADED : HEALTH_HEALTHY;
+    }
+    if (item->explanation && live->version && item->explanation->excused_version == live->version) {
+        *message = "it is bound when its first Pod is scheduled";
+        return HEALTH_HEALTHY;
+    }
+    *final = live->final;
+    *message = live->message;
+    return live->health;
+}
+
+Verdict item_verdict(const Sync *sync, const Item *item)
+{
+    bool final;
+    const char *message;
+    Health health = item_health(sync, item, &final, &message);
+    Verdict verdict = verdict_of(health, final, message);
+    const char *cause =
+        health != HEALTH_HEALTHY && item->explanation ? item->explanation->text : NULL;
+    if (cause && !str_contains(verdict.message, cause))
+        message_format(verdict.message, "%s%s%s", verdict.message, *verdict.message ? "; " : "",
+                       cause);
+    if (*verdict.message)
+        redactor_apply(&sync->redactor, verdict.message);
+    return verdict;
+}
+
+static bool can_explain(const Sync *sync, const Item *item)
+{
+    const LiveObject *live = item_live(item);
+    return live && live->health != HEALTH_HEALTHY && live->health != HEALTH_SUSPENDED &&
+           item_state(sync, item) != STATE_PENDING;
+}
+
+static void explain_in_background(void *context)
+{
+    Sync *sync = context;
+    explain_item(sync, sync->explaining);
+    sync->explaining = NULL;
+    /* Also when nothing changed: the host has to learn when to look again. */
+    if (!task_cancelled())
+        sync_wake(sync);
+}
+
+/* Gives the time to look again. */
+static Millis schedule_explanation(Sync *sync, Item *item, bool final)
+{
+    Millis now = clock_now();
+    if (!item->explanation) {
+        /* A claim may only be waiting for its Pod, and then the gate must not wait for it. */
+        bool at_once = final || object_id_is(item->id, "", "PersistentVolumeClaim");
+        item->explanation = NEW(Explanation);
+        item->explanation->due = at_once ? now : now + FIRST_LOOKUP_AFTER;
+    }
+    if (sync->explaining)
+        return NEVER;
+    if (now < item->explanation->due)
+        return item->explanation->due;
+    task_stop(&sync->explainer); /* it has ended, so this does not wait */
+    sync->explaining = item;
+    sync->explainer = task_start(explain_in_background, sync);
+    return NEVER;
+}
+
+SyncHealth span_health(Sync *sync, Span span)
+{
+    SyncHealth result = {.total = span.count, .look_again = NEVER};
+    Item *worst = NULL;
+    int worst_rank = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        Item *item = &span.items[i];
+        bool final;
+        const char *message;
+        Health health = item_health(sync, item, &final, &message);
+        int rank = health == HEALTH_HEALTHY ? 0 : 2 * (int)health + final;
+        result.healthy += rank == 0;
+        if (rank == 0 && item->explanation && !item->explanation->excused_version)
+            explanation_free(TAKE(item->explanation));
+        if (rank > worst_rank) {
+            worst = item;
+            worst_rank = rank;
+        }
+    }
+    if (!worst)
+        return result;
+    result.worst = item_verdict(sync, worst);
+    if (can_explain(sync, worst) && live_is_watching(sync->inventory->target->live)) {
+        result.look_again = schedule_explanation(sync, worst, result.worst.final);
+        /* Those who give up on a final verdict should have its cause to show. */
+        result.worst.final = result.worst.final && worst->explanation->lookups > 0;
+    }
+    size_t others = result.total - result.healthy - 1;
+    char more[48] = "";
+    if (others)
+        snprintf(more, sizeof more, " (with %zu more)", others);
+    message_format(result.worst.message, "%s%s is %s%s%s", object_name(worst->id).text, more,
+                   health_name(result.worst.health), *result.worst.message ? ": " : "",
+                   result.worst.message);
+    return result;
+}
+
+SyncHealth sync_health(Sync *sync)
+{
+    SyncHealth result = span_health(sync, sync->all);
+    if (sync->overtaken)
+        result.worst = verdict_of(HEALTH_DEGRADED, true, "another sync has replaced this one");
+    else if (result.worst.health != HEALTH_HEALTHY)
+        observe_inventory(sync);
+    return result;
+}
+
+typedef struct {
+    Sync *sync;
+    Item *items[MOST_EXPLAINED];
+} Unhealthy;
+
+static bool explain_one(void *context, size_t index, Err *err)
+{
+    (void)err;
+    const Unhealthy *unhealthy = context;
+    Item *item = unhealthy->items[index];
+    if (!item->explanation)
+        item->explanation = NEW(Explanation);
+    explain_item(unhealthy->sync, item);
+    return true;
+}
+
+bool sync_observe(Sync *sync, Err *err)
+{
+    if (!observe_all(sync, err))
+        return false;
+    Unhealthy unhealthy = {.sync = sync};
+    size_t count = 0;
+    for (size_t i = 0; i < sync->all.count && count < MOST_EXPLAINED; i++)
+        if (can_explain(sync, &sync->all.items[i]))
+            unhealthy.items[count++] = &sync->all.items[i];
+    return task_each(count, 8, explain_one, &unhealthy, err);
+}

@@ -1,0 +1,67 @@
+#include "sync/bundle_codec.h"
+
+#include "base/codec.h"
+#include "sync/blob.h"
+
+void bundle_free(Bundle *bundle)
+{
+    render_free(&bundle->render);
+    json_decref(bundle->mutations);
+    free(bundle->namespace);
+    free(bundle->revision);
+    *bundle = (Bundle){0};
+}
+
+void bundle_encode(const Bundle *bundle, Buf *out)
+{
+    AUTO_BUF Buf text = {0};
+    AUTO_JSON json_t *head = json_pack("{s:i,s:s,s:O*}", "version", BUNDLE_VERSION, "namespace",
+                                       bundle->namespace, "mutations", bundle->mutations);
+    json_write(head, &text);
+    for (size_t i = 0; i < bundle->render.count; i++) {
+        const RenderedObject *object = &bundle->render.objects[i];
+        AUTO_FREE char *place = xstrdup(object->place);
+        str_make_printable(place);
+        AUTO_JSON json_t *about =
+            json_pack("{s:s,s:b}", "place", place, "sharedCRD", object->shared_crd);
+        buf_adds(&text, "\n");
+        json_write(about, &text);
+        buf_adds(&text, "\n");
+        buf_adds(&text, object->json);
+    }
+    gzip_compress(text.data, text.len, out);
+}
+
+static bool read_object(const char **text, size_t *len, Render *render, Err *err)
+{
+    AUTO_JSON json_t *about = json_next_line(text, len, err);
+    AUTO_JSON json_t *object = about ? json_next_line(text, len, err) : NULL;
+    size_t first = render->count;
+    if (!object || !render_add_document(render, object, json_text(about, "place"), err))
+        return false;
+    for (size_t i = first; i < render->count; i++)
+        render->objects[i].shared_crd = json_bool(about, "sharedCRD", false);
+    return true;
+}
+
+bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
+{
+    AUTO_BUF Buf expanded = {0};
+    if (!gzip_expand(packed->data, packed->len, BLOB_MAX_EXPANDED, &expanded, err))
+        return false;
+    const char *text = buf_text(&expanded);
+    size_t len = expanded.len;
+    AUTO_JSON json_t *head = json_next_line(&text, &len, err);
+    if (!head)
+        return false;
+    int64_t version = json_int(head, "version", 0);
+    if (version != BUNDLE_VERSION)
+        return err_set(err, "it has format version %lld, and this convoy reads up to %d",
+                       (long long)version, BUNDLE_VERSION);
+    out->namespace = xstrdup(json_text(head, "namespace"));
+    out->mutations = json_incref(json_at(head, "mutations"));
+    while (len > 0)
+        if (!read_object(&text, &len, &out->render, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,169 @@
+/* What must hold before a sync writes. */
+#include "sync/engine.h"
+
+#include "io/loop.h"
+
+/* Another Release, or a person, may mend these; nothing tells us when. */
+#define RECHECK_AFTER (10 * SECOND)
+enum { MOST_NAMED = 5 };
+
+bool is_stray(const Sync *sync, const Entry *entry)
+{
+    return !map_get(&sync->items_by_key, entry->id->key);
+}
+
+static Gate recheck_later(Gate gate)
+{
+    gate.look_again = clock_now() + RECHECK_AFTER;
+    return gate;
+}
+
+/* The Release that applied this object last, if that is not ours. The caller frees it. */
+static char *other_owner(const Sync *sync, const Item *item)
+{
+    const LiveObject *live = item_live(item);
+    if (!live || !*live->fields.hex || !live->release || !strchr(live->release, '/'))
+        return NULL;
+    Digest named = owner_of(live->release);
+    bool theirs = digest_eq(&named, &live->owner) && !digest_eq(&named, &sync->inventory->owner);
+    return theirs ? xstrdup(live->release) : NULL;
+}
+
+/* inventories holds those read so far, by Release. */
+static bool still_renders(Sync *sync, Map *inventories, const char *release, const ObjectId *id,
+                          bool *out, Err *err)
+{
+    const SyncHost *host = &sync->host;
+    Claim claim = host->claim ? host->claim(host->context, release, id->key) : CLAIM_UNKNOWN;
+    *out = claim == CLAIM_RENDERS;
+    if (claim != CLAIM_UNKNOWN)
+        return true;
+    Inventory *theirs = map_get(inventories, release);
+    if (!theirs) {
+        AUTO_FREE char *namespace = xstrndup(release, strcspn(release, "/"));
+        theirs = inventory_open(sync->inventory->target, namespace, strchr(release, '/') + 1);
+        map_put(inventories, release, theirs);
+    }
+    if (!inventory_load(theirs, err))
+        return err_wrap(err, "%s was deployed by Release %s", object_name(id).text, release);
+    const Entry *entry = record_find(&theirs->record, id);
+    *out = entry && !entry->orphaned;
+    return true;
+}
+
+Gate check_ownership(Sync *sync, Span span)
+{
+    AUTO_MAP Map inventories = {0};
+    Gate gate = gate_go();
+    for (size_t i = 0; i < span.count && gate.answer == GATE_GO; i++) {
+        Item *item = &span.items[i];
+        AUTO_FREE char *release = other_owner(sync, item);
+        if (!release || item->borrowed || (sync->policy.take_ownership && !item->shared_crd))
+            continue;
+        Err err;
+        bool rendered;
+        if (!still_renders(sync, &inventories, release, item->id, &rendered, &err))
+            gate = sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+        else if (rendered && item->shared_crd)
+            item->borrowed = true;
+        else if (rendered)
+            gate = recheck_later(gate_stop(
+                REASON_OWNED_ELSEWHERE,
+                "%s: %s belongs to Release %s, which still renders it; remove it there first",
+                item->place, object_name(item->id).text, release));
+    }
+    MAP_EACH (&inventories, slot)
+        inventory_close(slot->value);
+    return gate;
+}
+
+static Gate check_protected(const Sync *sync)
+{
+    size_t count, found = 0;
+    AUTO_FREE Entry **strays = strays_in_order(sync, &count);
+    AUTO_BUF Buf names = {0};
+    for (size_t i = 0; sync->policy.prune && i < count; i++) {
+        const ObjectId *id = strays[i]->id;
+        const LiveObject *live = track_find(entry_track(sync, strays[i]), id);
+        const char *why;
+        if (decide_fate(strays[i], live, &sync->inventory->owner, &sync->policy, &why) !=
+                FATE_KEEP ||
+            live->keep != KEEP_PROTECTED ||
+            (sync->host.wanted_by && sync->host.wanted_by(sync->host.context, id->key)))
+            continue;
+        if (found++ < MOST_NAMED)
+            buf_addf(&names, "%s%s", names.len ? ", " : "", object_name(id).text);
+    }
+    if (found > MOST_NAMED)
+        buf_addf(&names, " and %zu more", found - MOST_NAMED);
+    if (found == 0)
+        return gate_go();
+    return gate_stop(REASON_PRUNE_PROTECTED,
+                     "this sync would prune %s, annotated prune: never. Put it back in the "
+                     "render, or remove the annotation first",
+                     buf_text(&names));
+}
+
+/* user is the first object in the namespace, or NULL for the inventory, which comes before all. */
+static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrList *missing)
+{
+    AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", name);
+    const Item *rendered = map_get(&sync->items_by_key, id->key);
+    if (rendered && (item_live(rendered) || (user && rendered->rule.number <= user->rule.number)))
+        return gate_go();
+    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, name);
+    AUTO_JSON json_t *found = NULL;
+    Err err;
+    /* An account that is confined to a namespace may not read it. */
+    if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &found, &err))
+        return err.status == HTTP_FORBIDDEN ? gate_go()
+                                            : sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    if (found)
+        return gate_go();
+    if (rendered && user)
+        return gate_stop(REASON_INVALID,
+                         "%s: %s is in wave %d, before its Namespace (%s) in wave %d", user->place,
+                         object_name(user->id).text, user->rule.number, rendered->place,
+                         rendered->rule.number);
+    if (rendered || (sync->policy.create_namespace && (!user || str_eq(name, sync->namespace)))) {
+        strlist_add(missing, name);
+        return gate_go();
+    }
+    if (!user)
+        return gate_stop(REASON_INVALID, "namespace %s does not exist; --create-namespace makes it",
+                         name);
+    return recheck_later(gate_stop(REASON_INVALID,
+                                   "%s: %s: metadata.namespace: namespace %s does not exist",
+                                   user->place, object_name(user->id).text, name));
+}
+
+static Gate check_namespaces(Sync *sync, StrList *missing)
+{
+    AUTO_MAP Map checked = {0};
+    Gate gate = gate_go();
+    map_put(&checked, sync->inventory->namespace, sync);
+    if (!inventory_exists(sync->inventory))
+        gate = check_namespace(sync, sync->inventory->namespace, NULL, missing);
+    for (size_t i = 0; i < sync->all.count && gate.answer == GATE_GO; i++) {
+        const Item *item = &sync->all.items[i];
+        const char *name = item->id->namespace;
+        if (*name && !map_put(&checked, name, sync) && !item_live(item))
+            gate = check_namespace(sync, name, item, missing);
+    }
+    return gate;
+}
+
+Gate check_before_begin(Sync *sync, StrList *missing)
+{
+    if (sync->purpose == SYNC_REMOVE)
+        return gate_go();
+    if (sync->all.count == 0)
+        return gate_stop(REASON_EMPTY_RENDER,
+                         "the render has no objects, so nothing was applied or pruned. Check the "
+                         "paths and values; to remove everything, delete %s",
+                         sync->inventory->release);
+    Gate gate = check_protected(sync);
+    if (gate.answer == GATE_GO)
+        gate = check_ownership(sync, sync->all);
+    return gate.answer == GATE_GO ? check_namespaces(sync, missing) : gate;
+}

@@ -1,0 +1,123 @@
+/* Looks behind an unhealthy object: at its Pods, their logs, and events. This only adds to a
+ * message, so a request that fails, or that the account may not make, is passed over. */
+#include "sync/engine.h"
+
+#include "health/cause.h"
+#include "io/loop.h"
+#include "kube/selector.h"
+
+#define LOOKUP_TIMEOUT (3 * SECOND)
+enum { MOST_PODS = 300, MOST_EVENTS = 100 };
+
+void explanation_free(Explanation *explanation)
+{
+    if (explanation)
+        free(explanation->text);
+    free(explanation);
+}
+
+static json_t *read_quietly(Kube *kube, const Resource *resource, const char *namespace,
+                            const char *name)
+{
+    AUTO_FREE char *path = resource_path(resource, namespace, name);
+    Err err;
+    return kube_call(kube, &(KubeRequest){.path = path, .timeout = LOOKUP_TIMEOUT, .once = true},
+                     &err);
+}
+
+static json_t *events_of(Kube *kube, const json_t *object)
+{
+    AUTO_FREE char *fields = xasprintf("involvedObject.uid=%s", json_text(object, "metadata.uid"));
+    const char *namespace = str_or(json_str(object, "metadata.namespace"), "default");
+    Err err;
+    return kube_list_some(kube, &(Collection){&resource_events, namespace, NULL, fields, false},
+                          MOST_EVENTS, &err);
+}
+
+static json_t *pods_of(Kube *kube, const ObjectId *id, json_t *object)
+{
+    if (object_id_is(id, "", "Pod"))
+        return json_pack("[O]", object);
+    AUTO_FREE char *labels = selector_to_text(json_at(object, "spec.selector"));
+    if (!*labels || !json_at(object, "spec.template"))
+        return NULL;
+    Err err;
+    return kube_list_some(kube, &(Collection){&resource_pods, id->namespace, labels, NULL, false},
+                          MOST_PODS, &err);
+}
+
+static void add_log(Sync *sync, const char *namespace, Cause *cause)
+{
+    AUTO_FREE char *pod = resource_path(&resource_pods, namespace, cause->log_pod);
+    AUTO_FREE char *path = xasprintf("%s/log?tailLines=5&limitBytes=16384", pod);
+    path_add_query(&path, "container", cause->log_container);
+    path_add_query(&path, "previous", cause->log_previous ? "true" : NULL);
+    KubeRequest request = {.path = path, .accept = "*/*", .timeout = LOOKUP_TIMEOUT, .once = true};
+    AUTO_REPLY HttpReply reply = {0};
+    Err err;
+    if (!kube_send(sync_kube(sync), &request, &reply, &err))
+        return;
+    /* Masked before the lines are shortened, which could cut a value in two. */
+    AUTO_BUF Buf masked = {0};
+    char *rest = reply.body.data;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        char shown[MESSAGE_SIZE];
+        message_format(shown, "%s", line);
+        redactor_apply(&sync->redactor, shown);
+        buf_addf(&masked, "%s\n", shown);
+    }
+    cause_add_log(cause, buf_text(&masked));
+}
+
+static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *cause)
+{
+    Kube *kube = sync_kube(sync);
+    AUTO_JSON json_t *pods = pods_of(kube, id, object);
+    if (pods && cause_from_pods(pods, cause)) {
+        if (cause->log_pod)
+            add_log(sync, id->namespace, cause);
+        return true;
+    }
+    /* A Pod that cannot mount a volume says so only in an event. */
+    AUTO_JSON json_t *events =
+        events_of(kube, json_find(pods, "status.phase", "Pending") ?: object);
+    return events && cause_from_events(events, cause);
+}
+
+static bool waits_for_consumer(Kube *kube, const json_t *claim)
+{
+    const char *name = json_str(claim, "spec.storageClassName");
+    if (str_empty(name) || !str_eq(json_str(claim, "status.phase"), "Pending") ||
+        json_annotation(claim, "volume.kubernetes.io/selected-node"))
+        return false;
+    AUTO_JSON json_t *class = read_quietly(kube, &resource_storage_classes, NULL, name);
+    if (class)
+        return str_eq(json_str(class, "volumeBindingMode"), "WaitForFirstConsumer");
+    AUTO_JSON json_t *events = events_of(kube, claim);
+    return json_find(events, "reason", "WaitForFirstConsumer") != NULL;
+}
+
+void explain_item(Sync *sync, Item *item)
+{
+    const ObjectId *id = item->id;
+    const Resource *resource =
+        item->resource
+            ?: discovery_find(sync->inventory->target->discovery, id->group, NULL, id->kind);
+    AUTO_JSON json_t *object =
+        resource ? read_quietly(sync_kube(sync), resource, id->namespace, id->name) : NULL;
+    bool excused = object && object_id_is(id, "", "PersistentVolumeClaim") &&
+                   waits_for_consumer(sync_kube(sync), object);
+    Cause cause = {0};
+    bool found = object && !excused && find_cause(sync, id, object, &cause);
+
+    /* It is gone if the item turned healthy or was written meanwhile. */
+    Explanation *explanation = item->explanation;
+    if (!explanation)
+        return;
+    str_assign(&explanation->text, found ? cause.text : NULL);
+    explanation->excused_version = excused ? object_version(object) : 0;
+    Millis longest = sync->policy.one_shot ? 2 * SECOND : 20 * SECOND;
+    explanation->due =
+        clock_now() + (excused ? 0 : backoff_delay(explanation->lookups + 1, 500, longest));
+    explanation->lookups++;
+}

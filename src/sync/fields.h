@@ -1,0 +1,18 @@
+/* What metadata.managedFields tells us, and the edits to it that keep server-side apply truthful.
+ */
+#pragma once
+
+#include "base/digest.h"
+#include "base/json.h"
+
+/* A digest of the fields that our last apply still owns; none if we never applied the object.
+ * Whoever changes or removes such a field takes it out of our set, so this changes exactly when
+ * the object has drifted, and can be told from metadata alone. */
+Digest fields_fingerprint(const json_t *object);
+bool fields_own_replicas(const json_t *object);
+
+/* The managedFields that live should have before desired is applied, or NULL if they are fine.
+ * - With adopt, the fields of the tool that deployed it before become ours, so that those which
+ *   desired lacks go away.
+ * - If desired has no spec.replicas, we let go of it without removing it, so the count stays. */
+json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt);

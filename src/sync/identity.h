@@ -1,0 +1,34 @@
+/* Who an object is, and the marks by which it shows whose it is. */
+#pragma once
+
+#include "base/digest.h"
+
+#define FIELD_MANAGER "convoy"
+/* The label finds objects and the annotation names their Release. Neither proves ownership, as
+ * others copy them; the inventory does. */
+#define LABEL_OWNER "convoy.kumodo.io/owner"
+#define ANNOTATION_RELEASE "convoy.kumodo.io/release"
+
+/* The API version is no part of it. One allocation, freed with free. */
+typedef struct {
+    const char *group, *kind, *namespace, *name;
+    char key[]; /* "apps/Deployment/shop/web" */
+} ObjectId;
+
+ObjectId *object_id_new(const char *group, const char *kind, const char *namespace,
+                        const char *name);
+ObjectId *object_id_copy(const ObjectId *id);
+bool object_id_is(const ObjectId *id, const char *group, const char *kind);
+bool object_id_is_namespace(const ObjectId *id);
+bool object_id_is_crd(const ObjectId *id);
+
+/* Returned by value, for use as an argument. */
+typedef struct {
+    char text[400];
+} ObjectName;
+
+/* "Deployment shop/web". */
+ObjectName object_name(const ObjectId *id);
+
+/* The value of LABEL_OWNER for "namespace/name", which may be too long for a label itself. */
+Digest owner_of(const char *release);

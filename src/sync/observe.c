@@ -1,0 +1,216 @@
+/* A Sync's view of the cluster. */
+#include "sync/engine.h"
+
+static char *track_key(const ObjectId *id)
+{
+    return xasprintf("%s/%s/%s", id->group, id->kind, id->namespace);
+}
+
+const LiveObject *item_live(const Item *item)
+{
+    return track_find(item->track, item->id);
+}
+
+ObjectState item_state(const Sync *sync, const Item *item)
+{
+    const LiveObject *live = item_live(item);
+    if (item->borrowed && live)
+        return STATE_SYNCED;
+    return decide_state(&item->hash, record_find(sync_record(sync), item->id), live);
+}
+
+Track *entry_track(const Sync *sync, const Entry *entry)
+{
+    AUTO_FREE char *key = track_key(entry->id);
+    return map_get(&sync->tracks, key);
+}
+
+static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resource)
+{
+    AUTO_FREE char *key = track_key(id);
+    Track *track = map_get(&sync->tracks, key);
+    if (track || !resource)
+        return track;
+    /* The controller's policy may change under a running track. */
+    bool with_status = !sync->policy.one_shot || object_id_is_crd(id) ||
+                       (sync->policy.health && !sync->policy.skip_final_health) ||
+                       sync_has_health_gate(sync);
+    track = live_track(sync->inventory->target->live, resource, id->namespace, with_status);
+    map_put(&sync->tracks, key, track);
+    return track;
+}
+
+/* The version to watch an item's kind at, or NULL if there is none yet. */
+static const Resource *served_resource(const Sync *sync, const Item *item)
+{
+    const Discovery *discovery = sync->inventory->target->discovery;
+    const ObjectId *id = item->id;
+    const char *version = item->resource ? item->resource->version : NULL;
+    const Resource *resource = discovery_find(discovery, id->group, version, id->kind)
+                                   ?: discovery_find(discovery, id->group, NULL, id->kind);
+    if (resource || !item->crd)
+        return resource;
+    /* Discovery learns of a new CRD later than its status does. */
+    const LiveObject *crd = item_live(item->crd);
+    return crd && crd->health == HEALTH_HEALTHY ? item->resource : NULL;
+}
+
+/* True if it started any. */
+static bool start_tracks(Sync *sync, Span span)
+{
+    size_t before = sync->tracks.count;
+    for (size_t i = 0; i < span.count; i++) {
+        Item *item = &span.items[i];
+        if (!item->track)
+            item->track = ensure_track(sync, item->id, served_resource(sync, item));
+    }
+    return sync->tracks.count > before;
+}
+
+static void start_stray_tracks(Sync *sync)
+{
+    const Discovery *discovery = sync->inventory->target->discovery;
+    MAP_EACH (&sync_record(sync)->entries, slot) {
+        const ObjectId *id = ((const Entry *)slot->value)->id;
+        if (is_stray(sync, slot->value))
+            ensure_track(sync, id, discovery_find(discovery, id->group, NULL, id->kind));
+    }
+}
+
+static void drop_track(Sync *sync, const char *key)
+{
+    Track *track = map_remove(&sync->tracks, key);
+    for (size_t i = 0; i < sync->all.count; i++)
+        if (sync->all.items[i].track == track)
+            sync->all.items[i].track = NULL;
+    track_release(track);
+}
+
+static bool track_has_items(const Sync *sync, const Track *track)
+{
+    for (size_t i = 0; i < sync->all.count; i++)
+        if (sync->all.items[i].track == track)
+            return true;
+    return false;
+}
+
+/* Only this task changes sync->tracks, so it may wait while it walks them. */
+static bool await_tracks(Sync *sync, Err *err)
+{
+    bool ok = true;
+    MAP_EACH (&sync->tracks, slot) {
+        Err failure;
+        if (track_ready(slot->value, &failure))
+            continue;
+        /* A kind that is only left over must not hold up the render. The delete path reads each
+         * object afresh, and deletes nothing that it cannot see. */
+        bool needed = track_has_items(sync, slot->value) || failure.kind == ERR_CANCELLED;
+        if (needed && ok)
+            *err = failure;
+        ok = ok && !needed;
+        if (!needed || failure.status == HTTP_NOT_FOUND)
+            drop_track(sync, slot->key);
+    }
+    return ok;
+}
+
+bool observe_span(Sync *sync, Span span, Err *err)
+{
+    return !start_tracks(sync, span) || await_tracks(sync, err);
+}
+
+static void take_items_from_record(Sync *sync)
+{
+    const Record *record = sync_record(sync);
+    MAP_EACH (&record->entries, slot) {
+        const Entry *entry = slot->value;
+        if (!entry->orphaned)
+            *ARRAY_PUSH(sync->all.items, sync->all.count) = (Item){.id = object_id_copy(entry->id),
+                                                                   .hash = entry->hash,
+                                                                   .rule.number = entry->wave,
+                                                                   .phase = entry->phase};
+    }
+    sync_arrange(sync);
+    for (size_t i = 0; i < sync->all.count; i++)
+        map_put(&sync->items_by_key, sync->all.items[i].id->key, &sync->all.items[i]);
+    sync->id = record->run.id;
+    sync->revision = xstrdup(str_or(record->run.revision, ""));
+}
+
+static bool observe_once(Sync *sync, Millis discovery_age, Err *err)
+{
+    if (!discovery_refresh(sync->inventory->target->discovery, discovery_age, err))
+        return false;
+    /* The lists run while the inventory is read. */
+    start_tracks(sync, sync->all);
+    if (!inventory_load(sync->inventory, err))
+        return false;
+    if (sync->purpose == SYNC_OBSERVE && !sync->revision) {
+        take_items_from_record(sync);
+        start_tracks(sync, sync->all);
+    }
+    start_stray_tracks(sync);
+    return await_tracks(sync, err) && observe_span(sync, sync->all, err);
+}
+
+bool observe_all(Sync *sync, Err *err)
+{
+    /* A 404 means that a version has stopped being served; another may have taken its place. */
+    return observe_once(sync, NEVER, err) ||
+           (err->status == HTTP_NOT_FOUND && observe_once(sync, 0, err));
+}
+
+/* A Job with a time to live takes its outcome with it, so that is noted while it can be seen. */
+static void note_job_outcome(Sync *sync, Entry *entry, const LiveObject *job, bool gone)
+{
+    if (!job->assessed || (entry->uid && !str_eq(entry->uid, job->uid)))
+        return;
+    if (job->final && job->health == HEALTH_DEGRADED && !entry->failed) {
+        entry->failed = true;
+        sync->inventory->dirty = true;
+    } else if (gone && !job->final && entry->uid) {
+        entry->expires = false; /* it was deleted, and did not finish */
+        sync->inventory->dirty = true;
+    }
+}
+
+static void heard(void *context, const ObjectId *id, const LiveObject *object, bool gone)
+{
+    Sync *sync = context;
+    Entry *entry = id ? record_find(sync_record(sync), id) : NULL;
+    if (entry && entry->expires)
+        note_job_outcome(sync, entry, object, gone);
+    sync_wake(sync);
+}
+
+static void on_inventory(void *context, json_t *secret, bool deleted)
+{
+    Sync *sync = context;
+    Digest recorded = inventory_sync_of(secret);
+    sync->overtaken = deleted || !digest_eq(&recorded, &sync->id);
+    if (sync->overtaken)
+        sync_wake(sync);
+}
+
+void observe_inventory(Sync *sync)
+{
+    if (sync->policy.one_shot && sync->purpose == SYNC_APPLY && !sync->inventory_watch &&
+        sync_is_recorded(sync) && !sync->inventory->dirty)
+        sync->inventory_watch = inventory_watch(
+            sync->inventory, &(WatchHandlers){.context = sync, .on_object = on_inventory});
+}
+
+void observe_begin(Sync *sync)
+{
+    sync->listener = (Listener){.context = sync, .heard = heard};
+    live_listen(sync->inventory->target->live, &sync->inventory->owner, &sync->listener);
+}
+
+void observe_end(Sync *sync)
+{
+    live_unlisten(sync->inventory->target->live, &sync->inventory->owner, &sync->listener);
+    watch_stop(sync->inventory_watch);
+    MAP_EACH (&sync->tracks, slot)
+        track_release(slot->value);
+    map_free(&sync->tracks);
+}

@@ -1,0 +1,156 @@
+/* What a sync would do. Nothing here writes. */
+#include "sync/remove.h"
+#include "sync/report.h"
+
+typedef struct {
+    Sync *sync;
+    json_t *changes;
+    Entry **strays;
+    Gate *gate;
+} Preview;
+
+static void drop_mark(json_t *metadata, const char *map, const char *key)
+{
+    json_t *marks = json_object_get(metadata, map);
+    json_object_del(marks, key);
+    if (json_object_size(marks) == 0)
+        json_object_del(metadata, map);
+}
+
+static void drop_bookkeeping(json_t *object)
+{
+    static const char *const fields[] = {"managedFields", "resourceVersion", "generation", "uid",
+                                         "creationTimestamp"};
+    json_t *metadata = json_at(object, "metadata");
+    for (size_t i = 0; i < COUNT(fields); i++)
+        json_object_del(metadata, fields[i]);
+    json_object_del(object, "status");
+    drop_mark(metadata, "labels", LABEL_OWNER);
+    drop_mark(metadata, "annotations", ANNOTATION_RELEASE);
+    /* It repeats the whole object, a Secret's values included. */
+    drop_mark(metadata, "annotations", "kubectl.kubernetes.io/last-applied-configuration");
+}
+
+/* Shows which keys change, and nothing of their values. */
+static void mask_secret(json_t *before, json_t *after)
+{
+    json_t *old_data = json_at(before, "data"), *new_data = json_at(after, "data");
+    const char *key;
+    json_t *value;
+    json_object_foreach (new_data, key, value) {
+        json_t *old = json_object_get(old_data, key);
+        bool changes = old && !json_equal(old, value);
+        json_object_set_new(new_data, key, json_string(changes ? "*** (new value)" : "***"));
+    }
+    json_object_foreach (old_data, key, value)
+        json_object_set_new(old_data, key, json_string("***"));
+}
+
+static void describe_write(const Item *item, json_t *change, json_t *before, json_t *after)
+{
+    /* A real sync lets go of the count first. */
+    if (!item->has_replicas && json_at(before, "spec.replicas") && json_at(after, "spec"))
+        json_object_set(json_at(after, "spec"), "replicas", json_at(before, "spec.replicas"));
+    drop_bookkeeping(before);
+    drop_bookkeeping(after);
+    if (object_id_is(item->id, "", "Secret"))
+        mask_secret(before, after);
+    if (before)
+        json_object_set(change, "before", before);
+    if (after)
+        json_object_set(change, "after", after);
+}
+
+static bool preview_item(void *context, size_t index, Err *err)
+{
+    const Preview *preview = context;
+    Sync *sync = preview->sync;
+    const Item *item = &sync->all.items[index];
+    json_t *change = json_array_get(preview->changes, index);
+    if (item_state(sync, item) == STATE_SYNCED)
+        return true;
+    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+    AUTO_JSON json_t *before = NULL;
+    if (!kube_get(sync_kube(sync), path, NULL, &before, err) && err->status != HTTP_NOT_FOUND)
+        return err_wrap(err, "%s", object_name(item->id).text);
+
+    bool replaces = false;
+    AUTO_JSON json_t *after = apply_dry_run(sync, item, &replaces, err);
+    /* Its Namespace or CRD comes with this sync, or its CRD changes with it. */
+    bool early =
+        err->status == HTTP_NOT_FOUND || (item->crd && item_state(sync, item->crd) != STATE_SYNCED);
+    if (!after && !early && (err->status == 0 || err->status >= 500))
+        return false;
+    if (!after) {
+        Gate refusal = gate_stop(REASON_APPLY_FAILED, "%s", err->text);
+        redactor_apply(&sync->redactor, refusal.message);
+        json_set_text(change, "note", early ? "the server cannot check it yet" : refusal.message);
+        if (!early && preview->gate->answer == GATE_GO)
+            *preview->gate = refusal;
+    }
+    if (!after && !before)
+        after = json_parse(item->body, strlen(item->body), err);
+    const Entry *entry = record_find(sync_record(sync), item->id);
+    bool ours = entry && str_eq(entry->uid, json_str(before, "metadata.uid"));
+    json_set_text(change, "action",
+                  !before    ? "create"
+                  : replaces ? "replace"
+                  : ours     ? "update"
+                             : "adopt");
+    if (after)
+        describe_write(item, change, before, after);
+    return true;
+}
+
+static bool preview_stray(void *context, size_t index, Err *err)
+{
+    const Preview *preview = context;
+    Sync *sync = preview->sync;
+    json_t *change = json_array_get(preview->changes, sync->all.count + index);
+    Removal removal = {.entry = preview->strays[index]};
+    bool ok = removal_inspect(sync, &removal, err);
+    bool goes = removal.fate == FATE_DELETE || removal.fate == FATE_TERMINATING;
+    json_set_text(change, "note", goes && !sync->policy.prune ? "pruning is off" : removal.note);
+    json_set_text(change, "action",
+                  removal.fate == FATE_GONE    ? NULL
+                  : goes && sync->policy.prune ? "prune"
+                                               : "keep");
+    removal_clear(&removal);
+    return ok;
+}
+
+static void add_change(json_t *changes, const ObjectId *id, int32_t wave)
+{
+    json_t *change = report_object(id, wave);
+    json_set_text(change, "action", "unchanged");
+    json_array_append_new(changes, change);
+}
+
+json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
+{
+    if (!observe_all(sync, err))
+        return NULL;
+    AUTO_STRLIST StrList missing = {0};
+    *gate = check_before_begin(sync, &missing);
+    size_t stray_count;
+    AUTO_FREE Entry **strays = strays_in_order(sync, &stray_count);
+    AUTO_JSON json_t *changes = json_array();
+    for (size_t i = 0; i < sync->all.count; i++)
+        add_change(changes, sync->all.items[i].id, sync->all.items[i].rule.number);
+    for (size_t i = 0; i < stray_count; i++)
+        add_change(changes, strays[i]->id, strays[i]->wave);
+
+    Preview preview = {sync, changes, strays, gate};
+    sync->previewing = true;
+    bool ok = task_each(sync->all.count, KUBE_WINDOW, preview_item, &preview, err) &&
+              task_each(stray_count, KUBE_WINDOW, preview_stray, &preview, err);
+    sync->previewing = false;
+    if (!ok) {
+        redactor_apply(&sync->redactor, err->text);
+        return NULL;
+    }
+    for (size_t i = json_array_size(changes); i-- > sync->all.count;)
+        if (!json_at(json_array_get(changes, i), "action"))
+            json_array_remove(changes, i);
+    return TAKE(changes);
+}

@@ -1,0 +1,25 @@
+/* The one delete path. Pruning, replacement and the deletion of a Release all come through here,
+ * and nothing else deletes a deployed object. */
+#pragma once
+
+#include "sync/engine.h"
+
+typedef struct {
+    Entry *entry;
+    Fate fate;
+    char *note; /* why it stays, or what it waits for */
+    const Resource *resource;
+    char *uid, *version; /* of the object that fate was decided on */
+} Removal;
+
+/* Reads the object afresh and decides its fate. Writes nothing. */
+bool removal_inspect(Sync *sync, Removal *removal, Err *err);
+/* If the fate is FATE_DELETE, deletes exactly the object that was inspected; one that has changed
+ * meanwhile is inspected again. Needs the lock. */
+bool removal_delete(Sync *sync, Removal *removal, Err *err);
+void removal_clear(Removal *removal);
+
+/* holdings.c: *why (to be freed) is set if the Namespace or CRD holds what is not ours to delete.
+ */
+bool namespace_holdings(Sync *sync, const char *namespace, char **why, Err *err);
+bool crd_holdings(Sync *sync, const json_t *crd, char **why, Err *err);

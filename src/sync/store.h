@@ -1,0 +1,55 @@
+/* The inside of an Inventory, for the engine: the record, saving it, and the lock.
+ *
+ * The lock is two annotations on the Secret that holds the record, so the write that records an
+ * intent also takes the lock, and the one that records the result gives it up. It is held while a
+ * step writes, not while a sync waits at a gate: that is how a newer sync replaces a waiting one.
+ */
+#pragma once
+
+#include "gate/gate.h"
+#include "io/task.h"
+#include "kube/watch.h"
+#include "sync/blob.h"
+#include "sync/inventory.h"
+
+#define LABEL_INVENTORY "convoy.kumodo.io/inventory"
+
+struct Inventory {
+    Target *target;
+    char *namespace, *name;
+    char *release; /* "namespace/name" */
+    Digest owner;
+    Record record;
+    bool dirty;      /* record has changes that are not stored */
+    bool loaded;     /* false: the next load reads it again */
+    bool conflicted; /* a save found that someone else had written; until the next load */
+
+    /* Private to inventory.c. */
+    char *secret_version; /* NULL if there is no Secret */
+    BlobRef overflow;     /* where the record is, if it outgrew its Secret */
+    char writer[17];      /* our mark on each write */
+    char *other_holder;
+    Millis other_until; /* by the server's clock */
+    bool sweep_owed;
+    Millis held_until; /* by the steady clock; 0 if we do not hold the lock */
+    Task *renewer;
+    Mutex writing;
+};
+
+BlobHome inventory_home(const Inventory *inventory);
+
+/* Go, unless someone else holds the lock. */
+Gate inventory_lock_gate(Inventory *inventory);
+/* Both store the record. If someone else wrote first, they fail and set `conflicted`. */
+bool inventory_save_locked(Inventory *inventory, Err *err);
+bool inventory_save_unlocked(Inventory *inventory, Err *err);
+bool inventory_is_locked(const Inventory *inventory);
+/* Ask before each write to the cluster: the lock may have run out. */
+bool inventory_may_write(const Inventory *inventory, Err *err);
+/* Under the lock: deletes a blob that the stored record no longer names. */
+void inventory_discard(Inventory *inventory, const BlobRef *blob);
+
+/* Watches the Secret's metadata; read it with inventory_sync_of. */
+Watch *inventory_watch(const Inventory *inventory, const WatchHandlers *handlers);
+/* The id of the sync that this metadata records. */
+Digest inventory_sync_of(const json_t *secret);

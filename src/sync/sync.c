@@ -1,0 +1,204 @@
+/* A Sync's life, and its way of speaking to its host. */
+#include "sync/engine.h"
+
+#include "gate/order.h"
+#include "io/loop.h"
+
+const char *change_name(ChangeType type)
+{
+    static const char *const names[] = {"created", "updated", "adopted", "repaired",
+                                        "deleted", "kept",    "started", "warning"};
+    return names[type];
+}
+
+Sync *sync_alloc(SyncPurpose purpose, Inventory *inventory, const SyncPolicy *policy,
+                 const SyncHost *host)
+{
+    Sync *sync = NEW(Sync);
+    sync->purpose = purpose;
+    sync->inventory = inventory;
+    sync->policy = *policy;
+    sync->restart = purpose == SYNC_APPLY && policy->one_shot;
+    if (host)
+        sync->host = *host;
+    observe_begin(sync);
+    return sync;
+}
+
+Sync *sync_new_removal(Inventory *inventory, const SyncPolicy *policy, const SyncHost *host)
+{
+    Sync *sync = sync_alloc(SYNC_REMOVE, inventory, policy, host);
+    sync->policy.prune = true;
+    sync->policy.health = false;
+    return sync;
+}
+
+Sync *sync_new_observer(Inventory *inventory, const SyncHost *host)
+{
+    return sync_alloc(SYNC_OBSERVE, inventory, &(SyncPolicy){.health = true}, host);
+}
+
+void sync_free(Sync *sync)
+{
+    if (!sync)
+        return;
+    task_stop(&sync->explainer);
+    observe_end(sync);
+    for (size_t i = 0; i < sync->all.count; i++) {
+        Item *item = &sync->all.items[i];
+        free(item->id);
+        free(item->body);
+        free(item->place);
+        explanation_free(item->explanation);
+    }
+    if (sync->unstored)
+        bundle_free(sync->unstored);
+    free(sync->unstored);
+    buf_free(&sync->packed_bundle);
+    free(sync->all.items);
+    free(sync->waves);
+    free(sync->revision);
+    free(sync->namespace);
+    free(sync->failure);
+    map_free(&sync->items_by_key);
+    map_free(&sync->spared);
+    redactor_free(&sync->redactor);
+    free(sync);
+}
+
+static int compare_items(const void *left, const void *right)
+{
+    const Item *a = left, *b = right;
+    if (a->rule.number != b->rule.number)
+        return a->rule.number < b->rule.number ? -1 : 1;
+    if (a->phase != b->phase)
+        return a->phase < b->phase ? -1 : 1;
+    /* By key, so that the order of files has no say in a sync's id. */
+    int by_key = strcmp(a->id->key, b->id->key);
+    return by_key ? by_key : (a->position > b->position) - (a->position < b->position);
+}
+
+void sync_arrange(Sync *sync)
+{
+    if (sync->all.count == 0)
+        return;
+    qsort(sync->all.items, sync->all.count, sizeof(Item), compare_items);
+    for (size_t i = 0; i < sync->all.count; i++) {
+        Item *item = &sync->all.items[i];
+        if (i == 0 || item->rule.number != item[-1].rule.number)
+            *ARRAY_PUSH(sync->waves, sync->wave_count) = (Wave){item->rule, {item, 0}};
+        Wave *wave = &sync->waves[sync->wave_count - 1];
+        wave_rule_merge(&wave->rule, &item->rule);
+        wave->span.count++;
+    }
+}
+
+Record *sync_record(const Sync *sync)
+{
+    return &sync->inventory->record;
+}
+
+Kube *sync_kube(const Sync *sync)
+{
+    return sync->inventory->target->kube;
+}
+
+bool sync_matches_record(const Sync *sync)
+{
+    return *sync->id.hex && digest_eq(&sync_record(sync)->run.id, &sync->id);
+}
+
+bool sync_is_recorded(const Sync *sync)
+{
+    return sync_matches_record(sync) && !sync->restart;
+}
+
+bool sync_has_health_gate(const Sync *sync)
+{
+    for (size_t i = 1; i < sync->wave_count; i++)
+        if (sync->waves[i].rule.strategy != WAIT_FOR_APPLIED)
+            return true;
+    return false;
+}
+
+static void forget_verdicts(Sync *sync)
+{
+    sync->failures = 0;
+    free(TAKE(sync->failure));
+    map_free(&sync->spared);
+}
+
+void sync_restart(Sync *sync)
+{
+    sync->restart = true;
+    forget_verdicts(sync);
+}
+
+void sync_set_policy(Sync *sync, const SyncPolicy *policy)
+{
+    if (memcmp(&sync->policy, policy, sizeof *policy) != 0)
+        forget_verdicts(sync);
+    sync->policy = *policy;
+}
+
+const char *sync_revision(const Sync *sync)
+{
+    return str_or(sync->revision, "");
+}
+
+bool sync_renders(const Sync *sync, const char *key)
+{
+    return map_get(&sync->items_by_key, key) != NULL;
+}
+
+SyncTimes sync_times(const Sync *sync)
+{
+    const Run *run = &sync_record(sync)->run;
+    Millis last_wave_at = run->waves_started ? run->waves[run->waves_started - 1].started_at : 0;
+    return (SyncTimes){run->started_at, last_wave_at, run->applied_at, run->healthy_at};
+}
+
+void sync_wake(const Sync *sync)
+{
+    if (sync->host.wake)
+        sync->host.wake(sync->host.context);
+}
+
+void sync_tell(const Sync *sync, ChangeType type, const ObjectId *id, int32_t wave,
+               const char *note)
+{
+    if (!sync->host.changed)
+        return;
+    ObjectName name = id ? object_name(id) : (ObjectName){""};
+    char shown[MESSAGE_SIZE];
+    message_format(shown, "%s", str_or(note, ""));
+    if (*shown)
+        redactor_apply(&sync->redactor, shown);
+    sync->host.changed(sync->host.context, &(Change){type, id ? name.text : NULL, wave, shown});
+}
+
+Gate sync_permit(const Sync *sync, SyncAct act)
+{
+    return sync->host.permit ? sync->host.permit(sync->host.context, act) : gate_go();
+}
+
+/* A cluster that is not there just now, or a webhook or a new CRD's API that is not there yet. */
+static bool may_pass(const Err *err)
+{
+    return err->kind == ERR_FAILED &&
+           (err->status == 0 || err->status == HTTP_NOT_FOUND || err->status == HTTP_CONFLICT ||
+            err->status == HTTP_TOO_MANY_REQUESTS || err->status >= 500 ||
+            (err->status == HTTP_FORBIDDEN &&
+             str_contains(err->text, "error looking up service account")));
+}
+
+Gate sync_failed(Sync *sync, const char *reason, const Err *err)
+{
+    Gate gate = gate_stop(reason, "%s", err->text);
+    Millis longest = sync->policy.one_shot ? 5 * SECOND : 2 * MINUTE;
+    gate.look_again = clock_now() + backoff_delay(++sync->failures, 500, longest);
+    /* A command that has begun does not leave its work half done for a passing fault. */
+    if (sync->policy.one_shot && sync->begun && may_pass(err))
+        gate.answer = GATE_WAIT;
+    return gate;
+}

@@ -1,0 +1,252 @@
+/* Takes a render through its waves. The same walk corrects drift: it writes what is out of sync in
+ * each wave that has started, and asks the gate of the first that has not. */
+#include "sync/engine.h"
+
+#include "gate/order.h"
+#include "io/loop.h"
+
+/* Drift that comes back later than this after a repair is new drift, not a fight. */
+#define FIGHT_WINDOW (10 * SECOND)
+
+typedef struct {
+    Sync *sync;
+    Item **items;
+    size_t count, failed;
+} Writes;
+
+Entry *entry_prepare(Sync *sync, Item *item)
+{
+    ObjectState state = item_state(sync, item);
+    item->repairing |= state == STATE_DRIFTED || state == STATE_MISSING;
+    Entry *entry = record_ensure(sync_record(sync), item->id);
+    const LiveObject *live = item_live(item);
+    if (!live || !str_eq(live->uid, entry->uid)) {
+        free(TAKE(entry->uid));
+        entry->failed = false;
+    }
+    entry->hash = (Digest){""};
+    entry->wave = item->rule.number;
+    entry->phase = item->phase;
+    entry->expires = item->expires;
+    entry->orphaned = false;
+    return entry;
+}
+
+/* The time before which this item's drift is left alone, or 0. */
+static Millis repair_held_until(const Item *item, ObjectState state)
+{
+    Millis until = item->repaired_at + repair_delay(item->repairs);
+    bool drift = state == STATE_DRIFTED || state == STATE_MISSING;
+    return drift && until > clock_now() ? until : 0;
+}
+
+static bool needs_write(const Sync *sync, const Item *item)
+{
+    ObjectState state = item_state(sync, item);
+    return state != STATE_SYNCED && state != STATE_TERMINATING && !repair_held_until(item, state);
+}
+
+/* Records every write that is left in the wave, so that its later phases need no save. */
+static bool record_intent(Sync *sync, Span rest, Err *err)
+{
+    bool news = !inventory_is_locked(sync->inventory);
+    for (size_t i = 0; i < rest.count; i++) {
+        Item *item = &rest.items[i];
+        if (!needs_write(sync, item))
+            continue;
+        const Entry *known = record_find(sync_record(sync), item->id);
+        bool had_uid = known && known->uid;
+        news |= !known || *known->hash.hex;
+        news |= !entry_prepare(sync, item)->uid && had_uid;
+    }
+    return !news || sync_lock(sync, err);
+}
+
+static bool write_one(void *context, size_t index, Err *err)
+{
+    Writes *writes = context;
+    Item *item = writes->items[index];
+    if (item->repairing) {
+        Millis now = clock_now();
+        bool fight = now - item->repaired_at < repair_delay(item->repairs) + FIGHT_WINDOW;
+        item->repairs = fight ? item->repairs + 1 : 1;
+        item->repaired_at = now;
+    }
+    explanation_free(TAKE(item->explanation));
+    /* After a few failures the rest would most likely only wait for the same outage. */
+    if (writes->failed >= KUBE_WINDOW)
+        return true;
+    bool ok =
+        inventory_may_write(writes->sync->inventory, err) && apply_item(writes->sync, item, err);
+    writes->failed += !ok;
+    return ok;
+}
+
+static Gate permit_writes(Sync *sync, const Writes *writes)
+{
+    if (sync_record(sync)->run.state != RUN_APPLIED)
+        return sync_permit(sync, ACT_WAVE);
+    Gate gate = sync_permit(sync, ACT_REPAIR);
+    if (gate.answer != GATE_GO)
+        message_format(gate.message, "%s %s; %s", object_name(writes->items[0]->id).text,
+                       item_live(writes->items[0]) ? "was changed" : "is missing", gate.message);
+    return gate;
+}
+
+static Gate write_phase(Sync *sync, Span phase, Span rest)
+{
+    AUTO_FREE Item **items = xcalloc(phase.count, sizeof *items);
+    Writes writes = {.sync = sync, .items = items};
+    for (size_t i = 0; i < phase.count; i++)
+        if (needs_write(sync, &phase.items[i]))
+            items[writes.count++] = &phase.items[i];
+    if (writes.count == 0)
+        return gate_go();
+    Gate gate = permit_writes(sync, &writes);
+    if (gate.answer != GATE_GO)
+        return gate;
+    Err err;
+    if (!record_intent(sync, rest, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    if (task_each(writes.count, KUBE_WINDOW, write_one, &writes, &err))
+        return gate;
+    if (writes.failed > 1)
+        err_wrap(&err, "%zu objects failed; the first", writes.failed);
+    return sync_failed(sync, REASON_APPLY_FAILED, &err);
+}
+
+/* What the next phase has to wait for. */
+static Gate phase_gate(const Sync *sync, Span phase)
+{
+    for (size_t i = 0; i < phase.count; i++) {
+        const Item *item = &phase.items[i];
+        if (item_state(sync, item) == STATE_TERMINATING)
+            return gate_wait(REASON_WAITING_FOR_DELETION, NEVER,
+                             "%s is being deleted, and is made again when it is gone",
+                             object_name(item->id).text);
+        const LiveObject *crd = object_id_is_crd(item->id) ? item_live(item) : NULL;
+        if (!crd || crd->health == HEALTH_HEALTHY)
+            continue;
+        Gate gate = gate_wait(REASON_WAITING_FOR_CRD, item->borrowed ? clock_now() + SECOND : NEVER,
+                              "waits for %s to be established: %s", object_name(item->id).text,
+                              str_or(crd->message, health_name(crd->health)));
+        if (sync->policy.one_shot && crd->health == HEALTH_DEGRADED)
+            gate.answer = GATE_STOP;
+        return gate;
+    }
+    return gate_go();
+}
+
+static Gate run_phases(Sync *sync, Span rest)
+{
+    Gate gate = gate_go();
+    while (rest.count > 0 && gate.answer == GATE_GO) {
+        Span phase = {rest.items, 0};
+        while (phase.count < rest.count && rest.items[phase.count].phase == rest.items->phase)
+            phase.count++;
+        Err err;
+        if (!observe_span(sync, phase, &err))
+            return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+        gate = check_ownership(sync, phase);
+        if (gate.answer == GATE_GO)
+            gate = write_phase(sync, phase, rest);
+        if (gate.answer == GATE_GO)
+            gate = phase_gate(sync, phase);
+        rest = (Span){rest.items + phase.count, rest.count - phase.count};
+    }
+    return gate;
+}
+
+static void set_wave_state(Sync *sync, WaveRecord *wave, WaveState state, const Gate *gate)
+{
+    char message[MESSAGE_SIZE];
+    message_format(message, "%s",
+                   state == WAVE_FAILED || state == WAVE_TIMED_OUT ? gate->message : "");
+    redactor_apply(&sync->redactor, message);
+    if (wave->state == state && str_eq(wave->message, message))
+        return;
+    wave->state = state;
+    str_assign(&wave->message, *message ? message : NULL);
+    if (state == WAVE_COMPLETED)
+        wave->completed_at = clock_now();
+    sync->inventory->dirty = true;
+}
+
+static Gate ask_wave_gate(Sync *sync, size_t index)
+{
+    const Wave *wave = &sync->waves[index];
+    if (index == 0 || wave->rule.strategy == WAIT_FOR_APPLIED)
+        return gate_go();
+    Run *run = &sync_record(sync)->run;
+    WaveRecord *before = &run->waves[index - 1];
+    SyncHealth health = span_health(sync, wave[-1].span);
+    PreviousWave previous = {
+        .number = before->number,
+        .started_at = before->started_at,
+        .trouble = health.worst.health == HEALTH_HEALTHY ? NULL : health.worst.message,
+        .hopeless =
+            sync->policy.one_shot && health.worst.final && health.worst.health == HEALTH_DEGRADED,
+    };
+    Gate gate = wave_gate(&wave->rule, &previous, clock_now());
+    if (gate.answer == GATE_WAIT)
+        gate.look_again = MIN(gate.look_again, health.look_again);
+    if (gate.answer == GATE_STOP) {
+        run->state = RUN_FAILED;
+        set_wave_state(sync, before, previous.hopeless ? WAVE_FAILED : WAVE_TIMED_OUT, &gate);
+    }
+    return gate;
+}
+
+static Gate start_wave(Sync *sync, size_t index)
+{
+    Run *run = &sync_record(sync)->run;
+    if (run->state == RUN_FAILED)
+        return gate_stop(REASON_WAVE_FAILED, "%s", str_or(run->waves[index - 1].message, ""));
+    Gate gate = ask_wave_gate(sync, index);
+    if (gate.answer == GATE_GO)
+        gate = sync_permit(sync, ACT_WAVE);
+    if (gate.answer != GATE_GO)
+        return gate;
+    int32_t number = sync->waves[index].rule.number;
+    *ARRAY_PUSH(run->waves, run->waves_started) =
+        (WaveRecord){.number = number, .started_at = clock_now()};
+    sync->inventory->dirty = true;
+    sync_tell(sync, CHANGE_WAVE_STARTED, NULL, number, NULL);
+    return gate;
+}
+
+static Gate held_repair_gate(const Sync *sync)
+{
+    for (size_t i = 0; i < sync->all.count; i++) {
+        const Item *item = &sync->all.items[i];
+        Millis until = item->repairs ? repair_held_until(item, item_state(sync, item)) : 0;
+        if (until)
+            return gate_wait(REASON_DRIFTED, until,
+                             "something keeps changing %s, so repairs are slowed; leave the "
+                             "field that it sets out of the manifest",
+                             object_name(item->id).text);
+    }
+    return gate_go();
+}
+
+Gate run_waves(Sync *sync)
+{
+    Run *run = &sync_record(sync)->run;
+    Gate gate = gate_go();
+    for (size_t i = 0; i < sync->wave_count && gate.answer == GATE_GO; i++) {
+        if (i == run->waves_started && (gate = start_wave(sync, i)).answer != GATE_GO)
+            break;
+        gate = run_phases(sync, sync->waves[i].span);
+        if (run->waves[i].completed_at == 0)
+            set_wave_state(sync, &run->waves[i],
+                           gate.answer == GATE_GO     ? WAVE_COMPLETED
+                           : gate.answer == GATE_STOP ? WAVE_FAILED
+                                                      : WAVE_IN_PROGRESS,
+                           &gate);
+    }
+    Gate held = held_repair_gate(sync);
+    if (gate.answer == GATE_GO && run->state == RUN_APPLIED)
+        return held;
+    gate.look_again = MIN(gate.look_again, held.look_again);
+    return gate;
+}
