@@ -1,0 +1,60 @@
+#include "control/controller.h"
+
+#include "base/log.h"
+#include "control/state.h"
+#include "io/file.h"
+
+static bool run_reconcilers(Controller *controller, Err *err)
+{
+    /* Releases first: they are the first to stop, and the others' handlers look for them. */
+    const struct {
+        Reconciler **slot;
+        const KindOps *ops;
+    } kinds[] = {{&controller->releases, &release_ops},
+                 {&controller->clusters, &cluster_ops},
+                 {&controller->git_repositories, &git_repository_ops},
+                 {&controller->helm_registries, &helm_registry_ops},
+                 {&controller->rule_sets, &rule_set_ops}};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        *kinds[i].slot = reconciler_new(kinds[i].ops, controller, controller->kube);
+
+    /* A Release must not be judged by half a picture of its neighbours. */
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT(kinds); i++) {
+        ok = watch_ready((*kinds[i].slot)->watch, err);
+        if (!ok && err->status == HTTP_NOT_FOUND)
+            err_set(err, "the CRD is not installed; run `convoy install --crds-only`");
+        if (!ok)
+            err_wrap(err, "cannot list %s.%s", kinds[i].ops->resource->plural,
+                     kinds[i].ops->resource->group);
+    }
+    if (ok) {
+        for (size_t i = 0; i < COUNT(kinds); i++)
+            reconciler_run(*kinds[i].slot);
+        log_info("convoy %s is watching %s", CONVOY_VERSION, kube_config(controller->kube)->server);
+        task_sleep(NEVER);
+    }
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        reconciler_stop(*kinds[i].slot);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        reconciler_free(*kinds[i].slot);
+    return ok || err->kind == ERR_CANCELLED;
+}
+
+bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
+{
+    AUTO_FREE char *temporary = options->cache_dir ? NULL : dir_make_temp(NULL, err);
+    const char *cache_dir = options->cache_dir ? options->cache_dir : temporary;
+    Controller controller = {.kube = kube,
+                             .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
+    bool ok = controller.cache != NULL;
+    if (ok) {
+        controller.target = target_new(kube, LIVE_CLUSTER);
+        ok = run_reconcilers(&controller, err);
+        target_free(controller.target);
+        source_cache_close(controller.cache);
+    }
+    if (temporary)
+        dir_remove(temporary);
+    return ok;
+}

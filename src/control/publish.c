@@ -1,0 +1,105 @@
+#include "control/publish.h"
+
+#include "base/log.h"
+#include "control/api.h"
+#include "io/loop.h"
+
+static bool patch_object(Tracked *tracked, const json_t *object, const char *subresource,
+                         KubeRequest request, Err *err)
+{
+    AUTO_FREE char *base =
+        resource_path(tracked->reconciler->ops->resource, json_str(object, "metadata.namespace"),
+                      json_text(object, "metadata.name"));
+    AUTO_FREE char *path = xasprintf("%s%s?fieldManager=convoy-controller", base, subresource);
+    request.method = "PATCH";
+    request.path = path;
+    AUTO_JSON json_t *result = kube_call(tracked->reconciler->kube, &request, err);
+    if (result && tracked->text)
+        tracked_update(tracked, result);
+    return result || err->status == HTTP_NOT_FOUND;
+}
+
+bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
+{
+    if (json_equal(json_at(object, "status"), status) || !tracked->text)
+        return true;
+    AUTO_JSON json_t *patch =
+        json_pack("[{s:s,s:s,s:s},{s:s,s:s,s:O}]", "op", "test", "path", "/metadata/uid", "value",
+                  tracked->uid, "op", "add", "path", "/status", "value", status);
+    if (!patch_object(tracked, object, "/status",
+                      (KubeRequest){.body = patch, .content_type = CONTENT_JSON_PATCH}, err))
+        return err_wrap(err, "cannot write the status of %s %s",
+                        tracked->reconciler->ops->resource->kind, tracked->key);
+    json_object_set(object, "status", status);
+    return true;
+}
+
+bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err)
+{
+    AUTO_JSON json_t *others = json_array();
+    const json_t *present = json_at(object, "metadata.finalizers");
+    size_t i;
+    json_t *finalizer;
+    json_array_foreach (present, i, finalizer)
+        if (!str_eq(json_string_value(finalizer), FINALIZER))
+            json_array_append(others, finalizer);
+    if (wanted == (json_array_size(others) < json_array_size(present)))
+        return true;
+    if (wanted)
+        json_array_append_new(others, json_string(FINALIZER));
+    /* The list as we saw it is the condition: a version would also fail on our own status. */
+    AUTO_JSON json_t *patch = json_pack(
+        "[{s:s,s:s,s:s},{s:s,s:s,s:O?},{s:s,s:s,s:O}]", "op", "test", "path", "/metadata/uid",
+        "value", tracked->uid, "op", "test", "path", "/metadata/finalizers", "value", present, "op",
+        "add", "path", "/metadata/finalizers", "value", others);
+    return patch_object(tracked, object, "",
+                        (KubeRequest){.body = patch, .content_type = CONTENT_JSON_PATCH}, err) ||
+           err_wrap(err, "cannot change the finalizers of %s", tracked->key);
+}
+
+void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
+                   const char *message)
+{
+    const char *kind = tracked->reconciler->ops->resource->kind;
+    log_write(warning ? LOG_WARN : LOG_INFO, "%s %s: %s: %s", kind, tracked->key, reason, message);
+    const char *namespace = json_text(object, "metadata.namespace"),
+               *name = json_text(object, "metadata.name");
+    char suffix[17];
+    random_hex(suffix, sizeof suffix - 1);
+    AUTO_FREE char *event_name = xasprintf("%s.%s", strlen(name) <= 200 ? name : "convoy", suffix);
+    TimeText now = time_text(clock_now());
+    AUTO_JSON json_t *event = json_pack(
+        "{s:{s:s},s:{s:s,s:s,s:s,s:s,s:s},s:s,s:s,s:s,s:s,s:s,s:i,s:{s:s}}", "metadata", "name",
+        event_name, "involvedObject", "apiVersion", json_text(object, "apiVersion"), "kind", kind,
+        "namespace", namespace, "name", name, "uid", tracked->uid, "type",
+        warning ? "Warning" : "Normal", "reason", reason, "message", message, "firstTimestamp",
+        now.text, "lastTimestamp", now.text, "count", 1, "source", "component", "convoy");
+    AUTO_FREE char *path = resource_path(&resource_events, namespace, NULL);
+    KubeRequest request = {
+        .method = "POST", .path = path, .body = event, .accept = ACCEPT_METADATA, .once = true};
+    Err err;
+    if (!kube_do(tracked->reconciler->kube, &request, &err))
+        log_debug("cannot write an event for %s: %s", tracked->key, err.text);
+}
+
+json_t *status_new(const json_t *object)
+{
+    return json_pack("{s:I,s:[]}", "observedGeneration",
+                     (json_int_t)json_int(object, "metadata.generation", 0), "conditions");
+}
+
+void status_add_condition(json_t *status, const json_t *object, const char *type,
+                          ConditionStatus value, const char *reason, const char *message)
+{
+    static const char *const names[] = {"False", "True", "Unknown"};
+    const json_t *before = json_condition(object, type);
+    TimeText now = time_text(clock_now());
+    const char *since = str_eq(json_str(before, "status"), names[value])
+                            ? json_str(before, "lastTransitionTime")
+                            : NULL;
+    json_array_append_new(json_at(status, "conditions"),
+                          json_pack("{s:s,s:s,s:s,s:s,s:s,s:O}", "type", type, "status",
+                                    names[value], "reason", reason, "message", message,
+                                    "lastTransitionTime", str_or(since, now.text),
+                                    "observedGeneration", json_at(status, "observedGeneration")));
+}

@@ -1,0 +1,19 @@
+/* The controller's writes to its own objects: status, finalizer and events. */
+#pragma once
+
+#include "control/reconciler.h"
+
+/* Replaces the status, unless object has that one already. Afterwards it has. */
+bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err);
+/* Also logs it. An event that cannot be written is lost. */
+void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
+                   const char *message);
+
+typedef enum { CONDITION_FALSE, CONDITION_TRUE, CONDITION_UNKNOWN } ConditionStatus;
+
+/* A new status for object, with its observedGeneration. */
+json_t *status_new(const json_t *object);
+/* Adds a condition, keeping the transition time that object has for it if it has not flipped. */
+void status_add_condition(json_t *status, const json_t *object, const char *type,
+                          ConditionStatus value, const char *reason, const char *message);

@@ -1,0 +1,151 @@
+#include "control/reconciler.h"
+
+static void tracked_free(Tracked *tracked)
+{
+    if (tracked->reconciler->ops->clear)
+        tracked->reconciler->ops->clear(tracked);
+    LIST_REMOVE(tracked, link);
+    job_end(&tracked->job);
+    free(tracked->key);
+    free(tracked->uid);
+    free(tracked->text);
+    free(tracked);
+}
+
+static Millis run_tracked(Job *job)
+{
+    Tracked *tracked = (Tracked *)job;
+    if (!tracked->text) {
+        tracked_free(tracked);
+        return JOB_FREED;
+    }
+    const KindOps *ops = tracked->reconciler->ops;
+    Err err;
+    AUTO_JSON json_t *object = json_parse(tracked->text, strlen(tracked->text), &err);
+    return object && ops->reconcile ? ops->reconcile(tracked, object) : NEVER;
+}
+
+void tracked_wake(Tracked *tracked)
+{
+    job_wake(&tracked->job);
+}
+
+/* Its own job frees it, as it may be running now. */
+static void retire(Tracked *tracked)
+{
+    map_remove(&tracked->reconciler->objects, tracked->key);
+    free(TAKE(tracked->text));
+    tracked->reconciler->ops->changed(tracked, NULL);
+    tracked_wake(tracked);
+}
+
+static Tracked *tracked_new(Reconciler *reconciler, const char *key, const char *uid)
+{
+    Tracked *tracked = xcalloc(1, reconciler->ops->size);
+    job_init(&tracked->job, reconciler->queue);
+    tracked->reconciler = reconciler;
+    tracked->controller = reconciler->controller;
+    tracked->key = xstrdup(key);
+    tracked->uid = xstrdup(uid);
+    LIST_INSERT_HEAD(&reconciler->all, tracked, link);
+    map_put(&reconciler->objects, key, tracked);
+    return tracked;
+}
+
+static Digest intent_of(const json_t *object)
+{
+    AUTO_JSON json_t *metadata = json_copy(json_at(object, "metadata"));
+    json_object_del(metadata, "resourceVersion");
+    json_object_del(metadata, "finalizers");
+    AUTO_FREE char *text = json_to_text(metadata);
+    return digest_of_text(text);
+}
+
+void tracked_update(Tracked *tracked, json_t *object)
+{
+    if (tracked->version >= object_version(object) && tracked->text)
+        return;
+    json_object_del(json_at(object, "metadata"), "managedFields");
+    json_object_del(json_at(object, "metadata.annotations"),
+                    "kubectl.kubernetes.io/last-applied-configuration");
+    free(tracked->text);
+    tracked->text = json_to_text(object);
+    tracked->version = object_version(object);
+    Digest intent = intent_of(object);
+    if (digest_eq(&intent, &tracked->intent))
+        return;
+    tracked->intent = intent;
+    tracked->reconciler->ops->changed(tracked, object);
+    tracked_wake(tracked);
+}
+
+char *reference_key(const json_t *object, const json_t *ref)
+{
+    return xasprintf("%s/%s",
+                     str_or(json_str(ref, "namespace"), json_text(object, "metadata.namespace")),
+                     json_text(ref, "name"));
+}
+
+static void on_object(void *context, json_t *object, bool deleted)
+{
+    Reconciler *reconciler = context;
+    AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
+    const char *uid = json_text(object, "metadata.uid");
+    Tracked *tracked = map_get(&reconciler->objects, key);
+    if (tracked && (deleted || !str_eq(tracked->uid, uid)))
+        retire(TAKE(tracked));
+    if (deleted)
+        return;
+    tracked = tracked ? tracked : tracked_new(reconciler, key, uid);
+    tracked->listing = watch_listing(reconciler->watch);
+    tracked_update(tracked, object);
+}
+
+static void on_listed(void *context)
+{
+    Reconciler *reconciler = context;
+    MAP_EACH (&reconciler->objects, slot) {
+        Tracked *tracked = slot->value;
+        if (tracked->listing != watch_listing(reconciler->watch))
+            retire(tracked);
+    }
+}
+
+Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kube)
+{
+    Reconciler *reconciler = NEW(Reconciler);
+    *reconciler = (Reconciler){
+        .ops = ops, .controller = controller, .kube = kube, .queue = queue_new(run_tracked)};
+    reconciler->watch = watch_start(kube, &(Collection){.resource = ops->resource},
+                                    &(WatchHandlers){reconciler, on_object, on_listed, NULL});
+    return reconciler;
+}
+
+void reconciler_run(Reconciler *reconciler)
+{
+    queue_start(reconciler->queue, reconciler->ops->workers);
+}
+
+void reconciler_stop(Reconciler *reconciler)
+{
+    watch_stop(TAKE(reconciler->watch));
+    queue_stop(reconciler->queue);
+}
+
+void reconciler_free(Reconciler *reconciler)
+{
+    map_free(&reconciler->objects);
+    for (Tracked *tracked = LIST_FIRST(&reconciler->all), *next; tracked; tracked = next) {
+        next = LIST_NEXT(tracked, link);
+        tracked_free(tracked);
+    }
+    queue_free(reconciler->queue);
+    free(reconciler);
+}
+
+bool duration_at(const json_t *object, const char *path, Millis fallback, Millis *out, Err *err)
+{
+    *out = fallback;
+    const char *text = json_str(object, path);
+    return !text || duration_parse(text, out, err) || err_wrap(err, "%s", path);
+}

@@ -1,0 +1,103 @@
+/* The controller's state for one Release, shared by the release_*.c files. */
+#pragma once
+
+#include "control/source.h"
+#include "manifest/redact.h"
+#include "sync/sync.h"
+
+/* What other Releases need to know of one. */
+typedef struct {
+    bool applied, assessed, healthy;
+    Millis applied_at;
+    char *trouble;
+} Standing;
+
+typedef struct Release {
+    Tracked tracked;
+
+    /* From the spec, kept current by the watch. */
+    int64_t generation;
+    char *cluster_key, *source_key;
+    const KindOps *source_kind;
+    WaveRule wave;
+    bool deleting;
+    char *request; /* the last value of the sync annotation that was seen */
+
+    /* Rendering. It is out of date while changes_seen is behind changes. */
+    uint64_t changes, changes_seen;
+    uint64_t ticket;    /* the listing that it waits for */
+    bool wants_listing; /* its spec has changed, so its source is asked again */
+    bool request_open;  /* a sync was asked for, and not yet rendered */
+    char *request_handled;
+    Millis changed_at; /* steady clock */
+    Millis values_due; /* wall time at which ConfigMaps and Secrets are read again */
+    Digest inputs;     /* of the last render that was tried */
+    Digest permitted;  /* the inputs that a person asked to sync */
+    char *revision, *revision_id;
+    Gate *render_failure;
+    unsigned render_failures;
+    char *broken_by;   /* the revision with which its renders began to fail */
+    bool must_render;  /* the last changes were passed over */
+    bool restart_owed; /* the next sync to begin was asked for, so it starts from the first wave */
+    bool source_failed, source_was_down;
+    bool rendered_early; /* before its cluster wave, whose CRDs and APIs it may need */
+
+    Inventory *inventory;
+    Sync *current; /* the last that began; it corrects drift while the next cannot start */
+    Sync *next;    /* a newer render that has not begun */
+    Sync *removal;
+    bool automatic;
+    bool stepping_outdated; /* the step under way is current's, and something newer is known */
+    bool next_waits;
+    bool stored_tried, removed;
+    bool has_changed_objects; /* in the step under way */
+    json_t *notes;            /* events that the steps have given rise to */
+
+    Standing standing;
+    Millis waiting_since; /* for its cluster wave */
+    LIST_HEAD(, Release) followers;
+    LIST_ENTRY(Release) follower_link;
+    bool following;
+
+    Millis status_written_at; /* steady clock */
+} Release;
+
+/* The parts of the spec that are needed at each reconcile. */
+typedef struct {
+    SyncPolicy policy;
+    Millis interval, health_deadline;
+} ReleaseSettings;
+
+/* release.c */
+SyncHost release_host(Release *release);
+
+/* release_render.c. Go: `next`, or else `current`, is of the newest revision. */
+Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings);
+/* No render is coming for what has changed so far. */
+void release_give_up_render(Release *release);
+
+/* release_content.c */
+/* Helm values in order; *secrets gets the strings of those that came from Secrets. */
+json_t *release_values(Kube *kube, const json_t *object, Redactor *secrets, Err *err);
+bool release_reads_values(const json_t *object);
+/* Borrows from object and paths. */
+Content release_content(const json_t *object, StrList *paths);
+
+/* release_peers.c */
+bool release_is_out_of_date(const Release *release);
+void release_note_change(Release *release);
+Source *release_source(const Release *release);
+/* Each of these gates has the Release woken when the one that holds it changes. */
+Gate peers_cluster_wave_gate(Release *release);
+Gate peers_prune_gate(Release *release);
+Gate peers_deletion_gate(Release *release);
+Claim peers_claim(void *release, const char *other, const char *key);
+const char *peers_wanted_by(void *release, const char *key);
+void peers_unfollow(Release *release);
+void peers_wake_followers(Release *release);
+
+/* release_status.c. Gives the wall time at which to look again. */
+Millis release_publish(Release *release, json_t *object, const ReleaseSettings *settings,
+                       const Gate *gate);
+void release_note(Release *release, const Change *change);
+void release_flush_notes(Release *release, const json_t *object);

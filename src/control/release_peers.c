@@ -1,0 +1,194 @@
+/* A Release among the others: cluster waves, and objects that change hands. */
+#include "control/release.h"
+
+#include "gate/order.h"
+#include "io/loop.h"
+
+static const Map *all_releases(const Release *release)
+{
+    return &release->tracked.reconciler->objects;
+}
+
+bool release_is_out_of_date(const Release *release)
+{
+    return !release->deleting && release->changes_seen != release->changes;
+}
+
+void release_note_change(Release *release)
+{
+    if (!release_is_out_of_date(release))
+        release->changed_at = clock_steady();
+    release->changes++;
+    tracked_wake(&release->tracked);
+}
+
+Source *release_source(const Release *release)
+{
+    const Controller *controller = release->tracked.controller;
+    const Reconciler *sources = release->source_kind == &git_repository_ops
+                                    ? controller->git_repositories
+                                    : controller->helm_registries;
+    return map_get(&sources->objects, release->source_key);
+}
+
+static bool uses_source(const Release *release, const Source *source)
+{
+    return release->source_kind == source->tracked.reconciler->ops &&
+           str_eq(release->source_key, source->tracked.key);
+}
+
+void releases_hear_source(const Source *source, bool news)
+{
+    MAP_EACH (&source->tracked.controller->releases->objects, slot) {
+        Release *release = slot->value;
+        if (!uses_source(release, source))
+            continue;
+        /* A failure may be one that the source's recovery mends. */
+        if (news || release->source_failed)
+            release_note_change(release);
+        else if (release_is_out_of_date(release) ||
+                 release->source_was_down != (source->failure != NULL))
+            tracked_wake(&release->tracked);
+    }
+}
+
+void releases_await_source(const Source *source, uint64_t ticket)
+{
+    MAP_EACH (&source->tracked.controller->releases->objects, slot) {
+        Release *release = slot->value;
+        if (uses_source(release, source)) {
+            release->ticket = ticket;
+            release_note_change(release);
+        }
+    }
+}
+
+void releases_wake_all(Controller *controller)
+{
+    MAP_EACH (&controller->releases->objects, slot)
+        tracked_wake(slot->value);
+}
+
+void peers_unfollow(Release *release)
+{
+    if (release->following)
+        LIST_REMOVE(release, follower_link);
+    release->following = false;
+}
+
+static void follow(Release *release, Release *leader)
+{
+    peers_unfollow(release);
+    LIST_INSERT_HEAD(&leader->followers, release, follower_link);
+    release->following = true;
+}
+
+void peers_wake_followers(Release *release)
+{
+    while (!LIST_EMPTY(&release->followers)) {
+        Release *follower = LIST_FIRST(&release->followers);
+        peers_unfollow(follower);
+        tracked_wake(&follower->tracked);
+    }
+}
+
+static bool same_cluster(const Release *a, const Release *b)
+{
+    return str_eq(a->cluster_key, b->cluster_key);
+}
+
+Gate peers_cluster_wave_gate(Release *release)
+{
+    Gate gate = gate_go();
+    if (release->tracked.controller->ordered_releases == 0)
+        return gate;
+    Millis now = clock_now(), since = release->waiting_since ?: now;
+    Release *awaited = NULL;
+    MAP_EACH (all_releases(release), slot) {
+        Release *other = slot->value;
+        /* The lowest wave is named, as the others wait for it too. */
+        if (other->wave.number >= release->wave.number || other->deleting ||
+            !same_cluster(release, other) ||
+            (awaited && other->wave.number >= awaited->wave.number))
+            continue;
+        const Standing *standing = &other->standing;
+        bool current = !release_is_out_of_date(other);
+        Predecessor before = {
+            other->tracked.key,  other->wave.number, current && standing->applied,
+            standing->assessed,  standing->healthy,  current ? standing->trouble : NULL,
+            standing->applied_at};
+        Gate answer = cluster_wave_gate(&release->wave, &before, since, now);
+        if (answer.answer != GATE_GO) {
+            gate = answer;
+            awaited = other;
+        }
+    }
+    release->waiting_since = awaited ? since : 0;
+    if (awaited)
+        follow(release, awaited);
+    return gate;
+}
+
+Gate peers_prune_gate(Release *release)
+{
+    MAP_EACH (all_releases(release), slot) {
+        Release *other = slot->value;
+        bool broken_by_ours = other->broken_by && !other->deleting && !release->deleting &&
+                              other->source_kind == &git_repository_ops &&
+                              str_eq(other->broken_by, release->revision_id);
+        if (other == release || !(release_is_out_of_date(other) || broken_by_ours))
+            continue;
+        follow(release, other);
+        return gate_wait(
+            REASON_WAITING_FOR_RELEASES, NEVER,
+            "pruning waits for Release %s to render, in case an object has moved there%s",
+            other->tracked.key, broken_by_ours ? "; this commit broke its render" : "");
+    }
+    return gate_go();
+}
+
+Gate peers_deletion_gate(Release *release)
+{
+    if (release->tracked.controller->ordered_releases == 0)
+        return gate_go();
+    MAP_EACH (all_releases(release), slot) {
+        Release *other = slot->value;
+        if (other->deleting && !other->removed && other->wave.number > release->wave.number &&
+            same_cluster(release, other)) {
+            follow(release, other);
+            return gate_wait(REASON_WAITING_FOR_CLUSTER_WAVE, NEVER,
+                             "deletion waits for Release %s (cluster wave %d) to be deleted",
+                             other->tracked.key, other->wave.number);
+        }
+    }
+    return gate_go();
+}
+
+static const Sync *newest_render(const Release *release)
+{
+    return release->next ? release->next : release->current;
+}
+
+Claim peers_claim(void *release, const char *other_key, const char *key)
+{
+    Release *other = map_get(all_releases(release), other_key);
+    if (!other)
+        return CLAIM_UNKNOWN;
+    follow(release, other);
+    if (other->deleting)
+        return CLAIM_DROPPED;
+    if (release_is_out_of_date(other) || other->render_failure || !newest_render(other))
+        return CLAIM_UNKNOWN;
+    return sync_renders(newest_render(other), key) ? CLAIM_RENDERS : CLAIM_DROPPED;
+}
+
+const char *peers_wanted_by(void *release, const char *key)
+{
+    MAP_EACH (all_releases(release), slot) {
+        const Release *other = slot->value;
+        const Sync *render = newest_render(other);
+        if (other != release && !other->deleting && render && sync_renders(render, key))
+            return other->tracked.key;
+    }
+    return NULL;
+}

@@ -1,0 +1,247 @@
+/* Keeps a Release's newest render in step with its spec, its source and its values. */
+#include "control/release.h"
+
+#include "control/api.h"
+#include "io/loop.h"
+
+/* One try at a render. It copies what it needs of the source, which may change while it waits. */
+typedef struct {
+    Release *release;
+    const json_t *object;
+    const ReleaseSettings *settings;
+    bool requested;
+    Remote remote;
+    Revision revision;
+    json_t *values;
+    Redactor secrets;
+} Attempt;
+
+static const char *source_kind_name(const Release *release)
+{
+    return release->source_kind->resource->kind;
+}
+
+static void settle(Release *release, uint64_t changes)
+{
+    release->changes_seen = changes;
+    peers_wake_followers(release);
+}
+
+void release_give_up_render(Release *release)
+{
+    release->inputs = (Digest){""};
+    release->standing.applied = false;
+    release->must_render = true;
+    if (release_is_out_of_date(release))
+        settle(release, release->changes);
+}
+
+/* Go once the source has a listing that is new enough. */
+static Gate source_gate(Release *release)
+{
+    Source *source = release_source(release);
+    if (!source)
+        return gate_stop(REASON_SOURCE_FAILED, "spec.source: %s %s does not exist",
+                         source_kind_name(release), release->source_key);
+    if (release->wants_listing && (release->request_open || source->tried_at))
+        release->ticket = source_ask(source);
+    release->wants_listing = false;
+    /* Only a person's request is worth waiting out minSyncInterval for. */
+    bool awaits =
+        source->answered < release->ticket && (release->request_open || !source_is_resting(source));
+    if (awaits || !source->tried_at)
+        return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER, "waits for %s %s to be fetched%s",
+                         source_kind_name(release), release->source_key,
+                         source_is_resting(source) ? ", which its minSyncInterval holds back" : "");
+    if (source->failure && (!source->listing || release->request_open || release->source_failed))
+        return gate_stop(REASON_SOURCE_FAILED, "%s %s: %s", source_kind_name(release),
+                         release->source_key, source->failure);
+    return gate_go();
+}
+
+static Gate failed(const char *reason, const Attempt *attempt, const Err *err)
+{
+    Gate gate = gate_stop(reason, "%s", err->text);
+    redactor_apply(&attempt->secrets, gate.message);
+    return gate;
+}
+
+static Gate pin_revision(Attempt *attempt)
+{
+    Release *release = attempt->release;
+    const Source *source = release_source(release);
+    const char *field = source_type(source) == SOURCE_GIT ? "spec.source.gitRepository.ref"
+                                                          : "spec.source.helmRegistry.chart";
+    Err err;
+    if (!listing_resolve(source->listing, json_at(attempt->object, field), &attempt->revision,
+                         &err))
+        return gate_stop(REASON_SOURCE_FAILED, "%s: %s %s: %s", field, source_kind_name(release),
+                         release->source_key, err.text);
+    attempt->remote = (Remote){.type = source_type(source), .url = xstrdup(source->url)};
+    str_assign(&release->revision, attempt->revision.label);
+    str_assign(&release->revision_id, attempt->revision.id);
+    return gate_go();
+}
+
+static Digest inputs_of(const Attempt *attempt)
+{
+    AUTO_JSON json_t *inputs = json_pack(
+        "[I,s,s,s?,O]", (json_int_t)json_int(attempt->object, "metadata.generation", 0),
+        attempt->remote.url, attempt->revision.id, attempt->revision.sha256, attempt->values);
+    AUTO_FREE char *text = json_to_text(inputs);
+    return digest_of_text(text);
+}
+
+static Gate make_sync(Attempt *attempt, Sync **out)
+{
+    Release *release = attempt->release;
+    Err err;
+    Checkout *checkout = source_checkout(release->tracked.controller->cache, &attempt->remote,
+                                         &attempt->revision, &err);
+    if (!checkout) {
+        err_wrap(&err, "%s %s", source_kind_name(release), release->source_key);
+        return failed(REASON_SOURCE_FAILED, attempt, &err);
+    }
+    AUTO_STRLIST StrList paths = {0};
+    Content content = release_content(attempt->object, &paths);
+    content.root = checkout_dir(checkout);
+    content.revision = attempt->revision.label;
+    content.helm_values = attempt->values;
+    content.rerender = attempt->requested &&
+                       str_eq(json_annotation(attempt->object, ANNOTATION_RERENDER_REQUESTED),
+                              json_annotation(attempt->object, ANNOTATION_SYNC_REQUESTED));
+    AUTO_BUNDLE Bundle bundle = {0};
+    bool rendered = bundle_produce(release->inventory, &content, &bundle, &err);
+    checkout_release(checkout);
+    if (!rendered)
+        return failed(REASON_RENDER_FAILED, attempt, &err);
+    SyncHost host = release_host(release);
+    *out = sync_new(release->inventory, &bundle, &attempt->settings->policy, &host, &err);
+    return *out ? gate_go()
+                : failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, attempt,
+                         &err);
+}
+
+/* A manual sync that was waiting for its cluster wave when the controller stopped. */
+static bool was_permitted(const Attempt *attempt)
+{
+    const json_t *object = attempt->object;
+    return str_eq(json_str(json_condition(object, "Applied"), "reason"),
+                  REASON_WAITING_FOR_CLUSTER_WAVE) &&
+           json_int(object, "status.observedGeneration", 0) ==
+               json_int(object, "metadata.generation", 0) &&
+           str_eq(json_str(object, "status.revision"), attempt->revision.label);
+}
+
+static void replace_next(Release *release, Sync *sync)
+{
+    Sync *old = release->next;
+    release->next = sync;
+    sync_free(old);
+}
+
+static Gate render_if_changed(Attempt *attempt, bool forced)
+{
+    Release *release = attempt->release;
+    Gate gate = pin_revision(attempt);
+    if (gate.answer != GATE_GO)
+        return gate;
+    Err err;
+    attempt->values =
+        release_values(release->tracked.controller->kube, attempt->object, &attempt->secrets, &err);
+    if (!attempt->values)
+        return failed(REASON_RENDER_FAILED, attempt, &err);
+    Digest inputs = inputs_of(attempt);
+    if (!forced && digest_eq(&inputs, &release->inputs))
+        return gate;
+    bool first = !*release->inputs.hex;
+    if (attempt->requested || (first && was_permitted(attempt)))
+        release->permitted = inputs;
+    release->restart_owed |= attempt->requested;
+    release->inputs = inputs;
+    release->standing.applied = false;
+
+    bool early = peers_cluster_wave_gate(release).answer != GATE_GO;
+    Sync *sync = NULL;
+    gate = make_sync(attempt, &sync);
+    release->rendered_early =
+        early && (!sync || str_eq(json_str(attempt->object, "spec.content.type"), "helm"));
+    if (!sync)
+        return gate;
+    if (release->restart_owed)
+        sync_restart(sync);
+    replace_next(release, sync);
+    return gate;
+}
+
+static void note_outcome(Release *release, const Gate *gate, const ReleaseSettings *settings)
+{
+    bool rendered_before = !release->render_failure && (release->current || release->next);
+    free(TAKE(release->render_failure));
+    if (gate->answer == GATE_GO) {
+        release->render_failures = 0;
+        free(TAKE(release->broken_by));
+        return;
+    }
+    if (rendered_before && !str_eq(gate->reason, REASON_SOURCE_FAILED))
+        str_assign(&release->broken_by, release->revision_id);
+    release->standing.applied = false;
+    release->render_failure = NEW(Gate);
+    *release->render_failure = *gate;
+    release->render_failure->look_again =
+        clock_now() + backoff_delay(++release->render_failures, SECOND, settings->interval);
+    replace_next(release, NULL);
+}
+
+static Gate try_render(Release *release, const json_t *object, const ReleaseSettings *settings,
+                       bool forced)
+{
+    /* object is as old as this reconcile. A later change wakes another. */
+    uint64_t changes = release->changes;
+    bool current = json_int(object, "metadata.generation", 0) == release->generation;
+    Gate gate = source_gate(release);
+    if (gate.answer == GATE_WAIT)
+        return gate;
+    release->source_failed = gate.answer == GATE_STOP;
+    Attempt attempt = {.release = release,
+                       .object = object,
+                       .settings = settings,
+                       .requested = release->request_open};
+    AUTO_FREE char *request = xstrdup(release->request);
+    release->request_open = release->must_render = false;
+    if (gate.answer == GATE_GO)
+        gate = render_if_changed(&attempt, forced || attempt.requested || release->render_failure);
+    if (attempt.requested)
+        str_assign(&release->request_handled, request);
+    note_outcome(release, &gate, settings);
+    release->values_due = release_reads_values(object) ? clock_now() + settings->interval : NEVER;
+    if (current)
+        settle(release, changes);
+    free((char *)attempt.remote.url);
+    revision_free(&attempt.revision);
+    json_decref(attempt.values);
+    redactor_free(&attempt.secrets);
+    return gate_go();
+}
+
+Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings)
+{
+    Gate order = release->rendered_early ? peers_cluster_wave_gate(release) : gate_go();
+    bool turn_has_come = release->rendered_early && order.answer == GATE_GO;
+    Millis due = MIN(release->values_due,
+                     release->render_failure ? release->render_failure->look_again : NEVER);
+    Gate gate = gate_go();
+    if (release_is_out_of_date(release) || release->must_render || turn_has_come ||
+        clock_now() >= due)
+        gate = try_render(release, object, settings, turn_has_come);
+    if (gate.answer != GATE_GO)
+        return gate;
+    gate.look_again = release->values_due;
+    if (!release->render_failure)
+        return gate;
+    /* The kind may come with a Release that is still awaited. */
+    if (release->rendered_early && str_contains(release->render_failure->message, "unknown kind") &&
+        (order = peers_cluster_wave_gate(release)).answer != GATE_GO)
+        return order;
+    return *release->render_failure;
+}

@@ -1,0 +1,217 @@
+/* A Release's conditions, status and events. */
+#include "control/release.h"
+
+#include "base/log.h"
+#include "control/publish.h"
+#include "io/loop.h"
+
+/* A change of no more than words and counts is written at most this often. */
+#define DETAIL_INTERVAL ((Millis)500)
+#define RETRY_AFTER (2 * SECOND)
+
+typedef struct {
+    ConditionStatus status;
+    const char *reason;
+    char message[MESSAGE_SIZE];
+} Condition;
+
+static Condition applied_condition(const Release *release, const Gate *gate)
+{
+    Condition applied = {CONDITION_FALSE, gate->reason, ""};
+    message_format(applied.message, "%s", gate->message);
+    if (gate->answer != GATE_GO)
+        return applied;
+    applied = (Condition){CONDITION_TRUE, REASON_APPLIED, ""};
+    message_format(applied.message, "revision %s is applied", sync_revision(release->current));
+    if (release->source_was_down)
+        message_format(applied.message, "%s; there may be a newer one, but %s %s does not answer",
+                       applied.message, release->source_kind->resource->kind, release->source_key);
+    return applied;
+}
+
+static Condition healthy_condition(Release *release, const ReleaseSettings *settings,
+                                   Millis *look_again)
+{
+    if (release->deleting)
+        return (Condition){CONDITION_UNKNOWN, REASON_DELETING, "it is being deleted"};
+    if (!settings->policy.health)
+        return (Condition){CONDITION_UNKNOWN, REASON_NO_HEALTH_ASSESSMENT,
+                           "spec.healthAssessment selects no rule set"};
+    if (!release->current)
+        return (Condition){CONDITION_UNKNOWN, REASON_NOT_APPLIED, "nothing is applied yet"};
+    SyncHealth health = sync_health(release->current);
+    *look_again = MIN(*look_again, health.look_again);
+    Health worst = health.worst.health;
+    Condition healthy = {worst == HEALTH_HEALTHY ? CONDITION_TRUE
+                         : worst == HEALTH_PROGRESSING || worst == HEALTH_UNKNOWN
+                             ? CONDITION_UNKNOWN
+                             : CONDITION_FALSE,
+                         health_name(worst), ""};
+    if (worst == HEALTH_HEALTHY) {
+        message_format(healthy.message, "%zu of %zu objects are healthy", health.healthy,
+                       health.total);
+        return healthy;
+    }
+    message_format(healthy.message, "%s", health.worst.message);
+    SyncTimes times = sync_times(release->current);
+    Millis since = times.applied_at ?: times.last_wave_at;
+    if (settings->health_deadline == NEVER || !since || times.healthy_at ||
+        worst == HEALTH_SUSPENDED)
+        return healthy;
+    if (clock_now() < since + settings->health_deadline) {
+        *look_again = MIN(*look_again, since + settings->health_deadline);
+        return healthy;
+    }
+    healthy.status = CONDITION_FALSE;
+    healthy.reason = REASON_DEADLINE_EXCEEDED;
+    message_format(healthy.message, "not healthy within %s: %s",
+                   duration_text(settings->health_deadline).text, health.worst.message);
+    return healthy;
+}
+
+static void update_standing(Release *release, const Condition *applied, const Condition *healthy,
+                            bool assessed)
+{
+    Standing now = {applied->status == CONDITION_TRUE, assessed, healthy->status == CONDITION_TRUE,
+                    release->current ? sync_times(release->current).applied_at : 0, NULL};
+    const char *trouble = !now.applied ? applied->message : now.healthy ? NULL : healthy->message;
+    Standing *standing = &release->standing;
+    if (now.applied == standing->applied && now.assessed == standing->assessed &&
+        now.healthy == standing->healthy && str_eq(trouble, standing->trouble))
+        return;
+    now.trouble = xstrdup(trouble);
+    free(standing->trouble);
+    *standing = now;
+    peers_wake_followers(release);
+}
+
+static json_t *build_status(Release *release, const json_t *object, const Condition *applied,
+                            const Condition *healthy)
+{
+    json_t *status = status_new(object);
+    Sync *shown = release->removal ? release->removal : release->current;
+    AUTO_JSON json_t *progress = shown ? sync_status(shown) : NULL;
+    json_object_update(status, progress);
+    if (json_array_size(json_at(status, "waves")) == 0)
+        json_object_del(status, "waves");
+    if (release->revision)
+        json_set_text(status, "revision", release->revision);
+    bool is_applied = applied->status == CONDITION_TRUE;
+    json_set_text(status, "appliedRevision",
+                  is_applied ? sync_revision(release->current)
+                             : json_str(object, "status.appliedRevision"));
+    if (!json_at(status, "lastAppliedAt"))
+        json_set_text(status, "lastAppliedAt", json_str(object, "status.lastAppliedAt"));
+    json_set_text(status, "lastHandledSyncAt",
+                  str_or(release->request_handled, json_str(object, "status.lastHandledSyncAt")));
+
+    bool unassessed = str_eq(healthy->reason, REASON_NO_HEALTH_ASSESSMENT);
+    const Condition *deciding = !is_applied || unassessed ? applied : healthy;
+    status_add_condition(status, object, "Applied", applied->status, applied->reason,
+                         applied->message);
+    status_add_condition(status, object, "Healthy", healthy->status, healthy->reason,
+                         healthy->message);
+    status_add_condition(status, object, "Ready",
+                         deciding->status == CONDITION_TRUE ? CONDITION_TRUE : CONDITION_FALSE,
+                         deciding->reason, deciding->message);
+    return status;
+}
+
+static bool changes_at(const json_t *before, const json_t *after, const char *path)
+{
+    const json_t *old = json_at(before, path), *fresh = json_at(after, path);
+    return (old || fresh) && !json_equal(old, fresh);
+}
+
+static bool reason_changes(const json_t *before, const json_t *after, const char *type)
+{
+    return changes_at(json_find(json_at(before, "conditions"), "type", type),
+                      json_find(json_at(after, "conditions"), "type", type), "reason");
+}
+
+static bool is_news(const json_t *before, const json_t *after)
+{
+    return changes_at(before, after, "observedGeneration") ||
+           changes_at(before, after, "revision") ||
+           changes_at(before, after, "lastHandledSyncAt") ||
+           reason_changes(before, after, "Applied") || reason_changes(before, after, "Healthy") ||
+           json_array_size(json_at(before, "waves")) != json_array_size(json_at(after, "waves"));
+}
+
+static void announce(Release *release, const json_t *object, const json_t *before, const Gate *gate,
+                     const Condition *applied, const Condition *healthy)
+{
+    const json_t *after = json_at(object, "status");
+    bool passing = str_eq(applied->reason, REASON_APPLYING) ||
+                   str_eq(applied->reason, REASON_WAITING_FOR_SOURCE);
+    if (!passing &&
+        (reason_changes(before, after, "Applied") || changes_at(before, after, "revision")))
+        tracked_event(&release->tracked, object,
+                      gate->answer == GATE_STOP || str_eq(gate->reason, REASON_DRIFTED),
+                      applied->reason, applied->message);
+    /* Health that comes together with Applied is no news of its own. */
+    if (reason_changes(before, after, "Healthy") &&
+        (healthy->status == CONDITION_FALSE ||
+         (healthy->status == CONDITION_TRUE && !reason_changes(before, after, "Applied"))))
+        tracked_event(&release->tracked, object, healthy->status == CONDITION_FALSE,
+                      healthy->reason, healthy->message);
+}
+
+Millis release_publish(Release *release, json_t *object, const ReleaseSettings *settings,
+                       const Gate *gate)
+{
+    Millis look_again = gate->look_again;
+    Condition applied = applied_condition(release, gate);
+    Condition healthy = healthy_condition(release, settings, &look_again);
+    update_standing(release, &applied, &healthy, settings->policy.health);
+    AUTO_JSON json_t *status = build_status(release, object, &applied, &healthy);
+    AUTO_JSON json_t *before = json_incref(json_at(object, "status"));
+    if (json_equal(before, status))
+        return look_again;
+    Millis rest = release->status_written_at + DETAIL_INTERVAL - clock_steady();
+    if (rest > 0 && !is_news(before, status))
+        return MIN(look_again, clock_now() + rest);
+    Err err;
+    if (!tracked_write_status(&release->tracked, object, status, &err)) {
+        if (err.kind != ERR_CANCELLED)
+            log_warn("%s", err.text);
+        return MIN(look_again, clock_now() + RETRY_AFTER);
+    }
+    release->status_written_at = clock_steady();
+    announce(release, object, before, gate, &applied, &healthy);
+    return look_again;
+}
+
+static const char *const note_reasons[] = {[CHANGE_ADOPTED] = "Adopted",
+                                           [CHANGE_REPAIRED] = "DriftCorrected",
+                                           [CHANGE_DELETED] = "Deleted",
+                                           [CHANGE_KEPT] = "Kept",
+                                           [CHANGE_WARNING] = "Warning"};
+
+/* Changes of one type become one event, however many there are. */
+void release_note(Release *release, const Change *change)
+{
+    char line[MESSAGE_SIZE];
+    message_format(line, "%s%s%s", str_or(change->object, ""),
+                   change->object && *change->note ? ": " : "", change->note);
+    if (change->object)
+        log_debug("Release %s: %s %s", release->tracked.key, change_name(change->type), line);
+    const char *reason = note_reasons[change->type];
+    if (!reason)
+        return;
+    release->notes = release->notes ? release->notes : json_object();
+    const char *so_far = json_str(release->notes, reason);
+    if (so_far)
+        message_format(line, "%s; %s", so_far, line);
+    json_set_text(release->notes, reason, line);
+}
+
+void release_flush_notes(Release *release, const json_t *object)
+{
+    AUTO_JSON json_t *notes = TAKE(release->notes);
+    const char *reason;
+    const json_t *message;
+    json_object_foreach (notes, reason, message)
+        tracked_event(&release->tracked, object, str_eq(reason, note_reasons[CHANGE_WARNING]),
+                      reason, json_string_value(message));
+}
