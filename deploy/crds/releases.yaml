@@ -394,6 +394,7 @@ spec:
                     interval:
                       description: >-
                         How often the Release is looked at again when nothing was seen to change.
+                        The default is 1m.
                       <<: *duration
                     prune:
                       description: What may be deleted. By default a sync deletes nothing.
@@ -419,7 +420,7 @@ spec:
                       type: object
                       properties:
                         wave:
-                          description: Lower waves go first; equal ones do not wait. The default is 0.
+                          description: Lower waves go first; equal ones do not wait. By default, 0.
                           <<: *wave
                         strategy:
                           description: >-

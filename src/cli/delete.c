@@ -1,11 +1,23 @@
+#include "base/log.h"
 #include "cli/command.h"
 #include "cli/preview.h"
+#include "cli/release.h"
 
 static const Flag flags[] = {
     {"ignore-not-found", 0, FLAG_BOOL, OPTION(ignore_not_found),
      .help = "Succeed if nothing is deployed under NAME"},
     {0},
 };
+
+static void warn_if_managed(const Connection *connection, const char *name)
+{
+    Err ignored;
+    AUTO_JSON json_t *release = release_get(connection, name, &ignored);
+    if (release && !json_at(release, "metadata.deletionTimestamp"))
+        log_warn("there is a Release %s, which the controller may deploy again; to remove it for "
+                 "good, delete the Release",
+                 name);
+}
 
 /* Sets runner->sync, unless there is nothing to delete. */
 static Gate prepare(Runner *runner, const Options *options)
@@ -18,6 +30,7 @@ static Gate prepare(Runner *runner, const Options *options)
         return options->ignore_not_found
                    ? gate_go()
                    : gate_not_deployed(options->name, runner->connection.namespace);
+    warn_if_managed(&runner->connection, options->name);
     SyncPolicy policy = {.prune = true,
                          .prune_namespaces = options->include_namespaces,
                          .prune_crds = options->include_crds,

@@ -4,7 +4,7 @@
 #include "cli/align.h"
 #include "manifest/yaml.h"
 
-enum { CONTEXT_LINES = 2, WIDEST_PAIR = 80 };
+enum { CONTEXT_LINES = 2, WIDEST_LINE = 90, SHORT_PAIR = 24 };
 
 typedef struct {
     Text *out;
@@ -117,7 +117,8 @@ static void compare_leaves(const Differ *differ, const json_t *before, const jso
     AUTO_FREE char *old_text = json_to_text(before);
     AUTO_FREE char *new_text = json_to_text(after);
     add_path(differ, '~');
-    if (strlen(old_text) + strlen(new_text) > WIDEST_PAIR) {
+    size_t pair = strlen(old_text) + strlen(new_text);
+    if (pair > SHORT_PAIR && differ->path.len + pair > WIDEST_LINE) {
         text_add(differ->out, PLAIN, "\n");
         add_detail(differ, '-', old_text);
         add_detail(differ, '+', new_text);

@@ -26,7 +26,9 @@ bool output_has_unicode(void)
 
 Text output_text(FILE *stream)
 {
-    return (Text){.colour = output_is_live(stream) && str_empty(getenv("NO_COLOR"))};
+    if (!output_is_live(stream))
+        return (Text){0};
+    return (Text){.colour = str_empty(getenv("NO_COLOR")), .columns = output_size(stream).columns};
 }
 
 void output_write(FILE *stream, Text *text)

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Empty text, in colour if the stream shows it. */
+/* Empty text, with the colour and width of the stream. */
 Text output_text(FILE *stream);
 /* Writes at once, and empties text. */
 void output_write(FILE *stream, Text *text);

@@ -109,8 +109,10 @@ Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
     if (runner->sync) {
         Err err;
         plan = sync_preview(runner->sync, &gate, &err);
-        if (!plan || task_cancelled())
+        if (!plan)
             gate = connection_failure(&runner->connection, &err);
+        else if (task_cancelled())
+            gate = connection_cut_short(&runner->connection, "");
     }
     if (options_want_json(runner->options))
         print_json(runner, plan, &gate);

@@ -105,7 +105,7 @@ static void add_waves(const ProgressView *view, size_t most, size_t columns, Tex
     for (size_t i = first; i < started; i++)
         add_wave(view, json_array_get(waves, i), digits, columns >= BAR_NEEDS_COLUMNS, out);
     int64_t planned = json_int(view->status, "waveCount", 0);
-    if (planned > (int64_t)started) {
+    if (planned > (int64_t)started && (started > 0 || !view->ended)) {
         size_t left = (size_t)planned - started;
         text_add(out, DIM, "    %zu wave%s %s", left, str_plural(left),
                  view->ended ? "not started" : "to come");

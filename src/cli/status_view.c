@@ -65,7 +65,7 @@ static void add_fact(const char *label, Style style, const char *value, Text *ou
         return;
     text_add(out, BOLD, "%s", label);
     text_add(out, PLAIN, "%*s", VALUE_COLUMN - (int)strlen(label), "");
-    text_add_wrapped(out, style, value, VALUE_COLUMN, SIZE_MAX);
+    text_add_wrapped(out, style, value, VALUE_COLUMN, out->columns);
 }
 
 static void add_waves(const json_t *waves, Text *out)

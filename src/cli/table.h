@@ -13,6 +13,7 @@ typedef struct {
 void table_heading(Table *table, const char *names);
 /* Rows fill from left to right. */
 void table_add(Table *table, Style style, const char *format, ...) PRINTF(3, 4);
+/* On a terminal the last column is wrapped, beside its row or under it. */
 void table_render(const Table *table, Text *out);
 void table_free(Table *table);
 #define AUTO_TABLE CLEANUP(table_free)

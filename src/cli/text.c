@@ -70,7 +70,7 @@ void text_add_wrapped(Text *text, Style style, const char *words, size_t indent,
     AUTO_FREE char *printable = xstrdup(words);
     str_make_printable(printable);
     /* Two columns hold any character, so each line makes headway. */
-    size_t room = columns > indent + 2 ? columns - indent : 2;
+    size_t room = columns == 0 ? SIZE_MAX : columns > indent + 2 ? columns - indent : 2;
     for (const char *rest = printable;;) {
         size_t len = text_fit(rest, room);
         const char *space = rest[len] && rest[len] != '\n' ? memrchr(rest, ' ', len + 1) : NULL;

@@ -9,11 +9,13 @@ typedef enum { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN } Style;
 typedef struct {
     Buf buf;
     bool colour;
+    size_t columns; /* of the terminal that it is for; 0 if lines may have any length */
 } Text;
 
 /* What is added is made printable, so it may come from a cluster or a file. */
 void text_add(Text *text, Style style, const char *format, ...) PRINTF(3, 4);
-/* Adds words to a line that is at column `indent`, breaks them to fit, and ends the last line. */
+/* Adds words to a line that is at column `indent`, breaks them to fit, and ends the last line.
+ * With 0 columns it breaks only where the words do. */
 void text_add_wrapped(Text *text, Style style, const char *words, size_t indent, size_t columns);
 void text_free(Text *text);
 #define AUTO_TEXT CLEANUP(text_free)

@@ -149,6 +149,17 @@ def test_a_timeout_ends_the_wait_for_standard_input(convoy):
         assert "timed out" in apply.stderr.read()
 
 
+@pytest.mark.parametrize("command", ["status", "delete", "diff"])
+def test_other_commands_end_at_their_timeout(convoy, fault_proxy, manifest_file, command):
+    app = manifest_file(m.configmap("a"))
+    convoy.run("apply", "app", "-f", app)
+    fault_proxy.hold("/configmaps", times=None)
+    content = ["-f", app] if command == "diff" else []
+    flags = [*content, "--kubeconfig", fault_proxy.kubeconfig, "--timeout", "2s"]
+    result = convoy.run(command, "app", *flags, code=2 if content else 1)
+    assert "timed out after 2s" in result.stderr
+
+
 def test_a_failed_job_fails_at_once(convoy, manifest_file):
     app = manifest_file(m.job("migrate", "fail"))
     assert "Degraded: Job" in convoy.run("apply", "app", "-f", app, "--timeout=0", code=1).stderr

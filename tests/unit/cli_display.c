@@ -93,9 +93,23 @@ static void a_table_aligns_by_columns_and_keeps_rows_whole(void **state)
     assert_string_equal(buf_text(&text.buf), "NAME     NOTE\ngrößer   a b?\nx\n");
 }
 
+static void a_long_last_cell_goes_under_its_row_on_a_narrow_terminal(void **state)
+{
+    (void)state;
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "NAME NOTE");
+    table_add(&table, PLAIN, "web");
+    table_add(&table, PLAIN, "it waits for the database");
+    AUTO_TEXT Text text = {.columns = 20};
+    table_render(&table, &text);
+    assert_string_equal(buf_text(&text.buf),
+                        "NAME   NOTE\nweb\n    it waits for the\n    database\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_last_cell_goes_under_its_row_on_a_narrow_terminal),
         cmocka_unit_test(the_block_fits_every_screen),
         cmocka_unit_test(a_table_aligns_by_columns_and_keeps_rows_whole),
     };
