@@ -35,7 +35,7 @@ Gate gate_stop(const char *reason, const char *format, ...)
 
 bool gate_is_guard(const Gate *gate)
 {
-    return str_eq(gate->reason, REASON_EMPTY_RENDER) ||
+    return str_eq(gate->reason, REASON_EMPTY_RENDER) || str_eq(gate->reason, REASON_MASS_PRUNE) ||
            str_eq(gate->reason, REASON_PRUNE_PROTECTED);
 }
 

@@ -51,7 +51,7 @@ static bool sync_wave_check(const json_t *settings, Err *err)
         return err_input(err, "waveStrategy.wave: not a 32-bit integer");
     WaveRule rule;
     const char *strategy = json_str(settings, "strategy"), *timeout = json_str(settings, "timeout");
-    if (strategy && !wave_read_strategy(strategy, &rule.strategy, err))
+    if (strategy && !wave_strategy_parse(strategy, &rule.strategy, err))
         return err_wrap(err, "waveStrategy.strategy");
     if (timeout && !wave_read_timeout(timeout, &rule.timeout, err))
         return err_wrap(err, "waveStrategy.timeout");

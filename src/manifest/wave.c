@@ -6,22 +6,6 @@
 
 #define ARGO_WAVE "argocd.argoproj.io/sync-wave"
 
-bool wave_read_strategy(const char *text, WaveStrategy *out, Err *err)
-{
-    static const char *const names[] = {
-        [WAIT_FOR_APPLIED] = "waitForApplied",
-        [WAIT_FOR_HEALTHY] = "waitForHealthy",
-        [WAIT_FOR_HEALTHY_WITH_TIMEOUT] = "waitForHealthyWithTimeout",
-    };
-    for (size_t i = 0; i < COUNT(names); i++) {
-        if (str_eq(text, names[i])) {
-            *out = (WaveStrategy)i;
-            return true;
-        }
-    }
-    return err_input(err, "\"%s\" is not %s, %s or %s", text, names[0], names[1], names[2]);
-}
-
 bool wave_read_timeout(const char *text, Millis *out, Err *err)
 {
     return duration_parse(text, out, err) && (*out > 0 || err_input(err, "must be more than 0"));
@@ -38,7 +22,7 @@ static bool read_number(const char *text, WaveRule *rule, Err *err)
 
 static bool read_strategy(const char *text, WaveRule *rule, Err *err)
 {
-    return wave_read_strategy(text, &rule->strategy, err);
+    return wave_strategy_parse(text, &rule->strategy, err);
 }
 
 static bool read_timeout(const char *text, WaveRule *rule, Err *err)

@@ -3,5 +3,4 @@
 
 #include "gate/gate.h"
 
-bool wave_read_strategy(const char *text, WaveStrategy *out, Err *err);
 bool wave_read_timeout(const char *text, Millis *out, Err *err);
