@@ -34,8 +34,20 @@ bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err 
     return true;
 }
 
+bool object_has_finalizer(const json_t *object)
+{
+    size_t i;
+    const json_t *finalizer;
+    json_array_foreach (json_at(object, "metadata.finalizers"), i, finalizer)
+        if (str_eq(json_string_value(finalizer), FINALIZER))
+            return true;
+    return false;
+}
+
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err)
 {
+    if (wanted == object_has_finalizer(object))
+        return true;
     AUTO_JSON json_t *others = json_array();
     const json_t *present = json_at(object, "metadata.finalizers");
     size_t i;
@@ -43,8 +55,6 @@ bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *e
     json_array_foreach (present, i, finalizer)
         if (!str_eq(json_string_value(finalizer), FINALIZER))
             json_array_append(others, finalizer);
-    if (wanted == (json_array_size(others) < json_array_size(present)))
-        return true;
     if (wanted)
         json_array_append_new(others, json_string(FINALIZER));
     /* The list as we saw it is the condition: a version would also fail on our own status. */

@@ -5,6 +5,7 @@
 
 /* Replaces the status, unless object has that one already. Afterwards it has. */
 bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+bool object_has_finalizer(const json_t *object);
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err);
 /* Also logs it. An event that cannot be written is lost. */
 void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,

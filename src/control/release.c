@@ -29,6 +29,8 @@ static void release_changed(Tracked *tracked, const json_t *object)
     tracked->controller->ordered_releases -= release->wave.number != 0;
     release->wave = wave_rule_of(object);
     tracked->controller->ordered_releases += release->wave.number != 0;
+    if (!release->deleting)
+        release->deleting_since = clock_steady();
     release->deleting = !object || json_str(object, "metadata.deletionTimestamp");
     peers_wake_followers(release);
     if (!object)
@@ -58,14 +60,19 @@ static void release_changed(Tracked *tracked, const json_t *object)
     str_assign(&release->request, request);
 }
 
+Gate release_start_gate(Release *release)
+{
+    if (release->automatic || digest_eq(&release->permitted, &release->inputs))
+        return peers_cluster_wave_gate(release);
+    return gate_wait(
+        REASON_WAITING_FOR_SYNC, NEVER,
+        "revision %s waits for `convoy release sync`, as syncPolicy.automatic is false",
+        str_or(release->revision, ""));
+}
+
 static Gate permit_begin(Release *release)
 {
-    if (!release->automatic && !digest_eq(&release->permitted, &release->inputs))
-        return gate_wait(
-            REASON_WAITING_FOR_SYNC, NEVER,
-            "revision %s waits for `convoy release sync`, as syncPolicy.automatic is false",
-            str_or(release->revision, ""));
-    Gate gate = peers_cluster_wave_gate(release);
+    Gate gate = release_start_gate(release);
     if (gate.answer == GATE_GO && release->rendered_early)
         return gate_wait(REASON_APPLYING, clock_now(),
                          "it is rendered again, as its turn has come");
@@ -143,7 +150,7 @@ static void promote_next(Release *release)
         return;
     Sync *old = release->current;
     release->current = TAKE(release->next);
-    release->restart_owed = release->rendered_early = false;
+    release->restart_owed = release->rerender_owed = release->rendered_early = false;
     sync_free(old);
 }
 
@@ -167,12 +174,16 @@ static Gate step(Pass *pass, Sync *sync)
 {
     if (sync != pass->release->removal)
         sync_set_policy(sync, &pass->settings->policy);
-    pass->done = pass->release->has_changed_objects = false;
+    pass->done = pass->release->has_changed_objects = pass->release->claim_undecided = false;
     Task *reporter = task_start(report_long_step, pass);
     Gate gate = sync_step(sync);
     pass->done = true;
     signal_notify(&pass->stepped);
     task_join(reporter);
+    /* The owner may be about to drop it, by the same commit. */
+    if (pass->release->claim_undecided && str_eq(gate.reason, REASON_OWNED_ELSEWHERE))
+        return gate_wait(REASON_WAITING_FOR_RELEASES, gate.look_again,
+                         "waits for another Release to render: %s", gate.message);
     return gate;
 }
 
@@ -234,8 +245,8 @@ static Millis finalize(Pass *pass)
     Gate gate = gate_go();
     Err err;
     release->stepping_outdated = false;
-    if (release->removed) {
-        /* Only the finalizer is left to do. */
+    if (release->removed || !object_has_finalizer(pass->object)) {
+        /* Without the finalizer it has deployed nothing, or a person has let go of it. */
     } else if (json_bool(pass->object, "spec.deletionPolicy.keepWorkloads", false)) {
         if (!inventory_forget(release->inventory, &err))
             gate = gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
@@ -273,7 +284,6 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
         release->inventory =
             inventory_open(controller->target, json_text(object, "metadata.namespace"),
                            json_text(object, "metadata.name"));
-    peers_unfollow(release);
     ReleaseSettings settings = {0};
     Pass pass = {.release = release, .object = object, .settings = &settings};
     Err err;
@@ -306,7 +316,6 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
 static void release_clear(Tracked *tracked)
 {
     Release *release = (Release *)tracked;
-    peers_unfollow(release);
     peers_wake_followers(release);
     drop_syncs(release);
     sync_free(release->removal);

@@ -21,7 +21,8 @@ typedef struct Release {
     const KindOps *source_kind;
     WaveRule wave;
     bool deleting;
-    char *request; /* the last value of the sync annotation that was seen */
+    Millis deleting_since; /* steady clock */
+    char *request;         /* the last value of the sync annotation that was seen */
 
     /* Rendering. It is out of date while changes_seen is behind changes. */
     uint64_t changes, changes_seen;
@@ -36,9 +37,10 @@ typedef struct Release {
     char *revision, *revision_id;
     Gate *render_failure;
     unsigned render_failures;
-    char *broken_by;   /* the revision with which its renders began to fail */
-    bool must_render;  /* the last changes were passed over */
-    bool restart_owed; /* the next sync to begin was asked for, so it starts from the first wave */
+    char *broken_by;    /* the revision with which its renders began to fail */
+    bool must_render;   /* the last changes were passed over */
+    bool restart_owed;  /* the next sync to begin was asked for, so it starts from the first wave */
+    bool rerender_owed; /* likewise, helm is run whatever is stored */
     bool source_failed, source_was_down;
     bool rendered_early; /* before its cluster wave, whose CRDs and APIs it may need */
 
@@ -55,9 +57,8 @@ typedef struct Release {
 
     Standing standing;
     Millis waiting_since; /* for its cluster wave */
-    LIST_HEAD(, Release) followers;
-    LIST_ENTRY(Release) follower_link;
-    bool following;
+    Map followers;        /* the keys of those to wake when it next changes */
+    bool claim_undecided; /* the step under way met an owner that has yet to render */
 
     Millis status_written_at; /* steady clock */
 } Release;
@@ -70,6 +71,8 @@ typedef struct {
 
 /* release.c */
 SyncHost release_host(Release *release);
+/* What holds its newest render back: a person's word, or a lower cluster wave. */
+Gate release_start_gate(Release *release);
 
 /* release_render.c. Go: `next`, or else `current`, is of the newest revision. */
 Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings);
@@ -93,7 +96,6 @@ Gate peers_prune_gate(Release *release);
 Gate peers_deletion_gate(Release *release);
 Claim peers_claim(void *release, const char *other, const char *key);
 const char *peers_wanted_by(void *release, const char *key);
-void peers_unfollow(Release *release);
 void peers_wake_followers(Release *release);
 
 /* release_status.c. Gives the wall time at which to look again. */

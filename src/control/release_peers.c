@@ -4,6 +4,9 @@
 #include "gate/order.h"
 #include "io/loop.h"
 
+/* One command deletes its Releases one by one, and may well name the lowest wave first. */
+#define DELETED_TOGETHER (2 * SECOND)
+
 static const Map *all_releases(const Release *release)
 {
     return &release->tracked.reconciler->objects;
@@ -69,27 +72,20 @@ void releases_wake_all(Controller *controller)
         tracked_wake(slot->value);
 }
 
-void peers_unfollow(Release *release)
-{
-    if (release->following)
-        LIST_REMOVE(release, follower_link);
-    release->following = false;
-}
-
+/* One pass may be held by several Releases, and any of them can be the one that lets it go. */
 static void follow(Release *release, Release *leader)
 {
-    peers_unfollow(release);
-    LIST_INSERT_HEAD(&leader->followers, release, follower_link);
-    release->following = true;
+    map_put(&leader->followers, release->tracked.key, leader);
 }
 
 void peers_wake_followers(Release *release)
 {
-    while (!LIST_EMPTY(&release->followers)) {
-        Release *follower = LIST_FIRST(&release->followers);
-        peers_unfollow(follower);
-        tracked_wake(&follower->tracked);
+    MAP_EACH (&release->followers, slot) {
+        Tracked *follower = map_get(all_releases(release), slot->key);
+        if (follower)
+            tracked_wake(follower);
     }
+    map_free(&release->followers);
 }
 
 static bool same_cluster(const Release *a, const Release *b)
@@ -100,8 +96,10 @@ static bool same_cluster(const Release *a, const Release *b)
 Gate peers_cluster_wave_gate(Release *release)
 {
     Gate gate = gate_go();
-    if (release->tracked.controller->ordered_releases == 0)
+    if (release->tracked.controller->ordered_releases == 0) {
+        release->waiting_since = 0;
         return gate;
+    }
     Millis now = clock_now(), since = release->waiting_since ?: now;
     Release *awaited = NULL;
     MAP_EACH (all_releases(release), slot) {
@@ -149,19 +147,26 @@ Gate peers_prune_gate(Release *release)
 
 Gate peers_deletion_gate(Release *release)
 {
+    Gate gate = gate_go();
     if (release->tracked.controller->ordered_releases == 0)
-        return gate_go();
+        return gate;
+    Millis grace = release->deleting_since + DELETED_TOGETHER - clock_steady();
     MAP_EACH (all_releases(release), slot) {
         Release *other = slot->value;
-        if (other->deleting && !other->removed && other->wave.number > release->wave.number &&
-            same_cluster(release, other)) {
+        if (other->removed || other->wave.number <= release->wave.number ||
+            !same_cluster(release, other))
+            continue;
+        if (other->deleting) {
             follow(release, other);
             return gate_wait(REASON_WAITING_FOR_CLUSTER_WAVE, NEVER,
                              "deletion waits for Release %s (cluster wave %d) to be deleted",
                              other->tracked.key, other->wave.number);
         }
+        if (grace > 0)
+            gate = gate_wait(REASON_DELETING, clock_now() + grace,
+                             "deletion waits a moment, in case higher cluster waves go too");
     }
-    return gate_go();
+    return gate;
 }
 
 static const Sync *newest_render(const Release *release)
@@ -177,6 +182,7 @@ Claim peers_claim(void *release, const char *other_key, const char *key)
     follow(release, other);
     if (other->deleting)
         return CLAIM_DROPPED;
+    ((Release *)release)->claim_undecided |= release_is_out_of_date(other);
     if (release_is_out_of_date(other) || other->render_failure || !newest_render(other))
         return CLAIM_UNKNOWN;
     return sync_renders(newest_render(other), key) ? CLAIM_RENDERS : CLAIM_DROPPED;

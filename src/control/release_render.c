@@ -107,9 +107,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     content.root = checkout_dir(checkout);
     content.revision = attempt->revision.label;
     content.helm_values = attempt->values;
-    content.rerender = attempt->requested &&
-                       str_eq(json_annotation(attempt->object, ANNOTATION_RERENDER_REQUESTED),
-                              json_annotation(attempt->object, ANNOTATION_SYNC_REQUESTED));
+    content.rerender = release->rerender_owed;
     AUTO_BUNDLE Bundle bundle = {0};
     bool rendered = bundle_produce(release->inventory, &content, &bundle, &err);
     checkout_release(checkout);
@@ -158,6 +156,13 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (attempt->requested || (first && was_permitted(attempt)))
         release->permitted = inputs;
     release->restart_owed |= attempt->requested;
+    release->rerender_owed |=
+        attempt->requested &&
+        str_eq(json_annotation(attempt->object, ANNOTATION_RERENDER_REQUESTED),
+               json_annotation(attempt->object, ANNOTATION_SYNC_REQUESTED));
+    /* Each revision, and each request, has the whole limit of its cluster wave. */
+    if (attempt->requested || !digest_eq(&inputs, &release->inputs))
+        release->waiting_since = 0;
     release->inputs = inputs;
     release->standing.applied = false;
 
@@ -200,8 +205,12 @@ static Gate try_render(Release *release, const json_t *object, const ReleaseSett
     uint64_t changes = release->changes;
     bool current = json_int(object, "metadata.generation", 0) == release->generation;
     Gate gate = source_gate(release);
-    if (gate.answer == GATE_WAIT)
+    if (gate.answer == GATE_WAIT) {
+        /* A source that answers with no news wakes only those that are out of date. */
+        if (!release_is_out_of_date(release))
+            release_note_change(release);
         return gate;
+    }
     release->source_failed = gate.answer == GATE_STOP;
     Attempt attempt = {.release = release,
                        .object = object,
@@ -241,7 +250,7 @@ Gate release_render(Release *release, const json_t *object, const ReleaseSetting
         return gate;
     /* The kind may come with a Release that is still awaited. */
     if (release->rendered_early && str_contains(release->render_failure->message, "unknown kind") &&
-        (order = peers_cluster_wave_gate(release)).answer != GATE_GO)
+        (order = release_start_gate(release)).answer != GATE_GO)
         return order;
     return *release->render_failure;
 }
