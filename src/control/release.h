@@ -20,9 +20,9 @@ typedef struct Release {
     char *cluster_key, *source_key;
     const KindOps *source_kind;
     WaveRule wave;
-    bool deleting;
     Millis deleting_since; /* steady clock */
     char *request;         /* the last value of the sync annotation that was seen */
+    bool deleting;
 
     /* Rendering. It is out of date while changes_seen is behind changes. */
     uint64_t changes, changes_seen;
@@ -53,12 +53,12 @@ typedef struct Release {
     bool next_waits;
     bool stored_tried, removed;
     bool has_changed_objects; /* in the step under way */
+    bool claim_undecided;     /* the step under way met an owner that has yet to render */
     json_t *notes;            /* events that the steps have given rise to */
 
     Standing standing;
     Millis waiting_since; /* for its cluster wave */
     Map followers;        /* the keys of those to wake when it next changes */
-    bool claim_undecided; /* the step under way met an owner that has yet to render */
 
     Millis status_written_at; /* steady clock */
 } Release;

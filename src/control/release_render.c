@@ -179,16 +179,19 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     return gate;
 }
 
-static void note_outcome(Release *release, const Gate *gate, const ReleaseSettings *settings)
+static void note_outcome(Release *release, const json_t *object, const Gate *gate,
+                         const ReleaseSettings *settings)
 {
-    bool rendered_before = !release->render_failure && (release->current || release->next);
+    /* After a restart nothing says which commit broke it, so the present one is blamed. */
+    bool rendered_before =
+        release->current || release->next || json_str(object, "status.appliedRevision");
     free(TAKE(release->render_failure));
     if (gate->answer == GATE_GO) {
         release->render_failures = 0;
         free(TAKE(release->broken_by));
         return;
     }
-    if (rendered_before && !str_eq(gate->reason, REASON_SOURCE_FAILED))
+    if (rendered_before && !release->broken_by && !str_eq(gate->reason, REASON_SOURCE_FAILED))
         str_assign(&release->broken_by, release->revision_id);
     release->standing.applied = false;
     release->render_failure = NEW(Gate);
@@ -222,7 +225,7 @@ static Gate try_render(Release *release, const json_t *object, const ReleaseSett
         gate = render_if_changed(&attempt, forced || attempt.requested || release->render_failure);
     if (attempt.requested)
         str_assign(&release->request_handled, request);
-    note_outcome(release, &gate, settings);
+    note_outcome(release, object, &gate, settings);
     release->values_due = release_reads_values(object) ? clock_now() + settings->interval : NEVER;
     if (current)
         settle(release, changes);

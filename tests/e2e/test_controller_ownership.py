@@ -61,7 +61,9 @@ def test_a_moved_object_keeps_its_uid_whoever_syncs_first(first, convoy, kube, g
     kube.wait_gone("configmap", "moved")
 
 
-def test_nothing_is_pruned_by_a_commit_that_breaks_the_release_it_may_move_to(kube, git_repo):
+def test_nothing_is_pruned_by_a_commit_that_breaks_the_release_it_may_move_to(
+    controller, kube, git_repo
+):
     git_repo.commit(configmaps("app/one", "app/moved", "taker/two"))
     kube.apply(
         r.git_source(git_repo),
@@ -73,6 +75,9 @@ def test_nothing_is_pruned_by_a_commit_that_breaks_the_release_it_may_move_to(ku
     uid = kube.uid("configmap", "moved")
     git_repo.commit({"app/moved.yaml": None, "taker/moved.yaml": "a: [\n"})
     r.wait_held(kube, "WaitingForReleases", "taker", "broke")
+    controller.kill()
+    controller.start()
+    r.wait_fetches(git_repo, kube, 4)
     commit = git_repo.commit(configmaps("taker/moved"))
     r.wait_ready(kube, "app", commit)
     r.wait_ready(kube, "taker", commit)
@@ -169,3 +174,24 @@ def test_a_release_that_was_let_go_deletes_nothing(controller, kube, git_repo):
     r.wait_ready(kube, "other")
     r.wait_fetches(git_repo, kube, 2)
     assert kube.exists("configmap", "one")
+
+
+def test_deleting_its_namespace_deletes_what_a_release_deployed_elsewhere(lab, kube, git_repo):
+    home = kube.within(f"{kube.namespace}-home")
+    lab.create_namespace(home.namespace)
+    git_repo.commit(configmaps("app/one"))
+    home.apply(r.git_source(git_repo), r.folder_release(kube, "app"))
+    r.wait_ready(home)
+    kube.delete("namespace", home.namespace)
+    home.wait_gone("release", "app")
+    assert not kube.exists("configmap", "one")
+
+
+def test_deletion_does_not_depend_on_an_inventory_that_went_first(kube, git_repo):
+    """A namespace that is being deleted loses its Secrets and its Releases in no set order."""
+    deploy(kube, git_repo, configmaps("app/one"))
+    for name in kube.names("secrets"):
+        kube.delete("secret", name)
+    kube.delete("release", "app")
+    kube.wait_gone("release", "app")
+    assert not kube.exists("configmap", "one")
