@@ -35,7 +35,7 @@ static void quote(const char *text, size_t len, Quoting quoting, Buf *out)
 {
     const char *special = quoting == QUOTE_GO ? "\"\\\b\f\n\r\t\a\v" : "\"\\\b\f\n\r\t";
     const char *letters = "\"\\bfnrtav";
-    for (size_t at = 0; at < len && out->len < MESSAGE_SIZE;) {
+    for (size_t at = 0; at < len;) {
         uint32_t code;
         size_t width = utf8_decode(text + at, len - at, &code);
         const char *found = text[at] ? strchr(special, text[at]) : NULL;
@@ -51,10 +51,9 @@ static void quote(const char *text, size_t len, Quoting quoting, Buf *out)
     }
 }
 
-/* No message can hold more than MESSAGE_SIZE bytes of a form. */
 static void add_form(Redactor *redactor, size_t first_of_value, const char *text, size_t len)
 {
-    AUTO_FREE char *form = xstrndup(text, MIN(len, (size_t)MESSAGE_SIZE));
+    AUTO_FREE char *form = xstrndup(text, len);
     if (strlen(form) < LEAST_LENGTH)
         return;
     for (size_t i = first_of_value; i < redactor->values.count; i++)
@@ -69,7 +68,7 @@ static void add_forms(Redactor *redactor, const char *text, size_t len)
         return;
     size_t first = redactor->values.count;
     add_form(redactor, first, text, len);
-    AUTO_FREE char *printable = xstrndup(text, MIN(len, (size_t)MESSAGE_SIZE));
+    AUTO_FREE char *printable = xstrndup(text, len);
     str_make_printable(printable);
     add_form(redactor, first, printable, len);
     for (Quoting quoting = 0; quoting < QUOTE_COUNT; quoting++) {
@@ -121,14 +120,16 @@ void redactor_add_object(Redactor *redactor, const json_t *object)
 
 static void mark_whole(const char *message, const char *value, bool *hidden)
 {
-    for (const char *at = strstr(message, value); at; at = strstr(at + 1, value))
-        memset(hidden + (at - message), true, strlen(value));
+    /* Trying every overlap of a long value that repeats itself would take quadratic time. */
+    size_t len = strlen(value), stride = len / MESSAGE_SIZE * MESSAGE_SIZE / 2 + 1;
+    for (const char *at = strstr(message, value); at; at = strstr(at + stride, value))
+        memset(hidden + (at - message), true, len);
 }
 
 /* Marks the beginning of a value that breaks off at cut. */
 static void mark_beginning(const char *message, size_t cut, const char *value, bool *hidden)
 {
-    for (size_t kept = MIN(strlen(value), cut); kept >= LEAST_LENGTH; kept--) {
+    for (size_t kept = strnlen(value, cut); kept >= LEAST_LENGTH; kept--) {
         if (message[cut - kept] == value[0] && memcmp(message + cut - kept, value, kept) == 0) {
             memset(hidden + cut - kept, true, kept);
             return;
@@ -146,16 +147,16 @@ static void mark_cut_values(const Redactor *redactor, const char *message, size_
 }
 
 /* All values are marked before any is replaced, so that overlapping ones leave nothing behind. */
-void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE])
+static void mask_in_place(const Redactor *redactor, char *message, bool may_be_cut)
 {
     size_t len = strlen(message), kept = 0;
-    bool hidden[MESSAGE_SIZE] = {false};
+    AUTO_FREE bool *hidden = xcalloc(len + 1, sizeof *hidden);
     for (size_t i = 0; i < redactor->values.count; i++)
         mark_whole(message, redactor->values.items[i], hidden);
     for (const char *cut = strstr(message, ELLIPSIS); cut;
          cut = strstr(cut + strspn(cut, "."), ELLIPSIS))
         mark_cut_values(redactor, message, (size_t)(cut - message), hidden);
-    if (len == MESSAGE_SIZE - 1)
+    if (may_be_cut)
         mark_cut_values(redactor, message, len, hidden);
     for (size_t i = 0; i < len; i++) {
         if (!hidden[i])
@@ -166,6 +167,18 @@ void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE])
     }
     message[kept] = '\0';
     str_make_printable(message); /* a binary value may have matched part of a character */
+}
+
+void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE])
+{
+    mask_in_place(redactor, message, strlen(message) == MESSAGE_SIZE - 1);
+}
+
+char *redactor_mask(const Redactor *redactor, const char *text)
+{
+    char *masked = xasprintf("%s", text);
+    mask_in_place(redactor, masked, false);
+    return masked;
 }
 
 void redactor_free(Redactor *redactor)

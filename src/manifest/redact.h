@@ -14,4 +14,6 @@ void redactor_add(Redactor *redactor, const char *value);
 void redactor_add_object(Redactor *redactor, const json_t *object);
 /* Replaces each value in message by "***". */
 void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE]);
+/* The same for text of any length, such as a log. The caller frees the result. */
+char *redactor_mask(const Redactor *redactor, const char *text) NEVER_NULL;
 void redactor_free(Redactor *redactor);

@@ -64,10 +64,25 @@ static void only_secrets_are_learnt(void **state)
     assert_string_equal(message, "*** *** cGxhaW4=");
 }
 
+static void long_text_hides_all_of_a_long_value(void **state)
+{
+    (void)state;
+    AUTO_BUF Buf value = {0};
+    for (int i = 0; i < 2000; i++)
+        buf_addf(&value, "%d,", i);
+    CLEANUP(redactor_free) Redactor redactor = {0};
+    redactor_add(&redactor, value.data);
+    redactor_add(&redactor, "hunter2");
+    AUTO_FREE char *text = xasprintf("%5000s\n%s\nhunter2\n", "log", value.data);
+    AUTO_FREE char *masked = redactor_mask(&redactor, text);
+    assert_string_equal(masked + 4997, "log\n***\n***\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_value_is_hidden_wherever_the_message_ends),
+        cmocka_unit_test(long_text_hides_all_of_a_long_value),
         cmocka_unit_test(only_secrets_are_learnt),
     };
     return RUN_TABLE(cases, check) + cmocka_run_group_tests(tests, NULL, NULL);
