@@ -41,16 +41,6 @@ static const Rule rules[] = {
     {"storage.k8s.io", NULL, NULL, false},
 };
 
-/* Whether holder, a status or a condition, speaks of an older generation than the object's. */
-static bool is_behind(const json_t *holder, const json_t *object)
-{
-    int64_t observed = json_int(holder, "observedGeneration", INT64_MAX);
-    const char *as_text = json_str(holder, "observedGeneration"); /* as Argo Rollouts writes it */
-    if (as_text && !str_to_int(as_text, &observed))
-        return false;
-    return observed < json_int(object, "metadata.generation", 0);
-}
-
 /* The conventions of kstatus. A resource that follows none of them is healthy by existing. */
 static Verdict assess_by_convention(const json_t *object)
 {
@@ -58,12 +48,12 @@ static Verdict assess_by_convention(const json_t *object)
     const json_t *reconciling = json_condition(object, "Reconciling");
     const json_t *ready = json_condition(object, "Ready");
     if (condition_is(stalled, "True"))
-        return is_behind(stalled, object)
+        return generation_is_behind(stalled, object)
                    ? verdict_not_observed(object)
                    : verdict_from_condition(HEALTH_DEGRADED, "stalled", stalled);
     if (condition_is(reconciling, "True"))
         return verdict_from_condition(HEALTH_PROGRESSING, "reconciling", reconciling);
-    if (is_behind(ready, object))
+    if (generation_is_behind(ready, object))
         return verdict_not_observed(object);
     if (ready && !condition_is(ready, "True"))
         return verdict_from_condition(HEALTH_PROGRESSING, "not ready", ready);
@@ -84,27 +74,18 @@ bool health_reads_status(const char *group, const char *kind)
     return find_rule(group, kind)->assess != NULL;
 }
 
-static Verdict being_deleted(const json_t *object)
-{
-    const char *finalizer =
-        json_string_value(json_array_get(json_at(object, "metadata.finalizers"), 0));
-    if (finalizer)
-        return verdict(HEALTH_PROGRESSING, "being deleted; held by finalizer %s", finalizer);
-    return verdict(HEALTH_PROGRESSING, "being deleted");
-}
-
 Verdict health_assess(const char *group, const char *kind, const json_t *object)
 {
     const Rule *rule = find_rule(group, kind);
     if (json_str(object, "metadata.deletionTimestamp")) {
         /* A Job's time to live can delete it the moment it ends; its outcome still stands. */
         Verdict outcome = rule->assess == assess_job ? assess_job(object) : verdict_healthy();
-        return outcome.final ? outcome : being_deleted(object);
+        return outcome.final ? outcome : verdict_being_deleted(object);
     }
     if (!rule->assess)
         return verdict_healthy();
     const json_t *status = json_object_get(object, "status");
-    if (is_behind(status, object) ||
+    if (generation_is_behind(status, object) ||
         (rule->reports_generation && json_int(status, "observedGeneration", 0) <= 0))
         return verdict_not_observed(object);
     return rule->assess(object);

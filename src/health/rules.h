@@ -6,10 +6,13 @@
 Verdict verdict(Health health, const char *format, ...) PRINTF(2, 3);
 Verdict verdict_healthy(void);
 Verdict verdict_not_observed(const json_t *object);
+Verdict verdict_being_deleted(const json_t *object);
 Verdict verdict_final(Verdict settled);
 /* "summary: " and the condition's message or reason, or the summary alone. */
 Verdict verdict_from_condition(Health health, const char *summary, const json_t *condition);
 bool condition_is(const json_t *condition, const char *status);
+/* Whether holder, a status or a condition, speaks of an older generation than the object's. */
+bool generation_is_behind(const json_t *holder, const json_t *object);
 
 Verdict assess_deployment(const json_t *deployment);
 Verdict assess_stateful_set(const json_t *set);

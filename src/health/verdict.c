@@ -50,3 +50,21 @@ bool condition_is(const json_t *condition, const char *status)
 {
     return str_eq(json_str(condition, "status"), status);
 }
+
+bool generation_is_behind(const json_t *holder, const json_t *object)
+{
+    int64_t observed = json_int(holder, "observedGeneration", INT64_MAX);
+    const char *as_text = json_str(holder, "observedGeneration"); /* as Argo Rollouts writes it */
+    if (as_text && !str_to_int(as_text, &observed))
+        return false;
+    return observed < json_int(object, "metadata.generation", 0);
+}
+
+Verdict verdict_being_deleted(const json_t *object)
+{
+    const char *finalizer =
+        json_string_value(json_array_get(json_at(object, "metadata.finalizers"), 0));
+    if (finalizer)
+        return verdict(HEALTH_PROGRESSING, "being deleted; held by finalizer %s", finalizer);
+    return verdict(HEALTH_PROGRESSING, "being deleted");
+}

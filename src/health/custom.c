@@ -1,0 +1,122 @@
+#include "health/custom.h"
+
+#include "base/str.h"
+#include "health/rules.h"
+#include "health/script.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
+
+static bool names_group(const char *api_version, const char *group)
+{
+    const char *slash = strchr(api_version, '/');
+    AUTO_FREE char *wanted = xstrndup(api_version, slash ? (size_t)(slash - api_version) : 0);
+    return str_starts(wanted, "*.") ? str_ends(group, wanted + 1) : str_eq(group, wanted);
+}
+
+static bool names_plural(const json_t *resources, const char *plural)
+{
+    for (size_t i = 0; i < json_array_size(resources); i++) {
+        const char *name = json_string_value(json_array_get(resources, i));
+        if (str_eq(name, plural) || str_eq(name, "*"))
+            return true;
+    }
+    return false;
+}
+
+const json_t *health_rule_find(const json_t *rules, const char *group, const char *plural)
+{
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        const json_t *rule = json_array_get(rules, i);
+        if (names_plural(json_at(rule, "resources"), plural) &&
+            names_group(json_text(rule, "apiVersion"), group))
+            return rule;
+    }
+    return NULL;
+}
+
+const char *health_rule_version(const json_t *rule)
+{
+    const char *api_version = json_text(rule, "apiVersion"), *slash = strchr(api_version, '/');
+    const char *version = slash ? slash + 1 : api_version;
+    return str_empty(version) || str_eq(version, "*") ? NULL : version;
+}
+
+static bool is_name_or_star(const char *text)
+{
+    return !str_empty(text) && (str_eq(text, "*") || !text[strspn(text, NAME_CHARACTERS)]);
+}
+
+static bool is_api_version(const char *text)
+{
+    if (!str_contains(text, "/"))
+        return str_eq(text, "v1");
+    const char *group = text + (str_starts(text, "*.") ? 2 : 0);
+    size_t len = strspn(group, NAME_CHARACTERS ".");
+    return len > 0 && group[len] == '/' && is_name_or_star(group + len + 1);
+}
+
+static bool check_fields(const json_t *rule, Err *err)
+{
+    if (!json_is_object(rule))
+        return err_input(err, "not a mapping");
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)rule, key, value) {
+        if (str_eq(key, "resources"))
+            continue;
+        if (!str_eq(key, "apiVersion") && !str_eq(key, "condition") && !str_eq(key, "lua"))
+            return err_input(
+                err, "%s: unknown field; the fields are apiVersion, resources, condition, lua",
+                key);
+        if (!json_is_string(value) && !json_is_null(value))
+            return err_input(err, "%s: not a string", key);
+    }
+    return true;
+}
+
+bool health_rule_check(const json_t *rule, Err *err)
+{
+    if (!check_fields(rule, err))
+        return false;
+    if (!is_api_version(json_text(rule, "apiVersion")))
+        return err_input(err, "apiVersion: not GROUP/VERSION, GROUP/* or v1");
+    const json_t *resources = json_at(rule, "resources"), *source = json_at(rule, "lua");
+    if (json_array_size(resources) == 0)
+        return err_input(err, "resources: not a list of one or more plurals");
+    for (size_t i = 0; i < json_array_size(resources); i++)
+        if (!is_name_or_star(json_string_value(json_array_get(resources, i))))
+            return err_input(err, "resources[%zu]: not a plural in lower case, such as widgets", i);
+    bool has_script = json_string_length(source) > 0;
+    if (has_script == !str_empty(json_str(rule, "condition")))
+        return err_input(err, "condition: give either this or lua");
+    return !has_script || script_check(source, err) || err_wrap(err, "lua");
+}
+
+static Verdict assess_condition(const char *type, const json_t *object)
+{
+    const json_t *condition = json_condition(object, type);
+    if (!condition)
+        return verdict(HEALTH_PROGRESSING, "it has no condition %s yet", type);
+    if (generation_is_behind(condition, object))
+        return verdict_not_observed(object);
+    if (condition_is(condition, "True"))
+        return verdict_healthy();
+    char summary[MESSAGE_SIZE];
+    message_format(summary, "%s is %s", type, str_or(json_str(condition, "status"), "not set"));
+    return verdict_from_condition(HEALTH_PROGRESSING, summary, condition);
+}
+
+Verdict health_rule_assess(const json_t *rule, const json_t *object)
+{
+    const json_t *source = json_at(rule, "lua");
+    Verdict found = json_string_length(source) > 0
+                        ? script_assess(source, object)
+                        : assess_condition(json_text(rule, "condition"), object);
+    if (found.health != HEALTH_HEALTHY)
+        return found;
+    if (json_str(object, "metadata.deletionTimestamp"))
+        return verdict_being_deleted(object);
+    if (generation_is_behind(json_object_get(object, "status"), object))
+        return verdict_not_observed(object);
+    return found;
+}

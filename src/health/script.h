@@ -1,0 +1,11 @@
+/* Argo CD's health scripts. Private to this folder. */
+#pragma once
+
+#include "health/health.h"
+
+#define SCRIPT_MAX_BYTES (64 * KIB)
+
+/* source is a JSON string. Compiles it, and runs nothing. */
+bool script_check(const json_t *source, Err *err);
+/* The script's own verdict, or HEALTH_UNKNOWN with why it gave none. */
+Verdict script_assess(const json_t *source, const json_t *object);
