@@ -11,7 +11,6 @@
 
 typedef struct {
     Transfer transfer;
-    HttpClient *client;
     const HttpRequest *request;
     HttpReply *reply;
     struct curl_slist *headers, *connect_to;
@@ -22,8 +21,8 @@ typedef struct {
 
 static void note_heard(Exchange *exchange)
 {
-    pool_note_heard(exchange->client);
-    exchange->heard_at = http_client_heard_at(exchange->client);
+    pool_note_heard(exchange->transfer.client);
+    exchange->heard_at = http_client_heard_at(exchange->transfer.client);
 }
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *context)
@@ -225,7 +224,7 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
     if (task_cancelled())
         return err_cancelled(err);
     Exchange exchange = {.transfer.easy = curl_easy_init(),
-                         .client = client,
+                         .transfer.single_server = request->single_server,
                          .request = request,
                          .reply = reply,
                          .limit = request->limit ? request->limit : 64 * MIB,

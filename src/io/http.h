@@ -34,6 +34,7 @@ typedef struct {
      */
     bool (*on_data)(void *context, Buf *body, Err *err);
     void *context;
+    bool single_server; /* all of this client's requests go to one server */
 } HttpRequest;
 
 typedef struct {

@@ -10,7 +10,58 @@ struct HttpClient {
     struct event *timer;
     LIST_HEAD(, Transfer) transfers;
     Millis heard_at;
+    bool multiplexes;     /* as the last reply of a single server showed */
+    Transfer *connecting; /* the one that may open a connection to such a server */
+    bool any_parked;
 };
+
+static void add_handle(HttpClient *client, Transfer *transfer)
+{
+    transfer->turned_away = transfer->parked = false;
+    if (curl_multi_add_handle(client->multi, transfer->easy) != CURLM_OK)
+        pool_finish(client, transfer, CURLE_FAILED_INIT);
+}
+
+static void resume_parked(HttpClient *client)
+{
+    if (client->connecting || !client->any_parked)
+        return;
+    client->any_parked = false;
+    for (Transfer *transfer = LIST_FIRST(&client->transfers), *next; transfer; transfer = next) {
+        next = LIST_NEXT(transfer, link);
+        if (transfer->parked)
+            add_handle(client, transfer);
+    }
+}
+
+/* libcurl 7.88 waits for a handshake only on its first connection to a server. When that one is
+ * broken or full, each request would open its own. So all but one are turned away, and parked. */
+static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+{
+    (void)purpose;
+    Transfer *transfer = context;
+    HttpClient *client = transfer->client;
+    if (client->multiplexes && !client->connecting)
+        client->connecting = transfer;
+    transfer->turned_away = client->connecting && client->connecting != transfer;
+    if (transfer->turned_away)
+        return CURL_SOCKET_BAD;
+    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+static void end_connecting(Transfer *transfer)
+{
+    if (transfer->client->connecting == transfer)
+        transfer->client->connecting = NULL;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature */
+static int on_connected(void *transfer, char *peer, char *local, int peer_port, int local_port)
+{
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    end_connecting(transfer);
+    return CURL_PREREQFUNC_OK;
+}
 
 void pool_finish(HttpClient *client, Transfer *transfer, CURLcode result)
 {
@@ -21,6 +72,22 @@ void pool_finish(HttpClient *client, Transfer *transfer, CURLcode result)
     LIST_REMOVE(transfer, link);
     curl_multi_remove_handle(client->multi, transfer->easy);
     signal_notify(&transfer->progress);
+    end_connecting(transfer);
+    resume_parked(client);
+}
+
+static void on_done(HttpClient *client, Transfer *transfer, CURLcode result)
+{
+    if (transfer->turned_away && result == CURLE_COULDNT_CONNECT) {
+        curl_multi_remove_handle(client->multi, transfer->easy);
+        transfer->parked = client->any_parked = true;
+        return;
+    }
+    long version = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_HTTP_VERSION, &version);
+    if (transfer->single_server && result == CURLE_OK)
+        client->multiplexes = version == CURL_HTTP_VERSION_2_0;
+    pool_finish(client, transfer, result);
 }
 
 static void drive(HttpClient *client, curl_socket_t fd, int readiness)
@@ -32,8 +99,9 @@ static void drive(HttpClient *client, curl_socket_t fd, int readiness)
         char *transfer;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         if (message->msg == CURLMSG_DONE)
-            pool_finish(client, (Transfer *)transfer, message->data.result);
+            on_done(client, (Transfer *)transfer, message->data.result);
     }
+    resume_parked(client);
 }
 
 static void on_socket_ready(evutil_socket_t fd, short what, void *client)
@@ -122,9 +190,13 @@ void pool_start(HttpClient *client, Transfer *transfer)
 {
     curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(transfer->easy, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(transfer->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(transfer->easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(transfer->easy, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(transfer->easy, CURLOPT_PREREQDATA, transfer);
+    transfer->client = client;
     LIST_INSERT_HEAD(&client->transfers, transfer, link);
-    if (curl_multi_add_handle(client->multi, transfer->easy) != CURLM_OK)
-        pool_finish(client, transfer, CURLE_FAILED_INIT);
+    add_handle(client, transfer);
 }
 
 void pool_note_heard(HttpClient *client)

@@ -13,6 +13,9 @@ typedef struct Transfer {
     bool done;
     CURLcode result;
     char error[CURL_ERROR_SIZE];
+    bool single_server; /* see HttpRequest */
+    HttpClient *client;
+    bool turned_away, parked; /* while another transfer connects */
 } Transfer;
 
 /* When it is over, done and result are set and progress is notified. */

@@ -81,6 +81,7 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
                                       .proxy_url = config->proxy_url,
                                       .insecure = config->insecure};
     http.limit = REPLY_LIMIT;
+    http.single_server = true;
     http.timeout = request->timeout ?: config->request_timeout ?: REQUEST_TIMEOUT;
 
     if (kube->under_way++ == 0) {
@@ -169,15 +170,16 @@ static bool window_has_room(const Kube *kube)
     return kube->in_window < (size_t)kube->window;
 }
 
+/* False if cancelled. The request counts as in the window either way, until window_leave. */
 static bool window_enter(Kube *kube)
 {
-    while (!window_has_room(kube))
-        if (!signal_wait(&kube->window_opened, NEVER))
-            return false;
+    bool admitted = true;
+    while (admitted && !window_has_room(kube))
+        admitted = signal_wait(&kube->window_opened, NEVER);
     kube->in_window++;
     if (window_has_room(kube))
         signal_notify_one(&kube->window_opened);
-    return true;
+    return admitted;
 }
 
 static void window_leave(Kube *kube)
@@ -185,6 +187,14 @@ static void window_leave(Kube *kube)
     kube->in_window--;
     if (window_has_room(kube))
         signal_notify_one(&kube->window_opened);
+}
+
+/* A request keeps its place while it waits for another try, so that no new one takes it. But the
+ * window may have shrunk meanwhile. */
+static bool window_reenter(Kube *kube)
+{
+    kube->in_window--;
+    return window_enter(kube);
 }
 
 /* Requests that were in flight together are refused together; that counts once. */
@@ -230,7 +240,7 @@ static bool send_with_retries(Kube *kube, const KubeRequest *request, HttpReply 
             delay = 0;
         if (delay == NEVER || request->once)
             return false;
-        if (!task_sleep(delay))
+        if (!task_sleep(delay) || (!request->urgent && !window_reenter(kube)))
             return err_cancelled(err);
         http_reply_free(reply);
     }
@@ -241,9 +251,8 @@ bool kube_send(Kube *kube, const KubeRequest *request, HttpReply *reply, Err *er
     *reply = (HttpReply){0};
     if (request->urgent)
         return send_with_retries(kube, request, reply, err);
-    if (!window_enter(kube))
-        return err_cancelled(err);
-    bool ok = send_with_retries(kube, request, reply, err);
+    bool ok =
+        window_enter(kube) ? send_with_retries(kube, request, reply, err) : err_cancelled(err);
     window_leave(kube);
     return ok;
 }
@@ -272,13 +281,16 @@ bool kube_get(Kube *kube, const char *path, const char *accept, json_t **out, Er
 }
 
 bool kube_stream(Kube *kube, const KubeRequest *request,
-                 bool (*on_data)(void *context, Buf *body, Err *err), void *context, Err *err)
+                 bool (*on_data)(void *context, Buf *body, Err *err), void *context, bool *answered,
+                 Err *err)
 {
     AUTO_REPLY HttpReply reply = {0};
     HttpRequest http = {
         .on_data = on_data, .context = context, .idle_timeout = patience(kube, STREAM_IDLE, 3)};
     unsigned serial = 0;
-    if (exchange(kube, request, http, &reply, &serial, err))
+    bool ok = exchange(kube, request, http, &reply, &serial, err);
+    *answered = reply.status != 0;
+    if (ok)
         return true;
     if (err->status == HTTP_UNAUTHORIZED)
         credentials_refused(kube->credentials, serial);

@@ -56,9 +56,11 @@ bool kube_do(Kube *kube, const KubeRequest *request, Err *err);
 /* *out is NULL, and that is no failure, if the object does not exist. */
 bool kube_get(Kube *kube, const char *path, const char *accept, json_t **out, Err *err);
 
-/* One long request outside the window, never retried; see HttpRequest.on_data. */
+/* One long request outside the window, never retried; see HttpRequest.on_data. *answered tells a
+ * stream that broke from one that never began. */
 bool kube_stream(Kube *kube, const KubeRequest *request,
-                 bool (*on_data)(void *context, Buf *body, Err *err), void *context, Err *err);
+                 bool (*on_data)(void *context, Buf *body, Err *err), void *context, bool *answered,
+                 Err *err);
 
 /* The server's clock, to about a second: one clock for all who share a lock. */
 Millis kube_server_time(const Kube *kube);

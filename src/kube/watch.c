@@ -103,7 +103,7 @@ static bool on_stream_data(void *context, Buf *body, Err *err)
     return true;
 }
 
-static bool follow(Watch *watch, Err *err)
+static bool follow(Watch *watch, bool *answered, Err *err)
 {
     AUTO_FREE char *path = collection_path(&watch->collection);
     path_add_query(&path, "watch", "true");
@@ -114,7 +114,7 @@ static bool follow(Watch *watch, Err *err)
                            .accept = watch->collection.metadata_only ? ACCEPT_METADATA : NULL,
                            .timeout = WATCH_TIMEOUT};
     watch->scanned = 0;
-    return kube_stream(watch->kube, &request, on_stream_data, watch, err);
+    return kube_stream(watch->kube, &request, on_stream_data, watch, answered, err);
 }
 
 static void run(void *context)
@@ -132,11 +132,14 @@ static void run(void *context)
         if (!watch->follows)
             return;
         Millis began_at = clock_steady();
-        if (!follow(watch, &err))
+        bool answered;
+        if (!follow(watch, &answered, &err))
             log_debug("watch of %s: %s", watch->collection.resource->plural, err.text);
-        short_runs = clock_steady() - began_at < SECOND ? short_runs + 1 : 0;
+        bool brief = clock_steady() - began_at < SECOND;
+        short_runs = brief ? short_runs + 1 : 0;
         /* Listing again also finds out, and reports, why a watch cannot be had. */
-        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND || short_runs >= RESUME_TRIES)
+        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND || (!answered && !brief) ||
+            short_runs >= RESUME_TRIES)
             free(TAKE(watch->position));
         if (short_runs > 1)
             task_sleep(backoff_delay(short_runs - 1, 100, 10 * SECOND));
