@@ -101,7 +101,8 @@ def test_a_new_version_of_a_crd_and_its_resources_go_in_one_apply(app, kube):
     assert wait_for(lambda: kube.get(f"widgets.{group}", "w"))["spec"] == {"size": 2}
 
 
-def test_a_new_field_of_a_crd_and_its_use_go_in_one_apply(app, kube):
+@pytest.mark.parametrize("server", ["as it is", "lagging"])
+def test_a_new_field_of_a_crd_and_its_use_go_in_one_apply(app, kube, fault_proxy, server):
     group = f"{kube.namespace}.test"
 
     def render(**spec):
@@ -113,6 +114,11 @@ def test_a_new_field_of_a_crd_and_its_use_go_in_one_apply(app, kube):
 
     app.apply(render(size=1))
     app.diff(render(size=1, weight=2), code=1)
+    if server == "lagging":
+        # The server takes a moment to use a new schema, and until then it answers like this.
+        stale = "failed to create typed patch object: .spec.weight: field not declared in schema"
+        fault_proxy.answer("PATCH .*/widgets/w", 500, message=stale)
+        app = app.using("--kubeconfig", fault_proxy.kubeconfig)
     app.apply(render(size=1, weight=2))
     assert wait_for(lambda: kube.get(f"widgets.{group}", "w"))["spec"] == {"size": 1, "weight": 2}
 

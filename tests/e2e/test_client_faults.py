@@ -51,13 +51,12 @@ def test_large_bodies_flow_both_ways_beside_watches(app, kube, audit, tcp_proxy)
 
 @pytest.mark.private_lab(controllers=False, nodes=0)
 def test_more_watches_than_one_connection_holds_do_not_starve_writes(app, audit, tcp_proxy):
-    # Each kind is watched in each namespace, and the server allows 250 streams at most.
+    # Each kind is watched in each namespace, which is more streams than the server allows.
     spaces = [f"n{i}" for i in range(100)]
     kinds = [m.configmap("a"), m.secret("a"), m.manifest("v1", "ServiceAccount", "a")]
     content = [with_metadata(kind, namespace=space) for space in spaces for kind in kinds]
     content += [m.manifest("v1", "Namespace", space) for space in spaces]
     assert "400 created" in app.using("--kubeconfig", tcp_proxy.kubeconfig).apply(content).stdout
-    print("CONN", tcp_proxy.connections, len(audit.requests(verb="watch")))
     assert 1 < tcp_proxy.connections < 10
     assert audit.requests(uri="/version") == []
 
