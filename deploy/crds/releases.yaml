@@ -54,12 +54,63 @@ spec:
               x-kubernetes-list-type: atomic
               items:
                 type: object
-                required: [type, waveStrategy]
+                required: [type]
+                oneOf:
+                  - required: [waveStrategy]
+                  - required: [patches]
+                  - required: [inline]
+                x-kubernetes-validations:
+                  - rule: (self.type == 'syncWave') == has(self.waveStrategy)
+                    message: waveStrategy goes with the type syncWave, and no other
+                  - rule: (self.type == 'jsonPatch') == has(self.patches)
+                    message: patches goes with the type jsonPatch, and no other
+                  - rule: self.type != 'jsonPatch' || has(self.target)
+                    message: a jsonPatch needs a target
                 properties:
                   type:
-                    description: syncWave puts the target's objects in a wave.
+                    description: >-
+                      syncWave puts the target's objects in a wave, by waveStrategy. jsonPatch
+                      changes them by patches, and strategicMergePatch by inline.
                     type: string
-                    enum: [syncWave]
+                    enum: [syncWave, jsonPatch, strategicMergePatch]
+                  patches:
+                    description: Operations of RFC 6902, in order. One that fails stops the sync.
+                    type: array
+                    minItems: 1
+                    maxItems: 1000
+                    x-kubernetes-list-type: atomic
+                    items:
+                      type: object
+                      required: [op, path]
+                      properties:
+                        op:
+                          description: What to do at path.
+                          type: string
+                          enum: [add, remove, replace, move, copy, test]
+                        path:
+                          description: >-
+                            A JSON pointer, such as /spec/replicas. In a key, write / as ~1 and ~
+                            as ~0.
+                          <<: &pointer
+                            type: string
+                            pattern: ^(/([^~]|~[01])*)?$
+                        from:
+                          description: The JSON pointer to the source of a move or a copy.
+                          <<: *pointer
+                        value:
+                          description: Any value, for add, replace and test.
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                  inline:
+                    description: >-
+                      Strategic merge patches, each a mapping or YAML in a string. Without a target,
+                      each applies to the object of its own kind and name.
+                    type: array
+                    minItems: 1
+                    maxItems: 1000
+                    x-kubernetes-list-type: atomic
+                    items:
+                      x-kubernetes-preserve-unknown-fields: true
                   target:
                     description: >-
                       The objects to change. Each field that is given must match; one that is left

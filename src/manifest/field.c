@@ -1,5 +1,7 @@
 #include "manifest/field.h"
 
+#include "base/str.h"
+
 static const char *const type_names[] = {
     [JSON_OBJECT] = "a mapping", [JSON_ARRAY] = "a list",  [JSON_STRING] = "a string",
     [JSON_INTEGER] = "a number", [JSON_REAL] = "a number", [JSON_TRUE] = "a boolean",
@@ -36,5 +38,25 @@ bool field_require_word(const json_t *value, const char *name, Err *err)
     for (size_t i = 0; i < len; i++)
         if ((unsigned char)text[i] < ' ')
             return err_input(err, "%s: holds a control character", name);
+    return true;
+}
+
+bool field_check_names(const json_t *object, const char *prefix, const char *const *known,
+                       size_t count, Err *err)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        size_t i = 0;
+        while (i < count && !str_eq(key, known[i]))
+            i++;
+        if (i < count)
+            continue;
+        AUTO_BUF Buf choices = {0};
+        for (i = 0; i < count; i++)
+            buf_addf(&choices, "%s%s", i ? ", " : "", known[i]);
+        return err_input(err, "%s%s: unknown field; the fields are %s", prefix, key,
+                         buf_text(&choices));
+    }
     return true;
 }

@@ -2,97 +2,19 @@
 
 #include "base/str.h"
 #include "manifest/field.h"
+#include "manifest/mutation_type.h"
 #include "manifest/object.h"
-#include "manifest/wave.h"
-
-#include <inttypes.h>
-
-/* Each type keeps its settings in one field beside type and target. */
-typedef struct {
-    const char *name, *field;
-    /* Errors begin with field. */
-    bool (*check)(const json_t *settings, Err *err);
-    void (*apply)(const json_t *settings, json_t *object);
-    void (*describe)(const json_t *settings, Buf *out);
-} MutationType;
 
 static const char *const target_fields[] = {"group", "version", "kind", "name", "namespace"};
 
-static bool check_known_fields(const json_t *object, const char *prefix, const char *const *known,
-                               size_t count, Err *err)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)object, key, value) {
-        size_t i = 0;
-        while (i < count && !str_eq(key, known[i]))
-            i++;
-        if (i < count)
-            continue;
-        AUTO_BUF Buf choices = {0};
-        for (i = 0; i < count; i++)
-            buf_addf(&choices, "%s%s", i ? ", " : "", known[i]);
-        return err_input(err, "%s%s: unknown field; the fields are %s", prefix, key,
-                         buf_text(&choices));
-    }
-    return true;
-}
-
-static bool sync_wave_check(const json_t *settings, Err *err)
-{
-    static const char *const fields[] = {"wave", "strategy", "timeout"};
-    if (!field_expect(settings, JSON_OBJECT, "waveStrategy", err) ||
-        !check_known_fields(settings, "waveStrategy.", fields, COUNT(fields), err) ||
-        !field_expect(json_at(settings, "strategy"), JSON_STRING, "waveStrategy.strategy", err) ||
-        !field_expect(json_at(settings, "timeout"), JSON_STRING, "waveStrategy.timeout", err))
-        return false;
-    int64_t wave = json_int(settings, "wave", INT64_MAX);
-    if (!field_is_unset(json_at(settings, "wave")) && (wave < INT32_MIN || wave > INT32_MAX))
-        return err_input(err, "waveStrategy.wave: not a 32-bit integer");
-    WaveRule rule;
-    const char *strategy = json_str(settings, "strategy"), *timeout = json_str(settings, "timeout");
-    if (strategy && !wave_strategy_parse(strategy, &rule.strategy, err))
-        return err_wrap(err, "waveStrategy.strategy");
-    if (timeout && !wave_read_timeout(timeout, &rule.timeout, err))
-        return err_wrap(err, "waveStrategy.timeout");
-    return true;
-}
-
-static const char *sync_wave_strategy(const json_t *settings)
-{
-    return str_or(json_str(settings, "strategy"), "waitForApplied");
-}
-
-static void sync_wave_apply(const json_t *settings, json_t *object)
-{
-    json_t *annotations = json_at(object, "metadata.annotations");
-    if (field_is_unset(annotations))
-        annotations = json_ensure(object, "metadata.annotations");
-    if (!json_is_object(annotations))
-        return; /* left for object_normalize to refuse */
-    json_object_set_new(annotations, ANNOTATION_WAVE,
-                        json_sprintf("%" PRId64, json_int(settings, "wave", 0)));
-    json_set_text(annotations, ANNOTATION_STRATEGY, sync_wave_strategy(settings));
-    json_set_text(annotations, ANNOTATION_TIMEOUT, json_str(settings, "timeout"));
-}
-
-static void sync_wave_describe(const json_t *settings, Buf *out)
-{
-    buf_addf(out, "wave %" PRId64 ", %s", json_int(settings, "wave", 0),
-             sync_wave_strategy(settings));
-    if (json_str(settings, "timeout"))
-        buf_addf(out, ", timeout %s", json_text(settings, "timeout"));
-}
-
-static const MutationType types[] = {
-    {"syncWave", "waveStrategy", sync_wave_check, sync_wave_apply, sync_wave_describe},
-};
+static const MutationType *const types[] = {&mutation_sync_wave, &mutation_json_patch,
+                                            &mutation_strategic_merge};
 
 static const MutationType *type_of(const json_t *mutation)
 {
     for (size_t i = 0; i < COUNT(types); i++)
-        if (str_eq(json_str(mutation, "type"), types[i].name))
-            return &types[i];
+        if (str_eq(json_str(mutation, "type"), types[i]->name))
+            return types[i];
     return NULL;
 }
 
@@ -102,7 +24,7 @@ static bool fail_on_type(const json_t *mutation, Err *err)
         return false;
     AUTO_BUF Buf choices = {0};
     for (size_t i = 0; i < COUNT(types); i++)
-        buf_addf(&choices, "%s%s", i ? " or " : "", types[i].name);
+        buf_addf(&choices, "%s%s", i ? " or " : "", types[i]->name);
     return err_input(err, "type: \"%s\" is not %s", json_text(mutation, "type"),
                      buf_text(&choices));
 }
@@ -110,7 +32,7 @@ static bool fail_on_type(const json_t *mutation, Err *err)
 static bool check_target(const json_t *target, Err *err)
 {
     if (!field_expect(target, JSON_OBJECT, "target", err) ||
-        !check_known_fields(target, "target.", target_fields, COUNT(target_fields), err))
+        !field_check_names(target, "target.", target_fields, COUNT(target_fields), err))
         return false;
     for (size_t i = 0; i < COUNT(target_fields); i++)
         if (!field_expect(json_object_get(target, target_fields[i]), JSON_STRING, target_fields[i],
@@ -125,13 +47,12 @@ static bool check_mutation(const json_t *mutation, Err *err)
     if (!type)
         return fail_on_type(mutation, err);
     const char *const fields[] = {"type", "target", type->field};
-    if (!check_known_fields(mutation, "", fields, COUNT(fields), err) ||
+    if (!field_check_names(mutation, "", fields, COUNT(fields), err) ||
         !check_target(json_object_get(mutation, "target"), err))
         return false;
-    const json_t *settings = json_object_get(mutation, type->field);
-    if (field_is_unset(settings))
+    if (field_is_unset(json_object_get(mutation, type->field)))
         return err_input(err, "%s: missing", type->field);
-    return type->check(settings, err);
+    return type->check(mutation, err);
 }
 
 bool mutations_check(const json_t *mutations, Err *err)
@@ -156,31 +77,49 @@ static bool field_matches(const json_t *target, const char *field, const char *a
     return str_empty(wanted) || str_eq(wanted, actual);
 }
 
-static bool target_matches(const json_t *target, const json_t *object, const char *namespace)
+bool target_matches(const json_t *target, const Mutant *mutant)
 {
+    const json_t *object = mutant->object;
     const char *api_version = json_text(object, "apiVersion"), *kind = json_text(object, "kind");
     const char *group = json_str(target, "group");
     return field_matches(target, "kind", kind) && (!group || object_is(object, group, kind)) &&
            field_matches(target, "version", api_version_version(api_version)) &&
            field_matches(target, "name", json_str(object, "metadata.name")) &&
-           field_matches(target, "namespace", namespace);
+           field_matches(target, "namespace", mutant->namespace);
 }
 
-void mutations_apply(const json_t *mutations, json_t *object, const char *namespace, bool *matched)
+json_t *target_naming(const json_t *object)
 {
+    const char *api_version = json_str(object, "apiVersion");
+    AUTO_FREE char *group = api_version ? api_version_group(api_version) : NULL;
+    return json_pack("{ss*ss*ss*ss*ss*}", "group", group, "version",
+                     api_version ? api_version_version(api_version) : NULL, "kind",
+                     json_str(object, "kind"), "name", json_str(object, "metadata.name"),
+                     "namespace", json_str(object, "metadata.namespace"));
+}
+
+bool mutation_has_target(const json_t *mutation)
+{
+    return !field_is_unset(json_object_get(mutation, "target"));
+}
+
+bool mutations_apply(const json_t *mutations, json_t *object, const char *namespace, bool *matched,
+                     Err *err)
+{
+    AUTO_JSON json_t *identity = json_array_size(mutations) ? target_naming(object) : NULL;
+    Mutant mutant = {.object = object, .namespace = namespace, .identity = identity};
     for (size_t i = 0; i < json_array_size(mutations); i++) {
         const json_t *mutation = json_array_get(mutations, i);
         const MutationType *type = type_of(mutation);
-        if (type && target_matches(json_object_get(mutation, "target"), object, namespace)) {
-            type->apply(json_object_get(mutation, type->field), object);
-            matched[i] = true;
-        }
+        if (type && target_matches(json_object_get(mutation, "target"), &mutant) &&
+            !type->apply(mutation, &mutant, &matched[i], err))
+            return err_input(err, "mutations[%zu].%s", i, err->text);
     }
+    return true;
 }
 
-void mutation_describe_target(const json_t *mutation, Buf *out)
+void target_describe(const json_t *target, Buf *out)
 {
-    const json_t *target = json_object_get(mutation, "target");
     const char *kind = json_text(target, "kind"), *name = json_text(target, "name");
     const char *group = json_str(target, "group"), *version = json_text(target, "version");
     if (*name)
@@ -195,11 +134,19 @@ void mutation_describe_target(const json_t *mutation, Buf *out)
         buf_addf(out, " in %s", json_text(target, "namespace"));
 }
 
+void mutation_describe_target(const json_t *mutation, Buf *out)
+{
+    if (type_of(mutation) == &mutation_strategic_merge && !mutation_has_target(mutation))
+        inline_describe_targets(mutation, out);
+    else
+        target_describe(json_object_get(mutation, "target"), out);
+}
+
 void mutation_describe_change(const json_t *mutation, Buf *out)
 {
     const MutationType *type = type_of(mutation);
     if (type)
-        type->describe(json_object_get(mutation, type->field), out);
+        type->describe(mutation, out);
     else
         buf_adds(out, "unknown type");
 }

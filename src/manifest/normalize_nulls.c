@@ -12,33 +12,6 @@ static bool is_one_of(const char *text, const char *const *words, size_t count)
     return false;
 }
 
-/* Not every *.k8s.io group: the Gateway API and volume snapshots are custom resources. */
-static bool is_built_in(const json_t *object)
-{
-    static const char *const groups[] = {
-        "",
-        "admissionregistration.k8s.io",
-        "apiextensions.k8s.io",
-        "apiregistration.k8s.io",
-        "apps",
-        "autoscaling",
-        "batch",
-        "certificates.k8s.io",
-        "coordination.k8s.io",
-        "discovery.k8s.io",
-        "flowcontrol.apiserver.k8s.io",
-        "networking.k8s.io",
-        "node.k8s.io",
-        "policy",
-        "rbac.authorization.k8s.io",
-        "resource.k8s.io",
-        "scheduling.k8s.io",
-        "storage.k8s.io",
-    };
-    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
-    return is_one_of(group, groups, COUNT(groups));
-}
-
 /* In a map of strings the key counts even with no value: without it a selector would widen. */
 static bool holds_strings(const char *key, const json_t *map)
 {
@@ -82,6 +55,6 @@ static void drop_nulls(json_t *node)
 
 void normalize_nulls(json_t *object)
 {
-    if (is_built_in(object) && !object_is(object, "apps", "ControllerRevision"))
+    if (object_is_built_in(object) && !object_is(object, "apps", "ControllerRevision"))
         drop_nulls(object);
 }

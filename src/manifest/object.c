@@ -142,3 +142,33 @@ Phase object_phase(const json_t *object)
             return phases[i].phase;
     return PHASE_WORKLOAD;
 }
+
+/* Not every *.k8s.io group: the Gateway API and volume snapshots are custom resources. */
+bool object_is_built_in(const json_t *object)
+{
+    static const char *const groups[] = {
+        "",
+        "admissionregistration.k8s.io",
+        "apiextensions.k8s.io",
+        "apiregistration.k8s.io",
+        "apps",
+        "autoscaling",
+        "batch",
+        "certificates.k8s.io",
+        "coordination.k8s.io",
+        "discovery.k8s.io",
+        "flowcontrol.apiserver.k8s.io",
+        "networking.k8s.io",
+        "node.k8s.io",
+        "policy",
+        "rbac.authorization.k8s.io",
+        "resource.k8s.io",
+        "scheduling.k8s.io",
+        "storage.k8s.io",
+    };
+    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
+    for (size_t i = 0; i < COUNT(groups); i++)
+        if (str_eq(group, groups[i]))
+            return true;
+    return false;
+}

@@ -36,6 +36,8 @@ typedef enum {
 char *api_version_group(const char *api_version);
 const char *api_version_version(const char *api_version);
 bool object_is(const json_t *object, const char *group, const char *kind);
+/* Whether its group is one of Kubernetes' own. */
+bool object_is_built_in(const json_t *object);
 
 HookKind object_hook(const json_t *object);
 /* Works on live objects and on metadata alone. A value that is not understood protects. */

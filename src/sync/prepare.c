@@ -103,7 +103,8 @@ static bool add_item(Preparation *preparation, json_t *object, size_t position, 
         resource->namespaced ? str_or(json_str(object, "metadata.namespace"), sync->namespace)
                              : "");
     json_set_text(json_at(object, "metadata"), "namespace", namespace);
-    mutations_apply(preparation->bundle->mutations, object, namespace, preparation->matched);
+    if (!mutations_apply(preparation->bundle->mutations, object, namespace, preparation->matched, err))
+        return false;
     WaveRule rule;
     if (!object_wave(object, &rule, err))
         return false;

@@ -63,7 +63,7 @@ static void check_target(void **state)
     Err err;
     bool matched = false;
     assert_true(mutations_check(mutations, &err));
-    mutations_apply(mutations, object, "shop", &matched);
+    assert_true(mutations_apply(mutations, object, "shop", &matched, &(Err){0}));
     assert_int_equal(matched, row->matches);
     assert_int_equal(json_at(object, "metadata.annotations") != NULL, row->matches);
     AUTO_BUF Buf text = {0};
@@ -79,7 +79,7 @@ static void an_empty_group_is_the_core_group(void **state)
                    " {type: syncWave, target: {kind: Service}, waveStrategy: {}}]");
     AUTO_JSON json_t *object = parse_yaml("{apiVersion: x.dev/v1, kind: Service, metadata: {}}");
     bool matched[2] = {false};
-    mutations_apply(mutations, object, "", matched);
+    assert_true(mutations_apply(mutations, object, "", matched, &(Err){0}));
     assert_false(matched[0]);
     assert_true(matched[1]);
 }
@@ -93,11 +93,11 @@ static void a_later_mutation_overrides_the_whole_rule(void **state)
     AUTO_JSON json_t *object = parse_yaml("metadata: {annotations: {k: v}}");
     const json_t *annotations = json_at(object, "metadata.annotations");
     bool matched = false;
-    mutations_apply(first, object, "", &matched);
+    assert_true(mutations_apply(first, object, "", &matched, &(Err){0}));
     assert_same_value(annotations,
                       "{k: v, convoy.kumodo.io/sync-wave: '-1', convoy.kumodo.io/sync-timeout: 90s,"
                       " convoy.kumodo.io/sync-strategy: waitForHealthyWithTimeout}");
-    mutations_apply(second, object, "", &matched);
+    assert_true(mutations_apply(second, object, "", &matched, &(Err){0}));
     assert_same_value(annotations, "{k: v, convoy.kumodo.io/sync-wave: '2',"
                                    " convoy.kumodo.io/sync-strategy: waitForApplied}");
     AUTO_BUF Buf text = {0};
@@ -111,7 +111,7 @@ static void broken_annotations_are_not_papered_over(void **state)
     AUTO_JSON json_t *mutations = parse_yaml(WAVE("wave: 1"));
     AUTO_JSON json_t *object = parse_yaml("metadata: {annotations: [k]}");
     bool matched = false;
-    mutations_apply(mutations, object, "", &matched);
+    assert_true(mutations_apply(mutations, object, "", &matched, &(Err){0}));
     assert_same_value(object, "metadata: {annotations: [k]}");
 }
 

@@ -1,0 +1,24 @@
+/* The two kinds of patch, and the budget that bounds them. Private to this folder.
+ * Errors are ERR_INPUT and quote no value. After one, the object may be half patched. */
+#pragma once
+
+#include "base/json.h"
+
+/* What all patches together may spend on one object: roughly bytes added, and items compared. */
+#define PATCH_BUDGET (4 * MIB)
+enum { PATCH_MAX_OPERATIONS = 1000 };
+
+typedef struct {
+    size_t spent;
+} PatchBudget;
+
+bool patch_spend(PatchBudget *budget, size_t amount, Err *err);
+/* Pays for placing value under depth levels of the object. */
+bool patch_admit(PatchBudget *budget, const json_t *value, size_t depth, Err *err);
+
+/* RFC 6902. Errors of the first begin with a field of the operation. */
+bool json_patch_check(const json_t *operation, Err *err);
+bool json_patch_apply(const json_t *operation, json_t *object, PatchBudget *budget, Err *err);
+
+/* patch is a mapping. Errors begin with the path of a field. */
+bool strategic_merge(const json_t *patch, json_t *object, PatchBudget *budget, Err *err);
