@@ -18,6 +18,8 @@
 enum { MOST_TRIES = 5, LEAST_WINDOW = 2, MOST_WARNINGS = 1000 };
 
 struct Kube {
+    Kube *base; /* if set, all below but user is unused */
+    char *user;
     KubeConfig config;
     Credentials *credentials;
     HttpClient *http;
@@ -40,13 +42,16 @@ static Millis patience(const Kube *kube, Millis usual, int timeouts)
     return given ? MIN(usual, given * timeouts) : usual;
 }
 
-static void note_reply(Kube *kube, const HttpReply *reply)
+static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *reply)
 {
     if (reply->date)
         kube->server_offset = reply->date - clock_steady();
-    if (reply->warning && kube->warnings_shown.count < MOST_WARNINGS &&
-        !map_put(&kube->warnings_shown, reply->warning, kube))
-        log_warn("the API server says: %s", reply->warning);
+    if (!reply->warning || kube->warnings_shown.count >= MOST_WARNINGS)
+        return;
+    AUTO_FREE char *warning = request->redactor ? redactor_mask(request->redactor, reply->warning)
+                                                : xstrdup(reply->warning);
+    if (!map_put(&kube->warnings_shown, warning, kube))
+        log_warn("the API server says: %s", warning);
 }
 
 /* One try. http brings what is special about it; *serial says which identity was used. */
@@ -67,7 +72,9 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
                      str_or(request->content_type, "application/json"));
     if (identity.authorization)
         strlist_add(&headers, identity.authorization);
-    for (size_t i = 0; i < config->impersonation.count; i++)
+    if (request->user)
+        strlist_addf(&headers, "Impersonate-User: %s", request->user);
+    for (size_t i = 0; !request->user && i < config->impersonation.count; i++)
         strlist_add(&headers, config->impersonation.items[i]);
 
     AUTO_FREE char *url = xasprintf("%s%s", config->server, request->path);
@@ -90,7 +97,7 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
     }
     bool answered = http_send(kube->http, &http, reply, err);
     kube->under_way--;
-    note_reply(kube, reply);
+    note_reply(kube, request, reply);
     log_debug("%s %s: %d", str_or(request->method, "GET"), request->path, reply->status);
     if (!answered)
         return reply->status ? false : err_wrap(err, "cannot reach %s", config->server);
@@ -143,10 +150,30 @@ Kube *kube_new(KubeConfig *config)
     return kube;
 }
 
+Kube *kube_new_as(Kube *base, const char *user)
+{
+    Kube *kube = NEW(Kube);
+    kube->base = base;
+    kube->user = xstrdup(user);
+    return kube;
+}
+
+static KubeRequest as_user(const Kube *kube, const KubeRequest *request)
+{
+    KubeRequest impersonating = *request;
+    impersonating.user = kube->user;
+    return impersonating;
+}
+
 void kube_free(Kube *kube)
 {
     if (!kube)
         return;
+    if (kube->base) {
+        free(kube->user);
+        free(kube);
+        return;
+    }
     task_stop(&kube->prober);
     http_client_free(kube->http);
     credentials_free(kube->credentials);
@@ -157,12 +184,12 @@ void kube_free(Kube *kube)
 
 const KubeConfig *kube_config(const Kube *kube)
 {
-    return &kube->config;
+    return kube->base ? &kube->base->config : &kube->config;
 }
 
 Millis kube_server_time(const Kube *kube)
 {
-    return clock_steady() + kube->server_offset;
+    return clock_steady() + (kube->base ? kube->base : kube)->server_offset;
 }
 
 static bool window_has_room(const Kube *kube)
@@ -242,12 +269,18 @@ static bool send_with_retries(Kube *kube, const KubeRequest *request, HttpReply 
             return false;
         if (!task_sleep(delay) || (!request->urgent && !window_reenter(kube)))
             return err_cancelled(err);
+        if (request->repeated)
+            *request->repeated |= !reply->unsent && reply->status / 100 != 4;
         http_reply_free(reply);
     }
 }
 
 bool kube_send(Kube *kube, const KubeRequest *request, HttpReply *reply, Err *err)
 {
+    if (kube->base) {
+        KubeRequest impersonating = as_user(kube, request);
+        return kube_send(kube->base, &impersonating, reply, err);
+    }
     *reply = (HttpReply){0};
     if (request->urgent)
         return send_with_retries(kube, request, reply, err);
@@ -264,7 +297,7 @@ json_t *kube_call(Kube *kube, const KubeRequest *request, Err *err)
         return NULL;
     json_t *value = json_parse(reply.body.data, reply.body.len, err);
     if (!value)
-        err_wrap(err, "the reply of %s", kube->config.server);
+        err_wrap(err, "the reply of %s", kube_config(kube)->server);
     return value;
 }
 
@@ -284,6 +317,10 @@ bool kube_stream(Kube *kube, const KubeRequest *request,
                  bool (*on_data)(void *context, Buf *body, Err *err), void *context, bool *answered,
                  Err *err)
 {
+    if (kube->base) {
+        KubeRequest impersonating = as_user(kube, request);
+        return kube_stream(kube->base, &impersonating, on_data, context, answered, err);
+    }
     AUTO_REPLY HttpReply reply = {0};
     HttpRequest http = {
         .on_data = on_data, .context = context, .idle_timeout = patience(kube, STREAM_IDLE, 3)};

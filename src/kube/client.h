@@ -4,6 +4,7 @@
 
 #include "io/http.h"
 #include "kube/config.h"
+#include "manifest/redact.h"
 
 typedef struct Kube Kube;
 
@@ -39,10 +40,15 @@ typedef struct {
     Millis timeout;           /* default: the configuration's */
     bool once;                /* do not retry */
     bool urgent;              /* do not queue for the window */
+    const char *user;         /* to impersonate; kube_new_as sets it */
+    const Redactor *redactor; /* for the server's warnings, which are logged */
+    bool *repeated;           /* set if it was sent again after the server may have acted on it */
 } KubeRequest;
 
 /* Takes over *config. */
 Kube *kube_new(KubeConfig *config);
+/* Makes every request as that user, over the connection of base, which it borrows. */
+Kube *kube_new_as(Kube *base, const char *user);
 void kube_free(Kube *kube);
 const KubeConfig *kube_config(const Kube *kube);
 
