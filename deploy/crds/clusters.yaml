@@ -53,6 +53,16 @@ spec:
                   description: inCluster is the cluster that the controller itself talks to.
                   type: string
                   enum: [inCluster]
+                allowedNamespaces:
+                  description: >-
+                    Under the controller's --multi-tenant, the other namespaces whose Releases may
+                    deploy here; "*" is all.
+                  type: array
+                  maxItems: 1024
+                  x-kubernetes-list-type: set
+                  items:
+                    type: string
+                    maxLength: 63
             status:
               description: What the controller last saw.
               type: object

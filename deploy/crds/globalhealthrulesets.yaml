@@ -16,10 +16,15 @@ spec:
     - name: v1alpha1
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
         - name: Built-In
           type: boolean
           jsonPath: .spec.builtIn
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -41,3 +46,84 @@ spec:
                     with standard conditions. The default is true.
                   type: boolean
                   default: true
+                rules:
+                  description: >-
+                    Rules of your own, which beat the built-in ones. Of two for one kind, that of a
+                    HealthRuleSet wins, then that of the set whose name sorts first.
+                  type: array
+                  maxItems: 1024
+                  items:
+                    type: object
+                    required: [apiVersion, resources]
+                    x-kubernetes-validations:
+                      - rule: has(self.condition) != has(self.lua)
+                        message: needs either condition or lua
+                    properties:
+                      apiVersion:
+                        description: The group of the objects, and the version at which they are read.
+                        type: string
+                        minLength: 1
+                        maxLength: 317
+                      resources:
+                        description: Their plurals, such as certificates.
+                        type: array
+                        minItems: 1
+                        maxItems: 256
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                      condition:
+                        description: The type of the condition that is True when they are healthy.
+                        type: string
+                        minLength: 1
+                        maxLength: 316
+                      lua:
+                        description: >-
+                          An Argo CD health script: it reads the global obj, and returns a table
+                          with status and message.
+                        type: string
+                        minLength: 1
+            status:
+              description: What the controller last saw.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The metadata.generation that this status is about.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: >-
+                    Ready says whether every rule is well formed.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                        maxLength: 316
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum: ["True", "False", Unknown]
+                      reason:
+                        description: The cause as one word, for programs.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        description: The cause, for people.
+                        type: string
+                        maxLength: 32768
+                      lastTransitionTime:
+                        description: When status last changed.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The metadata.generation that this condition is about.
+                        type: integer
+                        format: int64

@@ -389,7 +389,7 @@ spec:
                         convoy.kumodo.io/default with the value "true".
                       type: object
                       x-kubernetes-map-type: atomic
-                      properties:
+                      properties: &selector
                         matchLabels:
                           description: Labels that must all be present, with these values.
                           type: object
@@ -422,6 +422,13 @@ spec:
                                 items:
                                   type: string
                                   maxLength: 63
+                    localRuleSetSelector:
+                      description: >-
+                        Selects HealthRuleSets in the Release's namespace by label. Their rules beat
+                        the global ones.
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      properties: *selector
                     deadline:
                       description: >-
                         A Release that is not healthy this long after it was applied has failed. By
@@ -480,8 +487,62 @@ spec:
                             does too, but fails after timeout.
                           <<: *strategy
                         timeout:
-                          description: The limit for waitForHealthyWithTimeout. The default is 30s.
+                          description: >-
+                            The limit for waitForHealthyWithTimeout. By default there is none.
                           <<: *duration
+                    timeout:
+                      description: >-
+                        A sync that has not finished this long after it began has failed. By default
+                        there is no limit.
+                      <<: *duration
+                    retryBackoff:
+                      description: >-
+                        Try a failed sync again, from where it failed. Without it, only writes that
+                        the cluster refused are tried again. A rollback takes the place of a retry.
+                      type: object
+                      properties:
+                        initial:
+                          description: The wait before the first retry. The default is 5s.
+                          <<: *duration
+                        max:
+                          description: The longest wait. The default is 5m.
+                          <<: *duration
+                        factor:
+                          description: How much longer each wait is than the last. The default is 2.
+                          type: number
+                          minimum: 1
+                          maximum: 100
+                failurePolicy:
+                  description: What follows a failed sync.
+                  type: object
+                  properties:
+                    rollback:
+                      description: >-
+                        OnWaveFailure goes back to the last healthy render when a wave or a hook
+                        fails, or the sync runs out of time. OnReleaseFailure also does when what was
+                        applied misses healthAssessment.deadline or has failed for good. The default
+                        is Never.
+                      type: string
+                      enum: [Never, OnWaveFailure, OnReleaseFailure]
+                retentionPolicy:
+                  description: What is kept of past syncs.
+                  type: object
+                  properties:
+                    keepHistory:
+                      description: >-
+                        How many syncs are remembered, with their renders. The last healthy one is
+                        always kept. The default is 10.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
+                serviceAccountName:
+                  description: >-
+                    A ServiceAccount in the Release's namespace. Its objects, hooks and Helm values
+                    are read and written as that account, and so with its rights only.
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 deletionPolicy:
                   description: What deleting the Release does.
                   type: object
@@ -489,6 +550,99 @@ spec:
                     keepWorkloads:
                       description: Leave the deployed objects in place. By default they are deleted.
                       type: boolean
+                    skipHooks:
+                      description: Run no preDelete or postDelete hook, as when one keeps failing.
+                      type: boolean
+            lifecycle:
+              description: >-
+                Jobs and Pods that run at points of a sync, one after another by weight, and once
+                for each sync. They run in the target namespace. A rollback runs none of them.
+              type: object
+              properties:
+                preSync:
+                  description: Before the first wave.
+                  <<: &hooks
+                    type: array
+                    maxItems: 64
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys: [name]
+                    items:
+                      type: object
+                      required: [name]
+                      x-kubernetes-validations:
+                        - rule: has(self.jobTemplate) != has(self.podTemplate)
+                          message: needs either jobTemplate or podTemplate
+                        - rule: "!has(self.type) || (self.type == 'Job') == has(self.jobTemplate)"
+                          message: a Job takes jobTemplate, and a Pod podTemplate
+                      properties:
+                        name:
+                          description: The Job or Pod is named RELEASE-NAME.
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type:
+                          description: What runs. By default, whichever has a template.
+                          type: string
+                          enum: [Job, Pod]
+                        jobTemplate:
+                          description: The Job's metadata and spec.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        podTemplate:
+                          description: The Pod's metadata and spec.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        weight:
+                          description: Lower weights run first, and equal ones in the list's order.
+                          <<: *wave
+                        timeout:
+                          description: It has failed if it takes longer. The default is 10m.
+                          <<: *duration
+                        onFailure:
+                          description: Fail, the default, fails the sync; Continue only reports it.
+                          type: string
+                          enum: [Fail, Continue]
+                        deleteBeforeCreation:
+                          description: >-
+                            Delete what the last run left, which is the default. If false, each
+                            run gets a name of its own.
+                          type: boolean
+                        cleanup:
+                          description: When it is deleted after its run. The default is OnSuccess.
+                          type: string
+                          enum: [OnSuccess, OnCompletion, Never]
+                postSync:
+                  description: After the last wave is applied and pruning is done.
+                  <<: *hooks
+                syncFailed:
+                  description: After a sync has failed, and before any rollback.
+                  <<: *hooks
+                preDelete:
+                  description: Before the Release's objects are deleted.
+                  <<: *hooks
+                postDelete:
+                  description: After they are, and before its Namespaces and CRDs.
+                  <<: *hooks
+            pin:
+              description: Holds the Release at a stored render, whatever its source offers.
+              type: object
+              required: [renderRef]
+              properties:
+                renderRef:
+                  description: The render, as `convoy release history` shows it.
+                  <<: *text
+                reason:
+                  description: Why, for whoever finds it pinned.
+                  type: string
+                  maxLength: 1024
+                pinnedBy:
+                  description: Who pinned it.
+                  type: string
+                  maxLength: 1024
+                pinnedAt:
+                  description: When.
+                  type: string
+                  format: date-time
             status:
               description: What the controller last saw.
               type: object
@@ -549,6 +703,40 @@ spec:
                     The value of the annotation convoy.kumodo.io/sync-requested-at that the
                     controller last acted on.
                   type: string
+                lastHandledRollbackAt:
+                  description: >-
+                    The last value of the annotation convoy.kumodo.io/rollback-requested-at that was
+                    acted on.
+                  type: string
+                renderRef:
+                  description: Names the render that is deployed, for a pin or a rollback.
+                  type: string
+                retries:
+                  description: How often this sync has been tried again.
+                  type: integer
+                hooks:
+                  description: The hooks that this sync has started, in order.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      object:
+                        description: Its kind, namespace and name.
+                        type: string
+                      point:
+                        description: When it runs, such as preSync.
+                        type: string
+                      state:
+                        description: How far it is.
+                        type: string
+                        enum: [Starting, Running, Succeeded, Failed]
+                      startedAt:
+                        description: When it started.
+                        type: string
+                        format: date-time
+                      message:
+                        description: Why it failed, with its last log lines.
+                        type: string
                 resources:
                   description: The number of objects in the render.
                   type: integer

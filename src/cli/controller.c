@@ -6,6 +6,10 @@
 static const Flag flags[] = {
     {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
      .help = "Keep fetched sources here, and not in a temporary folder"},
+    {"multi-tenant", 0, FLAG_BOOL, OPTION(multi_tenant),
+     .help = "Run every Release as a service account, and check references between namespaces"},
+    {"default-service-account", 0, FLAG_TEXT, OPTION(default_account), "NAME",
+     "With --multi-tenant, the account of a Release that names none", "default"},
     {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
      "The least severe messages to log", "info"},
     {0},
@@ -28,7 +32,9 @@ static Outcome run(const Options *options)
     if (!kube_config_load(&options->kube, &config, &err))
         return outcome_of_error(&err);
     Kube *kube = kube_new(&config);
-    ControllerOptions settings = {.cache_dir = str_or(options->cache_dir, NULL)};
+    ControllerOptions settings = {.cache_dir = str_or(options->cache_dir, NULL),
+                                  .multi_tenant = options->multi_tenant,
+                                  .default_account = options->default_account};
     bool ok = controller_run(kube, &settings, &err) || task_cancelled();
     kube_free(kube);
     return ok ? OUTCOME_DONE : outcome_of_error(&err);

@@ -35,7 +35,7 @@ static Gate prepare(Runner *runner, const Options *options)
                          .prune_namespaces = options->include_namespaces,
                          .prune_crds = options->include_crds,
                          .one_shot = true};
-    runner->sync = sync_new_removal(runner->inventory, &policy, &runner->host);
+    runner->sync = sync_new_removal(runner->inventory, NULL, &policy, &runner->host);
     return gate_go();
 }
 

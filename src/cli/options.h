@@ -10,10 +10,11 @@ typedef struct {
     StrList files, values;
     const char *kustomize, *chart;
     const char *output, *cache_dir, *log_level, *index;
+    const char *default_account;
     Millis timeout;
     bool help, prune, wait, dry_run, rerender, take_ownership;
     bool include_namespaces, include_crds, create_namespace;
-    bool ignore_not_found, all_namespaces, all, crds_only;
+    bool ignore_not_found, all_namespaces, all, crds_only, multi_tenant;
 } Options;
 
 void options_free(Options *options);

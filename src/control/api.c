@@ -10,3 +10,4 @@ const Resource resource_git_repositories = {SOURCE, "GitRepository", "gitreposit
 const Resource resource_helm_registries = {SOURCE, "HelmRegistry", "helmregistries", true};
 const Resource resource_global_rule_sets = {EXTENSIONS, "GlobalHealthRuleSet",
                                             "globalhealthrulesets", false};
+const Resource resource_rule_sets = {EXTENSIONS, "HealthRuleSet", "healthrulesets", true};

@@ -4,12 +4,18 @@
 #include "kube/resource.h"
 
 extern const Resource resource_releases, resource_clusters, resource_git_repositories,
-    resource_helm_registries, resource_global_rule_sets;
+    resource_helm_registries, resource_rule_sets, resource_global_rule_sets;
 
 /* A new value asks for a fetch and a sync. The controller echoes it in status.lastHandledSyncAt
  * once the conditions beside it are about that sync. */
 #define ANNOTATION_SYNC_REQUESTED "convoy.kumodo.io/sync-requested-at"
 /* With the same value as the former: run helm again, though its inputs have not changed. */
 #define ANNOTATION_RERENDER_REQUESTED "convoy.kumodo.io/rerender-requested-at"
+/* Likewise: the render that this sync finds may prune over half of the Release. */
+#define ANNOTATION_MASS_PRUNE_REQUESTED "convoy.kumodo.io/mass-prune-allowed-at"
+/* A new value asks for a rollback, and is echoed in status.lastHandledRollbackAt. */
+#define ANNOTATION_ROLLBACK_REQUESTED "convoy.kumodo.io/rollback-requested-at"
+/* The renderRef to go back to; by default the last healthy one. */
+#define ANNOTATION_ROLLBACK_TO "convoy.kumodo.io/rollback-to"
 
 #define FINALIZER "convoy.kumodo.io/finalizer"

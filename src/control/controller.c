@@ -14,6 +14,7 @@ static bool run_reconcilers(Controller *controller, Err *err)
                  {&controller->clusters, &cluster_ops},
                  {&controller->git_repositories, &git_repository_ops},
                  {&controller->helm_registries, &helm_registry_ops},
+                 {&controller->local_rule_sets, &local_rule_set_ops},
                  {&controller->rule_sets, &rule_set_ops}};
     for (size_t i = 0; i < COUNT(kinds); i++)
         *kinds[i].slot = reconciler_new(kinds[i].ops, controller, controller->kube);
@@ -46,11 +47,14 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
     AUTO_FREE char *temporary = options->cache_dir ? NULL : dir_make_temp(NULL, err);
     const char *cache_dir = options->cache_dir ? options->cache_dir : temporary;
     Controller controller = {.kube = kube,
+                             .multi_tenant = options->multi_tenant,
+                             .default_account = str_or(options->default_account, "default"),
                              .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
     bool ok = controller.cache != NULL;
     if (ok) {
         controller.target = target_new(kube, LIVE_CLUSTER);
         ok = run_reconcilers(&controller, err);
+        map_free(&controller.tenants);
         target_free(controller.target);
         source_cache_close(controller.cache);
     }

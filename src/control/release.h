@@ -30,10 +30,11 @@ typedef struct Release {
     bool wants_listing; /* its spec has changed, so its source is asked again */
     bool request_open;  /* a sync was asked for, and not yet rendered */
     char *request_handled;
-    Millis changed_at; /* steady clock */
-    Millis values_due; /* wall time at which ConfigMaps and Secrets are read again */
-    Digest inputs;     /* of the last render that was tried */
-    Digest permitted;  /* the inputs that a person asked to sync */
+    Millis changed_at;     /* steady clock */
+    Millis values_due;     /* wall time at which ConfigMaps and Secrets are read again */
+    Digest inputs;         /* of the last render that was tried */
+    Digest permitted;      /* the inputs that a person asked to sync */
+    Digest mass_prune_for; /* likewise, with --allow-mass-prune */
     char *revision, *revision_id;
     Gate *render_failure;
     unsigned render_failures;
@@ -44,10 +45,19 @@ typedef struct Release {
     bool source_failed, source_was_down;
     bool rendered_early; /* before its cluster wave, whose CRDs and APIs it may need */
 
+    char *user; /* whom its requests are made as; NULL for the controller */
+    Target *target;
     Inventory *inventory;
-    Sync *current; /* the last that began; it corrects drift while the next cannot start */
-    Sync *next;    /* a newer render that has not begun */
+    Sync *current;  /* the last that began; it corrects drift while the next cannot start */
+    Sync *next;     /* a newer render that has not begun */
+    Sync *rollback; /* one that has not begun */
     Sync *removal;
+    const Sync *stepping;
+    uint64_t removal_changes; /* `changes` when the removal was made */
+    char *pinned;             /* the renderRef that it is held at; "" if that is not stored */
+    char *rollback_handled;
+    bool current_is_rollback;
+    bool admitted; /* it may refer to its Cluster and its source */
     bool automatic;
     bool stepping_outdated; /* the step under way is current's, and something newer is known */
     bool next_waits;
@@ -66,10 +76,27 @@ typedef struct Release {
 /* The parts of the spec that are needed at each reconcile. */
 typedef struct {
     SyncPolicy policy;
-    Millis interval, health_deadline;
+    Millis interval;
 } ReleaseSettings;
 
-/* release.c */
+/* One reconcile. */
+typedef struct {
+    Release *release;
+    json_t *object;
+    const ReleaseSettings *settings;
+} Pass;
+
+/* release_settings.c. Clear *out whatever the result. */
+bool release_settings_read(const Controller *controller, const json_t *object, ReleaseSettings *out,
+                           Err *err);
+void release_settings_clear(ReleaseSettings *settings);
+
+/* release_drive.c */
+/* Takes the place of release_render while the Release has a pin. */
+Gate release_pin(const Pass *pass);
+/* newest says why there is no newer render, or is Go. */
+Gate release_drive(const Pass *pass, Gate newest);
+Gate release_remove(const Pass *pass);
 SyncHost release_host(Release *release);
 /* What holds its newest render back: a person's word, or a lower cluster wave. */
 Gate release_start_gate(Release *release);

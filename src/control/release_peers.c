@@ -93,6 +93,21 @@ static bool same_cluster(const Release *a, const Release *b)
     return str_eq(a->cluster_key, b->cluster_key);
 }
 
+/* A Release that may not use the Cluster has no say in its order. */
+static bool is_shut_out(const Release *release)
+{
+    return release->inventory && !release->admitted;
+}
+
+/* Between tenants, only the name is told. */
+static const char *trouble_of(const Release *other, const Release *asker)
+{
+    size_t namespace_len = strcspn(asker->tracked.key, "/") + 1;
+    bool neighbours = strncmp(other->tracked.key, asker->tracked.key, namespace_len) == 0;
+    return neighbours || !asker->tracked.controller->multi_tenant ? other->standing.trouble
+                                                                  : "its status says why";
+}
+
 Gate peers_cluster_wave_gate(Release *release)
 {
     Gate gate = gate_go();
@@ -106,14 +121,14 @@ Gate peers_cluster_wave_gate(Release *release)
         Release *other = slot->value;
         /* The lowest wave is named, as the others wait for it too. */
         if (other->wave.number >= release->wave.number || other->deleting ||
-            !same_cluster(release, other) ||
+            !same_cluster(release, other) || is_shut_out(other) ||
             (awaited && other->wave.number >= awaited->wave.number))
             continue;
         const Standing *standing = &other->standing;
         bool current = !release_is_out_of_date(other);
         Predecessor before = {
             other->tracked.key,  other->wave.number, current && standing->applied,
-            standing->assessed,  standing->healthy,  current ? standing->trouble : NULL,
+            standing->assessed,  standing->healthy,  current ? trouble_of(other, release) : NULL,
             standing->applied_at};
         Gate answer = cluster_wave_gate(&release->wave, &before, since, now);
         if (answer.answer != GATE_GO) {

@@ -113,6 +113,9 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     checkout_release(checkout);
     if (!rendered)
         return failed(REASON_RENDER_FAILED, attempt, &err);
+    bundle.lifecycle = json_deep_copy(json_at(attempt->object, "lifecycle"));
+    for (size_t i = 0; i < attempt->secrets.values.count; i++)
+        strlist_add(&bundle.secrets.values, attempt->secrets.values.items[i]);
     SyncHost host = release_host(release);
     *out = sync_new(release->inventory, &bundle, &attempt->settings->policy, &host, &err);
     return *out ? gate_go()
@@ -146,7 +149,7 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
         return gate;
     Err err;
     attempt->values =
-        release_values(release->tracked.controller->kube, attempt->object, &attempt->secrets, &err);
+        release_values(release->target->kube, attempt->object, &attempt->secrets, &err);
     if (!attempt->values)
         return failed(REASON_RENDER_FAILED, attempt, &err);
     Digest inputs = inputs_of(attempt);
@@ -155,6 +158,10 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     bool first = !*release->inputs.hex;
     if (attempt->requested || (first && was_permitted(attempt)))
         release->permitted = inputs;
+    if (attempt->requested &&
+        str_eq(json_annotation(attempt->object, ANNOTATION_MASS_PRUNE_REQUESTED),
+               json_annotation(attempt->object, ANNOTATION_SYNC_REQUESTED)))
+        release->mass_prune_for = inputs;
     release->restart_owed |= attempt->requested;
     release->rerender_owed |=
         attempt->requested &&

@@ -23,7 +23,11 @@ static Condition applied_condition(const Release *release, const Gate *gate)
         return applied;
     applied = (Condition){CONDITION_TRUE, REASON_APPLIED, ""};
     message_format(applied.message, "revision %s is applied", sync_revision(release->current));
-    if (release->source_was_down)
+    if (release->pinned) {
+        applied.reason = REASON_PINNED;
+        message_format(applied.message, "%s, and pinned until `convoy release unpin`",
+                       applied.message);
+    } else if (release->source_was_down)
         message_format(applied.message, "%s; there may be a newer one, but %s %s does not answer",
                        applied.message, release->source_kind->resource->kind, release->source_key);
     return applied;
@@ -55,17 +59,17 @@ static Condition healthy_condition(Release *release, const ReleaseSettings *sett
     message_format(healthy.message, "%s", health.worst.message);
     SyncTimes times = sync_times(release->current);
     Millis since = times.applied_at ?: times.last_wave_at;
-    if (settings->health_deadline == NEVER || !since || times.healthy_at ||
-        worst == HEALTH_SUSPENDED)
+    Millis deadline = settings->policy.health_deadline;
+    if (!deadline || !since || times.healthy_at || worst == HEALTH_SUSPENDED)
         return healthy;
-    if (clock_now() < since + settings->health_deadline) {
-        *look_again = MIN(*look_again, since + settings->health_deadline);
+    if (clock_now() < since + deadline) {
+        *look_again = MIN(*look_again, since + deadline);
         return healthy;
     }
     healthy.status = CONDITION_FALSE;
     healthy.reason = REASON_DEADLINE_EXCEEDED;
-    message_format(healthy.message, "not healthy within %s: %s",
-                   duration_text(settings->health_deadline).text, health.worst.message);
+    message_format(healthy.message, "not healthy within %s: %s", duration_text(deadline).text,
+                   health.worst.message);
     return healthy;
 }
 
@@ -98,12 +102,17 @@ static json_t *build_status(Release *release, const json_t *object, const Condit
         json_set_text(status, "revision", release->revision);
     bool is_applied = applied->status == CONDITION_TRUE;
     json_set_text(status, "appliedRevision",
-                  is_applied ? sync_revision(release->current)
-                             : json_str(object, "status.appliedRevision"));
+                  release->current && (is_applied || str_eq(applied->reason, REASON_ROLLED_BACK))
+                      ? sync_revision(release->current)
+                      : json_str(object, "status.appliedRevision"));
     if (!json_at(status, "lastAppliedAt"))
         json_set_text(status, "lastAppliedAt", json_str(object, "status.lastAppliedAt"));
     json_set_text(status, "lastHandledSyncAt",
                   str_or(release->request_handled, json_str(object, "status.lastHandledSyncAt")));
+
+    json_set_text(
+        status, "lastHandledRollbackAt",
+        str_or(release->rollback_handled, json_str(object, "status.lastHandledRollbackAt")));
 
     bool unassessed = str_eq(healthy->reason, REASON_NO_HEALTH_ASSESSMENT);
     const Condition *deciding = !is_applied || unassessed ? applied : healthy;
@@ -134,6 +143,7 @@ static bool is_news(const json_t *before, const json_t *after)
     return changes_at(before, after, "observedGeneration") ||
            changes_at(before, after, "revision") ||
            changes_at(before, after, "lastHandledSyncAt") ||
+           changes_at(before, after, "lastHandledRollbackAt") ||
            reason_changes(before, after, "Applied") || reason_changes(before, after, "Healthy") ||
            json_array_size(json_at(before, "waves")) != json_array_size(json_at(after, "waves"));
 }
@@ -147,7 +157,9 @@ static void announce(Release *release, const json_t *object, const json_t *befor
     if (!passing &&
         (reason_changes(before, after, "Applied") || changes_at(before, after, "revision")))
         tracked_event(&release->tracked, object,
-                      gate->answer == GATE_STOP || str_eq(gate->reason, REASON_DRIFTED),
+                      gate->answer == GATE_STOP ||
+                          (gate->answer == GATE_WAIT && !str_starts(gate->reason, "Waiting") &&
+                           !str_eq(gate->reason, REASON_DELETING)),
                       applied->reason, applied->message);
     /* Health that comes together with Applied is no news of its own. */
     if (reason_changes(before, after, "Healthy") &&
@@ -182,11 +194,10 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
     return look_again;
 }
 
-static const char *const note_reasons[] = {[CHANGE_ADOPTED] = "Adopted",
-                                           [CHANGE_REPAIRED] = "DriftCorrected",
-                                           [CHANGE_DELETED] = "Deleted",
-                                           [CHANGE_KEPT] = "Kept",
-                                           [CHANGE_WARNING] = "Warning"};
+static const char *const note_reasons[] = {
+    [CHANGE_ADOPTED] = "Adopted", [CHANGE_REPAIRED] = "DriftCorrected",
+    [CHANGE_DELETED] = "Deleted", [CHANGE_KEPT] = "Kept",
+    [CHANGE_WARNING] = "Warning", [CHANGE_HOOK_RAN] = "HookSucceeded"};
 
 /* Changes of one type become one event, however many there are. */
 void release_note(Release *release, const Change *change)

@@ -1,17 +1,23 @@
-/* GlobalHealthRuleSet: which health rules a Release's selector turns on. */
+/* GlobalHealthRuleSet and HealthRuleSet: which health rules a Release's selectors turn on. */
 #include "control/api.h"
+#include "control/publish.h"
 #include "control/state.h"
+#include "health/custom.h"
+#include "io/loop.h"
 #include "kube/selector.h"
+
+#define RETRY_AFTER (5 * SECOND)
 
 typedef struct {
     Tracked tracked;
-    json_t *labels;
+    json_t *labels, *rules;
     bool built_in;
 } RuleSet;
 
 static void rule_set_clear(Tracked *tracked)
 {
     json_decref(TAKE(((RuleSet *)tracked)->labels));
+    json_decref(TAKE(((RuleSet *)tracked)->rules));
 }
 
 static void rule_set_changed(Tracked *tracked, const json_t *object)
@@ -19,19 +25,62 @@ static void rule_set_changed(Tracked *tracked, const json_t *object)
     RuleSet *set = (RuleSet *)tracked;
     rule_set_clear(tracked);
     set->labels = json_incref(json_at(object, "metadata.labels"));
+    set->rules = json_incref(json_at(object, "spec.rules"));
     set->built_in = json_bool(object, "spec.builtIn", true);
     releases_wake_all(tracked->controller);
 }
 
-bool rule_sets_select_built_in(const Controller *controller, const json_t *selector)
+/* A broken rule stays in force and gives Unknown, so that it cannot open a gate. */
+static Millis rule_set_reconcile(Tracked *tracked, json_t *object)
 {
-    MAP_EACH (&controller->rule_sets->objects, slot) {
-        const RuleSet *set = slot->value;
-        if (set->built_in && selector_matches(selector, set->labels))
-            return true;
-    }
-    return false;
+    const json_t *rules = json_at(object, "spec.rules");
+    Err problem, err;
+    bool valid = true;
+    for (size_t i = 0; valid && i < json_array_size(rules); i++)
+        valid = health_rule_check(json_array_get(rules, i), &problem) ||
+                err_wrap(&problem, "spec.rules[%zu]", i);
+    AUTO_JSON json_t *status = status_new(object);
+    status_add_condition(status, object, "Ready", valid ? CONDITION_TRUE : CONDITION_FALSE,
+                         valid ? "Valid" : "Invalid",
+                         valid ? "its rules are well formed" : problem.text);
+    return tracked_write_status(tracked, object, status, &err) ? NEVER : clock_now() + RETRY_AFTER;
 }
 
-const KindOps rule_set_ops = {
-    &resource_global_rule_sets, sizeof(RuleSet), 1, rule_set_changed, NULL, rule_set_clear};
+/* By name, so that which of two rules for one kind wins does not change by itself. */
+static void add_selected(const Reconciler *sets, const char *namespace, const json_t *selector,
+                         SyncPolicy *policy)
+{
+    AUTO_STRLIST StrList keys = {0};
+    AUTO_FREE char *prefix = xasprintf("%s/", namespace);
+    MAP_EACH (&sets->objects, slot)
+        if (str_starts(slot->key, prefix) &&
+            selector_matches(selector, ((const RuleSet *)slot->value)->labels))
+            strlist_add(&keys, slot->key);
+    strlist_sort(&keys);
+    for (size_t i = 0; i < keys.count; i++) {
+        const RuleSet *set = map_get(&sets->objects, keys.items[i]);
+        policy->health = true;
+        policy->no_built_in_rules &= !set->built_in;
+        json_array_extend(policy->health_rules, set->rules);
+    }
+}
+
+void rule_sets_select(const Controller *controller, const json_t *release, SyncPolicy *policy)
+{
+    const json_t *assessment = json_at(release, "spec.healthAssessment");
+    policy->no_built_in_rules = true;
+    policy->health_rules = json_array();
+    add_selected(controller->local_rule_sets, json_text(release, "metadata.namespace"),
+                 json_at(assessment, "localRuleSetSelector"), policy);
+    add_selected(controller->rule_sets, "", json_at(assessment, "globalRuleSetSelector"), policy);
+    if (json_array_size(policy->health_rules) > 0)
+        return;
+    /* Sets that hold no rule of either sort assess nothing. */
+    json_decref(TAKE(policy->health_rules));
+    policy->health = policy->health && !policy->no_built_in_rules;
+}
+
+const KindOps rule_set_ops = {&resource_global_rule_sets, sizeof(RuleSet),    1,
+                              rule_set_changed,           rule_set_reconcile, rule_set_clear};
+const KindOps local_rule_set_ops = {&resource_rule_sets, sizeof(RuleSet),    1,
+                                    rule_set_changed,    rule_set_reconcile, rule_set_clear};

@@ -3,19 +3,26 @@
 
 #include "control/reconciler.h"
 #include "source/fetch.h"
+#include "sync/policy.h"
 #include "sync/target.h"
 
 struct Controller {
     Kube *kube;
     Target *target; /* the cluster that the controller itself talks to */
     SourceCache *cache;
-    Reconciler *clusters, *git_repositories, *helm_registries, *rule_sets, *releases;
+    Reconciler *clusters, *git_repositories, *helm_registries, *rule_sets, *local_rule_sets,
+        *releases;
+    bool multi_tenant;
+    const char *default_account;
+    Map tenants;             /* by user */
     size_t ordered_releases; /* those outside cluster wave 0 */
 };
 
-extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, rule_set_ops, release_ops;
+extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, rule_set_ops,
+    local_rule_set_ops, release_ops;
 
-/* Whether a GlobalHealthRuleSet that the selector matches turns the built-in rules on. */
-bool rule_sets_select_built_in(const Controller *controller, const json_t *selector);
+/* Fills in what the policy says of health, from the sets that the Release selects: its namespace's
+ * before the global ones. The caller owns policy->health_rules. */
+void rule_sets_select(const Controller *controller, const json_t *release, SyncPolicy *policy);
 /* A Cluster or a rule set has come, changed or gone. */
 void releases_wake_all(Controller *controller);

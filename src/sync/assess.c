@@ -41,6 +41,8 @@ static Health item_health(const Sync *sync, const Item *item, bool *final, const
         *message = "it is bound when its first Pod is scheduled";
         return HEALTH_HEALTHY;
     }
+    if (sync->policy.no_built_in_rules && !item->is_hook && !track_has_rule(item->track))
+        return HEALTH_HEALTHY;
     *final = live->final;
     *message = live->message;
     return live->health;

@@ -1,15 +1,15 @@
 /* What must hold before a sync writes. */
-#include "sync/engine.h"
+#include "sync/hooks.h"
 
 #include "io/loop.h"
 
 /* Another Release, or a person, may mend these; nothing tells us when. */
 #define RECHECK_AFTER (10 * SECOND)
-enum { MOST_NAMED = 5 };
 
 bool is_stray(const Sync *sync, const Entry *entry)
 {
-    return !map_get(&sync->items_by_key, entry->id->key);
+    bool hook = entry->hook && (sync->purpose == SYNC_OBSERVE || hooks_include(sync, entry->id));
+    return !hook && !map_get(&sync->items_by_key, entry->id->key);
 }
 
 static Gate recheck_later(Gate gate)
@@ -47,7 +47,7 @@ static bool still_renders(Sync *sync, Map *inventories, const char *release, con
     if (!inventory_load(theirs, err))
         return err_wrap(err, "%s was deployed by Release %s", object_name(id).text, release);
     const Entry *entry = record_find(&theirs->record, id);
-    *out = entry && !entry->orphaned;
+    *out = entry && !entry->orphaned && !theirs->record.disowned;
     return true;
 }
 
@@ -77,39 +77,28 @@ Gate check_ownership(Sync *sync, Span span)
     return gate;
 }
 
-static Gate check_protected(const Sync *sync)
+Gate check_pruning(const Sync *sync)
 {
-    size_t count, found = 0;
-    AUTO_FREE Entry **strays = strays_in_order(sync, &count);
-    AUTO_BUF Buf names = {0};
-    for (size_t i = 0; sync->policy.prune && i < count; i++) {
-        const ObjectId *id = strays[i]->id;
-        const LiveObject *live = track_find(entry_track(sync, strays[i]), id);
-        const char *why;
-        if (decide_fate(strays[i], live, &sync->inventory->owner, &sync->policy, &why) !=
-                FATE_KEEP ||
-            live->keep != KEEP_PROTECTED ||
-            (sync->host.wanted_by && sync->host.wanted_by(sync->host.context, id->key)))
-            continue;
-        if (found++ < MOST_NAMED)
-            buf_addf(&names, "%s%s", names.len ? ", " : "", object_name(id).text);
-    }
-    if (found > MOST_NAMED)
-        buf_addf(&names, " and %zu more", found - MOST_NAMED);
-    if (found == 0)
+    /* These two keep what is protected, and go on. */
+    bool recorded = sync_matches_record(sync);
+    const Run *run = &sync_record(sync)->run;
+    if (sync->purpose == SYNC_REMOVE ||
+        (sync_is_recorded(sync) ? run->kind : sync->kind) == RUN_ROLLBACK)
         return gate_go();
-    return gate_stop(REASON_PRUNE_PROTECTED,
-                     "this sync would prune %s, annotated prune: never. Put it back in the "
-                     "render, or remove the annotation first",
-                     buf_text(&names));
+    SyncPolicy policy = sync->policy;
+    policy.allow_mass_prune |= recorded && run->mass_prune_allowed;
+    World world = sync_world(sync);
+    return plan_prune_guard(sync_record(sync), &world, &policy);
 }
 
-/* user is the first object in the namespace, or NULL for the inventory, which comes before all. */
+/* user is the first object in the namespace, or NULL for the inventory. That and hooks come before
+ * all waves. */
 static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrList *missing)
 {
     AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", name);
     const Item *rendered = map_get(&sync->items_by_key, id->key);
-    if (rendered && (item_live(rendered) || (user && rendered->rule.number <= user->rule.number)))
+    bool early = !user || user->is_hook;
+    if (rendered && (item_live(rendered) || (!early && rendered->rule.number <= user->rule.number)))
         return gate_go();
     AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, name);
     AUTO_JSON json_t *found = NULL;
@@ -120,7 +109,7 @@ static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrL
                                             : sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     if (found)
         return gate_go();
-    if (rendered && user)
+    if (rendered && !early)
         return gate_stop(REASON_INVALID,
                          "%s: %s is in wave %d, before its Namespace (%s) in wave %d", user->place,
                          object_name(user->id).text, user->rule.number, rendered->place,
@@ -144,12 +133,55 @@ static Gate check_namespaces(Sync *sync, StrList *missing)
     map_put(&checked, sync->inventory->namespace, sync);
     if (!inventory_exists(sync->inventory))
         gate = check_namespace(sync, sync->inventory->namespace, NULL, missing);
-    for (size_t i = 0; i < sync->all.count && gate.answer == GATE_GO; i++) {
-        const Item *item = &sync->all.items[i];
+    for (size_t i = 0; i < sync->hook_count + sync->all.count && gate.answer == GATE_GO; i++) {
+        const Item *item =
+            i < sync->hook_count ? &sync->hooks[i].item : &sync->all.items[i - sync->hook_count];
         const char *name = item->id->namespace;
         if (*name && !map_put(&checked, name, sync) && !item_live(item))
             gate = check_namespace(sync, name, item, missing);
     }
+    return gate;
+}
+
+typedef struct {
+    Sync *sync;
+    Entry **strays;
+} Unseen;
+
+static bool look_at_unseen(void *context, size_t index, Err *err)
+{
+    const Unseen *unseen = context;
+    Sync *sync = unseen->sync;
+    const Entry *entry = unseen->strays[index];
+    const Resource *resource =
+        discovery_find(sync->inventory->target->discovery, entry->id->group, NULL, entry->id->kind);
+    if (!resource || !entry->uid || track_find(entry_track(sync, entry), entry->id))
+        return true;
+    AUTO_FREE char *path = resource_path(resource, entry->id->namespace, entry->id->name);
+    AUTO_JSON json_t *object = NULL;
+    /* What cannot be read now is not deleted either. */
+    if (kube_get(sync_kube(sync), path, ACCEPT_METADATA, &object, err) && object) {
+        LiveObject *live = NEW(LiveObject);
+        live_object_read(live, object);
+        map_put(&sync->unseen, entry->id->key, live);
+    }
+    return true;
+}
+
+/* The guards also count strays that have lost our label, and so are not watched. */
+static Gate check_pruning_afresh(Sync *sync)
+{
+    size_t count;
+    AUTO_FREE Entry **strays = strays_in_order(sync, &count);
+    Err err;
+    task_each(sync->policy.prune ? count : 0, KUBE_WINDOW, look_at_unseen, &(Unseen){sync, strays},
+              &err);
+    Gate gate = check_pruning(sync);
+    MAP_EACH (&sync->unseen, slot) {
+        live_object_clear(slot->value);
+        free(slot->value);
+    }
+    map_free(&sync->unseen);
     return gate;
 }
 
@@ -162,7 +194,7 @@ Gate check_before_begin(Sync *sync, StrList *missing)
                          "the render has no objects, so nothing was applied or pruned. Check the "
                          "paths and values; to remove everything, delete %s",
                          sync->inventory->release);
-    Gate gate = check_protected(sync);
+    Gate gate = check_pruning_afresh(sync);
     if (gate.answer == GATE_GO)
         gate = check_ownership(sync, sync->all);
     return gate.answer == GATE_GO ? check_namespaces(sync, missing) : gate;

@@ -23,11 +23,13 @@ static const char *why_foreign(const Entry *entry, const LiveObject *live, const
     bool labelled_ours = digest_eq(&live->owner, owner);
     if (*live->owner.hex && !labelled_ours)
         return "it belongs to another Release now";
-    if (entry->uid)
-        return str_eq(entry->uid, live->uid) ? NULL : "someone else has made it again";
-    /* The sync ended between recording it and learning its UID. A label can be copied; our field
-     * manager comes only from our write. */
-    return labelled_ours && *live->fields.hex ? NULL : "convoy did not write it";
+    if (entry->uid && str_eq(entry->uid, live->uid))
+        return NULL;
+    /* A sync may have ended between recording a write and learning the UID. A label can be copied;
+     * our field manager comes only from our write. */
+    if (!*entry->hash.hex && labelled_ours && *live->fields.hex)
+        return NULL;
+    return entry->uid ? "someone else has made it again" : "convoy did not write it";
 }
 
 static const char *why_kept(const Entry *entry, const LiveObject *live, const SyncPolicy *policy)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sync/live.h"
+#include "sync/policy.h"
 #include "sync/record.h"
-#include "sync/sync.h"
 
 typedef enum {
     STATE_SYNCED,

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "manifest/redact.h"
-#include "sync/decide.h"
+#include "sync/plan.h"
 #include "sync/store.h"
+#include "sync/sync.h"
 
 /* Why an object is not healthy, as last looked up. */
 typedef struct {
@@ -26,9 +27,13 @@ typedef struct Item {
     const struct Item *crd; /* the one in this render that defines its kind */
     Track *track;           /* NULL until its kind is served */
     Explanation *explanation;
+    Millis written_at; /* steady clock */
     Millis repaired_at;
     unsigned repairs;
-    bool shared_crd, expires, may_replace, has_replicas;
+    int32_t floor, first_replicas; /* if floored */
+    uint64_t autoscaler_checked;   /* the version at which `autoscaled` was found */
+    bool floored, autoscaled;
+    bool is_hook, shared_crd, expires, may_replace, has_replicas;
     bool borrowed;  /* a shared CRD that another Release looks after */
     bool repairing; /* its next write corrects drift */
 } Item;
@@ -44,10 +49,19 @@ typedef struct {
     Span span;
 } Wave;
 
+typedef struct {
+    Item item; /* its body lacks what differs between runs */
+    HookRule rule;
+    bool generated;       /* its name is only the prefix of those of its runs */
+    int64_t time_to_live; /* of a Job, held back until the outcome is stored; negative if none */
+} Hook;
+
 typedef enum { SYNC_APPLY, SYNC_REMOVE, SYNC_OBSERVE } SyncPurpose;
 
 struct Sync {
     SyncPurpose purpose;
+    RunKind kind;
+    bool stored; /* its render comes from the history */
     Inventory *inventory;
     SyncPolicy policy;
     SyncHost host;
@@ -56,11 +70,15 @@ struct Sync {
     Map items_by_key;
     Wave *waves;
     size_t wave_count;
+    Hook *hooks; /* in the order of running */
+    size_t hook_count;
+    Item *active_hook;
+    json_t *lifecycle; /* of a removal, until its hooks are prepared */
+    bool hooks_prepared;
     Digest id;
     char *revision, *namespace;
-    Bundle *unstored;   /* until the inventory is known to hold it */
-    Buf packed_bundle;  /* the same, once the record names it */
-    BlobRef superseded; /* the stored render that it replaces */
+    Bundle *unstored;  /* until the inventory is known to hold it */
+    Buf packed_bundle; /* the same, once the record names it */
     Redactor redactor;
 
     Map tracks; /* by "group/kind/namespace" */
@@ -68,9 +86,11 @@ struct Sync {
     Task *explainer;
     Item *explaining;
     Watch *inventory_watch;
+    Map unseen; /* while the guards look: LiveObjects of strays that no track holds */
     Map spared; /* keys of the orphans that were looked at and kept */
 
-    bool restart, begun, overtaken, previewing;
+    bool has_floors, restart, begun, overtaken, previewing;
+    bool failure_settled; /* the run has failed, and its hooks for that are done */
     unsigned failures;
     Gate *failure; /* the answer until its look_again, after a write was refused */
 };
@@ -92,6 +112,16 @@ Kube *sync_kube(const Sync *sync);
 bool sync_matches_record(const Sync *sync);
 bool sync_has_health_gate(const Sync *sync);
 
+World sync_world(const Sync *sync);
+void item_clear(Item *item);
+/* Its body as a tree. */
+json_t *item_object(const Item *item);
+
+/* prepare.c */
+/* An object as the body of an apply. The caller frees it. */
+char *body_text(const json_t *object);
+bool prepare_delete_hooks(Sync *sync, Err *err);
+
 /* observe.c */
 /* Loads the inventory, and has a current view of every kind in it and in the render. */
 bool observe_all(Sync *sync, Err *err);
@@ -100,12 +130,14 @@ bool observe_span(Sync *sync, Span span, Err *err);
 void observe_inventory(Sync *sync);
 void observe_begin(Sync *sync);
 void observe_end(Sync *sync);
+void drop_tracks(Sync *sync);
 const LiveObject *item_live(const Item *item);
 ObjectState item_state(const Sync *sync, const Item *item);
 Track *entry_track(const Sync *sync, const Entry *entry);
 
 /* checks.c: each gives Go or Stop, and writes nothing. */
 Gate check_ownership(Sync *sync, Span span);
+Gate check_pruning(const Sync *sync);
 /* All that must hold before the first write. *missing gets the namespaces that we must make. */
 Gate check_before_begin(Sync *sync, StrList *missing);
 /* Not rendered, or all of them for a removal. */
@@ -114,12 +146,34 @@ bool is_stray(const Sync *sync, const Entry *entry);
 /* apply.c */
 /* Writes the item and notes the result in its entry, which must exist. */
 bool apply_item(Sync *sync, Item *item, Err *err);
+/* Notes that object is the result of writing the item. */
+bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err);
 /* The object as the server would store it. *replaces is set if that takes a replacement. */
 json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err);
 
-/* step.c */
-/* Stores the record and takes the lock. */
+/* replicas.c */
+/* Notes the counts that are live, and finds out who scales those that are under their floor. */
+bool replicas_observe(Sync *sync, Err *err);
+void replicas_note(Sync *sync, Entry *entry, const LiveObject *live);
+bool item_is_under_floor(const Item *item, const LiveObject *live);
+int32_t replicas_to_create(const Item *item, const Entry *entry);
+/* Brings *object up to its floor, unless an autoscaler looks after it. */
+bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err);
+
+/* begin.c */
+/* A command that finds its own render complete and untouched has nothing to begin. */
+bool nothing_to_begin(Sync *sync);
+Gate begin_run(Sync *sync);
+/* Has the record name our bundle, unless it holds one that gives the same objects. */
+void name_bundle(Sync *sync);
+/* Stores the record, and our bundle with it, and takes the lock. */
 bool sync_lock(Sync *sync, Err *err);
+Gate rolled_back_gate(const Sync *sync);
+
+/* course.c */
+Gate advance_apply(Sync *sync);
+Gate advance_removal(Sync *sync);
+Gate failed_run_gate(const Run *run);
 
 /* waves.c */
 Entry *entry_prepare(Sync *sync, Item *item);
@@ -128,7 +182,10 @@ Gate run_waves(Sync *sync);
 /* prune.c */
 /* Strays in the order of deletion. The caller frees the array. */
 Entry **strays_in_order(const Sync *sync, size_t *count);
-Gate run_prune(Sync *sync);
+
+typedef enum { PRUNE_CONTENTS, /* not yet Namespaces and CRDs */ PRUNE_ALL } PruneScope;
+
+Gate run_prune(Sync *sync, PruneScope scope);
 
 /* assess.c */
 Verdict item_verdict(const Sync *sync, const Item *item);

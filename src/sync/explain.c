@@ -46,7 +46,39 @@ static json_t *pods_of(Kube *kube, const ObjectId *id, json_t *object)
                           MOST_PODS, &err);
 }
 
-static void add_log(Sync *sync, const char *namespace, Cause *cause)
+static void find_secret_names(json_t *value, StrList *names)
+{
+    const char *name = json_str(value, "secretKeyRef.name") ?: json_str(value, "secretRef.name")
+                       ?: json_str(value, "secret.secretName") ?: json_str(value, "secret.name");
+    if (name && !strlist_has(names, name))
+        strlist_add(names, name);
+    const char *key;
+    size_t i;
+    json_t *member;
+    json_object_foreach (value, key, member)
+        find_secret_names(member, names);
+    json_array_foreach (value, i, member)
+        find_secret_names(member, names);
+}
+
+/* A Pod may print what it was given. False if some of that cannot be read, and so not masked. */
+static bool learn_secrets_of(Kube *kube, const json_t *pod, Redactor *redactor)
+{
+    AUTO_STRLIST StrList names = {0};
+    find_secret_names(json_at(pod, "spec"), &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path =
+            resource_path(&resource_secrets, json_str(pod, "metadata.namespace"), names.items[i]);
+        AUTO_JSON json_t *secret = NULL;
+        Err err;
+        if (!kube_get(kube, path, NULL, &secret, &err))
+            return false;
+        redactor_add_object(redactor, secret);
+    }
+    return true;
+}
+
+static void add_log(Sync *sync, const char *namespace, const Redactor *given, Cause *cause)
 {
     AUTO_FREE char *pod = resource_path(&resource_pods, namespace, cause->log_pod);
     AUTO_FREE char *path = xasprintf("%s/log?tailLines=5&limitBytes=16384", pod);
@@ -58,15 +90,9 @@ static void add_log(Sync *sync, const char *namespace, Cause *cause)
     if (!kube_send(sync_kube(sync), &request, &reply, &err))
         return;
     /* Masked before the lines are shortened, which could cut a value in two. */
-    AUTO_BUF Buf masked = {0};
-    char *rest = reply.body.data;
-    for (const char *line; (line = strsep(&rest, "\n"));) {
-        char shown[MESSAGE_SIZE];
-        message_format(shown, "%s", line);
-        redactor_apply(&sync->redactor, shown);
-        buf_addf(&masked, "%s\n", shown);
-    }
-    cause_add_log(cause, buf_text(&masked));
+    AUTO_FREE char *half_masked = redactor_mask(given, buf_text(&reply.body));
+    AUTO_FREE char *masked = redactor_mask(&sync->redactor, half_masked);
+    cause_add_log(cause, masked);
 }
 
 static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *cause)
@@ -74,8 +100,12 @@ static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *ca
     Kube *kube = sync_kube(sync);
     AUTO_JSON json_t *pods = pods_of(kube, id, object);
     if (pods && cause_from_pods(pods, cause)) {
-        if (cause->log_pod)
-            add_log(sync, id->namespace, cause);
+        Redactor given = {0};
+        if (cause->log_pod &&
+            learn_secrets_of(kube, json_find(pods, "metadata.name", cause->log_pod), &given))
+            add_log(sync, id->namespace, &given, cause);
+        redactor_apply(&given, cause->text); /* a termination message is the Pod's own words too */
+        redactor_free(&given);
         return true;
     }
     /* A Pod that cannot mount a volume says so only in an event. */

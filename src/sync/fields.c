@@ -1,9 +1,7 @@
 #include "sync/fields.h"
 
 #include "base/str.h"
-#include "sync/identity.h"
-
-#define REPLICAS_MANAGER FIELD_MANAGER "-replicas"
+#include "manifest/floor.h"
 
 static bool is_entry_of(const json_t *entry, const char *manager, const char *operation)
 {
@@ -24,13 +22,15 @@ static json_t *our_entry(const json_t *object)
     return find_entry(json_at(object, "metadata.managedFields"), FIELD_MANAGER, "Apply");
 }
 
-static void add_names(Buf *text, const json_t *fields)
+static void add_names(Buf *text, const json_t *fields, const json_t *except)
 {
     const char *name;
     const json_t *below;
     json_object_foreach ((json_t *)fields, name, below) {
+        if (below == except)
+            continue;
         buf_add(text, name, strlen(name) + 1);
-        add_names(text, below);
+        add_names(text, below, except);
         buf_add(text, "", 1);
     }
 }
@@ -44,7 +44,9 @@ Digest fields_fingerprint(const json_t *object)
      * not record. */
     AUTO_BUF Buf text = {0};
     buf_adds(&text, json_text(ours, "time"));
-    add_names(&text, json_at(ours, "fieldsV1"));
+    /* Under a floor we set the count only to create, so whoever scales it causes no drift. */
+    add_names(&text, json_at(ours, "fieldsV1"),
+              object_has_floor(object) ? json_at(ours, "fieldsV1.f:spec.f:replicas") : NULL);
     return digest_of(text.data, text.len);
 }
 
@@ -53,13 +55,43 @@ bool fields_own_replicas(const json_t *object)
     return json_at(our_entry(object), "fieldsV1.f:spec.f:replicas") != NULL;
 }
 
+bool fields_only_ours(const json_t *object)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "metadata.managedFields"), i, entry)
+        if (!str_starts(json_str(entry, "manager"), FIELD_MANAGER) &&
+            !json_str(entry, "subresource"))
+            return false;
+    return true;
+}
+
 static bool is_predecessor(const json_t *entry, bool adopt)
 {
+    static const char *const deployers[] = {"kubectl-client-side-apply",
+                                            "kubectl-last-applied",
+                                            "helm",
+                                            "helm-controller",
+                                            "kustomize-controller",
+                                            "argocd-controller",
+                                            "argocd-application-controller"};
     /* Our own patches, which prepare an apply, are always folded in. */
     if (is_entry_of(entry, FIELD_MANAGER, "Update"))
         return true;
-    return adopt && (is_entry_of(entry, "kubectl-client-side-apply", "Update") ||
-                     is_entry_of(entry, "kubectl", "Apply"));
+    for (size_t i = 0; adopt && i < COUNT(deployers); i++)
+        if (is_entry_of(entry, deployers[i], "Update") || is_entry_of(entry, deployers[i], "Apply"))
+            return true;
+    return adopt && is_entry_of(entry, "kubectl", "Apply");
+}
+
+/* Those tools are also the controllers of their own kinds, and what they set as such is not ours to
+ * drop. */
+static json_t *deployed_fields(const json_t *entry)
+{
+    json_t *fields = json_at(entry, "fieldsV1");
+    json_object_del(fields, "f:status");
+    json_object_del(json_at(fields, "f:metadata"), "f:finalizers");
+    return fields;
 }
 
 static json_t *ensure_entry(json_t *entries, const char *manager, const json_t *like)
@@ -86,7 +118,7 @@ json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt)
         if (is_predecessor(entry, adopt))
             json_object_update_recursive(
                 json_ensure(ensure_entry(after, FIELD_MANAGER, entry), "fieldsV1"),
-                json_at(entry, "fieldsV1"));
+                deployed_fields(entry));
 
     json_t *ours = find_entry(after, FIELD_MANAGER, "Apply");
     json_t *spec = json_at(ours, "fieldsV1.f:spec");
@@ -95,4 +127,26 @@ json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt)
         changed = true;
     }
     return changed ? TAKE(after) : NULL;
+}
+
+static json_t *emptying_patch(json_t *owned, const json_t *desired)
+{
+    AUTO_JSON json_t *patch = json_object();
+    const char *name;
+    json_t *below;
+    json_object_foreach (owned, name, below) {
+        if (!str_starts(name, "f:") || !json_is_object(desired))
+            continue;
+        json_t *change = json_object_size(desired) == 0
+                             ? json_null()
+                             : emptying_patch(below, json_object_get(desired, name + 2));
+        if (change)
+            json_object_set_new(patch, name + 2, change);
+    }
+    return json_object_size(patch) ? TAKE(patch) : NULL;
+}
+
+json_t *fields_emptying_patch(const json_t *live, const json_t *desired)
+{
+    return emptying_patch(json_at(our_entry(live), "fieldsV1"), desired);
 }

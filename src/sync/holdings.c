@@ -48,7 +48,8 @@ static bool may_go(const Search *search, const ObjectId *id, const json_t *objec
         return false;
     const Entry *entry = record_find(sync_record(sync), id);
     if (entry)
-        return sync->previewing && is_stray(sync, entry); /* a real run would have deleted it */
+        return entry->hook ||
+               (sync->previewing && is_stray(sync, entry)); /* a real run deletes it first */
     const char *owner = sync->inventory->owner.hex;
     return search->namespace &&
            (is_byproduct(id, object) || has_owner_nearby(sync, object) ||

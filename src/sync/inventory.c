@@ -54,7 +54,7 @@ void inventory_close(Inventory *inventory)
 
 BlobHome inventory_home(const Inventory *inventory)
 {
-    return (BlobHome){inventory->target->kube, inventory->namespace, &inventory->owner};
+    return (BlobHome){inventory->target->store, inventory->namespace, &inventory->owner};
 }
 
 bool inventory_exists(const Inventory *inventory)
@@ -96,14 +96,29 @@ static bool read_record(const Inventory *inventory, const json_t *secret, Record
            record_decode(buf_text(&text), text.len, out, err);
 }
 
+/* Deleting a namespace deletes the Secret and the Release together. What the Release deployed
+ * elsewhere can then only be found by the record in memory. */
+static bool has_lost_its_home(const Inventory *inventory)
+{
+    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, inventory->namespace);
+    AUTO_JSON json_t *namespace = NULL;
+    Err err;
+    return inventory_exists(inventory) &&
+           kube_get(inventory->target->store, path, ACCEPT_METADATA, &namespace, &err) &&
+           (!namespace || json_str(namespace, "metadata.deletionTimestamp"));
+}
+
 static bool load_once(Inventory *inventory, Err *err)
 {
     AUTO_FREE char *path = secret_path(inventory);
     AUTO_JSON json_t *secret = NULL;
     Record record = {0};
-    if (!kube_get(inventory->target->kube, path, NULL, &secret, err) ||
+    if (!kube_get(inventory->target->store, path, NULL, &secret, err) ||
         (secret && !read_record(inventory, secret, &record, err)))
         return false;
+    inventory->homeless = !secret && has_lost_its_home(inventory);
+    if (inventory->homeless)
+        return inventory->loaded = true;
     record_clear(&inventory->record);
     inventory->record = record;
     inventory->overflow = overflow_of(secret);
@@ -139,7 +154,7 @@ Gate inventory_lock_gate(Inventory *inventory)
 {
     if (!inventory->other_holder)
         return gate_go();
-    if (kube_server_time(inventory->target->kube) > inventory->other_until) {
+    if (kube_server_time(inventory->target->store) > inventory->other_until) {
         inventory->sweep_owed = true; /* its holder died, perhaps between two writes */
         return gate_go();
     }
@@ -153,7 +168,7 @@ Gate inventory_lock_gate(Inventory *inventory)
  */
 static bool write_secret(Inventory *inventory, KubeRequest request, json_t *body, Err *err)
 {
-    Kube *kube = inventory->target->kube;
+    Kube *kube = inventory->target->store;
     AUTO_FREE char *path = secret_path(inventory);
     AUTO_FREE char *collection = resource_path(&resource_secrets, inventory->namespace, NULL);
     const char *method = request.method;
@@ -192,7 +207,7 @@ static void add_lock(const Inventory *inventory, json_t *secret)
     json_t *annotations = json_ensure(secret, "metadata.annotations");
     json_set_text(annotations, ANNOTATION_LOCKED_BY, holder);
     json_set_text(annotations, ANNOTATION_LOCKED_UNTIL,
-                  time_text(kube_server_time(inventory->target->kube) + LEASE).text);
+                  time_text(kube_server_time(inventory->target->store) + LEASE).text);
 }
 
 static void renew_lock(void *context)
@@ -233,6 +248,13 @@ static json_t *build_secret(const Inventory *inventory, const Buf *packed, const
     return secret;
 }
 
+static void discard(Inventory *inventory, const BlobRef *blob)
+{
+    BlobHome home = inventory_home(inventory);
+    Err err;
+    inventory->sweep_owed |= !blob_delete(&home, blob, &err);
+}
+
 static bool write_record(Inventory *inventory, bool locked, Err *err)
 {
     AUTO_BUF Buf packed = {0};
@@ -258,12 +280,16 @@ static bool write_record(Inventory *inventory, bool locked, Err *err)
     BlobRef replaced = inventory->overflow;
     inventory->overflow = overflow;
     if (!digest_eq(&replaced.digest, &overflow.digest))
-        inventory_discard(inventory, &replaced);
+        discard(inventory, &replaced);
     return true;
 }
 
 static bool save(Inventory *inventory, bool locked, Err *err)
 {
+    if (inventory->homeless) {
+        inventory->dirty = false;
+        return inventory_may_write(inventory, err);
+    }
     if (!mutex_lock(&inventory->writing, err))
         return false;
     bool ok = write_record(inventory, locked, err);
@@ -281,13 +307,33 @@ bool inventory_save_locked(Inventory *inventory, Err *err)
     return true;
 }
 
+/* Under the lock, so that nobody can name one of them again meanwhile. */
+static void collect_garbage(Inventory *inventory)
+{
+    Record *record = &inventory->record;
+    size_t count = record->history_count + 2;
+    AUTO_FREE BlobRef *named = xcalloc(count, sizeof *named);
+    for (size_t age = 0; age <= record->history_count; age++)
+        named[age] = record_run(record, age)->bundle;
+    named[count - 1] = inventory->overflow;
+    while (record->garbage_count) {
+        BlobRef blob = record->garbage[--record->garbage_count];
+        bool wanted = false;
+        for (size_t i = 0; i < count; i++)
+            wanted |= digest_eq(&named[i].digest, &blob.digest);
+        if (!wanted)
+            discard(inventory, &blob);
+    }
+    BlobHome home = inventory_home(inventory);
+    Err err;
+    if (inventory->sweep_owed)
+        inventory->sweep_owed = !blob_sweep(&home, named, count, &err);
+}
+
 bool inventory_save_unlocked(Inventory *inventory, Err *err)
 {
-    if (inventory->sweep_owed && inventory_may_write(inventory, err)) {
-        BlobHome home = inventory_home(inventory);
-        BlobRef keep[] = {inventory->overflow, inventory->record.bundle};
-        inventory->sweep_owed = !blob_sweep(&home, keep, COUNT(keep), err);
-    }
+    if (inventory_may_write(inventory, err))
+        collect_garbage(inventory);
     /* If this write fails, the lock runs out by itself. */
     drop_lock(inventory);
     return save(inventory, false, err);
@@ -300,15 +346,25 @@ bool inventory_is_locked(const Inventory *inventory)
 
 bool inventory_may_write(const Inventory *inventory, Err *err)
 {
+    if (inventory->homeless)
+        return inventory->record.run.state == RUN_REMOVING ||
+               err_set(err, "namespace %s is being deleted", inventory->namespace);
     return clock_steady() < inventory->held_until ||
            err_set(err, "the lock of %s was lost", inventory->release);
 }
 
-void inventory_discard(Inventory *inventory, const BlobRef *blob)
+bool inventory_disown(Inventory *inventory, Err *err)
 {
-    BlobHome home = inventory_home(inventory);
-    Err err;
-    inventory->sweep_owed |= !blob_delete(&home, blob, &err);
+    if (!inventory_load(inventory, err))
+        return false;
+    if (!inventory_exists(inventory) || inventory->homeless || inventory->record.disowned)
+        return true;
+    Gate lock = inventory_lock_gate(inventory);
+    if (lock.answer != GATE_GO)
+        return err_set(err, "%s", lock.message);
+    inventory->record.disowned = true;
+    inventory->loaded = inventory_save_unlocked(inventory, err);
+    return inventory->loaded;
 }
 
 bool inventory_forget(Inventory *inventory, Err *err)
@@ -316,7 +372,7 @@ bool inventory_forget(Inventory *inventory, Err *err)
     BlobHome home = inventory_home(inventory);
     if (!inventory_load(inventory, err))
         return false;
-    if (!inventory_exists(inventory))
+    if (!inventory_exists(inventory) || inventory->homeless)
         return true;
     /* Emptied first, so that a kill leaves neither a record without its parts nor the reverse. */
     record_clear(&inventory->record);
@@ -361,7 +417,7 @@ Watch *inventory_watch(const Inventory *inventory, const WatchHandlers *handlers
     AUTO_FREE char *name = secret_name(inventory);
     AUTO_FREE char *fields = xasprintf("metadata.name=%s", name);
     Collection collection = {&resource_secrets, inventory->namespace, NULL, fields, true};
-    return watch_start(inventory->target->kube, &collection, handlers);
+    return watch_start(inventory->target->store, &collection, handlers);
 }
 
 Digest inventory_sync_of(const json_t *secret)

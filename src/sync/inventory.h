@@ -15,8 +15,9 @@ void inventory_close(Inventory *inventory);
 bool inventory_load(Inventory *inventory, Err *err);
 /* As of the last load. */
 bool inventory_exists(const Inventory *inventory);
-/* Deletes the record, and leaves what it lists in place. */
-bool inventory_forget(Inventory *inventory, Err *err);
+/* Lets any other Release take its objects. The record and its stored renders stay, so that a later
+ * sync of this name goes on with no write, and with a chart's passwords as they are. */
+bool inventory_disown(Inventory *inventory, Err *err);
 
 /* [{name, namespace}] of the inventories in a namespace, or in all if that is NULL. */
 json_t *inventory_list(Kube *kube, const char *namespace, Err *err);

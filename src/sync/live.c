@@ -1,6 +1,8 @@
 #include "sync/live.h"
 
 #include "base/map.h"
+#include "health/custom.h"
+#include "manifest/floor.h"
 #include "sync/fields.h"
 
 typedef LIST_HEAD(, Listener) Listeners;
@@ -17,13 +19,13 @@ struct Track {
     char *key;
     const Resource *resource;
     bool with_status;
+    json_t *rule;
     size_t users;
     Watch *watch;
     Map objects; /* by ObjectId.key */
 };
 
-void live_object_read(LiveObject *out, const Resource *resource, const json_t *object,
-                      bool with_status)
+void live_object_read(LiveObject *out, const json_t *object)
 {
     *out = (LiveObject){
         .uid = xstrdup(json_text(object, "metadata.uid")),
@@ -32,13 +34,31 @@ void live_object_read(LiveObject *out, const Resource *resource, const json_t *o
         .owner = digest_parse(json_label(object, LABEL_OWNER)),
         .fields = fields_fingerprint(object),
         .keep = object_keep(object),
-        .assessed = with_status,
+        .replicas = (int32_t)json_int(object, "spec.replicas", -1),
+        .floored = object_has_floor(object),
         .deleting = json_str(object, "metadata.deletionTimestamp") != NULL,
         .owns_replicas = fields_own_replicas(object),
     };
-    if (!with_status)
-        return;
-    Verdict verdict = health_assess(resource->group, resource->kind, object);
+}
+
+static Verdict assess_by_rule(const Track *track, json_t *object)
+{
+    const Resource *resource = track->resource;
+    /* The items of a list lack these, and scripts look at them. */
+    AUTO_JSON json_t *whole = json_copy(object);
+    AUTO_FREE char *api_version =
+        xasprintf("%s%s%s", resource->group, *resource->group ? "/" : "", resource->version);
+    json_set_text(whole, "apiVersion", api_version);
+    json_set_text(whole, "kind", resource->kind);
+    return health_rule_assess(track->rule, whole);
+}
+
+static void assess(const Track *track, json_t *object, LiveObject *out)
+{
+    Verdict verdict = track->rule
+                          ? assess_by_rule(track, object)
+                          : health_assess(track->resource->group, track->resource->kind, object);
+    out->assessed = true;
     out->health = verdict.health;
     out->final = verdict.final;
     out->message = *verdict.message ? xstrdup(verdict.message) : NULL;
@@ -80,7 +100,8 @@ static bool differs(const LiveObject *a, const LiveObject *b)
 {
     return !str_eq(a->uid, b->uid) || !digest_eq(&a->owner, &b->owner) ||
            !digest_eq(&a->fields, &b->fields) || a->health != b->health || a->final != b->final ||
-           a->keep != b->keep || a->deleting != b->deleting || !str_eq(a->message, b->message);
+           (b->floored && a->replicas != b->replicas) || a->keep != b->keep ||
+           a->deleting != b->deleting || !str_eq(a->message, b->message);
 }
 
 static void on_object(void *context, json_t *object, bool deleted)
@@ -96,7 +117,9 @@ static void on_object(void *context, json_t *object, bool deleted)
         return;
     }
     LiveObject *fresh = NEW(LiveObject);
-    live_object_read(fresh, track->resource, object, track->with_status);
+    live_object_read(fresh, object);
+    if (track->with_status)
+        assess(track, object, fresh);
     fresh->listing = watch_listing(track->watch);
     if (deleted)
         map_remove(&track->objects, id->key);
@@ -154,19 +177,23 @@ bool live_is_watching(const Live *live)
     return live->mode != LIVE_SNAPSHOT;
 }
 
-Track *live_track(Live *live, const Resource *resource, const char *namespace, bool with_status)
+Track *live_track(Live *live, const Resource *resource, const char *namespace, bool with_status,
+                  const json_t *rule)
 {
     if (live->mode == LIVE_CLUSTER) {
         namespace = "";
         with_status = true; /* one watch serves all, so it serves the most demanding */
     }
-    with_status = with_status && health_reads_status(resource->group, resource->kind);
-    AUTO_FREE char *key = xasprintf("%s/%s/%s/%s/%d", resource->group, resource->version,
-                                    resource->plural, namespace, with_status);
+    with_status = rule || (with_status && health_reads_status(resource->group, resource->kind));
+    AUTO_FREE char *rule_text = rule ? json_to_text(rule) : NULL;
+    AUTO_FREE char *key =
+        xasprintf("%s/%s/%s/%s/%d/%s", resource->group, resource->version, resource->plural,
+                  namespace, with_status, rule ? digest_of_text(rule_text).hex : "");
     Track *track = map_get(&live->tracks, key);
     if (!track) {
         track = NEW(Track);
-        *track = (Track){live, TAKE(key), resource, with_status, 0, NULL, {0}};
+        *track =
+            (Track){live, TAKE(key), resource, with_status, json_deep_copy(rule), 0, NULL, {0}};
         map_put(&live->tracks, track->key, track);
         Collection collection = {resource, namespace, LABEL_OWNER, NULL, !with_status};
         WatchHandlers handlers = {track, on_object, on_listed, on_failure_change};
@@ -186,6 +213,7 @@ void track_release(Track *track)
     MAP_EACH (&track->objects, entry)
         object_free(entry->value);
     map_free(&track->objects);
+    json_decref(track->rule);
     free(track->key);
     free(track);
 }
@@ -201,6 +229,16 @@ bool track_ready(Track *track, Err *err)
 bool track_reads_status(const Track *track)
 {
     return track->with_status;
+}
+
+bool track_has_rule(const Track *track)
+{
+    return track && track->rule;
+}
+
+const Resource *track_resource(const Track *track)
+{
+    return track->resource;
 }
 
 const LiveObject *track_find(const Track *track, const ObjectId *id)

@@ -16,14 +16,14 @@ typedef struct {
     uint64_t version;
     Digest owner, fields;
     unsigned listing;
+    int32_t replicas; /* negative if unknown */
     Health health;
     KeepRule keep;
-    bool assessed, final, deleting, owns_replicas;
+    bool assessed, final, deleting, owns_replicas, floored;
 } LiveObject;
 
-/* Without with_status, or for kinds that have none, an object that exists is healthy. */
-void live_object_read(LiveObject *out, const Resource *resource, const json_t *object,
-                      bool with_status);
+/* As healthy, which is all that metadata can show. */
+void live_object_read(LiveObject *out, const json_t *object);
 void live_object_clear(LiveObject *object);
 
 typedef struct Live Live;
@@ -34,12 +34,16 @@ Live *live_new(Kube *kube, LiveMode mode);
 void live_free(Live *live);
 bool live_is_watching(const Live *live);
 
-/* Starts it if need be, without waiting. Each needs one track_release. */
-Track *live_track(Live *live, const Resource *resource, const char *namespace, bool with_status);
+/* Starts it if need be, without waiting. Each needs one track_release. A health rule (optional)
+ * takes the place of the built-in one. */
+Track *live_track(Live *live, const Resource *resource, const char *namespace, bool with_status,
+                  const json_t *rule);
 void track_release(Track *track);
 /* Waits for the first listing. False while the kind cannot be read. */
 bool track_ready(Track *track, Err *err);
 bool track_reads_status(const Track *track);
+bool track_has_rule(const Track *track);
+const Resource *track_resource(const Track *track);
 /* Valid until the task next waits. A NULL track holds nothing. */
 const LiveObject *track_find(const Track *track, const ObjectId *id);
 /* Takes in the reply to our own write, so that nothing older is believed after it. */

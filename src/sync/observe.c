@@ -1,6 +1,8 @@
 /* A Sync's view of the cluster. */
 #include "sync/engine.h"
 
+#include "health/custom.h"
+
 static char *track_key(const ObjectId *id)
 {
     return xasprintf("%s/%s/%s", id->group, id->kind, id->namespace);
@@ -16,7 +18,10 @@ ObjectState item_state(const Sync *sync, const Item *item)
     const LiveObject *live = item_live(item);
     if (item->borrowed && live)
         return STATE_SYNCED;
-    return decide_state(&item->hash, record_find(sync_record(sync), item->id), live);
+    ObjectState state = decide_state(&item->hash, record_find(sync_record(sync), item->id), live);
+    return state == STATE_SYNCED && item_is_under_floor(item, live) && !item->autoscaled
+               ? STATE_DRIFTED
+               : state;
 }
 
 Track *entry_track(const Sync *sync, const Entry *entry)
@@ -32,10 +37,19 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
     if (track || !resource)
         return track;
     /* The controller's policy may change under a running track. */
-    bool with_status = !sync->policy.one_shot || object_id_is_crd(id) ||
+    bool with_status = !sync->policy.one_shot || object_id_is_crd(id) || sync->has_floors ||
+                       sync->hook_count > 0 || sync->purpose == SYNC_REMOVE ||
                        (sync->policy.health && !sync->policy.skip_final_health) ||
                        sync_has_health_gate(sync);
-    track = live_track(sync->inventory->target->live, resource, id->namespace, with_status);
+    /* The order within a wave rests on what the built-in rule says of a CRD. */
+    const json_t *rule = object_id_is_crd(id) ? NULL
+                                              : health_rule_find(sync->policy.health_rules,
+                                                                 id->group, resource->plural);
+    const Target *target = sync->inventory->target;
+    if (rule && health_rule_version(rule))
+        resource = discovery_find(target->discovery, id->group, health_rule_version(rule), id->kind)
+                       ?: resource;
+    track = live_track(target->live, resource, id->namespace, with_status, rule);
     map_put(&sync->tracks, key, track);
     return track;
 }
@@ -83,7 +97,15 @@ static void drop_track(Sync *sync, const char *key)
     for (size_t i = 0; i < sync->all.count; i++)
         if (sync->all.items[i].track == track)
             sync->all.items[i].track = NULL;
+    if (sync->active_hook && sync->active_hook->track == track)
+        sync->active_hook->track = NULL;
     track_release(track);
+}
+
+void drop_tracks(Sync *sync)
+{
+    MAP_EACH (&sync->tracks, slot)
+        drop_track(sync, slot->key);
 }
 
 static bool track_has_items(const Sync *sync, const Track *track)
@@ -91,7 +113,7 @@ static bool track_has_items(const Sync *sync, const Track *track)
     for (size_t i = 0; i < sync->all.count; i++)
         if (sync->all.items[i].track == track)
             return true;
-    return false;
+    return sync->active_hook && sync->active_hook->track == track;
 }
 
 /* Only this task changes sync->tracks, so it may wait while it walks them. */
@@ -124,7 +146,7 @@ static void take_items_from_record(Sync *sync)
     const Record *record = sync_record(sync);
     MAP_EACH (&record->entries, slot) {
         const Entry *entry = slot->value;
-        if (!entry->orphaned)
+        if (!entry->orphaned && !entry->hook)
             *ARRAY_PUSH(sync->all.items, sync->all.count) = (Item){.id = object_id_copy(entry->id),
                                                                    .hash = entry->hash,
                                                                    .rule.number = entry->wave,
@@ -150,7 +172,8 @@ static bool observe_once(Sync *sync, Millis discovery_age, Err *err)
         start_tracks(sync, sync->all);
     }
     start_stray_tracks(sync);
-    return await_tracks(sync, err) && observe_span(sync, sync->all, err);
+    return await_tracks(sync, err) && observe_span(sync, sync->all, err) &&
+           replicas_observe(sync, err);
 }
 
 bool observe_all(Sync *sync, Err *err)
@@ -178,6 +201,8 @@ static void heard(void *context, const ObjectId *id, const LiveObject *object, b
 {
     Sync *sync = context;
     Entry *entry = id ? record_find(sync_record(sync), id) : NULL;
+    if (entry)
+        replicas_note(sync, entry, object);
     if (entry && entry->expires)
         note_job_outcome(sync, entry, object, gone);
     sync_wake(sync);

@@ -2,6 +2,7 @@
 #include "sync/engine.h"
 
 #include "io/loop.h"
+#include "manifest/floor.h"
 #include "manifest/mutation.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
@@ -65,7 +66,7 @@ static const Resource *resolve_kind(Preparation *preparation, const json_t *obje
 }
 
 /* The server reads an apply as YAML, which forbids or folds these where JSON allows them raw. */
-static char *body_text(const json_t *object)
+char *body_text(const json_t *object)
 {
     AUTO_FREE char *json = json_to_text(object);
     Buf text = {0};
@@ -87,50 +88,137 @@ static char *body_text(const json_t *object)
     }
 }
 
-static bool add_item(Preparation *preparation, json_t *object, size_t position, Err *err)
+/* Mutates and checks object, marks it as ours, and fills in all of *item but its body. */
+static bool read_item(Preparation *preparation, json_t *object, Item *item, Err *err)
 {
     Sync *sync = preparation->sync;
-    const RenderedObject *rendered = &preparation->bundle->render.objects[position];
-    if (object_hook(object) == HOOK_SKIP)
-        return true;
-    if (object_hook(object) == HOOK_LIFECYCLE)
-        return err_input(err,
-                         "metadata.annotations: it is a hook, and convoy does not run hooks yet");
-    const Resource *resource;
-    if (!object_normalize(object, err) || !(resource = resolve_kind(preparation, object, err)))
+    const Resource *resource = resolve_kind(preparation, object, err);
+    if (!resource)
         return false;
     AUTO_FREE char *namespace = xstrdup(
         resource->namespaced ? str_or(json_str(object, "metadata.namespace"), sync->namespace)
                              : "");
+    if (!item->is_hook && !mutations_apply(preparation->bundle->mutations, object, namespace,
+                                           preparation->matched, err))
+        return false;
+    if (!object_normalize(object, err) || !object_wave(object, &item->rule, err) ||
+        !object_floor(object, &item->floor, err))
+        return false;
     json_set_text(json_at(object, "metadata"), "namespace", namespace);
-    if (!mutations_apply(preparation->bundle->mutations, object, namespace, preparation->matched, err))
-        return false;
-    WaveRule rule;
-    if (!object_wave(object, &rule, err))
-        return false;
     json_set_text(json_ensure(object, "metadata.labels"), LABEL_OWNER, sync->inventory->owner.hex);
     json_set_text(json_ensure(object, "metadata.annotations"), ANNOTATION_RELEASE,
                   sync->inventory->release);
     redactor_add_object(&sync->redactor, object);
 
-    Item *item = ARRAY_PUSH(sync->all.items, sync->all.count);
-    *item = (Item){
-        .id = object_id_new(resource->group, resource->kind, namespace,
-                            json_text(object, "metadata.name")),
-        .resource = resource,
-        .body = body_text(object),
-        .place = xstrdup(rendered->place),
-        .rule = rule,
-        .phase = object_phase(object),
-        .position = position,
-        .shared_crd = rendered->shared_crd,
-        .expires =
-            object_is(object, "batch", "Job") && json_at(object, "spec.ttlSecondsAfterFinished"),
-        .may_replace = object_may_replace(object),
-        .has_replicas = json_at(object, "spec.replicas") != NULL,
-    };
-    item->hash = digest_of_text(item->body);
+    item->floored = object_has_floor(object);
+    item->first_replicas = (int32_t)json_int(object, "spec.replicas", 0);
+    if (item->floored)
+        json_object_del(json_at(object, "spec"), "replicas");
+    sync->has_floors |= item->floored;
+    item->id = object_id_new(
+        resource->group, resource->kind, namespace,
+        str_or(json_str(object, "metadata.name"), json_text(object, "metadata.generateName")));
+    item->resource = resource;
+    item->phase = object_phase(object);
+    item->expires =
+        object_is(object, "batch", "Job") && json_at(object, "spec.ttlSecondsAfterFinished");
+    item->may_replace = object_may_replace(object);
+    item->has_replicas = json_at(object, "spec.replicas") != NULL;
     return true;
+}
+
+static void seal(Item *item, const json_t *object, const char *place)
+{
+    item->place = xstrdup(place);
+    item->body = body_text(object);
+    item->hash = digest_of_text(item->body);
+}
+
+static void add_hook(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place)
+{
+    Hook *hook = ARRAY_PUSH(sync->hooks, sync->hook_count);
+    *hook = (Hook){item, *rule, !json_str(object, "metadata.name"),
+                   item.expires ? json_int(object, "spec.ttlSecondsAfterFinished", -1) : -1};
+    hook->item.is_hook = true;
+    hook->item.expires = false;
+    if (item.expires)
+        json_object_del(json_at(object, "spec"), "ttlSecondsAfterFinished");
+    seal(&hook->item, object, place);
+    /* A lifecycle hook's settings are not in its body. */
+    AUTO_BUF Buf settings = {0};
+    buf_add(&settings, rule->occasions, sizeof rule->occasions);
+    buf_addf(&settings, "%d %lld %d%d%d", rule->weight, (long long)rule->timeout, rule->may_fail,
+             rule->delete_on_success, rule->delete_on_failure);
+    digest_add(&hook->item.hash, settings.data, settings.len);
+}
+
+static bool runs_at_deletion(const HookRule *rule)
+{
+    return rule->occasions[HOOK_PRE_DELETE] || rule->occasions[HOOK_POST_DELETE];
+}
+
+static bool add_item(Preparation *preparation, json_t *object, size_t position, Err *err)
+{
+    Sync *sync = preparation->sync;
+    const RenderedObject *rendered = &preparation->bundle->render.objects[position];
+    HookRule rule;
+    /* A test hook's kind need not be served, nor at a deletion that of any other object. */
+    if (object_hook(object) == HOOK_SKIP ||
+        (sync->purpose == SYNC_REMOVE &&
+         !(hook_from_annotations(object, &rule, err) && runs_at_deletion(&rule))))
+        return true;
+    Item item = {.position = position, .shared_crd = rendered->shared_crd};
+    if (!read_item(preparation, object, &item, err))
+        return false;
+    HookKind kind = object_hook(object); /* a mutation may have changed it */
+    bool ok = kind != HOOK_LIFECYCLE || hook_from_annotations(object, &rule, err);
+    if (!ok || kind == HOOK_SKIP) {
+        item_clear(&item);
+    } else if (kind == HOOK_LIFECYCLE) {
+        add_hook(sync, item, object, &rule, rendered->place);
+    } else {
+        seal(&item, object, rendered->place);
+        *ARRAY_PUSH(sync->all.items, sync->all.count) = item;
+    }
+    return ok;
+}
+
+static bool add_lifecycle_hook(void *context, json_t *owned, const HookRule *rule,
+                               const char *place, Err *err)
+{
+    Preparation *preparation = context;
+    Sync *sync = preparation->sync;
+    AUTO_JSON json_t *object = owned;
+    if (sync->purpose == SYNC_REMOVE && !runs_at_deletion(rule))
+        return true;
+    /* Named for the checks, which allow a bare prefix only in annotated hooks. */
+    bool generated = !json_str(object, "metadata.name");
+    if (generated)
+        json_set_text(json_at(object, "metadata"), "name",
+                      json_str(object, "metadata.generateName"));
+    Item item = {.position = preparation->bundle->render.count + sync->hook_count, .is_hook = true};
+    if (!read_item(preparation, object, &item, err))
+        return err_wrap(err, "%s", place);
+    if (generated)
+        json_object_del(json_at(object, "metadata"), "name");
+    add_hook(sync, item, object, rule, place);
+    return true;
+}
+
+static int compare_hooks(const void *left, const void *right)
+{
+    const Hook *a = left, *b = right;
+    if (a->rule.weight != b->rule.weight)
+        return a->rule.weight < b->rule.weight ? -1 : 1;
+    if (a->item.phase != b->item.phase)
+        return a->item.phase < b->item.phase ? -1 : 1;
+    /* Helm and Argo CD go by name, and a lifecycle by its list. */
+    bool listed = str_starts(a->item.place, "lifecycle."),
+         other_listed = str_starts(b->item.place, "lifecycle.");
+    int by_name =
+        listed || other_listed ? listed - other_listed : strcmp(a->item.id->name, b->item.id->name);
+    return by_name ? by_name
+                   : (a->item.position > b->item.position) - (a->item.position < b->item.position);
 }
 
 /* CRDs are read first, because they say what the other kinds are. */
@@ -173,9 +261,7 @@ static bool refuse_duplicates(Sync *sync, Err *err)
         const Item *first = map_get(&seen, item->id->key);
         /* Subcharts often ship the same CRD, and Helm takes the first. */
         if (first && first->shared_crd && item->shared_crd) {
-            free(item->id);
-            free(item->body);
-            free(item->place);
+            item_clear(item);
             continue;
         }
         if (first && ok)
@@ -224,29 +310,59 @@ static void warn_of_idle_mutations(const Preparation *preparation)
     }
 }
 
-static bool prepare(Sync *sync, Err *err)
+static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
 {
-    const Bundle *bundle = sync->unstored;
     Discovery *discovery = sync->inventory->target->discovery;
     if (!mutations_check(bundle->mutations, err) ||
         !discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
         return false;
+    str_assign(&sync->namespace, bundle->namespace);
     AUTO_FREE bool *matched = xcalloc(json_array_size(bundle->mutations), sizeof *matched);
     Preparation preparation = {
         .sync = sync, .bundle = bundle, .discovery = discovery, .matched = matched};
     bool ok = add_items(&preparation, true, err) && add_items(&preparation, false, err) &&
-              refuse_duplicates(sync, err);
+              lifecycle_each(bundle->lifecycle, sync->inventory->name, add_lifecycle_hook,
+                             &preparation, err);
     map_free(&preparation.rendered_kinds);
-    if (!ok)
+    if (sync->hooks)
+        qsort(sync->hooks, sync->hook_count, sizeof *sync->hooks, compare_hooks);
+    if (ok && sync->purpose == SYNC_APPLY)
+        warn_of_idle_mutations(&preparation);
+    return ok;
+}
+
+static bool prepare(Sync *sync, const Bundle *bundle, Err *err)
+{
+    if (!read_bundle(sync, bundle, err) || !refuse_duplicates(sync, err))
         return false;
     put_shared_crds_first(sync->all);
     sync_arrange(sync);
-    if (!link_items(sync, discovery, err))
+    if (!link_items(sync, sync->inventory->target->discovery, err))
         return false;
+    for (size_t i = 0; i < sync->hook_count && sync->all.count > 0; i++)
+        digest_add_text(&sync->id, sync->hooks[i].item.hash.hex);
     sync->revision =
-        bundle->revision ? xstrdup(bundle->revision) : xasprintf("%.12s", sync->id.hex);
-    warn_of_idle_mutations(&preparation);
+        bundle->revision ? xstrdup(bundle->revision) : xstrndup(sync->id.hex, RENDER_REF_DIGITS);
     return true;
+}
+
+bool prepare_delete_hooks(Sync *sync, Err *err)
+{
+    const Run *run = &sync_record(sync)->run;
+    bool has_own = json_at(sync->lifecycle, "preDelete") || json_at(sync->lifecycle, "postDelete");
+    if (sync->hooks_prepared || sync->policy.skip_hooks || !(run->has_delete_hooks || has_own))
+        return true;
+    AUTO_BUNDLE Bundle bundle = {0};
+    if (!inventory_load_bundle(sync->inventory, run, &bundle, err))
+        return false;
+    if (sync->lifecycle) {
+        json_decref(bundle.lifecycle);
+        bundle.lifecycle = json_incref(sync->lifecycle);
+    }
+    sync->hooks_prepared = !bundle.revision || read_bundle(sync, &bundle, err);
+    while (!sync->hooks_prepared && sync->hook_count)
+        item_clear(&sync->hooks[--sync->hook_count].item);
+    return sync->hooks_prepared;
 }
 
 Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, const SyncHost *host,
@@ -256,8 +372,9 @@ Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, c
     sync->unstored = NEW(Bundle);
     *sync->unstored = *bundle;
     *bundle = (Bundle){0};
-    sync->namespace = xstrdup(sync->unstored->namespace);
-    if (prepare(sync, err))
+    sync->redactor = sync->unstored->secrets;
+    sync->unstored->secrets = (Redactor){0};
+    if (prepare(sync, sync->unstored, err))
         return sync;
     redactor_apply(&sync->redactor, err->text);
     sync_free(sync);

@@ -1,4 +1,5 @@
 /* What a sync would do. Nothing here writes. */
+#include "sync/hooks.h"
 #include "sync/remove.h"
 #include "sync/report.h"
 
@@ -7,6 +8,7 @@ typedef struct {
     json_t *changes;
     Entry **strays;
     Gate *gate;
+    Run run; /* as far as it decides about strays */
 } Preview;
 
 static void drop_mark(json_t *metadata, const char *map, const char *key)
@@ -46,11 +48,44 @@ static void mask_secret(json_t *before, json_t *after)
         json_object_set_new(old_data, key, json_string("***"));
 }
 
-static void describe_write(const Item *item, json_t *change, json_t *before, json_t *after)
+/* A Secret's value may also have been rendered into other objects. */
+static void mask_strings(const Redactor *redactor, json_t *value)
+{
+    const char *key;
+    size_t i;
+    json_t *member;
+    if (json_is_string(value)) {
+        AUTO_FREE char *masked = redactor_mask(redactor, json_string_value(value));
+        if (!str_eq(masked, json_string_value(value)))
+            json_string_set(value, masked);
+    }
+    json_object_foreach (value, key, member)
+        mask_strings(redactor, member);
+    json_array_foreach (value, i, member)
+        mask_strings(redactor, member);
+}
+
+/* Only when all are read: an old value of a Secret may stand in an object that came before it. */
+static void mask_changes(const Sync *sync, json_t *changes)
+{
+    size_t i;
+    json_t *change;
+    json_array_foreach (changes, i, change) {
+        mask_strings(&sync->redactor, json_at(change, "before"));
+        mask_strings(&sync->redactor, json_at(change, "after"));
+        mask_strings(&sync->redactor, json_at(change, "note"));
+    }
+}
+
+static void describe_write(Sync *sync, const Item *item, json_t *change, json_t *before,
+                           json_t *after)
 {
     /* A real sync lets go of the count first. */
-    if (!item->has_replicas && json_at(before, "spec.replicas") && json_at(after, "spec"))
-        json_object_set(json_at(after, "spec"), "replicas", json_at(before, "spec.replicas"));
+    int64_t count = json_int(before, "spec.replicas", REPLICAS_UNKNOWN);
+    if (!item->has_replicas && count != REPLICAS_UNKNOWN && json_at(after, "spec"))
+        json_object_set_new(json_at(after, "spec"), "replicas",
+                            json_integer(item->autoscaled ? count : MAX(count, item->floor)));
+    redactor_add_object(&sync->redactor, before);
     drop_bookkeeping(before);
     drop_bookkeeping(after);
     if (object_id_is(item->id, "", "Secret"))
@@ -89,7 +124,7 @@ static bool preview_item(void *context, size_t index, Err *err)
             *preview->gate = refusal;
     }
     if (!after && !before)
-        after = json_parse(item->body, strlen(item->body), err);
+        after = item_object(item);
     const Entry *entry = record_find(sync_record(sync), item->id);
     bool ours = entry && str_eq(entry->uid, json_str(before, "metadata.uid"));
     json_set_text(change, "action",
@@ -98,7 +133,7 @@ static bool preview_item(void *context, size_t index, Err *err)
                   : ours     ? "update"
                              : "adopt");
     if (after)
-        describe_write(item, change, before, after);
+        describe_write(sync, item, change, before, after);
     return true;
 }
 
@@ -110,11 +145,15 @@ static bool preview_stray(void *context, size_t index, Err *err)
     Removal removal = {.entry = preview->strays[index]};
     bool ok = removal_inspect(sync, &removal, err);
     bool goes = removal.fate == FATE_DELETE || removal.fate == FATE_TERMINATING;
-    json_set_text(change, "note", goes && !sync->policy.prune ? "pruning is off" : removal.note);
+    bool pruned = plan_stray(&preview->run, removal.entry, &sync->policy) == STRAY_DELETE;
+    json_set_text(change, "note",
+                  !goes || pruned              ? removal.note
+                  : sync->kind == RUN_ROLLBACK ? "the failed sync did not create it"
+                                               : "pruning is off");
     json_set_text(change, "action",
-                  removal.fate == FATE_GONE    ? NULL
-                  : goes && sync->policy.prune ? "prune"
-                                               : "keep");
+                  removal.fate == FATE_GONE ? NULL
+                  : goes && pruned          ? "prune"
+                                            : "keep");
     removal_clear(&removal);
     return ok;
 }
@@ -126,9 +165,34 @@ static void add_change(json_t *changes, const ObjectId *id, int32_t wave)
     json_array_append_new(changes, change);
 }
 
+static void add_hooks(Sync *sync, json_t *changes)
+{
+    const Record *record = sync_record(sync);
+    Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK
+                        : record->installed    ? ON_UPGRADE
+                                               : ON_INSTALL;
+    bool removal = sync->purpose == SYNC_REMOVE;
+    if (sync->policy.skip_hooks || (!removal && nothing_to_begin(sync)))
+        return;
+    for (HookPoint point = 0; point < HOOK_POINTS; point++) {
+        for (size_t i = 0; i < sync->hook_count && point != HOOK_SYNC_FAILED &&
+                           removal == (point >= HOOK_PRE_DELETE);
+             i++) {
+            const Hook *hook = &sync->hooks[i];
+            if (!(hook->rule.occasions[point] & occasion))
+                continue;
+            json_t *change = report_object(hook->item.id, hook->item.rule.number);
+            json_set_text(change, "action", "hook");
+            json_set_text(change, "note", hook_point_name(point));
+            json_array_append_new(changes, change);
+        }
+    }
+}
+
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
 {
-    if (!observe_all(sync, err))
+    if (!observe_all(sync, err) ||
+        (sync->purpose == SYNC_REMOVE && !prepare_delete_hooks(sync, err)))
         return NULL;
     AUTO_STRLIST StrList missing = {0};
     *gate = check_before_begin(sync, &missing);
@@ -140,7 +204,12 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     for (size_t i = 0; i < stray_count; i++)
         add_change(changes, strays[i]->id, strays[i]->wave);
 
-    Preview preview = {sync, changes, strays, gate};
+    const Run *good = plan_previous_good(sync_record(sync));
+    Preview preview = {sync,
+                       changes,
+                       strays,
+                       gate,
+                       {.kind = sync->kind, .undo_after = good ? good->number : UINT32_MAX}};
     sync->previewing = true;
     bool ok = task_each(sync->all.count, KUBE_WINDOW, preview_item, &preview, err) &&
               task_each(stray_count, KUBE_WINDOW, preview_stray, &preview, err);
@@ -152,5 +221,7 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     for (size_t i = json_array_size(changes); i-- > sync->all.count;)
         if (!json_at(json_array_get(changes, i), "action"))
             json_array_remove(changes, i);
+    add_hooks(sync, changes);
+    mask_changes(sync, changes);
     return TAKE(changes);
 }

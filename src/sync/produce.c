@@ -1,30 +1,8 @@
 #include "sync/produce.h"
 
 #include "source/content.h"
-#include "sync/bundle_codec.h"
+#include "sync/history.h"
 #include "sync/store.h"
-
-bool bundle_load_stored(Inventory *inventory, Bundle *out, Err *err)
-{
-    *out = (Bundle){0};
-    if (!inventory_load(inventory, err))
-        return false;
-    const Record *record = &inventory->record;
-    if (record->bundle.parts == 0 || record->run.state == RUN_REMOVING)
-        return true;
-    BlobHome home = inventory_home(inventory);
-    AUTO_BUF Buf packed = {0};
-    if (!blob_read(&home, &record->bundle, &packed, err) || !bundle_decode(&packed, out, err)) {
-        bundle_free(out);
-        if (err->status != HTTP_NOT_FOUND)
-            return err_wrap(err, "cannot read the stored render of %s", inventory->release);
-        inventory->record.bundle_stored = false;
-        return true;
-    }
-    out->render.inputs = record->bundle_inputs;
-    out->revision = xstrdup(str_or(record->run.revision, ""));
-    return true;
-}
 
 static bool render_chart(Inventory *inventory, const Content *content, Render *out, Err *err)
 {
@@ -36,9 +14,9 @@ static bool render_chart(Inventory *inventory, const Content *content, Render *o
     Digest inputs;
     if (!content_helm_inputs(&input, &inputs, err) || !inventory_load(inventory, err))
         return false;
-    if (!content->rerender && digest_eq(&inputs, &inventory->record.bundle_inputs)) {
+    if (!content->rerender) {
         AUTO_BUNDLE Bundle stored = {0};
-        if (!bundle_load_stored(inventory, &stored, err))
+        if (!history_load_by_inputs(inventory, &inputs, &stored, err))
             return false;
         if (stored.revision) {
             *out = stored.render;
@@ -54,7 +32,7 @@ static bool render_chart(Inventory *inventory, const Content *content, Render *o
     discovery_api_versions(target->discovery, &api_versions);
     input.kube_version = version;
     input.api_versions = &api_versions;
-    input.upgrade = inventory->record.entries.count > 0;
+    input.upgrade = inventory->record.installed;
     return content_helm(&input, out, err);
 }
 

@@ -1,18 +1,8 @@
-/* From content to a Bundle: all that a sync needs, with no further use for the source. */
+/* From content to a Bundle. */
 #pragma once
 
-#include "manifest/render.h"
+#include "sync/bundle.h"
 #include "sync/inventory.h"
-
-typedef struct {
-    Render render;
-    json_t *mutations; /* a list, or NULL */
-    char *namespace;   /* for objects that name none */
-    char *revision;    /* for people */
-} Bundle;
-
-void bundle_free(Bundle *bundle);
-#define AUTO_BUNDLE CLEANUP(bundle_free)
 
 typedef enum { CONTENT_MANIFESTS, CONTENT_KUSTOMIZE, CONTENT_HELM } ContentType;
 
@@ -30,5 +20,3 @@ typedef struct {
 
 /* Renders. Only Helm content needs the cluster, for its version, APIs and stored render. */
 bool bundle_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err);
-/* The bundle of the last sync that began. out->revision stays NULL if there is none. */
-bool bundle_load_stored(Inventory *inventory, Bundle *out, Err *err);

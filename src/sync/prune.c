@@ -36,12 +36,23 @@ static void forget(Sync *sync, Entry *entry)
     sync->inventory->dirty = true;
 }
 
+static StrayPlan plan_for(const Sync *sync, const Entry *entry)
+{
+    return plan_stray(&sync_record(sync)->run, entry, &sync->policy);
+}
+
 /* Orphans that stay are listed for a later prune, until they are gone or have changed hands. */
 static void forget_lost_orphans(Sync *sync)
 {
     MAP_EACH (&sync_record(sync)->entries, slot) {
         Entry *entry = slot->value;
-        bool stays = !sync->policy.prune || map_get(&sync->spared, entry->id->key);
+        if (entry->orphaned && plan_for(sync, entry) == STRAY_RETURN) {
+            sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave,
+                      "the failed sync did not create it");
+            forget(sync, entry);
+            continue;
+        }
+        bool stays = plan_for(sync, entry) == STRAY_LEAVE || map_get(&sync->spared, entry->id->key);
         const Track *track = entry->orphaned && stays ? entry_track(sync, entry) : NULL;
         if (!track)
             continue;
@@ -154,17 +165,22 @@ static Gate prune_batch(Sync *sync, Entry **strays, size_t count, bool more_foll
     return gate;
 }
 
-Gate run_prune(Sync *sync)
+Gate run_prune(Sync *sync, PruneScope scope)
 {
     forget_lost_orphans(sync);
-    if (!sync->policy.prune)
-        return gate_go();
     size_t all, count = 0;
     AUTO_FREE Entry **strays = strays_in_order(sync, &all);
     for (size_t i = 0; i < all; i++)
-        if (!map_get(&sync->spared, strays[i]->id->key))
+        if (plan_for(sync, strays[i]) == STRAY_DELETE &&
+            !map_get(&sync->spared, strays[i]->id->key) &&
+            (scope == PRUNE_ALL || strays[i]->phase != PHASE_FOUNDATION))
             strays[count++] = strays[i];
-    Gate gate = count ? sync_permit(sync, ACT_PRUNE) : gate_go();
+    if (all == 0)
+        return gate_go();
+    /* Again, as an annotation or the policy may have changed since the run began. */
+    Gate gate = check_pruning(sync);
+    if (gate.answer == GATE_GO && count)
+        gate = sync_permit(sync, ACT_PRUNE);
     for (size_t first = 0, end = 0; first < count && gate.answer == GATE_GO; first = end) {
         while (end < count && deletion_order(strays[first], strays[end]) == 0)
             end++;

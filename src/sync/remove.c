@@ -65,7 +65,7 @@ static bool inspect(Sync *sync, Removal *removal, Err *err)
         return true;
 
     LiveObject live;
-    live_object_read(&live, removal->resource, object, false);
+    live_object_read(&live, object);
     const char *why;
     Fate fate = decide_fate(removal->entry, &live, &sync->inventory->owner, &sync->policy, &why);
     removal->uid = TAKE(live.uid);

@@ -39,6 +39,26 @@ static json_t *wave_status(Sync *sync, const WaveRecord *wave)
     return status;
 }
 
+static void add_run(json_t *status, const Run *run)
+{
+    if (*run->id.hex)
+        json_object_set_new(status, "renderRef", json_stringn(run->id.hex, RENDER_REF_DIGITS));
+    if (run->retries)
+        json_object_set_new(status, "retries", json_integer(run->retries));
+    AUTO_JSON json_t *hooks = json_array();
+    for (size_t i = 0; i < run->hook_count; i++) {
+        const HookRecord *record = &run->hooks[i];
+        json_t *hook =
+            json_pack("{s:s,s:s,s:s}", "object", str_or(record->object, ""), "point",
+                      hook_point_name(record->point), "state", hook_state_name(record->state));
+        set_time(hook, "startedAt", record->started_at);
+        json_set_text(hook, "message", record->message);
+        json_array_append_new(hooks, hook);
+    }
+    if (run->hook_count)
+        json_object_set(status, "hooks", hooks);
+}
+
 json_t *sync_status(Sync *sync)
 {
     const Run *run = &sync_record(sync)->run;
@@ -52,6 +72,8 @@ json_t *sync_status(Sync *sync)
                                (json_int_t)wave_count, "waves", waves);
     json_set_text(status, "revision", sync->revision);
     set_time(status, "lastAppliedAt", run->applied_at);
+    if (sync_is_recorded(sync) || (sync->purpose == SYNC_REMOVE && run->state == RUN_REMOVING))
+        add_run(status, run);
     return status;
 }
 
@@ -107,13 +129,19 @@ Gate sync_recorded_gate(const Sync *sync)
 {
     const Run *run = &sync_record(sync)->run;
     const WaveRecord *last = run->waves_started ? &run->waves[run->waves_started - 1] : NULL;
+    if (run->state == RUN_APPLIED && run->kind == RUN_ROLLBACK &&
+        drift_gate(sync).answer == GATE_GO)
+        return rolled_back_gate(sync);
     if (run->state == RUN_APPLIED)
         return drift_gate(sync);
     if (run->state == RUN_REMOVING)
         return gate_wait(REASON_DELETING, NEVER, "it is being deleted");
-    if (last && last->message)
-        return gate_stop(run->state == RUN_FAILED ? REASON_WAVE_FAILED : REASON_APPLY_FAILED, "%s",
-                         last->message);
+    if (run->state == RUN_FAILED)
+        return failed_run_gate(run);
+    const HookRecord *hook = run->hook_count ? &run->hooks[run->hook_count - 1] : NULL;
+    if (hook && hook->state < HOOK_SUCCEEDED)
+        return gate_wait(REASON_WAITING_FOR_HOOK, NEVER, "the %s hook %s was started",
+                         hook_point_name(hook->point), str_or(hook->object, ""));
     if (!last || !last->completed_at || run->waves_started == run->wave_count)
         return gate_wait(REASON_APPLYING, NEVER, "a sync is under way, or was interrupted");
     for (Span span = span_of_wave(sync, last->number); span.count; span.items++, span.count--) {

@@ -10,6 +10,7 @@
 #include "io/task.h"
 #include "kube/watch.h"
 #include "sync/blob.h"
+#include "sync/bundle.h"
 #include "sync/inventory.h"
 
 #define LABEL_INVENTORY "convoy.kumodo.io/inventory"
@@ -31,6 +32,8 @@ struct Inventory {
     char *other_holder;
     Millis other_until; /* by the server's clock */
     bool sweep_owed;
+    bool homeless; /* its namespace is being deleted and took the Secret; the record is all we have
+                    */
     Millis held_until; /* by the steady clock; 0 if we do not hold the lock */
     Task *renewer;
     Mutex writing;
@@ -46,8 +49,16 @@ bool inventory_save_unlocked(Inventory *inventory, Err *err);
 bool inventory_is_locked(const Inventory *inventory);
 /* Ask before each write to the cluster: the lock may have run out. */
 bool inventory_may_write(const Inventory *inventory, Err *err);
-/* Under the lock: deletes a blob that the stored record no longer names. */
-void inventory_discard(Inventory *inventory, const BlobRef *blob);
+
+/* Deletes the record, and leaves what it lists in place. */
+bool inventory_forget(Inventory *inventory, Err *err);
+
+/* history.c */
+/* See plan_find_run. */
+const Run *inventory_find_run(Inventory *inventory, const char *ref, Err *err);
+const Run *inventory_find_rollback(Inventory *inventory, const char *ref, Err *err);
+/* out->revision stays NULL if the run's render is not stored. */
+bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Err *err);
 
 /* Watches the Secret's metadata; read it with inventory_sync_of. */
 Watch *inventory_watch(const Inventory *inventory, const WatchHandlers *handlers);

@@ -1,14 +1,24 @@
 /* A Sync's life, and its way of speaking to its host. */
-#include "sync/engine.h"
+#include "sync/hooks.h"
 
 #include "gate/order.h"
 #include "io/loop.h"
 
 const char *change_name(ChangeType type)
 {
-    static const char *const names[] = {"created", "updated", "adopted", "repaired",
-                                        "deleted", "kept",    "started", "warning"};
+    static const char *const names[] = {"created", "updated", "adopted", "repaired", "deleted",
+                                        "kept",    "started", "warning", "ran"};
     return names[type];
+}
+
+static void take_policy(Sync *sync, const SyncPolicy *policy)
+{
+    sync->policy = *policy;
+    json_incref(policy->health_rules);
+    if (sync->purpose == SYNC_REMOVE) {
+        sync->policy.prune = true;
+        sync->policy.health = false;
+    }
 }
 
 Sync *sync_alloc(SyncPurpose purpose, Inventory *inventory, const SyncPolicy *policy,
@@ -17,19 +27,19 @@ Sync *sync_alloc(SyncPurpose purpose, Inventory *inventory, const SyncPolicy *po
     Sync *sync = NEW(Sync);
     sync->purpose = purpose;
     sync->inventory = inventory;
-    sync->policy = *policy;
-    sync->restart = purpose == SYNC_APPLY && policy->one_shot;
+    take_policy(sync, policy);
+    sync->restart = policy->one_shot;
     if (host)
         sync->host = *host;
     observe_begin(sync);
     return sync;
 }
 
-Sync *sync_new_removal(Inventory *inventory, const SyncPolicy *policy, const SyncHost *host)
+Sync *sync_new_removal(Inventory *inventory, const json_t *lifecycle, const SyncPolicy *policy,
+                       const SyncHost *host)
 {
     Sync *sync = sync_alloc(SYNC_REMOVE, inventory, policy, host);
-    sync->policy.prune = true;
-    sync->policy.health = false;
+    sync->lifecycle = json_deep_copy(lifecycle);
     return sync;
 }
 
@@ -38,19 +48,34 @@ Sync *sync_new_observer(Inventory *inventory, const SyncHost *host)
     return sync_alloc(SYNC_OBSERVE, inventory, &(SyncPolicy){.health = true}, host);
 }
 
+void item_clear(Item *item)
+{
+    free(item->id);
+    free(item->body);
+    free(item->place);
+    explanation_free(item->explanation);
+}
+
+json_t *item_object(const Item *item)
+{
+    Err err;
+    return json_parse(item->body, strlen(item->body), &err);
+}
+
 void sync_free(Sync *sync)
 {
     if (!sync)
         return;
     task_stop(&sync->explainer);
+    hook_deactivate(sync);
     observe_end(sync);
-    for (size_t i = 0; i < sync->all.count; i++) {
-        Item *item = &sync->all.items[i];
-        free(item->id);
-        free(item->body);
-        free(item->place);
-        explanation_free(item->explanation);
-    }
+    for (size_t i = 0; i < sync->all.count; i++)
+        item_clear(&sync->all.items[i]);
+    for (size_t i = 0; i < sync->hook_count; i++)
+        item_clear(&sync->hooks[i].item);
+    free(sync->hooks);
+    json_decref(sync->lifecycle);
+    json_decref(sync->policy.health_rules);
     if (sync->unstored)
         bundle_free(sync->unstored);
     free(sync->unstored);
@@ -136,9 +161,16 @@ void sync_restart(Sync *sync)
 
 void sync_set_policy(Sync *sync, const SyncPolicy *policy)
 {
-    if (memcmp(&sync->policy, policy, sizeof *policy) != 0)
+    SyncPolicy old = sync->policy;
+    take_policy(sync, policy);
+    if (old.prune != sync->policy.prune || old.skip_hooks != policy->skip_hooks ||
+        old.prune_namespaces != policy->prune_namespaces || old.prune_crds != policy->prune_crds)
         forget_verdicts(sync);
-    sync->policy = *policy;
+    bool had_rules = json_array_size(old.health_rules) > 0,
+         has_rules = json_array_size(policy->health_rules) > 0;
+    if ((had_rules || has_rules) && !json_equal(old.health_rules, policy->health_rules))
+        drop_tracks(sync);
+    json_decref(old.health_rules);
 }
 
 const char *sync_revision(const Sync *sync)
@@ -156,6 +188,28 @@ SyncTimes sync_times(const Sync *sync)
     const Run *run = &sync_record(sync)->run;
     Millis last_wave_at = run->waves_started ? run->waves[run->waves_started - 1].started_at : 0;
     return (SyncTimes){run->started_at, last_wave_at, run->applied_at, run->healthy_at};
+}
+
+static bool world_is_rendered(const void *sync, const Entry *entry)
+{
+    return !is_stray(sync, entry);
+}
+
+static const LiveObject *world_live(const void *sync, const Entry *entry)
+{
+    return track_find(entry_track(sync, entry), entry->id)
+               ?: map_get(&((const Sync *)sync)->unseen, entry->id->key);
+}
+
+static bool world_is_wanted(const void *sync, const Entry *entry)
+{
+    const SyncHost *host = &((const Sync *)sync)->host;
+    return host->wanted_by && host->wanted_by(host->context, entry->id->key);
+}
+
+World sync_world(const Sync *sync)
+{
+    return (World){sync, &sync->inventory->owner, world_is_rendered, world_live, world_is_wanted};
 }
 
 void sync_wake(const Sync *sync)
@@ -197,8 +251,8 @@ Gate sync_failed(Sync *sync, const char *reason, const Err *err)
     Gate gate = gate_stop(reason, "%s", err->text);
     Millis longest = sync->policy.one_shot ? 5 * SECOND : 2 * MINUTE;
     gate.look_again = clock_now() + backoff_delay(++sync->failures, 500, longest);
-    /* A command that has begun does not leave its work half done for a passing fault. */
-    if (sync->policy.one_shot && sync->begun && may_pass(err))
+    /* A passing fault fails no run; only a command that has not begun gives up on it. */
+    if ((sync->begun || !sync->policy.one_shot) && may_pass(err))
         gate.answer = GATE_WAIT;
     return gate;
 }

@@ -6,18 +6,10 @@
 
 #include "gate/gate.h"
 #include "health/health.h"
+#include "sync/policy.h"
 #include "sync/produce.h"
 
 typedef struct Sync Sync;
-
-typedef struct {
-    bool prune, prune_namespaces, prune_crds;
-    bool health;            /* assess health; without it a health gate is refused */
-    bool create_namespace;  /* make the inventory's and the default namespace where missing */
-    bool take_ownership;    /* even of objects that another Release still renders */
-    bool one_shot;          /* a command: begin afresh, and give up when waiting cannot help */
-    bool skip_final_health; /* only the gates between waves will ask about health */
-} SyncPolicy;
 
 typedef enum {
     CHANGE_CREATED,
@@ -26,8 +18,9 @@ typedef enum {
     CHANGE_REPAIRED, /* drift was corrected */
     CHANGE_DELETED,
     CHANGE_KEPT,         /* it would have been deleted; the note says why it was not */
-    CHANGE_WAVE_STARTED, /* object is NULL in this and the next */
-    CHANGE_WARNING,
+    CHANGE_WAVE_STARTED, /* object is NULL */
+    CHANGE_WARNING,      /* object may be NULL */
+    CHANGE_HOOK_RAN,
 } ChangeType;
 
 /* "created", "updated", ... */
@@ -66,8 +59,17 @@ typedef struct {
 /* Mutates and validates, and takes over *bundle whatever the result. Writes nothing. */
 Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, const SyncHost *host,
                Err *err);
-/* A sync that deletes all that the inventory lists, in reverse order, and then the inventory. */
-Sync *sync_new_removal(Inventory *inventory, const SyncPolicy *policy, const SyncHost *host);
+
+typedef enum { STORED_RESUME, STORED_ROLLBACK, STORED_PIN } StoredUse;
+
+/* A sync of a stored render; see history_resolve for ref. A rollback without one goes to the last
+ * healthy render. Where there is no such render, the error is ERR_INPUT. */
+Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
+                      const SyncPolicy *policy, const SyncHost *host, Err *err);
+/* A sync that deletes all that the inventory lists, in reverse order, and then the inventory. Its
+ * hooks are those of the stored render, with lifecycle (optional) in place of the stored one. */
+Sync *sync_new_removal(Inventory *inventory, const json_t *lifecycle, const SyncPolicy *policy,
+                       const SyncHost *host);
 /* A sync that only looks at what the inventory lists, for sync_observe. */
 Sync *sync_new_observer(Inventory *inventory, const SyncHost *host);
 void sync_free(Sync *sync);
@@ -75,15 +77,20 @@ void sync_free(Sync *sync);
 /* Go: everything is applied and pruned. Wait: step again later. Stop: it failed; if look_again is
  * not NEVER, a later step may do better. It does not wait for the last wave's health. */
 Gate sync_step(Sync *sync);
+/* Fails the run for a reason of the host's own: REASON_SYNC_TIMED_OUT or REASON_UNHEALTHY. The next
+ * steps record that and run the syncFailed hooks. */
+void sync_fail(Sync *sync, const Gate *why);
+/* Whether the run has failed, its hooks are done, and the policy calls for STORED_ROLLBACK. */
+bool sync_wants_rollback(const Sync *sync);
 /* Brings sync_health and sync_status up to date, causes included, and writes nothing. */
 bool sync_observe(Sync *sync, Err *err);
 
 /* What a step would do, checked by the server's dry run; writes nothing. *gate is Go, or the Stop
  * that the step would end in. Gives NULL with *err if the cluster could not be asked. Each element:
- *   {action: create | update | adopt | replace | unchanged | prune | keep, object: "Service a/b",
- *    group, kind, namespace, name, wave, note?, before?, after?}
- * in the order of the sync. before and after are whole objects without status and bookkeeping,
- * with the values of Secrets masked. */
+ *   {action: create | update | adopt | replace | unchanged | prune | keep | hook, object: "Service
+ * a/b", group, kind, namespace, name, wave, note?, before?, after?} in the order of the sync.
+ * before and after are whole objects without status and bookkeeping, with the values of Secrets
+ * masked. */
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err);
 
 typedef struct {
@@ -96,7 +103,8 @@ typedef struct {
 SyncHealth sync_health(Sync *sync);
 
 /* No I/O, so it may be called during a step. Has the shape of a Release's status:
- *   {revision, resources, waveCount, lastAppliedAt?,
+ *   {revision, renderRef?, resources, waveCount, lastAppliedAt?, retries?,
+ *    hooks?: [{object, point, state, startedAt, message?}],
  *    waves: [{number, state, applied, healthy?, resources, readyResources?, startedAt,
  *             completedAt?, message?}]}   only the waves that have started */
 json_t *sync_status(Sync *sync);

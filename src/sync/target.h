@@ -10,11 +10,15 @@ typedef enum {
 } LiveMode;
 
 typedef struct {
-    Kube *kube; /* borrowed */
+    Kube *kube;
+    Kube *store; /* for inventories; the same, but for a tenant's Target */
     Discovery *discovery;
     struct Live *live;
 } Target;
 
+/* Borrows kube. */
 Target *target_new(Kube *kube, LiveMode mode);
+/* The same cluster, with every deployed object read and written as that user. Borrows base. */
+Target *target_new_as(const Target *base, const char *user);
 /* After every Sync and Inventory on it. */
 void target_free(Target *target);

@@ -1,6 +1,6 @@
 /* Takes a render through its waves. The same walk corrects drift: it writes what is out of sync in
  * each wave that has started, and asks the gate of the first that has not. */
-#include "sync/engine.h"
+#include "sync/hooks.h"
 
 #include "gate/order.h"
 #include "io/loop.h"
@@ -18,17 +18,12 @@ Entry *entry_prepare(Sync *sync, Item *item)
 {
     ObjectState state = item_state(sync, item);
     item->repairing |= state == STATE_DRIFTED || state == STATE_MISSING;
-    Entry *entry = record_ensure(sync_record(sync), item->id);
-    const LiveObject *live = item_live(item);
-    if (!live || !str_eq(live->uid, entry->uid)) {
-        free(TAKE(entry->uid));
-        entry->failed = false;
-    }
-    entry->hash = (Digest){""};
+    Entry *entry = plan_intend(sync_record(sync), item->id);
+    entry->failed = entry->failed && item_live(item);
+    entry->hook = item->is_hook && !map_get(&sync->items_by_key, item->id->key);
     entry->wave = item->rule.number;
     entry->phase = item->phase;
     entry->expires = item->expires;
-    entry->orphaned = false;
     return entry;
 }
 
@@ -55,9 +50,8 @@ static bool record_intent(Sync *sync, Span rest, Err *err)
         if (!needs_write(sync, item))
             continue;
         const Entry *known = record_find(sync_record(sync), item->id);
-        bool had_uid = known && known->uid;
         news |= !known || *known->hash.hex;
-        news |= !entry_prepare(sync, item)->uid && had_uid;
+        entry_prepare(sync, item);
     }
     return !news || sync_lock(sync, err);
 }
@@ -84,7 +78,7 @@ static bool write_one(void *context, size_t index, Err *err)
 
 static Gate permit_writes(Sync *sync, const Writes *writes)
 {
-    if (sync_record(sync)->run.state != RUN_APPLIED)
+    if (sync_record(sync)->run.state == RUN_GOING)
         return sync_permit(sync, ACT_WAVE);
     Gate gate = sync_permit(sync, ACT_REPAIR);
     if (gate.answer != GATE_GO)
@@ -190,18 +184,14 @@ static Gate ask_wave_gate(Sync *sync, size_t index)
     Gate gate = wave_gate(&wave->rule, &previous, clock_now());
     if (gate.answer == GATE_WAIT)
         gate.look_again = MIN(gate.look_again, health.look_again);
-    if (gate.answer == GATE_STOP) {
-        run->state = RUN_FAILED;
+    if (gate.answer == GATE_STOP)
         set_wave_state(sync, before, previous.hopeless ? WAVE_FAILED : WAVE_TIMED_OUT, &gate);
-    }
     return gate;
 }
 
 static Gate start_wave(Sync *sync, size_t index)
 {
     Run *run = &sync_record(sync)->run;
-    if (run->state == RUN_FAILED)
-        return gate_stop(REASON_WAVE_FAILED, "%s", str_or(run->waves[index - 1].message, ""));
     Gate gate = ask_wave_gate(sync, index);
     if (gate.answer == GATE_GO)
         gate = sync_permit(sync, ACT_WAVE);
@@ -234,6 +224,8 @@ Gate run_waves(Sync *sync)
     Run *run = &sync_record(sync)->run;
     Gate gate = gate_go();
     for (size_t i = 0; i < sync->wave_count && gate.answer == GATE_GO; i++) {
+        if (run->state == RUN_FAILED && (i == run->waves_started || !run->waves[i].completed_at))
+            break;
         if (i == run->waves_started && (gate = start_wave(sync, i)).answer != GATE_GO)
             break;
         gate = run_phases(sync, sync->waves[i].span);
@@ -243,6 +235,8 @@ Gate run_waves(Sync *sync)
                            : gate.answer == GATE_STOP ? WAVE_FAILED
                                                       : WAVE_IN_PROGRESS,
                            &gate);
+        if (gate.answer == GATE_GO && run->state == RUN_GOING && i + 1 == run->waves_started)
+            gate = run_hooks_after_wave(sync, i);
     }
     Gate held = held_repair_gate(sync);
     if (gate.answer == GATE_GO && run->state == RUN_APPLIED)

@@ -1,4 +1,4 @@
-#include "sync/bundle_codec.h"
+#include "sync/bundle.h"
 
 #include "base/codec.h"
 #include "sync/blob.h"
@@ -7,6 +7,8 @@ void bundle_free(Bundle *bundle)
 {
     render_free(&bundle->render);
     json_decref(bundle->mutations);
+    json_decref(bundle->lifecycle);
+    redactor_free(&bundle->secrets);
     free(bundle->namespace);
     free(bundle->revision);
     *bundle = (Bundle){0};
@@ -15,8 +17,9 @@ void bundle_free(Bundle *bundle)
 void bundle_encode(const Bundle *bundle, Buf *out)
 {
     AUTO_BUF Buf text = {0};
-    AUTO_JSON json_t *head = json_pack("{s:i,s:s,s:O*}", "version", BUNDLE_VERSION, "namespace",
-                                       bundle->namespace, "mutations", bundle->mutations);
+    AUTO_JSON json_t *head =
+        json_pack("{s:i,s:s,s:O*,s:O*}", "version", BUNDLE_VERSION, "namespace", bundle->namespace,
+                  "mutations", bundle->mutations, "lifecycle", bundle->lifecycle);
     json_write(head, &text);
     for (size_t i = 0; i < bundle->render.count; i++) {
         const RenderedObject *object = &bundle->render.objects[i];
@@ -60,6 +63,7 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
                        (long long)version, BUNDLE_VERSION);
     out->namespace = xstrdup(json_text(head, "namespace"));
     out->mutations = json_incref(json_at(head, "mutations"));
+    out->lifecycle = json_incref(json_at(head, "lifecycle"));
     while (len > 0)
         if (!read_object(&text, &len, &out->render, err))
             return false;

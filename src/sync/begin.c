@@ -1,0 +1,177 @@
+/* The beginning of a run: the checks, the namespaces that it needs, and its place in the record. */
+#include "sync/hooks.h"
+
+#include "io/loop.h"
+
+enum { MOST_PROBED = 8 };
+
+static void drop_unstored(Sync *sync)
+{
+    if (sync->unstored)
+        bundle_free(sync->unstored);
+    free(TAKE(sync->unstored));
+    buf_free(&sync->packed_bundle);
+}
+
+void name_bundle(Sync *sync)
+{
+    Record *record = sync_record(sync);
+    if (sync->unstored && !record->run.bundle_stored) {
+        if (sync->packed_bundle.len == 0)
+            bundle_encode(sync->unstored, &sync->packed_bundle);
+        BlobRef ref = blob_ref(&sync->packed_bundle);
+        sync->inventory->dirty |= !digest_eq(&ref.digest, &record->run.bundle.digest);
+        plan_set_bundle(record, &ref, &sync->unstored->render.inputs);
+    }
+    if (record->run.bundle_stored && !sync->inventory->dirty)
+        drop_unstored(sync);
+}
+
+bool sync_lock(Sync *sync, Err *err)
+{
+    Run *run = &sync_record(sync)->run;
+    if (!inventory_save_locked(sync->inventory, err))
+        return false;
+    sync->begun = true;
+    /* Before any object, so that a random password that was applied is never rendered anew. */
+    if (!run->bundle_stored && sync->packed_bundle.len > 0) {
+        BlobHome home = inventory_home(sync->inventory);
+        if (!blob_write(&home, &run->bundle, &sync->packed_bundle, err))
+            return err_wrap(err, "cannot store the render");
+        run->bundle_stored = sync->inventory->dirty = true;
+    }
+    if (run->bundle_stored)
+        drop_unstored(sync);
+    return true;
+}
+
+static bool has_delete_hooks(const Sync *sync)
+{
+    for (size_t i = 0; i < sync->hook_count; i++)
+        if (sync->hooks[i].rule.occasions[HOOK_PRE_DELETE] ||
+            sync->hooks[i].rule.occasions[HOOK_POST_DELETE])
+            return true;
+    return false;
+}
+
+static void start_run(Sync *sync)
+{
+    Record *record = sync_record(sync);
+    Millis now = clock_now();
+    bool removal = sync->purpose == SYNC_REMOVE;
+    Run run = {.id = sync->id,
+               .kind = sync->kind,
+               .state = removal ? RUN_REMOVING : RUN_GOING,
+               .revision = xstrdup(sync->revision),
+               .assessed = sync->policy.health && !sync->policy.skip_final_health,
+               .has_delete_hooks = removal ? record->run.has_delete_hooks : has_delete_hooks(sync),
+               .started_at = now,
+               .tried_at = now,
+               .wave_count = sync->wave_count};
+    /* A removal takes its hooks from the last render, and an equal render need not be stored twice.
+     */
+    if (removal || (sync_matches_record(sync) && record->run.bundle_stored)) {
+        run.bundle = record->run.bundle;
+        run.inputs = record->run.inputs;
+        run.bundle_stored = record->run.bundle_stored;
+    }
+    World world = sync_world(sync);
+    plan_begin(record, run, &world, &sync->policy);
+    sync->inventory->dirty = true;
+    sync->restart = false;
+    name_bundle(sync);
+}
+
+/* A hook that is only for an install must not run where another tool has installed before. */
+static bool find_earlier_install(Sync *sync, Err *err)
+{
+    Record *record = sync_record(sync);
+    bool matters = false;
+    for (size_t i = 0; i < sync->hook_count; i++)
+        for (HookPoint point = 0; point < HOOK_POINTS; point++)
+            matters |= !(sync->hooks[i].rule.occasions[point] & ON_INSTALL) !=
+                       !(sync->hooks[i].rule.occasions[point] & ON_UPGRADE);
+    size_t probed = 0;
+    /* From the end, where the workloads are. */
+    for (size_t i = sync->all.count;
+         matters && !record->installed && i-- > 0 && probed < MOST_PROBED;) {
+        const Item *item = &sync->all.items[i];
+        if (item->phase == PHASE_FOUNDATION || !item->track || record_find(record, item->id))
+            continue;
+        probed++;
+        AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+        AUTO_JSON json_t *existing = NULL;
+        if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &existing, err) &&
+            err->status != HTTP_NOT_FOUND)
+            return false;
+        record->installed =
+            existing && object_keep(existing) == KEEP_NO && object_hook(existing) == HOOK_NONE;
+    }
+    return true;
+}
+
+static bool make_namespace(Sync *sync, const char *name, Err *err)
+{
+    AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", name);
+    Item *rendered = map_get(&sync->items_by_key, id->key);
+    /* The one write that comes before its record, which needs this namespace to live in. */
+    if (rendered) {
+        entry_prepare(sync, rendered);
+        return apply_item(sync, rendered, err);
+    }
+    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, NULL);
+    AUTO_JSON json_t *body = json_pack("{s:{s:s}}", "metadata", "name", name);
+    if (kube_do(sync_kube(sync), &(KubeRequest){.method = "POST", .path = path, .body = body}, err))
+        sync_tell(sync, CHANGE_CREATED, id, sync->waves[0].rule.number,
+                  "it is not part of the Release");
+    else if (err->status != HTTP_CONFLICT)
+        return err_wrap(err, "cannot create namespace %s", name);
+    return true;
+}
+
+Gate rolled_back_gate(const Sync *sync)
+{
+    const Record *record = sync_record(sync);
+    return gate_stop(
+        REASON_ROLLED_BACK,
+        "revision %s is deployed, and stays until the source changes or a sync is asked for: %s",
+        str_or(record->run.revision, ""), str_or(record->rejection, ""));
+}
+
+Gate begin_run(Sync *sync)
+{
+    if (sync->purpose == SYNC_APPLY && sync->kind == RUN_SYNC && !sync->restart &&
+        digest_eq(&sync->id, &sync_record(sync)->rejected) && sync->all.count > 0)
+        return rolled_back_gate(sync);
+    AUTO_STRLIST StrList missing = {0};
+    Gate gate = sync_permit(sync, ACT_BEGIN);
+    if (gate.answer == GATE_GO)
+        gate = check_before_begin(sync, &missing);
+    Err err;
+    if (gate.answer == GATE_GO && !find_earlier_install(sync, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    for (size_t i = 0; i < missing.count && gate.answer == GATE_GO; i++) {
+        if (!make_namespace(sync, missing.items[i], &err)) {
+            sync->inventory->loaded = false; /* forget the entry that was not stored */
+            gate = sync_failed(sync, REASON_APPLY_FAILED, &err);
+        }
+    }
+    if (gate.answer == GATE_GO)
+        start_run(sync);
+    return gate;
+}
+
+bool nothing_to_begin(Sync *sync)
+{
+    const Record *record = sync_record(sync);
+    if (sync->kind != RUN_SYNC || !sync_matches_record(sync) || record->run.state != RUN_APPLIED ||
+        check_ownership(sync, sync->all).answer != GATE_GO)
+        return false;
+    for (size_t i = 0; i < sync->all.count; i++) {
+        const Item *item = &sync->all.items[i];
+        const Entry *entry = record_find(record, item->id);
+        if (item_state(sync, item) != STATE_SYNCED || (entry && entry->failed && !item_live(item)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,255 @@
+/* The course of a run: hooks, waves, pruning, and what follows a failure. */
+#include "sync/hooks.h"
+
+#include "io/loop.h"
+
+/* The reasons for which a run fails; any other Stop leaves it to go on when the cause is gone. */
+static const char *const failure_reasons[] = {REASON_WAVE_FAILED, REASON_APPLY_FAILED,
+                                              REASON_HOOK_FAILED, REASON_SYNC_TIMED_OUT,
+                                              REASON_UNHEALTHY};
+
+static const char *failure_reason(const char *reason)
+{
+    for (size_t i = 0; i < COUNT(failure_reasons); i++)
+        if (str_eq(reason, failure_reasons[i]))
+            return failure_reasons[i];
+    return NULL;
+}
+
+Gate failed_run_gate(const Run *run)
+{
+    return gate_stop(failure_reason(run->reason) ?: REASON_WAVE_FAILED, "%s",
+                     str_or(run->message, ""));
+}
+
+void sync_fail(Sync *sync, const Gate *why)
+{
+    if (!sync_is_recorded(sync) || sync_record(sync)->run.state == RUN_FAILED || sync->overtaken)
+        return;
+    Gate shown = *why;
+    redactor_apply(&sync->redactor, shown.message);
+    plan_fail(sync_record(sync), why->reason, shown.message, clock_now());
+    sync->inventory->dirty = true;
+    free(TAKE(sync->failure));
+}
+
+static bool falls_back(const Sync *sync)
+{
+    const Record *record = sync_record(sync);
+    RollbackPolicy needed = str_eq(record->run.reason, REASON_UNHEALTHY)
+                                ? ROLLBACK_ON_RELEASE_FAILURE
+                                : ROLLBACK_ON_WAVE_FAILURE;
+    return sync->policy.rollback >= needed && plan_fallback(record);
+}
+
+bool sync_wants_rollback(const Sync *sync)
+{
+    return sync->failure_settled && sync_is_recorded(sync) &&
+           sync_record(sync)->run.state == RUN_FAILED && falls_back(sync);
+}
+
+/* Only where a rollback would follow: otherwise late health is still good news. */
+static Gate health_failure(Sync *sync, Gate gate)
+{
+    const Run *run = &sync_record(sync)->run;
+    bool awaits_health =
+        run->state == RUN_APPLIED || str_eq(gate.reason, REASON_WAITING_FOR_WAVE_HEALTH);
+    if (sync->policy.rollback < ROLLBACK_ON_RELEASE_FAILURE || !sync->policy.health ||
+        sync->policy.one_shot || run->healthy_at || !awaits_health ||
+        !plan_fallback(sync_record(sync)))
+        return gate;
+    SyncHealth health = span_health(sync, sync->all);
+    if (health.worst.health <= HEALTH_SUSPENDED)
+        return gate;
+    if (health.worst.health == HEALTH_DEGRADED && health.worst.final)
+        return gate_stop(REASON_UNHEALTHY, "%s", health.worst.message);
+    SyncTimes times = sync_times(sync);
+    Millis deadline = sync->policy.health_deadline;
+    Millis limit = deadline ? (times.applied_at ?: times.last_wave_at) + deadline : NEVER;
+    if (clock_now() >= limit)
+        return gate_stop(REASON_UNHEALTHY, "not healthy within %s: %s",
+                         duration_text(deadline).text, health.worst.message);
+    gate.look_again = MIN(gate.look_again, limit);
+    return gate;
+}
+
+static Gate time_failure(const Sync *sync, Gate gate)
+{
+    const Run *run = &sync_record(sync)->run;
+    if (!sync->policy.timeout || run->state != RUN_GOING || gate.answer != GATE_WAIT ||
+        str_eq(gate.reason, REASON_SUPERSEDED))
+        return gate;
+    Millis limit = run->tried_at + sync->policy.timeout;
+    if (clock_now() >= limit)
+        return gate_stop(REASON_SYNC_TIMED_OUT, "the sync did not finish within %s: %s",
+                         duration_text(sync->policy.timeout).text, gate.message);
+    gate.look_again = MIN(gate.look_again, limit);
+    return gate;
+}
+
+/* Goes on with next's answer, and keeps the earlier time to look again. */
+static Gate then(const Gate *before, Gate next)
+{
+    next.look_again = MIN(next.look_again, before->look_again);
+    return next;
+}
+
+static Gate go_forward(Sync *sync)
+{
+    Record *record = sync_record(sync);
+    bool going = record->run.state == RUN_GOING;
+    unsigned failures = sync->failures;
+    Gate gate =
+        going && record->run.waves_started == 0 ? run_hooks(sync, HOOK_PRE_SYNC) : gate_go();
+    if (gate.answer == GATE_GO)
+        gate = run_waves(sync);
+    Err err;
+    /* The first write stores the render; this is for when no object needed one. */
+    if (sync->failures == failures && !record->run.bundle_stored && sync->packed_bundle.len > 0 &&
+        !sync_lock(sync, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    if (gate.answer == GATE_GO)
+        gate = then(&gate, run_prune(sync, PRUNE_ALL));
+    if (gate.answer == GATE_GO && going)
+        gate = then(&gate, run_hooks(sync, HOOK_POST_SYNC));
+    if (gate.answer == GATE_GO && going) {
+        plan_applied(record, clock_now());
+        sync->inventory->dirty = true;
+    }
+    return gate;
+}
+
+static Gate stay_failed(Sync *sync)
+{
+    const Run *run = &sync_record(sync)->run;
+    Gate hooks = run_hooks(sync, HOOK_SYNC_FAILED);
+    sync->failure_settled = hooks.answer != GATE_WAIT;
+    if (!sync->failure_settled) {
+        message_format(hooks.message, "%s, after: %s", hooks.message, str_or(run->message, ""));
+        return hooks;
+    }
+    Gate gate = failed_run_gate(run);
+    if (sync->policy.one_shot || falls_back(sync))
+        return gate;
+    /* The waves that it completed are still looked after. */
+    Millis repairs_due = run_waves(sync).look_again;
+    gate.look_again = MIN(repairs_due, plan_retry_at(run, &sync->policy.retry));
+    return gate;
+}
+
+static bool retry_is_due(Sync *sync)
+{
+    return !sync->policy.one_shot && sync->failure_settled && !falls_back(sync) &&
+           clock_now() >= plan_retry_at(&sync_record(sync)->run, &sync->policy.retry) &&
+           sync_permit(sync, ACT_WAVE).answer == GATE_GO;
+}
+
+static Gate follow_run(Sync *sync)
+{
+    Record *record = sync_record(sync);
+    if (record->run.state == RUN_FAILED && retry_is_due(sync)) {
+        hooks_prepare_retry(sync);
+        plan_retry(record, clock_now());
+        sync->inventory->dirty = true;
+    }
+    if (record->run.state == RUN_FAILED)
+        return stay_failed(sync);
+    bool was_applied = record->run.state == RUN_APPLIED;
+    Gate gate = time_failure(sync, go_forward(sync));
+    if (gate.answer != GATE_STOP)
+        gate = health_failure(sync, gate);
+    /* A repair that is refused does not undo a sync that was complete. */
+    bool fails = gate.answer == GATE_STOP && failure_reason(gate.reason) && !task_cancelled() &&
+                 sync->inventory->loaded && (!was_applied || str_eq(gate.reason, REASON_UNHEALTHY));
+    if (!fails)
+        return gate;
+    sync_fail(sync, &gate);
+    return record->run.state == RUN_FAILED ? stay_failed(sync) : gate;
+}
+
+/* The source has come back to what a rollback or a pin deployed. */
+static void make_run_ordinary(Sync *sync)
+{
+    Record *record = sync_record(sync);
+    if (sync->stored || record->run.kind == RUN_SYNC || record->run.state != RUN_APPLIED)
+        return;
+    record->run.kind = RUN_SYNC;
+    record->rejected = (Digest){""};
+    free(TAKE(record->rejection));
+    sync->inventory->dirty = true;
+}
+
+Gate advance_apply(Sync *sync)
+{
+    const Run *run = &sync_record(sync)->run;
+    if (!sync->policy.health && sync_has_health_gate(sync))
+        return gate_stop(
+            REASON_INVALID,
+            "a wave waits for health, but spec.healthAssessment selects no rule set; "
+            "select convoy-defaults with the label convoy.kumodo.io/default: \"true\"");
+    if (sync->policy.one_shot && sync->begun && !sync_matches_record(sync))
+        return gate_stop(REASON_SUPERSEDED, "another sync of %s has replaced this one",
+                         sync->inventory->release);
+    if (sync->policy.one_shot && sync->restart && nothing_to_begin(sync))
+        sync->restart = false;
+    Gate gate = sync_is_recorded(sync) ? gate_go() : begin_run(sync);
+    if (gate.answer != GATE_GO)
+        return gate;
+    name_bundle(sync);
+    sync->inventory->dirty |= sync_record(sync)->disowned;
+    sync_record(sync)->disowned = false;
+    make_run_ordinary(sync);
+    gate = follow_run(sync);
+    if (run->kind != RUN_ROLLBACK || sync->kind == RUN_PIN || !sync->stored)
+        return gate;
+    if (gate.answer == GATE_GO && !sync->policy.one_shot)
+        return then(&gate, rolled_back_gate(sync));
+    if (run->state != RUN_APPLIED)
+        message_format(gate.message, "rolling back to %s: %s; %s", sync_revision(sync),
+                       gate.message, str_or(sync_record(sync)->rejection, ""));
+    if (run->state == RUN_GOING && gate.answer == GATE_WAIT && !sync->policy.one_shot)
+        gate.reason = REASON_ROLLING_BACK;
+    return gate;
+}
+
+static Gate run_delete_hooks(Sync *sync, HookPoint point)
+{
+    Gate gate = run_hooks(sync, point);
+    if (str_eq(gate.reason, REASON_HOOK_FAILED))
+        message_format(gate.message, "%s; to delete without hooks, %s", gate.message,
+                       sync->policy.one_shot ? "give --no-hooks" : "set deletionPolicy.skipHooks");
+    return gate;
+}
+
+Gate advance_removal(Sync *sync)
+{
+    if (!inventory_exists(sync->inventory))
+        return gate_go();
+    Record *record = sync_record(sync);
+    bool removing = record->run.state == RUN_REMOVING;
+    if (!removing && sync->begun && sync->policy.one_shot)
+        return gate_stop(REASON_SUPERSEDED, "a sync of %s has replaced this deletion",
+                         sync->inventory->release);
+    Err err;
+    if (!prepare_delete_hooks(sync, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    /* Asking again is asking for another try at the hook that failed. */
+    if (removing && sync->restart) {
+        hooks_prepare_retry(sync);
+        plan_retry(record, clock_now());
+        record->run.state = RUN_REMOVING;
+    }
+    sync->restart = false;
+    Gate gate = removing ? gate_go() : begin_run(sync);
+    if (gate.answer == GATE_GO)
+        gate = run_delete_hooks(sync, HOOK_PRE_DELETE);
+    if (gate.answer == GATE_GO)
+        gate = run_prune(sync, PRUNE_CONTENTS);
+    if (gate.answer == GATE_GO)
+        gate = run_delete_hooks(sync, HOOK_POST_DELETE);
+    if (gate.answer == GATE_GO)
+        gate = run_prune(sync, PRUNE_ALL);
+    if (gate.answer == GATE_GO && !inventory_forget(sync->inventory, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    return gate;
+}

@@ -1,0 +1,101 @@
+#include "sync/history.h"
+
+#include "sync/plan.h"
+#include "sync/store.h"
+
+static const char *outcome_of(const Run *run, bool current)
+{
+    if (run->state == RUN_APPLIED)
+        return run->healthy_at ? "Healthy" : "Applied";
+    return run->state == RUN_FAILED ? "Failed" : current ? "InProgress" : "Superseded";
+}
+
+json_t *history_list(const Inventory *inventory)
+{
+    const Record *record = &inventory->record;
+    json_t *list = json_array();
+    for (size_t age = 0; age <= record->history_count; age++) {
+        const Run *run = record_run(record, age);
+        if (!*run->id.hex)
+            continue;
+        json_t *entry =
+            json_pack("{s:I,s:s#,s:s,s:s,s:b,s:s}", "number", (json_int_t)run->number, "renderRef",
+                      run->id.hex, RENDER_REF_DIGITS, "kind", run_kind_name(run->kind), "outcome",
+                      outcome_of(run, age == 0), "current", age == 0, "startedAt",
+                      time_text(run->started_at).text);
+        json_set_text(entry, "revision", run->revision);
+        json_set_text(entry, "reason", run->reason);
+        json_set_text(entry, "message", run->message);
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+const Run *inventory_find_run(Inventory *inventory, const char *ref, Err *err)
+{
+    if (!inventory_load(inventory, err))
+        return NULL;
+    const Run *run = plan_find_run(&inventory->record, ref);
+    if (inventory->record.run.state == RUN_REMOVING) {
+        err_input(err, "%s is being deleted", inventory->release);
+        return NULL;
+    }
+    if (!run)
+        err_input(err, "%s has no stored render%s%s; `convoy release history` lists those it has",
+                  inventory->release, ref ? " " : "", str_or(ref, ""));
+    return run;
+}
+
+const Run *inventory_find_rollback(Inventory *inventory, const char *ref, Err *err)
+{
+    const Run *run = inventory_find_run(inventory, ref, err);
+    if (run && !ref && !(run = plan_previous_good(&inventory->record)))
+        err_input(err, "%s has no earlier healthy render to roll back to", inventory->release);
+    if (!run || !digest_eq(&run->id, &inventory->record.run.id))
+        return run;
+    err_input(err, "%s is at that render already", inventory->release);
+    return NULL;
+}
+
+char *history_resolve_rollback(Inventory *inventory, const char *ref, Err *err)
+{
+    const Run *run = inventory_find_rollback(inventory, ref, err);
+    return run ? xstrndup(run->id.hex, RENDER_REF_DIGITS) : NULL;
+}
+
+char *history_resolve(Inventory *inventory, const char *ref, Err *err)
+{
+    const Run *run = inventory_find_run(inventory, ref, err);
+    return run ? xstrndup(run->id.hex, RENDER_REF_DIGITS) : NULL;
+}
+
+bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Err *err)
+{
+    *out = (Bundle){0};
+    if (run->bundle.parts == 0)
+        return true;
+    BlobHome home = inventory_home(inventory);
+    AUTO_BUF Buf packed = {0};
+    if (blob_read(&home, &run->bundle, &packed, err) && bundle_decode(&packed, out, err)) {
+        out->render.inputs = run->inputs;
+        out->revision = xstrdup(str_or(run->revision, ""));
+        return true;
+    }
+    bundle_free(out);
+    if (err->status != HTTP_NOT_FOUND)
+        return err_wrap(err, "cannot read a stored render of %s", inventory->release);
+    ((Run *)run)->bundle_stored = false; /* so that it is stored again when it is next at hand */
+    return true;
+}
+
+bool history_load_by_inputs(Inventory *inventory, const Digest *inputs, Bundle *out, Err *err)
+{
+    *out = (Bundle){0};
+    if (!inventory_load(inventory, err))
+        return false;
+    const Record *record = &inventory->record;
+    for (size_t age = 0; age <= record->history_count && record->run.state != RUN_REMOVING; age++)
+        if (digest_eq(&record_run(record, age)->inputs, inputs))
+            return inventory_load_bundle(inventory, record_run(record, age), out, err);
+    return true;
+}

@@ -1,0 +1,186 @@
+/* The object of one run of one hook: making it, reading its outcome and cleaning it up. */
+#include "sync/hooks.h"
+
+#include "io/loop.h"
+#include "sync/fields.h"
+#include "sync/remove.h"
+
+/* A Job's name becomes a label value. */
+enum { LONGEST_PREFIX = 57, SUFFIX_DIGITS = 6 };
+
+bool hook_runs(const Hook *hook)
+{
+    return hook->item.phase == PHASE_WORKLOAD;
+}
+
+static bool runs_to_an_end(const ObjectId *id)
+{
+    return object_id_is(id, "batch", "Job") || object_id_is(id, "", "Pod");
+}
+
+ObjectId *hook_object_id(const Hook *hook, const HookRecord *record)
+{
+    const ObjectId *id = hook->item.id;
+    if (!hook->generated)
+        return object_id_copy(id);
+    AUTO_FREE char *name =
+        xasprintf("%.*s%.*s", LONGEST_PREFIX, id->name, SUFFIX_DIGITS, record->token);
+    return object_id_new(id->group, id->kind, id->namespace, name);
+}
+
+void hook_deactivate(Sync *sync)
+{
+    if (!sync->active_hook)
+        return;
+    task_stop(&sync->explainer);
+    sync->explaining = NULL;
+    item_clear(sync->active_hook);
+    free(TAKE(sync->active_hook));
+}
+
+static Item *activate(Sync *sync, const Hook *hook, const HookRecord *record)
+{
+    if (sync->active_hook && str_contains(sync->active_hook->body, record->token))
+        return sync->active_hook;
+    hook_deactivate(sync);
+    Item *item = NEW(Item);
+    *item = hook->item;
+    item->id = hook_object_id(hook, record);
+    item->place = xstrdup(hook->item.place);
+    AUTO_JSON json_t *object = item_object(&hook->item);
+    json_set_text(json_at(object, "metadata"), "name", item->id->name);
+    json_set_text(json_at(object, "metadata.annotations"), ANNOTATION_HOOK_RUN, record->token);
+    item->body = body_text(object);
+    item->hash = digest_of_text(item->body);
+    return sync->active_hook = item;
+}
+
+/* What an earlier tool left under this name may go if it is a hook, or has run to its end. */
+static bool is_leftover(const Item *item, const json_t *existing)
+{
+    return object_hook(existing) != HOOK_NONE || json_annotation(existing, ANNOTATION_HOOK_RUN) ||
+           (runs_to_an_end(item->id) &&
+            health_assess(item->id->group, item->id->kind, existing).final);
+}
+
+static Gate make_room(Sync *sync, const Item *item, Entry *entry, const json_t *existing)
+{
+    Entry claimed = *entry;
+    if (is_leftover(item, existing))
+        claimed.uid = (char *)json_text(existing, "metadata.uid");
+    Removal removal = {.entry = &claimed};
+    Err err;
+    Gate gate = gate_go();
+    if (!removal_inspect(sync, &removal, &err) || !removal_delete(sync, &removal, &err))
+        gate = sync_failed(sync, REASON_APPLY_FAILED, &err);
+    else if (removal.fate == FATE_TERMINATING)
+        gate = gate_wait(REASON_WAITING_FOR_DELETION, clock_now() + SECOND,
+                         "waits for the earlier %s to be deleted", object_name(item->id).text);
+    else if (removal.fate != FATE_GONE)
+        gate = gate_stop(REASON_HOOK_FAILED,
+                         "an object of that name exists, and is not deleted: %s", removal.note);
+    removal_clear(&removal);
+    return gate;
+}
+
+static Gate create(Sync *sync, const Hook *hook, Item *item, const char *token)
+{
+    Gate gate = check_ownership(sync, (Span){item, 1});
+    if (gate.answer != GATE_GO)
+        return gate;
+    Entry *entry = entry_prepare(sync, item);
+    item->repairing = false;
+    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+    AUTO_JSON json_t *existing = NULL;
+    Err err;
+    if (!sync_lock(sync, &err) || !kube_get(sync_kube(sync), path, NULL, &existing, &err))
+        return sync_failed(sync, REASON_APPLY_FAILED, &err);
+    /* We made it, and were stopped before we could note that. */
+    if (str_eq(json_annotation(existing, ANNOTATION_HOOK_RUN), token))
+        return item_written(sync, item, existing, hook_runs(hook), &err)
+                   ? gate
+                   : sync_failed(sync, REASON_APPLY_FAILED, &err);
+    if (existing && hook_runs(hook) &&
+        (gate = make_room(sync, item, entry, existing)).answer != GATE_GO)
+        return gate;
+    return inventory_may_write(sync->inventory, &err) && apply_item(sync, item, &err)
+               ? gate
+               : sync_failed(sync, REASON_APPLY_FAILED, &err);
+}
+
+static Gate await_outcome(Sync *sync, const Hook *hook, Item *item, HookRecord *record)
+{
+    if (!hook_runs(hook))
+        return gate_go();
+    if (item_state(sync, item) == STATE_MISSING)
+        return gate_stop(REASON_HOOK_FAILED, "it was deleted before its outcome was read");
+    SyncHealth health = span_health(sync, (Span){item, 1});
+    const LiveObject *live = item_live(item);
+    if (health.healthy && (!runs_to_an_end(item->id) || (live && live->final)))
+        return gate_go();
+    Verdict verdict = item_verdict(sync, item);
+    if (health.worst.health == HEALTH_DEGRADED && health.worst.final)
+        return gate_stop(REASON_HOOK_FAILED, "%s", verdict.message);
+    Millis limit = hook->rule.timeout == NEVER ? NEVER : record->started_at + hook->rule.timeout;
+    record->timed_out = clock_now() >= limit;
+    if (record->timed_out)
+        return gate_stop(REASON_HOOK_FAILED, "it did not finish within %s: %s",
+                         duration_text(hook->rule.timeout).text, verdict.message);
+    return gate_wait(REASON_WAITING_FOR_HOOK, MIN(limit, health.look_again),
+                     "waits for the %s hook %s: %s", hook_point_name(record->point), record->object,
+                     str_or(verdict.message, "it is running"));
+}
+
+Gate hook_drive(Sync *sync, const Hook *hook, HookRecord *record)
+{
+    Item *item = activate(sync, hook, record);
+    Err err;
+    item->track = NULL; /* the Sync may have dropped it since the last step */
+    if (!observe_span(sync, (Span){item, 1}, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    if (record->state == HOOK_INTENDED) {
+        Gate gate = create(sync, hook, item, record->token);
+        if (gate.answer != GATE_GO)
+            return gate;
+        record->state = HOOK_RUNNING;
+    }
+    return await_outcome(sync, hook, item, record);
+}
+
+static bool restore_time_to_live(Sync *sync, const Hook *hook, const Entry *entry, Err *err)
+{
+    AUTO_FREE char *path =
+        resource_path(hook->item.resource, entry->id->namespace, entry->id->name);
+    path_add_query(&path, "fieldManager", FIELD_MANAGER);
+    AUTO_JSON json_t *patch = json_pack("{s:{s:s},s:{s:I}}", "metadata", "uid", entry->uid, "spec",
+                                        "ttlSecondsAfterFinished", (json_int_t)hook->time_to_live);
+    KubeRequest request = {
+        .method = "PATCH", .path = path, .body = patch, .content_type = CONTENT_MERGE_PATCH};
+    return kube_do(sync_kube(sync), &request, err) || err->status == HTTP_NOT_FOUND ||
+           err->status == HTTP_CONFLICT || err->status == HTTP_UNPROCESSABLE;
+}
+
+bool hook_wants_deletion(const Hook *hook, const HookRecord *record)
+{
+    /* One that ran out of time must not go on behind a rollback's back. */
+    if (record->timed_out)
+        return hook->rule.delete_on_success || hook->rule.delete_on_failure;
+    return record->state == HOOK_SUCCEEDED ? hook->rule.delete_on_success
+                                           : hook->rule.delete_on_failure;
+}
+
+bool hook_clean_up(Sync *sync, const Hook *hook, const HookRecord *record, Err *err)
+{
+    AUTO_FREE ObjectId *id = hook_object_id(hook, record);
+    Entry *entry = record_find(sync_record(sync), id);
+    if (!entry || !entry->uid || !entry->hook || entry->adopted)
+        return true;
+    if (!hook_wants_deletion(hook, record))
+        return hook->time_to_live < 0 || restore_time_to_live(sync, hook, entry, err);
+    Removal removal = {.entry = entry};
+    bool ok = removal_inspect(sync, &removal, err) && removal_delete(sync, &removal, err);
+    if (ok && removal.fate == FATE_GONE)
+        record_remove(sync_record(sync), entry);
+    removal_clear(&removal);
+    return ok;
+}

@@ -1,0 +1,134 @@
+/* Replica floors. The render's own count is left out of what is applied: it only goes into a
+ * create. */
+#include "sync/engine.h"
+
+#include "sync/fields.h"
+
+enum { RAISE_TRIES = 5 };
+
+static bool scales(const json_t *autoscaler, const ObjectId *id)
+{
+    const json_t *target = json_at(autoscaler, "spec.scaleTargetRef");
+    return str_eq(json_str(target, "kind"), id->kind) && str_eq(json_str(target, "name"), id->name);
+}
+
+typedef struct {
+    const ObjectId *id;
+    bool found;
+} AutoscalerSearch;
+
+static bool look_for_autoscaler(void *context, json_t *autoscaler)
+{
+    AutoscalerSearch *search = context;
+    search->found = scales(autoscaler, search->id);
+    return !search->found;
+}
+
+static bool renders_autoscaler(const Sync *sync, const ObjectId *id)
+{
+    for (size_t i = 0; i < sync->all.count; i++) {
+        const Item *item = &sync->all.items[i];
+        if (!item->body || !object_id_is(item->id, "autoscaling", "HorizontalPodAutoscaler") ||
+            !str_eq(item->id->namespace, id->namespace))
+            continue;
+        AUTO_JSON json_t *autoscaler = item_object(item);
+        if (scales(autoscaler, id))
+            return true;
+    }
+    return false;
+}
+
+static bool check_autoscaler(Sync *sync, Item *item, Err *err)
+{
+    static const Resource autoscalers = {"autoscaling", "v2", "HorizontalPodAutoscaler",
+                                         "horizontalpodautoscalers", true};
+    AutoscalerSearch search = {item->id, renders_autoscaler(sync, item->id)};
+    Collection collection = {.resource = &autoscalers, .namespace = item->id->namespace};
+    if (!search.found &&
+        !kube_list(sync_kube(sync), &collection, look_for_autoscaler, &search, NULL, err)) {
+        if (err->status != HTTP_FORBIDDEN)
+            return err_wrap(err, "cannot look for an autoscaler of %s", object_name(item->id).text);
+        if (!item->autoscaled)
+            sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number,
+                      "it is under its floor, and is left there: this account may not list "
+                      "autoscalers, so one may be in charge");
+        search.found = true;
+    }
+    item->autoscaled = search.found;
+    return true;
+}
+
+bool item_is_under_floor(const Item *item, const LiveObject *live)
+{
+    return item->floored && live && live->replicas != REPLICAS_UNKNOWN &&
+           live->replicas < item->floor;
+}
+
+void replicas_note(Sync *sync, Entry *entry, const LiveObject *live)
+{
+    if (!live->floored || live->replicas == REPLICAS_UNKNOWN || live->replicas == entry->replicas ||
+        !str_eq(live->uid, entry->uid))
+        return;
+    entry->replicas = live->replicas;
+    sync->inventory->dirty = true;
+}
+
+bool replicas_observe(Sync *sync, Err *err)
+{
+    for (size_t i = 0; i < sync->all.count; i++) {
+        Item *item = &sync->all.items[i];
+        const LiveObject *live = item->floored ? item_live(item) : NULL;
+        Entry *entry = live ? record_find(sync_record(sync), item->id) : NULL;
+        if (entry)
+            replicas_note(sync, entry, live);
+        if (!item_is_under_floor(item, live) || item->autoscaler_checked == live->version)
+            continue;
+        uint64_t version = live->version;
+        if (!check_autoscaler(sync, item, err))
+            return false;
+        item->autoscaler_checked = version;
+    }
+    return true;
+}
+
+int32_t replicas_to_create(const Item *item, const Entry *entry)
+{
+    bool seen = entry && entry->replicas != REPLICAS_UNKNOWN;
+    return MAX(item->floor, seen ? entry->replicas : item->first_replicas);
+}
+
+bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err)
+{
+    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+    AUTO_FREE char *write_path = xasprintf("%s?fieldManager=" REPLICAS_MANAGER, path);
+    for (int tries = 1;; tries++) {
+        int64_t replicas = json_int(*object, "spec.replicas", item->floor);
+        if (replicas >= item->floor)
+            return true;
+        if (!check_autoscaler(sync, item, err))
+            return false;
+        if (item->autoscaled)
+            return true;
+        /* On the condition that nobody has scaled it up meanwhile. */
+        AUTO_JSON json_t *patch = json_pack("{s:{s:s},s:{s:i}}", "metadata", "resourceVersion",
+                                            json_text(*object, "metadata.resourceVersion"), "spec",
+                                            "replicas", item->floor);
+        KubeRequest request = {.method = "PATCH",
+                               .path = write_path,
+                               .body = patch,
+                               .content_type = CONTENT_MERGE_PATCH};
+        json_t *fresh = kube_call(sync_kube(sync), &request, err);
+        if (fresh) {
+            AUTO_FREE char *note =
+                xasprintf("it had %lld replicas, under its floor, and is raised to %d",
+                          (long long)replicas, item->floor);
+            sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number, note);
+        } else if (err->status == HTTP_CONFLICT && tries < RAISE_TRIES) {
+            fresh = kube_call(sync_kube(sync), &(KubeRequest){.path = path}, err);
+        }
+        if (!fresh)
+            return false;
+        json_decref(*object);
+        *object = fresh;
+    }
+}

@@ -1,0 +1,25 @@
+/* Syncs of stored renders, which need no source. */
+#include "sync/engine.h"
+
+Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
+                      const SyncPolicy *policy, const SyncHost *host, Err *err)
+{
+    const Run *run = use == STORED_ROLLBACK ? inventory_find_rollback(inventory, ref, err)
+                                            : inventory_find_run(inventory, ref, err);
+    if (!run)
+        return NULL;
+    RunKind kind = use == STORED_ROLLBACK ? RUN_ROLLBACK : use == STORED_PIN ? RUN_PIN : run->kind;
+    AUTO_BUNDLE Bundle bundle = {0};
+    if (!inventory_load_bundle(inventory, run, &bundle, err))
+        return NULL;
+    if (!bundle.revision) {
+        err_input(err, "the Secrets that held that render of %s are gone", inventory->release);
+        return NULL;
+    }
+    Sync *sync = sync_new(inventory, &bundle, policy, host, err);
+    if (sync) {
+        sync->stored = true;
+        sync->kind = kind;
+    }
+    return sync;
+}
