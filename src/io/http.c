@@ -76,6 +76,8 @@ static void read_headers(CURL *easy, HttpReply *reply)
     time_t server_time = date ? curl_getdate(date, NULL) : 0;
     reply->date = MAX(server_time, 0) * SECOND;
     reply->etag = xstrdup(reply_header(easy, "ETag"));
+    reply->challenge = xstrdup(reply_header(easy, "WWW-Authenticate"));
+    reply->link = xstrdup(reply_header(easy, "Link"));
     reply->warning = warning_text(reply_header(easy, "Warning"));
 }
 
@@ -251,6 +253,8 @@ void http_reply_free(HttpReply *reply)
 {
     buf_free(&reply->body);
     free(reply->etag);
+    free(reply->challenge);
+    free(reply->link);
     free(reply->warning);
     *reply = (HttpReply){0};
 }

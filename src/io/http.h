@@ -43,6 +43,8 @@ typedef struct {
     Millis retry_after; /* 0 if not given */
     Millis date;        /* the server's clock; 0 if not given */
     char *etag;
+    char *challenge; /* WWW-Authenticate */
+    char *link;
     char *warning; /* the text of the first Warning header */
     bool unsent;   /* the request failed before the server could have seen it */
     bool hopeless; /* it failed in a way that another try will not mend, as on a bad certificate */
