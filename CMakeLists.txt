@@ -31,7 +31,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(BASE_LIBS REQUIRED IMPORTED_TARGET jansson libcrypto zlib)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
-pkg_check_modules(IO_LIBS REQUIRED IMPORTED_TARGET libcurl libevent_core libssl)
+pkg_check_modules(IO_LIBS REQUIRED IMPORTED_TARGET libcurl libevent_core libevent_extra libssl)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 
 # Each folder of src/ is one library, linked to the rooms below it.
@@ -56,7 +56,8 @@ room(kube io manifest)
 room(source io manifest PkgConfig::ARCHIVE)
 room(sync kube source health gate)
 room(control sync)
-room(cli control)
+room(web control)
+room(cli web)
 
 # Compiles YAML files into the cli room as one string; src/cli/embedded.h declares it.
 function(embed symbol pattern)

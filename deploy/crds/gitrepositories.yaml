@@ -42,9 +42,18 @@ spec:
           required: [spec]
           properties:
             spec:
-              description: Where it is, and how often to look at it.
+              description: Where it is, how to sign in, and how often to look at it.
               type: object
               required: [url]
+              x-kubernetes-validations:
+                - rule: >-
+                    !has(self.auth) || !(self.auth.type in ['basic', 'token']) ||
+                    self.url.matches('^https?://')
+                  message: a password or token needs an http or https url
+                - rule: >-
+                    !has(self.auth) || self.auth.type != 'sshKey' ||
+                    !self.url.matches('^(https?|git|file)://')
+                  message: an ssh key needs an ssh url
               properties:
                 url:
                   description: The address to fetch from, such as https://example.com/shop.git.
@@ -75,15 +84,127 @@ spec:
                         self.matches('^(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$')
                         && duration(self) >= duration('0s')
                       message: must be a duration such as 90s or 1h30m
+                tls:
+                  description: How the server's certificate is checked.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: '!has(self.caRef) || !has(self.insecureSkipVerify) || !self.insecureSkipVerify'
+                      message: caRef has no effect with insecureSkipVerify
+                  properties:
+                    insecureSkipVerify:
+                      description: Accept any certificate from the source's own host.
+                      type: boolean
+                    caRef:
+                      description: >-
+                        PEM certificates of authorities to trust beside the system's; by default
+                        in a Secret.
+                      <<: &eitherReference
+                        type: object
+                        required: [name, key]
+                        properties:
+                          kind:
+                            description: The kind of the object, which is in this namespace.
+                            type: string
+                            enum: [Secret, ConfigMap]
+                          name: &name
+                            description: The object's name.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          key: &key
+                            description: The key in its data.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
                 auth:
                   description: How to sign in. By default no credentials are sent.
                   type: object
                   required: [type]
+                  x-kubernetes-validations:
+                    - rule: has(self.basic) == (self.type == 'basic')
+                      message: basic must be set if, and only if, type is basic
+                    - rule: has(self.token) == (self.type == 'token')
+                      message: token must be set if, and only if, type is token
+                    - rule: has(self.sshKey) == (self.type == 'sshKey')
+                      message: sshKey must be set if, and only if, type is sshKey
                   properties:
                     type:
-                      description: none sends no credentials.
+                      description: none, or the field beside this one that holds the credentials.
                       type: string
-                      enum: [none]
+                      enum: [none, basic, token, sshKey]
+                    basic:
+                      description: A user and a password.
+                      type: object
+                      required: [username, passwordRef]
+                      properties:
+                        username:
+                          description: The user.
+                          type: string
+                          maxLength: 256
+                          pattern: ^[^:[:cntrl:]]+$
+                        passwordRef:
+                          description: The password, in a Secret in this namespace.
+                          <<: &secretReference
+                            type: object
+                            required: [name, key]
+                            properties:
+                              name: *name
+                              key: *key
+                    token:
+                      description: An access token, sent as the password of x-access-token.
+                      type: object
+                      required: [tokenRef]
+                      properties:
+                        tokenRef:
+                          description: The token, in a Secret in this namespace.
+                          <<: *secretReference
+                    sshKey:
+                      description: A key for an ssh URL.
+                      type: object
+                      required: [sshKeyRef, knownHostsRef]
+                      properties:
+                        sshKeyRef:
+                          description: >-
+                            A private key without a passphrase, in a Secret in this namespace.
+                          <<: *secretReference
+                        knownHostsRef:
+                          description: >-
+                            A known_hosts file with the server's key; by default in a ConfigMap.
+                          <<: *eitherReference
+                submodules:
+                  description: Whether to fetch submodules. The default is true.
+                  type: boolean
+                verify:
+                  description: Render only commits that have a good ssh signature.
+                  type: object
+                  required: [allowedSignersRef]
+                  properties:
+                    allowedSignersRef:
+                      description: >-
+                        An allowed-signers file, as ssh-keygen reads it; by default in a
+                        ConfigMap.
+                      <<: *eitherReference
+                webhook:
+                  description: >-
+                    Lets GitHub or GitLab report a push to /hooks/git/NAMESPACE/NAME at the
+                    controller's --listen address.
+                  type: object
+                  required: [secretRef]
+                  properties:
+                    secretRef:
+                      description: The webhook's secret, in a Secret in this namespace.
+                      <<: *secretReference
+                allowedNamespaces:
+                  description: >-
+                    Other namespaces whose Releases may use it when the controller runs with
+                    --multi-tenant. "*" means all.
+                  type: array
+                  maxItems: 1024
+                  x-kubernetes-list-type: set
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
             status:
               description: What the controller last saw.
               type: object

@@ -42,17 +42,24 @@ spec:
           required: [spec]
           properties:
             spec:
-              description: Where it is, and how often to look at it.
+              description: Where it is, how to sign in, and how often to look at it.
               type: object
               required: [url]
+              x-kubernetes-validations:
+                - rule: >-
+                    self.url.startsWith('oci://') ||
+                    !has(self.plainHTTP) && !(has(self.auth) && has(self.auth.tokenService))
+                  message: plainHTTP and auth.tokenService need an oci url
               properties:
                 url:
-                  description: The address under which index.yaml is served.
+                  description: >-
+                    The address under which index.yaml is served, or oci://HOST/PATH, under which
+                    each chart is a repository.
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
-                    - rule: self.matches('^https?://[^[:space:]]+$')
-                      message: must be an http or https address
+                    - rule: self.matches('^(https?://[^[:space:]]+|oci://[^@?#[:space:]]+)$')
+                      message: must be an http, https or oci address
                 interval:
                   description: How often to look for new chart versions. The default is 1m.
                   default: 1m
@@ -75,15 +82,99 @@ spec:
                         self.matches('^(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$')
                         && duration(self) >= duration('0s')
                       message: must be a duration such as 90s or 1h30m
+                tls:
+                  description: How the server's certificate is checked.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: '!has(self.caRef) || !has(self.insecureSkipVerify) || !self.insecureSkipVerify'
+                      message: caRef has no effect with insecureSkipVerify
+                  properties:
+                    insecureSkipVerify:
+                      description: Accept any certificate from the source's own host.
+                      type: boolean
+                    caRef:
+                      description: >-
+                        PEM certificates of authorities to trust beside the system's; by default
+                        in a Secret.
+                      <<: &eitherReference
+                        type: object
+                        required: [name, key]
+                        properties:
+                          kind:
+                            description: The kind of the object, which is in this namespace.
+                            type: string
+                            enum: [Secret, ConfigMap]
+                          name: &name
+                            description: The object's name.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          key: &key
+                            description: The key in its data.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
                 auth:
                   description: How to sign in. By default no credentials are sent.
                   type: object
                   required: [type]
+                  x-kubernetes-validations:
+                    - rule: has(self.basic) == (self.type == 'basic')
+                      message: basic must be set if, and only if, type is basic
+                    - rule: has(self.token) == (self.type == 'token')
+                      message: token must be set if, and only if, type is token
                   properties:
                     type:
-                      description: none sends no credentials.
+                      description: none, or the field beside this one that holds the credentials.
                       type: string
-                      enum: [none]
+                      enum: [none, basic, token]
+                    basic:
+                      description: A user and a password.
+                      type: object
+                      required: [username, passwordRef]
+                      properties:
+                        username:
+                          description: The user.
+                          type: string
+                          maxLength: 256
+                          pattern: ^[^:[:cntrl:]]+$
+                        passwordRef:
+                          description: The password, in a Secret in this namespace.
+                          <<: &secretReference
+                            type: object
+                            required: [name, key]
+                            properties:
+                              name: *name
+                              key: *key
+                    token:
+                      description: A bearer token.
+                      type: object
+                      required: [tokenRef]
+                      properties:
+                        tokenRef:
+                          description: The token, in a Secret in this namespace.
+                          <<: *secretReference
+                    tokenService:
+                      description: >-
+                        The scheme, host and port of an OCI registry's token service, if that is
+                        not the registry's own. The credentials may then be sent there too.
+                      type: string
+                      maxLength: 512
+                      pattern: ^https?://[^/@?#[:space:]]+/?$
+                plainHTTP:
+                  description: Speak HTTP without TLS to an oci:// registry.
+                  type: boolean
+                allowedNamespaces:
+                  description: >-
+                    Other namespaces whose Releases may use it when the controller runs with
+                    --multi-tenant. "*" means all.
+                  type: array
+                  maxItems: 1024
+                  x-kubernetes-list-type: set
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
             status:
               description: What the controller last saw.
               type: object

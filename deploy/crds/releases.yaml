@@ -206,11 +206,13 @@ spec:
                       message: gitRepository must be set if, and only if, type is gitRepository
                     - rule: has(self.helmRegistry) == (self.type == 'helmRegistry')
                       message: helmRegistry must be set if, and only if, type is helmRegistry
+                    - rule: has(self.ociRegistry) == (self.type == 'ociRegistry')
+                      message: ociRegistry must be set if, and only if, type is ociRegistry
                   properties:
                     type:
                       description: Which of the fields beside this one names the source.
                       type: string
-                      enum: [gitRepository, helmRegistry]
+                      enum: [gitRepository, helmRegistry, ociRegistry]
                     gitRepository:
                       description: A revision of a GitRepository.
                       type: object
@@ -222,7 +224,7 @@ spec:
                         namespace:
                           description: Its namespace. The default is the Release's own.
                           <<: *namespace
-                        ref:
+                        ref: &gitRef
                           description: >-
                             The revision, by one of branch, tag, commit and semver. The default is
                             the tip of the repository's default branch.
@@ -269,12 +271,39 @@ spec:
                           required: [name]
                           properties:
                             name:
-                              description: The chart's name in the registry's index.
+                              description: The chart's name in the registry.
                               <<: *text
                             version:
                               description: >-
                                 A version, or a range whose highest version is followed. The default
-                                is the newest stable version.
+                                is the newest stable version. An oci:// registry also takes a
+                                digest, as sha256:HEX.
+                              <<: *text
+                    ociRegistry:
+                      description: An artifact or a chart in an OCIRegistry.
+                      type: object
+                      required: [name, artifact]
+                      properties:
+                        name:
+                          description: The OCIRegistry's name.
+                          <<: *name
+                        namespace:
+                          description: Its namespace. The default is the Release's own.
+                          <<: *namespace
+                        artifact:
+                          description: The artifact and its version.
+                          type: object
+                          required: [name]
+                          properties:
+                            name:
+                              description: Its repository, below the registry's URL.
+                              type: string
+                              maxLength: 255
+                              pattern: ^[a-z0-9]+((\.|_|__|-+|/)[a-z0-9]+)*$
+                            version:
+                              description: >-
+                                A tag, which is followed when it moves; a range whose highest tag is
+                                followed; or a digest, as sha256:HEX. The default is the tag latest.
                               <<: *text
                 content:
                   description: How the source's files become objects.
@@ -287,13 +316,15 @@ spec:
                       message: kustomize may be set only if type is kustomize
                     - rule: self.type == 'helm' || !has(self.helm)
                       message: helm may be set only if type is helm
+                    - rule: has(self.jsonnet) == (self.type == 'jsonnet')
+                      message: jsonnet must be set if, and only if, type is jsonnet
                   properties:
                     type:
                       description: >-
-                        The renderer. The field of the same name holds its settings, and may be left
-                        out.
+                        The renderer. The field of the same name holds its settings; only jsonnet
+                        needs any.
                       type: string
-                      enum: [manifests, kustomize, helm]
+                      enum: [manifests, kustomize, helm, jsonnet]
                     manifests:
                       description: Plain YAML and JSON files.
                       type: object
@@ -317,6 +348,34 @@ spec:
                           description: Its folder. The default is the top of the source.
                           <<: *text
                         targetNamespace: *targetNamespace
+                    jsonnet:
+                      description: A jsonnet program whose result holds the objects.
+                      type: object
+                      required: [path]
+                      properties:
+                        path:
+                          description: The file to evaluate, from the top of the source.
+                          <<: *text
+                        targetNamespace: *targetNamespace
+                        tla:
+                          description: Top-level arguments. Each is passed as a string.
+                          type: array
+                          maxItems: 64
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys: [name]
+                          items:
+                            type: object
+                            required: [name, value]
+                            properties:
+                              name:
+                                description: The parameter's name.
+                                type: string
+                                maxLength: 253
+                                pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                              value:
+                                description: Its value.
+                                type: string
+                                maxLength: 16384
                     helm:
                       description: A Helm chart. Helm renders it, and convoy applies the result.
                       type: object
@@ -333,6 +392,17 @@ spec:
                         path:
                           description: The chart's folder. The default is the top of the source.
                           <<: *text
+                        dependencyMode:
+                          description: >-
+                            vendored, the default, uses only what is in the chart's charts/ folder.
+                            resolve fetches what Chart.yaml lists, at the versions in Chart.lock.
+                          type: string
+                          enum: [vendored, resolve]
+                        skipSchemaValidation:
+                          description: >-
+                            Do not check the values against values.schema.json. A chart whose schema
+                            refers to a URL or to another file needs this.
+                          type: boolean
                         values:
                           description: Values for the chart. A later entry wins over an earlier one.
                           type: array
@@ -347,11 +417,13 @@ spec:
                                 message: configMap must be set if, and only if, type is configMap
                               - rule: has(self.secret) == (self.type == 'secret')
                                 message: secret must be set if, and only if, type is secret
+                              - rule: has(self.gitRepository) == (self.type == 'gitRepository')
+                                message: gitRepository must be set if, and only if, type names it
                             properties:
                               type:
                                 description: Which of the fields beside this one holds the values.
                                 type: string
-                                enum: [inline, configMap, secret]
+                                enum: [inline, configMap, secret, gitRepository]
                               inline:
                                 description: The values themselves.
                                 type: object
@@ -377,6 +449,24 @@ spec:
                               secret:
                                 description: A values file in a Secret beside the Release.
                                 <<: *valuesReference
+                              gitRepository:
+                                description: Values files in a GitRepository.
+                                type: object
+                                required: [name, paths]
+                                properties:
+                                  name:
+                                    description: The GitRepository's name.
+                                    <<: *name
+                                  namespace:
+                                    description: Its namespace. The default is the Release's own.
+                                    <<: *namespace
+                                  ref: *gitRef
+                                  paths:
+                                    description: Files, from its top. A later one wins.
+                                    type: array
+                                    minItems: 1
+                                    maxItems: 64
+                                    items: *text
                 healthAssessment:
                   description: >-
                     How health is judged. Without it, health is not assessed, and a wave that waits

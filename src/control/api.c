@@ -8,6 +8,7 @@ const Resource resource_releases = {CORE, "Release", "releases", true};
 const Resource resource_clusters = {CORE, "Cluster", "clusters", true};
 const Resource resource_git_repositories = {SOURCE, "GitRepository", "gitrepositories", true};
 const Resource resource_helm_registries = {SOURCE, "HelmRegistry", "helmregistries", true};
+const Resource resource_oci_registries = {SOURCE, "OCIRegistry", "ociregistries", true};
 const Resource resource_global_rule_sets = {EXTENSIONS, "GlobalHealthRuleSet",
                                             "globalhealthrulesets", false};
 const Resource resource_rule_sets = {EXTENSIONS, "HealthRuleSet", "healthrulesets", true};

@@ -4,7 +4,8 @@
 #include "kube/resource.h"
 
 extern const Resource resource_releases, resource_clusters, resource_git_repositories,
-    resource_helm_registries, resource_rule_sets, resource_global_rule_sets;
+    resource_helm_registries, resource_oci_registries, resource_rule_sets,
+    resource_global_rule_sets;
 
 /* A new value asks for a fetch and a sync. The controller echoes it in status.lastHandledSyncAt
  * once the conditions beside it are about that sync. */

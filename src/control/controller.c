@@ -4,7 +4,7 @@
 #include "control/state.h"
 #include "io/file.h"
 
-static bool run_reconcilers(Controller *controller, Err *err)
+static bool run_reconcilers(Controller *controller, const ControllerOptions *options, Err *err)
 {
     /* Releases first: they are the first to stop, and the others' handlers look for them. */
     const struct {
@@ -14,6 +14,7 @@ static bool run_reconcilers(Controller *controller, Err *err)
                  {&controller->clusters, &cluster_ops},
                  {&controller->git_repositories, &git_repository_ops},
                  {&controller->helm_registries, &helm_registry_ops},
+                 {&controller->oci_registries, &oci_registry_ops},
                  {&controller->local_rule_sets, &local_rule_set_ops},
                  {&controller->rule_sets, &rule_set_ops}};
     for (size_t i = 0; i < COUNT(kinds); i++)
@@ -33,7 +34,10 @@ static bool run_reconcilers(Controller *controller, Err *err)
         for (size_t i = 0; i < COUNT(kinds); i++)
             reconciler_run(*kinds[i].slot);
         log_info("convoy %s is watching %s", CONVOY_VERSION, kube_config(controller->kube)->server);
-        task_sleep(NEVER);
+        if (options->serve)
+            ok = options->serve(controller, options->serve_context, err);
+        else
+            task_sleep(NEVER);
     }
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_stop(*kinds[i].slot);
@@ -47,13 +51,14 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
     AUTO_FREE char *temporary = options->cache_dir ? NULL : dir_make_temp(NULL, err);
     const char *cache_dir = options->cache_dir ? options->cache_dir : temporary;
     Controller controller = {.kube = kube,
+                             .allow_file_sources = options->allow_file_sources,
                              .multi_tenant = options->multi_tenant,
                              .default_account = str_or(options->default_account, "default"),
                              .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
     bool ok = controller.cache != NULL;
     if (ok) {
         controller.target = target_new(kube, LIVE_CLUSTER);
-        ok = run_reconcilers(&controller, err);
+        ok = run_reconcilers(&controller, options, err);
         map_free(&controller.tenants);
         target_free(controller.target);
         source_cache_close(controller.cache);

@@ -3,12 +3,18 @@
 
 #include "kube/client.h"
 
+typedef struct Controller Controller;
+
 typedef struct {
     const char *cache_dir; /* NULL: a temporary folder, removed at the end */
     /* Every Release acts as a service account, and refers to other namespaces only by their leave.
      */
     bool multi_tenant;
     const char *default_account; /* for Releases that name none */
+    bool allow_file_sources;
+    /* Optional. Runs beside the reconcilers until its task is cancelled. */
+    bool (*serve)(Controller *controller, const void *context, Err *err);
+    const void *serve_context;
 } ControllerOptions;
 
 /* Runs until the task is cancelled, which is success. Fails if it cannot start. */

@@ -44,8 +44,7 @@ static void release_changed(Tracked *tracked, const json_t *object)
         release->cluster_key = reference_key(object, json_at(object, "spec.clusterRef"));
         release->source_key =
             reference_key(object, json_object_get(json_at(object, "spec.source"), type));
-        release->source_kind =
-            str_eq(type, "gitRepository") ? &git_repository_ops : &helm_registry_ops;
+        release->source_kind = source_kind_named(type);
         release->generation = generation;
         release->ticket = 0;
         release->wants_listing |= generation != json_int(object, "status.observedGeneration", 0);

@@ -108,10 +108,10 @@ void release_give_up_render(Release *release);
 
 /* release_content.c */
 /* Helm values in order; *secrets gets the strings of those that came from Secrets. */
-json_t *release_values(Kube *kube, const json_t *object, Redactor *secrets, Err *err);
+json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err);
 bool release_reads_values(const json_t *object);
-/* Borrows from object and paths. */
-Content release_content(const json_t *object, StrList *paths);
+/* Borrows from object, and from the two lists, which it fills. */
+Content release_content(const json_t *object, StrList *paths, StrList *arguments);
 
 /* release_peers.c */
 bool release_is_out_of_date(const Release *release);

@@ -2,20 +2,24 @@
 #include "control/release.h"
 
 #include "base/codec.h"
+#include "control/source_extras.h"
 #include "manifest/yaml.h"
 
 #define DEFAULT_NAMESPACE "default"
 
-Content release_content(const json_t *object, StrList *paths)
+Content release_content(const json_t *object, StrList *paths, StrList *arguments)
 {
     const char *type = json_text(object, "spec.content.type");
     const json_t *block = json_object_get(json_at(object, "spec.content"), type);
     Content content = {.type = str_eq(type, "helm")        ? CONTENT_HELM
                                : str_eq(type, "kustomize") ? CONTENT_KUSTOMIZE
+                               : str_eq(type, "jsonnet")   ? CONTENT_JSONNET
                                                            : CONTENT_MANIFESTS,
                        .paths = paths,
                        .mutations = json_at(object, "mutations"),
-                       .helm_release = json_str(block, "releaseName")};
+                       .helm_release = json_str(block, "releaseName"),
+                       .helm_skip_schema = json_bool(block, "skipSchemaValidation", false),
+                       .jsonnet_arguments = arguments};
     content.namespace = str_or(
         json_str(block, content.type == CONTENT_HELM ? "releaseNamespace" : "targetNamespace"),
         DEFAULT_NAMESPACE);
@@ -25,6 +29,9 @@ Content release_content(const json_t *object, StrList *paths)
         strlist_add(paths, json_string_value(path));
     if (paths->count == 0)
         strlist_add(paths, str_or(json_str(block, "path"), "."));
+    const json_t *argument;
+    json_array_foreach (json_at(block, "tla"), i, argument)
+        strlist_addf(arguments, "%s=%s", json_text(argument, "name"), json_text(argument, "value"));
     return content;
 }
 
@@ -78,14 +85,21 @@ static json_t *read_values(Kube *kube, const char *namespace, const json_t *ref,
     return NULL;
 }
 
-json_t *release_values(Kube *kube, const json_t *object, Redactor *secrets, Err *err)
+json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err)
 {
+    Kube *kube = release->target->kube;
     AUTO_JSON json_t *all = json_array();
     size_t i;
     const json_t *entry;
     json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
         const char *type = json_text(entry, "type");
         json_t *block = json_object_get(entry, type);
+        if (str_eq(type, "gitRepository")) {
+            if (source_read_values(&release->tracked, object, block, all, err))
+                continue;
+            err_wrap(err, "spec.content.helm.values[%zu]", i);
+            return NULL;
+        }
         bool secret = str_eq(type, "secret");
         AUTO_JSON json_t *values =
             str_eq(type, "inline")

@@ -27,11 +27,7 @@ void release_note_change(Release *release)
 
 Source *release_source(const Release *release)
 {
-    const Controller *controller = release->tracked.controller;
-    const Reconciler *sources = release->source_kind == &git_repository_ops
-                                    ? controller->git_repositories
-                                    : controller->helm_registries;
-    return map_get(&sources->objects, release->source_key);
+    return source_find(release->tracked.controller, release->source_kind, release->source_key);
 }
 
 static bool uses_source(const Release *release, const Source *source)

@@ -2,6 +2,7 @@
 #include "control/release.h"
 
 #include "control/api.h"
+#include "control/source_extras.h"
 #include "io/loop.h"
 
 /* One try at a render. It copies what it needs of the source, which may change while it waits. */
@@ -10,7 +11,7 @@ typedef struct {
     const json_t *object;
     const ReleaseSettings *settings;
     bool requested;
-    Remote remote;
+    Remote *remote;
     Revision revision;
     json_t *values;
     Redactor secrets;
@@ -36,27 +37,39 @@ void release_give_up_render(Release *release)
         settle(release, release->changes);
 }
 
+static const char *selector_field(const Source *source)
+{
+    static const char *const fields[] = {[SOURCE_GIT] = "spec.source.gitRepository.ref",
+                                         [SOURCE_HELM] = "spec.source.helmRegistry.chart",
+                                         [SOURCE_OCI] = "spec.source.ociRegistry.artifact"};
+    return fields[source_type(source)];
+}
+
 /* Go once the source has a listing that is new enough. */
-static Gate source_gate(Release *release)
+static Gate source_gate(Release *release, const json_t *object)
 {
     Source *source = release_source(release);
     if (!source)
         return gate_stop(REASON_SOURCE_FAILED, "spec.source: %s %s does not exist",
                          source_kind_name(release), release->source_key);
-    if (release->wants_listing && (release->request_open || source->tried_at))
+    json_t *selector = json_at(object, selector_field(source));
+    bool covered = source->listing && listing_covers(source->listing, selector);
+    if (source_want(source, release->tracked.key, selector) ||
+        (release->wants_listing && (release->request_open || source->tried_at)))
         release->ticket = source_ask(source);
     release->wants_listing = false;
     /* Only a person's request is worth waiting out minSyncInterval for. */
     bool awaits =
-        source->answered < release->ticket && (release->request_open || !source_is_resting(source));
+        source->answered < release->ticket &&
+        (release->request_open || !source_is_resting(source) || (source->listing && !covered));
     if (awaits || !source->tried_at)
         return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER, "waits for %s %s to be fetched%s",
                          source_kind_name(release), release->source_key,
                          source_is_resting(source) ? ", which its minSyncInterval holds back" : "");
-    if (source->failure && (!source->listing || release->request_open || release->source_failed))
+    if (source->failure && (!covered || release->request_open || release->source_failed))
         return gate_stop(REASON_SOURCE_FAILED, "%s %s: %s", source_kind_name(release),
                          release->source_key, source->failure);
-    return gate_go();
+    return source_values_gate(&release->tracked, object);
 }
 
 static Gate failed(const char *reason, const Attempt *attempt, const Err *err)
@@ -70,14 +83,13 @@ static Gate pin_revision(Attempt *attempt)
 {
     Release *release = attempt->release;
     const Source *source = release_source(release);
-    const char *field = source_type(source) == SOURCE_GIT ? "spec.source.gitRepository.ref"
-                                                          : "spec.source.helmRegistry.chart";
+    const char *field = selector_field(source);
     Err err;
     if (!listing_resolve(source->listing, json_at(attempt->object, field), &attempt->revision,
                          &err))
         return gate_stop(REASON_SOURCE_FAILED, "%s: %s %s: %s", field, source_kind_name(release),
                          release->source_key, err.text);
-    attempt->remote = (Remote){.type = source_type(source), .url = xstrdup(source->url)};
+    attempt->remote = remote_copy(source->remote);
     str_assign(&release->revision, attempt->revision.label);
     str_assign(&release->revision_id, attempt->revision.id);
     return gate_go();
@@ -85,9 +97,10 @@ static Gate pin_revision(Attempt *attempt)
 
 static Digest inputs_of(const Attempt *attempt)
 {
-    AUTO_JSON json_t *inputs = json_pack(
-        "[I,s,s,s?,O]", (json_int_t)json_int(attempt->object, "metadata.generation", 0),
-        attempt->remote.url, attempt->revision.id, attempt->revision.sha256, attempt->values);
+    AUTO_JSON json_t *inputs =
+        json_pack("[I,s,s,s?,O]", (json_int_t)json_int(attempt->object, "metadata.generation", 0),
+                  remote_content_key(attempt->remote).hex, attempt->revision.id,
+                  attempt->revision.sha256, attempt->values);
     AUTO_FREE char *text = json_to_text(inputs);
     return digest_of_text(text);
 }
@@ -96,14 +109,19 @@ static Gate make_sync(Attempt *attempt, Sync **out)
 {
     Release *release = attempt->release;
     Err err;
-    Checkout *checkout = source_checkout(release->tracked.controller->cache, &attempt->remote,
+    Checkout *checkout = source_checkout(release->tracked.controller->cache, attempt->remote,
                                          &attempt->revision, &err);
     if (!checkout) {
         err_wrap(&err, "%s %s", source_kind_name(release), release->source_key);
         return failed(REASON_SOURCE_FAILED, attempt, &err);
     }
     AUTO_STRLIST StrList paths = {0};
-    Content content = release_content(attempt->object, &paths);
+    AUTO_STRLIST StrList arguments = {0};
+    Content content = release_content(attempt->object, &paths, &arguments);
+    DependencyResolver resolver = source_dependency_resolver(&release->tracked);
+    if (str_eq(json_str(attempt->object, "spec.content.helm.dependencyMode"), "resolve"))
+        content.helm_resolver = &resolver;
+    content.scratch = source_cache_dir(release->tracked.controller->cache);
     content.root = checkout_dir(checkout);
     content.revision = attempt->revision.label;
     content.helm_values = attempt->values;
@@ -148,8 +166,7 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (gate.answer != GATE_GO)
         return gate;
     Err err;
-    attempt->values =
-        release_values(release->target->kube, attempt->object, &attempt->secrets, &err);
+    attempt->values = release_values(release, attempt->object, &attempt->secrets, &err);
     if (!attempt->values)
         return failed(REASON_RENDER_FAILED, attempt, &err);
     Digest inputs = inputs_of(attempt);
@@ -214,7 +231,7 @@ static Gate try_render(Release *release, const json_t *object, const ReleaseSett
     /* object is as old as this reconcile. A later change wakes another. */
     uint64_t changes = release->changes;
     bool current = json_int(object, "metadata.generation", 0) == release->generation;
-    Gate gate = source_gate(release);
+    Gate gate = source_gate(release, object);
     if (gate.answer == GATE_WAIT) {
         /* A source that answers with no news wakes only those that are out of date. */
         if (!release_is_out_of_date(release))
@@ -236,7 +253,7 @@ static Gate try_render(Release *release, const json_t *object, const ReleaseSett
     release->values_due = release_reads_values(object) ? clock_now() + settings->interval : NEVER;
     if (current)
         settle(release, changes);
-    free((char *)attempt.remote.url);
+    remote_free(&attempt.remote);
     revision_free(&attempt.revision);
     json_decref(attempt.values);
     redactor_free(&attempt.secrets);

@@ -1,26 +1,45 @@
-/* GitRepository and HelmRegistry: each is listed once per interval, for all of its Releases. */
+/* GitRepository, HelmRegistry and OCIRegistry: each is listed once per interval, for all of its
+ * Releases. */
 #pragma once
 
+#include "base/str.h"
 #include "control/state.h"
 
 typedef struct {
     Tracked tracked;
     char *url;
     int64_t generation;
-    Listing *listing; /* the last good one of this URL, or NULL */
+    Digest access;    /* of the parts of its spec that say where it is and how to read it */
+    Remote *remote;   /* with the credentials as last read; never NULL while there is a listing */
+    Listing *listing; /* the last good one with this access, or NULL */
     char *failure;    /* of the last try, or NULL */
     unsigned failures;
     uint64_t asked, answered; /* tickets; see source_ask */
-    Millis tried_at;          /* steady clock; 0 if never */
+    bool is_listing;
+    Millis tried_at; /* steady clock; 0 if never */
     Millis min_interval, due_in;
     char *request; /* the last value of the sync annotation that was seen */
+    StrList allowed_namespaces;
+    char *webhook_secret, *webhook_failure;
+    json_t *wanted;  /* in an OCI registry: selectors, by the key of their Release */
+    json_t *readers; /* its keys are Releases that have taken values from it since its last news */
 } Source;
+
+/* The kind that a Release's spec.source.type names. */
+const KindOps *source_kind_named(const char *type);
+Source *source_find(const Controller *controller, const KindOps *kind, const char *key);
+SourceType source_type(const Source *source);
+/* Whether a Release in that namespace may use it: its own, or one of spec.allowedNamespaces. */
+bool source_allows(const Source *source, const char *namespace);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);
 /* Whether minSyncInterval would hold such a listing back. */
 bool source_is_resting(const Source *source);
-SourceType source_type(const Source *source);
+/* Has later listings cover that Release's selector. True if they would not have: then ask. */
+bool source_want(Source *source, const char *release_key, json_t *selector);
+/* Has that Release rendered again at the next news, though this is not its spec.source. */
+void source_add_reader(Source *source, const char *release_key);
 
 /* release_peers.c. With news, what it offers has changed; otherwise it has only answered. */
 void releases_hear_source(const Source *source, bool news);

@@ -10,16 +10,17 @@ struct Controller {
     Kube *kube;
     Target *target; /* the cluster that the controller itself talks to */
     SourceCache *cache;
-    Reconciler *clusters, *git_repositories, *helm_registries, *rule_sets, *local_rule_sets,
-        *releases;
+    bool allow_file_sources;
+    Reconciler *clusters, *git_repositories, *helm_registries, *oci_registries, *rule_sets,
+        *local_rule_sets, *releases;
     bool multi_tenant;
     const char *default_account;
     Map tenants;             /* by user */
     size_t ordered_releases; /* those outside cluster wave 0 */
 };
 
-extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, rule_set_ops,
-    local_rule_set_ops, release_ops;
+extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, oci_registry_ops,
+    rule_set_ops, local_rule_set_ops, release_ops;
 
 /* Fills in what the policy says of health, from the sets that the Release selects: its namespace's
  * before the global ones. The caller owns policy->health_rules. */

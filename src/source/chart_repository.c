@@ -1,12 +1,11 @@
 /* Helm repositories over HTTP. */
-#include "source/fetcher.h"
+#include "source/download.h"
 
-#include "base/codec.h"
 #include "base/digest.h"
 #include "io/file.h"
 #include "io/task.h"
-#include "source/chart_archive.h"
 #include "source/chart_index.h"
+#include "source/unpack.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -14,37 +13,11 @@
 #define INDEX_MAX_BYTES (256 * MIB)
 #define ARCHIVE_MAX_BYTES (32 * MIB)
 
-enum { HTTP_OK = 200, HTTP_NOT_MODIFIED = 304 };
-
 /* An index goes through a file, so that it is never in memory whole. */
 typedef struct {
     FILE *file;
     size_t bytes;
 } Spool;
-
-static void add_login(StrList *headers, const Address *address)
-{
-    if (!address->username)
-        return;
-    AUTO_FREE char *pair = xasprintf("%s:%s", address->username, address->password);
-    AUTO_BUF Buf encoded = {0};
-    base64_encode(pair, strlen(pair), &encoded);
-    strlist_addf(headers, "Authorization: Basic %s", buf_text(&encoded));
-}
-
-static HttpRequest download_request(const char *url, const StrList *headers)
-{
-    return (HttpRequest){.url = url,
-                         .headers = (const char *const *)headers->items,
-                         .timeout = 5 * MINUTE,
-                         .idle_timeout = MINUTE,
-                         .follow_redirects = true};
-}
-
-static bool check_status(const HttpReply *reply, Err *err)
-{
-    return reply->status == HTTP_OK || err_set(err, "the server answered %d", reply->status);
-}
 
 static bool spool_data(void *context, Buf *body, Err *err)
 {
@@ -68,21 +41,22 @@ static Listing *download_index(const FetchJob *job, const Listing *previous, FIL
     const Address *address = &job->address;
     bool conditional = previous && previous->etag && str_eq(previous->base_url, address->url);
     AUTO_STRLIST StrList headers = {0};
-    add_login(&headers, address);
+    download_add_login(&headers, address);
     if (conditional)
         strlist_addf(&headers, "If-None-Match: %s", previous->etag);
     AUTO_FREE char *url = url_in_folder(address->url, "index.yaml");
     Spool spool = {.file = file};
-    HttpRequest request = download_request(str_or(url, ""), &headers);
-    request.compressed = true;
-    request.on_data = spool_data;
-    request.context = &spool;
+    HttpRequest request = {.url = str_or(url, ""),
+                           .headers = (const char *const *)headers.items,
+                           .compressed = true,
+                           .on_data = spool_data,
+                           .context = &spool};
     AUTO_REPLY HttpReply reply = {0};
-    if (!http_send(job->http, &request, &reply, err))
+    if (!download(job, address, request, &reply, err))
         return NULL;
-    if (conditional && reply.status == HTTP_NOT_MODIFIED)
+    if (conditional && reply.status == STATUS_NOT_MODIFIED)
         return listing_ref((Listing *)previous);
-    if (!check_status(&reply, err))
+    if (!download_succeeded(&reply, err))
         return NULL;
 
     rewind(file);
@@ -121,19 +95,21 @@ static bool fetch_chart(const FetchJob *job, const Revision *revision, const cha
                         size_t *bytes, Err *err)
 {
     AUTO_ADDRESS Address archive = {0};
-    if (!address_parse(SOURCE_HELM, revision->url, &archive, err))
+    if (!address_reached_from(&job->address, SOURCE_HELM, revision->url, &archive, err))
         return err_wrap(err, "the archive's URL in the index");
-    /* An index may point anywhere, and the repository's password is for the repository alone. */
-    bool same_origin = str_eq(archive.origin, job->address.origin);
     AUTO_STRLIST StrList headers = {0};
-    add_login(&headers, same_origin && !archive.username ? &job->address : &archive);
-    HttpRequest request = download_request(archive.url, &headers);
-    request.limit = ARCHIVE_MAX_BYTES;
+    download_add_login(&headers, &archive);
+    HttpRequest request = {.url = archive.url,
+                           .headers = (const char *const *)headers.items,
+                           .limit = ARCHIVE_MAX_BYTES};
     AUTO_REPLY HttpReply reply = {0};
-    if (!http_send(job->http, &request, &reply, err) || !check_status(&reply, err))
+    if (!download(job, &archive, request, &reply, err) || !download_succeeded(&reply, err))
         return err_wrap(err, "%s", archive.shown);
-    return check_digest(&reply.body, revision->sha256, err) &&
-           chart_archive_unpack(buf_text(&reply.body), reply.body.len, dir, bytes, err);
+    Unpacked total = {0};
+    bool ok = check_digest(&reply.body, revision->sha256, err) &&
+              unpack_chart(buf_text(&reply.body), reply.body.len, dir, &total, err);
+    *bytes = unpacked_disk_bytes(&total);
+    return ok;
 }
 
 const Fetcher chart_fetcher = {list_charts, fetch_chart};

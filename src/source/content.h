@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "manifest/render.h"
+#include "source/chart_dependencies.h"
 
 /* root is a fetched source: paths are relative to it, neither they nor links may leave it, and
  * places are shown relative to it. With a NULL root, paths are the user's own. */
@@ -13,6 +14,11 @@ bool content_manifests(const char *root, const StrList *paths, Render *out, Err 
 
 bool content_kustomize(const char *root, const char *path, Render *out, Err *err);
 
+/* arguments (or NULL) are top-level arguments, as "NAME=TEXT". The result may be an object, a List,
+ * or arrays and mappings of them at any depth. */
+bool content_jsonnet(const char *root, const char *path, const StrList *arguments, Render *out,
+                     Err *err);
+
 typedef struct {
     const char *root;
     const char *path; /* a chart's folder or archive */
@@ -21,10 +27,14 @@ typedef struct {
     const char *kube_version;    /* "v1.34.3" */
     const StrList *api_versions; /* "apps/v1" and "apps/v1/Deployment" */
     bool upgrade;                /* for .Release.IsUpgrade */
+    bool skip_schema;
+    const Dependencies *dependencies; /* with a root; NULL for only those in charts/ */
+    const char *scratch;              /* where to make a temporary folder; NULL for TMPDIR */
 } HelmInput;
 
-/* A digest of the chart's files, values, release name and namespace. While it stays the same, the
- * stored render is used, so that a chart's random passwords stay as they are. */
+/* A digest of the files of the chart and its dependencies, values, release name and namespace.
+ * While it stays the same, the stored render is used, so that a chart's random passwords stay as
+ * they are. */
 bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err);
 /* Includes crds/ (marked shared_crd) and hooks. Sets out->inputs. */
 bool content_helm(const HelmInput *input, Render *out, Err *err);

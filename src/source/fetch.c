@@ -6,7 +6,7 @@
 #include "io/file.h"
 #include "io/task.h"
 #include "source/cache_dir.h"
-#include "source/fetcher.h"
+#include "source/download.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,9 +14,6 @@
 /* Of checkouts that nobody holds. */
 enum { IDLE_PER_REMOTE = 3, IDLE_IN_ALL = 256 };
 #define IDLE_MAX_BYTES (1024 * MIB)
-
-static const Fetcher *const fetchers[] = {
-    [SOURCE_GIT] = &git_fetcher, [SOURCE_HELM] = &chart_fetcher};
 
 /* The queues of one remote. It exists while somebody is in them. */
 typedef struct {
@@ -47,17 +44,20 @@ struct SourceCache {
     TAILQ_HEAD(, Checkout) idle; /* the last released first */
 };
 
-/* Covers the credentials, so that what one login fetched is never handed to another. */
-static Digest remote_key(const Remote *remote)
+static const Fetcher *fetcher_of(const Remote *remote)
 {
-    Digest key = digest_of(&remote->type, sizeof remote->type);
-    digest_add_text(&key, remote->url);
-    return key;
+    if (remote_is_oci(remote))
+        return &oci_fetcher;
+    return remote->type == SOURCE_GIT ? &git_fetcher : &chart_fetcher;
 }
 
 static Queue *queue_join(SourceCache *cache, const Remote *remote)
 {
     Digest key = remote_key(remote);
+    if (remote->wanted) {
+        AUTO_FREE char *wanted = json_to_text(remote->wanted);
+        digest_add_text(&key, wanted);
+    }
     Queue *queue = map_get(&cache->queues, key.hex);
     if (!queue) {
         queue = NEW(Queue);
@@ -79,9 +79,10 @@ static void queue_leave(SourceCache *cache, Queue *queue)
 
 static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, Err *err)
 {
-    *out = (FetchJob){.http = cache->http};
-    if (!address_parse(remote->type, remote->url, &out->address, err))
+    *out = (FetchJob){.remote = remote, .http = cache->http};
+    if (!address_of_remote(remote, &out->address, err))
         return false;
+    out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
     out->scratch = dir_make_temp(cache->dir.path, err);
     return out->scratch != NULL;
 }
@@ -91,6 +92,7 @@ static void job_end(FetchJob *job)
     if (job->scratch)
         dir_remove(job->scratch);
     free(job->scratch);
+    free(job->roots);
     address_free(&job->address);
 }
 
@@ -106,6 +108,11 @@ SourceCache *source_cache_open(const char *dir, Err *err)
     cache->http = http_client_new();
     TAILQ_INIT(&cache->idle);
     return cache;
+}
+
+const char *source_cache_dir(const SourceCache *cache)
+{
+    return cache->dir.path;
 }
 
 static void checkout_discard(Checkout *checkout)
@@ -136,10 +143,12 @@ static Listing *list_now(SourceCache *cache, const Remote *remote, const Listing
     CLEANUP(job_end) FetchJob job = {0};
     if (!job_begin(cache, remote, &job, err))
         return NULL;
-    Listing *listing = fetchers[remote->type]->list(&job, previous, err);
-    if (!listing)
-        err_wrap(err, "%s", job.address.shown);
-    return listing;
+    Listing *listing = fetcher_of(remote)->list(&job, previous, err);
+    if (listing)
+        return listing;
+    remote_redact(remote, err);
+    err_wrap(err, "%s", job.address.shown);
+    return NULL;
 }
 
 Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *previous, Err *err)
@@ -175,9 +184,11 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
     AUTO_FREE char *partial = path_join(job.scratch, "tree");
     AUTO_FREE char *whole = path_join(checkout->cache->dir.path, checkout->key.hex);
     if (!dir_make(partial, err) ||
-        !fetchers[remote->type]->fetch(&job, revision, partial, &checkout->bytes, err))
+        !fetcher_of(remote)->fetch(&job, revision, partial, &checkout->bytes, err)) {
+        remote_redact(remote, err);
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
+    }
     if (rename(partial, whole) != 0)
         return err_set(err, "%s: %s", whole, strerror(errno));
     checkout->dir = TAKE(whole);

@@ -2,22 +2,17 @@
  * work on one URL is shared or queued, and different URLs do not wait for each other. */
 #pragma once
 
-#include "base/json.h"
+#include "source/remote.h"
 
 typedef struct SourceCache SourceCache;
 
 SourceCache *source_cache_open(const char *dir, Err *err);
 /* Every Checkout must have been released. */
 void source_cache_close(SourceCache *cache);
+/* For temporary folders, which then do not outlast a killed process. */
+const char *source_cache_dir(const SourceCache *cache);
 
-typedef enum { SOURCE_GIT, SOURCE_HELM } SourceType;
-
-typedef struct {
-    SourceType type;
-    const char *url;
-} Remote;
-
-/* What a remote offered at one moment: a repository's refs, or a registry's chart versions. */
+/* What a remote offered at one moment: a repository's refs, or a registry's versions. */
 typedef struct Listing Listing;
 
 /* One round trip. previous (or NULL) lets an unchanged index be skipped. */
@@ -26,18 +21,20 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
 Listing *listing_ref(Listing *listing);
 void listing_unref(Listing *listing);
 bool listing_equal(const Listing *a, const Listing *b);
+/* False if it is of an OCI registry, and the selector was not among Remote.wanted. */
+bool listing_covers(const Listing *listing, const json_t *selector);
 
 /* A pinned revision. The caller frees it with revision_free. */
 typedef struct {
-    char *id;           /* a commit's full hash, or a chart's version */
-    char *name;         /* the branch or tag (NULL for a bare commit), or the chart's name */
+    char *id;           /* a commit's full hash, a chart's version, or an OCI digest */
+    char *name;         /* the branch or tag (NULL for a bare commit), or the name in a registry */
     char *label;        /* for people: "main@1a2b3c4", "podinfo-6.1.0" */
     char *url, *sha256; /* of a chart's archive */
 } Revision;
 
 /* No I/O. selector is a Release's gitRepository.ref ({branch | tag | commit | semver}; NULL or
- * empty means the default branch) or its helmRegistry.chart ({name, version}; a version or a range,
- * by default the newest stable one). */
+ * empty means the default branch), or its helmRegistry.chart or ociRegistry.artifact
+ * ({name, version}). */
 bool listing_resolve(const Listing *listing, const json_t *selector, Revision *out, Err *err);
 void revision_free(Revision *revision);
 

@@ -3,11 +3,14 @@
 
 #include "io/http.h"
 #include "source/address.h"
+#include "source/fetch.h"
 
 typedef struct {
+    const Remote *remote;
     Address address;
     HttpClient *http;
     char *scratch; /* an empty private folder, which is removed afterwards */
+    char *roots;   /* the remote's authority and the system's, as PEM; NULL if it has none */
 } FetchJob;
 
 typedef struct {
@@ -17,7 +20,7 @@ typedef struct {
                   Err *err);
 } Fetcher;
 
-extern const Fetcher git_fetcher, chart_fetcher;
+extern const Fetcher git_fetcher, chart_fetcher, oci_fetcher;
 
 /* Even an empty file takes room. */
 #define DISK_BYTES_PER_FILE (4 * KIB)

@@ -3,6 +3,7 @@
 
 #include "io/file.h"
 #include "manifest/yaml.h"
+#include "source/chart_assembly.h"
 #include "source/chart_files.h"
 #include "source/helm_output.h"
 #include "source/program.h"
@@ -71,6 +72,8 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
         strlist_addf(argv, "--kube-version=%s", input->kube_version);
     if (input->upgrade)
         strlist_add(argv, "--is-upgrade");
+    if (input->skip_schema)
+        strlist_add(argv, "--skip-schema-validation");
     add_api_versions(argv, input->api_versions);
     AUTO_FREE char *name = short_release_name(str_or(input->release_name, ""));
     strlist_add(argv, "--");
@@ -122,7 +125,31 @@ static bool gather_inputs(const HelmInput *input, Node *chart, Buf *values, Dige
     digest_add_text(digest, input->release_name);
     digest_add_text(digest, str_or(input->namespace, "default"));
     digest_add_text(digest, buf_text(values));
+    if (input->skip_schema)
+        digest_add_text(digest, "unvalidated");
+    for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++)
+        if (!chart_digest_files(&input->dependencies->items[i].files, digest, err))
+            return false;
     return chart_digest_files(chart, digest, err);
+}
+
+static bool render_fetched(const HelmInput *input, const Node *chart, const Buf *values,
+                           Render *out, Err *err)
+{
+    AUTO_FREE char *dir = dir_make_temp(input->scratch, err);
+    if (!dir)
+        return false;
+    AUTO_NODE Node assembled = {0};
+    bool ok = node_find(dir, ".", &assembled, err) &&
+              chart_assemble(chart, input->dependencies, assembled.real, err) &&
+              (input->skip_schema || chart_check_schemas(&assembled, err)) &&
+              render_chart(input, &assembled, values, out, err);
+    if (!ok) {
+        node_hide_root(&assembled, err);
+        node_hide_root(chart, err);
+    }
+    dir_remove(dir);
+    return ok;
 }
 
 bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err)
@@ -138,8 +165,6 @@ bool content_helm(const HelmInput *input, Render *out, Err *err)
     AUTO_BUF Buf values = {0};
     if (!gather_inputs(input, &chart, &values, &out->inputs, err))
         return false;
-    if (render_chart(input, &chart, &values, out, err))
-        return true;
-    node_hide_root(&chart, err);
-    return false;
+    return input->root ? render_fetched(input, &chart, &values, out, err)
+                       : render_chart(input, &chart, &values, out, err);
 }

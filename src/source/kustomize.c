@@ -17,7 +17,7 @@ static bool build(const Node *dir, Buf *out, Err *err)
                           dir->real,
                           NULL};
     /* Behind the check of bounds: kustomize clones whatever looks like a repository, even if a
-     * folder has that name, and a patch can make up a URL. A port that cannot exist stops that. */
+     * folder has that name. A proxy port that cannot exist is a second wall against downloads. */
     static const char *const confined[] = {"GIT_ALLOW_PROTOCOL=none",
                                            "HTTP_PROXY=http://downloads-are-off:99999",
                                            "HTTPS_PROXY=http://downloads-are-off:99999",

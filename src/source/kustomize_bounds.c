@@ -15,7 +15,12 @@ typedef enum {
 } FieldKind;
 
 typedef struct {
-    Node *dirs; /* to be checked, in order */
+    Node dir;
+    bool builds_plugins; /* its output configures generators or transformers */
+} Base;
+
+typedef struct {
+    Base *bases; /* to be checked, in order */
     size_t count;
     Map seen;
 } Search;
@@ -88,19 +93,33 @@ static bool check_plugins(const char *file, const char *text, Err *err)
     return yaml_read_all(file, text, strlen(text), check_plugin_document, NULL, err);
 }
 
-static void search_add(Search *search, const Node *dir)
+static void search_add(Search *search, const Node *dir, bool builds_plugins)
 {
-    if (!map_put(&search->seen, dir->real, search))
-        *ARRAY_PUSH(search->dirs, search->count) =
-            (Node){xstrdup(dir->root), xstrdup(dir->real), xstrdup(dir->shown), true};
+    AUTO_FREE char *key = xasprintf("%d%s", builds_plugins, dir->real);
+    if (map_put(&search->seen, key, search))
+        return;
+    Node copy = {xstrdup(dir->root), xstrdup(dir->real), xstrdup(dir->shown), .is_dir = true};
+    *ARRAY_PUSH(search->bases, search->count) = (Base){copy, builds_plugins};
 }
 
-static bool check_entry(Search *search, const Node *dir, const char *field, const char *entry,
+/* Anything else could put together a URL that no file shows. */
+static bool leaves_paths_alone(const char *field)
+{
+    static const char *const harmless[] = {"apiVersion", "kind",      "metadata",   "resources",
+                                           "bases",      "namespace", "namePrefix", "nameSuffix"};
+    for (size_t i = 0; i < COUNT(harmless); i++)
+        if (str_eq(field, harmless[i]))
+            return true;
+    return false;
+}
+
+static bool check_entry(Search *search, const Base *base, const char *field, const char *entry,
                         Err *err)
 {
-    bool is_plugin = field_kind(field) == FIELD_PLUGINS;
+    const Node *dir = &base->dir;
+    bool is_plugin = base->builds_plugins || field_kind(field) == FIELD_PLUGINS;
     AUTO_FREE char *path = path_join(dir->real, entry);
-    bool is_inline = is_plugin && (strpbrk(entry, "\n{") != NULL);
+    bool is_inline = field_kind(field) == FIELD_PLUGINS && (strpbrk(entry, "\n{") != NULL);
     if (is_inline && !check_plugins(field, entry, err))
         return false;
     if (!is_inline && (str_contains(entry, "://") || str_starts(entry, "git@")))
@@ -120,18 +139,19 @@ static bool check_entry(Search *search, const Node *dir, const char *field, cons
     if (!node_find_from(dir, entry, &node, err))
         return false;
     if (node.is_dir)
-        search_add(search, &node);
+        search_add(search, &node, is_plugin);
     AUTO_BUF Buf text = {0};
     return node.is_dir || !is_plugin ||
            (node_read(&node, MANIFEST_MAX_BYTES, &text, err) &&
             check_plugins(node.shown, buf_text(&text), err));
 }
 
-static bool check_kustomization(Search *search, const Node *dir, const char *name, Err *err)
+static bool check_kustomization(Search *search, const Base *base, const char *name, Err *err)
 {
     AUTO_NODE Node file = {0};
     AUTO_BUF Buf text = {0};
-    if (!node_find_from(dir, name, &file, err) || !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
+    if (!node_find_from(&base->dir, name, &file, err) ||
+        !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
         return false;
     AUTO_JSON json_t *kustomization = yaml_read_one(file.shown, buf_text(&text), text.len, err);
     if (!kustomization)
@@ -141,13 +161,18 @@ static bool check_kustomization(Search *search, const Node *dir, const char *nam
     const char *field;
     json_t *entries;
     json_object_foreach (kustomization, field, entries) {
+        if (base->builds_plugins && !leaves_paths_alone(field))
+            return err_input(err,
+                             "%s: %s: a folder of generators or transformers may only list "
+                             "and rename them",
+                             file.shown, field);
         if (field_kind(field) < FIELD_BASES)
             continue;
         for (size_t i = 0; i < json_array_size(entries); i++) {
             const json_t *item = json_array_get(entries, i);
             const char *entry = json_string_value(item);
             bool ok = entry && strlen(entry) == json_string_length(item)
-                          ? check_entry(search, dir, field, entry, err)
+                          ? check_entry(search, base, field, entry, err)
                           : err_input(err, "%s[%zu] must be a path", field, i);
             if (!ok)
                 return err_wrap(err, "%s", file.shown);
@@ -156,14 +181,14 @@ static bool check_kustomization(Search *search, const Node *dir, const char *nam
     return true;
 }
 
-static bool check_dir(Search *search, const Node *dir, Err *err)
+static bool check_base(Search *search, const Base *base, Err *err)
 {
     static const char *const names[] = {"kustomization.yaml", "kustomization.yml", "Kustomization"};
     AUTO_STRLIST StrList present = {0};
-    if (!dir_list(dir->real, &present, err))
+    if (!dir_list(base->dir.real, &present, err))
         return false;
     for (size_t i = 0; i < COUNT(names); i++)
-        if (strlist_has(&present, names[i]) && !check_kustomization(search, dir, names[i], err))
+        if (strlist_has(&present, names[i]) && !check_kustomization(search, base, names[i], err))
             return false;
     return true;
 }
@@ -171,13 +196,14 @@ static bool check_dir(Search *search, const Node *dir, Err *err)
 bool kustomize_check_bounds(const Node *dir, Err *err)
 {
     Search search = {0};
-    search_add(&search, dir);
+    search_add(&search, dir, false);
     bool ok = true;
     for (size_t i = 0; i < search.count; i++) {
-        AUTO_NODE Node next = search.dirs[i];
-        ok = ok && check_dir(&search, &next, err);
+        Base next = search.bases[i];
+        ok = ok && check_base(&search, &next, err);
+        node_free(&next.dir);
     }
-    free(search.dirs);
+    free(search.bases);
     map_free(&search.seen);
     return ok;
 }

@@ -60,6 +60,11 @@ bool listing_equal(const Listing *a, const Listing *b)
     return true;
 }
 
+char *listing_selector_key(const json_t *selector)
+{
+    return xasprintf("%s\n%s", json_text(selector, "name"), json_text(selector, "version"));
+}
+
 bool is_commit_hash(const char *text)
 {
     size_t len = text ? strspn(text, "0123456789abcdef") : 0;

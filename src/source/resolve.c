@@ -142,6 +142,31 @@ static bool resolve_chart(const Listing *listing, const json_t *selector, Revisi
     return true;
 }
 
+static const ListingEntry *find_selector(const Listing *listing, const json_t *selector)
+{
+    AUTO_FREE char *key = listing_selector_key(selector);
+    return find_name(listing, key);
+}
+
+bool listing_covers(const Listing *listing, const json_t *selector)
+{
+    return listing->type != SOURCE_OCI || find_selector(listing, selector);
+}
+
+static bool resolve_oci(const Listing *listing, const json_t *selector, Revision *out, Err *err)
+{
+    const char *name = json_text(selector, "name");
+    const ListingEntry *entry = find_selector(listing, selector);
+    if (!entry)
+        return err_set(err, "%s has not been looked up yet", name);
+    if (!*entry->sha256)
+        return err_input(err, "%s", entry->url);
+    out->id = xasprintf("sha256:%s", entry->sha256);
+    out->name = xstrdup(name);
+    out->label = xasprintf("%s%s%s@%.7s", name, *entry->id ? ":" : "", entry->id, entry->sha256);
+    return true;
+}
+
 /* A version written as a number must not read as "none given". */
 static bool check_selector(const json_t *selector, Err *err)
 {
@@ -159,6 +184,8 @@ bool listing_resolve(const Listing *listing, const json_t *selector, Revision *o
     *out = (Revision){0};
     if (!check_selector(selector, err))
         return false;
+    if (listing->type == SOURCE_OCI)
+        return resolve_oci(listing, selector, out, err);
     return listing->type == SOURCE_GIT ? resolve_git(listing, selector, out, err)
                                        : resolve_chart(listing, selector, out, err);
 }

@@ -3,6 +3,7 @@
 #include "io/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 static bool is_within(const char *path, const char *dir)
@@ -17,8 +18,11 @@ static bool step(Node *node, const char *name, Err *err)
 {
     AUTO_FREE char *next = path_join(node->real, name);
     struct stat info;
-    if (lstat(next, &info) != 0)
+    if (lstat(next, &info) != 0) {
+        /* A path that is too long from here may be short enough by way of a link. */
+        node->missing = errno != ENAMETOOLONG || strlen(name) > NAME_MAX;
         return err_input(err, "%s: %s", node->shown, strerror(errno));
+    }
     bool is_link = S_ISLNK(info.st_mode);
     if (is_link || str_eq(name, "..")) {
         char *target = realpath(next, NULL);

@@ -12,6 +12,7 @@ typedef struct {
     char *real;  /* absolute, with no links */
     char *shown; /* for places and errors */
     bool is_dir;
+    bool missing; /* after a failed search: it stayed inside the source, and found nothing */
 } Node;
 
 /* Paths as in content.h. Anything but a regular file or a folder is an error. */

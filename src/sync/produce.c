@@ -6,11 +6,19 @@
 
 static bool render_chart(Inventory *inventory, const Content *content, Render *out, Err *err)
 {
+    AUTO_DEPENDENCIES Dependencies dependencies = {0};
+    if (content->helm_resolver &&
+        !chart_dependencies_resolve(content->root, content->paths->items[0], content->helm_resolver,
+                                    &dependencies, err))
+        return false;
     HelmInput input = {.root = content->root,
                        .path = content->paths->items[0],
                        .release_name = str_or(content->helm_release, inventory->name),
                        .namespace = content->namespace,
-                       .values = content->helm_values};
+                       .values = content->helm_values,
+                       .skip_schema = content->helm_skip_schema,
+                       .dependencies = &dependencies,
+                       .scratch = content->scratch};
     Digest inputs;
     if (!content_helm_inputs(&input, &inputs, err) || !inventory_load(inventory, err))
         return false;
@@ -36,23 +44,21 @@ static bool render_chart(Inventory *inventory, const Content *content, Render *o
     return content_helm(&input, out, err);
 }
 
-static bool render_content(Inventory *inventory, const Content *content, Render *out, Err *err)
+bool content_render_offline(const Content *content, Render *out, Err *err)
 {
-    switch (content->type) {
-    case CONTENT_KUSTOMIZE:
-        return content_kustomize(content->root, content->paths->items[0], out, err);
-    case CONTENT_HELM:
-        return render_chart(inventory, content, out, err);
-    case CONTENT_MANIFESTS:
-        break;
-    }
-    return content_manifests(content->root, content->paths, out, err);
+    if (content->type == CONTENT_MANIFESTS)
+        return content_manifests(content->root, content->paths, out, err);
+    const char *path = content->paths->items[0];
+    return content->type == CONTENT_KUSTOMIZE
+               ? content_kustomize(content->root, path, out, err)
+               : content_jsonnet(content->root, path, content->jsonnet_arguments, out, err);
 }
 
 bool bundle_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err)
 {
     *out = (Bundle){0};
-    if (!render_content(inventory, content, &out->render, err)) {
+    if (!(content->type == CONTENT_HELM ? render_chart(inventory, content, &out->render, err)
+                                        : content_render_offline(content, &out->render, err))) {
         bundle_free(out);
         return false;
     }

@@ -1,22 +1,30 @@
 /* From content to a Bundle. */
 #pragma once
 
+#include "source/chart_dependencies.h"
 #include "sync/bundle.h"
 #include "sync/inventory.h"
 
-typedef enum { CONTENT_MANIFESTS, CONTENT_KUSTOMIZE, CONTENT_HELM } ContentType;
+typedef enum { CONTENT_MANIFESTS, CONTENT_KUSTOMIZE, CONTENT_HELM, CONTENT_JSONNET } ContentType;
 
 typedef struct {
     ContentType type;
     const char *root;     /* a fetched source, or NULL for the user's own paths */
-    const StrList *paths; /* kustomize and Helm take exactly one */
+    const StrList *paths; /* all but manifests take exactly one */
     const char *namespace;
     const char *revision; /* NULL: derived from the render */
     const json_t *mutations;
     const char *helm_release;
     const json_t *helm_values; /* an array of mappings, of which the later wins */
     bool rerender;             /* run helm even if its inputs are those of the stored render */
+    bool helm_skip_schema;
+    const DependencyResolver *helm_resolver; /* NULL: dependencies are vendored */
+    const StrList *jsonnet_arguments;        /* "NAME=TEXT" */
+    const char *scratch;                     /* where to make temporary folders; NULL for TMPDIR */
 } Content;
+
+/* Renders content of any type but Helm, none of which needs a cluster. */
+bool content_render_offline(const Content *content, Render *out, Err *err);
 
 /* Renders. Only Helm content needs the cluster, for its version, APIs and stored render. */
 bool bundle_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err);

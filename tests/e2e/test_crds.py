@@ -96,7 +96,7 @@ REFUSED = [
     (RELEASE, REF, {"branch": "main", "tag": "v1"}, "only one of branch, tag, commit and semver"),
     (RELEASE, REF, {"commit": "abc123"}, "full commit hash"),
     (RELEASE, "spec.content.type", "kustomize", "manifests may be set only"),
-    (RELEASE, "spec.content.type", "jsonnet", "Unsupported value"),
+    (RELEASE, "spec.content.type", "cue", "Unsupported value"),
     (RELEASE, "spec.content.manifests.paths", [], "at least 1"),
     (RELEASE, "spec.content.manifests.targetNamespace", "Shop", "targetNamespace"),
     (RELEASE, "spec.healthAssessment.deadline", "2d", "must be a duration"),
@@ -114,8 +114,8 @@ REFUSED = [
     (CHART, VALUES, [{"type": "secret", "configMap": {"name": "c"}}], "secret must be set"),
     (REPOSITORY, "spec.url", "--upload-pack=x", "dash"),
     (REPOSITORY, "spec.interval", "60", "must be a duration"),
-    (REPOSITORY, "spec.auth", {"type": "basic"}, "Unsupported value"),
-    (REGISTRY, "spec.url", "oci://127.0.0.1/charts", "http or https"),
+    (REPOSITORY, "spec.auth", {"type": "oauth"}, "Unsupported value"),
+    (REGISTRY, "spec.url", "ftp://127.0.0.1/charts", "http, https or oci"),
     (m.cluster(), "spec.connectionMode", "agentless", "Unsupported value"),
 ]
 

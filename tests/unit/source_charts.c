@@ -1,7 +1,7 @@
 /* Helm repositories: the index and the archives. */
 #include "source_cache.h"
 
-#include "source/chart_archive.h"
+#include "source/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -12,7 +12,7 @@ static Server web, other_web;
 
 static Remote repository_at(const char *start, const char *prefix)
 {
-    return (Remote){SOURCE_HELM, served_url(start, &web, prefix, "repo")};
+    return (Remote){.type = SOURCE_HELM, .url = served_url(start, &web, prefix, "repo")};
 }
 
 static void publish(const char *version, const char *index_options)
@@ -125,7 +125,7 @@ static void odd_entries_hide_nothing(void **state)
                            "     dependencies: [{name: db, version: 7.0.0}]}\n"
                            "  - {version: 1.9, urls: [old.tgz]}\n");
     AUTO_FREE char *url = xasprintf("%s/?key=1", repository_at("http://", "").url);
-    Remote remote = {SOURCE_HELM, url};
+    Remote remote = {.type = SOURCE_HELM, .url = url};
     AUTO_LISTING Listing *listing = must_list(&remote, NULL);
     assert_pins(listing, "name: twice", "twice-1.0.0");
     assert_pins(listing, "{name: mixed, version: nightly}", "mixed-nightly");
@@ -150,7 +150,8 @@ static void what_is_no_index_is_an_error(void **state)
     assert_no_listing(&remote, "not the index", ERR_FAILED);
     put("repo/index.yaml", "entries:\n  web: [{version: 1.0.0");
     assert_no_listing(&remote, "index.yaml: line ", ERR_FAILED);
-    assert_no_listing(&(Remote){SOURCE_HELM, "git:///charts"}, "must be http", ERR_INPUT);
+    assert_no_listing(&(Remote){.type = SOURCE_HELM, .url = "git:///charts"}, "must be http",
+                      ERR_INPUT);
 }
 
 static void a_large_index_is_read_to_its_end(void **state)
@@ -182,7 +183,7 @@ static BadArchive bad_archives[] = {
     {"a hard link", "web/link", 0, 0, 1, "a link"},
     {"a FIFO", "web/fifo", AE_IFIFO, 0, 1, "special file"},
     {"too many bytes", "padding", AE_IFREG, 51 * MIB, 2, "over the limit"},
-    {"too many files", "web/dir", AE_IFDIR, 0, CHART_MAX_FILES + 1, "over the limit"},
+    {"too many files", "web/dir", AE_IFDIR, 0, UNPACK_MAX_FILES + 1, "over the limit"},
     {"no chart", "web/values.yaml", AE_IFREG, 1, 1, "no Chart.yaml"},
 };
 
@@ -210,9 +211,8 @@ static void assert_not_unpacked(const char *want)
 {
     AUTO_BUF Buf archive = {0};
     Err err;
-    size_t bytes;
     assert_ok(file_read("chart.tgz", MIB, &archive, &err) && dir_make("in/here", &err), err);
-    assert_false(chart_archive_unpack(buf_text(&archive), archive.len, "in/here", &bytes, &err));
+    assert_false(unpack_chart(buf_text(&archive), archive.len, "in/here", &(Unpacked){0}, &err));
     assert_contains(err.text, want);
     assert_int_equal(err.kind, ERR_INPUT);
     assert_string_equal(shell("find . -name escaped"), "");
@@ -232,9 +232,9 @@ static void a_damaged_archive_is_refused(void **state)
     put("web/Chart.yaml", CHART("1.0.0"));
     shell("seq 100000 > web/numbers; tar czf chart.tgz web/Chart.yaml web/numbers; "
           "truncate -s 100000 chart.tgz");
-    assert_not_unpacked("not a chart archive");
+    assert_not_unpacked("not a tar archive");
     put("chart.tgz", "<html>");
-    assert_not_unpacked("not a chart archive");
+    assert_not_unpacked("not a tar archive");
 }
 
 static int all_tests(void)

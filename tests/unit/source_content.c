@@ -1,5 +1,5 @@
-/* Manifests and kustomize. */
-#include "source_servers.h"
+/* Manifests, kustomize and jsonnet. */
+#include "sandbox.h"
 
 #include "source/content.h"
 #include "source/program.h"
@@ -84,6 +84,17 @@ static Case kustomizations[] = {
      "!something remote"},
     {"a remote patch in a transformer",
      "echo 'path: http:///x' > t.yaml; k . 'transformers: [t.yaml]'", ".", "!something remote"},
+    {"a folder of transformers",
+     "m a.yaml a; k . '{resources: [a.yaml], transformers: [t]}'; k t 'resources: [t.yaml]'; "
+     "echo '{apiVersion: builtin, kind: PrefixTransformer, metadata: {name: t}, prefix: x-, "
+     "fieldSpecs: [{path: metadata/name}]}' > t/t.yaml",
+     ".", "x-a@. (as built):1"},
+    {"a remote patch deep in such a folder",
+     "k . '{resources: [u], transformers: [t]}'; k t 'resources: [../u]'; "
+     "k u 'resources: [t.yaml]'; echo 'path: http:///x' > u/t.yaml",
+     ".", "!something remote"},
+    {"such a folder may not patch its transformers",
+     "k . 'transformers: [t]'; k t 'patches: [{patch: x}]'", ".", "!may only list"},
     {"a cycle", "k a 'resources: [../b]'; k b 'resources: [../a]'", "a", "!cycle"},
     {"a plugin",
      "m a.yaml a; echo '{apiVersion: x/v1, kind: T, metadata: {name: t, annotations: "
@@ -192,17 +203,34 @@ static void kubectl_stands_in_for_kustomize(void **state)
     assert_contains(missing.text, "kustomize program (or kubectl)");
 }
 
-static void a_url_that_appears_while_building_is_not_fetched(void **state)
+#define OBJECT "{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'a'}}"
+
+static Case programs[] = {
+    {"groups at any depth", "echo \"{x: [null, {y: " OBJECT "}]}\" > a.jsonnet", "a.jsonnet",
+     "a@a.jsonnet $.x[1].y"},
+    {"a name with a dash", "echo \"" OBJECT "\" > ./-e", "-e", "a@-e $"},
+    {"text is no object", "echo '{x: \"y\"}' > a", "a", "!a $.x: "},
+    {"half an object", "echo '{kind: \"A\"}' > a", "a", "!apiVersion"},
+    {"an import that is commented out", "m b b; echo \"import 'b' // import 'gone'\" > a", "a",
+     "b@a $"},
+    {"an import that leaves", "echo \"import 'b'\" > a; echo \"import '../outside/o.yaml'\" > b",
+     "a", "!b: import: ../outside/o.yaml: leaves"},
+    {"an import through a link", "ln -s ../outside l; echo \"importstr 'l/o.yaml'\" > a", "a",
+     "!leaves"},
+    {"a linked file imports from the link's folder",
+     "m outside/o.yaml inner; mkdir d; echo \"import '../outside/o.yaml'\" > d/a; ln -s d/a a", "a",
+     "!leaves"},
+};
+
+static void check_program(void **state)
 {
-    (void)state;
-    int port, reserved = bind_loopback(&port);
-    /* In capitals, because Go asks no proxy for "localhost". */
-    shell(PRELUDE "k . 'transformers: [t]'; k t 'resources: [t.yaml]'; "
-                  "echo '{apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, "
-                  "path: \"http://LOCALHOST:%d/patch\"}' > t/t.yaml",
-          port);
-    assert_kustomize("root", ".", "!invalid port");
-    close(reserved);
+    const Case *row = *state;
+    assert_int_equal(sandbox_setup(state), 0);
+    shell(PRELUDE "%s", row->script);
+    AUTO_RENDER Render render = {0};
+    Err err;
+    assert_outcome(content_jsonnet("root", row->paths, NULL, &render, &err), &render, &err,
+                   row->want);
 }
 
 static bool note_company(void *context, size_t index, Err *err)
@@ -227,11 +255,10 @@ static int all_tests(void)
         SANDBOXED(the_users_own_paths_may_lead_anywhere),
         SANDBOXED(standard_input_and_pipes_are_read),
         SANDBOXED(kubectl_stands_in_for_kustomize),
-        SANDBOXED(a_url_that_appears_while_building_is_not_fetched),
         SANDBOXED(only_a_few_renderers_run_at_once),
     };
     return RUN_TABLE(manifests, check_manifests) + RUN_TABLE(kustomizations, check_kustomization) +
-           cmocka_run_group_tests(tests, NULL, NULL);
+           RUN_TABLE(programs, check_program) + cmocka_run_group_tests(tests, NULL, NULL);
 }
 
 int main(void)

@@ -14,7 +14,7 @@ static Remote make_repository(const char *options)
 {
     shell("git init -q -b trunk %s repo", options);
     commit("one");
-    return (Remote){SOURCE_GIT, served_url("git://", &daemon_server, "", "repo")};
+    return (Remote){.type = SOURCE_GIT, .url = served_url("git://", &daemon_server, "", "repo")};
 }
 
 static void assert_pins(const Remote *remote, const char *selector, const char *name,
@@ -55,7 +55,7 @@ static void listings_differ_when_a_ref_moves(void **state)
 {
     (void)state;
     shell("git init -q repo");
-    Remote remote = {SOURCE_GIT, served_url("git://", &daemon_server, "", "repo")};
+    Remote remote = {.type = SOURCE_GIT, .url = served_url("git://", &daemon_server, "", "repo")};
     AUTO_LISTING Listing *empty = must_list(&remote, NULL);
     assert_unresolved(empty, "", "is empty");
     commit("one");
@@ -116,6 +116,23 @@ static void a_tree_of_too_many_files_is_not_written(void **state)
     assert_no_checkout(&remote, &revision, "over the limit");
 }
 
+static void submodules_may_be_left_out_and_do_not_nest_without_end(void **state)
+{
+    (void)state;
+    Remote remote = make_repository("");
+    shell("cd repo; mkdir in; printf '[submodule \"a\"]\\npath = in\\nurl = ./\\n' > .gitmodules; "
+          "git add .gitmodules; for i in 1 2 3 4 5 6; do git tag depth$i; "
+          "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),in; git commit -qm $i; "
+          "done");
+    AUTO_REVISION Revision deepest = must_pin(&remote, "tag: depth6");
+    assert_file(&remote, &deepest, "in/in/in/in/in/file", "one");
+    AUTO_REVISION Revision too_deep = must_pin(&remote, "");
+    assert_no_checkout(&remote, &too_deep, "nested 5 deep");
+    shell("cd repo; echo 'update = none' >> .gitmodules; git add .gitmodules; git commit -qm none");
+    AUTO_REVISION Revision left_out = must_pin(&remote, "");
+    assert_file(&remote, &left_out, "file", "one");
+}
+
 static void a_password_reaches_its_server_and_nothing_else(void **state)
 {
     (void)state;
@@ -131,7 +148,7 @@ static void a_password_reaches_its_server_and_nothing_else(void **state)
     assert_no_listing(&remote, "prompts disabled", ERR_FAILED);
     AUTO_FREE char *detour = xasprintf("/moved/%d/private", other_web.port);
     remote.url = served_url("http://reader:s3%20cret@", &web, detour, "repo/.git");
-    assert_no_listing(&remote, "prompts disabled", ERR_FAILED);
+    assert_no_listing(&remote, "does not follow a redirect", ERR_FAILED);
 }
 
 typedef struct {
@@ -167,8 +184,9 @@ static void callers_share_listings_and_checkouts(void **state)
 {
     (void)state;
     make_repository("");
-    Crowd crowd = {.remote = {SOURCE_GIT, served_url("http://reader:s3%20cret@", &web, "/private",
-                                                     "repo/.git")}};
+    Crowd crowd = {
+        .remote = {.type = SOURCE_GIT,
+                   .url = served_url("http://reader:s3%20cret@", &web, "/private", "repo/.git")}};
     crowd.revision = must_pin(&crowd.remote, "");
     AUTO_FREE char *path = spy_on_git("");
     Err err;
@@ -232,7 +250,7 @@ static void a_silent_server_holds_up_nobody_else(void **state)
     int port, listener = bind_loopback(&port);
     assert_int_equal(listen(listener, 8), 0);
     AUTO_FREE char *url = xasprintf("git://127.0.0.1:%d/x", port);
-    Remote silent = {SOURCE_GIT, url}, remote = make_repository("");
+    Remote silent = {.type = SOURCE_GIT, .url = url}, remote = make_repository("");
     Task *waiters[] = {task_start(wait_for_silent_server, &silent),
                        task_start(wait_for_silent_server, &silent)};
     AUTO_REVISION Revision revision = must_pin(&remote, "");
@@ -310,6 +328,7 @@ static int all_tests(void)
         WITH_CACHE(a_server_may_refuse_to_be_asked_by_hash),
         WITH_CACHE(sha256_repositories_work),
         WITH_CACHE(a_tree_of_too_many_files_is_not_written),
+        WITH_CACHE(submodules_may_be_left_out_and_do_not_nest_without_end),
         WITH_CACHE(a_password_reaches_its_server_and_nothing_else),
         WITH_CACHE(callers_share_listings_and_checkouts),
         WITH_CACHE(only_a_few_idle_revisions_stay),

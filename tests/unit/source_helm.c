@@ -176,6 +176,36 @@ static void links_stay_inside_the_source(void **state)
     assert_refused(&input, "leaves the source");
 }
 
+static void schemas_are_checked_and_may_not_refer_outside(void **state)
+{
+    (void)state;
+    HelmInput input = chart_showing("1");
+    put("root/web/values.schema.json", "{\"$ref\": \"#/$defs/a\", \"$defs\": "
+                                       "{\"a\": {\"required\": [\"host\"]}}}");
+    assert_refused(&input, "host");
+    put("root/web/values.schema.json", "{}");
+    put("db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
+    put("lib/Chart.yaml", "{apiVersion: v2, name: lib, version: 1.0.0}");
+    put("lib/values.schema.json", "{\"$ref\": \"other.json\"}");
+    shell("mkdir db/charts root/web/charts; tar czf db/charts/lib.tgz lib; "
+          "tar czf root/web/charts/db.tgz db");
+    assert_refused(&input, "values.schema.json: $ref \"other.json\" leads outside");
+    input.skip_schema = true;
+    assert_string_equal(shown(&input), "1");
+}
+
+static void ignore_rules_do_not_reach_into_a_packed_subchart(void **state)
+{
+    (void)state;
+    HelmInput input = chart_showing("list (.Files.Get \"a.txt\") (.Files.Get \"b.md\") "
+                                    "(.Subcharts.db.Files.Get \"a.txt\")");
+    put("db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
+    put("root/web/.helmignore", "*.txt\n?.md\n");
+    shell("printf kept | tee db/a.txt root/web/a.txt root/web/b.md; mkdir root/web/charts; "
+          "tar czf root/web/charts/db.tgz db");
+    assert_string_equal(shown(&input), "[  kept]");
+}
+
 static bool inputs_changed(const HelmInput *input, Digest *last)
 {
     Digest before = *last;
@@ -227,6 +257,8 @@ static int all_tests(void)
         SANDBOXED(objects_know_their_file_and_whether_they_are_shared),
         SANDBOXED(errors_name_the_template),
         SANDBOXED(links_stay_inside_the_source),
+        SANDBOXED(schemas_are_checked_and_may_not_refer_outside),
+        SANDBOXED(ignore_rules_do_not_reach_into_a_packed_subchart),
         SANDBOXED(the_digest_follows_the_inputs_and_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@ CONVOY_KINDS = (
     "clusters.core.convoy.kumodo.io",
     "gitrepositories.source.convoy.kumodo.io",
     "helmregistries.source.convoy.kumodo.io",
+    "ociregistries.source.convoy.kumodo.io",
 )
 
 

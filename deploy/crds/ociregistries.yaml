@@ -1,0 +1,218 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: ociregistries.source.convoy.kumodo.io
+  labels:
+    app.kubernetes.io/part-of: convoy
+spec:
+  group: source.convoy.kumodo.io
+  scope: Namespaced
+  names:
+    kind: OCIRegistry
+    plural: ociregistries
+    singular: ociregistry
+    categories: [convoy]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: URL
+          type: string
+          jsonPath: .spec.url
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: An OCI registry that Releases take artifacts or charts from.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              description: Where it is, how to sign in, and how often to look at it.
+              type: object
+              required: [url]
+              properties:
+                url:
+                  description: oci://HOST or oci://HOST/PATH, which an artifact's name follows.
+                  type: string
+                  maxLength: 2048
+                  x-kubernetes-validations:
+                    - rule: self.matches('^oci://[^@?#[:space:]]+$')
+                      message: must be oci://HOST or oci://HOST/PATH
+                interval:
+                  description: How often to look for new and moved tags. The default is 1m.
+                  default: 1m
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: >-
+                        self.matches('^(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                      message: must be a duration above zero, such as 90s or 1h30m
+                minSyncInterval:
+                  description: >-
+                    The least time between two fetches, whatever asks for them. By default there
+                    is none.
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: >-
+                        self == '0' ||
+                        self.matches('^(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$')
+                        && duration(self) >= duration('0s')
+                      message: must be a duration such as 90s or 1h30m
+                tls:
+                  description: How the server's certificate is checked.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: '!has(self.caRef) || !has(self.insecureSkipVerify) || !self.insecureSkipVerify'
+                      message: caRef has no effect with insecureSkipVerify
+                  properties:
+                    insecureSkipVerify:
+                      description: Accept any certificate from the source's own host.
+                      type: boolean
+                    caRef:
+                      description: >-
+                        PEM certificates of authorities to trust beside the system's; by default
+                        in a Secret.
+                      <<: &eitherReference
+                        type: object
+                        required: [name, key]
+                        properties:
+                          kind:
+                            description: The kind of the object, which is in this namespace.
+                            type: string
+                            enum: [Secret, ConfigMap]
+                          name: &name
+                            description: The object's name.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          key: &key
+                            description: The key in its data.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                auth:
+                  description: How to sign in. By default no credentials are sent.
+                  type: object
+                  required: [type]
+                  x-kubernetes-validations:
+                    - rule: has(self.basic) == (self.type == 'basic')
+                      message: basic must be set if, and only if, type is basic
+                    - rule: has(self.token) == (self.type == 'token')
+                      message: token must be set if, and only if, type is token
+                  properties:
+                    type:
+                      description: none, or the field beside this one that holds the credentials.
+                      type: string
+                      enum: [none, basic, token]
+                    basic:
+                      description: A user and a password.
+                      type: object
+                      required: [username, passwordRef]
+                      properties:
+                        username:
+                          description: The user.
+                          type: string
+                          maxLength: 256
+                          pattern: ^[^:[:cntrl:]]+$
+                        passwordRef:
+                          description: The password, in a Secret in this namespace.
+                          <<: &secretReference
+                            type: object
+                            required: [name, key]
+                            properties:
+                              name: *name
+                              key: *key
+                    token:
+                      description: A bearer token.
+                      type: object
+                      required: [tokenRef]
+                      properties:
+                        tokenRef:
+                          description: The token, in a Secret in this namespace.
+                          <<: *secretReference
+                    tokenService:
+                      description: >-
+                        The scheme, host and port of the registry's token service, if that is
+                        not the registry's own. The credentials may then be sent there too.
+                      type: string
+                      maxLength: 512
+                      pattern: ^https?://[^/@?#[:space:]]+/?$
+                plainHTTP:
+                  description: Speak HTTP without TLS to the registry.
+                  type: boolean
+                allowedNamespaces:
+                  description: >-
+                    Other namespaces whose Releases may use it when the controller runs with
+                    --multi-tenant. "*" means all.
+                  type: array
+                  maxItems: 1024
+                  x-kubernetes-list-type: set
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+            status:
+              description: What the controller last saw.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The metadata.generation that this status is about.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: >-
+                    Ready says whether the last look at its tags worked.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                        maxLength: 316
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum: ["True", "False", Unknown]
+                      reason:
+                        description: The cause as one word, for programs.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        description: The cause, for people.
+                        type: string
+                        maxLength: 32768
+                      lastTransitionTime:
+                        description: When status last changed.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The metadata.generation that this condition is about.
+                        type: integer
+                        format: int64
+                lastHandledSyncAt:
+                  description: >-
+                    The value of the annotation convoy.kumodo.io/sync-requested-at that the
+                    controller last acted on.
+                  type: string

@@ -1,0 +1,152 @@
+#include "control/source_extras.h"
+
+#include "manifest/render.h"
+#include "manifest/yaml.h"
+#include "source/address.h"
+
+/* A tenant is not told whether what it may not use exists. */
+static const Source *values_source(const Tracked *release, const json_t *object, const json_t *ref,
+                                   Gate *refusal)
+{
+    AUTO_FREE char *key = reference_key(object, ref);
+    const char *namespace = json_text(object, "metadata.namespace");
+    Source *source = source_find(release->controller, &git_repository_ops, key);
+    if (source)
+        source_add_reader(source, release->key);
+    bool is_own = str_eq(str_or(json_str(ref, "namespace"), namespace), namespace);
+    if (release->controller->multi_tenant && !is_own &&
+        !(source && source_allows(source, namespace))) {
+        *refusal = gate_stop(REASON_SOURCE_FAILED,
+                             "GitRepository %s does not exist, or does not list %s in its "
+                             "spec.allowedNamespaces",
+                             key, namespace);
+        return NULL;
+    }
+    if (!source)
+        *refusal = gate_stop(REASON_SOURCE_FAILED, "GitRepository %s does not exist", key);
+    return source;
+}
+
+Gate source_values_gate(const Tracked *release, const json_t *object)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
+        const json_t *ref = json_at(entry, "gitRepository");
+        if (!ref)
+            continue;
+        Gate refusal;
+        const Source *source = values_source(release, object, ref, &refusal);
+        if (!source)
+            return refusal;
+        if (!source->tried_at)
+            return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
+                             "waits for GitRepository %s to be fetched", source->tracked.key);
+    }
+    return gate_go();
+}
+
+static bool read_values_file(const char *root, const char *path, json_t *values, Err *err)
+{
+    AUTO_NODE Node file = {0};
+    AUTO_BUF Buf text = {0};
+    if (!node_find(root, path, &file, err) || !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
+        return false;
+    AUTO_JSON json_t *document = yaml_read_one(file.shown, buf_text(&text), text.len, err);
+    if (json_is_object(document))
+        json_array_append(values, document);
+    else if (document && !json_is_null(document))
+        return err_input(err, "%s: values must be a mapping", file.shown);
+    return document != NULL;
+}
+
+static bool read_values_files(const Source *source, const json_t *ref, json_t *values, Err *err)
+{
+    if (!source->listing)
+        return err_set(err, "%s", str_or(source->failure, "it has not been fetched yet"));
+    CLEANUP(revision_free) Revision revision = {0};
+    if (!listing_resolve(source->listing, json_at(ref, "ref"), &revision, err))
+        return false;
+    /* The source may change or go while this waits. */
+    AUTO_REMOTE Remote *remote = remote_copy(source->remote);
+    Checkout *checkout = source_checkout(source->tracked.controller->cache, remote, &revision, err);
+    const json_t *paths = json_at(ref, "paths");
+    bool ok = checkout != NULL;
+    for (size_t i = 0; ok && i < json_array_size(paths); i++)
+        ok = read_values_file(checkout_dir(checkout), json_string_value(json_array_get(paths, i)),
+                              values, err);
+    checkout_release(checkout);
+    return ok;
+}
+
+bool source_read_values(const Tracked *release, const json_t *object, const json_t *ref,
+                        json_t *values, Err *err)
+{
+    AUTO_FREE char *key = reference_key(object, ref);
+    Gate refusal;
+    const Source *source = values_source(release, object, ref, &refusal);
+    if (!source)
+        return err_input(err, "%s", refusal.message);
+    return read_values_files(source, ref, values, err) || err_wrap(err, "GitRepository %s", key);
+}
+
+/* helm's "@name" and "alias:name" stand for the registry object of that name. */
+static const char *alias_in(const char *repository)
+{
+    if (str_starts(repository, "alias:"))
+        return repository + strlen("alias:");
+    return *repository == '@' ? repository + 1 : NULL;
+}
+
+/* The longest URL wins, and then the first name, so that the choice is the same each time. */
+static bool is_better_match(const Source *source, const Source *than)
+{
+    if (!than || strlen(source->url) != strlen(than->url))
+        return !than || strlen(source->url) > strlen(than->url);
+    return strcmp(source->tracked.key, than->tracked.key) < 0;
+}
+
+static const Source *matching_registry(const Tracked *release, const char *repository)
+{
+    const Reconciler *kinds[] = {release->controller->helm_registries,
+                                 release->controller->oci_registries};
+    size_t prefix_len = strcspn(release->key, "/") + 1;
+    const char *alias = alias_in(repository);
+    const Source *best = NULL;
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        MAP_EACH (&kinds[i]->objects, slot) {
+            const Source *source = slot->value;
+            if (strncmp(slot->key, release->key, prefix_len) == 0 &&
+                (alias ? str_eq(slot->key + prefix_len, alias)
+                       : url_is_under(repository, source->url)) &&
+                is_better_match(source, best))
+                best = source;
+        }
+    }
+    return best;
+}
+
+static Remote *remote_for(void *release, const char *repository, Err *err)
+{
+    const Source *registry = matching_registry(release, repository);
+    const char *alias = alias_in(repository);
+    if (!registry && alias) {
+        err_input(err, "the Release's namespace has no registry named %s", alias);
+        return NULL;
+    }
+    if (registry && !registry->remote) {
+        err_set(err, "%s %s: %s", registry->tracked.reconciler->ops->resource->kind,
+                registry->tracked.key, str_or(registry->failure, "it has not been read yet"));
+        return NULL;
+    }
+    Remote remote = registry ? *registry->remote : (Remote){0};
+    remote.type = SOURCE_HELM;
+    if (!alias)
+        remote.url = repository;
+    return remote_copy(&remote);
+}
+
+DependencyResolver source_dependency_resolver(Tracked *release)
+{
+    return (DependencyResolver){release->controller->cache, remote_for, release};
+}

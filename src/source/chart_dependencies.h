@@ -1,0 +1,35 @@
+/* Finds and fetches the dependencies of a chart in a fetched source. */
+#pragma once
+
+#include "source/fetch.h"
+#include "source/tree.h"
+
+typedef struct {
+    SourceCache *cache;
+    /* The Helm registry for a dependency's `repository`, from remote_copy; or NULL. */
+    Remote *(*remote_for)(void *context, const char *repository, Err *err);
+    void *context;
+} DependencyResolver;
+
+/* Begins the name of a dependency's folder. */
+#define RESOLVED_PREFIX "resolved-"
+
+typedef struct {
+    char *name;
+    char *parent; /* the folder of the chart that needs it, within the assembled chart */
+    char *folder; /* its own there */
+    Node files;
+    Checkout *checkout; /* NULL for one inside the source */
+} Dependency;
+
+/* Zero is empty. Each stands after the one that needs it. */
+typedef struct {
+    Dependency *items;
+    size_t count;
+} Dependencies;
+
+/* Takes the versions from Chart.lock, if the chart has one. Free *out in either case. */
+bool chart_dependencies_resolve(const char *root, const char *path,
+                                const DependencyResolver *resolver, Dependencies *out, Err *err);
+void dependencies_free(Dependencies *dependencies);
+#define AUTO_DEPENDENCIES CLEANUP(dependencies_free)

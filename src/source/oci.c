@@ -1,0 +1,94 @@
+/* Charts and artifacts in an OCI registry. */
+#include "source/oci_list.h"
+#include "source/oci_session.h"
+#include "source/oci_syntax.h"
+#include "source/unpack.h"
+
+#define CHART_CONFIG "application/vnd.cncf.helm.config.v1+json"
+#define TITLE "org.opencontainers.image.title"
+
+enum { MAX_LAYERS = 256 };
+
+typedef struct {
+    OciSession session;
+    const char *name, *dir;
+    Unpacked total;
+} Pull;
+
+static bool download_layer(Pull *pull, const json_t *layer, HttpReply *reply, Err *err)
+{
+    const char *digest = json_text(layer, "digest"), *expected = oci_digest_hex(digest);
+    int64_t size = json_int(layer, "size", -1);
+    if (!expected)
+        return err_input(err, "its digest is not SHA-256");
+    if (size < 0 || (uint64_t)size > UNPACK_MAX_BYTES)
+        return err_input(err, "its size is missing or over %zu MiB", UNPACK_MAX_BYTES / MIB);
+    AUTO_FREE char *url =
+        xasprintf("%s/%s/blobs/%s", pull->session.job->address.url, pull->name, digest);
+    if (!oci_get(&pull->session, url, (size_t)size, reply, err))
+        return false;
+    char actual[65];
+    sha256_hex(buf_text(&reply->body), reply->body.len, actual);
+    return str_eq(actual, expected) ||
+           err_set(err, "it has digest sha256:%s, but the manifest says %s", actual, digest);
+}
+
+static bool is_archive(const json_t *layer)
+{
+    const char *type = json_text(layer, "mediaType");
+    return str_ends(type, "tar+gzip") || str_ends(type, "tar.gzip");
+}
+
+/* oras pushes a file as it is, under a title. Passing a layer over would drop its objects. */
+static bool pull_layer(Pull *pull, const json_t *layer, bool is_chart, Err *err)
+{
+    const char *title = json_string_value(json_object_get(json_at(layer, "annotations"), TITLE));
+    if (!is_archive(layer) && !title)
+        return err_input(err, "%s is neither tar+gzip nor a file with a title",
+                         json_text(layer, "mediaType"));
+    AUTO_REPLY HttpReply reply = {0};
+    if (!download_layer(pull, layer, &reply, err))
+        return false;
+    const char *bytes = buf_text(&reply.body);
+    if (!is_archive(layer))
+        return unpack_file(title, bytes, reply.body.len, pull->dir, &pull->total, err);
+    return is_chart ? unpack_chart(bytes, reply.body.len, pull->dir, &pull->total, err)
+                    : unpack_archive(bytes, reply.body.len, pull->dir, &pull->total, err);
+}
+
+static bool pull_layers(Pull *pull, const json_t *manifest, Err *err)
+{
+    const json_t *layers = json_at(manifest, "layers");
+    bool is_chart = str_eq(json_str(manifest, "config.mediaType"), CHART_CONFIG);
+    if (json_at(manifest, "manifests"))
+        return err_input(err, "it is an index of images; name one of them by its digest");
+    if (!is_chart && pull->session.job->remote->type == SOURCE_HELM)
+        return err_input(err, "it is not a Helm chart");
+    size_t count = json_array_size(layers);
+    if (count == 0 || count > MAX_LAYERS)
+        return err_input(err, "it must have from 1 to %d layers", MAX_LAYERS);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *layer = json_array_get(layers, i);
+        /* Beside a chart stands only its provenance. */
+        if ((!is_chart || is_archive(layer)) && !pull_layer(pull, layer, is_chart, err))
+            return err_wrap(err, "layer %zu", i + 1);
+    }
+    return true;
+}
+
+static bool fetch_artifact(const FetchJob *job, const Revision *revision, const char *dir,
+                           size_t *bytes, Err *err)
+{
+    if (!oci_is_name(str_or(revision->name, "")) || !oci_digest_hex(revision->id))
+        return err_input(err, "not a name and a digest");
+    Pull pull = {.session.job = job, .name = revision->name, .dir = dir};
+    char sha256[65];
+    AUTO_JSON json_t *manifest =
+        oci_get_manifest(&pull.session, pull.name, revision->id, sha256, err);
+    bool ok = manifest && pull_layers(&pull, manifest, err);
+    oci_session_end(&pull.session);
+    *bytes = unpacked_disk_bytes(&pull.total);
+    return ok;
+}
+
+const Fetcher oci_fetcher = {oci_list, fetch_artifact};
