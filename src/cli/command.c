@@ -1,12 +1,23 @@
 #include "cli/command.h"
 
 const Command *const commands[] = {
-    &apply_command,          &diff_command,
-    &delete_command,         &status_command,
-    &release_sync_command,   &mutations_add_command,
-    &mutations_list_command, &mutations_remove_command,
-    &install_command,        &controller_command,
-    &version_command,        NULL,
+    &apply_command,
+    &diff_command,
+    &check_command,
+    &delete_command,
+    &status_command,
+    &release_sync_command,
+    &release_history_command,
+    &release_rollback_command,
+    &release_pin_command,
+    &release_unpin_command,
+    &mutations_add_command,
+    &mutations_list_command,
+    &mutations_remove_command,
+    &install_command,
+    &controller_command,
+    &version_command,
+    NULL,
 };
 
 const Flag namespace_flags[] = {
@@ -47,6 +58,17 @@ const Flag deletion_flags[] = {
      .help = "Also delete Namespaces, and with them all that they hold"},
     {"include-crds", 0, FLAG_BOOL, OPTION(include_crds),
      .help = "Also delete CRDs, and with them all their resources"},
+    {0},
+};
+
+const Flag hook_flags[] = {
+    {"no-hooks", 0, FLAG_BOOL, OPTION(no_hooks), .help = "Run no hooks"},
+    {0},
+};
+
+const Flag mass_prune_flags[] = {
+    {"allow-mass-prune", 0, FLAG_BOOL, OPTION(allow_mass_prune),
+     .help = "Let this sync prune over half of what is deployed"},
     {0},
 };
 

@@ -6,7 +6,7 @@
 
 typedef enum { NAME_NONE, NAME_OPTIONAL, NAME_REQUIRED } NameRule;
 
-enum { MOST_FLAG_TABLES = 8 };
+enum { MOST_FLAG_TABLES = 12 };
 
 typedef struct {
     const char *path;  /* "release mutations add" */
@@ -23,13 +23,14 @@ typedef struct {
 /* Ends with NULL. */
 extern const Command *const commands[];
 
-extern const Command apply_command, diff_command, delete_command, status_command,
-    release_sync_command, mutations_add_command, mutations_list_command, mutations_remove_command,
+extern const Command apply_command, diff_command, check_command, delete_command, status_command,
+    release_sync_command, release_history_command, release_rollback_command, release_pin_command,
+    release_unpin_command, mutations_add_command, mutations_list_command, mutations_remove_command,
     install_command, controller_command, version_command;
 
 /* Flags that several commands share. */
 extern const Flag namespace_flags[], output_flags[], timeout_flags[], wait_flags[],
-    rerender_flags[], dry_run_flags[], deletion_flags[];
+    rerender_flags[], dry_run_flags[], deletion_flags[], hook_flags[], mass_prune_flags[];
 
 /* The rest of the command's path if it lies under group ("" is the top), otherwise NULL. */
 const char *command_under(const Command *command, const char *group);

@@ -35,6 +35,7 @@ void options_free(Options *options)
     strlist_free(&options->kube.as_groups);
     strlist_free(&options->files);
     strlist_free(&options->values);
+    strlist_free(&options->against);
 }
 
 bool options_want_json(const Options *options)
@@ -62,6 +63,15 @@ static bool bool_parse(const char *text, bool *out, Err *err)
            err_input(err, "\"%s\" is not true or false", text);
 }
 
+static bool count_parse(const char *text, size_t *out, Err *err)
+{
+    int64_t count;
+    if (!str_to_int(text, &count) || count < 1 || count > LARGEST_COUNT)
+        return err_input(err, "\"%s\" is not a number from 1 to %d", text, LARGEST_COUNT);
+    *out = (size_t)count;
+    return true;
+}
+
 bool flag_store(const Flag *flag, const char *value, Options *options, Err *err)
 {
     void *member = (char *)options + flag->offset;
@@ -70,6 +80,8 @@ bool flag_store(const Flag *flag, const char *value, Options *options, Err *err)
         return bool_parse(value, member, err);
     case FLAG_DURATION:
         return duration_parse(value, member, err);
+    case FLAG_COUNT:
+        return count_parse(value, member, err);
     case FLAG_LIST:
     case FLAG_PATHS:
         strlist_add(member, value);

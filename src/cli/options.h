@@ -11,7 +11,13 @@ typedef struct {
     const char *kustomize, *chart;
     const char *output, *cache_dir, *log_level, *index;
     const char *default_account;
+    StrList against;
+    const char *require;
+    bool allow_mass_prune;
+    const char *rollback, *to, *reason;
     Millis timeout;
+    size_t keep_history;
+    bool allow_mass_prune, no_hooks;
     bool help, prune, wait, dry_run, rerender, take_ownership;
     bool include_namespaces, include_crds, create_namespace;
     bool ignore_not_found, all_namespaces, all, crds_only, multi_tenant;
@@ -20,11 +26,14 @@ typedef struct {
 void options_free(Options *options);
 bool options_want_json(const Options *options);
 
+enum { LARGEST_COUNT = 100 };
+
 typedef enum {
     FLAG_BOOL,
     FLAG_TEXT,
     FLAG_CHOICE, /* text that is one of the words of Flag.value, which "|" separates */
     FLAG_DURATION,
+    FLAG_COUNT, /* from 1 to LARGEST_COUNT */
     FLAG_LIST,  /* may be repeated */
     FLAG_PATHS, /* a list that also takes the words after it, as a shell glob gives them */
 } FlagType;

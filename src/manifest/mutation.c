@@ -55,18 +55,22 @@ static bool check_mutation(const json_t *mutation, Err *err)
     return type->check(mutation, err);
 }
 
+bool mutations_check_one(const json_t *mutations, size_t index, Err *err)
+{
+    const json_t *mutation = json_array_get(mutations, index);
+    if (!json_is_object(mutation))
+        return err_input(err, "mutations[%zu]: %s, not a mapping", index,
+                         field_type_name(mutation));
+    return check_mutation(mutation, err) || err_input(err, "mutations[%zu].%s", index, err->text);
+}
+
 bool mutations_check(const json_t *mutations, Err *err)
 {
     if (!field_expect(mutations, JSON_ARRAY, "mutations", err))
         return false;
-    for (size_t i = 0; i < json_array_size(mutations); i++) {
-        const json_t *mutation = json_array_get(mutations, i);
-        if (!json_is_object(mutation))
-            return err_input(err, "mutations[%zu]: %s, not a mapping", i,
-                             field_type_name(mutation));
-        if (!check_mutation(mutation, err))
-            return err_input(err, "mutations[%zu].%s", i, err->text);
-    }
+    for (size_t i = 0; i < json_array_size(mutations); i++)
+        if (!mutations_check_one(mutations, i, err))
+            return false;
     return true;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     size_t values;       /* in the current document */
     YamlDocumentFn *each;
     void *context;
+    StrList *faults; /* or NULL, to stop at the first */
     Err *err;
 } Reader;
 

@@ -71,6 +71,13 @@ static json_t *typed_item(const json_t *list, json_t *item)
     return typed;
 }
 
+static bool is_tolerated(const Render *render, const Err *err)
+{
+    if (render->faults)
+        strlist_add(render->faults, err->text);
+    return render->faults != NULL;
+}
+
 static bool add_items(Render *render, const json_t *list, const char *place, Err *err)
 {
     const json_t *items = json_object_get(list, "items");
@@ -79,7 +86,7 @@ static bool add_items(Render *render, const json_t *list, const char *place, Err
     for (size_t i = 0; i < json_array_size(items); i++) {
         AUTO_JSON json_t *item = typed_item(list, json_array_get(items, i));
         AUTO_FREE char *item_place = xasprintf("%s items[%zu]", place, i);
-        if (!add_node(render, item, item_place, err))
+        if (!add_node(render, item, item_place, err) && !is_tolerated(render, err))
             return false;
     }
     return true;
@@ -98,7 +105,8 @@ static bool add_node(Render *render, const json_t *node, const char *place, Err 
 
 bool render_add_document(Render *render, const json_t *document, const char *place, Err *err)
 {
-    return field_is_unset(document) || add_node(render, document, place, err);
+    return field_is_unset(document) || add_node(render, document, place, err) ||
+           is_tolerated(render, err);
 }
 
 typedef struct {
@@ -116,7 +124,14 @@ static bool add_parsed(void *context, json_t *value, int line, Err *err)
 
 bool render_add_text(Render *render, const char *file, const char *text, size_t len, Err *err)
 {
-    return yaml_read_all(file, text, len, add_parsed, &(Destination){render, file}, err);
+    return yaml_read_past_faults(file, text, len, add_parsed, &(Destination){render, file},
+                                 render->faults, err) ||
+           is_tolerated(render, err);
+}
+
+bool prune_is_massive(size_t pruned, size_t total)
+{
+    return pruned > 10 && pruned * 2 > total;
 }
 
 void render_free(Render *render)

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/json.h"
+#include "base/str.h"
 
 typedef struct {
     char *json;      /* compact, keys sorted; a mapping with apiVersion, kind and metadata */
@@ -15,8 +16,9 @@ typedef struct {
 typedef struct {
     RenderedObject *objects;
     size_t count;
-    size_t bytes;  /* of all json */
-    Digest inputs; /* set by renderers whose output can differ between runs on equal input */
+    size_t bytes;    /* of all json */
+    Digest inputs;   /* set by renderers whose output can differ between runs on equal input */
+    StrList *faults; /* if set, a bad document is no error: it is noted here and left out */
 } Render;
 
 enum { RENDER_MAX_OBJECTS = 100000 };
@@ -27,5 +29,7 @@ enum { RENDER_MAX_OBJECTS = 100000 };
 bool render_add_text(Render *render, const char *file, const char *text, size_t len, Err *err);
 /* Adds one parsed document, which is borrowed. */
 bool render_add_document(Render *render, const json_t *document, const char *place, Err *err);
+/* The mass-prune limit: over half of a Release, when that is more than 10 objects. */
+bool prune_is_massive(size_t pruned, size_t total);
 void render_free(Render *render);
 #define AUTO_RENDER CLEANUP(render_free)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/str.h"
 
 /* Takes over value. line is where the document's content starts, from 1. */
 typedef bool YamlDocumentFn(void *context, json_t *value, int line, Err *err);
@@ -10,6 +11,9 @@ typedef bool YamlDocumentFn(void *context, json_t *value, int line, Err *err);
  * "file:line: ", and never quote a value. */
 bool yaml_read_all(const char *file, const char *text, size_t len, YamlDocumentFn *each,
                    void *context, Err *err);
+/* The same, but if faults is not NULL, an error that the next "---" ends is only added to it. */
+bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlDocumentFn *each,
+                           void *context, StrList *faults, Err *err);
 /* For a file of one document. An empty file gives JSON null. */
 json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err);
 

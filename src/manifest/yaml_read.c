@@ -50,6 +50,13 @@ static bool read_between_separators(Reader *reader, Span span)
     return yaml_parse(reader, (Span){ended.data, ended.data + ended.len, span.line});
 }
 
+static bool is_tolerated(const Reader *reader)
+{
+    if (reader->faults)
+        strlist_add(reader->faults, reader->err->text);
+    return reader->faults != NULL;
+}
+
 /* Like kubectl, this cuts at each line that begins with "---" before any YAML is parsed. */
 static bool read_yaml(Reader *reader, Span rest)
 {
@@ -61,7 +68,7 @@ static bool read_yaml(Reader *reader, Span rest)
         if (!span_starts(line, "---"))
             continue;
         document.end = line.at;
-        if (!read_between_separators(reader, document))
+        if (!read_between_separators(reader, document) && !is_tolerated(reader))
             return false;
         line.at += strlen("---");
         if (json_skip_space(&line) && *line.at != '#')
@@ -111,7 +118,13 @@ static bool read_json(Reader *reader, Span rest)
 bool yaml_read_all(const char *file, const char *text, size_t len, YamlDocumentFn *each,
                    void *context, Err *err)
 {
-    Reader reader = {.file = file, .each = each, .context = context, .err = err};
+    return yaml_read_past_faults(file, text, len, each, context, NULL, err);
+}
+
+bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlDocumentFn *each,
+                           void *context, StrList *faults, Err *err)
+{
+    Reader reader = {.file = file, .each = each, .context = context, .faults = faults, .err = err};
     if (len > MANIFEST_MAX_BYTES)
         return reader_fail(&reader, 1, "the file is larger than %zu MiB", MANIFEST_MAX_BYTES / MIB);
     AUTO_BUF Buf storage = {0};

@@ -1,0 +1,217 @@
+#include "base/log.h"
+#include "cli/check_guards.h"
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "io/file.h"
+#include "io/stdin.h"
+#include "source/content.h"
+
+#define NAME_LIST_MAX_BYTES (4 * MIB)
+
+typedef struct {
+    const Options *options;
+    const char *namespace;
+    json_t *values;
+    Render render, old_render;
+    StrList unread;       /* errors that kept objects out of render */
+    StrList other_errors; /* of reading OLD and LIST */
+    NameList required;
+    Findings findings;
+} Check;
+
+static void check_free(Check *check)
+{
+    json_decref(check->values);
+    render_free(&check->render);
+    render_free(&check->old_render);
+    strlist_free(&check->unread);
+    strlist_free(&check->other_errors);
+    name_list_free(&check->required);
+    findings_free(&check->findings);
+}
+
+static bool check_usage(const Options *options, Err *err)
+{
+    int sources = (options->files.count > 0) + !!options->kustomize + !!options->chart;
+    if (sources != 1)
+        return err_input(err, "give exactly one of -f PATH, -k DIR and --chart DIR");
+    if ((options->values.count || options->name) && !options->chart)
+        return err_input(err, "--values and --release-name need --chart");
+    /* An unset shell variable must not mean "everything here", nor turn a guard off. */
+    const char *paths[] = {options->kustomize, options->chart, options->require};
+    for (size_t i = 0; i < COUNT(paths); i++)
+        if (paths[i] && !*paths[i])
+            return err_input(err, "a path is empty");
+    int readers = strlist_has(&options->files, "-") + strlist_has(&options->values, "-") +
+                  strlist_has(&options->against, "-") + str_eq(options->require, "-");
+    return readers <= 1 || err_input(err, "only one flag can read standard input");
+}
+
+static bool read_values(Check *check, Err *err)
+{
+    const StrList *files = &check->options->values;
+    check->values = json_array();
+    for (size_t i = 0; i < files->count; i++) {
+        json_t *document = inputs_read_yaml(files->items[i], err);
+        if (!document)
+            return false;
+        json_array_append_new(check->values, document);
+        if (!json_is_object(document) && !json_is_null(document))
+            return err_input(err, "%s: values must be a mapping", files->items[i]);
+    }
+    return true;
+}
+
+static bool render_chart(const Check *check, const char *path, Render *out, Err *err)
+{
+    HelmInput input = {.path = path,
+                       .release_name = str_or(check->options->name, "release"),
+                       .namespace = check->namespace,
+                       .values = check->values};
+    return content_helm(&input, out, err);
+}
+
+static bool read_content(Check *check, Err *err)
+{
+    const Options *options = check->options;
+    if (options->chart)
+        return read_values(check, err) && render_chart(check, options->chart, &check->render, err);
+    if (options->kustomize)
+        return content_kustomize(NULL, options->kustomize, &check->render, err);
+    return content_manifests(NULL, &options->files, &check->render, err);
+}
+
+static bool holds_file(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+    return *folder && file_exists(path);
+}
+
+/* OLD is rendered as the new content is if it can be, and is otherwise plain manifests. */
+static bool read_old(Check *check, Err *err)
+{
+    const Options *options = check->options;
+    const char *only = options->against.count == 1 ? options->against.items[0] : "";
+    if (options->chart && (holds_file(only, "Chart.yaml") || str_ends(only, ".tgz")))
+        return render_chart(check, only, &check->old_render, err);
+    if (options->kustomize &&
+        (holds_file(only, "kustomization.yaml") || holds_file(only, "kustomization.yml") ||
+         holds_file(only, "Kustomization")))
+        return content_kustomize(NULL, only, &check->old_render, err);
+    return options->against.count == 0 ||
+           content_manifests(NULL, &options->against, &check->old_render, err);
+}
+
+static const char *list_name(const Options *options)
+{
+    return str_eq(options->require, "-") ? "stdin" : options->require;
+}
+
+static bool read_required(Check *check, Err *err)
+{
+    const char *path = check->options->require;
+    AUTO_BUF Buf text = {0};
+    if (!path)
+        return true;
+    if (!(str_eq(path, "-") ? stdin_read(NAME_LIST_MAX_BYTES, &text, err)
+                            : file_read(path, NAME_LIST_MAX_BYTES, &text, err)))
+        return err_input(err, "%s", err->text);
+    name_list_read(&check->required, buf_text(&text), text.len);
+    if (check->required.count == 0)
+        log_warn("%s names no object", list_name(check->options));
+    for (size_t i = 0; i < check->required.count; i++) {
+        const ListedName *name = &check->required.names[i];
+        AUTO_FREE char *place = xasprintf("%s:%d", list_name(check->options), name->line);
+        if (!name->well_formed)
+            findings_add(&check->findings, REASON_INVALID, place, NULL,
+                         "not Kind/name, Kind.group/name or Kind/namespace/name");
+    }
+    return true;
+}
+
+/* Bad input is one more finding; any other error ends the command. */
+static bool is_noted(const Err *err, StrList *unread)
+{
+    strlist_add(unread, err->text);
+    return err->kind == ERR_INPUT;
+}
+
+static bool read_all(Check *check, Err *err)
+{
+    check->render.faults = &check->unread;
+    check->old_render.faults = &check->other_errors;
+    return (read_content(check, err) || is_noted(err, &check->unread)) &&
+           (read_old(check, err) || is_noted(err, &check->other_errors)) &&
+           (read_required(check, err) || is_noted(err, &check->other_errors));
+}
+
+static void judge(Check *check)
+{
+    Findings *findings = &check->findings;
+    for (size_t i = 0; i < check->unread.count; i++)
+        findings_add_error(findings, check->unread.items[i]);
+    for (size_t i = 0; i < check->other_errors.count; i++)
+        findings_add_error(findings, check->other_errors.items[i]);
+    CLEANUP(definitions_free) Definitions definitions = {0};
+    definitions_add(&definitions, &check->old_render);
+    definitions_add(&definitions, &check->render);
+    CLEANUP(catalog_free) Catalog now = {0}, old = {0};
+    CLEANUP(findings_free) Findings bygone = {0};
+    catalog_build(&now, &check->render, &definitions, check->namespace, findings);
+    catalog_build(&old, &check->old_render, &definitions, check->namespace, &bygone);
+    /* What seems to be missing may only be in the part that could not be read. */
+    if (check->unread.count)
+        return;
+    guard_not_empty(&now, findings);
+    guard_protected(&now, &old, findings);
+    if (!check->options->allow_mass_prune)
+        guard_mass_prune(&now, &old, findings);
+    guard_required(&now, &check->required, list_name(check->options), findings);
+}
+
+static Outcome run(const Options *options)
+{
+    CLEANUP(check_free)
+    Check check = {.options = options, .namespace = str_or(options->kube.namespace, "default")};
+    Err err;
+    if (!check_usage(options, &err) || !read_all(&check, &err))
+        return outcome_of_error(&err);
+    judge(&check);
+    return findings_report(&check.findings, check.render.count, options_want_json(options));
+}
+
+static const Flag flags[] = {
+    {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
+     .help = "Manifests: files, folders (read recursively), or - for standard input"},
+    {"kustomize", 'k', FLAG_TEXT, OPTION(kustomize), "DIR", .help = "A kustomization"},
+    {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
+    {"values", 0, FLAG_LIST, OPTION(values), "FILE",
+     .help = "Values for the chart; may be repeated, and the later wins"},
+    {"release-name", 0, FLAG_TEXT, OPTION(name), "NAME", .help = "The chart's release name"},
+    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
+     "The namespace of objects that name none", "default"},
+    {"against", 0, FLAG_LIST, OPTION(against), "OLD",
+     .help = "What is deployed now, to find what a sync would prune; may be repeated"},
+    {"require", 0, FLAG_TEXT, OPTION(require), "LIST",
+     .help = "A file of Kind/name lines: objects that must be there"},
+    {"allow-mass-prune", 0, FLAG_BOOL, OPTION(allow_mass_prune),
+     .help = "Accept that over half of OLD goes"},
+    {0},
+};
+
+const Command check_command = {
+    .path = "check",
+    .usage = "(-f PATH... | -k DIR | --chart DIR [--values FILE]...) [flags]",
+    .summary = "Find mistakes in manifests, with no cluster",
+    .description = "Report all that a sync would refuse and that shows without a cluster, each "
+                   "with its file, line and field. No kubeconfig is read.\n\n"
+                   "The exit code is 0 if there are no findings, 2 if any is bad input, and 3 if "
+                   "all come from guards.",
+    .examples = "# Check a change against the main branch, checked out in ../main\n"
+                "check -f manifests/ --against ../main/manifests/\n"
+                "# Make sure that a chart still renders what production needs\n"
+                "check --chart charts/shop --values prod.yaml --require required.txt",
+    .name = NAME_NONE,
+    .flags = {flags, output_flags},
+    .run = run,
+};

@@ -1,0 +1,61 @@
+#include "cli/check_own_kinds.h"
+
+#include "control/api.h"
+#include "health/custom.h"
+#include "manifest/inspect.h"
+#include "manifest/mutation.h"
+
+static bool check_hook(void *faults, json_t *object, const HookRule *rule, const char *place,
+                       Err *err)
+{
+    (void)rule;
+    json_set_text(json_at(object, "metadata"), "name", "hook"); /* it may have only a prefix */
+    if (!object_inspect(object, &(ObjectRules){0}, NULL, err))
+        strlist_addf(faults, "%s: %s", place, err->text);
+    json_decref(object);
+    return true;
+}
+
+static void check_release(const json_t *release, StrList *faults)
+{
+    static const char *const beside_spec[] = {"mutations", "lifecycle", "pin"};
+    for (size_t i = 0; i < COUNT(beside_spec); i++)
+        if (json_object_get(json_at(release, "spec"), beside_spec[i]))
+            strlist_addf(faults, "spec.%s: belongs beside spec, not in it", beside_spec[i]);
+    Err err;
+    const json_t *mutations = json_at(release, "mutations");
+    if (!json_is_array(mutations) && !mutations_check(mutations, &err))
+        strlist_add(faults, err.text);
+    for (size_t i = 0; i < json_array_size(mutations); i++)
+        if (!mutations_check_one(mutations, i, &err))
+            strlist_add(faults, err.text);
+    if (!lifecycle_each(json_at(release, "lifecycle"), json_text(release, "metadata.name"),
+                        check_hook, faults, &err))
+        strlist_add(faults, err.text);
+}
+
+static void check_rule_set(const json_t *set, StrList *faults)
+{
+    const json_t *rules = json_at(set, "spec.rules"), *rule;
+    if (rules && !json_is_null(rules) && !json_is_array(rules))
+        strlist_add(faults, "spec.rules: not a list");
+    size_t i;
+    Err err;
+    json_array_foreach (rules, i, rule)
+        if (!health_rule_check(rule, &err))
+            strlist_addf(faults, "spec.rules[%zu]%s%s", i, json_is_object(rule) ? "." : ": ",
+                         err.text);
+}
+
+static bool is_of(const json_t *object, const Resource *resource)
+{
+    return object_is(object, resource->group, resource->kind);
+}
+
+void own_kinds_check(const json_t *object, StrList *faults)
+{
+    if (is_of(object, &resource_releases))
+        check_release(object, faults);
+    else if (is_of(object, &resource_rule_sets) || is_of(object, &resource_global_rule_sets))
+        check_rule_set(object, faults);
+}
