@@ -1,39 +1,13 @@
 #include "cli/command.h"
+#include "cli/deploy.h"
 #include "cli/inputs.h"
 #include "cli/preview.h"
 
-static size_t count_unchanged(const Runner *runner)
-{
-    if (runner->changed.count == 0) {
-        AUTO_JSON json_t *status = sync_status(runner->sync);
-        return (size_t)json_int(status, "resources", 0);
-    }
-    AUTO_JSON json_t *objects = sync_objects(runner->sync);
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(objects); i++) {
-        const json_t *object = json_array_get(objects, i);
-        count += !map_get(&runner->changed, json_text(object, "object")) &&
-                 !str_eq(json_str(object, "state"), "Orphaned");
-    }
-    return count;
-}
-
-static void summarize(const Runner *runner, Buf *out)
-{
-    AUTO_BUF Buf tally = {0};
-    change_counts_describe(progress_counts(runner->progress), &tally);
-    size_t unchanged = count_unchanged(runner);
-    if (unchanged > 0 || tally.len == 0)
-        buf_addf(&tally, "%s%zu unchanged", tally.len ? ", " : "", unchanged);
-    buf_addf(out, "%s applied: %s", runner->options->name, buf_text(&tally));
-    if (!runner->options->wait)
-        return;
-    Verdict worst = sync_health(runner->sync).worst;
-    if (worst.health == HEALTH_SUSPENDED)
-        buf_addf(out, "; suspended: %s", worst.message);
-    else
-        buf_adds(out, "; healthy");
-}
+static const Flag flags[] = {
+    {"rollback", 0, FLAG_CHOICE, OPTION(rollback), "never|on-wave-failure|on-release-failure",
+     "When to go back to the last healthy render", "never"},
+    {0},
+};
 
 static Outcome run(const Options *options)
 {
@@ -42,13 +16,13 @@ static Outcome run(const Options *options)
         inputs_prepare(&runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES);
     if (options->dry_run)
         return preview_show(&runner, gate, PREVIEW_DRY_RUN);
+    SyncPolicy policy = inputs_policy(options);
     if (gate.answer == GATE_GO)
-        gate = runner_sync(&runner, "Applying");
-    if (gate.answer == GATE_GO && options->wait)
-        gate = runner_await_health(&runner);
+        gate = deploy(&runner, "Applying", &policy);
     AUTO_BUF Buf summary = {0};
+    buf_addf(&summary, "%s applied: ", options->name);
     if (gate.answer == GATE_GO)
-        summarize(&runner, &summary);
+        runner_summarize(&runner, &summary);
     return runner_finish(&runner, &gate, buf_text(&summary));
 }
 
@@ -62,9 +36,11 @@ const Command apply_command = {
     .examples = "# Deploy a folder of manifests\n"
                 "apply shop -n shop -f manifests/ --create-namespace\n"
                 "# Deploy a chart, and allow it ten minutes\n"
-                "apply db -n shop --chart charts/db --values prod.yaml --timeout 10m",
+                "apply db -n shop --chart charts/db --values prod.yaml --timeout 10m\n"
+                "# Go back to what ran before, unless this becomes healthy\n"
+                "apply shop -n shop -f manifests/ --rollback on-release-failure",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, input_flags, deletion_flags, rerender_flags, wait_flags,
-              dry_run_flags, timeout_flags, output_flags},
+    .flags = {namespace_flags, input_flags, deletion_flags, mass_prune_flags, hook_flags, flags,
+              rerender_flags, wait_flags, dry_run_flags, timeout_flags, output_flags},
     .run = run,
 };

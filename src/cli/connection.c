@@ -6,7 +6,23 @@ static void cancel_when_late(void *context)
     if (!task_sleep(connection->timeout))
         return;
     connection->timed_out = true;
-    task_cancel(connection->owner);
+    if (!task_done(connection->owner))
+        task_cancel(connection->owner);
+}
+
+void connection_renew(Connection *connection)
+{
+    task_stop(&connection->timer);
+    connection->timed_out = false;
+    if (connection->timeout)
+        connection->timer = task_start(cancel_when_late, connection);
+}
+
+void connection_confine(Connection *connection, TaskFn *body, void *context)
+{
+    connection->owner = task_start(body, context);
+    task_join(connection->owner);
+    connection->owner = task_current();
 }
 
 bool connection_open(Connection *connection, const Options *options, LiveMode mode, Err *err)
@@ -19,8 +35,7 @@ bool connection_open(Connection *connection, const Options *options, LiveMode mo
     connection->namespace = kube_config(connection->kube)->namespace;
     connection->timeout = options->timeout;
     connection->owner = task_current();
-    if (options->timeout)
-        connection->timer = task_start(cancel_when_late, connection);
+    connection_renew(connection);
     return true;
 }
 

@@ -21,6 +21,12 @@ bool connection_open(Connection *connection, const Options *options, LiveMode mo
 void connection_close(Connection *connection);
 #define AUTO_CONNECTION CLEANUP(connection_close)
 
+/* Runs body in a task of its own. The timeout cancels only that, so the caller can go on after it;
+ * an interrupt cancels both. */
+void connection_confine(Connection *connection, TaskFn *body, void *context);
+/* Starts the timeout afresh. */
+void connection_renew(Connection *connection);
+
 /* Why the task was cancelled, as a Stop. awaited says what was not there yet, and may be empty. */
 Gate connection_cut_short(const Connection *connection, const char *awaited);
 /* The Stop for an error, which may only be the echo of a timeout or an interrupt. */

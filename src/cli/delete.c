@@ -34,6 +34,7 @@ static Gate prepare(Runner *runner, const Options *options)
     SyncPolicy policy = {.prune = true,
                          .prune_namespaces = options->include_namespaces,
                          .prune_crds = options->include_crds,
+                         .skip_hooks = options->no_hooks,
                          .one_shot = true};
     runner->sync = sync_new_removal(runner->inventory, NULL, &policy, &runner->host);
     return gate_go();
@@ -47,7 +48,8 @@ static Outcome run(const Options *options)
         return preview_show(&runner, gate, PREVIEW_DRY_RUN);
     AUTO_BUF Buf tally = {0};
     if (runner.sync) {
-        gate = runner_sync(&runner, "Deleting");
+        runner_show(&runner, "Deleting");
+        gate = runner_sync(&runner);
         change_counts_describe(progress_counts(runner.progress), &tally);
     }
     AUTO_FREE char *summary = runner.sync ? xasprintf("%s removed: %s", options->name,
@@ -67,6 +69,7 @@ const Command delete_command = {
                 "delete shop -n shop --dry-run\n"
                 "delete shop -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, deletion_flags, flags, dry_run_flags, timeout_flags, output_flags},
+    .flags = {namespace_flags, deletion_flags, hook_flags, flags, dry_run_flags, timeout_flags,
+              output_flags},
     .run = run,
 };

@@ -19,6 +19,8 @@ const Flag input_flags[] = {
      .help = "Make the namespace if it is missing"},
     {"take-ownership", 0, FLAG_BOOL, OPTION(take_ownership),
      .help = "Take over objects that another release still has"},
+    {"keep-history", 0, FLAG_COUNT, OPTION(keep_history), "N",
+     "Remember this many syncs, with their renders", "10"},
     {0},
 };
 
@@ -80,11 +82,22 @@ static bool check_without_kubeconfig(const Content *content, Err *err)
     return rendered && offline_check(&render, err);
 }
 
-static SyncPolicy policy_of(const Options *options)
+static RollbackPolicy rollback_policy(const char *word)
+{
+    return str_eq(word, "on-release-failure") ? ROLLBACK_ON_RELEASE_FAILURE
+           : str_eq(word, "on-wave-failure")  ? ROLLBACK_ON_WAVE_FAILURE
+                                              : ROLLBACK_NEVER;
+}
+
+SyncPolicy inputs_policy(const Options *options)
 {
     return (SyncPolicy){.prune = options->prune,
                         .prune_namespaces = options->include_namespaces,
                         .prune_crds = options->include_crds,
+                        .allow_mass_prune = options->allow_mass_prune,
+                        .skip_hooks = options->no_hooks,
+                        .rollback = rollback_policy(options->rollback),
+                        .keep_history = options->keep_history,
                         .health = true,
                         .create_namespace = options->create_namespace,
                         .take_ownership = options->take_ownership,
@@ -125,7 +138,7 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
         return offline_check(&bundle.render, &err)
                    ? connection_failure(&runner->connection, &cluster_err)
                    : gate_of_error(&err);
-    SyncPolicy policy = policy_of(options);
+    SyncPolicy policy = inputs_policy(options);
     runner->sync = sync_new(runner->inventory, &bundle, &policy, &runner->host, &err);
     return runner->sync ? gate_go() : connection_failure(&runner->connection, &err);
 }

@@ -7,6 +7,8 @@
 
 extern const Flag input_flags[];
 
+SyncPolicy inputs_policy(const Options *options);
+
 /* Opens the runner, renders, and sets runner->sync. Otherwise it gives the Stop that says why not.
  */
 Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode);

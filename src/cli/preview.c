@@ -17,6 +17,7 @@ static const struct {
     {"replace", "!", "to replace", RED, true, false},
     {"prune", "-", "to delete", RED, true, true},
     {"keep", "=", "to keep", CYAN, false, true},
+    {"hook", ">", "to run", CYAN, false, false},
     {"unchanged", NULL, "unchanged", PLAIN, false, false},
 };
 
@@ -31,9 +32,39 @@ static size_t action_of(const json_t *step)
 static bool plan_changes_anything(const json_t *plan)
 {
     for (size_t i = 0; i < json_array_size(plan); i++)
-        if (actions[action_of(json_array_get(plan, i))].changes)
+        if (actions[action_of(json_array_get(plan, i))].changes &&
+            !json_bool(json_array_get(plan, i), "hook", false))
             return true;
     return false;
+}
+
+static bool runs_hook(const json_t *step)
+{
+    return str_eq(json_str(step, "action"), "hook");
+}
+
+/* Puts the hooks that run first at the front, and marks what earlier hooks have left behind. */
+static void place_hooks(json_t *plan, const Inventory *inventory)
+{
+    for (size_t i = 0, front = 0; i < json_array_size(plan); i++) {
+        json_t *step = json_array_get(plan, i);
+        if (actions[action_of(step)].removal &&
+            inventory_lists_hook(inventory, json_text(step, "object"))) {
+            json_object_set_new(step, "hook", json_true());
+            json_set_text(step, "note", str_or(json_str(step, "note"), "left by a hook"));
+        } else if (runs_hook(step) && str_starts(json_str(step, "note"), "pre")) {
+            json_array_insert(plan, front++, step);
+            json_array_remove(plan, i + 1);
+        }
+    }
+}
+
+static char *heading_of(const json_t *step)
+{
+    if (runs_hook(step))
+        return xasprintf("%s hooks", json_text(step, "note"));
+    return xasprintf("wave %" PRId64 "%s", json_int(step, "wave", 0),
+                     actions[action_of(step)].removal ? ", removal" : "");
 }
 
 static void add_step(const json_t *step, PreviewMode mode, Text *out)
@@ -41,7 +72,7 @@ static void add_step(const json_t *step, PreviewMode mode, Text *out)
     size_t action = action_of(step);
     text_add(out, actions[action].style, "  %s %s", actions[action].mark, actions[action].name);
     text_add(out, PLAIN, " %s", json_text(step, "object"));
-    if (!str_empty(json_str(step, "note")))
+    if (!str_empty(json_str(step, "note")) && !runs_hook(step))
         text_add(out, DIM, ": %s", json_text(step, "note"));
     text_add(out, PLAIN, "\n");
     const json_t *before = json_at(step, "before"), *after = json_at(step, "after");
@@ -63,11 +94,10 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
     for (size_t i = 0; i < json_array_size(plan); i++) {
         const json_t *step = json_array_get(plan, i);
         size_t action = action_of(step);
-        counts[action]++;
+        counts[action] += !json_bool(step, "hook", false);
         if (!actions[action].mark)
             continue;
-        AUTO_FREE char *heading = xasprintf("wave %" PRId64 "%s", json_int(step, "wave", 0),
-                                            actions[action].removal ? ", removal" : "");
+        AUTO_FREE char *heading = heading_of(step);
         if (!str_eq(heading, section)) {
             text_add(&out, BOLD, "%s", heading);
             text_add(&out, PLAIN, "\n");
@@ -77,9 +107,14 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
         output_write(stdout, &out);
     }
     AUTO_BUF Buf tally = {0};
-    for (size_t i = 0; i < COUNT(actions); i++)
-        if (counts[i])
-            buf_addf(&tally, "%s%zu %s", tally.len ? ", " : "", counts[i], actions[i].counted);
+    for (size_t i = 0; i < COUNT(actions); i++) {
+        if (!counts[i])
+            continue;
+        buf_addf(&tally, "%s%zu ", tally.len ? ", " : "", counts[i]);
+        if (str_eq(actions[i].name, "hook"))
+            buf_addf(&tally, "hook%s ", str_plural(counts[i]));
+        buf_adds(&tally, actions[i].counted);
+    }
     if (stopped && tally.len == 0)
         return;
     text_add(&out, BOLD, "%s: %s", name, str_or(tally.data, "nothing to do"));
@@ -113,6 +148,7 @@ Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
             gate = connection_failure(&runner->connection, &err);
         else if (task_cancelled())
             gate = connection_cut_short(&runner->connection, "");
+        place_hooks(plan, runner->inventory);
     }
     if (options_want_json(runner->options))
         print_json(runner, plan, &gate);

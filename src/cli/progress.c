@@ -87,10 +87,11 @@ Progress *progress_start(FILE *stream, const char *title, ProgressStatusFn *stat
 void progress_change(Progress *progress, const Change *change)
 {
     progress->counts[change->type]++;
-    if (change->type == CHANGE_WARNING) {
-        log_warn("%s", change->note);
-        return;
-    }
+    progress_mention(progress, change);
+}
+
+void progress_mention(Progress *progress, const Change *change)
+{
     progress->awaited[0] = '\0';
     if (change->type != CHANGE_WAVE_STARTED)
         change_render(change, &progress->pending);

@@ -10,7 +10,10 @@ typedef json_t *ProgressStatusFn(void *context);
 
 /* One at a time. The title is copied. */
 Progress *progress_start(FILE *stream, const char *title, ProgressStatusFn *status, void *context);
+/* Not for warnings, which go to the log. */
 void progress_change(Progress *progress, const Change *change);
+/* Shows a change without counting it. */
+void progress_mention(Progress *progress, const Change *change);
 /* Says what holds things up; "" for nothing. Saying the same again shows nothing new. */
 void progress_await(Progress *progress, const char *awaited);
 const char *progress_awaited(const Progress *progress);

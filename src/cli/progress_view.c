@@ -31,7 +31,8 @@ void change_render(const Change *change, Text *out)
 {
     static const Style styles[CHANGE_TYPES] = {
         [CHANGE_CREATED] = GREEN,   [CHANGE_UPDATED] = YELLOW, [CHANGE_ADOPTED] = CYAN,
-        [CHANGE_REPAIRED] = YELLOW, [CHANGE_DELETED] = RED,    [CHANGE_KEPT] = CYAN};
+        [CHANGE_REPAIRED] = YELLOW, [CHANGE_DELETED] = RED,    [CHANGE_KEPT] = CYAN,
+        [CHANGE_HOOK_RAN] = GREEN};
     text_add(out, styles[change->type], "%s", change_name(change->type));
     text_add(out, PLAIN, " %s", change->object);
     if (!str_empty(change->note))
@@ -44,6 +45,9 @@ void change_counts_describe(const size_t counts[CHANGE_TYPES], Buf *out)
     for (ChangeType type = CHANGE_CREATED; type <= CHANGE_KEPT; type++)
         if (counts[type])
             buf_addf(out, "%s%zu %s", out->len ? ", " : "", counts[type], change_name(type));
+    size_t hooks = counts[CHANGE_HOOK_RAN];
+    if (hooks)
+        buf_addf(out, "%s%zu hook%s ran", out->len ? ", " : "", hooks, str_plural(hooks));
 }
 
 static void add_bar(const ProgressView *view, int64_t part, int64_t whole, Style style, Text *out)
@@ -113,6 +117,25 @@ static void add_waves(const ProgressView *view, size_t most, size_t columns, Tex
     }
 }
 
+/* Those that succeeded had their line, and have scrolled away. */
+static void add_open_hooks(const ProgressView *view, Text *out)
+{
+    const json_t *hooks = json_at(view->status, "hooks");
+    for (size_t i = 0; i < json_array_size(hooks); i++) {
+        const json_t *hook = json_array_get(hooks, i);
+        const char *state = json_text(hook, "state");
+        if (str_eq(state, "Succeeded"))
+            continue;
+        bool failed = str_eq(state, "Failed");
+        text_add(out, failed ? RED : YELLOW, "  %s",
+                 failed ? symbols_of(view)->failed : spinner(view));
+        text_add(out, PLAIN, " %s hook  %s", json_text(hook, "point"), json_text(hook, "object"));
+        if (failed)
+            text_add(out, RED, "  failed");
+        text_add(out, PLAIN, "\n");
+    }
+}
+
 static void add_heading(const ProgressView *view, Text *out)
 {
     AUTO_BUF Buf counts = {0};
@@ -143,6 +166,7 @@ void progress_view_render(const ProgressView *view, ScreenSize screen, Text *out
         add_heading(view, &block);
     size_t most_waves = MIN(MOST_WAVES, MAX(rows / 3, 1));
     add_waves(view, most_waves, columns, &block);
+    add_open_hooks(view, &block);
     if (!view->ended && *view->awaited) {
         AUTO_FREE char *awaited = xstrdup(view->awaited);
         for (char *tab = awaited; (tab = strchr(tab, '\t'));)

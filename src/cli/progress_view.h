@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "sync/sync.h"
 
-enum { CHANGE_TYPES = CHANGE_WARNING + 1 };
+enum { CHANGE_TYPES = CHANGE_HOOK_RAN + 1 };
 
 typedef struct {
     const char *title;
@@ -23,5 +23,5 @@ void progress_view_render(const ProgressView *view, ScreenSize screen, Text *out
 
 /* "created  Deployment shop/web", as a whole line. */
 void change_render(const Change *change, Text *out);
-/* "2 created, 1 deleted"; nothing if all are zero. */
+/* "2 created, 1 deleted, 1 hook ran"; nothing if all are zero. */
 void change_counts_describe(const size_t counts[CHANGE_TYPES], Buf *out);

@@ -13,13 +13,15 @@ static json_t *call(const Connection *connection, const char *name, KubeRequest 
     json_t *release = kube_call(connection->kube, &request, err);
     if (release)
         return release;
+    int status = err->status;
     if (status_is_unserved(err))
         err_set(err, "this cluster has no Release CRD; 'convoy install --crds-only' adds it");
     else if (err->status == HTTP_NOT_FOUND)
         err_set(err, "there is no Release %s in namespace %s", name, connection->namespace);
     else if (err->status)
         err_wrap(err, "Release %s/%s", connection->namespace, name);
-    if (err->status == HTTP_UNPROCESSABLE)
+    err->status = status;
+    if (status == HTTP_UNPROCESSABLE)
         err->kind = ERR_INPUT;
     return NULL;
 }
@@ -38,11 +40,27 @@ json_t *release_patch(const Connection *connection, const char *name, const json
 
 static bool is_still_going(const char *reason)
 {
-    return str_starts(reason, "Waiting") || str_eq(reason, REASON_APPLYING) ||
-           str_eq(reason, REASON_DELETING) || str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
+    /* The last three may be passing faults, and the controller tries again. */
+    static const char *const reasons[] = {REASON_APPLYING,      REASON_DELETING,
+                                          REASON_ROLLING_BACK,  REASON_APPLY_FAILED,
+                                          REASON_CLUSTER_ERROR, REASON_PRUNE_FAILED};
+    for (size_t i = 0; i < COUNT(reasons); i++)
+        if (str_eq(reason, reasons[i]))
+            return true;
+    return str_starts(reason, "Waiting") || str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
            str_eq(reason, health_name(HEALTH_DEGRADED)) ||
            str_eq(reason, health_name(HEALTH_SUSPENDED)) ||
            str_eq(reason, health_name(HEALTH_UNKNOWN));
+}
+
+Gate release_condition_gate(const json_t *condition)
+{
+    if (str_eq(json_str(condition, "status"), "True"))
+        return gate_go();
+    const char *reason = json_text(condition, "reason");
+    const char *message = str_or(json_str(condition, "message"), reason);
+    return is_still_going(reason) ? gate_wait(reason, NEVER, "%s", message)
+                                  : gate_stop(reason, "%s", message);
 }
 
 Gate release_gate(const json_t *release)
@@ -52,10 +70,14 @@ Gate release_gate(const json_t *release)
     if (!ready || json_int(ready, "observedGeneration", generation) < generation)
         return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER, "the controller has not seen %s yet",
                          ready ? "the latest change" : "it");
-    if (str_eq(json_str(ready, "status"), "True"))
-        return gate_go();
-    const char *reason = json_text(ready, "reason");
-    const char *message = str_or(json_str(ready, "message"), reason);
-    return is_still_going(reason) ? gate_wait(reason, NEVER, "%s", message)
-                                  : gate_stop(reason, "%s", message);
+    Gate gate = release_condition_gate(ready);
+    if (gate.answer == GATE_GO && json_at(release, "pin")) {
+        const char *by = json_text(release, "pin.pinnedBy"),
+                   *why = json_text(release, "pin.reason");
+        gate.reason = REASON_PINNED;
+        message_format(gate.message, "pinned to render %s%s%s%s%s",
+                       json_text(release, "pin.renderRef"), *by ? " by " : "", by, *why ? ": " : "",
+                       why);
+    }
+    return gate;
 }

@@ -3,10 +3,12 @@
 
 #include "cli/connection.h"
 
-/* Both give the Release, or NULL with an error that says whether it or its CRD is missing. */
+/* Both give the Release, or NULL with an error that says whether it or its CRD is missing.
+ * Its status is HTTP_NOT_FOUND in either case. */
 json_t *release_get(const Connection *connection, const char *name, Err *err);
 json_t *release_patch(const Connection *connection, const char *name, const json_t *merge_patch,
                       Err *err);
 
 /* The Ready condition as a gate. Its reason is borrowed from release. */
 Gate release_gate(const json_t *release);
+Gate release_condition_gate(const json_t *condition);

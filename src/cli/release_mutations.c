@@ -241,7 +241,7 @@ const Command mutations_add_command = {
                    "    waveStrategy: {wave: 1, strategy: waitForHealthy}",
     .examples = "release mutations add web -n shop -f waves.yaml",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, file_flags},
+    .flags = {namespace_flags, file_flags, timeout_flags},
     .run = run_add,
 };
 
@@ -252,7 +252,7 @@ const Command mutations_list_command = {
     .description = "List a Release's mutations, in the order in which they are applied.",
     .examples = "release mutations list web -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, output_flags},
+    .flags = {namespace_flags, timeout_flags, output_flags},
     .run = run_list,
 };
 
@@ -265,6 +265,6 @@ const Command mutations_remove_command = {
     .examples = "release mutations remove web -n shop -f waves.yaml\n"
                 "release mutations remove web -n shop --index 0",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, file_flags, removal_flags},
+    .flags = {namespace_flags, file_flags, removal_flags, timeout_flags},
     .run = run_remove,
 };

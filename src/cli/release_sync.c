@@ -1,106 +1,22 @@
 #include "cli/command.h"
-#include "cli/follower.h"
-#include "cli/progress.h"
 #include "cli/release.h"
+#include "cli/request.h"
 #include "control/api.h"
-#include "io/loop.h"
 
-/* A running controller answers sooner, and then its absence is not worth a line. */
-#define CONTROLLER_GRACE (2 * SECOND)
-
-typedef struct {
-    const Connection *connection;
-    const char *token;          /* the value of our annotation */
-    const char *handled_before; /* status.lastHandledSyncAt when we asked */
-    Follower release;
-    Progress *progress;
-    size_t waves_announced;
-} Request;
-
-static char *new_token(void)
+static Gate judge(const json_t *release, const void *context)
 {
-    Millis now = clock_now();
-    TimeText seconds = time_text(now);
-    return xasprintf("%.*s.%03dZ", (int)strlen(seconds.text) - 1, seconds.text,
-                     (int)(now % SECOND));
+    (void)context;
+    Gate gate = release_gate(release);
+    if (gate.answer == GATE_GO)
+        message_format(gate.message, "%s is ready at revision %s%s%s",
+                       json_text(release, "metadata.name"),
+                       str_or(json_str(release, "status.revision"), "unknown"),
+                       *gate.message ? "; " : "", gate.message);
+    return gate;
 }
 
-/* A request made after ours stands for it, even if that machine's clock is behind. */
-static bool is_handled(const Request *request)
-{
-    const json_t *release = request->release.object;
-    const char *handled = json_str(release, "status.lastHandledSyncAt");
-    if (str_eq(handled, request->token))
-        return true;
-    if (str_empty(handled) || str_eq(handled, request->handled_before))
-        return false;
-    Millis ours, theirs;
-    return str_eq(handled, json_annotation(release, ANNOTATION_SYNC_REQUESTED)) ||
-           (time_parse(request->token, &ours) && time_parse(handled, &theirs) && theirs > ours);
-}
-
-/* Until then, the status is about an earlier sync. */
-static json_t *current_status(void *context)
-{
-    const Request *request = context;
-    return is_handled(request) ? json_incref(json_at(request->release.object, "status")) : NULL;
-}
-
-static void announce_waves(Request *request)
-{
-    const json_t *waves = json_at(request->release.object, "status.waves");
-    for (size_t i = request->waves_announced; i < json_array_size(waves); i++) {
-        int32_t number = (int32_t)json_int(json_array_get(waves, i), "number", 0);
-        progress_change(request->progress,
-                        &(Change){.type = CHANGE_WAVE_STARTED, .wave = number, .note = ""});
-    }
-    request->waves_announced = json_array_size(waves);
-}
-
-static Gate look(Request *request)
-{
-    const Err *failure = watch_failure(request->release.watch);
-    if (!request->release.object)
-        return gate_stop(REASON_NOT_FOUND, "the Release was deleted");
-    if (failure)
-        return gate_wait(REASON_CLUSTER_ERROR, NEVER, "%s", failure->text);
-    if (!is_handled(request))
-        return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER,
-                         "the controller has not answered the request; is it running?");
-    announce_waves(request);
-    return release_gate(request->release.object);
-}
-
-static Gate follow(Request *request)
-{
-    Millis grace_ends = clock_steady() + CONTROLLER_GRACE;
-    for (;;) {
-        Gate gate = look(request);
-        if (gate.answer != GATE_WAIT)
-            return gate;
-        Millis grace = grace_ends - clock_steady();
-        bool quiet = grace > 0 && str_eq(gate.reason, REASON_WAITING_FOR_CONTROLLER);
-        progress_await(request->progress, quiet ? "" : gate.message);
-        signal_wait(&request->release.changed, quiet ? grace : NEVER);
-        if (task_cancelled())
-            return connection_cut_short(request->connection, gate.message);
-    }
-}
-
-static Outcome await_sync(Request *request, const char *name)
-{
-    AUTO_FREE char *title = xasprintf("Syncing %s", name);
-    request->progress = progress_start(stdout, title, current_status, request);
-    Gate gate = follow(request);
-    /* Held, because the gate borrows from it and finishing waits. */
-    AUTO_JSON json_t *release = json_incref(request->release.object);
-    AUTO_FREE char *summary = xasprintf("%s is ready at revision %s", name,
-                                        str_or(json_str(release, "status.revision"), "unknown"));
-    progress_finish(request->progress, gate.answer == GATE_GO ? summary : NULL);
-    Outcome outcome = outcome_of_gate(&gate);
-    /* What is invalid is the Release's content, not this command's input. */
-    return outcome == OUTCOME_BAD_INPUT ? OUTCOME_FAILED : outcome;
-}
+static const RequestKind sync_request = {"sync", "Syncing", ANNOTATION_SYNC_REQUESTED,
+                                         "status.lastHandledSyncAt", judge};
 
 static Outcome run(const Options *options)
 {
@@ -108,28 +24,11 @@ static Outcome run(const Options *options)
     AUTO_CONNECTION Connection connection = {0};
     if (!connection_open(&connection, options, LIVE_SNAPSHOT, &err))
         return outcome_of_error(&err);
-    AUTO_FREE char *token = new_token();
-    AUTO_JSON json_t *patch = json_object();
-    json_t *annotations = json_ensure(patch, "metadata.annotations");
-    json_set_text(annotations, ANNOTATION_SYNC_REQUESTED, token);
-    json_set_text(annotations, ANNOTATION_RERENDER_REQUESTED, options->rerender ? token : NULL);
-    AUTO_JSON json_t *patched = release_patch(&connection, options->name, patch, &err);
-    if (!patched)
-        return connection_report(&connection, &err);
-    if (!options->wait) {
-        output_line("%s: sync requested", options->name);
-        return OUTCOME_DONE;
-    }
-    Request request = {&connection, token,
-                       .handled_before = json_str(patched, "status.lastHandledSyncAt")};
-    bool following = follower_start(&request.release, connection.kube, &resource_releases,
-                                    connection.namespace, options->name, &err);
-    if (!following)
-        err_wrap(&err, "the sync is requested, but cannot be followed");
-    Outcome outcome =
-        following ? await_sync(&request, options->name) : connection_report(&connection, &err);
-    follower_stop(&request.release);
-    return outcome;
+    AUTO_FREE char *token = request_token();
+    AUTO_JSON json_t *with = json_object();
+    json_set_text(with, ANNOTATION_RERENDER_REQUESTED, options->rerender ? token : NULL);
+    json_set_text(with, ANNOTATION_MASS_PRUNE_REQUESTED, options->allow_mass_prune ? token : NULL);
+    return request_send(&connection, options, &sync_request, token, with, NULL);
 }
 
 const Command release_sync_command = {
@@ -142,6 +41,6 @@ const Command release_sync_command = {
     .examples = "# Deploy what was just pushed\n"
                 "release sync web -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, wait_flags, rerender_flags, timeout_flags},
+    .flags = {namespace_flags, wait_flags, rerender_flags, mass_prune_flags, timeout_flags},
     .run = run,
 };

@@ -10,16 +10,28 @@ static void on_wake(void *context)
     signal_notify(&runner->wakeup);
 }
 
+static void show_change(const Runner *runner, const Change *change, bool of_hook)
+{
+    if (change->type == CHANGE_WARNING) {
+        log_warn("%s%s%s", str_or(change->object, ""), change->object ? ": " : "", change->note);
+    } else if (runner->progress && of_hook && change->type != CHANGE_HOOK_RAN) {
+        Change shown = *change;
+        shown.note = str_or(change->note, "a hook");
+        progress_mention(runner->progress, &shown);
+    } else if (runner->progress) {
+        progress_change(runner->progress, change);
+    }
+}
+
 static void on_change(void *context, const Change *change)
 {
     Runner *runner = context;
-    if (runner->progress)
-        progress_change(runner->progress, change);
-    else if (change->type == CHANGE_WARNING)
-        log_warn("%s", change->note);
+    bool of_hook = change->object && inventory_lists_hook(runner->inventory, change->object);
+    show_change(runner, change, of_hook);
     if (!change->object)
         return;
-    map_put(&runner->changed, change->object, runner);
+    if (change->type != CHANGE_WARNING)
+        map_put(&runner->changed, change->object, runner);
     if (!runner->changes)
         return;
     json_t *entry = json_object();
@@ -27,6 +39,8 @@ static void on_change(void *context, const Change *change)
     json_set_text(entry, "object", change->object);
     json_object_set_new(entry, "wave", json_integer(change->wave));
     json_set_text(entry, "note", change->note);
+    if (of_hook)
+        json_object_set_new(entry, "hook", json_true());
     json_array_append_new(runner->changes, entry);
 }
 
@@ -40,6 +54,16 @@ bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err
     runner->inventory =
         inventory_open(runner->connection.target, runner->connection.namespace, options->name);
     return true;
+}
+
+Gate runner_load(Runner *runner)
+{
+    Err err;
+    if (!inventory_load(runner->inventory, &err))
+        return connection_failure(&runner->connection, &err);
+    return inventory_exists(runner->inventory)
+               ? gate_go()
+               : gate_not_deployed(runner->options->name, runner->connection.namespace);
 }
 
 void runner_close(Runner *runner)
@@ -71,11 +95,23 @@ static Gate cut_short(const Runner *runner)
     return connection_cut_short(&runner->connection, progress_awaited(runner->progress));
 }
 
-Gate runner_sync(Runner *runner, const char *verb)
+void runner_show(Runner *runner, const char *verb)
 {
     AUTO_FREE char *title = xasprintf("%s %s", verb, runner->options->name);
     FILE *stream = options_want_json(runner->options) ? stderr : stdout;
     runner->progress = progress_start(stream, title, current_status, runner);
+}
+
+void runner_replace_sync(Runner *runner, Sync *next)
+{
+    progress_finish(TAKE(runner->progress), NULL);
+    sync_free(runner->sync);
+    runner->sync = next;
+    map_free(&runner->changed);
+}
+
+Gate runner_sync(Runner *runner)
+{
     for (;;) {
         Gate gate = sync_step(runner->sync);
         if (gate.answer != GATE_GO && task_cancelled())
@@ -102,6 +138,39 @@ Gate runner_await_health(Runner *runner)
     }
 }
 
+static size_t count_unchanged(const Runner *runner)
+{
+    if (runner->changed.count == 0) {
+        AUTO_JSON json_t *status = sync_status(runner->sync);
+        return (size_t)json_int(status, "resources", 0);
+    }
+    AUTO_JSON json_t *objects = sync_objects(runner->sync);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        count += !map_get(&runner->changed, json_text(object, "object")) &&
+                 !str_eq(json_str(object, "state"), "Orphaned");
+    }
+    return count;
+}
+
+void runner_summarize(const Runner *runner, Buf *out)
+{
+    AUTO_BUF Buf tally = {0};
+    change_counts_describe(progress_counts(runner->progress), &tally);
+    size_t unchanged = count_unchanged(runner);
+    if (unchanged > 0 || tally.len == 0)
+        buf_addf(&tally, "%s%zu unchanged", tally.len ? ", " : "", unchanged);
+    buf_adds(out, buf_text(&tally));
+    if (!runner->options->wait)
+        return;
+    Verdict worst = sync_health(runner->sync).worst;
+    if (worst.health == HEALTH_SUSPENDED)
+        buf_addf(out, "; suspended: %s", worst.message);
+    else
+        buf_adds(out, "; healthy");
+}
+
 static void print_result(const Runner *runner, const Gate *gate, const char *summary)
 {
     bool succeeded = gate->answer == GATE_GO;
@@ -113,6 +182,7 @@ static void print_result(const Runner *runner, const Gate *gate, const char *sum
     json_set_text(result, "message", succeeded ? summary : gate->message);
     if (runner->sync)
         json_object_update_new(result, sync_status(runner->sync));
+    json_set_text(result, "rolledBackTo", runner->rolled_back_to);
     json_object_set(result, "changes", runner->changes);
     output_json(result);
 }

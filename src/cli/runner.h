@@ -13,20 +13,29 @@ typedef struct {
     SyncHost host;
     Sync *sync; /* the caller makes it, with host; the runner frees it */
     Progress *progress;
-    Map changed;     /* the names of the objects in a change */
-    json_t *changes; /* kept only for -o json */
+    Map changed;                /* the names of the objects in a change */
+    json_t *changes;            /* kept only for -o json */
+    const char *rolled_back_to; /* the revision, once a rollback has succeeded */
     Signal wakeup;
     bool woken;
 } Runner;
 
 /* Opens the inventory of options->name. Sends nothing. */
 bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err);
+/* Reads the inventory; a Stop if that fails or there is none. */
+Gate runner_load(Runner *runner);
 void runner_close(Runner *runner);
 #define AUTO_RUNNER CLEANUP(runner_close)
 
-/* Steps until Go or Stop, and shows progress under that verb until runner_finish. */
-Gate runner_sync(Runner *runner, const char *verb);
+/* Shows progress under that verb, until runner_finish or runner_replace_sync. */
+void runner_show(Runner *runner, const char *verb);
+/* Ends the display of the present sync, and takes over the next. */
+void runner_replace_sync(Runner *runner, Sync *next);
+/* Steps until Go or Stop. */
+Gate runner_sync(Runner *runner);
 /* Go once nothing is worse than Suspended; Stop when waiting cannot help, or is cut short. */
 Gate runner_await_health(Runner *runner);
+/* "2 created, 1 unchanged; healthy", of a sync that is done. */
+void runner_summarize(const Runner *runner, Buf *out);
 /* Reports the end, as text or JSON, whether or not a sync began. summary is for Go. */
 Outcome runner_finish(Runner *runner, const Gate *gate, const char *summary);

@@ -67,8 +67,8 @@ static void set_gate(json_t *shown, const Gate *gate)
 
 static void copy_progress(json_t *shown, const json_t *status)
 {
-    static const char *const fields[] = {"revision", "lastAppliedAt", "resources", "waveCount",
-                                         "waves"};
+    static const char *const fields[] = {"revision",  "renderRef", "lastAppliedAt", "resources",
+                                         "waveCount", "hooks",     "waves"};
     for (size_t i = 0; i < COUNT(fields); i++)
         if (json_at(status, fields[i]))
             json_object_set(shown, fields[i], json_at(status, fields[i]));
@@ -136,6 +136,13 @@ static Gate observed_gate(Sync *sync)
     return gate_wait(health_name(worst.health), NEVER, "%s", worst.message);
 }
 
+static void note_let_go(json_t *shown, Gate *gate)
+{
+    json_set_text(shown, "managedBy", "nobody");
+    message_format(gate->message, "let go: its Release was deleted with keepWorkloads%s%s",
+                   *gate->message ? "; " : "", gate->message);
+}
+
 /* One that cannot be read says so in its own row, and hides no other. */
 static bool observe(void *context, size_t index, Err *err)
 {
@@ -152,6 +159,8 @@ static bool observe(void *context, size_t index, Err *err)
     survey->incomplete |= !seen;
     if (!entry->is_release) {
         Gate gate = seen ? observed_gate(sync) : gate_of_error(err);
+        if (seen && inventory_is_disowned(inventory))
+            note_let_go(entry->shown, &gate);
         set_gate(entry->shown, &gate);
         AUTO_JSON json_t *status = seen ? sync_status(sync) : NULL;
         copy_progress(entry->shown, status);

@@ -7,7 +7,7 @@
 static Style style_of(const char *word)
 {
     if (str_eq(word, "Ready") || str_eq(word, "Healthy") || str_eq(word, "Completed") ||
-        str_eq(word, "Synced"))
+        str_eq(word, "Synced") || str_eq(word, "Succeeded"))
         return GREEN;
     if (str_eq(word, "Failed") || str_eq(word, "Degraded") || str_eq(word, "TimedOut") ||
         str_eq(word, "Missing"))
@@ -88,6 +88,22 @@ static void add_waves(const json_t *waves, Text *out)
     table_render(&table, out);
 }
 
+static void add_hooks(const json_t *hooks, Text *out)
+{
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "HOOK OBJECT STATE STARTED MESSAGE");
+    for (size_t i = 0; i < json_array_size(hooks); i++) {
+        const json_t *hook = json_array_get(hooks, i);
+        table_add(&table, PLAIN, "%s", json_text(hook, "point"));
+        table_add(&table, PLAIN, "%s", json_text(hook, "object"));
+        add_word(&table, json_str(hook, "state"));
+        table_add(&table, PLAIN, "%s", str_or(json_str(hook, "startedAt"), "-"));
+        table_add(&table, PLAIN, "%s", json_text(hook, "message"));
+    }
+    text_add(out, PLAIN, "\n");
+    table_render(&table, out);
+}
+
 static void add_objects(const json_t *objects, Text *out)
 {
     AUTO_TABLE Table table = {0};
@@ -104,6 +120,26 @@ static void add_objects(const json_t *objects, Text *out)
     table_render(&table, out);
 }
 
+void status_render_history(const json_t *history, Text *out)
+{
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "NUMBER RENDER REVISION KIND STARTED OUTCOME MESSAGE");
+    for (size_t i = 0; i < json_array_size(history); i++) {
+        const json_t *entry = json_array_get(history, i);
+        bool current = json_bool(entry, "current", false);
+        table_add(&table, current ? BOLD : PLAIN, "%" PRId64 "%s", json_int(entry, "number", 0),
+                  current ? " *" : "");
+        table_add(&table, PLAIN, "%s", json_text(entry, "renderRef"));
+        table_add(&table, PLAIN, "%s", str_or(json_str(entry, "revision"), "-"));
+        table_add(&table, PLAIN, "%s", json_text(entry, "kind"));
+        table_add(&table, PLAIN, "%s", json_text(entry, "startedAt"));
+        add_word(&table, json_str(entry, "outcome"));
+        const char *message = json_text(entry, "message");
+        table_add(&table, PLAIN, "%.*s", (int)strcspn(message, "\n"), message);
+    }
+    table_render(&table, out);
+}
+
 void status_render_detail(const json_t *entry, Text *out)
 {
     const char *state = json_text(entry, "state");
@@ -116,6 +152,8 @@ void status_render_detail(const json_t *entry, Text *out)
     add_fact("Message:", PLAIN, json_str(entry, "message"), out);
     if (json_array_size(json_at(entry, "waves")))
         add_waves(json_at(entry, "waves"), out);
+    if (json_array_size(json_at(entry, "hooks")))
+        add_hooks(json_at(entry, "hooks"), out);
     if (json_array_size(json_at(entry, "objects")))
         add_objects(json_at(entry, "objects"), out);
 }

@@ -62,6 +62,21 @@ bool inventory_exists(const Inventory *inventory)
     return inventory->secret_version != NULL;
 }
 
+bool inventory_is_disowned(const Inventory *inventory)
+{
+    return inventory->record.disowned;
+}
+
+bool inventory_lists_hook(const Inventory *inventory, const char *object)
+{
+    MAP_EACH (&inventory->record.entries, slot) {
+        const Entry *entry = slot->value;
+        if (entry->hook && str_eq(object_name(entry->id).text, object))
+            return true;
+    }
+    return false;
+}
+
 static char *secret_name(const Inventory *inventory)
 {
     bool fits = strlen(inventory->name) <= 200;

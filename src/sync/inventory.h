@@ -15,6 +15,9 @@ void inventory_close(Inventory *inventory);
 bool inventory_load(Inventory *inventory, Err *err);
 /* As of the last load. */
 bool inventory_exists(const Inventory *inventory);
+bool inventory_is_disowned(const Inventory *inventory);
+/* Whether it lists that object ("Job shop/migrate") as made for a hook. */
+bool inventory_lists_hook(const Inventory *inventory, const char *object);
 /* Lets any other Release take its objects. The record and its stored renders stay, so that a later
  * sync of this name goes on with no write, and with a chart's passwords as they are. */
 bool inventory_disown(Inventory *inventory, Err *err);
