@@ -104,9 +104,10 @@ static Gate go_forward(Sync *sync)
     if (gate.answer == GATE_GO)
         gate = run_waves(sync);
     Err err;
-    /* The first write stores the render; this is for when no object needed one. */
-    if (sync->failures == failures && !record->run.bundle_stored && sync->packed_bundle.len > 0 &&
-        !sync_lock(sync, &err))
+    /* Renders are stored and deleted under the lock; this is for when no object needed that. */
+    bool unstored = !record->run.bundle_stored && sync->packed_bundle.len > 0;
+    bool unswept = record->garbage_count > 0 && !inventory_is_locked(sync->inventory);
+    if (sync->failures == failures && (unstored || unswept) && !sync_lock(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     if (gate.answer == GATE_GO)
         gate = then(&gate, run_prune(sync, PRUNE_ALL));
@@ -117,6 +118,16 @@ static Gate go_forward(Sync *sync)
         sync->inventory->dirty = true;
     }
     return gate;
+}
+
+/* A retry that the host holds back is not due, or the host would be asked without a pause. */
+static Millis retry_time(Sync *sync)
+{
+    Millis due = plan_retry_at(&sync_record(sync)->run, &sync->policy.retry);
+    if (clock_now() < due)
+        return due;
+    Gate permit = sync_permit(sync, ACT_WAVE);
+    return permit.answer == GATE_GO ? due : permit.look_again;
 }
 
 static Gate stay_failed(Sync *sync)
@@ -133,7 +144,8 @@ static Gate stay_failed(Sync *sync)
         return gate;
     /* The waves that it completed are still looked after. */
     Millis repairs_due = run_waves(sync).look_again;
-    gate.look_again = MIN(repairs_due, plan_retry_at(run, &sync->policy.retry));
+    gate.look_again = retry_time(sync);
+    gate.look_again = MIN(gate.look_again, repairs_due);
     return gate;
 }
 
@@ -168,11 +180,15 @@ static Gate follow_run(Sync *sync)
 }
 
 /* The source has come back to what a rollback or a pin deployed. */
+static bool is_stored_run_rendered_again(const Sync *sync)
+{
+    const Run *run = &sync_record(sync)->run;
+    return !sync->stored && run->kind != RUN_SYNC && run->state == RUN_APPLIED;
+}
+
 static void make_run_ordinary(Sync *sync)
 {
     Record *record = sync_record(sync);
-    if (sync->stored || record->run.kind == RUN_SYNC || record->run.state != RUN_APPLIED)
-        return;
     record->run.kind = RUN_SYNC;
     record->rejected = (Digest){""};
     free(TAKE(record->rejection));
@@ -198,8 +214,11 @@ Gate advance_apply(Sync *sync)
     name_bundle(sync);
     sync->inventory->dirty |= sync_record(sync)->disowned;
     sync_record(sync)->disowned = false;
-    make_run_ordinary(sync);
+    if (is_stored_run_rendered_again(sync))
+        make_run_ordinary(sync);
     gate = follow_run(sync);
+    if (is_stored_run_rendered_again(sync))
+        gate.look_again = clock_now();
     if (run->kind != RUN_ROLLBACK || sync->kind == RUN_PIN || !sync->stored)
         return gate;
     if (gate.answer == GATE_GO && !sync->policy.one_shot)

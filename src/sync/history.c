@@ -31,6 +31,11 @@ json_t *history_list(const Inventory *inventory)
     return list;
 }
 
+bool history_ends_in_rollback(const Inventory *inventory)
+{
+    return inventory->record.run.kind == RUN_ROLLBACK;
+}
+
 const Run *inventory_find_run(Inventory *inventory, const char *ref, Err *err)
 {
     if (!inventory_load(inventory, err))

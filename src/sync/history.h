@@ -8,6 +8,8 @@
  *   [{number, renderRef, revision, kind: Sync | Rollback | Pin, current, startedAt,
  *     outcome: InProgress | Applied | Healthy | Failed | Superseded, reason?, message?}] */
 json_t *history_list(const Inventory *inventory);
+/* Whether the last sync to begin was a rollback, as of the last load. */
+bool history_ends_in_rollback(const Inventory *inventory);
 /* The renderRef that a number, a renderRef or a revision stands for; NULL is the current one. The
  * caller frees it. */
 char *history_resolve(Inventory *inventory, const char *ref, Err *err);

@@ -10,12 +10,11 @@ static bool is_good(const Run *run)
     return run->state == RUN_APPLIED && run->bundle_stored && (run->healthy_at || !run->assessed);
 }
 
-static const Run *newest_good(const Record *record, const Digest *except, const Digest *nor)
+static const Run *newest_good(const Record *record, const Digest *except)
 {
     for (size_t age = 0; age <= record->history_count; age++) {
         const Run *run = record_run(record, age);
-        if (is_good(run) && !(except && digest_eq(&run->id, except)) &&
-            !(nor && digest_eq(&run->id, nor)))
+        if (is_good(run) && !(except && digest_eq(&run->id, except)))
             return run;
     }
     return NULL;
@@ -23,7 +22,7 @@ static const Run *newest_good(const Record *record, const Digest *except, const 
 
 const Run *plan_fallback(const Record *record)
 {
-    const Run *good = newest_good(record, NULL, NULL);
+    const Run *good = newest_good(record, NULL);
     /* If this very render has been good, an older one would not be going back but further. */
     return record->run.kind == RUN_SYNC && good && !digest_eq(&good->id, &record->run.id) ? good
                                                                                           : NULL;
@@ -31,7 +30,17 @@ const Run *plan_fallback(const Record *record)
 
 const Run *plan_previous_good(const Record *record)
 {
-    return newest_good(record, &record->run.id, &record->rejected);
+    size_t age = 0;
+    /* Rollbacks in a row go ever further back, and not to and fro. */
+    while (age <= record->history_count && record_run(record, age)->kind == RUN_ROLLBACK)
+        age++;
+    for (; age <= record->history_count; age++) {
+        const Run *run = record_run(record, age);
+        if (is_good(run) && !digest_eq(&run->id, &record->run.id) &&
+            !digest_eq(&run->id, &record->rejected))
+            return run;
+    }
+    return NULL;
 }
 
 const Run *plan_find_run(const Record *record, const char *ref)
@@ -82,24 +91,36 @@ static void retire_current_run(Record *record)
     *run = (Run){0};
 }
 
-/* The newest good run is kept whatever the limit: a rollback needs it. */
+/* Two runs are kept whatever the limit. A rollback needs the newest good one, and without the
+ * rejected one a chart with a random value would be rendered anew, and pass for another. */
 static void trim_history(Record *record, size_t keep)
 {
-    const Run *good = newest_good(record, NULL, NULL);
+    const Run *good = newest_good(record, NULL);
     uint32_t spared = good ? good->number : 0;
     for (size_t i = 0; i < record->history_count && record->history_count >= keep;) {
-        if (record->history[i].number == spared)
+        const Run *run = &record->history[i];
+        if (run->number == spared || digest_eq(&run->id, &record->rejected))
             i++;
         else
             drop_from_history(record, i);
     }
 }
 
-static void note_rejection(Record *record, Run *rollback)
+/* What an earlier sync created and saw through stays, even if that sync was never healthy. */
+static uint32_t undo_limit(const Record *record, const Run *next)
 {
     const Run *last = &record->run;
-    const Run *base = newest_good(record, &last->id, NULL);
-    rollback->undo_after = base ? base->number : last->number;
+    if (next->kind == RUN_ROLLBACK) {
+        const Run *good = newest_good(record, &last->id);
+        return MAX(last->undo_after, good ? good->number : last->number);
+    }
+    bool repeats = last->kind == RUN_SYNC && digest_eq(&next->id, &last->id);
+    return last->state == RUN_APPLIED && !repeats ? last->number : last->undo_after;
+}
+
+static void note_rejection(Record *record)
+{
+    const Run *last = &record->run;
     /* Going further back does not make what the source offers any better. */
     if (last->kind != RUN_SYNC && *record->rejected.hex)
         return;
@@ -115,8 +136,9 @@ static void note_rejection(Record *record, Run *rollback)
 void plan_begin(Record *record, Run run, const World *world, const SyncPolicy *policy)
 {
     Run *last = &record->run;
+    run.undo_after = undo_limit(record, &run);
     if (run.kind == RUN_ROLLBACK)
-        note_rejection(record, &run);
+        note_rejection(record);
     if (run.kind == RUN_SYNC) {
         record->rejected = (Digest){""};
         free(TAKE(record->rejection));
