@@ -69,7 +69,7 @@ static Millis retry_soon(const Err *err)
 static void drop_syncs(Release *release)
 {
     sync_free(TAKE(release->next));
-    sync_free(TAKE(release->rollback));
+    release_drop_rollback(release);
     sync_free(TAKE(release->current));
 }
 
@@ -100,27 +100,42 @@ static void open_inventory(Release *release, const json_t *object)
     release->must_render = true;
 }
 
-static Gate reference_gate(const Tracked *referent, const char *field, const json_t *object)
+static Gate denied_gate(const Tracked *referent, const char *field, const char *namespace)
 {
-    const char *namespace = json_text(object, "metadata.namespace");
-    if (!referent || reference_is_allowed(referent, namespace))
-        return gate_go();
     return gate_stop(REASON_NOT_ALLOWED,
                      "%s: %s %s does not list namespace %s in spec.allowedNamespaces", field,
                      referent->reconciler->ops->resource->kind, referent->key, namespace);
 }
 
-static Gate references_gate(const Release *release, const json_t *object)
+static Gate references_gate(Release *release, const json_t *object)
 {
+    const char *namespace = json_text(object, "metadata.namespace");
     const Tracked *cluster =
         map_get(&release->tracked.controller->clusters->objects, release->cluster_key);
-    if (!cluster)
-        return gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER,
-                         "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
-    Gate gate = reference_gate(cluster, "spec.clusterRef", object);
-    return gate.answer == GATE_GO
-               ? reference_gate((const Tracked *)release_source(release), "spec.source", object)
-               : gate;
+    const Tracked *source = (const Tracked *)release_source(release);
+    release->cluster_denied = cluster && !reference_is_allowed(cluster, namespace);
+    release->source_denied = source && !reference_is_allowed(source, namespace);
+    if (release->cluster_denied)
+        return denied_gate(cluster, "spec.clusterRef", namespace);
+    if (release->source_denied)
+        return denied_gate(source, "spec.source", namespace);
+    return cluster ? gate_go()
+                   : gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER,
+                               "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
+}
+
+/* A namespace takes its accounts' rights with it, and then waits for its Releases to go. */
+static bool has_lost_its_account(const Pass *pass, const Gate *removal)
+{
+    if (!pass->release->user || removal->answer != GATE_STOP)
+        return false;
+    AUTO_FREE char *path =
+        resource_path(&resource_namespaces, NULL, json_text(pass->object, "metadata.namespace"));
+    AUTO_JSON json_t *namespace = NULL;
+    Err err;
+    return kube_get(pass->release->tracked.controller->kube, path, ACCEPT_METADATA, &namespace,
+                    &err) &&
+           json_str(namespace, "metadata.deletionTimestamp");
 }
 
 static Millis finalize(const Pass *pass)
@@ -135,6 +150,11 @@ static Millis finalize(const Pass *pass)
             gate = gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
     } else {
         gate = release_remove(pass);
+    }
+    if (has_lost_its_account(pass, &gate)) {
+        log_warn("Release %s goes with its namespace, and leaves what it could not delete: %s",
+                 release->tracked.key, gate.message);
+        gate = gate_go();
     }
     drop_syncs(release);
     release_flush_notes(release, pass->object);
@@ -165,14 +185,14 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     Pass pass = {release, object, &settings};
     Err err;
     bool valid = release_settings_read(tracked->controller, object, &settings, &err);
+    Gate gate = references_gate(release, object);
     if (release->deleting)
         return finalize(&pass);
 
-    Gate gate =
-        valid ? references_gate(release, object) : gate_stop(REASON_INVALID, "%s", err.text);
-    release->admitted = !str_eq(gate.reason, REASON_NOT_ALLOWED);
+    if (gate.answer == GATE_GO && !valid)
+        gate = gate_stop(REASON_INVALID, "%s", err.text);
     if (gate.answer != GATE_GO) {
-        if (!release->admitted)
+        if (release->cluster_denied || release->source_denied)
             drop_syncs(release);
         release->stored_tried = false;
         release_give_up_render(release);

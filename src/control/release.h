@@ -55,9 +55,9 @@ typedef struct Release {
     const Sync *stepping;
     uint64_t removal_changes; /* `changes` when the removal was made */
     char *pinned;             /* the renderRef that it is held at; "" if that is not stored */
+    char *rollback_request;   /* that `rollback` was made for; NULL if it is automatic */
     char *rollback_handled;
-    bool current_is_rollback;
-    bool admitted; /* it may refer to its Cluster and its source */
+    bool cluster_denied, source_denied; /* by their allowedNamespaces */
     bool automatic;
     bool stepping_outdated; /* the step under way is current's, and something newer is known */
     bool next_waits;
@@ -92,14 +92,30 @@ bool release_settings_read(const Controller *controller, const json_t *object, R
 void release_settings_clear(ReleaseSettings *settings);
 
 /* release_drive.c */
-/* Takes the place of release_render while the Release has a pin. */
-Gate release_pin(const Pass *pass);
 /* newest says why there is no newer render, or is Go. */
 Gate release_drive(const Pass *pass, Gate newest);
 Gate release_remove(const Pass *pass);
+
+/* release_step.c */
+Gate release_step(const Pass *pass, Sync *sync);
+/* Makes `next` or `rollback` the current sync, if it has begun. */
+bool release_promote(Release *release, Sync **slot);
 SyncHost release_host(Release *release);
 /* What holds its newest render back: a person's word, or a lower cluster wave. */
 Gate release_start_gate(Release *release);
+
+/* release_stored.c. Each Millis is the wall time at which to try again, or NEVER. */
+/* After a restart, what was deployed is looked after even if nothing newer can be had. */
+Millis release_resume(const Pass *pass);
+/* Takes the place of release_render while the Release has a pin. */
+Gate release_pin(const Pass *pass);
+Millis release_take_rollback_request(const Pass *pass);
+/* Only once the rollback has begun or been refused, so that a restart does not lose it. */
+void release_answer_rollback(Release *release);
+void release_drop_rollback(Release *release);
+Gate release_step_rollback(const Pass *pass);
+/* gate is what the current sync has just answered. */
+Gate release_roll_back_if_failed(const Pass *pass, Gate gate);
 
 /* release_render.c. Go: `next`, or else `current`, is of the newest revision. */
 Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings);

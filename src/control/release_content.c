@@ -6,6 +6,7 @@
 #include "manifest/yaml.h"
 
 #define DEFAULT_NAMESPACE "default"
+enum { LEAST_SECRET_NUMBER = 100000 };
 
 Content release_content(const json_t *object, StrList *paths, StrList *arguments)
 {
@@ -48,6 +49,11 @@ static void learn_strings(Redactor *secrets, json_t *value)
     json_t *member;
     if (json_is_string(value))
         redactor_add(secrets, json_string_value(value));
+    /* YAML reads a PIN as a number. Shorter ones are ports and counts. */
+    if (json_is_integer(value) && json_integer_value(value) >= LEAST_SECRET_NUMBER) {
+        AUTO_FREE char *digits = json_to_text(value);
+        redactor_add(secrets, digits);
+    }
     json_object_foreach (value, key, member)
         learn_strings(secrets, member);
     json_array_foreach (value, i, member)

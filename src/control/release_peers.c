@@ -1,6 +1,7 @@
 /* A Release among the others: cluster waves, and objects that change hands. */
 #include "control/release.h"
 
+#include "control/tenants.h"
 #include "gate/order.h"
 #include "io/loop.h"
 
@@ -36,6 +37,12 @@ static bool uses_source(const Release *release, const Source *source)
            str_eq(release->source_key, source->tracked.key);
 }
 
+static bool changes_admission(const Release *release, const Source *source)
+{
+    AUTO_FREE char *namespace = xstrndup(release->tracked.key, strcspn(release->tracked.key, "/"));
+    return release->source_denied == reference_is_allowed(&source->tracked, namespace);
+}
+
 void releases_hear_source(const Source *source, bool news)
 {
     MAP_EACH (&source->tracked.controller->releases->objects, slot) {
@@ -45,7 +52,7 @@ void releases_hear_source(const Source *source, bool news)
         /* A failure may be one that the source's recovery mends. */
         if (news || release->source_failed)
             release_note_change(release);
-        else if (release_is_out_of_date(release) ||
+        else if (release_is_out_of_date(release) || changes_admission(release, source) ||
                  release->source_was_down != (source->failure != NULL))
             tracked_wake(&release->tracked);
     }
@@ -84,24 +91,23 @@ void peers_wake_followers(Release *release)
     map_free(&release->followers);
 }
 
-static bool same_cluster(const Release *a, const Release *b)
-{
-    return str_eq(a->cluster_key, b->cluster_key);
-}
-
 /* A Release that may not use the Cluster has no say in its order. */
-static bool is_shut_out(const Release *release)
+static bool shares_order(const Release *release, const Release *other)
 {
-    return release->inventory && !release->admitted;
+    return str_eq(release->cluster_key, other->cluster_key) && !other->cluster_denied;
 }
 
-/* Between tenants, only the name is told. */
+/* Another tenant must not hold up a prune, keep an object alive or read a status. */
+static bool same_tenant(const Release *a, const Release *b)
+{
+    size_t namespace_len = strcspn(a->tracked.key, "/") + 1;
+    return !a->tracked.controller->multi_tenant ||
+           strncmp(a->tracked.key, b->tracked.key, namespace_len) == 0;
+}
+
 static const char *trouble_of(const Release *other, const Release *asker)
 {
-    size_t namespace_len = strcspn(asker->tracked.key, "/") + 1;
-    bool neighbours = strncmp(other->tracked.key, asker->tracked.key, namespace_len) == 0;
-    return neighbours || !asker->tracked.controller->multi_tenant ? other->standing.trouble
-                                                                  : "its status says why";
+    return same_tenant(other, asker) ? other->standing.trouble : "its status says why";
 }
 
 Gate peers_cluster_wave_gate(Release *release)
@@ -117,7 +123,7 @@ Gate peers_cluster_wave_gate(Release *release)
         Release *other = slot->value;
         /* The lowest wave is named, as the others wait for it too. */
         if (other->wave.number >= release->wave.number || other->deleting ||
-            !same_cluster(release, other) || is_shut_out(other) ||
+            !shares_order(release, other) ||
             (awaited && other->wave.number >= awaited->wave.number))
             continue;
         const Standing *standing = &other->standing;
@@ -145,7 +151,8 @@ Gate peers_prune_gate(Release *release)
         bool broken_by_ours = other->broken_by && !other->deleting && !release->deleting &&
                               other->source_kind == &git_repository_ops &&
                               str_eq(other->broken_by, release->revision_id);
-        if (other == release || !(release_is_out_of_date(other) || broken_by_ours))
+        if (other == release || !same_tenant(release, other) ||
+            !(release_is_out_of_date(other) || broken_by_ours))
             continue;
         follow(release, other);
         return gate_wait(
@@ -165,7 +172,7 @@ Gate peers_deletion_gate(Release *release)
     MAP_EACH (all_releases(release), slot) {
         Release *other = slot->value;
         if (other->removed || other->wave.number <= release->wave.number ||
-            !same_cluster(release, other))
+            !shares_order(release, other))
             continue;
         if (other->deleting) {
             follow(release, other);
@@ -204,7 +211,8 @@ const char *peers_wanted_by(void *release, const char *key)
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
         const Sync *render = newest_render(other);
-        if (other != release && !other->deleting && render && sync_renders(render, key))
+        if (other != release && same_tenant(release, other) && !other->deleting && render &&
+            sync_renders(render, key))
             return other->tracked.key;
     }
     return NULL;

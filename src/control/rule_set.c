@@ -30,15 +30,30 @@ static void rule_set_changed(Tracked *tracked, const json_t *object)
     releases_wake_all(tracked->controller);
 }
 
+/* A script may well fail on an object with nothing in it, but it has to end. */
+static bool check_rule(const json_t *rule, Err *err)
+{
+    if (!health_rule_check(rule, err))
+        return false;
+    AUTO_JSON json_t *bare = json_pack("{s:{},s:{},s:{}}", "metadata", "spec", "status");
+    Verdict trial = health_rule_assess(rule, bare);
+    const char *cap = trial.health == HEALTH_UNKNOWN ? strstr(trial.message, "the script ") : NULL;
+    return !str_contains(cap, " over ") || err_input(err, "lua: %s", cap);
+}
+
 /* A broken rule stays in force and gives Unknown, so that it cannot open a gate. */
 static Millis rule_set_reconcile(Tracked *tracked, json_t *object)
 {
     const json_t *rules = json_at(object, "spec.rules");
     Err problem, err;
     bool valid = true;
-    for (size_t i = 0; valid && i < json_array_size(rules); i++)
-        valid = health_rule_check(json_array_get(rules, i), &problem) ||
+    for (size_t i = 0; valid && i < json_array_size(rules); i++) {
+        valid = check_rule(json_array_get(rules, i), &problem) ||
                 err_wrap(&problem, "spec.rules[%zu]", i);
+        /* Scripts run on the event loop, and a set may hold a thousand. */
+        if (!task_sleep(1))
+            return NEVER;
+    }
     AUTO_JSON json_t *status = status_new(object);
     status_add_condition(status, object, "Ready", valid ? CONDITION_TRUE : CONDITION_FALSE,
                          valid ? "Valid" : "Invalid",

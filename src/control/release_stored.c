@@ -1,0 +1,138 @@
+/* A Release's syncs of stored renders: pins, rollbacks, and resuming after a restart. */
+#include "control/release.h"
+
+#include "control/api.h"
+#include "control/publish.h"
+#include "io/loop.h"
+#include "sync/history.h"
+
+#define RETRY_AFTER (5 * SECOND)
+
+static Sync *stored_sync(const Pass *pass, StoredUse use, const char *ref, Err *err)
+{
+    SyncHost host = release_host(pass->release);
+    return sync_new_stored(pass->release->inventory, use, ref, &pass->settings->policy, &host, err);
+}
+
+Millis release_resume(const Pass *pass)
+{
+    Release *release = pass->release;
+    Err err;
+    release->current = stored_sync(pass, STORED_RESUME, NULL, &err);
+    release->stored_tried = release->current || err.kind == ERR_INPUT;
+    return release->stored_tried ? NEVER : clock_now() + RETRY_AFTER;
+}
+
+Gate release_pin(const Pass *pass)
+{
+    Release *release = pass->release;
+    const char *ref = json_text(pass->object, "pin.renderRef");
+    bool requested = release->request_open;
+    if (release_is_out_of_date(release))
+        release_give_up_render(release);
+    if (str_eq(release->pinned, ref) && !requested && (release->next || release->current))
+        return gate_go();
+    release->request_open = false;
+    if (requested)
+        str_assign(&release->request_handled, release->request);
+    free(TAKE(release->render_failure));
+    sync_free(TAKE(release->next));
+    release_drop_rollback(release);
+    Err err;
+    release->next = stored_sync(pass, STORED_PIN, ref, &err);
+    str_assign(&release->pinned, release->next ? ref : "");
+    if (!release->next) {
+        Gate gate = gate_stop(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR,
+                              "pin.renderRef: %s", err.text);
+        gate.look_again = err.kind == ERR_INPUT ? NEVER : clock_now() + RETRY_AFTER;
+        return gate;
+    }
+    if (requested)
+        sync_restart(release->next);
+    str_assign(&release->revision, sync_revision(release->next));
+    return gate_go();
+}
+
+void release_drop_rollback(Release *release)
+{
+    sync_free(TAKE(release->rollback));
+    free(TAKE(release->rollback_request));
+}
+
+void release_answer_rollback(Release *release)
+{
+    if (release->rollback_request)
+        str_assign(&release->rollback_handled, release->rollback_request);
+    free(TAKE(release->rollback_request));
+}
+
+/* The controller was stopped between beginning a rollback and saying so. Another would go too far.
+ */
+static bool has_unreported_rollback(const Pass *pass)
+{
+    Release *release = pass->release;
+    Err err;
+    AUTO_FREE char *deployed = history_resolve(release->inventory, NULL, &err);
+    return !release->rollback_handled && deployed && history_ends_in_rollback(release->inventory) &&
+           !str_eq(deployed, json_str(pass->object, "status.renderRef"));
+}
+
+Millis release_take_rollback_request(const Pass *pass)
+{
+    Release *release = pass->release;
+    const char *request = json_annotation(pass->object, ANNOTATION_ROLLBACK_REQUESTED);
+    const char *ref = json_annotation(pass->object, ANNOTATION_ROLLBACK_TO);
+    const char *handled =
+        str_or(release->rollback_handled, json_str(pass->object, "status.lastHandledRollbackAt"));
+    if (!request || str_eq(request, handled) || str_eq(request, release->rollback_request))
+        return NEVER;
+    release_drop_rollback(release);
+    Err err;
+    if (!inventory_load(release->inventory, &err))
+        return clock_now() + RETRY_AFTER;
+    if (!ref && has_unreported_rollback(pass)) {
+        str_assign(&release->rollback_handled, request);
+        return NEVER;
+    }
+    if (release->pinned)
+        err_input(&err, "it is pinned; unpin it first");
+    else
+        release->rollback = stored_sync(pass, STORED_ROLLBACK, ref, &err);
+    if (release->rollback) {
+        release->rollback_request = xstrdup(request);
+        return NEVER;
+    }
+    if (err.kind != ERR_INPUT)
+        return clock_now() + RETRY_AFTER;
+    tracked_event(&release->tracked, pass->object, true, "RollbackRefused", err.text);
+    str_assign(&release->rollback_handled, request);
+    return NEVER;
+}
+
+Gate release_step_rollback(const Pass *pass)
+{
+    Release *release = pass->release;
+    release->stepping_outdated = false;
+    Gate gate = release_step(pass, release->rollback);
+    if (!release_promote(release, &release->rollback) && gate.answer == GATE_STOP)
+        release_answer_rollback(release);
+    return gate;
+}
+
+Gate release_roll_back_if_failed(const Pass *pass, Gate gate)
+{
+    Release *release = pass->release;
+    if (!sync_wants_rollback(release->current))
+        return gate;
+    Err err;
+    release->rollback = stored_sync(pass, STORED_ROLLBACK, NULL, &err);
+    if (release->rollback) {
+        /* The status goes straight on to the rollback. */
+        tracked_event(&release->tracked, pass->object, true, gate.reason, gate.message);
+        return release_step_rollback(pass);
+    }
+    message_format(gate.message, "%s; it cannot be rolled back: %s", gate.message, err.text);
+    gate.look_again =
+        clock_now() + (err.kind == ERR_INPUT ? pass->settings->interval : RETRY_AFTER);
+    return gate;
+}
