@@ -7,6 +7,7 @@ const Command *const commands[] = {
     &delete_command,
     &status_command,
     &release_sync_command,
+    &release_diff_command,
     &release_history_command,
     &release_rollback_command,
     &release_pin_command,

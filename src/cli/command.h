@@ -24,9 +24,9 @@ typedef struct {
 extern const Command *const commands[];
 
 extern const Command apply_command, diff_command, check_command, delete_command, status_command,
-    release_sync_command, release_history_command, release_rollback_command, release_pin_command,
-    release_unpin_command, mutations_add_command, mutations_list_command, mutations_remove_command,
-    install_command, controller_command, version_command;
+    release_sync_command, release_diff_command, release_history_command, release_rollback_command,
+    release_pin_command, release_unpin_command, mutations_add_command, mutations_list_command,
+    mutations_remove_command, install_command, controller_command, version_command;
 
 /* Flags that several commands share. */
 extern const Flag namespace_flags[], output_flags[], timeout_flags[], wait_flags[],

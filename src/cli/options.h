@@ -17,7 +17,7 @@ typedef struct {
     const char *rollback, *to, *reason;
     Millis timeout;
     size_t keep_history;
-    bool no_hooks;
+    bool no_hooks, allow_file_sources;
     bool help, prune, wait, dry_run, rerender, take_ownership;
     bool include_namespaces, include_crds, create_namespace;
     bool ignore_not_found, all_namespaces, all, crds_only, multi_tenant;

@@ -137,19 +137,9 @@ static void print_json(const Runner *runner, json_t *plan, const Gate *gate)
     output_json(result);
 }
 
-Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
+static Outcome show(const Runner *runner, json_t *plan, Gate gate, PreviewMode mode)
 {
-    Gate gate = prepared;
-    AUTO_JSON json_t *plan = NULL;
-    if (runner->sync) {
-        Err err;
-        plan = sync_preview(runner->sync, &gate, &err);
-        if (!plan)
-            gate = connection_failure(&runner->connection, &err);
-        else if (task_cancelled())
-            gate = connection_cut_short(&runner->connection, "");
-        place_hooks(plan, runner->inventory);
-    }
+    place_hooks(plan, runner->inventory);
     if (options_want_json(runner->options))
         print_json(runner, plan, &gate);
     else
@@ -157,4 +147,30 @@ Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
     if (gate.answer == GATE_GO && mode == PREVIEW_DIFF && plan_changes_anything(plan))
         return OUTCOME_DIFFERENT;
     return outcome_of_gate(&gate);
+}
+
+Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
+{
+    Gate gate = prepared;
+    Err err;
+    AUTO_JSON json_t *plan = runner->sync ? sync_preview(runner->sync, &gate, &err) : NULL;
+    if (runner->sync && !plan)
+        gate = connection_failure(&runner->connection, &err);
+    else if (plan && task_cancelled())
+        gate = connection_cut_short(&runner->connection, "");
+    return show(runner, plan, gate, mode);
+}
+
+Outcome preview_show_release(Runner *runner, json_t *release, const PreviewOptions *options,
+                             PreviewMode mode)
+{
+    Err err;
+    if (!inventory_load(runner->inventory, &err))
+        return show(runner, NULL, connection_failure(&runner->connection, &err), mode);
+    Gate gate;
+    AUTO_JSON json_t *plan = release_preview(runner->connection.target, release, options, &gate);
+    if (task_cancelled())
+        gate = connection_cut_short(&runner->connection,
+                                    "the source is not fetched, rendered and compared yet");
+    return show(runner, plan, gate, mode);
 }

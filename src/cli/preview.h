@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/runner.h"
+#include "control/release_preview.h"
 
 typedef enum {
     PREVIEW_DRY_RUN, /* a line for each object */
@@ -10,3 +11,6 @@ typedef enum {
 
 /* prepared is how the making of runner->sync ended. Without a sync, the plan is empty. */
 Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode);
+/* Likewise for a Release, whose sync is made as the controller would make it. */
+Outcome preview_show_release(Runner *runner, json_t *release, const PreviewOptions *options,
+                             PreviewMode mode);

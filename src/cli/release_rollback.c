@@ -63,12 +63,15 @@ static const RequestKind rollback_request = {"rollback", "Rolling back",
                                              ANNOTATION_ROLLBACK_REQUESTED,
                                              "status.lastHandledRollbackAt", judge};
 
-static Outcome ask_controller(Runner *runner)
+static Outcome ask_controller(Runner *runner, json_t *release)
 {
     Err err;
     AUTO_FREE char *ref = history_resolve_rollback(runner->inventory, runner->options->to, &err);
     if (!ref)
         return connection_report(&runner->connection, &err);
+    if (runner->options->dry_run)
+        return preview_show_release(runner, release, &(PreviewOptions){.rollback_to = ref},
+                                    PREVIEW_DRY_RUN);
     AUTO_FREE char *token = request_token();
     AUTO_JSON json_t *with = json_pack("{ss}", ANNOTATION_ROLLBACK_TO, ref);
     return request_send(&runner->connection, runner->options, &rollback_request, token, with, ref);
@@ -120,7 +123,7 @@ static Outcome run(const Options *options)
                     : runner_load(&runner);
     if (gate.answer != GATE_GO)
         return outcome_of_gate(&gate);
-    return release && !options->dry_run ? ask_controller(&runner) : run_engine(&runner);
+    return release ? ask_controller(&runner, release) : run_engine(&runner);
 }
 
 const Command release_rollback_command = {

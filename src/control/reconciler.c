@@ -111,11 +111,26 @@ static void on_listed(void *context)
     }
 }
 
-Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kube)
+Reconciler *reconciler_new_unwatched(const KindOps *ops, Controller *controller, Kube *kube)
 {
     Reconciler *reconciler = NEW(Reconciler);
     *reconciler = (Reconciler){
         .ops = ops, .controller = controller, .kube = kube, .queue = queue_new(run_tracked)};
+    return reconciler;
+}
+
+Tracked *reconciler_take(Reconciler *reconciler, json_t *object)
+{
+    AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
+    Tracked *tracked = map_get(&reconciler->objects, key)
+                           ?: tracked_new(reconciler, key, json_text(object, "metadata.uid"));
+    tracked_update(tracked, object);
+    return tracked;
+}
+
+Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kube)
+{
+    Reconciler *reconciler = reconciler_new_unwatched(ops, controller, kube);
     reconciler->watch = watch_start(kube, &(Collection){.resource = ops->resource},
                                     &(WatchHandlers){reconciler, on_object, on_listed, NULL});
     return reconciler;

@@ -48,6 +48,9 @@ struct Reconciler {
 
 /* Starts to watch. Nothing is reconciled before reconciler_run. */
 Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kube);
+/* One that knows only the objects that it is given, and is never run. */
+Reconciler *reconciler_new_unwatched(const KindOps *ops, Controller *controller, Kube *kube);
+Tracked *reconciler_take(Reconciler *reconciler, json_t *object);
 void reconciler_run(Reconciler *reconciler);
 void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);

@@ -250,6 +250,11 @@ static void list_remote(Source *source, const json_t *object, Millis interval)
         tell_releases(source, news);
 }
 
+void source_list_now(Source *source, const json_t *object)
+{
+    list_remote(source, object, DEFAULT_INTERVAL);
+}
+
 /* How long until the next listing. */
 static Millis time_to_listing(const Source *source)
 {

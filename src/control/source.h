@@ -34,6 +34,8 @@ bool source_allows(const Source *source, const char *namespace);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);
+/* Lists it in this task, for a source that is not reconciled. Writes no status. */
+void source_list_now(Source *source, const json_t *object);
 /* Whether minSyncInterval would hold such a listing back. */
 bool source_is_resting(const Source *source);
 /* Has later listings cover that Release's selector. True if they would not have: then ask. */

@@ -1,0 +1,219 @@
+/* The controller here is idle: it has no watches and no workers, and holds only the one Release and
+ * what that refers to. */
+#include "control/release_preview.h"
+
+#include "base/log.h"
+#include "control/release.h"
+#include "control/source_access.h"
+#include "control/tenants.h"
+#include "io/file.h"
+#include "kube/list.h"
+
+static bool take_listed(void *reconciler, json_t *object)
+{
+    reconciler_take(reconciler, object);
+    return true;
+}
+
+static bool take_all(Reconciler *reconciler, const char *namespace, ListFn *take, Err *err)
+{
+    const Resource *resource = reconciler->ops->resource;
+    return kube_list(reconciler->kube, &(Collection){.resource = resource, .namespace = namespace},
+                     take, reconciler, NULL, err) ||
+           err_wrap(err, "cannot list %s", resource->plural);
+}
+
+/* The rules decide no step of a plan, so an account that may not read them still gets one. */
+static bool read_settings(Controller *controller, const json_t *object, ReleaseSettings *out,
+                          Err *err)
+{
+    const json_t *assessment = json_at(object, "spec.healthAssessment");
+    bool read = (!json_at(assessment, "localRuleSetSelector") ||
+                 take_all(controller->local_rule_sets, json_text(object, "metadata.namespace"),
+                          take_listed, err)) &&
+                (!json_at(assessment, "globalRuleSetSelector") ||
+                 take_all(controller->rule_sets, NULL, take_listed, err));
+    if ((!read && err->status != HTTP_FORBIDDEN) ||
+        !release_settings_read(controller, object, out, err))
+        return false;
+    out->policy.health |= !read;
+    return true;
+}
+
+/* One that does not exist is left for the render to report. */
+static bool fetch_source(Reconciler *sources, const json_t *release, const json_t *ref,
+                         json_t **out, Err *err)
+{
+    const char *namespace =
+        str_or(json_str(ref, "namespace"), json_text(release, "metadata.namespace"));
+    const Resource *resource = sources->ops->resource;
+    AUTO_FREE char *path = resource_path(resource, namespace, json_text(ref, "name"));
+    if (!kube_get(sources->kube, path, NULL, out, err))
+        return err_wrap(err, "%s %s/%s", resource->kind, namespace, json_text(ref, "name"));
+    /* Its secret is none of a preview's business. */
+    json_object_del(json_at(*out, "spec"), "webhook");
+    return true;
+}
+
+static Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind)
+{
+    return kind == &oci_registry_ops    ? controller->oci_registries
+           : kind == &helm_registry_ops ? controller->helm_registries
+                                        : controller->git_repositories;
+}
+
+static bool list_own_source(Release *release, const json_t *object, Err *err)
+{
+    Reconciler *sources = sources_of_kind(release->tracked.controller, release->source_kind);
+    const json_t *ref =
+        json_object_get(json_at(object, "spec.source"), json_text(object, "spec.source.type"));
+    AUTO_JSON json_t *found = NULL;
+    if (!fetch_source(sources, object, ref, &found, err))
+        return false;
+    if (found) {
+        Source *source = (Source *)reconciler_take(sources, found);
+        source_want(source, release->tracked.key,
+                    json_at(ref, "chart") ?: json_at(ref, "artifact"));
+        source_list_now(source, found);
+    }
+    return true;
+}
+
+static bool list_values_sources(const Controller *controller, const json_t *object, Err *err)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
+        const json_t *ref = json_at(entry, "gitRepository");
+        AUTO_JSON json_t *found = NULL;
+        if (ref && !fetch_source(controller->git_repositories, object, ref, &found, err))
+            return false;
+        Source *source =
+            found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
+        if (source && !source->tried_at)
+            source_list_now(source, found);
+    }
+    return true;
+}
+
+/* A registry lends dependencies only its credentials, so it is not listed. */
+static bool take_registry(void *reconciler, json_t *object)
+{
+    Source *source = (Source *)reconciler_take(reconciler, object);
+    if (source->tried_at)
+        return true;
+    Err err;
+    source->remote =
+        source_read_remote(source->tracked.controller, source_type(source), object, &err);
+    str_assign(&source->failure, source->remote ? NULL : err.text);
+    return true;
+}
+
+static bool read_sources(Release *release, const json_t *object, Err *err)
+{
+    const Controller *controller = release->tracked.controller;
+    const char *namespace = json_text(object, "metadata.namespace");
+    return list_own_source(release, object, err) && list_values_sources(controller, object, err) &&
+           (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve") ||
+            (take_all(controller->helm_registries, namespace, take_registry, err) &&
+             take_all(controller->oci_registries, namespace, take_registry, err)));
+}
+
+static Gate failure(const Err *err)
+{
+    return gate_stop(err->kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, "%s",
+                     err->text);
+}
+
+/* On Go, release->next is the sync. */
+static Gate make_next(const Pass *pass, const PreviewOptions *options)
+{
+    Release *release = pass->release;
+    Err err;
+    if (options->rollback_to) {
+        SyncHost host = release_host(release);
+        release->next = sync_new_stored(release->inventory, STORED_ROLLBACK, options->rollback_to,
+                                        &pass->settings->policy, &host, &err);
+        return release->next ? gate_go() : failure(&err);
+    }
+    if (json_at(pass->object, "pin"))
+        return release_pin(pass);
+    if (!read_sources(release, pass->object, &err))
+        return failure(&err);
+    /* What has just been listed is new enough for any request. */
+    release->wants_listing = release->request_open = false;
+    release->rerender_owed = options->rerender;
+    return release_render(release, pass->object, pass->settings);
+}
+
+static json_t *preview(Controller *controller, json_t *object, const PreviewOptions *options,
+                       Gate *gate)
+{
+    Err err;
+    CLEANUP(release_settings_clear) ReleaseSettings settings = {0};
+    if (!read_settings(controller, object, &settings, &err)) {
+        *gate = failure(&err);
+        return NULL;
+    }
+    settings.policy.allow_mass_prune = options->allow_mass_prune;
+    Release *release = (Release *)reconciler_take(controller->releases, object);
+    release->user = tenant_user(controller, object);
+    release->target = tenant_acquire(controller, release->user);
+    release->inventory = inventory_open(release->target, json_text(object, "metadata.namespace"),
+                                        json_text(object, "metadata.name"));
+    *gate = make_next(&(Pass){release, object, &settings}, options);
+    bool made = gate->answer == GATE_GO;
+    json_t *plan = made ? sync_preview(release->next, gate, &err) : NULL;
+    if (made && !plan)
+        *gate = failure(&err);
+    if (json_str(release->notes, "Warning"))
+        log_warn("%s", json_text(release->notes, "Warning"));
+    return plan;
+}
+
+static json_t *preview_in(Controller *controller, json_t *object, const PreviewOptions *options,
+                          Gate *gate)
+{
+    /* Releases first, as they are freed first. */
+    const struct {
+        Reconciler **slot;
+        const KindOps *ops;
+    } kinds[] = {{&controller->releases, &release_ops},
+                 {&controller->clusters, &cluster_ops},
+                 {&controller->git_repositories, &git_repository_ops},
+                 {&controller->helm_registries, &helm_registry_ops},
+                 {&controller->oci_registries, &oci_registry_ops},
+                 {&controller->local_rule_sets, &local_rule_set_ops},
+                 {&controller->rule_sets, &rule_set_ops}};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        *kinds[i].slot = reconciler_new_unwatched(kinds[i].ops, controller, controller->kube);
+    json_t *plan = preview(controller, object, options, gate);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        reconciler_free(*kinds[i].slot);
+    map_free(&controller->tenants);
+    return plan;
+}
+
+json_t *release_preview(Target *target, json_t *object, const PreviewOptions *options, Gate *gate)
+{
+    if (json_at(object, "metadata.deletionTimestamp")) {
+        *gate = gate_stop(REASON_DELETING, "it is being deleted, and will not be synced again");
+        return NULL;
+    }
+    Err err;
+    AUTO_FREE char *cache_dir = dir_make_temp(NULL, &err);
+    Controller controller = {.kube = target->kube,
+                             .target = target,
+                             .allow_file_sources = options->allow_file_sources,
+                             .cache = cache_dir ? source_cache_open(cache_dir, &err) : NULL};
+    json_t *plan = NULL;
+    if (controller.cache) {
+        plan = preview_in(&controller, object, options, gate);
+        source_cache_close(controller.cache);
+    } else {
+        *gate = failure(&err);
+    }
+    if (cache_dir)
+        dir_remove(cache_dir);
+    return plan;
+}
