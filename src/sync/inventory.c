@@ -118,8 +118,9 @@ static bool has_lost_its_home(const Inventory *inventory)
     AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, inventory->namespace);
     AUTO_JSON json_t *namespace = NULL;
     Err err;
-    return inventory_exists(inventory) &&
-           kube_get(inventory->target->store, path, ACCEPT_METADATA, &namespace, &err) &&
+    if (!inventory_exists(inventory) || inventory->record.run.state == RUN_REMOVING)
+        return inventory_exists(inventory);
+    return kube_get(inventory->target->store, path, ACCEPT_METADATA, &namespace, &err) &&
            (!namespace || json_str(namespace, "metadata.deletionTimestamp"));
 }
 

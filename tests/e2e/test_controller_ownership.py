@@ -130,7 +130,7 @@ def test_keep_workloads_leaves_objects_for_another_release_to_adopt(kube, git_re
     kube.patch("release", "app", KEEP)
     kube.delete("release", "app")
     kube.wait_gone("release", "app")
-    assert kube.names("secrets") == []
+    assert kube.exists("secret", "convoy.inventory.app")
     kube.apply(m.git_release("heir", kube.namespace, ("app",)))
     r.wait_ready(kube, "heir")
     assert kube.uid("configmap", "one") == uid
