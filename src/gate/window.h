@@ -23,7 +23,7 @@ typedef struct {
 } Window;
 
 /* The first open stretch that ends after `at`, with windows that touch joined and freezes cut out.
- * If there is none, out->start is NEVER. */
+ * If there is none, out->start is NEVER. One that has always been open starts at `at`. */
 bool window_next(const Schedules *schedules, Millis at, Window *out, Err *err);
 
 /* Go if it is open now and for `reserve` more; then look_again is NEVER. Otherwise:
@@ -31,6 +31,7 @@ bool window_next(const Schedules *schedules, Millis at, Window *out, Err *err);
  *   message gives that time in the schedule's zone, and any freeze with its reason. It does not
  *   change as time passes, as it goes into a status.
  * - Stop, REASON_WINDOW_TOO_SHORT with both figures, or REASON_INVALID_SCHEDULE if a schedule is
- *   invalid or never opens.
+ *   invalid or never opens. If the schedule is too dense to search to its end, look_again is
+ *   where the search stopped.
  * With ignore_windows only freezes close it, and so does a freeze that cannot be read. */
 Gate window_gate(const Schedules *schedules, Millis reserve, bool ignore_windows, Millis now);
