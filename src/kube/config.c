@@ -141,6 +141,17 @@ static json_t *choose(const json_t *files, const char *stanza, const char *name,
     return json_object();
 }
 
+/* An error begins with the entry's origin, or with place if it has none. */
+static bool use_entries(const json_t *cluster, const json_t *user, const char *place,
+                        KubeConfig *out, Err *err)
+{
+    if (!kube_config_set_cluster(out, cluster, err))
+        return err_wrap(err, "%s", str_or(json_str(cluster, "origin"), place));
+    if (!kube_config_set_user(out, user, err))
+        return err_wrap(err, "%s", str_or(json_str(user, "origin"), place));
+    return true;
+}
+
 static bool load(const KubeFlags *flags, const json_t *files, KubeConfig *out, Err *err)
 {
     const char *context_name = str_or(flags->context, json_str(files, "current-context"));
@@ -162,10 +173,8 @@ static bool load(const KubeFlags *flags, const json_t *files, KubeConfig *out, E
         return false;
     override_cluster(cluster, flags);
     override_user(user, flags);
-    if (!kube_config_set_cluster(out, cluster, err))
-        return err_wrap(err, "%s", str_or(json_str(cluster, "origin"), "connection flags"));
-    if (!kube_config_set_user(out, user, err))
-        return err_wrap(err, "%s", str_or(json_str(user, "origin"), "connection flags"));
+    if (!use_entries(cluster, user, "connection flags", out, err))
+        return false;
 
     const char *namespace = str_or(flags->namespace, json_str(context, "namespace"));
     out->namespace = str_empty(namespace) ? default_namespace() : xstrdup(namespace);
@@ -177,6 +186,55 @@ bool kube_config_load(const KubeFlags *flags, KubeConfig *out, Err *err)
     *out = (KubeConfig){0};
     AUTO_JSON json_t *files = kube_config_read_files(flags->kubeconfig, err);
     if (files && load(flags, files, out, err))
+        return true;
+    kube_config_free(out);
+    return false;
+}
+
+static json_t *choose_stored(const char *place, const json_t *stored, const char *stanza,
+                             const char *name, bool trusted, Err *err)
+{
+    AUTO_JSON json_t *entry = choose(stored, stanza, name, true, err);
+    const char *field = trusted ? NULL : kube_config_local_field(stanza, entry);
+    if (!entry)
+        err_wrap(err, "%s", place);
+    else if (field)
+        err_input(err,
+                  "%s: %s is not allowed here, as it would %s with the controller's own rights; "
+                  "put the credentials in the kubeconfig itself",
+                  json_text(entry, "origin"), field,
+                  str_eq(field, "exec") ? "run a program" : "read a file");
+    return field ? NULL : TAKE(entry);
+}
+
+static bool load_stored(const char *place, const json_t *stored, const char *server, bool trusted,
+                        KubeConfig *out, Err *err)
+{
+    const char *current = json_str(stored, "current-context");
+    if (!current)
+        return err_input(err, "%s: current-context is missing", place);
+    AUTO_JSON json_t *context = choose_stored(place, stored, "context", current, trusted, err);
+    if (!context)
+        return false;
+    AUTO_JSON json_t *cluster =
+        choose_stored(place, stored, "cluster", json_str(context, "cluster"), trusted, err);
+    if (!cluster)
+        return false;
+    AUTO_JSON json_t *user =
+        choose_stored(place, stored, "user", json_str(context, "user"), trusted, err);
+    if (!user)
+        return false;
+    override_cluster(cluster, &(KubeFlags){.server = server});
+    out->namespace = xstrdup(str_or(json_str(context, "namespace"), "default"));
+    return use_entries(cluster, user, place, out, err);
+}
+
+bool kube_config_parse(const char *place, const char *text, const char *server, bool trusted,
+                       KubeConfig *out, Err *err)
+{
+    *out = (KubeConfig){0};
+    AUTO_JSON json_t *stored = kube_config_read_text(place, text, err);
+    if (stored && load_stored(place, stored, server, trusted, out, err))
         return true;
     kube_config_free(out);
     return false;

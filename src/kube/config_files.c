@@ -129,12 +129,10 @@ static bool merge_stanzas(json_t *merged, const json_t *document, const char *st
     return true;
 }
 
-static bool merge_file(json_t *merged, const char *path, Err *err)
+static bool merge_text(json_t *merged, const char *path, const char *dir, const char *text,
+                       size_t len, Err *err)
 {
-    AUTO_BUF Buf text = {0};
-    if (!file_read(path, KUBECONFIG_MAX_BYTES, &text, err))
-        return err_wrap(err, "kubeconfig");
-    AUTO_JSON json_t *document = yaml_read_one(path, buf_text(&text), text.len, err);
+    AUTO_JSON json_t *document = yaml_read_one(path, text, len, err);
     if (!document)
         return false;
     if (json_is_null(document))
@@ -149,13 +147,21 @@ static bool merge_file(json_t *merged, const char *path, Err *err)
     if (!json_str(merged, "current-context"))
         json_set_text(merged, "current-context", json_string_value(current));
 
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    AUTO_FREE char *absolute = path_join(str_or(here, "."), path);
-    AUTO_FREE char *dir = path_dir(absolute);
     for (size_t i = 0; i < COUNT(stanzas); i++)
         if (!merge_stanzas(merged, document, stanzas[i], path, dir, err))
             return false;
     return true;
+}
+
+static bool merge_file(json_t *merged, const char *path, Err *err)
+{
+    AUTO_BUF Buf text = {0};
+    if (!file_read(path, KUBECONFIG_MAX_BYTES, &text, err))
+        return err_wrap(err, "kubeconfig");
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *absolute = path_join(str_or(here, "."), path);
+    AUTO_FREE char *dir = path_dir(absolute);
+    return merge_text(merged, path, dir, buf_text(&text), text.len, err);
 }
 
 static bool merge_file_if_present(json_t *merged, const char *path, Err *err)
@@ -184,4 +190,19 @@ json_t *kube_config_read_files(const char *explicit_path, Err *err)
     bool ok = str_empty(explicit_path) ? merge_default_files(merged, err)
                                        : merge_file(merged, explicit_path, err);
     return ok ? TAKE(merged) : NULL;
+}
+
+json_t *kube_config_read_text(const char *place, const char *text, Err *err)
+{
+    AUTO_JSON json_t *merged = json_object();
+    return merge_text(merged, place, "/", text, strlen(text), err) ? TAKE(merged) : NULL;
+}
+
+const char *kube_config_local_field(const char *stanza, const json_t *entry)
+{
+    for (size_t i = 0; i < COUNT(fields); i++)
+        if (str_eq(fields[i].stanza, stanza) && fields[i].type == PATH &&
+            !str_empty(json_str(entry, fields[i].path)))
+            return fields[i].path;
+    return str_eq(stanza, "user") && !is_absent(json_at(entry, "exec")) ? "exec" : NULL;
 }
