@@ -70,7 +70,9 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     HttpServer *server = context;
     sweep(server, server->options.connection_limit - 1);
     Connection *connection = NEW(Connection);
-    connection->stream = bufferevent_socket_new(base, -1, 0);
+    /* Were evhttp to close the socket while this is held, libevent would go on watching its number,
+     * and miss the next file to get it. */
+    connection->stream = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     connection->opened_at = clock_steady();
     bufferevent_incref(connection->stream);
     TAILQ_INSERT_HEAD(&server->connections, connection, link);

@@ -71,7 +71,7 @@ static bool fetch_commit(const FetchJob *job, const Revision *revision, Err *err
     const char *url = job->address.url;
     const char *const *ways[] = {
         GIT("fetch", "--quiet", "--no-tags", "--depth=1", "--", url, revision->id),
-        is_ref_name(revision->name) && revision->name[0] != '+'
+        is_ref_name(revision->name) && !str_starts(revision->name, "+")
             ? GIT("fetch", "--quiet", "--no-tags", "--depth=50", "--", url, revision->name)
             : NULL,
         GIT("fetch", "--quiet", "--no-tags", "--", url, "+refs/heads/*:refs/heads/*",
