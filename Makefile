@@ -28,6 +28,7 @@ tools:
 	@scripts/setup tools
 
 test: asan tools
+	@scripts/setup servers
 	ctest --test-dir build/asan --output-on-failure --no-tests=error
 	CONVOY=build/asan/convoy $(PYTHON) -m pytest $(PYTEST_FLAGS)
 

@@ -33,6 +33,20 @@ class GitRepo:
         self.git("commit", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")
 
+    def link(self, path: str, url: str, commit: str) -> str:
+        """Commit a submodule, without fetching it; return the id."""
+        (self.folder / path).mkdir(parents=True, exist_ok=True)
+        for key, value in (("path", path), ("url", url)):
+            self.git("config", "--file=.gitmodules", "--", f"submodule.{path}.{key}", value)
+        self.git("update-index", "--add", "--cacheinfo", f"160000,{commit},{path}")
+        return self.commit()
+
+    def sign_with(self, key: Path | None) -> None:
+        """Sign later commits with that ssh key, or not at all."""
+        self.git("config", "gpg.format", "ssh")
+        self.git("config", "user.signingKey", str(key or ""))
+        self.git("config", "commit.gpgSign", str(key is not None))
+
 
 def serve_git(root: Path, exchange: Exchange) -> None:
     """Answer through `git http-backend`, which is a CGI program."""

@@ -30,11 +30,16 @@ class Sources:
         self.tls_url = f"https://127.0.0.1:{self._secure.port}"
 
     def git_repo(self, name: str, login: str | None = None, tls: bool = False) -> GitRepo:
-        """A new repository. With a login ("user:password") it demands basic authentication."""
+        """A new repository. It demands the login, if given: "user:password" or "Bearer TOKEN"."""
         return GitRepo(*self._place(f"git/{name}", login, tls))
 
     def helm_repo(self, name: str, login: str | None = None, tls: bool = False) -> HelmRepo:
         return HelmRepo(*self._place(f"charts/{name}", login, tls))
+
+    def set_login(self, path: str, login: str) -> None:
+        """Change what "git/NAME" or "charts/NAME" demands."""
+        basic = "Basic " + base64.b64encode(login.encode()).decode()
+        self._logins[path] = login if login.startswith("Bearer ") else basic
 
     def close(self) -> None:
         for server in (self._plain, self._secure, self._daemon):
@@ -42,7 +47,7 @@ class Sources:
 
     def _place(self, path: str, login: str | None, tls: bool) -> tuple[Path, str]:
         if login:
-            self._logins[path] = "Basic " + base64.b64encode(login.encode()).decode()
+            self.set_login(path, login)
         return self.folder / path, f"{self.tls_url if tls else self.url}/{path}"
 
     def _route(self, exchange: Exchange) -> None:
