@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "io/task.h"
+#include "web/web.h"
 
 static const Flag flags[] = {
     {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
@@ -10,6 +11,10 @@ static const Flag flags[] = {
      .help = "Run every Release as a service account, and check references between namespaces"},
     {"default-service-account", 0, FLAG_TEXT, OPTION(default_account), "NAME",
      "With --multi-tenant, the account of a Release that names none", "default"},
+    {"listen", 0, FLAG_TEXT, OPTION(listen), "ADDR",
+     .help = "Take push webhooks at HOST:PORT or :PORT; port 0 takes any, and logs it"},
+    {"allow-file-sources", 0, FLAG_BOOL, OPTION(allow_file_sources),
+     .help = "Let a GitRepository read this machine's repositories by file:// URLs"},
     {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
      "The least severe messages to log", "info"},
     {0},
@@ -33,6 +38,9 @@ static Outcome run(const Options *options)
         return outcome_of_error(&err);
     Kube *kube = kube_new(&config);
     ControllerOptions settings = {.cache_dir = str_or(options->cache_dir, NULL),
+                                  .allow_file_sources = options->allow_file_sources,
+                                  .serve = str_empty(options->listen) ? NULL : web_serve,
+                                  .serve_context = options->listen,
                                   .multi_tenant = options->multi_tenant,
                                   .default_account = options->default_account};
     bool ok = controller_run(kube, &settings, &err) || task_cancelled();

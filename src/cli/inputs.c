@@ -4,7 +4,6 @@
 #include "io/file.h"
 #include "io/stdin.h"
 #include "manifest/yaml.h"
-#include "source/content.h"
 
 const Flag input_flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
@@ -13,6 +12,9 @@ const Flag input_flags[] = {
     {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
     {"values", 0, FLAG_LIST, OPTION(values), "FILE",
      .help = "Values for the chart; may be repeated, and the later wins"},
+    {"jsonnet", 0, FLAG_TEXT, OPTION(jsonnet), "FILE", .help = "A jsonnet program"},
+    {"tla", 0, FLAG_LIST, OPTION(tla), "NAME=VALUE",
+     .help = "A top-level argument for it, as a string; may be repeated"},
     {"prune", 0, FLAG_BOOL, OPTION(prune), NULL,
      "Delete what NAME deployed before and no longer has", "true"},
     {"create-namespace", 0, FLAG_BOOL, OPTION(create_namespace),
@@ -50,21 +52,24 @@ static bool read_values(const StrList *files, json_t *values, Err *err)
 
 static bool choose_content(const Options *options, ContentType *type, StrList *paths, Err *err)
 {
-    int given =
-        (options->files.count > 0) + (options->kustomize != NULL) + (options->chart != NULL);
+    int given = (options->files.count > 0) + (options->kustomize != NULL) +
+                (options->chart != NULL) + (options->jsonnet != NULL);
     if (given != 1)
-        return err_input(err, "give %s of -f PATH, -k DIR and --chart DIR",
+        return err_input(err, "give %s of -f PATH, -k DIR, --chart DIR and --jsonnet FILE",
                          given ? "only one" : "one");
     if (options->values.count && !options->chart)
         return err_input(err, "--values needs --chart");
+    if (options->tla.count && !options->jsonnet)
+        return err_input(err, "--tla needs --jsonnet");
     for (size_t i = 0; i < options->files.count; i++)
         strlist_add(paths, options->files.items[i]);
     *type = options->chart       ? CONTENT_HELM
             : options->kustomize ? CONTENT_KUSTOMIZE
+            : options->jsonnet   ? CONTENT_JSONNET
                                  : CONTENT_MANIFESTS;
     if (*type == CONTENT_MANIFESTS)
         return true;
-    const char *path = options->chart ? options->chart : options->kustomize;
+    const char *path = options->chart ?: options->kustomize ?: options->jsonnet;
     strlist_add(paths, path);
     if (!*path)
         return err_input(err, "a path is empty");
@@ -75,10 +80,7 @@ static bool choose_content(const Options *options, ContentType *type, StrList *p
 static bool check_without_kubeconfig(const Content *content, Err *err)
 {
     AUTO_RENDER Render render = {0};
-    bool rendered = content->type == CONTENT_HELM ||
-                    (content->type == CONTENT_MANIFESTS
-                         ? content_manifests(NULL, content->paths, &render, err)
-                         : content_kustomize(NULL, content->paths->items[0], &render, err));
+    bool rendered = content->type == CONTENT_HELM || content_render_offline(content, &render, err);
     return rendered && offline_check(&render, err);
 }
 
@@ -122,6 +124,7 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
                        .namespace = runner->connection.namespace,
                        .helm_release = options->name,
                        .helm_values = values,
+                       .jsonnet_arguments = &options->tla,
                        .rerender = options->rerender};
     if (!choose_content(options, &content.type, &paths, &err) ||
         !read_values(&options->values, values, &err))

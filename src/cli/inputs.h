@@ -3,7 +3,8 @@
 
 #include "cli/runner.h"
 
-#define INPUT_USAGE "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]...) [flags]"
+#define INPUT_USAGE                                                                                \
+    "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]"
 
 extern const Flag input_flags[];
 

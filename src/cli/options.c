@@ -35,6 +35,7 @@ void options_free(Options *options)
     strlist_free(&options->kube.as_groups);
     strlist_free(&options->files);
     strlist_free(&options->values);
+    strlist_free(&options->tla);
     strlist_free(&options->against);
 }
 
