@@ -218,8 +218,8 @@ def test_a_large_render_is_split_and_leaves_no_secret_behind(app, kube):
     first = set(kube.names("secrets"))
     assert len(first) > 3
     # The last healthy render outlives the limit, so it takes two more to drop the first.
-    app.apply(render(10), flags=["--keep-history=1"])
-    app.apply(render(20), flags=["--keep-history=1"])
+    app.using("--keep-history=1").apply(render(10))
+    app.using("--keep-history=1").apply(render(20))
     assert first & set(kube.names("secrets")) == {"convoy.inventory.app"}
     app.delete()
     assert kube.names("secrets") == []
