@@ -204,7 +204,9 @@ static bool store_name(const Command *command, const char *word, Options *option
                          word, word);
     if (command->name == NAME_NONE || options->name)
         return err_input(err, "unexpected argument \"%s\"", word);
-    options->name = word;
+    const char *slash = command->takes_kind ? strchr(word, '/') : NULL;
+    options->kind_and_name = slash ? word : NULL;
+    options->name = slash ? slash + 1 : word;
     return true;
 }
 

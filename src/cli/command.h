@@ -14,6 +14,7 @@ typedef struct {
     const char *summary, *description;
     const char *examples; /* lines of arguments; one that begins with '#' is a comment */
     NameRule name;
+    bool takes_kind;                     /* NAME may be KIND/NAME */
     const Flag *flags[MOST_FLAG_TABLES]; /* in the order of help; the rest are NULL */
     bool compares;                       /* exit code 1 means "different", so failure is 2 */
     /* Runs in the first task, which an interrupt cancels. */
@@ -27,6 +28,8 @@ extern const Command apply_command, diff_command, check_command, delete_command,
     release_sync_command, release_diff_command, release_history_command, release_rollback_command,
     release_pin_command, release_unpin_command, mutations_add_command, mutations_list_command,
     mutations_remove_command, install_command, controller_command, version_command;
+extern const Command schedule_next_command, schedule_calendar_command, pause_command,
+    resume_command;
 
 /* Flags that several commands share. */
 extern const Flag namespace_flags[], output_flags[], timeout_flags[], wait_flags[],

@@ -7,6 +7,8 @@
 typedef struct {
     KubeFlags kube;
     const char *name;
+    const char *kind_and_name; /* the whole of KIND/NAME, where that was given */
+    const char *cron, *duration, *time_zone, *at, *count;
     StrList files, values, tla;
     const char *kustomize, *chart, *jsonnet;
     const char *output, *cache_dir, *log_level, *listen, *index;
@@ -17,10 +19,10 @@ typedef struct {
     const char *rollback, *to, *reason;
     Millis timeout;
     size_t keep_history;
-    bool no_hooks, allow_file_sources;
+    bool no_hooks;
     bool help, prune, wait, dry_run, rerender, take_ownership;
     bool include_namespaces, include_crds, create_namespace;
-    bool ignore_not_found, all_namespaces, all, crds_only, allow_file_sources, multi_tenant;
+    bool ignore_not_found, all_namespaces, all, crds_only, allow_file_sources, multi_tenant, allow_kubeconfig_exec;
 } Options;
 
 void options_free(Options *options);
