@@ -20,7 +20,7 @@ typedef struct {
     bool no_hooks, allow_file_sources;
     bool help, prune, wait, dry_run, rerender, take_ownership;
     bool include_namespaces, include_crds, create_namespace;
-    bool ignore_not_found, all_namespaces, all, crds_only, allow_file_sources, multi_tenant;
+    bool ignore_not_found, all_namespaces, all, crds_only, multi_tenant;
 } Options;
 
 void options_free(Options *options);
