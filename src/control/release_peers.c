@@ -1,7 +1,6 @@
 /* A Release among the others: cluster waves, and objects that change hands. */
 #include "control/release.h"
 
-#include "control/tenants.h"
 #include "gate/order.h"
 #include "io/loop.h"
 
@@ -37,12 +36,6 @@ static bool uses_source(const Release *release, const Source *source)
            str_eq(release->source_key, source->tracked.key);
 }
 
-static bool changes_admission(const Release *release, const Source *source)
-{
-    AUTO_FREE char *namespace = xstrndup(release->tracked.key, strcspn(release->tracked.key, "/"));
-    return release->source_denied == reference_is_allowed(&source->tracked, namespace);
-}
-
 void releases_hear_source(const Source *source, bool news)
 {
     MAP_EACH (&source->tracked.controller->releases->objects, slot) {
@@ -52,7 +45,7 @@ void releases_hear_source(const Source *source, bool news)
         /* A failure may be one that the source's recovery mends. */
         if (news || release->source_failed)
             release_note_change(release);
-        else if (release_is_out_of_date(release) || changes_admission(release, source) ||
+        else if (release_is_out_of_date(release) ||
                  release->source_was_down != (source->failure != NULL))
             tracked_wake(&release->tracked);
     }

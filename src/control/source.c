@@ -33,13 +33,6 @@ SourceType source_type(const Source *source)
     return kind == &helm_registry_ops ? SOURCE_HELM : SOURCE_GIT;
 }
 
-bool source_allows(const Source *source, const char *namespace)
-{
-    AUTO_FREE char *own = xstrndup(source->tracked.key, strcspn(source->tracked.key, "/"));
-    return str_eq(own, namespace) || strlist_has(&source->allowed_namespaces, namespace) ||
-           strlist_has(&source->allowed_namespaces, "*");
-}
-
 uint64_t source_ask(Source *source)
 {
     /* Shared, so that a ticket from a source that was made again is not mistaken for a later one.

@@ -29,8 +29,6 @@ typedef struct {
 const KindOps *source_kind_named(const char *type);
 Source *source_find(const Controller *controller, const KindOps *kind, const char *key);
 SourceType source_type(const Source *source);
-/* Whether a Release in that namespace may use it: its own, or one of spec.allowedNamespaces. */
-bool source_allows(const Source *source, const char *namespace);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);

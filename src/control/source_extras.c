@@ -1,5 +1,6 @@
 #include "control/source_extras.h"
 
+#include "control/tenants.h"
 #include "manifest/render.h"
 #include "manifest/yaml.h"
 #include "source/address.h"
@@ -15,7 +16,7 @@ static const Source *values_source(const Tracked *release, const json_t *object,
         source_add_reader(source, release->key);
     bool is_own = str_eq(str_or(json_str(ref, "namespace"), namespace), namespace);
     if (release->controller->multi_tenant && !is_own &&
-        !(source && source_allows(source, namespace))) {
+        !(source && reference_is_allowed(&source->tracked, namespace))) {
         *refusal = gate_stop(REASON_SOURCE_FAILED,
                              "GitRepository %s does not exist, or does not list %s in its "
                              "spec.allowedNamespaces",
