@@ -160,6 +160,16 @@ static void long_lists_are_not_compared_for_ever(void **state)
     check_merge((void *[]){&(Case){"", spec, spec, "spec.volumes: the patches for one object"}});
 }
 
+static void a_custom_kind_gets_a_json_merge(void **state)
+{
+    (void)state;
+    expect(&(Case){"", "{containers: [{name: a}], b: {c: 1, d: 1}}", NULL,
+                   "{containers: [{name: b, e: null}], b: {d: 1}}"},
+           "apiVersion: a.io/v1, kind: Pod",
+           "{type: strategicMergePatch, target: {},"
+           " inline: [{spec: {containers: [{name: b, e: null}], b: {c: null}}}]}");
+}
+
 static void patches_are_described(void **state)
 {
     (void)state;
@@ -182,6 +192,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_lists_are_not_compared_for_ever),
+        cmocka_unit_test(a_custom_kind_gets_a_json_merge),
         cmocka_unit_test(patches_are_described),
     };
     return RUN_TABLE(operations, check_operations) + RUN_TABLE(merges, check_merge) +
