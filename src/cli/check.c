@@ -116,6 +116,9 @@ static bool read_required(Check *check, Err *err)
     if (!(str_eq(path, "-") ? stdin_read(NAME_LIST_MAX_BYTES, &text, err)
                             : file_read(path, NAME_LIST_MAX_BYTES, &text, err)))
         return err_input(err, "%s", err->text);
+    if (text.len == 0) /* as a failed export leaves it */
+        return err_input(err, "%s is empty; a list with no object needs a comment",
+                         list_name(check->options));
     name_list_read(&check->required, buf_text(&text), text.len);
     if (check->required.count == 0)
         log_warn("%s names no object", list_name(check->options));

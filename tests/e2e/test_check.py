@@ -213,6 +213,7 @@ def test_a_kustomization_is_built(check, tmp_path):
         ["-f", "-", "--against", ""],
         ["-f", "-", "--require", ""],
         ["-f", "-", "--require", "absent.txt"],
+        ["-f", "-", "--require", "/dev/null"],
     ],
     ids=" ".join,
 )
