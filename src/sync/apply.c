@@ -1,5 +1,5 @@
 /* Writing one object, and the few cases where server-side apply needs a hand. */
-#include "sync/remove.h"
+#include "sync/engine.h"
 
 #include "io/loop.h"
 #include "sync/fields.h"
@@ -7,7 +7,7 @@
 #define SCHEMA_LAG (5 * SECOND)
 enum { HTTP_CREATED = 201, HTTP_BAD_REQUEST = 400, REARRANGE_TRIES = 8 };
 
-static char *write_path(const Item *item, const char *name, bool dry_run)
+char *item_write_path(const Item *item, const char *name, bool dry_run)
 {
     char *path = resource_path(item->resource, item->id->namespace, name);
     path_add_query(&path, "fieldManager", FIELD_MANAGER);
@@ -15,16 +15,16 @@ static char *write_path(const Item *item, const char *name, bool dry_run)
     return path;
 }
 
-static bool made_by_this_run(const Sync *sync, const json_t *object)
+bool made_by_us_since(const json_t *object, Millis since)
 {
     Millis made_at;
     return time_parse(json_str(object, "metadata.creationTimestamp"), &made_at) &&
-           made_at + SECOND > sync_record(sync)->run.started_at && fields_only_ours(object);
+           made_at + SECOND > since && fields_only_ours(object);
 }
 
-/* Under a floor, only a create carries a count. The UID keeps an update from becoming a create if
+/* Only a create carries a kept count. The UID keeps an update from becoming a create if
  * the object goes meanwhile. */
-static char *floored_body(Sync *sync, const Item *item, Err *err)
+static char *counted_body(Sync *sync, const Item *item, const Entry *entry, Err *err)
 {
     AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *live = NULL;
@@ -34,24 +34,26 @@ static char *floored_body(Sync *sync, const Item *item, Err *err)
     if (live)
         json_set_text(json_at(body, "metadata"), "uid", json_str(live, "metadata.uid"));
     else
-        json_object_set_new(
-            json_ensure(body, "spec"), "replicas",
-            json_integer(replicas_to_create(item, record_find(sync_record(sync), item->id))));
+        json_object_set_new(json_ensure(body, "spec"), "replicas",
+                            json_integer(replicas_to_create(item, entry)));
     return body_text(body);
 }
 
 static json_t *send_apply(Sync *sync, const Item *item, bool dry_run, bool *created, Err *err)
 {
-    AUTO_FREE char *floored = item->floored ? floored_body(sync, item, err) : NULL;
-    if (item->floored && !floored)
+    const Entry *entry = record_find(sync_record(sync), item->id);
+    bool has_count =
+        item->floored || (item->keeps_count && entry && entry->replicas != REPLICAS_UNKNOWN);
+    AUTO_FREE char *counted = has_count ? counted_body(sync, item, entry, err) : NULL;
+    if (has_count && !counted)
         return NULL;
-    AUTO_FREE char *path = write_path(item, item->id->name, dry_run);
+    AUTO_FREE char *path = item_write_path(item, item->id->name, dry_run);
     path_add_query(&path, "force", "true");
-    bool whole = dry_run || item->floored || (item->track && track_reads_status(item->track));
+    bool whole = dry_run || item->keeps_count || (item->track && track_reads_status(item->track));
     bool repeated = false, was_absent = !item_live(item);
     KubeRequest request = {.method = "PATCH",
                            .path = path,
-                           .body_text = floored ? floored : item->body,
+                           .body_text = counted ? counted : item->body,
                            .content_type = CONTENT_APPLY,
                            .accept = whole ? NULL : ACCEPT_METADATA,
                            .redactor = &sync->redactor,
@@ -62,13 +64,14 @@ static json_t *send_apply(Sync *sync, const Item *item, bool dry_run, bool *crea
     json_t *result = json_parse(reply.body.data, reply.body.len, err);
     /* The try that made it may have lost its reply. */
     *created |=
-        reply.status == HTTP_CREATED || (repeated && was_absent && made_by_this_run(sync, result));
+        reply.status == HTTP_CREATED ||
+        (repeated && was_absent && made_by_us_since(result, sync_record(sync)->run.started_at));
     return result;
 }
 
 static bool send_patch(Sync *sync, const Item *item, const json_t *patch, Err *err)
 {
-    AUTO_FREE char *path = write_path(item, item->id->name, false);
+    AUTO_FREE char *path = item_write_path(item, item->id->name, false);
     KubeRequest request = {.method = "PATCH",
                            .path = path,
                            .body = patch,
@@ -154,51 +157,6 @@ static json_t *apply_past_schema_lag(Sync *sync, const Item *item, bool *created
     }
 }
 
-static bool is_about_immutable(const Err *refusal)
-{
-    static const char *const signs[] = {"immutable", "may not change", "cannot change",
-                                        "may not be changed", "Forbidden: updates to"};
-    for (size_t i = 0; i < COUNT(signs); i++)
-        if (refusal->status == HTTP_UNPROCESSABLE && str_contains(refusal->text, signs[i]))
-            return true;
-    return false;
-}
-
-/* Succeeds if the refusal in *err calls for a replacement, and the new object would be accepted:
- * the server validates a create before it finds that the name is taken. */
-static bool may_replace(Sync *sync, const Item *item, Err *err)
-{
-    if (!is_about_immutable(err))
-        return false;
-    if (!item->may_replace) {
-        message_format(err->text,
-                       "%s (annotate it " ANNOTATION_REPLACE
-                       ": \"true\" to have it deleted and made again)",
-                       err->text);
-        return false;
-    }
-    AUTO_FREE char *path = write_path(item, NULL, true);
-    path_add_query(&path, "fieldValidation", "Strict");
-    KubeRequest request = {.method = "POST", .path = path, .body_text = item->body};
-    return kube_do(sync_kube(sync), &request, err) || err->status == HTTP_CONFLICT;
-}
-
-static bool delete_for_replacement(Sync *sync, Entry *entry, const char *refusal, Err *err)
-{
-    if (entry->adopted)
-        return err_input(
-            err, "%s, but convoy did not create it, so it does not replace it; delete it yourself",
-            refusal);
-    Removal removal = {.entry = entry};
-    bool ok = removal_inspect(sync, &removal, err) && removal_delete(sync, &removal, err);
-    if (ok && removal.fate == FATE_TERMINATING)
-        ok = err_set(err, "it is being replaced, and the old one is not gone yet");
-    else if (ok && removal.fate != FATE_GONE)
-        ok = err_input(err, "%s, but it is not replaced: %s", refusal, removal.note);
-    removal_clear(&removal);
-    return ok;
-}
-
 /* After a 422, which is in *err. True if the cause is out of the way. */
 static bool clear_the_way(Sync *sync, const Item *item, Entry *entry, Err *err)
 {
@@ -214,15 +172,17 @@ static bool clear_the_way(Sync *sync, const Item *item, Entry *entry, Err *err)
         return send_patch(sync, item, patch, err) &&
                rearrange_fields(sync, item, entry, NULL, &changed, err);
     *err = refusal;
-    return may_replace(sync, item, err) && delete_for_replacement(sync, entry, refusal.text, err);
+    return replace_old_object(sync, item, false, err);
 }
 
 static json_t *write_object(Sync *sync, const Item *item, Entry *entry, bool *created, Err *err)
 {
     const LiveObject *live = item_live(item);
     bool changed = false;
-    /* An object that has lost our label is not in view, and may own its count all the same. */
-    bool may_own_count = live ? live->owns_replicas : entry->uid && item->phase == PHASE_WORKLOAD;
+    /* Our view may lag behind another process's write, and lacks what has lost our label. */
+    bool in_view = live && digest_eq(&live->fields, &entry->fields);
+    bool may_own_count =
+        (live && live->owns_replicas) || (!in_view && entry->uid && item->phase == PHASE_WORKLOAD);
     if ((may_own_count || item->floored) && !item->has_replicas &&
         !rearrange_fields(sync, item, entry, NULL, &changed, err))
         return NULL;
@@ -259,8 +219,9 @@ bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Er
                               ", by which convoy watches it");
     entry->hash = item->hash;
     entry->fields = fields_fingerprint(object);
-    entry->replicas = item->floored ? (int32_t)json_int(object, "spec.replicas", REPLICAS_UNKNOWN)
-                                    : REPLICAS_UNKNOWN;
+    entry->replicas = item->keeps_count
+                          ? (int32_t)json_int(object, "spec.replicas", REPLICAS_UNKNOWN)
+                          : REPLICAS_UNKNOWN;
     item->repairing = false;
     item->written_at = clock_steady();
     if (item->track)
@@ -293,7 +254,7 @@ bool apply_item(Sync *sync, Item *item, Err *err)
         return blame(item, err);
     if (!read_as_watched(sync, item, &result, err))
         return blame(item, err);
-    created |= half_done && made_by_this_run(sync, result);
+    created |= half_done && made_by_us_since(result, sync_record(sync)->run.started_at);
     ChangeType type = item->repairing                                        ? CHANGE_REPAIRED
                       : created                                              ? CHANGE_CREATED
                       : str_eq(entry->uid, json_str(result, "metadata.uid")) ? CHANGE_UPDATED
@@ -314,7 +275,7 @@ json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err)
     Err ignored;
     if (!patch && err->status == HTTP_UNPROCESSABLE)
         find_emptying_patch(sync, item, &patch, &ignored);
-    if (patch || (*replaces = may_replace(sync, item, err)))
+    if (patch || (*replaces = replace_old_object(sync, item, true, err)))
         return item_object(item);
     blame(item, err);
     return NULL;

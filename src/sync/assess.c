@@ -93,9 +93,10 @@ static Millis schedule_explanation(Sync *sync, Item *item, bool final)
     }
     if (sync->explaining)
         return NEVER;
-    if (now < item->explanation->due)
+    if (now < item->explanation->due && (!final || item->explanation->of_final))
         return item->explanation->due;
     task_stop(&sync->explainer); /* it has ended, so this does not wait */
+    item->explanation->began_final = final;
     sync->explaining = item;
     sync->explainer = task_start(explain_in_background, sync);
     return NEVER;
@@ -126,7 +127,7 @@ SyncHealth span_health(Sync *sync, Span span)
     if (can_explain(sync, worst) && live_is_watching(sync->inventory->target->live)) {
         result.look_again = schedule_explanation(sync, worst, result.worst.final);
         /* Those who give up on a final verdict should have its cause to show. */
-        result.worst.final = result.worst.final && worst->explanation->lookups > 0;
+        result.worst.final = result.worst.final && worst->explanation->of_final;
     }
     size_t others = result.total - result.healthy - 1;
     char more[48] = "";

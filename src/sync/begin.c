@@ -54,6 +54,13 @@ static bool has_delete_hooks(const Sync *sync)
     return false;
 }
 
+bool would_only_repair(const Sync *sync)
+{
+    const Run *last = &sync_record(sync)->run;
+    return sync->policy.one_shot && sync->kind == RUN_SYNC && sync_matches_record(sync) &&
+           (last->applied_at || last->repairs_only);
+}
+
 static void start_run(Sync *sync)
 {
     Record *record = sync_record(sync);
@@ -65,6 +72,7 @@ static void start_run(Sync *sync)
                .revision = xstrdup(sync->revision),
                .assessed = sync->policy.health && !sync->policy.skip_final_health,
                .has_delete_hooks = removal ? record->run.has_delete_hooks : has_delete_hooks(sync),
+               .repairs_only = would_only_repair(sync),
                .started_at = now,
                .tried_at = now,
                .wave_count = sync->wave_count};

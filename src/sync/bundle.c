@@ -20,6 +20,15 @@ void bundle_encode(const Bundle *bundle, Buf *out)
     AUTO_JSON json_t *head =
         json_pack("{s:i,s:s,s:O*,s:O*}", "version", BUNDLE_VERSION, "namespace", bundle->namespace,
                   "mutations", bundle->mutations, "lifecycle", bundle->lifecycle);
+    AUTO_JSON json_t *masked = json_array();
+    for (size_t i = 0; i < bundle->secrets.values.count; i++) {
+        const char *value = bundle->secrets.values.items[i];
+        AUTO_BUF Buf encoded = {0};
+        base64_encode(value, strlen(value), &encoded);
+        json_array_append_new(masked, json_string(buf_text(&encoded)));
+    }
+    if (json_array_size(masked))
+        json_object_set(head, "masked", masked);
     json_write(head, &text);
     for (size_t i = 0; i < bundle->render.count; i++) {
         const RenderedObject *object = &bundle->render.objects[i];
@@ -64,6 +73,13 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
     out->namespace = xstrdup(json_text(head, "namespace"));
     out->mutations = json_incref(json_at(head, "mutations"));
     out->lifecycle = json_incref(json_at(head, "lifecycle"));
+    const json_t *masked = json_at(head, "masked");
+    for (size_t i = 0; i < json_array_size(masked); i++) {
+        AUTO_BUF Buf value = {0};
+        base64_decode(str_or(json_string_value(json_array_get(masked, i)), ""), &value);
+        if (value.len)
+            strlist_add(&out->secrets.values, buf_text(&value));
+    }
     while (len > 0)
         if (!read_object(&text, &len, &out->render, err))
             return false;

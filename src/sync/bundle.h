@@ -10,7 +10,7 @@ typedef struct {
     json_t *lifecycle; /* a Release's hooks, or NULL */
     char *namespace;   /* for objects that name none */
     char *revision;    /* for people */
-    Redactor secrets;  /* values from Secrets that went into the render; never stored */
+    Redactor secrets;  /* values from Secrets that went into the render */
 } Bundle;
 
 void bundle_free(Bundle *bundle);

@@ -100,6 +100,8 @@ static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrL
     bool early = !user || user->is_hook;
     if (rendered && (item_live(rendered) || (!early && rendered->rule.number <= user->rule.number)))
         return gate_go();
+    if (user && hooks_include(sync, id))
+        return gate_go();
     AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, name);
     AUTO_JSON json_t *found = NULL;
     Err err;

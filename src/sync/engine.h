@@ -12,6 +12,8 @@ typedef struct {
     char *text;
     uint64_t excused_version; /* at this version it only waits for its first consumer */
     unsigned lookups;
+    bool began_final, of_final; /* the last lookup to begin, and to end, was of a final verdict */
+    bool has_log;
     Millis due;
 } Explanation;
 
@@ -33,6 +35,7 @@ typedef struct Item {
     int32_t floor, first_replicas; /* if floored */
     uint64_t autoscaler_checked;   /* the version at which `autoscaled` was found */
     bool floored, autoscaled;
+    bool keeps_count; /* if it is made again, it gets the replicas that it last had */
     bool is_hook, shared_crd, expires, may_replace, has_replicas;
     bool borrowed;  /* a shared CRD that another Release looks after */
     bool repairing; /* its next write corrects drift */
@@ -89,7 +92,7 @@ struct Sync {
     Map unseen; /* while the guards look: LiveObjects of strays that no track holds */
     Map spared; /* keys of the orphans that were looked at and kept */
 
-    bool has_floors, restart, begun, overtaken, previewing;
+    bool keeps_counts, restart, begun, overtaken, previewing;
     bool failure_settled; /* the run has failed, and its hooks for that are done */
     unsigned failures;
     Gate *failure; /* the answer until its look_again, after a write was refused */
@@ -113,13 +116,17 @@ bool sync_matches_record(const Sync *sync);
 bool sync_has_health_gate(const Sync *sync);
 
 World sync_world(const Sync *sync);
+
+/* item.c */
+/* An object as the body of an apply. The caller frees it. */
+char *body_text(const json_t *object);
+/* Gives the item its body and hash. */
+void item_seal(Item *item, const json_t *object, const char *place);
 void item_clear(Item *item);
 /* Its body as a tree. */
 json_t *item_object(const Item *item);
 
 /* prepare.c */
-/* An object as the body of an apply. The caller frees it. */
-char *body_text(const json_t *object);
 bool prepare_delete_hooks(Sync *sync, Err *err);
 
 /* observe.c */
@@ -144,12 +151,21 @@ Gate check_before_begin(Sync *sync, StrList *missing);
 bool is_stray(const Sync *sync, const Entry *entry);
 
 /* apply.c */
+/* name is NULL for a POST. The caller frees it. */
+char *item_write_path(const Item *item, const char *name, bool dry_run);
+/* For a write whose reply was lost: whether it created object. */
+bool made_by_us_since(const json_t *object, Millis since);
 /* Writes the item and notes the result in its entry, which must exist. */
 bool apply_item(Sync *sync, Item *item, Err *err);
 /* Notes that object is the result of writing the item. */
 bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err);
 /* The object as the server would store it. *replaces is set if that takes a replacement. */
 json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err);
+
+/* replace.c */
+/* *err holds the server's refusal of the item. Succeeds if that calls for a replacement, the new
+ * object would be accepted, and the old one is gone or, in a dry run, could go. */
+bool replace_old_object(Sync *sync, const Item *item, bool dry_run, Err *err);
 
 /* replicas.c */
 /* Notes the counts that are live, and finds out who scales those that are under their floor. */
@@ -163,6 +179,8 @@ bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err);
 /* begin.c */
 /* A command that finds its own render complete and untouched has nothing to begin. */
 bool nothing_to_begin(Sync *sync);
+/* Whether a command has nothing to do but correct drift in its own render. */
+bool would_only_repair(const Sync *sync);
 Gate begin_run(Sync *sync);
 /* Has the record name our bundle, unless it holds one that gives the same objects. */
 void name_bundle(Sync *sync);

@@ -95,15 +95,32 @@ static void add_log(Sync *sync, const char *namespace, const Redactor *given, Ca
     cause_add_log(cause, masked);
 }
 
+static void drop_termination_messages(json_t *status)
+{
+    const char *key;
+    size_t i;
+    json_t *member;
+    json_object_del(json_at(status, "terminated"), "message");
+    json_object_foreach (status, key, member)
+        drop_termination_messages(member);
+    json_array_foreach (status, i, member)
+        drop_termination_messages(member);
+}
+
 static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *cause)
 {
     Kube *kube = sync_kube(sync);
     AUTO_JSON json_t *pods = pods_of(kube, id, object);
     if (pods && cause_from_pods(pods, cause)) {
         Redactor given = {0};
-        if (cause->log_pod &&
-            learn_secrets_of(kube, json_find(pods, "metadata.name", cause->log_pod), &given))
+        const json_t *pod =
+            cause->log_pod ? json_find(pods, "metadata.name", cause->log_pod) : NULL;
+        if (pod && learn_secrets_of(kube, pod, &given)) {
             add_log(sync, id->namespace, &given, cause);
+        } else if (pod) {
+            drop_termination_messages(json_at(pod, "status"));
+            cause_from_pods(pods, cause);
+        }
         redactor_apply(&given, cause->text); /* a termination message is the Pod's own words too */
         redactor_free(&given);
         return true;
@@ -139,12 +156,18 @@ void explain_item(Sync *sync, Item *item)
                    waits_for_consumer(sync_kube(sync), object);
     Cause cause = {0};
     bool found = object && !excused && find_cause(sync, id, object, &cause);
+    bool has_log = found && cause.log_pod;
 
     /* It is gone if the item turned healthy or was written meanwhile. */
     Explanation *explanation = item->explanation;
     if (!explanation)
         return;
-    str_assign(&explanation->text, found ? cause.text : NULL);
+    /* A Job that restarts its containers deletes their Pods when it gives up. */
+    if (has_log || !explanation->has_log || !object_id_is(id, "batch", "Job")) {
+        str_assign(&explanation->text, found ? cause.text : NULL);
+        explanation->has_log = has_log;
+    }
+    explanation->of_final = explanation->began_final;
     explanation->excused_version = excused ? object_version(object) : 0;
     Millis longest = sync->policy.one_shot ? 2 * SECOND : 20 * SECOND;
     explanation->due =

@@ -2,7 +2,6 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
-#include "sync/fields.h"
 #include "sync/remove.h"
 
 /* A Job's name becomes a label value. */
@@ -83,7 +82,7 @@ static Gate make_room(Sync *sync, const Item *item, Entry *entry, const json_t *
     return gate;
 }
 
-static Gate create(Sync *sync, const Hook *hook, Item *item, const char *token)
+static Gate create(Sync *sync, const Hook *hook, Item *item, const HookRecord *record)
 {
     Gate gate = check_ownership(sync, (Span){item, 1});
     if (gate.answer != GATE_GO)
@@ -93,13 +92,17 @@ static Gate create(Sync *sync, const Hook *hook, Item *item, const char *token)
     AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *existing = NULL;
     Err err;
-    if (!sync_lock(sync, &err) || !kube_get(sync_kube(sync), path, NULL, &existing, &err))
+    if (!sync_lock(sync, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    if (!kube_get(sync_kube(sync), path, NULL, &existing, &err))
         return sync_failed(sync, REASON_APPLY_FAILED, &err);
     /* We made it, and were stopped before we could note that. */
-    if (str_eq(json_annotation(existing, ANNOTATION_HOOK_RUN), token))
-        return item_written(sync, item, existing, hook_runs(hook), &err)
+    if (str_eq(json_annotation(existing, ANNOTATION_HOOK_RUN), record->token)) {
+        bool created = hook_runs(hook) || made_by_us_since(existing, record->started_at);
+        return item_written(sync, item, existing, created, &err)
                    ? gate
                    : sync_failed(sync, REASON_APPLY_FAILED, &err);
+    }
     if (existing && hook_runs(hook) &&
         (gate = make_room(sync, item, entry, existing)).answer != GATE_GO)
         return gate;
@@ -139,7 +142,7 @@ Gate hook_drive(Sync *sync, const Hook *hook, HookRecord *record)
     if (!observe_span(sync, (Span){item, 1}, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     if (record->state == HOOK_INTENDED) {
-        Gate gate = create(sync, hook, item, record->token);
+        Gate gate = create(sync, hook, item, record);
         if (gate.answer != GATE_GO)
             return gate;
         record->state = HOOK_RUNNING;

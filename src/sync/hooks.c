@@ -52,7 +52,11 @@ static Gate may_start(Sync *sync, const Hook *hook, const Group *group)
     bool beside = group->point == HOOK_SYNC && hook->rule.weight == group->from;
     if (hook->rule.needs_health && sync->policy.health && !beside) {
         SyncHealth health = span_health(sync, group->before);
-        if (health.healthy < health.total)
+        if (sync->policy.one_shot && health.worst.health == HEALTH_DEGRADED && health.worst.final)
+            return gate_stop(REASON_WAVE_FAILED, "the %s hook %s is not run: %s",
+                             hook_point_name(group->point), object_name(hook->item.id).text,
+                             health.worst.message);
+        if (health.worst.health > HEALTH_SUSPENDED)
             return gate_wait(REASON_WAITING_FOR_WAVE_HEALTH, health.look_again,
                              "the %s hook %s waits for health: %s", hook_point_name(group->point),
                              object_name(hook->item.id).text, health.worst.message);
@@ -105,7 +109,9 @@ static Gate run_hook(Sync *sync, const Hook *hook, const Group *group)
         Gate outcome = hook_drive(sync, hook, record);
         bool refused = str_eq(outcome.reason, REASON_APPLY_FAILED) ||
                        str_eq(outcome.reason, REASON_HOOK_FAILED);
-        if (outcome.answer == GATE_WAIT || (outcome.answer == GATE_STOP && !refused))
+        /* A create that was cut short says nothing about the hook, which may be running. */
+        if (outcome.answer == GATE_WAIT ||
+            (outcome.answer == GATE_STOP && (!refused || task_cancelled())))
             return outcome;
         note_outcome(sync, hook, record, &outcome);
     }
@@ -136,7 +142,7 @@ static bool clean_up(Sync *sync, const Group *group, Err *err)
 static Gate run_group(Sync *sync, const Group *group)
 {
     Gate gate = gate_go();
-    if (sync->policy.skip_hooks)
+    if (sync->policy.skip_hooks || sync_record(sync)->run.repairs_only)
         return gate;
     for (size_t i = 0; i < sync->hook_count && gate.answer == GATE_GO; i++)
         if (is_in_group(sync, &sync->hooks[i], group))

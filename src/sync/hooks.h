@@ -15,6 +15,11 @@ void hooks_prepare_retry(Sync *sync);
 /* Whether the object belongs to a hook of this Sync. */
 bool hooks_include(const Sync *sync, const ObjectId *id);
 
+/* hook_list.c */
+/* Takes over item, which has no body yet. */
+void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place);
+void hooks_sort(Sync *sync);
+
 /* hook_object.c */
 /* False for what only has to exist, such as a Job's account. */
 bool hook_runs(const Hook *hook);

@@ -37,7 +37,7 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
     if (track || !resource)
         return track;
     /* The controller's policy may change under a running track. */
-    bool with_status = !sync->policy.one_shot || object_id_is_crd(id) || sync->has_floors ||
+    bool with_status = !sync->policy.one_shot || object_id_is_crd(id) || sync->keeps_counts ||
                        sync->hook_count > 0 || sync->purpose == SYNC_REMOVE ||
                        (sync->policy.health && !sync->policy.skip_final_health) ||
                        sync_has_health_gate(sync);

@@ -1,5 +1,5 @@
 /* From a bundle to a Sync: mutate, validate and order. Nothing here writes. */
-#include "sync/engine.h"
+#include "sync/hooks.h"
 
 #include "io/loop.h"
 #include "manifest/floor.h"
@@ -65,29 +65,6 @@ static const Resource *resolve_kind(Preparation *preparation, const json_t *obje
     return NULL;
 }
 
-/* The server reads an apply as YAML, which forbids or folds these where JSON allows them raw. */
-char *body_text(const json_t *object)
-{
-    AUTO_FREE char *json = json_to_text(object);
-    Buf text = {0};
-    const unsigned char *at = (const unsigned char *)json;
-    for (;;) {
-        size_t len = strcspn((const char *)at, "\x7f\xc2\xe2\xef");
-        buf_add(&text, at, len);
-        at += len;
-        if (!*at)
-            return buf_take(&text);
-        len = *at == 0x7f ? 1 : *at == 0xc2 ? 2 : 3;
-        unsigned code =
-            len < 3 ? at[len - 1] : (at[0] & 15U) << 12 | (at[1] & 63U) << 6 | (at[2] & 63U);
-        if (code < 0xa0 || code == 0x2028 || code == 0x2029 || code == 0xfeff || code >= 0xfffe)
-            buf_addf(&text, "\\u%04x", code);
-        else
-            buf_add(&text, at, len);
-        at += len;
-    }
-}
-
 /* Mutates and checks object, marks it as ours, and fills in all of *item but its body. */
 static bool read_item(Preparation *preparation, json_t *object, Item *item, Err *err)
 {
@@ -111,10 +88,9 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Err 
     redactor_add_object(&sync->redactor, object);
 
     item->floored = object_has_floor(object);
-    item->first_replicas = (int32_t)json_int(object, "spec.replicas", 0);
+    item->first_replicas = (int32_t)json_int(object, "spec.replicas", 1);
     if (item->floored)
         json_object_del(json_at(object, "spec"), "replicas");
-    sync->has_floors |= item->floored;
     item->id = object_id_new(
         resource->group, resource->kind, namespace,
         str_or(json_str(object, "metadata.name"), json_text(object, "metadata.generateName")));
@@ -124,32 +100,9 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Err 
         object_is(object, "batch", "Job") && json_at(object, "spec.ttlSecondsAfterFinished");
     item->may_replace = object_may_replace(object);
     item->has_replicas = json_at(object, "spec.replicas") != NULL;
+    item->keeps_count = item->floored || (item->may_replace && !item->has_replicas);
+    sync->keeps_counts |= item->keeps_count;
     return true;
-}
-
-static void seal(Item *item, const json_t *object, const char *place)
-{
-    item->place = xstrdup(place);
-    item->body = body_text(object);
-    item->hash = digest_of_text(item->body);
-}
-
-static void add_hook(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place)
-{
-    Hook *hook = ARRAY_PUSH(sync->hooks, sync->hook_count);
-    *hook = (Hook){item, *rule, !json_str(object, "metadata.name"),
-                   item.expires ? json_int(object, "spec.ttlSecondsAfterFinished", -1) : -1};
-    hook->item.is_hook = true;
-    hook->item.expires = false;
-    if (item.expires)
-        json_object_del(json_at(object, "spec"), "ttlSecondsAfterFinished");
-    seal(&hook->item, object, place);
-    /* A lifecycle hook's settings are not in its body. */
-    AUTO_BUF Buf settings = {0};
-    buf_add(&settings, rule->occasions, sizeof rule->occasions);
-    buf_addf(&settings, "%d %lld %d%d%d", rule->weight, (long long)rule->timeout, rule->may_fail,
-             rule->delete_on_success, rule->delete_on_failure);
-    digest_add(&hook->item.hash, settings.data, settings.len);
 }
 
 static bool runs_at_deletion(const HookRule *rule)
@@ -175,9 +128,9 @@ static bool add_item(Preparation *preparation, json_t *object, size_t position, 
     if (!ok || kind == HOOK_SKIP) {
         item_clear(&item);
     } else if (kind == HOOK_LIFECYCLE) {
-        add_hook(sync, item, object, &rule, rendered->place);
+        hooks_add(sync, item, object, &rule, rendered->place);
     } else {
-        seal(&item, object, rendered->place);
+        item_seal(&item, object, rendered->place);
         *ARRAY_PUSH(sync->all.items, sync->all.count) = item;
     }
     return ok;
@@ -201,24 +154,8 @@ static bool add_lifecycle_hook(void *context, json_t *owned, const HookRule *rul
         return err_wrap(err, "%s", place);
     if (generated)
         json_object_del(json_at(object, "metadata"), "name");
-    add_hook(sync, item, object, rule, place);
+    hooks_add(sync, item, object, rule, place);
     return true;
-}
-
-static int compare_hooks(const void *left, const void *right)
-{
-    const Hook *a = left, *b = right;
-    if (a->rule.weight != b->rule.weight)
-        return a->rule.weight < b->rule.weight ? -1 : 1;
-    if (a->item.phase != b->item.phase)
-        return a->item.phase < b->item.phase ? -1 : 1;
-    /* Helm and Argo CD go by name, and a lifecycle by its list. */
-    bool listed = str_starts(a->item.place, "lifecycle."),
-         other_listed = str_starts(b->item.place, "lifecycle.");
-    int by_name =
-        listed || other_listed ? listed - other_listed : strcmp(a->item.id->name, b->item.id->name);
-    return by_name ? by_name
-                   : (a->item.position > b->item.position) - (a->item.position < b->item.position);
 }
 
 /* CRDs are read first, because they say what the other kinds are. */
@@ -312,6 +249,8 @@ static void warn_of_idle_mutations(const Preparation *preparation)
 
 static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
 {
+    for (size_t i = 0; i < bundle->secrets.values.count; i++)
+        strlist_add(&sync->redactor.values, bundle->secrets.values.items[i]);
     Discovery *discovery = sync->inventory->target->discovery;
     if (!mutations_check(bundle->mutations, err) ||
         !discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
@@ -324,8 +263,7 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
               lifecycle_each(bundle->lifecycle, sync->inventory->name, add_lifecycle_hook,
                              &preparation, err);
     map_free(&preparation.rendered_kinds);
-    if (sync->hooks)
-        qsort(sync->hooks, sync->hook_count, sizeof *sync->hooks, compare_hooks);
+    hooks_sort(sync);
     if (ok && sync->purpose == SYNC_APPLY)
         warn_of_idle_mutations(&preparation);
     return ok;
@@ -372,8 +310,6 @@ Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, c
     sync->unstored = NEW(Bundle);
     *sync->unstored = *bundle;
     *bundle = (Bundle){0};
-    sync->redactor = sync->unstored->secrets;
-    sync->unstored->secrets = (Redactor){0};
     if (prepare(sync, sync->unstored, err))
         return sync;
     redactor_apply(&sync->redactor, err->text);

@@ -77,6 +77,21 @@ static void mask_changes(const Sync *sync, json_t *changes)
     }
 }
 
+/* A dry run allocates nothing, so the addresses and ports in its answer are made up. */
+static void drop_placeholders(const Item *item, json_t *service)
+{
+    static const char *const allocated[] = {"clusterIP", "clusterIPs", "healthCheckNodePort"};
+    AUTO_JSON json_t *desired = item_object(item);
+    const json_t *wanted = json_at(desired, "spec");
+    json_t *spec = json_at(service, "spec");
+    for (size_t i = 0; i < COUNT(allocated); i++)
+        if (!json_at(wanted, allocated[i]))
+            json_object_del(spec, allocated[i]);
+    for (size_t i = 0; i < json_array_size(json_at(spec, "ports")); i++)
+        if (!json_at(json_array_get(json_at(wanted, "ports"), i), "nodePort"))
+            json_object_del(json_array_get(json_at(spec, "ports"), i), "nodePort");
+}
+
 static void describe_write(Sync *sync, const Item *item, json_t *change, json_t *before,
                            json_t *after)
 {
@@ -85,6 +100,8 @@ static void describe_write(Sync *sync, const Item *item, json_t *change, json_t 
     if (!item->has_replicas && count != REPLICAS_UNKNOWN && json_at(after, "spec"))
         json_object_set_new(json_at(after, "spec"), "replicas",
                             json_integer(item->autoscaled ? count : MAX(count, item->floor)));
+    if (!before && object_id_is(item->id, "", "Service"))
+        drop_placeholders(item, after);
     redactor_add_object(&sync->redactor, before);
     drop_bookkeeping(before);
     drop_bookkeeping(after);
@@ -172,7 +189,7 @@ static void add_hooks(Sync *sync, json_t *changes)
                         : record->installed    ? ON_UPGRADE
                                                : ON_INSTALL;
     bool removal = sync->purpose == SYNC_REMOVE;
-    if (sync->policy.skip_hooks || (!removal && nothing_to_begin(sync)))
+    if (sync->policy.skip_hooks || would_only_repair(sync))
         return;
     for (HookPoint point = 0; point < HOOK_POINTS; point++) {
         for (size_t i = 0; i < sync->hook_count && point != HOOK_SYNC_FAILED &&

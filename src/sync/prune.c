@@ -47,8 +47,9 @@ static void forget_lost_orphans(Sync *sync)
     MAP_EACH (&sync_record(sync)->entries, slot) {
         Entry *entry = slot->value;
         if (entry->orphaned && plan_for(sync, entry) == STRAY_RETURN) {
-            sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave,
-                      "the failed sync did not create it");
+            if (entry->uid)
+                sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave,
+                          "the failed sync did not create it");
             forget(sync, entry);
             continue;
         }

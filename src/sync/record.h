@@ -15,7 +15,7 @@ typedef struct {
     Digest fields; /* the fingerprint that the apply left */
     int32_t wave;
     Phase phase;
-    int32_t replicas; /* as last seen, for a workload with a floor */
+    int32_t replicas; /* as last seen, if it has a floor or may be replaced */
     uint32_t since;   /* the number of the run that created or adopted it */
     bool adopted;
     bool orphaned; /* no longer rendered */
@@ -67,6 +67,7 @@ typedef struct {
     bool bundle_stored; /* false: it was about to be written, and may be missing */
     bool assessed;      /* it counts as good only once it has been healthy */
     bool has_delete_hooks, mass_prune_allowed;
+    bool repairs_only;   /* a command that found its render applied, and so runs no hooks */
     uint32_t undo_after; /* a rollback deletes what later runs than this created */
     Millis started_at, applied_at, healthy_at;
 

@@ -92,6 +92,7 @@ static const Member run_members[] = {
     MEMBER(Run, "assessed", assessed, AS_FLAG),
     MEMBER(Run, "hasDeleteHooks", has_delete_hooks, AS_FLAG),
     MEMBER(Run, "massPruneAllowed", mass_prune_allowed, AS_FLAG),
+    MEMBER(Run, "repairsOnly", repairs_only, AS_FLAG),
     MEMBER(Run, "undoAfter", undo_after, AS_INT32),
     MEMBER(Run, "startedAt", started_at, AS_TIME),
     MEMBER(Run, "appliedAt", applied_at, AS_TIME),

@@ -66,7 +66,10 @@ bool item_is_under_floor(const Item *item, const LiveObject *live)
 
 void replicas_note(Sync *sync, Entry *entry, const LiveObject *live)
 {
-    if (!live->floored || live->replicas == REPLICAS_UNKNOWN || live->replicas == entry->replicas ||
+    /* The floor may come with the very render that replaces the workload. */
+    const Item *item = map_get(&sync->items_by_key, entry->id->key);
+    bool kept = live->floored || (item && item->keeps_count);
+    if (!kept || live->replicas == REPLICAS_UNKNOWN || live->replicas == entry->replicas ||
         !str_eq(live->uid, entry->uid))
         return;
     entry->replicas = live->replicas;
@@ -77,7 +80,7 @@ bool replicas_observe(Sync *sync, Err *err)
 {
     for (size_t i = 0; i < sync->all.count; i++) {
         Item *item = &sync->all.items[i];
-        const LiveObject *live = item->floored ? item_live(item) : NULL;
+        const LiveObject *live = item->keeps_count ? item_live(item) : NULL;
         Entry *entry = live ? record_find(sync_record(sync), item->id) : NULL;
         if (entry)
             replicas_note(sync, entry, live);

@@ -48,20 +48,6 @@ Sync *sync_new_observer(Inventory *inventory, const SyncHost *host)
     return sync_alloc(SYNC_OBSERVE, inventory, &(SyncPolicy){.health = true}, host);
 }
 
-void item_clear(Item *item)
-{
-    free(item->id);
-    free(item->body);
-    free(item->place);
-    explanation_free(item->explanation);
-}
-
-json_t *item_object(const Item *item)
-{
-    Err err;
-    return json_parse(item->body, strlen(item->body), &err);
-}
-
 void sync_free(Sync *sync)
 {
     if (!sync)
