@@ -22,7 +22,8 @@ typedef struct {
     bool no_hooks;
     bool help, prune, wait, dry_run, rerender, take_ownership;
     bool include_namespaces, include_crds, create_namespace;
-    bool ignore_not_found, all_namespaces, all, crds_only, allow_file_sources, multi_tenant, allow_kubeconfig_exec;
+    bool ignore_not_found, all_namespaces, all, crds_only, allow_file_sources, multi_tenant,
+        allow_kubeconfig_exec;
 } Options;
 
 void options_free(Options *options);
