@@ -84,7 +84,8 @@ Gate window_gate(const Schedules *schedules, Millis reserve, bool ignore_windows
         if (end >= start + reserve)
             return start == now ? gate_go() : wait_for_opening(&search, start, reserve, now);
         longest = MAX(longest, end - start);
-        start = search_opening(&search, end);
+        /* A stretch that could not be followed to its end is where to look again. */
+        start = search_opening(&search, search.steps_left <= 0 && start > now ? start : end);
     }
     return stop_without_opening(&search, reserve, longest);
 }
