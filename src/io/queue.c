@@ -7,9 +7,9 @@
 struct Queue {
     JobFn *run;
     TAILQ_HEAD(, Job) waiting;
-    Signal filled;
-    Task **workers;
-    size_t worker_count;
+    Task **workers; /* also those that have ended, until the next is hired */
+    size_t worker_count, most_workers;
+    size_t free_workers; /* hired, and not in a job */
 };
 
 Queue *queue_new(JobFn *run)
@@ -20,13 +20,36 @@ Queue *queue_new(JobFn *run)
     return queue;
 }
 
+static void work(void *context);
+
+/* One at a time, and only when all others are in a job: quick jobs need no crowd, and slow ones
+ * keep nobody waiting. */
+static void hire_if_needed(Queue *queue)
+{
+    if (queue->free_workers > 0 || TAILQ_EMPTY(&queue->waiting) || queue->most_workers == 0)
+        return;
+    for (size_t i = queue->worker_count; i-- > 0;) {
+        if (task_done(queue->workers[i])) {
+            task_join(queue->workers[i]);
+            queue->workers[i] = queue->workers[--queue->worker_count];
+        }
+    }
+    if (queue->worker_count == queue->most_workers)
+        return;
+    queue->free_workers++;
+    queue->workers[queue->worker_count++] = task_start(work, queue);
+}
+
 static void run_job(Queue *queue, Job *job)
 {
     TAILQ_REMOVE(&queue->waiting, job, link);
     evtimer_del(job->timer);
     job->queued = job->woken = false;
     job->running = true;
+    queue->free_workers--;
+    hire_if_needed(queue);
     Millis again = queue->run(job);
+    queue->free_workers++;
     if (again == JOB_FREED)
         return;
     job->running = false;
@@ -39,26 +62,25 @@ static void run_job(Queue *queue, Job *job)
 static void work(void *context)
 {
     Queue *queue = context;
-    while (!task_cancelled()) {
-        if (TAILQ_EMPTY(&queue->waiting)) {
-            signal_wait(&queue->filled, NEVER);
-            continue;
-        }
+    while (!task_cancelled() && !TAILQ_EMPTY(&queue->waiting)) {
         run_job(queue, TAILQ_FIRST(&queue->waiting));
         /* Jobs that never wait would otherwise keep the sockets from being read. */
         if (!TAILQ_EMPTY(&queue->waiting))
             task_sleep(0);
     }
+    queue->free_workers--;
 }
 
-void queue_start(Queue *queue, size_t workers)
+void queue_start(Queue *queue, size_t most_workers)
 {
-    for (size_t i = 0; i < workers; i++)
-        *ARRAY_PUSH(queue->workers, queue->worker_count) = task_start(work, queue);
+    queue->workers = xcalloc(most_workers, sizeof *queue->workers);
+    queue->most_workers = most_workers;
+    hire_if_needed(queue);
 }
 
 void queue_stop(Queue *queue)
 {
+    queue->most_workers = 0;
     for (size_t i = 0; i < queue->worker_count; i++)
         task_cancel(queue->workers[i]);
     while (queue->worker_count)
@@ -89,7 +111,7 @@ void job_wake(Job *job)
         return;
     job->queued = true;
     TAILQ_INSERT_TAIL(&job->queue->waiting, job, link);
-    signal_notify_one(&job->queue->filled);
+    hire_if_needed(job->queue);
 }
 
 void job_end(Job *job)

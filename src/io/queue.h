@@ -18,7 +18,7 @@ typedef Millis JobFn(Job *job);
 #define JOB_FREED ((Millis)-1)
 
 Queue *queue_new(JobFn *run);
-void queue_start(Queue *queue, size_t workers);
+void queue_start(Queue *queue, size_t most_workers);
 /* Cancels the jobs that run, and runs no more. */
 void queue_stop(Queue *queue);
 /* After every job has ended. */

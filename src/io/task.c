@@ -139,7 +139,10 @@ static void join_all(Task **tasks, size_t count)
 
 void task_join(Task *task)
 {
-    join_all(&task, 1);
+    if (task->done)
+        free(task);
+    else
+        join_all(&task, 1);
 }
 
 void task_stop(Task **task)
