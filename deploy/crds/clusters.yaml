@@ -28,6 +28,9 @@ spec:
         - name: Version
           type: string
           jsonPath: .status.kubernetesVersion
+        - name: Paused
+          type: boolean
+          jsonPath: .spec.paused
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
@@ -48,11 +51,152 @@ spec:
               description: How the cluster is reached.
               type: object
               required: [connectionMode]
+              x-kubernetes-validations:
+                - rule: (self.connectionMode == 'agentless') == has(self.agentless)
+                  message: is needed for, and only for, connectionMode agentless
+                  fieldPath: .agentless
               properties:
                 connectionMode:
-                  description: inCluster is the cluster that the controller itself talks to.
+                  description: >-
+                    inCluster is the cluster that the controller itself talks to. agentless is any
+                    other, reached with a kubeconfig. It cannot be changed.
                   type: string
-                  enum: [inCluster]
+                  enum: [inCluster, agentless]
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed
+                agentless:
+                  description: How to reach a remote cluster.
+                  type: object
+                  required: [auth]
+                  properties:
+                    server:
+                      description: Its API server's URL. By default, that of the kubeconfig.
+                      type: string
+                      maxLength: 2048
+                      pattern: ^https?://[^\s]+$
+                    auth:
+                      description: The credentials.
+                      type: object
+                      required: [type, kubeconfig]
+                      properties:
+                        type:
+                          description: Their form.
+                          type: string
+                          enum: [kubeconfig]
+                        kubeconfig:
+                          description: A kubeconfig, whose current context is used.
+                          type: object
+                          required: [secretRef]
+                          properties:
+                            secretRef:
+                              description: >-
+                                The Secret that holds it, in the Cluster's namespace. A change
+                                takes effect at once.
+                              type: object
+                              required: [name]
+                              properties:
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 253
+                                key:
+                                  description: The key. The default is kubeconfig.
+                                  type: string
+                                  maxLength: 253
+                metadata:
+                  description: Text for ReleaseTemplates, as {{ .Cluster.metadata.KEY }}.
+                  type: object
+                  maxProperties: 256
+                  additionalProperties:
+                    type: string
+                paused:
+                  description: Pauses every Release on it.
+                  type: boolean
+                deletionPolicy:
+                  description: What deleting the Cluster does.
+                  type: object
+                  properties:
+                    releases:
+                      description: >-
+                        With block, the default, it waits until no Release names it. With cascade,
+                        those Releases are deleted.
+                      type: string
+                      enum: [block, cascade]
+                    workloads:
+                      description: >-
+                        With prune, the default, Releases that are deleted meanwhile delete their
+                        objects. With keep, the objects stay.
+                      type: string
+                      enum: [prune, keep]
+                    onUnreachable:
+                      description: >-
+                        With block, the default, those Releases wait until it can be reached. With
+                        abandon, they go and their objects stay.
+                      type: string
+                      enum: [block, abandon]
+                deploymentSchedule:
+                  description: >-
+                    When its Releases may change. Their own windows replace these; these freezes
+                    always hold.
+                  type: object
+                  x-kubernetes-validations:
+                    - &pair
+                      rule: has(self.cron) == has(self.duration)
+                      message: cron and duration go together
+                  properties:
+                    cron: &cron
+                      description: Five fields, or @daily and its kin. Each match opens a window.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    duration: &length
+                      description: How long it lasts from each match, such as 2h.
+                      type: string
+                      maxLength: 64
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
+                    timeZone: &zone
+                      description: The zone of cron, such as Europe/Berlin. The default is UTC.
+                      type: string
+                      maxLength: 255
+                    windows:
+                      description: More windows. It is open if any is.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [cron, duration]
+                        properties:
+                          cron: *cron
+                          duration: *length
+                          timeZone: *zone
+                    freezes:
+                      description: Times at which it is closed, whatever else says.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        x-kubernetes-validations:
+                          - *pair
+                          - rule: has(self.from) == has(self.to) && has(self.from) != has(self.cron)
+                            message: needs either from and to, or cron and duration
+                        properties:
+                          from:
+                            description: Its start, in RFC 3339.
+                            type: string
+                            format: date-time
+                          to:
+                            description: Its end.
+                            type: string
+                            format: date-time
+                          cron: *cron
+                          duration: *length
+                          timeZone: *zone
+                          reason:
+                            description: Shown to whoever waits for it.
+                            type: string
+                            maxLength: 512
                 allowedNamespaces:
                   description: >-
                     Under the controller's --multi-tenant, the other namespaces whose Releases may

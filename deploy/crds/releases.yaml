@@ -625,6 +625,70 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 100
+                schedule:
+                  description: >-
+                    When a sync may start. Its windows replace those of a fleet.yaml and of the
+                    Cluster; the freezes of all three hold.
+                  type: object
+                  x-kubernetes-validations:
+                    - &pair
+                      rule: has(self.cron) == has(self.duration)
+                      message: cron and duration go together
+                  properties:
+                    cron: &cron
+                      description: Five fields, or @daily and its kin. Each match opens a window.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    duration: &length
+                      description: How long it lasts from each match, such as 2h.
+                      type: string
+                      maxLength: 64
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
+                    timeZone: &zone
+                      description: The zone of cron, such as Europe/Berlin. The default is UTC.
+                      type: string
+                      maxLength: 255
+                    windows:
+                      description: More windows. It is open if any is.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [cron, duration]
+                        properties:
+                          cron: *cron
+                          duration: *length
+                          timeZone: *zone
+                    freezes:
+                      description: Times at which it is closed, whatever else says.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        x-kubernetes-validations:
+                          - *pair
+                          - rule: has(self.from) == has(self.to) && has(self.from) != has(self.cron)
+                            message: needs either from and to, or cron and duration
+                        properties:
+                          from:
+                            description: Its start, in RFC 3339.
+                            type: string
+                            format: date-time
+                          to:
+                            description: Its end.
+                            type: string
+                            format: date-time
+                          cron: *cron
+                          duration: *length
+                          timeZone: *zone
+                          reason:
+                            description: Shown to whoever waits for it.
+                            type: string
+                            maxLength: 512
+                paused:
+                  description: Start nothing, correct no drift, and hold a sync at its next wave.
+                  type: boolean
                 serviceAccountName:
                   description: >-
                     A ServiceAccount in the Release's namespace. Its objects, hooks and Helm values
@@ -639,6 +703,11 @@ spec:
                   properties:
                     keepWorkloads:
                       description: Leave the deployed objects in place. By default they are deleted.
+                      type: boolean
+                    blockOnClusterUnreachable:
+                      description: >-
+                        While its cluster cannot be reached, the deletion waits, which is the default.
+                        If false, the Release goes and its objects stay.
                       type: boolean
                     skipHooks:
                       description: Run no preDelete or postDelete hook, as when one keeps failing.
@@ -798,6 +867,27 @@ spec:
                     The last value of the annotation convoy.kumodo.io/rollback-requested-at that was
                     acted on.
                   type: string
+                waitingFor:
+                  description: The object that it waits for, which `convoy why` goes on to.
+                  type: object
+                  properties:
+                    kind:
+                      description: Its kind.
+                      type: string
+                    namespace:
+                      description: Its namespace.
+                      type: string
+                    name:
+                      description: Its name.
+                      type: string
+                waitingUntil:
+                  description: When the wait ends by itself. It is only for display.
+                  type: string
+                  format: date-time
+                contentSchedule:
+                  description: The schedule in the fleet.yaml of its content.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 renderRef:
                   description: Names the render that is deployed, for a pin or a rollback.
                   type: string

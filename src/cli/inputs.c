@@ -122,6 +122,7 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
     AUTO_JSON json_t *values = json_array();
     Content content = {.paths = &paths,
                        .namespace = runner->connection.namespace,
+                       .namespace_is_default = !options->kube.namespace,
                        .helm_release = options->name,
                        .helm_values = values,
                        .jsonnet_arguments = &options->tla,

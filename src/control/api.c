@@ -12,3 +12,5 @@ const Resource resource_oci_registries = {SOURCE, "OCIRegistry", "ociregistries"
 const Resource resource_global_rule_sets = {EXTENSIONS, "GlobalHealthRuleSet",
                                             "globalhealthrulesets", false};
 const Resource resource_rule_sets = {EXTENSIONS, "HealthRuleSet", "healthrulesets", true};
+const Resource resource_fleets = {CORE, "Fleet", "fleets", true};
+const Resource resource_release_templates = {CORE, "ReleaseTemplate", "releasetemplates", true};

@@ -3,7 +3,7 @@
 
 #include "kube/resource.h"
 
-extern const Resource resource_releases, resource_clusters, resource_git_repositories,
+extern const Resource resource_releases, resource_fleets, resource_release_templates, resource_clusters, resource_git_repositories,
     resource_helm_registries, resource_oci_registries, resource_rule_sets,
     resource_global_rule_sets;
 
@@ -18,5 +18,17 @@ extern const Resource resource_releases, resource_clusters, resource_git_reposit
 #define ANNOTATION_ROLLBACK_REQUESTED "convoy.kumodo.io/rollback-requested-at"
 /* The renderRef to go back to; by default the last healthy one. */
 #define ANNOTATION_ROLLBACK_TO "convoy.kumodo.io/rollback-to"
+/* With the value of either request: that one need not wait for a window. It needs the reason. */
+#define ANNOTATION_IGNORE_WINDOW "convoy.kumodo.io/ignore-window-at"
+#define ANNOTATION_IGNORE_WINDOW_REASON "convoy.kumodo.io/ignore-window-reason"
+#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
+
+/* On a Fleet: the status.heldRemoval that may go ahead. */
+#define ANNOTATION_REMOVAL_ALLOWED "convoy.kumodo.io/allow-mass-prune"
+/* On a Fleet's Releases. The labels are left out where a name is too long for one. */
+#define ANNOTATION_FLEET_SPEC "convoy.kumodo.io/fleet-spec"
+#define LABEL_FLEET "convoy.kumodo.io/fleet"
+#define LABEL_TEMPLATE "convoy.kumodo.io/template"
+#define LABEL_CLUSTER "convoy.kumodo.io/cluster"
 
 #define FINALIZER "convoy.kumodo.io/finalizer"

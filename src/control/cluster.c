@@ -1,30 +1,212 @@
-/* Cluster: where Releases go. */
-#include "control/api.h"
-#include "control/publish.h"
-#include "control/state.h"
-#include "io/loop.h"
+#include "control/cluster.h"
 
-#define CHECK_EVERY (5 * MINUTE)
-#define RETRY_AFTER (10 * SECOND)
+#include "base/codec.h"
+#include "control/api.h"
+#include "control/fleet.h"
+#include "control/publish.h"
+#include "gate/window.h"
+#include "io/loop.h"
+#include "io/zones.h"
+
+#define CHECK_EVERY (10 * MINUTE)
+#define CHECK_TIMEOUT (10 * SECOND)
+#define LONGEST_RETRY (30 * SECOND)
+#define LEAST_BETWEEN_CHECKS (2 * SECOND)
+#define SECRET_REF "spec.agentless.auth.kubeconfig.secretRef"
+
+Cluster *cluster_find(const Controller *controller, const char *key)
+{
+    return map_get(&controller->clusters->objects, key);
+}
+
+void cluster_doubt(Cluster *cluster)
+{
+    Millis soon = cluster->checked_at + LEAST_BETWEEN_CHECKS;
+    if (!cluster->remote || !cluster->reachable || cluster->check_due <= soon)
+        return;
+    cluster->check_due = soon;
+    tracked_wake(&cluster->tracked);
+}
+
+static json_t *facts_of(const json_t *object)
+{
+    return json_pack("{s:{s:s,s:s,s:O*},s:{s:O*}}", "metadata", "name", json_text(object, "metadata.name"), "namespace",
+                     json_text(object, "metadata.namespace"), "labels", json_at(object, "metadata.labels"), "spec",
+                     "metadata", json_at(object, "spec.metadata"));
+}
 
 static void cluster_changed(Tracked *tracked, const json_t *object)
 {
-    (void)object;
-    releases_wake_all(tracked->controller);
+    Cluster *cluster = (Cluster *)tracked;
+    releases_wake_on(tracked->controller, tracked->key);
+    AUTO_JSON json_t *before = TAKE(cluster->facts);
+    bool was_deleting = cluster->deleting;
+    cluster->facts = facts_of(object);
+    cluster->deleting = !object || json_str(object, "metadata.deletionTimestamp");
+    if (!json_equal(before, cluster->facts) || was_deleting != cluster->deleting)
+        fleets_note_change(tracked->controller, tracked->key);
+    if (!object)
+        return;
+    cluster->remote = str_eq(json_str(object, "spec.connectionMode"), "agentless");
+    cluster->paused = json_bool(object, "spec.paused", false);
+    cluster->keeps_workloads = cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.workloads"), "keep");
+    cluster->abandons = cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.onUnreachable"), "abandon");
+    str_assign(&cluster->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
+    str_assign(&cluster->secret_name, json_str(object, SECRET_REF ".name"));
+    json_decref(cluster->schedule);
+    cluster->schedule = json_incref(json_at(object, "spec.deploymentSchedule"));
+    cluster->secret_changes++;
+    if (!cluster->remote && !cluster->connection) {
+        cluster->connection = connection_ref(tracked->controller->own_cluster);
+        cluster->reachable = true;
+    }
+}
+
+static bool read_kubeconfig(const Cluster *cluster, const json_t *object, const char *place, Buf *out, Err *err)
+{
+    const char *key = str_or(json_str(object, SECRET_REF ".key"), "kubeconfig");
+    AUTO_FREE char *path = resource_path(&resource_secrets, json_text(object, "metadata.namespace"),
+                                         json_text(object, SECRET_REF ".name"));
+    AUTO_JSON json_t *secret = NULL;
+    if (!kube_get(cluster->tracked.controller->kube, path, NULL, &secret, err))
+        return err_wrap(err, "%s", place);
+    const char *encoded = json_string_value(json_object_get(json_at(secret, "data"), key));
+    return (encoded && base64_decode(encoded, out)) ||
+           err_input(err, SECRET_REF ": %s %s%s", place, secret ? "has no key " : "does not exist", secret ? key : "");
+}
+
+bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
+{
+    Controller *controller = cluster->tracked.controller;
+    const char *namespace = json_text(object, "metadata.namespace");
+    AUTO_FREE char *place = xasprintf("Secret %s/%s", namespace, json_text(object, SECRET_REF ".name"));
+    AUTO_BUF Buf text = {0};
+    if (!read_kubeconfig(cluster, object, place, &text, err))
+        return false;
+    const char *server = json_str(object, "spec.agentless.server");
+    Digest credentials = digest_of(text.data, text.len);
+    digest_add_text(&credentials, server);
+    if (digest_eq(&credentials, &cluster->credentials))
+        return true;
+    KubeConfig config = {0};
+    if (!kube_config_parse(place, buf_text(&text), server, controller->trusts_kubeconfigs, &config, err))
+        return false;
+    Connection *old = cluster->connection;
+    cluster->connection = connection_to_remote_cluster(cluster->tracked.key, &config, controller->kube);
+    cluster->credentials = credentials;
+    releases_wake_on(controller, cluster->tracked.key);
+    connection_unref(old);
+    return true;
+}
+
+/* /version is open to anyone, so /api is what shows that the credentials are good. */
+static bool probe(Cluster *cluster, Err *err)
+{
+    Kube *kube = connection_kube(cluster->connection);
+    KubeRequest request = {.path = "/api", .timeout = CHECK_TIMEOUT, .urgent = true, .once = true};
+    if (cluster->remote && !kube_do(kube, &request, err)) {
+        /* The connection may be dead while the cluster is not. */
+        kube_reconnect(kube);
+        if (!kube_do(kube, &request, err))
+            return false;
+    }
+    request.path = "/version";
+    AUTO_JSON json_t *version = kube_call(kube, &request, err);
+    if (version)
+        str_assign(&cluster->version, json_str(version, "gitVersion"));
+    return version != NULL;
+}
+
+static void check(Cluster *cluster, const json_t *object)
+{
+    cluster->secret_changes_seen = cluster->secret_changes;
+    Err err;
+    if (cluster->remote)
+        cluster_secrets_follow(cluster->tracked.controller, json_text(object, "metadata.namespace"));
+    bool ok = (!cluster->remote || cluster_connect(cluster, object, &err)) && probe(cluster, &err);
+    if (task_cancelled())
+        return;
+    cluster->failures = ok ? 0 : cluster->failures + 1;
+    cluster->checked_at = clock_steady();
+    cluster->check_due = cluster->checked_at + (ok ? backoff_delay(1, CHECK_EVERY, CHECK_EVERY)
+                                                   : backoff_delay(cluster->failures, 500, LONGEST_RETRY));
+    const char *reason = ok ? NULL
+                         : err.kind == ERR_INPUT || err.status == HTTP_UNAUTHORIZED || err.status == HTTP_FORBIDDEN
+                             ? "InvalidCredentials"
+                             : "Unreachable";
+    /* The first words of an outage stand, as libcurl's differ at each try. */
+    if (str_eq(reason, cluster->reason) && (ok ? cluster->reachable : err.kind != ERR_INPUT || str_eq(err.text, cluster->trouble)))
+        return;
+    cluster->reason = reason;
+    cluster->reachable = ok || !cluster->remote;
+    str_assign(&cluster->trouble, ok ? NULL : err.text);
+    releases_wake_on(cluster->tracked.controller, cluster->tracked.key);
+}
+
+/* Fills in what the deletion waits for, or leaves message empty. */
+static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE_SIZE], Err *err)
+{
+    size_t count;
+    AUTO_FREE Tracked **releases = releases_on(cluster->tracked.controller, cluster->tracked.key, &count);
+    if (count == 0)
+        return true;
+    bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade");
+    message_format(message, "deletion waits for %zu Release%s, such as %s%s", count, str_plural(count), releases[0]->key,
+                   cascades ? "" : "; delete them, or set deletionPolicy.releases to cascade");
+    size_t left = 0;
+    for (size_t i = 0; cascades && i < count; i++)
+        if (!((const Release *)releases[i])->deleting)
+            releases[left++] = releases[i];
+    return tracked_delete_all(releases, left, err);
+}
+
+static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err *err)
+{
+    Err invalid;
+    bool valid = !cluster->schedule || schedule_check(cluster->schedule, zone_load, &invalid) ||
+                 err_wrap(&invalid, "spec.deploymentSchedule");
+    const char *reason = *deletion ? REASON_DELETING : cluster->reason ? cluster->reason : valid ? NULL : REASON_INVALID_SCHEDULE;
+    char message[MESSAGE_SIZE];
+    message_format(message, "%s", *deletion ? deletion : cluster->reason ? cluster->trouble : valid ? "the API server answers" : invalid.text);
+    const char *before = json_str(json_condition(object, "Ready"), "reason");
+    bool news = !str_eq(str_or(before, "Connected"), str_or(reason, "Connected"));
+    AUTO_JSON json_t *status = status_new(object);
+    json_set_text(status, "kubernetesVersion", str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
+    status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE, str_or(reason, "Connected"), message);
+    if (!tracked_write_status(&cluster->tracked, object, status, err))
+        return false;
+    if (news)
+        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, "Connected"), message);
+    return true;
 }
 
 static Millis cluster_reconcile(Tracked *tracked, json_t *object)
 {
+    Cluster *cluster = (Cluster *)tracked;
     Err err;
-    AUTO_FREE char *version = kube_version(tracked->controller->kube, &err);
-    AUTO_JSON json_t *status = status_new(object);
-    json_set_text(status, "kubernetesVersion", version);
-    status_add_condition(status, object, "Ready", version ? CONDITION_TRUE : CONDITION_FALSE,
-                         version ? "Connected" : "Unreachable",
-                         version ? "the API server answers" : err.text);
-    bool written = tracked_write_status(tracked, object, status, &err);
-    return clock_now() + (version && written ? CHECK_EVERY : RETRY_AFTER);
+    char deletion[MESSAGE_SIZE] = "";
+    bool ok = !cluster->deleting || wind_up(cluster, object, deletion, &err);
+    if (cluster->deleting && !*deletion)
+        return tracked_set_finalizer(tracked, object, false, &err) ? NEVER : clock_now() + SECOND;
+    if (!cluster->deleting)
+        ok = tracked_set_finalizer(tracked, object, true, &err);
+    if (cluster->secret_changes != cluster->secret_changes_seen || clock_steady() >= cluster->check_due)
+        check(cluster, object);
+    ok = publish(cluster, object, deletion, &err) && ok;
+    return clock_now() + MIN(cluster->check_due - clock_steady(), ok ? CHECK_EVERY : LEAST_BETWEEN_CHECKS);
 }
 
-const KindOps cluster_ops = {&resource_clusters, sizeof(Tracked),   4,
-                             cluster_changed,    cluster_reconcile, NULL};
+static void cluster_clear(Tracked *tracked)
+{
+    Cluster *cluster = (Cluster *)tracked;
+    connection_unref(cluster->connection);
+    json_decref(cluster->schedule);
+    json_decref(cluster->facts);
+    free(cluster->pause_reason);
+    free(cluster->secret_name);
+    free(cluster->trouble);
+    free(cluster->version);
+}
+
+/* A cluster that does not answer holds its worker for CHECK_TIMEOUT. */
+const KindOps cluster_ops = {&resource_clusters, sizeof(Cluster), 512, cluster_changed, cluster_reconcile, cluster_clear};

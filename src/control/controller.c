@@ -1,22 +1,40 @@
 #include "control/controller.h"
 
 #include "base/log.h"
-#include "control/state.h"
+#include "control/cluster.h"
 #include "io/file.h"
 
-static bool run_reconcilers(Controller *controller, const ControllerOptions *options, Err *err)
+#include <sys/resource.h>
+
+void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT])
 {
-    /* Releases first: they are the first to stop, and the others' handlers look for them. */
-    const struct {
-        Reconciler **slot;
-        const KindOps *ops;
-    } kinds[] = {{&controller->releases, &release_ops},
+    const KindSlot all[KIND_COUNT] = {{&controller->releases, &release_ops},
+                 {&controller->fleets, &fleet_ops},
+                 {&controller->templates, &template_ops},
                  {&controller->clusters, &cluster_ops},
                  {&controller->git_repositories, &git_repository_ops},
                  {&controller->helm_registries, &helm_registry_ops},
                  {&controller->oci_registries, &oci_registry_ops},
                  {&controller->local_rule_sets, &local_rule_set_ops},
                  {&controller->rule_sets, &rule_set_ops}};
+    memcpy(kinds, all, sizeof all);
+}
+
+/* Each remote cluster takes a socket, and the usual soft limit is 1,024. */
+static void allow_many_sockets(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 65536));
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool run_reconcilers(Controller *controller, const ControllerOptions *options, Err *err)
+{
+    KindSlot kinds[KIND_COUNT];
+    controller_kinds(controller, kinds);
+    allow_many_sockets();
     for (size_t i = 0; i < COUNT(kinds); i++)
         *kinds[i].slot = reconciler_new(kinds[i].ops, controller, controller->kube);
 
@@ -41,6 +59,7 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
     }
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_stop(*kinds[i].slot);
+    cluster_secrets_stop(controller);
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_free(*kinds[i].slot);
     return ok || err->kind == ERR_CANCELLED;
@@ -52,15 +71,15 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
     const char *cache_dir = options->cache_dir ? options->cache_dir : temporary;
     Controller controller = {.kube = kube,
                              .allow_file_sources = options->allow_file_sources,
-                             .multi_tenant = options->multi_tenant,
+                             .trusts_kubeconfigs = options->trust_kubeconfigs,
+.multi_tenant = options->multi_tenant,
                              .default_account = str_or(options->default_account, "default"),
                              .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
     bool ok = controller.cache != NULL;
     if (ok) {
-        controller.target = target_new(kube, LIVE_CLUSTER);
+        controller.own_cluster = connection_to_own_cluster(kube, LIVE_CLUSTER);
         ok = run_reconcilers(&controller, options, err);
-        map_free(&controller.tenants);
-        target_free(controller.target);
+        connection_unref(controller.own_cluster);
         source_cache_close(controller.cache);
     }
     if (temporary)

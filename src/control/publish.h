@@ -7,6 +7,8 @@
 bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
 bool object_has_finalizer(const json_t *object);
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err);
+/* Asks for the deletion of each; they may be freed while this waits. */
+bool tracked_delete_all(Tracked **objects, size_t count, Err *err);
 /* Also logs it. An event that cannot be written is lost. */
 void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
                    const char *message);
@@ -18,3 +20,5 @@ json_t *status_new(const json_t *object);
 /* Adds a condition, keeping the transition time that object has for it if it has not flipped. */
 void status_add_condition(json_t *status, const json_t *object, const char *type,
                           ConditionStatus value, const char *reason, const char *message);
+/* For `convoy why`: the object that is waited for (kind may be NULL), and when a gate opens by itself. */
+void status_set_waiting(json_t *status, const char *kind, const char *key, Millis until);

@@ -25,6 +25,17 @@ static Millis run_tracked(Job *job)
     return object && ops->reconcile ? ops->reconcile(tracked, object) : NEVER;
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp((*(Tracked *const *)a)->key, (*(Tracked *const *)b)->key);
+}
+
+void tracked_sort(Tracked **objects, size_t count)
+{
+    if (count > 1)
+        qsort(objects, count, sizeof *objects, compare_keys);
+}
+
 void tracked_wake(Tracked *tracked)
 {
     job_wake(&tracked->job);

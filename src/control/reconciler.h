@@ -55,6 +55,8 @@ void reconciler_run(Reconciler *reconciler);
 void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);
 
+/* By key. */
+void tracked_sort(Tracked **objects, size_t count);
 void tracked_wake(Tracked *tracked);
 /* Takes in a newer state of it, such as the reply to a write. */
 void tracked_update(Tracked *tracked, json_t *object);

@@ -3,6 +3,8 @@
 
 #include "base/log.h"
 #include "control/api.h"
+#include "control/cluster.h"
+#include "control/fleet.h"
 #include "control/publish.h"
 #include "control/tenants.h"
 #include "io/loop.h"
@@ -11,6 +13,8 @@
 #define QUIET_FOR SECOND
 /* After a start, all sources are listed at once. */
 #define QUIET_AT_START (10 * SECOND)
+/* Over all clusters; each has its own limit. */
+enum { MOST_AT_ONCE = 256 };
 
 static WaveRule wave_rule_of(const json_t *object)
 {
@@ -23,6 +27,19 @@ static WaveRule wave_rule_of(const json_t *object)
     return rule;
 }
 
+static void read_owner(Release *release, const json_t *object)
+{
+    fleet_note_member(release, true);
+    const json_t *owner = json_find(json_at(object, "metadata.ownerReferences"), "kind", resource_fleets.kind);
+    if (!str_starts(json_str(owner, "apiVersion"), resource_fleets.group))
+        owner = NULL;
+    free(release->fleet_key);
+    release->fleet_key = owner ? reference_key(object, owner) : NULL;
+    str_assign(&release->fleet_uid, json_str(owner, "uid"));
+    release->fleet_spec = digest_parse(json_annotation(object, ANNOTATION_FLEET_SPEC));
+    fleet_note_member(release, true);
+}
+
 static void release_changed(Tracked *tracked, const json_t *object)
 {
     Release *release = (Release *)tracked;
@@ -33,9 +50,15 @@ static void release_changed(Tracked *tracked, const json_t *object)
         release->deleting_since = clock_steady();
     release->deleting = !object || json_str(object, "metadata.deletionTimestamp");
     peers_wake_followers(release);
+    read_owner(release, object);
+    Cluster *cluster = release->cluster_key ? cluster_find(tracked->controller, release->cluster_key) : NULL;
+    if (cluster && cluster->deleting)
+        tracked_wake(&cluster->tracked);
     if (!object)
         return;
 
+    release->paused = json_bool(object, "spec.paused", false);
+    release_read_override(release, object);
     int64_t generation = json_int(object, "metadata.generation", 0);
     if (generation != release->generation) {
         const char *type = json_text(object, "spec.source.type");
@@ -80,19 +103,22 @@ static void close_inventory(Release *release)
     if (!release->inventory)
         return;
     inventory_close(TAKE(release->inventory));
-    tenant_release(release->tracked.controller, release->user);
+    connection_release_target(release->connection, release->user);
+    connection_unref(TAKE(release->connection));
 }
 
-/* All that it has seen was seen with the rights of one account, so another begins afresh. */
-static void open_inventory(Release *release, const json_t *object)
+/* All that it has seen was seen with one identity, so another begins afresh. */
+void release_open(Release *release, const json_t *object, Connection *connection)
 {
     Controller *controller = release->tracked.controller;
     AUTO_FREE char *user = tenant_user(controller, object);
-    if (release->inventory && str_eq(user, release->user))
+    if (release->connection == connection && str_eq(user, release->user))
         return;
+    connection_ref(connection);
     close_inventory(release);
+    release->connection = connection;
     str_assign(&release->user, user);
-    release->target = tenant_acquire(controller, user);
+    release->target = connection_acquire_target(connection, user);
     release->inventory = inventory_open(release->target, json_text(object, "metadata.namespace"),
                                         json_text(object, "metadata.name"));
     release->stored_tried = false;
@@ -119,9 +145,15 @@ static Gate references_gate(Release *release, const json_t *object)
         return denied_gate(cluster, "spec.clusterRef", namespace);
     if (release->source_denied)
         return denied_gate(source, "spec.source", namespace);
-    return cluster ? gate_go()
-                   : gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER,
-                               "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
+    return gate_go();
+}
+
+static Gate cluster_gate(const Release *release, const Cluster *cluster)
+{
+    if (!cluster)
+        return gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER, "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
+    return cluster->reachable ? gate_go()
+                              : gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER, "waits for Cluster %s: %s", release->cluster_key, cluster->trouble);
 }
 
 /* A namespace takes its accounts' rights with it, and then waits for its Releases to go. */
@@ -138,16 +170,32 @@ static bool has_lost_its_account(const Pass *pass, const Gate *removal)
            json_str(namespace, "metadata.deletionTimestamp");
 }
 
-static Millis finalize(const Pass *pass)
+/* Whether its objects stay where they are. */
+static bool lets_go(const Pass *pass, bool reachable)
+{
+    const Cluster *cluster = cluster_find(pass->release->tracked.controller, pass->release->cluster_key);
+    const json_t *policy = json_at(pass->object, "spec.deletionPolicy");
+    if (json_bool(policy, "keepWorkloads", false) || (cluster && cluster->keeps_workloads))
+        return true;
+    return !reachable && (!json_bool(policy, "blockOnClusterUnreachable", true) || (cluster && cluster->abandons));
+}
+
+static Millis finalize(const Pass *pass, Gate way_there)
 {
     Release *release = pass->release;
+    bool reachable = way_there.answer == GATE_GO;
     Gate gate = gate_go();
     Err err;
     if (release->removed || !object_has_finalizer(pass->object)) {
         /* Without the finalizer it has deployed nothing, or a person has let go of it. */
-    } else if (json_bool(pass->object, "spec.deletionPolicy.keepWorkloads", false)) {
+    } else if (lets_go(pass, reachable)) {
         if (!inventory_disown(release->inventory, &err))
             gate = gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
+    } else if (!reachable) {
+        gate = way_there;
+        message_format(gate.message, "%s; to let go of its objects, set deletionPolicy.blockOnClusterUnreachable to false", gate.message);
+    } else if (!cluster_find(release->tracked.controller, release->cluster_key) && inventory_is_elsewhere(release->inventory)) {
+        return finalize(pass, cluster_gate(release, NULL));
     } else {
         gate = release_remove(pass);
     }
@@ -176,10 +224,11 @@ static Millis quiet_until(const Release *release, const json_t *object, const Ga
     return str_eq(gate->reason, REASON_WAITING_FOR_SOURCE) && left > 0 ? clock_now() + left : 0;
 }
 
-static Millis release_reconcile(Tracked *tracked, json_t *object)
+static Millis reconcile(Release *release, json_t *object, Gate way_there)
 {
-    Release *release = (Release *)tracked;
-    open_inventory(release, object);
+    Tracked *tracked = &release->tracked;
+    release->opens_at = NEVER;
+    release_note_awaited(release, NULL);
     release->automatic = json_bool(object, "spec.syncPolicy.automatic", true);
     CLEANUP(release_settings_clear) ReleaseSettings settings = {0};
     Pass pass = {release, object, &settings};
@@ -187,8 +236,10 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     bool valid = release_settings_read(tracked->controller, object, &settings, &err);
     Gate gate = references_gate(release, object);
     if (release->deleting)
-        return finalize(&pass);
+        return finalize(&pass, way_there);
 
+    if (gate.answer == GATE_GO)
+        gate = way_there;
     if (gate.answer == GATE_GO && !valid)
         gate = gate_stop(REASON_INVALID, "%s", err.text);
     if (gate.answer != GATE_GO) {
@@ -217,12 +268,38 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     return look_again;
 }
 
+static Millis release_reconcile(Tracked *tracked, json_t *object)
+{
+    Release *release = (Release *)tracked;
+    Controller *controller = tracked->controller;
+    const Cluster *cluster = cluster_find(controller, release->cluster_key);
+    if (cluster && !cluster->reachable && !cluster->trouble)
+        return NEVER; /* its first check wakes us */
+    /* Without a way to its cluster it still has its inventory, which is kept in ours. */
+    Connection *connection = connection_ref(cluster && cluster->connection ? cluster->connection
+                                            : release->connection          ? release->connection
+                                                                           : controller->own_cluster);
+    Millis look_again = NEVER;
+    if (connection_enter(connection, tracked)) {
+        /* What it deployed here can be deleted without the Cluster; the inventory knows if it did. */
+        bool needless = !cluster && release->deleting && connection == controller->own_cluster;
+        Gate way_there = needless ? gate_go() : cluster_gate(release, cluster);
+        release_open(release, object, connection);
+        look_again = reconcile(release, object, way_there);
+        connection_leave(connection);
+    }
+    connection_unref(connection);
+    return look_again;
+}
+
 static void release_clear(Tracked *tracked)
 {
     Release *release = (Release *)tracked;
     peers_wake_followers(release);
+    if (release->connection)
+        connection_pass_turn(release->connection);
     close_inventory(release);
-    char *texts[] = {
+    char *texts[] = {release->fleet_key, release->fleet_uid, release->override, release->override_token, release->awaited_key,
         release->user,        release->pinned,    release->rollback_handled, release->cluster_key,
         release->source_key,  release->request,   release->request_handled,  release->revision,
         release->revision_id, release->broken_by, release->standing.trouble};
@@ -232,5 +309,5 @@ static void release_clear(Tracked *tracked)
     json_decref(release->notes);
 }
 
-const KindOps release_ops = {&resource_releases, sizeof(Release),   KUBE_WINDOW,
+const KindOps release_ops = {&resource_releases, sizeof(Release), MOST_AT_ONCE,
                              release_changed,    release_reconcile, release_clear};

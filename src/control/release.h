@@ -1,7 +1,9 @@
 /* The controller's state for one Release, shared by the release_*.c files. */
 #pragma once
 
+#include "control/connection.h"
 #include "control/source.h"
+#include "gate/rollout.h"
 #include "manifest/redact.h"
 #include "sync/sync.h"
 
@@ -10,6 +12,12 @@ typedef struct {
     bool applied, assessed, healthy;
     Millis applied_at;
     char *trouble;
+
+    /* To its Fleet. */
+    MemberState member;
+    uint64_t changes; /* of the Release, when that was found */
+    Millis healthy_since;
+    bool was_ill;
 } Standing;
 
 typedef struct Release {
@@ -22,7 +30,11 @@ typedef struct Release {
     WaveRule wave;
     Millis deleting_since; /* steady clock */
     char *request;         /* the last value of the sync annotation that was seen */
-    bool deleting;
+    bool deleting, paused;
+    char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
+    Digest fleet_spec;
+    char *override, *override_token; /* why a request may ignore the window; NULL if none may */
+    bool overrides_for_rollback;
 
     /* Rendering. It is out of date while changes_seen is behind changes. */
     uint64_t changes, changes_seen;
@@ -46,6 +58,7 @@ typedef struct Release {
     bool rendered_early; /* before its cluster wave, whose CRDs and APIs it may need */
 
     char *user; /* whom its requests are made as; NULL for the controller */
+    Connection *connection;
     Target *target;
     Inventory *inventory;
     Sync *current;  /* the last that began; it corrects drift while the next cannot start */
@@ -53,6 +66,7 @@ typedef struct Release {
     Sync *rollback; /* one that has not begun */
     Sync *removal;
     const Sync *stepping;
+    const struct Pass *pass; /* during a step */
     uint64_t removal_changes; /* `changes` when the removal was made */
     char *pinned;             /* the renderRef that it is held at; "" if that is not stored */
     char *rollback_request;   /* that `rollback` was made for; NULL if it is automatic */
@@ -67,6 +81,9 @@ typedef struct Release {
     json_t *notes;            /* events that the steps have given rise to */
 
     Standing standing;
+    const char *awaited_kind; /* what the gates of this reconcile last waited for */
+    char *awaited_key;
+    Millis opens_at;
     Millis waiting_since; /* for its cluster wave */
     Map followers;        /* the keys of those to wake when it next changes */
 
@@ -80,11 +97,28 @@ typedef struct {
 } ReleaseSettings;
 
 /* One reconcile. */
-typedef struct {
+typedef struct Pass {
     Release *release;
     json_t *object;
     const ReleaseSettings *settings;
 } Pass;
+
+/* release.c */
+/* Opens its inventory on that connection, as its account, unless it is open so already. */
+void release_open(Release *release, const json_t *object, Connection *connection);
+
+/* release_time.c */
+Gate release_pause_gate(const Pass *pass);
+/* begins: a sync would start, which has to fit and may have an override; otherwise one repair. */
+Gate release_window_gate(const Pass *pass, bool begins);
+/* The schedule of its fleet.yaml, or NULL. */
+const json_t *release_content_schedule(const Release *release, const json_t *object);
+void release_read_override(Release *release, const json_t *object);
+/* The reason why the sync being stepped need not wait for a window, or NULL. */
+const char *release_override(const Release *release);
+
+/* release_standing.c. unhealthy: its Healthy condition is a failure. */
+void release_update_membership(Release *release, const Gate *gate, bool unhealthy);
 
 /* release_settings.c. Clear *out whatever the result. */
 bool release_settings_read(const Controller *controller, const json_t *object, ReleaseSettings *out,
@@ -139,6 +173,7 @@ Gate peers_prune_gate(Release *release);
 Gate peers_deletion_gate(Release *release);
 Claim peers_claim(void *release, const char *other, const char *key);
 const char *peers_wanted_by(void *release, const char *key);
+void release_note_awaited(Release *release, const Tracked *awaited);
 void peers_wake_followers(Release *release);
 
 /* release_status.c. Gives the wall time at which to look again. */

@@ -1,6 +1,6 @@
 /* A Release among the others: cluster waves, and objects that change hands. */
-#include "control/release.h"
-
+#include "control/cluster.h"
+#include "control/fleet.h"
 #include "gate/order.h"
 #include "io/loop.h"
 
@@ -22,6 +22,7 @@ void release_note_change(Release *release)
     if (!release_is_out_of_date(release))
         release->changed_at = clock_steady();
     release->changes++;
+    fleet_note_member(release, false);
     tracked_wake(&release->tracked);
 }
 
@@ -68,9 +69,36 @@ void releases_wake_all(Controller *controller)
         tracked_wake(slot->value);
 }
 
+void releases_wake_on(Controller *controller, const char *cluster_key)
+{
+    MAP_EACH (&controller->releases->objects, slot)
+        if (str_eq(((const Release *)slot->value)->cluster_key, cluster_key))
+            tracked_wake(slot->value);
+}
+
+Tracked **releases_on(const Controller *controller, const char *cluster_key, size_t *count)
+{
+    Tracked **found = NULL;
+    *count = 0;
+    MAP_EACH (&controller->releases->objects, slot) {
+        const Release *release = slot->value;
+        if (str_eq(release->cluster_key, cluster_key) && !release->cluster_denied)
+            *ARRAY_PUSH(found, *count) = slot->value;
+    }
+    tracked_sort(found, *count);
+    return found;
+}
+
+void release_note_awaited(Release *release, const Tracked *awaited)
+{
+    release->awaited_kind = awaited ? awaited->reconciler->ops->resource->kind : NULL;
+    str_assign(&release->awaited_key, awaited ? awaited->key : NULL);
+}
+
 /* One pass may be held by several Releases, and any of them can be the one that lets it go. */
 static void follow(Release *release, Release *leader)
 {
+    release_note_awaited(release, &leader->tracked);
     map_put(&leader->followers, release->tracked.key, leader);
 }
 
@@ -96,6 +124,18 @@ static bool same_tenant(const Release *a, const Release *b)
     size_t namespace_len = strcspn(a->tracked.key, "/") + 1;
     return !a->tracked.controller->multi_tenant ||
            strncmp(a->tracked.key, b->tracked.key, namespace_len) == 0;
+}
+
+/* Several Clusters may stand for the controller's own. */
+static bool may_share_objects(const Release *a, const Release *b)
+{
+    if (str_eq(a->cluster_key, b->cluster_key))
+        return same_tenant(a, b);
+    const Cluster *ours = cluster_find(a->tracked.controller, a->cluster_key);
+    if (ours && ours->remote)
+        return false;
+    const Cluster *theirs = cluster_find(b->tracked.controller, b->cluster_key);
+    return !(theirs && theirs->remote) && same_tenant(a, b);
 }
 
 static const char *trouble_of(const Release *other, const Release *asker)
@@ -144,8 +184,8 @@ Gate peers_prune_gate(Release *release)
         bool broken_by_ours = other->broken_by && !other->deleting && !release->deleting &&
                               other->source_kind == &git_repository_ops &&
                               str_eq(other->broken_by, release->revision_id);
-        if (other == release || !same_tenant(release, other) ||
-            !(release_is_out_of_date(other) || broken_by_ours))
+        if (other == release || !(release_is_out_of_date(other) || broken_by_ours) ||
+            !may_share_objects(release, other))
             continue;
         follow(release, other);
         return gate_wait(
@@ -204,8 +244,8 @@ const char *peers_wanted_by(void *release, const char *key)
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
         const Sync *render = newest_render(other);
-        if (other != release && same_tenant(release, other) && !other->deleting && render &&
-            sync_renders(render, key))
+        if (other != release && !other->deleting && render && sync_renders(render, key) &&
+            may_share_objects(release, other))
             return other->tracked.key;
     }
     return NULL;

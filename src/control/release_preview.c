@@ -3,9 +3,9 @@
 #include "control/release_preview.h"
 
 #include "base/log.h"
+#include "control/cluster.h"
 #include "control/release.h"
 #include "control/source_access.h"
-#include "control/tenants.h"
 #include "io/file.h"
 #include "kube/list.h"
 
@@ -41,7 +41,7 @@ static bool read_settings(Controller *controller, const json_t *object, ReleaseS
 }
 
 /* One that does not exist is left for the render to report. */
-static bool fetch_source(Reconciler *sources, const json_t *release, const json_t *ref,
+static bool fetch_referent(Reconciler *sources, const json_t *release, const json_t *ref,
                          json_t **out, Err *err)
 {
     const char *namespace =
@@ -68,7 +68,7 @@ static bool list_own_source(Release *release, const json_t *object, Err *err)
     const json_t *ref =
         json_object_get(json_at(object, "spec.source"), json_text(object, "spec.source.type"));
     AUTO_JSON json_t *found = NULL;
-    if (!fetch_source(sources, object, ref, &found, err))
+    if (!fetch_referent(sources, object, ref, &found, err))
         return false;
     if (found) {
         Source *source = (Source *)reconciler_take(sources, found);
@@ -86,7 +86,7 @@ static bool list_values_sources(const Controller *controller, const json_t *obje
     json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
         const json_t *ref = json_at(entry, "gitRepository");
         AUTO_JSON json_t *found = NULL;
-        if (ref && !fetch_source(controller->git_repositories, object, ref, &found, err))
+        if (ref && !fetch_referent(controller->git_repositories, object, ref, &found, err))
             return false;
         Source *source =
             found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
@@ -117,6 +117,20 @@ static bool read_sources(Release *release, const json_t *object, Err *err)
            (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve") ||
             (take_all(controller->helm_registries, namespace, take_registry, err) &&
              take_all(controller->oci_registries, namespace, take_registry, err)));
+}
+
+/* An account that may not read the Cluster gets a plan for its own; if the Release's objects are
+ * elsewhere, its inventory says so. */
+static Connection *connect_to_cluster(const Release *release, const json_t *object, Err *err)
+{
+    Controller *controller = release->tracked.controller;
+    AUTO_JSON json_t *found = NULL;
+    if (!fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"), &found, err) && err->status != HTTP_FORBIDDEN)
+        return NULL;
+    Cluster *cluster = found ? (Cluster *)reconciler_take(controller->clusters, found) : NULL;
+    if (!cluster || !cluster->remote)
+        return controller->own_cluster;
+    return cluster_connect(cluster, found, err) ? cluster->connection : NULL;
 }
 
 static Gate failure(const Err *err)
@@ -157,10 +171,12 @@ static json_t *preview(Controller *controller, json_t *object, const PreviewOpti
     }
     settings.policy.allow_mass_prune = options->allow_mass_prune;
     Release *release = (Release *)reconciler_take(controller->releases, object);
-    release->user = tenant_user(controller, object);
-    release->target = tenant_acquire(controller, release->user);
-    release->inventory = inventory_open(release->target, json_text(object, "metadata.namespace"),
-                                        json_text(object, "metadata.name"));
+    Connection *connection = connect_to_cluster(release, object, &err);
+    if (!connection) {
+        *gate = failure(&err);
+        return NULL;
+    }
+    release_open(release, object, connection);
     *gate = make_next(&(Pass){release, object, &settings}, options);
     bool made = gate->answer == GATE_GO;
     json_t *plan = made ? sync_preview(release->next, gate, &err) : NULL;
@@ -174,23 +190,13 @@ static json_t *preview(Controller *controller, json_t *object, const PreviewOpti
 static json_t *preview_in(Controller *controller, json_t *object, const PreviewOptions *options,
                           Gate *gate)
 {
-    /* Releases first, as they are freed first. */
-    const struct {
-        Reconciler **slot;
-        const KindOps *ops;
-    } kinds[] = {{&controller->releases, &release_ops},
-                 {&controller->clusters, &cluster_ops},
-                 {&controller->git_repositories, &git_repository_ops},
-                 {&controller->helm_registries, &helm_registry_ops},
-                 {&controller->oci_registries, &oci_registry_ops},
-                 {&controller->local_rule_sets, &local_rule_set_ops},
-                 {&controller->rule_sets, &rule_set_ops}};
+    KindSlot kinds[KIND_COUNT];
+    controller_kinds(controller, kinds);
     for (size_t i = 0; i < COUNT(kinds); i++)
         *kinds[i].slot = reconciler_new_unwatched(kinds[i].ops, controller, controller->kube);
     json_t *plan = preview(controller, object, options, gate);
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_free(*kinds[i].slot);
-    map_free(&controller->tenants);
     return plan;
 }
 
@@ -203,7 +209,7 @@ json_t *release_preview(Target *target, json_t *object, const PreviewOptions *op
     Err err;
     AUTO_FREE char *cache_dir = dir_make_temp(NULL, &err);
     Controller controller = {.kube = target->kube,
-                             .target = target,
+                             .own_cluster = connection_to_own_cluster(target->kube, LIVE_SNAPSHOT),
                              .allow_file_sources = options->allow_file_sources,
                              .cache = cache_dir ? source_cache_open(cache_dir, &err) : NULL};
     json_t *plan = NULL;
@@ -213,6 +219,7 @@ json_t *release_preview(Target *target, json_t *object, const PreviewOptions *op
     } else {
         *gate = failure(&err);
     }
+    connection_unref(controller.own_cluster);
     if (cache_dir)
         dir_remove(cache_dir);
     return plan;

@@ -2,6 +2,7 @@
 #include "control/release.h"
 
 #include "control/api.h"
+#include "control/fleet.h"
 #include "control/source_extras.h"
 #include "io/loop.h"
 
@@ -25,6 +26,7 @@ static const char *source_kind_name(const Release *release)
 static void settle(Release *release, uint64_t changes)
 {
     release->changes_seen = changes;
+    fleet_note_member(release, false);
     peers_wake_followers(release);
 }
 
@@ -141,12 +143,17 @@ static Gate make_sync(Attempt *attempt, Sync **out)
                          &err);
 }
 
-/* A manual sync that was waiting for its cluster wave when the controller stopped. */
+/* A manual sync that was waiting at a later gate when the controller stopped. */
 static bool was_permitted(const Attempt *attempt)
 {
     const json_t *object = attempt->object;
-    return str_eq(json_str(json_condition(object, "Applied"), "reason"),
-                  REASON_WAITING_FOR_CLUSTER_WAVE) &&
+    /* The gates that are asked only once a person has spoken. */
+    static const char *const later_gates[] = {REASON_WAITING_FOR_CLUSTER_WAVE, REASON_WAITING_FOR_STAGE, REASON_WAITING_FOR_SLOT,
+                                              REASON_ROLLOUT_HALTED, REASON_WAITING_FOR_WINDOW, REASON_PAUSED};
+    bool waited = false;
+    for (size_t i = 0; i < COUNT(later_gates); i++)
+        waited |= str_eq(json_str(json_condition(object, "Applied"), "reason"), later_gates[i]);
+    return waited &&
            json_int(object, "status.observedGeneration", 0) ==
                json_int(object, "metadata.generation", 0) &&
            str_eq(json_str(object, "status.revision"), attempt->revision.label);
@@ -173,6 +180,11 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (!forced && digest_eq(&inputs, &release->inputs))
         return gate;
     bool first = !*release->inputs.hex;
+    if (!first && !release_is_out_of_date(release) && !digest_eq(&inputs, &release->inputs))
+        fleet_recheck_siblings(release);
+    /* An override is for the render that was asked for, not for whatever comes after. */
+    if (!attempt->requested && !release->request_open && !release->overrides_for_rollback && !digest_eq(&inputs, &release->permitted))
+        free(TAKE(release->override));
     if (attempt->requested || (first && was_permitted(attempt)))
         release->permitted = inputs;
     if (attempt->requested &&
@@ -188,6 +200,8 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (attempt->requested || !digest_eq(&inputs, &release->inputs))
         release->waiting_since = 0;
     release->inputs = inputs;
+    if (release->standing.member == MEMBER_HEALTHY)
+        release->standing.member = MEMBER_PENDING;
     release->standing.applied = false;
 
     bool early = peers_cluster_wave_gate(release).answer != GATE_GO;

@@ -1,6 +1,6 @@
 /* One step of one of a Release's syncs, and what the controller lets it do. */
-#include "control/release.h"
-
+#include "control/cluster.h"
+#include "control/fleet.h"
 #include "io/loop.h"
 #include "sync/history.h"
 
@@ -17,35 +17,66 @@ Gate release_start_gate(Release *release)
         str_or(release->revision, ""));
 }
 
+static Gate time_gate(const Release *release, bool begins)
+{
+    Gate gate = release_pause_gate(release->pass);
+    return gate.answer == GATE_GO ? release_window_gate(release->pass, begins) : gate;
+}
+
+/* The place in its stage comes last, as asking for it takes it. */
+static Gate permit_newest(Release *release)
+{
+    Gate gate = release_start_gate(release);
+    if (gate.answer == GATE_GO)
+        gate = fleet_stage_gate(release);
+    if (gate.answer == GATE_GO)
+        gate = time_gate(release, true);
+    if (gate.answer == GATE_GO && release->rendered_early)
+        return gate_wait(REASON_APPLYING, clock_now(), "it is rendered again, as its turn has come");
+    return gate.answer == GATE_GO ? fleet_take_slot(release) : gate;
+}
+
 static Gate permit_begin(Release *release)
 {
-    if (release->removal)
-        return peers_deletion_gate(release);
-    /* Going back waits for nobody. */
-    if (release->pinned || release->stepping == release->rollback)
-        return gate_go();
-    Gate gate = release_start_gate(release);
-    if (gate.answer == GATE_GO && release->rendered_early)
-        return gate_wait(REASON_APPLYING, clock_now(),
-                         "it is rendered again, as its turn has come");
-    return gate;
+    if (release->removal) {
+        Gate gate = peers_deletion_gate(release);
+        return gate.answer == GATE_GO ? time_gate(release, true) : gate;
+    }
+    bool rolls_back = release->stepping == release->rollback;
+    /* An automatic rollback is the end of a sync that began in a window. */
+    if (rolls_back && !release->rollback_request)
+        return release_pause_gate(release->pass);
+    /* Going back waits for no other Release. */
+    return rolls_back || release->pinned ? time_gate(release, true) : permit_newest(release);
 }
 
 static Gate permit(void *context, SyncAct act)
 {
     Release *release = context;
+    if (!release->pass)
+        return gate_go(); /* a preview */
     if (release->deleting && !release->removal)
         return gate_wait(REASON_DELETING, NEVER, "it is being deleted");
-    bool outdated = release->stepping_outdated &&
-                    (act == ACT_BEGIN || (release->next_waits && act != ACT_REPAIR));
+    bool outdated = release->stepping_outdated && (act == ACT_BEGIN || (release->next_waits && act != ACT_REPAIR));
     if (outdated)
         return gate_wait(REASON_SUPERSEDED, NEVER, "a newer revision has replaced this sync");
-    if (act == ACT_PRUNE)
-        return peers_prune_gate(release);
-    if (act == ACT_BEGIN)
+    switch (act) {
+    case ACT_BEGIN:
         return permit_begin(release);
-    if (act == ACT_REPAIR && !release->automatic)
-        return gate_wait(REASON_DRIFTED, NEVER, "`convoy release sync` corrects that");
+    case ACT_RETRY:
+        return time_gate(release, true);
+    case ACT_WAVE:
+        return release_pause_gate(release->pass);
+    case ACT_PRUNE: {
+        Gate gate = release_pause_gate(release->pass);
+        return gate.answer == GATE_GO ? peers_prune_gate(release) : gate;
+    }
+    case ACT_REPAIR:
+        return release->automatic ? time_gate(release, false)
+                                  : gate_wait(REASON_DRIFTED, NEVER, "`convoy release sync` corrects that");
+    case ACT_CONTINUE:
+        break;
+    }
     return gate_go();
 }
 
@@ -70,6 +101,8 @@ bool release_promote(Release *release, Sync **slot)
 {
     if (!*slot || !sync_is_recorded(*slot))
         return false;
+    if (release_override(release))
+        free(TAKE(release->override));
     Sync *old = release->current;
     release->current = TAKE(*slot);
     if (slot == &release->rollback)
@@ -116,15 +149,22 @@ Gate release_step(const Pass *pass, Sync *sync)
         sync == release->removal && json_bool(pass->object, "spec.deletionPolicy.skipHooks", false);
     if (release->pinned)
         policy.rollback = ROLLBACK_NEVER;
+    release->stepping = sync;
+    release->pass = pass;
+    AUTO_FREE char *override = xstrdup(release_override(release));
+    policy.override = override;
     sync_set_policy(sync, &policy);
     release->has_changed_objects = release->claim_undecided = false;
-    release->stepping = sync;
     LongStep long_step = {.pass = pass};
     Task *reporter = task_start(report_long_step, &long_step);
     Gate gate = sync_step(sync);
     long_step.done = true;
     signal_notify(&long_step.stepped);
     task_join(reporter);
+    release->pass = NULL;
+    Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+    if (cluster && (str_eq(gate.reason, REASON_CLUSTER_ERROR) || str_eq(gate.reason, REASON_APPLY_FAILED)))
+        cluster_doubt(cluster);
     /* The owner may be about to drop it, by the same commit. */
     if (release->claim_undecided && str_eq(gate.reason, REASON_OWNED_ELSEWHERE))
         return gate_wait(REASON_WAITING_FOR_RELEASES, gate.look_again,

@@ -8,22 +8,33 @@
 
 struct Controller {
     Kube *kube;
-    Target *target; /* the cluster that the controller itself talks to */
+    struct Connection *own_cluster;
     SourceCache *cache;
     bool allow_file_sources;
+    bool trusts_kubeconfigs; /* stored ones may run programs and name files */
     Reconciler *clusters, *git_repositories, *helm_registries, *oci_registries, *rule_sets,
-        *local_rule_sets, *releases;
+        *local_rule_sets, *releases, *templates, *fleets;
     bool multi_tenant;
     const char *default_account;
-    Map tenants;             /* by user */
+    Map secret_watches; /* by namespace */
     size_t ordered_releases; /* those outside cluster wave 0 */
 };
 
 extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, oci_registry_ops,
-    rule_set_ops, local_rule_set_ops, release_ops;
+    rule_set_ops, local_rule_set_ops, release_ops, template_ops, fleet_ops;
+
+typedef struct {
+    Reconciler **slot;
+    const KindOps *ops;
+} KindSlot;
+
+enum { KIND_COUNT = 9 };
+
+/* In the order in which they stop and are freed: Releases first, as they hold on to the others. */
+void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT]);
 
 /* Fills in what the policy says of health, from the sets that the Release selects: its namespace's
  * before the global ones. The caller owns policy->health_rules. */
 void rule_sets_select(const Controller *controller, const json_t *release, SyncPolicy *policy);
-/* A Cluster or a rule set has come, changed or gone. */
+/* A rule set has come, changed or gone. */
 void releases_wake_all(Controller *controller);

@@ -6,9 +6,6 @@
 /* The user that a Release's requests are made as, or NULL for the controller's own. The caller
  * frees it. */
 char *tenant_user(const Controller *controller, const json_t *release);
-/* The cluster as that user sees it, shared by all Releases of the account. */
-Target *tenant_acquire(Controller *controller, const char *user);
-void tenant_release(Controller *controller, const char *user);
 
 /* Whether an object in that namespace may refer to referent. */
 bool reference_is_allowed(const Tracked *referent, const char *namespace);

@@ -117,7 +117,7 @@ static Millis silent_for(const Kube *kube)
 static void probe_connection(void *context)
 {
     Kube *kube = context;
-    Millis period = patience(kube, PROBE_AFTER, 1);
+    Millis period = patience(kube, kube->config.probe_after ?: PROBE_AFTER, 1);
     while (!task_cancelled()) {
         if (kube->under_way == 0) {
             signal_wait(&kube->became_busy, NEVER);
@@ -180,6 +180,11 @@ void kube_free(Kube *kube)
     kube_config_free(&kube->config);
     map_free(&kube->warnings_shown);
     free(kube);
+}
+
+void kube_reconnect(Kube *kube)
+{
+    http_client_reset(kube->http, "the connection was closed");
 }
 
 const KubeConfig *kube_config(const Kube *kube)

@@ -50,6 +50,8 @@ Kube *kube_new(KubeConfig *config);
 /* Makes every request as that user, over the connection of base, which it borrows. */
 Kube *kube_new_as(Kube *base, const char *user);
 void kube_free(Kube *kube);
+/* Closes the connection; requests under way are tried again on a new one. */
+void kube_reconnect(Kube *kube);
 const KubeConfig *kube_config(const Kube *kube);
 
 /* Retries what may pass (a lost connection, 401, 429, 5xx), and succeeds only on 2xx. On a refusal

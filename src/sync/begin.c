@@ -73,6 +73,7 @@ static void start_run(Sync *sync)
                .assessed = sync->policy.health && !sync->policy.skip_final_health,
                .has_delete_hooks = removal ? record->run.has_delete_hooks : has_delete_hooks(sync),
                .repairs_only = would_only_repair(sync),
+               .override = xstrdup(sync->policy.override),
                .started_at = now,
                .tried_at = now,
                .wave_count = sync->wave_count};
@@ -83,6 +84,9 @@ static void start_run(Sync *sync)
         run.inputs = record->run.inputs;
         run.bundle_stored = record->run.bundle_stored;
     }
+    str_assign(&record->cluster, sync->inventory->target->remote);
+    if (run.override)
+        sync_tell(sync, CHANGE_OVERRIDE, NULL, 0, run.override);
     World world = sync_world(sync);
     plan_begin(record, run, &world, &sync->policy);
     sync->inventory->dirty = true;

@@ -8,6 +8,7 @@ void bundle_free(Bundle *bundle)
     render_free(&bundle->render);
     json_decref(bundle->mutations);
     json_decref(bundle->lifecycle);
+    json_decref(bundle->schedule);
     redactor_free(&bundle->secrets);
     free(bundle->namespace);
     free(bundle->revision);
@@ -17,9 +18,10 @@ void bundle_free(Bundle *bundle)
 void bundle_encode(const Bundle *bundle, Buf *out)
 {
     AUTO_BUF Buf text = {0};
-    AUTO_JSON json_t *head =
-        json_pack("{s:i,s:s,s:O*,s:O*}", "version", BUNDLE_VERSION, "namespace", bundle->namespace,
-                  "mutations", bundle->mutations, "lifecycle", bundle->lifecycle);
+    AUTO_JSON json_t *head = json_pack(
+        "{s:i,s:s,s:O*,s:O*,s:O*,s:O*}", "version", BUNDLE_VERSION, "namespace", bundle->namespace,
+        "mutations", bundle->mutations, "lifecycle", bundle->lifecycle, "schedule",
+        bundle->schedule, "forcesNamespace", bundle->forces_namespace ? json_true() : NULL);
     AUTO_JSON json_t *masked = json_array();
     for (size_t i = 0; i < bundle->secrets.values.count; i++) {
         const char *value = bundle->secrets.values.items[i];
@@ -72,6 +74,8 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
                        (long long)version, BUNDLE_VERSION);
     out->namespace = xstrdup(json_text(head, "namespace"));
     out->mutations = json_incref(json_at(head, "mutations"));
+    out->schedule = json_incref(json_at(head, "schedule"));
+    out->forces_namespace = json_bool(head, "forcesNamespace", false);
     out->lifecycle = json_incref(json_at(head, "lifecycle"));
     const json_t *masked = json_at(head, "masked");
     for (size_t i = 0; i < json_array_size(masked); i++) {

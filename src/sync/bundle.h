@@ -6,11 +6,13 @@
 
 typedef struct {
     Render render;
-    json_t *mutations; /* a list, or NULL */
-    json_t *lifecycle; /* a Release's hooks, or NULL */
-    char *namespace;   /* for objects that name none */
-    char *revision;    /* for people */
-    Redactor secrets;  /* values from Secrets that went into the render */
+    json_t *mutations;     /* a list, or NULL */
+    json_t *lifecycle;     /* a Release's hooks, or NULL */
+    char *namespace;       /* for objects that name none */
+    bool forces_namespace; /* and for those that do */
+    json_t *schedule;      /* of its fleet.yaml, or NULL */
+    char *revision;        /* for people */
+    Redactor secrets;      /* values from Secrets that went into the render */
 } Bundle;
 
 void bundle_free(Bundle *bundle);

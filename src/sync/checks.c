@@ -132,8 +132,10 @@ static Gate check_namespaces(Sync *sync, StrList *missing)
 {
     AUTO_MAP Map checked = {0};
     Gate gate = gate_go();
-    map_put(&checked, sync->inventory->namespace, sync);
-    if (!inventory_exists(sync->inventory))
+    bool holds_inventory = !sync->inventory->target->remote;
+    if (holds_inventory)
+        map_put(&checked, sync->inventory->namespace, sync);
+    if (holds_inventory && !inventory_exists(sync->inventory))
         gate = check_namespace(sync, sync->inventory->namespace, NULL, missing);
     for (size_t i = 0; i < sync->hook_count + sync->all.count && gate.answer == GATE_GO; i++) {
         const Item *item =

@@ -77,7 +77,7 @@ static Gate time_failure(const Sync *sync, Gate gate)
 {
     const Run *run = &sync_record(sync)->run;
     if (!sync->policy.timeout || run->state != RUN_GOING || gate.answer != GATE_WAIT ||
-        str_eq(gate.reason, REASON_SUPERSEDED))
+        str_eq(gate.reason, REASON_SUPERSEDED) || str_eq(gate.reason, REASON_PAUSED))
         return gate;
     Millis limit = run->tried_at + sync->policy.timeout;
     if (clock_now() >= limit)
@@ -126,7 +126,7 @@ static Millis retry_time(Sync *sync)
     Millis due = plan_retry_at(&sync_record(sync)->run, &sync->policy.retry);
     if (clock_now() < due)
         return due;
-    Gate permit = sync_permit(sync, ACT_WAVE);
+    Gate permit = sync_permit(sync, ACT_RETRY);
     return permit.answer == GATE_GO ? due : permit.look_again;
 }
 
@@ -153,7 +153,7 @@ static bool retry_is_due(Sync *sync)
 {
     return !sync->policy.one_shot && sync->failure_settled && !falls_back(sync) &&
            clock_now() >= plan_retry_at(&sync_record(sync)->run, &sync->policy.retry) &&
-           sync_permit(sync, ACT_WAVE).answer == GATE_GO;
+           sync_permit(sync, ACT_RETRY).answer == GATE_GO;
 }
 
 static Gate follow_run(Sync *sync)

@@ -24,6 +24,7 @@ json_t *history_list(const Inventory *inventory)
                       outcome_of(run, age == 0), "current", age == 0, "startedAt",
                       time_text(run->started_at).text);
         json_set_text(entry, "revision", run->revision);
+        json_set_text(entry, "override", run->override);
         json_set_text(entry, "reason", run->reason);
         json_set_text(entry, "message", run->message);
         json_array_append_new(list, entry);

@@ -6,7 +6,8 @@
 
 /* Newest first, as of the last load:
  *   [{number, renderRef, revision, kind: Sync | Rollback | Pin, current, startedAt,
- *     outcome: InProgress | Applied | Healthy | Failed | Superseded, reason?, message?}] */
+ *     outcome: InProgress | Applied | Healthy | Failed | Superseded, override?, reason?, message?}]
+ */
 json_t *history_list(const Inventory *inventory);
 /* Whether the last sync to begin was a rollback, as of the last load. */
 bool history_ends_in_rollback(const Inventory *inventory);

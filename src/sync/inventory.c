@@ -62,6 +62,12 @@ bool inventory_exists(const Inventory *inventory)
     return inventory->secret_version != NULL;
 }
 
+bool inventory_is_elsewhere(const Inventory *inventory)
+{
+    return inventory->record.run.state != RUN_NONE &&
+           !str_eq(inventory->record.cluster, inventory->target->remote);
+}
+
 bool inventory_is_disowned(const Inventory *inventory)
 {
     return inventory->record.disowned;
@@ -393,6 +399,7 @@ bool inventory_forget(Inventory *inventory, Err *err)
     /* Emptied first, so that a kill leaves neither a record without its parts nor the reverse. */
     record_clear(&inventory->record);
     inventory->record.run.state = RUN_REMOVING;
+    inventory->record.cluster = xstrdup(inventory->target->remote);
     bool ok = inventory_save_locked(inventory, err) && blob_sweep(&home, NULL, 0, err);
     drop_lock(inventory);
     if (!ok)

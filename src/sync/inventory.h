@@ -15,6 +15,8 @@ void inventory_close(Inventory *inventory);
 bool inventory_load(Inventory *inventory, Err *err);
 /* As of the last load. */
 bool inventory_exists(const Inventory *inventory);
+/* Whether its objects are in another cluster than that of its Target. */
+bool inventory_is_elsewhere(const Inventory *inventory);
 bool inventory_is_disowned(const Inventory *inventory);
 /* Whether it lists that object ("Job shop/migrate") as made for a hook. */
 bool inventory_lists_hook(const Inventory *inventory, const char *object);

@@ -159,13 +159,28 @@ static void take_items_from_record(Sync *sync)
     sync->revision = xstrdup(str_or(record->run.revision, ""));
 }
 
+/* Looked for in the wrong cluster, every object would seem gone. */
+static bool require_same_cluster(Sync *sync, Err *err)
+{
+    Inventory *inventory = sync->inventory;
+    if (!inventory_is_elsewhere(inventory))
+        return true;
+    if (!inventory->record.disowned || sync->purpose == SYNC_OBSERVE)
+        return err_input(err, "the objects of %s are in %s%s", inventory->release,
+                         inventory->record.cluster ? "Cluster " : "the controller's own cluster",
+                         str_or(inventory->record.cluster, ""));
+    record_clear(&inventory->record);
+    inventory->sweep_owed = true;
+    return true;
+}
+
 static bool observe_once(Sync *sync, Millis discovery_age, Err *err)
 {
     if (!discovery_refresh(sync->inventory->target->discovery, discovery_age, err))
         return false;
     /* The lists run while the inventory is read. */
     start_tracks(sync, sync->all);
-    if (!inventory_load(sync->inventory, err))
+    if (!inventory_load(sync->inventory, err) || !require_same_cluster(sync, err))
         return false;
     if (sync->purpose == SYNC_OBSERVE && !sync->revision) {
         take_items_from_record(sync);

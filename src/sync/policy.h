@@ -31,7 +31,8 @@ typedef struct {
     json_t *health_rules;   /* an array, of which the first that fits wins; or NULL */
     Millis health_deadline; /* 0 for none */
 
-    Millis timeout; /* 0 for none */
+    const char *override; /* why the host lets it begin outside a window; borrowed for the step */
+    Millis timeout;       /* 0 for none */
     RollbackPolicy rollback;
     RetryPolicy retry;
     size_t keep_history; /* 0 for the default */

@@ -72,9 +72,13 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Err 
     const Resource *resource = resolve_kind(preparation, object, err);
     if (!resource)
         return false;
-    AUTO_FREE char *namespace = xstrdup(
-        resource->namespaced ? str_or(json_str(object, "metadata.namespace"), sync->namespace)
-                             : "");
+    bool forced = preparation->bundle->forces_namespace;
+    if (forced && !resource->namespaced)
+        return err_input(err, "it is cluster-scoped, and the namespace in fleet.yaml allows only "
+                              "namespaced objects; use defaultNamespace");
+    const char *own_namespace = forced ? NULL : json_str(object, "metadata.namespace");
+    AUTO_FREE char *namespace =
+        xstrdup(resource->namespaced ? str_or(own_namespace, sync->namespace) : "");
     if (!item->is_hook && !mutations_apply(preparation->bundle->mutations, object, namespace,
                                            preparation->matched, err))
         return false;
@@ -256,6 +260,8 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
         !discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
         return false;
     str_assign(&sync->namespace, bundle->namespace);
+    json_decref(sync->schedule);
+    sync->schedule = json_incref(bundle->schedule);
     AUTO_FREE bool *matched = xcalloc(json_array_size(bundle->mutations), sizeof *matched);
     Preparation preparation = {
         .sync = sync, .bundle = bundle, .discovery = discovery, .matched = matched};

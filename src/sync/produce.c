@@ -1,10 +1,12 @@
 #include "sync/produce.h"
 
 #include "source/content.h"
+#include "sync/fleet_file.h"
 #include "sync/history.h"
 #include "sync/store.h"
 
-static bool render_chart(Inventory *inventory, const Content *content, Render *out, Err *err)
+static bool render_chart(Inventory *inventory, const Content *content, const char *namespace,
+                         Render *out, Err *err)
 {
     AUTO_DEPENDENCIES Dependencies dependencies = {0};
     if (content->helm_resolver &&
@@ -14,7 +16,7 @@ static bool render_chart(Inventory *inventory, const Content *content, Render *o
     HelmInput input = {.root = content->root,
                        .path = content->paths->items[0],
                        .release_name = str_or(content->helm_release, inventory->name),
-                       .namespace = content->namespace,
+                       .namespace = namespace,
                        .values = content->helm_values,
                        .skip_schema = content->helm_skip_schema,
                        .dependencies = &dependencies,
@@ -56,14 +58,15 @@ bool content_render_offline(const Content *content, Render *out, Err *err)
 
 bool bundle_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err)
 {
-    *out = (Bundle){0};
-    if (!(content->type == CONTENT_HELM ? render_chart(inventory, content, &out->render, err)
-                                        : content_render_offline(content, &out->render, err))) {
+    *out = (Bundle){.namespace = xstrdup(content->namespace)};
+    if (!fleet_file_read(content, out, err) ||
+        !(content->type == CONTENT_HELM
+              ? render_chart(inventory, content, out->namespace, &out->render, err)
+              : content_render_offline(content, &out->render, err))) {
         bundle_free(out);
         return false;
     }
     out->mutations = json_deep_copy(content->mutations);
-    out->namespace = xstrdup(content->namespace);
     out->revision = xstrdup(content->revision);
     return true;
 }

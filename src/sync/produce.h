@@ -12,7 +12,8 @@ typedef struct {
     const char *root;     /* a fetched source, or NULL for the user's own paths */
     const StrList *paths; /* all but manifests take exactly one */
     const char *namespace;
-    const char *revision; /* NULL: derived from the render */
+    bool namespace_is_default; /* nobody named it, so a fleet.yaml may */
+    const char *revision;      /* NULL: derived from the render */
     const json_t *mutations;
     const char *helm_release;
     const json_t *helm_values; /* an array of mappings, of which the later wins */

@@ -55,6 +55,7 @@ void run_clear(Run *run)
     run_clear_waves(run);
     run_clear_hooks(run);
     free(run->revision);
+    free(run->override);
     free(run->reason);
     free(run->message);
     *run = (Run){0};
@@ -69,6 +70,7 @@ void record_clear(Record *record)
     for (size_t i = 0; i < record->history_count; i++)
         run_clear(&record->history[i]);
     free(record->history);
+    free(record->cluster);
     free(record->rejection);
     free(record->garbage);
     *record = (Record){0};

@@ -73,6 +73,7 @@ typedef struct {
 
     unsigned retries;
     Millis tried_at, failed_at;
+    char *override;
     char *reason, *message; /* of its failure */
 
     /* These are not kept in the history. */
@@ -88,6 +89,7 @@ typedef struct {
     Run run;
     Run *history; /* oldest first */
     size_t history_count;
+    char *cluster;    /* where its objects are, if that is not where it is stored */
     bool installed;   /* it has been deployed before, by convoy or by another tool */
     bool disowned;    /* its Release was deleted with keepWorkloads */
     Digest rejected;  /* the id that was rolled back */

@@ -100,6 +100,7 @@ static const Member run_members[] = {
     MEMBER(Run, "retries", retries, AS_INT32),
     MEMBER(Run, "triedAt", tried_at, AS_TIME),
     MEMBER(Run, "failedAt", failed_at, AS_TIME),
+    MEMBER(Run, "override", override, AS_TEXT),
     MEMBER(Run, "reason", reason, AS_TEXT),
     MEMBER(Run, "message", message, AS_TEXT),
     MEMBER(Run, "waveCount", wave_count, AS_SIZE),
@@ -107,6 +108,7 @@ static const Member run_members[] = {
 };
 
 static const Member record_members[] = {
+    MEMBER(Record, "cluster", cluster, AS_TEXT),
     MEMBER(Record, "installed", installed, AS_FLAG),
     MEMBER(Record, "disowned", disowned, AS_FLAG),
     MEMBER(Record, "rejected", rejected, AS_DIGEST),

@@ -7,7 +7,7 @@
 const char *change_name(ChangeType type)
 {
     static const char *const names[] = {"created", "updated", "adopted", "repaired", "deleted",
-                                        "kept",    "started", "warning", "ran"};
+                                        "kept",    "started", "warning", "ran",      "overrode"};
     return names[type];
 }
 
@@ -70,6 +70,7 @@ void sync_free(Sync *sync)
     free(sync->waves);
     free(sync->revision);
     free(sync->namespace);
+    json_decref(sync->schedule);
     free(sync->failure);
     map_free(&sync->items_by_key);
     map_free(&sync->spared);
@@ -157,6 +158,11 @@ void sync_set_policy(Sync *sync, const SyncPolicy *policy)
     if ((had_rules || has_rules) && !json_equal(old.health_rules, policy->health_rules))
         drop_tracks(sync);
     json_decref(old.health_rules);
+}
+
+const json_t *sync_schedule(const Sync *sync)
+{
+    return sync->schedule;
 }
 
 const char *sync_revision(const Sync *sync)

@@ -21,6 +21,7 @@ typedef enum {
     CHANGE_WAVE_STARTED, /* object is NULL */
     CHANGE_WARNING,      /* object may be NULL */
     CHANGE_HOOK_RAN,
+    CHANGE_OVERRIDE, /* it began without asking for a window; object is NULL */
 } ChangeType;
 
 /* "created", "updated", ... */
@@ -34,9 +35,11 @@ typedef struct {
 } Change;
 
 typedef enum {
-    ACT_BEGIN,  /* the first write of a sync */
-    ACT_WAVE,   /* a later wave */
-    ACT_REPAIR, /* any write after the sync was complete */
+    ACT_BEGIN,    /* the first write of a sync */
+    ACT_RETRY,    /* another try at one that failed */
+    ACT_WAVE,     /* the start of a wave or a hook */
+    ACT_CONTINUE, /* a write in a wave that has started */
+    ACT_REPAIR,   /* a write in a wave, or a sync, that was complete */
     ACT_PRUNE,
 } SyncAct;
 
@@ -121,6 +124,8 @@ bool sync_is_recorded(const Sync *sync);
 /* Makes the next step begin again from the first wave, with fresh time limits. */
 void sync_restart(Sync *sync);
 void sync_set_policy(Sync *sync, const SyncPolicy *policy);
+/* That of the content's fleet.yaml, or NULL. It is for the host's time gate. */
+const json_t *sync_schedule(const Sync *sync);
 const char *sync_revision(const Sync *sync);
 bool sync_renders(const Sync *sync, const char *key);
 

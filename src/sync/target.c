@@ -5,7 +5,18 @@
 Target *target_new(Kube *kube, LiveMode mode)
 {
     Target *target = NEW(Target);
-    *target = (Target){kube, kube, discovery_new(kube), live_new(kube, mode)};
+    *target = (Target){.kube = kube,
+                       .store = kube,
+                       .discovery = discovery_new(kube),
+                       .live = live_new(kube, mode)};
+    return target;
+}
+
+Target *target_new_remote(const char *cluster, Kube *kube, Kube *store)
+{
+    Target *target = target_new(kube, LIVE_NAMESPACES);
+    target->store = store;
+    target->remote = xstrdup(cluster);
     return target;
 }
 
@@ -14,7 +25,8 @@ Target *target_new_as(const Target *base, const char *user)
     Target *target = NEW(Target);
     Kube *kube = kube_new_as(base->kube, user);
     /* Its own watches: those of the base would show it what it may not read. */
-    *target = (Target){kube, base->store, base->discovery, live_new(kube, LIVE_NAMESPACES)};
+    *target = (Target){kube, base->store,     xstrdup(base->remote),
+                       true, base->discovery, live_new(kube, LIVE_NAMESPACES)};
     return target;
 }
 
@@ -23,9 +35,10 @@ void target_free(Target *target)
     if (!target)
         return;
     live_free(target->live);
-    if (target->kube == target->store)
-        discovery_free(target->discovery);
-    else
+    if (target->impersonates)
         kube_free(target->kube);
+    else
+        discovery_free(target->discovery);
+    free(target->remote);
     free(target);
 }

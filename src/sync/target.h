@@ -11,13 +11,17 @@ typedef enum {
 
 typedef struct {
     Kube *kube;
-    Kube *store; /* for inventories; the same, but for a tenant's Target */
+    Kube *store;  /* for inventories: always the own cluster, as the own identity */
+    char *remote; /* the Cluster ("namespace/name"), if it is not the own one */
+    bool impersonates;
     Discovery *discovery;
     struct Live *live;
 } Target;
 
 /* Borrows kube. */
 Target *target_new(Kube *kube, LiveMode mode);
+/* Borrows both. */
+Target *target_new_remote(const char *cluster, Kube *kube, Kube *store);
 /* The same cluster, with every deployed object read and written as that user. Borrows base. */
 Target *target_new_as(const Target *base, const char *user);
 /* After every Sync and Inventory on it. */

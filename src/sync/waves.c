@@ -76,10 +76,10 @@ static bool write_one(void *context, size_t index, Err *err)
     return ok;
 }
 
-static Gate permit_writes(Sync *sync, const Writes *writes)
+static Gate permit_writes(Sync *sync, const Writes *writes, bool repair)
 {
-    if (sync_record(sync)->run.state == RUN_GOING)
-        return sync_permit(sync, ACT_WAVE);
+    if (!repair)
+        return sync_permit(sync, ACT_CONTINUE);
     Gate gate = sync_permit(sync, ACT_REPAIR);
     if (gate.answer != GATE_GO)
         message_format(gate.message, "%s %s; %s", object_name(writes->items[0]->id).text,
@@ -87,7 +87,7 @@ static Gate permit_writes(Sync *sync, const Writes *writes)
     return gate;
 }
 
-static Gate write_phase(Sync *sync, Span phase, Span rest)
+static Gate write_phase(Sync *sync, Span phase, Span rest, bool repair)
 {
     AUTO_FREE Item **items = xcalloc(phase.count, sizeof *items);
     Writes writes = {.sync = sync, .items = items};
@@ -96,7 +96,12 @@ static Gate write_phase(Sync *sync, Span phase, Span rest)
             items[writes.count++] = &phase.items[i];
     if (writes.count == 0)
         return gate_go();
-    Gate gate = permit_writes(sync, &writes);
+    Gate gate = permit_writes(sync, &writes, repair);
+    /* Drift that has to wait does not hold up the waves that are still to come. */
+    if (gate.answer != GATE_GO && repair && sync_record(sync)->run.state == RUN_GOING) {
+        sync->repair_due = MIN(sync->repair_due, gate.look_again);
+        return gate_go();
+    }
     if (gate.answer != GATE_GO)
         return gate;
     Err err;
@@ -131,7 +136,7 @@ static Gate phase_gate(const Sync *sync, Span phase)
     return gate_go();
 }
 
-static Gate run_phases(Sync *sync, Span rest)
+static Gate run_phases(Sync *sync, Span rest, bool repair)
 {
     Gate gate = gate_go();
     while (rest.count > 0 && gate.answer == GATE_GO) {
@@ -143,7 +148,7 @@ static Gate run_phases(Sync *sync, Span rest)
             return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
         gate = check_ownership(sync, phase);
         if (gate.answer == GATE_GO)
-            gate = write_phase(sync, phase, rest);
+            gate = write_phase(sync, phase, rest, repair);
         if (gate.answer == GATE_GO)
             gate = phase_gate(sync, phase);
         rest = (Span){rest.items + phase.count, rest.count - phase.count};
@@ -223,12 +228,13 @@ Gate run_waves(Sync *sync)
 {
     Run *run = &sync_record(sync)->run;
     Gate gate = gate_go();
+    sync->repair_due = NEVER;
     for (size_t i = 0; i < sync->wave_count && gate.answer == GATE_GO; i++) {
         if (run->state == RUN_FAILED && (i == run->waves_started || !run->waves[i].completed_at))
             break;
         if (i == run->waves_started && (gate = start_wave(sync, i)).answer != GATE_GO)
             break;
-        gate = run_phases(sync, sync->waves[i].span);
+        gate = run_phases(sync, sync->waves[i].span, run->waves[i].completed_at != 0);
         if (run->waves[i].completed_at == 0)
             set_wave_state(sync, &run->waves[i],
                            gate.answer == GATE_GO     ? WAVE_COMPLETED
@@ -241,6 +247,6 @@ Gate run_waves(Sync *sync)
     Gate held = held_repair_gate(sync);
     if (gate.answer == GATE_GO && run->state == RUN_APPLIED)
         return held;
-    gate.look_again = MIN(gate.look_again, held.look_again);
+    gate.look_again = MIN(gate.look_again, MIN(held.look_again, sync->repair_due));
     return gate;
 }

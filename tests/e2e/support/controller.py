@@ -11,6 +11,8 @@ from support.convoy import Background, Convoy
 from support.kube import Kube
 
 CONVOY_KINDS = (
+    "fleets.core.convoy.kumodo.io",
+    "releasetemplates.core.convoy.kumodo.io",
     "releases.core.convoy.kumodo.io",
     "clusters.core.convoy.kumodo.io",
     "gitrepositories.source.convoy.kumodo.io",

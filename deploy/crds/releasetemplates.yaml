@@ -1,0 +1,83 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: releasetemplates.core.convoy.kumodo.io
+  labels:
+    app.kubernetes.io/part-of: convoy
+spec:
+  group: core.convoy.kumodo.io
+  scope: Namespaced
+  names:
+    kind: ReleaseTemplate
+    plural: releasetemplates
+    singular: releasetemplate
+    categories: [convoy]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Source
+          type: string
+          jsonPath: .spec.source.type
+        - name: Content
+          type: string
+          jsonPath: .spec.content.type
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: >-
+            A Release without a Cluster, which Fleets make Releases from. Any string in it may
+            hold {{ .Cluster.name }}, {{ .Cluster.namespace }}, {{ .Cluster.labels.KEY }} or {{
+            .Cluster.metadata.KEY }}. So its blocks are checked only once they are filled in, and
+            the Fleet's status reports a fault; `kubectl explain release` describes them.
+          type: object
+          required: [spec]
+          properties:
+            mutations:
+              description: As in a Release.
+              type: array
+              maxItems: 256
+              items:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            lifecycle:
+              description: As in a Release.
+              <<: &block
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            spec:
+              description: As in a Release, without clusterRef.
+              type: object
+              required: [source, content]
+              properties:
+                source:
+                  description: As in a Release.
+                  <<: *block
+                content:
+                  description: As in a Release.
+                  <<: *block
+                syncPolicy:
+                  description: As in a Release. It replaces the Fleet's as a whole.
+                  <<: *block
+                healthAssessment:
+                  description: As in a Release. It replaces the Fleet's as a whole.
+                  <<: *block
+                failurePolicy:
+                  description: As in a Release. It replaces the Fleet's as a whole.
+                  <<: *block
+                retentionPolicy:
+                  description: As in a Release. It replaces the Fleet's as a whole.
+                  <<: *block
+                deletionPolicy:
+                  description: As in a Release. It replaces the Fleet's as a whole.
+                  <<: *block
+                schedule:
+                  description: As in a Release. It replaces the Fleet's as a whole.
+                  <<: *block
+                serviceAccountName:
+                  description: As in a Release. It replaces the Fleet's.
+                  type: string
+                  maxLength: 1024

@@ -1,0 +1,42 @@
+/* Cluster: where Releases go, and when. */
+#pragma once
+
+#include "control/connection.h"
+#include "control/state.h"
+
+typedef struct {
+    Tracked tracked;
+
+    /* From the spec, kept current by the watch. */
+    bool remote, deleting, paused;
+    bool keeps_workloads, abandons; /* its deletionPolicy, while it is being deleted */
+    char *pause_reason;
+    char *secret_name;
+    json_t *schedule;
+    json_t *facts; /* {metadata: {name, namespace, labels}, spec: {metadata}}, for Fleets */
+
+    Connection *connection;                       /* NULL until its credentials have been read */
+    Digest credentials;                           /* that the connection was made with */
+    uint64_t secret_changes, secret_changes_seen; /* edits of its spec count too */
+    bool reachable;
+    const char *reason; /* of the last check; NULL if it went well */
+    char *trouble;      /* why not; NULL until it has been tried */
+    char *version;
+    unsigned failures;
+    Millis checked_at, check_due; /* steady clock */
+} Cluster;
+
+Cluster *cluster_find(const Controller *controller, const char *key);
+/* Reads a remote one's credentials, and makes a new connection if they have changed. */
+bool cluster_connect(Cluster *cluster, const json_t *object, Err *err);
+/* A request to it has failed, so its reachability is checked soon. */
+void cluster_doubt(Cluster *cluster);
+
+/* cluster_secrets.c: has a remote Cluster woken when its Secret changes. */
+void cluster_secrets_follow(Controller *controller, const char *namespace);
+void cluster_secrets_stop(Controller *controller);
+
+/* release_peers.c */
+void releases_wake_on(Controller *controller, const char *cluster_key);
+/* Those that name it. The caller frees the array. */
+Tracked **releases_on(const Controller *controller, const char *cluster_key, size_t *count);

@@ -1,0 +1,27 @@
+/* The way to one cluster, shared by its Cluster and its Releases. When credentials change a new one
+ * takes its place, and the old one lasts until its last user lets go. */
+#pragma once
+
+#include "control/reconciler.h"
+#include "sync/target.h"
+
+typedef struct Connection Connection;
+
+/* Borrows kube. */
+Connection *connection_to_own_cluster(Kube *kube, LiveMode mode);
+/* Takes over *config. Inventories are kept in store's cluster. */
+Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store);
+Connection *connection_ref(Connection *connection);
+void connection_unref(Connection *connection);
+Kube *connection_kube(const Connection *connection);
+
+/* The cluster as that user sees it, or as the connection's own identity does if user is NULL. */
+Target *connection_acquire_target(Connection *connection, const char *user);
+void connection_release_target(Connection *connection, const char *user);
+
+/* Only so many Releases of a cluster are reconciled at once, so a slow one cannot take all workers.
+ * False if it is full; the Release is then woken when its turn has come. */
+bool connection_enter(Connection *connection, Tracked *release);
+void connection_leave(Connection *connection);
+/* For a Release that will not come back for its turn. */
+void connection_pass_turn(Connection *connection);

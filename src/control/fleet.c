@@ -1,0 +1,160 @@
+#include "control/fleet.h"
+
+#include "base/log.h"
+#include "control/api.h"
+#include "control/prometheus.h"
+#include "io/loop.h"
+
+/* A pass costs as much as the Fleet is large, and each of its Releases asks for several. */
+#define PASS_EVERY ((Millis)50)
+#define PUBLISH_EVERY ((Millis)500)
+#define DEFAULT_QUERY_INTERVAL (15 * SECOND)
+#define RETRY_AFTER (2 * SECOND)
+
+static void note_change(Fleet *fleet)
+{
+    fleet->changes++;
+    tracked_wake(&fleet->tracked);
+}
+
+void fleets_note_change(Controller *controller, const char *key)
+{
+    size_t namespace_len = strcspn(key, "/") + 1;
+    MAP_EACH (&controller->fleets->objects, slot)
+        if (strncmp(slot->key, key, namespace_len) == 0)
+            note_change(slot->value);
+}
+
+static void wake_releases(const Fleet *fleet, bool only_waiting)
+{
+    MAP_EACH (&fleet->tracked.controller->releases->objects, slot) {
+        Release *release = slot->value;
+        if (str_eq(release->fleet_key, fleet->tracked.key) && (!only_waiting || release->next))
+            tracked_wake(&release->tracked);
+    }
+}
+
+static void fleet_changed(Tracked *tracked, const json_t *object)
+{
+    Fleet *fleet = (Fleet *)tracked;
+    bool paused = json_bool(object, "spec.paused", false);
+    if (paused || fleet->paused || !object)
+        wake_releases(fleet, false);
+    fleet->paused = paused;
+    fleet->deleting = !object || json_str(object, "metadata.deletionTimestamp");
+    str_assign(&fleet->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
+    fleet->query.asked_at = 0;
+    note_change(fleet);
+}
+
+static void set_problem(Fleet *fleet, const Gate *gate)
+{
+    free(TAKE(fleet->problem));
+    if (gate->answer == GATE_GO)
+        return;
+    fleet->problem = NEW(Gate);
+    *fleet->problem = *gate;
+}
+
+static void replan(Fleet *fleet, const json_t *object)
+{
+    fleet_plan_clear(&fleet->plan);
+    Err err;
+    fleet->members_differ = fleet_plan_make(fleet->tracked.controller, object, &fleet->plan, &err);
+    fleet->plan_failed = !fleet->members_differ;
+    Gate gate = fleet->plan_failed ? gate_stop(REASON_INVALID, "%s", err.text) : gate_go();
+    set_problem(fleet, &gate);
+    fleet->changes_seen = fleet->changes;
+    fleet->query.required = json_at(fleet->plan.rollout, "prometheus") != NULL;
+    wake_releases(fleet, true);
+}
+
+/* Gives the wall time at which it is due again. */
+static Millis ask_prometheus(Fleet *fleet, const json_t *object)
+{
+    const json_t *settings = json_at(object, "spec.rollout.prometheus");
+    Millis interval;
+    Err err;
+    duration_at(settings, "interval", DEFAULT_QUERY_INTERVAL, &interval, &err);
+    interval = MAX(interval, PASS_EVERY);
+    Millis now = clock_now();
+    /* A good answer that a later stage does not take is too old for it. */
+    if (!fleet->query.holds && now < fleet->query.asked_at + interval)
+        return fleet->query.asked_at + interval;
+    if (fleet->query.holds && now < fleet->query.asked_at + MIN(interval, SECOND))
+        return fleet->query.asked_at + MIN(interval, SECOND);
+    uint64_t changes = fleet->changes;
+    bool holds = prometheus_holds(fleet->tracked.controller,
+                                  json_text(object, "metadata.namespace"), settings, &err);
+    free((char *)fleet->query.trouble);
+    fleet->query = (QueryResult){true, holds, changes == fleet->changes ? now : 0,
+                                 clock_now() - now + interval, holds ? NULL : xstrdup(err.text)};
+    return clock_now();
+}
+
+static Millis publish_in_time(Fleet *fleet, json_t *object)
+{
+    Millis rest = fleet->published_at + PUBLISH_EVERY - clock_steady();
+    if (rest > 0)
+        return clock_now() + rest;
+    fleet->published_at = clock_steady();
+    Err err;
+    if (fleet_publish(fleet, object, &err))
+        return NEVER;
+    if (err.kind != ERR_CANCELLED)
+        log_warn("%s", err.text);
+    return clock_now() + RETRY_AFTER;
+}
+
+static Millis fleet_reconcile(Tracked *tracked, json_t *object)
+{
+    Fleet *fleet = (Fleet *)tracked;
+    /* Kubernetes deletes its Releases, each by its own policy. */
+    if (fleet->deleting)
+        return NEVER;
+    Millis rest = fleet->passed_at + PASS_EVERY - clock_steady();
+    if (rest > 0)
+        return clock_now() + rest;
+    if (fleet->changes != fleet->changes_seen)
+        replan(fleet, object);
+    if (!fleet->plan_failed &&
+        (fleet->members_differ || (fleet->problem && clock_now() >= fleet->problem->look_again))) {
+        fleet->members_differ = false;
+        Gate gate = fleet_converge(fleet, object);
+        set_problem(fleet, &gate);
+    }
+    bool needs_query = false;
+    Millis look_again = fleet_wake_members(fleet, &needs_query);
+    Millis query_due = needs_query ? ask_prometheus(fleet, object) : NEVER;
+    Millis status_due = publish_in_time(fleet, object);
+    fleet->passed_at = clock_steady();
+    return MIN(MIN(look_again, query_due),
+               MIN(status_due, fleet->problem ? fleet->problem->look_again : NEVER));
+}
+
+static void fleet_clear(Tracked *tracked)
+{
+    Fleet *fleet = (Fleet *)tracked;
+    fleet_plan_clear(&fleet->plan);
+    free(fleet->pause_reason);
+    free(fleet->problem);
+    free((char *)fleet->query.trouble);
+}
+
+const KindOps fleet_ops = {&resource_fleets, sizeof(Fleet),   32,
+                           fleet_changed,    fleet_reconcile, fleet_clear};
+
+static void template_clear(Tracked *tracked)
+{
+    json_decref(TAKE(((Template *)tracked)->object));
+}
+
+static void template_changed(Tracked *tracked, const json_t *object)
+{
+    template_clear(tracked);
+    ((Template *)tracked)->object = json_incref((json_t *)object);
+    fleets_note_change(tracked->controller, tracked->key);
+}
+
+const KindOps template_ops = {
+    &resource_release_templates, sizeof(Template), 1, template_changed, NULL, template_clear};

@@ -1,0 +1,89 @@
+/* Fleet: one Release for each pair of a ReleaseTemplate and a Cluster, and the order among them.
+ *
+ * The Releases follow their source and their template like any other. The Fleet only answers them
+ * when they ask whether they may begin, so every kind of change is staged alike. */
+#pragma once
+
+#include "control/release.h"
+#include "gate/rollout.h"
+
+typedef struct {
+    Tracked tracked;
+    json_t *object;
+} Template;
+
+/* One Release that the Fleet wants. */
+typedef struct {
+    char *key, *cluster_key;
+    size_t stage;
+    Digest spec;  /* of the Release as it should be */
+    char *error;  /* why it cannot be made */
+    Digest shown; /* of the answer that it was last given */
+    bool asking;  /* it waits for the Fleet to wake it */
+} Member;
+
+/* The rollout of one template. */
+typedef struct {
+    char *template;
+    Member *members;
+    size_t member_count;
+    Stage *stages;
+    bool counted;
+} Lineup;
+
+/* What the Fleet's spec, templates and Clusters come to. */
+typedef struct {
+    json_t *rollout; /* spec.rollout, from which stage names are borrowed */
+    Lineup *lineups;
+    size_t lineup_count, stage_count, member_count;
+    size_t max_failures;
+    Map members;   /* by the key of the Release */
+    Map lineup_of; /* likewise */
+} FleetPlan;
+
+typedef struct {
+    Tracked tracked;
+    uint64_t changes, changes_seen; /* the plan is out of date while they differ */
+    FleetPlan plan;
+    bool paused, deleting;
+    char *pause_reason;
+    bool plan_failed;
+    bool members_differ; /* a Release may not be as the plan wants it */
+    Gate *problem;       /* with making or deleting Releases */
+    Digest held_removal; /* what the mass-prune guard holds back */
+    QueryResult query;
+    Millis passed_at, published_at; /* steady clock */
+} Fleet;
+
+/* fleet.c. A Cluster or a ReleaseTemplate with that key has come, changed or gone. */
+void fleets_note_change(Controller *controller, const char *key);
+
+/* fleet_plan.c */
+bool fleet_plan_make(const Controller *controller, const json_t *fleet, FleetPlan *out, Err *err);
+void fleet_plan_clear(FleetPlan *plan);
+/* The Release of that pair, or NULL with the cause. */
+json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
+                             const Lineup *lineup, const Member *member, Err *err);
+
+/* fleet_members.c. Makes, changes and deletes Releases. Go, or what stands in the way. */
+Gate fleet_converge(Fleet *fleet, const json_t *object);
+
+/* fleet_rollout.c */
+/* The Fleet that owns it, or NULL. */
+Fleet *fleet_of(const Release *release);
+/* Its standing, its spec or its existence has changed. */
+void fleet_note_member(const Release *release, bool spec_changed);
+/* It has found a change that its siblings may not have seen, such as one of Helm values. */
+void fleet_recheck_siblings(const Release *release);
+/* Whether its stage's turn has come. If not, the Fleet wakes it. */
+Gate fleet_stage_gate(Release *release);
+/* The same for a place among maxConcurrent; on Go it has taken that place. */
+Gate fleet_take_slot(Release *release);
+MemberState member_state(const Fleet *fleet, const Member *member);
+/* With its stages counted. */
+Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
+/* Wakes those whose answer has changed, and gives the wall time at which one will. */
+Millis fleet_wake_members(Fleet *fleet, bool *needs_query);
+
+/* fleet_status.c */
+bool fleet_publish(Fleet *fleet, json_t *object, Err *err);

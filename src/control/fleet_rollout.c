@@ -1,0 +1,184 @@
+/* The answers that a Fleet gives its Releases. Nothing here waits. */
+#include "control/fleet.h"
+
+#include "io/loop.h"
+
+Fleet *fleet_of(const Release *release)
+{
+    Fleet *fleet = release->fleet_key
+                       ? map_get(&release->tracked.controller->fleets->objects, release->fleet_key)
+                       : NULL;
+    return fleet && str_eq(fleet->tracked.uid, release->fleet_uid) ? fleet : NULL;
+}
+
+static Release *release_of(const Fleet *fleet, const Member *member)
+{
+    Release *release = map_get(&fleet->tracked.controller->releases->objects, member->key);
+    return release && fleet_of(release) == fleet ? release : NULL;
+}
+
+void fleet_note_member(const Release *release, bool spec_changed)
+{
+    Fleet *fleet = fleet_of(release);
+    if (!fleet)
+        return;
+    Lineup *lineup = map_get(&fleet->plan.lineup_of, release->tracked.key);
+    if (lineup)
+        lineup->counted = false;
+    fleet->members_differ |= spec_changed;
+    tracked_wake(&fleet->tracked);
+}
+
+static bool has_order(const FleetPlan *plan)
+{
+    return plan->stage_count > 1 || plan->max_failures != SIZE_MAX;
+}
+
+void fleet_recheck_siblings(const Release *release)
+{
+    const Fleet *fleet = fleet_of(release);
+    const Member *own = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    const Lineup *lineup = own ? map_get(&fleet->plan.lineup_of, release->tracked.key) : NULL;
+    for (size_t i = 0; lineup && i < lineup->member_count; i++) {
+        Release *sibling =
+            lineup->members[i].stage < own->stage ? release_of(fleet, &lineup->members[i]) : NULL;
+        if (sibling)
+            release_note_change(sibling);
+    }
+}
+
+MemberState member_state(const Fleet *fleet, const Member *member)
+{
+    const Release *release = release_of(fleet, member);
+    if (member->error)
+        return MEMBER_FAILED;
+    if (!release || release->deleting)
+        return MEMBER_PENDING;
+    /* Where nothing waits for health, a Release need not assess it. */
+    if (!has_order(&fleet->plan) && release->standing.applied && !release->standing.assessed &&
+        !release_is_out_of_date(release))
+        return MEMBER_HEALTHY;
+    /* Health counts only for what is offered now. A failure counts until something else is tried.
+     */
+    bool behind =
+        release_is_out_of_date(release) || !digest_eq(&release->fleet_spec, &member->spec);
+    return behind && release->standing.member == MEMBER_HEALTHY ? MEMBER_PENDING
+                                                                : release->standing.member;
+}
+
+Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
+{
+    for (size_t i = 0; !lineup->counted && i < fleet->plan.stage_count; i++) {
+        Stage *stage = &lineup->stages[i];
+        *stage = (Stage){
+            .name = stage->name, .max_concurrent = stage->max_concurrent, .soak = stage->soak};
+    }
+    for (size_t i = 0; !lineup->counted && i < lineup->member_count; i++) {
+        const Member *member = &lineup->members[i];
+        const Release *release = release_of(fleet, member);
+        stage_count(&lineup->stages[member->stage], member_state(fleet, member),
+                    release ? release->standing.healthy_since : 0);
+    }
+    lineup->counted = true;
+    return (Rollout){fleet->tracked.key, lineup->stages, fleet->plan.stage_count,
+                     fleet->plan.max_failures, fleet->query};
+}
+
+static Gate answer(Fleet *fleet, Member *member, Gate gate)
+{
+    if (gate.answer != GATE_GO && !member->asking)
+        tracked_wake(&fleet->tracked);
+    member->asking = gate.answer != GATE_GO;
+    member->shown = digest_of_text(gate.message);
+    gate.look_again = NEVER; /* one timer of the Fleet's serves all */
+    return gate;
+}
+
+static void set_member_state(Release *release, MemberState state)
+{
+    if (release->standing.member == state)
+        return;
+    release->standing.member = state;
+    fleet_note_member(release, false);
+}
+
+Gate fleet_stage_gate(Release *release)
+{
+    if (!release->fleet_key)
+        return gate_go();
+    Fleet *fleet = fleet_of(release);
+    if (!fleet)
+        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "its Fleet %s is gone",
+                         release->fleet_key);
+    Member *member = map_get(&fleet->plan.members, release->tracked.key);
+    /* It is woken with all others when there is a new plan, or by the write of its own spec. */
+    if (fleet->changes != fleet->changes_seen || !member ||
+        !digest_eq(&member->spec, &release->fleet_spec) || release_is_out_of_date(release))
+        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
+                         "Fleet %s has yet to say what this Release should be%s",
+                         release->fleet_key, fleet->problem ? "; its status says why" : "");
+    if (!has_order(&fleet->plan))
+        return gate_go();
+    set_member_state(release, MEMBER_PENDING);
+    Rollout rollout = lineup_rollout(fleet, map_get(&fleet->plan.lineup_of, member->key));
+    return answer(fleet, member, rollout_gate(&rollout, member->stage, clock_now(), NULL));
+}
+
+Gate fleet_take_slot(Release *release)
+{
+    Fleet *fleet = fleet_of(release);
+    Member *member = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    if (!member || !has_order(&fleet->plan))
+        return gate_go();
+    Rollout rollout = lineup_rollout(fleet, map_get(&fleet->plan.lineup_of, member->key));
+    Gate gate = answer(fleet, member, rollout_slot_gate(&rollout, member->stage));
+    if (gate.answer == GATE_GO)
+        set_member_state(release, MEMBER_SYNCING);
+    return gate;
+}
+
+static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, bool *needs_query)
+{
+    Rollout rollout = lineup_rollout(fleet, lineup);
+    const Stage *stage = &lineup->stages[index];
+    bool query_decides = false;
+    Gate gate = rollout_gate(&rollout, index, clock_now(), &query_decides);
+    bool open = gate.answer == GATE_GO;
+    size_t places =
+        !open ? 0
+        : stage->max_concurrent
+            ? stage->max_concurrent - MIN(stage->max_concurrent, stage->members[MEMBER_SYNCING])
+            : SIZE_MAX;
+    /* While places are being filled, those who get none are left as they are. */
+    bool rewords = places == 0;
+    Digest shown = digest_of_text(open ? rollout_slot_gate(&rollout, index).message : gate.message);
+    Millis look_again = NEVER;
+    for (size_t i = 0; i < lineup->member_count; i++) {
+        Member *member = &lineup->members[i];
+        Release *release =
+            member->stage == index && member->asking ? release_of(fleet, member) : NULL;
+        if (!release)
+            continue;
+        *needs_query |= query_decides;
+        look_again = MIN(look_again, gate.look_again);
+        if (rewords ? digest_eq(&shown, &member->shown) : places == 0)
+            continue;
+        places -= !rewords;
+        member->asking = false;
+        tracked_wake(&release->tracked);
+        look_again = clock_now(); /* it may be held by something else, and leave its place */
+    }
+    return look_again;
+}
+
+Millis fleet_wake_members(Fleet *fleet, bool *needs_query)
+{
+    Millis look_again = NEVER;
+    for (size_t i = 0; i < fleet->plan.lineup_count; i++) {
+        for (size_t stage = 0; stage < fleet->plan.stage_count; stage++) {
+            Millis due = wake_stage(fleet, &fleet->plan.lineups[i], stage, needs_query);
+            look_again = MIN(look_again, due);
+        }
+    }
+    return look_again;
+}

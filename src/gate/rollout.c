@@ -1,0 +1,95 @@
+#include "gate/rollout.h"
+
+#include "base/str.h"
+
+void stage_count(Stage *stage, MemberState state, Millis healthy_since)
+{
+    stage->members[state]++;
+    if (state == MEMBER_HEALTHY)
+        stage->healthy_since = MAX(stage->healthy_since, healthy_since);
+}
+
+size_t stage_size(const Stage *stage)
+{
+    size_t size = 0;
+    for (MemberState state = 0; state < MEMBER_STATES; state++)
+        size += stage->members[state];
+    return size;
+}
+
+Millis stage_passes_at(const Stage *stage)
+{
+    const size_t *members = stage->members;
+    if (stage_size(stage) == 0)
+        return 0;
+    bool settled = members[MEMBER_UNKNOWN] + members[MEMBER_PENDING] + members[MEMBER_SYNCING] == 0;
+    return settled && members[MEMBER_HEALTHY] ? stage->healthy_since + stage->soak : NEVER;
+}
+
+static size_t count_all(const Rollout *rollout, MemberState state)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rollout->stage_count; i++)
+        count += rollout->stages[i].members[state];
+    return count;
+}
+
+size_t rollout_failures(const Rollout *rollout)
+{
+    return count_all(rollout, MEMBER_FAILED);
+}
+
+static Gate query_gate(const Rollout *rollout, const char *stage, Millis passed_at, Millis now)
+{
+    const QueryResult *query = &rollout->query;
+    /* An answer from before the soak ended, or from long ago, says nothing about now. */
+    bool fresh = query->asked_at >= passed_at && now - query->asked_at <= query->max_age;
+    if (fresh && query->holds)
+        return gate_go();
+    return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
+                     "stage %s waits for the Prometheus query of Fleet %s to hold%s%s", stage,
+                     rollout->fleet, query->trouble ? ": " : "", str_or(query->trouble, ""));
+}
+
+Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, bool *needs_query)
+{
+    const char *name = rollout->stages[stage].name;
+    if (rollout_failures(rollout) > rollout->max_failures)
+        return gate_wait(REASON_ROLLOUT_HALTED, NEVER,
+                         "the rollout of Fleet %s is halted: more clusters failed than the %zu "
+                         "that maxFailures allows",
+                         rollout->fleet, rollout->max_failures);
+    Millis passed_at = 0;
+    for (size_t i = 0; i < stage; i++) {
+        const Stage *before = &rollout->stages[i];
+        Millis passes_at = stage_passes_at(before);
+        if (passes_at == NEVER)
+            return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
+                             "stage %s waits for stage %s of Fleet %s to be healthy", name,
+                             before->name, rollout->fleet);
+        if (now < passes_at)
+            return gate_wait(REASON_WAITING_FOR_STAGE, passes_at,
+                             "stage %s waits for stage %s of Fleet %s to soak, until %s", name,
+                             before->name, rollout->fleet, time_text(passes_at).text);
+        passed_at = MAX(passed_at, passes_at);
+    }
+    /* One of those may have failed before the restart. */
+    if (rollout->max_failures != SIZE_MAX && count_all(rollout, MEMBER_UNKNOWN))
+        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
+                         "Fleet %s has yet to look at all of its Releases", rollout->fleet);
+    if (!rollout->query.required || passed_at == 0)
+        return gate_go();
+    if (needs_query)
+        *needs_query = true;
+    return query_gate(rollout, name, passed_at, now);
+}
+
+Gate rollout_slot_gate(const Rollout *rollout, size_t stage)
+{
+    const Stage *own = &rollout->stages[stage];
+    if (!own->max_concurrent || own->members[MEMBER_SYNCING] < own->max_concurrent)
+        return gate_go();
+    return gate_wait(REASON_WAITING_FOR_SLOT, NEVER,
+                     "stage %s of Fleet %s changes at most %zu cluster%s at a time", own->name,
+                     rollout->fleet, own->max_concurrent, str_plural(own->max_concurrent));
+}

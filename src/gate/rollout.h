@@ -1,0 +1,54 @@
+/* The gates of a staged rollout: one template going out over a Fleet's clusters. */
+#pragma once
+
+#include "gate/gate.h"
+
+/* Where one Release stands with what its source and its template offer now. */
+typedef enum {
+    MEMBER_UNKNOWN, /* it has not been looked at since the controller started */
+    MEMBER_PENDING,
+    MEMBER_SYNCING,
+    MEMBER_HEALTHY,
+    MEMBER_FAILED,
+    MEMBER_SKIPPED, /* pinned, or its cluster went down before this rollout reached it */
+    MEMBER_STATES,
+} MemberState;
+
+typedef struct {
+    const char *name;
+    size_t max_concurrent; /* 0 for any number */
+    Millis soak;
+
+    /* Filled by stage_count. */
+    size_t members[MEMBER_STATES];
+    Millis healthy_since; /* of the member that became healthy last */
+} Stage;
+
+void stage_count(Stage *stage, MemberState state, Millis healthy_since);
+size_t stage_size(const Stage *stage);
+/* When all of its members have settled, one at least is healthy, and they have soaked; or NEVER.
+ * Members that failed or are skipped do not hold it: the former count against the budget. */
+Millis stage_passes_at(const Stage *stage);
+
+/* The last answer to the query that must hold between stages. */
+typedef struct {
+    bool required, holds;
+    Millis asked_at, max_age;
+    const char *trouble;
+} QueryResult;
+
+typedef struct {
+    const char *fleet;
+    const Stage *stages;
+    size_t stage_count;
+    size_t max_failures; /* SIZE_MAX for no budget */
+    QueryResult query;
+} Rollout;
+
+/* Whether that stage's turn has come. The message names no member and no count, so it stays the
+ * same for as long as the stage waits for the same thing. *needs_query (optional) is set if all but
+ * the query allows it. */
+Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, bool *needs_query);
+/* Whether one more of that stage may start. */
+Gate rollout_slot_gate(const Rollout *rollout, size_t stage);
+size_t rollout_failures(const Rollout *rollout);

@@ -1,0 +1,94 @@
+#include "sync/fleet_file.h"
+
+#include "gate/window.h"
+#include "io/file.h"
+#include "io/zones.h"
+#include "manifest/yaml.h"
+#include "source/tree.h"
+
+#include <strings.h>
+
+static bool read_namespace(const json_t *file, const char *key, char **out, Err *err)
+{
+    const json_t *value = json_at(file, key);
+    if (!value || json_is_null(value))
+        return true;
+    const char *name = json_string_value(value);
+    if (!name || strlen(name) > 63 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return err_input(err, "%s: not the name of a namespace", key);
+    str_assign(out, str_or(name, NULL));
+    return true;
+}
+
+/* Its other keys are for Rancher Fleet. But one that is nearly `schedule` would leave no window. */
+static bool refuse_misspelt_schedule(json_t *file, Err *err)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach (file, key, value)
+        if (!str_eq(key, "schedule") && (strcasestr(key, "sched") || strcasestr(key, "shedul")))
+            return err_input(err, "%s: unknown field; did you mean schedule?", key);
+    return true;
+}
+
+static bool read_fields(json_t *file, const Content *content, Bundle *bundle, Err *err)
+{
+    if (json_is_null(file))
+        return true;
+    if (!json_is_object(file))
+        return err_input(err, "not a mapping");
+    json_t *schedule = json_is_null(json_at(file, "schedule")) ? NULL : json_at(file, "schedule");
+    if (schedule && !schedule_check(schedule, zone_load, err))
+        return err_wrap(err, "schedule");
+    AUTO_FREE char *fallback = NULL;
+    AUTO_FREE char *forced = NULL;
+    if (!refuse_misspelt_schedule(file, err) ||
+        !read_namespace(file, "defaultNamespace", &fallback, err) ||
+        !read_namespace(file, "namespace", &forced, err))
+        return false;
+    bundle->schedule = json_incref(schedule);
+    bundle->forces_namespace = forced != NULL;
+    if (forced || (fallback && content->namespace_is_default))
+        str_assign(&bundle->namespace, forced ? forced : fallback);
+    return true;
+}
+
+/* *out stays empty if there is none in that folder. A path that cannot be
+ * followed is left for the renderer to report. */
+static bool find_in(const char *root, const char *path, Node *out, Err *err)
+{
+    AUTO_NODE Node node = {0};
+    AUTO_STRLIST StrList names = {0};
+    if (!node_find(root, path, &node, err) || !node.is_dir)
+        return true;
+    if (!dir_list(node.real, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!strcasecmp(names.items[i], "fleet.yaml") || !strcasecmp(names.items[i], "fleet.yml"))
+            return node_find_from(&node, names.items[i], out, err);
+    return true;
+}
+
+bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
+{
+    AUTO_NODE Node node = {0};
+    AUTO_FREE char *searched = NULL;
+    for (size_t i = 0; i < content->paths->count && !node.real; i++) {
+        const char *path = content->paths->items[i];
+        AUTO_FREE char *whole = path_join(content->root, path);
+        AUTO_FREE char *folder = file_is_dir(whole) ? xstrdup(path) : path_dir(path);
+        /* A shell's glob gives the files of one folder one by one. */
+        if (str_eq(folder, searched) || (!content->root && str_eq(path, "-")))
+            continue;
+        if (!find_in(content->root, folder, &node, err))
+            return false;
+        str_assign(&searched, folder);
+    }
+    if (!node.real && content->root && !find_in(content->root, ".", &node, err))
+        return false;
+    AUTO_BUF Buf text = {0};
+    if (!node.real || !node_read(&node, MIB, &text, err))
+        return !node.real;
+    AUTO_JSON json_t *file = yaml_read_one(node.shown, buf_text(&text), text.len, err);
+    return file && (read_fields(file, content, bundle, err) || err_wrap(err, "%s", node.shown));
+}
