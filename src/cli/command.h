@@ -25,9 +25,10 @@ typedef struct {
 extern const Command *const commands[];
 
 extern const Command apply_command, diff_command, check_command, delete_command, status_command,
-    release_sync_command, release_diff_command, release_history_command, release_rollback_command,
-    release_pin_command, release_unpin_command, mutations_add_command, mutations_list_command,
-    mutations_remove_command, install_command, controller_command, version_command;
+    why_command, fleet_prune_command, release_sync_command, release_diff_command,
+    release_history_command, release_rollback_command, release_pin_command, release_unpin_command,
+    mutations_add_command, mutations_list_command, mutations_remove_command, install_command,
+    controller_command, version_command;
 extern const Command schedule_next_command, schedule_calendar_command, pause_command,
     resume_command;
 

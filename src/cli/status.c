@@ -1,3 +1,5 @@
+#include "cli/status.h"
+
 #include "base/log.h"
 #include "base/map.h"
 #include "cli/command.h"
@@ -136,6 +138,18 @@ static Gate observed_gate(Sync *sync)
     return gate_wait(health_name(worst.health), NEVER, "%s", worst.message);
 }
 
+bool status_of_applied(const Connection *connection, const char *name, Gate *out)
+{
+    Inventory *inventory = inventory_open(connection->target, connection->namespace, name);
+    Sync *sync = sync_new_observer(inventory, NULL);
+    Err err;
+    *out = sync_observe(sync, &err) ? observed_gate(sync) : gate_of_error(&err);
+    bool exists = inventory_exists(inventory);
+    sync_free(sync);
+    inventory_close(inventory);
+    return exists;
+}
+
 static void note_let_go(json_t *shown, Gate *gate)
 {
     json_set_text(shown, "managedBy", "nobody");
@@ -156,7 +170,9 @@ static bool observe(void *context, size_t index, Err *err)
     const SyncHost host = {0};
     Sync *sync = sync_new_observer(inventory, &host);
     bool seen = sync_observe(sync, err);
-    survey->incomplete |= !seen;
+    /* Those of a remote Release are not ours to look at; its status has the rest. */
+    bool remote = inventory_is_elsewhere(inventory);
+    survey->incomplete |= !seen && !remote;
     if (!entry->is_release) {
         Gate gate = seen ? observed_gate(sync) : gate_of_error(err);
         if (seen && inventory_is_disowned(inventory))
@@ -164,7 +180,7 @@ static bool observe(void *context, size_t index, Err *err)
         set_gate(entry->shown, &gate);
         AUTO_JSON json_t *status = seen ? sync_status(sync) : NULL;
         copy_progress(entry->shown, status);
-    } else if (!seen && !task_cancelled()) {
+    } else if (!seen && !remote && !task_cancelled()) {
         log_warn("its objects are not shown: %s", err->text);
     }
     if (seen && survey->name)

@@ -5,8 +5,6 @@
 
 #include <strings.h>
 
-static const Resource fleets = {"core.convoy.kumodo.io", "v1alpha1", "Fleet", "fleets", true};
-
 static bool is_word(const char *text, size_t len, const char *word)
 {
     return strlen(word) == len && strncasecmp(text, word, len) == 0;
@@ -14,7 +12,7 @@ static bool is_word(const char *text, size_t len, const char *word)
 
 bool subject_of_options(const Options *options, const char *kinds, Subject *out, Err *err)
 {
-    const Resource *const resources[] = {&resource_releases, &resource_clusters, &fleets};
+    const Resource *const resources[] = {&resource_releases, &resource_clusters, &resource_fleets};
     const char *typed = str_or(options->kind_and_name, "release");
     size_t len = strcspn(typed, "/");
     for (size_t i = 0; i < COUNT(resources); i++) {

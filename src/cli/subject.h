@@ -3,8 +3,6 @@
 
 #include "cli/connection.h"
 
-#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
-
 typedef struct {
     const Resource *resource;
     const char *namespace, *name;
