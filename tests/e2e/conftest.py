@@ -4,7 +4,7 @@ import itertools
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,13 @@ from lab.cluster import Lab
 from lab.files import Content, to_yaml, write_files
 from lab.git import GitRepo
 from lab.helm import HelmRepo
+from lab.members import running_members
 from lab.tools import ROOT, convoy_program, environment
 from support.controller import Controller, remove_convoy_objects
 from support.convoy import Convoy
 from support.fault_proxy import FaultProxy
 from support.kube import Kube
+from support.member import Member
 from support.tcp_proxy import TcpProxy
 
 _serial = itertools.count(1)
@@ -69,6 +71,24 @@ def kube(lab: Lab, namespace: str) -> Kube:
 @pytest.fixture
 def audit(lab: Lab) -> Audit:
     return lab.audit()
+
+
+@pytest.fixture(scope="session")
+def member_labs(tmp_path_factory: pytest.TempPathFactory) -> Iterator[list[Lab]]:
+    folder = tmp_path_factory.mktemp("members")
+    try:
+        with running_members(folder, 2, nodes=1) as labs:
+            yield labs
+    finally:
+        for data in folder.glob("*/etcd"):
+            shutil.rmtree(data, ignore_errors=True)
+
+
+@pytest.fixture
+def members(member_labs: list[Lab], kube: Kube) -> Iterator[list[Member]]:
+    """Two further clusters, each with a namespace of the same name as the test's."""
+    with ExitStack() as undo:
+        yield [undo.enter_context(closing(Member(lab, kube))) for lab in member_labs]
 
 
 @pytest.fixture

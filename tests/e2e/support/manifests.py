@@ -87,6 +87,12 @@ def cluster(name: str = "local", **spec: Any) -> Json:
     return manifest(CORE, "Cluster", name, spec={"connectionMode": "inCluster"} | spec)
 
 
+def remote_cluster(name: str, **spec: Any) -> Json:
+    """Its kubeconfig is in the Secret NAME-kubeconfig."""
+    auth = {"type": "kubeconfig", "kubeconfig": {"secretRef": {"name": f"{name}-kubeconfig"}}}
+    return cluster(name, **{"connectionMode": "agentless", "agentless": {"auth": auth}} | spec)
+
+
 def git_repository(url: str, name: str = "repo", **spec: Any) -> Json:
     return manifest(SOURCE, "GitRepository", name, spec={"url": url, "interval": "1s"} | spec)
 

@@ -15,6 +15,7 @@ class TcpProxy:
         self._accepted: list[socket.socket] = []
         self._silent: set[socket.socket] = set()
         self._silence_new = False
+        self._refusing = False
         self._upstream = ("127.0.0.1", lab.control_plane.port)
         self._server = Server(self._relay)
         self.url = f"https://127.0.0.1:{self._server.port}"
@@ -34,7 +35,12 @@ class TcpProxy:
 
     def resume(self) -> None:
         """New connections work again. Silent ones stay silent."""
-        self._silence_new = False
+        self._silence_new = self._refusing = False
+
+    def refuse(self) -> None:
+        """Hang up on open connections, and on new ones until resume()."""
+        self._refusing = True
+        self.disconnect()
 
     def disconnect(self) -> None:
         self._server.disconnect()
@@ -44,6 +50,8 @@ class TcpProxy:
 
     def _relay(self, client: socket.socket, *_: object) -> None:
         self._accepted.append(client)
+        if self._refusing:
+            return
         if self._silence_new:
             self._silent.add(client)
         with socket.create_connection(self._upstream) as upstream:
