@@ -84,8 +84,13 @@ static bool parse(const char *line, Buf *out)
 {
     AUTO_FREE char *copy = xstrdup(line);
     AUTO_STRLIST StrList words = {0};
-    for (char *rest = copy; rest;)
-        strlist_add(&words, strsep(&rest, " "));
+    for (char *rest = copy; rest;) {
+        bool quoted = *rest == '"';
+        rest += quoted;
+        strlist_add(&words, strsep(&rest, quoted ? "\"" : " "));
+        if (quoted)
+            strsep(&rest, " ");
+    }
     CLEANUP(invocation_free) Invocation invocation = {0};
     Err err;
     bool ok = arguments_parse((const char *const *)words.items, words.count, &invocation, &err);
