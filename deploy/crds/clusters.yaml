@@ -163,7 +163,7 @@ spec:
                     windows:
                       description: More windows. It is open if any is.
                       type: array
-                      maxItems: 64
+                      maxItems: 100
                       items:
                         type: object
                         required: [cron, duration]
@@ -174,7 +174,7 @@ spec:
                     freezes:
                       description: Times at which it is closed, whatever else says.
                       type: array
-                      maxItems: 256
+                      maxItems: 100
                       items:
                         type: object
                         x-kubernetes-validations:

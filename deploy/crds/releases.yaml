@@ -652,7 +652,7 @@ spec:
                     windows:
                       description: More windows. It is open if any is.
                       type: array
-                      maxItems: 64
+                      maxItems: 100
                       items:
                         type: object
                         required: [cron, duration]
@@ -663,7 +663,7 @@ spec:
                     freezes:
                       description: Times at which it is closed, whatever else says.
                       type: array
-                      maxItems: 256
+                      maxItems: 100
                       items:
                         type: object
                         x-kubernetes-validations:
@@ -866,6 +866,11 @@ spec:
                   description: >-
                     The last value of the annotation convoy.kumodo.io/rollback-requested-at that was
                     acted on.
+                  type: string
+                heldRollbackAt:
+                  description: >-
+                    The value of that annotation, while a schedule or a pause holds its rollback
+                    back.
                   type: string
                 waitingFor:
                   description: The object that it waits for, which `convoy why` goes on to.

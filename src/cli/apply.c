@@ -2,6 +2,8 @@
 #include "cli/deploy.h"
 #include "cli/inputs.h"
 #include "cli/preview.h"
+#include "cli/schedule_flags.h"
+#include "cli/window_flags.h"
 
 static const Flag flags[] = {
     {"rollback", 0, FLAG_CHOICE, OPTION(rollback), "never|on-wave-failure|on-release-failure",
@@ -30,17 +32,23 @@ const Command apply_command = {
     .path = "apply",
     .usage = INPUT_USAGE,
     .summary = "Deploy manifests, a kustomization or a chart",
-    .description = "Deploy content under NAME, wave by wave; delete what NAME no longer has; and "
-                   "wait until everything is healthy. It needs no CRD and no controller. Gates "
-                   "between waves hold even with --wait=false.",
+    .description =
+        "Deploy content under NAME, wave by wave; delete what NAME no longer has; and "
+        "wait until everything is healthy. It needs no CRD and no controller. Gates "
+        "between waves hold even with --wait=false.\n\n"
+        "A change starts only inside the windows of the content's fleet.yaml, or of --cron and "
+        "--duration, and only if a --timeout that is given fits. Otherwise the exit code is 4.",
     .examples = "# Deploy a folder of manifests\n"
                 "apply shop -n shop -f manifests/ --create-namespace\n"
                 "# Deploy a chart, and allow it ten minutes\n"
                 "apply db -n shop --chart charts/db --values prod.yaml --timeout 10m\n"
                 "# Go back to what ran before, unless this becomes healthy\n"
-                "apply shop -n shop -f manifests/ --rollback on-release-failure",
+                "apply shop -n shop -f manifests/ --rollback on-release-failure\n"
+                "# Deploy tonight\n"
+                "apply shop -f manifests/ --cron '0 22 * * *' --duration 2h --wait-for-window",
     .name = NAME_REQUIRED,
     .flags = {namespace_flags, input_flags, deletion_flags, mass_prune_flags, hook_flags, flags,
-              rerender_flags, wait_flags, dry_run_flags, timeout_flags, output_flags},
+              rerender_flags, schedule_flags, window_flags, wait_flags, dry_run_flags,
+              timeout_flags, output_flags},
     .run = run,
 };

@@ -236,6 +236,7 @@ static bool store_tokens(const Tokens *tokens, const Command *command, Options *
             previous = store_flag(command, token, options, err);
             if (!previous)
                 return false;
+            options->timeout_given |= previous->offset == OPTION(timeout);
         } else if (previous && previous->type == FLAG_PATHS) {
             last_extra_path = token->value;
             flag_store(previous, token->value, options, err);

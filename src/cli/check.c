@@ -5,12 +5,13 @@
 #include "io/file.h"
 #include "io/stdin.h"
 #include "source/content.h"
+#include "sync/fleet_file.h"
 
 #define NAME_LIST_MAX_BYTES (4 * MIB)
 
 typedef struct {
     const Options *options;
-    const char *namespace;
+    char *namespace, *old_namespace; /* of objects that name none */
     json_t *values;
     Render render, old_render;
     StrList unread;       /* errors that kept objects out of render */
@@ -21,6 +22,8 @@ typedef struct {
 
 static void check_free(Check *check)
 {
+    free(check->namespace);
+    free(check->old_namespace);
     json_decref(check->values);
     render_free(&check->render);
     render_free(&check->old_render);
@@ -60,6 +63,31 @@ static bool read_values(Check *check, Err *err)
             return err_input(err, "%s: values must be a mapping", files->items[i]);
     }
     return true;
+}
+
+static bool read_fleet_file(const Check *check, const StrList *paths, char **namespace, Err *err)
+{
+    Content content = {.paths = paths, .namespace_is_default = !check->options->kube.namespace};
+    AUTO_BUNDLE Bundle settings = {0};
+    if (!fleet_file_read(&content, &settings, err))
+        return false;
+    if (settings.namespace)
+        str_assign(namespace, settings.namespace);
+    return true;
+}
+
+static bool read_fleet_files(Check *check, Err *err)
+{
+    const Options *options = check->options;
+    AUTO_STRLIST StrList folder = {0};
+    if (options->chart || options->kustomize)
+        strlist_add(&folder, options->chart ?: options->kustomize);
+    bool ok =
+        read_fleet_file(check, folder.count ? &folder : &options->files, &check->namespace, err);
+    check->old_namespace = xstrdup(check->namespace);
+    Err bygone;
+    read_fleet_file(check, &options->against, &check->old_namespace, &bygone);
+    return ok;
 }
 
 static bool render_chart(const Check *check, const char *path, Render *out, Err *err)
@@ -143,7 +171,8 @@ static bool read_all(Check *check, Err *err)
 {
     check->render.faults = &check->unread;
     check->old_render.faults = &check->other_errors;
-    return (read_content(check, err) || is_noted(err, &check->unread)) &&
+    return (read_fleet_files(check, err) || is_noted(err, &check->other_errors)) &&
+           (read_content(check, err) || is_noted(err, &check->unread)) &&
            (read_old(check, err) || is_noted(err, &check->other_errors)) &&
            (read_required(check, err) || is_noted(err, &check->other_errors));
 }
@@ -153,15 +182,17 @@ static void judge(Check *check)
     Findings *findings = &check->findings;
     for (size_t i = 0; i < check->unread.count; i++)
         findings_add_error(findings, check->unread.items[i]);
+    /* A fleet.yaml that is not YAML may be a manifest too, and is read as both. */
     for (size_t i = 0; i < check->other_errors.count; i++)
-        findings_add_error(findings, check->other_errors.items[i]);
+        if (!strlist_has(&check->unread, check->other_errors.items[i]))
+            findings_add_error(findings, check->other_errors.items[i]);
     CLEANUP(definitions_free) Definitions definitions = {0};
     definitions_add(&definitions, &check->old_render);
     definitions_add(&definitions, &check->render);
     CLEANUP(catalog_free) Catalog now = {0}, old = {0};
     CLEANUP(findings_free) Findings bygone = {0};
     catalog_build(&now, &check->render, &definitions, check->namespace, findings);
-    catalog_build(&old, &check->old_render, &definitions, check->namespace, &bygone);
+    catalog_build(&old, &check->old_render, &definitions, check->old_namespace, &bygone);
     /* What seems to be missing may only be in the part that could not be read. */
     if (check->unread.count)
         return;
@@ -175,7 +206,8 @@ static void judge(Check *check)
 static Outcome run(const Options *options)
 {
     CLEANUP(check_free)
-    Check check = {.options = options, .namespace = str_or(options->kube.namespace, "default")};
+    Check check = {.options = options,
+                   .namespace = xstrdup(str_or(options->kube.namespace, "default"))};
     Err err;
     if (!check_usage(options, &err) || !read_all(&check, &err))
         return outcome_of_error(&err);
@@ -192,7 +224,7 @@ static const Flag flags[] = {
      .help = "Values for the chart; may be repeated, and the later wins"},
     {"release-name", 0, FLAG_TEXT, OPTION(name), "NAME", .help = "The chart's release name"},
     {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
-     "The namespace of objects that name none", "default"},
+     .help = "The namespace of objects that name none, in place of \"default\""},
     {"against", 0, FLAG_LIST, OPTION(against), "OLD",
      .help = "What is deployed now, to find what a sync would prune; may be repeated"},
     {"require", 0, FLAG_TEXT, OPTION(require), "LIST",

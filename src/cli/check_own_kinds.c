@@ -1,7 +1,9 @@
 #include "cli/check_own_kinds.h"
 
 #include "control/api.h"
+#include "gate/window.h"
 #include "health/custom.h"
+#include "io/zones.h"
 #include "manifest/inspect.h"
 #include "manifest/mutation.h"
 
@@ -16,12 +18,21 @@ static bool check_hook(void *faults, json_t *object, const HookRule *rule, const
     return true;
 }
 
+static void check_schedule(const json_t *object, const char *field, StrList *faults)
+{
+    const json_t *schedule = json_at(object, field);
+    Err err;
+    if (schedule && !json_is_null(schedule) && !schedule_check(schedule, zone_load, &err))
+        strlist_addf(faults, "%s%s%s", field, json_is_object(schedule) ? "." : ": ", err.text);
+}
+
 static void check_release(const json_t *release, StrList *faults)
 {
     static const char *const beside_spec[] = {"mutations", "lifecycle", "pin"};
     for (size_t i = 0; i < COUNT(beside_spec); i++)
         if (json_object_get(json_at(release, "spec"), beside_spec[i]))
             strlist_addf(faults, "spec.%s: belongs beside spec, not in it", beside_spec[i]);
+    check_schedule(release, "spec.schedule", faults);
     Err err;
     const json_t *mutations = json_at(release, "mutations");
     if (!json_is_array(mutations) && !mutations_check(mutations, &err))
@@ -56,6 +67,8 @@ void own_kinds_check(const json_t *object, StrList *faults)
 {
     if (is_of(object, &resource_releases))
         check_release(object, faults);
+    else if (is_of(object, &resource_clusters))
+        check_schedule(object, "spec.deploymentSchedule", faults);
     else if (is_of(object, &resource_rule_sets) || is_of(object, &resource_global_rule_sets))
         check_rule_set(object, faults);
 }

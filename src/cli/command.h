@@ -6,7 +6,7 @@
 
 typedef enum { NAME_NONE, NAME_OPTIONAL, NAME_REQUIRED } NameRule;
 
-enum { MOST_FLAG_TABLES = 12 };
+enum { MOST_FLAG_TABLES = 16 };
 
 typedef struct {
     const char *path;  /* "release mutations add" */

@@ -1,10 +1,14 @@
 #include "cli/connection.h"
 
+#include "io/loop.h"
+
 static void cancel_when_late(void *context)
 {
     Connection *connection = context;
-    if (!task_sleep(connection->timeout))
-        return;
+    /* No longer than the timeout at a time, as a hold may end meanwhile. */
+    for (Millis left; (left = connection->deadline - clock_steady()) > 0;)
+        if (!task_sleep(MIN(left, connection->timeout)))
+            return;
     connection->timed_out = true;
     if (!task_done(connection->owner))
         task_cancel(connection->owner);
@@ -14,8 +18,17 @@ void connection_renew(Connection *connection)
 {
     task_stop(&connection->timer);
     connection->timed_out = false;
+    connection->deadline = clock_steady() + connection->timeout;
     if (connection->timeout)
         connection->timer = task_start(cancel_when_late, connection);
+}
+
+void connection_hold(Connection *connection, bool held)
+{
+    if (held)
+        connection->deadline = NEVER;
+    else if (connection->deadline == NEVER)
+        connection->deadline = clock_steady() + connection->timeout;
 }
 
 void connection_confine(Connection *connection, TaskFn *body, void *context)

@@ -12,6 +12,7 @@ typedef struct {
     Target *target;
     const char *namespace; /* from the flags or the kubeconfig */
     Millis timeout;
+    Millis deadline; /* on the steady clock; NEVER while held */
     bool timed_out;
     Task *owner, *timer;
 } Connection;
@@ -26,6 +27,8 @@ void connection_close(Connection *connection);
 void connection_confine(Connection *connection, TaskFn *body, void *context);
 /* Starts the timeout afresh. */
 void connection_renew(Connection *connection);
+/* While held, the timeout does not run. Letting go starts it afresh. */
+void connection_hold(Connection *connection, bool held);
 
 /* Why the task was cancelled, as a Stop. awaited says what was not there yet, and may be empty. */
 Gate connection_cut_short(const Connection *connection, const char *awaited);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/preview.h"
+#include "cli/schedule_flags.h"
 
 static Outcome run(const Options *options)
 {
@@ -21,7 +22,7 @@ const Command diff_command = {
                 "diff shop -n shop -k overlays/prod",
     .name = NAME_REQUIRED,
     .flags = {namespace_flags, input_flags, deletion_flags, mass_prune_flags, hook_flags,
-              rerender_flags, timeout_flags, output_flags},
+              rerender_flags, schedule_flags, timeout_flags, output_flags},
     .compares = true,
     .run = run,
 };

@@ -1,9 +1,12 @@
 #include "cli/inputs.h"
 
 #include "cli/offline.h"
+#include "cli/schedule_flags.h"
+#include "cli/window_flags.h"
 #include "io/file.h"
 #include "io/stdin.h"
 #include "manifest/yaml.h"
+#include "sync/fleet_file.h"
 
 const Flag input_flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
@@ -80,8 +83,10 @@ static bool choose_content(const Options *options, ContentType *type, StrList *p
 static bool check_without_kubeconfig(const Content *content, Err *err)
 {
     AUTO_RENDER Render render = {0};
-    bool rendered = content->type == CONTENT_HELM || content_render_offline(content, &render, err);
-    return rendered && offline_check(&render, err);
+    AUTO_BUNDLE Bundle settings = {0};
+    return fleet_file_read(content, &settings, err) &&
+           (content->type == CONTENT_HELM || content_render_offline(content, &render, err)) &&
+           offline_check(&render, err);
 }
 
 static RollbackPolicy rollback_policy(const char *word)
@@ -103,8 +108,18 @@ SyncPolicy inputs_policy(const Options *options)
                         .health = true,
                         .create_namespace = options->create_namespace,
                         .take_ownership = options->take_ownership,
+                        .override = options->reason,
                         .one_shot = true,
                         .skip_final_health = !options->wait};
+}
+
+static bool read_schedule_flags(Runner *runner, Err *err)
+{
+    const Options *options = runner->options;
+    if (!options->cron && !options->duration && !options->time_zone)
+        return true;
+    runner->flag_schedule = schedule_of_flags(options, err);
+    return runner->flag_schedule;
 }
 
 static Gate input_failure(const Runner *runner, const Err *err)
@@ -127,7 +142,8 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
                        .helm_values = values,
                        .jsonnet_arguments = &options->tla,
                        .rerender = options->rerender};
-    if (!choose_content(options, &content.type, &paths, &err) ||
+    if (!window_flags_check(options, &err) || !read_schedule_flags(runner, &err) ||
+        !choose_content(options, &content.type, &paths, &err) ||
         !read_values(&options->values, values, &err))
         return input_failure(runner, &err);
     if (!connected)
@@ -142,6 +158,7 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
         return offline_check(&bundle.render, &err)
                    ? connection_failure(&runner->connection, &cluster_err)
                    : gate_of_error(&err);
+    runner->content_schedule = json_incref(bundle.schedule);
     SyncPolicy policy = inputs_policy(options);
     runner->sync = sync_new(runner->inventory, &bundle, &policy, &runner->host, &err);
     return runner->sync ? gate_go() : connection_failure(&runner->connection, &err);

@@ -54,11 +54,9 @@ static Outcome dispatch(int argc, char **argv, Invocation *invocation)
 
 static int exit_code(Outcome outcome, const Command *command)
 {
-    static const int codes[] = {[OUTCOME_DONE] = 0,
-                                [OUTCOME_DIFFERENT] = 1,
-                                [OUTCOME_FAILED] = 1,
-                                [OUTCOME_BAD_INPUT] = 2,
-                                [OUTCOME_GUARDED] = 3};
+    static const int codes[] = {
+        [OUTCOME_DONE] = 0,      [OUTCOME_DIFFERENT] = 1, [OUTCOME_FAILED] = 1,
+        [OUTCOME_BAD_INPUT] = 2, [OUTCOME_GUARDED] = 3,   [OUTCOME_WINDOW_CLOSED] = 4};
     if (outcome != OUTCOME_DONE && loop_interrupted())
         return EXIT_BY_SIGNAL + loop_interrupted();
     return outcome == OUTCOME_FAILED && command && command->compares ? 2 : codes[outcome];

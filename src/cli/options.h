@@ -18,6 +18,8 @@ typedef struct {
     bool allow_mass_prune;
     const char *rollback, *to, *reason;
     Millis timeout;
+    bool timeout_given; /* and not only the default */
+    bool ignore_window, wait_for_window;
     size_t keep_history;
     bool no_hooks;
     bool help, prune, wait, dry_run, rerender, take_ownership;

@@ -45,6 +45,12 @@ static bool message_says_it_all(const char *reason)
     return false;
 }
 
+bool gate_is_closed_window(const Gate *gate)
+{
+    return str_eq(gate->reason, REASON_WAITING_FOR_WINDOW) ||
+           str_eq(gate->reason, REASON_WINDOW_TOO_SHORT);
+}
+
 Outcome outcome_of_gate(const Gate *gate)
 {
     if (gate->answer == GATE_GO)
@@ -55,5 +61,7 @@ Outcome outcome_of_gate(const Gate *gate)
         log_error("%s: %s", gate->reason, gate->message);
     if (str_eq(gate->reason, REASON_INVALID))
         return OUTCOME_BAD_INPUT;
+    if (gate_is_closed_window(gate))
+        return OUTCOME_WINDOW_CLOSED;
     return gate_is_guard(gate) ? OUTCOME_GUARDED : OUTCOME_FAILED;
 }

@@ -9,6 +9,7 @@ typedef enum {
     OUTCOME_FAILED,
     OUTCOME_BAD_INPUT,
     OUTCOME_GUARDED,
+    OUTCOME_WINDOW_CLOSED,
 } Outcome;
 
 /* Reasons that only commands give. They are public, like those of gates. */
@@ -21,6 +22,8 @@ typedef enum {
 Outcome outcome_of_error(const Err *err);
 Outcome outcome_of_gate(const Gate *gate);
 Outcome outcome_of_misuse(const char *format, ...) PRINTF(1, 2);
+
+bool gate_is_closed_window(const Gate *gate);
 
 /* The Stop that an error amounts to. */
 Gate gate_of_error(const Err *err);

@@ -1,5 +1,6 @@
 #include "cli/preview.h"
 
+#include "base/log.h"
 #include "cli/difference.h"
 
 #include <inttypes.h>
@@ -124,7 +125,7 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
     output_write(stdout, &out);
 }
 
-static void print_json(const Runner *runner, json_t *plan, const Gate *gate)
+static void print_json(const Runner *runner, json_t *plan, const Gate *gate, const Gate *window)
 {
     AUTO_JSON json_t *result = json_object();
     json_set_text(result, "name", runner->options->name);
@@ -133,6 +134,7 @@ static void print_json(const Runner *runner, json_t *plan, const Gate *gate)
     json_set_text(result, "reason", gate->reason);
     json_set_text(result, "message", gate->message);
     json_object_set_new(result, "different", json_boolean(plan_changes_anything(plan)));
+    json_set_text(result, "windowClosed", window->message);
     json_object_set_new(result, "plan", plan ? json_incref(plan) : json_array());
     output_json(result);
 }
@@ -140,10 +142,13 @@ static void print_json(const Runner *runner, json_t *plan, const Gate *gate)
 static Outcome show(const Runner *runner, json_t *plan, Gate gate, PreviewMode mode)
 {
     place_hooks(plan, runner->inventory);
+    Gate window = plan_changes_anything(plan) ? runner_window_gate(runner) : gate_go();
     if (options_want_json(runner->options))
-        print_json(runner, plan, &gate);
+        print_json(runner, plan, &gate, &window);
     else
         print_plan(runner->options->name, plan, mode, gate.answer != GATE_GO);
+    if (window.answer != GATE_GO)
+        log_warn("this could not start now: %s", window.message);
     if (gate.answer == GATE_GO && mode == PREVIEW_DIFF && plan_changes_anything(plan))
         return OUTCOME_DIFFERENT;
     return outcome_of_gate(&gate);

@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "sync/sync.h"
 
-enum { CHANGE_TYPES = CHANGE_HOOK_RAN + 1 };
+enum { CHANGE_TYPES = CHANGE_OVERRIDE + 1 };
 
 typedef struct {
     const char *title;

@@ -41,9 +41,9 @@ json_t *release_patch(const Connection *connection, const char *name, const json
 static bool is_still_going(const char *reason)
 {
     /* The last three may be passing faults, and the controller tries again. */
-    static const char *const reasons[] = {REASON_APPLYING,      REASON_DELETING,
-                                          REASON_ROLLING_BACK,  REASON_APPLY_FAILED,
-                                          REASON_CLUSTER_ERROR, REASON_PRUNE_FAILED};
+    static const char *const reasons[] = {
+        REASON_APPLYING,     REASON_PAUSED,        REASON_DELETING,    REASON_ROLLING_BACK,
+        REASON_APPLY_FAILED, REASON_CLUSTER_ERROR, REASON_PRUNE_FAILED};
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (str_eq(reason, reasons[i]))
             return true;

@@ -4,6 +4,7 @@
 #include "cli/preview.h"
 #include "cli/release.h"
 #include "cli/request.h"
+#include "cli/window_flags.h"
 #include "control/api.h"
 #include "sync/history.h"
 
@@ -16,9 +17,11 @@ static const Flag flags[] = {
 /* Such a reason is about the source's newest revision, and hides how the rollback fares. */
 static bool holds_back_newer(const Gate *applied)
 {
-    static const char *const reasons[] = {REASON_RENDER_FAILED, REASON_INVALID,
+    static const char *const reasons[] = {REASON_RENDER_FAILED,    REASON_INVALID,
                                           REASON_WAITING_FOR_SYNC, REASON_WAITING_FOR_CLUSTER_WAVE,
-                                          REASON_OWNED_ELSEWHERE};
+                                          REASON_OWNED_ELSEWHERE,  REASON_WAITING_FOR_WINDOW,
+                                          REASON_WINDOW_TOO_SHORT, REASON_WAITING_FOR_STAGE,
+                                          REASON_WAITING_FOR_SLOT, REASON_ROLLOUT_HALTED};
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (str_eq(applied->reason, reasons[i]))
             return true;
@@ -59,9 +62,12 @@ static Gate judge(const json_t *release, const void *ref)
     return gate;
 }
 
-static const RequestKind rollback_request = {"rollback", "Rolling back",
+static const RequestKind rollback_request = {"rollback",
+                                             "Rolling back",
                                              ANNOTATION_ROLLBACK_REQUESTED,
-                                             "status.lastHandledRollbackAt", judge};
+                                             "status.lastHandledRollbackAt",
+                                             "status.heldRollbackAt",
+                                             judge};
 
 static Outcome ask_controller(Runner *runner, json_t *release)
 {
@@ -82,6 +88,7 @@ static Outcome run_engine(Runner *runner)
     const Options *options = runner->options;
     /* How much history to keep is for the next apply to say. */
     SyncPolicy policy = {.prune = true,
+                         .override = options->reason,
                          .one_shot = true,
                          .health = true,
                          .skip_final_health = !options->wait,
@@ -89,7 +96,7 @@ static Outcome run_engine(Runner *runner)
     Err err;
     runner->sync = sync_new_stored(runner->inventory, STORED_ROLLBACK, options->to, &policy,
                                    &runner->host, &err);
-    if (!runner->sync)
+    if (!runner->sync || !history_load_schedule(runner->inventory, &runner->content_schedule, &err))
         return connection_report(&runner->connection, &err);
     if (options->dry_run)
         return preview_show(runner, gate_go(), PREVIEW_DRY_RUN);
@@ -106,7 +113,8 @@ static Outcome run(const Options *options)
 {
     Err err;
     AUTO_RUNNER Runner runner = {0};
-    if (!runner_open(&runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
+    if (!window_flags_check(options, &err) ||
+        !runner_open(&runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
         return outcome_of_error(&err);
     AUTO_JSON json_t *release = release_get(&runner.connection, options->name, &err);
     /* An account that only ever runs apply has no rights to Releases. */
@@ -140,6 +148,6 @@ const Command release_rollback_command = {
                 "# See what going back to sync 4 of the history would do\n"
                 "release rollback web -n shop --to 4 --dry-run",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, flags, wait_flags, dry_run_flags, timeout_flags},
+    .flags = {namespace_flags, flags, window_flags, wait_flags, dry_run_flags, timeout_flags},
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/release.h"
 #include "cli/request.h"
+#include "cli/window_flags.h"
 #include "control/api.h"
 
 static Gate judge(const json_t *release, const void *context)
@@ -15,14 +16,15 @@ static Gate judge(const json_t *release, const void *context)
     return gate;
 }
 
-static const RequestKind sync_request = {"sync", "Syncing", ANNOTATION_SYNC_REQUESTED,
-                                         "status.lastHandledSyncAt", judge};
+static const RequestKind sync_request = {
+    "sync", "Syncing", ANNOTATION_SYNC_REQUESTED, "status.lastHandledSyncAt", NULL, judge};
 
 static Outcome run(const Options *options)
 {
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    if (!connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!window_flags_check(options, &err) ||
+        !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
         return outcome_of_error(&err);
     AUTO_FREE char *token = request_token();
     AUTO_JSON json_t *with = json_object();
@@ -37,10 +39,14 @@ const Command release_sync_command = {
     .summary = "Have the controller sync a Release now",
     .description = "Ask the controller to fetch a Release's source and sync it now, and follow it "
                    "until it is ready or has failed. This is also what starts a Release whose "
-                   "syncPolicy.automatic is false. Leaving early does not stop the sync.",
+                   "syncPolicy.automatic is false. Leaving early does not stop the sync. The exit "
+                   "code is 4 if its window is closed.",
     .examples = "# Deploy what was just pushed\n"
-                "release sync web -n shop",
+                "release sync web -n shop\n"
+                "# Deploy a fix outside the window\n"
+                "release sync web -n shop --ignore-window --reason 'checkout is down'",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, wait_flags, rerender_flags, mass_prune_flags, timeout_flags},
+    .flags = {namespace_flags, wait_flags, rerender_flags, mass_prune_flags, window_flags,
+              timeout_flags},
     .run = run,
 };

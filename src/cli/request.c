@@ -1,8 +1,10 @@
 #include "cli/request.h"
 
+#include "base/log.h"
 #include "cli/follower.h"
 #include "cli/progress.h"
 #include "cli/release.h"
+#include "cli/window_flags.h"
 #include "control/api.h"
 #include "io/loop.h"
 
@@ -10,11 +12,12 @@
 #define CONTROLLER_GRACE (2 * SECOND)
 
 typedef struct {
-    const Connection *connection;
+    Connection *connection;
     const RequestKind *kind;
     const void *context;
     const char *token;          /* the value of our annotation */
     const char *handled_before; /* the echo when we asked */
+    bool waits_for_window;
     Follower release;
     Progress *progress;
     size_t waves_announced, hooks_announced;
@@ -85,12 +88,15 @@ static Gate look(Request *request)
         return gate_stop(REASON_NOT_FOUND, "the Release was deleted");
     if (failure)
         return gate_wait(REASON_CLUSTER_ERROR, NEVER, "%s", failure->text);
+    const json_t *release = request->release.object;
+    if (request->kind->held && str_eq(json_str(release, request->kind->held), request->token))
+        return release_condition_gate(json_condition(release, "Applied"));
     if (!is_handled(request))
         return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER,
                          "the controller has not answered the request; is it running?");
     announce_waves(request);
     announce_hooks(request);
-    return request->kind->judge(request->release.object, request->context);
+    return request->kind->judge(release, request->context);
 }
 
 static Gate follow(Request *request)
@@ -98,6 +104,9 @@ static Gate follow(Request *request)
     Millis grace_ends = clock_steady() + CONTROLLER_GRACE;
     for (;;) {
         Gate gate = look(request);
+        if (gate_is_closed_window(&gate))
+            gate.answer = request->waits_for_window ? GATE_WAIT : GATE_STOP;
+        connection_hold(request->connection, str_eq(gate.reason, REASON_WAITING_FOR_WINDOW));
         if (gate.answer != GATE_WAIT)
             return gate;
         Millis grace = grace_ends - clock_steady();
@@ -118,16 +127,19 @@ static Outcome await_answer(Request *request, const char *name)
     AUTO_JSON json_t *release = json_incref(request->release.object);
     progress_finish(request->progress, gate.answer == GATE_GO ? gate.message : NULL);
     Outcome outcome = outcome_of_gate(&gate);
+    if (outcome == OUTCOME_WINDOW_CLOSED)
+        log_warn("the %s is still requested, and starts when a window allows", request->kind->noun);
     /* What is invalid is the Release's content, not this command's input. */
     return outcome == OUTCOME_BAD_INPUT ? OUTCOME_FAILED : outcome;
 }
 
-Outcome request_send(const Connection *connection, const Options *options, const RequestKind *kind,
+Outcome request_send(Connection *connection, const Options *options, const RequestKind *kind,
                      const char *token, json_t *with, const void *context)
 {
     AUTO_JSON json_t *patch = json_object();
     json_t *annotations = json_ensure(patch, "metadata.annotations");
     json_object_update(annotations, with);
+    window_flags_annotate(options, token, annotations);
     json_set_text(annotations, kind->annotation, token);
     Err err;
     AUTO_JSON json_t *patched = release_patch(connection, options->name, patch, &err);
@@ -137,8 +149,12 @@ Outcome request_send(const Connection *connection, const Options *options, const
         output_line("%s: %s requested", options->name, kind->noun);
         return OUTCOME_DONE;
     }
-    Request request = {connection, kind, context, token,
-                       .handled_before = json_str(patched, kind->echo)};
+    Request request = {connection,
+                       kind,
+                       context,
+                       token,
+                       .handled_before = json_str(patched, kind->echo),
+                       .waits_for_window = options->wait_for_window};
     bool following = follower_start(&request.release, connection->kube, &resource_releases,
                                     connection->namespace, options->name, &err);
     if (!following)

@@ -1,7 +1,12 @@
 #include "cli/runner.h"
 
 #include "base/log.h"
+#include "gate/window.h"
 #include "io/loop.h"
+#include "io/zones.h"
+
+/* Timers do not follow the wall clock when that is set, or the machine sleeps. */
+#define LONGEST_SLEEP MINUTE
 
 static void on_wake(void *context)
 {
@@ -14,6 +19,8 @@ static void show_change(const Runner *runner, const Change *change, bool of_hook
 {
     if (change->type == CHANGE_WARNING) {
         log_warn("%s%s%s", str_or(change->object, ""), change->object ? ": " : "", change->note);
+    } else if (change->type == CHANGE_OVERRIDE) {
+        log_warn("the window is ignored: %s", change->note);
     } else if (runner->progress && of_hook && change->type != CHANGE_HOOK_RAN) {
         Change shown = *change;
         shown.note = str_or(change->note, "a hook");
@@ -44,10 +51,33 @@ static void on_change(void *context, const Change *change)
     json_array_append_new(runner->changes, entry);
 }
 
+Gate runner_window_gate(const Runner *runner)
+{
+    const Options *options = runner->options;
+    Schedules schedules = {runner->flag_schedule, runner->content_schedule, NULL, zone_load};
+    return window_gate(&schedules, options->timeout_given ? options->timeout : 0,
+                       options->ignore_window, clock_now());
+}
+
+/* Any act may be the first: a run that changes nothing else can still prune. */
+static Gate on_permit(void *context, SyncAct act)
+{
+    (void)act;
+    Runner *runner = context;
+    Gate gate = runner->admitted ? gate_go() : runner_window_gate(runner);
+    runner->admitted = gate.answer == GATE_GO;
+    if (gate.answer != GATE_WAIT)
+        return gate;
+    gate.answer = runner->options->wait_for_window ? GATE_WAIT : GATE_STOP;
+    gate.look_again = MIN(gate.look_again, clock_now() + LONGEST_SLEEP);
+    return gate;
+}
+
 bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err)
 {
     runner->options = options;
-    runner->host = (SyncHost){.context = runner, .wake = on_wake, .changed = on_change};
+    runner->host =
+        (SyncHost){.context = runner, .wake = on_wake, .changed = on_change, .permit = on_permit};
     runner->changes = options_want_json(options) ? json_array() : NULL;
     if (!connection_open(&runner->connection, options, mode, err))
         return false;
@@ -75,6 +105,8 @@ void runner_close(Runner *runner)
     connection_close(&runner->connection);
     map_free(&runner->changed);
     json_decref(runner->changes);
+    json_decref(runner->flag_schedule);
+    json_decref(runner->content_schedule);
 }
 
 /* False if cancelled. A wake during the last look counts, since that look may have missed it. */
@@ -119,8 +151,10 @@ Gate runner_sync(Runner *runner)
         if (gate.answer != GATE_WAIT)
             return gate;
         progress_await(runner->progress, gate.message);
+        connection_hold(&runner->connection, str_eq(gate.reason, REASON_WAITING_FOR_WINDOW));
         if (!sleep_until_news(runner, gate.look_again))
             return cut_short(runner);
+        connection_hold(&runner->connection, false);
     }
 }
 

@@ -13,9 +13,11 @@ typedef struct {
     SyncHost host;
     Sync *sync; /* the caller makes it, with host; the runner frees it */
     Progress *progress;
-    Map changed;                /* the names of the objects in a change */
-    json_t *changes;            /* kept only for -o json */
-    const char *rolled_back_to; /* the revision, once a rollback has succeeded */
+    Map changed;                              /* the names of the objects in a change */
+    json_t *changes;                          /* kept only for -o json */
+    const char *rolled_back_to;               /* the revision, once a rollback has succeeded */
+    json_t *flag_schedule, *content_schedule; /* either may be NULL; the runner frees them */
+    bool admitted; /* the time gate has let it start, so it may finish and roll back */
     Signal wakeup;
     bool woken;
 } Runner;
@@ -26,6 +28,9 @@ bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err
 Gate runner_load(Runner *runner);
 void runner_close(Runner *runner);
 #define AUTO_RUNNER CLEANUP(runner_close)
+
+/* Whether a change may start now. */
+Gate runner_window_gate(const Runner *runner);
 
 /* Shows progress under that verb, until runner_finish or runner_replace_sync. */
 void runner_show(Runner *runner, const char *verb);

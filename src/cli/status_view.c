@@ -135,7 +135,10 @@ void status_render_history(const json_t *history, Text *out)
         table_add(&table, PLAIN, "%s", json_text(entry, "startedAt"));
         add_word(&table, json_str(entry, "outcome"));
         const char *message = json_text(entry, "message");
-        table_add(&table, PLAIN, "%.*s", (int)strcspn(message, "\n"), message);
+        const char *override = json_str(entry, "override");
+        AUTO_FREE char *lead =
+            override ? xasprintf("window ignored: %s%s", override, *message ? "; " : "") : NULL;
+        table_add(&table, PLAIN, "%s%.*s", str_or(lead, ""), (int)strcspn(message, "\n"), message);
     }
     table_render(&table, out);
 }

@@ -33,8 +33,10 @@ typedef struct Release {
     bool deleting, paused;
     char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
     Digest fleet_spec;
+    int64_t fleet_generation; /* the last that its Fleet found to be what it wants */
     char *override, *override_token; /* why a request may ignore the window; NULL if none may */
-    bool overrides_for_rollback;
+    bool overrides_for_rollback, overrides_for_removal;
+    bool rollback_is_manual;
 
     /* Rendering. It is out of date while changes_seen is behind changes. */
     uint64_t changes, changes_seen;
@@ -59,6 +61,7 @@ typedef struct Release {
 
     char *user; /* whom its requests are made as; NULL for the controller */
     Connection *connection;
+    Turn turn;
     Target *target;
     Inventory *inventory;
     Sync *current;  /* the last that began; it corrects drift while the next cannot start */
@@ -118,7 +121,7 @@ void release_read_override(Release *release, const json_t *object);
 const char *release_override(const Release *release);
 
 /* release_standing.c. unhealthy: its Healthy condition is a failure. */
-void release_update_membership(Release *release, const Gate *gate, bool unhealthy);
+void release_update_membership(Release *release, const json_t *object, const Gate *gate, bool unhealthy);
 
 /* release_settings.c. Clear *out whatever the result. */
 bool release_settings_read(const Controller *controller, const json_t *object, ReleaseSettings *out,

@@ -35,11 +35,14 @@ static Gate step_behind(const Pass *pass, Gate newest)
     if (!release->current && !release->rollback)
         return newest;
     release->stepping_outdated = true;
-    release->next_waits = release->automatic && newest.answer == GATE_WAIT &&
+    /* A sync that has begun is not left half done until the next window. */
+    release->next_waits = release->automatic && !gate_is_about_time(&newest) &&
+                          newest.answer == GATE_WAIT &&
                           !history_ends_in_rollback(release->inventory) &&
                           !str_eq(newest.reason, REASON_WAITING_FOR_SOURCE);
     Gate deployed = step_deployed(pass);
-    Gate gate = says_more(&deployed, &newest) ? deployed : newest;
+    bool rollback_held = release->rollback_request && gate_is_about_time(&deployed);
+    Gate gate = rollback_held || says_more(&deployed, &newest) ? deployed : newest;
     gate.look_again = MIN(newest.look_again, deployed.look_again);
     return gate;
 }

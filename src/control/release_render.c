@@ -153,7 +153,7 @@ static bool was_permitted(const Attempt *attempt)
     bool waited = false;
     for (size_t i = 0; i < COUNT(later_gates); i++)
         waited |= str_eq(json_str(json_condition(object, "Applied"), "reason"), later_gates[i]);
-    return waited &&
+    return waited && !json_at(object, "status.heldRollbackAt") &&
            json_int(object, "status.observedGeneration", 0) ==
                json_int(object, "metadata.generation", 0) &&
            str_eq(json_str(object, "status.revision"), attempt->revision.label);
@@ -180,7 +180,7 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (!forced && digest_eq(&inputs, &release->inputs))
         return gate;
     bool first = !*release->inputs.hex;
-    if (!first && !release_is_out_of_date(release) && !digest_eq(&inputs, &release->inputs))
+    if (release_reads_values(attempt->object) && !digest_eq(&inputs, &release->inputs))
         fleet_recheck_siblings(release);
     /* An override is for the render that was asked for, not for whatever comes after. */
     if (!attempt->requested && !release->request_open && !release->overrides_for_rollback && !digest_eq(&inputs, &release->permitted))

@@ -133,6 +133,8 @@ static json_t *build_status(Release *release, const json_t *object, const Condit
         status, "lastHandledRollbackAt",
         str_or(release->rollback_handled, json_str(object, "status.lastHandledRollbackAt")));
 
+    if (gate_is_about_time(&(Gate){.reason = applied->reason}))
+        json_set_text(status, "heldRollbackAt", release->rollback_request);
     add_waiting(status, release, applied->reason);
     if (release_content_schedule(release, object))
         json_object_set(status, "contentSchedule", (json_t *)release_content_schedule(release, object));
@@ -199,7 +201,7 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
     Condition applied = applied_condition(release, gate);
     Condition healthy = healthy_condition(release, settings, &look_again);
     update_standing(release, &applied, &healthy, settings->policy.health);
-    release_update_membership(release, gate, healthy.status == CONDITION_FALSE && !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED)));
+    release_update_membership(release, object, gate, healthy.status == CONDITION_FALSE && !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED)));
     AUTO_JSON json_t *status = build_status(release, object, &applied, &healthy);
     AUTO_JSON json_t *before = json_incref(json_at(object, "status"));
     if (json_equal(before, status))

@@ -32,7 +32,8 @@ static Gate permit_newest(Release *release)
     if (gate.answer == GATE_GO)
         gate = time_gate(release, true);
     if (gate.answer == GATE_GO && release->rendered_early)
-        return gate_wait(REASON_APPLYING, clock_now(), "it is rendered again, as its turn has come");
+        return gate_wait(REASON_APPLYING, clock_now(),
+                         "it is rendered again, as its turn has come");
     return gate.answer == GATE_GO ? fleet_take_slot(release) : gate;
 }
 
@@ -44,7 +45,7 @@ static Gate permit_begin(Release *release)
     }
     bool rolls_back = release->stepping == release->rollback;
     /* An automatic rollback is the end of a sync that began in a window. */
-    if (rolls_back && !release->rollback_request)
+    if (rolls_back && !release->rollback_is_manual)
         return release_pause_gate(release->pass);
     /* Going back waits for no other Release. */
     return rolls_back || release->pinned ? time_gate(release, true) : permit_newest(release);
@@ -57,7 +58,8 @@ static Gate permit(void *context, SyncAct act)
         return gate_go(); /* a preview */
     if (release->deleting && !release->removal)
         return gate_wait(REASON_DELETING, NEVER, "it is being deleted");
-    bool outdated = release->stepping_outdated && (act == ACT_BEGIN || (release->next_waits && act != ACT_REPAIR));
+    bool outdated = release->stepping_outdated &&
+                    (act == ACT_BEGIN || (release->next_waits && act != ACT_REPAIR));
     if (outdated)
         return gate_wait(REASON_SUPERSEDED, NEVER, "a newer revision has replaced this sync");
     switch (act) {
@@ -72,8 +74,9 @@ static Gate permit(void *context, SyncAct act)
         return gate.answer == GATE_GO ? peers_prune_gate(release) : gate;
     }
     case ACT_REPAIR:
-        return release->automatic ? time_gate(release, false)
-                                  : gate_wait(REASON_DRIFTED, NEVER, "`convoy release sync` corrects that");
+        return release->automatic
+                   ? time_gate(release, false)
+                   : gate_wait(REASON_DRIFTED, NEVER, "`convoy release sync` corrects that");
     case ACT_CONTINUE:
         break;
     }
@@ -123,7 +126,11 @@ static void report_long_step(void *context)
 {
     LongStep *step = context;
     Release *release = step->pass->release;
+    Millis began_at = clock_steady();
     while (!step->done && !signal_wait(&step->stepped, QUIET_FOR) && !task_cancelled()) {
+        Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+        if (cluster)
+            cluster_note_long_step(cluster, release->connection, clock_steady() - began_at);
         if (!release->has_changed_objects || release->stepping_outdated)
             continue;
         release_promote(release, release->stepping == release->rollback ? &release->rollback
@@ -163,7 +170,8 @@ Gate release_step(const Pass *pass, Sync *sync)
     task_join(reporter);
     release->pass = NULL;
     Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
-    if (cluster && (str_eq(gate.reason, REASON_CLUSTER_ERROR) || str_eq(gate.reason, REASON_APPLY_FAILED)))
+    if (cluster &&
+        (str_eq(gate.reason, REASON_CLUSTER_ERROR) || str_eq(gate.reason, REASON_APPLY_FAILED)))
         cluster_doubt(cluster);
     /* The owner may be about to drop it, by the same commit. */
     if (release->claim_undecided && str_eq(gate.reason, REASON_OWNED_ELSEWHERE))

@@ -100,6 +100,7 @@ Millis release_take_rollback_request(const Pass *pass)
         release->rollback = stored_sync(pass, STORED_ROLLBACK, ref, &err);
     if (release->rollback) {
         release->rollback_request = xstrdup(request);
+        release->rollback_is_manual = true;
         return NEVER;
     }
     if (err.kind != ERR_INPUT)
@@ -114,7 +115,8 @@ Gate release_step_rollback(const Pass *pass)
     Release *release = pass->release;
     release->stepping_outdated = false;
     Gate gate = release_step(pass, release->rollback);
-    if (!release_promote(release, &release->rollback) && gate.answer == GATE_STOP)
+    if (!release_promote(release, &release->rollback) && gate.answer == GATE_STOP &&
+        !gate_is_about_time(&gate))
         release_answer_rollback(release);
     return gate;
 }
@@ -126,6 +128,7 @@ Gate release_roll_back_if_failed(const Pass *pass, Gate gate)
         return gate;
     Err err;
     release->rollback = stored_sync(pass, STORED_ROLLBACK, NULL, &err);
+    release->rollback_is_manual = false;
     if (release->rollback) {
         /* The status goes straight on to the rollback. */
         tracked_event(&release->tracked, pass->object, true, gate.reason, gate.message);

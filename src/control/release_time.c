@@ -35,16 +35,21 @@ Gate release_pause_gate(const Pass *pass)
 const json_t *release_content_schedule(const Release *release, const json_t *object)
 {
     const Sync *newest = release->next ? release->next : release->current;
-    /* While it is being deleted, nothing is rendered. */
-    return newest ? sync_schedule(newest) : json_at(object, "status.contentSchedule");
+    /* A pin or a rollback does not bring back an old schedule, and a deletion renders nothing. */
+    return newest && !sync_is_stored(newest) ? sync_schedule(newest)
+                                             : json_at(object, "status.contentSchedule");
 }
 
 const char *release_override(const Release *release)
 {
-    bool fits =
-        release->removal || (release->overrides_for_rollback
-                                 ? release->stepping == release->rollback
-                                 : release->stepping == release->next && !release->request_open);
+    bool fits;
+    if (release->removal)
+        fits = release->overrides_for_removal;
+    else if (release->overrides_for_rollback)
+        fits = release->stepping == release->rollback &&
+               str_eq(release->rollback_request, release->override_token);
+    else
+        fits = release->stepping == release->next && !release->request_open;
     return fits ? release->override : NULL;
 }
 
@@ -72,13 +77,18 @@ void release_read_override(Release *release, const json_t *object)
 {
     const char *token = json_annotation(object, ANNOTATION_IGNORE_WINDOW);
     const char *reason = json_annotation(object, ANNOTATION_IGNORE_WINDOW_REASON);
-    if (str_eq(token, release->override_token))
-        return;
-    str_assign(&release->override_token, token);
+
     release->overrides_for_rollback =
         str_eq(token, json_annotation(object, ANNOTATION_ROLLBACK_REQUESTED));
     bool asked = release->overrides_for_rollback ||
                  str_eq(token, json_annotation(object, ANNOTATION_SYNC_REQUESTED));
+    /* A later request has to give its own reason. */
+    if (!asked)
+        free(TAKE(release->override));
+    if (str_eq(token, release->override_token))
+        return;
+    str_assign(&release->override_token, token);
+    release->overrides_for_removal = release->deleting;
     bool spent = str_eq(token, json_str(object, "status.lastHandledSyncAt")) ||
                  str_eq(token, json_str(object, "status.lastHandledRollbackAt"));
     str_assign(&release->override, token && asked && !spent ? str_or(reason, NULL) : NULL);

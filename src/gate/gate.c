@@ -55,3 +55,10 @@ const char *wave_strategy_name(WaveStrategy strategy)
 {
     return strategy_names[strategy];
 }
+
+bool gate_is_about_time(const Gate *gate)
+{
+    return str_eq(gate->reason, REASON_WAITING_FOR_WINDOW) ||
+           str_eq(gate->reason, REASON_WINDOW_TOO_SHORT) ||
+           str_eq(gate->reason, REASON_INVALID_SCHEDULE) || str_eq(gate->reason, REASON_PAUSED);
+}

@@ -69,6 +69,8 @@ Gate gate_stop(const char *reason, const char *format, ...) PRINTF(2, 3);
 
 /* Whether a stop came from a guard, which commands report with their own exit code. */
 bool gate_is_guard(const Gate *gate);
+/* Whether it is a schedule or a pause that holds something back. */
+bool gate_is_about_time(const Gate *gate);
 
 typedef enum { WAIT_FOR_APPLIED, WAIT_FOR_HEALTHY, WAIT_FOR_HEALTHY_WITH_TIMEOUT } WaveStrategy;
 

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "io/file.h"
 #include "io/stdin.h"
+#include "source/fleet_settings.h"
 #include "source/tree.h"
 
 #include <strings.h>
@@ -26,8 +27,7 @@ static bool wants_entry(void *context, const char *path, bool is_dir)
 {
     (void)context;
     static const char *const extensions[] = {".yaml", ".yml", ".json"};
-    static const char *const settings[] = {"kustomization.yaml", "kustomization.yml", "fleet.yaml",
-                                           "fleet.yml"};
+    static const char *const settings[] = {"kustomization.yaml", "kustomization.yml"};
     const char *name = basename(path);
     if (name[0] == '.')
         return false;
@@ -42,12 +42,16 @@ static bool first_time(Reading *reading, const char *key)
 
 static bool read_file(void *context, const char *path, const Node *file, Err *err)
 {
-    (void)path;
     Reading *reading = context;
     AUTO_BUF Buf text = {0};
-    return !first_time(reading, file->real) ||
-           (node_read(file, MANIFEST_MAX_BYTES, &text, err) &&
-            render_add_text(reading->render, file->shown, buf_text(&text), text.len, err));
+    if (!first_time(reading, file->real))
+        return true;
+    if (!node_read(file, MANIFEST_MAX_BYTES, &text, err))
+        return false;
+    /* A broken one is not skipped, or its objects would drop out unnoticed. */
+    if (is_fleet_file_name(path) && fleet_text_classify(&text) == FLEET_TEXT_SETTINGS)
+        return true;
+    return render_add_text(reading->render, file->shown, buf_text(&text), text.len, err);
 }
 
 /* Standard input, or a pipe such as the shell's <(...). */

@@ -4,9 +4,8 @@
 #include "io/file.h"
 #include "io/zones.h"
 #include "manifest/yaml.h"
+#include "source/fleet_settings.h"
 #include "source/tree.h"
-
-#include <strings.h>
 
 static bool read_namespace(const json_t *file, const char *key, char **out, Err *err)
 {
@@ -53,42 +52,69 @@ static bool read_fields(json_t *file, const Content *content, Bundle *bundle, Er
     return true;
 }
 
-/* *out stays empty if there is none in that folder. A path that cannot be
- * followed is left for the renderer to report. */
-static bool find_in(const char *root, const char *path, Node *out, Err *err)
+typedef struct {
+    char *shown; /* NULL until one is found */
+    json_t *document;
+} Found;
+
+static void found_free(Found *found)
+{
+    free(found->shown);
+    json_decref(found->document);
+}
+
+static bool read_candidate(const Node *folder, const char *name, Found *found, Err *err)
 {
     AUTO_NODE Node node = {0};
-    AUTO_STRLIST StrList names = {0};
-    if (!node_find(root, path, &node, err) || !node.is_dir)
-        return true;
-    if (!dir_list(node.real, &names, err))
+    AUTO_BUF Buf text = {0};
+    if (!node_find_from(folder, name, &node, err) ||
+        (!node.is_dir && !node_read(&node, MANIFEST_MAX_BYTES, &text, err)))
         return false;
-    for (size_t i = 0; i < names.count; i++)
-        if (!strcasecmp(names.items[i], "fleet.yaml") || !strcasecmp(names.items[i], "fleet.yml"))
-            return node_find_from(&node, names.items[i], out, err);
+    if (node.is_dir || fleet_text_classify(&text) == FLEET_TEXT_MANIFEST)
+        return true;
+    AUTO_JSON json_t *document = yaml_read_one(node.shown, buf_text(&text), text.len, err);
+    if (!document)
+        return false;
+    /* Taking either could drop the other's windows. */
+    if (found->shown)
+        return json_equal(document, found->document) ||
+               err_input(err, "%s: it differs from %s, and one sync takes one such file",
+                         node.shown, found->shown);
+    *found = (Found){xstrdup(node.shown), TAKE(document)};
     return true;
+}
+
+/* A path that cannot be followed is left for the renderer to report. */
+static bool search_folder(const char *root, const char *path, Found *found, Err *err)
+{
+    AUTO_NODE Node folder = {0};
+    AUTO_STRLIST StrList names = {0};
+    if (!node_find(root, path, &folder, err) || !folder.is_dir)
+        return true;
+    bool ok = dir_list(folder.real, &names, err);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = !is_fleet_file_name(names.items[i]) ||
+             read_candidate(&folder, names.items[i], found, err);
+    return ok;
 }
 
 bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
 {
-    AUTO_NODE Node node = {0};
+    CLEANUP(found_free) Found found = {0};
     AUTO_FREE char *searched = NULL;
-    for (size_t i = 0; i < content->paths->count && !node.real; i++) {
+    for (size_t i = 0; i < content->paths->count; i++) {
         const char *path = content->paths->items[i];
         AUTO_FREE char *whole = path_join(content->root, path);
         AUTO_FREE char *folder = file_is_dir(whole) ? xstrdup(path) : path_dir(path);
         /* A shell's glob gives the files of one folder one by one. */
         if (str_eq(folder, searched) || (!content->root && str_eq(path, "-")))
             continue;
-        if (!find_in(content->root, folder, &node, err))
+        if (!search_folder(content->root, folder, &found, err))
             return false;
         str_assign(&searched, folder);
     }
-    if (!node.real && content->root && !find_in(content->root, ".", &node, err))
+    if (!found.shown && content->root && !search_folder(content->root, ".", &found, err))
         return false;
-    AUTO_BUF Buf text = {0};
-    if (!node.real || !node_read(&node, MIB, &text, err))
-        return !node.real;
-    AUTO_JSON json_t *file = yaml_read_one(node.shown, buf_text(&text), text.len, err);
-    return file && (read_fields(file, content, bundle, err) || err_wrap(err, "%s", node.shown));
+    return !found.shown || read_fields(found.document, content, bundle, err) ||
+           err_wrap(err, "%s", found.shown);
 }

@@ -105,3 +105,12 @@ bool history_load_by_inputs(Inventory *inventory, const Digest *inputs, Bundle *
             return inventory_load_bundle(inventory, record_run(record, age), out, err);
     return true;
 }
+
+bool history_load_schedule(Inventory *inventory, json_t **out, Err *err)
+{
+    AUTO_BUNDLE Bundle bundle = {0};
+    bool ok = inventory_load(inventory, err) &&
+              inventory_load_bundle(inventory, &inventory->record.run, &bundle, err);
+    *out = TAKE(bundle.schedule);
+    return ok;
+}

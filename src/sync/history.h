@@ -20,3 +20,5 @@ char *history_resolve_rollback(Inventory *inventory, const char *ref, Err *err);
 
 /* The render that was made from those inputs. out->revision stays NULL if none is stored. */
 bool history_load_by_inputs(Inventory *inventory, const Digest *inputs, Bundle *out, Err *err);
+/* The fleet.yaml schedule that is stored with the current render. *out is NULL if there is none. */
+bool history_load_schedule(Inventory *inventory, json_t **out, Err *err);

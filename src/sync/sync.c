@@ -165,6 +165,11 @@ const json_t *sync_schedule(const Sync *sync)
     return sync->schedule;
 }
 
+bool sync_is_stored(const Sync *sync)
+{
+    return sync->stored;
+}
+
 const char *sync_revision(const Sync *sync)
 {
     return str_or(sync->revision, "");

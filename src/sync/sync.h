@@ -126,6 +126,8 @@ void sync_restart(Sync *sync);
 void sync_set_policy(Sync *sync, const SyncPolicy *policy);
 /* That of the content's fleet.yaml, or NULL. It is for the host's time gate. */
 const json_t *sync_schedule(const Sync *sync);
+/* Whether its render came from the history, and not from the source. */
+bool sync_is_stored(const Sync *sync);
 const char *sync_revision(const Sync *sync);
 bool sync_renders(const Sync *sync, const char *key);
 

@@ -1,0 +1,29 @@
+#include "source/fleet_settings.h"
+
+#include "manifest/yaml.h"
+
+#include <strings.h>
+
+bool is_fleet_file_name(const char *path)
+{
+    const char *name = basename(path);
+    return !strcasecmp(name, "fleet.yaml") || !strcasecmp(name, "fleet.yml");
+}
+
+static bool note_object(void *found, json_t *document, int line, Err *err)
+{
+    (void)line;
+    (void)err;
+    *(bool *)found |= json_object_get(document, "apiVersion") || json_object_get(document, "kind");
+    json_decref(document);
+    return true;
+}
+
+FleetText fleet_text_classify(const Buf *text)
+{
+    bool found = false;
+    Err err;
+    if (!yaml_read_all("fleet.yaml", buf_text(text), text->len, note_object, &found, &err))
+        return FLEET_TEXT_BROKEN;
+    return found ? FLEET_TEXT_MANIFEST : FLEET_TEXT_SETTINGS;
+}
