@@ -9,6 +9,7 @@
 #define PASS_EVERY ((Millis)50)
 #define PUBLISH_EVERY ((Millis)500)
 #define DEFAULT_QUERY_INTERVAL (15 * SECOND)
+#define LEAST_QUERY_INTERVAL ((Millis)200)
 #define RETRY_AFTER (2 * SECOND)
 
 static void note_change(Fleet *fleet)
@@ -65,31 +66,28 @@ static void replan(Fleet *fleet, const json_t *object)
     Gate gate = fleet->plan_failed ? gate_stop(REASON_INVALID, "%s", err.text) : gate_go();
     set_problem(fleet, &gate);
     fleet->changes_seen = fleet->changes;
+    fleet->converge_at = NEVER;
     fleet->query.required = json_at(fleet->plan.rollout, "prometheus") != NULL;
     wake_releases(fleet, true);
 }
 
-/* Gives the wall time at which it is due again. */
-static Millis ask_prometheus(Fleet *fleet, const json_t *object)
+static void ask_prometheus(Fleet *fleet, const json_t *object)
 {
     const json_t *settings = json_at(object, "spec.rollout.prometheus");
-    Millis interval;
+    Millis interval, asked_at = clock_now();
     Err err;
     duration_at(settings, "interval", DEFAULT_QUERY_INTERVAL, &interval, &err);
-    interval = MAX(interval, PASS_EVERY);
-    Millis now = clock_now();
-    /* A good answer that a later stage does not take is too old for it. */
-    if (!fleet->query.holds && now < fleet->query.asked_at + interval)
-        return fleet->query.asked_at + interval;
-    if (fleet->query.holds && now < fleet->query.asked_at + MIN(interval, SECOND))
-        return fleet->query.asked_at + MIN(interval, SECOND);
-    uint64_t changes = fleet->changes;
+    uint64_t changes = fleet->changes_seen;
     bool holds = prometheus_holds(fleet->tracked.controller,
                                   json_text(object, "metadata.namespace"), settings, &err);
     free((char *)fleet->query.trouble);
-    fleet->query = (QueryResult){true, holds, changes == fleet->changes ? now : 0,
-                                 clock_now() - now + interval, holds ? NULL : xstrdup(err.text)};
-    return clock_now();
+    fleet->query = (QueryResult){.required = true,
+                                 .holds = holds,
+                                 /* The query itself may have been edited meanwhile. */
+                                 .asked_at = changes == fleet->changes ? asked_at : 0,
+                                 .answered_at = clock_now(),
+                                 .interval = MAX(interval, LEAST_QUERY_INTERVAL),
+                                 .trouble = holds ? NULL : xstrdup(err.text)};
 }
 
 static Millis publish_in_time(Fleet *fleet, json_t *object)
@@ -117,19 +115,20 @@ static Millis fleet_reconcile(Tracked *tracked, json_t *object)
         return clock_now() + rest;
     if (fleet->changes != fleet->changes_seen)
         replan(fleet, object);
-    if (!fleet->plan_failed &&
-        (fleet->members_differ || (fleet->problem && clock_now() >= fleet->problem->look_again))) {
+    if (!fleet->plan_failed && (fleet->members_differ || clock_now() >= fleet->converge_at)) {
         fleet->members_differ = false;
         Gate gate = fleet_converge(fleet, object);
+        fleet->converge_at = gate.look_again;
         set_problem(fleet, &gate);
     }
-    bool needs_query = false;
-    Millis look_again = fleet_wake_members(fleet, &needs_query);
-    Millis query_due = needs_query ? ask_prometheus(fleet, object) : NEVER;
+    Millis query_due;
+    Millis look_again = fleet_wake_members(fleet, &query_due);
     Millis status_due = publish_in_time(fleet, object);
+    /* The next pass, which is then due at once, passes the answer on. */
+    if (clock_now() >= query_due)
+        ask_prometheus(fleet, object);
     fleet->passed_at = clock_steady();
-    return MIN(MIN(look_again, query_due),
-               MIN(status_due, fleet->problem ? fleet->problem->look_again : NEVER));
+    return MIN(MIN(look_again, query_due), MIN(status_due, fleet->converge_at));
 }
 
 static void fleet_clear(Tracked *tracked)

@@ -16,10 +16,11 @@ typedef struct {
 typedef struct {
     char *key, *cluster_key;
     size_t stage;
-    Digest spec;  /* of the Release as it should be */
-    char *error;  /* why it cannot be made */
-    Digest shown; /* of the answer that it was last given */
-    bool asking;  /* it waits for the Fleet to wake it */
+    Digest spec;       /* of the Release as it should be */
+    char *error;       /* why it cannot be made */
+    Digest shown;      /* of the answer that it was last given */
+    bool asking;       /* it waits for the Fleet to wake it */
+    Millis written_at; /* of a write that the watch has yet to show, or 0 */
 } Member;
 
 /* The rollout of one template. */
@@ -49,6 +50,7 @@ typedef struct {
     char *pause_reason;
     bool plan_failed;
     bool members_differ; /* a Release may not be as the plan wants it */
+    Millis converge_at;  /* when to look at that again, whatever happens */
     Gate *problem;       /* with making or deleting Releases */
     Digest held_removal; /* what the mass-prune guard holds back */
     QueryResult query;
@@ -65,7 +67,8 @@ void fleet_plan_clear(FleetPlan *plan);
 json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
                              const Lineup *lineup, const Member *member, Err *err);
 
-/* fleet_members.c. Makes, changes and deletes Releases. Go, or what stands in the way. */
+/* fleet_members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
+ * says when to do so again. */
 Gate fleet_converge(Fleet *fleet, const json_t *object);
 
 /* fleet_rollout.c */
@@ -73,17 +76,20 @@ Gate fleet_converge(Fleet *fleet, const json_t *object);
 Fleet *fleet_of(const Release *release);
 /* Its standing, its spec or its existence has changed. */
 void fleet_note_member(const Release *release, bool spec_changed);
-/* It has found a change that its siblings may not have seen, such as one of Helm values. */
+/* It has read Helm values that its siblings, which poll them, may not have seen. */
 void fleet_recheck_siblings(const Release *release);
 /* Whether its stage's turn has come. If not, the Fleet wakes it. */
 Gate fleet_stage_gate(Release *release);
 /* The same for a place among maxConcurrent; on Go it has taken that place. */
 Gate fleet_take_slot(Release *release);
+/* Whether that Release has the spec which the plan wants for the member. */
+bool member_matches(const Member *member, const Release *release);
 MemberState member_state(const Fleet *fleet, const Member *member);
 /* With its stages counted. */
 Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
-/* Wakes those whose answer has changed, and gives the wall time at which one will. */
-Millis fleet_wake_members(Fleet *fleet, bool *needs_query);
+/* Wakes those whose answer has changed, and gives the wall time at which one will. *query_due is
+ * when one of them needs the query to be asked, or NEVER. */
+Millis fleet_wake_members(Fleet *fleet, Millis *query_due);
 
 /* fleet_status.c */
 bool fleet_publish(Fleet *fleet, json_t *object, Err *err);

@@ -25,6 +25,9 @@ void fleet_note_member(const Release *release, bool spec_changed)
     Lineup *lineup = map_get(&fleet->plan.lineup_of, release->tracked.key);
     if (lineup)
         lineup->counted = false;
+    Member *member = spec_changed ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    if (member)
+        member->written_at = 0;
     fleet->members_differ |= spec_changed;
     tracked_wake(&fleet->tracked);
 }
@@ -34,36 +37,40 @@ static bool has_order(const FleetPlan *plan)
     return plan->stage_count > 1 || plan->max_failures != SIZE_MAX;
 }
 
+/* Earlier stages have to try these values first, and the others may hold a render of values that
+ * have just been taken back. */
 void fleet_recheck_siblings(const Release *release)
 {
     const Fleet *fleet = fleet_of(release);
-    const Member *own = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
-    const Lineup *lineup = own ? map_get(&fleet->plan.lineup_of, release->tracked.key) : NULL;
+    const Lineup *lineup = fleet && has_order(&fleet->plan)
+                               ? map_get(&fleet->plan.lineup_of, release->tracked.key)
+                               : NULL;
     for (size_t i = 0; lineup && i < lineup->member_count; i++) {
-        Release *sibling =
-            lineup->members[i].stage < own->stage ? release_of(fleet, &lineup->members[i]) : NULL;
-        if (sibling)
+        Release *sibling = release_of(fleet, &lineup->members[i]);
+        if (sibling && sibling != release)
             release_note_change(sibling);
     }
+}
+
+bool member_matches(const Member *member, const Release *release)
+{
+    return !member->error && digest_eq(&release->fleet_spec, &member->spec) &&
+           release->fleet_generation == release->generation;
 }
 
 MemberState member_state(const Fleet *fleet, const Member *member)
 {
     const Release *release = release_of(fleet, member);
-    if (member->error)
-        return MEMBER_FAILED;
     if (!release || release->deleting)
         return MEMBER_PENDING;
+    const Standing *standing = &release->standing;
+    bool current =
+        standing->applied && !release_is_out_of_date(release) && member_matches(member, release);
     /* Where nothing waits for health, a Release need not assess it. */
-    if (!has_order(&fleet->plan) && release->standing.applied && !release->standing.assessed &&
-        !release_is_out_of_date(release))
+    if (current && !standing->assessed && !has_order(&fleet->plan))
         return MEMBER_HEALTHY;
-    /* Health counts only for what is offered now. A failure counts until something else is tried.
-     */
-    bool behind =
-        release_is_out_of_date(release) || !digest_eq(&release->fleet_spec, &member->spec);
-    return behind && release->standing.member == MEMBER_HEALTHY ? MEMBER_PENDING
-                                                                : release->standing.member;
+    /* Health counts only for what is offered now, and a failure until something else is tried. */
+    return !current && standing->member == MEMBER_HEALTHY ? MEMBER_PENDING : standing->member;
 }
 
 Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
@@ -111,9 +118,9 @@ Gate fleet_stage_gate(Release *release)
         return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "its Fleet %s is gone",
                          release->fleet_key);
     Member *member = map_get(&fleet->plan.members, release->tracked.key);
-    /* It is woken with all others when there is a new plan, or by the write of its own spec. */
-    if (fleet->changes != fleet->changes_seen || !member ||
-        !digest_eq(&member->spec, &release->fleet_spec) || release_is_out_of_date(release))
+    /* It is woken with all others when there is a new plan, or once its spec is found right. */
+    if (fleet->changes != fleet->changes_seen || !member || !member_matches(member, release) ||
+        release_is_out_of_date(release))
         return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
                          "Fleet %s has yet to say what this Release should be%s",
                          release->fleet_key, fleet->problem ? "; its status says why" : "");
@@ -137,12 +144,12 @@ Gate fleet_take_slot(Release *release)
     return gate;
 }
 
-static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, bool *needs_query)
+static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *query_due)
 {
     Rollout rollout = lineup_rollout(fleet, lineup);
     const Stage *stage = &lineup->stages[index];
-    bool query_decides = false;
-    Gate gate = rollout_gate(&rollout, index, clock_now(), &query_decides);
+    Millis own_query_due = NEVER;
+    Gate gate = rollout_gate(&rollout, index, clock_now(), &own_query_due);
     bool open = gate.answer == GATE_GO;
     size_t places =
         !open ? 0
@@ -159,7 +166,7 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, bool *needs
             member->stage == index && member->asking ? release_of(fleet, member) : NULL;
         if (!release)
             continue;
-        *needs_query |= query_decides;
+        *query_due = MIN(*query_due, own_query_due);
         look_again = MIN(look_again, gate.look_again);
         if (rewords ? digest_eq(&shown, &member->shown) : places == 0)
             continue;
@@ -171,12 +178,13 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, bool *needs
     return look_again;
 }
 
-Millis fleet_wake_members(Fleet *fleet, bool *needs_query)
+Millis fleet_wake_members(Fleet *fleet, Millis *query_due)
 {
+    *query_due = NEVER;
     Millis look_again = NEVER;
     for (size_t i = 0; i < fleet->plan.lineup_count; i++) {
         for (size_t stage = 0; stage < fleet->plan.stage_count; stage++) {
-            Millis due = wake_stage(fleet, &fleet->plan.lineups[i], stage, needs_query);
+            Millis due = wake_stage(fleet, &fleet->plan.lineups[i], stage, query_due);
             look_again = MIN(look_again, due);
         }
     }

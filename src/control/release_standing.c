@@ -8,6 +8,11 @@ static bool is_any(const Gate *gate, const char *one, const char *other)
     return str_eq(gate->reason, one) || str_eq(gate->reason, other);
 }
 
+static bool is_cut_off(const Gate *gate)
+{
+    return is_any(gate, REASON_CLUSTER_ERROR, REASON_WAITING_FOR_CLUSTER);
+}
+
 /* A cluster that went down with the change may have been brought down by it. */
 static MemberState state_when_cut_off(const Release *release)
 {
@@ -20,7 +25,7 @@ static MemberState state_when_cut_off(const Release *release)
 static MemberState state_of(const Release *release, const Gate *gate, bool unhealthy)
 {
     const Standing *standing = &release->standing;
-    if (is_any(gate, REASON_CLUSTER_ERROR, REASON_WAITING_FOR_CLUSTER))
+    if (is_cut_off(gate))
         return state_when_cut_off(release);
     /* Its health says nothing about what the others are to get. */
     if (release->pinned)
@@ -42,17 +47,30 @@ static MemberState state_of(const Release *release, const Gate *gate, bool unhea
                                                                          : MEMBER_SYNCING;
 }
 
-void release_update_membership(Release *release, const Gate *gate, bool unhealthy)
+/* What the status says, which outlives the controller. */
+static Millis recorded_healthy_since(const json_t *object)
+{
+    const json_t *healthy = json_condition(object, "Healthy");
+    Millis since;
+    if (!str_eq(json_str(healthy, "status"), "True") ||
+        !time_parse(json_text(healthy, "lastTransitionTime"), &since))
+        return clock_now();
+    return MIN(since + SECOND, clock_now()); /* it is in whole seconds */
+}
+
+void release_update_membership(Release *release, const json_t *object, const Gate *gate,
+                               bool unhealthy)
 {
     Standing *standing = &release->standing;
     Millis since = standing->healthy_since;
-    /* A soak starts again after any ill health, but not after a restart. */
-    if (release->current && !standing->healthy)
+    /* A soak starts again after any ill health or outage, but not after a restart. */
+    if ((release->current && !standing->healthy) || is_cut_off(gate)) {
         standing->was_ill = true;
-    else if (release->current)
-        since = MAX(MAX(since, sync_times(release->current).healthy_at),
-                    standing->was_ill ? clock_now() : 0);
-    standing->was_ill &= !standing->healthy;
+    } else if (release->current) {
+        since = standing->was_ill ? clock_now() : since ? since : recorded_healthy_since(object);
+        since = MAX(since, sync_times(release->current).healthy_at);
+        standing->was_ill = false;
+    }
     MemberState state = state_of(release, gate, unhealthy);
     bool news = state != standing->member || since != standing->healthy_since ||
                 standing->changes != release->changes;

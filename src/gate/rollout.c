@@ -42,8 +42,9 @@ size_t rollout_failures(const Rollout *rollout)
 static Gate query_gate(const Rollout *rollout, const char *stage, Millis passed_at, Millis now)
 {
     const QueryResult *query = &rollout->query;
-    /* An answer from before the soak ended, or from long ago, says nothing about now. */
-    bool fresh = query->asked_at >= passed_at && now - query->asked_at <= query->max_age;
+    /* An answer from before the soak ended, or from long ago, says nothing about now. One lasts for
+     * two intervals, so that the gate stays open while the next is on its way. */
+    bool fresh = query->asked_at >= passed_at && now - query->answered_at <= 2 * query->interval;
     if (fresh && query->holds)
         return gate_go();
     return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
@@ -51,7 +52,7 @@ static Gate query_gate(const Rollout *rollout, const char *stage, Millis passed_
                      rollout->fleet, query->trouble ? ": " : "", str_or(query->trouble, ""));
 }
 
-Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, bool *needs_query)
+Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, Millis *query_due)
 {
     const char *name = rollout->stages[stage].name;
     if (rollout_failures(rollout) > rollout->max_failures)
@@ -79,8 +80,9 @@ Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, bool *needs_
                          "Fleet %s has yet to look at all of its Releases", rollout->fleet);
     if (!rollout->query.required || passed_at == 0)
         return gate_go();
-    if (needs_query)
-        *needs_query = true;
+    const QueryResult *query = &rollout->query;
+    if (query_due)
+        *query_due = query->asked_at < passed_at ? now : query->answered_at + query->interval;
     return query_gate(rollout, name, passed_at, now);
 }
 

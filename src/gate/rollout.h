@@ -33,7 +33,7 @@ Millis stage_passes_at(const Stage *stage);
 /* The last answer to the query that must hold between stages. */
 typedef struct {
     bool required, holds;
-    Millis asked_at, max_age;
+    Millis asked_at, answered_at, interval;
     const char *trouble;
 } QueryResult;
 
@@ -46,9 +46,9 @@ typedef struct {
 } Rollout;
 
 /* Whether that stage's turn has come. The message names no member and no count, so it stays the
- * same for as long as the stage waits for the same thing. *needs_query (optional) is set if all but
- * the query allows it. */
-Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, bool *needs_query);
+ * same for as long as the stage waits for the same thing. If all but the query allows it,
+ * *query_due (optional) is set to when that should next be asked. */
+Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, Millis *query_due);
 /* Whether one more of that stage may start. */
 Gate rollout_slot_gate(const Rollout *rollout, size_t stage);
 size_t rollout_failures(const Rollout *rollout);
