@@ -15,7 +15,7 @@ define build
 @cmake --build $(1)
 endef
 
-.PHONY: all asan tools test lint format fuzz bench demo lab lab-stop clean
+.PHONY: all asan tools test lint format fuzz bench bench-fleet demo lab lab-stop clean
 .NOTPARALLEL:
 
 all:
@@ -49,8 +49,11 @@ bench: all tools
 	@scripts/setup bench
 	PYTHONPATH=tests/e2e $(PYTHON) -m bench $(BENCH_FLAGS)
 
+bench-fleet: all tools
+	PYTHONPATH=tests/e2e $(PYTHON) -m bench.fleet $(BENCH_FLAGS)
+
 demo: all tools
-	@exec $(PYTHON) -m lab demo
+	@exec $(PYTHON) -m lab demo-$(or $(DEMO),shop)
 
 lab: all tools
 	@$(PYTHON) -m lab start

@@ -1,7 +1,6 @@
 """Compare convoy with kubectl, Helm and bare requests, on a lab of its own."""
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 
@@ -35,15 +34,9 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def machine() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    models = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    return f"{len(os.sched_getaffinity(0))} cores of {models[0] if models else os.uname().machine}"
-
-
 def main() -> None:
     options = parse_arguments()
-    print(f"{machine()}, load {os.getloadavg()[0]:.2f} at the start\n")
+    print(report.machine())
     samples, latencies = {}, {}
     with tempfile.TemporaryDirectory(prefix="convoy-bench-") as folder:
         if options.rounds:

@@ -1,13 +1,22 @@
 """Measurements and targets as Markdown tables."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from pathlib import Path
 from statistics import median, quantiles
 
 from bench.contenders import CONVOY, FLOOR, PEERS
 from bench.throughput import STEPS, Sample, Samples
 
 type Row = Sequence[str]
+
+
+def machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    cores = f"{len(os.sched_getaffinity(0))} cores of {models[0] if models else os.uname().machine}"
+    return f"{cores}, load {os.getloadavg()[0]:.2f} at the start\n"
 
 
 def table(header: Row, rows: Sequence[Row]) -> str:
@@ -40,7 +49,7 @@ def target_table(samples: Samples, latencies: dict[str, list[float]]) -> str:
     rows = [row for step in STEPS for row in _step_targets(samples, step)]
     for driver, seconds in latencies.items():
         middle = median(seconds) * 1000
-        rows.append(_row(f"gate, {driver}: median ms", middle, "under 50", middle < 50))
+        rows.append(target(f"gate, {driver}: median ms", middle, "under 50", middle < 50))
     return table(("convoy", "Measured", "Target", "Result"), rows)
 
 
@@ -51,19 +60,19 @@ def _step_targets(samples: Samples, step: str) -> Iterator[Row]:
         return
     if step != "unchanged" and FLOOR in medians:
         ratio = own.wall / medians[FLOOR].wall
-        yield _row(f"{step}: time / floor", ratio, "at most 1.2", ratio <= 1.2)
+        yield target(f"{step}: time / floor", ratio, "at most 1.2", ratio <= 1.2)
     if peers := [tool for tool in PEERS if tool in medians]:
         fastest = min(peers, key=lambda tool: medians[tool].wall)
         lead = medians[fastest].wall / own.wall
         goal, met = ("at least 20", lead >= 20) if step == "unchanged" else ("over 1", lead > 1)
-        yield _row(f"{step}: times faster than {fastest}", lead, goal, met)
+        yield target(f"{step}: times faster than {fastest}", lead, goal, met)
         leanest = min(peers, key=lambda tool: medians[tool].cpu)
         share = own.cpu / medians[leanest].cpu
-        yield _row(f"{step}: CPU / {leanest}", share, "at most 1/3", share <= 1 / 3)
-    yield _row(f"{step}: peak MiB", own.rss, "under 25", own.rss < 25)
+        yield target(f"{step}: CPU / {leanest}", share, "at most 1/3", share <= 1 / 3)
+    yield target(f"{step}: peak MiB", own.rss, "under 25", own.rss < 25)
 
 
-def _row(what: str, value: float, goal: str, met: bool) -> Row:
+def target(what: str, value: float, goal: str, met: bool) -> Row:
     return (what, f"{value:.2f}", goal, "met" if met else "MISSED")
 
 
