@@ -12,6 +12,7 @@
 #define CHECK_TIMEOUT (10 * SECOND)
 #define LONGEST_RETRY (30 * SECOND)
 #define LEAST_BETWEEN_CHECKS (2 * SECOND)
+#define SUSPICIOUS_SILENCE (5 * SECOND)
 #define SECRET_REF "spec.agentless.auth.kubeconfig.secretRef"
 
 Cluster *cluster_find(const Controller *controller, const char *key)
@@ -28,11 +29,42 @@ void cluster_doubt(Cluster *cluster)
     tracked_wake(&cluster->tracked);
 }
 
+void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis lasted)
+{
+    Kube *kube = connection_kube(connection);
+    if (!cluster->remote || connection == cluster->tracked.controller->own_cluster ||
+        MIN(lasted, kube_silent_for(kube)) < SUSPICIOUS_SILENCE)
+        return;
+    if (connection == cluster->connection)
+        cluster_doubt(cluster);
+    else
+        kube_suspend(kube);
+}
+
+bool cluster_is_untried(const Cluster *cluster)
+{
+    return !cluster->reachable && !cluster->trouble;
+}
+
+void cluster_recheck(Cluster *cluster)
+{
+    /* The change may be the cure, and must not wait for a probe to time out. */
+    if (cluster->probing && !cluster->reachable)
+        kube_reconnect(connection_kube(cluster->connection));
+    tracked_wake(&cluster->tracked);
+}
+
+static bool has_news(const Cluster *cluster)
+{
+    return cluster->edited || cluster->secret_newest > cluster->secret_read;
+}
+
 static json_t *facts_of(const json_t *object)
 {
-    return json_pack("{s:{s:s,s:s,s:O*},s:{s:O*}}", "metadata", "name", json_text(object, "metadata.name"), "namespace",
-                     json_text(object, "metadata.namespace"), "labels", json_at(object, "metadata.labels"), "spec",
-                     "metadata", json_at(object, "spec.metadata"));
+    return json_pack(
+        "{s:{s:s,s:s,s:O*},s:{s:O*}}", "metadata", "name", json_text(object, "metadata.name"),
+        "namespace", json_text(object, "metadata.namespace"), "labels",
+        json_at(object, "metadata.labels"), "spec", "metadata", json_at(object, "spec.metadata"));
 }
 
 static void cluster_changed(Tracked *tracked, const json_t *object)
@@ -49,20 +81,24 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
         return;
     cluster->remote = str_eq(json_str(object, "spec.connectionMode"), "agentless");
     cluster->paused = json_bool(object, "spec.paused", false);
-    cluster->keeps_workloads = cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.workloads"), "keep");
-    cluster->abandons = cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.onUnreachable"), "abandon");
+    cluster->keeps_workloads =
+        cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.workloads"), "keep");
+    cluster->abandons = cluster->deleting &&
+                        str_eq(json_str(object, "spec.deletionPolicy.onUnreachable"), "abandon");
     str_assign(&cluster->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
     str_assign(&cluster->secret_name, json_str(object, SECRET_REF ".name"));
     json_decref(cluster->schedule);
     cluster->schedule = json_incref(json_at(object, "spec.deploymentSchedule"));
-    cluster->secret_changes++;
+    cluster->edited = true;
+    cluster_recheck(cluster);
     if (!cluster->remote && !cluster->connection) {
         cluster->connection = connection_ref(tracked->controller->own_cluster);
         cluster->reachable = true;
     }
 }
 
-static bool read_kubeconfig(const Cluster *cluster, const json_t *object, const char *place, Buf *out, Err *err)
+static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *place, Buf *out,
+                            Err *err)
 {
     const char *key = str_or(json_str(object, SECRET_REF ".key"), "kubeconfig");
     AUTO_FREE char *path = resource_path(&resource_secrets, json_text(object, "metadata.namespace"),
@@ -70,16 +106,19 @@ static bool read_kubeconfig(const Cluster *cluster, const json_t *object, const 
     AUTO_JSON json_t *secret = NULL;
     if (!kube_get(cluster->tracked.controller->kube, path, NULL, &secret, err))
         return err_wrap(err, "%s", place);
+    cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
     const char *encoded = json_string_value(json_object_get(json_at(secret, "data"), key));
     return (encoded && base64_decode(encoded, out)) ||
-           err_input(err, SECRET_REF ": %s %s%s", place, secret ? "has no key " : "does not exist", secret ? key : "");
+           err_input(err, SECRET_REF ": %s %s%s", place, secret ? "has no key " : "does not exist",
+                     secret ? key : "");
 }
 
 bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
 {
     Controller *controller = cluster->tracked.controller;
     const char *namespace = json_text(object, "metadata.namespace");
-    AUTO_FREE char *place = xasprintf("Secret %s/%s", namespace, json_text(object, SECRET_REF ".name"));
+    AUTO_FREE char *place =
+        xasprintf("Secret %s/%s", namespace, json_text(object, SECRET_REF ".name"));
     AUTO_BUF Buf text = {0};
     if (!read_kubeconfig(cluster, object, place, &text, err))
         return false;
@@ -89,12 +128,17 @@ bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
     if (digest_eq(&credentials, &cluster->credentials))
         return true;
     KubeConfig config = {0};
-    if (!kube_config_parse(place, buf_text(&text), server, controller->trusts_kubeconfigs, &config, err))
+    if (!kube_config_parse(place, buf_text(&text), server, controller->trusts_kubeconfigs, &config,
+                           err))
         return false;
     Connection *old = cluster->connection;
-    cluster->connection = connection_to_remote_cluster(cluster->tracked.key, &config, controller->kube);
+    cluster->connection =
+        connection_to_remote_cluster(cluster->tracked.key, &config, controller->kube);
     cluster->credentials = credentials;
-    releases_wake_on(controller, cluster->tracked.key);
+    cluster->reachable = false;
+    cluster->reason = NULL;
+    cluster->failures = 0;
+    free(TAKE(cluster->trouble));
     connection_unref(old);
     return true;
 }
@@ -105,6 +149,8 @@ static bool probe(Cluster *cluster, Err *err)
     Kube *kube = connection_kube(cluster->connection);
     KubeRequest request = {.path = "/api", .timeout = CHECK_TIMEOUT, .urgent = true, .once = true};
     if (cluster->remote && !kube_do(kube, &request, err)) {
+        if (err->status || !cluster->reachable)
+            return false;
         /* The connection may be dead while the cluster is not. */
         kube_reconnect(kube);
         if (!kube_do(kube, &request, err))
@@ -117,25 +163,45 @@ static bool probe(Cluster *cluster, Err *err)
     return version != NULL;
 }
 
+static bool reach(Cluster *cluster, const json_t *object, Err *err)
+{
+    if (!cluster->remote)
+        return probe(cluster, err);
+    cluster_secrets_follow(cluster->tracked.controller, json_text(object, "metadata.namespace"));
+    bool ok = cluster_connect(cluster, object, err);
+    /* A fault of the controller's own cluster must not break syncs that are under way. */
+    if (!ok && err->kind != ERR_INPUT)
+        return false;
+    cluster->probing = ok;
+    ok = ok && probe(cluster, err);
+    cluster->probing = false;
+    /* Requests that hang would keep their Releases, and those their workers. */
+    if (cluster->connection)
+        (ok ? kube_resume : kube_suspend)(connection_kube(cluster->connection));
+    return ok;
+}
+
 static void check(Cluster *cluster, const json_t *object)
 {
-    cluster->secret_changes_seen = cluster->secret_changes;
+    cluster->edited = false;
+    cluster->secret_read = MAX(cluster->secret_read, cluster->secret_newest);
     Err err;
-    if (cluster->remote)
-        cluster_secrets_follow(cluster->tracked.controller, json_text(object, "metadata.namespace"));
-    bool ok = (!cluster->remote || cluster_connect(cluster, object, &err)) && probe(cluster, &err);
-    if (task_cancelled())
+    bool ok = reach(cluster, object, &err);
+    if (task_cancelled() || (!ok && has_news(cluster)))
         return;
     cluster->failures = ok ? 0 : cluster->failures + 1;
     cluster->checked_at = clock_steady();
-    cluster->check_due = cluster->checked_at + (ok ? backoff_delay(1, CHECK_EVERY, CHECK_EVERY)
-                                                   : backoff_delay(cluster->failures, 500, LONGEST_RETRY));
-    const char *reason = ok ? NULL
-                         : err.kind == ERR_INPUT || err.status == HTTP_UNAUTHORIZED || err.status == HTTP_FORBIDDEN
-                             ? "InvalidCredentials"
-                             : "Unreachable";
+    cluster->check_due =
+        cluster->checked_at + (ok ? backoff_delay(1, CHECK_EVERY, CHECK_EVERY)
+                                  : backoff_delay(cluster->failures, 500, LONGEST_RETRY));
+    const char *reason =
+        ok ? NULL
+        : err.kind == ERR_INPUT || err.status == HTTP_UNAUTHORIZED || err.status == HTTP_FORBIDDEN
+            ? "InvalidCredentials"
+            : "Unreachable";
     /* The first words of an outage stand, as libcurl's differ at each try. */
-    if (str_eq(reason, cluster->reason) && (ok ? cluster->reachable : err.kind != ERR_INPUT || str_eq(err.text, cluster->trouble)))
+    if (str_eq(reason, cluster->reason) &&
+        (ok ? cluster->reachable : err.kind != ERR_INPUT || str_eq(err.text, cluster->trouble)))
         return;
     cluster->reason = reason;
     cluster->reachable = ok || !cluster->remote;
@@ -147,11 +213,13 @@ static void check(Cluster *cluster, const json_t *object)
 static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE_SIZE], Err *err)
 {
     size_t count;
-    AUTO_FREE Tracked **releases = releases_on(cluster->tracked.controller, cluster->tracked.key, &count);
+    AUTO_FREE Tracked **releases =
+        releases_on(cluster->tracked.controller, cluster->tracked.key, &count);
     if (count == 0)
         return true;
     bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade");
-    message_format(message, "deletion waits for %zu Release%s, such as %s%s", count, str_plural(count), releases[0]->key,
+    message_format(message, "deletion waits for %zu Release%s, such as %s%s", count,
+                   str_plural(count), releases[0]->key,
                    cascades ? "" : "; delete them, or set deletionPolicy.releases to cascade");
     size_t left = 0;
     for (size_t i = 0; cascades && i < count; i++)
@@ -165,18 +233,28 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
     Err invalid;
     bool valid = !cluster->schedule || schedule_check(cluster->schedule, zone_load, &invalid) ||
                  err_wrap(&invalid, "spec.deploymentSchedule");
-    const char *reason = *deletion ? REASON_DELETING : cluster->reason ? cluster->reason : valid ? NULL : REASON_INVALID_SCHEDULE;
+    const char *reason = *deletion         ? REASON_DELETING
+                         : cluster->reason ? cluster->reason
+                         : valid           ? NULL
+                                           : REASON_INVALID_SCHEDULE;
     char message[MESSAGE_SIZE];
-    message_format(message, "%s", *deletion ? deletion : cluster->reason ? cluster->trouble : valid ? "the API server answers" : invalid.text);
+    message_format(message, "%s",
+                   *deletion         ? deletion
+                   : cluster->reason ? cluster->trouble
+                   : valid           ? "the API server answers"
+                                     : invalid.text);
     const char *before = json_str(json_condition(object, "Ready"), "reason");
     bool news = !str_eq(str_or(before, "Connected"), str_or(reason, "Connected"));
     AUTO_JSON json_t *status = status_new(object);
-    json_set_text(status, "kubernetesVersion", str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
-    status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE, str_or(reason, "Connected"), message);
+    json_set_text(status, "kubernetesVersion",
+                  str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
+    status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
+                         str_or(reason, "Connected"), message);
     if (!tracked_write_status(&cluster->tracked, object, status, err))
         return false;
     if (news)
-        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, "Connected"), message);
+        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, "Connected"),
+                      message);
     return true;
 }
 
@@ -190,10 +268,13 @@ static Millis cluster_reconcile(Tracked *tracked, json_t *object)
         return tracked_set_finalizer(tracked, object, false, &err) ? NEVER : clock_now() + SECOND;
     if (!cluster->deleting)
         ok = tracked_set_finalizer(tracked, object, true, &err);
-    if (cluster->secret_changes != cluster->secret_changes_seen || clock_steady() >= cluster->check_due)
+    if (has_news(cluster) || clock_steady() >= cluster->check_due)
         check(cluster, object);
+    if (cluster_is_untried(cluster))
+        return NEVER; /* what cut the check short has woken it again */
     ok = publish(cluster, object, deletion, &err) && ok;
-    return clock_now() + MIN(cluster->check_due - clock_steady(), ok ? CHECK_EVERY : LEAST_BETWEEN_CHECKS);
+    return clock_now() +
+           MIN(cluster->check_due - clock_steady(), ok ? CHECK_EVERY : LEAST_BETWEEN_CHECKS);
 }
 
 static void cluster_clear(Tracked *tracked)
@@ -209,4 +290,5 @@ static void cluster_clear(Tracked *tracked)
 }
 
 /* A cluster that does not answer holds its worker for CHECK_TIMEOUT. */
-const KindOps cluster_ops = {&resource_clusters, sizeof(Cluster), 512, cluster_changed, cluster_reconcile, cluster_clear};
+const KindOps cluster_ops = {&resource_clusters, sizeof(Cluster),   512,
+                             cluster_changed,    cluster_reconcile, cluster_clear};

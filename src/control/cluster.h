@@ -15,10 +15,11 @@ typedef struct {
     json_t *schedule;
     json_t *facts; /* {metadata: {name, namespace, labels}, spec: {metadata}}, for Fleets */
 
-    Connection *connection;                       /* NULL until its credentials have been read */
-    Digest credentials;                           /* that the connection was made with */
-    uint64_t secret_changes, secret_changes_seen; /* edits of its spec count too */
-    bool reachable;
+    Connection *connection;              /* NULL until its credentials have been read */
+    Digest credentials;                  /* that the connection was made with */
+    uint64_t secret_newest, secret_read; /* resource versions */
+    bool edited;                         /* since its last check began */
+    bool probing, reachable;
     const char *reason; /* of the last check; NULL if it went well */
     char *trouble;      /* why not; NULL until it has been tried */
     char *version;
@@ -27,10 +28,16 @@ typedef struct {
 } Cluster;
 
 Cluster *cluster_find(const Controller *controller, const char *key);
+/* Its present credentials have yet to be checked. */
+bool cluster_is_untried(const Cluster *cluster);
 /* Reads a remote one's credentials, and makes a new connection if they have changed. */
 bool cluster_connect(Cluster *cluster, const json_t *object, Err *err);
 /* A request to it has failed, so its reachability is checked soon. */
 void cluster_doubt(Cluster *cluster);
+/* A step on that connection, which may be a former one, has gone on for this long. */
+void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis lasted);
+/* Its spec or its Secret has changed. */
+void cluster_recheck(Cluster *cluster);
 
 /* cluster_secrets.c: has a remote Cluster woken when its Secret changes. */
 void cluster_secrets_follow(Controller *controller, const char *namespace);

@@ -11,8 +11,9 @@ static void on_secret(void *context, json_t *secret, bool deleted)
     MAP_EACH (&controller->clusters->objects, slot) {
         Cluster *cluster = slot->value;
         if (str_eq(cluster->secret_name, name) && str_starts(slot->key, prefix)) {
-            cluster->secret_changes++;
-            tracked_wake(&cluster->tracked);
+            cluster->secret_newest = object_version(secret);
+            if (cluster->secret_newest > cluster->secret_read)
+                cluster_recheck(cluster);
         }
     }
 }

@@ -9,11 +9,6 @@ typedef struct {
     size_t users;
 } Tenant;
 
-typedef struct Waiting {
-    STAILQ_ENTRY(Waiting) link;
-    char key[];
-} Waiting;
-
 struct Connection {
     size_t users;
     Kube *kube;
@@ -21,9 +16,7 @@ struct Connection {
     Target *target;
     Map tenants; /* by user */
     size_t inside, width;
-    const Map *releases;
-    STAILQ_HEAD(, Waiting) line;
-    Map in_line;
+    TAILQ_HEAD(, Turn) line;
 };
 
 static Connection *connection_new(Kube *kube, Target *target, size_t width)
@@ -34,7 +27,7 @@ static Connection *connection_new(Kube *kube, Target *target, size_t width)
                                .remote = target->remote != NULL,
                                .target = target,
                                .width = width};
-    STAILQ_INIT(&connection->line);
+    TAILQ_INIT(&connection->line);
     return connection;
 }
 
@@ -56,23 +49,10 @@ Connection *connection_ref(Connection *connection)
     return connection;
 }
 
-static char *next_in_line(Connection *connection)
-{
-    AUTO_FREE Waiting *first = STAILQ_FIRST(&connection->line);
-    if (!first)
-        return NULL;
-    STAILQ_REMOVE_HEAD(&connection->line, link);
-    map_remove(&connection->in_line, first->key);
-    return xstrdup(first->key);
-}
-
 void connection_unref(Connection *connection)
 {
     if (!connection || --connection->users > 0)
         return;
-    while (!STAILQ_EMPTY(&connection->line))
-        free(next_in_line(connection));
-    map_free(&connection->in_line);
     map_free(&connection->tenants);
     target_free(connection->target);
     if (connection->remote)
@@ -109,36 +89,53 @@ void connection_release_target(Connection *connection, const char *user)
     free(tenant);
 }
 
-bool connection_enter(Connection *connection, Tracked *release)
+static void call_next(Connection *connection)
 {
-    if (connection->inside < connection->width) {
-        connection->inside++;
-        return true;
-    }
-    connection->releases = &release->reconciler->objects;
-    if (!map_put(&connection->in_line, release->key, connection)) {
-        size_t size = strlen(release->key) + 1;
-        Waiting *waiting = xcalloc(1, sizeof *waiting + size);
-        memcpy(waiting->key, release->key, size);
-        STAILQ_INSERT_TAIL(&connection->line, waiting, link);
-    }
-    return false;
+    Turn *next = TAILQ_FIRST(&connection->line);
+    if (!next)
+        return;
+    TAILQ_REMOVE(&connection->line, next, link);
+    next->called = true;
+    tracked_wake(next->release);
 }
 
-void connection_pass_turn(Connection *connection)
+static void turn_end(Turn *turn)
 {
-    /* One that is at work now would not take the free place. */
-    for (bool passed = false; !passed && !STAILQ_EMPTY(&connection->line);) {
-        AUTO_FREE char *key = next_in_line(connection);
-        Tracked *release = map_get(connection->releases, key);
-        passed = release && !release->job.running;
-        if (release)
-            tracked_wake(release);
+    if (turn->connection && !turn->called)
+        TAILQ_REMOVE(&turn->connection->line, turn, link);
+    turn->called = false;
+    connection_unref(TAKE(turn->connection));
+}
+
+void turn_give_up(Turn *turn)
+{
+    if (turn->called)
+        call_next(turn->connection);
+    turn_end(turn);
+}
+
+bool connection_enter(Connection *connection, Tracked *release, Turn *turn)
+{
+    if (turn->connection != connection)
+        turn_give_up(turn);
+    if (connection->inside < connection->width) {
+        connection->inside++;
+        turn_end(turn);
+        return true;
     }
+    if (turn->called) {
+        /* Another has taken its place, so it gets the next. */
+        turn->called = false;
+        TAILQ_INSERT_HEAD(&connection->line, turn, link);
+    } else if (!turn->connection) {
+        *turn = (Turn){.connection = connection_ref(connection), .release = release};
+        TAILQ_INSERT_TAIL(&connection->line, turn, link);
+    }
+    return false;
 }
 
 void connection_leave(Connection *connection)
 {
     connection->inside--;
-    connection_pass_turn(connection);
+    call_next(connection);
 }

@@ -30,7 +30,8 @@ static WaveRule wave_rule_of(const json_t *object)
 static void read_owner(Release *release, const json_t *object)
 {
     fleet_note_member(release, true);
-    const json_t *owner = json_find(json_at(object, "metadata.ownerReferences"), "kind", resource_fleets.kind);
+    const json_t *owner =
+        json_find(json_at(object, "metadata.ownerReferences"), "kind", resource_fleets.kind);
     if (!str_starts(json_str(owner, "apiVersion"), resource_fleets.group))
         owner = NULL;
     free(release->fleet_key);
@@ -51,7 +52,8 @@ static void release_changed(Tracked *tracked, const json_t *object)
     release->deleting = !object || json_str(object, "metadata.deletionTimestamp");
     peers_wake_followers(release);
     read_owner(release, object);
-    Cluster *cluster = release->cluster_key ? cluster_find(tracked->controller, release->cluster_key) : NULL;
+    Cluster *cluster =
+        release->cluster_key ? cluster_find(tracked->controller, release->cluster_key) : NULL;
     if (cluster && cluster->deleting)
         tracked_wake(&cluster->tracked);
     if (!object)
@@ -151,9 +153,12 @@ static Gate references_gate(Release *release, const json_t *object)
 static Gate cluster_gate(const Release *release, const Cluster *cluster)
 {
     if (!cluster)
-        return gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER, "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
-    return cluster->reachable ? gate_go()
-                              : gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER, "waits for Cluster %s: %s", release->cluster_key, cluster->trouble);
+        return gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER,
+                         "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
+    return cluster->reachable
+               ? gate_go()
+               : gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER, "waits for Cluster %s: %s",
+                           release->cluster_key, cluster->trouble);
 }
 
 /* A namespace takes its accounts' rights with it, and then waits for its Releases to go. */
@@ -173,11 +178,13 @@ static bool has_lost_its_account(const Pass *pass, const Gate *removal)
 /* Whether its objects stay where they are. */
 static bool lets_go(const Pass *pass, bool reachable)
 {
-    const Cluster *cluster = cluster_find(pass->release->tracked.controller, pass->release->cluster_key);
+    const Cluster *cluster =
+        cluster_find(pass->release->tracked.controller, pass->release->cluster_key);
     const json_t *policy = json_at(pass->object, "spec.deletionPolicy");
     if (json_bool(policy, "keepWorkloads", false) || (cluster && cluster->keeps_workloads))
         return true;
-    return !reachable && (!json_bool(policy, "blockOnClusterUnreachable", true) || (cluster && cluster->abandons));
+    return !reachable && (!json_bool(policy, "blockOnClusterUnreachable", true) ||
+                          (cluster && cluster->abandons));
 }
 
 static Millis finalize(const Pass *pass, Gate way_there)
@@ -192,12 +199,15 @@ static Millis finalize(const Pass *pass, Gate way_there)
         if (!inventory_disown(release->inventory, &err))
             gate = gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
     } else if (!reachable) {
-        gate = way_there;
-        message_format(gate.message, "%s; to let go of its objects, set deletionPolicy.blockOnClusterUnreachable to false", gate.message);
-    } else if (!cluster_find(release->tracked.controller, release->cluster_key) && inventory_is_elsewhere(release->inventory)) {
-        return finalize(pass, cluster_gate(release, NULL));
+        gate = gate_wait(way_there.reason, NEVER,
+                         "%s; to let go of its objects, set "
+                         "deletionPolicy.blockOnClusterUnreachable to false",
+                         way_there.message);
     } else {
         gate = release_remove(pass);
+        if (!cluster_find(release->tracked.controller, release->cluster_key) &&
+            inventory_is_elsewhere(release->inventory))
+            return finalize(pass, cluster_gate(release, NULL));
     }
     if (has_lost_its_account(pass, &gate)) {
         log_warn("Release %s goes with its namespace, and leaves what it could not delete: %s",
@@ -273,17 +283,19 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     Release *release = (Release *)tracked;
     Controller *controller = tracked->controller;
     const Cluster *cluster = cluster_find(controller, release->cluster_key);
-    if (cluster && !cluster->reachable && !cluster->trouble)
-        return NEVER; /* its first check wakes us */
+    if (cluster && cluster_is_untried(cluster)) {
+        turn_give_up(&release->turn);
+        return NEVER; /* its check wakes us */
+    }
     /* Without a way to its cluster it still has its inventory, which is kept in ours. */
     Connection *connection = connection_ref(cluster && cluster->connection ? cluster->connection
                                             : release->connection          ? release->connection
-                                                                           : controller->own_cluster);
+                                                                  : controller->own_cluster);
+    /* What it deployed here can be deleted without the Cluster; the inventory knows if it did. */
+    bool needless = !cluster && release->deleting && connection == controller->own_cluster;
+    Gate way_there = needless ? gate_go() : cluster_gate(release, cluster);
     Millis look_again = NEVER;
-    if (connection_enter(connection, tracked)) {
-        /* What it deployed here can be deleted without the Cluster; the inventory knows if it did. */
-        bool needless = !cluster && release->deleting && connection == controller->own_cluster;
-        Gate way_there = needless ? gate_go() : cluster_gate(release, cluster);
+    if (connection_enter(connection, tracked, &release->turn)) {
         release_open(release, object, connection);
         look_again = reconcile(release, object, way_there);
         connection_leave(connection);
@@ -296,18 +308,18 @@ static void release_clear(Tracked *tracked)
 {
     Release *release = (Release *)tracked;
     peers_wake_followers(release);
-    if (release->connection)
-        connection_pass_turn(release->connection);
+    turn_give_up(&release->turn);
     close_inventory(release);
-    char *texts[] = {release->fleet_key, release->fleet_uid, release->override, release->override_token, release->awaited_key,
-        release->user,        release->pinned,    release->rollback_handled, release->cluster_key,
-        release->source_key,  release->request,   release->request_handled,  release->revision,
-        release->revision_id, release->broken_by, release->standing.trouble};
+    char *texts[] = {
+        release->fleet_key,   release->fleet_uid,   release->override,  release->override_token,
+        release->awaited_key, release->user,        release->pinned,    release->rollback_handled,
+        release->cluster_key, release->source_key,  release->request,   release->request_handled,
+        release->revision,    release->revision_id, release->broken_by, release->standing.trouble};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     free(release->render_failure);
     json_decref(release->notes);
 }
 
-const KindOps release_ops = {&resource_releases, sizeof(Release), MOST_AT_ONCE,
+const KindOps release_ops = {&resource_releases, sizeof(Release),   MOST_AT_ONCE,
                              release_changed,    release_reconcile, release_clear};

@@ -31,6 +31,7 @@ struct Kube {
     Millis busy_since;
     Signal became_busy;
     Task *prober;
+    bool suspended;
     Millis server_offset; /* from the steady clock */
     Map warnings_shown;
 };
@@ -58,6 +59,10 @@ static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *
 static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, HttpReply *reply,
                      unsigned *serial, Err *err)
 {
+    if (kube->suspended && !request->urgent) {
+        reply->hopeless = reply->unsent = true;
+        return err_set(err, "cannot reach %s", kube->config.server);
+    }
     Identity identity;
     if (!credentials_get(kube->credentials, &identity, err)) {
         reply->hopeless = true;
@@ -107,7 +112,7 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
     return status_to_error(reply->status, status, buf_text(&reply->body), err);
 }
 
-static Millis silent_for(const Kube *kube)
+Millis kube_silent_for(const Kube *kube)
 {
     return clock_steady() - MAX(http_client_heard_at(kube->http), kube->busy_since);
 }
@@ -121,15 +126,15 @@ static void probe_connection(void *context)
     while (!task_cancelled()) {
         if (kube->under_way == 0) {
             signal_wait(&kube->became_busy, NEVER);
-        } else if (silent_for(kube) < period) {
-            task_sleep(period - silent_for(kube));
+        } else if (kube_silent_for(kube) < period) {
+            task_sleep(period - kube_silent_for(kube));
         } else {
             Err err;
             kube_do(
                 kube,
                 &(KubeRequest){.path = "/version", .timeout = period, .once = true, .urgent = true},
                 &err);
-            if (!task_cancelled() && silent_for(kube) >= period) {
+            if (!task_cancelled() && kube_silent_for(kube) >= period) {
                 http_client_reset(kube->http, "the connection went silent");
                 kube->busy_since = clock_steady();
             }
@@ -185,6 +190,17 @@ void kube_free(Kube *kube)
 void kube_reconnect(Kube *kube)
 {
     http_client_reset(kube->http, "the connection was closed");
+}
+
+void kube_suspend(Kube *kube)
+{
+    kube->suspended = true;
+    kube_reconnect(kube);
+}
+
+void kube_resume(Kube *kube)
+{
+    kube->suspended = false;
 }
 
 const KubeConfig *kube_config(const Kube *kube)

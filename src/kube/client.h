@@ -52,6 +52,11 @@ Kube *kube_new_as(Kube *base, const char *user);
 void kube_free(Kube *kube);
 /* Closes the connection; requests under way are tried again on a new one. */
 void kube_reconnect(Kube *kube);
+/* In between these two, all but urgent requests fail at once, also those under way. */
+void kube_suspend(Kube *kube);
+void kube_resume(Kube *kube);
+/* How long the requests under way have heard nothing. */
+Millis kube_silent_for(const Kube *kube);
 const KubeConfig *kube_config(const Kube *kube);
 
 /* Retries what may pass (a lost connection, 401, 429, 5xx), and succeeds only on 2xx. On a refusal
