@@ -31,8 +31,7 @@ static void reach_health(void *context)
     attempt->gate = runner_await_health(runner);
     if (attempt->gate.answer == GATE_GO)
         record_health(runner->sync);
-    /* A run that changed nothing is not to blame for what has broken since it was healthy. */
-    else if (!sync_times(runner->sync).healthy_at)
+    else
         attempt->failure = REASON_UNHEALTHY;
 }
 
@@ -62,14 +61,16 @@ static Attempt attempt_sync(Runner *runner, const char *verb)
     Attempt attempt = {.runner = runner};
     runner_show(runner, verb);
     connection_confine(&runner->connection, reach_health, &attempt);
-    if (attempt.failure && !task_cancelled() && sync_is_recorded(runner->sync)) {
+    /* With nothing to change, the recorded run is an earlier one, which ended well. */
+    bool begun = sync_is_recorded(runner->sync) && !sync_times(runner->sync).healthy_at;
+    if (attempt.failure && begun && !task_cancelled()) {
         connection_renew(&runner->connection);
         connection_confine(&runner->connection, record_failure, &attempt);
     } else {
         const char *reason = attempt.gate.reason;
-        attempt.settled = sync_is_recorded(runner->sync) && (str_eq(reason, REASON_WAVE_FAILED) ||
-                                                             str_eq(reason, REASON_APPLY_FAILED) ||
-                                                             str_eq(reason, REASON_HOOK_FAILED));
+        attempt.settled =
+            begun && (str_eq(reason, REASON_WAVE_FAILED) || str_eq(reason, REASON_APPLY_FAILED) ||
+                      str_eq(reason, REASON_HOOK_FAILED));
     }
     return attempt;
 }

@@ -97,7 +97,7 @@ const Command release_pin_command = {
     .description = "Have the controller deploy a stored render, and keep to it whatever the source "
                    "offers, until it is unpinned. The pin says who made it, and when.",
     .examples = "# Stay at what is deployed now\n"
-                "release pin web -n shop --reason \"sale weekend\"\n"
+                "release pin web -n shop --reason black-friday\n"
                 "# Go to sync 4 of the history, and stay there\n"
                 "release pin web -n shop --to 4",
     .name = NAME_REQUIRED,

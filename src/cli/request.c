@@ -115,9 +115,10 @@ static Outcome await_answer(Request *request, const char *name)
     request->progress = progress_start(stdout, title, current_status, request);
     Gate gate = follow(request);
     /* Held, because the gate borrows from it and finishing waits. */
-    AUTO_JSON json_t *release = json_incref(request->release.object);
+    json_t *release = json_incref(request->release.object);
     progress_finish(request->progress, gate.answer == GATE_GO ? gate.message : NULL);
     Outcome outcome = outcome_of_gate(&gate);
+    json_decref(release);
     /* What is invalid is the Release's content, not this command's input. */
     return outcome == OUTCOME_BAD_INPUT ? OUTCOME_FAILED : outcome;
 }

@@ -49,6 +49,7 @@ BAD_INPUT = {
     "no content": ([], "give one of -f"),
     "two contents": (["-f", "good.yaml", "-k", "."], "only one of"),
     "values without a chart": (["-f", "good.yaml", "--values", "list.yaml"], "needs --chart"),
+    "a history of nothing": (["-f", "good.yaml", "--keep-history", "0"], "from 1 to 100"),
     "a missing file": (["-f", "absent.yaml"], "absent.yaml"),
     "a missing chart": (["--chart", "absent"], "absent: No such"),
     "values that are a list": (["--chart", ".", "--values", "list.yaml"], "must be a mapping"),
@@ -282,9 +283,16 @@ def test_status_of_what_apply_deployed(convoy, kube, namespace, manifest_file):
 def test_install_on_a_new_cluster(convoy, kube):
     assert "install --crds-only" in convoy.run("release", "sync", "web", code=1).stderr
     assert "Nothing is deployed" in convoy.run("status").stdout
+    crds = list((Path(__file__).parents[2] / "deploy/crds").glob("*.yaml"))
     for verb in ("created", "unchanged"):
         lines = convoy.run("install", "--crds-only").stdout.splitlines()
-        assert [line.split()[0] for line in lines] == [verb] * 6
+        assert [line.split()[0] for line in lines] == [verb] * (len(crds) + 1)
     rules = kube.get("globalhealthruleset", "convoy-defaults")
     assert rules["metadata"]["labels"]["convoy.kumodo.io/default"] == "true"
     assert [entry["manager"] for entry in rules["metadata"]["managedFields"]] == ["convoy-install"]
+
+
+def test_the_diff_of_a_new_service_has_only_an_address_that_was_asked_for(convoy, manifest_file):
+    app = manifest_file(m.service("any"), m.service("headless", clusterIP="None"))
+    plan = json.loads(convoy.run("diff", "app", "-f", app, "-o", "json", code=1).stdout)["plan"]
+    assert [step["after"]["spec"].get("clusterIP") for step in plan] == [None, "None"]

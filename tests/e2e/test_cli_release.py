@@ -112,7 +112,8 @@ def test_sync_is_not_fooled_by_an_earlier_success(convoy, release, kube):
 
 
 @pytest.mark.parametrize(
-    ("reason", "code"), [("Applied", 0), ("WaveFailed", 1), ("Invalid", 1), ("PruneProtected", 3)]
+    ("reason", "code"),
+    [("Applied", 0), ("WaveFailed", 1), ("Invalid", 1), ("RolledBack", 1), ("PruneProtected", 3)],
 )
 def test_sync_follows_the_release_to_its_end(convoy, release, kube, reason, code):
     sync = convoy.start("release", "sync", "web")
@@ -124,6 +125,22 @@ def test_sync_follows_the_release_to_its_end(convoy, release, kube, reason, code
     report(kube, "2999-01-01T00:00:00Z", reason, "the cause")
     assert sync.wait() == code
     assert sync.output.endswith("the cause\n" if code else "web is ready at revision main@1\n")
+
+
+def test_sync_waits_out_what_may_pass(convoy, release, kube):
+    sync = convoy.start("release", "sync", "web")
+    token = requested(kube)
+    for reason in ("ApplyFailed", "ClusterError", "PruneFailed", "WaitingForHook", "RollingBack"):
+        report(kube, token, reason)
+        sync.wait_output(f"waiting: {reason}")
+    report(kube, token, "Applied")
+    assert sync.wait() == 0
+
+
+def test_mutations_give_up_at_the_timeout(mutations, fault_proxy):
+    fault_proxy.hold("GET .*/releases/web")
+    flags = ["--kubeconfig", fault_proxy.kubeconfig, "--timeout", "300ms"]
+    assert "timed out after 300ms" in mutations("list", *flags, code=1).stderr
 
 
 def test_sync_ends_when_the_release_is_deleted(convoy, release, kube):

@@ -28,7 +28,7 @@ static const Case accepted[] = {
     {"a name that is a command", "status help", "status help 5m"},
     {"the last value wins", "status -n a -n b", "status ns=b 5m"},
     {"flags among the words of a command", "release -n x mutations list a.b",
-     "release mutations list a.b ns=x"},
+     "release mutations list a.b ns=x 5m"},
     {"connection flags go anywhere", "version --context c --as-group g -s h", "version"},
     {"--version", "--version", "version"},
     {"help beats errors", "apply --nonsense -h", "apply --help"},

@@ -37,6 +37,14 @@ static const Case cases[] = {
      "  of 1 ready\n"},
     {"the last picture", "{waveCount: 2, waves: [{number: 0, state: TimedOut, resources: 1}]}", "x",
      40, true, "  x wave 0  1 object  timed out\n    1 wave not started\n"},
+    {"hooks are listed until they have succeeded",
+     "hooks: [{point: preSync, object: Job a, state: Succeeded},"
+     " {point: preSync, object: Job b, state: Failed},"
+     " {point: syncFailed, object: Job c, state: Running}]",
+     "", 60, false,
+     "| Applying shop  4s  5 created, 1 updated\n"
+     "  x preSync hook  Job b  failed\n"
+     "  | syncFailed hook  Job c\n"},
     {"without health", "{waveCount: 1, waves: [{number: 0, applied: true, resources: 3}]}", "", 40,
      true, "  + wave 0  3 applied\n"},
 };
