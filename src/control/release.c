@@ -160,9 +160,10 @@ static Millis finalize(const Pass *pass)
     release_flush_notes(release, pass->object);
     if (gate.answer != GATE_GO)
         return release_publish(release, pass->object, pass->settings, &gate);
+    if (!release->removed)
+        log_info("Release %s is deleted", release->tracked.key);
     release->removed = true;
     peers_wake_followers(release);
-    log_info("Release %s is deleted", release->tracked.key);
     return tracked_set_finalizer(&release->tracked, pass->object, false, &err) ? NEVER
                                                                                : retry_soon(&err);
 }

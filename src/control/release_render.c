@@ -4,6 +4,7 @@
 #include "control/api.h"
 #include "control/source_extras.h"
 #include "io/loop.h"
+#include "sync/history.h"
 
 /* One try at a render. It copies what it needs of the source, which may change while it waits. */
 typedef struct {
@@ -136,6 +137,8 @@ static Gate make_sync(Attempt *attempt, Sync **out)
         strlist_add(&bundle.secrets.values, attempt->secrets.values.items[i]);
     SyncHost host = release_host(release);
     *out = sync_new(release->inventory, &bundle, &attempt->settings->policy, &host, &err);
+    if (*out && content.type == CONTENT_HELM)
+        sync_learn_deployed_secrets(*out);
     return *out ? gate_go()
                 : failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, attempt,
                          &err);

@@ -3,6 +3,7 @@
 
 #include "sync/bundle.h"
 #include "sync/inventory.h"
+#include "sync/sync.h"
 
 /* Newest first, as of the last load:
  *   [{number, renderRef, revision, kind: Sync | Rollback | Pin, current, startedAt,
@@ -19,3 +20,7 @@ char *history_resolve_rollback(Inventory *inventory, const char *ref, Err *err);
 
 /* The render that was made from those inputs. out->revision stays NULL if none is stored. */
 bool history_load_by_inputs(Inventory *inventory, const Digest *inputs, Bundle *out, Err *err);
+
+/* stored.c. Has it mask the secret Helm values of the deployed render too: a diff or a refusal may
+ * quote what is about to be replaced. */
+void sync_learn_deployed_secrets(Sync *sync);

@@ -1,5 +1,7 @@
 #include "sync/plan.h"
 
+#include "manifest/render.h"
+
 #include <math.h>
 
 enum { MOST_NAMED = 5 };
@@ -305,7 +307,7 @@ Gate plan_prune_guard(const Record *record, const World *world, const SyncPolicy
     }
     if (protected_count)
         return protected_gate(protected, protected_count);
-    if (pruned <= MASS_PRUNE_LEAST || pruned * 2 <= total || policy->allow_mass_prune)
+    if (!prune_is_massive(pruned, total) || policy->allow_mass_prune)
         return gate_go();
     return gate_stop(
         REASON_MASS_PRUNE,

@@ -4,7 +4,7 @@
 
 #include "sync/decide.h"
 
-enum { DEFAULT_KEEP_HISTORY = 10, MASS_PRUNE_LEAST = 10 };
+enum { DEFAULT_KEEP_HISTORY = 10 };
 
 /* What the planner may ask about the world. */
 typedef struct {

@@ -1,6 +1,8 @@
 /* Syncs of stored renders, which need no source. */
 #include "sync/engine.h"
 
+#include "sync/history.h"
+
 Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
                       const SyncPolicy *policy, const SyncHost *host, Err *err)
 {
@@ -22,4 +24,16 @@ Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
         sync->kind = kind;
     }
     return sync;
+}
+
+void sync_learn_deployed_secrets(Sync *sync)
+{
+    AUTO_BUNDLE Bundle deployed = {0};
+    Err err;
+    /* A stored render that is damaged must not hold up the one that replaces it. */
+    if (!inventory_load_bundle(sync->inventory, &sync_record(sync)->run, &deployed, &err))
+        return;
+    for (size_t i = 0; i < deployed.secrets.values.count; i++)
+        if (!strlist_has(&sync->redactor.values, deployed.secrets.values.items[i]))
+            strlist_add(&sync->redactor.values, deployed.secrets.values.items[i]);
 }
