@@ -79,7 +79,9 @@ spec:
                   description: How the server's certificate is checked.
                   type: object
                   x-kubernetes-validations:
-                    - rule: '!has(self.caRef) || !has(self.insecureSkipVerify) || !self.insecureSkipVerify'
+                    - rule: >-
+                        !has(self.caRef) ||
+                        !has(self.insecureSkipVerify) || !self.insecureSkipVerify
                       message: caRef has no effect with insecureSkipVerify
                   properties:
                     insecureSkipVerify:
