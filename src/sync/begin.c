@@ -90,10 +90,10 @@ static void start_run(Sync *sync)
     name_bundle(sync);
 }
 
-/* A hook that is only for an install must not run where another tool has installed before. */
-static bool find_earlier_install(Sync *sync, Err *err)
+bool find_earlier_install(Sync *sync, bool *installed, Err *err)
 {
-    Record *record = sync_record(sync);
+    const Record *record = sync_record(sync);
+    *installed = record->installed;
     bool matters = false;
     for (size_t i = 0; i < sync->hook_count; i++)
         for (HookPoint point = 0; point < HOOK_POINTS; point++)
@@ -101,8 +101,7 @@ static bool find_earlier_install(Sync *sync, Err *err)
                        !(sync->hooks[i].rule.occasions[point] & ON_UPGRADE);
     size_t probed = 0;
     /* From the end, where the workloads are. */
-    for (size_t i = sync->all.count;
-         matters && !record->installed && i-- > 0 && probed < MOST_PROBED;) {
+    for (size_t i = sync->all.count; matters && !*installed && i-- > 0 && probed < MOST_PROBED;) {
         const Item *item = &sync->all.items[i];
         if (item->phase == PHASE_FOUNDATION || !item->track || record_find(record, item->id))
             continue;
@@ -112,7 +111,7 @@ static bool find_earlier_install(Sync *sync, Err *err)
         if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &existing, err) &&
             err->status != HTTP_NOT_FOUND)
             return false;
-        record->installed =
+        *installed =
             existing && object_keep(existing) == KEEP_NO && object_hook(existing) == HOOK_NONE;
     }
     return true;
@@ -156,7 +155,7 @@ Gate begin_run(Sync *sync)
     if (gate.answer == GATE_GO)
         gate = check_before_begin(sync, &missing);
     Err err;
-    if (gate.answer == GATE_GO && !find_earlier_install(sync, &err))
+    if (gate.answer == GATE_GO && !find_earlier_install(sync, &sync_record(sync)->installed, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     for (size_t i = 0; i < missing.count && gate.answer == GATE_GO; i++) {
         if (!make_namespace(sync, missing.items[i], &err)) {

@@ -181,6 +181,8 @@ bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err);
 bool nothing_to_begin(Sync *sync);
 /* Whether a command has nothing to do but correct drift in its own render. */
 bool would_only_repair(const Sync *sync);
+/* Whether we or another tool have deployed this before, as far as that matters to a hook. */
+bool find_earlier_install(Sync *sync, bool *installed, Err *err);
 Gate begin_run(Sync *sync);
 /* Has the record name our bundle, unless it holds one that gives the same objects. */
 void name_bundle(Sync *sync);

@@ -129,6 +129,60 @@ json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt)
     return changed ? TAKE(after) : NULL;
 }
 
+/* name is "k:" and the keys of a list's element, or "v:" and its value. */
+static bool names_element(const char *name, json_t *element)
+{
+    AUTO_JSON json_t *wanted = json_loads(name + 2, JSON_DECODE_ANY, NULL);
+    if (!json_is_object(wanted))
+        return json_equal(wanted, element);
+    const char *key;
+    json_t *value;
+    json_object_foreach (wanted, key, value)
+        if (!json_equal(value, json_object_get(element, key)))
+            return false;
+    return true;
+}
+
+static void drop_fields(json_t *value, json_t *dropped, const json_t *kept)
+{
+    const char *name;
+    json_t *below;
+    json_object_foreach (dropped, name, below) {
+        const json_t *kept_below = json_object_get(kept, name);
+        bool whole = !kept_below && (json_object_size(below) == 0 || json_object_get(below, "."));
+        if (str_starts(name, "f:") && whole)
+            json_object_del(value, name + 2);
+        else if (str_starts(name, "f:"))
+            drop_fields(json_object_get(value, name + 2), below, kept_below);
+        bool in_list = str_starts(name, "k:") || str_starts(name, "v:");
+        for (size_t i = json_array_size(value); in_list && i-- > 0;) {
+            if (!names_element(name, json_array_get(value, i)))
+                continue;
+            if (whole)
+                json_array_remove(value, i);
+            else
+                drop_fields(json_array_get(value, i), below, kept_below);
+        }
+    }
+}
+
+bool fields_drop_inherited(json_t *object)
+{
+    AUTO_JSON json_t *entries = json_deep_copy(json_at(object, "metadata.managedFields"));
+    AUTO_JSON json_t *inherited = json_object();
+    AUTO_JSON json_t *kept = json_object();
+    size_t i;
+    json_t *entry;
+    json_array_foreach (entries, i, entry) {
+        if (is_predecessor(entry, true))
+            json_object_update_recursive(inherited, deployed_fields(entry));
+        else
+            json_object_update_recursive(kept, json_at(entry, "fieldsV1"));
+    }
+    drop_fields(object, inherited, kept);
+    return json_object_size(inherited) > 0;
+}
+
 static json_t *emptying_patch(json_t *owned, const json_t *desired)
 {
     AUTO_JSON json_t *patch = json_object();

@@ -24,3 +24,6 @@ json_t *fields_emptying_patch(const json_t *live, const json_t *desired);
  *   desired lacks go away.
  * - If desired has no spec.replicas, we let go of it without removing it, so the count stays. */
 json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt);
+/* Removes from object, the result of an apply, what adopting it would remove. False if no earlier
+ * tool has fields in it. */
+bool fields_drop_inherited(json_t *object);

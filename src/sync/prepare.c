@@ -3,6 +3,7 @@
 
 #include "io/loop.h"
 #include "manifest/floor.h"
+#include "manifest/inspect.h"
 #include "manifest/mutation.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
@@ -14,6 +15,7 @@ typedef struct {
     bool discovery_is_fresh;
     Map rendered_kinds; /* "apiVersion/kind" to the Resource that a CRD of the render will serve */
     bool *matched;      /* per mutation */
+    size_t bytes;       /* of the bodies so far */
 } Preparation;
 
 static json_t *parse_rendered(const RenderedObject *rendered, Err *err)
@@ -66,7 +68,8 @@ static const Resource *resolve_kind(Preparation *preparation, const json_t *obje
 }
 
 /* Mutates and checks object, marks it as ours, and fills in all of *item but its body. */
-static bool read_item(Preparation *preparation, json_t *object, Item *item, Err *err)
+static bool read_item(Preparation *preparation, json_t *object, Item *item, ObjectRules *rules,
+                      Err *err)
 {
     Sync *sync = preparation->sync;
     const Resource *resource = resolve_kind(preparation, object, err);
@@ -78,9 +81,10 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Err 
     if (!item->is_hook && !mutations_apply(preparation->bundle->mutations, object, namespace,
                                            preparation->matched, err))
         return false;
-    if (!object_normalize(object, err) || !object_wave(object, &item->rule, err) ||
-        !object_floor(object, &item->floor, err))
+    if (!object_inspect(object, rules, NULL, err))
         return false;
+    item->rule = rules->wave;
+    item->floor = rules->floor;
     json_set_text(json_at(object, "metadata"), "namespace", namespace);
     json_set_text(json_ensure(object, "metadata.labels"), LABEL_OWNER, sync->inventory->owner.hex);
     json_set_text(json_ensure(object, "metadata.annotations"), ANNOTATION_RELEASE,
@@ -121,19 +125,24 @@ static bool add_item(Preparation *preparation, json_t *object, size_t position, 
          !(hook_from_annotations(object, &rule, err) && runs_at_deletion(&rule))))
         return true;
     Item item = {.position = position, .shared_crd = rendered->shared_crd};
-    if (!read_item(preparation, object, &item, err))
+    ObjectRules rules;
+    if (!read_item(preparation, object, &item, &rules, err))
         return false;
-    HookKind kind = object_hook(object); /* a mutation may have changed it */
-    bool ok = kind != HOOK_LIFECYCLE || hook_from_annotations(object, &rule, err);
-    if (!ok || kind == HOOK_SKIP) {
+    if (rules.hook == HOOK_SKIP) { /* by a mutation */
         item_clear(&item);
-    } else if (kind == HOOK_LIFECYCLE) {
-        hooks_add(sync, item, object, &rule, rendered->place);
+        return true;
+    }
+    if (rules.hook == HOOK_LIFECYCLE) {
+        hooks_add(sync, item, object, &rules.hook_rule, rendered->place);
+        item = sync->hooks[sync->hook_count - 1].item;
     } else {
         item_seal(&item, object, rendered->place);
         *ARRAY_PUSH(sync->all.items, sync->all.count) = item;
     }
-    return ok;
+    /* The render was within the limit, but a patch may add to each of its objects. */
+    preparation->bytes += strlen(item.body);
+    return preparation->bytes <= RENDER_MAX_BYTES ||
+           err_input(err, "more than %zu MiB of objects after mutations", RENDER_MAX_BYTES / MIB);
 }
 
 static bool add_lifecycle_hook(void *context, json_t *owned, const HookRule *rule,
@@ -150,7 +159,8 @@ static bool add_lifecycle_hook(void *context, json_t *owned, const HookRule *rul
         json_set_text(json_at(object, "metadata"), "name",
                       json_str(object, "metadata.generateName"));
     Item item = {.position = preparation->bundle->render.count + sync->hook_count, .is_hook = true};
-    if (!read_item(preparation, object, &item, err))
+    ObjectRules rules;
+    if (!read_item(preparation, object, &item, &rules, err))
         return err_wrap(err, "%s", place);
     if (generated)
         json_object_del(json_at(object, "metadata"), "name");

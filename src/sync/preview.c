@@ -1,4 +1,5 @@
 /* What a sync would do. Nothing here writes. */
+#include "sync/fields.h"
 #include "sync/hooks.h"
 #include "sync/remove.h"
 #include "sync/report.h"
@@ -113,6 +114,22 @@ static void describe_write(Sync *sync, const Item *item, json_t *change, json_t 
         json_object_set(change, "after", after);
 }
 
+/* An adoption also removes what only the earlier tool set. A second dry run puts back the defaults
+ * among that; without it the removals are shown as they are. */
+static void preview_adoption(Sync *sync, const Item *item, json_t **after)
+{
+    if (!fields_drop_inherited(*after))
+        return;
+    AUTO_FREE char *path = item_write_path(item, item->id->name, true);
+    Err err;
+    json_t *defaulted = kube_call(
+        sync_kube(sync), &(KubeRequest){.method = "PUT", .path = path, .body = *after}, &err);
+    if (defaulted) {
+        json_decref(*after);
+        *after = defaulted;
+    }
+}
+
 static bool preview_item(void *context, size_t index, Err *err)
 {
     const Preview *preview = context;
@@ -149,6 +166,8 @@ static bool preview_item(void *context, size_t index, Err *err)
                   : replaces ? "replace"
                   : ours     ? "update"
                              : "adopt");
+    if (before && after && !ours)
+        preview_adoption(sync, item, &after);
     if (after)
         describe_write(sync, item, change, before, after);
     return true;
@@ -182,12 +201,9 @@ static void add_change(json_t *changes, const ObjectId *id, int32_t wave)
     json_array_append_new(changes, change);
 }
 
-static void add_hooks(Sync *sync, json_t *changes)
+static void add_hooks(Sync *sync, bool installed, json_t *changes)
 {
-    const Record *record = sync_record(sync);
-    Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK
-                        : record->installed    ? ON_UPGRADE
-                                               : ON_INSTALL;
+    Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK : installed ? ON_UPGRADE : ON_INSTALL;
     bool removal = sync->purpose == SYNC_REMOVE;
     if (sync->policy.skip_hooks || would_only_repair(sync))
         return;
@@ -208,7 +224,8 @@ static void add_hooks(Sync *sync, json_t *changes)
 
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
 {
-    if (!observe_all(sync, err) ||
+    bool installed;
+    if (!observe_all(sync, err) || !find_earlier_install(sync, &installed, err) ||
         (sync->purpose == SYNC_REMOVE && !prepare_delete_hooks(sync, err)))
         return NULL;
     AUTO_STRLIST StrList missing = {0};
@@ -238,7 +255,7 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     for (size_t i = json_array_size(changes); i-- > sync->all.count;)
         if (!json_at(json_array_get(changes, i), "action"))
             json_array_remove(changes, i);
-    add_hooks(sync, changes);
+    add_hooks(sync, installed, changes);
     mask_changes(sync, changes);
     return TAKE(changes);
 }
