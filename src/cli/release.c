@@ -31,10 +31,11 @@ json_t *release_get(const Connection *connection, const char *name, Err *err)
     return call(connection, name, (KubeRequest){0}, err);
 }
 
-json_t *release_patch(const Connection *connection, const char *name, const json_t *merge_patch,
-                      Err *err)
+json_t *release_patch(const Connection *connection, const char *name, const json_t *patch, Err *err)
 {
-    KubeRequest request = {"PATCH", .body = merge_patch, .content_type = CONTENT_MERGE_PATCH};
+    KubeRequest request = {"PATCH", .body = patch,
+                           .content_type =
+                               json_is_array(patch) ? CONTENT_JSON_PATCH : CONTENT_MERGE_PATCH};
     return call(connection, name, request, err);
 }
 

@@ -6,7 +6,8 @@
 /* Both give the Release, or NULL with an error that says whether it or its CRD is missing.
  * Its status is HTTP_NOT_FOUND in either case. */
 json_t *release_get(const Connection *connection, const char *name, Err *err);
-json_t *release_patch(const Connection *connection, const char *name, const json_t *merge_patch,
+/* An array is a JSON patch, and a mapping a merge patch. */
+json_t *release_patch(const Connection *connection, const char *name, const json_t *patch,
                       Err *err);
 
 /* The Ready condition as a gate. Its reason is borrowed from release. */

@@ -132,6 +132,16 @@ static json_t *mutations_of(const json_t *release)
     return list;
 }
 
+/* A merge patch would drop the nulls inside the mutations. The version makes a race a conflict. */
+static json_t *patch_to(const json_t *release, json_t *mutations)
+{
+    bool empty = json_array_size(mutations) == 0;
+    return json_pack("[{ssssss}{sssssO*}]", "op", "replace", "path", "/metadata/resourceVersion",
+                     "value", json_text(release, "metadata.resourceVersion"), "op",
+                     empty ? "remove" : "add", "path", "/mutations", "value",
+                     empty ? NULL : mutations);
+}
+
 static bool try_edit(const Connection *connection, const char *name, EditFn *change, Edit *edit,
                      Err *err)
 {
@@ -146,9 +156,7 @@ static bool try_edit(const Connection *connection, const char *name, EditFn *cha
     if (!change(edit, after, &report, err))
         return false;
     if (!json_equal(before, after)) {
-        AUTO_JSON json_t *patch = json_pack("{s{ss}sO?}", "metadata", "resourceVersion",
-                                            json_text(release, "metadata.resourceVersion"),
-                                            "mutations", json_array_size(after) ? after : NULL);
+        AUTO_JSON json_t *patch = patch_to(release, after);
         AUTO_JSON json_t *patched = release_patch(connection, name, patch, err);
         if (!patched)
             return false;

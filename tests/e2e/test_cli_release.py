@@ -66,6 +66,17 @@ def test_mutations_are_added_once_listed_and_removed(mutations, kube, audit):
     assert "mutations" not in kube.get("release", "web")
 
 
+def test_the_nulls_in_a_patch_are_stored(mutations, kube):
+    target = {"target": {"kind": "Service"}}
+    given = [
+        target | {"type": "strategicMergePatch", "inline": [{"spec": {"selector": None}}]},
+        target | {"type": "jsonPatch", "patches": [{"op": "add", "path": "/a", "value": None}]},
+    ]
+    mutations("add", given=given)
+    assert kube.get("release", "web")["mutations"] == given
+    assert mutations("add", given=given).stdout.count("unchanged") == 2
+
+
 def test_bad_mutations_are_refused_without_a_cluster(offline_convoy, tmp_path):
     file = tmp_path / "waves.yaml"
     file.write_text(json.dumps([SERVICES, JOBS | {"waveStrategy": {"wave": "one"}}]))
