@@ -143,7 +143,9 @@ void reconciler_run(Reconciler *reconciler)
 
 void reconciler_stop(Reconciler *reconciler)
 {
-    watch_stop(TAKE(reconciler->watch));
+    /* What it has already received is still handed to on_object, which asks the watch. */
+    watch_stop(reconciler->watch);
+    reconciler->watch = NULL;
     queue_stop(reconciler->queue);
 }
 
