@@ -49,21 +49,39 @@ static void mask_secret(json_t *before, json_t *after)
         json_object_set_new(old_data, key, json_string("***"));
 }
 
+typedef struct {
+    const Redactor *redactor;
+    Map old_texts, old_masks; /* of the strings that were masked in the old object */
+    bool in_old;
+} Masking;
+
+static void mask_string(Masking *masking, json_t *value)
+{
+    const char *text = json_string_value(value);
+    AUTO_FREE char *masked = redactor_mask(masking->redactor, text);
+    if (str_eq(masked, text))
+        return;
+    if (masking->in_old) {
+        map_put(&masking->old_texts, text, masking);
+        map_put(&masking->old_masks, masked, masking);
+    }
+    bool hides_change = map_get(&masking->old_masks, masked) && !map_get(&masking->old_texts, text);
+    AUTO_FREE char *shown = xasprintf("%s%s", masked, hides_change ? " (new value)" : "");
+    json_string_set(value, shown);
+}
+
 /* A Secret's value may also have been rendered into other objects. */
-static void mask_strings(const Redactor *redactor, json_t *value)
+static void mask_strings(Masking *masking, json_t *value)
 {
     const char *key;
     size_t i;
     json_t *member;
-    if (json_is_string(value)) {
-        AUTO_FREE char *masked = redactor_mask(redactor, json_string_value(value));
-        if (!str_eq(masked, json_string_value(value)))
-            json_string_set(value, masked);
-    }
+    if (json_is_string(value))
+        mask_string(masking, value);
     json_object_foreach (value, key, member)
-        mask_strings(redactor, member);
+        mask_strings(masking, member);
     json_array_foreach (value, i, member)
-        mask_strings(redactor, member);
+        mask_strings(masking, member);
 }
 
 /* Only when all are read: an old value of a Secret may stand in an object that came before it. */
@@ -72,9 +90,13 @@ static void mask_changes(const Sync *sync, json_t *changes)
     size_t i;
     json_t *change;
     json_array_foreach (changes, i, change) {
-        mask_strings(&sync->redactor, json_at(change, "before"));
-        mask_strings(&sync->redactor, json_at(change, "after"));
-        mask_strings(&sync->redactor, json_at(change, "note"));
+        Masking masking = {.redactor = &sync->redactor, .in_old = true};
+        mask_strings(&masking, json_at(change, "before"));
+        masking.in_old = false;
+        mask_strings(&masking, json_at(change, "after"));
+        mask_strings(&masking, json_at(change, "note"));
+        map_free(&masking.old_texts);
+        map_free(&masking.old_masks);
     }
 }
 
