@@ -72,6 +72,10 @@ Gate release_gate(const json_t *release)
         return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER, "the controller has not seen %s yet",
                          ready ? "the latest change" : "it");
     Gate gate = release_condition_gate(ready);
+    /* A passing fault leaves its wave in progress; a refusal fails it. */
+    if (str_eq(gate.reason, REASON_APPLY_FAILED) &&
+        json_find(json_at(release, "status.waves"), "state", "Failed"))
+        gate.answer = GATE_STOP;
     if (gate.answer == GATE_GO && json_at(release, "pin")) {
         const char *by = json_text(release, "pin.pinnedBy"),
                    *why = json_text(release, "pin.reason");

@@ -151,7 +151,10 @@ Verdict assess_job(const json_t *job)
         return verdict(HEALTH_SUSPENDED, "suspended");
     int active = count_at(job, "status.active", 0), failed = count_at(job, "status.failed", 0);
     int succeeded = count_at(job, "status.succeeded", 0);
-    if (!active && !failed && !succeeded)
+    /* A finished Pod is in none of the counts for a moment. */
+    if (!active && !failed && !succeeded &&
+        !json_at(job, "status.uncountedTerminatedPods.succeeded") &&
+        !json_at(job, "status.uncountedTerminatedPods.failed"))
         return verdict(HEALTH_PROGRESSING, "no Pod has started yet");
     return verdict(HEALTH_PROGRESSING, "%d running, %d succeeded, %d failed", active, succeeded,
                    failed);

@@ -141,7 +141,7 @@ Gate rolled_back_gate(const Sync *sync)
     const Record *record = sync_record(sync);
     return gate_stop(
         REASON_ROLLED_BACK,
-        "revision %s is deployed, and stays until the source changes or a sync is asked for: %s",
+        "revision %s is deployed, and stays until there is a new one or a sync is asked for: %s",
         str_or(record->run.revision, ""), str_or(record->rejection, ""));
 }
 

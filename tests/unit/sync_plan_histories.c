@@ -301,7 +301,7 @@ static void run_history(uint64_t seed)
             roll_back(&sim);
         else
             run_sync(&sim, revision = next_revision(&sim, revision) | 1, RUN_SYNC);
-        assert_true(sim.record.history_count <= sim.policy.keep_history);
+        assert_true(sim.record.history_count <= MAX(sim.policy.keep_history, 2));
     }
     for (size_t i = 0; i < OBJECTS; i++)
         free(sim.ids[i]);

@@ -27,7 +27,8 @@ static const char inventory_v1[] =
                                         "\"id\":\"" DIGEST(
                                             "6") "\",\"kind\":\"Rollback\",\"massPruneAllowed\":"
                                                  "true,\"message\":\"a hook failed\",\"number\":3,"
-                                                 "\"reason\":\"HookFailed\",\"retries\":2,"
+                                                 "\"reason\":\"HookFailed\",\"repairsOnly\":true,"
+                                                 "\"retries\":2,"
                                                  "\"state\":\"Failed\",\"triedAt\":4000,"
                                                  "\"undoAfter\":1,\"waveCount\":2,"
                                                  "\"waves\":[{\"completedAt\":5000,\"message\":"
@@ -47,7 +48,8 @@ static const char inventory_v1[] =
                                                                    "\"wave\":-1}\n";
 
 static const char render_v1[] =
-    "{\"lifecycle\":{\"preSync\":[]},\"mutations\":[{\"type\":\"syncWave\"}],\"namespace\":"
+    "{\"lifecycle\":{\"preSync\":[]},\"masked\":[\"aHVudGVyMg==\"],\"mutations\":[{\"type\":"
+    "\"syncWave\"}],\"namespace\":"
     "\"shop\",\"version\":1}\n"
     "{\"place\":\"crds/a.yaml:3\",\"sharedCRD\":true}\n"
     "{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"a\"}}";
