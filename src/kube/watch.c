@@ -172,6 +172,15 @@ Watch *watch_once(Kube *kube, const Collection *collection, const WatchHandlers 
     return start(kube, collection, handlers, false);
 }
 
+void watch_follow(Watch *watch)
+{
+    watch->follows = true;
+    if (!task_done(watch->task))
+        return;
+    task_join(watch->task);
+    watch->task = task_start(run, watch);
+}
+
 void watch_stop(Watch *watch)
 {
     if (!watch)

@@ -21,6 +21,8 @@ typedef struct {
 Watch *watch_start(Kube *kube, const Collection *collection, const WatchHandlers *handlers);
 /* Lists until that has worked once, and does not go on to watch. */
 Watch *watch_once(Kube *kube, const Collection *collection, const WatchHandlers *handlers);
+/* Has one from watch_once go on to watch, from where its listing ended. */
+void watch_follow(Watch *watch);
 void watch_stop(Watch *watch);
 
 /* Waits for the first listing. False while the collection cannot be read; the watch goes on trying.

@@ -145,7 +145,7 @@ SyncHealth sync_health(Sync *sync)
     if (sync->overtaken)
         result.worst = verdict_of(HEALTH_DEGRADED, true, "another sync has replaced this one");
     else if (result.worst.health != HEALTH_HEALTHY)
-        observe_inventory(sync);
+        observe_while_waiting(sync);
     return result;
 }
 

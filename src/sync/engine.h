@@ -133,8 +133,8 @@ bool prepare_delete_hooks(Sync *sync, Err *err);
 /* Loads the inventory, and has a current view of every kind in it and in the render. */
 bool observe_all(Sync *sync, Err *err);
 bool observe_span(Sync *sync, Span span, Err *err);
-/* Lets a waiting command learn that another sync has replaced it. */
-void observe_inventory(Sync *sync);
+/* Starts the watches that only a wait needs; by one, a command learns that it was replaced. */
+void observe_while_waiting(Sync *sync);
 void observe_begin(Sync *sync);
 void observe_end(Sync *sync);
 void drop_tracks(Sync *sync);

@@ -197,11 +197,16 @@ Track *live_track(Live *live, const Resource *resource, const char *namespace, b
         map_put(&live->tracks, track->key, track);
         Collection collection = {resource, namespace, LABEL_OWNER, NULL, !with_status};
         WatchHandlers handlers = {track, on_object, on_listed, on_failure_change};
-        track->watch =
-            (live_is_watching(live) ? watch_start : watch_once)(live->kube, &collection, &handlers);
+        track->watch = watch_once(live->kube, &collection, &handlers);
     }
     track->users++;
     return track;
+}
+
+void track_follow(Track *track)
+{
+    if (live_is_watching(track->live))
+        watch_follow(track->watch);
 }
 
 void track_release(Track *track)

@@ -38,6 +38,8 @@ bool live_is_watching(const Live *live);
  * takes the place of the built-in one. */
 Track *live_track(Live *live, const Resource *resource, const char *namespace, bool with_status,
                   const json_t *rule);
+/* A track only lists, until this has it watch too; in LIVE_SNAPSHOT it never does. */
+void track_follow(Track *track);
 void track_release(Track *track);
 /* Waits for the first listing. False while the kind cannot be read. */
 bool track_ready(Track *track, Err *err);

@@ -30,6 +30,13 @@ Track *entry_track(const Sync *sync, const Entry *entry)
     return map_get(&sync->tracks, key);
 }
 
+/* A watch would then only echo our own writes, which costs both sides as much again to read. */
+static bool may_never_wait(const Sync *sync)
+{
+    return sync->policy.one_shot && sync->policy.skip_final_health && sync->hook_count == 0 &&
+           !sync_has_health_gate(sync);
+}
+
 static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resource)
 {
     AUTO_FREE char *key = track_key(id);
@@ -50,6 +57,8 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
         resource = discovery_find(target->discovery, id->group, health_rule_version(rule), id->kind)
                        ?: resource;
     track = live_track(target->live, resource, id->namespace, with_status, rule);
+    if (!may_never_wait(sync))
+        track_follow(track);
     map_put(&sync->tracks, key, track);
     return track;
 }
@@ -217,8 +226,10 @@ static void on_inventory(void *context, json_t *secret, bool deleted)
         sync_wake(sync);
 }
 
-void observe_inventory(Sync *sync)
+void observe_while_waiting(Sync *sync)
 {
+    MAP_EACH (&sync->tracks, slot)
+        track_follow(slot->value);
     if (sync->policy.one_shot && sync->purpose == SYNC_APPLY && !sync->inventory_watch &&
         sync_is_recorded(sync) && !sync->inventory->dirty)
         sync->inventory_watch = inventory_watch(

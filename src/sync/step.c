@@ -106,6 +106,6 @@ Gate sync_step(Sync *sync)
         *sync->failure = gate;
     }
     if (gate.answer == GATE_WAIT)
-        observe_inventory(sync);
+        observe_while_waiting(sync);
     return gate;
 }
