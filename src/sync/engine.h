@@ -135,8 +135,8 @@ bool prepare_delete_hooks(Sync *sync, Err *err);
 /* Loads the inventory, and has a current view of every kind in it and in the render. */
 bool observe_all(Sync *sync, Err *err);
 bool observe_span(Sync *sync, Span span, Err *err);
-/* Lets a waiting command learn that another sync has replaced it. */
-void observe_inventory(Sync *sync);
+/* Starts the watches that only a wait needs; by one, a command learns that it was replaced. */
+void observe_while_waiting(Sync *sync);
 void observe_begin(Sync *sync);
 void observe_end(Sync *sync);
 void drop_tracks(Sync *sync);
@@ -183,6 +183,8 @@ bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err);
 bool nothing_to_begin(Sync *sync);
 /* Whether a command has nothing to do but correct drift in its own render. */
 bool would_only_repair(const Sync *sync);
+/* Whether we or another tool have deployed this before, as far as that matters to a hook. */
+bool find_earlier_install(Sync *sync, bool *installed, Err *err);
 Gate begin_run(Sync *sync);
 /* Has the record name our bundle, unless it holds one that gives the same objects. */
 void name_bundle(Sync *sync);

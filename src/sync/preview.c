@@ -1,4 +1,5 @@
 /* What a sync would do. Nothing here writes. */
+#include "sync/fields.h"
 #include "sync/hooks.h"
 #include "sync/remove.h"
 #include "sync/report.h"
@@ -48,21 +49,39 @@ static void mask_secret(json_t *before, json_t *after)
         json_object_set_new(old_data, key, json_string("***"));
 }
 
+typedef struct {
+    const Redactor *redactor;
+    Map old_texts, old_masks; /* of the strings that were masked in the old object */
+    bool in_old;
+} Masking;
+
+static void mask_string(Masking *masking, json_t *value)
+{
+    const char *text = json_string_value(value);
+    AUTO_FREE char *masked = redactor_mask(masking->redactor, text);
+    if (str_eq(masked, text))
+        return;
+    if (masking->in_old) {
+        map_put(&masking->old_texts, text, masking);
+        map_put(&masking->old_masks, masked, masking);
+    }
+    bool hides_change = map_get(&masking->old_masks, masked) && !map_get(&masking->old_texts, text);
+    AUTO_FREE char *shown = xasprintf("%s%s", masked, hides_change ? " (new value)" : "");
+    json_string_set(value, shown);
+}
+
 /* A Secret's value may also have been rendered into other objects. */
-static void mask_strings(const Redactor *redactor, json_t *value)
+static void mask_strings(Masking *masking, json_t *value)
 {
     const char *key;
     size_t i;
     json_t *member;
-    if (json_is_string(value)) {
-        AUTO_FREE char *masked = redactor_mask(redactor, json_string_value(value));
-        if (!str_eq(masked, json_string_value(value)))
-            json_string_set(value, masked);
-    }
+    if (json_is_string(value))
+        mask_string(masking, value);
     json_object_foreach (value, key, member)
-        mask_strings(redactor, member);
+        mask_strings(masking, member);
     json_array_foreach (value, i, member)
-        mask_strings(redactor, member);
+        mask_strings(masking, member);
 }
 
 /* Only when all are read: an old value of a Secret may stand in an object that came before it. */
@@ -71,9 +90,13 @@ static void mask_changes(const Sync *sync, json_t *changes)
     size_t i;
     json_t *change;
     json_array_foreach (changes, i, change) {
-        mask_strings(&sync->redactor, json_at(change, "before"));
-        mask_strings(&sync->redactor, json_at(change, "after"));
-        mask_strings(&sync->redactor, json_at(change, "note"));
+        Masking masking = {.redactor = &sync->redactor, .in_old = true};
+        mask_strings(&masking, json_at(change, "before"));
+        masking.in_old = false;
+        mask_strings(&masking, json_at(change, "after"));
+        mask_strings(&masking, json_at(change, "note"));
+        map_free(&masking.old_texts);
+        map_free(&masking.old_masks);
     }
 }
 
@@ -113,6 +136,22 @@ static void describe_write(Sync *sync, const Item *item, json_t *change, json_t 
         json_object_set(change, "after", after);
 }
 
+/* An adoption also removes what only the earlier tool set. A second dry run puts back the defaults
+ * among that; without it the removals are shown as they are. */
+static void preview_adoption(Sync *sync, const Item *item, json_t **after)
+{
+    if (!fields_drop_inherited(*after))
+        return;
+    AUTO_FREE char *path = item_write_path(item, item->id->name, true);
+    Err err;
+    json_t *defaulted = kube_call(
+        sync_kube(sync), &(KubeRequest){.method = "PUT", .path = path, .body = *after}, &err);
+    if (defaulted) {
+        json_decref(*after);
+        *after = defaulted;
+    }
+}
+
 static bool preview_item(void *context, size_t index, Err *err)
 {
     const Preview *preview = context;
@@ -149,6 +188,8 @@ static bool preview_item(void *context, size_t index, Err *err)
                   : replaces ? "replace"
                   : ours     ? "update"
                              : "adopt");
+    if (before && after && !ours)
+        preview_adoption(sync, item, &after);
     if (after)
         describe_write(sync, item, change, before, after);
     return true;
@@ -182,12 +223,9 @@ static void add_change(json_t *changes, const ObjectId *id, int32_t wave)
     json_array_append_new(changes, change);
 }
 
-static void add_hooks(Sync *sync, json_t *changes)
+static void add_hooks(Sync *sync, bool installed, json_t *changes)
 {
-    const Record *record = sync_record(sync);
-    Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK
-                        : record->installed    ? ON_UPGRADE
-                                               : ON_INSTALL;
+    Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK : installed ? ON_UPGRADE : ON_INSTALL;
     bool removal = sync->purpose == SYNC_REMOVE;
     if (sync->policy.skip_hooks || would_only_repair(sync))
         return;
@@ -208,7 +246,8 @@ static void add_hooks(Sync *sync, json_t *changes)
 
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
 {
-    if (!observe_all(sync, err) ||
+    bool installed;
+    if (!observe_all(sync, err) || !find_earlier_install(sync, &installed, err) ||
         (sync->purpose == SYNC_REMOVE && !prepare_delete_hooks(sync, err)))
         return NULL;
     AUTO_STRLIST StrList missing = {0};
@@ -238,7 +277,7 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     for (size_t i = json_array_size(changes); i-- > sync->all.count;)
         if (!json_at(json_array_get(changes, i), "action"))
             json_array_remove(changes, i);
-    add_hooks(sync, changes);
+    add_hooks(sync, installed, changes);
     mask_changes(sync, changes);
     return TAKE(changes);
 }
