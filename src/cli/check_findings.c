@@ -5,7 +5,10 @@
 /* The colon of the first ":12" that ends a place, or NULL. *rest is what follows the number. */
 static const char *find_line(const char *text, const char **rest)
 {
-    for (const char *colon = strchr(text, ':'); colon; colon = strchr(colon + 1, ':')) {
+    /* A quoted value comes after the place, and may be a time of day. */
+    const char *quote = strchrnul(text, '"');
+    for (const char *colon = strchr(text, ':'); colon && colon < quote;
+         colon = strchr(colon + 1, ':')) {
         size_t digits = strspn(colon + 1, "0123456789");
         *rest = colon + 1 + digits;
         if (digits && (!**rest || str_starts(*rest, ": ") || str_starts(*rest, " items[")))

@@ -17,11 +17,12 @@ static const Flag flags[] = {
 /* Such a reason is about the source's newest revision, and hides how the rollback fares. */
 static bool holds_back_newer(const Gate *applied)
 {
-    static const char *const reasons[] = {REASON_RENDER_FAILED,    REASON_INVALID,
-                                          REASON_WAITING_FOR_SYNC, REASON_WAITING_FOR_CLUSTER_WAVE,
-                                          REASON_OWNED_ELSEWHERE,  REASON_WAITING_FOR_WINDOW,
-                                          REASON_WINDOW_TOO_SHORT, REASON_WAITING_FOR_STAGE,
-                                          REASON_WAITING_FOR_SLOT, REASON_ROLLOUT_HALTED};
+    static const char *const reasons[] = {REASON_RENDER_FAILED,     REASON_INVALID,
+                                          REASON_WAITING_FOR_SYNC,  REASON_WAITING_FOR_CLUSTER_WAVE,
+                                          REASON_OWNED_ELSEWHERE,   REASON_WAITING_FOR_WINDOW,
+                                          REASON_WINDOW_TOO_SHORT,  REASON_INVALID_SCHEDULE,
+                                          REASON_WAITING_FOR_STAGE, REASON_WAITING_FOR_SLOT,
+                                          REASON_ROLLOUT_HALTED};
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (str_eq(applied->reason, reasons[i]))
             return true;

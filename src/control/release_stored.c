@@ -7,6 +7,8 @@
 #include "sync/history.h"
 
 #define RETRY_AFTER (5 * SECOND)
+/* Long enough for the command that asked to read it in the status. */
+#define REFUSAL_SHOWN_FOR (2 * SECOND)
 
 static Sync *stored_sync(const Pass *pass, StoredUse use, const char *ref, Err *err)
 {
@@ -18,6 +20,11 @@ Millis release_resume(const Pass *pass)
 {
     Release *release = pass->release;
     Err err;
+    /* What an earlier Release of this name let go is not this one's until it has synced. */
+    if (inventory_load(release->inventory, &err) && inventory_is_disowned(release->inventory)) {
+        release->stored_tried = true;
+        return NEVER;
+    }
     release->current = stored_sync(pass, STORED_RESUME, NULL, &err);
     release->stored_tried = release->current || err.kind == ERR_INPUT;
     return release->stored_tried ? NEVER : clock_now() + RETRY_AFTER;
@@ -49,6 +56,8 @@ Gate release_pin(const Pass *pass)
     }
     if (requested)
         sync_restart(release->next);
+    if (requested && release_may_mass_prune(pass->object, sync_revision(release->next)))
+        release->mass_prune_for = digest_of_text(ref);
     str_assign(&release->revision, sync_revision(release->next));
     return gate_go();
 }
@@ -77,6 +86,15 @@ static bool has_unreported_rollback(const Pass *pass)
            !str_eq(deployed, json_str(pass->object, "status.renderRef"));
 }
 
+/* Otherwise a rollback that waits for a window would undo the fix that was hurried past it. */
+static bool is_overruled(const json_t *object, const char *request)
+{
+    const char *sync = json_annotation(object, ANNOTATION_SYNC_REQUESTED);
+    Millis rollback_at, sync_at;
+    return sync && str_eq(request, json_str(object, "status.heldRollbackAt")) &&
+           time_parse(request, &rollback_at) && time_parse(sync, &sync_at) && sync_at > rollback_at;
+}
+
 Millis release_take_rollback_request(const Pass *pass)
 {
     Release *release = pass->release;
@@ -84,7 +102,10 @@ Millis release_take_rollback_request(const Pass *pass)
     const char *ref = json_annotation(pass->object, ANNOTATION_ROLLBACK_TO);
     const char *handled =
         str_or(release->rollback_handled, json_str(pass->object, "status.lastHandledRollbackAt"));
-    if (!request || str_eq(request, handled) || str_eq(request, release->rollback_request))
+    if (!request || str_eq(request, handled))
+        return NEVER;
+    bool overruled = is_overruled(pass->object, request);
+    if (!overruled && str_eq(request, release->rollback_request))
         return NEVER;
     release_drop_rollback(release);
     Err err;
@@ -94,7 +115,9 @@ Millis release_take_rollback_request(const Pass *pass)
         str_assign(&release->rollback_handled, request);
         return NEVER;
     }
-    if (release->pinned)
+    if (overruled)
+        err_input(&err, "a sync was asked for while it waited");
+    else if (release->pinned)
         err_input(&err, "it is pinned; unpin it first");
     else
         release->rollback = stored_sync(pass, STORED_ROLLBACK, ref, &err);
@@ -115,9 +138,14 @@ Gate release_step_rollback(const Pass *pass)
     Release *release = pass->release;
     release->stepping_outdated = false;
     Gate gate = release_step(pass, release->rollback);
-    if (!release_promote(release, &release->rollback) && gate.answer == GATE_STOP &&
-        !gate_is_about_time(&gate))
+    release_promote(release, &release->rollback);
+    /* Left armed, it would go off whenever the cause clears, perhaps days later. */
+    if (release->rollback_request && gate.answer == GATE_STOP && !gate_is_about_time(&gate)) {
+        tracked_event(&release->tracked, pass->object, true, "RollbackRefused", gate.message);
         release_answer_rollback(release);
+        release_drop_rollback(release);
+        gate.look_again = clock_now() + REFUSAL_SHOWN_FOR;
+    }
     return gate;
 }
 
