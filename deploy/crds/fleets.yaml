@@ -154,7 +154,7 @@ spec:
                     stages:
                       description: >-
                         In order. A Cluster is in the first that selects it; those that none selects
-                        go last.
+                        go last. Nothing starts while the first is empty.
                       type: array
                       minItems: 1
                       maxItems: 32

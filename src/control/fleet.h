@@ -78,6 +78,8 @@ Fleet *fleet_of(const Release *release);
 void fleet_note_member(const Release *release, bool spec_changed);
 /* It has read Helm values that its siblings, which poll them, may not have seen. */
 void fleet_recheck_siblings(const Release *release);
+/* Whether it has been healthy for less than the soak of its stage. */
+bool fleet_is_soaking(const Release *release);
 /* Whether its stage's turn has come. If not, the Fleet wakes it. */
 Gate fleet_stage_gate(Release *release);
 /* The same for a place among maxConcurrent; on Go it has taken that place. */

@@ -5,7 +5,7 @@
 #include "control/cluster.h"
 #include "control/publish.h"
 #include "io/loop.h"
-#include "sync/engine.h"
+#include "manifest/render.h"
 
 #define RETRY_AFTER (10 * SECOND)
 enum { WRITES_AT_ONCE = 16 };
@@ -174,7 +174,7 @@ static Gate delete_unwanted(Fleet *fleet, const json_t *object)
     Digest removal = {""};
     for (size_t i = 0; i < count; i++)
         digest_add_text(&removal, unwanted[i]->uid);
-    bool mass = count == owned || (count > MASS_PRUNE_LEAST && count * 2 > owned);
+    bool mass = count == owned || prune_is_massive(count, owned);
     if (mass && !str_eq(json_annotation(object, ANNOTATION_REMOVAL_ALLOWED), removal.hex)) {
         fleet->held_removal = removal;
         return gate_stop(REASON_MASS_PRUNE,

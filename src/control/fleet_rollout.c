@@ -52,6 +52,15 @@ void fleet_recheck_siblings(const Release *release)
     }
 }
 
+bool fleet_is_soaking(const Release *release)
+{
+    const Fleet *fleet = fleet_of(release);
+    const Member *member = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    const Lineup *lineup = member ? map_get(&fleet->plan.lineup_of, member->key) : NULL;
+    return lineup &&
+           clock_now() < release->standing.healthy_since + lineup->stages[member->stage].soak;
+}
+
 bool member_matches(const Member *member, const Release *release)
 {
     return !member->error && digest_eq(&release->fleet_spec, &member->spec) &&

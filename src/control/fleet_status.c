@@ -50,7 +50,7 @@ static Gate blame(const Fleet *fleet, const char *reason, const char *what, cons
                                          : "it is not made yet";
     *awaited = member->key;
     return gate_wait(reason, NEVER, "%s: Release %s: %s", what, member->key,
-                     str_or(trouble, "it has not been looked at yet"));
+                     str_or(trouble, "it has yet to be rendered"));
 }
 
 /* Go once every member is healthy. */

@@ -17,9 +17,14 @@ static bool is_cut_off(const Gate *gate)
 static MemberState state_when_cut_off(const Release *release)
 {
     const Standing *standing = &release->standing;
-    bool involved =
-        standing->member == MEMBER_FAILED || (standing->member == MEMBER_SYNCING && !release->next);
-    return involved && standing->changes == release->changes ? standing->member : MEMBER_SKIPPED;
+    if (standing->changes != release->changes)
+        return MEMBER_SKIPPED;
+    if (standing->member == MEMBER_FAILED)
+        return MEMBER_FAILED;
+    bool on_trial = standing->member == MEMBER_SYNCING
+                        ? !release->next
+                        : standing->member == MEMBER_HEALTHY && fleet_is_soaking(release);
+    return on_trial ? MEMBER_SYNCING : MEMBER_SKIPPED;
 }
 
 static MemberState state_of(const Release *release, const Gate *gate, bool unhealthy)

@@ -60,6 +60,11 @@ Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, Millis *quer
                          "the rollout of Fleet %s is halted: more clusters failed than the %zu "
                          "that maxFailures allows",
                          rollout->fleet, rollout->max_failures);
+    /* A mistyped selector, or a canary that has left, must not send a change to all. */
+    if (stage > 0 && stage_size(&rollout->stages[0]) == 0)
+        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
+                         "stage %s waits for stage %s of Fleet %s, which selects no Cluster", name,
+                         rollout->stages[0].name, rollout->fleet);
     Millis passed_at = 0;
     for (size_t i = 0; i < stage; i++) {
         const Stage *before = &rollout->stages[i];
