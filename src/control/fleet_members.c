@@ -6,6 +6,7 @@
 #include "control/publish.h"
 #include "io/loop.h"
 #include "manifest/render.h"
+#include "sync/engine.h"
 
 #define RETRY_AFTER (10 * SECOND)
 enum { WRITES_AT_ONCE = 16 };
