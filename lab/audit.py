@@ -39,6 +39,7 @@ class Request:
     code: int  # 0 for a watch that has had no answer yet
     uri: str
     user: str
+    acting_as: str  # the impersonated user, if any
     agent: str
     received: float  # seconds since the epoch
 
@@ -63,6 +64,7 @@ def _request(event: Json) -> Request:
         code=event.get("responseStatus", {}).get("code", 0),
         uri=event["requestURI"],
         user=event["user"].get("username", ""),
+        acting_as=event.get("impersonatedUser", {}).get("username", ""),
         agent=event.get("userAgent", ""),
         received=datetime.fromisoformat(event["requestReceivedTimestamp"]).timestamp(),
     )
