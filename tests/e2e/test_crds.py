@@ -116,7 +116,8 @@ REFUSED = [
     (REPOSITORY, "spec.interval", "60", "must be a duration"),
     (REPOSITORY, "spec.auth", {"type": "oauth"}, "Unsupported value"),
     (REGISTRY, "spec.url", "ftp://127.0.0.1/charts", "http, https or oci"),
-    (m.cluster(), "spec.connectionMode", "agentless", "Unsupported value"),
+    (m.cluster(), "spec.connectionMode", "agent", "Unsupported value"),
+    (m.cluster(), "spec.connectionMode", "agentless", "needed for, and only for"),
 ]
 
 
