@@ -20,6 +20,7 @@ from lab.tools import ROOT, convoy_program, environment
 from support.controller import Controller, remove_convoy_objects
 from support.convoy import Convoy
 from support.fault_proxy import FaultProxy
+from support.fleets import Shops
 from support.kube import Kube
 from support.member import Member
 from support.tcp_proxy import TcpProxy
@@ -130,6 +131,12 @@ def controller(stopped_controller: Controller) -> Controller:
 @pytest.fixture
 def git_repo(lab: Lab, namespace: str) -> GitRepo:
     return lab.sources.git_repo(namespace)
+
+
+@pytest.fixture
+def shops(controller: Controller, kube: Kube, git_repo: GitRepo) -> Iterator[Shops]:
+    with closing(Shops(kube, git_repo)) as shops:
+        yield shops
 
 
 @pytest.fixture
