@@ -4,9 +4,16 @@ import argparse
 
 from lab import daemon
 from lab.demo import demo
+from lab.demo_fleet import demo_fleet
 from lab.entry import run_command
 
-COMMANDS = {"demo": demo, "start": daemon.start, "serve": daemon.serve, "stop": daemon.stop}
+COMMANDS = {
+    "demo-shop": demo,
+    "demo-fleet": demo_fleet,
+    "start": daemon.start,
+    "serve": daemon.serve,
+    "stop": daemon.stop,
+}
 
 parser = argparse.ArgumentParser(prog="python -m lab", description=__doc__)
 parser.add_argument("command", choices=COMMANDS, help="serve is what start leaves running")
