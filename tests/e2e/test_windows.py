@@ -212,8 +212,9 @@ def test_a_sync_that_has_begun_goes_on_after_the_close(app, kube, outcome, versi
     app.deploy(failurePolicy={"rollback": "OnReleaseFailure"})
     commit = app.commit("2", *in_two_waves(m.job("check", outcome)))
     r.wait_held(kube, "WaitingForWaveHealth", commit=commit)
-    app.schedule(s.closing(s.soon(1)))
-    wait_for(lambda end=s.soon(1): time.time() > end)
+    close = s.soon(1)
+    app.schedule(s.closing(close))
+    wait_for(lambda: time.time() > close)
     r.wait_held(kube, WAITING, commit=app.commit("3"))
     kube.set_outcome("lab/gate", "ok")
     if outcome == "ok":

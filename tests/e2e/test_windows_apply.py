@@ -144,7 +144,7 @@ def test_settings_are_never_applied_but_a_manifest_of_that_name_is(convoy, kube,
         ({"fleet.yaml": {"schedule": {"cron": "0 25 * * *", "duration": "1h"}}}, "cron: hour"),
         (
             {"fleet.yaml": {"schedule": {"freezes": [{"from": "2027-12-20 00:00", "to": ""}]}}},
-            'fleet.yaml: schedule: freezes[0].from: "2027-12-20 00:00" is not a time',
+            'freezes[0].from: "2027-12-20 00:00" is not a time such as 2027-12-24T00:00:00+01:00\n',
         ),
         ({"fleet.yaml": {"schedules": {}}}, "did you mean schedule?"),
         ({"fleet.yaml": {"namespace": "Shop"}}, "namespace: not the name"),
