@@ -8,6 +8,7 @@
 /* A pass costs as much as the Fleet is large, and each of its Releases asks for several. */
 #define PASS_EVERY ((Millis)50)
 #define PUBLISH_EVERY ((Millis)500)
+#define QUIET_AT_START (10 * SECOND)
 #define DEFAULT_QUERY_INTERVAL (15 * SECOND)
 #define LEAST_QUERY_INTERVAL ((Millis)200)
 #define RETRY_AFTER (2 * SECOND)
@@ -90,9 +91,20 @@ static void ask_prometheus(Fleet *fleet, const json_t *object)
                                  .trouble = holds ? NULL : xstrdup(err.text)};
 }
 
+/* After a restart, its last status is truer than one of Releases that have yet to be looked at. */
+static bool is_catching_up(const Fleet *fleet, const json_t *object)
+{
+    return !fleet->published_at &&
+           json_int(object, "status.observedGeneration", 0) ==
+               json_int(object, "metadata.generation", 0) &&
+           !fleet_has_heard_all(fleet);
+}
+
 static Millis publish_in_time(Fleet *fleet, json_t *object)
 {
-    Millis rest = fleet->published_at + PUBLISH_EVERY - clock_steady();
+    Millis due = is_catching_up(fleet, object) ? fleet->started_at + QUIET_AT_START
+                                               : fleet->published_at + PUBLISH_EVERY;
+    Millis rest = due - clock_steady();
     if (rest > 0)
         return clock_now() + rest;
     fleet->published_at = clock_steady();
@@ -110,6 +122,7 @@ static Millis fleet_reconcile(Tracked *tracked, json_t *object)
     /* Kubernetes deletes its Releases, each by its own policy. */
     if (fleet->deleting)
         return NEVER;
+    fleet->started_at = fleet->started_at ?: clock_steady();
     Millis rest = fleet->passed_at + PASS_EVERY - clock_steady();
     if (rest > 0)
         return clock_now() + rest;

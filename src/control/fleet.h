@@ -54,7 +54,7 @@ typedef struct {
     Gate *problem;       /* with making or deleting Releases */
     Digest held_removal; /* what the mass-prune guard holds back */
     QueryResult query;
-    Millis passed_at, published_at; /* steady clock */
+    Millis started_at, passed_at, published_at; /* steady clock */
 } Fleet;
 
 /* fleet.c. A Cluster or a ReleaseTemplate with that key has come, changed or gone. */
@@ -87,6 +87,8 @@ Gate fleet_take_slot(Release *release);
 /* Whether that Release has the spec which the plan wants for the member. */
 bool member_matches(const Member *member, const Release *release);
 MemberState member_state(const Fleet *fleet, const Member *member);
+/* Whether each of its Releases has said where it stands with its last change. */
+bool fleet_has_heard_all(const Fleet *fleet);
 /* With its stages counted. */
 Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
 /* Wakes those whose answer has changed, and gives the wall time at which one will. *query_due is

@@ -82,6 +82,17 @@ MemberState member_state(const Fleet *fleet, const Member *member)
     return !current && standing->member == MEMBER_HEALTHY ? MEMBER_PENDING : standing->member;
 }
 
+bool fleet_has_heard_all(const Fleet *fleet)
+{
+    MAP_EACH (&fleet->plan.members, slot) {
+        const Release *release = release_of(fleet, slot->value);
+        if (release &&
+            (release->standing.changes != release->changes || release_is_out_of_date(release)))
+            return false;
+    }
+    return true;
+}
+
 Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
 {
     for (size_t i = 0; !lineup->counted && i < fleet->plan.stage_count; i++) {

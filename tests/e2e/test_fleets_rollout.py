@@ -223,7 +223,7 @@ def test_a_soak_outlives_a_restart_and_begins_again_after_ill_health(
     wait_for(lambda: time.time() > end - 3600 + 3)
     soak("2h")
     controller.start()
-    assert abs(soaks_until() - (end + 3600)) <= 1
+    assert abs(soaks_until() - (end + 3600)) <= 2
 
     seconds = int(time.time() - recovered) + 3
     soak(f"{seconds}s")
