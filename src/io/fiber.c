@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@
 
 /* Address space only: a stack costs the pages that it touches, typically 16 KiB. */
 #define STACK_SIZE (1 * MIB)
+/* More than switch_to keeps below its frame address. */
+#define SWITCH_FRAME KIB
 enum { SPARE_STACKS = 80 };
 
 struct Fiber {
@@ -24,10 +27,13 @@ struct Fiber {
     const void *stack;
     size_t stack_size;
     void (*entry)(void);
+    LIST_ENTRY(Fiber) link;
+    const char *left_at; /* its innermost frame, if it has run since the last trim */
 };
 
 static Fiber main_fiber;
 static Fiber *running = &main_fiber;
+static LIST_HEAD(, Fiber) fibers;
 static void *spare_stacks[SPARE_STACKS];
 static size_t spare_count;
 
@@ -59,6 +65,7 @@ Fiber *fiber_new(void (*entry)(void))
     fiber->stack = fiber->context.uc_stack.ss_sp = stack_take();
     fiber->stack_size = fiber->context.uc_stack.ss_size = STACK_SIZE;
     makecontext(&fiber->context, begin, 0);
+    LIST_INSERT_HEAD(&fibers, fiber, link);
     return fiber;
 }
 
@@ -70,7 +77,24 @@ void fiber_free(Fiber *fiber)
         spare_stacks[spare_count++] = stack;
     else
         munmap(stack, STACK_SIZE);
+    LIST_REMOVE(fiber, link);
     free(fiber);
+}
+
+void fiber_trim_stacks(void)
+{
+    while (spare_count)
+        munmap(spare_stacks[--spare_count], STACK_SIZE);
+    size_t page = (size_t)getpagesize();
+    Fiber *fiber;
+    LIST_FOREACH (fiber, &fibers, link) {
+        if (fiber == running || !fiber->left_at)
+            continue;
+        size_t unused = (size_t)(fiber->left_at - (const char *)fiber->stack);
+        if (unused > SWITCH_FRAME)
+            madvise((void *)fiber->stack, (unused - SWITCH_FRAME) / page * page, MADV_DONTNEED);
+        fiber->left_at = NULL;
+    }
 }
 
 /* Not swapcontext, which ASan intercepts only to warn. */
@@ -78,6 +102,7 @@ static void switch_to(Fiber *target)
 {
     void *fake_stack __attribute__((unused)) = NULL;
     volatile bool back = false;
+    running->left_at = __builtin_frame_address(0);
     getcontext(&running->context);
     if (!back) {
         back = true;

@@ -1,4 +1,4 @@
-/* Stacks, and switching between them. Private to task.c. */
+/* Stacks, and switching between them. Private to src/io. */
 #pragma once
 
 #include "base/mem.h"
@@ -12,3 +12,5 @@ void fiber_free(Fiber *fiber);
 void fiber_resume(Fiber *fiber);
 void fiber_suspend(void);
 _Noreturn void fiber_exit(void);
+/* Gives back the stack pages that no suspended fiber is using. */
+void fiber_trim_stacks(void);

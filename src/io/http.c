@@ -5,9 +5,11 @@
 #include "io/loop.h"
 
 #include <arpa/inet.h>
+#include <openssl/ssl.h>
 #include <strings.h>
 
 #define CONNECT_TIMEOUT (10 * SECOND)
+#define STREAM_BUFFER (4 * KIB)
 
 typedef struct {
     Transfer transfer;
@@ -111,6 +113,19 @@ static void rename_host(Exchange *exchange, CURLU *url, const char *host, const 
     curl_url_set(url, CURLUPART_HOST, name, 0);
 }
 
+/* A controller keeps a mostly idle connection to each of its clusters. */
+static CURLcode release_idle_buffers(CURL *easy, void *tls_context, void *unused)
+{
+    (void)easy, (void)unused;
+    SSL_CTX_set_mode(tls_context, SSL_MODE_RELEASE_BUFFERS);
+    return CURLE_OK;
+}
+
+static bool uses_openssl(void)
+{
+    return str_starts(curl_version_info(CURLVERSION_NOW)->ssl_version, "OpenSSL/");
+}
+
 static bool set_transport(Exchange *exchange, CURLU *url, Err *err)
 {
     static const HttpTransport plain = {0};
@@ -138,6 +153,8 @@ static bool set_transport(Exchange *exchange, CURLU *url, Err *err)
     /* Copied, as they may rotate while this request waits. */
     set_blob(easy, CURLOPT_SSLCERT_BLOB, transport->cert_pem, CURL_BLOB_COPY);
     set_blob(easy, CURLOPT_SSLKEY_BLOB, transport->key_pem, CURL_BLOB_COPY);
+    if (uses_openssl())
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, release_idle_buffers);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, transport->insecure ? 0L : 1L);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, transport->insecure ? 0L : 2L);
     return true;
@@ -172,6 +189,9 @@ static bool set_request(Exchange *exchange, Err *err)
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)str_starts(request->url, "https:"));
     /* Giving up on a request must not block the loop until a name lookup ends. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    /* A stream keeps its buffer for minutes, and mostly gets a line at a time. */
+    if (request->on_data)
+        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)STREAM_BUFFER);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
     return true;

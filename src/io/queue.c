@@ -1,8 +1,13 @@
 #include "io/queue.h"
 
+#include "io/fiber.h"
 #include "io/loop.h"
 
 #include <event2/event.h>
+#include <malloc.h>
+
+#define IDLE_AFTER SECOND
+enum { JOBS_WORTH_A_TRIM = 32 };
 
 struct Queue {
     JobFn *run;
@@ -10,12 +15,27 @@ struct Queue {
     Task **workers; /* also those that have ended, until the next is hired */
     size_t worker_count, most_workers;
     size_t free_workers; /* hired, and not in a job */
+    size_t jobs_since_trim;
+    struct event *idle_timer;
 };
+
+/* Otherwise the process would stay as large as its busiest moment made it. */
+static void trim_memory(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    Queue *queue = context;
+    queue->jobs_since_trim = 0;
+    fiber_trim_stacks();
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
 
 Queue *queue_new(JobFn *run)
 {
     Queue *queue = NEW(Queue);
     queue->run = run;
+    queue->idle_timer = evtimer_new(loop_base(), trim_memory, queue);
     TAILQ_INIT(&queue->waiting);
     return queue;
 }
@@ -50,6 +70,8 @@ static void run_job(Queue *queue, Job *job)
     hire_if_needed(queue);
     Millis again = queue->run(job);
     queue->free_workers++;
+    if (++queue->jobs_since_trim >= JOBS_WORTH_A_TRIM)
+        loop_set_timer(queue->idle_timer, IDLE_AFTER);
     if (again == JOB_FREED)
         return;
     job->running = false;
@@ -89,6 +111,7 @@ void queue_stop(Queue *queue)
 
 void queue_free(Queue *queue)
 {
+    event_free(queue->idle_timer);
     free(queue->workers);
     free(queue);
 }
