@@ -19,6 +19,18 @@ static Gate judge(const json_t *release, const void *context)
 static const RequestKind sync_request = {
     "sync", "Syncing", ANNOTATION_SYNC_REQUESTED, "status.lastHandledSyncAt", NULL, judge};
 
+/* Who has read the guard's message has agreed to that revision, and not to one pushed since. */
+static bool name_stopped_revision(const Connection *connection, const char *name,
+                                  json_t *annotations, Err *err)
+{
+    AUTO_JSON json_t *release = release_get(connection, name, err);
+    bool stopped =
+        str_eq(json_str(json_condition(release, "Applied"), "reason"), REASON_MASS_PRUNE);
+    json_object_set_new(annotations, ANNOTATION_MASS_PRUNE_REVISION,
+                        stopped ? json_string(json_text(release, "status.revision")) : json_null());
+    return release != NULL;
+}
+
 static Outcome run(const Options *options)
 {
     Err err;
@@ -30,6 +42,8 @@ static Outcome run(const Options *options)
     AUTO_JSON json_t *with = json_object();
     json_set_text(with, ANNOTATION_RERENDER_REQUESTED, options->rerender ? token : NULL);
     json_set_text(with, ANNOTATION_MASS_PRUNE_REQUESTED, options->allow_mass_prune ? token : NULL);
+    if (options->allow_mass_prune && !name_stopped_revision(&connection, options->name, with, &err))
+        return connection_report(&connection, &err);
     return request_send(&connection, options, &sync_request, token, with, NULL);
 }
 

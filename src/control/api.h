@@ -3,9 +3,9 @@
 
 #include "kube/resource.h"
 
-extern const Resource resource_releases, resource_fleets, resource_release_templates, resource_clusters, resource_git_repositories,
-    resource_helm_registries, resource_oci_registries, resource_rule_sets,
-    resource_global_rule_sets;
+extern const Resource resource_releases, resource_fleets, resource_release_templates,
+    resource_clusters, resource_git_repositories, resource_helm_registries, resource_oci_registries,
+    resource_rule_sets, resource_global_rule_sets;
 
 /* A new value asks for a fetch and a sync. The controller echoes it in status.lastHandledSyncAt
  * once the conditions beside it are about that sync. */
@@ -14,6 +14,8 @@ extern const Resource resource_releases, resource_fleets, resource_release_templ
 #define ANNOTATION_RERENDER_REQUESTED "convoy.kumodo.io/rerender-requested-at"
 /* Likewise: the render that this sync finds may prune over half of the Release. */
 #define ANNOTATION_MASS_PRUNE_REQUESTED "convoy.kumodo.io/mass-prune-allowed-at"
+/* If set, only that revision may. */
+#define ANNOTATION_MASS_PRUNE_REVISION "convoy.kumodo.io/mass-prune-revision"
 /* A new value asks for a rollback, and is echoed in status.lastHandledRollbackAt. */
 #define ANNOTATION_ROLLBACK_REQUESTED "convoy.kumodo.io/rollback-requested-at"
 /* The renderRef to go back to; by default the last healthy one. */

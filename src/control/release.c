@@ -195,7 +195,9 @@ static Millis finalize(const Pass *pass, Gate way_there)
     Err err;
     if (release->removed || !object_has_finalizer(pass->object)) {
         /* Without the finalizer it has deployed nothing, or a person has let go of it. */
-    } else if (lets_go(pass, reachable)) {
+    } else if (!inventory_load(release->inventory, &err)) {
+        gate = gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
+    } else if (lets_go(pass, reachable) || inventory_is_disowned(release->inventory)) {
         if (!inventory_disown(release->inventory, &err))
             gate = gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
     } else if (!reachable) {

@@ -33,7 +33,7 @@ typedef struct Release {
     bool deleting, paused;
     char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
     Digest fleet_spec;
-    int64_t fleet_generation; /* the last that its Fleet found to be what it wants */
+    int64_t fleet_generation;        /* the last that its Fleet found to be what it wants */
     char *override, *override_token; /* why a request may ignore the window; NULL if none may */
     bool overrides_for_rollback, overrides_for_removal;
     bool rollback_is_manual;
@@ -69,7 +69,7 @@ typedef struct Release {
     Sync *rollback; /* one that has not begun */
     Sync *removal;
     const Sync *stepping;
-    const struct Pass *pass; /* during a step */
+    const struct Pass *pass;  /* during a step */
     uint64_t removal_changes; /* `changes` when the removal was made */
     char *pinned;             /* the renderRef that it is held at; "" if that is not stored */
     char *rollback_request;   /* that `rollback` was made for; NULL if it is automatic */
@@ -121,7 +121,8 @@ void release_read_override(Release *release, const json_t *object);
 const char *release_override(const Release *release);
 
 /* release_standing.c. unhealthy: its Healthy condition is a failure. */
-void release_update_membership(Release *release, const json_t *object, const Gate *gate, bool unhealthy);
+void release_update_membership(Release *release, const json_t *object, const Gate *gate,
+                               bool unhealthy);
 
 /* release_settings.c. Clear *out whatever the result. */
 bool release_settings_read(const Controller *controller, const json_t *object, ReleaseSettings *out,
@@ -156,6 +157,8 @@ Gate release_roll_back_if_failed(const Pass *pass, Gate gate);
 
 /* release_render.c. Go: `next`, or else `current`, is of the newest revision. */
 Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings);
+/* Whether its open sync request lets that revision prune over half of it. */
+bool release_may_mass_prune(const json_t *object, const char *revision);
 /* No render is coming for what has changed so far. */
 void release_give_up_render(Release *release);
 

@@ -51,7 +51,8 @@ static Gate step_next(const Pass *pass)
 {
     Release *release = pass->release;
     Gate gate = release_step(pass, release->next);
-    if (!release_promote(release, &release->next))
+    release_promote(release, &release->next); /* a long step has done that already */
+    if (release->next)
         return step_behind(pass, gate);
     /* A newer sync replaces an automatic rollback, but not a person's word. */
     if (release->rollback_request)

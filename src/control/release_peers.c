@@ -3,6 +3,7 @@
 #include "control/fleet.h"
 #include "gate/order.h"
 #include "io/loop.h"
+#include "sync/history.h"
 
 /* One command deletes its Releases one by one, and may well name the lowest wave first. */
 #define DELETED_TOGETHER (2 * SECOND)
@@ -241,6 +242,11 @@ Claim peers_claim(void *release, const char *other_key, const char *key)
 
 const char *peers_wanted_by(void *release, const char *key)
 {
+    const Release *own = release;
+    /* Its own newest render, which waits, may have the object again. */
+    if (own->stepping_outdated && own->next && !history_ends_in_rollback(own->inventory) &&
+        sync_renders(own->next, key))
+        return own->tracked.key;
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
         const Sync *render = newest_render(other);

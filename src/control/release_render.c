@@ -4,6 +4,7 @@
 #include "control/api.h"
 #include "control/fleet.h"
 #include "control/source_extras.h"
+#include "control/tenants.h"
 #include "io/loop.h"
 #include "sync/history.h"
 
@@ -54,6 +55,10 @@ static Gate source_gate(Release *release, const json_t *object)
     Source *source = release_source(release);
     if (!source)
         return gate_stop(REASON_SOURCE_FAILED, "spec.source: %s %s does not exist",
+                         source_kind_name(release), release->source_key);
+    /* Again, as its spec may have changed since this reconcile looked. */
+    if (!reference_is_allowed(&source->tracked, json_text(object, "metadata.namespace")))
+        return gate_stop(REASON_NOT_ALLOWED, "spec.source: %s %s does not allow this namespace",
                          source_kind_name(release), release->source_key);
     json_t *selector = json_at(object, selector_field(source));
     bool covered = source->listing && listing_covers(source->listing, selector);
@@ -151,8 +156,9 @@ static bool was_permitted(const Attempt *attempt)
 {
     const json_t *object = attempt->object;
     /* The gates that are asked only once a person has spoken. */
-    static const char *const later_gates[] = {REASON_WAITING_FOR_CLUSTER_WAVE, REASON_WAITING_FOR_STAGE, REASON_WAITING_FOR_SLOT,
-                                              REASON_ROLLOUT_HALTED, REASON_WAITING_FOR_WINDOW, REASON_PAUSED};
+    static const char *const later_gates[] = {
+        REASON_WAITING_FOR_CLUSTER_WAVE, REASON_WAITING_FOR_STAGE,  REASON_WAITING_FOR_SLOT,
+        REASON_ROLLOUT_HALTED,           REASON_WAITING_FOR_WINDOW, REASON_PAUSED};
     bool waited = false;
     for (size_t i = 0; i < COUNT(later_gates); i++)
         waited |= str_eq(json_str(json_condition(object, "Applied"), "reason"), later_gates[i]);
@@ -160,6 +166,14 @@ static bool was_permitted(const Attempt *attempt)
            json_int(object, "status.observedGeneration", 0) ==
                json_int(object, "metadata.generation", 0) &&
            str_eq(json_str(object, "status.revision"), attempt->revision.label);
+}
+
+bool release_may_mass_prune(const json_t *object, const char *revision)
+{
+    const char *seen = json_annotation(object, ANNOTATION_MASS_PRUNE_REVISION);
+    return str_eq(json_annotation(object, ANNOTATION_MASS_PRUNE_REQUESTED),
+                  json_annotation(object, ANNOTATION_SYNC_REQUESTED)) &&
+           (!seen || str_eq(seen, revision));
 }
 
 static void replace_next(Release *release, Sync *sync)
@@ -186,13 +200,12 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (release_reads_values(attempt->object) && !digest_eq(&inputs, &release->inputs))
         fleet_recheck_siblings(release);
     /* An override is for the render that was asked for, not for whatever comes after. */
-    if (!attempt->requested && !release->request_open && !release->overrides_for_rollback && !digest_eq(&inputs, &release->permitted))
+    if (!attempt->requested && !release->request_open && !release->overrides_for_rollback &&
+        !digest_eq(&inputs, &release->permitted))
         free(TAKE(release->override));
     if (attempt->requested || (first && was_permitted(attempt)))
         release->permitted = inputs;
-    if (attempt->requested &&
-        str_eq(json_annotation(attempt->object, ANNOTATION_MASS_PRUNE_REQUESTED),
-               json_annotation(attempt->object, ANNOTATION_SYNC_REQUESTED)))
+    if (attempt->requested && release_may_mass_prune(attempt->object, attempt->revision.label))
         release->mass_prune_for = inputs;
     release->restart_owed |= attempt->requested;
     release->rerender_owed |=

@@ -60,7 +60,10 @@ static Gate permit(void *context, SyncAct act)
         return gate_wait(REASON_DELETING, NEVER, "it is being deleted");
     bool outdated = release->stepping_outdated &&
                     (act == ACT_BEGIN || (release->next_waits && act != ACT_REPAIR));
-    if (outdated)
+    /* What it would prune may be back in a revision that cannot be fetched or rendered. */
+    bool blind = act == ACT_PRUNE && release->stepping_outdated && !release->next &&
+                 !history_ends_in_rollback(release->inventory);
+    if (outdated || blind)
         return gate_wait(REASON_SUPERSEDED, NEVER, "a newer revision has replaced this sync");
     switch (act) {
     case ACT_BEGIN:
@@ -133,8 +136,10 @@ static void report_long_step(void *context)
             cluster_note_long_step(cluster, release->connection, clock_steady() - began_at);
         if (!release->has_changed_objects || release->stepping_outdated)
             continue;
-        release_promote(release, release->stepping == release->rollback ? &release->rollback
-                                                                        : &release->next);
+        if (release->stepping == release->rollback)
+            release_promote(release, &release->rollback);
+        else if (release->stepping == release->next)
+            release_promote(release, &release->next);
         Gate gate =
             release->removal
                 ? gate_wait(REASON_DELETING, NEVER, "its objects are being deleted")
@@ -150,8 +155,9 @@ Gate release_step(const Pass *pass, Sync *sync)
 {
     Release *release = pass->release;
     SyncPolicy policy = pass->settings->policy;
-    policy.allow_mass_prune = sync == release->next && *release->inputs.hex &&
-                              digest_eq(&release->mass_prune_for, &release->inputs);
+    Digest offered = release->pinned ? digest_of_text(release->pinned) : release->inputs;
+    policy.allow_mass_prune =
+        sync == release->next && *offered.hex && digest_eq(&release->mass_prune_for, &offered);
     policy.skip_hooks =
         sync == release->removal && json_bool(pass->object, "spec.deletionPolicy.skipHooks", false);
     if (release->pinned)

@@ -22,6 +22,9 @@ Verdict assess_pod(const json_t *pod)
         return verdict(HEALTH_UNKNOWN, "its node does not report on it");
     Trouble trouble;
     pod_find_trouble(pod, &trouble);
+    /* They may hold a Secret that only the cause, which reads the Pod's Secrets, can mask. */
+    if (trouble.own_words)
+        trouble.text[trouble.own_words] = '\0';
     if (str_eq(phase, "Failed"))
         return verdict_final(verdict(HEALTH_DEGRADED, "%s", trouble.text));
     bool running = str_eq(phase, "Running");

@@ -37,7 +37,10 @@ static void note_exit(Trouble *worst, const json_t *container, const json_t *end
         message_format(code, " with exit code %" PRId64 " (%s)", json_int(ended, "exitCode", 0),
                        reason);
     AUTO_FREE char *last_words = xstrdup(json_text(ended, "message"));
-    if (note(worst, TROUBLE_EXIT, str_trim(last_words), "container %s %s%s", name, verb, code)) {
+    if (note(worst, TROUBLE_EXIT, NULL, "container %s %s%s", name, verb, code)) {
+        worst->own_words = strlen(worst->text);
+        if (*str_trim(last_words))
+            message_format(worst->text, "%s: %s", worst->text, last_words);
         worst->log_container = name;
         worst->log_previous = previous;
     }

@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     TroubleKind kind;
     char text[MESSAGE_SIZE];
+    size_t own_words; /* where text goes on with what the container itself said; 0 if it does not */
     const char *log_container; /* borrowed; set if its log would explain more */
     bool log_previous;
 } Trouble;

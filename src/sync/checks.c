@@ -189,11 +189,25 @@ static Gate check_pruning_afresh(Sync *sync)
     return gate;
 }
 
+/* A chart's crds/ folder is there whatever its templates give. */
+static bool is_empty_render(const Sync *sync)
+{
+    for (size_t i = 0; i < sync->all.count; i++)
+        if (!sync->all.items[i].shared_crd)
+            return false;
+    bool loses_objects = false;
+    MAP_EACH (&sync_record(sync)->entries, slot) {
+        const Entry *entry = slot->value;
+        loses_objects |= !entry->orphaned && !entry->hook && !object_id_is_crd(entry->id);
+    }
+    return sync->all.count == 0 || loses_objects;
+}
+
 Gate check_before_begin(Sync *sync, StrList *missing)
 {
     if (sync->purpose == SYNC_REMOVE)
         return gate_go();
-    if (sync->all.count == 0)
+    if (is_empty_render(sync))
         return gate_stop(REASON_EMPTY_RENDER,
                          "the render has no objects, so nothing was applied or pruned. Check the "
                          "paths and values; to remove everything, delete %s",

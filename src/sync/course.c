@@ -77,7 +77,8 @@ static Gate time_failure(const Sync *sync, Gate gate)
 {
     const Run *run = &sync_record(sync)->run;
     if (!sync->policy.timeout || run->state != RUN_GOING || gate.answer != GATE_WAIT ||
-        str_eq(gate.reason, REASON_SUPERSEDED) || str_eq(gate.reason, REASON_PAUSED))
+        str_eq(gate.reason, REASON_SUPERSEDED) || str_eq(gate.reason, REASON_PAUSED) ||
+        str_eq(gate.reason, REASON_WAITING_FOR_RELEASES))
         return gate;
     Millis limit = run->tried_at + sync->policy.timeout;
     if (clock_now() >= limit)

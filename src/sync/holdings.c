@@ -21,7 +21,8 @@ static bool is_byproduct(const ObjectId *id, const json_t *object)
            (object_id_is(id, "", "Endpoints") &&
             json_label(object, "endpoints.kubernetes.io/managed-by")) ||
            (object_id_is(id, "", "ServiceAccount") && str_eq(id->name, "default")) ||
-           (object_id_is(id, "", "ConfigMap") && str_ends(id->name, "-ca.crt"));
+           (object_id_is(id, "", "ConfigMap") &&
+            (str_eq(id->name, "kube-root-ca.crt") || str_eq(id->name, "openshift-service-ca.crt")));
 }
 
 /* Such an object goes with its owner, which is judged for itself. */

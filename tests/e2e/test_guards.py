@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lab.files import write_files
 from support import manifests as m
 from support.app import with_metadata
 
@@ -194,3 +195,13 @@ def test_what_is_protected_or_adopted_is_kept_after_a_failed(sync, app, kube):
     assert kube.exists("configmap", "adopted")
     assert kube.exists("configmap", "precious")
     assert kube.exists("configmap", "plain") == (sync == "install")
+
+
+def test_a_chart_that_gives_only_its_crds_is_an_empty_render(convoy, kube, tmp_path):
+    group = f"{kube.namespace}.example.com"
+    crds = {"crds/widgets.yaml": m.crd(group)}
+    write_files(tmp_path / "full", m.chart("app", {"a.yaml": m.configmap("a")}) | crds)
+    write_files(tmp_path / "bare", m.chart("app", {"a.yaml": "# switched off\n"}) | crds)
+    convoy.run("apply", "app", "--chart", tmp_path / "full")
+    assert "EmptyRender" in convoy.run("apply", "app", "--chart", tmp_path / "bare", code=3).stderr
+    assert kube.exists("configmap", "a")
