@@ -50,21 +50,6 @@ static bool check_usage(const Options *options, Err *err)
     return readers <= 1 || err_input(err, "only one flag can read standard input");
 }
 
-static bool read_values(Check *check, Err *err)
-{
-    const StrList *files = &check->options->values;
-    check->values = json_array();
-    for (size_t i = 0; i < files->count; i++) {
-        json_t *document = inputs_read_yaml(files->items[i], err);
-        if (!document)
-            return false;
-        json_array_append_new(check->values, document);
-        if (!json_is_object(document) && !json_is_null(document))
-            return err_input(err, "%s: values must be a mapping", files->items[i]);
-    }
-    return true;
-}
-
 static bool read_fleet_file(const Check *check, const StrList *paths, char **namespace, Err *err)
 {
     Content content = {.paths = paths, .namespace_is_default = !check->options->kube.namespace};
@@ -103,7 +88,8 @@ static bool read_content(Check *check, Err *err)
 {
     const Options *options = check->options;
     if (options->chart)
-        return read_values(check, err) && render_chart(check, options->chart, &check->render, err);
+        return inputs_read_values(&check->options->values, check->values, err) &&
+               render_chart(check, options->chart, &check->render, err);
     if (options->kustomize)
         return content_kustomize(NULL, options->kustomize, &check->render, err);
     return content_manifests(NULL, &options->files, &check->render, err);
@@ -207,6 +193,7 @@ static Outcome run(const Options *options)
 {
     CLEANUP(check_free)
     Check check = {.options = options,
+                   .values = json_array(),
                    .namespace = xstrdup(str_or(options->kube.namespace, "default"))};
     Err err;
     if (!check_usage(options, &err) || !read_all(&check, &err))

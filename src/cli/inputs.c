@@ -39,7 +39,7 @@ json_t *inputs_read_yaml(const char *path, Err *err)
     return yaml_read_one(is_stdin ? "stdin" : path, buf_text(&text), text.len, err);
 }
 
-static bool read_values(const StrList *files, json_t *values, Err *err)
+bool inputs_read_values(const StrList *files, json_t *values, Err *err)
 {
     for (size_t i = 0; i < files->count; i++) {
         AUTO_JSON json_t *document = inputs_read_yaml(files->items[i], err);
@@ -144,7 +144,7 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
                        .rerender = options->rerender};
     if (!window_flags_check(options, &err) || !read_schedule_flags(runner, &err) ||
         !choose_content(options, &content.type, &paths, &err) ||
-        !read_values(&options->values, values, &err))
+        !inputs_read_values(&options->values, values, &err))
         return input_failure(runner, &err);
     if (!connected)
         return gate_of_error(check_without_kubeconfig(&content, &err) ? &config_err : &err);

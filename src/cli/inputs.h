@@ -16,3 +16,5 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode);
 
 /* One YAML document from a file. */
 json_t *inputs_read_yaml(const char *path, Err *err);
+/* Appends the mapping in each file to values. */
+bool inputs_read_values(const StrList *files, json_t *values, Err *err);

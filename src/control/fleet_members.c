@@ -5,8 +5,8 @@
 #include "control/cluster.h"
 #include "control/publish.h"
 #include "io/loop.h"
+#include "kube/apply_body.h"
 #include "manifest/render.h"
-#include "sync/engine.h"
 
 #define RETRY_AFTER (10 * SECOND)
 enum { WRITES_AT_ONCE = 16 };
@@ -53,7 +53,7 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
                       json_text(release, "metadata.name"));
     path_add_query(&path, "fieldManager", "convoy-fleet");
     path_add_query(&path, "force", "true");
-    AUTO_FREE char *body = body_text(release);
+    AUTO_FREE char *body = apply_body(release);
     KubeRequest request = {
         .method = "PATCH", .path = path, .body_text = body, .content_type = CONTENT_APPLY};
     request.accept = ACCEPT_METADATA;

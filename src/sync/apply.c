@@ -36,7 +36,7 @@ static char *counted_body(Sync *sync, const Item *item, const Entry *entry, Err 
     else
         json_object_set_new(json_ensure(body, "spec"), "replicas",
                             json_integer(replicas_to_create(item, entry)));
-    return body_text(body);
+    return apply_body(body);
 }
 
 static json_t *send_apply(Sync *sync, const Item *item, bool dry_run, bool *created, Err *err)

@@ -2,6 +2,7 @@
  * Syncs of one Inventory. */
 #pragma once
 
+#include "kube/apply_body.h"
 #include "manifest/redact.h"
 #include "sync/plan.h"
 #include "sync/store.h"
@@ -120,8 +121,6 @@ bool sync_has_health_gate(const Sync *sync);
 World sync_world(const Sync *sync);
 
 /* item.c */
-/* An object as the body of an apply. The caller frees it. */
-char *body_text(const json_t *object);
 /* Gives the item its body and hash. */
 void item_seal(Item *item, const json_t *object, const char *place);
 void item_clear(Item *item);

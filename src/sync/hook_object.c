@@ -49,7 +49,7 @@ static Item *activate(Sync *sync, const Hook *hook, const HookRecord *record)
     AUTO_JSON json_t *object = item_object(&hook->item);
     json_set_text(json_at(object, "metadata"), "name", item->id->name);
     json_set_text(json_at(object, "metadata.annotations"), ANNOTATION_HOOK_RUN, record->token);
-    item->body = body_text(object);
+    item->body = apply_body(object);
     item->hash = digest_of_text(item->body);
     return sync->active_hook = item;
 }
