@@ -1,62 +1,24 @@
-/* What users have stored must open in every later release. The texts here are version 1 as it was
- * released: add to them for a new version, and never edit them. */
+/* What users have stored must open in every later release. formats/ holds each version as it was
+ * released: add to it for a new version, and never edit what is there. */
 #include "base/codec.h"
+#include "io/file.h"
 #include "sync/bundle.h"
 #include "sync/record.h"
 #include "unit.h"
 
-#define DIGEST(digit) digit digit digit digit "0000000000000000000000000000"
-
-static const char inventory_v1[] =
-    "{\"disowned\":true,\"history\":[{\"appliedAt\":2000,\"assessed\":true,\"healthyAt\":3000,"
-    "\"hooks\":[],"
-    "\"id\":\"" DIGEST("1") "\",\"kind\":\"Sync\",\"number\":1,\"render\":\"" DIGEST(
-        "2") "\","
-             "\"renderInputs\":\"" DIGEST(
-                 "3") "\",\"renderParts\":2,\"renderStored\":true,\"revision\":\"main@1a2b3c4\","
-                      "\"startedAt\":1000,\"state\":\"Applied\",\"waves\":[]}],\"installed\":true,"
-                      "\"objects\":1,"
-                      "\"rejected\":\"" DIGEST(
-                          "4") "\",\"rejection\":\"it "
-                               "crashed\",\"sync\":{\"failedAt\":7000,\"hasDeleteHooks\":true,"
-                               "\"hooks\":[{\"cleaned\":true,\"hash\":\"" DIGEST(
-                                   "5") "\",\"message\":\"too slow\",\"object\":\"Job "
-                                        "shop/migrate\","
-                                        "\"point\":\"postSync\",\"startedAt\":6000,\"state\":"
-                                        "\"Failed\",\"timedOut\":true,\"token\":\"0123abcd\"}],"
-                                        "\"id\":\"" DIGEST(
-                                            "6") "\",\"kind\":\"Rollback\",\"massPruneAllowed\":"
-                                                 "true,\"message\":\"a hook failed\",\"number\":3,"
-                                                 "\"reason\":\"HookFailed\",\"repairsOnly\":true,"
-                                                 "\"retries\":2,"
-                                                 "\"state\":\"Failed\",\"triedAt\":4000,"
-                                                 "\"undoAfter\":1,\"waveCount\":2,"
-                                                 "\"waves\":[{\"completedAt\":5000,\"message\":"
-                                                 "\"late\",\"number\":-1,\"startedAt\":4000,"
-                                                 "\"state\":\"TimedOut\"}]},"
-                                                 "\"version\":1}\n"
-                                                 "{\"adopted\":true,\"expires\":true,\"failed\":"
-                                                 "true,\"fields\":\"" DIGEST(
-                                                     "7") "\",\"group\":\"apps\","
-                                                          "\"hash\":\"" DIGEST(
-                                                              "8") "\",\"hook\":true,\"kind\":"
-                                                                   "\"Deployment\",\"name\":"
-                                                                   "\"web\",\"namespace\":\"shop\","
-                                                                   "\"orphaned\":true,\"phase\":"
-                                                                   "\"workload\",\"replicas\":40,"
-                                                                   "\"since\":1,\"uid\":\"u-1\","
-                                                                   "\"wave\":-1}\n";
-
-static const char render_v1[] =
-    "{\"lifecycle\":{\"preSync\":[]},\"masked\":[\"aHVudGVyMg==\"],\"mutations\":[{\"type\":"
-    "\"syncWave\"}],\"namespace\":"
-    "\"shop\",\"version\":1}\n"
-    "{\"place\":\"crds/a.yaml:3\",\"sharedCRD\":true}\n"
-    "{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"a\"}}";
+static char *read_sample(const char *name)
+{
+    AUTO_FREE char *path = path_join("tests/unit/formats", name);
+    Buf text = {0};
+    Err err;
+    assert_true(file_read(path, MIB, &text, &err));
+    return buf_take(&text);
+}
 
 static void an_inventory_of_version_1_opens_whole(void **state)
 {
     (void)state;
+    AUTO_FREE char *inventory_v1 = read_sample("inventory-1.jsonl");
     Record record;
     Err err;
     assert_true(record_decode(inventory_v1, strlen(inventory_v1), &record, &err));
@@ -81,6 +43,7 @@ static void an_inventory_of_version_1_opens_whole(void **state)
 static void a_stored_render_of_version_1_opens_whole(void **state)
 {
     (void)state;
+    AUTO_FREE char *render_v1 = str_trim(read_sample("render-1.jsonl"));
     AUTO_BUF Buf packed = {0};
     gzip_compress(render_v1, strlen(render_v1), &packed);
     AUTO_BUNDLE Bundle bundle = {0};
