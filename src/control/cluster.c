@@ -131,6 +131,7 @@ bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
     if (!kube_config_parse(place, buf_text(&text), server, controller->trusts_kubeconfigs, &config,
                            err))
         return false;
+    cluster->server = digest_of_text(config.server);
     Connection *old = cluster->connection;
     cluster->connection =
         connection_to_remote_cluster(cluster->tracked.key, &config, controller->kube);

@@ -17,6 +17,7 @@ typedef struct {
 
     Connection *connection;              /* NULL until its credentials have been read */
     Digest credentials;                  /* that the connection was made with */
+    Digest server;                       /* of its URL */
     uint64_t secret_newest, secret_read; /* resource versions */
     bool edited;                         /* since its last check began */
     bool probing, reachable;

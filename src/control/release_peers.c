@@ -127,15 +127,16 @@ static bool same_tenant(const Release *a, const Release *b)
            strncmp(a->tracked.key, b->tracked.key, namespace_len) == 0;
 }
 
-/* Several Clusters may stand for the controller's own. */
+/* Several Clusters may stand for one API server, as during a rename. */
 static bool may_share_objects(const Release *a, const Release *b)
 {
     if (str_eq(a->cluster_key, b->cluster_key))
         return same_tenant(a, b);
     const Cluster *ours = cluster_find(a->tracked.controller, a->cluster_key);
-    if (ours && ours->remote)
-        return false;
     const Cluster *theirs = cluster_find(b->tracked.controller, b->cluster_key);
+    if (ours && ours->remote)
+        return theirs && theirs->remote && digest_eq(&ours->server, &theirs->server) &&
+               same_tenant(a, b);
     return !(theirs && theirs->remote) && same_tenant(a, b);
 }
 

@@ -97,6 +97,20 @@ def test_renames_keep_objects_and_leaving_deletes_them(shops, kube):
     assert not shops["shop"].exists("configmap", "app")
 
 
+def test_a_renamed_remote_cluster_keeps_its_objects(shops, kube, members):
+    remote = members[0]
+    shops.repo.commit({"app.yaml": m.configmap("app")})
+    shops.open(*remote.objects("old"), f.template(place=kube.namespace), f.fleet())
+    shops.wait_fleet("RolledOut", healthy=1)
+    before = remote.kube.uid("configmap", "app")
+    remote.register("new")
+    kube.wait_condition("cluster", "new", "Ready")
+    kube.patch("cluster", "old", {"metadata": {"labels": {"left": "yes"}}})
+    wait_for(lambda: kube.names("releases") == ["f-app-new"])
+    r.wait_ready(kube, "f-app-new")
+    assert remote.kube.uid("configmap", "app") == before
+
+
 def test_a_release_that_is_edited_deleted_or_taken(shops, kube, audit):
     shops.repo.commit({"other/app.yaml": m.configmap("stray")})
     shops.repo.commit({"app/app.yaml": m.configmap("app")})
