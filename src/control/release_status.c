@@ -100,11 +100,14 @@ static void add_waiting(json_t *status, const Release *release, const char *reas
     else if (str_eq(reason, REASON_WAITING_FOR_CLUSTER))
         status_set_waiting(status, resource_clusters.kind, release->cluster_key, NEVER);
     else if (str_eq(reason, REASON_WAITING_FOR_SOURCE) || str_eq(reason, REASON_SOURCE_FAILED))
-        status_set_waiting(status, release->source_kind->resource->kind, release->source_key, NEVER);
-    else if (release->fleet_key && (str_eq(reason, REASON_WAITING_FOR_STAGE) || str_eq(reason, REASON_WAITING_FOR_SLOT) ||
-             str_eq(reason, REASON_ROLLOUT_HALTED)))
+        status_set_waiting(status, release->source_kind->resource->kind, release->source_key,
+                           NEVER);
+    else if (release->fleet_key &&
+             (str_eq(reason, REASON_WAITING_FOR_STAGE) || str_eq(reason, REASON_WAITING_FOR_SLOT) ||
+              str_eq(reason, REASON_ROLLOUT_HALTED)))
         status_set_waiting(status, resource_fleets.kind, release->fleet_key, NEVER);
-    else if (str_contains(reason, "ClusterWave") || str_eq(reason, REASON_WAITING_FOR_RELEASES) || str_eq(reason, REASON_PAUSED))
+    else if (str_contains(reason, "ClusterWave") || str_eq(reason, REASON_WAITING_FOR_RELEASES) ||
+             str_eq(reason, REASON_PAUSED))
         status_set_waiting(status, release->awaited_kind, release->awaited_key, NEVER);
 }
 
@@ -137,7 +140,8 @@ static json_t *build_status(Release *release, const json_t *object, const Condit
         json_set_text(status, "heldRollbackAt", release->rollback_request);
     add_waiting(status, release, applied->reason);
     if (release_content_schedule(release, object))
-        json_object_set(status, "contentSchedule", (json_t *)release_content_schedule(release, object));
+        json_object_set(status, "contentSchedule",
+                        (json_t *)release_content_schedule(release, object));
 
     bool unassessed = str_eq(healthy->reason, REASON_NO_HEALTH_ASSESSMENT);
     const Condition *deciding = !is_applied || unassessed ? applied : healthy;
@@ -184,7 +188,8 @@ static void announce(Release *release, const json_t *object, const json_t *befor
         tracked_event(&release->tracked, object,
                       gate->answer == GATE_STOP ||
                           (gate->answer == GATE_WAIT && !str_starts(gate->reason, "Waiting") &&
-                           !str_eq(gate->reason, REASON_DELETING) && !str_eq(gate->reason, REASON_PAUSED)),
+                           !str_eq(gate->reason, REASON_DELETING) &&
+                           !str_eq(gate->reason, REASON_PAUSED)),
                       applied->reason, applied->message);
     /* Health that comes together with Applied is no news of its own. */
     if (reason_changes(before, after, "Healthy") &&
@@ -201,7 +206,9 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
     Condition applied = applied_condition(release, gate);
     Condition healthy = healthy_condition(release, settings, &look_again);
     update_standing(release, &applied, &healthy, settings->policy.health);
-    release_update_membership(release, object, gate, healthy.status == CONDITION_FALSE && !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED)));
+    release_update_membership(release, object, gate,
+                              healthy.status == CONDITION_FALSE &&
+                                  !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED)));
     AUTO_JSON json_t *status = build_status(release, object, &applied, &healthy);
     AUTO_JSON json_t *before = json_incref(json_at(object, "status"));
     if (json_equal(before, status))
@@ -221,9 +228,10 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
 }
 
 static const char *const note_reasons[] = {
-    [CHANGE_ADOPTED] = "Adopted", [CHANGE_REPAIRED] = "DriftCorrected",
-    [CHANGE_DELETED] = "Deleted", [CHANGE_KEPT] = "Kept",
-    [CHANGE_WARNING] = "Warning", [CHANGE_HOOK_RAN] = "HookSucceeded", [CHANGE_OVERRIDE] = "WindowIgnored"};
+    [CHANGE_ADOPTED] = "Adopted",       [CHANGE_REPAIRED] = "DriftCorrected",
+    [CHANGE_DELETED] = "Deleted",       [CHANGE_KEPT] = "Kept",
+    [CHANGE_WARNING] = "Warning",       [CHANGE_HOOK_RAN] = "HookSucceeded",
+    [CHANGE_OVERRIDE] = "WindowIgnored"};
 
 /* Changes of one type become one event, however many there are. */
 void release_note(Release *release, const Change *change)
@@ -249,6 +257,8 @@ void release_flush_notes(Release *release, const json_t *object)
     const char *reason;
     const json_t *message;
     json_object_foreach (notes, reason, message)
-        tracked_event(&release->tracked, object, str_eq(reason, note_reasons[CHANGE_WARNING]) || str_eq(reason, note_reasons[CHANGE_OVERRIDE]),
+        tracked_event(&release->tracked, object,
+                      str_eq(reason, note_reasons[CHANGE_WARNING]) ||
+                          str_eq(reason, note_reasons[CHANGE_OVERRIDE]),
                       reason, json_string_value(message));
 }
