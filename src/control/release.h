@@ -28,21 +28,19 @@ typedef struct Release {
     char *cluster_key, *source_key;
     const KindOps *source_kind;
     WaveRule wave;
-    Millis deleting_since; /* steady clock */
-    char *request;         /* the last value of the sync annotation that was seen */
-    bool deleting, paused;
+    Millis deleting_since;       /* steady clock */
+    char *request;               /* the last value of the sync annotation that was seen */
     char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
     Digest fleet_spec;
     int64_t fleet_generation;        /* the last that its Fleet found to be what it wants */
     char *override, *override_token; /* why a request may ignore the window; NULL if none may */
+    bool deleting, paused;
     bool overrides_for_rollback, overrides_for_removal;
     bool rollback_is_manual;
 
     /* Rendering. It is out of date while changes_seen is behind changes. */
     uint64_t changes, changes_seen;
-    uint64_t ticket;    /* the listing that it waits for */
-    bool wants_listing; /* its spec has changed, so its source is asked again */
-    bool request_open;  /* a sync was asked for, and not yet rendered */
+    uint64_t ticket; /* the listing that it waits for */
     char *request_handled;
     Millis changed_at;     /* steady clock */
     Millis values_due;     /* wall time at which ConfigMaps and Secrets are read again */
@@ -53,6 +51,8 @@ typedef struct Release {
     Gate *render_failure;
     unsigned render_failures;
     char *broken_by;    /* the revision with which its renders began to fail */
+    bool wants_listing; /* its spec has changed, so its source is asked again */
+    bool request_open;  /* a sync was asked for, and not yet rendered */
     bool must_render;   /* the last changes were passed over */
     bool restart_owed;  /* the next sync to begin was asked for, so it starts from the first wave */
     bool rerender_owed; /* likewise, helm is run whatever is stored */
@@ -74,6 +74,7 @@ typedef struct Release {
     char *pinned;             /* the renderRef that it is held at; "" if that is not stored */
     char *rollback_request;   /* that `rollback` was made for; NULL if it is automatic */
     char *rollback_handled;
+    json_t *notes;                      /* events that the steps have given rise to */
     bool cluster_denied, source_denied; /* by their allowedNamespaces */
     bool automatic;
     bool stepping_outdated; /* the step under way is current's, and something newer is known */
@@ -81,7 +82,6 @@ typedef struct Release {
     bool stored_tried, removed;
     bool has_changed_objects; /* in the step under way */
     bool claim_undecided;     /* the step under way met an owner that has yet to render */
-    json_t *notes;            /* events that the steps have given rise to */
 
     Standing standing;
     const char *awaited_kind; /* what the gates of this reconcile last waited for */

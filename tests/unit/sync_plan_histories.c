@@ -255,9 +255,9 @@ static void run_sync(Simulation *sim, Set render, RunKind kind)
 
 static Set next_revision(Simulation *sim, Set last)
 {
+    Set half = (Set)random_below(&sim->seed, 1U << OBJECTS);
     if (chance(sim, 15))
-        return (Set)random_below(&sim->seed, 1U << OBJECTS) &
-               (Set)random_below(&sim->seed, 1U << OBJECTS);
+        return half & (Set)random_below(&sim->seed, 1U << OBJECTS);
     if (chance(sim, 10))
         return (1U << OBJECTS) - 1;
     for (uint64_t flips = random_below(&sim->seed, 5); flips > 0; flips--)
