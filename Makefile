@@ -2,6 +2,8 @@
 
 FUZZ_SECONDS ?= 30
 PYTEST_FLAGS ?=
+# Each has a lab of its own. Tests wait much of the time, so three pay off even on two cores.
+TEST_WORKERS ?= 3
 BENCH_FLAGS ?=
 
 # Named by path and kept off the PATH, where CMake would find conda's libraries.
@@ -29,8 +31,8 @@ tools:
 
 test: asan tools
 	@scripts/setup servers
-	ctest --test-dir build/asan --output-on-failure --no-tests=error
-	CONVOY=build/asan/convoy $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	PATH="$(CURDIR)/$(TOOLS):$$PATH" ctest -j 2 --test-dir build/asan --output-on-failure --no-tests=error
+	CONVOY=build/asan/convoy $(PYTHON) -m pytest -n $(TEST_WORKERS) --dist worksteal $(PYTEST_FLAGS)
 
 lint: asan tools
 	@scripts/setup lint
