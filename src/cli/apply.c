@@ -45,7 +45,7 @@ const Command apply_command = {
                 "# Go back to what ran before, unless this becomes healthy\n"
                 "apply shop -n shop -f manifests/ --rollback on-release-failure\n"
                 "# Deploy tonight\n"
-                "apply shop -f manifests/ --cron '0 22 * * *' --duration 2h --wait-for-window",
+                "apply shop -f manifests/ --cron \"0 22 * * *\" --duration 2h --wait-for-window",
     .name = NAME_REQUIRED,
     .flags = {namespace_flags, input_flags, deletion_flags, mass_prune_flags, hook_flags, flags,
               rerender_flags, schedule_flags, window_flags, wait_flags, dry_run_flags,

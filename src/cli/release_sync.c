@@ -58,7 +58,7 @@ const Command release_sync_command = {
     .examples = "# Deploy what was just pushed\n"
                 "release sync web -n shop\n"
                 "# Deploy a fix outside the window\n"
-                "release sync web -n shop --ignore-window --reason 'checkout is down'",
+                "release sync web -n shop --ignore-window --reason \"checkout is down\"",
     .name = NAME_REQUIRED,
     .flags = {namespace_flags, wait_flags, rerender_flags, mass_prune_flags, window_flags,
               timeout_flags},
