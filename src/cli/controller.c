@@ -8,7 +8,8 @@ static const Flag flags[] = {
     {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
      .help = "Keep fetched sources here, and not in a temporary folder"},
     {"allow-kubeconfig-exec", 0, FLAG_BOOL, OPTION(allow_kubeconfig_exec),
-     .help = "Let the kubeconfigs of Clusters run programs and name files, with the controller's rights"},
+     .help = "Let the kubeconfigs of Clusters run programs and name files, with the controller's "
+             "rights"},
     {"multi-tenant", 0, FLAG_BOOL, OPTION(multi_tenant),
      .help = "Run every Release as a service account, and check references between namespaces"},
     {"default-service-account", 0, FLAG_TEXT, OPTION(default_account), "NAME",
@@ -44,7 +45,7 @@ static Outcome run(const Options *options)
                                   .serve = str_empty(options->listen) ? NULL : web_serve,
                                   .serve_context = options->listen,
                                   .trust_kubeconfigs = options->allow_kubeconfig_exec,
-.multi_tenant = options->multi_tenant,
+                                  .multi_tenant = options->multi_tenant,
                                   .default_account = options->default_account};
     bool ok = controller_run(kube, &settings, &err) || task_cancelled();
     kube_free(kube);

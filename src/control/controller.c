@@ -9,14 +9,14 @@
 void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT])
 {
     const KindSlot all[KIND_COUNT] = {{&controller->releases, &release_ops},
-                 {&controller->fleets, &fleet_ops},
-                 {&controller->templates, &template_ops},
-                 {&controller->clusters, &cluster_ops},
-                 {&controller->git_repositories, &git_repository_ops},
-                 {&controller->helm_registries, &helm_registry_ops},
-                 {&controller->oci_registries, &oci_registry_ops},
-                 {&controller->local_rule_sets, &local_rule_set_ops},
-                 {&controller->rule_sets, &rule_set_ops}};
+                                      {&controller->fleets, &fleet_ops},
+                                      {&controller->templates, &template_ops},
+                                      {&controller->clusters, &cluster_ops},
+                                      {&controller->git_repositories, &git_repository_ops},
+                                      {&controller->helm_registries, &helm_registry_ops},
+                                      {&controller->oci_registries, &oci_registry_ops},
+                                      {&controller->local_rule_sets, &local_rule_set_ops},
+                                      {&controller->rule_sets, &rule_set_ops}};
     memcpy(kinds, all, sizeof all);
 }
 
@@ -72,7 +72,7 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
     Controller controller = {.kube = kube,
                              .allow_file_sources = options->allow_file_sources,
                              .trusts_kubeconfigs = options->trust_kubeconfigs,
-.multi_tenant = options->multi_tenant,
+                             .multi_tenant = options->multi_tenant,
                              .default_account = str_or(options->default_account, "default"),
                              .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
     bool ok = controller.cache != NULL;

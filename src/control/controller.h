@@ -10,7 +10,7 @@ typedef struct {
     /* Every Release acts as a service account, and refers to other namespaces only by their leave.
      */
     bool multi_tenant;
-    bool trust_kubeconfigs; /* those of Clusters may run programs and name files */
+    bool trust_kubeconfigs;      /* those of Clusters may run programs and name files */
     const char *default_account; /* for Releases that name none */
     bool allow_file_sources;
     /* Optional. Runs beside the reconcilers until its task is cancelled. */

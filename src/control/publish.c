@@ -117,8 +117,9 @@ void status_add_condition(json_t *status, const json_t *object, const char *type
 void status_set_waiting(json_t *status, const char *kind, const char *key, Millis until)
 {
     if (kind)
-        json_object_set_new(status, "waitingFor", json_pack("{s:s,s:s%,s:s}", "kind", kind, "namespace", key,
-                                                            strcspn(key, "/"), "name", strchr(key, '/') + 1));
+        json_object_set_new(status, "waitingFor",
+                            json_pack("{s:s,s:s%,s:s}", "kind", kind, "namespace", key,
+                                      strcspn(key, "/"), "name", strchr(key, '/') + 1));
     if (until != NEVER)
         json_set_text(status, "waitingUntil", time_text(until).text);
 }
@@ -131,9 +132,12 @@ typedef struct {
 static bool delete_one(void *context, size_t index, Err *err)
 {
     const Deletions *deletions = context;
-    AUTO_JSON json_t *options = json_pack("{s:{s:s}}", "preconditions", "uid", deletions->uids.items[index]);
-    KubeRequest request = {.method = "DELETE", .path = deletions->paths.items[index], .body = options};
-    return kube_do(deletions->kube, &request, err) || err->status == HTTP_NOT_FOUND || err->status == HTTP_CONFLICT;
+    AUTO_JSON json_t *options =
+        json_pack("{s:{s:s}}", "preconditions", "uid", deletions->uids.items[index]);
+    KubeRequest request = {
+        .method = "DELETE", .path = deletions->paths.items[index], .body = options};
+    return kube_do(deletions->kube, &request, err) || err->status == HTTP_NOT_FOUND ||
+           err->status == HTTP_CONFLICT;
 }
 
 bool tracked_delete_all(Tracked **objects, size_t count, Err *err)
@@ -142,7 +146,8 @@ bool tracked_delete_all(Tracked **objects, size_t count, Err *err)
     for (size_t i = 0; i < count; i++) {
         const Tracked *tracked = objects[i];
         AUTO_FREE char *namespace = xstrndup(tracked->key, strcspn(tracked->key, "/"));
-        AUTO_FREE char *path = resource_path(tracked->reconciler->ops->resource, namespace, strchr(tracked->key, '/') + 1);
+        AUTO_FREE char *path = resource_path(tracked->reconciler->ops->resource, namespace,
+                                             strchr(tracked->key, '/') + 1);
         deletions.kube = tracked->reconciler->kube;
         strlist_add(&deletions.paths, path);
         strlist_add(&deletions.uids, tracked->uid);

@@ -21,7 +21,8 @@ Content release_content(const json_t *object, StrList *paths, StrList *arguments
                        .helm_release = json_str(block, "releaseName"),
                        .helm_skip_schema = json_bool(block, "skipSchemaValidation", false),
                        .jsonnet_arguments = arguments};
-    const char *namespace = json_str(block, content.type == CONTENT_HELM ? "releaseNamespace" : "targetNamespace");
+    const char *namespace =
+        json_str(block, content.type == CONTENT_HELM ? "releaseNamespace" : "targetNamespace");
     content.namespace = str_or(namespace, DEFAULT_NAMESPACE);
     content.namespace_is_default = str_empty(namespace);
     size_t i;
@@ -99,7 +100,8 @@ static void free_kube(Kube **kube)
 json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err)
 {
     /* Values stand beside the Release, also when its cluster is another. */
-    CLEANUP(free_kube) Kube *own = release->user ? kube_new_as(release->target->store, release->user) : NULL;
+    CLEANUP(free_kube)
+    Kube *own = release->user ? kube_new_as(release->target->store, release->user) : NULL;
     Kube *kube = own ? own : release->target->store;
     AUTO_JSON json_t *all = json_array();
     size_t i;

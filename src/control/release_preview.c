@@ -42,7 +42,7 @@ static bool read_settings(Controller *controller, const json_t *object, ReleaseS
 
 /* One that does not exist is left for the render to report. */
 static bool fetch_referent(Reconciler *sources, const json_t *release, const json_t *ref,
-                         json_t **out, Err *err)
+                           json_t **out, Err *err)
 {
     const char *namespace =
         str_or(json_str(ref, "namespace"), json_text(release, "metadata.namespace"));
@@ -125,7 +125,9 @@ static Connection *connect_to_cluster(const Release *release, const json_t *obje
 {
     Controller *controller = release->tracked.controller;
     AUTO_JSON json_t *found = NULL;
-    if (!fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"), &found, err) && err->status != HTTP_FORBIDDEN)
+    if (!fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"), &found,
+                        err) &&
+        err->status != HTTP_FORBIDDEN)
         return NULL;
     Cluster *cluster = found ? (Cluster *)reconciler_take(controller->clusters, found) : NULL;
     if (!cluster || !cluster->remote)

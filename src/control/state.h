@@ -16,7 +16,7 @@ struct Controller {
         *local_rule_sets, *releases, *templates, *fleets;
     bool multi_tenant;
     const char *default_account;
-    Map secret_watches; /* by namespace */
+    Map secret_watches;      /* by namespace */
     size_t ordered_releases; /* those outside cluster wave 0 */
 };
 

@@ -22,7 +22,8 @@ typedef struct {
     char *namespace; /* never NULL */
     char *ca_pem, *tls_server_name, *proxy_url;
     bool insecure, disable_compression;
-    Millis probe_after; /* how long a connection may be silent before it is probed; 0 for the default */
+    Millis probe_after;     /* how long a connection may be silent before it is probed; 0 for the
+                               default */
     Millis request_timeout; /* 0 for the default */
     char *cert_pem, *key_pem, *cert_file, *key_file;
     char *token, *token_file, *username, *password;
