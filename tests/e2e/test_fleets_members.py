@@ -161,3 +161,18 @@ def test_the_mass_prune_guard_and_deleting_the_fleet(shops, kube, convoy):
     # Kubernetes' garbage collector looks for new kinds only every 30 seconds.
     wait_for(lambda: not kube.names("releases"), timeout=60)
     assert not shops["shop2"].exists("configmap", "app")
+
+
+def test_losing_most_of_a_large_fleet_is_held_too(shops, kube):
+    def select(key, operator, *values):
+        expression = {"key": key, "operator": operator, "values": list(values)}
+        kube.patch("fleet", "f", {"spec": {"clusterSelector": {"matchExpressions": [expression]}}})
+
+    open_with_configmap(shops, "canary", "depot", *(f"shop{n}" for n in range(10)))
+    select("stage", "In", "canary")
+    shops.wait_fleet("MassPrune", "11 of its 12")
+    assert len(kube.names("releases")) == 12
+
+    select("stage", "NotIn", "shop")
+    shops.wait_fleet("RolledOut", healthy=2)
+    wait_for(lambda: kube.names("releases") == ["f-app-canary", "f-app-depot"])
