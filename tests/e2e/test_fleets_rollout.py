@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from lab.prometheus import Prometheus
+from lab.serving import serve_http
 from lab.wait import wait_for
 from support import fleets as f
 from support import manifests as m
@@ -286,3 +287,29 @@ def test_a_prometheus_query_holds_between_stages(shops, kube, tmp_path):
         commit = shops.push("2")
         shops.wait_held("shop", "WaitingForStage", "does not answer", commit=commit)
         assert shops.tags("canary", "shop") == ["2", "1"]
+
+
+def test_a_query_carries_its_token_and_never_shows_it(shops, kube, controller):
+    def guarded(exchange):
+        if exchange.headers["Authorization"] != "Bearer marker-right":
+            return exchange.reply(401, b"Unauthorized")
+        exchange.reply(200, b'{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}')
+
+    with closing(serve_http(guarded)) as server:
+        shops.push("1")
+        shops.join("canary", "shop")
+        kube.apply(m.secret("prometheus", other="marker-other"))
+        check = {
+            "url": f"http://127.0.0.1:{server.port}",
+            "query": "1",
+            "interval": "200ms",
+            "tokenRef": {"name": "prometheus", "key": "token"},
+        }
+        shops.open(f.template(), f.fleet(rollout=CANARY_FIRST | {"prometheus": check}))
+        shops.wait_held("shop", "WaitingForStage", "has no key token")
+        kube.apply(m.secret("prometheus", token="marker-wrong"))
+        shops.wait_held("shop", "WaitingForStage", "HTTP 401")
+        assert "marker" not in str([kube.items(kind) for kind in ("fleets", "releases", "events")])
+        kube.apply(m.secret("prometheus", token="marker-right\n"))
+        shops.wait_fleet("RolledOut", healthy=2)
+    assert "marker" not in controller.output

@@ -127,6 +127,10 @@ static const Case cases[] = {
      STATUS("phase: Pending, initContainerStatuses: [{name: i, state: {waiting: {reason: "
             "CrashLoopBackOff}}}]"),
      "Degraded: container i is in a crash loop"},
+    {"what a container said last may be secret", "", "Pod",
+     STATUS("phase: Failed, containerStatuses: [{name: c, state: {terminated: {exitCode: 3, "
+            "message: hunter2}}}]"),
+     "Degraded!: container c stopped with exit code 3"},
     {"a finished Pod", "", "Pod", STATUS("phase: Succeeded"), "Healthy!: completed"},
     {"an evicted Pod", "", "Pod", STATUS("phase: Failed, reason: Evicted"),
      "Degraded!: failed: Evicted"},
