@@ -35,9 +35,9 @@ static Gate step_behind(const Pass *pass, Gate newest)
     if (!release->current && !release->rollback)
         return newest;
     release->stepping_outdated = true;
-    /* A sync that has begun is not left half done until the next window. */
+    /* A sync that has begun is not left half done until the next window or stage. */
     release->next_waits = release->automatic && !gate_is_about_time(&newest) &&
-                          newest.answer == GATE_WAIT &&
+                          !gate_is_about_rollout(&newest) && newest.answer == GATE_WAIT &&
                           !history_ends_in_rollback(release->inventory) &&
                           !str_eq(newest.reason, REASON_WAITING_FOR_SOURCE);
     Gate deployed = step_deployed(pass);

@@ -62,3 +62,10 @@ bool gate_is_about_time(const Gate *gate)
            str_eq(gate->reason, REASON_WINDOW_TOO_SHORT) ||
            str_eq(gate->reason, REASON_INVALID_SCHEDULE) || str_eq(gate->reason, REASON_PAUSED);
 }
+
+bool gate_is_about_rollout(const Gate *gate)
+{
+    return str_eq(gate->reason, REASON_WAITING_FOR_STAGE) ||
+           str_eq(gate->reason, REASON_WAITING_FOR_SLOT) ||
+           str_eq(gate->reason, REASON_ROLLOUT_HALTED);
+}

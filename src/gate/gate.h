@@ -71,6 +71,8 @@ Gate gate_stop(const char *reason, const char *format, ...) PRINTF(2, 3);
 bool gate_is_guard(const Gate *gate);
 /* Whether it is a schedule or a pause that holds something back. */
 bool gate_is_about_time(const Gate *gate);
+/* Whether it is a Fleet's rollout that does. */
+bool gate_is_about_rollout(const Gate *gate);
 
 typedef enum { WAIT_FOR_APPLIED, WAIT_FOR_HEALTHY, WAIT_FOR_HEALTHY_WITH_TIMEOUT } WaveStrategy;
 

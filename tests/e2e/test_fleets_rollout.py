@@ -313,3 +313,24 @@ def test_a_query_carries_its_token_and_never_shows_it(shops, kube, controller):
         kube.apply(m.secret("prometheus", token="marker-right\n"))
         shops.wait_fleet("RolledOut", healthy=2)
     assert "marker" not in controller.output
+
+
+def test_a_sync_that_has_begun_finishes_while_a_newer_one_waits_for_its_stage(shops):
+    def push(tag):
+        later = m.in_wave(m.configmap("later", v=tag), 1, "waitForHealthy")
+        return shops.repo.commit({"app.yaml": [m.deployment("web", tag), later]})
+
+    push("1")
+    shops.join("canary")
+    shops.open(f.template(), f.fleet(rollout=CANARY_FIRST))
+    shops.wait_fleet("RolledOut", healthy=1)
+    shops["shop"].set_outcome("lab/web:1", "hold")
+    shops.join("shop")
+    shops.wait_held("shop", "WaitingForWaveHealth")
+
+    shops["canary"].set_outcome("lab/web:2", "hold")
+    shops.wait_held("shop", *WAITS_FOR_CANARY, commit=push("2"))
+    shops["shop"].set_outcome("lab/web:1", "ok")
+    wait_for(lambda: shops["shop"].get("configmap", "later")["data"] == {"v": "1"})
+    shops.wait_held("shop", *WAITS_FOR_CANARY)
+    assert shops.tags("shop") == ["1"]
