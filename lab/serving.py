@@ -11,14 +11,32 @@ from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
+_claims: list[socket.socket] = []
+
+
+def claim_port(port: int) -> bool:
+    """Whether it is free; if so, no lab on this machine gets it again until this process ends.
+
+    A probe alone is not enough: a port looks free until its server has started, and while it is
+    stopped. The claim is a name among Linux's abstract sockets, which leaves nothing behind.
+    """
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0convoy-lab-port-{port}")
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+    except OSError:
+        claim.close()
+        return False
+    _claims.append(claim)
+    return True
+
 
 def free_port() -> int:
     """A port below the ephemeral range, so no outgoing connection takes it before it is bound."""
-    while True:
-        port = random.randrange(12000, 30000)
-        with socket.socket() as probe, contextlib.suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
+    while not claim_port(port := random.randrange(12000, 30000)):
+        pass
+    return port
 
 
 def hang_up(connection: socket.socket) -> None:

@@ -17,6 +17,7 @@ import pytest
 from lab.api import Api, ApiError
 from lab.kubeconfig import write_kubeconfig
 from lab.process import Process
+from lab.serving import claim_port, free_port
 from lab.tools import ROOT, environment, run
 from lab.wait import wait_for
 from support import manifests as m
@@ -378,3 +379,7 @@ def test_a_lab_dies_with_its_owner(tmp_path):
     assert [alive(pid) for pid in pids] == [True, True]
     owner.stop(signal.SIGKILL)
     wait_for(lambda: not any(map(alive, pids)))
+
+
+def test_a_port_is_given_out_once_even_before_it_is_bound():
+    assert not claim_port(free_port())
