@@ -291,9 +291,11 @@ def test_a_prometheus_query_holds_between_stages(shops, kube, tmp_path):
 
 def test_a_query_carries_its_token_and_never_shows_it(shops, kube, controller):
     def guarded(exchange):
-        if exchange.headers["Authorization"] != "Bearer marker-right":
-            return exchange.reply(401, b"Unauthorized")
-        exchange.reply(200, b'{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}')
+        holds = b'{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}'
+        if exchange.headers["Authorization"] == "Bearer marker-right":
+            exchange.reply(200, holds)
+        else:
+            exchange.reply(401, b"Unauthorized")
 
     with closing(serve_http(guarded)) as server:
         shops.push("1")
