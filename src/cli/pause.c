@@ -46,10 +46,8 @@ static Outcome run(const Options *options, bool paused)
     Err err;
     Subject subject;
     AUTO_CONNECTION Connection connection = {0};
-    if (!subject_of_options(options, KINDS, &subject, &err) ||
-        !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!subject_open(options, KINDS, &connection, &subject, &err))
         return outcome_of_error(&err);
-    subject.namespace = connection.namespace;
     return set_paused(connection.kube, &subject, paused, options->reason, &err)
                ? OUTCOME_DONE
                : connection_report(&connection, &err);

@@ -130,10 +130,8 @@ static Outcome show_object(const Options *options, const Zone *zone, Millis now)
     Err err;
     Subject subject;
     AUTO_CONNECTION Connection connection = {0};
-    if (!subject_of_options(options, KINDS, &subject, &err) ||
-        !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!subject_open(options, KINDS, &connection, &subject, &err))
         return outcome_of_error(&err);
-    subject.namespace = connection.namespace;
     AUTO_JSON json_t *object = subject_get(connection.kube, &subject, &err);
     const json_t *release = subject.resource == &resource_releases ? object : NULL;
     AUTO_JSON json_t *cluster =

@@ -10,7 +10,7 @@ static bool is_word(const char *text, size_t len, const char *word)
     return strlen(word) == len && strncasecmp(text, word, len) == 0;
 }
 
-bool subject_of_options(const Options *options, const char *kinds, Subject *out, Err *err)
+static bool subject_of_options(const Options *options, const char *kinds, Subject *out, Err *err)
 {
     const Resource *const resources[] = {&resource_releases, &resource_clusters, &resource_fleets};
     const char *typed = str_or(options->kind_and_name, "release");
@@ -24,6 +24,16 @@ bool subject_of_options(const Options *options, const char *kinds, Subject *out,
         }
     }
     return err_input(err, "the kind \"%.*s\" is not one of %s", (int)len, typed, kinds);
+}
+
+bool subject_open(const Options *options, const char *kinds, Connection *connection, Subject *out,
+                  Err *err)
+{
+    if (!subject_of_options(options, kinds, out, err) ||
+        !connection_open(connection, options, LIVE_SNAPSHOT, err))
+        return false;
+    out->namespace = connection->namespace;
+    return true;
 }
 
 static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err *err)

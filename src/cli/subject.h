@@ -9,8 +9,9 @@ typedef struct {
 } Subject;
 
 /* kinds lists those that the command takes, as in "release|cluster". A bare NAME is a Release.
- * The namespace is left to the caller. */
-bool subject_of_options(const Options *options, const char *kinds, Subject *out, Err *err);
+ * Opens the connection, which the caller closes, and takes the namespace from it. */
+bool subject_open(const Options *options, const char *kinds, Connection *connection, Subject *out,
+                  Err *err);
 
 /* Both give the object, or NULL with an error that says whether it or its CRD is missing. */
 json_t *subject_get(Kube *kube, const Subject *subject, Err *err);

@@ -88,10 +88,8 @@ static Outcome run(const Options *options)
     Err err;
     Subject subject;
     AUTO_CONNECTION Connection connection = {0};
-    if (!subject_of_options(options, KINDS, &subject, &err) ||
-        !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!subject_open(options, KINDS, &connection, &subject, &err))
         return outcome_of_error(&err);
-    subject.namespace = connection.namespace;
     AUTO_JSON json_t *chain = why_chain(&connection, &subject, &err);
     if (!chain)
         return connection_report(&connection, &err);
