@@ -47,8 +47,8 @@ const Command apply_command = {
                 "# Deploy tonight\n"
                 "apply shop -f manifests/ --cron \"0 22 * * *\" --duration 2h --wait-for-window",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, input_flags, deletion_flags, mass_prune_flags, hook_flags, flags,
-              rerender_flags, schedule_flags, window_flags, wait_flags, dry_run_flags,
-              timeout_flags, output_flags},
+    .flags = {namespace_flags, content_flags, input_flags, deletion_flags, mass_prune_flags,
+              hook_flags, flags, rerender_flags, schedule_flags, window_flags, wait_flags,
+              dry_run_flags, timeout_flags, output_flags},
     .run = run,
 };

@@ -203,12 +203,6 @@ static Outcome run(const Options *options)
 }
 
 static const Flag flags[] = {
-    {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
-     .help = "Manifests: files, folders (read recursively), or - for standard input"},
-    {"kustomize", 'k', FLAG_TEXT, OPTION(kustomize), "DIR", .help = "A kustomization"},
-    {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
-    {"values", 0, FLAG_LIST, OPTION(values), "FILE",
-     .help = "Values for the chart; may be repeated, and the later wins"},
     {"release-name", 0, FLAG_TEXT, OPTION(name), "NAME", .help = "The chart's release name"},
     {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
      .help = "The namespace of objects that name none, in place of \"default\""},
@@ -234,6 +228,6 @@ const Command check_command = {
                 "# Make sure that a chart still renders what production needs\n"
                 "check --chart charts/shop --values prod.yaml --require required.txt",
     .name = NAME_NONE,
-    .flags = {flags, output_flags},
+    .flags = {content_flags, flags, output_flags},
     .run = run,
 };

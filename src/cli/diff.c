@@ -21,8 +21,8 @@ const Command diff_command = {
     .examples = "# Compare an overlay with the cluster\n"
                 "diff shop -n shop -k overlays/prod",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, input_flags, deletion_flags, mass_prune_flags, hook_flags,
-              rerender_flags, schedule_flags, timeout_flags, output_flags},
+    .flags = {namespace_flags, content_flags, input_flags, deletion_flags, mass_prune_flags,
+              hook_flags, rerender_flags, schedule_flags, timeout_flags, output_flags},
     .compares = true,
     .run = run,
 };

@@ -8,13 +8,17 @@
 #include "manifest/yaml.h"
 #include "sync/fleet_file.h"
 
-const Flag input_flags[] = {
+const Flag content_flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
      .help = "Manifests: files, folders (read recursively), or - for standard input"},
     {"kustomize", 'k', FLAG_TEXT, OPTION(kustomize), "DIR", .help = "A kustomization"},
     {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
     {"values", 0, FLAG_LIST, OPTION(values), "FILE",
      .help = "Values for the chart; may be repeated, and the later wins"},
+    {0},
+};
+
+const Flag input_flags[] = {
     {"jsonnet", 0, FLAG_TEXT, OPTION(jsonnet), "FILE", .help = "A jsonnet program"},
     {"tla", 0, FLAG_LIST, OPTION(tla), "NAME=VALUE",
      .help = "A top-level argument for it, as a string; may be repeated"},

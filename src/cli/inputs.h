@@ -6,7 +6,8 @@
 #define INPUT_USAGE                                                                                \
     "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]"
 
-extern const Flag input_flags[];
+/* check takes the first table; apply and diff take both. */
+extern const Flag content_flags[], input_flags[];
 
 SyncPolicy inputs_policy(const Options *options);
 
