@@ -4,7 +4,6 @@
 #include "base/time.h"
 
 #define DAY (24 * HOUR)
-#define WEEK (7 * DAY)
 
 typedef struct {
     int year, month, day; /* January is 1 */

@@ -51,11 +51,6 @@ bool wave_strategy_parse(const char *text, WaveStrategy *out, Err *err)
                      strategy_names[2]);
 }
 
-const char *wave_strategy_name(WaveStrategy strategy)
-{
-    return strategy_names[strategy];
-}
-
 bool gate_is_about_time(const Gate *gate)
 {
     return str_eq(gate->reason, REASON_WAITING_FOR_WINDOW) ||

@@ -86,4 +86,3 @@ typedef struct {
 } WaveRule;
 
 bool wave_strategy_parse(const char *text, WaveStrategy *out, Err *err);
-const char *wave_strategy_name(WaveStrategy strategy);
