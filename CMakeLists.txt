@@ -33,6 +33,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(IO_LIBS REQUIRED IMPORTED_TARGET libcurl libevent_core libevent_extra libssl)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 
 # Each folder of src/ is one library, linked to the rooms below it.
 function(room name)
@@ -50,12 +51,15 @@ endfunction()
 room(base PkgConfig::BASE_LIBS m)
 room(gate base)
 room(manifest gate PkgConfig::YAML)
+room(graph manifest)
 room(health base PkgConfig::LUA)
 room(io gate PkgConfig::IO_LIBS)
 room(kube io manifest)
-room(source io manifest PkgConfig::ARCHIVE)
+room(source io manifest graph PkgConfig::ARCHIVE)
+room(cloud io PkgConfig::EXPAT)
 room(sync kube source health gate)
-room(control sync)
+room(nodes kube cloud gate)
+room(control sync nodes)
 room(web control)
 room(cli web)
 
@@ -79,8 +83,10 @@ embed(embedded_defaults deploy/defaults.yaml)
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
     add_executable(convoy src/cli/main.c)
     target_link_libraries(convoy cli)
-    add_custom_command(TARGET convoy POST_BUILD
-                       COMMAND ${CMAKE_COMMAND} -E create_symlink convoy kubectl-convoy)
+    foreach(name kubectl-convoy kubectl-cycle cyclops cyclops-observer)
+        add_custom_command(TARGET convoy POST_BUILD
+                           COMMAND ${CMAKE_COMMAND} -E create_symlink convoy ${name})
+    endforeach()
 endif()
 
 # tests/unit/ROOM_what.c and tests/fuzz/fuzz_ROOM_what.c link to ROOM.

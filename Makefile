@@ -17,7 +17,7 @@ define build
 @cmake --build $(1)
 endef
 
-.PHONY: all asan tools test lint format fuzz bench bench-fleet demo lab lab-stop clean
+.PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes demo lab lab-stop clean
 .NOTPARALLEL:
 
 all:
@@ -32,7 +32,11 @@ tools:
 test: asan tools
 	@scripts/setup servers
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" ctest -j 2 --test-dir build/asan --output-on-failure --no-tests=error
-	CONVOY=build/asan/convoy $(PYTHON) -m pytest -n $(TEST_WORKERS) --dist worksteal $(PYTEST_FLAGS)
+	CONVOY=build/asan/convoy $(PYTHON) -m pytest -n $(TEST_WORKERS) --dist worksteal -m 'not long' $(PYTEST_FLAGS)
+
+test-long: asan tools
+	@scripts/setup servers
+	CONVOY=build/asan/convoy $(PYTHON) -m pytest -n $(TEST_WORKERS) --dist worksteal -m long $(PYTEST_FLAGS)
 
 lint: asan tools
 	@scripts/setup lint
@@ -53,6 +57,10 @@ bench: all tools
 
 bench-fleet: all tools
 	PYTHONPATH=tests/e2e $(PYTHON) -m bench.fleet $(BENCH_FLAGS)
+
+bench-graph bench-nodes: bench-%: all tools
+	@scripts/setup bench
+	PYTHONPATH=tests/e2e $(PYTHON) -m bench.$* $(BENCH_FLAGS)
 
 demo: all tools
 	@exec $(PYTHON) -m lab demo-$(or $(DEMO),shop)

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Token *items;
     size_t count;
+    const Command *command; /* once it is known, its flags say which take a value */
 } Tokens;
 
 static void tokens_free(Tokens *tokens)
@@ -57,9 +58,9 @@ static const Flag *find_any_flag(const char *typed)
     return flag;
 }
 
-static bool takes_value(const char *typed)
+static bool takes_value(const Tokens *tokens, const char *typed)
 {
-    const Flag *flag = find_any_flag(typed);
+    const Flag *flag = find_flag(tokens->command, typed) ?: find_any_flag(typed);
     return flag && flag->type != FLAG_BOOL;
 }
 
@@ -74,7 +75,7 @@ static void split_short_flags(const char *word, Tokens *tokens)
 {
     for (const char *rest = word + 1; *rest;) {
         Token token = {xasprintf("-%c", *rest++), NULL};
-        if (*rest == '=' || (*rest && takes_value(token.flag)))
+        if (*rest == '=' || (*rest && takes_value(tokens, token.flag)))
             token.value = rest + (*rest == '=');
         tokens_add(tokens, token);
         if (token.value || !find_any_flag(token.flag))
@@ -98,7 +99,7 @@ static void tokenize(const char *const *words, size_t count, Tokens *tokens)
         }
         (word[1] == '-' ? split_long_flag : split_short_flags)(word, tokens);
         Token *last = &tokens->items[tokens->count - 1];
-        if (!last->value && takes_value(last->flag) && i + 1 < count)
+        if (!last->value && takes_value(tokens, last->flag) && i + 1 < count)
             last->value = words[++i];
     }
 }
@@ -199,6 +200,10 @@ static const Flag *store_flag(const Command *command, const Token *token, Option
 
 static bool store_name(const Command *command, const char *word, Options *options, Err *err)
 {
+    if (command->name == NAME_WORDS) {
+        strlist_add(&options->words, word);
+        return true;
+    }
     if (str_eq(word, "true") || str_eq(word, "false"))
         return err_input(err, "unexpected argument \"%s\"; a switch takes its value as --flag=%s",
                          word, word);
@@ -236,7 +241,7 @@ static bool store_tokens(const Tokens *tokens, const Command *command, Options *
             previous = store_flag(command, token, options, err);
             if (!previous)
                 return false;
-            options->timeout_given |= previous->offset == OPTION(timeout);
+            strlist_add(&options->given, previous->name);
         } else if (previous && previous->type == FLAG_PATHS) {
             last_extra_path = token->value;
             flag_store(previous, token->value, options, err);
@@ -287,9 +292,19 @@ static bool asks_for_help(const Tokens *tokens)
     return false;
 }
 
-bool arguments_parse(const char *const *words, size_t count, Invocation *out, Err *err)
+static const Command *command_named(const char *const *words, size_t count)
 {
     CLEANUP(tokens_free) Tokens tokens = {0};
+    CLEANUP(invocation_free) Invocation invocation = {0};
+    Err err;
+    tokenize(words, count, &tokens);
+    find_command(&tokens, &invocation, &err);
+    return invocation.command;
+}
+
+bool arguments_parse(const char *const *words, size_t count, Invocation *out, Err *err)
+{
+    CLEANUP(tokens_free) Tokens tokens = {.command = command_named(words, count)};
     tokenize(words, count, &tokens);
     if (!find_command(&tokens, out, err))
         return false;
@@ -304,5 +319,9 @@ bool arguments_parse(const char *const *words, size_t count, Invocation *out, Er
 void invocation_free(Invocation *invocation)
 {
     buf_free(&invocation->path);
-    options_free(&invocation->options);
+    for (size_t i = 0; flag_table(invocation->command, i); i++)
+        for (const Flag *flag = flag_table(invocation->command, i); flag->name; flag++)
+            flag_clear(flag, &invocation->options);
+    strlist_free(&invocation->options.words);
+    strlist_free(&invocation->options.given);
 }

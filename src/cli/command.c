@@ -1,5 +1,16 @@
 #include "cli/command.h"
 
+// clang-format off
+#define X(name) extern const Command name;
+    GRAPH_COMMANDS(X)
+    GRAPH_EDIT_COMMANDS(X)
+    GRAPH_SERVE_COMMANDS(X)
+    FLEETLOCK_COMMANDS(X)
+    CYCLING_COMMANDS(X)
+    CYCLE_COMMANDS(X)
+    OBSERVER_COMMANDS(X)
+#undef X
+#define X(name) &(name),
 const Command *const commands[] = {
     &apply_command,
     &diff_command,
@@ -21,11 +32,19 @@ const Command *const commands[] = {
     &pause_command,
     &resume_command,
     &fleet_prune_command,
+    GRAPH_COMMANDS(X)
+    GRAPH_EDIT_COMMANDS(X)
+    GRAPH_SERVE_COMMANDS(X)
+    FLEETLOCK_COMMANDS(X)
+    CYCLING_COMMANDS(X)
+    CYCLE_COMMANDS(X)
+    OBSERVER_COMMANDS(X)
     &install_command,
     &controller_command,
     &version_command,
     NULL,
 };
+// clang-format on
 
 const Flag namespace_flags[] = {
     {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",

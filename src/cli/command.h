@@ -4,13 +4,15 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 
-typedef enum { NAME_NONE, NAME_OPTIONAL, NAME_REQUIRED } NameRule;
+/* NAME_WORDS: any number of arguments of any form, in Options.words. */
+typedef enum { NAME_NONE, NAME_OPTIONAL, NAME_REQUIRED, NAME_WORDS } NameRule;
 
 enum { MOST_FLAG_TABLES = 16 };
 
 typedef struct {
-    const char *path;  /* "release mutations add" */
-    const char *usage; /* what follows the path */
+    const char *path;    /* "release mutations add" */
+    const char *program; /* optional: a name of the binary under which it is the only command */
+    const char *usage;   /* what follows the path */
     const char *summary, *description;
     const char *examples; /* lines of arguments; one that begins with '#' is a comment */
     NameRule name;

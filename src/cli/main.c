@@ -35,12 +35,27 @@ static Outcome show_help(const char *program, const Invocation *invocation)
     return invocation->options.help ? OUTCOME_DONE : OUTCOME_BAD_INPUT;
 }
 
-static Outcome dispatch(int argc, char **argv, Invocation *invocation)
+/* Under the name of a program that it stands in for, the words of that command come first. */
+static StrList words_of(int argc, char **argv)
 {
-    const char *program = str_ends(argv[0], "kubectl-convoy") ? "kubectl convoy" : "convoy";
+    StrList words = {0};
+    for (size_t i = 0; argc > 0 && commands[i]; i++) {
+        if (!commands[i]->program || !str_eq(basename(argv[0]), commands[i]->program))
+            continue;
+        AUTO_FREE char *path = xstrdup(commands[i]->path);
+        for (char *rest = path; rest;)
+            strlist_add(&words, strsep(&rest, " "));
+    }
+    for (int i = 1; i < argc; i++)
+        strlist_add(&words, argv[i]);
+    return words;
+}
+
+static Outcome dispatch(const char *called, const StrList *words, Invocation *invocation)
+{
+    const char *program = str_ends(called, "kubectl-convoy") ? "kubectl convoy" : "convoy";
     Err err;
-    if (!arguments_parse((const char *const *)argv + 1, (size_t)MAX(argc - 1, 0), invocation,
-                         &err)) {
+    if (!arguments_parse((const char *const *)words->items, words->count, invocation, &err)) {
         log_error("%s\nSee '%s%s%s --help'.", err.text, program, invocation->path.len ? " " : "",
                   buf_text(&invocation->path));
         return OUTCOME_BAD_INPUT;
@@ -73,8 +88,9 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     occupy_standard_descriptors();
+    AUTO_STRLIST StrList words = words_of(argc, argv);
     CLEANUP(invocation_free) Invocation invocation = {0};
-    Outcome outcome = dispatch(argc, argv, &invocation);
+    Outcome outcome = dispatch(argv[0], &words, &invocation);
     Err err;
     if (!output_check(&err)) {
         log_error("%s", err.text);

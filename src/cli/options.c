@@ -30,13 +30,9 @@ const Flag connection_flags[] = {
     {0},
 };
 
-void options_free(Options *options)
+bool options_given(const Options *options, const char *flag)
 {
-    strlist_free(&options->kube.as_groups);
-    strlist_free(&options->files);
-    strlist_free(&options->values);
-    strlist_free(&options->tla);
-    strlist_free(&options->against);
+    return strlist_has(&options->given, flag);
 }
 
 bool options_want_json(const Options *options)
@@ -83,6 +79,8 @@ bool flag_store(const Flag *flag, const char *value, Options *options, Err *err)
         return duration_parse(value, member, err);
     case FLAG_COUNT:
         return count_parse(value, member, err);
+    case FLAG_INTEGER:
+        return str_to_int(value, member) || err_input(err, "\"%s\" is not a whole number", value);
     case FLAG_LIST:
     case FLAG_PATHS:
         strlist_add(member, value);
@@ -96,4 +94,10 @@ bool flag_store(const Flag *flag, const char *value, Options *options, Err *err)
     }
     *(const char **)member = value;
     return true;
+}
+
+void flag_clear(const Flag *flag, Options *options)
+{
+    if (flag->type == FLAG_LIST || flag->type == FLAG_PATHS)
+        strlist_free((StrList *)((char *)options + flag->offset));
 }

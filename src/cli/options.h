@@ -1,11 +1,27 @@
 /* What a command line says, and the flags that fill it in. */
 #pragma once
 
+#include "cli/cycle_options.h"
+#include "cli/cycling_options.h"
+#include "cli/fleetlock_options.h"
+#include "cli/graph_edit_options.h"
+#include "cli/graph_options.h"
+#include "cli/graph_serve_options.h"
+#include "cli/observer_options.h"
 #include "kube/config.h"
 
 /* Strings point into argv. */
 typedef struct {
     KubeFlags kube;
+    StrList given; /* the names of the flags that were typed */
+    StrList words; /* the arguments of a command with NAME_WORDS */
+    GraphOptions graph;
+    GraphEditOptions graph_edit;
+    GraphServeOptions graph_serve;
+    FleetLockOptions fleetlock;
+    CyclingFlags cycling;
+    CycleOptions cycle;
+    ObserverFlags observer;
     const char *name;
     const char *kind_and_name; /* the whole of KIND/NAME, where that was given */
     const char *cron, *duration, *time_zone, *at, *count;
@@ -18,7 +34,6 @@ typedef struct {
     bool allow_mass_prune;
     const char *rollback, *to, *reason;
     Millis timeout;
-    bool timeout_given; /* and not only the default */
     bool ignore_window, wait_for_window;
     size_t keep_history;
     bool no_hooks;
@@ -28,7 +43,7 @@ typedef struct {
         allow_kubeconfig_exec;
 } Options;
 
-void options_free(Options *options);
+bool options_given(const Options *options, const char *flag);
 bool options_want_json(const Options *options);
 
 enum { LARGEST_COUNT = 100 };
@@ -38,12 +53,14 @@ typedef enum {
     FLAG_TEXT,
     FLAG_CHOICE, /* text that is one of the words of Flag.value, which "|" separates */
     FLAG_DURATION,
-    FLAG_COUNT, /* from 1 to LARGEST_COUNT */
-    FLAG_LIST,  /* may be repeated */
-    FLAG_PATHS, /* a list that also takes the words after it, as a shell glob gives them */
+    FLAG_COUNT,   /* from 1 to LARGEST_COUNT */
+    FLAG_INTEGER, /* any int64_t */
+    FLAG_LIST,    /* may be repeated */
+    FLAG_PATHS,   /* a list that also takes the words after it, as a shell glob gives them */
 } FlagType;
 
-/* Flags that share a name or a letter must agree on whether they take a value. */
+/* Flags may come before the command, so those that share a name or a letter must agree on whether
+ * they take a value. Only a command that stands in for another program is free of this. */
 typedef struct {
     const char *name;
     char letter;
@@ -60,3 +77,4 @@ typedef struct {
 extern const Flag common_flags[], connection_flags[];
 
 bool flag_store(const Flag *flag, const char *value, Options *options, Err *err);
+void flag_clear(const Flag *flag, Options *options);

@@ -55,7 +55,7 @@ Gate runner_window_gate(const Runner *runner)
 {
     const Options *options = runner->options;
     Schedules schedules = {runner->flag_schedule, runner->content_schedule, NULL, zone_load};
-    return window_gate(&schedules, options->timeout_given ? options->timeout : 0,
+    return window_gate(&schedules, options_given(options, "timeout") ? options->timeout : 0,
                        options->ignore_window, clock_now());
 }
 

@@ -14,3 +14,4 @@ const Resource resource_global_rule_sets = {EXTENSIONS, "GlobalHealthRuleSet",
 const Resource resource_rule_sets = {EXTENSIONS, "HealthRuleSet", "healthrulesets", true};
 const Resource resource_fleets = {CORE, "Fleet", "fleets", true};
 const Resource resource_release_templates = {CORE, "ReleaseTemplate", "releasetemplates", true};
+const Resource resource_update_streams = {CORE, "UpdateStream", "updatestreams", true};

@@ -5,7 +5,7 @@
 
 extern const Resource resource_releases, resource_fleets, resource_release_templates,
     resource_clusters, resource_git_repositories, resource_helm_registries, resource_oci_registries,
-    resource_rule_sets, resource_global_rule_sets;
+    resource_rule_sets, resource_global_rule_sets, resource_update_streams;
 
 /* A new value asks for a fetch and a sync. The controller echoes it in status.lastHandledSyncAt
  * once the conditions beside it are about that sync. */

@@ -291,5 +291,9 @@ static void cluster_clear(Tracked *tracked)
 }
 
 /* A cluster that does not answer holds its worker for CHECK_TIMEOUT. */
-const KindOps cluster_ops = {&resource_clusters, sizeof(Cluster),   512,
-                             cluster_changed,    cluster_reconcile, cluster_clear};
+const KindOps cluster_ops = {.resource = &resource_clusters,
+                             .size = sizeof(Cluster),
+                             .workers = 512,
+                             .changed = cluster_changed,
+                             .reconcile = cluster_reconcile,
+                             .clear = cluster_clear};

@@ -11,6 +11,7 @@ void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT])
     const KindSlot all[KIND_COUNT] = {{&controller->releases, &release_ops},
                                       {&controller->fleets, &fleet_ops},
                                       {&controller->templates, &template_ops},
+                                      {&controller->update_streams, &update_stream_ops},
                                       {&controller->clusters, &cluster_ops},
                                       {&controller->git_repositories, &git_repository_ops},
                                       {&controller->helm_registries, &helm_registry_ops},
@@ -42,6 +43,12 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT(kinds); i++) {
         ok = watch_ready((*kinds[i].slot)->watch, err);
+        if (!ok && kinds[i].ops->optional &&
+            (err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN)) {
+            log_warn("going on without %s until they can be listed: %s",
+                     kinds[i].ops->resource->plural, err->text);
+            ok = true;
+        }
         if (!ok && err->status == HTTP_NOT_FOUND)
             err_set(err, "the CRD is not installed; run `convoy install --crds-only`");
         if (!ok)

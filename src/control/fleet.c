@@ -153,8 +153,12 @@ static void fleet_clear(Tracked *tracked)
     free((char *)fleet->query.trouble);
 }
 
-const KindOps fleet_ops = {&resource_fleets, sizeof(Fleet),   32,
-                           fleet_changed,    fleet_reconcile, fleet_clear};
+const KindOps fleet_ops = {.resource = &resource_fleets,
+                           .size = sizeof(Fleet),
+                           .workers = 32,
+                           .changed = fleet_changed,
+                           .reconcile = fleet_reconcile,
+                           .clear = fleet_clear};
 
 static void template_clear(Tracked *tracked)
 {
@@ -168,5 +172,8 @@ static void template_changed(Tracked *tracked, const json_t *object)
     fleets_note_change(tracked->controller, tracked->key);
 }
 
-const KindOps template_ops = {
-    &resource_release_templates, sizeof(Template), 1, template_changed, NULL, template_clear};
+const KindOps template_ops = {.resource = &resource_release_templates,
+                              .size = sizeof(Template),
+                              .workers = 1,
+                              .changed = template_changed,
+                              .clear = template_clear};

@@ -34,6 +34,8 @@ typedef struct {
     Millis (*reconcile)(Tracked *tracked, json_t *object);
     /* Frees the kind's state. Optional. */
     void (*clear)(Tracked *tracked);
+    /* The controller starts without its CRD, or the right to list it, as an older install has. */
+    bool optional;
 } KindOps;
 
 struct Reconciler {

@@ -324,5 +324,9 @@ static void release_clear(Tracked *tracked)
     json_decref(release->notes);
 }
 
-const KindOps release_ops = {&resource_releases, sizeof(Release),   MOST_AT_ONCE,
-                             release_changed,    release_reconcile, release_clear};
+const KindOps release_ops = {.resource = &resource_releases,
+                             .size = sizeof(Release),
+                             .workers = MOST_AT_ONCE,
+                             .changed = release_changed,
+                             .reconcile = release_reconcile,
+                             .clear = release_clear};

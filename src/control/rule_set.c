@@ -95,7 +95,15 @@ void rule_sets_select(const Controller *controller, const json_t *release, SyncP
     policy->health = policy->health && !policy->no_built_in_rules;
 }
 
-const KindOps rule_set_ops = {&resource_global_rule_sets, sizeof(RuleSet),    1,
-                              rule_set_changed,           rule_set_reconcile, rule_set_clear};
-const KindOps local_rule_set_ops = {&resource_rule_sets, sizeof(RuleSet),    1,
-                                    rule_set_changed,    rule_set_reconcile, rule_set_clear};
+const KindOps rule_set_ops = {.resource = &resource_global_rule_sets,
+                              .size = sizeof(RuleSet),
+                              .workers = 1,
+                              .changed = rule_set_changed,
+                              .reconcile = rule_set_reconcile,
+                              .clear = rule_set_clear};
+const KindOps local_rule_set_ops = {.resource = &resource_rule_sets,
+                                    .size = sizeof(RuleSet),
+                                    .workers = 1,
+                                    .changed = rule_set_changed,
+                                    .reconcile = rule_set_reconcile,
+                                    .clear = rule_set_clear};

@@ -312,9 +312,21 @@ static void source_clear(Tracked *tracked)
     free(source->request);
 }
 
-const KindOps git_repository_ops = {&resource_git_repositories, sizeof(Source), 16, source_changed,
-                                    source_reconcile,           source_clear};
-const KindOps helm_registry_ops = {&resource_helm_registries, sizeof(Source), 8, source_changed,
-                                   source_reconcile,          source_clear};
-const KindOps oci_registry_ops = {&resource_oci_registries, sizeof(Source),   8,
-                                  source_changed,           source_reconcile, source_clear};
+const KindOps git_repository_ops = {.resource = &resource_git_repositories,
+                                    .size = sizeof(Source),
+                                    .workers = 16,
+                                    .changed = source_changed,
+                                    .reconcile = source_reconcile,
+                                    .clear = source_clear};
+const KindOps helm_registry_ops = {.resource = &resource_helm_registries,
+                                   .size = sizeof(Source),
+                                   .workers = 8,
+                                   .changed = source_changed,
+                                   .reconcile = source_reconcile,
+                                   .clear = source_clear};
+const KindOps oci_registry_ops = {.resource = &resource_oci_registries,
+                                  .size = sizeof(Source),
+                                  .workers = 8,
+                                  .changed = source_changed,
+                                  .reconcile = source_reconcile,
+                                  .clear = source_clear};

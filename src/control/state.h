@@ -13,7 +13,7 @@ struct Controller {
     bool allow_file_sources;
     bool trusts_kubeconfigs; /* stored ones may run programs and name files */
     Reconciler *clusters, *git_repositories, *helm_registries, *oci_registries, *rule_sets,
-        *local_rule_sets, *releases, *templates, *fleets;
+        *local_rule_sets, *releases, *templates, *fleets, *update_streams;
     bool multi_tenant;
     const char *default_account;
     Map secret_watches;      /* by namespace */
@@ -21,14 +21,14 @@ struct Controller {
 };
 
 extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, oci_registry_ops,
-    rule_set_ops, local_rule_set_ops, release_ops, template_ops, fleet_ops;
+    rule_set_ops, local_rule_set_ops, release_ops, template_ops, fleet_ops, update_stream_ops;
 
 typedef struct {
     Reconciler **slot;
     const KindOps *ops;
 } KindSlot;
 
-enum { KIND_COUNT = 9 };
+enum { KIND_COUNT = 10 };
 
 /* In the order in which they stop and are freed: Releases first, as they hold on to the others. */
 void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT]);

@@ -25,6 +25,10 @@ from support.kube import Kube
 from support.member import Member
 from support.tcp_proxy import TcpProxy
 
+pytest_plugins = [
+    f"fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
+]
+
 _serial = itertools.count(1)
 
 

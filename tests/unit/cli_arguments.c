@@ -149,7 +149,8 @@ static void every_example_parses_as_its_command(void **state)
 static void check_against_all(const Flag *own)
 {
     for (size_t i = 0; commands[i]; i++)
-        for (size_t k = 0; k < MOST_FLAG_TABLES && commands[i]->flags[k]; k++)
+        for (size_t k = 0; !commands[i]->program && k < MOST_FLAG_TABLES && commands[i]->flags[k];
+             k++)
             for (const Flag *flag = commands[i]->flags[k]; flag->name; flag++)
                 if (str_eq(flag->name, own->name) || (own->letter && flag->letter == own->letter))
                     assert_int_equal(flag->type == FLAG_BOOL, own->type == FLAG_BOOL);
@@ -162,7 +163,8 @@ static void flags_of_one_name_agree_on_taking_a_value(void **state)
     for (const Flag *flag = connection_flags; flag->name; flag++)
         check_against_all(flag);
     for (size_t i = 0; commands[i]; i++)
-        for (size_t k = 0; k < MOST_FLAG_TABLES && commands[i]->flags[k]; k++)
+        for (size_t k = 0; !commands[i]->program && k < MOST_FLAG_TABLES && commands[i]->flags[k];
+             k++)
             for (const Flag *flag = commands[i]->flags[k]; flag->name; flag++)
                 check_against_all(flag);
 }

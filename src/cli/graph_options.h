@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/str.h"
+#include "base/time.h"
+
+typedef struct {
+    bool unused;
+} GraphOptions;
+
+/* X(name) for each Command, in the order of help. */
+#define GRAPH_COMMANDS(X)
