@@ -1,10 +1,11 @@
+/* The flags of the commands that look for stale nodes. */
 #pragma once
 
-#include "base/str.h"
 #include "base/time.h"
+#include "cloud/cloud.h"
 
 typedef struct {
-    bool unused;
+    CloudSettings cloud; /* also the controller's */
 } ObserverFlags;
 
 /* X(name) for each Command, in the order of help. */
