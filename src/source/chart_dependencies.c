@@ -1,8 +1,8 @@
 #include "source/chart_dependencies.h"
 
+#include "base/semver.h"
 #include "base/str.h"
 #include "source/chart_files.h"
-#include "source/semver.h"
 
 enum { MAX_DEPENDENCIES = 100, MAX_DEPTH = 8 };
 

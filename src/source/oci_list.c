@@ -1,9 +1,9 @@
 #include "source/oci_list.h"
 
+#include "base/semver.h"
 #include "source/listing.h"
 #include "source/oci_session.h"
 #include "source/oci_syntax.h"
-#include "source/semver.h"
 
 enum { TAGS_PER_PAGE = 1000, MAX_PAGES = 1000 };
 #define PAGE_LIMIT (16 * MIB)

@@ -1,10 +1,10 @@
 /* Pins a selector to one revision of a listing. No I/O. */
 #include "source/fetch.h"
 
+#include "base/semver.h"
 #include "base/str.h"
 #include "source/address.h"
 #include "source/listing.h"
-#include "source/semver.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "source/semver.h"
+#include "base/semver.h"
 
 #include "base/str.h"
 

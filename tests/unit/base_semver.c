@@ -1,7 +1,7 @@
 #include "sandbox.h"
 
 #include "base/json.h"
-#include "source/semver.h"
+#include "base/semver.h"
 
 static bool allows(const char *range_text, const char *version_text)
 {

@@ -1,6 +1,6 @@
 /* Input: a range, a version and another version, one to a line. */
+#include "base/semver.h"
 #include "base/str.h"
-#include "source/semver.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
