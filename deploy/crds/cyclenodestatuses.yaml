@@ -1,0 +1,150 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: cyclenodestatuses.atlassian.com
+  labels:
+    app.kubernetes.io/part-of: convoy
+spec:
+  # This takes the place of Cyclops's definition, so it must accept every object that Cyclops
+  # stored: no field of theirs gets a limit, and status stays a part of the object.
+  group: atlassian.com
+  scope: Namespaced
+  names:
+    kind: CycleNodeStatus
+    plural: cyclenodestatuses
+    singular: cyclenodestatus
+    shortNames: [cns]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Node
+          type: string
+          jsonPath: .status.currentNode.name
+        - name: Provider ID
+          type: string
+          jsonPath: .status.currentNode.providerId
+        - name: Method
+          type: string
+          jsonPath: .spec.cycleSettings.method
+        - name: Status
+          type: string
+          jsonPath: .status.phase
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Waiting For
+          type: string
+          jsonPath: .status.gate.message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: >-
+            One node of a CycleNodeRequest while it is emptied and terminated. The controller makes
+            and removes it.
+          type: object
+          properties:
+            spec:
+              description: The node, and the request's settings.
+              type: object
+              required: [nodeName, cycleSettings]
+              properties:
+                nodeName:
+                  description: The Node's name.
+                  type: string
+                cycleSettings:
+                  description: How Pods leave a node, and how many nodes go at once.
+                  type: object
+                  required: [method]
+                  properties:
+                    method:
+                      description: >-
+                        Drain evicts the Pods. Wait first lets those end by themselves that are
+                        annotated cyclops.atlassian.com/do-not-disrupt.
+                      type: string
+                      enum: [Drain, Wait]
+                    concurrency:
+                      description: >-
+                        How many nodes are replaced at once. Without it a request takes all of its nodes
+                        at once, and a NodeGroup is skipped.
+                      type: integer
+                      format: int64
+                    labelsToRemove:
+                      description: Taken off a node's Pods before the drain, so that Services drop them.
+                      <<: &strings
+                        type: array
+                        items:
+                          type: string
+                    ignoreNamespaces:
+                      description: Wait does not wait for Pods in these.
+                      <<: *strings
+                    ignorePodsLabels:
+                      description: Nor for Pods that have one of these labels with one of its values.
+                      type: object
+                      additionalProperties: *strings
+                    cyclingTimeout:
+                      description: How long one node may take to empty. The default is the controller's, 3h.
+                      type: string
+                    surge:
+                      description: >-
+                        Before the only Pod of a Deployment is evicted, start a second one elsewhere and
+                        wait until it is ready.
+                      type: boolean
+                    volumeDetachTimeout:
+                      description: >-
+                        How long a drained node's volumes may take to detach before its machine is
+                        terminated anyway. The default is 5m, and 0s does not wait.
+                      type: string
+            status:
+              description: How far it has come.
+              type: object
+              required: [phase, message, currentNode]
+              properties:
+                phase:
+                  description: >-
+                    Pending, WaitingPods, RemovingLabelsFromPods, DrainingPods, DeletingNode or
+                    TerminatingNode, and in the end Successful or Failed.
+                  type: string
+                message:
+                  description: What went wrong.
+                  type: string
+                gate:
+                  description: What it waits for. Absent if nothing.
+                  type: object
+                  properties:
+                    reason:
+                      description: The cause as one word, for programs.
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    until:
+                      description: When the wait ends by itself. It is only for display.
+                      type: string
+                      format: date-time
+                currentNode:
+                  description: The node, as it was at the start.
+                  type: object
+                  required: [name, providerId, nodeGroupName]
+                  properties:
+                    name:
+                      description: The Node's name.
+                      type: string
+                    providerId:
+                      description: Its machine.
+                      type: string
+                    nodeGroupName:
+                      description: The cloud's group that the machine came from.
+                      type: string
+                    privateIp:
+                      description: Its internal address.
+                      type: string
+                startedTimestamp:
+                  description: When it began.
+                  type: string
+                  format: date-time
+                timeoutTimestamp:
+                  description: When it fails, if Pods remain.
+                  type: string
+                  format: date-time
