@@ -35,7 +35,7 @@ class Kubelets:
 
     def start(self) -> None:
         for name in self._names:
-            nodes.register(self._api, name, self._logs.port)
+            nodes.register(self._api, name, self._logs.port, nodes.Traits())
         for job in (
             self._watch,
             self._work,
@@ -49,6 +49,19 @@ class Kubelets:
         with self._changed:
             self._changed.notify()
         self._logs.close()
+
+    def join(self, name: str, traits: nodes.Traits) -> None:
+        """Start one more kubelet, which registers its Node."""
+        with self._changed:
+            self._names.append(name)
+        nodes.register(self._api, name, self._logs.port, traits)
+
+    def leave(self, name: str) -> None:
+        """Stop a kubelet. Its Node and Pods stay as they are."""
+        with self._changed:
+            if name in self._names:
+                self._names.remove(name)
+            self._pods = {u: t for u, t in self._pods.items() if t.pod["spec"]["nodeName"] != name}
 
     def set_outcome(self, namespace: str, image: str, outcome: str) -> None:
         """Decide for the namespace's present and future containers whose image starts so."""

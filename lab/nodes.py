@@ -3,28 +3,51 @@
 import contextlib
 import threading
 import time
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from ipaddress import ip_address
 
-from lab.api import UNREACHABLE, Api, ApiError
+from lab.api import UNREACHABLE, Api, ApiError, Json, NotFound
 from lab.pods import timestamp
 
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
 CAPACITY = {"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "1000"}
 
 
-def register(api: Api, name: str, kubelet_port: int) -> None:
+@dataclass
+class Traits:
+    labels: dict[str, str] = field(default_factory=dict)
+    spec: Json = field(default_factory=dict)
+    address: str = "127.0.0.1"
+    ready: bool = True
+
+
+def _ready_condition(status: str) -> Json:
     now = timestamp(time.time())
-    ready = {"type": "Ready", "status": "True", "reason": "KubeletReady"}
-    labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
+    reason = {"True": "KubeletReady", "False": "KubeletNotReady"}.get(status, "NodeStatusUnknown")
+    times = {"lastHeartbeatTime": now, "lastTransitionTime": now}
+    return {"type": "Ready", "status": status, "reason": reason, **times}
+
+
+def set_ready(api: Api, name: str, status: str) -> None:
+    """status is "True", "False" or "Unknown"."""
+    patch = {"status": {"conditions": [_ready_condition(status)]}}
+    api.request("PATCH", f"/api/v1/nodes/{name}/status", patch)
+
+
+def register(api: Api, name: str, kubelet_port: int, traits: Traits) -> None:
+    if not ip_address(traits.address).is_loopback:
+        raise ValueError(f"{traits.address} is not a loopback address")
+    labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **traits.labels}
     status = {
         "capacity": CAPACITY,
         "allocatable": CAPACITY,
-        "conditions": [ready | {"lastHeartbeatTime": now, "lastTransitionTime": now}],
-        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+        "conditions": [_ready_condition(str(traits.ready))],
+        "addresses": [{"type": "InternalIP", "address": traits.address}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet_port}},
         "nodeInfo": {"kubeletVersion": "simulated", "operatingSystem": "linux"},
     }
-    node = {"metadata": {"name": name, "labels": labels}, "status": status}
+    node = {"metadata": {"name": name, "labels": labels}, "spec": traits.spec, "status": status}
     api.request("POST", "/api/v1/nodes", node)
     lease = {"holderIdentity": name, "leaseDurationSeconds": 40}
     api.request("POST", LEASES, {"metadata": {"name": name}, "spec": lease})
@@ -33,11 +56,32 @@ def register(api: Api, name: str, kubelet_port: int) -> None:
 def renew_leases(api: Api, names: list[str], stopped: threading.Event) -> None:
     while True:
         renewal = {"spec": {"renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}}
-        for name in names:
+        for name in list(names):
             with contextlib.suppress(ApiError, *UNREACHABLE):
                 api.request("PATCH", f"{LEASES}/{name}", renewal)
         if stopped.wait(10):
             return
+
+
+def remove(api: Api, name: str) -> None:
+    """Leave no trace of a Node whose kubelet has stopped, whatever holds it."""
+    steps: list[tuple[str, str, Json | None]] = [
+        ("PATCH", f"/api/v1/nodes/{name}", {"metadata": {"finalizers": None}}),
+        ("DELETE", f"/api/v1/nodes/{name}", None),
+        ("DELETE", f"{LEASES}/{name}", None),
+    ]
+    for step in steps:
+        with contextlib.suppress(NotFound):
+            api.request(*step)
+
+
+def remove_pods(api: Api, names: set[str]) -> None:
+    """Kubernetes takes up to a minute to collect the Pods of Nodes that are gone."""
+    for pod in api.get("/api/v1/pods")["items"]:
+        if pod["spec"].get("nodeName") in names:
+            path = "/api/v1/namespaces/{namespace}/pods/{name}".format(**pod["metadata"])
+            with contextlib.suppress(NotFound):
+                api.request("DELETE", path, {"gracePeriodSeconds": 0})
 
 
 def schedulable(api: Api) -> bool:

@@ -18,6 +18,8 @@ def environment(home: Path) -> dict[str, str]:
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
+        # On a machine in EC2, nothing under test may come by that machine's role.
+        "AWS_EC2_METADATA_DISABLED": "true",
     }
 
 

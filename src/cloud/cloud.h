@@ -59,12 +59,14 @@ void cloud_groups_free(CloudGroups *groups);
 /* Adds to *existing those of the machines that are not terminated, in a group or not. */
 bool cloud_existing(Cloud *cloud, const StrList *provider_ids, StrList *existing, Err *err);
 
-/* These three are safe to repeat, and a machine that is gone counts as done. After a failure, any
+/* These are safe to repeat, and a machine that is gone counts as done. After a failure, any
  * of the machines may have been dealt with. */
 
 /* Takes machines out of the group and leaves them running. The group keeps its desired size, so it
  * launches a replacement for each. */
 bool cloud_detach(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err);
+/* The same, but lowers the desired size, so nothing is launched. Refused below the minimum size. */
+bool cloud_shrink(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err);
 /* Puts machines back, and raises the desired size by one for each that was not a member. */
 bool cloud_attach(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err);
 /* A group replaces a member that is terminated. A machine may go on existing for a while. */

@@ -91,7 +91,7 @@ static void set_blob(CURL *easy, CURLoption option, const char *pem, unsigned fl
     curl_easy_setopt(easy, option, &blob);
 }
 
-static bool is_loopback(const char *host)
+bool http_host_is_loopback(const char *host)
 {
     struct in_addr address;
     if (inet_pton(AF_INET, host, &address) == 1)
@@ -136,7 +136,7 @@ static bool set_transport(Exchange *exchange, CURLU *url, Err *err)
     if (code || (code = curl_url_get(url, CURLUPART_HOST, &host, 0)))
         return err_input(err, "not a valid URL: %s", curl_url_strerror(code));
     /* As in Go, proxy variables do not apply to this machine. */
-    if (transport->proxy_url || is_loopback(host))
+    if (transport->proxy_url || http_host_is_loopback(host))
         curl_easy_setopt(easy, CURLOPT_PROXY, str_or(transport->proxy_url, ""));
     if (transport->server_name)
         rename_host(exchange, url, host, transport->server_name);
@@ -174,6 +174,11 @@ static bool set_request(Exchange *exchange, Err *err)
         exchange->headers = curl_slist_append(exchange->headers, "Expect:");
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_len);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
+    }
+    if (request->signature) {
+        curl_easy_setopt(easy, CURLOPT_AWS_SIGV4, request->signature->scope);
+        curl_easy_setopt(easy, CURLOPT_USERNAME, request->signature->key_id);
+        curl_easy_setopt(easy, CURLOPT_PASSWORD, request->signature->secret);
     }
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);

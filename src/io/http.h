@@ -13,9 +13,15 @@ typedef struct {
     const char *ca_pem; /* replaces the system's roots */
     const char *cert_pem, *key_pem;
     const char *server_name; /* to send and verify, in place of the URL's host */
-    const char *proxy_url;
+    const char *proxy_url;   /* "" for none, whatever the variables say */
     bool insecure;
 } HttpTransport;
+
+/* AWS Signature Version 4. */
+typedef struct {
+    const char *scope; /* "aws:amz:REGION:SERVICE" */
+    const char *key_id, *secret;
+} HttpSignature;
 
 typedef struct {
     const char *method;         /* default GET */
@@ -24,6 +30,7 @@ typedef struct {
     const char *body;
     size_t body_len;
     const HttpTransport *transport;
+    const HttpSignature *signature;
     Millis timeout;        /* for the whole exchange; default 1 minute */
     Millis idle_timeout;   /* between two pieces of the reply; default none */
     size_t limit;          /* of reply bytes held at once; default 64 MiB */
@@ -63,3 +70,6 @@ Millis http_client_heard_at(const HttpClient *client);
 bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply, Err *err);
 void http_reply_free(HttpReply *reply);
 #define AUTO_REPLY CLEANUP(http_reply_free)
+
+/* host is as in a URL. No name is looked up. */
+bool http_host_is_loopback(const char *host);
