@@ -250,6 +250,11 @@ spec:
                         description: The metadata.generation that this condition is about.
                         type: integer
                         format: int64
+                serverDigest:
+                  description: >-
+                    Tells which Clusters stand for one API server, so that they share a shard.
+                    Set only by a controller with --shards.
+                  type: string
                 kubernetesVersion:
                   description: The version of its API server, such as v1.34.3.
                   type: string

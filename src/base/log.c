@@ -1,12 +1,13 @@
 #include "base/log.h"
 
+#include "base/json.h"
 #include "base/time.h"
 
 #include <stdio.h>
 #include <time.h>
 
 static LogLevel least_shown = LOG_WARN;
-static bool with_time;
+static bool with_time, as_json;
 static void (*clear_display)(void *context);
 static void *display;
 
@@ -14,6 +15,11 @@ void log_configure(LogLevel least, bool timestamps)
 {
     least_shown = least;
     with_time = timestamps;
+}
+
+void log_as_json(void)
+{
+    as_json = true;
 }
 
 void log_before_each_line(void (*clear)(void *context), void *context)
@@ -34,6 +40,14 @@ void log_write(LogLevel level, const char *format, ...)
     va_end(args);
     if (clear_display)
         clear_display(display);
+    if (as_json) {
+        AUTO_JSON json_t *entry =
+            json_pack("{s:s,s:s,s:s}", "time", time_text(time(NULL) * SECOND).text, "level",
+                      names[level], "message", text);
+        AUTO_FREE char *line = json_to_text(entry);
+        fprintf(stderr, "%s\n", line);
+        return;
+    }
     if (!with_time) {
         fprintf(stderr, "%s: %s\n", names[level], text);
         return;

@@ -16,12 +16,41 @@ static const Flag flags[] = {
      "With --multi-tenant, the account of a Release that names none", "default"},
     {"listen", 0, FLAG_TEXT, OPTION(listen), "ADDR",
      .help = "Take push webhooks at HOST:PORT or :PORT; port 0 takes any, and logs it"},
+    {"metrics-listen", 0, FLAG_TEXT, OPTION(metrics_listen), "ADDR",
+     .help = "Serve /metrics, /healthz and /readyz at HOST:PORT or :PORT"},
     {"allow-file-sources", 0, FLAG_BOOL, OPTION(allow_file_sources),
      .help = "Let a GitRepository read this machine's repositories by file:// URLs"},
     {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
      "The least severe messages to log", "info"},
+    {"log-format", 0, FLAG_CHOICE, OPTION(log_format), "text|json", "The form of the log", "text"},
     {0},
 };
+
+static const Flag election_flags[] = {
+    {"leader-elect", 0, FLAG_BOOL, OPTION(leader_elect),
+     .help = "Work only while holding a Lease in the namespace, so that replicas can stand by"},
+    {"shards", 0, FLAG_COUNT, OPTION(shards), "N",
+     .help = "Divide Clusters into N shards, which the replicas share; implies --leader-elect"},
+    {"lease-name", 0, FLAG_TEXT, OPTION(lease_name), "NAME", "What the Leases' names begin with",
+     "convoy"},
+    {"lease-duration", 0, FLAG_DURATION, OPTION(lease_duration), "DURATION",
+     "How long a dead replica's work waits", "15s"},
+    {0},
+};
+
+static bool election_check(const Options *options, Err *err)
+{
+    enum { LONGEST_LEASE_NAME = 40 };
+    const char *name = options->lease_name;
+    size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    if (len == 0 || name[len] || len > LONGEST_LEASE_NAME || *name == '-' || name[len - 1] == '-')
+        return err_input(err, "--lease-name: use up to %d lower-case letters, digits and inner '-'",
+                         LONGEST_LEASE_NAME);
+    if (options->shards > MOST_SHARDS)
+        return err_input(err, "--shards: at most %d", MOST_SHARDS);
+    return (options->lease_duration >= SECOND && options->lease_duration <= HOUR) ||
+           err_input(err, "--lease-duration: must be from 1s to 1h");
+}
 
 static LogLevel log_level_named(const char *name)
 {
@@ -35,18 +64,24 @@ static LogLevel log_level_named(const char *name)
 static Outcome run(const Options *options)
 {
     log_configure(log_level_named(options->log_level), true);
+    if (str_eq(options->log_format, "json"))
+        log_as_json();
     Err err;
     KubeConfig config = {0};
-    if (!kube_config_load(&options->kube, &config, &err))
+    if (!election_check(options, &err) || !kube_config_load(&options->kube, &config, &err))
         return outcome_of_error(&err);
     Kube *kube = kube_new(&config);
     ControllerOptions settings = {.cache_dir = str_or(options->cache_dir, NULL),
                                   .allow_file_sources = options->allow_file_sources,
                                   .serve = str_empty(options->listen) ? NULL : web_serve,
                                   .serve_context = options->listen,
+                                  .metrics_address = str_or(options->metrics_listen, NULL),
                                   .trust_kubeconfigs = options->allow_kubeconfig_exec,
                                   .multi_tenant = options->multi_tenant,
                                   .default_account = options->default_account};
+    settings.election =
+        (LeaseOptions){kube_config(kube)->namespace, options->lease_name,
+                       options->shards ?: options->leader_elect, options->lease_duration};
     bool ok = controller_run(kube, &settings, &err) || task_cancelled();
     kube_free(kube);
     return ok ? OUTCOME_DONE : outcome_of_error(&err);
@@ -61,6 +96,6 @@ const Command controller_command = {
                    "'install --crds-only' makes.",
     .examples = "# Run against the current context, and keep sources between runs\n"
                 "controller --cache-dir ~/.cache/convoy",
-    .flags = {flags},
+    .flags = {flags, election_flags},
     .run = run,
 };

@@ -28,7 +28,10 @@ typedef struct {
     StrList files, values, tla;
     const char *kustomize, *chart, *jsonnet;
     const char *output, *cache_dir, *log_level, *listen, *index;
-    const char *default_account;
+    const char *default_account, *log_format, *metrics_listen, *lease_name;
+    bool leader_elect;
+    size_t shards;
+    Millis lease_duration;
     StrList against;
     const char *require;
     bool allow_mass_prune;

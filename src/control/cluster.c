@@ -4,6 +4,7 @@
 #include "control/api.h"
 #include "control/fleet.h"
 #include "control/publish.h"
+#include "control/shards.h"
 #include "gate/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
@@ -95,6 +96,20 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
         cluster->connection = connection_ref(tracked->controller->own_cluster);
         cluster->reachable = true;
     }
+}
+
+static void cluster_seen(Tracked *tracked, const json_t *object)
+{
+    Cluster *cluster = (Cluster *)tracked;
+    size_t shard = shard_of_cluster_object(tracked->controller, object);
+    if (shard != cluster->shard)
+        shards_note_move(tracked->controller);
+    cluster->shard = shard;
+}
+
+static size_t cluster_shard(const Tracked *tracked)
+{
+    return ((const Cluster *)tracked)->shard;
 }
 
 static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *place, Buf *out,
@@ -249,6 +264,9 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
     AUTO_JSON json_t *status = status_new(object);
     json_set_text(status, "kubernetesVersion",
                   str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
+    if (cluster->tracked.controller->shard_count > 1)
+        json_set_text(status, "serverDigest",
+                      str_or(cluster->server.hex, json_str(object, "status.serverDigest")));
     status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
                          str_or(reason, "Connected"), message);
     if (!tracked_write_status(&cluster->tracked, object, status, err))
@@ -295,5 +313,7 @@ const KindOps cluster_ops = {.resource = &resource_clusters,
                              .size = sizeof(Cluster),
                              .workers = 512,
                              .changed = cluster_changed,
+                             .seen = cluster_seen,
+                             .shard = cluster_shard,
                              .reconcile = cluster_reconcile,
                              .clear = cluster_clear};

@@ -10,6 +10,7 @@ typedef struct {
     /* From the spec, kept current by the watch. */
     bool remote, deleting, paused;
     bool keeps_workloads, abandons; /* its deletionPolicy, while it is being deleted */
+    size_t shard;
     char *pause_reason;
     char *secret_name;
     json_t *schedule;

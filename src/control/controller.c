@@ -1,8 +1,14 @@
 #include "control/controller.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "control/cluster.h"
+#include "control/gauges.h"
+#include "control/shards.h"
 #include "io/file.h"
+#include "io/loop.h"
+#include "io/probes.h"
+#include "io/usage.h"
 
 #include <sys/resource.h>
 
@@ -31,6 +37,73 @@ static void allow_many_sockets(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+typedef struct {
+    Controller *controller;
+    const ControllerOptions *options;
+} Leadership;
+
+static void lead_until_cancelled(void *context)
+{
+    const Leadership *leadership = context;
+    const ControllerOptions *options = leadership->options;
+    for (unsigned failures = 1; !task_cancelled(); failures++) {
+        Err err;
+        if (!options->lead(leadership->controller->kube, options->lead_context, &err) &&
+            !task_cancelled())
+            log_error("%s", err.text);
+        task_sleep(backoff_delay(failures, SECOND, MINUTE));
+    }
+}
+
+static void lead_when_elected(void *context)
+{
+    Controller *controller = ((const Leadership *)context)->controller;
+    while (!task_cancelled()) {
+        if (!controller_holds(controller, 0)) {
+            signal_wait(&controller->held_changed, NEVER);
+            continue;
+        }
+        controller->leading = task_start(lead_until_cancelled, context);
+        task_join(controller->leading);
+        controller->leading = NULL;
+    }
+}
+
+/* A Release must not be judged by half a picture of its neighbours. */
+static bool await_listing(const Reconciler *reconciler, Err *err)
+{
+    const Resource *resource = reconciler->ops->resource;
+    if (watch_ready(reconciler->watch, err))
+        return true;
+    if (reconciler->ops->optional &&
+        (err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN)) {
+        log_warn("going on without %s until they can be listed: %s", resource->plural, err->text);
+        return true;
+    }
+    if (err->status == HTTP_NOT_FOUND)
+        err_set(err, "the CRD is not installed; run `convoy install --crds-only`");
+    return err_wrap(err, "cannot list %s.%s", resource->plural, resource->group);
+}
+
+static bool work_until_cancelled(Controller *controller, const ControllerOptions *options, Err *err)
+{
+    Leadership leadership = {controller, options};
+    Task *leader = options->lead ? task_start(lead_when_elected, &leadership) : NULL;
+    Collector gauges = {gauges_collect, .context = controller};
+    metrics_add_collector(&gauges);
+    controller->running = true;
+    log_info("convoy %s is watching %s", CONVOY_VERSION, kube_config(controller->kube)->server);
+    bool ok = true;
+    if (options->serve)
+        ok = options->serve(controller, options->serve_context, err);
+    else
+        task_sleep(NEVER);
+    controller->running = false;
+    metrics_remove_collector(&gauges);
+    task_stop(&leader);
+    return ok;
+}
+
 static bool run_reconcilers(Controller *controller, const ControllerOptions *options, Err *err)
 {
     KindSlot kinds[KIND_COUNT];
@@ -38,38 +111,46 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
     allow_many_sockets();
     for (size_t i = 0; i < COUNT(kinds); i++)
         *kinds[i].slot = reconciler_new(kinds[i].ops, controller, controller->kube);
-
-    /* A Release must not be judged by half a picture of its neighbours. */
     bool ok = true;
-    for (size_t i = 0; ok && i < COUNT(kinds); i++) {
-        ok = watch_ready((*kinds[i].slot)->watch, err);
-        if (!ok && kinds[i].ops->optional &&
-            (err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN)) {
-            log_warn("going on without %s until they can be listed: %s",
-                     kinds[i].ops->resource->plural, err->text);
-            ok = true;
-        }
-        if (!ok && err->status == HTTP_NOT_FOUND)
-            err_set(err, "the CRD is not installed; run `convoy install --crds-only`");
-        if (!ok)
-            err_wrap(err, "cannot list %s.%s", kinds[i].ops->resource->plural,
-                     kinds[i].ops->resource->group);
-    }
-    if (ok) {
-        for (size_t i = 0; i < COUNT(kinds); i++)
-            reconciler_run(*kinds[i].slot);
-        log_info("convoy %s is watching %s", CONVOY_VERSION, kube_config(controller->kube)->server);
-        if (options->serve)
-            ok = options->serve(controller, options->serve_context, err);
-        else
-            task_sleep(NEVER);
-    }
+    for (size_t i = 0; ok && i < COUNT(kinds); i++)
+        ok = await_listing(*kinds[i].slot, err);
+    ok = ok && shards_open(controller, options, err);
+    for (size_t i = 0; ok && i < COUNT(kinds); i++)
+        reconciler_run(*kinds[i].slot);
+    ok = ok && work_until_cancelled(controller, options, err);
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_stop(*kinds[i].slot);
+    shards_close(controller);
     cluster_secrets_stop(controller);
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_free(*kinds[i].slot);
     return ok || err->kind == ERR_CANCELLED;
+}
+
+/* A standby is ready too, or a rolling update would wait for the leader that it has to end. */
+static const char *why_not_ready(void *context)
+{
+    const Controller *controller = context;
+    if (!controller->running)
+        return "not running";
+    const Err *failure = watch_failure(controller->releases->watch);
+    return failure ? "cannot list Releases" : NULL;
+}
+
+static bool run_with_probes(Controller *controller, const ControllerOptions *options, Err *err)
+{
+    if (!options->metrics_address)
+        return run_reconcilers(controller, options, err);
+    Probes probes = {why_not_ready, controller};
+    HttpServer *server = probes_start(options->metrics_address, &probes, err);
+    if (!server)
+        return false;
+    Collector usage = {.collect = usage_collect};
+    metrics_add_collector(&usage);
+    bool ok = run_reconcilers(controller, options, err);
+    metrics_remove_collector(&usage);
+    http_server_stop(server);
+    return ok;
 }
 
 bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
@@ -79,13 +160,14 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
     Controller controller = {.kube = kube,
                              .allow_file_sources = options->allow_file_sources,
                              .trusts_kubeconfigs = options->trust_kubeconfigs,
+                             .shard_count = options->election.shards,
                              .multi_tenant = options->multi_tenant,
                              .default_account = str_or(options->default_account, "default"),
                              .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
     bool ok = controller.cache != NULL;
     if (ok) {
         controller.own_cluster = connection_to_own_cluster(kube, LIVE_CLUSTER);
-        ok = run_reconcilers(&controller, options, err);
+        ok = run_with_probes(&controller, options, err);
         connection_unref(controller.own_cluster);
         source_cache_close(controller.cache);
     }

@@ -1,7 +1,7 @@
 /* All reconcilers. */
 #pragma once
 
-#include "kube/client.h"
+#include "control/leases.h"
 
 typedef struct Controller Controller;
 
@@ -13,6 +13,11 @@ typedef struct {
     bool trust_kubeconfigs;      /* those of Clusters may run programs and name files */
     const char *default_account; /* for Releases that name none */
     bool allow_file_sources;
+    const char *metrics_address; /* for /metrics, /healthz and /readyz; optional */
+    LeaseOptions election;       /* with no shards there is none */
+    /* Optional. Runs while this replica leads, until its task is cancelled. */
+    bool (*lead)(Kube *kube, const void *context, Err *err);
+    const void *lead_context;
     /* Optional. Runs beside the reconcilers until its task is cancelled. */
     bool (*serve)(Controller *controller, const void *context, Err *err);
     const void *serve_context;

@@ -1,8 +1,12 @@
 #include "control/publish.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "control/api.h"
 #include "io/loop.h"
+
+static Metric events_recorded = {"convoy_events_total", "Events that the controller has recorded.",
+                                 METRIC_COUNTER, .labels = {"kind", "type", "reason"}};
 
 static bool patch_object(Tracked *tracked, const json_t *object, const char *subresource,
                          KubeRequest request, Err *err)
@@ -21,7 +25,7 @@ static bool patch_object(Tracked *tracked, const json_t *object, const char *sub
 
 bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
 {
-    if (json_equal(json_at(object, "status"), status) || !tracked->text)
+    if (json_equal(json_at(object, "status"), status) || !tracked->text || tracked->foreign)
         return true;
     AUTO_JSON json_t *patch =
         json_pack("[{s:s,s:s,s:s},{s:s,s:s,s:O}]", "op", "test", "path", "/metadata/uid", "value",
@@ -46,7 +50,7 @@ bool object_has_finalizer(const json_t *object)
 
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err)
 {
-    if (wanted == object_has_finalizer(object))
+    if (wanted == object_has_finalizer(object) || tracked->foreign)
         return true;
     AUTO_JSON json_t *others = json_array();
     const json_t *present = json_at(object, "metadata.finalizers");
@@ -70,10 +74,19 @@ bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *e
 void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
                    const char *message)
 {
-    const char *kind = tracked->reconciler->ops->resource->kind;
-    log_write(warning ? LOG_WARN : LOG_INFO, "%s %s: %s: %s", kind, tracked->key, reason, message);
-    const char *namespace = json_text(object, "metadata.namespace"),
+    if (!tracked->foreign)
+        object_event(tracked->reconciler->kube, object, warning, reason, message);
+}
+
+void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
+                  const char *message)
+{
+    const char *kind = json_text(object, "kind"),
+               *namespace = json_text(object, "metadata.namespace"),
                *name = json_text(object, "metadata.name");
+    log_write(warning ? LOG_WARN : LOG_INFO, "%s %s/%s: %s: %s", kind, namespace, name, reason,
+              message);
+    SERIES(events_recorded, kind, warning ? "Warning" : "Normal", reason)->value++;
     char suffix[17];
     random_hex(suffix, sizeof suffix - 1);
     AUTO_FREE char *event_name = xasprintf("%s.%s", strlen(name) <= 200 ? name : "convoy", suffix);
@@ -81,15 +94,15 @@ void tracked_event(const Tracked *tracked, const json_t *object, bool warning, c
     AUTO_JSON json_t *event = json_pack(
         "{s:{s:s},s:{s:s,s:s,s:s,s:s,s:s},s:s,s:s,s:s,s:s,s:s,s:i,s:{s:s}}", "metadata", "name",
         event_name, "involvedObject", "apiVersion", json_text(object, "apiVersion"), "kind", kind,
-        "namespace", namespace, "name", name, "uid", tracked->uid, "type",
+        "namespace", namespace, "name", name, "uid", json_text(object, "metadata.uid"), "type",
         warning ? "Warning" : "Normal", "reason", reason, "message", message, "firstTimestamp",
         now.text, "lastTimestamp", now.text, "count", 1, "source", "component", "convoy");
-    AUTO_FREE char *path = resource_path(&resource_events, namespace, NULL);
+    AUTO_FREE char *path = resource_path(&resource_events, str_or(namespace, "default"), NULL);
     KubeRequest request = {
         .method = "POST", .path = path, .body = event, .accept = ACCEPT_METADATA, .once = true};
     Err err;
-    if (!kube_do(tracked->reconciler->kube, &request, &err))
-        log_debug("cannot write an event for %s: %s", tracked->key, err.text);
+    if (!kube_do(kube, &request, &err))
+        log_debug("cannot write an event for %s %s: %s", kind, name, err.text);
 }
 
 json_t *status_new(const json_t *object)

@@ -12,6 +12,8 @@ bool tracked_delete_all(Tracked **objects, size_t count, Err *err);
 /* Also logs it. An event that cannot be written is lost. */
 void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
                    const char *message);
+void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
+                  const char *message);
 
 typedef enum { CONDITION_FALSE, CONDITION_TRUE, CONDITION_UNKNOWN } ConditionStatus;
 

@@ -1,5 +1,14 @@
 #include "control/reconciler.h"
 
+#include "base/metrics.h"
+#include "control/shards.h"
+#include "control/state.h"
+#include "io/loop.h"
+
+static Metric reconcile_time = {"convoy_reconcile_seconds", "How long one reconcile took.",
+                                METRIC_HISTOGRAM, .labels = {"kind"},
+                                .bounds = {0.005, 0.025, 0.1, 0.5, 2, 10, 60, 300}};
+
 static void tracked_free(Tracked *tracked)
 {
     if (tracked->reconciler->ops->clear)
@@ -12,6 +21,29 @@ static void tracked_free(Tracked *tracked)
     free(tracked);
 }
 
+json_t *tracked_object(const Tracked *tracked)
+{
+    Err err;
+    return json_parse(tracked->text, strlen(tracked->text), &err);
+}
+
+static bool is_foreign(const Tracked *tracked)
+{
+    const KindOps *ops = tracked->reconciler->ops;
+    return !controller_holds(tracked->controller, ops->shard ? ops->shard(tracked) : 0);
+}
+
+static bool runs_here(const Tracked *tracked)
+{
+    const KindOps *ops = tracked->reconciler->ops;
+    if (tracked->foreign != is_foreign(tracked)) {
+        shards_note_move(tracked->controller);
+        return false;
+    }
+    return !tracked->foreign ||
+           (!ops->shard && (tracked->controller->held || ops->runs_on_standby));
+}
+
 static Millis run_tracked(Job *job)
 {
     Tracked *tracked = (Tracked *)job;
@@ -20,9 +52,14 @@ static Millis run_tracked(Job *job)
         return JOB_FREED;
     }
     const KindOps *ops = tracked->reconciler->ops;
-    Err err;
-    AUTO_JSON json_t *object = json_parse(tracked->text, strlen(tracked->text), &err);
-    return object && ops->reconcile ? ops->reconcile(tracked, object) : NEVER;
+    if (!ops->reconcile || !runs_here(tracked))
+        return NEVER;
+    Millis began_at = clock_steady();
+    AUTO_JSON json_t *object = tracked_object(tracked);
+    Millis again = ops->reconcile(tracked, object);
+    series_observe(SERIES(reconcile_time, ops->resource->kind),
+                   (double)(clock_steady() - began_at) / SECOND);
+    return again;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -47,6 +84,8 @@ static void retire(Tracked *tracked)
     map_remove(&tracked->reconciler->objects, tracked->key);
     free(TAKE(tracked->text));
     tracked->reconciler->ops->changed(tracked, NULL);
+    if (tracked->reconciler->ops->seen)
+        tracked->reconciler->ops->seen(tracked, NULL);
     tracked_wake(tracked);
 }
 
@@ -79,15 +118,21 @@ void tracked_update(Tracked *tracked, json_t *object)
     json_object_del(json_at(object, "metadata"), "managedFields");
     json_object_del(json_at(object, "metadata.annotations"),
                     "kubectl.kubernetes.io/last-applied-configuration");
+    const KindOps *ops = tracked->reconciler->ops;
+    bool is_new = !tracked->text;
     free(tracked->text);
     tracked->text = json_to_text(object);
     tracked->version = object_version(object);
     Digest intent = intent_of(object);
-    if (digest_eq(&intent, &tracked->intent))
-        return;
-    tracked->intent = intent;
-    tracked->reconciler->ops->changed(tracked, object);
-    tracked_wake(tracked);
+    if (!digest_eq(&intent, &tracked->intent)) {
+        tracked->intent = intent;
+        ops->changed(tracked, object);
+        tracked_wake(tracked);
+    }
+    if (ops->seen)
+        ops->seen(tracked, object);
+    if (is_new)
+        tracked->foreign = is_foreign(tracked);
 }
 
 char *reference_key(const json_t *object, const json_t *ref)
@@ -150,6 +195,35 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kub
 void reconciler_run(Reconciler *reconciler)
 {
     queue_start(reconciler->queue, reconciler->ops->workers);
+}
+
+/* What a kind remembers may be of another replica's time, so it is made anew from the object. */
+static void start_afresh(Tracked *tracked)
+{
+    Reconciler *reconciler = tracked->reconciler;
+    AUTO_JSON json_t *object = tracked_object(tracked);
+    job_cancel(&tracked->job);
+    retire(tracked);
+    Tracked *fresh = tracked_new(reconciler, tracked->key, tracked->uid);
+    fresh->listing = tracked->listing;
+    tracked_update(fresh, object);
+}
+
+void reconciler_reassign(Reconciler *reconciler)
+{
+    AUTO_FREE Tracked **moved = NULL;
+    size_t count = 0;
+    MAP_EACH (&reconciler->objects, slot) {
+        Tracked *tracked = slot->value;
+        if (!reconciler->ops->shard) {
+            tracked->foreign = is_foreign(tracked);
+            tracked_wake(tracked);
+        } else if (tracked->foreign != is_foreign(tracked)) {
+            *ARRAY_PUSH(moved, count) = tracked;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        start_afresh(moved[i]);
 }
 
 void reconciler_stop(Reconciler *reconciler)

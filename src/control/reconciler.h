@@ -21,6 +21,7 @@ typedef struct Tracked {
     uint64_t version;
     Digest intent; /* of all but its status */
     unsigned listing;
+    bool foreign; /* another replica writes it, so the writes of publish.h do nothing */
 } Tracked;
 
 typedef struct {
@@ -30,12 +31,18 @@ typedef struct {
     /* Anything but its status has changed; object is NULL if it is gone. Runs at once, before any
      * other task can see the change, and must not wait. */
     void (*changed)(Tracked *tracked, const json_t *object);
+    /* After that, for every version, also one that differs only in status. Optional. */
+    void (*seen)(Tracked *tracked, const json_t *object);
+    /* Optional. Only the holder of this shard reconciles it. Without it, every replica that holds
+     * any shard does, and all but the leader find it foreign. */
+    size_t (*shard)(const Tracked *tracked);
     /* Gives the wall time at which to run again, or NEVER. Optional. */
     Millis (*reconcile)(Tracked *tracked, json_t *object);
     /* Frees the kind's state. Optional. */
     void (*clear)(Tracked *tracked);
     /* The controller starts without its CRD, or the right to list it, as an older install has. */
     bool optional;
+    bool runs_on_standby; /* also on a replica that holds no shard */
 } KindOps;
 
 struct Reconciler {
@@ -54,9 +61,13 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kub
 Reconciler *reconciler_new_unwatched(const KindOps *ops, Controller *controller, Kube *kube);
 Tracked *reconciler_take(Reconciler *reconciler, json_t *object);
 void reconciler_run(Reconciler *reconciler);
+/* What this replica holds, or where objects belong, has changed. */
+void reconciler_reassign(Reconciler *reconciler);
 void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);
 
+/* A new tree of one that is not gone. */
+json_t *tracked_object(const Tracked *tracked);
 /* By key. */
 void tracked_sort(Tracked **objects, size_t count);
 void tracked_wake(Tracked *tracked);

@@ -1,6 +1,7 @@
 /* What the reconcilers share. */
 #pragma once
 
+#include "control/leases.h"
 #include "control/reconciler.h"
 #include "source/fetch.h"
 #include "sync/policy.h"
@@ -18,6 +19,14 @@ struct Controller {
     const char *default_account;
     Map secret_watches;      /* by namespace */
     size_t ordered_releases; /* those outside cluster wave 0 */
+
+    bool running;       /* every kind has been listed */
+    size_t shard_count; /* 0 without an election, when it holds everything */
+    ShardSet held;
+    Signal held_changed;
+    Leases *leases;
+    struct event *move_timer;
+    Task *leading; /* runs ControllerOptions.lead */
 };
 
 extern const KindOps cluster_ops, git_repository_ops, helm_registry_ops, oci_registry_ops,

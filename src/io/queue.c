@@ -15,6 +15,7 @@ struct Queue {
     Task **workers; /* also those that have ended, until the next is hired */
     size_t worker_count, most_workers;
     size_t free_workers; /* hired, and not in a job */
+    size_t waiting_count, running_count;
     size_t jobs_since_trim;
     struct event *idle_timer;
 };
@@ -54,10 +55,10 @@ static void hire_if_needed(Queue *queue)
             queue->workers[i] = queue->workers[--queue->worker_count];
         }
     }
-    if (queue->worker_count == queue->most_workers)
+    if (queue->running_count >= queue->most_workers)
         return;
     queue->free_workers++;
-    queue->workers[queue->worker_count++] = task_start(work, queue);
+    *ARRAY_PUSH(queue->workers, queue->worker_count) = task_start(work, queue);
 }
 
 static void run_job(Queue *queue, Job *job)
@@ -65,16 +66,19 @@ static void run_job(Queue *queue, Job *job)
     TAILQ_REMOVE(&queue->waiting, job, link);
     evtimer_del(job->timer);
     job->queued = job->woken = false;
-    job->running = true;
+    job->worker = task_current();
+    queue->waiting_count--;
+    queue->running_count++;
     queue->free_workers--;
     hire_if_needed(queue);
     Millis again = queue->run(job);
     queue->free_workers++;
+    queue->running_count--;
     if (++queue->jobs_since_trim >= JOBS_WORTH_A_TRIM)
         loop_set_timer(queue->idle_timer, IDLE_AFTER);
     if (again == JOB_FREED)
         return;
-    job->running = false;
+    job->worker = NULL;
     if (job->woken)
         job_wake(job);
     else if (again != NEVER)
@@ -91,11 +95,12 @@ static void work(void *context)
             task_sleep(0);
     }
     queue->free_workers--;
+    /* One that was cancelled leaves work behind. */
+    hire_if_needed(queue);
 }
 
 void queue_start(Queue *queue, size_t most_workers)
 {
-    queue->workers = xcalloc(most_workers, sizeof *queue->workers);
     queue->most_workers = most_workers;
     hire_if_needed(queue);
 }
@@ -107,6 +112,24 @@ void queue_stop(Queue *queue)
         task_cancel(queue->workers[i]);
     while (queue->worker_count)
         task_stop(&queue->workers[--queue->worker_count]);
+}
+
+bool queue_is_cancelling(const Queue *queue)
+{
+    for (size_t i = 0; i < queue->worker_count; i++)
+        if (task_is_ending(queue->workers[i]))
+            return true;
+    return false;
+}
+
+size_t queue_waiting(const Queue *queue)
+{
+    return queue->waiting_count;
+}
+
+size_t queue_running(const Queue *queue)
+{
+    return queue->running_count;
 }
 
 void queue_free(Queue *queue)
@@ -130,16 +153,24 @@ void job_init(Job *job, Queue *queue)
 void job_wake(Job *job)
 {
     job->woken = true;
-    if (job->queued || job->running)
+    if (job->queued || job->worker)
         return;
     job->queued = true;
+    job->queue->waiting_count++;
     TAILQ_INSERT_TAIL(&job->queue->waiting, job, link);
     hire_if_needed(job->queue);
+}
+
+void job_cancel(Job *job)
+{
+    if (job->worker)
+        task_cancel(job->worker);
 }
 
 void job_end(Job *job)
 {
     if (job->queued)
         TAILQ_REMOVE(&job->queue->waiting, job, link);
+    job->queue->waiting_count -= job->queued;
     event_free(job->timer);
 }

@@ -10,7 +10,8 @@ typedef struct Job {
     TAILQ_ENTRY(Job) link;
     Queue *queue;
     struct event *timer;
-    bool queued, running, woken;
+    Task *worker; /* while it runs */
+    bool queued, woken;
 } Job;
 
 /* Gives the wall time at which to run it again, NEVER, or JOB_FREED if it has ended the job. */
@@ -21,9 +22,15 @@ Queue *queue_new(JobFn *run);
 void queue_start(Queue *queue, size_t most_workers);
 /* Cancels the jobs that run, and runs no more. */
 void queue_stop(Queue *queue);
+/* Whether a run that job_cancel hit has yet to end. */
+bool queue_is_cancelling(const Queue *queue);
+size_t queue_waiting(const Queue *queue);
+size_t queue_running(const Queue *queue);
 /* After every job has ended. */
 void queue_free(Queue *queue);
 
 void job_init(Job *job, Queue *queue);
 void job_wake(Job *job);
+/* Cancels its present run, if it has one. */
+void job_cancel(Job *job);
 void job_end(Job *job);

@@ -109,6 +109,11 @@ bool task_cancelled(void)
     return current->cancelled && !current->shielded;
 }
 
+bool task_is_ending(const Task *task)
+{
+    return task->cancelled && !task->done;
+}
+
 bool task_shield(void)
 {
     bool was_shielded = current->shielded;

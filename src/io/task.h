@@ -21,6 +21,8 @@ void task_main(TaskFn *body, void *context);
 Task *task_start(TaskFn *body, void *context);
 void task_cancel(Task *task);
 bool task_done(const Task *task);
+/* Cancelled, and not yet done. */
+bool task_is_ending(const Task *task);
 /* Waits for the end and frees the task. If the caller is cancelled meanwhile, so is the task.
  * One that is done may also be joined from outside any task. */
 void task_join(Task *task);

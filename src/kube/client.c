@@ -1,10 +1,12 @@
 #include "kube/client.h"
 
 #include "base/log.h"
-#include "base/map.h"
+#include "base/metrics.h"
 #include "io/loop.h"
 #include "kube/credentials.h"
 #include "kube/status.h"
+
+#include <stdio.h>
 
 /* Just over the server's own limit of a minute, so that its explanation arrives. */
 #define REQUEST_TIMEOUT (65 * SECOND)
@@ -36,6 +38,16 @@ struct Kube {
     Map warnings_shown;
 };
 
+static Millis writes_fenced_from = NEVER;
+static Metric requests_sent = {"convoy_kube_requests_total",
+                               "Requests to API servers; code 0 is no reply.", METRIC_COUNTER,
+                               .labels = {"method", "code"}};
+
+void kube_fence_writes(Millis from)
+{
+    writes_fenced_from = from;
+}
+
 /* --request-timeout also shortens the waits that find a dead connection. */
 static Millis patience(const Kube *kube, Millis usual, int timeouts)
 {
@@ -45,6 +57,9 @@ static Millis patience(const Kube *kube, Millis usual, int timeouts)
 
 static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *reply)
 {
+    char code[16];
+    snprintf(code, sizeof code, "%d", reply->status);
+    SERIES(requests_sent, str_or(request->method, "GET"), code)->value++;
     if (reply->date)
         kube->server_offset = reply->date - clock_steady();
     if (!reply->warning || kube->warnings_shown.count >= MOST_WARNINGS)
@@ -67,6 +82,11 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
     if (!credentials_get(kube->credentials, &identity, err)) {
         reply->hopeless = true;
         return false;
+    }
+    const char *method = str_or(request->method, "GET");
+    if (clock_steady() >= writes_fenced_from && !request->unfenced && !str_eq(method, "GET")) {
+        reply->hopeless = reply->unsent = true;
+        return err_set(err, "this replica holds no Lease, and may not write");
     }
     *serial = identity.serial;
     const KubeConfig *config = &kube->config;
@@ -103,7 +123,7 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
     bool answered = http_send(kube->http, &http, reply, err);
     kube->under_way--;
     note_reply(kube, request, reply);
-    log_debug("%s %s: %d", str_or(request->method, "GET"), request->path, reply->status);
+    log_debug("%s %s: %d", method, request->path, reply->status);
     if (!answered)
         return reply->status ? false : err_wrap(err, "cannot reach %s", config->server);
     if (reply->status / 100 == 2)
@@ -279,7 +299,9 @@ static bool send_with_retries(Kube *kube, const KubeRequest *request, HttpReply 
         unsigned serial = 0;
         Millis sent_at = clock_steady();
         bool ok = exchange(kube, request, http, reply, &serial, err);
-        window_adjust(kube, reply->status, sent_at);
+        /* A disruption budget also answers 429, which says nothing of the server's load. */
+        if (ok || !str_contains(buf_text(&reply->body), "\"DisruptionBudget\""))
+            window_adjust(kube, reply->status, sent_at);
         if (ok)
             return true;
         Millis delay = retry_delay(reply, err, tries, clock_steady() - started_at);

@@ -1,0 +1,5 @@
+/* The controller's gauges, which are counted at each scrape. */
+#pragma once
+
+/* A Collector's function, whose context is the Controller. */
+void gauges_collect(void *controller);

@@ -1,0 +1,105 @@
+#include "control/shards.h"
+
+#include "control/api.h"
+#include "control/cluster.h"
+#include "control/fleet.h"
+#include "io/loop.h"
+
+#include <event2/event.h>
+
+#define ANNOTATION_SHARD "convoy.kumodo.io/shard"
+
+/* Releases hand objects over in memory, so Clusters that stand for one API server stay together. */
+size_t shard_of_cluster_object(const Controller *controller, const json_t *cluster)
+{
+    if (controller->shard_count < 2)
+        return 0;
+    int64_t chosen;
+    if (str_to_int(str_or(json_annotation(cluster, ANNOTATION_SHARD), ""), &chosen) && chosen >= 0)
+        return (size_t)chosen % controller->shard_count;
+    if (!str_eq(json_str(cluster, "spec.connectionMode"), "agentless"))
+        return 0;
+    /* Until its first holder has read the Secret and said which server that is, any will do. */
+    Digest spread = digest_of_text(
+        str_or(json_str(cluster, "status.serverDigest"), json_text(cluster, "metadata.uid")));
+    spread.hex[8] = '\0';
+    return strtoul(spread.hex, NULL, 16) % controller->shard_count;
+}
+
+size_t shard_of_cluster(const Controller *controller, const char *key)
+{
+    const Cluster *cluster = key ? cluster_find(controller, key) : NULL;
+    return cluster ? cluster->shard : 0;
+}
+
+size_t release_shard(const Tracked *release)
+{
+    return shard_of_cluster(release->controller, ((const Release *)release)->cluster_key);
+}
+
+bool controller_holds(const Controller *controller, size_t shard)
+{
+    return controller->shard_count == 0 || controller->held & SHARD(shard);
+}
+
+void shards_reassign(Controller *controller)
+{
+    if (controller->shard_count == 0)
+        return;
+    KindSlot kinds[KIND_COUNT];
+    controller_kinds(controller, kinds);
+    for (size_t i = 0; i < KIND_COUNT; i++)
+        reconciler_reassign(*kinds[i].slot);
+    MAP_EACH (&controller->fleets->objects, slot)
+        fleets_note_change(controller, slot->key);
+}
+
+static void on_move(evutil_socket_t fd, short what, void *controller)
+{
+    (void)fd, (void)what;
+    shards_reassign(controller);
+}
+
+void shards_note_move(Controller *controller)
+{
+    if (controller->move_timer && !evtimer_pending(controller->move_timer, NULL))
+        loop_set_timer(controller->move_timer, 0);
+}
+
+static void hold(void *context, ShardSet shards)
+{
+    Controller *controller = context;
+    controller->held = shards;
+    shards_reassign(controller);
+    if (controller->leading && !(shards & SHARD(0)))
+        task_cancel(controller->leading);
+    signal_notify(&controller->held_changed);
+}
+
+static bool is_winding_down(void *context)
+{
+    Controller *controller = context;
+    KindSlot kinds[KIND_COUNT];
+    controller_kinds(controller, kinds);
+    for (size_t i = 0; i < KIND_COUNT; i++)
+        if (queue_is_cancelling((*kinds[i].slot)->queue))
+            return true;
+    return controller->leading && !controller_holds(controller, 0);
+}
+
+bool shards_open(Controller *controller, const ControllerOptions *options, Err *err)
+{
+    if (controller->shard_count == 0)
+        return true;
+    controller->move_timer = evtimer_new(loop_base(), on_move, controller);
+    controller->leases = leases_open(controller->kube, &options->election,
+                                     &(LeaseHandlers){controller, hold, is_winding_down}, err);
+    return controller->leases != NULL;
+}
+
+void shards_close(Controller *controller)
+{
+    leases_close(TAKE(controller->leases));
+    if (controller->move_timer)
+        event_free(TAKE(controller->move_timer));
+}
