@@ -23,3 +23,49 @@ typedef struct {
     bool surge;         /* a single-replica Deployment gets a second Pod before its first goes */
     bool machine_gone;  /* nothing runs there any more, so every stage is complete */
 } DrainRules;
+
+/* "Pod shop/web-0", for messages. */
+typedef struct {
+    char text[330];
+} PodName;
+
+PodName pod_name(const json_t *pod);
+bool pod_is_ready(const json_t *pod);
+/* The owner reference of its controller if that is of this kind, otherwise NULL. */
+json_t *pod_controller(const json_t *pod, const char *kind);
+/* Whether the scheduler would put it on a cordoned node. */
+bool pod_tolerates_cordon(const json_t *pod);
+size_t pod_claim_count(const json_t *pod);
+
+typedef enum {
+    POD_STAYS,   /* it belongs to the node, has finished, or can never be seen to end */
+    POD_LEAVING, /* it is being deleted */
+    POD_TO_EVICT,
+} PodFate;
+
+/* node may be NULL. *changes_at is lowered to the time at which the answer changes by itself. */
+PodFate pod_fate(const json_t *pod, const json_t *node, Millis now, Millis *changes_at);
+/* From when its budget no longer protects it, or NEVER. */
+Millis pod_forfeits_at(const json_t *pod, const DrainRules *rules);
+
+/* The name of a budget that would refuse the Pod's eviction, or NULL. Two that cover one Pod refuse
+ * whatever they allow. */
+const char *budget_in_the_way(const json_t *pod, const json_t *budgets);
+
+typedef enum {
+    EVICTION_DONE,   /* accepted, or that Pod is gone */
+    EVICTION_BUDGET, /* a budget has no room for it */
+    EVICTION_LATER,  /* anything else that may pass */
+    EVICTION_REFUSED,
+} EvictionResult;
+
+/* code is 0 if no reply came, and status is the reply's body or NULL. */
+EvictionResult eviction_result(int code, const json_t *status);
+/* What the server says of the budget, which names it; NULL if no budget is the cause. */
+const char *eviction_budget_cause(const json_t *status);
+
+/* The Wait method. */
+Gate undisruptable_gate(const json_t *pods, const DrainRules *rules);
+/* The merge patch that takes labelsToRemove off the Pod, or NULL if it has none of them. */
+json_t *label_removal_patch(const json_t *pod, const DrainRules *rules);
+Gate volumes_gate(const json_t *node, const json_t *pods, Millis until, Millis now);

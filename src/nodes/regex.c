@@ -1,0 +1,116 @@
+#include "nodes/regex.h"
+
+#include "base/buf.h"
+#include "base/str.h"
+#include "base/time.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <time.h>
+
+enum { LONGEST_PATTERN = 4096, HEAP_LIMIT_KIB = 32768, STEPS_PER_LOOK = 128, CPU_LIMIT_MS = 250 };
+
+/* Rewrites the two things that RE2 reads otherwise: the hyphen of [\w-.], and \v. */
+static void translate(const char *pattern, Buf *out)
+{
+    for (const char *at = pattern; *at;) {
+        size_t len = at[0] == '\\' && at[1] ? 2 : 1;
+        if (str_starts(at, "\\Q"))
+            len = (size_t)((strstr(at, "\\E") ?: at + strlen(at)) - at);
+        if (str_starts(at, "\\v"))
+            buf_adds(out, "\\x0b");
+        else
+            buf_add(out, at, len);
+        if (len == 2 && strchr("dDsSwW", at[1]) && at[2] == '-')
+            buf_adds(out, "\\");
+        at += len;
+    }
+}
+
+static pcre2_code *compile(const char *pattern, Err *err)
+{
+    if (strlen(pattern) > LONGEST_PATTERN) {
+        err_input(err, "longer than the limit of %d bytes", LONGEST_PATTERN);
+        return NULL;
+    }
+    AUTO_BUF Buf text = {0};
+    translate(pattern, &text);
+    int fault;
+    PCRE2_SIZE offset;
+    uint32_t options = PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_CIRCUMFLEX |
+                       PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)buf_text(&text), text.len, options, &fault, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR why[128];
+        pcre2_get_error_message(fault, why, sizeof why);
+        err_input(err, "not a regular expression: %s", (const char *)why);
+        return NULL;
+    }
+    uint32_t references = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_BACKREFMAX, &references);
+    if (references == 0)
+        return code;
+    pcre2_code_free(code);
+    err_input(err, "RE2's syntax has no back references");
+    return NULL;
+}
+
+bool regex_validate(const char *pattern, Err *err)
+{
+    pcre2_code *code = compile(pattern, err);
+    bool valid = code != NULL;
+    pcre2_code_free(code);
+    return valid;
+}
+
+typedef struct {
+    unsigned steps;
+    Millis deadline;
+} Allowance;
+
+static Millis cpu_time(void)
+{
+    return (Millis)clock() * SECOND / CLOCKS_PER_SEC;
+}
+
+/* PCRE2's own limit on steps starts afresh at each position of the text, so it bounds nothing. */
+static int on_step(pcre2_callout_block *block, void *context)
+{
+    (void)block;
+    Allowance *allowance = context;
+    bool spent = ++allowance->steps % STEPS_PER_LOOK == 0 && cpu_time() > allowance->deadline;
+    return spent ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
+static int match(const pcre2_code *code, const char *text, size_t len)
+{
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *limits = pcre2_match_context_create(NULL);
+    Allowance allowance = {.deadline = cpu_time() + CPU_LIMIT_MS};
+    pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
+    pcre2_set_callout(limits, on_step, &allowance);
+    int result = pcre2_match(code, (PCRE2_SPTR)text, len, 0, 0, data, limits);
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(data);
+    return result;
+}
+
+bool regex_search(const char *pattern, const char *text, size_t len, bool *found, Err *err)
+{
+    pcre2_code *code = compile(pattern, err);
+    if (!code)
+        return false;
+    int result = match(code, text, len);
+    if (result <= PCRE2_ERROR_UTF8_ERR1 && result >= PCRE2_ERROR_UTF8_ERR21) {
+        /* Not UTF-8, so only what is ASCII in it can be read. */
+        AUTO_BUF Buf ascii = {0};
+        for (size_t i = 0; i < len; i++)
+            buf_add(&ascii, text[i] & 0x80 ? "?" : &text[i], 1);
+        result = match(code, ascii.data, ascii.len);
+    }
+    pcre2_code_free(code);
+    *found = result >= 0;
+    return result >= PCRE2_ERROR_NOMATCH ||
+           err_set(err, "the pattern needs too much time or memory for this text");
+}
