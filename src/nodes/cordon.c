@@ -1,6 +1,6 @@
 #include "nodes/cordon.h"
 
-#include "kube/resource.h"
+#include "nodes/spec.h"
 
 #define CORDON_MANAGER "convoy-cordon"
 enum { CORDON_TRIES = 8 };
@@ -69,8 +69,7 @@ json_t *uncordon_patch(const json_t *node, const char *owner)
 static bool change(Kube *kube, const char *name, const char *owner,
                    json_t *(*patch_for)(const json_t *, const char *), Err *err)
 {
-    static const Resource nodes = {"", "v1", "Node", "nodes", false};
-    AUTO_FREE char *path = resource_path(&nodes, NULL, name);
+    AUTO_FREE char *path = resource_path(&resource_nodes, NULL, name);
     AUTO_FREE char *write_path = xasprintf("%s?fieldManager=" CORDON_MANAGER, path);
     for (int tries = 1;; tries++) {
         AUTO_JSON json_t *node = NULL;

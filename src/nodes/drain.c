@@ -2,6 +2,7 @@
 #include "nodes/drainer.h"
 
 #include "io/loop.h"
+#include "nodes/spec.h"
 #include "nodes/surge.h"
 
 #define RETRY_AFTER (5 * SECOND)
@@ -97,14 +98,13 @@ bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch,
 
 Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *context), void *context)
 {
-    static const Resource nodes = {"", "v1", "Node", "nodes", false};
     static const char *const node_fields[] = {"status.conditions", "status.volumesAttached",
                                               "status.volumesInUse", NULL};
     Drain *drain = NEW(Drain);
     *drain = (Drain){.drainer = drainer, .wake = wake, .context = context};
     AUTO_FREE char *named = xasprintf("metadata.name=%s", node);
     AUTO_FREE char *bound = xasprintf("spec.nodeName=%s", node);
-    drain->node = watched_start(drainer->kube, &(Collection){.resource = &nodes, .fields = named},
+    drain->node = watched_start(drainer->kube, &(Collection){.resource = &resource_nodes, .fields = named},
                                 node_fields, wake, context);
     drain->pods =
         watched_start(drainer->kube, &(Collection){.resource = &resource_pods, .fields = bound},
