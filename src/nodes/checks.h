@@ -6,14 +6,16 @@
 #include "base/time.h"
 
 /* All of healthChecks and preTerminationChecks in a spec, with the environment variables that they
- * name. Sends nothing. Errors are ERR_INPUT and begin with the field: "healthChecks[1].endpoint". */
+ * name. Sends nothing. Errors are ERR_INPUT and begin with the field: "healthChecks[1].endpoint".
+ */
 bool checks_validate(const json_t *spec, Err *err);
 
 /* The node's last InternalIP, or NULL. */
 const char *node_internal_ip(const json_t *node);
 
-/* check is {endpoint, validStatusCodes, regexMatch, tls}. True if it passes. The error says why not,
- * and is ERR_INPUT if another try cannot pass. node_ip may be NULL if the endpoint does not use it.
+/* check is {endpoint, validStatusCodes, regexMatch, tls}. True if it passes. The error says why
+ * not, and is ERR_INPUT if another try cannot pass. node_ip may be NULL if the endpoint does not
+ * use it.
  */
 bool check_health(const json_t *check, const char *node_ip, Millis timeout, Err *err);
 /* check is {triggerEndpoint, validStatusCodes, tls}. Sends one empty POST. */

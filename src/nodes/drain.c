@@ -104,8 +104,9 @@ Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *contex
     *drain = (Drain){.drainer = drainer, .wake = wake, .context = context};
     AUTO_FREE char *named = xasprintf("metadata.name=%s", node);
     AUTO_FREE char *bound = xasprintf("spec.nodeName=%s", node);
-    drain->node = watched_start(drainer->kube, &(Collection){.resource = &resource_nodes, .fields = named},
-                                node_fields, wake, context);
+    drain->node =
+        watched_start(drainer->kube, &(Collection){.resource = &resource_nodes, .fields = named},
+                      node_fields, wake, context);
     drain->pods =
         watched_start(drainer->kube, &(Collection){.resource = &resource_pods, .fields = bound},
                       drain_pod_fields, wake, context);

@@ -1,6 +1,7 @@
-/* Emptying one node. Each stage is level-triggered: it does what can be done now and answers Go when
- * it is complete, Wait with what it waits for, or Stop. After a Wait, call it again on a wake or at
- * look_again. A Drain keeps nothing that a restart needs, and the time limit is the caller's. */
+/* Emptying one node. Each stage is level-triggered: it does what can be done now and answers Go
+ * when it is complete, Wait with what it waits for, or Stop. After a Wait, call it again on a wake
+ * or at look_again. A Drain keeps nothing that a restart needs, and the time limit is the caller's.
+ */
 #pragma once
 
 #include "gate/gate.h"

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "kube/client.h"
 #include "kube/selector.h"
+#include "nodes/spec.h"
 
 static bool lists(const json_t *array, const char *text)
 {
@@ -74,7 +75,8 @@ size_t pod_claim_count(const json_t *pod)
 
 static bool belongs_to_node(const json_t *pod)
 {
-    return pod_controller(pod, "DaemonSet") || json_annotation(pod, "kubernetes.io/config.mirror") ||
+    return pod_controller(pod, "DaemonSet") ||
+           json_annotation(pod, "kubernetes.io/config.mirror") ||
            str_eq(json_annotation(pod, "kubernetes.io/config.source"), "file");
 }
 

@@ -11,8 +11,6 @@
 #define REASON_WAITING_FOR_VOLUMES "WaitingForVolumes"
 #define REASON_DRAIN_FAILED "DrainFailed"
 
-#define ANNOTATION_DO_NOT_DISRUPT "cyclops.atlassian.com/do-not-disrupt"
-
 /* Borrowed for one call. Zero is a plain drain. */
 typedef struct {
     /* A cycleSettings, of which ignoreNamespaces, ignorePodsLabels and labelsToRemove are read. */

@@ -48,11 +48,11 @@ static Gate request_eviction(const Pass *pass, const json_t *pod)
 {
     AUTO_FREE char *base = pod_path(pod);
     AUTO_FREE char *path = xasprintf("%s/eviction%s", base, pass->drain ? "" : "?dryRun=All");
-    AUTO_JSON json_t *eviction = json_pack(
-        "{s:s,s:s,s:{s:s,s:s},s:{s:{s:s}}}", "apiVersion", "policy/v1", "kind", "Eviction",
-        "metadata", "name", json_text(pod, "metadata.name"), "namespace",
-        json_text(pod, "metadata.namespace"), "deleteOptions", "preconditions", "uid",
-        json_text(pod, "metadata.uid"));
+    AUTO_JSON json_t *eviction =
+        json_pack("{s:s,s:s,s:{s:s,s:s},s:{s:{s:s}}}", "apiVersion", "policy/v1", "kind",
+                  "Eviction", "metadata", "name", json_text(pod, "metadata.name"), "namespace",
+                  json_text(pod, "metadata.namespace"), "deleteOptions", "preconditions", "uid",
+                  json_text(pod, "metadata.uid"));
     KubeRequest request = {.method = "POST", .path = path, .body = eviction, .once = true};
     AUTO_REPLY HttpReply reply = {0};
     Err err, ignored;
@@ -66,8 +66,9 @@ static Gate request_eviction(const Pass *pass, const json_t *pod)
     case EVICTION_BUDGET:
         if (forfeits_at <= clock_now())
             return pass->drain ? delete_unhealthy(pass, pod) : gate_go();
-        return gate_wait(REASON_BLOCKED_BY_BUDGET, MIN(again, forfeits_at), "%s may not be evicted: %s",
-                         pod_name(pod).text, eviction_budget_cause(status));
+        return gate_wait(REASON_BLOCKED_BY_BUDGET, MIN(again, forfeits_at),
+                         "%s may not be evicted: %s", pod_name(pod).text,
+                         eviction_budget_cause(status));
     case EVICTION_LATER:
         return gate_wait(str_contains(err.text, "more than one PodDisruptionBudget")
                              ? REASON_BLOCKED_BY_BUDGET

@@ -44,13 +44,15 @@ static bool read_token(Slack *slack, Err *err)
     AUTO_FREE char *whole = buf_take(&text);
     const char *token = str_trim(whole + (str_starts(whole, "\xEF\xBB\xBF") ? 3 : 0));
     if (!*token || strpbrk(token, " \r\n"))
-        return err_input(err, "Slack needs one token in " TOKEN_VARIABLE " or " TOKEN_VARIABLE "_FILE");
+        return err_input(err,
+                         "Slack needs one token in " TOKEN_VARIABLE " or " TOKEN_VARIABLE "_FILE");
     str_assign(&slack->token, token);
     return true;
 }
 
 /* *pause is set if another try makes sense. A message that may have arrived is not sent again. */
-static json_t *call_once(Slack *slack, const char *method, const char *body, Millis *pause, Err *err)
+static json_t *call_once(Slack *slack, const char *method, const char *body, Millis *pause,
+                         Err *err)
 {
     if (!read_token(slack, err))
         return NULL;

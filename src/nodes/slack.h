@@ -14,11 +14,11 @@ void slack_free(Slack *slack);
 
 /* These three never wait, and do nothing if slack is NULL. */
 
-/* Queues what is new since it last saw this request. Call it with each stored state, also the first.
- * A request that is already finished when first seen is not reported. */
+/* Queues what is new since it last saw this request. Call it with each stored state, also the
+ * first. A request that is already finished when first seen is not reported. */
 void slack_report(Slack *slack, const json_t *request);
-/* Sets status.threadTimestamp and status.selectedNodes, by which a restart finds the thread. Call it
- * before each write of the request. */
+/* Sets status.threadTimestamp and status.selectedNodes, by which a restart finds the thread. Call
+ * it before each write of the request. */
 void slack_stamp(Slack *slack, json_t *request);
 /* The request is gone. */
 void slack_forget(Slack *slack, const char *uid);

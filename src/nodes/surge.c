@@ -76,8 +76,9 @@ json_t *surge_undo_patch(const json_t *pod)
     if (!pod_controller(pod, "ReplicaSet"))
         json_array_append(owners, json_at(record, "owner"));
     return json_pack("{s:{s:s,s:{s:s},s:{s:n},s:o}}", "metadata", "uid",
-                     json_text(pod, "metadata.uid"), "labels", LABEL_HASH, json_text(record, "hash"),
-                     "annotations", ANNOTATION_SURGE, "ownerReferences", owners);
+                     json_text(pod, "metadata.uid"), "labels", LABEL_HASH,
+                     json_text(record, "hash"), "annotations", ANNOTATION_SURGE, "ownerReferences",
+                     owners);
 }
 
 Millis surge_relieved_at(const json_t *pod, const json_t *deployment, const json_t *candidates)

@@ -1,6 +1,6 @@
-/* A second Pod for a single-replica Deployment, before its only one is evicted. The Pod is taken out
- * of its ReplicaSet, which then makes another, while Services and budgets go on selecting it. The
- * Deployment is never written, so no autoscaler or drift correction has anything to undo. */
+/* A second Pod for a single-replica Deployment, before its only one is evicted. The Pod is taken
+ * out of its ReplicaSet, which then makes another, while Services and budgets go on selecting it.
+ * The Deployment is never written, so no autoscaler or drift correction has anything to undo. */
 #pragma once
 
 #include "kube/client.h"
