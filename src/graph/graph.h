@@ -7,6 +7,8 @@
 
 #define NO_NODE SIZE_MAX
 #define FCOS_KEY(name) "org.fedoraproject.coreos." name
+/* "false" on every node of a stream that is not automatic. */
+#define AUTOMATIC_KEY "convoy.kumodo.io/automatic"
 
 typedef struct {
     const char *version, *payload;

@@ -60,6 +60,5 @@ typedef struct {
 /* The lowest of its limits, from 0 to 1, or LEVEL_PAUSED. */
 double valve_level(const Valve *valve, Epoch now);
 EdgeState valve_state(const Valve *valve, double wariness, Epoch now);
-/* When its last rollout stops rising and its last pause with an end is over; NEVER if it has
- * neither. */
+/* A time from which its level changes no more; NEVER if time never changes it. */
 Epoch valve_settles(const Valve *valve);

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     const char *stream; /* or NULL */
     int64_t serial;
+    int serial_line;
     bool automatic;
     PolicyRule *rules; /* in the file's order */
     size_t rule_count;

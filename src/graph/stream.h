@@ -70,8 +70,8 @@ typedef struct {
  * goes before file names in errors, which are ERR_INPUT and begin "dir/file:line: ". */
 Stream *stream_parse(const char *name, const char *dir, const StreamFiles *files, Err *err);
 Stream *stream_hold(Stream *stream);
-/* *stream may be NULL, and is afterwards. */
-void stream_release(Stream **stream);
+/* *slot may be NULL, and is afterwards. */
+void stream_release(Stream **slot);
 #define AUTO_STREAM CLEANUP(stream_release)
 
 /* The graph of all versions if basearch is NULL or the stream has no architectures. NULL for an

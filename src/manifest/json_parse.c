@@ -156,7 +156,7 @@ static json_t *parse_object(Parser *parser, int depth)
     return accept(parser, "}") ? TAKE(mapping.object) : malformed(parser, "expected ',' or '}'");
 }
 
-static json_t *parse_value(Parser *parser, int depth)
+static json_t *parse_by_first_token(Parser *parser, int depth)
 {
     if (!reader_count_value(parser->reader, parser->span.line))
         return NULL;
@@ -173,6 +173,13 @@ static json_t *parse_value(Parser *parser, int depth)
     if (accept(parser, "false"))
         return json_false();
     return accept(parser, "null") ? json_null() : parse_number(parser);
+}
+
+static json_t *parse_value(Parser *parser, int depth)
+{
+    json_skip_space(&parser->span);
+    int line = parser->span.line;
+    return reader_note_line(parser->reader, parse_by_first_token(parser, depth), line);
 }
 
 JsonOutcome json_parse_next(Reader *reader, Span *span, json_t **out)

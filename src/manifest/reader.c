@@ -2,6 +2,7 @@
 
 #include "manifest/unicode.h"
 
+#include <stdio.h>
 #include <string.h>
 
 bool reader_fail(Reader *reader, int line, const char *format, ...)
@@ -31,6 +32,30 @@ bool reader_check_text(Reader *reader, const char *text, size_t len, int line)
     if (reader->repaired && memmem(text, len, REPLACEMENT_CHARACTER, strlen(REPLACEMENT_CHARACTER)))
         return reader_fail(reader, line, "text is not valid UTF-8; save the file as UTF-8");
     return true;
+}
+
+typedef struct {
+    char text[24];
+} Address;
+
+static Address address_of(const json_t *value)
+{
+    Address address;
+    snprintf(address.text, sizeof address.text, "%p", (const void *)value);
+    return address;
+}
+
+json_t *reader_note_line(Reader *reader, json_t *value, int line)
+{
+    if (reader->lines && value && !json_is_null(value) && !json_is_boolean(value))
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds numbers
+        map_put(reader->lines, address_of(value).text, (void *)(intptr_t)line);
+    return value;
+}
+
+int yaml_line_of(const Map *lines, const json_t *value)
+{
+    return (int)(intptr_t)map_get(lines, address_of(value).text);
 }
 
 bool reader_deliver(Reader *reader, json_t *value, int line)

@@ -16,6 +16,7 @@ typedef struct {
     YamlDocumentFn *each;
     void *context;
     StrList *faults; /* or NULL, to stop at the first */
+    Map *lines;      /* or NULL */
     Err *err;
 } Reader;
 
@@ -30,6 +31,8 @@ bool reader_fail(Reader *reader, int line, const char *format, ...) PRINTF(3, 4)
 bool reader_check_depth(Reader *reader, int depth, int line);
 bool reader_count_value(Reader *reader, int line);
 bool reader_check_text(Reader *reader, const char *text, size_t len, int line);
+/* Gives back value, which may be NULL. */
+json_t *reader_note_line(Reader *reader, json_t *value, int line);
 /* Takes over value and hands it to the caller, unless it is null. */
 bool reader_deliver(Reader *reader, json_t *value, int line);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/map.h"
 #include "base/str.h"
 
 /* Takes over value. line is where the document's content starts, from 1. */
@@ -16,6 +17,10 @@ bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlD
                            void *context, StrList *faults, Err *err);
 /* For a file of one document. An empty file gives JSON null. */
 json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err);
+/* The same, noting in lines where each value stood. Aliases share nodes, so do not edit it. */
+json_t *yaml_read_with_lines(const char *file, const char *text, size_t len, Map *lines, Err *err);
+/* 0 for null, true and false, which have no place of their own. */
+int yaml_line_of(const Map *lines, const json_t *value);
 
 /* Block style with sorted keys; reads back as the same value. */
 void yaml_write(const json_t *value, Buf *out);

@@ -351,10 +351,11 @@ static json_t *parse_node(Parser *parser, int depth)
     if (!reader_count_value(parser->reader, current_line(parser)))
         return NULL;
     parser->weight += NODE_WEIGHT;
+    int line = current_line(parser);
     if (parser->event.type == YAML_SCALAR_EVENT)
-        return parse_scalar(parser);
+        return reader_note_line(parser->reader, parse_scalar(parser), line);
     if (parser->event.type != YAML_ALIAS_EVENT)
-        return parse_collection(parser, depth);
+        return reader_note_line(parser->reader, parse_collection(parser, depth), line);
     const Anchor *anchor = follow_alias(parser, depth);
     return anchor ? json_incref(anchor->value) : NULL;
 }
@@ -373,8 +374,8 @@ static bool parse_document(Parser *parser)
         return false;
     parser->delivered = true;
     /* Callers edit trees in place, so no node may be shared. */
-    return reader_deliver(parser->reader, parser->aliased ? json_deep_copy(value) : TAKE(value),
-                          line);
+    bool copy = parser->aliased && !parser->reader->lines;
+    return reader_deliver(parser->reader, copy ? json_deep_copy(value) : TAKE(value), line);
 }
 
 typedef enum { STREAM_READ, STREAM_FAILED, STREAM_MAY_BE_DIALECT } StreamOutcome;

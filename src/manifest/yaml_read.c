@@ -121,10 +121,8 @@ bool yaml_read_all(const char *file, const char *text, size_t len, YamlDocumentF
     return yaml_read_past_faults(file, text, len, each, context, NULL, err);
 }
 
-bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlDocumentFn *each,
-                           void *context, StrList *faults, Err *err)
+static bool read_file(Reader reader, const char *text, size_t len)
 {
-    Reader reader = {.file = file, .each = each, .context = context, .faults = faults, .err = err};
     if (len > MANIFEST_MAX_BYTES)
         return reader_fail(&reader, 1, "the file is larger than %zu MiB", MANIFEST_MAX_BYTES / MIB);
     AUTO_BUF Buf storage = {0};
@@ -134,6 +132,13 @@ bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlD
     if (json_skip_space(&first) && *first.at == '{')
         return read_json(&reader, all);
     return read_yaml(&reader, all);
+}
+
+bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlDocumentFn *each,
+                           void *context, StrList *faults, Err *err)
+{
+    Reader reader = {.file = file, .each = each, .context = context, .faults = faults, .err = err};
+    return read_file(reader, text, len);
 }
 
 typedef struct {
@@ -154,8 +159,15 @@ static bool keep_only_document(void *context, json_t *value, int line, Err *err)
 
 json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err)
 {
+    return yaml_read_with_lines(file, text, len, NULL, err);
+}
+
+json_t *yaml_read_with_lines(const char *file, const char *text, size_t len, Map *lines, Err *err)
+{
     OnlyDocument only = {.file = file};
-    if (yaml_read_all(file, text, len, keep_only_document, &only, err))
+    Reader reader = {
+        .file = file, .each = keep_only_document, .context = &only, .lines = lines, .err = err};
+    if (read_file(reader, text, len))
         return only.value ? only.value : json_null();
     json_decref(only.value);
     return NULL;

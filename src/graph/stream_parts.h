@@ -1,0 +1,13 @@
+/* The steps of stream_parse, in order. Private to this folder. */
+#pragma once
+
+#include "graph/stream.h"
+
+bool stream_read_index(Stream *stream, const GraphDocument *document);
+bool stream_read_updates(Stream *stream, const GraphDocument *document);
+bool stream_build_graphs(Stream *stream, Err *err);
+
+/* NULL if the release is not built for the graph's architecture and scheme. */
+const char *release_payload(const StreamRelease *release, const Graph *graph);
+/* A payload that names an image belongs to the oci scheme. */
+bool alias_fits(const PolicyRule *rule, const Graph *graph);
