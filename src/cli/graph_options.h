@@ -1,10 +1,18 @@
+/* The flags of the commands that read an update graph. */
 #pragma once
 
 #include "base/str.h"
 #include "base/time.h"
 
 typedef struct {
-    bool unused;
+    const char *data, *allowed_signers, *openshift_graph, *openshift_data;
+    const char *stream, *basearch;
+    bool oci;
+    const char *wariness, *node_uuid, *max_version;
+    StrList from, exclude;
+    Millis span, hop_time;
+    int64_t clients;
+    bool strict, force;
 } GraphOptions;
 
 /* X(name) for each Command, in the order of help. */

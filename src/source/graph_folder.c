@@ -1,6 +1,7 @@
 #include "source/graph_folder.h"
 
 #include "io/file.h"
+#include "io/loop.h"
 #include "source/graph_signature.h"
 #include "source/tree.h"
 
@@ -9,6 +10,9 @@
 
 #define MAX_SIGNERS_BYTES (4 * MIB)
 #define MAX_SIGNATURE_BYTES (64 * KIB)
+/* Not for ever: a key may have a time from which it is valid. */
+#define REFUSAL_MEMORY MINUTE
+enum { MOST_PASSES = 5 };
 
 static bool read_optional(const Node *dir, const char *name, size_t limit, Buf *out, bool *present,
                           Err *err)
@@ -97,30 +101,65 @@ static bool verify(const Node *dir, const Contents *contents, const char *name, 
            err_wrap(err, "%s", dir->shown);
 }
 
+/* Reads until two passes agree, so that files which are being replaced do not come out mixed. */
+static bool read_settled(const Node *dir, const char *name, const Buf *signers, Contents *out,
+                         Digest *digest, Err *err)
+{
+    *digest = (Digest){0};
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        contents_free(out);
+        if (!read_files(dir, &out->files, err) ||
+            (signers && !read_optional(dir, GRAPH_SIGNATURE_FILE, MAX_SIGNATURE_BYTES,
+                                       &out->signature, &out->is_signed, err)))
+            return false;
+        Digest before = *digest;
+        *digest = digest_of_contents(out, name, signers);
+        if (digest_eq(digest, &before))
+            return true;
+    }
+    return err_set(err, "%s: its files keep changing", dir->shown);
+}
+
+static Stream *admit(const LoadedStream *loaded, const Node *dir, const Contents *contents,
+                     const char *name, const Buf *signers, Err *err)
+{
+    /* The signature covers the name, which may have to come from the files. */
+    AUTO_STREAM Stream *stream = stream_parse(name, dir->shown, &contents->files, err);
+    if (!stream || (signers && !verify(dir, contents, stream->name, signers, err)))
+        return NULL;
+    if (stream->policy.serial >= loaded->serial)
+        return TAKE(stream);
+    err_input(err, "%s:%d: serial: %" PRId64 " is lower than %" PRId64 ", which was loaded before",
+              stream->paths[STREAM_POLICY], MAX(stream->policy.serial_line, 1),
+              stream->policy.serial, loaded->serial);
+    return NULL;
+}
+
 /* signers is NULL where no signature is asked for. */
 static bool load(LoadedStream *loaded, const Node *dir, const char *name, const Buf *signers,
                  Err *err)
 {
     CLEANUP(contents_free) Contents contents = {0};
-    if (!read_files(dir, &contents.files, err) ||
-        (signers && !read_optional(dir, GRAPH_SIGNATURE_FILE, MAX_SIGNATURE_BYTES,
-                                   &contents.signature, &contents.is_signed, err)))
+    Digest digest;
+    if (!read_settled(dir, name, signers, &contents, &digest, err))
         return false;
-    Digest digest = digest_of_contents(&contents, name, signers);
     if (loaded->stream && digest_eq(&digest, &loaded->digest))
         return true;
-    /* The signature covers the name, which may have to come from the files. */
-    AUTO_STREAM Stream *stream = stream_parse(name, dir->shown, &contents.files, err);
-    if (!stream || (signers && !verify(dir, &contents, stream->name, signers, err)))
+    if (digest_eq(&digest, &loaded->refused_digest) && clock_steady() < loaded->refused_until) {
+        *err = loaded->refusal;
         return false;
-    if (stream->policy.serial < loaded->serial)
-        return err_input(
-            err, "%s:%d: serial: %" PRId64 " is lower than %" PRId64 ", which was loaded before",
-            stream->paths[STREAM_POLICY], MAX(stream->policy.serial_line, 1), stream->policy.serial,
-            loaded->serial);
-    stream_release(&loaded->stream);
-    *loaded = (LoadedStream){stream_hold(stream), stream->policy.serial, digest};
-    return true;
+    }
+    Stream *stream = admit(loaded, dir, &contents, name, signers, err);
+    if (stream) {
+        stream_release(&loaded->stream);
+        *loaded =
+            (LoadedStream){.stream = stream, .serial = stream->policy.serial, .digest = digest};
+    } else if (err->kind == ERR_INPUT) {
+        loaded->refused_digest = digest;
+        loaded->refused_until = clock_steady() + REFUSAL_MEMORY;
+        loaded->refusal = *err;
+    }
+    return stream != NULL;
 }
 
 static bool open_origin(const GraphOrigin *origin, Node *dir, Buf *signers, Err *err)
@@ -134,8 +173,10 @@ bool graph_stream_load(LoadedStream *loaded, const GraphOrigin *origin, const ch
 {
     AUTO_NODE Node dir = {0};
     AUTO_BUF Buf signers = {0};
-    return open_origin(origin, &dir, &signers, err) &&
-           load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, err);
+    bool ok = open_origin(origin, &dir, &signers, err) &&
+              load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, err);
+    loaded->refused = !ok;
+    return ok;
 }
 
 static bool holds_stream(const char *dir)
@@ -188,9 +229,13 @@ static void publish(GraphFolder *folder, const StrList *names)
         if (loaded->stream)
             streams[count++] = stream_hold(loaded->stream);
     }
-    MAP_EACH (&folder->loaded, entry)
-        if (!strlist_has(names, entry->key))
-            stream_release(&((LoadedStream *)entry->value)->stream);
+    MAP_EACH (&folder->loaded, entry) {
+        LoadedStream *loaded = entry->value;
+        if (!strlist_has(names, entry->key)) {
+            stream_release(&loaded->stream);
+            loaded->refused = false;
+        }
+    }
     if (count != folder->count ||
         (count && memcmp(streams, folder->streams, count * sizeof(Stream *)) != 0))
         folder->generation++;
@@ -214,9 +259,11 @@ static bool load_each(GraphFolder *folder, const GraphOrigin *origin, StrList *f
             map_put(&folder->loaded, name, NEW(LoadedStream));
         AUTO_NODE Node dir = {0};
         Err fault;
-        if (node_find_from(&top, name, &dir, &fault) &&
-            load(map_get(&folder->loaded, name), &dir, name,
-                 origin->allowed_signers ? &signers : NULL, &fault))
+        LoadedStream *loaded = map_get(&folder->loaded, name);
+        bool ok = node_find_from(&top, name, &dir, &fault) &&
+                  load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, &fault);
+        loaded->refused = !ok;
+        if (ok)
             continue;
         if (faults->count == 0 || fault.kind == ERR_CANCELLED)
             *err = fault;

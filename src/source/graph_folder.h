@@ -1,5 +1,5 @@
-/* Loading a data folder of update streams. Each file is read once, so the bytes whose signature is
- * checked are the bytes that are parsed. */
+/* Loading a data folder of update streams. The bytes whose signature is checked are the bytes
+ * that are parsed. */
 #pragma once
 
 #include "base/digest.h"
@@ -15,13 +15,17 @@ typedef struct {
 
 /* Zero has loaded nothing. */
 typedef struct {
-    Stream *stream; /* the last good one, or NULL */
-    int64_t serial; /* the highest that was loaded; a caller that stores it may set it */
-    Digest digest;  /* of the stream's files, their signature and the allowed signers */
+    Stream *stream;        /* the last good one, or NULL */
+    int64_t serial;        /* the highest that was loaded; a caller that stores it may set it */
+    Digest digest;         /* of the stream's files, their signature and the allowed signers */
+    bool refused;          /* by the last load */
+    Digest refused_digest; /* like digest, of the input that refusal is about */
+    Millis refused_until;  /* that input is not checked again before then */
+    Err refusal;
 } LoadedStream;
 
-/* origin is one stream's own folder; name is as for stream_parse. On failure *loaded stays as it
- * was. If nothing changed, so does loaded->stream. Free that with stream_release. */
+/* origin is one stream's own folder; name is as for stream_parse. On failure the last good
+ * stream stays. If nothing changed, so does loaded->stream. Free that with stream_release. */
 bool graph_stream_load(LoadedStream *loaded, const GraphOrigin *origin, const char *name, Err *err);
 /* Only reads. Free out even on failure. */
 bool graph_stream_read(const GraphOrigin *origin, StreamFiles *out, Err *err);
