@@ -74,8 +74,9 @@ class AwsDialect:
             reservations = [{"instancesSet": [_ec2_instance(each)]} for each in page]
             return {"reservationSet": reservations, "nextToken": token}
         if len(known) < len(call.ids):
-            code = "InvalidInstanceID.NotFound" if call.action == "terminate" else "ValidationError"
-            raise Refusal("An instance ID does not exist", 400, code)
+            if call.action == "terminate":
+                raise Refusal("An instance ID does not exist", 400, "InvalidInstanceID.NotFound")
+            raise Refusal(f"An instance is not part of Auto Scaling group {call.group}.")
         match call.action:
             case "describe":
                 names = _listed(form, "AutoScalingGroupNames.member")

@@ -15,7 +15,7 @@ Cloud *cloud_open(const CloudSettings *settings, Err *err)
     else if (!str_empty(settings->url))
         err_input(err, "--cloud-url needs --cloud-provider http");
     else
-        return cloud_open_aws(err);
+        return cloud_open_aws();
     return NULL;
 }
 

@@ -2,7 +2,6 @@
 #include "cloud/http_replies.h"
 #include "cloud/provider.h"
 #include "io/file.h"
-#include "io/http.h"
 
 #define TOKEN_VARIABLE "CONVOY_CLOUD_TOKEN"
 
@@ -84,10 +83,8 @@ static bool try_call(void *context, Millis *pause, Err *err)
                            .timeout = 30 * SECOND,
                            .limit = 16 * MIB};
     AUTO_REPLY HttpReply reply = {0};
-    if (!http_send(call->cloud->http, &request, &reply, err)) {
-        err->kind = reply.hopeless ? ERR_INPUT : err->kind;
+    if (!cloud_send(call->cloud->http, &request, &reply, err))
         return false;
-    }
     AUTO_JSON json_t *answer = json_parse(buf_text(&reply.body), reply.body.len, err);
     *pause = reply.retry_after;
     if (reply.status / 100 != 2)

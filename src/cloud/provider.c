@@ -1,7 +1,6 @@
 #include "cloud/provider.h"
 
 #include "io/file.h"
-#include "io/http.h"
 #include "io/loop.h"
 
 #include <curl/curl.h>
@@ -23,6 +22,15 @@ bool cloud_retry(CloudTry *attempt, void *context, Err *err)
         if (!task_sleep(MAX(pause, MIN(asked, LONGEST_PAUSE))))
             return err_cancelled(err);
     }
+}
+
+bool cloud_send(HttpClient *http, const HttpRequest *request, HttpReply *reply, Err *err)
+{
+    if (http_send(http, request, reply, err))
+        return true;
+    if (reply->hopeless)
+        err->kind = ERR_INPUT;
+    return false;
 }
 
 bool cloud_status_passes(int status)
@@ -55,14 +63,18 @@ void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *
                         .out_of_date = printable(str_or(out_of_date, NULL))};
 }
 
+char *cloud_skip_mark(char *text)
+{
+    return str_starts(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+}
+
 char *cloud_read_token(const char *path, Err *err)
 {
     AUTO_BUF Buf text = {0};
     if (!file_read(path, 64 * KIB, &text, err))
         return NULL;
-    if (str_starts(buf_text(&text), BYTE_ORDER_MARK))
-        buf_drop_front(&text, strlen(BYTE_ORDER_MARK));
-    const char *token = text.len ? str_trim(text.data) : "";
+    bool is_text = text.len && strlen(text.data) == text.len;
+    const char *token = is_text ? str_trim(cloud_skip_mark(text.data)) : "";
     if (!str_empty(token) && !strpbrk(token, "\r\n"))
         return xstrdup(token);
     err_input(err, "%s does not hold one line with a token", path);

@@ -1,8 +1,8 @@
 /* What a provider implements, and what providers share. Private to this room. */
 #pragma once
 
-#include "base/time.h"
 #include "cloud/cloud.h"
+#include "io/http.h"
 
 /* As in cloud.h, but no list is empty or has an item twice. */
 typedef struct {
@@ -20,13 +20,15 @@ struct Cloud {
     const CloudProvider *provider;
 };
 
-Cloud *cloud_open_aws(Err *err);
+Cloud *cloud_open_aws(void);
 Cloud *cloud_open_http(const CloudSettings *settings, Err *err);
 
 /* One try. It may set *pause to how long the server asked to be left alone. */
 typedef bool CloudTry(void *context, Millis *pause, Err *err);
 /* Tries again after ERR_FAILED, up to four times in all. */
 bool cloud_retry(CloudTry *attempt, void *context, Err *err);
+/* http_send, but a failure that no try will mend is ERR_INPUT. */
+bool cloud_send(HttpClient *http, const HttpRequest *request, HttpReply *reply, Err *err);
 /* Whether a refusal with this HTTP status may pass by itself. */
 bool cloud_status_passes(int status);
 /* Marks a refusal for cloud_group_is_full. Returns false. */
@@ -37,6 +39,8 @@ CloudGroup *cloud_add_group(CloudGroups *groups, const char *name);
 void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
                         const char *out_of_date);
 
+/* The text after its byte order mark, if it has one. */
+char *cloud_skip_mark(char *text);
 /* A token from a file, without white space around it. The caller frees it. */
 char *cloud_read_token(const char *path, Err *err);
 

@@ -171,7 +171,9 @@ static bool set_request(Exchange *exchange, Err *err)
         exchange->headers = curl_slist_append(exchange->headers, *header);
     }
     if (request->body) {
-        exchange->headers = curl_slist_append(exchange->headers, "Expect:");
+        /* Older libcurl would sign this header, which it does not send. */
+        if (!request->signature)
+            exchange->headers = curl_slist_append(exchange->headers, "Expect:");
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_len);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
     }

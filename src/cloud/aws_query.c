@@ -1,0 +1,115 @@
+#include "cloud/aws_query.h"
+
+#include "cloud/provider.h"
+#include "cloud/xml.h"
+#include "io/file.h"
+
+#include <stdio.h>
+
+void aws_keys_free(AwsKeys *keys)
+{
+    free(keys->key_id);
+    free(keys->secret);
+    free(keys->token);
+    *keys = (AwsKeys){0};
+}
+
+void aws_query_add(AwsQuery *query, const char *name, const char *value)
+{
+    if (str_empty(value))
+        return;
+    buf_addf(&query->form, "&%s=", name);
+    buf_add_url_escaped(&query->form, value);
+}
+
+void aws_query_add_list(AwsQuery *query, const char *name, char *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buf_addf(&query->form, "&%s.%zu=", name, i + 1);
+        buf_add_url_escaped(&query->form, values[i]);
+    }
+}
+
+void aws_query_free(AwsQuery *query)
+{
+    buf_free(&query->form);
+}
+
+bool aws_query_keys_expired(const AwsQuery *query)
+{
+    /* EC2 uses the latter for a session that is over. */
+    return str_starts(query->code, "ExpiredToken") || str_eq(query->code, "RequestExpired");
+}
+
+static bool code_passes(const AwsQuery *query)
+{
+    static const char *const passing[] = {
+        "Throttling",     "ThrottlingException",       "RequestLimitExceeded",
+        "RequestTimeout", "TooManyRequestsException",  "ScalingActivityInProgress",
+        "IDPCommunicationError", "InvalidIdentityToken"};
+    for (size_t i = 0; i < COUNT(passing); i++)
+        if (str_eq(query->code, passing[i]))
+            return true;
+    return aws_query_keys_expired(query);
+}
+
+static void explain_refusal(AwsQuery *query, int status, const json_t *document, Err *err)
+{
+    const json_t *error =
+        json_at(document, "ErrorResponse.Error") ?: json_at(document, "Response.Errors.Error");
+    snprintf(query->code, sizeof query->code, "%s", json_text(error, "Code"));
+    /* After its first line, a complaint about a signature quotes the session's token. */
+    const char *message = json_text(error, "Message");
+    if (str_empty(query->code))
+        err_set(err, "HTTP %d", status);
+    else
+        err_set(err, "%s: %.*s", query->code, (int)MIN(strcspn(message, "\n"), 600), message);
+    err->kind = cloud_status_passes(status) || code_passes(query) ? ERR_FAILED : ERR_INPUT;
+}
+
+json_t *aws_query_read(AwsQuery *query, int status, const Buf *body, Err *err)
+{
+    AUTO_JSON json_t *document = xml_parse(buf_text(body), body->len, err);
+    if (status != 200) {
+        explain_refusal(query, status, document, err);
+        return NULL;
+    }
+    AUTO_FREE char *root = xasprintf("%sResponse", query->action);
+    json_t *content = json_object_get(document, root);
+    if (document && !content)
+        err_set(err, "the reply is no %s", root);
+    return json_incref(content);
+}
+
+json_t *aws_query_send(HttpClient *http, const json_t *profiles, const AwsKeys *keys,
+                       AwsQuery *query, Err *err)
+{
+    query->code[0] = '\0';
+    const char *region = aws_region(profiles, err), *bundle = aws_ca_bundle(profiles);
+    AUTO_FREE char *url = region ? aws_endpoint(profiles, query->service, err) : NULL;
+    AUTO_BUF Buf authorities = {0};
+    if (!url || (bundle && !file_read(bundle, 4 * MIB, &authorities, err)))
+        return NULL;
+    AUTO_FREE char *scope = xasprintf("aws:amz:%s:%s", region, query->service->name);
+    AUTO_FREE char *body = xasprintf("Action=%s&Version=%s%s", query->action,
+                                     query->service->version, buf_text(&query->form));
+    AUTO_STRLIST StrList headers = {0};
+    strlist_add(&headers, "Content-Type: application/x-www-form-urlencoded; charset=utf-8");
+    if (keys && !str_empty(keys->token))
+        strlist_addf(&headers, "X-Amz-Security-Token: %s", keys->token);
+    HttpRequest request = {
+        .method = "POST",
+        .url = url,
+        .headers = (const char *const *)headers.items,
+        .body = body,
+        .body_len = strlen(body),
+        .transport = &(HttpTransport){.ca_pem = authorities.data},
+        .signature = keys ? &(HttpSignature){scope, keys->key_id, keys->secret} : NULL,
+        .timeout = 30 * SECOND,
+        .limit = 32 * MIB};
+    AUTO_REPLY HttpReply reply = {0};
+    if (!cloud_send(http, &request, &reply, err))
+        return NULL;
+    query->retry_after = reply.retry_after;
+    return aws_query_read(query, reply.status, &reply.body, err);
+}
