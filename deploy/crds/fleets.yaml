@@ -297,6 +297,14 @@ spec:
                       healthy: *healthy
                       failed: *failed
                       skipped: *skipped
+                shards:
+                  description: >-
+                    What the replicas of a controller with --shards tell each other about their
+                    members. It is not for other readers, and is made anew whenever it is unknown.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 heldRemoval:
                   description: >-
                     Names the Releases that the mass-prune guard keeps. They are deleted once the

@@ -1,7 +1,9 @@
 #include "cli/command.h"
+#include "cli/update_options.h"
 
 // clang-format off
 #define X(name) extern const Command name;
+    UPDATE_COMMANDS(X)
     GRAPH_COMMANDS(X)
     GRAPH_EDIT_COMMANDS(X)
     GRAPH_SERVE_COMMANDS(X)
@@ -32,6 +34,7 @@ const Command *const commands[] = {
     &pause_command,
     &resume_command,
     &fleet_prune_command,
+    UPDATE_COMMANDS(X)
     GRAPH_COMMANDS(X)
     GRAPH_EDIT_COMMANDS(X)
     GRAPH_SERVE_COMMANDS(X)

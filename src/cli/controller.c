@@ -1,6 +1,6 @@
 #include "control/controller.h"
-#include "base/log.h"
 #include "cli/command.h"
+#include "cli/log_flags.h"
 #include "io/task.h"
 #include "web/web.h"
 
@@ -20,9 +20,6 @@ static const Flag flags[] = {
      .help = "Serve /metrics, /healthz and /readyz at HOST:PORT or :PORT"},
     {"allow-file-sources", 0, FLAG_BOOL, OPTION(allow_file_sources),
      .help = "Let a GitRepository read this machine's repositories by file:// URLs"},
-    {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
-     "The least severe messages to log", "info"},
-    {"log-format", 0, FLAG_CHOICE, OPTION(log_format), "text|json", "The form of the log", "text"},
     {0},
 };
 
@@ -52,20 +49,9 @@ static bool election_check(const Options *options, Err *err)
            err_input(err, "--lease-duration: must be from 1s to 1h");
 }
 
-static LogLevel log_level_named(const char *name)
-{
-    if (str_eq(name, "debug"))
-        return LOG_DEBUG;
-    if (str_eq(name, "warning"))
-        return LOG_WARN;
-    return str_eq(name, "error") ? LOG_ERROR : LOG_INFO;
-}
-
 static Outcome run(const Options *options)
 {
-    log_configure(log_level_named(options->log_level), true);
-    if (str_eq(options->log_format, "json"))
-        log_as_json();
+    log_configure_from(options);
     Err err;
     KubeConfig config = {0};
     if (!election_check(options, &err) || !kube_config_load(&options->kube, &config, &err))
@@ -96,6 +82,6 @@ const Command controller_command = {
                    "'install --crds-only' makes.",
     .examples = "# Run against the current context, and keep sources between runs\n"
                 "controller --cache-dir ~/.cache/convoy",
-    .flags = {flags, election_flags},
+    .flags = {flags, election_flags, log_flags},
     .run = run,
 };

@@ -49,6 +49,12 @@ static void fleet_changed(Tracked *tracked, const json_t *object)
     note_change(fleet);
 }
 
+static void fleet_seen(Tracked *tracked, const json_t *object)
+{
+    if (object && fleet_is_shared((Fleet *)tracked))
+        tracked_wake(tracked);
+}
+
 static void set_problem(Fleet *fleet, const Gate *gate)
 {
     free(TAKE(fleet->problem));
@@ -63,6 +69,7 @@ static void replan(Fleet *fleet, const json_t *object)
     fleet_plan_clear(&fleet->plan);
     Err err;
     fleet->members_differ = fleet_plan_make(fleet->tracked.controller, object, &fleet->plan, &err);
+    fleet_share_plan(fleet);
     fleet->plan_failed = !fleet->members_differ;
     Gate gate = fleet->plan_failed ? gate_stop(REASON_INVALID, "%s", err.text) : gate_go();
     set_problem(fleet, &gate);
@@ -111,7 +118,7 @@ static Millis publish_in_time(Fleet *fleet, json_t *object)
     Err err;
     if (fleet_publish(fleet, object, &err))
         return NEVER;
-    if (err.kind != ERR_CANCELLED)
+    if (err.kind != ERR_CANCELLED && err.status != HTTP_CONFLICT)
         log_warn("%s", err.text);
     return clock_now() + RETRY_AFTER;
 }
@@ -134,8 +141,9 @@ static Millis fleet_reconcile(Tracked *tracked, json_t *object)
         fleet->converge_at = gate.look_again;
         set_problem(fleet, &gate);
     }
-    Millis query_due;
+    Millis query_due, reports_due = fleet_exchange_reports(fleet, object);
     Millis look_again = fleet_wake_members(fleet, &query_due);
+    look_again = MIN(look_again, reports_due);
     Millis status_due = publish_in_time(fleet, object);
     /* The next pass, which is then due at once, passes the answer on. */
     if (clock_now() >= query_due)
@@ -157,6 +165,7 @@ const KindOps fleet_ops = {.resource = &resource_fleets,
                            .size = sizeof(Fleet),
                            .workers = 32,
                            .changed = fleet_changed,
+                           .seen = fleet_seen,
                            .reconcile = fleet_reconcile,
                            .clear = fleet_clear};
 

@@ -21,6 +21,13 @@ typedef struct {
     Digest shown;      /* of the answer that it was last given */
     bool asking;       /* it waits for the Fleet to wake it */
     Millis written_at; /* of a write that the watch has yet to show, or 0 */
+
+    /* With shards. */
+    size_t shard;
+    bool foreign; /* another replica looks after it, and reports these two */
+    MemberState reported;
+    Millis reported_healthy_since;
+    Digest inputs; /* of its newest render, if it is ours */
 } Member;
 
 /* The rollout of one template. */
@@ -42,6 +49,19 @@ typedef struct {
     Map lineup_of; /* likewise */
 } FleetPlan;
 
+/* What a replica needs to share a Fleet with others; see fleet_shards.c. */
+typedef struct {
+    Digest plan;
+    ShardSet involved; /* those with a member */
+    ShardSet believed; /* those whose reports of health count */
+    char token[17];
+    bool owes_round;
+    Digest round;
+    uint64_t ticket;                        /* the first that was taken of a source in this round */
+    bool is_fresh;                          /* it has read its sources in this round */
+    Millis token_made_at, keep_spare_until; /* steady clock */
+} Sharing;
+
 typedef struct {
     Tracked tracked;
     uint64_t changes, changes_seen; /* the plan is out of date while they differ */
@@ -54,6 +74,7 @@ typedef struct {
     Gate *problem;       /* with making or deleting Releases */
     Digest held_removal; /* what the mass-prune guard holds back */
     QueryResult query;
+    Sharing sharing;
     Millis started_at, passed_at, published_at; /* steady clock */
 } Fleet;
 
@@ -74,6 +95,10 @@ Gate fleet_converge(Fleet *fleet, const json_t *object);
 /* fleet_rollout.c */
 /* The Fleet that owns it, or NULL. */
 Fleet *fleet_of(const Release *release);
+/* The member's Release, if it exists and is this Fleet's. */
+Release *member_release(const Fleet *fleet, const Member *member);
+/* Whether any member can be held back for another. */
+bool fleet_has_order(const FleetPlan *plan);
 /* Its standing, its spec or its existence has changed. */
 void fleet_note_member(const Release *release, bool spec_changed);
 /* It has read Helm values that its siblings, which poll them, may not have seen. */
@@ -87,6 +112,7 @@ Gate fleet_take_slot(Release *release);
 /* Whether that Release has the spec which the plan wants for the member. */
 bool member_matches(const Member *member, const Release *release);
 MemberState member_state(const Fleet *fleet, const Member *member);
+Millis member_healthy_since(const Fleet *fleet, const Member *member);
 /* Whether each of its Releases has said where it stands with its last change. */
 bool fleet_has_heard_all(const Fleet *fleet);
 /* With its stages counted. */
@@ -94,6 +120,17 @@ Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
 /* Wakes those whose answer has changed, and gives the wall time at which one will. *query_due is
  * when one of them needs the query to be asked, or NEVER. */
 Millis fleet_wake_members(Fleet *fleet, Millis *query_due);
+
+/* fleet_shards.c. Without shards these do nothing. */
+bool fleet_is_shared(const Fleet *fleet);
+/* After a new plan. */
+void fleet_share_plan(Fleet *fleet);
+/* Looks whether one of our members has rendered something new. */
+void fleet_note_inputs(Fleet *fleet, Member *member, const Release *release);
+/* Gives the wall time at which to do so again. */
+Millis fleet_exchange_reports(Fleet *fleet, json_t *object);
+/* Why another replica cannot make its Releases, or NULL. */
+const char *fleet_problem_elsewhere(const Fleet *fleet, const json_t *object);
 
 /* fleet_status.c */
 bool fleet_publish(Fleet *fleet, json_t *object, Err *err);

@@ -113,9 +113,11 @@ static bool needs_write(const Fleet *fleet, const json_t *object, const Member *
         return !cluster->deleting;
     if (release->deleting || member_matches(member, release))
         return false;
+    if (member->foreign)
+        return !digest_eq(&release->fleet_spec, &member->spec);
     Err err;
     AUTO_JSON json_t *wanted = wanted_release(fleet, object, member, &err);
-    AUTO_JSON json_t *live = json_parse(release->tracked.text, strlen(release->tracked.text), &err);
+    AUTO_JSON json_t *live = tracked_object(&release->tracked);
     /* That covers the annotation with the digest, and so what a template no longer sets. */
     if (!wanted || !is_part_of(wanted, live))
         return true;
@@ -137,7 +139,7 @@ static Gate write_members(Fleet *fleet, const json_t *object)
             if (!needs_write(fleet, object, member))
                 continue;
             look_again = now + RETRY_AFTER;
-            if (now >= member->written_at + RETRY_AFTER)
+            if (!member->foreign && now >= member->written_at + RETRY_AFTER)
                 *ARRAY_PUSH(members, count) = member;
         }
     }
@@ -197,5 +199,5 @@ Gate fleet_converge(Fleet *fleet, const json_t *object)
     Gate writing = write_members(fleet, object);
     /* A renamed template's new Releases have to be seen first, to take the objects over. */
     bool complete = writing.answer == GATE_GO && writing.look_again == NEVER;
-    return complete ? delete_unwanted(fleet, object) : writing;
+    return complete && !fleet->tracked.foreign ? delete_unwanted(fleet, object) : writing;
 }

@@ -11,7 +11,7 @@ Fleet *fleet_of(const Release *release)
     return fleet && str_eq(fleet->tracked.uid, release->fleet_uid) ? fleet : NULL;
 }
 
-static Release *release_of(const Fleet *fleet, const Member *member)
+Release *member_release(const Fleet *fleet, const Member *member)
 {
     Release *release = map_get(&fleet->tracked.controller->releases->objects, member->key);
     return release && fleet_of(release) == fleet ? release : NULL;
@@ -32,7 +32,7 @@ void fleet_note_member(const Release *release, bool spec_changed)
     tracked_wake(&fleet->tracked);
 }
 
-static bool has_order(const FleetPlan *plan)
+bool fleet_has_order(const FleetPlan *plan)
 {
     return plan->stage_count > 1 || plan->max_failures != SIZE_MAX;
 }
@@ -42,11 +42,11 @@ static bool has_order(const FleetPlan *plan)
 void fleet_recheck_siblings(const Release *release)
 {
     const Fleet *fleet = fleet_of(release);
-    const Lineup *lineup = fleet && has_order(&fleet->plan)
+    const Lineup *lineup = fleet && fleet_has_order(&fleet->plan)
                                ? map_get(&fleet->plan.lineup_of, release->tracked.key)
                                : NULL;
     for (size_t i = 0; lineup && i < lineup->member_count; i++) {
-        Release *sibling = release_of(fleet, &lineup->members[i]);
+        Release *sibling = member_release(fleet, &lineup->members[i]);
         if (sibling && sibling != release)
             release_note_change(sibling);
     }
@@ -69,23 +69,40 @@ bool member_matches(const Member *member, const Release *release)
 
 MemberState member_state(const Fleet *fleet, const Member *member)
 {
-    const Release *release = release_of(fleet, member);
+    if (member->foreign)
+        return member->reported == MEMBER_HEALTHY &&
+                       !(fleet->sharing.believed & SHARD(member->shard))
+                   ? MEMBER_PENDING
+                   : member->reported;
+    const Release *release = member_release(fleet, member);
     if (!release || release->deleting)
         return MEMBER_PENDING;
     const Standing *standing = &release->standing;
     bool current =
         standing->applied && !release_is_out_of_date(release) && member_matches(member, release);
     /* Where nothing waits for health, a Release need not assess it. */
-    if (current && !standing->assessed && !has_order(&fleet->plan))
+    if (current && !standing->assessed && !fleet_has_order(&fleet->plan))
         return MEMBER_HEALTHY;
     /* Health counts only for what is offered now, and a failure until something else is tried. */
     return !current && standing->member == MEMBER_HEALTHY ? MEMBER_PENDING : standing->member;
 }
 
+Millis member_healthy_since(const Fleet *fleet, const Member *member)
+{
+    if (member->foreign)
+        return member->reported_healthy_since;
+    const Release *release = member_release(fleet, member);
+    return release ? release->standing.healthy_since : 0;
+}
+
 bool fleet_has_heard_all(const Fleet *fleet)
 {
     MAP_EACH (&fleet->plan.members, slot) {
-        const Release *release = release_of(fleet, slot->value);
+        const Member *member = slot->value;
+        const Release *release = member->foreign ? NULL : member_release(fleet, member);
+        if (member->foreign && (member->reported == MEMBER_UNKNOWN ||
+                                !(fleet->sharing.believed & SHARD(member->shard))))
+            return false;
         if (release &&
             (release->standing.changes != release->changes || release_is_out_of_date(release)))
             return false;
@@ -97,14 +114,15 @@ Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
 {
     for (size_t i = 0; !lineup->counted && i < fleet->plan.stage_count; i++) {
         Stage *stage = &lineup->stages[i];
-        *stage = (Stage){
-            .name = stage->name, .max_concurrent = stage->max_concurrent, .soak = stage->soak};
+        *stage = (Stage){.name = stage->name,
+                         .max_concurrent = stage->max_concurrent,
+                         .soak = stage->soak,
+                         .share = stage->share};
     }
     for (size_t i = 0; !lineup->counted && i < lineup->member_count; i++) {
         const Member *member = &lineup->members[i];
-        const Release *release = release_of(fleet, member);
         stage_count(&lineup->stages[member->stage], member_state(fleet, member),
-                    release ? release->standing.healthy_since : 0);
+                    member_healthy_since(fleet, member));
     }
     lineup->counted = true;
     return (Rollout){fleet->tracked.key, lineup->stages, fleet->plan.stage_count,
@@ -144,9 +162,10 @@ Gate fleet_stage_gate(Release *release)
         return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
                          "Fleet %s has yet to say what this Release should be%s",
                          release->fleet_key, fleet->problem ? "; its status says why" : "");
-    if (!has_order(&fleet->plan))
+    if (!fleet_has_order(&fleet->plan))
         return gate_go();
     set_member_state(release, MEMBER_PENDING);
+    fleet_note_inputs(fleet, member, release);
     Rollout rollout = lineup_rollout(fleet, map_get(&fleet->plan.lineup_of, member->key));
     return answer(fleet, member, rollout_gate(&rollout, member->stage, clock_now(), NULL));
 }
@@ -155,7 +174,7 @@ Gate fleet_take_slot(Release *release)
 {
     Fleet *fleet = fleet_of(release);
     Member *member = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
-    if (!member || !has_order(&fleet->plan))
+    if (!member || !fleet_has_order(&fleet->plan))
         return gate_go();
     Rollout rollout = lineup_rollout(fleet, map_get(&fleet->plan.lineup_of, member->key));
     Gate gate = answer(fleet, member, rollout_slot_gate(&rollout, member->stage));
@@ -171,11 +190,7 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *que
     Millis own_query_due = NEVER;
     Gate gate = rollout_gate(&rollout, index, clock_now(), &own_query_due);
     bool open = gate.answer == GATE_GO;
-    size_t places =
-        !open ? 0
-        : stage->max_concurrent
-            ? stage->max_concurrent - MIN(stage->max_concurrent, stage->members[MEMBER_SYNCING])
-            : SIZE_MAX;
+    size_t places = open ? stage_free_places(stage) : 0;
     /* While places are being filled, those who get none are left as they are. */
     bool rewords = places == 0;
     Digest shown = digest_of_text(open ? rollout_slot_gate(&rollout, index).message : gate.message);
@@ -183,7 +198,7 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *que
     for (size_t i = 0; i < lineup->member_count; i++) {
         Member *member = &lineup->members[i];
         Release *release =
-            member->stage == index && member->asking ? release_of(fleet, member) : NULL;
+            member->stage == index && member->asking ? member_release(fleet, member) : NULL;
         if (!release)
             continue;
         *query_due = MIN(*query_due, own_query_due);

@@ -45,9 +45,11 @@ static Gate blame(const Fleet *fleet, const char *reason, const char *what, cons
                   const char **awaited)
 {
     const Release *release = map_get(&fleet->tracked.controller->releases->objects, member->key);
+    AUTO_JSON json_t *told = release && member->foreign ? tracked_object(&release->tracked) : NULL;
     const char *trouble = member->error
-                              ?: release ? release->standing.trouble
-                                         : "it is not made yet";
+                              ?: told  ? json_str(json_condition(told, "Ready"), "message")
+                             : release ? release->standing.trouble
+                                       : "it is not made yet";
     *awaited = member->key;
     return gate_wait(reason, NEVER, "%s: Release %s: %s", what, member->key,
                      str_or(trouble, "it has yet to be rendered"));
@@ -121,11 +123,15 @@ static Gate describe(Fleet *fleet, json_t *status, const char **awaited)
 
 bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
 {
+    if (fleet->tracked.foreign)
+        return true;
     AUTO_JSON json_t *status = status_new(object);
     const char *awaited = NULL;
     Gate gate = describe(fleet, status, &awaited);
     if (fleet->problem)
         gate = *fleet->problem;
+    else if (fleet_problem_elsewhere(fleet, object))
+        gate = gate_stop(REASON_INVALID, "%s", fleet_problem_elsewhere(fleet, object));
     else if (fleet->plan.member_count == 0)
         gate = gate_wait(REASON_NO_RELEASES, NEVER, "its selectors match no %s",
                          fleet->plan.lineup_count ? "Cluster" : "ReleaseTemplate");
@@ -142,7 +148,11 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
     bool news = !str_eq(json_str(json_condition(object, "Ready"), "reason"), gate.reason);
     status_add_condition(status, object, "Ready", ready ? CONDITION_TRUE : CONDITION_FALSE,
                          gate.reason, gate.message);
-    if (!tracked_write_status(&fleet->tracked, object, status, err))
+    bool shared = fleet_is_shared(fleet);
+    if (shared)
+        json_object_set(status, "shards", json_at(object, "status.shards"));
+    if (!(shared ? tracked_swap_status : tracked_write_status)(&fleet->tracked, object, status,
+                                                               err))
         return false;
     if (news)
         tracked_event(&fleet->tracked, object,

@@ -2,4 +2,4 @@
 #pragma once
 
 /* A Collector's function, whose context is the Controller. */
-void gauges_collect(void *controller);
+void gauges_collect(void *context);

@@ -11,8 +11,6 @@
 #define ANNOTATION_SHARDS "convoy.kumodo.io/shards"
 #define WIND_DOWN_CHECK ((Millis)20)
 
-static const Resource leases_resource = {"coordination.k8s.io", "v1", "Lease", "leases", true};
-
 typedef struct {
     char *name;
     size_t shard;   /* MOST_SHARDS for one that only says that its replica lives */
@@ -127,7 +125,7 @@ static void on_lease(void *context, json_t *object, bool deleted)
 
 static char *lease_path(const Leases *leases, const Lease *lease)
 {
-    return resource_path(&leases_resource, leases->options.namespace, lease ? lease->name : NULL);
+    return resource_path(&resource_leases, leases->options.namespace, lease ? lease->name : NULL);
 }
 
 static json_t *ask(Leases *leases, KubeRequest request, Err *err)
@@ -369,7 +367,7 @@ Leases *leases_open(Kube *kube, const LeaseOptions *options, const LeaseHandlers
     leases->presence = options->shards > 1 ? lease_named(leases, presence) : NULL;
     AUTO_FREE char *selector = xasprintf(LABEL_ELECTION "=%s", options->name);
     leases->watch =
-        watch_start(kube, &(Collection){&leases_resource, options->namespace, .labels = selector},
+        watch_start(kube, &(Collection){&resource_leases, options->namespace, .labels = selector},
                     &(WatchHandlers){leases, .on_object = on_lease});
     if (!watch_ready(leases->watch, err)) {
         err_wrap(err, "cannot list Leases in namespace %s", options->namespace);

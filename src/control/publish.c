@@ -8,7 +8,7 @@
 static Metric events_recorded = {"convoy_events_total", "Events that the controller has recorded.",
                                  METRIC_COUNTER, .labels = {"kind", "type", "reason"}};
 
-static bool patch_object(Tracked *tracked, const json_t *object, const char *subresource,
+static bool patch_object(Tracked *tracked, json_t *object, const char *subresource,
                          KubeRequest request, Err *err)
 {
     AUTO_FREE char *base =
@@ -18,24 +18,44 @@ static bool patch_object(Tracked *tracked, const json_t *object, const char *sub
     request.method = "PATCH";
     request.path = path;
     AUTO_JSON json_t *result = kube_call(tracked->reconciler->kube, &request, err);
+    if (result)
+        json_set_text(json_at(object, "metadata"), "resourceVersion",
+                      json_str(result, "metadata.resourceVersion"));
     if (result && tracked->text)
         tracked_update(tracked, result);
     return result || err->status == HTTP_NOT_FOUND;
 }
 
-bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
+/* condition is the patch's first operation, which it takes over. */
+static bool write_status(Tracked *tracked, json_t *object, json_t *status, json_t *condition,
+                         Err *err)
 {
-    if (json_equal(json_at(object, "status"), status) || !tracked->text || tracked->foreign)
-        return true;
     AUTO_JSON json_t *patch =
-        json_pack("[{s:s,s:s,s:s},{s:s,s:s,s:O}]", "op", "test", "path", "/metadata/uid", "value",
-                  tracked->uid, "op", "add", "path", "/status", "value", status);
+        json_pack("[o,{s:s,s:s,s:O}]", condition, "op", "add", "path", "/status", "value", status);
     if (!patch_object(tracked, object, "/status",
                       (KubeRequest){.body = patch, .content_type = CONTENT_JSON_PATCH}, err))
         return err_wrap(err, "cannot write the status of %s %s",
                         tracked->reconciler->ops->resource->kind, tracked->key);
     json_object_set(object, "status", status);
     return true;
+}
+
+bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
+{
+    return json_equal(json_at(object, "status"), status) || !tracked->text || tracked->foreign ||
+           write_status(tracked, object, status,
+                        json_pack("{s:s,s:s,s:s}", "op", "test", "path", "/metadata/uid", "value",
+                                  tracked->uid),
+                        err);
+}
+
+bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
+{
+    return json_equal(json_at(object, "status"), status) ||
+           write_status(tracked, object, status,
+                        json_pack("{s:s,s:s,s:s}", "op", "add", "path", "/metadata/resourceVersion",
+                                  "value", json_text(object, "metadata.resourceVersion")),
+                        err);
 }
 
 bool object_has_finalizer(const json_t *object)

@@ -5,6 +5,8 @@
 
 /* Replaces the status, unless object has that one already. Afterwards it has. */
 bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+/* The same for a status that several replicas write. It fails with 409 if object is out of date. */
+bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
 bool object_has_finalizer(const json_t *object);
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err);
 /* Asks for the deletion of each; they may be freed while this waits. */

@@ -17,6 +17,26 @@ size_t stage_size(const Stage *stage)
     return size;
 }
 
+size_t stage_free_places(const Stage *stage)
+{
+    size_t taken = stage->members[MEMBER_SYNCING] + stage->share.withheld;
+    return stage->max_concurrent ? stage->max_concurrent - MIN(stage->max_concurrent, taken)
+                                 : SIZE_MAX;
+}
+
+size_t stage_places_wanted(const Stage *stage, const Demand *demand)
+{
+    /* A member that nobody has looked at may be using a place. */
+    if (!stage->max_concurrent || stage->members[MEMBER_UNKNOWN])
+        return demand->syncing;
+    size_t theirs = stage->members[MEMBER_SYNCING] - demand->syncing + demand->spare_elsewhere;
+    size_t available = stage->max_concurrent - MIN(stage->max_concurrent, theirs);
+    size_t wanted = demand->syncing + demand->asking;
+    if (demand->keeps_spare && stage->members[MEMBER_PENDING])
+        wanted = MAX(wanted, stage->share.held);
+    return MAX(demand->syncing, MIN(wanted, available));
+}
+
 Millis stage_passes_at(const Stage *stage)
 {
     const size_t *members = stage->members;
@@ -94,7 +114,7 @@ Gate rollout_gate(const Rollout *rollout, size_t stage, Millis now, Millis *quer
 Gate rollout_slot_gate(const Rollout *rollout, size_t stage)
 {
     const Stage *own = &rollout->stages[stage];
-    if (!own->max_concurrent || own->members[MEMBER_SYNCING] < own->max_concurrent)
+    if (stage_free_places(own) > 0)
         return gate_go();
     return gate_wait(REASON_WAITING_FOR_SLOT, NEVER,
                      "stage %s of Fleet %s changes at most %zu cluster%s at a time", own->name,

@@ -14,10 +14,18 @@ typedef enum {
     MEMBER_STATES,
 } MemberState;
 
+/* A replica's part of a stage's places, where several share the stage. Zero has them all. */
+typedef struct {
+    size_t wanted, held;
+    size_t syncing_elsewhere;
+    size_t withheld; /* neither held nor in use */
+} Share;
+
 typedef struct {
     const char *name;
     size_t max_concurrent; /* 0 for any number */
     Millis soak;
+    Share share;
 
     /* Filled by stage_count. */
     size_t members[MEMBER_STATES];
@@ -26,6 +34,18 @@ typedef struct {
 
 void stage_count(Stage *stage, MemberState state, Millis healthy_since);
 size_t stage_size(const Stage *stage);
+/* How many more may start; SIZE_MAX for any number. */
+size_t stage_free_places(const Stage *stage);
+
+typedef struct {
+    size_t syncing, asking; /* of this replica's members */
+    size_t spare_elsewhere; /* reserved by others, and not in use */
+    bool keeps_spare;       /* what it holds and does not use is about to be used */
+} Demand;
+
+/* How many of a shared stage's places to hold, those in use included. */
+size_t stage_places_wanted(const Stage *stage, const Demand *demand);
+
 /* When all of its members have settled, one at least is healthy, and they have soaked; or NEVER.
  * Members that failed or are skipped do not hold it: the former count against the budget. */
 Millis stage_passes_at(const Stage *stage);

@@ -7,6 +7,7 @@ const Resource resource_config_maps = {"", "v1", "ConfigMap", "configmaps", true
 const Resource resource_namespaces = {"", "v1", "Namespace", "namespaces", false};
 const Resource resource_pods = {"", "v1", "Pod", "pods", true};
 const Resource resource_events = {"", "v1", "Event", "events", true};
+const Resource resource_leases = {"coordination.k8s.io", "v1", "Lease", "leases", true};
 const Resource resource_crds = {"apiextensions.k8s.io", "v1", "CustomResourceDefinition",
                                 "customresourcedefinitions", false};
 const Resource resource_storage_classes = {"storage.k8s.io", "v1", "StorageClass", "storageclasses",

@@ -9,8 +9,8 @@ typedef struct {
     bool namespaced;
 } Resource;
 
-extern const Resource resource_secrets, resource_config_maps, resource_namespaces, resource_pods,
-    resource_events, resource_crds, resource_storage_classes;
+extern const Resource resource_leases, resource_secrets, resource_config_maps, resource_namespaces,
+    resource_pods, resource_events, resource_crds, resource_storage_classes;
 
 /* An empty namespace means all of them, and a NULL name the collection. The caller frees it. */
 char *resource_path(const Resource *resource, const char *namespace, const char *name) NEVER_NULL;

@@ -1,0 +1,3 @@
+#pragma once
+
+#define UPDATE_COMMANDS(X)
