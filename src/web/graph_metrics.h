@@ -1,0 +1,22 @@
+/* The graph server's metrics. Those named fcos_cincinnati_* are as Fedora CoreOS's own server has
+ * them, so that its dashboards work. Label values come from the data, never from a request. */
+#pragma once
+
+#include "web/graph_site.h"
+
+/* Shows the counters that have no labels from the start. */
+void graph_metrics_start(bool has_streams, bool has_openshift);
+/* For GraphSite.collector. */
+void graph_metrics_collect(void *site);
+void graph_metrics_attach(GraphView *view, const char *stream);
+
+void graph_metrics_count_request(void);
+void graph_metrics_count_openshift_request(void);
+/* kind is one of the protocol's few. */
+void graph_metrics_count_error(const char *kind);
+/* id may be empty. */
+void graph_metrics_count_client(const char *id, size_t len, double wariness);
+
+/* What a load reads: "git", "data" or "openshift". */
+void graph_metrics_count_load(const char *source, bool ok);
+void graph_metrics_count_scrape(const char *stream);
