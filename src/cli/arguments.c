@@ -104,10 +104,12 @@ static void tokenize(const char *const *words, size_t count, Tokens *tokens)
     }
 }
 
-static bool fail_on_flag(const Command *command, const char *typed, Err *err)
+static bool fail_on_flag(const Invocation *invocation, const char *typed, Err *err)
 {
+    const Command *command = invocation->command;
     if (command && find_any_flag(typed))
-        return err_input(err, "%s does not take %s", command->path, typed);
+        return err_input(err, "%s does not take %s", str_or(invocation->alias, command->path),
+                         typed);
     AUTO_STRLIST StrList names = {0};
     for (size_t i = 0; flag_table(command, i); i++)
         for (const Flag *flag = flag_table(command, i); flag->name; flag++)
@@ -163,7 +165,7 @@ static bool find_command(Tokens *tokens, Invocation *invocation, Err *err)
             }
             /* Otherwise its value would be taken for a command, and blamed. */
             if (!str_eq(token->flag, "--") && !find_any_flag(token->flag))
-                return fail_on_flag(NULL, token->flag, err);
+                return fail_on_flag(invocation, token->flag, err);
         } else if (str_eq(token->value, "help")) {
             invocation->options.help = true;
             token->value = NULL;
@@ -183,15 +185,14 @@ static bool store_presets(const Command *command, Options *options, Err *err)
     return true;
 }
 
-static const Flag *store_flag(const Command *command, const Token *token, Options *options,
-                              Err *err)
+static const Flag *store_flag(Invocation *invocation, const Token *token, Err *err)
 {
-    const Flag *flag = find_flag(command, token->flag);
+    const Flag *flag = find_flag(invocation->command, token->flag);
     if (!flag)
-        fail_on_flag(command, token->flag, err);
+        fail_on_flag(invocation, token->flag, err);
     else if (!token->value && flag->type != FLAG_BOOL)
         err_input(err, "%s needs a value", token->flag);
-    else if (!flag_store(flag, token->value ? token->value : "true", options, err))
+    else if (!flag_store(flag, token->value ? token->value : "true", &invocation->options, err))
         err_wrap(err, "%s", token->flag);
     else
         return flag;
@@ -229,8 +230,10 @@ static bool take_name_from_paths(const char *last, Options *options, Err *err)
     return true;
 }
 
-static bool store_tokens(const Tokens *tokens, const Command *command, Options *options, Err *err)
+static bool store_tokens(const Tokens *tokens, Invocation *invocation, Err *err)
 {
+    const Command *command = invocation->command;
+    Options *options = &invocation->options;
     const Flag *previous = NULL;
     const char *last_extra_path = NULL;
     for (size_t i = 0; i < tokens->count; i++) {
@@ -238,7 +241,7 @@ static bool store_tokens(const Tokens *tokens, const Command *command, Options *
         if (str_eq(token->flag, "--") || (!token->flag && !token->value)) {
             previous = NULL;
         } else if (token->flag) {
-            previous = store_flag(command, token, options, err);
+            previous = store_flag(invocation, token, err);
             if (!previous)
                 return false;
             strlist_add(&options->given, previous->name);
@@ -311,8 +314,7 @@ bool arguments_parse(const char *const *words, size_t count, Invocation *out, Er
     out->options.help |= asks_for_help(&tokens);
     if (!out->command || out->options.help)
         return true;
-    return store_presets(out->command, &out->options, err) &&
-           store_tokens(&tokens, out->command, &out->options, err) &&
+    return store_presets(out->command, &out->options, err) && store_tokens(&tokens, out, err) &&
            check_names(&out->options, err);
 }
 

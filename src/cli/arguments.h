@@ -5,6 +5,7 @@
 
 /* Zero is empty. */
 typedef struct {
+    const char *alias;      /* set beforehand, if the program's name stands for the command */
     Buf path;               /* the words of the command, as far as they were understood */
     const Command *command; /* NULL if path names only a group of commands */
     Options options;

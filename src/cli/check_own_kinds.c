@@ -6,6 +6,7 @@
 #include "io/zones.h"
 #include "manifest/inspect.h"
 #include "manifest/mutation.h"
+#include "nodes/spec.h"
 
 static bool check_hook(void *faults, json_t *object, const HookRule *rule, const char *place,
                        Err *err)
@@ -58,6 +59,16 @@ static void check_rule_set(const json_t *set, StrList *faults)
                          err.text);
 }
 
+static void check_cycling(const json_t *object, bool is_request, StrList *faults)
+{
+    Err err;
+    /* With only generateName, there is no name to judge yet. */
+    bool named = is_request && json_str(object, "metadata.name");
+    if (!(named ? cycle_request_check : cycle_spec_check)(object, &err))
+        strlist_add(faults, err.text);
+    check_schedule(object, "spec.schedule", faults);
+}
+
 static bool is_of(const json_t *object, const Resource *resource)
 {
     return object_is(object, resource->group, resource->kind);
@@ -65,10 +76,17 @@ static bool is_of(const json_t *object, const Resource *resource)
 
 void own_kinds_check(const json_t *object, StrList *faults)
 {
+    Err err;
+    CycleSettings settings;
     if (is_of(object, &resource_releases))
         check_release(object, faults);
     else if (is_of(object, &resource_clusters))
         check_schedule(object, "spec.deploymentSchedule", faults);
     else if (is_of(object, &resource_rule_sets) || is_of(object, &resource_global_rule_sets))
         check_rule_set(object, faults);
+    else if (is_of(object, &resource_node_groups) || is_of(object, &resource_cycle_requests))
+        check_cycling(object, is_of(object, &resource_cycle_requests), faults);
+    else if (is_of(object, &resource_cycle_statuses) &&
+             !cycle_settings_parse(object, &settings, &err))
+        strlist_add(faults, err.text);
 }

@@ -1,11 +1,16 @@
+/* The flags of `kubectl cycle` and of `import`. */
 #pragma once
 
 #include "base/str.h"
 #include "base/time.h"
 
 typedef struct {
-    bool unused;
+    const char *selector, *prefix, *cycling_timeout, *template;
+    StrList nodes;
+    int64_t concurrency;
+    bool skip_initial_checks, skip_pre_termination_checks;
+    bool allow_missing_keys, watch, version, without_effect;
 } CycleOptions;
 
 /* X(name) for each Command, in the order of help. */
-#define CYCLE_COMMANDS(X)
+#define CYCLE_COMMANDS(X) X(nodes_cycle_command)

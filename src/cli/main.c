@@ -27,7 +27,9 @@ static Outcome show_help(const char *program, const Invocation *invocation)
     FILE *stream = invocation->options.help ? stdout : stderr;
     size_t columns = MIN(output_size(stream).columns, WIDEST_HELP);
     AUTO_TEXT Text text = output_text(stream);
-    if (invocation->command)
+    if (invocation->alias)
+        help_for_program(&text, invocation->alias, invocation->command, columns);
+    else if (invocation->command)
         help_for_command(&text, program, invocation->command, columns);
     else
         help_for_group(&text, program, buf_text(&invocation->path), columns);
@@ -35,29 +37,41 @@ static Outcome show_help(const char *program, const Invocation *invocation)
     return invocation->options.help ? OUTCOME_DONE : OUTCOME_BAD_INPUT;
 }
 
-/* Under the name of a program that it stands in for, the words of that command come first. */
-static StrList words_of(int argc, char **argv)
+/* The command, if any, that this name of the binary stands for. */
+static const Command *command_called(const char *called)
+{
+    for (size_t i = 0; commands[i]; i++)
+        if (commands[i]->program && str_eq(basename(called), commands[i]->program))
+            return commands[i];
+    return NULL;
+}
+
+/* kubectl runs "kubectl-cycle" for "kubectl cycle". */
+static char *name_as_typed(const char *program)
+{
+    static const char plugin[] = "kubectl-";
+    return str_starts(program, plugin) ? xasprintf("kubectl %s", program + strlen(plugin))
+                                       : xstrdup(program);
+}
+
+/* The words of an implied command come first. */
+static StrList words_of(const Command *implied, int argc, char **argv)
 {
     StrList words = {0};
-    for (size_t i = 0; argc > 0 && commands[i]; i++) {
-        if (!commands[i]->program || !str_eq(basename(argv[0]), commands[i]->program))
-            continue;
-        AUTO_FREE char *path = xstrdup(commands[i]->path);
-        for (char *rest = path; rest;)
-            strlist_add(&words, strsep(&rest, " "));
-    }
+    AUTO_FREE char *path = implied ? xstrdup(implied->path) : NULL;
+    for (char *rest = path; rest;)
+        strlist_add(&words, strsep(&rest, " "));
     for (int i = 1; i < argc; i++)
         strlist_add(&words, argv[i]);
     return words;
 }
 
-static Outcome dispatch(const char *called, const StrList *words, Invocation *invocation)
+static Outcome dispatch(const char *program, const StrList *words, Invocation *invocation)
 {
-    const char *program = str_ends(called, "kubectl-convoy") ? "kubectl convoy" : "convoy";
     Err err;
     if (!arguments_parse((const char *const *)words->items, words->count, invocation, &err)) {
-        log_error("%s\nSee '%s%s%s --help'.", err.text, program, invocation->path.len ? " " : "",
-                  buf_text(&invocation->path));
+        const char *path = invocation->alias ? "" : buf_text(&invocation->path);
+        log_error("%s\nSee '%s%s%s --help'.", err.text, program, *path ? " " : "", path);
         return OUTCOME_BAD_INPUT;
     }
     if (!invocation->command || invocation->options.help)
@@ -88,9 +102,18 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     occupy_standard_descriptors();
-    AUTO_STRLIST StrList words = words_of(argc, argv);
-    CLEANUP(invocation_free) Invocation invocation = {0};
-    Outcome outcome = dispatch(argv[0], &words, &invocation);
+    const char *called = argc > 0 ? argv[0] : "";
+    const Command *implied = command_called(called);
+    AUTO_FREE char *program = name_as_typed(implied                              ? implied->program
+                                            : str_ends(called, "kubectl-convoy") ? "kubectl-convoy"
+                                                                                 : "convoy");
+    AUTO_STRLIST StrList words = words_of(implied, argc, argv);
+    CLEANUP(invocation_free) Invocation invocation = {.alias = implied ? program : NULL};
+    Outcome outcome = OUTCOME_DONE;
+    if (implied && argc == 2 && str_eq(argv[1], "--version"))
+        output_line("%s version %s", implied->program, CONVOY_VERSION);
+    else
+        outcome = dispatch(program, &words, &invocation);
     Err err;
     if (!output_check(&err)) {
         log_error("%s", err.text);

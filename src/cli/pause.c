@@ -3,7 +3,7 @@
 #include "cli/subject.h"
 #include "control/api.h"
 
-#define KINDS "release|cluster|fleet"
+#define KINDS "release|cluster|fleet|nodegroup|cnr"
 
 static const Flag flags[] = {
     {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT", .help = "Why, for whoever finds it paused"},
@@ -66,12 +66,13 @@ static Outcome run_resume(const Options *options)
 const Command pause_command = {
     .path = "pause",
     .usage = "(" KINDS ")/NAME [--reason TEXT] [flags]",
-    .summary = "Hold back changes to a Release, Cluster or Fleet",
+    .summary = "Hold back changes to apps or nodes",
     .description = "Set spec.paused, and record why. A sync that is under way holds at its next "
-                   "wave. A bare NAME is a Release.",
+                   "wave, and a node cycle before its next batch. A bare NAME is a Release.",
     .examples = "pause release/web -n shop --reason \"checkout errors\"\n"
                 "# Hold every Release of one cluster\n"
-                "pause cluster/berlin --reason stocktaking",
+                "pause cluster/berlin --reason stocktaking\n"
+                "pause nodegroup/workers --reason \"bad image\"",
     .name = NAME_REQUIRED,
     .takes_kind = true,
     .flags = {namespace_flags, flags, timeout_flags},

@@ -1,43 +1,36 @@
-#include "base/log.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/schedule_flags.h"
+#include "cli/schedule_owner.h"
 #include "cli/subject.h"
 #include "cli/week_view.h"
 #include "control/api.h"
 #include "io/zones.h"
 
-#define KINDS "release|cluster"
-
-/* Whose calendar it is. Without either object, it is that of the flags. */
-typedef struct {
-    const json_t *release, *cluster;
-    Schedules schedules;
-} Owner;
-
-static const json_t *named_object(const Owner *owner)
+static const json_t *named_object(const ScheduleOwner *owner)
 {
-    return owner->release ? owner->release : owner->cluster;
+    return json_array_get(owner->objects, 0);
 }
 
-static json_t *list_pauses(const Owner *owner)
+static json_t *list_pauses(const ScheduleOwner *owner)
 {
-    const json_t *objects[] = {owner->release, owner->cluster};
     json_t *pauses = json_array();
-    for (size_t i = 0; i < COUNT(objects); i++)
-        if (json_bool(objects[i], "spec.paused", false))
-            json_array_append_new(
-                pauses, json_pack("{ssssss*}", "kind", json_text(objects[i], "kind"), "name",
-                                  json_text(objects[i], "metadata.name"), "reason",
-                                  json_annotation(objects[i], ANNOTATION_PAUSE_REASON)));
+    size_t i;
+    const json_t *object;
+    json_array_foreach (owner->objects, i, object)
+        if (json_bool(object, "spec.paused", false))
+            json_array_append_new(pauses,
+                                  json_pack("{ssssss*}", "kind", json_text(object, "kind"), "name",
+                                            json_text(object, "metadata.name"), "reason",
+                                            json_annotation(object, ANNOTATION_PAUSE_REASON)));
     return pauses;
 }
 
 /* Go, unless the Release's timeout keeps a sync from starting when the calendar shows an opening.
  */
-static Gate timeout_gate(const Owner *owner, const Week *week)
+static Gate timeout_gate(const ScheduleOwner *owner, const Week *week)
 {
-    const char *timeout = json_str(owner->release, "spec.syncPolicy.timeout");
+    const char *timeout = json_str(named_object(owner), "spec.syncPolicy.timeout");
     Millis reserve;
     Err ignored;
     if (!timeout || !duration_parse(timeout, &reserve, &ignored) || week->next.start == NEVER)
@@ -57,7 +50,7 @@ static json_t *list_stretches(const Stretches *stretches)
     return list;
 }
 
-static void print_json(const Owner *owner, const Week *week)
+static void print_json(const ScheduleOwner *owner, const Week *week)
 {
     const json_t *object = named_object(owner);
     AUTO_JSON json_t *result =
@@ -72,13 +65,14 @@ static void print_json(const Owner *owner, const Week *week)
     output_json(result);
 }
 
-static void print_text(const Owner *owner, const Week *week)
+static void print_text(const ScheduleOwner *owner, const Week *week)
 {
     AUTO_TEXT Text text = output_text(stdout);
     const json_t *object = named_object(owner);
+    AUTO_FREE char *title =
+        subject_title(json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
     if (object)
-        text_add(&text, BOLD, "%s %s/%s", json_text(object, "kind"),
-                 json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
+        text_add(&text, BOLD, "%s %s", json_text(object, "kind"), title);
     else
         text_add(&text, BOLD, "%s for %s", json_text(owner->schedules.release, "cron"),
                  json_text(owner->schedules.release, "duration"));
@@ -101,7 +95,8 @@ static void print_text(const Owner *owner, const Week *week)
     output_write(stdout, &text);
 }
 
-static Outcome show(const Options *options, const Owner *owner, const Zone *zone, Millis now)
+static Outcome show(const Options *options, const ScheduleOwner *owner, const Zone *zone,
+                    Millis now)
 {
     Err err;
     CLEANUP(week_free) Week week = {0};
@@ -111,46 +106,10 @@ static Outcome show(const Options *options, const Owner *owner, const Zone *zone
     return OUTCOME_DONE;
 }
 
-/* A tenant may be kept from reading it, and should still see the Release's own windows. */
-static json_t *cluster_of_release(const Connection *connection, const json_t *release)
-{
-    Subject cluster = {
-        &resource_clusters,
-        str_or(json_str(release, "spec.clusterRef.namespace"), connection->namespace),
-        json_text(release, "spec.clusterRef.name")};
-    Err err;
-    json_t *object = subject_get(connection->kube, &cluster, &err);
-    if (!object && !task_cancelled())
-        log_warn("the Cluster's windows, freezes and pause are left out: %s", err.text);
-    return object;
-}
-
-static Outcome show_object(const Options *options, const Zone *zone, Millis now)
-{
-    Err err;
-    Subject subject;
-    AUTO_CONNECTION Connection connection = {0};
-    if (!subject_open(options, KINDS, &connection, &subject, &err))
-        return outcome_of_error(&err);
-    AUTO_JSON json_t *object = subject_get(connection.kube, &subject, &err);
-    const json_t *release = subject.resource == &resource_releases ? object : NULL;
-    AUTO_JSON json_t *cluster =
-        release ? cluster_of_release(&connection, release) : json_incref(object);
-    if (!object || task_cancelled())
-        return connection_report(&connection, &err);
-    Owner owner = {release,
-                   cluster,
-                   {.release = json_at(release, "spec.schedule"),
-                    .content = json_at(release, "status.contentSchedule"),
-                    .cluster = json_at(cluster, "spec.deploymentSchedule"),
-                    .zones = zone_load}};
-    return show(options, &owner, zone, now);
-}
-
 static Outcome run(const Options *options)
 {
-    if (!options->name == !(options->cron || options->duration))
-        return outcome_of_misuse("give either (" KINDS ")/NAME, or --cron and --duration");
+    if (!options->name && !options->cron && !options->duration)
+        return outcome_of_misuse(SCHEDULE_EITHER);
     Err err;
     Millis now;
     if (!instant_of_flags(options, &now, &err))
@@ -158,18 +117,16 @@ static Outcome run(const Options *options)
     const Zone *zone = options->time_zone ? zone_load(options->time_zone, &err) : NULL;
     if (options->time_zone && !zone)
         return outcome_of_misuse("--time-zone: %s", err.text);
-    if (options->name)
-        return show_object(options, zone, now);
-    AUTO_JSON json_t *schedule = schedule_of_flags(options, &err);
-    Owner owner = {.schedules = {.release = schedule, .zones = zone_load}};
-    return schedule ? show(options, &owner, zone, now) : outcome_of_error(&err);
+    CLEANUP(schedule_owner_free) ScheduleOwner owner = {0};
+    Outcome loaded = schedule_owner_load(options, &owner);
+    return loaded == OUTCOME_DONE ? show(options, &owner, zone, now) : loaded;
 }
 
 const Command schedule_calendar_command = {
     .path = "schedule calendar",
-    .usage = "((" KINDS ")/NAME | --cron LINE --duration DURATION) [flags]",
+    .usage = SCHEDULE_USAGE,
     .summary = "Show a week of windows and freezes",
-    .description = "Show when a Release or Cluster may change, from today on. A bare NAME is a "
+    .description = "Show when something may change, from today on. A bare NAME is a "
                    "Release, whose fleet.yaml and Cluster count too. Times are shown in "
                    "--time-zone, or else in the schedule's own. With --cron it needs no cluster.",
     .examples = "schedule calendar web -n shop\n"

@@ -2,6 +2,7 @@
 
 #include "control/api.h"
 #include "kube/status.h"
+#include "nodes/spec.h"
 
 #include <strings.h>
 
@@ -10,15 +11,27 @@ static bool is_word(const char *text, size_t len, const char *word)
     return strlen(word) == len && strncasecmp(text, word, len) == 0;
 }
 
+static const struct {
+    const Resource *resource;
+    const char *word;       /* in a command's list of kinds */
+    const char *short_name; /* as kubectl has it */
+} known[] = {
+    {&resource_releases, "release", "release"}, {&resource_clusters, "cluster", "cluster"},
+    {&resource_fleets, "fleet", "fleet"},       {&resource_node_groups, "nodegroup", "ng"},
+    {&resource_cycle_requests, "cnr", "cnr"},
+};
+
 static bool subject_of_options(const Options *options, const char *kinds, Subject *out, Err *err)
 {
-    const Resource *const resources[] = {&resource_releases, &resource_clusters, &resource_fleets};
     const char *typed = str_or(options->kind_and_name, "release");
     size_t len = strcspn(typed, "/");
-    for (size_t i = 0; i < COUNT(resources); i++) {
-        const Resource *resource = resources[i];
-        if (strcasestr(kinds, resource->kind) &&
-            (is_word(typed, len, resource->kind) || is_word(typed, len, resource->plural))) {
+    for (size_t i = 0; i < COUNT(known); i++) {
+        const Resource *resource = known[i].resource;
+        /* kubectl's "-o name" puts the group after the kind. */
+        AUTO_FREE char *qualified = xasprintf("%s.%s", resource->kind, resource->group);
+        if (str_contains(kinds, known[i].word) &&
+            (is_word(typed, len, resource->kind) || is_word(typed, len, resource->plural) ||
+             is_word(typed, len, known[i].short_name) || is_word(typed, len, qualified))) {
             *out = (Subject){.resource = resource, .name = options->name};
             return true;
         }
@@ -32,8 +45,29 @@ bool subject_open(const Options *options, const char *kinds, Connection *connect
     if (!subject_of_options(options, kinds, out, err) ||
         !connection_open(connection, options, LIVE_SNAPSHOT, err))
         return false;
-    out->namespace = connection->namespace;
+    if (out->resource == &resource_node_groups || out->resource == &resource_cycle_requests)
+        connection->namespace = str_or(options->kube.namespace, CYCLE_DEFAULT_NAMESPACE);
+    out->namespace = out->resource->namespaced ? connection->namespace : "";
     return true;
+}
+
+char *subject_title(const char *namespace, const char *name)
+{
+    return xasprintf("%s%s%s", namespace, *namespace ? "/" : "", name);
+}
+
+static void explain_unserved(const Resource *resource, Err *err)
+{
+    err_set(err, "this cluster has no %s CRD; 'convoy install --crds-only' adds it",
+            resource->kind);
+}
+
+json_t *subject_list(Kube *kube, const Collection *collection, Err *err)
+{
+    json_t *items = kube_list_some(kube, collection, SIZE_MAX, err);
+    if (!items && status_is_unserved(err))
+        explain_unserved(collection->resource, err);
+    return items;
 }
 
 static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err *err)
@@ -49,12 +83,14 @@ static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err
     json_t *object = kube_call(kube, &request, err);
     if (object)
         return object;
+    AUTO_FREE char *title = subject_title(subject->namespace, subject->name);
     if (status_is_unserved(err))
-        err_set(err, "this cluster has no %s CRD; 'convoy install --crds-only' adds it", kind);
+        explain_unserved(subject->resource, err);
     else if (err->status == HTTP_NOT_FOUND)
-        err_set(err, "there is no %s %s in namespace %s", kind, subject->name, subject->namespace);
+        err_set(err, "there is no %s %s%s%s", kind, subject->name,
+                *subject->namespace ? " in namespace " : "", subject->namespace);
     else if (err->status)
-        err_wrap(err, "%s %s/%s", kind, subject->namespace, subject->name);
+        err_wrap(err, "%s %s", kind, title);
     return NULL;
 }
 

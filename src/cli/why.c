@@ -1,10 +1,11 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/table.h"
 #include "cli/why_chain.h"
 #include "gate/gate.h"
 #include "io/loop.h"
 
-#define KINDS "release|cluster|fleet"
+#define KINDS "release|cluster|fleet|nodegroup|cnr"
 #define WINDOW_WORDS "the next window opens"
 
 /* "3 h", "3 h 20 min", "2 d 4 h": no finer than one would plan by. */
@@ -39,8 +40,9 @@ static void add_name(Buf *out, const json_t *link, const json_t *first)
 {
     if (!str_eq(json_str(link, "kind"), "Release"))
         buf_addf(out, "%s ", json_text(link, "kind"));
-    if (!str_eq(json_str(link, "namespace"), json_str(first, "namespace")))
-        buf_addf(out, "%s/", json_text(link, "namespace"));
+    const char *namespace = json_text(link, "namespace");
+    if (*namespace && !str_eq(namespace, json_str(first, "namespace")))
+        buf_addf(out, "%s/", namespace);
     buf_adds(out, json_text(link, "name"));
 }
 
@@ -68,18 +70,38 @@ static char *summary_of(const json_t *chain)
     return buf_take(&text);
 }
 
+static void add_nodes(Text *out, const json_t *nodes)
+{
+    if (json_array_size(nodes) == 0)
+        return;
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "NODE STEP MESSAGE");
+    size_t i;
+    const json_t *node;
+    json_array_foreach (nodes, i, node) {
+        table_add(&table, PLAIN, "%s", json_text(node, "name"));
+        table_add(&table, YELLOW, "%s", json_text(node, "step"));
+        table_add(&table, PLAIN, "%s", json_text(node, "message"));
+    }
+    text_add(out, PLAIN, "\n");
+    table_render(&table, out);
+}
+
 static void print_chain(const json_t *chain, const char *summary)
 {
     AUTO_TEXT Text out = output_text(stdout);
     text_add_wrapped(&out, BOLD, summary, 0, out.columns);
     for (size_t i = 0; json_array_size(chain) > 1 && i < json_array_size(chain); i++) {
         const json_t *link = json_array_get(chain, i);
-        text_add(&out, PLAIN, "\n  %s %s/%s  ", json_text(link, "kind"),
-                 json_text(link, "namespace"), json_text(link, "name"));
+        AUTO_FREE char *title =
+            subject_title(json_text(link, "namespace"), json_text(link, "name"));
+        text_add(&out, PLAIN, "\n  %s %s  ", json_text(link, "kind"), title);
         text_add(&out, YELLOW, "%s", json_text(link, "reason"));
         text_add(&out, PLAIN, "\n    ");
         text_add_wrapped(&out, PLAIN, json_text(link, "message"), 4, out.columns);
     }
+    for (size_t i = 0; i < json_array_size(chain); i++)
+        add_nodes(&out, json_at(json_array_get(chain, i), "nodes"));
     output_write(stdout, &out);
 }
 
@@ -112,7 +134,9 @@ const Command why_command = {
                    "if that is known. A bare NAME is a Release, or what apply has deployed.",
     .examples = "why frontend -n shop\n"
                 "# Where a rollout stands\n"
-                "why fleet/stores -n retail",
+                "why fleet/stores -n retail\n"
+                "# Which node holds a cycle up, and which disruption budget\n"
+                "why nodegroup/workers",
     .name = NAME_REQUIRED,
     .takes_kind = true,
     .flags = {namespace_flags, timeout_flags, output_flags},

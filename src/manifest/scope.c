@@ -13,6 +13,7 @@ static const struct {
     {"admissionregistration.k8s.io", NULL},
     {"apiextensions.k8s.io", NULL},
     {"apiregistration.k8s.io", NULL},
+    {"atlassian.com", "NodeGroup"},
     {"certificates.k8s.io", "CertificateSigningRequest"},
     {"certificates.k8s.io", "ClusterTrustBundle"},
     {"extensions.convoy.kumodo.io", "GlobalHealthRuleSet"},

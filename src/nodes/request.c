@@ -78,7 +78,8 @@ static json_t *create_named(Kube *kube, const json_t *request, bool dry_run, boo
     json_t *created =
         kube_call(kube, &(KubeRequest){"POST", path, request, .repeated = &repeated}, err);
     *taken = !created && err->status == HTTP_CONFLICT;
-    if (created || dry_run || (!repeated && err->status >= 400 && err->status < 500))
+    /* A conflict may be with our own: libcurl repeats a request on a stale connection unasked. */
+    if (created || dry_run || (!repeated && !*taken && err->status >= 400 && err->status < 500))
         return created;
 
     AUTO_FREE char *own_path =

@@ -1,0 +1,191 @@
+#include "cli/cycle_watch.h"
+
+#include "base/log.h"
+#include "cli/cycle_view.h"
+#include "cli/live_block.h"
+#include "kube/watch.h"
+#include "nodes/spec.h"
+
+typedef struct Watcher Watcher;
+
+/* The objects of one collection. */
+typedef struct {
+    Watcher *watcher;
+    Watch *watch;
+    json_t *objects, *listings; /* by UID: the object, and the listing that last showed it */
+} Mirror;
+
+struct Watcher {
+    Mirror requests, statuses;
+    CycleView *views;
+    size_t count;
+    bool ready;
+    LiveBlock block;
+    Signal changed;
+};
+
+static bool has_ended(const CycleView *view)
+{
+    return view->deleted || cycle_is_finished(view->request);
+}
+
+static void add_ending(const CycleView *view, Text *out)
+{
+    const char *name = json_text(view->request, "metadata.name");
+    const char *phase = view->deleted ? "Deleted" : json_text(view->request, "status.phase");
+    const char *detail = view->deleted ? "" : cycle_detail(view->request);
+    text_add(out, str_eq(phase, PHASE_SUCCESSFUL) ? GREEN : RED, "%s %s", name, phase);
+    text_add(out, PLAIN, ": %zu of %zu node%s replaced%s%s\n", view->done, view->count,
+             str_plural(view->count), *detail ? ": " : "", detail);
+}
+
+/* For every event, so that no step goes unseen. */
+static void refresh(Watcher *watcher)
+{
+    AUTO_JSON json_t *statuses = json_array();
+    const char *uid;
+    json_t *object;
+    json_object_foreach (watcher->statuses.objects, uid, object)
+        json_array_append(statuses, object);
+    LiveBlock *block = &watcher->block;
+    for (size_t i = 0; watcher->ready && i < watcher->count; i++) {
+        CycleView *view = &watcher->views[i];
+        if (has_ended(view))
+            continue;
+        object =
+            json_object_get(watcher->requests.objects, json_text(view->request, "metadata.uid"));
+        /* On a terminal, the steps are in the block. */
+        AUTO_TEXT Text unshown = {0};
+        view->deleted = !object;
+        if (object)
+            cycle_view_update(view, object, statuses, block->painter ? &unshown : &block->pending);
+        if (has_ended(view))
+            add_ending(view, &block->pending);
+    }
+    if (!block->painter)
+        output_write(block->stream, &block->pending);
+    signal_notify(&watcher->changed);
+}
+
+static void on_object(void *context, json_t *object, bool deleted)
+{
+    Mirror *mirror = context;
+    const char *uid = json_text(object, "metadata.uid");
+    json_object_set(mirror->objects, uid, object);
+    json_object_set_new(mirror->listings, uid, json_integer(watch_listing(mirror->watch)));
+    refresh(mirror->watcher);
+    if (deleted) {
+        json_object_del(mirror->listings, uid);
+        json_object_del(mirror->objects, uid);
+        refresh(mirror->watcher);
+    }
+}
+
+static void on_listed(void *context)
+{
+    Mirror *mirror = context;
+    const char *uid;
+    json_t *listing;
+    void *next;
+    json_object_foreach_safe (mirror->listings, next, uid, listing) {
+        if (json_integer_value(listing) != watch_listing(mirror->watch)) {
+            json_object_del(mirror->objects, uid);
+            json_object_del(mirror->listings, uid);
+        }
+    }
+    refresh(mirror->watcher);
+}
+
+static void on_failure_change(void *context)
+{
+    const Mirror *mirror = context;
+    if (mirror->watcher->ready && watch_failure(mirror->watch))
+        log_warn("progress may be out of date: %s", watch_failure(mirror->watch)->text);
+}
+
+static void mirror_start(Mirror *mirror, Watcher *watcher, Kube *kube, Collection collection)
+{
+    *mirror = (Mirror){watcher, .objects = json_object(), .listings = json_object()};
+    mirror->watch = watch_start(kube, &collection,
+                                &(WatchHandlers){mirror, on_object, on_listed, on_failure_change});
+}
+
+static void watcher_free(Watcher *watcher)
+{
+    watcher->ready = false;
+    watch_stop(watcher->requests.watch);
+    watch_stop(watcher->statuses.watch);
+    const Mirror *mirrors[] = {&watcher->requests, &watcher->statuses};
+    for (size_t i = 0; i < COUNT(mirrors); i++) {
+        json_decref(mirrors[i]->objects);
+        json_decref(mirrors[i]->listings);
+    }
+    for (size_t i = 0; i < watcher->count; i++)
+        cycle_view_free(&watcher->views[i]);
+    free(watcher->views);
+    text_free(&watcher->block.pending);
+}
+
+static size_t count_running(const Watcher *watcher)
+{
+    size_t running = 0;
+    for (size_t i = 0; i < watcher->count; i++)
+        running += !has_ended(&watcher->views[i]);
+    return running;
+}
+
+static void draw(void *context, ScreenSize size, bool ended, Text *frame)
+{
+    (void)ended;
+    const Watcher *watcher = context;
+    size_t left = size.rows - 1, each = MAX(left / MAX(count_running(watcher), 1), 1);
+    for (size_t i = 0; watcher->ready && i < watcher->count && left >= each; i++) {
+        if (has_ended(&watcher->views[i]))
+            continue;
+        cycle_view_draw(&watcher->views[i], (ScreenSize){size.columns, each}, frame);
+        left -= each;
+    }
+}
+
+static bool follow(Watcher *watcher, Err *err)
+{
+    if (!watch_ready(watcher->requests.watch, err))
+        return err_wrap(err, "the cycle goes on, but cannot be followed");
+    if (!watch_ready(watcher->statuses.watch, err) && !task_cancelled())
+        log_warn("the steps of each drain are left out: %s", err->text);
+    watcher->ready = true;
+    refresh(watcher);
+    while (count_running(watcher))
+        if (!signal_wait(&watcher->changed, NEVER))
+            return err_cancelled(err);
+    return true;
+}
+
+Outcome cycle_watch(const Connection *connection, const json_t *requests)
+{
+    size_t count = json_array_size(requests);
+    CLEANUP(watcher_free)
+    Watcher watcher = {.views = xcalloc(count, sizeof(CycleView)), .count = count};
+    for (size_t i = 0; i < count; i++)
+        watcher.views[i].request = json_incref(json_array_get(requests, i));
+    const char *namespace = json_text(json_array_get(requests, 0), "metadata.namespace");
+    mirror_start(&watcher.requests, &watcher, connection->kube,
+                 (Collection){&resource_cycle_requests, .namespace = namespace});
+    mirror_start(&watcher.statuses, &watcher, connection->kube,
+                 (Collection){&resource_cycle_statuses, .namespace = namespace});
+    live_block_start(&watcher.block, stderr, draw, &watcher);
+    Err err;
+    bool ended = follow(&watcher, &err);
+    live_block_end(&watcher.block);
+    if (!ended && task_cancelled()) {
+        Gate gate = connection_cut_short(connection, "the cycle goes on; 'convoy why cnr/NAME' "
+                                                     "says where it stands");
+        return outcome_of_gate(&gate);
+    }
+    if (!ended)
+        return outcome_of_error(&err);
+    for (size_t i = 0; i < count; i++)
+        if (!str_eq(json_str(watcher.views[i].request, "status.phase"), PHASE_SUCCESSFUL))
+            return OUTCOME_FAILED;
+    return OUTCOME_DONE;
+}
