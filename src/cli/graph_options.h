@@ -16,4 +16,6 @@ typedef struct {
 } GraphOptions;
 
 /* X(name) for each Command, in the order of help. */
-#define GRAPH_COMMANDS(X)
+#define GRAPH_COMMANDS(X)                                                                          \
+    X(graph_show_command)                                                                          \
+    X(graph_lint_command) X(graph_diff_command) X(graph_path_command) X(graph_simulate_command)

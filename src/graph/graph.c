@@ -3,6 +3,20 @@
 #include "base/semver.h"
 #include "base/str.h"
 
+static void index_incoming(Graph *graph)
+{
+    graph->in = xcalloc(graph->edge_count + 1, sizeof *graph->in);
+    AUTO_FREE size_t *next = xcalloc(graph->node_count + 1, sizeof *next);
+    for (size_t i = 0; i < graph->edge_count; i++)
+        graph->nodes[graph->edges[i].to].in_count++;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        graph->nodes[i].in = graph->in + next[i];
+        next[i + 1] = next[i] + graph->nodes[i].in_count;
+    }
+    for (size_t i = 0; i < graph->edge_count; i++)
+        graph->in[next[graph->edges[graph->out[i]].to]++] = graph->out[i];
+}
+
 void graph_index(Graph *graph)
 {
     graph->out = xcalloc(graph->edge_count + 1, sizeof *graph->out);
@@ -21,6 +35,7 @@ void graph_index(Graph *graph)
         GraphNode *node = &graph->nodes[graph->edges[i].from];
         graph->out[(size_t)(node->out - graph->out) + node->out_count++] = i;
     }
+    index_incoming(graph);
 }
 
 void graph_free(Graph *graph)
@@ -34,6 +49,7 @@ void graph_free(Graph *graph)
     free(graph->valves);
     free(graph->aliases);
     free(graph->out);
+    free(graph->in);
     map_free(&graph->by_version);
     json_decref(graph->reply);
     *graph = (Graph){0};

@@ -17,6 +17,8 @@ typedef struct {
     const struct StreamRelease *release; /* NULL in a graph that was read from a reply */
     const size_t *out;                   /* the edges that leave it, as positions in Graph.edges */
     size_t out_count;
+    const size_t *in; /* likewise those that reach it, oldest source first */
+    size_t in_count;
 } GraphNode;
 
 typedef struct {
@@ -35,7 +37,7 @@ typedef struct {
     const char *basearch; /* NULL in the graph of all versions, which charts and apps use */
     bool oci;
     bool automatic;
-    GraphNode *nodes;
+    GraphNode *nodes; /* oldest first */
     size_t node_count;
     GraphEdge *edges;
     size_t edge_count;
@@ -44,14 +46,15 @@ typedef struct {
     GraphAlias *aliases;
     size_t alias_count;
     Map by_version;
-    size_t *out;
+    size_t *out, *in;
     json_t *reply; /* what it was read from, or NULL */
 } Graph;
 
-/* Any Cincinnati server's reply, of either dialect; all its edges are open. Nodes without an
- * age_index are ranked by version. It keeps a reference to reply. Free out even on failure. */
+/* Any Cincinnati server's reply, of either dialect; all its edges are open. Nodes are put in
+ * order, by version if one lacks an age_index. It keeps a reference to reply. Free out even on
+ * failure. */
 bool graph_from_reply(json_t *reply, Graph *out, Err *err);
-/* Fills in by_version and each node's out, once nodes and edges are complete. */
+/* Fills in by_version and each node's out and in, once nodes and edges are complete. */
 void graph_index(Graph *graph);
 void graph_free(Graph *graph);
 #define AUTO_GRAPH CLEANUP(graph_free)

@@ -16,7 +16,9 @@ double limit_level(const Limit *limit, Epoch now)
         return 0;
     if (limit->curve == CURVE_FIXED)
         return limit->fraction;
-    if (limit->duration && now >= limit->start + limit->duration)
+    /* In its last second a linear rollout follows the formula, which may fall just short of 1. */
+    Epoch last = limit->start + limit->duration - (limit->curve != CURVE_LINEAR);
+    if (limit->duration && now > last)
         return 1;
     int64_t elapsed = now - limit->start;
     double duration = (double)limit->duration, first = limit->fraction;
@@ -138,7 +140,7 @@ Epoch valve_settles(const Valve *valve)
         const Limit *limit = valve->limits[i];
         Epoch end = limit->curve == CURVE_FIXED ? limit->start : MIN(limit_end(limit), LAST_EPOCH);
         if (limit->curve != CURVE_FIXED)
-            end += seconds_paused(valve, limit->start, LAST_EPOCH);
+            end += seconds_paused(valve, limit->start, LAST_EPOCH) + 1;
         last = MAX(last, end);
     }
     return last > 0 ? MIN(last, LAST_EPOCH) : NEVER;

@@ -14,25 +14,40 @@ static const char *reason_if(const json_t *node, const char *flag, const char *r
     return str_or(metadata_text(node, reason), "generic");
 }
 
-static int compare_nodes(const void *a, const void *b)
+typedef struct {
+    GraphNode node;
+    uint32_t position; /* in the reply */
+} Ranked;
+
+static int compare_ranked(const void *a, const void *b)
 {
-    return graph_version_compare((*(GraphNode *const *)a)->version,
-                                 (*(GraphNode *const *)b)->version);
+    const Ranked *left = a, *right = b;
+    if (left->node.age != right->node.age)
+        return left->node.age < right->node.age ? -1 : 1;
+    int order = graph_version_compare(left->node.version, right->node.version);
+    return order ? order : (left->position > right->position) - (left->position < right->position);
 }
 
-static void rank_by_version(Graph *graph)
+/* Gives the new place of each position in the reply. */
+static uint32_t *sort_nodes(Graph *graph, bool aged)
 {
-    AUTO_FREE GraphNode **order = xcalloc(graph->node_count + 1, sizeof(GraphNode *));
-    for (size_t i = 0; i < graph->node_count; i++)
-        order[i] = &graph->nodes[i];
-    qsort(order, graph->node_count, sizeof(GraphNode *), compare_nodes);
-    for (size_t i = 0; i < graph->node_count; i++)
-        order[i]->age = (int64_t)i;
+    AUTO_FREE Ranked *order = xcalloc(graph->node_count + 1, sizeof *order);
+    uint32_t *places = xcalloc(graph->node_count + 1, sizeof *places);
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        order[i] = (Ranked){graph->nodes[i], i};
+        order[i].node.age = aged ? order[i].node.age : 0;
+    }
+    qsort(order, graph->node_count, sizeof *order, compare_ranked);
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        graph->nodes[i] = order[i].node;
+        graph->nodes[i].age = aged ? order[i].node.age : i;
+        places[order[i].position] = i;
+    }
+    return places;
 }
 
-static bool read_nodes(const json_t *nodes, Graph *graph, Err *err)
+static bool read_nodes(const json_t *nodes, Graph *graph, bool *aged, Err *err)
 {
-    bool ranked = true;
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *entry = json_array_get(nodes, i);
         GraphNode *node = ARRAY_PUSH(graph->nodes, graph->node_count);
@@ -49,12 +64,10 @@ static bool read_nodes(const json_t *nodes, Graph *graph, Err *err)
         const char *age = metadata_text(entry, FCOS_KEY("releases.age_index"));
         if (age && !str_to_int(age, &node->age))
             return err_input(err, "nodes[%zu]: age_index is not a number", i);
-        ranked = ranked && age;
+        *aged = *aged && age;
         if (str_eq(metadata_text(entry, AUTOMATIC_KEY), "false"))
             graph->automatic = false;
     }
-    if (!ranked)
-        rank_by_version(graph);
     return true;
 }
 
@@ -109,8 +122,10 @@ bool graph_from_reply(json_t *reply, Graph *out, Err *err)
     const json_t *nodes = json_at(reply, "nodes"), *edges = json_at(reply, "edges");
     if (!json_is_array(nodes) || !json_is_array(edges))
         return err_input(err, "not an update graph: it needs the lists nodes and edges");
-    if (!read_nodes(nodes, out, err))
+    bool aged = true;
+    if (!read_nodes(nodes, out, &aged, err))
         return false;
+    AUTO_FREE uint32_t *places = sort_nodes(out, aged);
     AUTO_MAP Map seen = {0};
     read_conditional_edges(json_at(reply, "conditionalEdges"), out, &seen);
     for (size_t i = 0; i < json_array_size(edges); i++) {
@@ -120,7 +135,7 @@ bool graph_from_reply(json_t *reply, Graph *out, Err *err)
             !read_position(json_array_get(pair, 0), out, &edge.from) ||
             !read_position(json_array_get(pair, 1), out, &edge.to))
             return err_input(err, "edges[%zu]: not a pair of positions in nodes", i);
-        add_once(out, &seen, edge);
+        add_once(out, &seen, (GraphEdge){.from = places[edge.from], .to = places[edge.to]});
     }
     graph_index(out);
     return true;

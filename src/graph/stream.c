@@ -136,6 +136,11 @@ void stream_release(Stream **slot)
     free(stream);
 }
 
+size_t stream_first_served(const Stream *stream)
+{
+    return stream->architectures.count > 0;
+}
+
 const Graph *stream_graph(const Stream *stream, const char *basearch, bool oci)
 {
     if (!basearch || stream->architectures.count == 0)

@@ -74,6 +74,8 @@ Stream *stream_hold(Stream *stream);
 void stream_release(Stream **slot);
 #define AUTO_STREAM CLEANUP(stream_release)
 
+/* The first of the graphs that clients are served: 1 if there are architectures, otherwise 0. */
+size_t stream_first_served(const Stream *stream);
 /* The graph of all versions if basearch is NULL or the stream has no architectures. NULL for an
  * architecture that it lacks. */
 const Graph *stream_graph(const Stream *stream, const char *basearch, bool oci);

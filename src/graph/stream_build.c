@@ -35,7 +35,7 @@ bool alias_fits(const PolicyRule *rule, const Graph *graph)
            (!rule->basearch || str_eq(rule->basearch, graph->basearch));
 }
 
-static size_t position_of(const Stream *stream, const char *version)
+size_t stream_position(const Stream *stream, const char *version)
 {
     return (size_t)((StreamRelease *)map_get(&stream->by_version, version) - stream->releases);
 }
@@ -120,10 +120,10 @@ static void add_edge(Builder *builder, size_t from, size_t to, uint32_t valve)
 
 static Source *source_of(Builder *builder, const PolicyRule *rule)
 {
-    return &builder->sources[position_of(builder->stream, rule->from)];
+    return &builder->sources[stream_position(builder->stream, rule->from)];
 }
 
-static bool is_cut_off(const StreamRelease *target)
+bool release_is_cut_off(const StreamRelease *target)
 {
     for (size_t i = 0; i < target->rule_count; i++) {
         const PolicyRule *rule = target->rules[i];
@@ -137,7 +137,8 @@ static bool is_cut_off(const StreamRelease *target)
 static void add_edges_into(Builder *builder, size_t to)
 {
     const StreamRelease *target = &builder->stream->releases[to];
-    if (builder->node[to] == NO_NODE || is_cut_off(target) || builder->size > STREAM_MAX_EDGES)
+    if (builder->node[to] == NO_NODE || release_is_cut_off(target) ||
+        builder->size > STREAM_MAX_EDGES)
         return;
     for (size_t i = 0; i < target->rule_count; i++) {
         const PolicyRule *rule = target->rules[i];
@@ -157,7 +158,7 @@ static void add_edges_into(Builder *builder, size_t to)
             add_edge(builder, from, to, valve);
     for (size_t i = 0; i < target->rule_count; i++)
         if (target->rules[i]->action == RULE_ADD_EDGE)
-            add_edge(builder, position_of(builder->stream, target->rules[i]->from), to, valve);
+            add_edge(builder, stream_position(builder->stream, target->rules[i]->from), to, valve);
     for (size_t i = 0; i < target->rule_count; i++)
         if (target->rules[i]->from)
             *source_of(builder, target->rules[i]) = (Source){0};

@@ -1,4 +1,4 @@
-/* The steps of stream_parse, in order. Private to this folder. */
+/* The steps of stream_parse, and what lint shares with them. Private to this folder. */
 #pragma once
 
 #include "graph/stream.h"
@@ -7,6 +7,10 @@ bool stream_read_index(Stream *stream, const GraphDocument *document);
 bool stream_read_updates(Stream *stream, const GraphDocument *document);
 bool stream_build_graphs(Stream *stream, Err *err);
 
+/* Whether removeIncoming, or removeEdge without from, takes all its edges. */
+bool release_is_cut_off(const StreamRelease *target);
+/* In the index; the version must be there. */
+size_t stream_position(const Stream *stream, const char *version);
 /* NULL if the release is not built for the graph's architecture and scheme. */
 const char *release_payload(const StreamRelease *release, const Graph *graph);
 /* A payload that names an image belongs to the oci scheme. */

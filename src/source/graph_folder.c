@@ -123,9 +123,11 @@ static bool read_settled(const Node *dir, const char *name, const Buf *signers, 
 static Stream *admit(const LoadedStream *loaded, const Node *dir, const Contents *contents,
                      const char *name, const Buf *signers, Err *err)
 {
-    /* The signature covers the name, which may have to come from the files. */
+    if (signers && name && !verify(dir, contents, name, signers, err))
+        return NULL;
     AUTO_STREAM Stream *stream = stream_parse(name, dir->shown, &contents->files, err);
-    if (!stream || (signers && !verify(dir, contents, stream->name, signers, err)))
+    /* The signature covers the name, so one that comes from the files has to be read first. */
+    if (!stream || (signers && !name && !verify(dir, contents, stream->name, signers, err)))
         return NULL;
     if (stream->policy.serial >= loaded->serial)
         return TAKE(stream);
