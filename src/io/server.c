@@ -108,10 +108,14 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     return peers_add(&server->peers)->stream;
 }
 
-static void send_reply(const HttpServer *server, struct evhttp_request *exchange, int status)
+static void send_reply(const HttpServer *server, Peer *peer, struct evhttp_request *exchange,
+                       int status)
 {
-    if (!server->options.keep_alive || !server->socket)
-        evhttp_add_header(evhttp_request_get_output_headers(exchange), "Connection", "close");
+    if (server->options.keep_alive && server->socket) {
+        peer_send_at_once(peer, exchange, status);
+        return;
+    }
+    evhttp_add_header(evhttp_request_get_output_headers(exchange), "Connection", "close");
     evhttp_send_reply(exchange, status, NULL, NULL);
 }
 
@@ -121,7 +125,7 @@ static void run_call(void *context)
     int status = exchange_handle(call->exchange, &call->server->options);
     call->server->running_calls--;
     peer_enter(call->peer, PEER_READING);
-    send_reply(call->server, call->exchange, status);
+    send_reply(call->server, call->peer, call->exchange, status);
 }
 
 static void on_client_gone(struct bufferevent *stream, short what, void *context)
@@ -150,11 +154,11 @@ static void on_request(struct evhttp_request *exchange, void *context)
     HttpServer *server = context;
     Peer *peer = peers_take_request(&server->peers, exchange);
     if (!server->options.may_wait)
-        send_reply(server, exchange, exchange_handle(exchange, &server->options));
+        send_reply(server, peer, exchange, exchange_handle(exchange, &server->options));
     else if (server->socket && server->running_calls < server->options.connection_limit)
         start_call(server, peer, exchange);
     else
-        send_reply(server, exchange, HTTP_SERVUNAVAIL);
+        send_reply(server, peer, exchange, HTTP_SERVUNAVAIL);
 }
 
 static struct evconnlistener *listen_at(const char *address, Err *err)

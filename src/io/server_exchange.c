@@ -5,6 +5,7 @@
 #include <event2/buffer.h>
 #include <event2/http.h>
 #include <stdio.h>
+#include <time.h>
 
 static const char *method_name(enum evhttp_cmd_type method)
 {
@@ -54,6 +55,18 @@ static ServerParam *split_query(char *query, size_t *count)
     return params;
 }
 
+/* evhttp would format it for each reply, which takes as long as parsing the request line. */
+static const char *date_now(void)
+{
+    static char text[40];
+    static time_t made_at;
+    time_t now = time(NULL);
+    if (now != made_at)
+        evutil_date_rfc1123(text, sizeof text, gmtime_r(&now, &(struct tm){0}));
+    made_at = now;
+    return text;
+}
+
 static void add_body(struct evhttp_request *exchange, ServerReply *reply)
 {
     if (reply->status == HTTP_NOCONTENT || reply->status == HTTP_NOTMODIFIED)
@@ -89,6 +102,7 @@ int exchange_handle(struct evhttp_request *exchange, const ServerOptions *option
                          .content_type = "text/plain; charset=utf-8",
                          .headers = evhttp_request_get_output_headers(exchange)};
     options->handler(options->context, &request, &reply);
+    server_reply_header(&reply, "Date", date_now());
     add_body(exchange, &reply);
     buf_free(&reply.body);
     return reply.status;

@@ -58,6 +58,8 @@ static void forget(Peer *peer)
 {
     Peers *peers = peer->owner;
     evbuffer_remove_cb(bufferevent_get_input(peer->stream), on_input, peer);
+    if (peer->pin)
+        event_free(peer->pin);
     tdelete(peer, &peers->by_stream, compare_streams);
     TAILQ_REMOVE(&peers->list, peer, link);
     peers->count--;
@@ -88,6 +90,39 @@ Peer *peers_take_request(Peers *peers, struct evhttp_request *exchange)
         peer_enter(peer, PEER_READING);
     peer->state = PEER_READING;
     return peer;
+}
+
+/* evhttp does the reading. Were it not to, this would be called at every turn of the loop. */
+static void on_pin(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    const Peer *peer = context;
+    if (!(bufferevent_get_enabled(peer->stream) & EV_READ))
+        event_del(peer->pin);
+}
+
+/* evhttp stops and starts watching the socket for reading, and then for writing: four calls to
+ * epoll_ctl for each request. A second reader, the pin, keeps libevent from passing on the first
+ * two. For the others, the socket is hidden while the reply is made, and most replies then leave
+ * whole with one write. What is left, and any error, takes evhttp's usual way. */
+void peer_send_at_once(Peer *peer, struct evhttp_request *exchange, int status)
+{
+    struct bufferevent *stream = peer->stream;
+    evutil_socket_t fd = bufferevent_getfd(stream);
+    if (!peer->pin)
+        peer->pin = event_new(loop_base(), fd, EV_READ | EV_PERSIST, on_pin, peer);
+    event_add(peer->pin, NULL);
+    bufferevent_setfd(stream, -1);
+    evhttp_send_reply(exchange, status, NULL, NULL);
+    struct evbuffer *output = bufferevent_get_output(stream);
+    evbuffer_unfreeze(output, true);
+    evbuffer_write(output, fd);
+    bool whole = evbuffer_get_length(output) == 0;
+    if (whole)
+        bufferevent_disable(stream, EV_WRITE);
+    bufferevent_setfd(stream, fd);
+    if (whole)
+        bufferevent_trigger(stream, EV_WRITE, 0);
 }
 
 size_t peers_count_in(const Peers *peers, PeerState state)

@@ -24,6 +24,7 @@ typedef struct Peer {
     Peers *owner;
     PeerState state;
     Millis deadline;
+    struct event *pin; /* see peer_send_at_once */
 } Peer;
 
 struct Peers {
@@ -37,6 +38,9 @@ struct Peers {
 Peer *peers_add(Peers *peers);
 /* The peer whose request has just come in whole. It is idle once the reply has left. */
 Peer *peers_take_request(Peers *peers, struct evhttp_request *exchange);
+/* evhttp_send_reply with fewer system calls, for a connection that is kept alive. The exchange,
+ * and the peer too, may be gone when it returns. */
+void peer_send_at_once(Peer *peer, struct evhttp_request *exchange, int status);
 /* Also starts its time anew. */
 void peer_enter(Peer *peer, PeerState state);
 size_t peers_count_in(const Peers *peers, PeerState state);
