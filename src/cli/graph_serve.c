@@ -1,6 +1,6 @@
-#include "base/log.h"
 #include "cli/command.h"
 #include "cli/graph_flags.h"
+#include "cli/log_flags.h"
 #include "io/file.h"
 #include "web/graph_server.h"
 
@@ -112,7 +112,7 @@ static Outcome run(const Options *options)
         return outcome_of_misuse("%s", misuse);
     if (missing)
         return outcome_of_misuse("%s does not exist", missing);
-    log_configure(LOG_INFO, true);
+    log_configure_from(options);
     allow_more_descriptors();
     Err err;
     return graph_server_run(&server, &err) ? OUTCOME_DONE : outcome_of_error(&err);
@@ -129,6 +129,6 @@ const Command graph_serve_command = {
                 "graph serve --data streams\n"
                 "# Follow a repository, and take only what is signed\n"
                 "graph serve --git https://git.example.com/streams.git --allowed-signers signers",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, flags},
+    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, flags, log_flags},
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "web/graph_metrics.h"
 
 #include "graph/wariness.h"
+#include "io/usage.h"
 
 #define FCOS(name) "fcos_cincinnati_" name
 #define GRAPH_LABELS .labels = {"basearch", "stream", "type"}
@@ -79,6 +80,7 @@ static void collect_stream(const ServedStream *served)
 void graph_metrics_collect(void *context)
 {
     const GraphSite *site = context;
+    usage_collect(NULL);
     Metric *const gauges[] = {&edges, &releases, &refreshed, &serials, &refusals};
     for (size_t i = 0; i < COUNT(gauges); i++)
         metric_clear(gauges[i]);
