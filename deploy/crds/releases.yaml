@@ -176,6 +176,21 @@ spec:
                 - rule: self.source.type != 'helmRegistry' || self.content.type == 'helm'
                   message: must be helm when the source is a helmRegistry
                   fieldPath: .content.type
+                - rule: >-
+                    !has(self.updates) ||
+                    has(self.source.helmRegistry) && has(self.source.helmRegistry.chart.version) &&
+                    self.source.helmRegistry.chart.version
+                    .matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][-+.0-9A-Za-z]+)?$') ||
+                    has(self.source.ociRegistry) && has(self.source.ociRegistry.artifact.version) &&
+                    self.source.ociRegistry.artifact.version
+                    .matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][-+.0-9A-Za-z]+)?$') ||
+                    has(self.source.gitRepository) && has(self.source.gitRepository.ref) &&
+                    has(self.source.gitRepository.ref.tag) && self.source.gitRepository.ref.tag
+                    .matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][-+.0-9A-Za-z]+)?$')
+                  message: >-
+                    needs a version to start at, such as 1.2.0 and not a range, as the source's
+                    chart.version, artifact.version or ref.tag
+                  fieldPath: .updates
               properties:
                 clusterRef:
                   description: The Cluster to deploy to. It cannot be changed.
@@ -689,6 +704,37 @@ spec:
                 paused:
                   description: Start nothing, correct no drift, and hold a sync at its next wave.
                   type: boolean
+                updates:
+                  description: >-
+                    Walks an update graph. The Release starts at the version or tag that its source
+                    declares, and then takes one edge at a time, each once the last is healthy.
+                  type: object
+                  required: [streamRef]
+                  properties:
+                    streamRef:
+                      description: The UpdateStream that has the graph.
+                      type: object
+                      required: [name]
+                      properties:
+                        name:
+                          description: The UpdateStream's name.
+                          <<: *name
+                        namespace:
+                          description: Its namespace. The default is the Release's own.
+                          <<: *namespace
+                    wariness:
+                      description: >-
+                        Its place in every rollout, from 0 (first) to 1 (last), as a number or in a
+                        string. The default is a hash of its Cluster's UID.
+                      x-kubernetes-preserve-unknown-fields: true
+                      minimum: 0
+                      maximum: 1
+                      pattern: ^(0([.][0-9]+)?|[.][0-9]+|1([.]0+)?)$
+                    maxVersion:
+                      description: It moves to no version above this one, such as 2.9.0.
+                      type: string
+                      maxLength: 256
+                      pattern: ^v?[0-9]+[.][0-9]+[.][0-9]+(-[-.0-9A-Za-z]+)?([+][-.0-9A-Za-z]+)?$
                 serviceAccountName:
                   description: >-
                     A ServiceAccount in the Release's namespace. Its objects, hooks and Helm values
@@ -814,7 +860,8 @@ spec:
                   description: >-
                     Applied says whether every wave of the revision is applied, and Healthy whether
                     every object is healthy. Ready is True when both are, or when Applied is and
-                    health is not assessed; otherwise it repeats the one that is not.
+                    health is not assessed; otherwise it repeats the one that is not. With
+                    spec.updates, UpToDate says what holds the next version back.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -872,6 +919,44 @@ spec:
                     The value of that annotation, while a schedule or a pause holds its rollback
                     back.
                   type: string
+                updates:
+                  description: Its place in the update graph. Versions are without a leading v.
+                  type: object
+                  properties:
+                    version:
+                      description: The version of the last sync that began.
+                      type: string
+                    target:
+                      description: The version that it moves to once its window and other gates allow.
+                      type: string
+                    available:
+                      description: The next version, while the UpToDate condition holds it back.
+                      type: string
+                    failed:
+                      description: The versions that it has gone back from, or is failing on.
+                      type: array
+                      items:
+                        type: string
+                    retry:
+                      description: A failed version that it has been asked to try again.
+                      type: string
+                    wariness:
+                      description: Its place in every rollout.
+                      type: string
+                    name:
+                      description: The chart or artifact that these are versions of.
+                      type: string
+                    declared:
+                      description: The version that its source declared when this was written.
+                      type: string
+                    sync:
+                      description: The number of the last sync of its history that this accounts for.
+                      type: integer
+                    lastHandledUpdateAt:
+                      description: >-
+                        The last value of the annotation convoy.kumodo.io/update-requested-at that
+                        was acted on.
+                      type: string
                 waitingFor:
                   description: The object that it waits for, which `convoy why` goes on to.
                   type: object

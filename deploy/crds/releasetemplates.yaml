@@ -59,6 +59,9 @@ spec:
                 content:
                   description: As in a Release.
                   <<: *block
+                updates:
+                  description: As in a Release.
+                  <<: *block
                 syncPolicy:
                   description: As in a Release. It replaces the Fleet's as a whole.
                   <<: *block

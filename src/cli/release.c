@@ -1,6 +1,7 @@
 #include "cli/release.h"
 
 #include "control/api.h"
+#include "graph/update.h"
 #include "health/health.h"
 #include "kube/status.h"
 
@@ -62,6 +63,17 @@ Gate release_condition_gate(const json_t *condition)
     const char *message = str_or(json_str(condition, "message"), reason);
     return is_still_going(reason) ? gate_wait(reason, NEVER, "%s", message)
                                   : gate_stop(reason, "%s", message);
+}
+
+const json_t *release_telling_condition(const json_t *release)
+{
+    const json_t *ready = json_condition(release, "Ready");
+    const json_t *updates = json_condition(release, CONDITION_UP_TO_DATE);
+    bool held =
+        str_eq(json_str(updates, "status"), "False") && !json_at(release, "pin") &&
+        !json_bool(release, "spec.paused", false) &&
+        json_equal(json_at(updates, "observedGeneration"), json_at(ready, "observedGeneration"));
+    return held && str_eq(json_str(ready, "status"), "True") ? updates : ready;
 }
 
 Gate release_gate(const json_t *release)

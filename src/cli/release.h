@@ -12,4 +12,6 @@ json_t *release_patch(const Connection *connection, const char *name, const json
 
 /* The Ready condition as a gate. Its reason is borrowed from release. */
 Gate release_gate(const json_t *release);
+/* The condition that says what it waits for: Ready, or UpToDate if only an update is held. */
+const json_t *release_telling_condition(const json_t *release);
 Gate release_condition_gate(const json_t *condition);

@@ -6,6 +6,7 @@
 #include "cli/request.h"
 #include "cli/window_flags.h"
 #include "control/api.h"
+#include "graph/update.h"
 #include "sync/history.h"
 
 static const Flag flags[] = {
@@ -22,7 +23,8 @@ static bool holds_back_newer(const Gate *applied)
                                           REASON_OWNED_ELSEWHERE,   REASON_WAITING_FOR_WINDOW,
                                           REASON_WINDOW_TOO_SHORT,  REASON_INVALID_SCHEDULE,
                                           REASON_WAITING_FOR_STAGE, REASON_WAITING_FOR_SLOT,
-                                          REASON_ROLLOUT_HALTED};
+                                          REASON_ROLLOUT_HALTED,    REASON_WAITING_FOR_STREAM,
+                                          REASON_WOULD_DOWNGRADE};
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (str_eq(applied->reason, reasons[i]))
             return true;

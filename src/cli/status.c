@@ -7,6 +7,7 @@
 #include "cli/release.h"
 #include "cli/status_view.h"
 #include "control/api.h"
+#include "graph/update.h"
 #include "kube/list.h"
 #include "sync/sync.h"
 
@@ -76,6 +77,21 @@ static void copy_progress(json_t *shown, const json_t *status)
             json_object_set(shown, fields[i], json_at(status, fields[i]));
 }
 
+static void copy_updates(json_t *shown, const json_t *release)
+{
+    static const char *const fields[] = {"version", "target", "available", "failed", "wariness"};
+    const json_t *condition = json_condition(release, CONDITION_UP_TO_DATE);
+    if (!condition)
+        return;
+    json_t *updates = json_ensure(shown, "updates");
+    for (size_t i = 0; i < COUNT(fields); i++)
+        if (json_at(json_at(release, "status.updates"), fields[i]))
+            json_object_set(updates, fields[i],
+                            json_at(json_at(release, "status.updates"), fields[i]));
+    json_set_text(updates, "reason", json_str(condition, "reason"));
+    json_set_text(updates, "message", json_str(condition, "message"));
+}
+
 static bool add_release(void *context, json_t *release)
 {
     Entry *entry = entry_for(context, json_text(release, "metadata.namespace"),
@@ -85,6 +101,7 @@ static bool add_release(void *context, json_t *release)
     Gate gate = release_gate(release);
     set_gate(entry->shown, &gate);
     copy_progress(entry->shown, json_at(release, "status"));
+    copy_updates(entry->shown, release);
     return true;
 }
 

@@ -52,7 +52,8 @@ void status_render_table(const json_t *entries, bool with_namespace, Text *out)
         add_wave_count(&table, entry);
         table_add(&table, PLAIN, "%" PRId64, json_int(entry, "resources", 0));
         add_status(&table, entry);
-        const char *message = json_text(entry, "message");
+        const char *message =
+            str_or(json_str(entry, "message"), json_text(entry, "updates.message"));
         table_add(&table, PLAIN, "%.*s", (int)strcspn(message, "\n"), message);
     }
     table_render(&table, out);
@@ -153,6 +154,7 @@ void status_render_detail(const json_t *entry, Text *out)
     add_fact("Last applied:", PLAIN, json_str(entry, "lastAppliedAt"), out);
     add_fact("Status:", style_of(state), str_or(json_str(entry, "reason"), state), out);
     add_fact("Message:", PLAIN, json_str(entry, "message"), out);
+    add_fact("Updates:", PLAIN, json_str(entry, "updates.message"), out);
     if (json_array_size(json_at(entry, "waves")))
         add_waves(json_at(entry, "waves"), out);
     if (json_array_size(json_at(entry, "hooks")))

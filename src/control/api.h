@@ -23,6 +23,11 @@ extern const Resource resource_releases, resource_fleets, resource_release_templ
 /* With the value of either request: that one need not wait for a window. It needs the reason. */
 #define ANNOTATION_IGNORE_WINDOW "convoy.kumodo.io/ignore-window-at"
 #define ANNOTATION_IGNORE_WINDOW_REASON "convoy.kumodo.io/ignore-window-reason"
+/* A Release whose UpdateStream is not automatic may take every step up to this version. */
+#define ANNOTATION_UPDATE_TO "convoy.kumodo.io/update-to"
+/* A new value has that version tried again if it has failed, and is echoed in
+ * status.updates.lastHandledUpdateAt. */
+#define ANNOTATION_UPDATE_REQUESTED "convoy.kumodo.io/update-requested-at"
 #define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
 
 /* On a Fleet: the status.heldRemoval that may go ahead. */

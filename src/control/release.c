@@ -6,6 +6,7 @@
 #include "control/cluster.h"
 #include "control/fleet.h"
 #include "control/publish.h"
+#include "control/shards.h"
 #include "control/tenants.h"
 #include "io/loop.h"
 
@@ -237,10 +238,28 @@ static Millis quiet_until(const Release *release, const json_t *object, const Ga
     return str_eq(gate->reason, REASON_WAITING_FOR_SOURCE) && left > 0 ? clock_now() + left : 0;
 }
 
+static Gate make_newest(const Pass *pass)
+{
+    Release *release = pass->release;
+    Gate gate = release_updates_place(release, pass->object);
+    release_updates_choose(pass);
+    if (json_at(pass->object, "pin"))
+        return release_pin(pass);
+    if (gate.answer == GATE_GO)
+        return release_render(release, pass->object, pass->settings);
+    release_give_up_render(release);
+    if (gate.answer == GATE_STOP && release->request_open) {
+        release->request_open = false;
+        str_assign(&release->request_handled, release->request);
+    }
+    return gate;
+}
+
 static Millis reconcile(Release *release, json_t *object, Gate way_there)
 {
     Tracked *tracked = &release->tracked;
     release->opens_at = NEVER;
+    release->updates.phase = UPDATES_UNREAD;
     release_note_awaited(release, NULL);
     release->automatic = json_bool(object, "spec.syncPolicy.automatic", true);
     CLEANUP(release_settings_clear) ReleaseSettings settings = {0};
@@ -267,13 +286,14 @@ static Millis reconcile(Release *release, json_t *object, Gate way_there)
         sync_free(TAKE(release->next));
         release->must_render = true;
     }
-    gate = json_at(object, "pin") ? release_pin(&pass) : release_render(release, object, &settings);
+    gate = make_newest(&pass);
     Millis quiet = quiet_until(release, object, &gate);
     if (quiet)
         return quiet;
     if (!tracked_set_finalizer(tracked, object, true, &err))
         return retry_soon(&err);
     gate = release_drive(&pass, gate);
+    release_updates_choose(&pass);
     const Source *source = release_source(release);
     release->source_was_down = source && source->failure;
     Millis look_again = release_publish(release, object, &settings, &gate);
@@ -321,6 +341,7 @@ static void release_clear(Tracked *tracked)
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     free(release->render_failure);
+    release_updates_clear(&release->updates);
     json_decref(release->notes);
 }
 
@@ -328,5 +349,7 @@ const KindOps release_ops = {.resource = &resource_releases,
                              .size = sizeof(Release),
                              .workers = MOST_AT_ONCE,
                              .changed = release_changed,
+                             .seen = release_updates_seen,
+                             .shard = release_shard,
                              .reconcile = release_reconcile,
                              .clear = release_clear};

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "control/connection.h"
+#include "control/release_walk.h"
 #include "control/source.h"
 #include "gate/rollout.h"
 #include "manifest/redact.h"
 #include "sync/sync.h"
+
+/* Timers run on the steady clock, which does not follow the wall clock when that is set. */
+#define LONGEST_SLEEP (10 * MINUTE)
 
 /* What other Releases need to know of one. */
 typedef struct {
@@ -19,6 +23,29 @@ typedef struct {
     Millis healthy_since;
     bool was_ill;
 } Standing;
+
+/* How far this reconcile has come with spec.updates. */
+typedef enum {
+    UPDATES_UNREAD, /* the status stays as it is */
+    UPDATES_PLACED,
+    UPDATES_LEFT, /* the field is gone, and the declared version would be a downgrade */
+    UPDATES_OFF,
+} UpdatesPhase;
+
+typedef struct {
+    /* Kept current by the watch, on every replica. */
+    char *stream_key;
+    Walk published;
+
+    UpdatesPhase phase;
+    Walk walk;
+    double wariness;
+    char *chosen;     /* the version that is rendered */
+    json_t *selector; /* of that version; NULL for the spec's own */
+    Gate *answer;     /* the last decision; NULL while its stream has yet to be read */
+    char *available;  /* the version that this holds back */
+    Millis opens_at;
+} Updates;
 
 typedef struct Release {
     Tracked tracked;
@@ -83,6 +110,7 @@ typedef struct Release {
     bool has_changed_objects; /* in the step under way */
     bool claim_undecided;     /* the step under way met an owner that has yet to render */
 
+    Updates updates;
     Standing standing;
     const char *awaited_kind; /* what the gates of this reconcile last waited for */
     char *awaited_key;
@@ -162,6 +190,31 @@ bool release_may_mass_prune(const json_t *object, const char *revision);
 /* No render is coming for what has changed so far. */
 void release_give_up_render(Release *release);
 
+/* Where the spec names its revision, such as "spec.source.helmRegistry.chart". */
+const char *release_selector_field(const Release *release);
+
+/* release_updates.c */
+/* Finds where it stands, and selects that version or its target. Go, or why nothing is rendered. */
+Gate release_updates_place(Release *release, const json_t *object);
+/* Takes in the syncs that have begun since. */
+void release_updates_follow(Release *release);
+/* Decides on its next step, and has it rendered again if that is another version. */
+void release_updates_choose(const Pass *pass);
+/* The same decision, on fresh word from its stream, just before a sync begins. */
+Gate release_updates_permit(const Pass *pass);
+/* What listing_resolve takes: the spec's, with the version that its updates have come to. */
+json_t *release_selector(const Release *release, const json_t *object);
+
+/* release_updates_status.c */
+void release_updates_seen(Tracked *tracked, const json_t *object);
+/* ill: its Healthy condition is a failure. */
+void release_updates_note_health(Release *release, bool healthy, bool ill);
+/* When an edge opens, or NEVER. */
+Millis release_updates_due(const Release *release);
+/* ready: nothing else is waited for. */
+void release_updates_add_status(Release *release, const json_t *object, bool ready, json_t *status);
+void release_updates_clear(Updates *updates);
+
 /* release_content.c */
 /* Helm values in order; *secrets gets the strings of those that came from Secrets. */
 json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err);
@@ -180,6 +233,8 @@ Gate peers_deletion_gate(Release *release);
 Claim peers_claim(void *release, const char *other, const char *key);
 const char *peers_wanted_by(void *release, const char *key);
 void release_note_awaited(Release *release, const Tracked *awaited);
+/* One pass may be held by several Releases, and any of them can be the one that lets it go. */
+void peers_follow(Release *release, Release *leader);
 void peers_wake_followers(Release *release);
 
 /* release_status.c. Gives the wall time at which to look again. */

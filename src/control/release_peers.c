@@ -96,11 +96,15 @@ void release_note_awaited(Release *release, const Tracked *awaited)
     str_assign(&release->awaited_key, awaited ? awaited->key : NULL);
 }
 
-/* One pass may be held by several Releases, and any of them can be the one that lets it go. */
+void peers_follow(Release *release, Release *leader)
+{
+    map_put(&leader->followers, release->tracked.key, leader);
+}
+
 static void follow(Release *release, Release *leader)
 {
     release_note_awaited(release, &leader->tracked);
-    map_put(&leader->followers, release->tracked.key, leader);
+    peers_follow(release, leader);
 }
 
 void peers_wake_followers(Release *release)

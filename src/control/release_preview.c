@@ -72,8 +72,7 @@ static bool list_own_source(Release *release, const json_t *object, Err *err)
         return false;
     if (found) {
         Source *source = (Source *)reconciler_take(sources, found);
-        source_want(source, release->tracked.key,
-                    json_at(ref, "chart") ?: json_at(ref, "artifact"));
+        source_want(source, release->tracked.key, release_selector(release, object));
         source_list_now(source, found);
     }
     return true;
@@ -154,6 +153,9 @@ static Gate make_next(const Pass *pass, const PreviewOptions *options)
     }
     if (json_at(pass->object, "pin"))
         return release_pin(pass);
+    Gate placed = release_updates_place(release, pass->object);
+    if (placed.answer != GATE_GO)
+        return placed;
     if (!read_sources(release, pass->object, &err))
         return failure(&err);
     /* What has just been listed is new enough for any request. */

@@ -5,6 +5,7 @@
 #include "control/fleet.h"
 #include "control/source_extras.h"
 #include "control/tenants.h"
+#include "graph/update.h"
 #include "io/loop.h"
 #include "sync/history.h"
 
@@ -41,12 +42,12 @@ void release_give_up_render(Release *release)
         settle(release, release->changes);
 }
 
-static const char *selector_field(const Source *source)
+const char *release_selector_field(const Release *release)
 {
     static const char *const fields[] = {[SOURCE_GIT] = "spec.source.gitRepository.ref",
                                          [SOURCE_HELM] = "spec.source.helmRegistry.chart",
                                          [SOURCE_OCI] = "spec.source.ociRegistry.artifact"};
-    return fields[source_type(source)];
+    return fields[source_kind_type(release->source_kind)];
 }
 
 /* Go once the source has a listing that is new enough. */
@@ -60,7 +61,7 @@ static Gate source_gate(Release *release, const json_t *object)
     if (!reference_is_allowed(&source->tracked, json_text(object, "metadata.namespace")))
         return gate_stop(REASON_NOT_ALLOWED, "spec.source: %s %s does not allow this namespace",
                          source_kind_name(release), release->source_key);
-    json_t *selector = json_at(object, selector_field(source));
+    json_t *selector = release_selector(release, object);
     bool covered = source->listing && listing_covers(source->listing, selector);
     if (source_want(source, release->tracked.key, selector) ||
         (release->wants_listing && (release->request_open || source->tried_at)))
@@ -91,10 +92,10 @@ static Gate pin_revision(Attempt *attempt)
 {
     Release *release = attempt->release;
     const Source *source = release_source(release);
-    const char *field = selector_field(source);
+    const char *field = release_selector_field(release);
     Err err;
-    if (!listing_resolve(source->listing, json_at(attempt->object, field), &attempt->revision,
-                         &err))
+    if (!listing_resolve(source->listing, release_selector(release, attempt->object),
+                         &attempt->revision, &err))
         return gate_stop(REASON_SOURCE_FAILED, "%s: %s %s: %s", field, source_kind_name(release),
                          release->source_key, err.text);
     attempt->remote = remote_copy(source->remote);
@@ -105,10 +106,11 @@ static Gate pin_revision(Attempt *attempt)
 
 static Digest inputs_of(const Attempt *attempt)
 {
-    AUTO_JSON json_t *inputs =
-        json_pack("[I,s,s,s?,O]", (json_int_t)json_int(attempt->object, "metadata.generation", 0),
-                  remote_content_key(attempt->remote).hex, attempt->revision.id,
-                  attempt->revision.sha256, attempt->values);
+    /* Two versions may be tags of one commit. */
+    AUTO_JSON json_t *inputs = json_pack(
+        "[I,s,s,s?,O,O?]", (json_int_t)json_int(attempt->object, "metadata.generation", 0),
+        remote_content_key(attempt->remote).hex, attempt->revision.id, attempt->revision.sha256,
+        attempt->values, attempt->release->updates.selector);
     AUTO_FREE char *text = json_to_text(inputs);
     return digest_of_text(text);
 }
@@ -158,7 +160,8 @@ static bool was_permitted(const Attempt *attempt)
     /* The gates that are asked only once a person has spoken. */
     static const char *const later_gates[] = {
         REASON_WAITING_FOR_CLUSTER_WAVE, REASON_WAITING_FOR_STAGE,  REASON_WAITING_FOR_SLOT,
-        REASON_ROLLOUT_HALTED,           REASON_WAITING_FOR_WINDOW, REASON_PAUSED};
+        REASON_ROLLOUT_HALTED,           REASON_WAITING_FOR_WINDOW, REASON_PAUSED,
+        REASON_WAITING_FOR_STREAM};
     bool waited = false;
     for (size_t i = 0; i < COUNT(later_gates); i++)
         waited |= str_eq(json_str(json_condition(object, "Applied"), "reason"), later_gates[i]);

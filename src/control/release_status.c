@@ -3,6 +3,7 @@
 #include "control/api.h"
 #include "control/fleet.h"
 #include "control/publish.h"
+#include "graph/update.h"
 #include "io/loop.h"
 
 /* A change of no more than words and counts is written at most this often. */
@@ -102,6 +103,9 @@ static void add_waiting(json_t *status, const Release *release, const char *reas
     else if (str_eq(reason, REASON_WAITING_FOR_SOURCE) || str_eq(reason, REASON_SOURCE_FAILED))
         status_set_waiting(status, release->source_kind->resource->kind, release->source_key,
                            NEVER);
+    else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && release->updates.stream_key)
+        status_set_waiting(status, resource_update_streams.kind, release->updates.stream_key,
+                           NEVER);
     else if (release->fleet_key &&
              (str_eq(reason, REASON_WAITING_FOR_STAGE) || str_eq(reason, REASON_WAITING_FOR_SLOT) ||
               str_eq(reason, REASON_ROLLOUT_HALTED)))
@@ -152,6 +156,7 @@ static json_t *build_status(Release *release, const json_t *object, const Condit
     status_add_condition(status, object, "Ready",
                          deciding->status == CONDITION_TRUE ? CONDITION_TRUE : CONDITION_FALSE,
                          deciding->reason, deciding->message);
+    release_updates_add_status(release, object, deciding->status == CONDITION_TRUE, status);
     return status;
 }
 
@@ -170,11 +175,28 @@ static bool reason_changes(const json_t *before, const json_t *after, const char
 static bool is_news(const json_t *before, const json_t *after)
 {
     return changes_at(before, after, "observedGeneration") ||
-           changes_at(before, after, "revision") ||
+           changes_at(before, after, "revision") || changes_at(before, after, "updates") ||
+           reason_changes(before, after, CONDITION_UP_TO_DATE) ||
            changes_at(before, after, "lastHandledSyncAt") ||
            changes_at(before, after, "lastHandledRollbackAt") ||
            reason_changes(before, after, "Applied") || reason_changes(before, after, "Healthy") ||
            json_array_size(json_at(before, "waves")) != json_array_size(json_at(after, "waves"));
+}
+
+static void announce_updates(const Release *release, const json_t *object, const json_t *before)
+{
+    static const char *const warnings[] = {REASON_DEAD_END, REASON_UNKNOWN_VERSION,
+                                           REASON_NOT_ALLOWED, REASON_FAILED_BEFORE,
+                                           REASON_TOO_MANY_FAILURES};
+    const json_t *condition = json_condition(object, CONDITION_UP_TO_DATE);
+    const char *reason = json_str(condition, "reason");
+    if (!reason || !reason_changes(before, json_at(object, "status"), CONDITION_UP_TO_DATE) ||
+        str_eq(reason, REASON_WAITING_FOR_HEALTH) || str_eq(reason, REASON_NOT_APPLIED))
+        return;
+    bool warning = false;
+    for (size_t i = 0; i < COUNT(warnings); i++)
+        warning |= str_eq(reason, warnings[i]);
+    tracked_event(&release->tracked, object, warning, reason, json_text(condition, "message"));
 }
 
 static void announce(Release *release, const json_t *object, const json_t *before, const Gate *gate,
@@ -191,6 +213,7 @@ static void announce(Release *release, const json_t *object, const json_t *befor
                            !str_eq(gate->reason, REASON_DELETING) &&
                            !str_eq(gate->reason, REASON_PAUSED)),
                       applied->reason, applied->message);
+    announce_updates(release, object, before);
     /* Health that comes together with Applied is no news of its own. */
     if (reason_changes(before, after, "Healthy") &&
         (healthy->status == CONDITION_FALSE ||
@@ -202,13 +225,15 @@ static void announce(Release *release, const json_t *object, const json_t *befor
 Millis release_publish(Release *release, json_t *object, const ReleaseSettings *settings,
                        const Gate *gate)
 {
-    Millis look_again = gate->look_again;
+    Millis updates_due = release_updates_due(release);
+    Millis look_again = MIN(gate->look_again, updates_due);
     Condition applied = applied_condition(release, gate);
     Condition healthy = healthy_condition(release, settings, &look_again);
     update_standing(release, &applied, &healthy, settings->policy.health);
-    release_update_membership(release, object, gate,
-                              healthy.status == CONDITION_FALSE &&
-                                  !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED)));
+    bool ill =
+        healthy.status == CONDITION_FALSE && !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED));
+    release_update_membership(release, object, gate, ill);
+    release_updates_note_health(release, healthy.status == CONDITION_TRUE, ill);
     AUTO_JSON json_t *status = build_status(release, object, &applied, &healthy);
     AUTO_JSON json_t *before = json_incref(json_at(object, "status"));
     if (json_equal(before, status))

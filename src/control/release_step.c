@@ -34,6 +34,8 @@ static Gate permit_newest(Release *release)
     if (gate.answer == GATE_GO && release->rendered_early)
         return gate_wait(REASON_APPLYING, clock_now(),
                          "it is rendered again, as its turn has come");
+    if (gate.answer == GATE_GO)
+        gate = release_updates_permit(release->pass);
     return gate.answer == GATE_GO ? fleet_take_slot(release) : gate;
 }
 

@@ -7,9 +7,6 @@
 #include "io/loop.h"
 #include "io/zones.h"
 
-/* Timers run on the steady clock, which does not follow the wall clock when that is set. */
-#define LONGEST_SLEEP (10 * MINUTE)
-
 static Gate paused_by(Release *release, const Tracked *holder, const char *reason)
 {
     const char *kind = holder->reconciler->ops->resource->kind;

@@ -5,6 +5,7 @@
 #include "control/publish.h"
 #include "control/release.h"
 #include "control/source_access.h"
+#include "control/update_stream.h"
 #include "io/loop.h"
 
 #define DEFAULT_INTERVAL MINUTE
@@ -27,7 +28,11 @@ Source *source_find(const Controller *controller, const KindOps *kind, const cha
 
 SourceType source_type(const Source *source)
 {
-    const KindOps *kind = source->tracked.reconciler->ops;
+    return source_kind_type(source->tracked.reconciler->ops);
+}
+
+SourceType source_kind_type(const KindOps *kind)
+{
     if (kind == &oci_registry_ops)
         return SOURCE_OCI;
     return kind == &helm_registry_ops ? SOURCE_HELM : SOURCE_GIT;
@@ -99,6 +104,7 @@ void source_add_reader(Source *source, const char *release_key)
 static void tell_releases(Source *source, bool news)
 {
     releases_hear_source(source, news);
+    update_streams_hear_source(source);
     AUTO_JSON json_t *readers = news ? TAKE(source->readers) : NULL;
     const char *key;
     json_t *unused;
@@ -262,7 +268,7 @@ static bool publish(Source *source, json_t *object, const char *failure, Err *er
     const json_t *ready = json_condition(object, "Ready");
     bool flips =
         str_eq(json_str(ready, "status"), failure ? "True" : "False") || (!ready && failure);
-    const char *reason = failure ? "FetchFailed" : "Fetched";
+    const char *reason = failure ? REASON_FETCH_FAILED : "Fetched";
     AUTO_FREE char *message =
         xasprintf("%s%s%s", str_or(failure, "the source answers"),
                   source->webhook_failure ? "; " : "", str_or(source->webhook_failure, ""));

@@ -5,6 +5,8 @@
 #include "base/str.h"
 #include "control/state.h"
 
+#define REASON_FETCH_FAILED "FetchFailed"
+
 typedef struct {
     Tracked tracked;
     char *url;
@@ -28,6 +30,7 @@ typedef struct {
 /* The kind that a Release's spec.source.type names. */
 const KindOps *source_kind_named(const char *type);
 Source *source_find(const Controller *controller, const KindOps *kind, const char *key);
+SourceType source_kind_type(const KindOps *kind);
 SourceType source_type(const Source *source);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */

@@ -21,8 +21,7 @@ static void cut_line_ends(Buf *text)
         buf_resize(text, text->len - 1);
 }
 
-/* Leaves *out alone if the spec has no reference at field. */
-static bool read_reference(const Controller *controller, const json_t *object, const char *field,
+bool source_read_reference(const Controller *controller, const json_t *object, const char *field,
                            const Resource *resource, char **out, Err *err)
 {
     const json_t *ref = json_at(object, field);
@@ -80,8 +79,8 @@ Remote *source_read_remote(const Controller *controller, SourceType type, const 
     };
     for (size_t i = 0; i < COUNT(references); i++) {
         char *text = NULL;
-        if (!read_reference(controller, object, references[i].field, references[i].by_default,
-                            &text, err))
+        if (!source_read_reference(controller, object, references[i].field,
+                                   references[i].by_default, &text, err))
             return NULL;
         *references[i].text = text;
     }
@@ -92,6 +91,6 @@ bool source_read_webhook_secret(const Controller *controller, const json_t *obje
                                 Err *err)
 {
     *out = NULL;
-    return read_reference(controller, object, "spec.webhook.secretRef", &resource_secrets, out,
-                          err);
+    return source_read_reference(controller, object, "spec.webhook.secretRef", &resource_secrets,
+                                 out, err);
 }

@@ -3,6 +3,10 @@
 
 #include "control/state.h"
 
+/* The text that the {kind?, name, key} at field names, in object's namespace; resource is the kind
+ * by default. Leaves *out alone if there is no such field. */
+bool source_read_reference(const Controller *controller, const json_t *object, const char *field,
+                           const Resource *resource, char **out, Err *err);
 /* Changes with the parts of the spec that source_read_remote depends on. */
 Digest source_access_digest(const json_t *object);
 /* Free it with remote_free. What is missing or empty is ERR_INPUT. */

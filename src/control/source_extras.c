@@ -5,7 +5,6 @@
 #include "manifest/yaml.h"
 #include "source/address.h"
 
-/* A tenant is not told whether what it may not use exists. */
 static const Source *values_source(const Tracked *release, const json_t *object, const json_t *ref,
                                    Gate *refusal)
 {
@@ -14,9 +13,8 @@ static const Source *values_source(const Tracked *release, const json_t *object,
     Source *source = source_find(release->controller, &git_repository_ops, key);
     if (source)
         source_add_reader(source, release->key);
-    bool is_own = str_eq(str_or(json_str(ref, "namespace"), namespace), namespace);
-    if (release->controller->multi_tenant && !is_own &&
-        !(source && reference_is_allowed(&source->tracked, namespace))) {
+    if (!reference_may_be_used(release->controller, key, source ? &source->tracked : NULL,
+                               namespace)) {
         *refusal = gate_stop(REASON_SOURCE_FAILED,
                              "GitRepository %s does not exist, or does not list %s in its "
                              "spec.allowedNamespaces",

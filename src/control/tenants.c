@@ -9,10 +9,22 @@ char *tenant_user(const Controller *controller, const json_t *release)
                    : NULL;
 }
 
+static bool needs_no_leave(const Controller *controller, const char *key, const char *namespace)
+{
+    return !controller->multi_tenant ||
+           (str_starts(key, namespace) && key[strlen(namespace)] == '/');
+}
+
+bool reference_may_be_used(const Controller *controller, const char *key, const Tracked *referent,
+                           const char *namespace)
+{
+    return referent ? reference_is_allowed(referent, namespace)
+                    : needs_no_leave(controller, key, namespace);
+}
+
 bool reference_is_allowed(const Tracked *referent, const char *namespace)
 {
-    if (!referent->controller->multi_tenant ||
-        (str_starts(referent->key, namespace) && referent->key[strlen(namespace)] == '/'))
+    if (needs_no_leave(referent->controller, referent->key, namespace))
         return true;
     Err err;
     AUTO_JSON json_t *object =

@@ -10,6 +10,7 @@ import yaml
 from lab.api import ApiError
 from lab.tools import ROOT
 from support import manifests as m
+from support import updates as u
 from support.controller import remove_convoy_objects
 
 CRD_FILES = sorted((ROOT / "deploy" / "crds").glob("*.yaml"))
@@ -17,6 +18,9 @@ RELEASE = m.git_release("web", "shop")
 CHART = m.helm_release("web", "shop")
 REPOSITORY = m.git_repository("https://127.0.0.1/shop.git")
 REGISTRY = m.helm_registry("https://127.0.0.1/charts")
+STREAM = u.stream()
+WALKER = m.helm_release("web", "shop", updates=u.updates())
+SERVER = {"url": "https://127.0.0.1/v1/graph", "stream": "stable"}
 REF = "spec.source.gitRepository.ref"
 VALUES = "spec.content.helm.values"
 SELECTOR = "spec.healthAssessment.globalRuleSetSelector"
@@ -87,6 +91,11 @@ ACCEPTED = [
     (REPOSITORY, "spec.minSyncInterval", "0"),
     (REPOSITORY, "spec.auth", {"type": "none"}),
     (REGISTRY, "spec.minSyncInterval", "30s"),
+    (WALKER, "spec.updates.wariness", 0.25),
+    (WALKER, "spec.updates.wariness", "0.25"),
+    (WALKER, "spec.source.helmRegistry.chart.version", "v1.2.0-rc.1+7"),
+    (STREAM, "spec.maxFailures", 0),
+    (u.stream(cincinnati=SERVER), "spec.cincinnati.oci", True),
 ]
 
 REFUSED = [
@@ -116,6 +125,15 @@ REFUSED = [
     (REPOSITORY, "spec.interval", "60", "must be a duration"),
     (REPOSITORY, "spec.auth", {"type": "oauth"}, "Unsupported value"),
     (REGISTRY, "spec.url", "ftp://127.0.0.1/charts", "http, https or oci"),
+    (WALKER, "spec.updates.wariness", 50, "less than or equal to 1"),
+    (WALKER, "spec.updates.wariness", "50%", "wariness"),
+    (WALKER, "spec.updates.maxVersion", "2.x", "maxVersion"),
+    (WALKER, "spec.source.helmRegistry.chart.version", "1.x", "not a range"),
+    (RELEASE, "spec.updates", u.updates(), "a version to start at"),
+    (STREAM, "spec.cincinnati", SERVER, "exactly one of gitRepository and cincinnati"),
+    (STREAM, "spec.gitRepository.path", "graph/..", "path"),
+    (u.stream(cincinnati=SERVER), "spec.cincinnati.channel", "a", "one of stream and channel"),
+    (u.stream(cincinnati=SERVER), "spec.cincinnati.url", "https://a:b@127.0.0.1/", "url"),
     (m.cluster(), "spec.connectionMode", "agent", "Unsupported value"),
     (m.cluster(), "spec.connectionMode", "agentless", "needed for, and only for"),
 ]

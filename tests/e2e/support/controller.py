@@ -14,6 +14,7 @@ CONVOY_KINDS = (
     "fleets.core.convoy.kumodo.io",
     "releasetemplates.core.convoy.kumodo.io",
     "releases.core.convoy.kumodo.io",
+    "updatestreams.core.convoy.kumodo.io",
     "clusters.core.convoy.kumodo.io",
     "gitrepositories.source.convoy.kumodo.io",
     "helmregistries.source.convoy.kumodo.io",
