@@ -182,14 +182,21 @@ static bool save(const StreamEdit *edit, const StreamFiles *original, const char
     return graph_write_files(edit->dir, writes, count, edit->err);
 }
 
-static SignatureState signature_state(const StreamEdit *edit, const char *key)
+static SignatureState signature_state(const StreamEdit *edit, const StreamFiles *original, const char *key)
 {
     AUTO_FREE char *path = path_join(edit->dir, GRAPH_SIGNATURE_FILE);
     if (key)
         return SIGNATURE_NEW;
     if (!file_exists(path))
         return SIGNATURE_NONE;
-    return edit->changed ? SIGNATURE_STALE : SIGNATURE_UNTOUCHED;
+    /* A command that is run again changes nothing, but the signature may be stale all the same. */
+    AUTO_BUF Buf signature = {0};
+    SignedFiles files = signed_files_of(edit->name, original);
+    Err ignored;
+    return !edit->changed && file_read(path, GRAPH_SIGNATURE_MAX_BYTES, &signature, &ignored) &&
+                   graph_signature_fits(&files, &signature, &ignored)
+               ? SIGNATURE_CURRENT
+               : SIGNATURE_STALE;
 }
 
 static Outcome edit_stream(const Options *options, const char *name, EditFn *change,
@@ -210,7 +217,7 @@ static Outcome edit_stream(const Options *options, const char *name, EditFn *cha
     if (read_stream(dir, &original, &err) && edit_begin(&edit, &original) &&
         change(&edit, options, version) && edit_finish(&edit) &&
         (options->dry_run || save(&edit, &original, key))) {
-        edit_report(options, &edit, &original, version, signature_state(&edit, key));
+        edit_report(options, &edit, &original, version, signature_state(&edit, &original, key));
         return OUTCOME_DONE;
     }
     if (!edit.guarded)

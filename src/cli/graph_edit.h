@@ -36,7 +36,7 @@ json_t *rule_of_flags(RuleAction action, const Options *options, const char *ver
 /* Puts the rule, or with --undo drops it. */
 bool edit_rule_or_undo(StreamEdit *edit, const Options *options, const json_t *rule);
 
-typedef enum { SIGNATURE_NONE, SIGNATURE_UNTOUCHED, SIGNATURE_STALE, SIGNATURE_NEW } SignatureState;
+typedef enum { SIGNATURE_NONE, SIGNATURE_CURRENT, SIGNATURE_STALE, SIGNATURE_NEW } SignatureState;
 
 /* Prints the diff, what clients get now, and what is left to do. */
 void edit_report(const Options *options, const StreamEdit *edit, const StreamFiles *original,

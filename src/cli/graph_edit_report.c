@@ -43,7 +43,7 @@ static void describe_offer(const StreamEdit *edit, const char *version, Buf *out
         buf_addf(out, "%s is offered to no client: %s", version,
                  release->removed      ? "it is removed"
                  : offer.paused        ? "it is paused"
-                 : release->rolled_out ? "no edge leads to it"
+                 : release->rolled_out || release->barrier ? "no edge leads to it"
                                        : "it has no rollout");
         return;
     }
@@ -89,11 +89,12 @@ static void print_difference(const StreamEdit *edit, const StreamFiles *original
     for (StreamFile file = 0; file < STREAM_FILE_COUNT; file++) {
         if (!edit_changes_file(edit, original, file))
             continue;
-        AUTO_JSON json_t *was = shown_text(&original->bytes[file]);
+        AUTO_JSON json_t *was = original->present[file] ? shown_text(&original->bytes[file]) : NULL;
         AUTO_JSON json_t *is = shown_text(&edit->files.bytes[file]);
         AUTO_TEXT Text lines = output_text(stdout), heading = output_text(stdout);
         difference_render(was, is, 0, &lines);
-        /* Its first line names a field, of which a file has none. */
+        /* The first line of a comparison names a field, of which a file has none. */
+        if (was)
         buf_drop_front(&lines.buf, MIN(strcspn(buf_text(&lines.buf), "\n") + 1, lines.buf.len));
         text_add(&heading, BOLD, "%s", edit->after->paths[file]);
         text_add(&heading, PLAIN, "\n");
@@ -115,7 +116,7 @@ void edit_report(const Options *options, const StreamEdit *edit, const StreamFil
                  const char *version, SignatureState signature)
 {
     static const char *const states[] = {[SIGNATURE_NONE] = "none",
-                                         [SIGNATURE_UNTOUCHED] = "untouched",
+                                         [SIGNATURE_CURRENT] = "current",
                                          [SIGNATURE_STALE] = "stale",
                                          [SIGNATURE_NEW] = "new"};
     json_int_t serial = edit->after->policy.serial;
@@ -137,12 +138,12 @@ void edit_report(const Options *options, const StreamEdit *edit, const StreamFil
         }
         output_line("stream %s %s serial %lld%s%s", edit->name,
                     edit->changed ? "goes to" : "is unchanged at", serial,
-                    signature == SIGNATURE_NEW ? ", signed" : "",
+                    signature == SIGNATURE_NEW && !options->dry_run ? ", signed" : "",
                     options->dry_run ? " (dry run: nothing was written)" : "");
     }
     warn_of_stranded(stranded);
     if (signature == SIGNATURE_STALE)
-        log_warn("the signature of %s %s stale, and servers that check it ignore this change "
+        log_warn("the signature of %s %s stale, and servers that check it keep the last signed state "
                  "until 'convoy graph sign'",
-                 edit->name, options->dry_run ? "would be" : "is now");
+                 edit->name, options->dry_run ? "would be" : "is");
 }

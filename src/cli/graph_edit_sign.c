@@ -39,7 +39,7 @@ static bool verify(const char *dir, const char *name, const char *signers, json_
     AUTO_FREE char *path = path_join(dir, GRAPH_SIGNATURE_FILE), *signer = NULL;
     bool is_signed = file_exists(path);
     if (!graph_stream_read(&(GraphOrigin){.path = dir}, &files, err) ||
-        (is_signed && !file_read(path, 64 * KIB, &signature, err)))
+        (is_signed && !file_read(path, GRAPH_SIGNATURE_MAX_BYTES, &signature, err)))
         return false;
     SignedFiles covered = signed_files_of(name, &files);
     if (!graph_signature_verify(&covered, is_signed ? &signature : NULL, signers, &signer, err))

@@ -85,17 +85,34 @@ bool graph_signature_make(const SignedFiles *files, const char *key, Buf *out, E
 }
 
 typedef struct {
-    const char *dir;
-    const Buf *listing;
+    char *dir;
+    Buf listing;
 } Check;
+
+static void check_free(Check *check)
+{
+    remove_scratch(&check->dir);
+    buf_free(&check->listing);
+}
+
+static bool check_prepare(Check *check, const SignedFiles *files, const Buf *signature, Err *err)
+{
+    if (!signature)
+        return err_input(err, "not signed: there is no " GRAPH_SIGNATURE_FILE);
+    if (!str_contains(buf_text(signature), "-----BEGIN SSH SIGNATURE-----"))
+        return err_input(err, GRAPH_SIGNATURE_FILE " is not an SSH signature");
+    graph_signature_listing(files, &check->listing);
+    check->dir = dir_make_temp(NULL, err);
+    return check->dir && write_clean(check->dir, "signature", buf_text(signature), err);
+}
 
 /* ERR_INPUT where ssh-keygen ran and said no. */
 static bool ask(const Check *check, const char *const *argv, Buf *out, Err *err)
 {
     Command command = {.argv = argv,
                        .dir = check->dir,
-                       .input = check->listing->data,
-                       .input_len = check->listing->len,
+                       .input = check->listing.data,
+                       .input_len = check->listing.len,
                        .timeout = 30 * SECOND,
                        .limit = MIB};
     return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
@@ -123,17 +140,26 @@ static bool find_signer(const Check *check, char **signer, Err *err)
     return false;
 }
 
+static bool ask_for_any_key(const Check *check, Buf *said, Err *err)
+{
+    const char *argv[] = {"ssh-keygen", "-Y", "check-novalidate", "-n", GRAPH_SIGNATURE_NAMESPACE,
+                          "-s", "signature", NULL};
+    return ask(check, argv, said, err);
+}
+
+bool graph_signature_fits(const SignedFiles *files, const Buf *signature, Err *err)
+{
+    CLEANUP(check_free) Check check = {0};
+    return check_prepare(&check, files, signature, err) && ask_for_any_key(&check, NULL, err);
+}
+
 /* ssh-keygen's own words do not tell a stranger's key from altered files. */
 static bool explain_refusal(const Check *check, Err *err)
 {
     Err refusal = *err;
     AUTO_BUF Buf said = {0};
-    const char *any_key[] = {
-        "ssh-keygen", "-Y", "check-novalidate", "-n", GRAPH_SIGNATURE_NAMESPACE, "-s",
-        "signature",  NULL};
-    if (ask(check, any_key, &said, err)) {
-        const char *fingerprint = strstr(buf_text(&said), "SHA256:");
-        fingerprint = fingerprint ? fingerprint : "";
+    if (ask_for_any_key(check, &said, err)) {
+        const char *fingerprint = str_or(strstr(buf_text(&said), "SHA256:"), "");
         return err_input(err, "signed with the key %.*s, which is not an allowed signer (%s)",
                          (int)strcspn(fingerprint, "\n"), fingerprint, refusal.text);
     }
@@ -146,17 +172,10 @@ static bool explain_refusal(const Check *check, Err *err)
 bool graph_signature_verify(const SignedFiles *files, const Buf *signature,
                             const char *allowed_signers, char **signer, Err *err)
 {
-    if (!signature)
-        return err_input(err, "not signed: there is no " GRAPH_SIGNATURE_FILE);
-    if (!str_contains(buf_text(signature), "-----BEGIN SSH SIGNATURE-----"))
-        return err_input(err, "not an SSH signature");
-    CLEANUP(remove_scratch) char *dir = dir_make_temp(NULL, err);
-    if (!dir || !write_clean(dir, "signature", buf_text(signature), err) ||
-        !write_clean(dir, "signers", str_or(allowed_signers, ""), err))
+    CLEANUP(check_free) Check check = {0};
+    if (!check_prepare(&check, files, signature, err) ||
+        !write_clean(check.dir, "signers", str_or(allowed_signers, ""), err))
         return false;
-    AUTO_BUF Buf listing = {0};
-    graph_signature_listing(files, &listing);
-    Check check = {dir, &listing};
     return find_signer(&check, signer, err) ||
            (err->kind == ERR_INPUT && explain_refusal(&check, err));
 }

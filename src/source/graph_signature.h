@@ -8,6 +8,7 @@
 
 #define GRAPH_SIGNATURE_FILE "stream.sig"
 #define GRAPH_SIGNATURE_NAMESPACE "convoy-policy"
+#define GRAPH_SIGNATURE_MAX_BYTES (64 * KIB)
 
 /* The bytes that will be parsed, so that nothing can change between the check and the use. */
 typedef struct {
@@ -26,3 +27,5 @@ bool graph_signature_make(const SignedFiles *files, const char *key, Buf *out, E
  * is ERR_INPUT and says why, without a path. On success the caller frees *signer (optional). */
 bool graph_signature_verify(const SignedFiles *files, const Buf *signature,
                             const char *allowed_signers, char **signer, Err *err);
+/* Whether it was made over these files, by anyone at all. That is no reason to trust them. */
+bool graph_signature_fits(const SignedFiles *files, const Buf *signature, Err *err);
