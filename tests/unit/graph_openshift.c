@@ -27,8 +27,9 @@ typedef struct {
 
 static const Case cases[] = {
     {"no blocks", .amd64 = "01 02 12", .s390x = "02 12", .warning = ""},
-    {"a block holds for every architecture", .blocks = {"to: 1.2.0\nfrom: 1[.]0"}, .amd64 = "01 12",
+    {"a block holds for every architecture", .blocks = {"to: 1.2.0\nfrom: 1[.]0[.]"}, .amd64 = "01 12",
      .s390x = "12"},
+    {"a pattern is not anchored", .blocks = {"to: 1.2.0\nfrom: 1[.]0"}, .amd64 = "01"},
     {"a block of one architecture", .blocks = {"to: 1.2.0+s390x\nfrom: .*"}, .amd64 = "01 02 12",
      .s390x = "", .warning = "stranded channel:1: no edge of stable-1 leads on from 1.0.0+s390x, "},
     {"a pattern sees the architecture", .blocks = {"to: 1.2.0\nfrom: amd64$"}, .amd64 = "01",
