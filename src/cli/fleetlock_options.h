@@ -1,11 +1,13 @@
+/* The flags and commands of `convoy fleetlock`. */
 #pragma once
 
-#include "base/str.h"
 #include "base/time.h"
 
 typedef struct {
-    bool unused;
+    const char *config;
+    size_t slots;
+    Millis hold;
 } FleetLockOptions;
 
 /* X(name) for each Command, in the order of help. */
-#define FLEETLOCK_COMMANDS(X)
+#define FLEETLOCK_COMMANDS(X) X(fleetlock_serve_command) X(fleetlock_status_command) X(fleetlock_unlock_command) X(fleetlock_pause_command) X(fleetlock_resume_command)
