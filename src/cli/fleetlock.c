@@ -7,7 +7,8 @@
 #include "nodes/lock_store.h"
 
 static const Flag reason_flags[] = {
-    {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT", .help = "Why, for the machines that are refused"},
+    {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT",
+     .help = "Why, for the machines that are refused"},
     {0},
 };
 
@@ -101,7 +102,8 @@ static bool unlock(const Options *options, LockStore *store, const json_t *group
 {
     const char *group = options->words.items[0], *who = options->words.items[1];
     const json_t *semaphore = json_array_get(groups, 0);
-    const json_t *holder = semaphore_holder(semaphore, "id", who) ?: semaphore_holder(semaphore, "node", who);
+    const json_t *holder =
+        semaphore_holder(semaphore, "id", who) ?: semaphore_holder(semaphore, "node", who);
     if (!holder)
         return err_set(err, "%s holds no slot of group %s", who, group);
     Drainer *drainer = drainer_new(store->kube);
@@ -126,7 +128,8 @@ static bool store_pause(const Options *options, LockStore *store, json_t *pause,
     AUTO_JSON json_t *semaphore = lock_change(store, group, set_pause, pause, err);
     const char *reason = json_text(semaphore, "paused.reason");
     if (semaphore)
-        output_line("Group %s is %s%s%s", group, pause ? "paused" : "resumed", *reason ? ": " : "", reason);
+        output_line("Group %s is %s%s%s", group, pause ? "paused" : "resumed", *reason ? ": " : "",
+                    reason);
     return semaphore != NULL;
 }
 
@@ -148,7 +151,8 @@ static bool resume_group(const Options *options, LockStore *store, const json_t 
 
 static Outcome run_status(const Options *options)
 {
-    return options->words.count > 1 ? outcome_of_misuse("name at most one group") : act(options, show);
+    return options->words.count > 1 ? outcome_of_misuse("name at most one group")
+                                    : act(options, show);
 }
 
 static Outcome run_unlock(const Options *options)
@@ -159,12 +163,14 @@ static Outcome run_unlock(const Options *options)
 
 static Outcome run_pause(const Options *options)
 {
-    return options->words.count != 1 ? outcome_of_misuse("name one group") : act(options, pause_group);
+    return options->words.count != 1 ? outcome_of_misuse("name one group")
+                                     : act(options, pause_group);
 }
 
 static Outcome run_resume(const Options *options)
 {
-    return options->words.count != 1 ? outcome_of_misuse("name one group") : act(options, resume_group);
+    return options->words.count != 1 ? outcome_of_misuse("name one group")
+                                     : act(options, resume_group);
 }
 
 const Command fleetlock_status_command = {

@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/log_flags.h"
 #include "io/task.h"
 #include "web/fleetlock_routes.h"
 
@@ -31,7 +32,7 @@ static Outcome run(const Options *options)
 {
     if (options->fleetlock.config && options_given(options, "slots"))
         return outcome_of_misuse("--slots is for a server without --config; set slots in the file");
-    log_configure(LOG_INFO, true);
+    log_configure_from(options);
     Err err;
     KubeConfig config = {0};
     if (!kube_config_load(&options->kube, &config, &err))
@@ -59,6 +60,6 @@ const Command fleetlock_serve_command = {
     .examples = "# One machine at a time\n"
                 "fleetlock serve -n kube-system\n"
                 "fleetlock serve -n kube-system --config groups.yaml --listen :8080",
-    .flags = {flags, namespace_flags},
+    .flags = {flags, namespace_flags, log_flags},
     .run = run,
 };

@@ -64,7 +64,8 @@ static json_t *hold_slot(Call *call)
 {
     Err err;
     LockStore *store = &call->lock->store;
-    AUTO_JSON json_t *nodes = NULL, *semaphore = lock_change(store, call->group.name, take, call, &err);
+    AUTO_JSON json_t *nodes = NULL,
+                     *semaphore = lock_change(store, call->group.name, take, call, &err);
     if (semaphore && call->needs_nodes) {
         json_decref(TAKE(semaphore));
         call->nodes = nodes = fleetlock_nodes(call->lock, &err);

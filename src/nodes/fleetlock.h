@@ -1,5 +1,5 @@
-/* Reboot slots for the FleetLock protocol. All state is in the cluster, and replicas are equals: each
- * drains every holder's Node, and any may answer any call. */
+/* Reboot slots for the FleetLock protocol. All state is in the cluster, and replicas are equals:
+ * each drains every holder's Node, and any may answer any call. */
 #pragma once
 
 #include "gate/gate.h"

@@ -13,14 +13,18 @@
 #define ROUND_EVERY (5 * SECOND)
 #define LEAST_PAUSE 100
 
-static Metric slots_metric = {"convoy_fleetlock_slots", "The slots of a group.", METRIC_GAUGE, .labels = {"group"}};
-static Metric holders_metric = {"convoy_fleetlock_holders", "The slots that are taken.", METRIC_GAUGE,
-                                .labels = {"group", "state"}};
+static Metric slots_metric = {"convoy_fleetlock_slots", "The slots of a group.", METRIC_GAUGE,
+                              .labels = {"group"}};
+static Metric holders_metric = {"convoy_fleetlock_holders", "The slots that are taken.",
+                                METRIC_GAUGE, .labels = {"group", "state"}};
 static Metric oldest_metric = {"convoy_fleetlock_oldest_holder_timestamp_seconds",
-                               "When the oldest of a group's taken slots was taken.", METRIC_GAUGE, .labels = {"group"}};
-static Metric paused_metric = {"convoy_fleetlock_paused", "Whether a group is paused.", METRIC_GAUGE, .labels = {"group"}};
+                               "When the oldest of a group's taken slots was taken.", METRIC_GAUGE,
+                               .labels = {"group"}};
+static Metric paused_metric = {"convoy_fleetlock_paused", "Whether a group is paused.",
+                               METRIC_GAUGE, .labels = {"group"}};
 static Metric valid_metric = {"convoy_fleetlock_config_valid",
-                              "Whether the configuration file could last be read.", .type = METRIC_GAUGE};
+                              "Whether the configuration file could last be read.",
+                              .type = METRIC_GAUGE};
 
 static bool load_config(FleetLock *lock, Err *err)
 {
@@ -62,18 +66,11 @@ void fleetlock_wake(void *context)
     signal_notify(&lock->changed);
 }
 
-static void on_lease_change(void *context)
-{
-    FleetLock *lock = context;
-    MAP_EACH (&lock->workers, entry)
-        lock_worker_wake(entry->value);
-    fleetlock_wake(lock);
-}
-
 json_t *fleetlock_nodes(FleetLock *lock, Err *err)
 {
     static const char *const fields[] = {"metadata.annotations", "status.conditions",
-                                         "status.nodeInfo.machineID", "status.nodeInfo.systemUUID", NULL};
+                                         "status.nodeInfo.machineID", "status.nodeInfo.systemUUID",
+                                         NULL};
     if (!lock->nodes)
         lock->nodes = watched_start(lock->store.kube, &(Collection){.resource = &resource_nodes},
                                     fields, fleetlock_wake, lock);
@@ -160,7 +157,8 @@ static void tend_holders(FleetLock *lock, const json_t *semaphore)
         if (holder_is(holder, HOLDER_DRAINING))
             lock_worker_for(lock, group, holder);
         Err err;
-        AUTO_JSON json_t *nodes = holder_is(holder, HOLDER_RETURNING) ? fleetlock_nodes(lock, &err) : NULL;
+        AUTO_JSON json_t *nodes =
+            holder_is(holder, HOLDER_RETURNING) ? fleetlock_nodes(lock, &err) : NULL;
         if (!nodes || fleetlock_node_is_away(nodes, node))
             continue;
         if (lock_release(&lock->store, lock->drainer, group, holder, &err))
@@ -202,13 +200,21 @@ static bool any_group_drains(json_t *config)
     return false;
 }
 
-static bool make_round(FleetLock *lock, Err *err)
+static void tend_workers(FleetLock *lock, const json_t *semaphores)
 {
     MAP_EACH (&lock->workers, entry) {
         LockWorker *worker = entry->value;
+        const json_t *semaphore = json_object_get(semaphores, worker->group);
         if (task_done(worker->task) && worker->listeners == 0)
             lock_worker_free(map_remove(&lock->workers, entry->key));
+        else if (json_at(semaphore, "paused") ||
+                 !holder_is(semaphore_holder(semaphore, "ticket", worker->ticket), HOLDER_DRAINING))
+            lock_worker_wake(worker);
     }
+}
+
+static bool make_round(FleetLock *lock, Err *err)
+{
     AUTO_JSON json_t *config = fleetlock_config(lock);
     if (config != lock->announced && !announce(lock, config, err))
         return false;
@@ -216,11 +222,13 @@ static bool make_round(FleetLock *lock, Err *err)
     if (!semaphores)
         return false;
     measure(config, semaphores);
+    tend_workers(lock, semaphores);
     const char *name;
     const json_t *semaphore;
     json_object_foreach (semaphores, name, semaphore)
         tend_holders(lock, semaphore);
-    AUTO_JSON json_t *nodes = lock->nodes || any_group_drains(config) ? fleetlock_nodes(lock, err) : json_array();
+    AUTO_JSON json_t *nodes =
+        lock->nodes || any_group_drains(config) ? fleetlock_nodes(lock, err) : json_array();
     for (size_t i = 0; i < json_array_size(nodes); i++)
         sweep(lock, json_array_get(nodes, i), semaphores);
     return nodes != NULL;
@@ -256,7 +264,7 @@ FleetLock *fleetlock_start(Kube *kube, const FleetLockSettings *settings, Err *e
     message_format(lock->unready, "the Leases have not been read yet");
     lock->drainer = drainer_new(kube);
     Collection leases = lock_leases(&lock->store);
-    lock->leases = watched_start(kube, &leases, fields, on_lease_change, lock);
+    lock->leases = watched_start(kube, &leases, fields, fleetlock_wake, lock);
     lock->keeper = task_start(keep, lock);
     return lock;
 }

@@ -44,11 +44,11 @@ json_t *fleetlock_config(FleetLock *lock);
 json_t *fleetlock_nodes(FleetLock *lock, Err *err);
 /* Whether that Node exists and is not Ready. */
 bool fleetlock_node_is_away(const json_t *nodes, const char *name);
-void fleetlock_wake(void *lock);
+void fleetlock_wake(void *context);
 
 /* The worker of a holder that is draining; it is started if there is none. */
 LockWorker *lock_worker_for(FleetLock *lock, const char *group, const json_t *holder);
-void lock_worker_wake(void *worker);
+void lock_worker_wake(void *context);
 /* Has it look afresh, and waits up to patience for it to find the Node drained. */
 Gate lock_worker_await(LockWorker *worker, Millis patience);
 void lock_worker_free(LockWorker *worker);

@@ -1,4 +1,5 @@
-/* The drain of one holder's Node. It goes on between the client's calls, which are minutes apart. */
+/* The drain of one holder's Node. It goes on between the client's calls, which are minutes apart.
+ */
 #include "nodes/fleetlock_parts.h"
 
 #include "base/log.h"
@@ -81,11 +82,13 @@ static Gate give_up(LockWorker *worker, Gate why, Millis rest)
 static void tell(LockWorker *worker, const Gate *gate)
 {
     /* Not for each Pod that ends. */
-    bool same = str_eq(gate->reason, worker->gate.reason) && gate->answer == worker->gate.answer &&
-                (str_eq(gate->reason, REASON_DRAINING) || str_eq(gate->message, worker->gate.message));
+    bool same =
+        str_eq(gate->reason, worker->gate.reason) && gate->answer == worker->gate.answer &&
+        (str_eq(gate->reason, REASON_DRAINING) || str_eq(gate->message, worker->gate.message));
     if (same)
         return;
-    const char *message = gate->answer == GATE_GO ? "drained; the client has to ask again" : gate->message;
+    const char *message =
+        gate->answer == GATE_GO ? "drained; the client has to ask again" : gate->message;
     log_info("group %s: %s: %s", worker->group, worker->node, message);
     Err err;
     json_decref(lock_change(&worker->lock->store, worker->group, record,
@@ -101,8 +104,9 @@ static Gate advance(LockWorker *worker, const json_t *semaphore)
     if (open.answer != GATE_GO)
         return give_up(worker, open, 0);
     /* Another replica may have a newer file. */
-    Gate gate = known ? run_stages(worker, &group)
-                      : gate_wait(REASON_UNKNOWN_GROUP, NEVER, "the server has no group %s", group.name);
+    Gate gate =
+        known ? run_stages(worker, &group)
+              : gate_wait(REASON_UNKNOWN_GROUP, NEVER, "the server has no group %s", group.name);
     if (task_cancelled())
         return gate;
     if (gate.answer == GATE_STOP)
@@ -112,9 +116,10 @@ static Gate advance(LockWorker *worker, const json_t *semaphore)
     Millis deadline = since + group.drain_timeout;
     /* Late success is success, if the client is there to hear of it. */
     if (clock_now() >= deadline && !(gate.answer == GATE_GO && worker->listeners)) {
-        Gate late = gate_stop(REASON_DRAIN_FAILED, "%s was not ready to reboot within %s: %s",
-                              worker->node, duration_text(group.drain_timeout).text,
-                              gate.answer == GATE_GO ? "its client did not ask again" : gate.message);
+        Gate late =
+            gate_stop(REASON_DRAIN_FAILED, "%s was not ready to reboot within %s: %s", worker->node,
+                      duration_text(group.drain_timeout).text,
+                      gate.answer == GATE_GO ? "its client did not ask again" : gate.message);
         return give_up(worker, late, group.retry_after);
     }
     if (known && (gate.answer != GATE_GO || !worker->listeners))
@@ -127,7 +132,8 @@ static Gate advance(LockWorker *worker, const json_t *semaphore)
 static Gate pass(LockWorker *worker)
 {
     Err err;
-    AUTO_JSON json_t *semaphore = lock_change(&worker->lock->store, worker->group, NULL, NULL, &err);
+    AUTO_JSON json_t *semaphore =
+        lock_change(&worker->lock->store, worker->group, NULL, NULL, &err);
     if (!semaphore)
         return gate_wait(REASON_CLUSTER_ERROR, NEVER, "%s", err.text);
     const json_t *rest = json_find(json_at(semaphore, "resting"), "node", worker->node);

@@ -9,7 +9,8 @@ enum { MOST_GROUPS = 1000, MOST_PERIODS = 100, MINUTES_OF_WEEK = 7 * 24 * 60 };
 
 bool lock_group_name_is_valid(const char *name)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-";
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-";
     size_t len = strlen(name);
     return len > 0 && len <= LOCK_LONGEST_GROUP && strspn(name, allowed) == len;
 }
@@ -23,8 +24,8 @@ static bool read_flag(const GraphDocument *file, const json_t *from, const char 
     return json_is_boolean(value) || document_fail(file, from, key, "neither true nor false");
 }
 
-static bool read_period(const GraphDocument *file, const json_t *from, const char *key, Millis least,
-                        json_t *to)
+static bool read_period(const GraphDocument *file, const json_t *from, const char *key,
+                        Millis least, json_t *to)
 {
     const char *text = NULL;
     Millis period;
@@ -92,7 +93,8 @@ static bool parse_clock(const char *text, int64_t *hour, int64_t *minute)
            *minute < 60;
 }
 
-static bool add_window(const GraphDocument *file, const json_t *window, const char *zone, json_t *to)
+static bool add_window(const GraphDocument *file, const json_t *window, const char *zone,
+                       json_t *to)
 {
     static const char *const known[] = {"days", "start_time", "length_minutes", NULL};
     const char *start = "";
@@ -110,8 +112,9 @@ static bool add_window(const GraphDocument *file, const json_t *window, const ch
     if (!add_days(file, window, &cron))
         return false;
     /* For Zincati the last minute is inside. */
-    json_array_append_new(to, json_pack("{ssssss}", "cron", buf_text(&cron), "duration",
-                                        duration_text((length + 1) * MINUTE).text, "timeZone", zone));
+    json_array_append_new(to,
+                          json_pack("{ssssss}", "cron", buf_text(&cron), "duration",
+                                    duration_text((length + 1) * MINUTE).text, "timeZone", zone));
     return true;
 }
 
@@ -124,7 +127,8 @@ static bool add_periodic(const GraphDocument *file, const json_t *group, ZoneFn 
     Err why;
     if (!document_member(file, group, "periodic", JSON_OBJECT, &periodic) || !periodic)
         return !document_has(group, "periodic");
-    if (!document_only(file, periodic, known) || !document_word(file, periodic, "time_zone", &zone) ||
+    if (!document_only(file, periodic, known) ||
+        !document_word(file, periodic, "time_zone", &zone) ||
         !document_list(file, periodic, "window", MOST_PERIODS, &list))
         return false;
     if (json_array_size(list) == 0)
@@ -162,15 +166,29 @@ static bool read_method(const GraphDocument *file, const json_t *group, json_t *
            document_fail(file, group, "method", "\"%s\" is not Drain, Wait or None", method);
 }
 
-static bool read_group(const GraphDocument *file, const json_t *group, ZoneFn *zones, json_t *config)
+static bool read_group(const GraphDocument *file, const json_t *group, ZoneFn *zones,
+                       json_t *config)
 {
-    static const char *const known[] = {"name", "slots", "paused", "schedule", "periodic", "method",
-        "surge", "drainTimeout", "retryAfter", "volumeDetachTimeout", "unhealthyPodTimeout",
-        "labelsToRemove", "ignoreNamespaces", "ignorePodsLabels", NULL};
+    static const char *const known[] = {"name",
+                                        "slots",
+                                        "paused",
+                                        "schedule",
+                                        "periodic",
+                                        "method",
+                                        "surge",
+                                        "drainTimeout",
+                                        "retryAfter",
+                                        "volumeDetachTimeout",
+                                        "unhealthyPodTimeout",
+                                        "labelsToRemove",
+                                        "ignoreNamespaces",
+                                        "ignorePodsLabels",
+                                        NULL};
     const char *name = "";
     int64_t slots = 1;
     if (!document_only(file, group, known) || !document_require(file, group, "name") ||
-        !document_word(file, group, "name", &name) || !document_integer(file, group, "slots", 1, &slots))
+        !document_word(file, group, "name", &name) ||
+        !document_integer(file, group, "slots", 1, &slots))
         return false;
     if (!lock_group_name_is_valid(name))
         return document_fail(file, group, "name", "not up to %d letters, digits, dots and hyphens",

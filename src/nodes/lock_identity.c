@@ -63,7 +63,9 @@ json_t *lock_find_node(const json_t *nodes, const char *id, Err *err)
         if (found)
             return found;
     }
-    err_set(err, "no Node has this id, so none can be drained; annotate its Node with " ANNOTATION_LOCK_ID
-                 ", or use a group with method None");
+    err_set(
+        err,
+        "no Node has this id, so none can be drained; annotate its Node with " ANNOTATION_LOCK_ID
+        ", or use a group with method None");
     return NULL;
 }

@@ -78,7 +78,8 @@ json_t *lock_change(LockStore *store, const char *group, LockEdit *edit, void *c
     if (!semaphore && err->status == HTTP_CONFLICT && mutex_lock(&store->contended, err)) {
         for (unsigned tries = 1; tries <= MOST_TRIES; tries++) {
             semaphore = change_once(store, group, edit, context, err);
-            if (semaphore || err->status != HTTP_CONFLICT || !task_sleep(backoff_delay(tries, 4, 100)))
+            if (semaphore || err->status != HTTP_CONFLICT ||
+                !task_sleep(backoff_delay(tries, 4, 100)))
                 break;
         }
         mutex_unlock(&store->contended);

@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-enum { SEMAPHORE_FORMAT = 1, MOST_RESTING = 50, MOST_NAMED = 5 };
+enum { SEMAPHORE_FORMAT = 1, MOST_RESTING = 25, MOST_NAMED = 5 };
 
 json_t *semaphore_new(const char *group)
 {
@@ -67,7 +67,8 @@ Gate semaphore_time_gate(const json_t *semaphore, const LockGroup *group, ZoneFn
     return window_gate(&(Schedules){.release = group->schedule, .zones = zones}, 0, false, now);
 }
 
-Gate semaphore_room_gate(const json_t *semaphore, const LockGroup *group, const char *id, Millis now)
+Gate semaphore_room_gate(const json_t *semaphore, const LockGroup *group, const char *id,
+                         Millis now)
 {
     const json_t *rest = json_find(json_at(semaphore, "resting"), "id", id);
     if (now < time_at(rest, "until"))
@@ -80,11 +81,13 @@ Gate semaphore_room_gate(const json_t *semaphore, const LockGroup *group, const 
     size_t i;
     json_array_foreach (holders, i, holder)
         if (i < MOST_NAMED)
-            buf_addf(&names, "%s%s is %s", i ? ", " : "", str_or(json_str(holder, "node"), "a client"),
+            buf_addf(&names, "%s%s is %s", i ? ", " : "",
+                     str_or(json_str(holder, "node"), "a client"),
                      holder_is(holder, HOLDER_GRANTED) ? "rebooting" : json_text(holder, "state"));
-    return gate_wait(REASON_WAITING_FOR_SLOT, NEVER, "group %s has %lld slot%s and none is free: %s%s",
-                     group->name, (long long)group->slots, str_plural((size_t)group->slots),
-                     buf_text(&names), i > MOST_NAMED ? ", ..." : "");
+    return gate_wait(REASON_WAITING_FOR_SLOT, NEVER,
+                     "group %s has %lld slot%s and none is free: %s%s", group->name,
+                     (long long)group->slots, str_plural((size_t)group->slots), buf_text(&names),
+                     i > MOST_NAMED ? ", ..." : "");
 }
 
 void semaphore_forget_rested(json_t *semaphore, Millis now)
@@ -100,8 +103,8 @@ json_t *semaphore_take(json_t *semaphore, const char *id, const char *node, cons
 {
     semaphore_forget_rested(semaphore, now);
     json_t *holder = json_pack("{ssssssssss*}", "id", id, "ticket", ticket, "state",
-                               node ? HOLDER_DRAINING : HOLDER_GRANTED, "since", time_text(now).text,
-                               "node", node);
+                               node ? HOLDER_DRAINING : HOLDER_GRANTED, "since",
+                               time_text(now).text, "node", node);
     json_array_append_new(json_at(semaphore, "holders"), holder);
     return holder;
 }
@@ -115,13 +118,14 @@ void semaphore_release(json_t *semaphore, const char *ticket)
             json_array_remove(holders, i);
 }
 
-void semaphore_rest(json_t *semaphore, const char *ticket, const char *cause, Millis until, Millis now)
+void semaphore_rest(json_t *semaphore, const char *ticket, const char *cause, Millis until,
+                    Millis now)
 {
     const json_t *holder = semaphore_holder(semaphore, "ticket", ticket);
     json_t *resting = json_at(semaphore, "resting");
     if (holder)
-        json_array_append_new(resting, json_pack("{ssssssss}", "id", json_text(holder, "id"), "node",
-                                                 json_text(holder, "node"), "until",
+        json_array_append_new(resting, json_pack("{ssssssss}", "id", json_text(holder, "id"),
+                                                 "node", json_text(holder, "node"), "until",
                                                  time_text(until).text, "cause", cause));
     semaphore_forget_rested(semaphore, now);
     while (json_array_size(resting) > MOST_RESTING)

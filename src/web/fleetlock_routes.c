@@ -58,12 +58,13 @@ json_t *fleetlock_read_params(const char *body, size_t len, Err *err)
 {
     AUTO_JSON json_t *root = json_parse(body ?: "", len, err);
     json_t *id = json_at(root, "client_params.id"), *given = json_at(root, "client_params.group");
-    const char *group = given && !json_is_null(given) ? json_text(root, "client_params.group")
-                                                      : LOCK_DEFAULT_GROUP;
+    const char *group =
+        given && !json_is_null(given) ? json_text(root, "client_params.group") : LOCK_DEFAULT_GROUP;
     if (!root)
         err_input(err, "the body is not JSON");
     else if (!is_valid_id(id))
-        err_input(err, "client_params.id must be a string of 1 to %d bytes, with no control character",
+        err_input(err,
+                  "client_params.id must be a string of 1 to %d bytes, with no control character",
                   LONGEST_ID);
     else if (!lock_group_name_is_valid(group) || json_string_length(given) > strlen(group))
         err_input(err, "client_params.group must be 1 to %d letters, digits, dots and hyphens",
