@@ -2,7 +2,8 @@
 
 #include "nodes/spec.h"
 
-#define CORDON_MANAGER "convoy-cordon"
+/* Also what the server makes of our User-Agent, so any writer of these patches counts. */
+#define CORDON_MANAGER "convoy"
 enum { CORDON_TRIES = 8 };
 
 /* Whoever lifts our cordon and sets their own leaves the annotation behind, but takes the field. */
