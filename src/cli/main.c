@@ -40,8 +40,10 @@ static Outcome show_help(const char *program, const Invocation *invocation)
 /* The command, if any, that this name of the binary stands for. */
 static const Command *command_called(const char *called)
 {
+    /* Cyclops's image has its observer as /bin/observer. */
+    const char *name = str_eq(basename(called), "observer") ? "cyclops-observer" : basename(called);
     for (size_t i = 0; commands[i]; i++)
-        if (commands[i]->program && str_eq(basename(called), commands[i]->program))
+        if (commands[i]->program && str_eq(name, commands[i]->program))
             return commands[i];
     return NULL;
 }

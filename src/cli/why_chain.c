@@ -1,6 +1,7 @@
 #include "cli/why_chain.h"
 
 #include "base/map.h"
+#include "cli/release.h"
 #include "cli/status.h"
 #include "cli/why_nodes.h"
 #include "control/api.h"
@@ -36,7 +37,7 @@ char *why_paused(const json_t *object)
 
 static json_t *link_of(const Subject *subject, const json_t *object)
 {
-    const json_t *ready = json_condition(object, "Ready");
+    const json_t *ready = release_telling_condition(object);
     if (json_int(ready, "observedGeneration", 0) != json_int(object, "metadata.generation", 0))
         return why_link(subject, false, REASON_WAITING_FOR_CONTROLLER,
                         "the controller has not looked at its spec; is it running?");
