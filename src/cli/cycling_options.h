@@ -1,11 +1,17 @@
+/* The flags of the controller that cycles nodes. */
 #pragma once
 
-#include "base/str.h"
 #include "base/time.h"
 
 typedef struct {
-    bool unused;
+    const char *messaging_provider, *address, *lock_namespace;
+    bool debug, delete_requests;
+    Millis check_timeout, request_expiry, cycling_timeout, unhealthy_after;
+    Millis scale_up_limit, settle_limit, longest_retry, eviction_retry, sweep_interval;
+    /* Where the flags go that Cyclops needs and convoy does not. */
+    Millis unused_wait;
+    int64_t unused_count;
 } CyclingFlags;
 
 /* X(name) for each Command, in the order of help. */
-#define CYCLING_COMMANDS(X)
+#define CYCLING_COMMANDS(X) X(nodes_controller_command)

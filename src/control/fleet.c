@@ -86,7 +86,7 @@ static void ask_prometheus(Fleet *fleet, const json_t *object)
     Err err;
     duration_at(settings, "interval", DEFAULT_QUERY_INTERVAL, &interval, &err);
     uint64_t changes = fleet->changes_seen;
-    bool holds = prometheus_holds(fleet->tracked.controller,
+    bool holds = prometheus_holds(fleet->tracked.controller->kube,
                                   json_text(object, "metadata.namespace"), settings, &err);
     free((char *)fleet->query.trouble);
     fleet->query = (QueryResult){.required = true,

@@ -1,6 +1,7 @@
 #include "control/prometheus.h"
 
 #include "base/codec.h"
+#include "kube/resource.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -67,12 +68,11 @@ static bool any_is_zero(const json_t *result)
     return false;
 }
 
-bool prometheus_holds(const Controller *controller, const char *namespace, const json_t *settings,
-                      Err *err)
+bool prometheus_holds(Kube *kube, const char *namespace, const json_t *settings, Err *err)
 {
     AUTO_STRLIST StrList headers = {0};
     strlist_add(&headers, "Content-Type: application/x-www-form-urlencoded");
-    if (!add_token(controller->kube, namespace, json_at(settings, "tokenRef"), &headers, err))
+    if (!add_token(kube, namespace, json_at(settings, "tokenRef"), &headers, err))
         return false;
     const char *base = json_text(settings, "url"), *query = json_text(settings, "query");
     AUTO_FREE char *url = xasprintf("%s%sapi/v1/query", base, str_ends(base, "/") ? "" : "/");

@@ -1,9 +1,8 @@
-/* A Fleet's Prometheus query. */
+/* The Prometheus query of a Fleet, or of a cycle of nodes. */
 #pragma once
 
-#include "control/state.h"
+#include "kube/client.h"
 
-/* settings is spec.rollout.prometheus of a Fleet in that namespace. True if the query gives at
+/* settings is {url, query, tokenRef}, whose Secret is in that namespace. True if the query gives at
  * least one sample, as an alert's does when it fires; otherwise *err says why it does not hold. */
-bool prometheus_holds(const Controller *controller, const char *namespace, const json_t *settings,
-                      Err *err);
+bool prometheus_holds(Kube *kube, const char *namespace, const json_t *settings, Err *err);

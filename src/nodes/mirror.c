@@ -1,0 +1,119 @@
+#include "nodes/mirror.h"
+
+#include "base/map.h"
+#include "base/str.h"
+
+typedef struct {
+    uint64_t version;
+    unsigned listing;
+} Seen;
+
+struct Mirror {
+    Watch *watch;
+    MirrorHandlers handlers;
+    json_t *objects;
+    Map seen; /* by name */
+    bool listed;
+};
+
+/* kept is taken over, and is NULL for an object that is gone. */
+static void replace(Mirror *mirror, const char *name, json_t *kept)
+{
+    AUTO_JSON json_t *before = json_incref(mirror_get(mirror, name)), *after = kept;
+    if (after) {
+        json_object_set(mirror->objects, name, after);
+    } else {
+        json_object_del(mirror->objects, name);
+        free(map_remove(&mirror->seen, name));
+    }
+    if (before != after && !json_equal(before, after))
+        mirror->handlers.changed(mirror->handlers.context, before, after);
+}
+
+static void on_object(void *context, json_t *object, bool deleted)
+{
+    Mirror *mirror = context;
+    AUTO_FREE char *name = xstrdup(json_text(object, "metadata.name"));
+    Seen *seen = map_get(&mirror->seen, name);
+    if (!seen)
+        map_put(&mirror->seen, name, seen = NEW(Seen));
+    seen->listing = watch_listing(mirror->watch);
+    if (object_version(object) < seen->version)
+        return;
+    seen->version = object_version(object);
+    json_object_del(json_at(object, "metadata"), "managedFields");
+    if (deleted)
+        replace(mirror, name, NULL);
+    else
+        replace(mirror, name,
+                mirror->handlers.keep ? mirror->handlers.keep(object) : json_incref(object));
+}
+
+static void on_failure_change(void *context)
+{
+    const Mirror *mirror = context;
+    mirror->handlers.changed(mirror->handlers.context, NULL, NULL);
+}
+
+static void on_listed(void *context)
+{
+    Mirror *mirror = context;
+    MAP_EACH (&mirror->seen, entry) {
+        const Seen *seen = entry->value;
+        /* What we made after the listing's snapshot is not in it, and is not gone. */
+        if (seen->listing != watch_listing(mirror->watch) &&
+            seen->version <= watch_position(mirror->watch))
+            replace(mirror, entry->key, NULL);
+    }
+    mirror->listed = true;
+    on_failure_change(mirror);
+}
+
+Mirror *mirror_start(Kube *kube, const Collection *collection, const MirrorHandlers *handlers)
+{
+    Mirror *mirror = NEW(Mirror);
+    *mirror = (Mirror){.handlers = *handlers, .objects = json_object()};
+    mirror->watch = watch_start(kube, collection,
+                                &(WatchHandlers){mirror, on_object, on_listed, on_failure_change});
+    return mirror;
+}
+
+void mirror_stop(Mirror *mirror)
+{
+    if (!mirror)
+        return;
+    watch_stop(mirror->watch);
+    MAP_EACH (&mirror->seen, entry)
+        free(entry->value);
+    map_free(&mirror->seen);
+    json_decref(mirror->objects);
+    free(mirror);
+}
+
+bool mirror_ready(Mirror *mirror, Err *err)
+{
+    return watch_ready(mirror->watch, err);
+}
+
+bool mirror_is_current(const Mirror *mirror)
+{
+    return mirror && mirror->listed && !watch_failure(mirror->watch);
+}
+
+json_t *mirror_objects(const Mirror *mirror)
+{
+    return mirror ? mirror->objects : NULL;
+}
+
+json_t *mirror_get(const Mirror *mirror, const char *name)
+{
+    return json_object_get(mirror_objects(mirror), name);
+}
+
+void mirror_put(Mirror *mirror, const json_t *object)
+{
+    if (object_version(object) <= watch_position(mirror->watch))
+        return;
+    AUTO_JSON json_t *copy = json_deep_copy(object);
+    on_object(mirror, copy, false);
+}
