@@ -86,7 +86,8 @@ static bool check_stream_name(const char *name, bool is_new, Err *err)
     bool ok = *name && *name != '.' && !strchr(name, '/');
     for (const char *at = name; is_new && *at; at++)
         ok &= isalnum((unsigned char)*at) || (at > name && strchr("._-", *at));
-    return ok || err_input(err, "--stream: \"%s\" is not a name of letters, digits and \"._-\"", name);
+    return ok ||
+           err_input(err, "--stream: \"%s\" is not a name of letters, digits and \"._-\"", name);
 }
 
 bool edit_list_streams(const Options *options, StrList *names, Err *err)
@@ -182,7 +183,8 @@ static bool save(const StreamEdit *edit, const StreamFiles *original, const char
     return graph_write_files(edit->dir, writes, count, edit->err);
 }
 
-static SignatureState signature_state(const StreamEdit *edit, const StreamFiles *original, const char *key)
+static SignatureState signature_state(const StreamEdit *edit, const StreamFiles *original,
+                                      const char *key)
 {
     AUTO_FREE char *path = path_join(edit->dir, GRAPH_SIGNATURE_FILE);
     if (key)
@@ -232,14 +234,14 @@ Outcome edit_run(const Options *options, EditFn *change, bool takes_version)
     AUTO_STRLIST StrList names = {0};
     if (!check_words(options, takes_version, &err) || !edit_list_streams(options, &names, &err))
         return outcome_of_error(&err);
-    if (names.count > 1)
-        return outcome_of_misuse("%s has %zu streams; choose one with --stream, such as %s",
-                                 options->graph.data, names.count, names.items[0]);
+    if (names.count != 1)
+        return outcome_of_misuse("%s has %zu streams; choose one with --stream",
+                                 options->graph.data, names.count);
     int lock = graph_data_lock(options->graph.data, &err);
     if (lock < 0)
         return outcome_of_error(&err);
-    Outcome outcome =
-        edit_stream(options, names.items[0], change, takes_version ? options->words.items[0] : NULL);
+    Outcome outcome = edit_stream(options, names.items[0], change,
+                                  takes_version ? options->words.items[0] : NULL);
     close(lock);
     return outcome;
 }

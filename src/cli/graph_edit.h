@@ -1,4 +1,5 @@
-/* What the commands that edit a stream share: choose it, change it in memory, check, sign, write. */
+/* What the commands that edit a stream share: choose it, change it in memory, check, sign, write.
+ */
 #pragma once
 
 #include "cli/command.h"
@@ -21,10 +22,10 @@ typedef bool EditFn(StreamEdit *edit, const Options *options, const char *versio
 Outcome edit_run(const Options *options, EditFn *change, bool takes_version);
 
 /* Defines the Command.run of an edit that takes a version. */
-#define EDIT_RUNNER(name, change) \
-    static Outcome name(const Options *options) \
-    { \
-        return edit_run(options, change, true); \
+#define EDIT_RUNNER(name, change)                                                                  \
+    static Outcome name(const Options *options)                                                    \
+    {                                                                                              \
+        return edit_run(options, change, true);                                                    \
     }
 
 /* --stream, or else all streams of --data, of which there is at least one. */

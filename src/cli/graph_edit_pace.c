@@ -1,4 +1,5 @@
-/* The commands that set how many clients are offered a release: rollout, throttle, pause, resume. */
+/* The commands that set how many clients are offered a release: rollout, throttle, pause, resume.
+ */
 #include "cli/graph_edit.h"
 #include "graph/wariness.h"
 

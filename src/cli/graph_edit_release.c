@@ -33,11 +33,10 @@ static bool add_payloads(json_t *entry, const StrList *given, bool oci, Err *err
         AUTO_FREE char *arch = xstrndup(text, (size_t)(equals - text));
         if (json_find(list, "architecture", arch))
             return err_input(err, "%s: %s is given twice", flag, arch);
-        json_array_append_new(list, oci ? json_pack("{ss ss% ss}", "architecture", arch, "image",
-                                                    payload, (size_t)(digest - payload),
-                                                    "digest-ref", payload)
-                                        : json_pack("{ss ss}", "architecture", arch, "checksum",
-                                                    payload));
+        json_array_append_new(
+            list, oci ? json_pack("{ss ss% ss}", "architecture", arch, "image", payload,
+                                  (size_t)(digest - payload), "digest-ref", payload)
+                      : json_pack("{ss ss}", "architecture", arch, "checksum", payload));
     }
     if (given->count > 0)
         json_object_set(entry, oci ? "oci-images" : "commits", list);

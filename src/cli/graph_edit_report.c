@@ -41,10 +41,10 @@ static void describe_offer(const StreamEdit *edit, const char *version, Buf *out
     size_t open = offer.edges - offer.paused;
     if (open == 0) {
         buf_addf(out, "%s is offered to no client: %s", version,
-                 release->removed      ? "it is removed"
-                 : offer.paused        ? "it is paused"
+                 release->removed                          ? "it is removed"
+                 : offer.paused                            ? "it is paused"
                  : release->rolled_out || release->barrier ? "no edge leads to it"
-                                       : "it has no rollout");
+                                                           : "it has no rollout");
         return;
     }
     buf_addf(out, "%s is offered to %.4g%%", version, offer.lowest * 100);
@@ -67,7 +67,8 @@ static json_t *newly_stranded(const StreamEdit *edit)
     json_t *versions = json_array();
     for (size_t i = 0; i < before->node_count; i++) {
         size_t node = graph_find(after, before->nodes[i].version);
-        bool stuck = node == NO_NODE || (!after->nodes[node].out_count && !after->nodes[node].deadend);
+        bool stuck =
+            node == NO_NODE || (!after->nodes[node].out_count && !after->nodes[node].deadend);
         if (before->nodes[i].out_count > 0 && stuck)
             json_array_append_new(versions, json_string(before->nodes[i].version));
     }
@@ -95,7 +96,7 @@ static void print_difference(const StreamEdit *edit, const StreamFiles *original
         difference_render(was, is, 0, &lines);
         /* The first line of a comparison names a field, of which a file has none. */
         if (was)
-        buf_drop_front(&lines.buf, MIN(strcspn(buf_text(&lines.buf), "\n") + 1, lines.buf.len));
+            buf_drop_front(&lines.buf, MIN(strcspn(buf_text(&lines.buf), "\n") + 1, lines.buf.len));
         text_add(&heading, BOLD, "%s", edit->after->paths[file]);
         text_add(&heading, PLAIN, "\n");
         output_write(stdout, &heading);
@@ -143,7 +144,8 @@ void edit_report(const Options *options, const StreamEdit *edit, const StreamFil
     }
     warn_of_stranded(stranded);
     if (signature == SIGNATURE_STALE)
-        log_warn("the signature of %s %s stale, and servers that check it keep the last signed state "
-                 "until 'convoy graph sign'",
-                 edit->name, options->dry_run ? "would be" : "is");
+        log_warn(
+            "the signature of %s %s stale, and servers that check it keep the last signed state "
+            "until 'convoy graph sign'",
+            edit->name, options->dry_run ? "would be" : "is");
 }

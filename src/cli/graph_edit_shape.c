@@ -56,8 +56,9 @@ static bool allow(StreamEdit *edit, const Options *options, const char *version)
     if (options->graph_edit.undo)
         return true;
     if (!has_edge(edit->after, from, version))
-        return edit_guard(edit, "%s -> %s would have no effect: a barrier, a dead end or a block "
-                                "wins over it",
+        return edit_guard(edit,
+                          "%s -> %s would have no effect: a barrier, a dead end or a block "
+                          "wins over it",
                           from, version);
     return graph_version_compare(from, version) < 0 ||
            edit_guard(edit, "%s -> %s lowers the version", from, version);
@@ -76,8 +77,9 @@ static bool barrier(StreamEdit *edit, const Options *options, const char *versio
         return false;
     const StreamRelease *release = map_get(&edit->before->by_version, version);
     return options->graph_edit.undo || release->rolled_out || release->barrier ||
-           edit_guard(edit, "%s has no rollout, so as a barrier it would be offered to all older "
-                            "clients at once; roll it out first",
+           edit_guard(edit,
+                      "%s has no rollout, so as a barrier it would be offered to all older "
+                      "clients at once; roll it out first",
                       version);
 }
 

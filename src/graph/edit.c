@@ -33,7 +33,8 @@ static void start_index(StreamEdit *edit)
 static bool start_policy(StreamEdit *edit)
 {
     bool crlf = str_contains(edit->files.bytes[STREAM_RELEASES].data, "\r\n");
-    Splice policy = {stream_file_names[STREAM_POLICY], &edit->files.bytes[STREAM_POLICY], edit->err};
+    Splice policy = {stream_file_names[STREAM_POLICY], &edit->files.bytes[STREAM_POLICY],
+                     edit->err};
     buf_addf(policy.text, "format: %d%s", POLICY_FORMAT, crlf ? "\r\n" : "\n");
     edit->files.present[STREAM_POLICY] = true;
     AUTO_JSON json_t *name = json_string(edit->name), *serial = json_integer(0);
@@ -143,7 +144,8 @@ bool edit_check_versions(const StreamEdit *edit, const json_t *rule)
 static bool update_rule(StreamEdit *edit, size_t item, const json_t *rule)
 {
     Splice policy = edit_splice(edit, STREAM_POLICY);
-    json_t *old = json_array_get(json_at(edit->before->roots[STREAM_POLICY], "rules"), item), *value;
+    json_t *old = json_array_get(json_at(edit->before->roots[STREAM_POLICY], "rules"), item),
+           *value;
     const char *key;
     json_object_foreach ((json_t *)rule, key, value)
         if (!splice_set(&policy, (SplicePlace){"rules", item}, key, value))
@@ -178,7 +180,8 @@ bool edit_replace_rules(StreamEdit *edit, const json_t *rule, const json_t *riva
         return false;
     for (size_t i = known->rule_count; i-- > 0;) {
         const PolicyRule *other = &known->rules[i];
-        bool replaced = edit_is_same_rule(other, rule) || (rival && edit_is_same_rule(other, rival));
+        bool replaced =
+            edit_is_same_rule(other, rule) || (rival && edit_is_same_rule(other, rival));
         if (i != kept && replaced && !splice_remove(&policy, "rules", i))
             return false;
     }

@@ -27,13 +27,15 @@ void edit_free(StreamEdit *edit);
 /* One of the following goes between those two. Rules are as in policy.yaml; two are the same rule
  * if they agree on action, versions, payload and basearch. */
 
-/* Adds the rule, or changes the same one where it stands, keeping its reason unless one is given. */
+/* Adds the rule, or changes the same one where it stands, keeping its reason unless one is given.
+ */
 bool edit_put_rule(StreamEdit *edit, const json_t *rule);
 /* Fails if there is no such rule. */
 bool edit_drop_rule(StreamEdit *edit, const json_t *rule);
 /* entry is as in releases.json. */
 bool edit_add_release(StreamEdit *edit, const json_t *entry);
-/* Without start it keeps one that is still to come, or else goes on now from the fraction reached. */
+/* Without start it keeps one that is still to come, or else goes on now from the fraction reached.
+ */
 bool edit_rollout(StreamEdit *edit, const json_t *rule);
 /* Puts a throttle of 1 in place of the rollout of the same edges. */
 bool edit_open_to_all(StreamEdit *edit, const json_t *rollout);

@@ -62,13 +62,16 @@ static bool guard_offers(StreamEdit *edit, const json_t *rule)
     const Graph *after = stream_graph(edit->after, NULL, false);
     for (size_t i = 0; i < before->edge_count; i++) {
         const GraphEdge *was = &before->edges[i];
-        const GraphEdge *is = governs(rule, before, was) ? graph_edge(after, was->from, was->to) : NULL;
+        const GraphEdge *is =
+            governs(rule, before, was) ? graph_edge(after, was->from, was->to) : NULL;
         if (!is)
             continue;
-        double from = level_reached(before, was, edit->now), to = level_reached(after, is, edit->now);
+        double from = level_reached(before, was, edit->now),
+               to = level_reached(after, is, edit->now);
         if (to < from - 1e-12)
-            return edit_guard(edit, "%s has reached %.4g%% of clients, and this rollout would take "
-                                    "it back to %.4g%%",
+            return edit_guard(edit,
+                              "%s has reached %.4g%% of clients, and this rollout would take "
+                              "it back to %.4g%%",
                               json_text(rule, "to"), from * 100, to * 100);
     }
     return true;
@@ -108,7 +111,8 @@ bool edit_pause(StreamEdit *edit, const json_t *rule)
     for (size_t i = 0; i < known->rule_count; i++)
         if (edit_is_same_rule(&known->rules[i], rule) && known->rules[i].pause.until == NEVER)
             return !reason || splice_set(&policy, (SplicePlace){"rules", i}, "reason", reason);
-    AUTO_JSON json_t *full = edit_new_rule(RULE_PAUSE, json_str(rule, "from"), json_str(rule, "to"));
+    AUTO_JSON json_t *full =
+        edit_new_rule(RULE_PAUSE, json_str(rule, "from"), json_str(rule, "to"));
     json_object_set_new(full, "since", new_time(edit->now));
     json_object_update(full, (json_t *)rule);
     return splice_append(&policy, "rules", full);
@@ -133,8 +137,9 @@ static bool end_pause(StreamEdit *edit, const json_t *rule, size_t item, Epoch s
     SplicePlace place = {"rules", item};
     if (known->pause.since == NEVER && since == NEVER)
         return (!holds_a_rollout(edit, rule) ||
-                edit_guard(edit, "%s:%d: without --since, the start of this pause is unknown, and "
-                                 "the rollout would jump ahead",
+                edit_guard(edit,
+                           "%s:%d: without --since, the start of this pause is unknown, and "
+                           "the rollout would jump ahead",
                            policy.file, known->line)) &&
                splice_remove(&policy, "rules", item);
     /* A pause from a clock that is ahead ends as one of no length. */

@@ -91,7 +91,8 @@ static void warn_of_no_effect(const Builder *builder, const GraphDocument *docum
     else
         openshift_warn(builder, "pattern-matches-nothing", openshift_origin(document, root, "from"),
                        "from: %s matches no edge into %s%s", from, to,
-                       str_ends(from, "$") ? "; versions end in +ARCH, which $ must allow for" : "");
+                       str_ends(from, "$") ? "; versions end in +ARCH, which $ must allow for"
+                                           : "");
 }
 
 static bool apply(Builder *builder, const GraphDocument *document, const regex_t *from,
@@ -100,7 +101,8 @@ static bool apply(Builder *builder, const GraphDocument *document, const regex_t
     const OpenShiftGraph *graph = builder->graph;
     const char *to = json_text(document->root, "to");
     bool known = false, matched = false;
-    EACH_IMAGE(builder, to, target) {
+    EACH_IMAGE(builder, to, target)
+    {
         known = true;
         for (size_t i = 0; i < target->in_count; i++) {
             ImageEdge *edge = &graph->edges[target->first_in + i];

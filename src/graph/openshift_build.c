@@ -86,7 +86,8 @@ static bool add_metadata(const Builder *builder, const OpenShiftFile *file)
                 return document_fail(&document, entry, key, "not a string");
         Origin origin = openshift_origin(&document, document.root, version);
         bool known = false;
-        EACH_IMAGE(builder, version, image) {
+        EACH_IMAGE(builder, version, image)
+        {
             known = true;
             image->origin = origin;
             json_object_foreach (entry, key, value)
@@ -114,7 +115,8 @@ static bool add_channel_versions(const Builder *builder, const GraphDocument *do
         if (map_put(&seen, version, item))
             continue;
         bool known = false;
-        EACH_IMAGE(builder, version, image) {
+        EACH_IMAGE(builder, version, image)
+        {
             known |= image->node != NULL;
             join_metadata(image, OPENSHIFT_KEY("release.channels"), name);
         }
@@ -235,8 +237,8 @@ static bool build(Builder *builder, const OpenShiftFiles *files)
 
 static void free_with_values(Map *map)
 {
-    MAP_EACH(map, entry)
-    free(entry->value);
+    MAP_EACH (map, entry)
+        free(entry->value);
     map_free(map);
 }
 

@@ -12,9 +12,9 @@ typedef struct {
 } Origin;
 
 typedef struct Image {
-    char *version; /* with its +arch */
-    char *arches, *channels; /* comma-separated, or NULL */
-    char *members;           /* JSON text of payload and metadata; NULL if it is never served */
+    char *version;             /* with its +arch */
+    char *arches, *channels;   /* comma-separated, or NULL */
+    char *members;             /* JSON text of payload and metadata; NULL if it is never served */
     size_t first_in, in_count; /* the edges into it */
     /* During the build: */
     json_t *node;
@@ -31,7 +31,7 @@ typedef struct {
 
 /* Edges with equal risks share a set, and sets share their beginnings. */
 typedef struct {
-    uint32_t rest; /* as ImageEdge.risks */
+    uint32_t rest;    /* as ImageEdge.risks */
     const char *risk; /* JSON text, owned by risks */
 } RiskSet;
 
@@ -50,11 +50,11 @@ struct OpenShiftGraph {
 
 typedef struct {
     OpenShiftGraph *graph;
-    Map by_version;  /* Image */
-    Map by_base;     /* the first Image of a version without +arch */
-    Map channels;    /* the Origin of each name, owned */
-    Map risks;       /* the text in graph->risks, by itself */
-    Map risk_sets;   /* ImageEdge.risks, by rest and risk */
+    Map by_version; /* Image */
+    Map by_base;    /* the first Image of a version without +arch */
+    Map channels;   /* the Origin of each name, owned */
+    Map risks;      /* the text in graph->risks, by itself */
+    Map risk_sets;  /* ImageEdge.risks, by rest and risk */
     Err *err;
 } Builder;
 
@@ -66,9 +66,8 @@ Origin openshift_origin(const GraphDocument *document, const json_t *object, con
 
 /* Visits the image of that version; without +arch, those of every architecture. */
 #define EACH_IMAGE(builder, version, image)                                                        \
-    for (Image * (image) = map_get(strchr(version, '+') ? &(builder)->by_version                   \
-                                                        : &(builder)->by_base,                     \
-                                   version);                                                       \
+    for (Image * (image) = map_get(                                                                \
+             strchr(version, '+') ? &(builder)->by_version : &(builder)->by_base, version);        \
          image; (image) = strchr(version, '+') ? NULL : (image)->twin)
 
 bool openshift_is_semver(const char *version);

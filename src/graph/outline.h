@@ -1,5 +1,5 @@
-/* Where each value of a YAML or JSON text stands, by libyaml's marks: for naming a line, for reading
- * a large file piece by piece, and for edits that leave the rest of the bytes alone. */
+/* Where each value of a YAML or JSON text stands, by libyaml's marks: for naming a line, for
+ * reading a large file piece by piece, and for edits that leave the rest of the bytes alone. */
 #pragma once
 
 #include "base/err.h"

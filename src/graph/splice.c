@@ -34,8 +34,8 @@ static bool begin(const Splice *splice, Edit *edit)
         return err_input(splice->err, "%s:1: only UTF-8 can be edited; save the file as that",
                          splice->file);
     AUTO_JSON json_t *read = yaml_read_one(splice->file, text, len, splice->err);
-    if (!read || !outline_read(splice->file, text, len, OUTLINE_MAX_DEPTH, &edit->draft.top,
-                               splice->err))
+    if (!read ||
+        !outline_read(splice->file, text, len, OUTLINE_MAX_DEPTH, &edit->draft.top, splice->err))
         return false;
     /* Aliases share values, which must not change together here. */
     edit->expected = json_deep_copy(read);
@@ -107,8 +107,8 @@ bool splice_append(const Splice *splice, const char *key, const json_t *item)
     if (json_array_append(expected, (json_t *)item) != 0 || (list && list->anchored))
         return refuse(&edit, list);
     bool is_list = list && list->kind == OUTLINE_LIST;
-    bool one_line = !is_list || !memchr(edit.draft.text.data + list->start, '\n',
-                                        list->end - list->start);
+    bool one_line =
+        !is_list || !memchr(edit.draft.text.data + list->start, '\n', list->end - list->start);
     if (!top->flow && (!list || list->count == 0) && one_line)
         draft_start_list(&edit.draft, list, key, item);
     else if (is_list)

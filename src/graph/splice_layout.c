@@ -125,9 +125,13 @@ static void add_to_flow(Draft *draft, const Outline *parent, const char *key, co
     bool trailing_comma = draft->text.data[after] == ',';
     size_t rest = line_end(draft, trailing_comma ? after : last->end);
     /* A comment after the last entry stays with it. */
-    bool on_new_line = begins_line(draft, entry->start), after_line = on_new_line && rest < parent->end;
+    bool on_new_line = begins_line(draft, entry->start),
+         after_line = on_new_line && rest < parent->end;
     AUTO_BUF Buf text = {0};
-    buf_addf(&text, "%s%s%s", after_line ? "" : ",", on_new_line ? "\n" : style.tight ? "" : " ",
+    buf_addf(&text, "%s%s%s", after_line ? "" : ",",
+             on_new_line   ? "\n"
+             : style.tight ? ""
+                           : " ",
              on_new_line ? margin : "");
     write_entry(key, value, &style, margin, &text);
     buf_adds(&text, after_line && trailing_comma ? "," : "");

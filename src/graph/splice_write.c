@@ -7,7 +7,8 @@
 static bool may_be_plain(const char *text)
 {
     for (const char *at = text; *at; at++)
-        if (!isalnum((unsigned char)*at) && (at == text || !strchr(isdigit((unsigned char)at[1]) ? " ._+/-:" : " ._+/-", *at)))
+        if (!isalnum((unsigned char)*at) &&
+            (at == text || !strchr(isdigit((unsigned char)at[1]) ? " ._+/-:" : " ._+/-", *at)))
             return false;
     /* The reader knows which words are numbers or booleans. */
     AUTO_FREE char *probe = xasprintf("[%s]", text);

@@ -1,4 +1,5 @@
-/* New text for a splice. Keys keep their order, and lines end in LF. Private to the splice files. */
+/* New text for a splice. Keys keep their order, and lines end in LF. Private to the splice files.
+ */
 #pragma once
 
 #include "base/json.h"

@@ -1,4 +1,4 @@
-/* UTF-8, and the encodings that a manifest may arrive in. Private to this folder. */
+/* UTF-8, and the encodings that a manifest may arrive in. */
 #pragma once
 
 #include "base/buf.h"

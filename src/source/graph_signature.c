@@ -142,8 +142,9 @@ static bool find_signer(const Check *check, char **signer, Err *err)
 
 static bool ask_for_any_key(const Check *check, Buf *said, Err *err)
 {
-    const char *argv[] = {"ssh-keygen", "-Y", "check-novalidate", "-n", GRAPH_SIGNATURE_NAMESPACE,
-                          "-s", "signature", NULL};
+    const char *argv[] = {
+        "ssh-keygen", "-Y", "check-novalidate", "-n", GRAPH_SIGNATURE_NAMESPACE, "-s",
+        "signature",  NULL};
     return ask(check, argv, said, err);
 }
 

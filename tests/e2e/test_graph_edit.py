@@ -36,7 +36,9 @@ class Shop:
         return self.convoy.run(*words, code=code)
 
     def files(self) -> dict[Path, bytes | None]:
-        return {path: path.read_bytes() if path.is_file() else None for path in self.data.rglob("*")}
+        return {
+            path: path.read_bytes() if path.is_file() else None for path in self.data.rglob("*")
+        }
 
     def rules(self) -> str:
         return self.policy.read_text().partition("rules:\n")[2]
@@ -104,7 +106,9 @@ def test_a_new_pace_keeps_the_share_reached_and_a_start_to_come(shop):
     shop.run("pause 2.0.0 --from 1.0.0", at=2)
     assert "with --from 1.0.0" in shop.run("resume 2.0.0", code=2).stderr
     shop.run("rollout 2.0.0 --duration 2h", at=5)
-    assert f"start: {hour(5)}, duration: 2h, curve: linear, fraction: 0.5}} # slowly" in shop.rules()
+    assert (
+        f"start: {hour(5)}, duration: 2h, curve: linear, fraction: 0.5}} # slowly" in shop.rules()
+    )
     shop.run(f"rollout 1.1.0 --duration 2h --start {hour(20)}")
     shop.run("rollout 1.1.0 --step 0s=10% --step 90m=1")
     steps = "[{after: 0s, fraction: 0.1}, {after: 1h30m, fraction: 1}]"

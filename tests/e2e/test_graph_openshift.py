@@ -68,7 +68,9 @@ def test_the_real_stable_channel_is_reproduced(offline_convoy, real):
     assert [len(risks(ours)[source, "4.7.4"]) for source in ("4.7.3", "4.6.15")] == [1, 3]
 
     # The data folder has this channel only, and upstream leaves its patterns in the metadata.
-    varying = {KEY + key for key in ("release.channels", "previous.remove", "previous.remove_regex")}
+    varying = {
+        KEY + key for key in ("release.channels", "previous.remove", "previous.remove_regex")
+    }
 
     def lasting(node: Json) -> Json:
         return node | {"metadata": {k: v for k, v in node["metadata"].items() if k not in varying}}

@@ -6,14 +6,16 @@
 
 #define KEY(name) "\"io.openshift.upgrades.graph." name "\""
 #define NODE(version, arch)                                                                        \
-    "{\"version\": \"" version "+" arch "\", \"payload\": \"image\", \"metadata\": {" KEY(         \
-        "release.arch") ": \"" arch "\"}},\n"
+    "{\"version\": \"" version "+" arch                                                            \
+    "\", \"payload\": \"image\", \"metadata\": {" KEY("release.arch") ": \"" arch "\"}},\n"
 #define NODES                                                                                      \
     "{\"nodes\": [\n" NODE("1.0.0", "amd64") NODE("1.1.0", "amd64") NODE("1.2.0", "amd64")         \
         NODE("1.0.0", "s390x") NODE("1.1.0", "s390x") NODE("1.2.0", "s390x")
-#define RAW NODES "{\"version\": \"0.9.0+amd64\"}],\n\"edges\": [[0,1],[0,2],[1,2],[3,5],[4,5],[6,0]]}"
+#define RAW                                                                                        \
+    NODES "{\"version\": \"0.9.0+amd64\"}],\n\"edges\": [[0,1],[0,2],[1,2],[3,5],[4,5],[6,0]]}"
 #define NOTE(version, key, value) "{\n\"" version "\": {" KEY(key) ": \"" value "\"}}"
-#define RISK(name) "url: https://example.com\nname: " name "\nmessage: Bad.\nmatchingRules:\n- type: Always\n"
+#define RISK(name)                                                                                 \
+    "url: https://example.com\nname: " name "\nmessage: Bad.\nmatchingRules:\n- type: Always\n"
 #define CHANNEL "name: stable-1\nversions:\n- 1.0.0\n- 1.1.0\n- 1.2.0\n"
 
 typedef struct {
@@ -27,15 +29,15 @@ typedef struct {
 
 static const Case cases[] = {
     {"no blocks", .amd64 = "01 02 12", .s390x = "02 12", .warning = ""},
-    {"a block holds for every architecture", .blocks = {"to: 1.2.0\nfrom: 1[.]0[.]"}, .amd64 = "01 12",
-     .s390x = "12"},
+    {"a block holds for every architecture", .blocks = {"to: 1.2.0\nfrom: 1[.]0[.]"},
+     .amd64 = "01 12", .s390x = "12"},
     {"a pattern is not anchored", .blocks = {"to: 1.2.0\nfrom: 1[.]0"}, .amd64 = "01"},
     {"a block of one architecture", .blocks = {"to: 1.2.0+s390x\nfrom: .*"}, .amd64 = "01 02 12",
      .s390x = "", .warning = "stranded channel:1: no edge of stable-1 leads on from 1.0.0+s390x, "},
     {"a pattern sees the architecture", .blocks = {"to: 1.2.0\nfrom: amd64$"}, .amd64 = "01",
      .s390x = "02 12"},
-    {"blocks on one target add up",
-     .blocks = {"to: 1.2.0\nfrom: ^1.0", "to: 1.2.0\nfrom: ^1.1"}, .amd64 = "01", .s390x = ""},
+    {"blocks on one target add up", .blocks = {"to: 1.2.0\nfrom: ^1.0", "to: 1.2.0\nfrom: ^1.1"},
+     .amd64 = "01", .s390x = ""},
     {"a $ that misses the architecture", .blocks = {"to: 1.2.0\nfrom: ^1[.]0[.]0$"},
      .amd64 = "01 02 12",
      .warning = "pattern-matches-nothing block:2: from: ^1[.]0[.]0$ matches no edge into 1.2.0; "
@@ -54,7 +56,9 @@ static const Case cases[] = {
      .warning = "risk-without-rules block:1"},
     {"an unknown type of rule", .blocks = {"to: 1.1.0\nfrom: .*\n" RISK("A") "- type: Dice"},
      .amd64 = "01A 02 12", .warning = "unknown-rule-type block:8"},
-    {"a file from Windows", .version = "\xef\xbb\xbf" "1.1.0\r\n",
+    {"a file from Windows",
+     .version = "\xef\xbb\xbf"
+                "1.1.0\r\n",
      .blocks = {"\xef\xbb\xbf---\r\nto: 1.1.0 # bad\r\nfrom: .*\r\n"}, .amd64 = "02 12"},
     {"previous.add", .metadata = NOTE("1.1.0", "previous.add", "5.0.0, 1.0.0"), .amd64 = "01 02 12",
      .s390x = "01 02 12"},
@@ -95,8 +99,8 @@ static const Case cases[] = {
     {"a raw graph that is cut off", .raw = NODES "{\"version\": ", .error = "raw:"},
     {"two raw graphs", .raw = RAW RAW, .error = "raw:"},
     {"a version that spoils its channel",
-     .raw = "{\"edges\": [], \"nodes\": [\n{\"version\": \"v1\", \"payload\": \"p\", \"metadata\": {" KEY(
-         "release.arch") ": \"amd64\", " KEY("release.channels") ": \"a\"}}]}",
+     .raw = "{\"edges\": [], \"nodes\": [\n{\"version\": \"v1\", \"payload\": \"p\", \"metadata\": "
+            "{" KEY("release.arch") ": \"amd64\", " KEY("release.channels") ": \"a\"}}]}",
      .error = "raw:2: v1 is not SemVer"},
 };
 
@@ -113,7 +117,8 @@ static OpenShiftFiles files_of(const Case *c)
                             .version = file_of("version", str_or(c->version, "1.1.0\n"))};
     if (c->metadata)
         files.metadata = file_of("metadata", c->metadata);
-    *ARRAY_PUSH(files.channels, files.channel_count) = file_of("channel", str_or(c->channel, CHANNEL));
+    *ARRAY_PUSH(files.channels, files.channel_count) =
+        file_of("channel", str_or(c->channel, CHANNEL));
     for (size_t i = 0; i < COUNT(c->blocks) && c->blocks[i]; i++)
         *ARRAY_PUSH(files.blocks, files.block_count) = file_of("block", c->blocks[i]);
     return files;
@@ -195,11 +200,12 @@ static void a_reply_has_sorted_channels_and_no_architecture(void **state)
     AUTO_BUF Buf known = {0}, unknown = {0};
     openshift_reply(graph, "fast-2", "amd64", &known);
     openshift_reply(graph, "fast", "amd64", &unknown);
-    assert_string_equal(known.data,
-                        "{\"version\":1,\"nodes\":[{\"version\":\"1.0.0\",\"metadata\":{" KEY(
-                            "release.channels") ":\"stable,fast-1,stable-1,fast-2\","
-                        "\"url\":\"a\\\",b\"},\"payload\":\"image\"}],\"edges\":[],"
-                        "\"conditionalEdges\":[]}");
+    assert_string_equal(
+        known.data,
+        "{\"version\":1,\"nodes\":[{\"version\":\"1.0.0\",\"metadata\":{" KEY(
+            "release.channels") ":\"stable,fast-1,stable-1,fast-2\","
+                                "\"url\":\"a\\\",b\"},\"payload\":\"image\"}],\"edges\":[],"
+                                "\"conditionalEdges\":[]}");
     assert_string_equal(unknown.data,
                         "{\"version\":1,\"nodes\":[],\"edges\":[],\"conditionalEdges\":[]}");
     assert_int_equal(openshift_channels(graph)->count, 4);

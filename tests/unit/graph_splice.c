@@ -7,7 +7,7 @@ typedef enum { APPEND, REMOVE, SET, SET_TOP, UNSET } Operation;
 
 typedef struct {
     const char *name;
-    Operation operation; /* on the first item of the list r, or its key b */
+    Operation operation;        /* on the first item of the list r, or its key b */
     const char *before, *after; /* after is NULL for a refusal */
 } Case;
 
@@ -29,7 +29,8 @@ static const Case cases[] = {
      "r: [\n  {a: 1}, # one\n  {a: x, b: \"1.10\"},\n]\n"},
     {"JSON without spaces", APPEND, "{\"r\":[{\"a\":1}]}",
      "{\"r\":[{\"a\":1},{\"a\":\"x\",\"b\":\"1.10\"}]}"},
-    {"JSON with tabs", APPEND, "{\n\t\"r\": [\n\t\t{\n\t\t\t\"a\": \"\\ud83d\\ude00\"\n\t\t}\n\t]\n}",
+    {"JSON with tabs", APPEND,
+     "{\n\t\"r\": [\n\t\t{\n\t\t\t\"a\": \"\\ud83d\\ude00\"\n\t\t}\n\t]\n}",
      "{\n\t\"r\": [\n\t\t{\n\t\t\t\"a\": \"\\ud83d\\ude00\"\n\t\t},\n\t\t{\n\t\t\t\"a\": \"x\",\n"
      "\t\t\t\"b\": \"1.10\"\n\t\t}\n\t]\n}"},
     {"an empty JSON list", APPEND, "{\n \"r\": []\n}\n",
@@ -102,7 +103,8 @@ static void write_random_yaml(uint64_t *seed, Buf *out)
             buf_addf(out, "%s- a: %s%s\n%s  b: >-\n%s    long\n", margin, value, note, margin,
                      margin);
     }
-    buf_addf(out, "%s%s", brackets ? " ]\n" : "", PICK(seed, "", "z: 1\n", "# keep", "z: 1", "...\n"));
+    buf_addf(out, "%s%s", brackets ? " ]\n" : "",
+             PICK(seed, "", "z: 1\n", "# keep", "z: 1", "...\n"));
 }
 
 static void write_random_file(uint64_t *seed, Buf *out)
