@@ -4,7 +4,7 @@
 #include "base/metrics.h"
 #include "base/str.h"
 
-#include <event2/http.h>
+#include <microhttpd.h>
 
 bool probes_answer(const Probes *probes, const ServerRequest *request, ServerReply *reply)
 {
@@ -12,7 +12,7 @@ bool probes_answer(const Probes *probes, const ServerRequest *request, ServerRep
     if (!metrics && !readiness && !str_eq(request->path, "/healthz"))
         return false;
     if (!str_eq(request->method, "GET") && !str_eq(request->method, "HEAD")) {
-        reply->status = HTTP_BADMETHOD;
+        reply->status = MHD_HTTP_METHOD_NOT_ALLOWED;
         server_reply_header(reply, "Allow", "GET, HEAD");
         buf_adds(&reply->body, "only GET and HEAD\n");
     } else if (metrics) {
@@ -21,7 +21,7 @@ bool probes_answer(const Probes *probes, const ServerRequest *request, ServerRep
     } else {
         const char *why =
             readiness && probes->why_not_ready ? probes->why_not_ready(probes->context) : NULL;
-        reply->status = why ? HTTP_SERVUNAVAIL : HTTP_OK;
+        reply->status = why ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
         buf_addf(&reply->body, "%s\n", why ?: "ok");
     }
     return true;
@@ -31,7 +31,7 @@ static void route(void *probes, const ServerRequest *request, ServerReply *reply
 {
     if (probes_answer(probes, request, reply))
         return;
-    reply->status = HTTP_NOTFOUND;
+    reply->status = MHD_HTTP_NOT_FOUND;
     buf_adds(&reply->body, "not found\n");
 }
 

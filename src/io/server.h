@@ -20,9 +20,9 @@ typedef struct {
     const char *path;   /* without the query, and still escaped */
     const char *body;
     size_t body_len;
-    const struct evkeyvalq *headers;
     const ServerParam *params; /* of the query, in order */
     size_t param_count;
+    struct MHD_Connection *connection;
 } ServerRequest;
 
 /* The server leaves the body out for HEAD, 204 and 304. */
@@ -31,7 +31,7 @@ typedef struct {
     const char *content_type; /* default plain text */
     Buf body;
     SharedBody *shared; /* sent in place of body, without a copy; the server takes its own hold */
-    struct evkeyvalq *headers;
+    Buf headers;        /* see server_reply_header */
 } ServerReply;
 
 /* Runs on the loop, outside any task, so it must not wait; but see may_wait. */
@@ -41,13 +41,15 @@ typedef struct {
     const char *address; /* "HOST:PORT", "[IPV6]:PORT" or ":PORT"; port 0 takes any */
     ServerHandler *handler;
     void *context;
-    size_t body_limit; /* default 4 MiB */
+    size_t header_limit; /* with the request line; default 16 KiB, which each connection takes */
+    size_t body_limit;   /* default 4 MiB */
     /* Past it the one that was quiet for longest is closed. Default 64, and never more than leaves
      * half of the process's descriptors free. */
     size_t connection_limit;
     Millis time_limit; /* to send a request and take its reply; default 15 seconds */
-    Millis keep_alive; /* how long to wait for another request; by default a connection has one */
-    bool any_method;   /* pass on HEAD, OPTIONS, PUT, PATCH and DELETE too */
+    Millis
+        keep_alive; /* how long to wait for another request line; by default a connection has one */
+    bool any_method; /* pass on HEAD, OPTIONS, PUT, PATCH and DELETE too */
     /* Runs each handler in a task, which is cancelled when the client goes or the server stops. Its
      * time does not count, and its connection is never closed to make room: instead a request gets
      * 503 while connection_limit handlers are running. */
@@ -68,5 +70,5 @@ const char *server_request_header(const ServerRequest *request, const char *name
 const ServerParam *server_request_find_param(const ServerRequest *request, const char *name);
 /* Its value; NULL if it is absent or holds a NUL. */
 const char *server_request_param(const ServerRequest *request, const char *name);
-/* Copies both. A value with a line break is dropped. */
+/* Copies both. A value that is empty or holds a line break is dropped. */
 void server_reply_header(ServerReply *reply, const char *name, const char *value);

@@ -2,115 +2,156 @@
 
 #include "base/str.h"
 
-#include <event2/buffer.h>
-#include <event2/http.h>
-#include <stdio.h>
-#include <time.h>
+#include <microhttpd.h>
 
-static const char *method_name(enum evhttp_cmd_type method)
+Exchange *exchange_new(struct MHD_Connection *connection, const char *target)
 {
-    switch (method) {
-    case EVHTTP_REQ_POST:
-        return "POST";
-    case EVHTTP_REQ_HEAD:
-        return "HEAD";
-    case EVHTTP_REQ_OPTIONS:
-        return "OPTIONS";
-    case EVHTTP_REQ_PUT:
-        return "PUT";
-    case EVHTTP_REQ_PATCH:
-        return "PATCH";
-    case EVHTTP_REQ_DELETE:
-        return "DELETE";
-    default:
-        return "GET";
+    target = str_or(target, "/");
+    /* A request that was meant for a proxy names the host too. */
+    if (str_starts(target, "http://") || str_starts(target, "https://")) {
+        target = strchr(target, ':') + strlen("://");
+        target += strcspn(target, "/?");
     }
+    size_t len = strcspn(target, "?#");
+    Exchange *exchange = NEW(Exchange);
+    exchange->connection = connection;
+    exchange->path = len ? xstrndup(target, len) : xstrdup("/");
+    return exchange;
 }
 
-/* Gives the new length, which is never greater. */
-static size_t decode_in_place(char *text)
+void exchange_free(Exchange *exchange)
 {
-    size_t len = strcspn(text, "%+");
-    if (!text[len])
-        return len;
-    AUTO_FREE char *decoded = evhttp_uridecode(text, true, &len);
-    if (!decoded)
-        abort();
-    memcpy(text, decoded, len + 1);
-    return len;
-}
-
-/* evhttp's own gives up on the whole query at a name without "=", and cuts values at a NUL. The
- * result points into query. */
-static ServerParam *split_query(char *query, size_t *count)
-{
-    ServerParam *params = NULL;
-    for (char *value; (value = strsep(&query, "&"));) {
-        char *name = strsep(&value, "=");
-        if (!*name || decode_in_place(name) != strlen(name))
-            continue;
-        size_t len = value ? decode_in_place(value) : 0;
-        *ARRAY_PUSH(params, *count) = (ServerParam){name, value ?: "", len};
-    }
-    return params;
-}
-
-/* evhttp would format it for each reply, which takes as long as parsing the request line. */
-static const char *date_now(void)
-{
-    static char text[40];
-    static time_t made_at;
-    time_t now = time(NULL);
-    if (now != made_at)
-        evutil_date_rfc1123(text, sizeof text, gmtime_r(&now, &(struct tm){0}));
-    made_at = now;
-    return text;
-}
-
-static void add_body(struct evhttp_request *exchange, ServerReply *reply)
-{
-    if (reply->status == HTTP_NOCONTENT || reply->status == HTTP_NOTMODIFIED)
+    if (!exchange)
         return;
-    server_reply_header(reply, "Content-Type", reply->content_type);
-    struct evbuffer *output = evhttp_request_get_output_buffer(exchange);
-    if (evhttp_request_get_command(exchange) == EVHTTP_REQ_HEAD) {
-        char len[24];
-        snprintf(len, sizeof len, "%zu",
-                 reply->shared ? shared_body_len(reply->shared) : reply->body.len);
-        server_reply_header(reply, "Content-Length", len);
-    } else if (reply->shared) {
-        shared_body_append(reply->shared, output);
-    } else {
-        evbuffer_add(output, buf_text(&reply->body), reply->body.len);
-    }
+    if (exchange->response)
+        MHD_destroy_response(exchange->response);
+    buf_free(&exchange->body);
+    free(exchange->path);
+    free(exchange);
 }
 
-int exchange_handle(struct evhttp_request *exchange, const ServerOptions *options)
+static void release_shared(void *body)
 {
-    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(exchange);
-    struct evbuffer *input = evhttp_request_get_input_buffer(exchange);
-    ServerRequest request = {.method = method_name(evhttp_request_get_command(exchange)),
-                             .path = str_or(evhttp_uri_get_path(uri), "/"),
-                             .body_len = evbuffer_get_length(input),
-                             .headers = evhttp_request_get_input_headers(exchange)};
-    request.body = request.body_len ? (const char *)evbuffer_pullup(input, -1) : "";
-    AUTO_FREE char *query = xstrdup(evhttp_uri_get_query(uri));
-    AUTO_FREE ServerParam *params = split_query(query, &request.param_count);
-    request.params = params;
+    shared_body_release(body);
+}
 
-    ServerReply reply = {.status = HTTP_OK,
-                         .content_type = "text/plain; charset=utf-8",
-                         .headers = evhttp_request_get_output_headers(exchange)};
+/* Frees what the reply holds. */
+static void decide(Exchange *exchange, ServerReply *reply)
+{
+    size_t len = reply->body.len;
+    struct MHD_Response *response =
+        reply->shared
+            ? MHD_create_response_from_buffer_with_free_callback_cls(
+                  shared_body_len(reply->shared), (void *)shared_body_bytes(reply->shared),
+                  release_shared, shared_body_hold(reply->shared))
+            : MHD_create_response_from_buffer_with_free_callback(len, buf_take(&reply->body), free);
+    if (!response)
+        abort();
+    if (reply->status != MHD_HTTP_NO_CONTENT && reply->status != MHD_HTTP_NOT_MODIFIED)
+        MHD_add_response_header(response, "Content-Type", reply->content_type);
+    for (size_t at = 0; at < reply->headers.len;) {
+        const char *name = reply->headers.data + at, *value = name + strlen(name) + 1;
+        MHD_add_response_header(response, name, value);
+        at = (size_t)(value - reply->headers.data) + strlen(value) + 1;
+    }
+    buf_free(&reply->headers);
+    buf_free(&reply->body);
+    exchange->status = reply->status;
+    exchange->response = response;
+}
+
+static ServerReply plain_reply(int status)
+{
+    return (ServerReply){.status = status, .content_type = "text/plain; charset=utf-8"};
+}
+
+void exchange_refuse(Exchange *exchange, int status)
+{
+    ServerReply reply = plain_reply(status);
+    buf_addf(&reply.body, "%s\n", MHD_get_reason_phrase_for((unsigned)status));
+    server_reply_header(&reply, "Connection", "close");
+    decide(exchange, &reply);
+}
+
+static bool is_allowed(const char *method, bool any)
+{
+    static const char *const methods[] = {"GET", "POST",  "HEAD",  "OPTIONS",
+                                          "PUT", "PATCH", "DELETE"};
+    for (size_t i = 0; i < (any ? COUNT(methods) : 2); i++)
+        if (str_eq(method, methods[i]))
+            return true;
+    return false;
+}
+
+void exchange_take_headers(Exchange *exchange, const char *method, const ServerOptions *options)
+{
+    exchange->method = method;
+    const char *length =
+        MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, "Content-Length");
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
+    if (info && info->header_size > options->header_limit)
+        exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST);
+    else if (length && strtoull(length, NULL, 10) > options->body_limit)
+        exchange_refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE);
+    else if (!is_allowed(method, options->any_method))
+        exchange_refuse(exchange, MHD_HTTP_NOT_IMPLEMENTED);
+}
+
+/* No reply can be sent in the middle of a chunked body, so what is too much is read and dropped. */
+void exchange_take_body(Exchange *exchange, const char *bytes, size_t len, size_t limit)
+{
+    if (exchange->status)
+        return;
+    if (exchange->body.len + len > limit)
+        exchange_refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE);
+    else
+        buf_add(&exchange->body, bytes, len);
+}
+
+typedef struct {
+    ServerParam *items;
+    size_t count;
+} Params;
+
+static enum MHD_Result add_param(void *context, enum MHD_ValueKind kind, const char *name,
+                                 size_t name_len, const char *value, size_t len)
+{
+    (void)kind;
+    Params *params = context;
+    if (name_len && strlen(name) == name_len)
+        *ARRAY_PUSH(params->items, params->count) = (ServerParam){name, value ?: "", len};
+    return MHD_YES;
+}
+
+void exchange_handle(Exchange *exchange, const ServerOptions *options)
+{
+    Params params = {0};
+    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, add_param, &params);
+    ServerRequest request = {.method = exchange->method,
+                             .path = exchange->path,
+                             .body = buf_text(&exchange->body),
+                             .body_len = exchange->body.len,
+                             .params = params.items,
+                             .param_count = params.count,
+                             .connection = exchange->connection};
+    ServerReply reply = plain_reply(MHD_HTTP_OK);
     options->handler(options->context, &request, &reply);
-    server_reply_header(&reply, "Date", date_now());
-    add_body(exchange, &reply);
-    buf_free(&reply.body);
-    return reply.status;
+    free(params.items);
+    decide(exchange, &reply);
+}
+
+bool exchange_send(Exchange *exchange, bool keep_alive)
+{
+    if (!keep_alive)
+        MHD_add_response_header(exchange->response, "Connection", "close");
+    return MHD_queue_response(exchange->connection, (unsigned)exchange->status,
+                              exchange->response) == MHD_YES;
 }
 
 const char *server_request_header(const ServerRequest *request, const char *name)
 {
-    return evhttp_find_header(request->headers, name);
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
 const ServerParam *server_request_find_param(const ServerRequest *request, const char *name)
@@ -129,6 +170,8 @@ const char *server_request_param(const ServerRequest *request, const char *name)
 
 void server_reply_header(ServerReply *reply, const char *name, const char *value)
 {
-    if (!strpbrk(value, "\r\n"))
-        evhttp_add_header(reply->headers, name, value);
+    if (strpbrk(value, "\r\n"))
+        return;
+    buf_add(&reply->headers, name, strlen(name) + 1);
+    buf_add(&reply->headers, value, strlen(value) + 1);
 }

@@ -5,13 +5,11 @@
 #include "base/buf.h"
 
 typedef struct SharedBody SharedBody;
-struct evbuffer;
 
 /* Takes the bytes, and leaves the buffer empty. The caller has the one hold. */
 SharedBody *shared_body_new(Buf *bytes) NEVER_NULL;
+SharedBody *shared_body_hold(SharedBody *body);
 /* NULL is fine. */
 void shared_body_release(SharedBody *body);
 const char *shared_body_bytes(const SharedBody *body);
 size_t shared_body_len(const SharedBody *body);
-/* Holds the body until the buffer has been drained. */
-void shared_body_append(SharedBody *body, struct evbuffer *out);

@@ -5,7 +5,7 @@
 #include "base/metrics.h"
 #include "base/str.h"
 
-#include <event2/http.h>
+#include <microhttpd.h>
 #include <stdio.h>
 
 typedef struct {
@@ -119,11 +119,9 @@ void graph_reply_send(GraphReply *graph, const ServerRequest *request, ServerRep
     /* A cache on the way must ask each time, or it would delay a pause. */
     server_reply_header(reply, "Cache-Control", "no-cache");
     const char *known = server_request_header(request, "If-None-Match");
-    if (known && (str_eq(known, "*") || str_contains(known, form->etag))) {
-        reply->status = HTTP_NOTMODIFIED;
-        return;
-    }
-    if (gzip)
+    if (known && (str_eq(known, "*") || str_contains(known, form->etag)))
+        reply->status = MHD_HTTP_NOT_MODIFIED;
+    else if (gzip)
         server_reply_header(reply, "Content-Encoding", "gzip");
     reply->shared = form->body;
 }

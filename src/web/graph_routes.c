@@ -5,7 +5,7 @@
 #include "io/loop.h"
 #include "web/graph_metrics.h"
 
-#include <event2/http.h>
+#include <microhttpd.h>
 
 #define JSON_TYPE "application/json"
 #define OPENSHIFT_TYPE "application/vnd.redhat.cincinnati.v1+json"
@@ -194,7 +194,7 @@ static void allow_origin(Dialect dialect, const ServerRequest *request, ServerRe
 
 static void answer_options(const ServerRequest *request, ServerReply *reply)
 {
-    reply->status = HTTP_NOCONTENT;
+    reply->status = MHD_HTTP_NO_CONTENT;
     server_reply_header(reply, "Allow", METHODS);
     server_reply_header(reply, "Access-Control-Allow-Methods", METHODS);
     const char *headers = server_request_header(request, "Access-Control-Request-Headers");

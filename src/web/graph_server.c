@@ -170,6 +170,7 @@ static bool serve(Reloader *reloader, Err *err)
         http_server_start(&(ServerOptions){.address = options->address,
                                            .handler = graph_route,
                                            .context = &reloader->site,
+                                           .header_limit = 8 * KIB,
                                            .body_limit = 16 * KIB,
                                            .connection_limit = options->connection_limit,
                                            .keep_alive = KEEP_ALIVE,

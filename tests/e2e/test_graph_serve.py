@@ -3,10 +3,13 @@
 import gzip
 import http.client
 import json
+import os
+import random
 import shutil
 import socket
 import time
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -241,10 +244,35 @@ def test_slow_and_oversized_requests_hold_up_nobody(graph_server, data):
         slow = [send("GET /v1/gra") for _ in range(30)]
         assert server.get(COREOS).status == 200
         assert slow[0].recv(1) == b""
-        assert send(f"GET /?{'x' * 17000}").recv(12) in (b"HTTP/1.1 400", b"HTTP/1.1 413")
+        assert send(f"GET /?{'x' * 17000}").recv(12) == b"HTTP/1.1 414"
         assert send("POST / HTTP/1.1\r\nContent-Length: 99999\r\n\r\n").recv(12) == b"HTTP/1.1 413"
         assert server.get(COREOS).status == 200
         assert server.process.stop() == 0
+
+
+def test_broken_clients_leave_nothing_behind(graph_server, data):
+    server = graph_server("--data", data, "--max-connections", "16")
+    descriptors = Path(f"/proc/{server.process.pid}/fd")
+    at_rest = len(os.listdir(descriptors))
+    pieces = [
+        f"GET {COREOS} HTTP/1.1\r\n",
+        f"GET http://updates.example.com{COREOS} HTTP/1.0\r\n\r\n",
+        f"HEAD /v1/graph?{'a&' * 900} HTTP/1.1\r\n\r\n",
+        "POST /v1/graph HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n",
+        f"5000\r\n{'x' * 0x5000}\r\n0\r\n\r\n",
+        "Content-Length: 7\r\n",
+        "Expect: 100-continue\r\n",
+        "GET  HTTP/1.1\r\n",
+        "\r\n",
+        "\0\xff",
+    ]
+    chance = random.Random(1)
+    for _ in range(300):
+        with socket.create_connection(("127.0.0.1", server.port)) as client:
+            client.sendall("".join(chance.choices(pieces, k=chance.randint(1, 5))).encode())
+    assert server.get(f"http://updates.example.com{COREOS}").status == 200
+    wait_for(lambda: len(os.listdir(descriptors)) <= at_rest + 16)
+    assert server.process.stop() == 0
 
 
 def test_bad_flags_end_it_at_once(offline_convoy, server, data, tmp_path):

@@ -142,7 +142,7 @@ static void each_request_of_a_kept_connection_has_its_own_time(void **state)
     expect(fd, "<1>");
     task_sleep(700);
     expect(ask(ask(fd, "GET /?v=2"), "GET /?v=3"), "<3>");
-    assert_int_equal(send(fd, "GET", 3, 0), 3);
+    assert_int_equal(send(fd, "GET / HTTP/1.1\r\n", 16, 0), 16);
     assert_int_equal(expect_end(fd), 0);
     http_server_stop(site.server);
 }
@@ -190,9 +190,13 @@ static void input_does_not_pile_up_behind_a_request(void **state)
     Site site;
     start(&site, (ServerOptions){.may_wait = true, .body_limit = KIB});
     int fd = ask(dial(&site), "GET /wait");
-    static const char filler[16 * KIB];
-    UNTIL((send(fd, filler, sizeof filler, MSG_DONTWAIT | MSG_NOSIGNAL), site.cancelled == 1));
+    static const char filler[MIB];
+    UNTIL(site.waiting == 1);
+    UNTIL(send(fd, filler, sizeof filler, MSG_DONTWAIT) < 0);
+    assert_int_equal(site.cancelled, 0);
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
     close(fd);
+    UNTIL(site.cancelled == 1);
     http_server_stop(site.server);
 }
 
