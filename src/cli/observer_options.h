@@ -6,7 +6,17 @@
 
 typedef struct {
     CloudSettings cloud; /* also the controller's */
+    StrList namespaces;
+    Millis check_interval, wait_interval, node_startup_time;
+    const char *address, *prometheus;
+    bool now, once;
+    int64_t verbosity;
+    bool skip_headers;
+    /* Where flags go that are taken and have no effect. */
+    const char *ignored_text;
+    Millis ignored_duration;
+    bool ignored_switch;
 } ObserverFlags;
 
 /* X(name) for each Command, in the order of help. */
-#define OBSERVER_COMMANDS(X)
+#define OBSERVER_COMMANDS(X) X(nodes_status_command) X(nodes_observe_command)
