@@ -41,11 +41,13 @@ class AwsDialect:
         if action not in ACTIONS:
             raise Refusal(f"not authorized to perform {action}", 403, "AccessDenied")
         name, service, listing, most = ACTIONS[action]
-        if _service(exchange) != service or form["Version"] != VERSIONS[service]:
+        if _signature(exchange)[1] != service or form["Version"] != VERSIONS[service]:
             raise Refusal("not signed for this service", 403, "SignatureDoesNotMatch")
         if name == "detach" and form["ShouldDecrementDesiredCapacity"] == "true":
             name = "shrink"
         call = Call(name, form.get("AutoScalingGroupName", ""), _listed(form, listing))
+        call.key_id = _signature(exchange)[0]
+        call.session_token = exchange.headers["X-Amz-Security-Token"] or ""
         if len(call.ids) > most:
             raise Refusal(f"more than {most} instances")
 
@@ -61,7 +63,7 @@ class AwsDialect:
         full = refusal.code == "GroupFull"
         error = {"Error": {"Code": "ValidationError" if full else refusal.code}}
         error["Error"]["Message"] = str(refusal)
-        if _service(exchange) == "ec2":
+        if _signature(exchange)[1] == "ec2":
             return refusal.status, _xml("Response", {"Errors": error})
         return 400 if full else refusal.status, _xml("ErrorResponse", error)
 
@@ -127,10 +129,11 @@ class AwsDialect:
         }
 
 
-def _service(exchange: Exchange) -> str:
-    scope = rf"AWS4-HMAC-SHA256 Credential=\w+/\d{{8}}/{REGION}/(\w+)/aws4_request,"
+def _signature(exchange: Exchange) -> tuple[str, str]:
+    """Its key and its service."""
+    scope = rf"AWS4-HMAC-SHA256 Credential=(\w+)/\d{{8}}/{REGION}/(\w+)/aws4_request,"
     signed = re.match(scope, exchange.headers["Authorization"] or "")
-    return signed[1] if signed else ""
+    return (signed[1], signed[2]) if signed else ("", "")
 
 
 def _listed(form: Form, name: str) -> list[str]:

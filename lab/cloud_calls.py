@@ -19,6 +19,9 @@ class Call:
     ids: list[str] = field(default_factory=list)  # Machine.id
     time: float = field(default_factory=time.time)
     acted: bool = False
+    # For AWS.
+    key_id: str = ""
+    session_token: str = ""
 
 
 class Dialect(Protocol):
