@@ -123,7 +123,7 @@ static Outcome run(const Options *options)
             return OUTCOME_FAILED;
         }
     }
-    AUTO_FINDINGS Findings findings = survey_decide(&survey, zone_load, clock_now());
+    AUTO_GROUP_FINDINGS GroupFindings findings = survey_decide(&survey, zone_load, clock_now());
     json_t *groups = json_array();
     AUTO_JSON json_t *report = json_pack("{so}", "groups", groups);
     for (size_t i = 0; i < findings.count; i++)

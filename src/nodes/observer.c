@@ -102,7 +102,7 @@ static bool let_settle(const Observer *observer)
     return task_sleep(rest);
 }
 
-static bool look(const Observer *observer, Survey *survey, Findings *findings)
+static bool look(const Observer *observer, Survey *survey, GroupFindings *findings)
 {
     Err err;
     DetectorTimes times = {0};
@@ -141,7 +141,7 @@ static bool create(const Observer *observer, const GroupFinding *finding)
 static bool create_if_still_due(const Observer *observer, const StrList *due)
 {
     AUTO_SURVEY Survey survey = {0};
-    AUTO_FINDINGS Findings findings = {0};
+    AUTO_GROUP_FINDINGS GroupFindings findings = {0};
     bool ok = look(observer, &survey, &findings) && !survey.cloud_failure;
     for (size_t i = 0; i < findings.count; i++) {
         const GroupFinding *finding = &findings.items[i];
@@ -159,7 +159,7 @@ static bool create_if_still_due(const Observer *observer, const StrList *due)
 static bool find_due(const Observer *observer, StrList *due, Millis *look_again)
 {
     AUTO_SURVEY Survey survey = {0};
-    AUTO_FINDINGS Findings findings = {0};
+    AUTO_GROUP_FINDINGS GroupFindings findings = {0};
     if (!look(observer, &survey, &findings))
         return false;
     metric_clear(&change_status);

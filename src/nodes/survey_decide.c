@@ -179,7 +179,7 @@ static bool holds_up_later_priorities(const GroupFinding *finding)
            (finding->state != GROUP_UP_TO_DATE || json_array_size(finding->requests) > 0);
 }
 
-static void wait_for_others(Findings *findings)
+static void wait_for_others(GroupFindings *findings)
 {
     const GroupFinding *first = NULL;
     for (size_t i = 0; i < findings->count; i++) {
@@ -203,9 +203,9 @@ static void wait_for_others(Findings *findings)
     }
 }
 
-Findings survey_decide(const Survey *survey, ZoneFn *zones, Millis now)
+GroupFindings survey_decide(const Survey *survey, ZoneFn *zones, Millis now)
 {
-    Findings findings = {0};
+    GroupFindings findings = {0};
     size_t i;
     const json_t *group;
     json_array_foreach (survey->groups, i, group) {
@@ -245,12 +245,12 @@ json_t *finding_request(const GroupFinding *finding, const char *namespace)
     return request;
 }
 
-void findings_free(Findings *findings)
+void group_findings_free(GroupFindings *findings)
 {
     for (size_t i = 0; i < findings->count; i++) {
         free(findings->items[i].stale);
         json_decref(findings->items[i].requests);
     }
     free(findings->items);
-    *findings = (Findings){0};
+    *findings = (GroupFindings){0};
 }

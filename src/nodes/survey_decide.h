@@ -60,10 +60,10 @@ typedef struct {
 typedef struct {
     GroupFinding *items; /* in the order of the survey's groups */
     size_t count;
-} Findings;
+} GroupFindings;
 
-Findings survey_decide(const Survey *survey, ZoneFn *zones, Millis now);
+GroupFindings survey_decide(const Survey *survey, ZoneFn *zones, Millis now);
 /* The request for a group that is due: the nodes of the first detector that found any. */
 json_t *finding_request(const GroupFinding *finding, const char *namespace) NEVER_NULL;
-void findings_free(Findings *findings);
-#define AUTO_FINDINGS CLEANUP(findings_free)
+void group_findings_free(GroupFindings *findings);
+#define AUTO_GROUP_FINDINGS CLEANUP(group_findings_free)

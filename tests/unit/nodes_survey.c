@@ -67,7 +67,7 @@ static void add_request(Survey *survey, const json_t *group, const char *phase, 
 
 static void assert_states(const Survey *survey, const char *want)
 {
-    AUTO_FINDINGS Findings findings = survey_decide(survey, only_utc, 0);
+    AUTO_GROUP_FINDINGS GroupFindings findings = survey_decide(survey, only_utc, 0);
     AUTO_BUF Buf got = {0};
     for (size_t i = 0; i < findings.count; i++)
         buf_addf(&got, "%s%s", i ? " " : "", group_state_name(findings.items[i].state));
@@ -140,7 +140,7 @@ static void a_request_has_the_nodes_of_the_first_detector(void **state)
     add_node(&survey, "starting", BEFORE, "old")->in_service = false;
     add_node(&survey, "two", BEFORE, "older");
     json_set_text(survey.stale_daemons, "daemon", "behind");
-    AUTO_FINDINGS Findings findings = survey_decide(&survey, only_utc, 0);
+    AUTO_GROUP_FINDINGS GroupFindings findings = survey_decide(&survey, only_utc, 0);
     AUTO_JSON json_t *request = finding_request(&findings.items[0], "ns");
     AUTO_FREE char *names = json_to_text(json_at(request, "spec.nodeNames"));
     assert_string_equal(names, "[\"one\",\"two\"]");
@@ -157,7 +157,7 @@ static void the_reasons_of_5000_nodes_fit_into_annotations(void **state)
         AUTO_FREE char *name = xasprintf("%060d", i);
         add_node(&survey, name, BEFORE, name);
     }
-    AUTO_FINDINGS Findings findings = survey_decide(&survey, only_utc, 0);
+    AUTO_GROUP_FINDINGS GroupFindings findings = survey_decide(&survey, only_utc, 0);
     AUTO_JSON json_t *request = finding_request(&findings.items[0], "ns");
     AUTO_FREE char *annotations = json_to_text(json_at(request, "metadata.annotations"));
     assert_int_equal(json_array_size(json_at(request, "spec.nodeNames")), 5000);
