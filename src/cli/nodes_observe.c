@@ -32,8 +32,14 @@ static const Flag flags[] = {
     {0},
 };
 
-#define IGNORED_TEXT(name) {name, 0, FLAG_TEXT, .offset = OPTION(observer.ignored_text)}
-#define IGNORED_SWITCH(name) {name, 0, FLAG_BOOL, .offset = OPTION(observer.ignored_switch)}
+#define IGNORED_TEXT(name)                                                                         \
+    {                                                                                              \
+        name, 0, FLAG_TEXT, .offset = OPTION(observer.ignored_text)                                \
+    }
+#define IGNORED_SWITCH(name)                                                                       \
+    {                                                                                              \
+        name, 0, FLAG_BOOL, .offset = OPTION(observer.ignored_switch)                              \
+    }
 
 static const Flag ignored_flags[] = {
     {"prometheus-scrape-interval", 0, FLAG_DURATION, .offset = OPTION(observer.ignored_duration)},
@@ -77,12 +83,12 @@ static Outcome run(const Options *options)
     if (!str_empty(given->address) && !(server = probes_start(given->address, &probes, &err)))
         return outcome_of_error(&err);
 
-    Observer observer = {.surveyor = access.surveyor,
-                         .wait_interval = MIN(given->wait_interval,
-                                              given->once ? LONGEST_WAIT_OF_ONE_PASS : NEVER),
-                         .node_startup_time = given->node_startup_time,
-                         .prometheus = given->prometheus,
-                         .dry_run = options->dry_run};
+    Observer observer = {
+        .surveyor = access.surveyor,
+        .wait_interval = MIN(given->wait_interval, given->once ? LONGEST_WAIT_OF_ONE_PASS : NEVER),
+        .node_startup_time = given->node_startup_time,
+        .prometheus = given->prometheus,
+        .dry_run = options->dry_run};
     bool ok = true;
     if (given->once)
         ok = observer_pass(&observer, &(Millis){0});

@@ -127,7 +127,8 @@ static Outcome run(const Options *options)
     json_t *groups = json_array();
     AUTO_JSON json_t *report = json_pack("{so}", "groups", groups);
     for (size_t i = 0; i < findings.count; i++)
-        if (!names->count || strlist_has(names, json_text(findings.items[i].group, "metadata.name")))
+        if (!names->count ||
+            strlist_has(names, json_text(findings.items[i].group, "metadata.name")))
             json_array_append_new(groups, report_group(&findings.items[i]));
     AUTO_TEXT Text out = output_text(stdout);
     if (options_want_json(options))

@@ -73,8 +73,8 @@ typedef struct {
 static int64_t resolve(void *context, const json_t *template, const char *alias)
 {
     Description *description = context;
-    const char *by =
-        str_empty(json_str(template, "LaunchTemplateId")) ? "LaunchTemplateName" : "LaunchTemplateId";
+    const char *by = str_empty(json_str(template, "LaunchTemplateId")) ? "LaunchTemplateName"
+                                                                       : "LaunchTemplateId";
     AUTO_AWS_QUERY AwsQuery query = {&aws_ec2, .action = "DescribeLaunchTemplateVersions"};
     aws_query_add(&query, by, json_str(template, by));
     aws_query_add(&query, "LaunchTemplateVersion.1", alias);

@@ -43,10 +43,14 @@ bool aws_query_keys_expired(const AwsQuery *query)
 
 static bool code_passes(const AwsQuery *query)
 {
-    static const char *const passing[] = {
-        "Throttling",     "ThrottlingException",       "RequestLimitExceeded",
-        "RequestTimeout", "TooManyRequestsException",  "ScalingActivityInProgress",
-        "IDPCommunicationError", "InvalidIdentityToken"};
+    static const char *const passing[] = {"Throttling",
+                                          "ThrottlingException",
+                                          "RequestLimitExceeded",
+                                          "RequestTimeout",
+                                          "TooManyRequestsException",
+                                          "ScalingActivityInProgress",
+                                          "IDPCommunicationError",
+                                          "InvalidIdentityToken"};
     for (size_t i = 0; i < COUNT(passing); i++)
         if (str_eq(query->code, passing[i]))
             return true;
@@ -55,8 +59,8 @@ static bool code_passes(const AwsQuery *query)
 
 static void explain_refusal(AwsQuery *query, int status, const json_t *document, Err *err)
 {
-    const json_t *error =
-        json_at(document, "ErrorResponse.Error") ?: json_at(document, "Response.Errors.Error");
+    const json_t *root = json_at(document, "ErrorResponse") ?: json_at(document, "Response");
+    const json_t *error = json_at(root, "Error") ?: json_at(root, "Errors.Error");
     snprintf(query->code, sizeof query->code, "%s", json_text(error, "Code"));
     /* After its first line, a complaint about a signature quotes the session's token. */
     const char *message = json_text(error, "Message");
@@ -97,16 +101,16 @@ json_t *aws_query_send(HttpClient *http, const json_t *profiles, const AwsKeys *
     strlist_add(&headers, "Content-Type: application/x-www-form-urlencoded; charset=utf-8");
     if (keys && !str_empty(keys->token))
         strlist_addf(&headers, "X-Amz-Security-Token: %s", keys->token);
-    HttpRequest request = {
-        .method = "POST",
-        .url = url,
-        .headers = (const char *const *)headers.items,
-        .body = body,
-        .body_len = strlen(body),
-        .transport = &(HttpTransport){.ca_pem = authorities.data},
-        .signature = keys ? &(HttpSignature){scope, keys->key_id, keys->secret} : NULL,
-        .timeout = 30 * SECOND,
-        .limit = 32 * MIB};
+    HttpRequest request = {.method = "POST",
+                           .url = url,
+                           .headers = (const char *const *)headers.items,
+                           .body = body,
+                           .body_len = strlen(body),
+                           .transport = &(HttpTransport){.ca_pem = authorities.data},
+                           .signature =
+                               keys ? &(HttpSignature){scope, keys->key_id, keys->secret} : NULL,
+                           .timeout = 30 * SECOND,
+                           .limit = 32 * MIB};
     AUTO_REPLY HttpReply reply = {0};
     if (!cloud_send(http, &request, &reply, err))
         return NULL;

@@ -26,10 +26,10 @@ static const char *template_name(const json_t *specification)
 /* A name may have been used again for a new template, so it counts only where an id is missing. */
 static bool same_template(const json_t *a, const json_t *b)
 {
-    const char *key = str_empty(json_str(a, "LaunchTemplateId")) ||
-                              str_empty(json_str(b, "LaunchTemplateId"))
-                          ? "LaunchTemplateName"
-                          : "LaunchTemplateId";
+    const char *key =
+        str_empty(json_str(a, "LaunchTemplateId")) || str_empty(json_str(b, "LaunchTemplateId"))
+            ? "LaunchTemplateName"
+            : "LaunchTemplateId";
     return !str_empty(json_str(a, key)) && str_eq(json_str(a, key), json_str(b, key));
 }
 

@@ -37,7 +37,8 @@ static bool is_word(const char *text, const char *word)
 
 const char *aws_region(const json_t *profiles, Err *err)
 {
-    const char *region = variable("AWS_REGION") ?: setting(profiles, "AWS_DEFAULT_REGION", "region");
+    const char *region =
+        variable("AWS_REGION") ?: setting(profiles, "AWS_DEFAULT_REGION", "region");
     if (!region)
         err_input(err, "no region: set AWS_REGION");
     else if (region[strspn(region, "abcdefghijklmnopqrstuvwxyz0123456789-")])

@@ -95,8 +95,13 @@ bool survey_take(const Surveyor *surveyor, Survey *out, DetectorTimes *times, Er
                                              "metadata.deletionTimestamp",
                                              "spec.providerID",
                                              NULL};
-    static const char *const own_paths[] = {"kind", "metadata.name", "metadata.creationTimestamp",
-                                            "metadata.annotations", "spec", "status", NULL};
+    static const char *const own_paths[] = {"kind",
+                                            "metadata.name",
+                                            "metadata.creationTimestamp",
+                                            "metadata.annotations",
+                                            "spec",
+                                            "status",
+                                            NULL};
     Kube *kube = surveyor->kube;
     out->stale_daemons = json_object();
     out->groups =

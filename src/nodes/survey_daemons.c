@@ -41,10 +41,9 @@ void survey_find_stale_daemons(const json_t *daemon_sets, const json_t *revision
             !str_eq(json_str(each, "status.phase"), "Running") ||
             json_at(each, "metadata.deletionTimestamp"))
             continue;
-        AUTO_FREE char *why =
-            xasprintf("DaemonSet %s/%s is at revision %s, and its Pod has %s",
-                      json_text(owner, "metadata.namespace"), json_text(owner, "metadata.name"),
-                      wanted, own);
+        AUTO_FREE char *why = xasprintf("DaemonSet %s/%s is at revision %s, and its Pod has %s",
+                                        json_text(owner, "metadata.namespace"),
+                                        json_text(owner, "metadata.name"), wanted, own);
         /* The least, so that the answer does not depend on the order of the Pods. */
         const char *node = json_text(each, "spec.nodeName");
         const char *known = json_string_value(json_object_get(stale_daemons, node));

@@ -16,8 +16,8 @@ enum { MOST_REASON_BYTES = 100 * 1024, MOST_CAUSES = 1000 };
 const char *group_state_name(GroupState state)
 {
     static const char *const names[] = {
-        [GROUP_UP_TO_DATE] = "UpToDate", [GROUP_DUE] = "Due",       [GROUP_WAITING] = "Waiting",
-        [GROUP_CYCLING] = "Cycling",     [GROUP_FAILED] = "Failed", [GROUP_HALTED] = "Halted",
+        [GROUP_UP_TO_DATE] = "UpToDate", [GROUP_DUE] = "Due",        [GROUP_WAITING] = "Waiting",
+        [GROUP_CYCLING] = "Cycling",     [GROUP_FAILED] = "Failed",  [GROUP_HALTED] = "Halted",
         [GROUP_UNKNOWN] = "Unknown",     [GROUP_SKIPPED] = "Skipped"};
     return names[state];
 }
@@ -117,26 +117,38 @@ static bool is_locked(GroupFinding *finding)
             return settle(finding, GROUP_CYCLING, "request %s is under way", name_of(request));
     int64_t allowed = json_int(finding->group, "spec.maxFailedCycleNodeRequests", 0);
     return (int64_t)failed > allowed &&
-           settle(finding, GROUP_FAILED,
-                  "%zu request%s failed, and maxFailedCycleNodeRequests is %lld; delete %s to go on",
-                  failed, str_plural(failed), (long long)allowed, failed == 1 ? "it" : "them");
+           settle(
+               finding, GROUP_FAILED,
+               "%zu request%s failed, and maxFailedCycleNodeRequests is %lld; delete %s to go on",
+               failed, str_plural(failed), (long long)allowed, failed == 1 ? "it" : "them");
 }
 
-/* A node that came after the last cycle began is stale for a reason which that cycle was to cure.
- * Another cycle would end the same way. */
+/* The last cycle left at least half as many nodes stale as it took on, for reasons that it was to
+ * cure, so another would end the same way. Fewer may be machines that were already booting. */
 static bool is_halted(const json_t *latest, GroupFinding *finding)
 {
     const char *causes = json_annotation(latest, ANNOTATION_STALE_CAUSES);
-    for (size_t i = 0; str_starts(causes, CAUSES_VERSION) && i < finding->stale_count; i++) {
+    if (!str_starts(causes, CAUSES_VERSION))
+        return false;
+    AUTO_MAP Map named = {0};
+    size_t i, uncured = 0;
+    json_t *name;
+    json_array_foreach (json_at(latest, "spec.nodeNames"), i, name)
+        map_put(&named, str_or(json_string_value(name), ""), name);
+    const StaleNode *example = NULL;
+    for (i = 0; i < finding->stale_count; i++) {
         const StaleNode *stale = &finding->stale[i];
-        if (!made_before(stale->node, latest) &&
-            str_contains(causes, digest_of_text(stale->why).hex))
-            return settle(finding, GROUP_HALTED,
-                          "node %s is newer than request %s and stale for the same reason (%s); "
-                          "mend what launches it, then delete that request",
-                          name_of(stale->node), name_of(latest), stale->why);
+        if ((!made_before(stale->node, latest) || map_get(&named, name_of(stale->node))) &&
+            str_contains(causes, digest_of_text(stale->why).hex)) {
+            example = stale;
+            uncured++;
+        }
     }
-    return false;
+    return example && 2 * uncured >= named.count &&
+           settle(finding, GROUP_HALTED,
+                  "request %s did not help: node %s is stale for the same reason (%s); mend the "
+                  "cause, then delete that request",
+                  name_of(latest), name_of(example->node), example->why);
 }
 
 /* The controller would hold a request too, but by then its list of nodes might be wrong. */

@@ -85,7 +85,10 @@ def test_signatures_and_policies_hold(moto, pool, observer, convoy):
 
     # A role's session has a token, which must be signed too.
     iam = moto.client("iam")
-    role = iam.create_role(RoleName="ops", AssumeRolePolicyDocument="{}")["Role"]["Arn"]
+    guest = iam.get_user(UserName="guest")["User"]["Arn"]
+    trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": guest}}
+    document = json.dumps({"Version": "2012-10-17", "Statement": [trust]})
+    role = iam.create_role(RoleName="ops", AssumeRolePolicyDocument=document)["Role"]["Arn"]
     iam.put_role_policy(RoleName="ops", PolicyName="ops", PolicyDocument=policy(ACTIONS))
     profiles = convoy.folder / "profiles"
     profiles.write_text(
@@ -97,9 +100,9 @@ def test_signatures_and_policies_hold(moto, pool, observer, convoy):
     assert observer.stale("web") == pool.members()
 
 
-def test_a_cycle_is_undone_and_then_done(pool, observer, stopped_controller, convoy, kube):
+def test_a_cycle_is_undone_and_then_done(pool, observer, cycling, convoy, kube):
     old = pool.members()
-    stopped_controller.start("-n", kube.namespace, env=observer.env)
+    cycling.start(env=observer.env, aws=True)
     convoy.run("nodes", "cycle", "web", "--name=undone", "--concurrency=1", "-n", kube.namespace)
     wait_for(lambda: old - pool.members())
     kube.delete("cnr", "undone-web")

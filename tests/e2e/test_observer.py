@@ -170,7 +170,9 @@ def test_cyclops_observer_takes_the_old_flags_and_needs_only_to_list(observer, c
     ]
     user = kube.namespace
     kube.apply(
-        m.manifest(f"{rbac}/v1", "ClusterRole", user, rules=[{"verbs": ["list"]} | r for r in rules]),
+        m.manifest(
+            f"{rbac}/v1", "ClusterRole", user, rules=[{"verbs": ["list"]} | r for r in rules]
+        ),
         m.manifest(
             f"{rbac}/v1",
             "ClusterRoleBinding",

@@ -7,11 +7,11 @@ from lab.wait import wait_for
 
 
 @pytest.fixture
-def start(observer, stopped_controller, kube):
+def start(observer, cycling):
     """Starts the controller and the observer, with the same provider, and gives the observer."""
 
     def start():
-        stopped_controller.start("-n", kube.namespace, *observer.provider, env=observer.env)
+        cycling.start(aws=not observer.provider)
         return observer.start("--check-interval=200ms")
 
     return start
@@ -79,7 +79,7 @@ def test_it_halts_when_new_nodes_are_as_stale_as_the_old(observer, start, cloud,
     assert len(cycled(observer, 1)) == 1
     assert_quiet(running, observer, cloud)
     request = observer.requests()[0]["metadata"]["name"]
-    assert f"is newer than request {request}" in observer.report()["web"]["message"]
+    assert f"request {request} did not help" in observer.report()["web"]["message"]
 
     web.stuck_at = None
     kube.delete("cnr", request)

@@ -38,11 +38,21 @@ typedef struct {
     "<DescribeInstancesResponse><reservationSet><item><instancesSet><item><instanceId>" id         \
     "</instanceId><instanceState><name>" state "</name></instanceState></item></instancesSet>"     \
     "</item></reservationSet>" rest "</DescribeInstancesResponse>"
-#define HAS_ROOM {"member.1=g", 200, GROUPS(GROUP("2", ""), "")}
-#define IS_FULL {"member.1=g", 200, GROUPS(GROUP("3", ""), "")}
-#define RUNS {"Value.1=i-1", 200, INSTANCE("i-1", "running", "")}
+#define HAS_ROOM                                                                                   \
+    {                                                                                              \
+        "member.1=g", 200, GROUPS(GROUP("2", ""), "")                                              \
+    }
+#define IS_FULL                                                                                    \
+    {                                                                                              \
+        "member.1=g", 200, GROUPS(GROUP("3", ""), "")                                              \
+    }
+#define RUNS                                                                                       \
+    {                                                                                              \
+        "Value.1=i-1", 200, INSTANCE("i-1", "running", "")                                         \
+    }
 #define HTTP_GROUP(instances)                                                                      \
-    "{\"groups\":[{\"name\":\"g\",\"desiredSize\":1,\"maxSize\":2,\"instances\":[" instances "]}]}"
+    "{\"groups\":[{\"name\":\"g\",\"desiredSize\":1,\"maxSize\":2,\"instances\":[" instances "]}]" \
+                                                                                             "}"
 
 // clang-format off
 static const Case cases[] = {

@@ -96,7 +96,8 @@ static void check_comparison(void **state)
     Err err;
     AUTO_JSON json_t *tree = xml_parse(text, strlen(text), &err);
     assert_non_null(tree);
-    AUTO_FREE char *why = aws_out_of_date(json_at(tree, "R.G"), json_at(tree, "R.I"), resolve, NULL);
+    AUTO_FREE char *why =
+        aws_out_of_date(json_at(tree, "R.G"), json_at(tree, "R.I"), resolve, NULL);
     assert_contains(str_or(why, "current"), str_or(row->why, "current"));
 }
 

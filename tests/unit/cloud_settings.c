@@ -39,7 +39,8 @@ static void assert_outcome(const Case *row, const char *got, const Err *err)
 }
 
 static const Case endpoints[] = {
-    {"a usual region", "AWS_REGION=eu-west-1", .want = "https://autoscaling.eu-west-1.amazonaws.com/"},
+    {"a usual region", "AWS_REGION=eu-west-1",
+     .want = "https://autoscaling.eu-west-1.amazonaws.com/"},
     {"China", "AWS_REGION=cn-north-1", .want = "https://autoscaling.cn-north-1.amazonaws.com.cn/"},
     {"GovCloud, also with FIPS", "AWS_REGION=us-gov-west-1 AWS_USE_FIPS_ENDPOINT=true",
      .want = "https://autoscaling.us-gov-west-1.amazonaws.com/"},
@@ -60,7 +61,8 @@ static const Case endpoints[] = {
      .config = "[default]\ns3 =\n  endpoint_url = http://s3\nregion = r"},
     {"no region", "", .want = "!set AWS_REGION"},
     {"a region cannot change the host", "AWS_REGION=x.example/", .want = "!is not a region"},
-    {"an endpoint of another scheme", "AWS_ENDPOINT_URL=file:///a", .want = "!not an http or https URL"},
+    {"an endpoint of another scheme", "AWS_ENDPOINT_URL=file:///a",
+     .want = "!not an http or https URL"},
 };
 
 static void check_endpoint(void **state)
@@ -86,7 +88,8 @@ static const Case sources[] = {
      .credentials = "[default]\n" FILE_KEYS},
     {"then the agent", AGENT "http://localhost", .want = "agent http://localhost direct",
      .credentials = "[other]\n" FILE_KEYS},
-    {"metadata is last", "AWS_ACCESS_KEY_ID=half", .want = "metadata http://169.254.169.254/ direct"},
+    {"metadata is last", "AWS_ACCESS_KEY_ID=half",
+     .want = "metadata http://169.254.169.254/ direct"},
     {"metadata can be off", "AWS_EC2_METADATA_DISABLED=True", .want = "!AWS_EC2_METADATA_DISABLED"},
     {"metadata over IPv6", "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE=ipv6",
      .want = "metadata http://[fd00:ec2::254]/ direct"},
@@ -94,8 +97,10 @@ static const Case sources[] = {
      .want = "metadata http://m:1/ direct"},
     {"a web identity without a role", "AWS_WEB_IDENTITY_TOKEN_FILE=/t", .want = "!AWS_ROLE_ARN"},
 
-    {"the agent of EKS", AGENT "http://169.254.170.23/v1", .want = "agent http://169.254.170.23/v1 direct"},
-    {"that over IPv6", AGENT "http://[fd00:ec2::23]/", .want = "agent http://[fd00:ec2::23]/ direct"},
+    {"the agent of EKS", AGENT "http://169.254.170.23/v1",
+     .want = "agent http://169.254.170.23/v1 direct"},
+    {"that over IPv6", AGENT "http://[fd00:ec2::23]/",
+     .want = "agent http://[fd00:ec2::23]/ direct"},
     {"the agent of ECS", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=/v2/x",
      .want = "agent http://169.254.170.2/v2/x direct"},
     {"any host over TLS", AGENT "https://keys.example/", .want = "agent https://keys.example/"},
@@ -103,16 +108,19 @@ static const Case sources[] = {
     {"no other link-local address", AGENT "http://169.254.170.230/", .want = REFUSED},
     {"no name that looks like loopback", AGENT "http://127.0.0.1.example/", .want = REFUSED},
     {"no user that looks like it", AGENT "http://127.0.0.1@keys.example/", .want = REFUSED},
-    {"no path that extends the host", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=.example/", .want = REFUSED},
+    {"no path that extends the host", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=.example/",
+     .want = REFUSED},
 
-    {"a named profile", "AWS_PROFILE=a.b", .want = "keys file s", .credentials = "[a.b]\n" FILE_KEYS},
+    {"a named profile", "AWS_PROFILE=a.b", .want = "keys file s",
+     .credentials = "[a.b]\n" FILE_KEYS},
     {"one that is missing", "AWS_PROFILE=gone", .want = "!there is no profile \"gone\""},
     {"the credentials file beats the config", "", .want = "keys file s",
      "[default]\naws_access_key_id=config\naws_secret_access_key=c", "[default]\n" FILE_KEYS},
     {"as Windows saves it", "", .want = "keys file a+b/c=#d",
      .credentials = "\xef\xbb\xbf; note\r\n [ default ] # mine\r\n  AWS_Access_Key_ID : \"file\" ; "
                     "old\r\n\r\n  aws_secret_access_key = a+b/c=#d\r\n"},
-    {"half a pair of keys", "", .want = "!go together", .credentials = "[default]\naws_access_key_id=a"},
+    {"half a pair of keys", "", .want = "!go together",
+     .credentials = "[default]\naws_access_key_id=a"},
     {"a chain of roles", "", .want = "keys file s, then inner, then outer",
      "[default]\nrole_arn=outer\nsource_profile=b\n[profile b]\nrole_arn=inner\nsource_profile=c",
      "[c]\n" FILE_KEYS},
@@ -123,7 +131,8 @@ static const Case sources[] = {
      .config = "[default]\nrole_arn=r\ncredential_source=Ec2InstanceMetadata"},
     {"a profile's web identity", "", .want = "web /p r",
      .config = "[default]\nrole_arn=r\nweb_identity_token_file=/p"},
-    {"single sign-on is not passed over", "", .want = "!profile default: sso_session is not supported",
+    {"single sign-on is not passed over", "",
+     .want = "!profile default: sso_session is not supported",
      .config = "[default]\nsso_session=work\n[sso-session work]\nsso_region=r"},
 };
 

@@ -45,9 +45,10 @@ static json_t *add_group(Survey *survey, const char *name, const char *spec)
 static CloudInstance *add_node(Survey *survey, const char *name, const char *made, const char *why)
 {
     CloudGroup *group = &survey->cloud.items[survey->cloud.count - 1];
-    json_array_append_new(survey->nodes, json_pack("{s{ss ss s{ss}} s{ss}}", "metadata", "name",
-                                                   name, "creationTimestamp", made, "labels", "pool",
-                                                   group->name, "spec", "providerID", name));
+    json_array_append_new(survey->nodes,
+                          json_pack("{s{ss ss s{ss}} s{ss}}", "metadata", "name", name,
+                                    "creationTimestamp", made, "labels", "pool", group->name,
+                                    "spec", "providerID", name));
     CloudInstance *instance = ARRAY_PUSH(group->instances, group->count);
     *instance = (CloudInstance){xstrdup(name), NULL, true, xstrdup(why)};
     return instance;
@@ -148,6 +149,19 @@ static void a_request_has_the_nodes_of_the_first_detector(void **state)
     assert_string_equal(json_text(request, "metadata.generateName"), "observer-a-");
 }
 
+static void a_straggler_does_not_halt_but_half_do(void **state)
+{
+    (void)state;
+    AUTO_SURVEY Survey survey = empty_survey();
+    add_request(&survey, add_group(&survey, "a", NULL), "Successful", THEN, "old");
+    json_object_set_new(json_at(json_array_get(survey.requests, 0), "spec"), "nodeNames",
+                        parse("['w','x','y','z']"));
+    add_node(&survey, "late", AFTER, "old");
+    assert_states(&survey, "Due");
+    add_node(&survey, "z", BEFORE, "old");
+    assert_states(&survey, "Halted");
+}
+
 static void the_reasons_of_5000_nodes_fit_into_annotations(void **state)
 {
     (void)state;
@@ -243,6 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_has_the_nodes_of_the_first_detector),
+        cmocka_unit_test(a_straggler_does_not_halt_but_half_do),
         cmocka_unit_test(the_reasons_of_5000_nodes_fit_into_annotations),
         cmocka_unit_test(without_the_cloud_only_daemons_are_known),
         cmocka_unit_test(two_groups_of_the_same_machines_take_turns),
