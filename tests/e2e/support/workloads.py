@@ -6,6 +6,7 @@ from lab.api import Json
 from lab.cloud import Cloud
 from lab.cloud_machines import Group
 from lab.wait import wait_for
+from support import cycling
 from support import manifests as m
 from support.kube import Kube
 
@@ -21,8 +22,9 @@ def is_ready(pod: Json) -> bool:
 
 
 def budget(app: str, name: str = "", **spec: Any) -> Json:
-    spec = {"selector": {"matchLabels": {"app": app}}} | (spec or {"minAvailable": 1})
-    return m.manifest("policy/v1", "PodDisruptionBudget", name or f"{app}-budget", spec=spec)
+    """Named apart from its Pods, so that a message that names it can be told."""
+    named = {"metadata": {"name": name or f"{app}-budget"}}
+    return cycling.budget(app, **(spec or {"minAvailable": 1})) | named
 
 
 class Workloads:
