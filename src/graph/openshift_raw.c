@@ -95,8 +95,15 @@ static const Outline *list_named(const Raw *raw, const Outline *top, const char 
     return NULL;
 }
 
-static bool ends_with_top(const Raw *raw, const Outline *top, size_t len)
+/* The outline takes YAML too, in which a comment of the // kind would become part of a key. */
+static bool is_one_object(const Raw *raw, const Outline *top, size_t len)
 {
+    if (top->kind != OUTLINE_MAPPING || !top->flow)
+        return openshift_fail(raw->builder, origin_of(raw, top), "not a JSON object");
+    for (size_t i = 0; i < top->count; i += 2)
+        if (raw->text[top->items[i].start] != '"')
+            return openshift_fail(raw->builder, origin_of(raw, &top->items[i]),
+                                  "invalid JSON: a key in double quotes is expected");
     for (size_t i = top->end; i < len; i++)
         if (!raw->text[i] || !strchr(" \t\r\n", raw->text[i]))
             return openshift_fail(raw->builder, origin_of(raw, top),
@@ -110,11 +117,12 @@ bool openshift_read_raw(Builder *builder, const OpenShiftFile *file)
     Utf8Text decoded = utf8_from_file(buf_text(&file->bytes), file->bytes.len, &storage);
     Raw raw = {builder, file->name, decoded.text};
     AUTO_OUTLINE Outline top = {0};
-    if (!outline_read(raw.file, raw.text, decoded.len, 2, &top, builder->err))
+    if (!outline_read(raw.file, raw.text, decoded.len, 2, &top, builder->err) ||
+        !is_one_object(&raw, &top, decoded.len))
         return false;
     const Outline *nodes = list_named(&raw, &top, "nodes");
     const Outline *edges = nodes ? list_named(&raw, &top, "edges") : NULL;
-    if (!edges || !ends_with_top(&raw, &top, decoded.len))
+    if (!edges)
         return false;
     const Outline *conditional = outline_get(&top, raw.text, "conditionalEdges");
     if (conditional && conditional->count > 0)
