@@ -23,7 +23,9 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
     *awaited = NULL;
     const Fleet *fleet = fleet_of(release);
     const Member *own = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
-    /* Without a plan the stage gate holds it, and has it woken with the next one. */
+    if (!own && release->fleet_key)
+        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "waits for Fleet %s to give it a stage",
+                         release->fleet_key);
     if (!own || (own->stage == 0 && (!has_failures || fleet->plan.max_failures == SIZE_MAX)))
         return gate_go();
     const Lineup *lineup = map_get(&fleet->plan.lineup_of, own->key);
@@ -34,8 +36,8 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
         const Member *member = &lineup->members[i];
         if (member == own || (member->stage >= own->stage && !has_failures))
             continue;
-        Release *other = map_get(&release->tracked.reconciler->objects, member->key);
-        if (!other || fleet_of(other) != fleet)
+        Release *other = member_release(fleet, member);
+        if (!other)
             continue;
         const Walk *walk = &other->updates.published;
         StageTally *tally = &tallies[member->stage];

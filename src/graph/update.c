@@ -2,6 +2,8 @@
 
 #include "base/semver.h"
 
+enum { LONGEST_VERSION = 256 };
+
 /* How far a version has come through the checks, in their order. */
 typedef enum {
     NO_CANDIDATE,
@@ -25,7 +27,7 @@ typedef struct {
 const char *update_version(const char *text)
 {
     Version parsed;
-    if (!text || !version_parse(text, &parsed))
+    if (!text || strlen(text) > LONGEST_VERSION || !version_parse(text, &parsed))
         return NULL;
     const char *bare = text + (*text == 'v');
     size_t dots = 0;

@@ -191,3 +191,9 @@ def test_kubectl_shows_columns_category_and_descriptions(installed):
     kinds = {item["kind"] for item in listed}
     assert kinds == {"Release", "GitRepository", "Cluster", "GlobalHealthRuleSet"}
     assert "correct drift" in installed.kubectl("explain", "release.spec.syncPolicy.automatic")
+
+
+def test_the_example_of_updates_is_valid(installed):
+    for file in sorted((ROOT / "examples" / "updates").iterdir()):
+        for manifest in yaml.safe_load_all(file.read_text()):
+            create(installed, changed(manifest, "metadata.namespace", None))

@@ -3,7 +3,10 @@
 import json
 import re
 
+import pytest
+
 from lab.tools import environment, run
+from lab.wait import wait_for
 from support import fleets as f
 from support import manifests as m
 from support import releases as r
@@ -248,3 +251,51 @@ def test_a_later_stage_takes_only_what_an_earlier_one_has_had(shops, convoy, kub
     u.wait_at(kube, "3.0.0", "UpToDate", name="f-app-prod1")
     r.wait_data(shops["canary1"], "app", version="3.0.0")
     shops.wait_fleet("RolledOut", healthy=2)
+
+
+def test_a_manual_release_goes_one_step_and_passes_a_tag_of_the_same_commit(
+    controller, convoy, kube, git_repo
+):
+    u.tag_versions(git_repo, "app")
+    git_repo.git("tag", "--force", "v2.0.0", "v1.0.0")
+    push(git_repo, 1, *OPEN)
+    kube.apply(r.git_source(git_repo), u.stream(), u.tag_release(kube, syncPolicy={"automatic": False}))
+    r.wait_held(kube, "WaitingForSync")
+    convoy.run("release", "sync", "app", "--wait=false")
+    u.wait_staged(kube, "3.0.0", "WaitingForSync")
+    assert r.status(kube)["updates"]["version"] == "2.0.0"
+
+    kube.patch("cluster", "local", {"spec": {"deploymentSchedule": schedules.closed()}})
+    convoy.run("release", "update", "app", code=4)
+    controller.kill()
+    controller.start()
+    kube.patch("cluster", "local", {"spec": {"deploymentSchedule": None}})
+    u.wait_at(kube, "3.0.0", "UpToDate")
+    assert walked(convoy) == ["1.0.0", "3.0.0"]
+
+
+@pytest.mark.long
+def test_a_canary_that_went_back_halts_that_version_and_no_other_change(shops, kube, git_repo):
+    tag_deployments(git_repo, "web")
+    push(git_repo, 1)
+    shops.join("canary1", "prod1")
+    shops["canary1"].set_outcome("lab/web:2.0.0", "crash")
+    template = f.template(path="web", updates=u.updates(), **ROLLS_BACK)
+    template["spec"]["source"]["gitRepository"]["ref"] = {"tag": "v1.0.0"}
+    rollout = f.staged(f.stage("canary"), f.stage("prod"))
+    fleet = f.fleet(rollout=rollout, healthAssessment=f.RULES | {"deadline": "5s"})
+    shops.open(u.stream(), template, fleet)
+    u.wait_at(kube, "1.0.0", "UpToDate", name="f-app-prod1")
+    push(git_repo, 2, u.offer("2.0.0"))
+    u.wait_at(kube, "1.0.0", "FailedBefore", name="f-app-canary1")
+    u.wait_at(kube, "1.0.0", "RolloutHalted", "failed on 2.0.0", name="f-app-prod1")
+
+    label = {"op": "add", "path": "/metadata/labels", "value": {"edited": "yes"}}
+    edit = {"type": "jsonPatch", "target": {"kind": "Deployment"}, "patches": [label]}
+    kube.patch("releasetemplate", "app", {"mutations": [edit]})
+    wait_for(lambda: shops["prod1"].names("deployments", "edited=yes"))
+    kube.patch("fleet", "f", {"spec": {"rollout": {"maxFailures": 1}}})
+    u.wait_at(kube, "1.0.0", "WaitingForStage", "canary", name="f-app-prod1")
+    assert shops.tags("prod1") == ["1.0.0"]
+    push(git_repo, 3, u.offer("2.0.0"), u.offer("3.0.0"))
+    shops.wait_tag("3.0.0", "canary1", "prod1")
