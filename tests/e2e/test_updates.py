@@ -12,6 +12,7 @@ from support import manifests as m
 from support import releases as r
 from support import schedules
 from support import updates as u
+from support.replicas import Replica
 
 OPEN = (u.BARRIER, u.offer("3.0.0"))
 ROLLS_BACK = {"failurePolicy": {"rollback": "OnReleaseFailure"}}
@@ -190,7 +191,7 @@ def test_a_stream_that_is_not_automatic_waits_to_be_asked(controller, convoy, ku
     assert walked(convoy) == ["", "", "1.0.0", "2.0.0", "3.0.0"]
     assert "up to date" in convoy.run("release", "update", "app").stdout
 
-    convoy.run("release", "rollback", "app", "--to", "1")
+    convoy.run("release", "rollback", "app", "--to", "3")
     status = u.wait_at(kube, "1.0.0", "FailedBefore", "2.0.0")
     assert sorted(status["updates"]["failed"]) == ["2.0.0", "3.0.0"]
 
@@ -299,3 +300,30 @@ def test_a_canary_that_went_back_halts_that_version_and_no_other_change(shops, k
     assert shops.tags("prod1") == ["1.0.0"]
     push(git_repo, 3, u.offer("2.0.0"), u.offer("3.0.0"))
     shops.wait_tag("3.0.0", "canary1", "prod1")
+
+
+@pytest.mark.long
+def test_failures_in_one_shard_halt_another(stopped_controller, convoy, kube, git_repo):
+    replicas = [Replica(convoy, "--shards", "2") for _ in range(2)]
+    for replica in replicas:
+        replica.wait_shards(1)
+    tag_deployments(git_repo, "app", "other")
+    kube.set_outcome("lab/app:2.0.0", "crash")
+    push(git_repo, 1, u.offer("2.0.0", 0.5))
+    impatient = f.RULES | {"deadline": "5s"}
+    other = u.tag_release(kube, "other", u.updates(wariness=1), clusterRef={"name": "far"})
+    kube.apply(
+        r.git_source(git_repo),
+        m.annotated(m.cluster("far"), {"convoy.kumodo.io/shard": "1"}),
+        u.stream(maxFailures=0),
+        u.tag_release(kube, "app", u.updates(wariness=0), healthAssessment=impatient),
+        other,
+    )
+    u.wait_at(kube, "1.0.0", "TooManyFailures", name="other")
+    push(git_repo, 2, u.offer("2.0.0"))
+    u.wait_stream(kube, "Loaded", serial=2, releases=2)
+    r.wait_fetches(git_repo, kube, 6)
+    assert walked(convoy, "other") == ["1.0.0"]
+    kube.set_outcome("lab/app:2.0.0", "ok")
+    u.wait_at(kube, "2.0.0", "UpToDate", name="other")
+    assert [replica.process.stop() for replica in replicas] == [0, 0]
