@@ -31,7 +31,8 @@ static void wake_releases(const Fleet *fleet, bool only_waiting)
 {
     MAP_EACH (&fleet->tracked.controller->releases->objects, slot) {
         Release *release = slot->value;
-        if (str_eq(release->fleet_key, fleet->tracked.key) && (!only_waiting || release->next))
+        if (str_eq(release->fleet_key, fleet->tracked.key) &&
+            (!only_waiting || release->next || release->updates.stream_key))
             tracked_wake(&release->tracked);
     }
 }

@@ -138,8 +138,8 @@ static void add_versions(UpdateStream *stream, json_t *status)
     size_t in_use = versions.count;
     for (size_t i = 0; graph && i < graph->node_count; i++) {
         const char *version = update_version(graph->nodes[i].version);
-        if (version && !map_put(&nodes, version, &graph->nodes[i]) && !json_object_get(standing, version) &&
-            !update_stream_failures(stream, version))
+        if (version && !map_put(&nodes, version, &graph->nodes[i]) &&
+            !json_object_get(standing, version) && !update_stream_failures(stream, version))
             strlist_add(&versions, version);
     }
     if (versions.count == 0)

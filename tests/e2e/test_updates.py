@@ -260,7 +260,9 @@ def test_a_manual_release_goes_one_step_and_passes_a_tag_of_the_same_commit(
     u.tag_versions(git_repo, "app")
     git_repo.git("tag", "--force", "v2.0.0", "v1.0.0")
     push(git_repo, 1, *OPEN)
-    kube.apply(r.git_source(git_repo), u.stream(), u.tag_release(kube, syncPolicy={"automatic": False}))
+    kube.apply(
+        r.git_source(git_repo), u.stream(), u.tag_release(kube, syncPolicy={"automatic": False})
+    )
     r.wait_held(kube, "WaitingForSync")
     convoy.run("release", "sync", "app", "--wait=false")
     u.wait_staged(kube, "3.0.0", "WaitingForSync")
