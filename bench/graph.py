@@ -16,6 +16,7 @@ from statistics import median
 
 from bench.report import Row, machine, table, target
 from bench.usage import cpu_seconds, memory_kib
+from lab.api import Json
 from lab.files import write_files
 from lab.process import Process
 from lab.tools import ROOT, Arg, convoy_program, environment, run
@@ -110,7 +111,7 @@ def _cases(folder: Path) -> list[Case]:
     else:
         print("../shared/data is absent, so these are generated graphs and not the real ones.\n")
         versions = [f"40.{number}.3.0" for number in range(50)]
-        rollouts = {versions[-2]: OPEN, versions[-1]: {"rollout": half_done}}
+        rollouts: dict[str, Json] = {versions[-2]: OPEN, versions[-1]: {"rollout": half_done}}
         write_files(streams, coreos_stream("stable", versions, rollouts))
         channel = "stable-4.1"
         openshift = [*openshift_flags(write_openshift(folder / "openshift", 70))]
@@ -176,7 +177,7 @@ def _round(server: Server, case: Case, script: Path, seconds: int) -> Round:
     cpu_before = cpu_seconds(server.process.pid)
     report = run(
         *("taskset", "-c", str(max(os.sched_getaffinity(0)))),
-        *("wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", script, *headers),
+        *("wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", str(script), *headers),
         f"http://127.0.0.1:{server.port}{case.query}",
         env=environment(script.parent),
         timeout=seconds + 60,

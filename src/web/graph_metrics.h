@@ -6,8 +6,8 @@
 
 /* Shows the counters that have no labels from the start. */
 void graph_metrics_start(bool has_streams, bool has_openshift);
-/* For GraphSite.collector. */
-void graph_metrics_collect(void *site);
+/* A Collector's function, whose context is the GraphSite. */
+void graph_metrics_collect(void *context);
 void graph_metrics_attach(GraphView *view, const char *stream);
 
 void graph_metrics_count_request(void);

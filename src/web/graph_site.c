@@ -20,7 +20,7 @@ void graph_site_init(GraphSite *site, bool has_streams, const char *openshift_pr
 
 static void forget_keys(GraphView *view)
 {
-    for (size_t i = 0; i < view->bands.band_count; i++)
+    for (size_t i = 0; view->keys && i < view->bands.band_count; i++)
         free(view->keys[i]);
     free(TAKE(view->keys));
 }

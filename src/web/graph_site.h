@@ -41,8 +41,8 @@ void graph_site_free(GraphSite *site);
 void graph_site_take_streams(GraphSite *site);
 /* Takes the graph. */
 void graph_site_take_openshift(GraphSite *site, OpenShiftGraph *graph);
-/* NULL once each dialect has something to serve. For Probes. */
-const char *graph_site_why_not_ready(void *site);
+/* NULL once each dialect has something to serve. For Probes, with the site as context. */
+const char *graph_site_why_not_ready(void *context);
 
 /* NULL if the stream lacks that architecture. */
 GraphView *graph_site_view(ServedStream *served, const char *basearch, bool oci);

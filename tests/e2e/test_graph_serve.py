@@ -3,7 +3,6 @@
 import gzip
 import http.client
 import json
-import os
 import random
 import shutil
 import socket
@@ -253,7 +252,7 @@ def test_slow_and_oversized_requests_hold_up_nobody(graph_server, data):
 def test_broken_clients_leave_nothing_behind(graph_server, data):
     server = graph_server("--data", data, "--max-connections", "16")
     descriptors = Path(f"/proc/{server.process.pid}/fd")
-    at_rest = len(os.listdir(descriptors))
+    at_rest = len(list(descriptors.iterdir()))
     pieces = [
         f"GET {COREOS} HTTP/1.1\r\n",
         f"GET http://updates.example.com{COREOS} HTTP/1.0\r\n\r\n",
@@ -271,7 +270,7 @@ def test_broken_clients_leave_nothing_behind(graph_server, data):
         with socket.create_connection(("127.0.0.1", server.port)) as client:
             client.sendall("".join(chance.choices(pieces, k=chance.randint(1, 5))).encode())
     assert server.get(f"http://updates.example.com{COREOS}").status == 200
-    wait_for(lambda: len(os.listdir(descriptors)) <= at_rest + 16)
+    wait_for(lambda: len(list(descriptors.iterdir())) <= at_rest + 16)
     assert server.process.stop() == 0
 
 

@@ -1,6 +1,5 @@
 """What the graph server does when its data changes, breaks or is forged."""
 
-import os
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -29,9 +28,7 @@ def offered(server, name="stable"):
 
 
 def looks(server, name="stable"):
-    return server.metrics()[
-        f'fcos_cincinnati_gb_scraper_upstream_scrapes_total{{stream="{name}"}}'
-    ]
+    return server.metrics()[f'fcos_cincinnati_gb_scraper_upstream_scrapes_total{{stream="{name}"}}']
 
 
 def failing(server, source):
@@ -184,7 +181,7 @@ def test_a_signed_pause_in_git_stops_clients(graph_server, offline_convoy, sourc
     assert b"secret" not in Path(f"/proc/{server.process.pid}/cmdline").read_bytes()
     assert server.process.stop() == 0
     assert "-secret" not in server.process.output
-    assert not os.listdir(cache)
+    assert not list(cache.iterdir())
 
 
 def test_a_branch_serves_both_dialects_and_no_link_leaves_it(graph_server, sources, tmp_path):
