@@ -13,6 +13,7 @@ static const Flag flags[] = {
     {"address", 0, FLAG_TEXT, OPTION(cycling.address), "ADDR",
      "Serve /metrics, /healthz and /readyz here; 0 is nowhere", ":8080"},
     {"debug", 'd', FLAG_BOOL, OPTION(cycling.debug), .help = "Log more"},
+    {"version", 0, FLAG_BOOL, OPTION(cycling.version), .help = "Show the version"},
     {0},
 };
 
@@ -41,6 +42,8 @@ static bool serve(const Options *options, CyclingOptions *cycling, Err *err)
 
 static Outcome run(const Options *options)
 {
+    if (options->cycling.version)
+        return version_command.run(options);
     Options merged = *options;
     CyclingOptions cycling;
     Err err;

@@ -67,6 +67,9 @@ Gate gate_stop(const char *reason, const char *format, ...) PRINTF(2, 3);
 #define REASON_NOT_APPLIED "NotApplied"
 #define REASON_DELETING "Deleting"
 
+/* Beside spec.paused, for the message of REASON_PAUSED. */
+#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
+
 /* Whether a stop came from a guard, which commands report with their own exit code. */
 bool gate_is_guard(const Gate *gate);
 /* Whether it is a schedule or a pause that holds something back. */

@@ -1,6 +1,8 @@
 /* Initialised and ScalingUp: a request chooses a batch, and has it replaced. */
 #include "nodes/cycle_pass.h"
 
+enum { LOOK_AHEAD = 32 };
+
 typedef struct {
     json_t *replace, *retire, *drop, *unclear; /* entries, by their fate */
 } Candidates;
@@ -43,25 +45,38 @@ static void remove_entries(json_t *list, const json_t *entries)
             json_array_remove(list, i);
 }
 
-/* A node that a budget holds is taken only when all are, and moves to the end of the list. */
+static bool is_first_batch(const CyclePass *pass)
+{
+    return json_array_size(json_at(pass->status, "nodesAvailable")) ==
+           json_array_size(json_at(pass->status, "nodesToTerminate"));
+}
+
+/* A node that a budget holds is taken only when no other is in sight. Those that are held from the
+ * start move to the end of the list; later on, a budget may only be recovering from our drains. */
 static json_t *choose(CyclePass *pass, const json_t *candidates, size_t room)
 {
+    if (json_array_size(candidates) <= room)
+        return json_copy((json_t *)candidates);
+    bool ranks_all = is_first_batch(pass);
     DrainRules rules = pass_drain_rules(pass);
     AUTO_JSON json_t *held = json_array();
     json_t *batch = json_array(), *entry;
     Gate first_held = gate_go();
-    for (size_t i = 0; json_array_size(batch) < room && (entry = json_array_get(candidates, i));
-         i++) {
+    size_t i;
+    json_array_foreach (candidates, i, entry) {
+        if (!ranks_all && (json_array_size(batch) == room || i >= room + LOOK_AHEAD))
+            break;
         Gate gate = drain_forecast(pass->host->drainer, json_text(entry, "name"), &rules);
         bool blocked = str_eq(gate.reason, REASON_BLOCKED_BY_BUDGET);
         if (blocked && json_array_size(held) == 0)
             first_held = gate;
-        json_array_append(blocked ? held : batch, entry);
+        if (blocked || json_array_size(batch) < room)
+            json_array_append(blocked ? held : batch, entry);
     }
     if (json_array_size(batch) == 0) {
-        for (size_t i = 0; i < room && i < json_array_size(held); i++)
+        for (i = 0; i < room; i++)
             json_array_append(batch, json_array_get(held, i));
-    } else if (json_array_size(held) > 0) {
+    } else if (ranks_all && json_array_size(held) > 0) {
         remove_entries(json_at(pass->status, "nodesAvailable"), held);
         json_array_extend(json_at(pass->status, "nodesAvailable"), held);
         AUTO_FREE char *names = entries_text(held);
@@ -135,8 +150,7 @@ Gate request_choose_batch(CyclePass *pass)
     if (available == 0 || room <= 0)
         return pass_enter(pass, PHASE_WAITING_TERMINATION);
     Gate gate = request_time_gate(pass);
-    if (gate.answer == GATE_GO &&
-        available < json_array_size(json_at(pass->status, "nodesToTerminate")))
+    if (gate.answer == GATE_GO && !is_first_batch(pass))
         gate = request_query_gate(pass);
     return gate.answer == GATE_GO ? start_batch(pass, (size_t)room) : gate;
 }

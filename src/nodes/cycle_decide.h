@@ -56,7 +56,7 @@ typedef enum {
     REMEDY_ATTACH,    /* and look again */
     REMEDY_TERMINATE, /* no Node will use the machine again */
     REMEDY_REMOVE,    /* the Node has outlived its machine */
-    REMEDY_WAIT,      /* the machine is on its way into or out of its group */
+    REMEDY_WAIT,      /* the machine is on its way in or out, or its Node has yet to notice */
 } Remedy;
 
 /* For a node that a cycle may have touched. member and summary may be NULL. */

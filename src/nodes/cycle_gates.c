@@ -4,7 +4,6 @@
 #include "gate/window.h"
 #include "io/zones.h"
 
-#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
 #define DEFAULT_QUERY_INTERVAL (15 * SECOND)
 
 const json_t *cycle_group_of(const CycleHost *host, const json_t *request)

@@ -102,7 +102,8 @@ static Gate heal_node(Healing *healing, const json_t *entry)
     bool ok = true;
     switch (node_remedy(member, strlist_has(&healing->existing, id), summary)) {
     case REMEDY_WAIT:
-        return gate_wait(REASON_HEALING, NEVER, "machine %s is %s", id, member->state);
+        return gate_wait(REASON_HEALING, NEVER, "machine %s is %s", id,
+                         member ? member->state : "gone, but its node is Ready");
     case REMEDY_ATTACH:
         return attach(healing, entry, &machine);
     case REMEDY_TERMINATE:

@@ -51,8 +51,7 @@ static Gate mend_stray(CyclePass *pass, const json_t *stray, bool exists)
         ok = ok && node_mark(host->kube, stray, mark_released, NULL, NULL, &err);
     } else if (remedy == REMEDY_TERMINATE && group) {
         ok = cloud_terminate(host->cloud, &machine, &err) && node_remove(host->kube, stray, &err);
-    } else if (remedy == REMEDY_REMOVE && !json_bool(stray, "ready", false)) {
-        /* While a kubelet answers, the cloud's word that there is no machine is not enough. */
+    } else if (remedy == REMEDY_REMOVE) {
         ok = node_remove(host->kube, stray, &err);
     }
     if (!ok)

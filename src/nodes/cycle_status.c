@@ -64,16 +64,15 @@ static Gate find_node(CyclePass *pass)
                             entry_new(summary, json_str(summary, "detachedFrom")));
         return gate_go();
     }
-    /* One that a person made has had no request to cordon for it, or to vouch for its machine. */
+    if (has_owner(pass))
+        return advance(pass);
+    /* One that a person made has had no request to vouch for its machine, or to cordon for it. */
     AUTO_FREE char *owner = pass_cordon_owner(pass);
     bool exists;
     if (!machine_exists(pass, &exists, &err) ||
-        (exists && !has_owner(pass) &&
-         !node_cordon(pass->host->kube, json_text(node, "metadata.name"), owner, &err)))
+        (exists && !node_cordon(pass->host->kube, json_text(node, "metadata.name"), owner, &err)))
         return pass_error(pass, &err);
-    if (exists)
-        return advance(pass);
-    return pass_enter(pass, has_owner(pass) ? PHASE_DELETING_NODE : PHASE_SUCCESSFUL);
+    return exists ? advance(pass) : pass_enter(pass, PHASE_SUCCESSFUL);
 }
 
 static Gate run_stage(CyclePass *pass)

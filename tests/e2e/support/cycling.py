@@ -129,7 +129,11 @@ class Cycling:
         members = {machine.name for machine in self.cloud.members(group)}
         for name, node in self.nodes(group).items():
             metadata = node["metadata"]
-            keys = (key for part in ("labels", "annotations", "finalizers") for key in metadata.get(part, ()))
+            keys = (
+                key
+                for part in ("labels", "annotations", "finalizers")
+                for key in metadata.get(part, ())
+            )
             assert list(filter(MARKS.match, keys)) == [], name
             assert node["spec"].get("unschedulable", False) == (name in cordoned_by_others), name
             assert name in members

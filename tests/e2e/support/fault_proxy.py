@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import itertools
 import json
 import re
 import threading
@@ -114,6 +115,26 @@ class FaultProxy:
             self._pass(exchange)
 
         return self._add(pattern, times, act)
+
+    def strand(self, pattern: str, skip: int = 0, served: bool = False) -> Rule:
+        """Never answer the request after `skip` such. served: the server does act on it.
+
+        The rule counts as released once that has happened.
+        """
+
+        def act(rule: Rule, exchange: Exchange) -> None:
+            if next(numbers) != skip:
+                self._pass(exchange)
+                return
+            if served:
+                self._forward(exchange, lambda response: response.read())
+            rule.release()
+            with contextlib.suppress(OSError):
+                exchange.rfile.read()
+            hang_up(exchange.connection)
+
+        numbers = itertools.count()
+        return self._add(pattern, None, act)
 
     def watches(self, pattern: str = "") -> list[Exchange]:
         """The open watches that still deliver."""
