@@ -84,9 +84,9 @@ def trials(fault_proxy, cycling):
         cycling.stop()
 
 
-def kill_at_write(trials, number, after):
+def kill_at_write(trials, number, after, pattern=WRITE):
     """False if the cycle has fewer writes."""
-    rule = trials.proxy.strand(WRITE, number, served=after)
+    rule = trials.proxy.strand(pattern, number, served=after)
     trials.start()
     hit = trials.await_hit(rule.released.is_set)
     trials.cycling.kill()
@@ -94,7 +94,7 @@ def kill_at_write(trials, number, after):
     return hit
 
 
-@pytest.mark.parametrize("ends", ["Successful", "Failed"])
+@pytest.mark.parametrize("ends", ["Successful", pytest.param("Failed", marks=pytest.mark.long)])
 def test_a_cycle_in_which_every_life_makes_one_write(cycling, cloud, fault_proxy, ends):
     trials = Trials(cycling, fault_proxy)
     with closing(trials):
@@ -105,7 +105,9 @@ def test_a_cycle_in_which_every_life_makes_one_write(cycling, cloud, fault_proxy
         trials.name = "cycle"
         cycling.request(group, settings={"cyclingTimeout": "1s" if ends == "Failed" else "1h"})
         lives = 0
-        while kill_at_write(trials, 0, after=True) and not trials.is_over():
+        # Each life would begin with an eviction that is refused.
+        effective = WRITE + "(?!.*/eviction)"
+        while kill_at_write(trials, 0, True, effective) and not trials.is_over():
             lives += 1
             assert lives < 80
     assert lives > 12
