@@ -97,7 +97,8 @@ static const Case cases[] = {
     {"a version twice", .raw = NODES "{\"version\": \"1.1.0+amd64\"}], \"edges\": []}",
      .error = "raw:8: nodes: version 1.1.0+amd64 is also on line 3"},
     {"a raw graph that is cut off", .raw = NODES "{\"version\": ", .error = "raw:"},
-    {"a comment in the raw graph", .raw = "{\n// note\n\"nodes\": [], \"edges\": []}", .error = "raw:"},
+    {"a comment in the raw graph", .raw = "{\n// note\n\"nodes\": [], \"edges\": []}",
+     .error = "raw:"},
     {"two raw graphs", .raw = RAW RAW, .error = "raw:"},
     {"a version that spoils its channel",
      .raw = "{\"edges\": [], \"nodes\": [\n{\"version\": \"v1\", \"payload\": \"p\", \"metadata\": "
