@@ -72,40 +72,6 @@ static bool lint_folder(const GraphOptions *flags, Notes *notes)
     return loaded;
 }
 
-static void add_missing(StrList *list, const StrList *more)
-{
-    for (size_t i = 0; i < more->count; i++)
-        if (!strlist_has(list, more->items[i]))
-            strlist_add(list, more->items[i]);
-}
-
-/* Lints each graph of after, or compares it with before's if that is not NULL. */
-static bool review_channels(const OpenShiftGraph *before, const OpenShiftGraph *after, Notes *notes,
-                            Err *err)
-{
-    AUTO_STRLIST StrList channels = {0};
-    AUTO_STRLIST StrList arches = {0};
-    add_missing(&channels, openshift_channels(after));
-    add_missing(&arches, openshift_arches(after));
-    add_missing(&channels, openshift_channels(before ? before : after));
-    add_missing(&arches, openshift_arches(before ? before : after));
-    bool ok = true;
-    for (size_t i = 0; ok && i < channels.count * arches.count; i++) {
-        notes->stream = channels.items[i / arches.count];
-        notes->graph = arches.items[i % arches.count];
-        AUTO_GRAPH Graph old = {0};
-        AUTO_GRAPH Graph graph = {0};
-        ok = graph_of_channel(after, notes->stream, notes->graph, &graph, err) &&
-             (!before || graph_of_channel(before, notes->stream, notes->graph, &old, err));
-        if (ok && before)
-            compare_graphs(&old, &graph, notes);
-        else if (ok)
-            lint_reply(&graph, notes);
-    }
-    notes->stream = notes->graph = NULL;
-    return ok;
-}
-
 static bool lint_openshift(const GraphOptions *flags, Notes *notes)
 {
     Err err;
@@ -117,7 +83,7 @@ static bool lint_openshift(const GraphOptions *flags, Notes *notes)
                   (NoteSubject){NOTE_WARNING, warnings[i].check, warnings[i].file,
                                 .line = warnings[i].line},
                   "%s", warnings[i].message);
-    bool loaded = openshift && review_channels(NULL, openshift, notes, &err);
+    bool loaded = openshift != NULL;
     if (!loaded)
         note_fault(notes, err.text);
     openshift_free(openshift);
@@ -183,11 +149,42 @@ static bool diff_folders(char *const *paths, Epoch now, Notes *notes, Err *err)
     return true;
 }
 
+static StrList union_of(const StrList *a, const StrList *b)
+{
+    StrList all = {0};
+    for (size_t i = 0; i < a->count + b->count; i++) {
+        const char *item = i < a->count ? a->items[i] : b->items[i - a->count];
+        if (!strlist_has(&all, item))
+            strlist_add(&all, item);
+    }
+    return all;
+}
+
+static bool diff_channels(const OpenShiftGraph *before, const OpenShiftGraph *after, Notes *notes,
+                          Err *err)
+{
+    AUTO_STRLIST StrList channels = union_of(openshift_channels(after), openshift_channels(before));
+    AUTO_STRLIST StrList arches = union_of(openshift_arches(after), openshift_arches(before));
+    bool ok = true;
+    for (size_t i = 0; ok && i < channels.count * arches.count; i++) {
+        notes->stream = channels.items[i / arches.count];
+        notes->graph = arches.items[i % arches.count];
+        AUTO_GRAPH Graph old = {0};
+        AUTO_GRAPH Graph graph = {0};
+        ok = graph_of_channel(before, notes->stream, notes->graph, &old, err) &&
+             graph_of_channel(after, notes->stream, notes->graph, &graph, err);
+        if (ok)
+            compare_graphs(&old, &graph, notes);
+    }
+    notes->stream = notes->graph = NULL;
+    return ok;
+}
+
 static bool diff_openshift(const char *raw_graph, char *const *paths, Notes *notes, Err *err)
 {
     OpenShiftGraph *before = openshift_load(raw_graph, paths[0], err);
     OpenShiftGraph *after = before ? openshift_load(raw_graph, paths[1], err) : NULL;
-    bool ok = after && review_channels(before, after, notes, err);
+    bool ok = after && diff_channels(before, after, notes, err);
     openshift_free(before);
     openshift_free(after);
     return ok;

@@ -5,7 +5,7 @@
 #include "graph/stream_parts.h"
 
 typedef struct {
-    const Stream *stream; /* NULL for a reply */
+    const Stream *stream;
     const Graph *graph;
     Notes *notes;
 } Lint;
@@ -13,13 +13,8 @@ typedef struct {
 static NoteSubject about(const Lint *lint, const char *kind, const GraphNode *node,
                          const StrList *versions)
 {
-    NoteSubject subject = {NOTE_WARNING, kind, .to = node->version, .versions = versions};
-    if (lint->stream) {
-        subject.level = NOTE_ERROR;
-        subject.file = lint->stream->paths[STREAM_RELEASES];
-        subject.line = node->release->line;
-    }
-    return subject;
+    return (NoteSubject){NOTE_ERROR,          kind,          lint->stream->paths[STREAM_RELEASES],
+                         node->release->line, node->version, versions};
 }
 
 static const GraphNode *source_of(const Graph *graph, const GraphNode *node, size_t index)
@@ -44,8 +39,7 @@ static void check_downgrades(const Lint *lint, const GraphNode *target)
 static bool is_destination(const GraphNode *node)
 {
     const StreamRelease *release = node->release;
-    bool meant =
-        release && (release->rolled_out || release->barrier) && !release_is_cut_off(release);
+    bool meant = (release->rolled_out || release->barrier) && !release_is_cut_off(release);
     return !node->deadend && (node->in_count > 0 || meant);
 }
 
@@ -183,9 +177,4 @@ void lint_stream(const Stream *stream, Notes *notes)
     }
     lint_rules(stream, notes);
     notes->stream = NULL;
-}
-
-void lint_reply(const Graph *graph, Notes *notes)
-{
-    check_graph(&(Lint){.graph = graph, .notes = notes});
 }

@@ -5,8 +5,6 @@
 #include "graph/stream.h"
 
 void lint_stream(const Stream *stream, Notes *notes);
-/* For a graph that was read from a reply. All that it finds are warnings. */
-void lint_reply(const Graph *graph, Notes *notes);
 
 /* The half of lint_stream that needs no graph but that of all versions. */
 void lint_rules(const Stream *stream, Notes *notes);

@@ -1,7 +1,7 @@
 #include "graph/route.h"
 
 GraphRoute graph_follow(const Graph *graph, size_t from, const GraphClient *client, Epoch start,
-                       int64_t hop_time)
+                        int64_t hop_time)
 {
     GraphRoute route = {.last = from};
     EdgeState waited = {0};

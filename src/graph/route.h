@@ -18,6 +18,6 @@ typedef struct {
 
 /* The client asks again hop_time seconds after each hop. */
 GraphRoute graph_follow(const Graph *graph, size_t from, const GraphClient *client, Epoch start,
-                       int64_t hop_time);
+                        int64_t hop_time);
 void graph_route_free(GraphRoute *route);
 #define AUTO_GRAPH_ROUTE CLEANUP(graph_route_free)

@@ -63,10 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Err err;
     AUTO_JSON json_t *reply = json_parse(text, strlen(text), &err);
     AUTO_GRAPH Graph graph = {0};
-    AUTO_NOTES Notes notes = {0};
-    if (reply && graph_from_reply(reply, &graph, &err)) {
-        lint_reply(&graph, &notes);
+    if (reply && graph_from_reply(reply, &graph, &err))
         use_graph(&graph);
-    }
     return 0;
 }
