@@ -120,7 +120,13 @@ static Epoch check_ends(const Stream *stream, const StreamRelease *release, Epoc
         NoteSubject subject = {NOTE_WARNING, "ended-rollout", stream->paths[STREAM_UPDATES],
                                release->updates_line, .to = release->version};
         check_end(stream, release, &release->rollout.limit, older_start, subject, notes);
-        latest = MAX(latest, release->rollout.limit.start);
+        subject.kind = "distant-start";
+        if (release->rollout.limit.start > LAST_EPOCH)
+            notes_add(notes, subject,
+                      "the rollout of %s starts after the year 9999; start_epoch counts seconds",
+                      release->version);
+        else
+            latest = MAX(latest, release->rollout.limit.start);
     }
     for (size_t i = 0; i < release->rule_count; i++) {
         const PolicyRule *rule = release->rules[i];

@@ -188,6 +188,7 @@ static const struct Finding {
      {.rules = ROLLOUT("D", "2030", "duration: 48h") ROLLOUT("E", "2029", "duration: 48h")},
      "ended-rollout:4",
      ""},
+    {"a start in milliseconds", TIMED("start_epoch: 1799658000000"), "distant-start:1", ""},
     {"a misspelt version in updates.json",
      {.updates = UPDATE("Z", RELEASED)},
      "unknown-version:1 no-edges:1",
