@@ -31,8 +31,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(BASE_LIBS REQUIRED IMPORTED_TARGET jansson libcrypto zlib)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
-pkg_check_modules(IO_LIBS REQUIRED IMPORTED_TARGET libcurl libevent_core libevent_extra libssl
-                  libmicrohttpd)
+pkg_check_modules(IO_LIBS REQUIRED IMPORTED_TARGET libcurl libevent_core libmicrohttpd libssl)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(PCRE REQUIRED IMPORTED_TARGET libpcre2-8)
@@ -81,6 +80,7 @@ endfunction()
 
 embed(embedded_crds deploy/crds/*.yaml)
 embed(embedded_defaults deploy/defaults.yaml)
+include(cmake/dashboard.cmake OPTIONAL)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
     add_executable(convoy src/cli/main.c)
@@ -90,6 +90,8 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
                            COMMAND ${CMAKE_COMMAND} -E create_symlink convoy ${name})
     endforeach()
 endif()
+
+include(cmake/install.cmake OPTIONAL)
 
 # tests/unit/ROOM_what.c and tests/fuzz/fuzz_ROOM_what.c link to ROOM.
 if(CONVOY_SANITIZE)

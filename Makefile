@@ -17,7 +17,7 @@ define build
 @cmake --build $(1)
 endef
 
-.PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes demo lab lab-stop clean
+.PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes bench-scale chaos demo lab lab-stop clean
 .NOTPARALLEL:
 
 all:
@@ -58,7 +58,7 @@ bench: all tools
 bench-fleet: all tools
 	PYTHONPATH=tests/e2e $(PYTHON) -m bench.fleet $(BENCH_FLAGS)
 
-bench-graph bench-nodes: bench-%: all tools
+bench-graph bench-nodes bench-scale: bench-%: all tools
 	@scripts/setup bench
 	PYTHONPATH=tests/e2e $(PYTHON) -m bench.$* $(BENCH_FLAGS)
 
@@ -70,6 +70,11 @@ lab: all tools
 
 lab-stop: tools
 	@$(PYTHON) -m lab stop
+
+-include deploy/packages.mk
+
+chaos: asan tools
+	CONVOY=build/asan/convoy PYTHONPATH=tests/e2e $(PYTHON) -m chaos $(CHAOS_FLAGS)
 
 clean:
 	rm -rf build .cache

@@ -11,6 +11,8 @@
     CYCLING_COMMANDS(X)
     CYCLE_COMMANDS(X)
     OBSERVER_COMMANDS(X)
+    UI_COMMANDS(X)
+    INSTALL_COMMANDS(X)
 #undef X
 #define X(name) &(name),
 const Command *const commands[] = {
@@ -42,6 +44,8 @@ const Command *const commands[] = {
     CYCLING_COMMANDS(X)
     CYCLE_COMMANDS(X)
     OBSERVER_COMMANDS(X)
+    UI_COMMANDS(X)
+    INSTALL_COMMANDS(X)
     &install_command,
     &controller_command,
     &version_command,

@@ -1,5 +1,7 @@
 #include "control/controller.h"
+#include "cli/cloud_flags.h"
 #include "cli/command.h"
+#include "cli/cycling_flags.h"
 #include "cli/log_flags.h"
 #include "io/task.h"
 #include "web/web.h"
@@ -25,11 +27,13 @@ static const Flag flags[] = {
 
 static const Flag election_flags[] = {
     {"leader-elect", 0, FLAG_BOOL, OPTION(leader_elect),
-     .help = "Work only while holding a Lease in the namespace, so that replicas can stand by"},
+     .help = "Work only while holding a Lease, so that replicas can stand by"},
     {"shards", 0, FLAG_COUNT, OPTION(shards), "N",
      .help = "Divide Clusters into N shards, which the replicas share; implies --leader-elect"},
     {"lease-name", 0, FLAG_TEXT, OPTION(lease_name), "NAME", "What the Leases' names begin with",
      "convoy"},
+    {"lease-namespace", 0, FLAG_TEXT, OPTION(lease_namespace), "NAME",
+     .help = "Where they are, if not in the namespace of the Pod or the kubeconfig"},
     {"lease-duration", 0, FLAG_DURATION, OPTION(lease_duration), "DURATION",
      "How long a dead replica's work waits", "15s"},
     {0},
@@ -49,25 +53,34 @@ static bool election_check(const Options *options, Err *err)
            err_input(err, "--lease-duration: must be from 1s to 1h");
 }
 
+static bool cycle_nodes(Kube *kube, const void *options, Err *err)
+{
+    return cycling_run(kube, options, err);
+}
+
 static Outcome run(const Options *options)
 {
     log_configure_from(options);
     Err err;
     KubeConfig config = {0};
-    if (!election_check(options, &err) || !kube_config_load(&options->kube, &config, &err))
+    CyclingOptions cycling;
+    if (!election_check(options, &err) || !cycling_options_read(options, &cycling, &err) ||
+        !kube_config_load(&options->kube, &config, &err))
         return outcome_of_error(&err);
     Kube *kube = kube_new(&config);
     ControllerOptions settings = {.cache_dir = str_or(options->cache_dir, NULL),
                                   .allow_file_sources = options->allow_file_sources,
                                   .serve = str_empty(options->listen) ? NULL : web_serve,
                                   .serve_context = options->listen,
+                                  .lead = cycle_nodes,
+                                  .lead_context = &cycling,
                                   .metrics_address = str_or(options->metrics_listen, NULL),
                                   .trust_kubeconfigs = options->allow_kubeconfig_exec,
                                   .multi_tenant = options->multi_tenant,
                                   .default_account = options->default_account};
-    settings.election =
-        (LeaseOptions){kube_config(kube)->namespace, options->lease_name,
-                       options->shards ?: options->leader_elect, options->lease_duration};
+    settings.election = (LeaseOptions){
+        str_or(options->lease_namespace, kube_config(kube)->namespace), options->lease_name,
+        options->shards ?: options->leader_elect, options->lease_duration};
     bool ok = controller_run(kube, &settings, &err) || task_cancelled();
     kube_free(kube);
     return ok ? OUTCOME_DONE : outcome_of_error(&err);
@@ -82,6 +95,6 @@ const Command controller_command = {
                    "'install --crds-only' makes.",
     .examples = "# Run against the current context, and keep sources between runs\n"
                 "controller --cache-dir ~/.cache/convoy",
-    .flags = {flags, election_flags, log_flags},
+    .flags = {flags, election_flags, log_flags, cloud_flags, cycling_flags},
     .run = run,
 };

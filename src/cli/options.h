@@ -7,7 +7,9 @@
 #include "cli/graph_edit_options.h"
 #include "cli/graph_options.h"
 #include "cli/graph_serve_options.h"
+#include "cli/install_options.h"
 #include "cli/observer_options.h"
+#include "cli/ui_options.h"
 #include "kube/config.h"
 
 /* Strings point into argv. */
@@ -15,6 +17,8 @@ typedef struct {
     KubeFlags kube;
     StrList given; /* the names of the flags that were typed */
     StrList words; /* the arguments of a command with NAME_WORDS */
+    UiOptions ui;
+    InstallOptions install;
     GraphOptions graph;
     GraphEditOptions graph_edit;
     GraphServeOptions graph_serve;
@@ -28,7 +32,7 @@ typedef struct {
     StrList files, values, tla;
     const char *kustomize, *chart, *jsonnet;
     const char *output, *cache_dir, *log_level, *listen, *index;
-    const char *default_account, *log_format, *metrics_listen, *lease_name;
+    const char *default_account, *log_format, *metrics_listen, *lease_name, *lease_namespace;
     bool leader_elect;
     size_t shards;
     Millis lease_duration;

@@ -2,6 +2,7 @@
 
 #include "base/metrics.h"
 #include "control/cluster.h"
+#include "control/release.h"
 #include "control/shards.h"
 
 static Metric queue_depth = {"convoy_queue_depth", "Objects that wait for a worker.", METRIC_GAUGE,
@@ -43,4 +44,5 @@ void gauges_collect(void *context)
     SERIES(shards_held, NULL)->value =
         controller->shard_count ? (double)shard_set_size(controller->held) : 1;
     count_clusters(controller);
+    releases_collect(controller);
 }

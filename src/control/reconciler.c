@@ -41,7 +41,7 @@ static bool runs_here(const Tracked *tracked)
         return false;
     }
     return !tracked->foreign ||
-           (!ops->shard && (tracked->controller->held || ops->runs_on_standby));
+           (!ops->shard && (ops->runs_on_standby || !controller_stands_by(tracked->controller)));
 }
 
 static Millis run_tracked(Job *job)
@@ -209,7 +209,7 @@ static void start_afresh(Tracked *tracked)
     tracked_update(fresh, object);
 }
 
-void reconciler_reassign(Reconciler *reconciler)
+bool reconciler_reassign(Reconciler *reconciler)
 {
     AUTO_FREE Tracked **moved = NULL;
     size_t count = 0;
@@ -222,8 +222,12 @@ void reconciler_reassign(Reconciler *reconciler)
             *ARRAY_PUSH(moved, count) = tracked;
         }
     }
-    for (size_t i = 0; i < count; i++)
+    bool gained = false;
+    for (size_t i = 0; i < count; i++) {
+        gained |= moved[i]->foreign;
         start_afresh(moved[i]);
+    }
+    return gained;
 }
 
 void reconciler_stop(Reconciler *reconciler)

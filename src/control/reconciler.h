@@ -61,8 +61,8 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kub
 Reconciler *reconciler_new_unwatched(const KindOps *ops, Controller *controller, Kube *kube);
 Tracked *reconciler_take(Reconciler *reconciler, json_t *object);
 void reconciler_run(Reconciler *reconciler);
-/* What this replica holds, or where objects belong, has changed. */
-void reconciler_reassign(Reconciler *reconciler);
+/* What this replica holds, or where objects belong, has changed. True if it has taken any over. */
+bool reconciler_reassign(Reconciler *reconciler);
 void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);
 

@@ -60,6 +60,7 @@ static void release_changed(Tracked *tracked, const json_t *object)
     if (!object)
         return;
 
+    release->measure.watched_since = release->measure.watched_since ?: clock_now();
     release->paused = json_bool(object, "spec.paused", false);
     release_read_override(release, object);
     int64_t generation = json_int(object, "metadata.generation", 0);
@@ -331,6 +332,7 @@ static void release_clear(Tracked *tracked)
 {
     Release *release = (Release *)tracked;
     peers_wake_followers(release);
+    release_stop_measuring(release);
     turn_give_up(&release->turn);
     close_inventory(release);
     char *texts[] = {

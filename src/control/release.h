@@ -47,6 +47,15 @@ typedef struct {
     Millis opens_at;
 } Updates;
 
+/* Its part in the metrics. The reasons are constants. */
+typedef struct {
+    const char *reason;        /* NULL until it has been reconciled */
+    const char *not_ready_for; /* NULL if it is Ready */
+    bool is_held;
+    Millis counted_at, not_ready_since; /* steady clock */
+    Millis watched_since, applied_at;
+} Measure;
+
 typedef struct Release {
     Tracked tracked;
 
@@ -112,6 +121,7 @@ typedef struct Release {
 
     Updates updates;
     Standing standing;
+    Measure measure;
     const char *awaited_kind; /* what the gates of this reconcile last waited for */
     char *awaited_key;
     Millis opens_at;
@@ -151,6 +161,12 @@ const char *release_override(const Release *release);
 /* release_standing.c. unhealthy: its Healthy condition is a failure. */
 void release_update_membership(Release *release, const json_t *object, const Gate *gate,
                                bool unhealthy);
+
+/* release_metrics.c. reason is that of its Applied condition. */
+void release_measure(Release *release, const char *reason, bool applied, const char *not_ready_for);
+void release_stop_measuring(Release *release);
+void release_measure_change(const Change *change);
+void releases_collect(const Controller *controller);
 
 /* release_settings.c. Clear *out whatever the result. */
 bool release_settings_read(const Controller *controller, const json_t *object, ReleaseSettings *out,

@@ -115,6 +115,12 @@ static void add_waiting(json_t *status, const Release *release, const char *reas
         status_set_waiting(status, release->awaited_kind, release->awaited_key, NEVER);
 }
 
+static const Condition *decides_readiness(const Condition *applied, const Condition *healthy)
+{
+    bool unassessed = str_eq(healthy->reason, REASON_NO_HEALTH_ASSESSMENT);
+    return applied->status != CONDITION_TRUE || unassessed ? applied : healthy;
+}
+
 static json_t *build_status(Release *release, const json_t *object, const Condition *applied,
                             const Condition *healthy)
 {
@@ -147,8 +153,7 @@ static json_t *build_status(Release *release, const json_t *object, const Condit
         json_object_set(status, "contentSchedule",
                         (json_t *)release_content_schedule(release, object));
 
-    bool unassessed = str_eq(healthy->reason, REASON_NO_HEALTH_ASSESSMENT);
-    const Condition *deciding = !is_applied || unassessed ? applied : healthy;
+    const Condition *deciding = decides_readiness(applied, healthy);
     status_add_condition(status, object, "Applied", applied->status, applied->reason,
                          applied->message);
     status_add_condition(status, object, "Healthy", healthy->status, healthy->reason,
@@ -234,6 +239,9 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
         healthy.status == CONDITION_FALSE && !str_eq(healthy.reason, health_name(HEALTH_SUSPENDED));
     release_update_membership(release, object, gate, ill);
     release_updates_note_health(release, healthy.status == CONDITION_TRUE, ill);
+    const Condition *ready = decides_readiness(&applied, &healthy);
+    release_measure(release, applied.reason, applied.status == CONDITION_TRUE,
+                    ready->status == CONDITION_TRUE ? NULL : ready->reason);
     AUTO_JSON json_t *status = build_status(release, object, &applied, &healthy);
     AUTO_JSON json_t *before = json_incref(json_at(object, "status"));
     if (json_equal(before, status))
@@ -266,6 +274,7 @@ void release_note(Release *release, const Change *change)
                    change->object && *change->note ? ": " : "", change->note);
     if (change->object)
         log_debug("Release %s: %s %s", release->tracked.key, change_name(change->type), line);
+    release_measure_change(change);
     const char *reason = note_reasons[change->type];
     if (!reason)
         return;

@@ -42,6 +42,21 @@ bool controller_holds(const Controller *controller, size_t shard)
     return controller->shard_count == 0 || controller->held & SHARD(shard);
 }
 
+bool controller_stands_by(const Controller *controller)
+{
+    return controller->shard_count > 0 && !controller->held;
+}
+
+/* The last holder may have deployed a commit that this replica has yet to hear of. */
+static void forget_listings(const Controller *controller)
+{
+    const Reconciler *kinds[] = {controller->git_repositories, controller->helm_registries,
+                                 controller->oci_registries};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        MAP_EACH (&kinds[i]->objects, slot)
+            source_forget(slot->value);
+}
+
 void shards_reassign(Controller *controller)
 {
     if (controller->shard_count == 0)
@@ -49,7 +64,8 @@ void shards_reassign(Controller *controller)
     KindSlot kinds[KIND_COUNT];
     controller_kinds(controller, kinds);
     for (size_t i = 0; i < KIND_COUNT; i++)
-        reconciler_reassign(*kinds[i].slot);
+        if (reconciler_reassign(*kinds[i].slot) && kinds[i].ops == &release_ops)
+            forget_listings(controller);
     MAP_EACH (&controller->fleets->objects, slot)
         fleets_note_change(controller, slot->key);
 }

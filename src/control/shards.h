@@ -13,6 +13,8 @@ size_t shard_of_cluster(const Controller *controller, const char *key);
 size_t release_shard(const Tracked *release);
 
 bool controller_holds(const Controller *controller, size_t shard);
+/* It holds no shard at all. */
+bool controller_stands_by(const Controller *controller);
 /* Has what changed hands start afresh, as after a restart. It does not wait. */
 void shards_reassign(Controller *controller);
 /* The same on the loop's next turn, for callers that are in the middle of an update. */

@@ -4,12 +4,14 @@
 #include "control/api.h"
 #include "control/publish.h"
 #include "control/release.h"
+#include "control/shards.h"
 #include "control/source_access.h"
 #include "control/update_stream.h"
 #include "io/loop.h"
 
 #define DEFAULT_INTERVAL MINUTE
 #define LEAST_INTERVAL ((Millis)100)
+#define ANNOTATION_PUSHED "convoy.kumodo.io/push-relayed"
 
 const KindOps *source_kind_named(const char *type)
 {
@@ -45,6 +47,37 @@ uint64_t source_ask(Source *source)
     static uint64_t last_ticket;
     tracked_wake(&source->tracked);
     return source->asked = ++last_ticket;
+}
+
+void source_note_push(Source *source)
+{
+    const Controller *controller = source->tracked.controller;
+    source->owes_relay = shard_set_size(controller->held) < controller->shard_count;
+    source_ask(source);
+}
+
+/* If this fails, the others find the commit at their next poll. */
+static void relay_push(Source *source, const json_t *object)
+{
+    char token[17];
+    random_hex(token, sizeof token - 1);
+    source->owes_relay = false;
+    str_assign(&source->push, token);
+    AUTO_FREE char *path =
+        resource_path(&resource_git_repositories, json_text(object, "metadata.namespace"),
+                      json_text(object, "metadata.name"));
+    AUTO_JSON json_t *patch =
+        json_pack("{s:{s:{s:s}}}", "metadata", "annotations", ANNOTATION_PUSHED, token);
+    KubeRequest request = {"PATCH",
+                           path,
+                           patch,
+                           .content_type = CONTENT_MERGE_PATCH,
+                           .accept = ACCEPT_METADATA,
+                           .unfenced = true};
+    Err err;
+    if (!kube_do(source->tracked.controller->kube, &request, &err) && err.kind != ERR_CANCELLED)
+        log_warn("cannot tell the other replicas of a push to %s: %s", source->tracked.key,
+                 err.text);
 }
 
 bool source_is_resting(const Source *source)
@@ -136,6 +169,15 @@ static void forget_access(Source *source)
     listing_unref(TAKE(source->listing));
 }
 
+void source_forget(Source *source)
+{
+    forget_access(source);
+    free(TAKE(source->failure));
+    source->tried_at = 0;
+    source->epoch++;
+    tracked_wake(&source->tracked);
+}
+
 static void source_changed(Tracked *tracked, const json_t *object)
 {
     Source *source = (Source *)tracked;
@@ -146,16 +188,16 @@ static void source_changed(Tracked *tracked, const json_t *object)
     if (moved) {
         source->access = access;
         str_assign(&source->url, json_str(object, "spec.url"));
-        forget_access(source);
-        free(TAKE(source->failure));
-        source->tried_at = 0;
+        source_forget(source);
     }
     if (!json_at(object, "spec.webhook"))
         free(TAKE(source->webhook_secret));
     Err err;
     duration_at(object, "spec.minSyncInterval", 0, &source->min_interval, &err);
-    if (generation != source->generation || !str_eq(request, source->request))
+    if (generation != source->generation || !str_eq(request, source->request) ||
+        !str_eq(json_annotation(object, ANNOTATION_PUSHED), source->push))
         source_ask(source);
+    str_assign(&source->push, json_annotation(object, ANNOTATION_PUSHED));
     source->generation = generation;
     str_assign(&source->request, request);
     if (read_allowed_namespaces(source, object) || moved)
@@ -218,14 +260,14 @@ static bool adopt_remote(Source *source, Remote **remote, const Err *err)
 
 static void list_remote(Source *source, const json_t *object, Millis interval)
 {
-    Digest access = source->access;
+    unsigned epoch = source->epoch;
     uint64_t ticket = source->asked;
     read_webhook_secret(source, object);
     Err err;
     AUTO_REMOTE Remote *remote =
         source_read_remote(source->tracked.controller, source_type(source), object, &err);
     Listing *listing = remote ? list_with(source, remote, &err) : NULL;
-    if (!digest_eq(&access, &source->access) || task_cancelled()) {
+    if (epoch != source->epoch || task_cancelled()) {
         listing_unref(listing);
         return;
     }
@@ -291,6 +333,12 @@ static Millis source_reconcile(Tracked *tracked, json_t *object)
     Millis interval;
     Err invalid, err;
     bool valid = duration_at(object, "spec.interval", DEFAULT_INTERVAL, &interval, &invalid);
+    if (source->owes_relay)
+        relay_push(source, object);
+    if (controller_stands_by(tracked->controller)) {
+        read_webhook_secret(source, object);
+        return json_at(object, "spec.webhook") ? clock_now() + MAX(interval, SECOND) : NEVER;
+    }
     if (time_to_listing(source) <= 0)
         list_remote(source, object, MAX(interval, LEAST_INTERVAL));
     if (!source->tried_at)
@@ -316,6 +364,7 @@ static void source_clear(Tracked *tracked)
     free(source->url);
     free(source->failure);
     free(source->request);
+    free(source->push);
 }
 
 const KindOps git_repository_ops = {.resource = &resource_git_repositories,
@@ -323,16 +372,19 @@ const KindOps git_repository_ops = {.resource = &resource_git_repositories,
                                     .workers = 16,
                                     .changed = source_changed,
                                     .reconcile = source_reconcile,
-                                    .clear = source_clear};
+                                    .clear = source_clear,
+                                    .runs_on_standby = true};
 const KindOps helm_registry_ops = {.resource = &resource_helm_registries,
                                    .size = sizeof(Source),
                                    .workers = 8,
                                    .changed = source_changed,
                                    .reconcile = source_reconcile,
-                                   .clear = source_clear};
+                                   .clear = source_clear,
+                                   .runs_on_standby = true};
 const KindOps oci_registry_ops = {.resource = &resource_oci_registries,
                                   .size = sizeof(Source),
                                   .workers = 8,
                                   .changed = source_changed,
                                   .reconcile = source_reconcile,
-                                  .clear = source_clear};
+                                  .clear = source_clear,
+                                  .runs_on_standby = true};

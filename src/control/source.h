@@ -16,12 +16,15 @@ typedef struct {
     Listing *listing; /* the last good one with this access, or NULL */
     char *failure;    /* of the last try, or NULL */
     unsigned failures;
+    unsigned epoch;           /* a listing that began in an earlier one is thrown away */
     uint64_t asked, answered; /* tickets; see source_ask */
     bool is_listing;
     Millis tried_at; /* steady clock; 0 if never */
     Millis min_interval, due_in;
     char *request; /* the last value of the sync annotation that was seen */
     StrList allowed_namespaces;
+    char *push; /* likewise, of the annotation by which replicas relay a push */
+    bool owes_relay;
     char *webhook_secret, *webhook_failure;
     json_t *wanted;  /* in an OCI registry: selectors, by the key of their Release */
     json_t *readers; /* its keys are Releases that have taken values from it since its last news */
@@ -35,6 +38,10 @@ SourceType source_type(const Source *source);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);
+/* Its Releases wait for a listing that begins after now. */
+void source_forget(Source *source);
+/* A webhook has reported a push, which all replicas have to hear of. */
+void source_note_push(Source *source);
 /* Lists it in this task, for a source that is not reconciled. Writes no status. */
 void source_list_now(Source *source, const json_t *object);
 /* Whether minSyncInterval would hold such a listing back. */

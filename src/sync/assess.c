@@ -7,7 +7,9 @@
 
 /* Most objects turn healthy before anyone would want a cause. */
 #define FIRST_LOOKUP_AFTER ((Millis)300)
-enum { MOST_EXPLAINED = 32 };
+/* A lookup lists Pods and events. One bad commit can make a thousand Releases want one. */
+#define LOOKUP_EVERY ((Millis)200)
+enum { LOOKUP_BURST = 20, MOST_EXPLAINED = 32 };
 
 static Verdict verdict_of(Health health, bool final, const char *message)
 {
@@ -81,6 +83,13 @@ static void explain_in_background(void *context)
         sync_wake(sync);
 }
 
+static Millis take_lookup_turn(Target *target, Millis now)
+{
+    Millis turn = MAX(target->next_lookup_at, now - LOOKUP_BURST * LOOKUP_EVERY);
+    target->next_lookup_at = turn + LOOKUP_EVERY;
+    return turn;
+}
+
 /* Gives the time to look again. */
 static Millis schedule_explanation(Sync *sync, Item *item, bool final)
 {
@@ -90,13 +99,21 @@ static Millis schedule_explanation(Sync *sync, Item *item, bool final)
         bool at_once = final || object_id_is(item->id, "", "PersistentVolumeClaim");
         item->explanation = NEW(Explanation);
         item->explanation->due = at_once ? now : now + FIRST_LOOKUP_AFTER;
+        item->explanation->has_turn = at_once;
     }
     if (sync->explaining)
         return NEVER;
-    if (now < item->explanation->due && (!final || item->explanation->of_final))
-        return item->explanation->due;
+    Explanation *explanation = item->explanation;
+    bool may_wait = !final || explanation->of_final;
+    if (may_wait && now >= explanation->due && !explanation->has_turn) {
+        explanation->due = take_lookup_turn(sync->inventory->target, now);
+        explanation->has_turn = true;
+    }
+    if (may_wait && now < explanation->due)
+        return explanation->due;
+    explanation->has_turn = false;
     task_stop(&sync->explainer); /* it has ended, so this does not wait */
-    item->explanation->began_final = final;
+    explanation->began_final = final;
     sync->explaining = item;
     sync->explainer = task_start(explain_in_background, sync);
     return NEVER;

@@ -15,6 +15,7 @@ typedef struct {
     unsigned lookups;
     bool began_final, of_final; /* the last lookup to begin, and to end, was of a final verdict */
     bool has_log;
+    bool has_turn; /* `due` is its turn among the cluster's lookups */
     Millis due;
 } Explanation;
 

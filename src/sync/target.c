@@ -26,7 +26,7 @@ Target *target_new_as(const Target *base, const char *user)
     Kube *kube = kube_new_as(base->kube, user);
     /* Its own watches: those of the base would show it what it may not read. */
     *target = (Target){kube, base->store,     xstrdup(base->remote),
-                       true, base->discovery, live_new(kube, LIVE_NAMESPACES)};
+                       true, base->discovery, .live = live_new(kube, LIVE_NAMESPACES)};
     return target;
 }
 

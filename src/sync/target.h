@@ -16,6 +16,7 @@ typedef struct {
     bool impersonates;
     Discovery *discovery;
     struct Live *live;
+    Millis next_lookup_at; /* of why an object is not healthy */
 } Target;
 
 /* Borrows kube. */

@@ -61,7 +61,7 @@ void push_hook_handle(Controller *controller, const ServerRequest *request, Serv
         answer(reply, HTTP_UNAUTHORIZED, "no webhook has this address and secret");
     } else if (reports_push(request)) {
         log_debug("GitRepository %s: a push was reported", source->tracked.key);
-        source_ask(source);
+        source_note_push(source);
         answer(reply, STATUS_ACCEPTED, "fetching");
     } else {
         buf_adds(&reply->body, "not a push; ignored\n");
