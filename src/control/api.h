@@ -1,6 +1,7 @@
 /* Names in convoy's own API, for the controller and for the commands that talk to it. */
 #pragma once
 
+#include "gate/gate.h"
 #include "kube/resource.h"
 
 extern const Resource resource_releases, resource_fleets, resource_release_templates,
@@ -28,7 +29,6 @@ extern const Resource resource_releases, resource_fleets, resource_release_templ
 /* A new value has that version tried again if it has failed, and is echoed in
  * status.updates.lastHandledUpdateAt. */
 #define ANNOTATION_UPDATE_REQUESTED "convoy.kumodo.io/update-requested-at"
-#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
 
 /* On a Fleet: the status.heldRemoval that may go ahead. */
 #define ANNOTATION_REMOVAL_ALLOWED "convoy.kumodo.io/allow-mass-prune"
