@@ -42,7 +42,11 @@ def test_wait_then_labels_then_evictions_then_volumes(one, cycling, cloud, kube)
     one.attach(node, "kubernetes.io/csi/disk^a")
     # No timer of this length fires in a test, so it is the budget's watch that lets db go.
     cycling.start("--cns-draining-retry-requeue", "1h")
-    settings = {"method": "Wait", "labelsToRemove": [*balanced], "ignorePodsLabels": {"tier": ["spare"]}}
+    settings = {
+        "method": "Wait",
+        "labelsToRemove": [*balanced],
+        "ignorePodsLabels": {"tier": ["spare"]},
+    }
     cycling.request(one.group, settings=settings)
 
     waiting = wait_child(cycling, node, "WaitingForPods")
@@ -90,7 +94,9 @@ def test_a_failed_cycle_lifts_its_own_cordon_and_no_other(workloads, cycling, ku
     cycling.assert_tidy(workloads.group, cordoned_by_others=(theirs,))
 
 
-def test_a_surge_leaves_a_release_and_its_floor_alone(one, controller, cycling, kube, git_repo, audit):
+def test_a_surge_leaves_a_release_and_its_floor_alone(
+    one, controller, cycling, kube, git_repo, audit
+):
     [node] = one.nodes
     web = m.annotated(one.deployment("web", node), {"convoy.kumodo.io/min-replicas": "1"})
     git_repo.commit({"web.yaml": web, "budget.yaml": budget("web")})
@@ -132,7 +138,11 @@ def test_checks_over_tls_and_a_trigger_gate_each_step(one, cycling, cloud, lab):
     process = cycling.start(env={name: path.read_text() for name, path in pems.items()})
 
     with closing(Agent(context)) as agent:
-        agent.replies = {"/ready?key=hush": (200, "Ready: none, hush"), "/stop": (202, ""), "/idle": (503, "")}
+        agent.replies = {
+            "/ready?key=hush": (200, "Ready: none, hush"),
+            "/stop": (202, ""),
+            "/idle": (503, ""),
+        }
 
         def health(tls):
             return [agent.check("/ready?key=hush", regexMatch=r"(?i)ready: \d+", tls=tls)]
@@ -146,7 +156,11 @@ def test_checks_over_tls_and_a_trigger_gate_each_step(one, cycling, cloud, lab):
             assert why in cycling.wait_phase("Failed", name=name)["message"]
         assert agent.calls == []
 
-        trigger = {"triggerEndpoint": agent.template + "/stop", "validStatusCodes": [202], "tls": tls}
+        trigger = {
+            "triggerEndpoint": agent.template + "/stop",
+            "validStatusCodes": [202],
+            "tls": tls,
+        }
         trigger["healthCheck"] = agent.check("/idle", validStatusCodes=[200, 204], tls=tls)
         spec = {"healthChecks": health(tls), "preTerminationChecks": [trigger]}
         cycling.request(one.group, skipInitialHealthChecks=True, **spec)

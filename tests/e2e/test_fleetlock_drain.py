@@ -189,7 +189,8 @@ def test_a_surge_is_undone_after_a_kill_and_never_writes_the_deployment(
 def test_the_server_keeps_to_the_rights_that_its_manual_lists(workloads, locks, kube):
     node = workloads.nodes[0]
     client = enrol(workloads, node)
-    kube.apply(workloads.pod("db", node))
+    kube.apply(workloads.pod("db", node), budget("db"))
+    workloads.wait_budget("db-budget")
     leases = ["get", "list", "watch", "create", "patch"]
     config = kube.account_kubeconfig(
         "fleetlock",
@@ -200,8 +201,11 @@ def test_the_server_keeps_to_the_rights_that_its_manual_lists(workloads, locks, 
         {"nodes": "get list watch patch", "pods": "list watch", "pods/eviction": "create"},
     )
     locks.configure()
-    server = locks.serve("--kubeconfig", config, hold="60s")
-    assert server.lock(client).kind == "ok"
+    server = locks.serve("--kubeconfig", config)
+    # Without the right to read budgets, the refusal names it and a timer tries again.
+    server.wait_lock(client, "draining", "db-budget")
+    kube.delete("pdb", "db-budget")
+    server.wait_lock(client)
     assert not kube.exists("pods", "db")
     assert server.steady(client).kind == "ok"
     assert not workloads.cordoned(node)

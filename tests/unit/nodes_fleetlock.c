@@ -13,7 +13,7 @@ static json_t *config_with(const char *group, Err *err)
 
 #define PERIODIC(days, start, length)                                                              \
     "periodic: {window: [{days: [" days "], start_time: '" start "', length_minutes: " length "}]" \
-                                                                                              "}"
+    "}"
 
 static const struct FaultCase {
     const char *name, *group, *error;

@@ -31,7 +31,7 @@ class Agent:
 
 
 class Slack:
-    """Records (method, body). It throttles the first call, and answers only while `awake` is set."""
+    """It throttles the first call, and answers only while `awake` is set."""
 
     TOKEN = "lab-token-for-slack"
 
@@ -62,7 +62,9 @@ class Slack:
             self._throttled = True
             exchange.reply(429, b"", {"Retry-After": "1"})
         elif authorization != f"Bearer {self.TOKEN}":
-            exchange.reply(200, json.dumps({"ok": False, "error": f"invalid_auth {authorization}"}).encode())
+            exchange.reply(
+                200, json.dumps({"ok": False, "error": f"invalid_auth {authorization}"}).encode()
+            )
         else:
             self.calls.append((exchange.path, json.loads(exchange.body)))
             exchange.reply(200, json.dumps({"ok": True, "ts": f"{len(self.calls)}.0"}).encode())
