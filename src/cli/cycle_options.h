@@ -10,7 +10,11 @@ typedef struct {
     int64_t concurrency;
     bool skip_initial_checks, skip_pre_termination_checks;
     bool allow_missing_keys, watch, version, without_effect;
+    /* Of import. */
+    StrList checkouts;
+    const char *cluster_ref;
+    bool correct_drift;
 } CycleOptions;
 
 /* X(name) for each Command, in the order of help. */
-#define CYCLE_COMMANDS(X) X(nodes_cycle_command)
+#define CYCLE_COMMANDS(X) X(nodes_cycle_command) X(import_command)
