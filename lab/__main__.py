@@ -5,11 +5,13 @@ import argparse
 from lab import daemon
 from lab.demo import demo
 from lab.demo_fleet import demo_fleet
+from lab.demo_nodes import demo_nodes
 from lab.entry import run_command
 
 COMMANDS = {
     "demo-shop": demo,
     "demo-fleet": demo_fleet,
+    "demo-nodes": demo_nodes,
     "start": daemon.start,
     "serve": daemon.serve,
     "stop": daemon.stop,

@@ -3,26 +3,17 @@
 #include "base/log.h"
 #include "cli/cycle_view.h"
 #include "cli/live_block.h"
-#include "kube/watch.h"
+#include "nodes/mirror.h"
 #include "nodes/spec.h"
 
-typedef struct Watcher Watcher;
-
-/* The objects of one collection. */
 typedef struct {
-    Watcher *watcher;
-    Watch *watch;
-    json_t *objects, *listings; /* by UID: the object, and the listing that last showed it */
-} Mirror;
-
-struct Watcher {
-    Mirror requests, statuses;
+    Mirror *requests, *statuses;
     CycleView *views;
     size_t count;
-    bool ready;
+    bool ready, out_of_date;
     LiveBlock block;
     Signal changed;
-};
+} Watcher;
 
 static bool has_ended(const CycleView *view)
 {
@@ -43,21 +34,20 @@ static void add_ending(const CycleView *view, Text *out)
 static void refresh(Watcher *watcher)
 {
     AUTO_JSON json_t *statuses = json_array();
-    const char *uid;
+    const char *name;
     json_t *object;
-    json_object_foreach (watcher->statuses.objects, uid, object)
+    json_object_foreach (mirror_objects(watcher->statuses), name, object)
         json_array_append(statuses, object);
     LiveBlock *block = &watcher->block;
-    for (size_t i = 0; watcher->ready && i < watcher->count; i++) {
+    for (size_t i = 0; i < watcher->count; i++) {
         CycleView *view = &watcher->views[i];
         if (has_ended(view))
             continue;
-        object =
-            json_object_get(watcher->requests.objects, json_text(view->request, "metadata.uid"));
+        object = mirror_get(watcher->requests, json_text(view->request, "metadata.name"));
         /* On a terminal, the steps are in the block. */
         AUTO_TEXT Text unshown = {0};
-        view->deleted = !object;
-        if (object)
+        view->deleted = !json_equal(json_at(object, "metadata.uid"), json_at(view->request, "metadata.uid"));
+        if (!view->deleted)
             cycle_view_update(view, object, statuses, block->painter ? &unshown : &block->pending);
         if (has_ended(view))
             add_ending(view, &block->pending);
@@ -67,59 +57,24 @@ static void refresh(Watcher *watcher)
     signal_notify(&watcher->changed);
 }
 
-static void on_object(void *context, json_t *object, bool deleted)
+static void on_change(void *context, const json_t *before, const json_t *after)
 {
-    Mirror *mirror = context;
-    const char *uid = json_text(object, "metadata.uid");
-    json_object_set(mirror->objects, uid, object);
-    json_object_set_new(mirror->listings, uid, json_integer(watch_listing(mirror->watch)));
-    refresh(mirror->watcher);
-    if (deleted) {
-        json_object_del(mirror->listings, uid);
-        json_object_del(mirror->objects, uid);
-        refresh(mirror->watcher);
-    }
-}
-
-static void on_listed(void *context)
-{
-    Mirror *mirror = context;
-    const char *uid;
-    json_t *listing;
-    void *next;
-    json_object_foreach_safe (mirror->listings, next, uid, listing) {
-        if (json_integer_value(listing) != watch_listing(mirror->watch)) {
-            json_object_del(mirror->objects, uid);
-            json_object_del(mirror->listings, uid);
-        }
-    }
-    refresh(mirror->watcher);
-}
-
-static void on_failure_change(void *context)
-{
-    const Mirror *mirror = context;
-    if (mirror->watcher->ready && watch_failure(mirror->watch))
-        log_warn("progress may be out of date: %s", watch_failure(mirror->watch)->text);
-}
-
-static void mirror_start(Mirror *mirror, Watcher *watcher, Kube *kube, Collection collection)
-{
-    *mirror = (Mirror){watcher, .objects = json_object(), .listings = json_object()};
-    mirror->watch = watch_start(kube, &collection,
-                                &(WatchHandlers){mirror, on_object, on_listed, on_failure_change});
+    (void)before, (void)after;
+    Watcher *watcher = context;
+    if (!watcher->ready)
+        return;
+    bool out_of_date = !mirror_is_current(watcher->requests);
+    if (out_of_date && !watcher->out_of_date)
+        log_warn("the cluster does not answer, so progress is out of date");
+    watcher->out_of_date = out_of_date;
+    refresh(watcher);
 }
 
 static void watcher_free(Watcher *watcher)
 {
     watcher->ready = false;
-    watch_stop(watcher->requests.watch);
-    watch_stop(watcher->statuses.watch);
-    const Mirror *mirrors[] = {&watcher->requests, &watcher->statuses};
-    for (size_t i = 0; i < COUNT(mirrors); i++) {
-        json_decref(mirrors[i]->objects);
-        json_decref(mirrors[i]->listings);
-    }
+    mirror_stop(watcher->requests);
+    mirror_stop(watcher->statuses);
     for (size_t i = 0; i < watcher->count; i++)
         cycle_view_free(&watcher->views[i]);
     free(watcher->views);
@@ -149,9 +104,9 @@ static void draw(void *context, ScreenSize size, bool ended, Text *frame)
 
 static bool follow(Watcher *watcher, Err *err)
 {
-    if (!watch_ready(watcher->requests.watch, err))
+    if (!mirror_ready(watcher->requests, err))
         return err_wrap(err, "the cycle goes on, but cannot be followed");
-    if (!watch_ready(watcher->statuses.watch, err) && !task_cancelled())
+    if (!mirror_ready(watcher->statuses, err) && !task_cancelled())
         log_warn("the steps of each drain are left out: %s", err->text);
     watcher->ready = true;
     refresh(watcher);
@@ -169,10 +124,11 @@ Outcome cycle_watch(const Connection *connection, const json_t *requests)
     for (size_t i = 0; i < count; i++)
         watcher.views[i].request = json_incref(json_array_get(requests, i));
     const char *namespace = json_text(json_array_get(requests, 0), "metadata.namespace");
-    mirror_start(&watcher.requests, &watcher, connection->kube,
-                 (Collection){&resource_cycle_requests, .namespace = namespace});
-    mirror_start(&watcher.statuses, &watcher, connection->kube,
-                 (Collection){&resource_cycle_statuses, .namespace = namespace});
+    MirrorHandlers handlers = {.changed = on_change, .context = &watcher};
+    Collection collection = {&resource_cycle_requests, .namespace = namespace};
+    watcher.requests = mirror_start(connection->kube, &collection, &handlers);
+    collection.resource = &resource_cycle_statuses;
+    watcher.statuses = mirror_start(connection->kube, &collection, &handlers);
     live_block_start(&watcher.block, stderr, draw, &watcher);
     Err err;
     bool ended = follow(&watcher, &err);
