@@ -46,7 +46,8 @@ static void refresh(Watcher *watcher)
         object = mirror_get(watcher->requests, json_text(view->request, "metadata.name"));
         /* On a terminal, the steps are in the block. */
         AUTO_TEXT Text unshown = {0};
-        view->deleted = !json_equal(json_at(object, "metadata.uid"), json_at(view->request, "metadata.uid"));
+        view->deleted =
+            !json_equal(json_at(object, "metadata.uid"), json_at(view->request, "metadata.uid"));
         if (!view->deleted)
             cycle_view_update(view, object, statuses, block->painter ? &unshown : &block->pending);
         if (has_ended(view))

@@ -56,8 +56,9 @@ static bool read_files(const StrList *paths, Import *import, json_t *held, Err *
 
 static json_t *list_kind(Kube *kube, Collection collection, bool anywhere, Err *err)
 {
-    json_t *items =
-        anywhere ? kube_list_some(kube, &(Collection){.resource = collection.resource}, SIZE_MAX, err) : NULL;
+    json_t *items = anywhere ? kube_list_some(kube, &(Collection){.resource = collection.resource},
+                                              SIZE_MAX, err)
+                             : NULL;
     if (!anywhere || (!items && err->status == HTTP_FORBIDDEN))
         items = kube_list_some(kube, &collection, SIZE_MAX, err);
     /* An app that needs one of these will say that it is missing. */
@@ -69,11 +70,13 @@ static bool read_cluster(Kube *kube, const char *namespace, Import *import, json
     Discovery *discovery = discovery_new(kube);
     bool ok = discovery_refresh(discovery, NEVER, err);
     for (size_t i = 0; ok && i < COUNT(read_kinds); i++) {
-        const Resource *resource = discovery_find(discovery, read_kinds[i].group, NULL, read_kinds[i].kind);
+        const Resource *resource =
+            discovery_find(discovery, read_kinds[i].group, NULL, read_kinds[i].kind);
         if (!resource)
             continue;
         bool for_reference = read_kinds[i].for_reference;
-        json_t *items = list_kind(kube, (Collection){resource, .namespace = namespace}, for_reference, err);
+        json_t *items =
+            list_kind(kube, (Collection){resource, .namespace = namespace}, for_reference, err);
         json_array_append_new(held, items);
         ok = items;
         for (size_t k = 0; ok && k < json_array_size(items); k++)
@@ -106,13 +109,16 @@ static void print_notes(const json_t *result)
             text_add(&text, BOLD, "%s", heading = object);
             text_add(&text, PLAIN, "\n");
         }
-        text_add(&text, str_eq(effect, EFFECT_NOTE) ? DIM : str_eq(effect, EFFECT_MANUAL) ? YELLOW : RED,
+        text_add(&text,
+                 str_eq(effect, EFFECT_NOTE)     ? DIM
+                 : str_eq(effect, EFFECT_MANUAL) ? YELLOW
+                                                 : RED,
                  "  %-8s", effect);
         text_add(&text, PLAIN, "%s%s%s\n", field, *field ? ": " : "", json_text(note, "message"));
     }
-    text_add(&text, PLAIN, "%s%d converted, %d of them made manual; %d skipped\n", heading ? "\n" : "",
-             (int)json_int(result, "converted", 0), (int)json_int(result, "manual", 0),
-             (int)json_int(result, "skipped", 0));
+    text_add(&text, PLAIN, "%s%d converted, %d of them made manual; %d skipped\n",
+             heading ? "\n" : "", (int)json_int(result, "converted", 0),
+             (int)json_int(result, "manual", 0), (int)json_int(result, "skipped", 0));
     output_write(stderr, &text);
 }
 
@@ -135,7 +141,8 @@ static Outcome convert(const Options *options, Import *import, json_t *held)
         if (json_array_size(json_at(result, "notes")))
             print_notes(result);
         log_error("found no Application, Kustomization, HelmRelease or GitRepo%s%s%s",
-                  namespace ? " in namespace " : "", str_or(namespace, ""), namespace ? "; try -A" : "");
+                  namespace ? " in namespace " : "", str_or(namespace, ""),
+                  namespace ? "; try -A" : "");
         return OUTCOME_FAILED;
     }
     print_notes(result);
@@ -147,7 +154,8 @@ static Outcome run(const Options *options)
     const CycleOptions *given = &options->cycle;
     Err err;
     if (options->files.count && options->all_namespaces)
-        return outcome_of_misuse("--all-namespaces is for the cluster; -f reads all that it is given");
+        return outcome_of_misuse(
+            "--all-namespaces is for the cluster; -f reads all that it is given");
     if (!checkouts_check(&given->checkouts, &err))
         return outcome_of_error(&err);
     AUTO_FREE char *cluster = xstrdup(given->cluster_ref);
@@ -155,8 +163,12 @@ static Outcome run(const Options *options)
     strsep(&name, "/");
     if (cluster && !(name && import_is_name(cluster) && import_is_name(name)))
         return outcome_of_misuse("--cluster-ref: write it as NAMESPACE/NAME");
-    ImportRules rules = {str_or(options->kube.namespace, "default"), cluster, name,
-                         given->correct_drift, checkouts_look, (void *)&given->checkouts};
+    ImportRules rules = {str_or(options->kube.namespace, "default"),
+                         cluster,
+                         name,
+                         given->correct_drift,
+                         checkouts_look,
+                         (void *)&given->checkouts};
     AUTO_JSON json_t *held = json_array();
     Import *import = import_new(&rules);
     Outcome outcome = convert(options, import, held);
@@ -168,10 +180,11 @@ const Command import_command = {
     .path = "import",
     .usage = "[-f PATH... | -n NAMESPACE | -A] [flags]",
     .summary = "Convert the apps of Argo CD, Flux or Fleet",
-    .description = "Print Releases and sources for Argo CD Applications, Flux Kustomizations and "
-                   "HelmReleases, and Fleet GitRepos. It changes nothing. What could not be carried "
-                   "over is listed on standard error, and a Release that might deploy something "
-                   "else than before is made manual.",
+    .description =
+        "Print Releases and sources for Argo CD Applications, Flux Kustomizations and "
+        "HelmReleases, and Fleet GitRepos. It changes nothing. What could not be carried "
+        "over is listed on standard error, and a Release that might deploy something "
+        "else than before is made manual.",
     .examples = "import -n argocd\n"
                 "# From files, with a copy of the repository that they name\n"
                 "import -f clusters/prod --checkout https://git.example.com/shop.git=.",

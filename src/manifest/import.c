@@ -43,7 +43,8 @@ void import_free(Import *import)
 {
     for (size_t i = 0; i < import->count; i++) {
         Origin *origin = import->origins[i];
-        json_t *const owned[] = {origin->spec, origin->taken, origin->notes, origin->made, origin->details};
+        json_t *const owned[] = {origin->spec, origin->taken, origin->notes, origin->made,
+                                 origin->details};
         for (size_t k = 0; k < COUNT(owned); k++)
             json_decref(owned[k]);
         free(origin->needs);
@@ -62,20 +63,22 @@ static char *key_of(const char *group, const char *kind, const char *namespace, 
     return xasprintf("%s/%s/%s/%s", group, kind, namespace, name);
 }
 
-Origin *import_find(const Import *import, const char *group, const char *kind, const char *namespace,
-                    const char *name)
+Origin *import_find(const Import *import, const char *group, const char *kind,
+                    const char *namespace, const char *name)
 {
     AUTO_FREE char *key = key_of(group, kind, namespace, name);
     return map_get(&import->by_name, key);
 }
 
-bool import_add(Import *import, const json_t *object, const char *place, bool for_reference, Err *err)
+bool import_add(Import *import, const json_t *object, const char *place, bool for_reference,
+                Err *err)
 {
     size_t index = kind_of(object);
     if (index == COUNT(kinds))
         return true;
     const char *group = kinds[index].group, *kind = json_text(object, "kind");
-    const char *namespace = str_or(json_str(object, "metadata.namespace"), import->rules->namespace);
+    const char *namespace =
+        str_or(json_str(object, "metadata.namespace"), import->rules->namespace);
     const char *name = json_text(object, "metadata.name");
     const Origin *earlier = import_find(import, group, kind, namespace, name);
     if (earlier)
@@ -85,7 +88,12 @@ bool import_add(Import *import, const json_t *object, const char *place, bool fo
                          "'kustomize build' prints",
                          place, earlier->title, earlier->place);
     Origin *origin = *ARRAY_PUSH(import->origins, import->count) = NEW(Origin);
-    *origin = (Origin){import, object, group, kind, namespace, name,
+    *origin = (Origin){import,
+                       object,
+                       group,
+                       kind,
+                       namespace,
+                       name,
                        .title = xasprintf("%s %s/%s", kind, namespace, name),
                        .place = xstrdup(place),
                        .for_reference = for_reference,
@@ -169,7 +177,8 @@ static int64_t wave_of(const Origin *origin)
 static int by_wave(const void *left, const void *right)
 {
     const Origin *a = *(Origin *const *)left, *b = *(Origin *const *)right;
-    return wave_of(a) != wave_of(b) ? (wave_of(a) < wave_of(b) ? -1 : 1) : strcmp(a->title, b->title);
+    return wave_of(a) != wave_of(b) ? (wave_of(a) < wave_of(b) ? -1 : 1)
+                                    : strcmp(a->title, b->title);
 }
 
 static void add_notes(Origin *origin, json_t *notes)

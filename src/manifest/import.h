@@ -10,7 +10,8 @@ typedef json_t *ImportLookFn(void *context, const char *url, const char *path);
 typedef struct {
     const char *namespace;                        /* of objects that name none */
     const char *cluster_namespace, *cluster_name; /* optional: the Cluster that is "this one" */
-    bool correct_drift; /* an app that did not correct drift may stay automatic, though convoy does */
+    bool correct_drift; /* an app that did not correct drift may stay automatic, though convoy does
+                         */
     ImportLookFn *look; /* optional */
     void *context;
 } ImportRules;

@@ -71,11 +71,13 @@ json_t *import_argo_git(Origin *origin, json_t *source, const char *field, const
         return details;
     json_t *ref = import_git_ref(revision, "branch");
     json_object_set_new(details, "ref", ref);
-    bool certain = json_at(ref, "commit") || json_at(ref, "semver") || str_starts(revision, "refs/") ||
-                   str_eq(revision, "main") || str_eq(revision, "master");
+    bool certain = json_at(ref, "commit") || json_at(ref, "semver") ||
+                   str_starts(revision, "refs/") || str_eq(revision, "main") ||
+                   str_eq(revision, "master");
     AUTO_FREE char *path = xasprintf("%s.targetRevision", field);
     if (!certain)
-        import_note(origin, EFFECT_NOTE, path, "taken for a %s", json_at(ref, "tag") ? "tag" : "branch");
+        import_note(origin, EFFECT_NOTE, path, "taken for a %s",
+                    json_at(ref, "tag") ? "tag" : "branch");
     return details;
 }
 
@@ -108,7 +110,8 @@ static json_t *find_content(Origin *origin, char **field)
     json_t *found = NULL, *source;
     size_t i;
     json_array_foreach (json_at(origin->spec, "sources"), i, source) {
-        if (json_at(source, "ref") && str_empty(json_str(source, "path")) && !json_at(source, "chart"))
+        if (json_at(source, "ref") && str_empty(json_str(source, "path")) &&
+            !json_at(source, "chart"))
             continue;
         if (found) {
             import_note(origin, EFFECT_SKIPPED, "spec.sources",
@@ -127,10 +130,15 @@ static json_t *find_content(Origin *origin, char **field)
 
 static void convert_options(Origin *origin, json_t *release)
 {
-    static const char *const without_matter[] = {
-        "CreateNamespace=false", "ServerSideApply=true", "ApplyOutOfSyncOnly=true", "PruneLast=true",
-        "Validate=true", "SkipDryRunOnMissingResource=true", "FailOnSharedResource=true",
-        "PrunePropagationPolicy=foreground", "PrunePropagationPolicy=background"};
+    static const char *const without_matter[] = {"CreateNamespace=false",
+                                                 "ServerSideApply=true",
+                                                 "ApplyOutOfSyncOnly=true",
+                                                 "PruneLast=true",
+                                                 "Validate=true",
+                                                 "SkipDryRunOnMissingResource=true",
+                                                 "FailOnSharedResource=true",
+                                                 "PrunePropagationPolicy=foreground",
+                                                 "PrunePropagationPolicy=background"};
     json_t *options = json_at(origin->spec, "syncPolicy.syncOptions");
     for (size_t i = 0; i < json_array_size(options); i++) {
         const char *option = json_string_value(json_array_get(options, i));
@@ -145,7 +153,8 @@ static void convert_options(Origin *origin, json_t *release)
         else if (str_starts(option, "Delete=") && !str_eq(option, "Delete=true"))
             import_set(release, "spec.deletionPolicy", "keepWorkloads", json_true());
         else if (known < COUNT(without_matter))
-            import_note(origin, EFFECT_NOTE, field, "left out: convoy has one way to apply and prune");
+            import_note(origin, EFFECT_NOTE, field,
+                        "left out: convoy has one way to apply and prune");
         else
             continue;
         take_item(origin, options, i);
@@ -196,11 +205,13 @@ static void convert_policy(Origin *origin, json_t *release)
 
     int64_t history = json_int(origin->spec, "revisionHistoryLimit", 0), wave;
     if (history >= 1 && history <= MOST_HISTORY)
-        import_set(release, "spec.retentionPolicy", "keepHistory",
-                   json_incref(take_value(origin, origin->spec, "revisionHistoryLimit", JSON_INTEGER)));
+        import_set(
+            release, "spec.retentionPolicy", "keepHistory",
+            json_incref(take_value(origin, origin->spec, "revisionHistoryLimit", JSON_INTEGER)));
     const char *annotation = json_annotation(origin->object, "argocd.argoproj.io/sync-wave");
     if (annotation && str_to_int(annotation, &wave) && wave >= INT32_MIN && wave <= INT32_MAX)
-        import_set(release, "spec.syncPolicy", "waveStrategy", json_pack("{sI}", "wave", (json_int_t)wave));
+        import_set(release, "spec.syncPolicy", "waveStrategy",
+                   json_pack("{sI}", "wave", (json_int_t)wave));
     origin->suspended =
         str_eq(json_annotation(origin->object, "argocd.argoproj.io/skip-reconcile"), "true");
 }

@@ -64,7 +64,8 @@ static const json_t *lender_of(Origin *origin, const char *name, json_t *lent)
         const json_t *repository;
         take_text(origin, source, "name");
         if (url)
-            json_object_set_new(lent, name, import_argo_git(origin, source, field, url, &repository));
+            json_object_set_new(lent, name,
+                                import_argo_git(origin, source, field, url, &repository));
     }
     return json_object_get(lent, name);
 }
@@ -76,14 +77,18 @@ static void convert_value_files(Origin *origin, json_t *files, const char *folde
     for (size_t i = 0; i < json_array_size(files); i++) {
         const char *file = str_or(json_string_value(json_array_get(files, i)), "");
         const char *slash = strchr(file, '/');
-        AUTO_FREE char *ref = file[0] == '$' && slash ? xstrndup(file + 1, (size_t)(slash - file - 1)) : NULL;
-        const json_t *repository = ref ? json_object_get(lent, ref) ?: lender_of(origin, ref, lent) : own;
-        AUTO_FREE char *path = ref || file[0] == '/' ? xstrdup(slash + 1)
-                                                     : xasprintf("%s/%s", str_or(folder, "."), file);
+        AUTO_FREE char *ref =
+            file[0] == '$' && slash ? xstrndup(file + 1, (size_t)(slash - file - 1)) : NULL;
+        const json_t *repository =
+            ref ? json_object_get(lent, ref) ?: lender_of(origin, ref, lent) : own;
+        AUTO_FREE char *path = ref || file[0] == '/'
+                                   ? xstrdup(slash + 1)
+                                   : xasprintf("%s/%s", str_or(folder, "."), file);
         /* In first place, the chart's own values change nothing. */
         if (i == 0 && str_eq(file, "values.yaml"))
             take_item(origin, files, i);
-        else if (repository && *file && *path && !strpbrk(path, "$*?[") && !str_contains(file, "://")) {
+        else if (repository && *file && *path && !strpbrk(path, "$*?[") &&
+                 !str_contains(file, "://")) {
             json_t *details = json_deep_copy(repository);
             json_object_set_new(details, "paths", json_pack("[s]", path));
             import_add_values(release, "gitRepository", details);
@@ -164,7 +169,8 @@ static void check_directory(Origin *origin, json_t *source, const char *field, c
 void import_argo_content(Origin *origin, json_t *source, const char *field, const char *url,
                          const char *namespace, json_t *release)
 {
-    if (json_at(source, "plugin") || str_eq(json_str(origin->object, "status.sourceType"), "Plugin")) {
+    if (json_at(source, "plugin") ||
+        str_eq(json_str(origin->object, "status.sourceType"), "Plugin")) {
         import_note(origin, EFFECT_SKIPPED, field, "a plugin renders it");
         return;
     }

@@ -131,7 +131,8 @@ static void note_parts(const Walk *walk, json_t *rest, const json_t *whole, Plac
     }
     json_array_foreach (rest, i, part) {
         AUTO_FREE char *field = xasprintf("%s[%zu]", place.field, i);
-        note_rest(walk, part, json_array_get(whole, i), (Place){field, place.path, place.depth + 1});
+        note_rest(walk, part, json_array_get(whole, i),
+                  (Place){field, place.path, place.depth + 1});
     }
 }
 
@@ -147,7 +148,8 @@ static void note_rest(const Walk *walk, json_t *rest, const json_t *whole, Place
                 import_note(walk->origin, EFFECT_NOTE, place.field, "left out: %s", each->why);
             return;
         }
-        holds_harmless |= str_starts(each->path, place.path) && each->path[strlen(place.path)] == '.';
+        holds_harmless |=
+            str_starts(each->path, place.path) && each->path[strlen(place.path)] == '.';
     }
     bool has_parts = json_is_object(rest) || json_is_array(rest);
     if (has_parts && place.depth < DEEPEST_REPORT &&

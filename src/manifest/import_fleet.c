@@ -39,7 +39,8 @@ static void repo_free(Repo *repo)
 /* By which a Fleet finds its templates. */
 static json_t *label_of(const Origin *origin)
 {
-    return json_string(strlen(origin->name) <= LONGEST_LABEL ? origin->name : digest_of_text(origin->name).hex);
+    return json_string(strlen(origin->name) <= LONGEST_LABEL ? origin->name
+                                                             : digest_of_text(origin->name).hex);
 }
 
 /* A Fleet has one selector, so of several targets only those that name a cluster can be joined. */
@@ -47,14 +48,16 @@ static bool convert_targets(Repo *repo)
 {
     Origin *origin = repo->origin;
     json_t *targets = json_at(origin->spec, "targets"), *target;
-    bool is_local = str_eq(origin->namespace, LOCAL_NAMESPACE), any = json_array_size(targets) == 0 && is_local;
+    bool is_local = str_eq(origin->namespace, LOCAL_NAMESPACE),
+         any = json_array_size(targets) == 0 && is_local;
     size_t i;
     json_array_foreach (targets, i, target) {
         const char *cluster = json_text(target, "clusterName");
         json_t *selector = json_at(target, "clusterSelector");
         if (json_object_size(target) - (json_at(target, "name") ? 1 : 0) != 1 || repo->selector)
             continue;
-        if (is_local && (str_eq(cluster, "local") || (json_is_object(selector) && !json_object_size(selector))))
+        if (is_local &&
+            (str_eq(cluster, "local") || (json_is_object(selector) && !json_object_size(selector))))
             any = true;
         else if (!is_local && import_is_name(cluster))
             strlist_add(&repo->clusters, cluster);
@@ -65,8 +68,9 @@ static bool convert_targets(Repo *repo)
         take_item(origin, targets, i);
     }
     if (repo->selector || repo->clusters.count)
-        import_note(origin, EFFECT_NOTE, "spec.targets",
-                    "register each cluster as a Cluster in this namespace, with its name and labels");
+        import_note(
+            origin, EFFECT_NOTE, "spec.targets",
+            "register each cluster as a Cluster in this namespace, with its name and labels");
     else if (!any)
         return import_note(origin, EFFECT_SKIPPED, "spec.targets",
                            "none is a clusterName or a clusterSelector alone");
@@ -87,12 +91,14 @@ static bool convert_source(Repo *repo)
                              ? take_name(origin, origin->spec, "clientSecretName")
                              : NULL;
     if (secret)
-        json_object_set_new(spec, "auth", import_password_auth(origin, "spec.clientSecretName", secret));
+        json_object_set_new(spec, "auth",
+                            import_password_auth(origin, "spec.clientSecretName", secret));
     repo->repository = import_make(origin, SOURCE_API, "GitRepository", origin->name, spec);
     const char *branch = str_or(take_text(origin, origin->spec, "branch"), "master");
     const char *revision = take_text(origin, origin->spec, "revision");
-    repo->details = json_pack("{so}", "ref", revision ? import_git_ref(revision, "tag")
-                                                      : json_pack("{ss}", "branch", branch));
+    repo->details =
+        json_pack("{so}", "ref",
+                  revision ? import_git_ref(revision, "tag") : json_pack("{ss}", "branch", branch));
     return true;
 }
 
@@ -112,10 +118,12 @@ static void note_folder(Origin *origin, const char *field, const json_t *folder)
     const json_t *value;
     json_object_foreach (json_at(folder, "fleet"), key, value)
         if (!str_eq(key, "defaultNamespace") && !str_eq(key, "namespace"))
-            import_note(origin, EFFECT_MANUAL, field, "%s in its fleet.yaml is not carried over", key);
+            import_note(origin, EFFECT_MANUAL, field, "%s in its fleet.yaml is not carried over",
+                        key);
 }
 
-static void make_release(const Repo *repo, const char *path, const json_t *folder, const char *cluster)
+static void make_release(const Repo *repo, const char *path, const json_t *folder,
+                         const char *cluster)
 {
     Origin *origin = repo->origin;
     AUTO_FREE char *joined = xasprintf("%s-%s", origin->name, path);
@@ -144,7 +152,8 @@ static void make_release(const Repo *repo, const char *path, const json_t *folde
 
 static void convert_path(const Repo *repo, const char *path, const char *field)
 {
-    AUTO_JSON json_t *folder = import_look(repo->origin, json_text(repo->repository, "spec.url"), path);
+    AUTO_JSON json_t *folder =
+        import_look(repo->origin, json_text(repo->repository, "spec.url"), path);
     note_folder(repo->origin, field, folder);
     for (size_t i = 0; i < MAX(repo->clusters.count, 1); i++)
         make_release(repo, path, folder, repo->clusters.count ? repo->clusters.items[i] : NULL);
@@ -156,7 +165,8 @@ static bool convert_paths(const Repo *repo)
     json_t *paths = json_at(origin->spec, "paths");
     size_t converted = 0;
     if (json_array_size(paths) * repo->clusters.count > MOST_RELEASES)
-        return import_note(origin, EFFECT_SKIPPED, "spec.paths", "it would be over %d Releases", MOST_RELEASES);
+        return import_note(origin, EFFECT_SKIPPED, "spec.paths", "it would be over %d Releases",
+                           MOST_RELEASES);
     if (json_array_size(json_at(origin->spec, "bundles")))
         return import_note(origin, EFFECT_SKIPPED, "spec.bundles", "only paths are converted");
     if (!paths || (json_is_array(paths) && json_array_size(paths) == 0)) {
@@ -172,12 +182,14 @@ static bool convert_paths(const Repo *repo)
         convert_path(repo, path, field);
         converted++;
     }
-    return converted || import_note(origin, EFFECT_SKIPPED, "spec.paths", "list the folders, not patterns");
+    return converted ||
+           import_note(origin, EFFECT_SKIPPED, "spec.paths", "list the folders, not patterns");
 }
 
 void import_git_repo(Origin *origin)
 {
-    CLEANUP(repo_free) Repo repo = {
+    CLEANUP(repo_free)
+    Repo repo = {
         .origin = origin,
         .namespace = take_namespace(origin, origin->spec, "targetNamespace"),
         .account = take_name(origin, origin->spec, "serviceAccount"),
@@ -189,8 +201,7 @@ void import_git_repo(Origin *origin)
     if (repo.selector) {
         json_t *fleet = import_make(origin, CORE_API, "Fleet", origin->name, NULL);
         import_set(fleet, "spec", "clusterSelector", json_incref(repo.selector));
-        import_set(fleet, "spec.templateSelector.matchLabels", LABEL_GIT_REPO,
-                   label_of(origin));
+        import_set(fleet, "spec.templateSelector.matchLabels", LABEL_GIT_REPO, label_of(origin));
     }
     if (repo.namespace)
         import_note(origin, EFFECT_MANUAL, "spec.targetNamespace",

@@ -124,7 +124,8 @@ static json_t *start_release(Origin *origin, const Origin *source, json_t *detai
     origin->suspended |= take_switch(origin, spec, "suspend");
     json_set_text(json_at(release, "spec"), "serviceAccountName",
                   take_name(origin, spec, "serviceAccountName"));
-    json_set_text(json_at(release, "spec.syncPolicy"), "interval", take_duration(origin, spec, "interval"));
+    json_set_text(json_at(release, "spec.syncPolicy"), "interval",
+                  take_duration(origin, spec, "interval"));
     json_set_text(json_at(release, "spec.healthAssessment"), "deadline",
                   take_duration(origin, spec, "timeout"));
     convert_dependencies(origin, release);
@@ -188,16 +189,18 @@ static json_t *start_chart(Origin *origin)
     const char *field = chart ? "spec.chart.spec.sourceRef" : "spec.chartRef";
     const Origin *source = import_flux_source(
         origin, chart ? json_at(chart, "sourceRef") : json_at(origin->spec, "chartRef"), field);
-    const char *name = take_text(origin, chart, "chart"), *version = take_text(origin, chart, "version");
+    const char *name = take_text(origin, chart, "chart"),
+               *version = take_text(origin, chart, "version");
     if (source && (chart ? !name : !str_eq(source->kind, "OCIRepository")))
         import_note(origin, EFFECT_SKIPPED, field, "it names no chart");
     if (!source || origin->skipped)
         return NULL;
     bool on_revision = take_if(origin, chart, "reconcileStrategy", "Revision");
     take_if(origin, chart, "reconcileStrategy", "ChartVersion");
-    json_t *release = start_release(
-        origin, source,
-        json_deep_copy(source->details) ?: json_pack("{s{ssss*}}", "chart", "name", name, "version", version));
+    json_t *release =
+        start_release(origin, source,
+                      json_deep_copy(source->details)
+                          ?: json_pack("{s{ssss*}}", "chart", "name", name, "version", version));
     if (!str_eq(source->kind, "GitRepository"))
         return release;
     import_folder(release, "helm", name, NULL);
@@ -213,7 +216,8 @@ static void convert_values(Origin *origin, json_t *release)
     json_t *entry;
     json_array_foreach (json_at(origin->spec, "valuesFrom"), i, entry) {
         bool is_secret = str_eq(json_str(entry, "kind"), "Secret");
-        if (!str_empty(json_str(entry, "targetPath")) || !import_is_name(json_text(entry, "name")) ||
+        if (!str_empty(json_str(entry, "targetPath")) ||
+            !import_is_name(json_text(entry, "name")) ||
             !take_if(origin, entry, "kind", is_secret ? "Secret" : "ConfigMap"))
             continue;
         import_add_values(release, is_secret ? "secret" : "configMap",
@@ -249,7 +253,8 @@ static void convert_helm_policy(Origin *origin, json_t *release)
         if (!take_if(origin, spec, crd_fields[i], "CreateReplace"))
             take_if(origin, spec, crd_fields[i], "Create");
     if (!str_eq(json_str(origin->object, "spec.upgrade.crds"), "CreateReplace"))
-        import_note(origin, EFFECT_NOTE, "spec.upgrade.crds", "a chart's CRDs are now upgraded too");
+        import_note(origin, EFFECT_NOTE, "spec.upgrade.crds",
+                    "a chart's CRDs are now upgraded too");
 }
 
 void import_helm_release(Origin *origin)
@@ -259,13 +264,15 @@ void import_helm_release(Origin *origin)
         return;
     json_t *helm = import_content(release, "helm");
     const char *target = take_namespace(origin, origin->spec, "targetNamespace");
-    AUTO_FREE char *usual = xasprintf("%s%s%s", str_or(target, ""), target ? "-" : "", origin->name);
+    AUTO_FREE char *usual =
+        xasprintf("%s%s%s", str_or(target, ""), target ? "-" : "", origin->name);
     const char *name = str_or(take_name(origin, origin->spec, "releaseName"), usual);
     json_set_text(helm, "releaseNamespace", str_or(target, origin->namespace));
     if (strlen(name) <= LONGEST_RELEASE_NAME)
         json_set_text(helm, "releaseName", name);
     else
-        import_note(origin, EFFECT_MANUAL, "spec.releaseName", "set it to the name that Flux cut it to");
+        import_note(origin, EFFECT_MANUAL, "spec.releaseName",
+                    "set it to the name that Flux cut it to");
     convert_values(origin, release);
     size_t i;
     json_array_foreach (json_at(origin->spec, "postRenderers"), i, renderer)

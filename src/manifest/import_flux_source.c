@@ -102,8 +102,8 @@ static void convert(Origin *origin)
     AUTO_FREE char *url = import_take_url(origin, origin->spec, "url", "spec.url");
     if (!url)
         return;
-    json_t *spec =
-        json_pack("{ssss*}", "url", url, "interval", take_duration(origin, origin->spec, "interval"));
+    json_t *spec = json_pack("{ssss*}", "url", url, "interval",
+                             take_duration(origin, origin->spec, "interval"));
     origin->suspended = take_switch(origin, origin->spec, "suspend");
     take_if(origin, origin->spec, "provider", "generic");
     const char *kind = origin->kind;
@@ -127,7 +127,8 @@ const Origin *import_flux_source(Origin *origin, json_t *reference, const char *
 {
     const char *kind = take_text(origin, reference, "kind");
     const char *name = take_name(origin, reference, "name");
-    const char *namespace = str_or(take_namespace(origin, reference, "namespace"), origin->namespace);
+    const char *namespace =
+        str_or(take_namespace(origin, reference, "namespace"), origin->namespace);
     take_text(origin, reference, "apiVersion");
     if (!name || json_object_size(reference) ||
         !(str_eq(kind, "GitRepository") || str_eq(kind, "HelmRepository") ||

@@ -38,15 +38,16 @@ static json_t *claim_name(Import *import, json_t *object)
     return json_object_get(import->names, key);
 }
 
-json_t *import_make(Origin *origin, const char *api, const char *kind,
-                       const char *name, json_t *spec)
+json_t *import_make(Origin *origin, const char *api, const char *kind, const char *name,
+                    json_t *spec)
 {
-    AUTO_JSON json_t *object = json_pack("{sssss{ssss}so*}", "apiVersion", api, "kind", kind, "metadata",
-                                         "name", name, "namespace", origin->namespace, "spec", spec);
+    AUTO_JSON json_t *object =
+        json_pack("{sssss{ssss}so*}", "apiVersion", api, "kind", kind, "metadata", "name", name,
+                  "namespace", origin->namespace, "spec", spec);
     json_t *holder = claim_name(origin->import, object);
     AUTO_FREE char *seed = spec ? json_to_text(spec) : xstrdup(origin->title);
-    for (Digest end = digest_of_text(seed); holder != object && !(spec && json_equal(holder, object));
-         digest_add_text(&end, seed)) {
+    for (Digest end = digest_of_text(seed);
+         holder != object && !(spec && json_equal(holder, object)); digest_add_text(&end, seed)) {
         AUTO_FREE char *start = import_slug(name);
         import_set(object, "metadata", "name", json_sprintf("%s-%.6s", start, end.hex));
         holder = claim_name(origin->import, object);
@@ -59,8 +60,8 @@ json_t *import_release(Origin *origin, const char *kind, const char *name)
 {
     json_t *release = import_make(origin, CORE_API, kind, name, NULL);
     if (!str_eq(json_str(release, "metadata.name"), name))
-        import_note(origin, EFFECT_NOTE, "metadata.name", "another %s has it, so this one is %s", kind,
-                    json_text(release, "metadata.name"));
+        import_note(origin, EFFECT_NOTE, "metadata.name", "another %s has it, so this one is %s",
+                    kind, json_text(release, "metadata.name"));
     import_set(release, "spec.healthAssessment.globalRuleSetSelector.matchLabels",
                "convoy.kumodo.io/default", json_string("true"));
     import_set(release, "spec.syncPolicy", "createNamespace", json_false());
@@ -81,15 +82,17 @@ void import_use_local_cluster(Origin *origin, json_t *release)
                    json_pack("{ssss}", "name", rules->cluster_name, "namespace",
                              rules->cluster_namespace));
     else
-        use_cluster(origin, release, LOCAL_CLUSTER, json_pack("{ss}", "connectionMode", "inCluster"));
+        use_cluster(origin, release, LOCAL_CLUSTER,
+                    json_pack("{ss}", "connectionMode", "inCluster"));
 }
 
-void import_use_remote_cluster(Origin *origin, json_t *release, const char *name, const char *secret,
-                               const char *key)
+void import_use_remote_cluster(Origin *origin, json_t *release, const char *name,
+                               const char *secret, const char *key)
 {
     use_cluster(origin, release, name,
-                json_pack("{sss{s{sss{s{ssss*}}}}}", "connectionMode", "agentless", "agentless", "auth",
-                          "type", "kubeconfig", "kubeconfig", "secretRef", "name", secret, "key", key));
+                json_pack("{sss{s{sss{s{ssss*}}}}}", "connectionMode", "agentless", "agentless",
+                          "auth", "type", "kubeconfig", "kubeconfig", "secretRef", "name", secret,
+                          "key", key));
 }
 
 void import_use_source(json_t *release, const json_t *source, json_t *details)
@@ -134,7 +137,8 @@ void import_add_values(json_t *release, const char *type, json_t *details)
     json_t *helm = import_content(release, "helm");
     if (!json_at(helm, "values"))
         json_object_set_new(helm, "values", json_array());
-    json_array_append_new(json_at(helm, "values"), json_pack("{ssso}", "type", type, type, details));
+    json_array_append_new(json_at(helm, "values"),
+                          json_pack("{ssso}", "type", type, type, details));
 }
 
 char *import_take_url(Origin *origin, json_t *node, const char *key, const char *field)
@@ -204,7 +208,8 @@ json_t *import_password_auth(Origin *origin, const char *field, const char *secr
 {
     import_note(origin, EFFECT_NOTE, field,
                 "its password is sent as a token; if the user's name matters, write auth.basic");
-    return json_pack("{sss{s{ssss}}}", "type", "token", "token", "tokenRef", "name", secret, "key", "password");
+    return json_pack("{sss{s{ssss}}}", "type", "token", "token", "tokenRef", "name", secret, "key",
+                     "password");
 }
 
 void import_note_drift(Origin *origin, const char *field)

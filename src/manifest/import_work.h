@@ -27,7 +27,7 @@ typedef struct Origin {
     json_t *spec;  /* what has not been taken yet */
     json_t *taken; /* keeps the rest alive */
     json_t *notes;
-    json_t *made; /* convoy's objects, in order */
+    json_t *made;    /* convoy's objects, in order */
     json_t *details; /* of a source: what a Release says beside its name, ref or artifact */
     const struct Origin **needs; /* by dependsOn */
     size_t need_count;

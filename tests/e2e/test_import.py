@@ -24,7 +24,11 @@ def application(url, namespace):
 
 def flux_objects(git_url, charts_url):
     git = {"url": git_url, "interval": "1m", "ref": {"branch": "main"}}
-    folder = {"sourceRef": {"kind": "GitRepository", "name": "git"}, "path": "./flux", "prune": True}
+    folder = {
+        "sourceRef": {"kind": "GitRepository", "name": "git"},
+        "path": "./flux",
+        "prune": True,
+    }
     chart = {"chart": "newsletter", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}
     release = {"chart": {"spec": chart}, "values": {"replicas": 2}}
     return [
@@ -90,14 +94,19 @@ def test_apps_are_read_from_the_cluster(convoy, kube):
     source, release = result["objects"]
     assert (source["kind"], release["metadata"]["namespace"]) == ("GitRepository", kube.namespace)
     assert release["spec"]["clusterRef"] == {"namespace": "ops", "name": "main"}
-    assert [(note["effect"], note["field"]) for note in result["notes"]] == [("manual", "spec.source")]
+    assert [(note["effect"], note["field"]) for note in result["notes"]] == [
+        ("manual", "spec.source")
+    ]
 
 
 def test_bad_input(offline_convoy, manifest_file):
     app = application("https://git.example.com/shop.git", "shop")
     other = manifest_file(application("https://git.example.com/shop.git", "other"))
     twice = offline_convoy.run("import", "-f", manifest_file(app), other, code=2)
-    assert (twice.stdout, f"{other}:1: Application default/argo differs" in twice.stderr) == ("", True)
+    assert (twice.stdout, f"{other}:1: Application default/argo differs" in twice.stderr) == (
+        "",
+        True,
+    )
     lone = flux_objects("", "")[2]
     secret = m.secret("login", password="hunter2")
     partly = offline_convoy.run("import", "-f", manifest_file(app, lone, secret), code=1)
