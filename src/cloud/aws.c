@@ -148,8 +148,8 @@ static bool existing(Cloud *cloud, const StrList *provider_ids, StrList *out, Er
         if (!call_paged((Aws *)cloud, &query, "nextToken", read_instances, &alive, err))
             return false;
     }
-    for (size_t i = 0; i < ids.count; i++)
-        if (map_get(&alive, ids.items[i]))
+    for (size_t i = 0; i < provider_ids->count; i++)
+        if (map_get(&alive, aws_instance_id(provider_ids->items[i])))
             strlist_add(out, provider_ids->items[i]);
     return true;
 }

@@ -85,10 +85,22 @@ json_t *aws_query_read(AwsQuery *query, int status, const Buf *body, Err *err)
     return json_incref(content);
 }
 
+static bool is_visible_ascii(const char *text)
+{
+    while (*text > ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 json_t *aws_query_send(HttpClient *http, const json_t *profiles, const AwsKeys *keys,
                        AwsQuery *query, Err *err)
 {
     query->code[0] = '\0';
+    /* As when a Secret ends in a line break. AWS would only say that the signature is wrong. */
+    if (keys && !(is_visible_ascii(keys->key_id) && is_visible_ascii(keys->secret))) {
+        err_input(err, "the access key or its secret holds white space or a non-ASCII character");
+        return NULL;
+    }
     const char *region = aws_region(profiles, err), *bundle = aws_ca_bundle(profiles);
     AUTO_FREE char *url = region ? aws_endpoint(profiles, query->service, err) : NULL;
     AUTO_BUF Buf authorities = {0};

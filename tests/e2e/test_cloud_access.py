@@ -81,6 +81,8 @@ def last_keys(cloud):
 
 def test_without_keys_nothing_is_sent(issuer, observer, cloud):
     assert "AWS_EC2_METADATA_DISABLED is true" in observer.status(code=1).stderr
+    observer.env |= {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "hidden\n"}
+    assert "holds white space" in observer.status(code=1).stderr
     assert cloud.calls == []
 
 

@@ -52,7 +52,7 @@ typedef struct {
     }
 #define HTTP_GROUP(instances)                                                                      \
     "{\"groups\":[{\"name\":\"g\",\"desiredSize\":1,\"maxSize\":2,\"instances\":[" instances "]}]" \
-                                                                                             "}"
+    "}"
 
 // clang-format off
 static const Case cases[] = {
