@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/cycling_flags.h"
 #include "cli/log_flags.h"
+#include "control/notifier.h"
 #include "io/task.h"
 #include "web/web.h"
 
@@ -36,6 +37,16 @@ static const Flag election_flags[] = {
      .help = "Where they are, if not in the namespace of the Pod or the kubeconfig"},
     {"lease-duration", 0, FLAG_DURATION, OPTION(lease_duration), "DURATION",
      "How long a dead replica's work waits", "15s"},
+    {0},
+};
+
+static const Flag notify_flags[] = {
+    {"notify-slack", 0, FLAG_TEXT, OPTION(notify_slack), "FILE",
+     .help = "Post failures, rollbacks and guards to the Slack webhook whose URL is in this file"},
+    {"notify-webhook", 0, FLAG_TEXT, OPTION(notify_webhook), "FILE",
+     .help = "Post them as JSON to the URL in this file"},
+    {"notify-as", 0, FLAG_TEXT, OPTION(notify_as), "NAME",
+     .help = "What to call this controller in those messages"},
     {0},
 };
 
@@ -81,7 +92,12 @@ static Outcome run(const Options *options)
     settings.election = (LeaseOptions){
         str_or(options->lease_namespace, kube_config(kube)->namespace), options->lease_name,
         options->shards ?: options->leader_elect, options->lease_duration};
-    bool ok = controller_run(kube, &settings, &err) || task_cancelled();
+    NotifyOptions notify = {str_or(options->notify_slack, NULL), str_or(options->notify_webhook, NULL),
+                            str_or(options->notify_as, NULL)};
+    Notifier *notifier = notifier_start(&notify, &err);
+    bool ok = notifier && (controller_run(kube, &settings, &err) || task_cancelled());
+    if (notifier)
+        notifier_stop(notifier);
     kube_free(kube);
     return ok ? OUTCOME_DONE : outcome_of_error(&err);
 }
@@ -95,6 +111,6 @@ const Command controller_command = {
                    "'install --crds-only' makes.",
     .examples = "# Run against the current context, and keep sources between runs\n"
                 "controller --cache-dir ~/.cache/convoy",
-    .flags = {flags, election_flags, log_flags, cloud_flags, cycling_flags},
+    .flags = {flags, election_flags, notify_flags, log_flags, cloud_flags, cycling_flags},
     .run = run,
 };

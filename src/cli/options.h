@@ -33,6 +33,7 @@ typedef struct {
     const char *kustomize, *chart, *jsonnet;
     const char *output, *cache_dir, *log_level, *listen, *index;
     const char *default_account, *log_format, *metrics_listen, *lease_name, *lease_namespace;
+    const char *notify_slack, *notify_webhook, *notify_as;
     bool leader_elect;
     size_t shards;
     Millis lease_duration;

@@ -98,6 +98,15 @@ void tracked_event(const Tracked *tracked, const json_t *object, bool warning, c
         object_event(tracked->reconciler->kube, object, warning, reason, message);
 }
 
+static WarningFn *hear_warning;
+static void *warning_listener;
+
+void warnings_listen(WarningFn *hear, void *context)
+{
+    hear_warning = hear;
+    warning_listener = context;
+}
+
 void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message)
 {
@@ -107,6 +116,8 @@ void object_event(Kube *kube, const json_t *object, bool warning, const char *re
     log_write(warning ? LOG_WARN : LOG_INFO, "%s %s/%s: %s: %s", kind, namespace, name, reason,
               message);
     SERIES(events_recorded, kind, warning ? "Warning" : "Normal", reason)->value++;
+    if (warning && hear_warning)
+        hear_warning(warning_listener, object, reason, message);
     char suffix[17];
     random_hex(suffix, sizeof suffix - 1);
     AUTO_FREE char *event_name = xasprintf("%s.%s", strlen(name) <= 200 ? name : "convoy", suffix);
