@@ -12,7 +12,7 @@ from lab.cloud import Cloud
 from lab.cluster import Lab
 from lab.entry import run_command
 from lab.process import Process
-from lab.tools import convoy_program, run
+from lab.tools import Arg, convoy_program, run
 from lab.wait import wait_for
 from support.manifests import manifest
 
@@ -35,7 +35,14 @@ def measure(lab: Lab, concurrency: int, batches: int) -> list[float]:
             "selector": {"matchLabels": group.labels},
             "cycleSettings": {"method": "Drain", "concurrency": concurrency},
         }
-        command = [convoy_program(), "nodes", "controller", "--address", "0", *cloud.flags]
+        command: list[Arg] = [
+            convoy_program(),
+            "nodes",
+            "controller",
+            "--address",
+            "0",
+            *cloud.flags,
+        ]
         controller = Process(command, lab.folder / f"{name}.log", lab.env)
 
         def all_terminated() -> bool:
@@ -61,10 +68,12 @@ def main() -> None:
     if min(options.batches, *options.concurrency) < 1:
         parser.error("--batches and --concurrency must be 1 or more")
     print(report.machine())
-    with tempfile.TemporaryDirectory(prefix="convoy-bench-") as folder:
-        with Lab(Path(folder), nodes=0) as lab:
-            run(convoy_program(), "install", "--crds-only", env=lab.env)
-            times = {each: measure(lab, each, options.batches) for each in set(options.concurrency)}
+    with (
+        tempfile.TemporaryDirectory(prefix="convoy-bench-") as folder,
+        Lab(Path(folder), nodes=1) as lab,
+    ):
+        run(convoy_program(), "install", "--crds-only", env=lab.env)
+        times = {each: measure(lab, each, options.batches) for each in set(options.concurrency)}
     rows, targets = [], []
     for concurrency, seconds in sorted(times.items()):
         middle = median(seconds)

@@ -2,4 +2,4 @@
 #pragma once
 
 /* For a Collector whose context is a CycleHost. With NULL, it only clears them. */
-void cycling_metrics_collect(void *host);
+void cycling_metrics_collect(void *context);

@@ -1,4 +1,4 @@
-"""The controller is killed around each side effect in turn, and the cloud fails each call in turn."""
+"""A kill around each side effect in turn, and a failure of each call to the cloud in turn."""
 
 import itertools
 from collections import Counter

@@ -8,6 +8,7 @@ import yaml
 
 from lab.serving import serve_http
 from lab.tools import ROOT
+from lab.wait import wait_for
 from support import manifests as m
 from support.cycling import GROUPS, REQUESTS
 
@@ -179,3 +180,20 @@ def test_the_role_and_the_crds_of_cyclops_are_enough(cycling, cloud, kube):
     cycling.assert_replaced(group, {held, free})
     cycling.stop()
     assert kube.get("configmaps", LOCK)["metadata"]["annotations"]["convoy.kumodo.io/holder"] == ""
+
+
+def test_the_main_controller_pays_for_cycling_only_while_there_is_work(
+    cycling, cloud, kube, audit, stopped_controller
+):
+    group = cloud.add_group("a", 1)
+    old = set(cycling.nodes(group))
+    audit.mark()
+    stopped_controller.start("-n", kube.namespace, *cloud.flags, env=cloud.aws_env)
+    wait_for(lambda: audit.requests(resource="cyclenodestatuses", verb="list"))
+    assert audit.requests(resource="nodes", verb="watch") == audit.requests(name=LOCK) == []
+    assert cloud.calls == []
+    cycling.request(group)
+    cycling.wait_phase("Successful")
+    cycling.assert_replaced(group, old)
+    assert audit.writes(resource="configmaps", namespace=kube.namespace)
+    kube.wait_gone("configmaps", LOCK)
