@@ -132,7 +132,6 @@ static void finish(ServedGraph *served)
     served->view = served->boldest;
     served->view.valves = served->valves;
     served->view.valve_count = COUNT(served->valves);
-    served->view.automatic = true;
     AUTO_FREE char *text = json_to_text(served->boldest.reply);
     served->digest = digest_of_text(text);
     for (size_t i = 0; i < served->view.edge_count; i++)

@@ -50,6 +50,20 @@ def test_a_server_throttles_each_release_by_its_own_wariness(
     u.wait_at(kube, "3.0.0", "WaitingForStream", name="within")
 
 
+def test_a_servers_stream_that_is_not_automatic_waits_to_be_asked(
+    controller, kube, git_repo, graph_server, tmp_path
+):
+    u.tag_versions(git_repo, "app")
+    write_files(tmp_path, u.in_folder(u.stream_files(1, u.BARRIER, automatic=False)))
+    server = graph_server("--data", tmp_path / "graph")
+    kube.apply(
+        r.git_source(git_repo),
+        u.stream(cincinnati={"url": f"{server.url}/v1/graph", "stream": "stable"}),
+        u.tag_release(kube),
+    )
+    u.wait_at(kube, "1.0.0", "UpdateAvailable", "2.0.0")
+
+
 def test_an_artifact_follows_a_channel_and_bad_replies_change_nothing(
     controller, lab, kube, tmp_path
 ):
