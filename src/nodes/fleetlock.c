@@ -106,6 +106,20 @@ static Gate drain_and_grant(Call *call, const json_t *holder)
     return semaphore ? call->gate : cluster_failure(&err);
 }
 
+/* It has rebooted once on this slot, and another reboot passes every gate again. While reboots are
+ * held it keeps the slot, or its update would move on though its Node is not Ready. */
+static Gate free_for_another_reboot(const Call *call, const json_t *holder)
+{
+    FleetLock *lock = call->lock;
+    Err err;
+    AUTO_JSON json_t *semaphore = lock_change(&lock->store, call->group.name, NULL, NULL, &err);
+    Gate gate = semaphore ? reboots_allowed(call, semaphore) : cluster_failure(&err);
+    if (gate.answer == GATE_GO &&
+        !lock_release(&lock->store, lock->drainer, call->group.name, holder, &err))
+        return cluster_failure(&err);
+    return gate;
+}
+
 static const char *client_name(const json_t *holder)
 {
     return str_or(json_str(holder, "node"), json_text(holder, "id"));
@@ -117,11 +131,10 @@ Gate fleetlock_pre_reboot(FleetLock *lock, const char *group, const char *id)
     Call call = {.lock = lock, .id = id};
     call.known = lock_config_group(config, group, &call.group);
     AUTO_JSON json_t *holder = hold_slot(&call);
-    /* It has rebooted once on this slot. Another reboot passes every gate again. */
     if (holder_is(holder, HOLDER_RETURNING)) {
-        Err err;
-        if (!lock_release(&lock->store, lock->drainer, group, holder, &err))
-            return cluster_failure(&err);
+        Gate freed = free_for_another_reboot(&call, holder);
+        if (freed.answer != GATE_GO)
+            return freed;
         json_decref(holder);
         holder = hold_slot(&call);
     }

@@ -45,6 +45,11 @@ def test_a_node_is_drained_before_its_slot_and_uncordoned_after(workloads, locks
     wait_for(lambda: "not-ready" in str(kube.get("nodes", node)["spec"]["taints"]))
     assert server.steady(client).kind == "ok"
     assert f"{node} is returning" in server.lock(next_client).value
+    # To ask for another reboot, and be refused, does not pass its slot on.
+    locks.configure(paused=True)
+    assert server.lock(client).kind == "paused"
+    locks.configure()
+    assert f"{node} is returning" in server.lock(next_client).value
     nodes.set_ready(lab.api, node, "True")
     wait_for(lambda: not workloads.cordoned(node))
     assert workloads.cordon_owners(node) == ""
