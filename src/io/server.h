@@ -66,9 +66,10 @@ void http_server_stop(HttpServer *server);
 
 /* The name is in any case. NULL if absent. */
 const char *server_request_header(const ServerRequest *request, const char *name);
-/* The first of that name, or NULL. */
-const ServerParam *server_request_find_param(const ServerRequest *request, const char *name);
-/* Its value; NULL if it is absent or holds a NUL. */
-const char *server_request_param(const ServerRequest *request, const char *name);
+/* The last of that name, as the cluster-version-operator appends its own to the URL it was given.
+ * An absent one is empty, and has no name. */
+ServerParam server_request_param(const ServerRequest *request, const char *name);
+/* The error of both Cincinnati and FleetLock: {"kind", "value"}. */
+void server_reply_error(ServerReply *reply, int status, const char *kind, const char *value);
 /* Copies both. A value that is empty or holds a line break is dropped. */
 void server_reply_header(ServerReply *reply, const char *name, const char *value);

@@ -1,5 +1,6 @@
 #include "io/server_exchange.h"
 
+#include "base/json.h"
 #include "base/str.h"
 
 #include <microhttpd.h>
@@ -154,18 +155,20 @@ const char *server_request_header(const ServerRequest *request, const char *name
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-const ServerParam *server_request_find_param(const ServerRequest *request, const char *name)
+ServerParam server_request_param(const ServerRequest *request, const char *name)
 {
-    for (size_t i = 0; i < request->param_count; i++)
+    for (size_t i = request->param_count; i-- > 0;)
         if (strcmp(request->params[i].name, name) == 0)
-            return &request->params[i];
-    return NULL;
+            return request->params[i];
+    return (ServerParam){.value = ""};
 }
 
-const char *server_request_param(const ServerRequest *request, const char *name)
+void server_reply_error(ServerReply *reply, int status, const char *kind, const char *value)
 {
-    const ServerParam *param = server_request_find_param(request, name);
-    return param && strlen(param->value) == param->len ? param->value : NULL;
+    AUTO_JSON json_t *body = json_pack("{ssss}", "kind", kind, "value", value);
+    reply->status = status;
+    reply->content_type = "application/json";
+    json_write(body, &reply->body);
 }
 
 void server_reply_header(ServerReply *reply, const char *name, const char *value)

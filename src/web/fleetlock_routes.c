@@ -38,10 +38,7 @@ static Refusal refusal_for(const Gate *gate)
 
 static const char *refuse(ServerReply *reply, int status, const char *kind, const char *value)
 {
-    AUTO_JSON json_t *body = json_pack("{ssss}", "kind", kind, "value", value);
-    reply->status = status;
-    reply->content_type = "application/json";
-    json_write(body, &reply->body);
+    server_reply_error(reply, status, kind, value);
     return kind;
 }
 

@@ -33,22 +33,9 @@ PRINTF(3, 4) static void refuse(ServerReply *reply, Refusal refusal, const char 
     va_start(args, format);
     message_vformat(value, format, args);
     va_end(args);
-    AUTO_JSON json_t *body = json_pack("{ssss}", "kind", refusal.kind, "value", value);
-    json_write(body, &reply->body);
-    reply->status = refusal.status;
-    reply->content_type = JSON_TYPE;
+    server_reply_error(reply, refusal.status, refusal.kind, value);
     server_reply_header(reply, "Cache-Control", "no-store");
     graph_metrics_count_error(refusal.kind);
-}
-
-/* The last of its name, as the cluster-version-operator appends its own to the URL it was given. An
- * absent one is empty, and has no name. */
-static ServerParam param(const ServerRequest *request, const char *name)
-{
-    for (size_t i = request->param_count; i-- > 0;)
-        if (strcmp(request->params[i].name, name) == 0)
-            return request->params[i];
-    return (ServerParam){.value = ""};
 }
 
 static bool is_text(ServerParam given)
@@ -59,7 +46,7 @@ static bool is_text(ServerParam given)
 /* Such a machine booted something that the graph does not list, and will never update. */
 static void notice_unknown_client(GraphView *view, const char *stream, const ServerRequest *request)
 {
-    const char *payload = param(request, "os_checksum").value;
+    const char *payload = server_request_param(request, "os_checksum").value;
     if (!*payload || map_get(&view->payloads, payload))
         return;
     view->unknown_clients->value++;
@@ -68,12 +55,13 @@ static void notice_unknown_client(GraphView *view, const char *stream, const Ser
         return;
     log_warn("stream %s, %s: a client runs \"%s\" (version \"%.64s\"), which is not in the graph",
              stream, str_or(view->graph->basearch, "any architecture"), payload,
-             param(request, "os_version").value);
+             server_request_param(request, "os_version").value);
 }
 
 static double wariness_of(const ServerRequest *request)
 {
-    ServerParam id = param(request, "node_uuid"), asked = param(request, "rollout_wariness");
+    ServerParam id = server_request_param(request, "node_uuid"),
+                asked = server_request_param(request, "rollout_wariness");
     double wariness;
     if (!is_text(asked) || !wariness_parse(asked.value, &wariness))
         wariness = wariness_of_id(id.value, id.len);
@@ -95,8 +83,9 @@ static void refuse_absent_stream(const GraphSite *site, const char *name, Server
 static void answer_coreos(GraphSite *site, const ServerRequest *request, ServerReply *reply)
 {
     graph_metrics_count_request();
-    ServerParam stream = param(request, "stream"), basearch = param(request, "basearch"),
-                oci = param(request, "oci");
+    ServerParam stream = server_request_param(request, "stream"),
+                basearch = server_request_param(request, "basearch"),
+                oci = server_request_param(request, "oci");
     if (!stream.len || !basearch.len) {
         refuse(reply, missing_params, "the query needs %s",
                stream.len     ? "basearch"
@@ -147,7 +136,8 @@ static void answer_openshift(GraphSite *site, const ServerRequest *request, Serv
 {
     graph_metrics_count_openshift_request();
     const char *type = openshift_type_for(server_request_header(request, "Accept"));
-    ServerParam channel = param(request, "channel"), arch = param(request, "arch");
+    ServerParam channel = server_request_param(request, "channel"),
+                arch = server_request_param(request, "arch");
     if (!type) {
         refuse(reply, invalid_content_type, "Accept must be %s or %s", JSON_TYPE, OPENSHIFT_TYPE);
     } else if (!channel.name) {
@@ -176,7 +166,7 @@ static Dialect dialect_of(const GraphSite *site, const ServerRequest *request)
         const char *rest = request->path + strlen(site->openshift_prefix);
         /* With no prefix the two share a path. */
         if ((str_eq(rest, "/graph") || str_eq(rest, "/v1/graph")) &&
-            (!coreos || param(request, "channel").name))
+            (!coreos || server_request_param(request, "channel").name))
             return DIALECT_OPENSHIFT;
     }
     return coreos ? DIALECT_COREOS : DIALECT_NONE;

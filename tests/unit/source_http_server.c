@@ -37,7 +37,8 @@ static void route(void *context, const ServerRequest *request, ServerReply *repl
         site->cancelled += !signal_wait(&site->go, NEVER);
         site->waiting--;
     }
-    const char *value = server_request_param(request, "v");
+    ServerParam param = server_request_param(request, "v");
+    const char *value = param.name && strlen(param.value) == param.len ? param.value : NULL;
     server_reply_header(reply, "X-Value", value ?: "none");
     buf_addf(&reply->body, "<%s>", value ?: "none");
 }
@@ -107,7 +108,7 @@ static void requests_are_decoded_and_answered(void **state)
         const char *line, *has, *lacks;
     } cases[] = {
         {"GET /?v=a%20b+c%2B", "<a b c+>", "none"},
-        {"GET /?bare&&=x&%76=1&v=2", "<1>", "<2>"},
+        {"GET /?bare&&=x&v=2&%76=1", "<1>", "<2>"},
         {"GET /?V=1", "<none>", "<1>"},
         {"GET /?v", "<>", "none"},
         {"GET /?v=a%00b", "<none>", "<a>"},
