@@ -60,7 +60,7 @@ static Outcome run_verify(const Options *options)
     if (str_empty(options->graph.allowed_signers))
         return outcome_of_misuse("--allowed-signers is needed: the keys that may sign");
     if (!edit_list_streams(options, &names, &err) ||
-        !file_read(options->graph.allowed_signers, 4 * MIB, &signers, &err))
+        !file_read(options->graph.allowed_signers, GRAPH_SIGNERS_MAX_BYTES, &signers, &err))
         return outcome_of_error(&err);
     AUTO_JSON json_t *results = json_array();
     Outcome outcome = OUTCOME_DONE;

@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#define MAX_SIGNERS_BYTES (4 * MIB)
-#define MAX_SIGNATURE_BYTES (64 * KIB)
 /* Not for ever: a key may have a time from which it is valid. */
 #define REFUSAL_MEMORY MINUTE
 enum { MOST_PASSES = 5 };
@@ -109,7 +107,7 @@ static bool read_settled(const Node *dir, const char *name, const Buf *signers, 
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         contents_free(out);
         if (!read_files(dir, &out->files, err) ||
-            (signers && !read_optional(dir, GRAPH_SIGNATURE_FILE, MAX_SIGNATURE_BYTES,
+            (signers && !read_optional(dir, GRAPH_SIGNATURE_FILE, GRAPH_SIGNATURE_MAX_BYTES,
                                        &out->signature, &out->is_signed, err)))
             return false;
         Digest before = *digest;
@@ -168,7 +166,7 @@ static bool open_origin(const GraphOrigin *origin, Node *dir, Buf *signers, Err 
 {
     return node_find(origin->root, origin->path, dir, err) &&
            (!origin->allowed_signers ||
-            file_read(origin->allowed_signers, MAX_SIGNERS_BYTES, signers, err));
+            file_read(origin->allowed_signers, GRAPH_SIGNERS_MAX_BYTES, signers, err));
 }
 
 bool graph_stream_load(LoadedStream *loaded, const GraphOrigin *origin, const char *name, Err *err)

@@ -9,6 +9,7 @@
 #define GRAPH_SIGNATURE_FILE "stream.sig"
 #define GRAPH_SIGNATURE_NAMESPACE "convoy-policy"
 #define GRAPH_SIGNATURE_MAX_BYTES (64 * KIB)
+#define GRAPH_SIGNERS_MAX_BYTES (4 * MIB)
 
 /* The bytes that will be parsed, so that nothing can change between the check and the use. */
 typedef struct {

@@ -68,8 +68,7 @@ static void collect_stream(const ServedStream *served)
 {
     const Stream *stream = served->stream;
     SERIES(serials, stream->name)->value = (double)stream->policy.serial;
-    /* Where there are architectures, no request gets the graph of all versions. */
-    for (size_t i = stream->architectures.count ? 1 : 0; i < stream->graph_count; i++) {
+    for (size_t i = stream_first_served(stream); i < stream->graph_count; i++) {
         const Graph *graph = &stream->graphs[i];
         series_of_graph(&edges, graph, stream->name)->value = (double)graph->edge_count;
         series_of_graph(&releases, graph, stream->name)->value = (double)graph->node_count;
