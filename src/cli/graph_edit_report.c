@@ -1,4 +1,5 @@
 /* What an edit did to the files, and to the clients. */
+#include "base/bom.h"
 #include "base/log.h"
 #include "cli/difference.h"
 #include "cli/graph_edit.h"
@@ -79,7 +80,7 @@ static json_t *shown_text(const Buf *bytes)
 {
     AUTO_BUF Buf text = {0};
     const char *at = buf_text(bytes);
-    for (at += str_starts(at, "\xef\xbb\xbf") ? 3 : 0; *at; at++)
+    for (at += bom_length(at, bytes->len); *at; at++)
         if (!str_starts(at, "\r\n"))
             buf_add(&text, *at == '\r' ? "\n" : at, 1);
     return json_string_nocheck(buf_text(&text));

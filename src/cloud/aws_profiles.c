@@ -1,5 +1,6 @@
 #include "cloud/aws_profiles.h"
 
+#include "base/bom.h"
 #include "cloud/provider.h"
 #include "io/file.h"
 
@@ -79,7 +80,7 @@ bool aws_profiles_parse(const char *text, size_t len, AwsFile file, json_t *prof
         return err_input(err, "it is not UTF-8 text");
     AUTO_FREE char *copy = xstrndup(text, len);
     Reader reader = {file, profiles, NULL, SIZE_MAX};
-    char *rest = cloud_skip_mark(copy);
+    char *rest = copy + bom_length(copy, len);
     const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     for (size_t number = 1; rest; number++)
         if (!read_line(&reader, strsep(&rest, line_end), err))

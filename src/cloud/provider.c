@@ -1,5 +1,6 @@
 #include "cloud/provider.h"
 
+#include "base/bom.h"
 #include "io/file.h"
 #include "io/loop.h"
 
@@ -8,7 +9,6 @@
 enum { MOST_TRIES = 4 };
 #define FIRST_PAUSE ((Millis)100)
 #define LONGEST_PAUSE (10 * SECOND)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool cloud_retry(CloudTry *attempt, void *context, Err *err)
 {
@@ -63,18 +63,13 @@ void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *
                         .out_of_date = printable(str_or(out_of_date, NULL))};
 }
 
-char *cloud_skip_mark(char *text)
-{
-    return str_starts(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-}
-
 char *cloud_read_token(const char *path, Err *err)
 {
     AUTO_BUF Buf text = {0};
     if (!file_read(path, 64 * KIB, &text, err))
         return NULL;
     bool is_text = text.len && strlen(text.data) == text.len;
-    const char *token = is_text ? str_trim(cloud_skip_mark(text.data)) : "";
+    const char *token = is_text ? str_trim(text.data + bom_length(text.data, text.len)) : "";
     if (!str_empty(token) && !strpbrk(token, "\r\n"))
         return xstrdup(token);
     err_input(err, "%s does not hold one line with a token", path);

@@ -39,8 +39,6 @@ CloudGroup *cloud_add_group(CloudGroups *groups, const char *name);
 void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
                         const char *out_of_date);
 
-/* The text after its byte order mark, if it has one. */
-char *cloud_skip_mark(char *text);
 /* A token from a file, without white space around it. The caller frees it. */
 char *cloud_read_token(const char *path, Err *err);
 

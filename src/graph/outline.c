@@ -1,5 +1,7 @@
 #include "graph/outline.h"
 
+#include "base/bom.h"
+
 #include <string.h>
 #include <yaml.h>
 
@@ -119,7 +121,7 @@ bool outline_read(const char *file, const char *text, size_t len, int depth, Out
     *out = (Outline){.line = 1};
     if (len > INT32_MAX)
         return err_input(err, "%s:1: too large", file);
-    size_t mark = len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t mark = bom_length(text, len);
     Reader reader = {.file = file,
                      .text = text,
                      .len = len,

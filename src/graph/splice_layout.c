@@ -1,11 +1,12 @@
 #include "graph/splice_layout.h"
 
+#include "base/bom.h"
 #include "base/str.h"
 #include "graph/splice_write.h"
 
 static size_t line_start(const Draft *draft, size_t at)
 {
-    size_t first = str_starts(draft->text.data, "\xef\xbb\xbf") ? 3 : 0;
+    size_t first = bom_length(draft->text.data, draft->text.len);
     while (at > first && !strchr("\r\n", draft->text.data[at - 1]))
         at--;
     return at;

@@ -1,5 +1,6 @@
 #include "source/chart_schema.h"
 
+#include "base/bom.h"
 #include "base/json.h"
 #include "base/str.h"
 
@@ -48,7 +49,7 @@ static bool check_value(json_t *value, Err *err)
 
 bool chart_schema_check(const char *text, size_t len, Err *err)
 {
-    size_t mark = str_starts(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t mark = bom_length(text, len);
     if (len == mark)
         return true;
     json_error_t error;

@@ -1,5 +1,6 @@
 #include "source/git_follower.h"
 
+#include "base/bom.h"
 #include "io/file.h"
 #include "source/address.h"
 #include "source/fetch.h"
@@ -24,8 +25,7 @@ static bool read_credential(const char *dir, const char *name, const char **out,
         return false;
     if (strlen(buf_text(&text)) != text.len)
         return err_input(err, "%s: not text", path);
-    if (str_starts(text.data, "\xef\xbb\xbf"))
-        buf_drop_front(&text, 3);
+    buf_drop_front(&text, bom_length(text.data, text.len));
     /* ssh refuses a key with CRLF, and a last line break is no part of a password. */
     size_t len = 0;
     for (size_t i = 0; i < text.len; i++)
