@@ -1,0 +1,101 @@
+"""Failures, rollbacks and guards reach Slack and webhooks."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from lab.serving import serve_http
+from lab.wait import wait_for
+from support import manifests as m
+from support import releases as r
+
+PASSWORD = "T000/B000/hunter2"
+
+
+class Receiver:
+    """Gives the statuses in `refusals` first, and 200 after that."""
+
+    def __init__(self, file):
+        self.messages, self.refusals = [], []
+        self._server = serve_http(self._take)
+        self.file = file
+        file.write_text(f"\ufeffhttp://127.0.0.1:{self._server.port}/{PASSWORD}\r\n")
+
+    def _take(self, exchange):
+        status = self.refusals.pop(0) if self.refusals else 200
+        if status == 200 and exchange.path == f"/{PASSWORD}":
+            self.messages.append(json.loads(exchange.body))
+        exchange.reply(status, b"")
+
+    def events(self):
+        return [event for message in self.messages for event in message["events"]]
+
+    def close(self):
+        self._server.close()
+
+
+@pytest.fixture
+def webhook(tmp_path):
+    with closing(Receiver(tmp_path / "webhook")) as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def slack(tmp_path):
+    with closing(Receiver(tmp_path / "slack")) as receiver:
+        yield receiver
+
+
+def test_a_failure_a_rollback_and_a_guard_are_told_and_success_is_not(
+    stopped_controller, kube, git_repo, webhook, slack
+):
+    webhook.refusals = [503]
+    flags = ("--notify-webhook", webhook.file, "--notify-slack", slack.file, "--notify-as", "prod")
+    stopped_controller.start(*flags)
+    commit = git_repo.commit({"app/web.yaml": m.deployment("web")})
+    release = r.folder_release(kube, "app", **r.PRUNE)
+    release["spec"]["failurePolicy"] = {"rollback": "OnReleaseFailure"}
+    kube.apply(*r.git_source(git_repo), release)
+    r.wait_ready(kube, commit=commit)
+
+    git_repo.commit({"app/web.yaml": m.deployment("web", "2-crash", progressDeadlineSeconds=1)})
+    r.wait_held(kube, "RolledBack")
+    git_repo.commit({"app/web.yaml": "# nothing\n"})
+    r.wait_held(kube, "EmptyRender")
+    git_repo.commit({"app/<!channel>.yaml": "a: [\n"})
+
+    def told():
+        return {(event["category"], event["reason"]) for event in webhook.events()}
+
+    wait_for(lambda: ("failure", "RenderFailed") in told())
+    assert {("rollback", "RolledBack"), ("guard", "EmptyRender")} <= told()
+    assert not {reason for _, reason in told()} & {"Applied", "Healthy"}
+    last = webhook.events()[-1]
+    assert (last["kind"], last["namespace"], last["name"]) == ("Release", kube.namespace, "app")
+    assert (webhook.messages[0]["version"], webhook.messages[0]["sender"]) == (1, "prod")
+
+    (message,) = wait_for(lambda: [x for x in slack.messages if "<!channel>" in json.dumps(x)])[:1]
+    assert "<" not in message["text"]
+    assert {block["text"]["type"] for block in message["blocks"]} == {"plain_text"}
+    assert message["blocks"][-1]["text"]["text"].startswith(f"prod: Release {kube.namespace}/app")
+
+
+def test_a_storm_is_few_messages_and_a_refusal_does_not_show_the_url(
+    stopped_controller, kube, webhook, slack
+):
+    slack.refusals = [404]
+    stopped_controller.start("--notify-webhook", webhook.file, "--notify-slack", slack.file)
+    names = {f"app{number}" for number in range(30)}
+    kube.apply(m.cluster(), *(r.folder_release(kube, name) for name in names))
+    wait_for(lambda: {event["name"] for event in webhook.events()} == names)
+    assert len(webhook.messages) < 15
+    wait_for(lambda: "slack receiver is lost: it answered 404" in stopped_controller.output)
+    assert "hunter2" not in stopped_controller.output
+
+
+def test_a_file_without_a_url_is_refused(convoy, tmp_path):
+    (tmp_path / "url").write_text("hunter2")
+    said = convoy.run("controller", "--notify-slack", tmp_path / "url", code=2).stderr
+    assert "url: must hold one http or https URL" in said
+    assert "hunter2" not in said
