@@ -34,8 +34,8 @@ test: asan tools
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" ctest -j 2 --test-dir build/asan --output-on-failure --no-tests=error
 	CONVOY=build/asan/convoy $(PYTHON) -m pytest -n $(TEST_WORKERS) --dist worksteal -m 'not long' $(PYTEST_FLAGS)
 
-test-long: asan tools
-	@scripts/setup servers
+test-long: all asan tools
+	@scripts/setup servers image nodes
 	CONVOY=build/asan/convoy $(PYTHON) -m pytest -n $(TEST_WORKERS) --dist worksteal -m long $(PYTEST_FLAGS)
 
 lint: asan tools

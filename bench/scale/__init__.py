@@ -1,0 +1,1 @@
+"""The controller under load: many Releases, a huge one, reaction times and a soak."""
