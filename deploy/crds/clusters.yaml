@@ -250,6 +250,16 @@ spec:
                         description: The metadata.generation that this condition is about.
                         type: integer
                         format: int64
+                shard:
+                  description: Where a controller with --shards has placed it.
+                  type: object
+                  properties:
+                    number:
+                      description: Its shard, counted from 0.
+                      type: integer
+                    of:
+                      description: How many shards there were.
+                      type: integer
                 serverDigest:
                   description: >-
                     Tells which Clusters stand for one API server, so that they share a shard.

@@ -4,7 +4,6 @@
 #include "control/api.h"
 #include "control/fleet.h"
 #include "control/publish.h"
-#include "control/shards.h"
 #include "gate/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
@@ -14,6 +13,7 @@
 #define LONGEST_RETRY (30 * SECOND)
 #define LEAST_BETWEEN_CHECKS (2 * SECOND)
 #define SUSPICIOUS_SILENCE (5 * SECOND)
+#define PLACEMENT_RETRY ((Millis)50)
 #define SECRET_REF "spec.agentless.auth.kubeconfig.secretRef"
 
 Cluster *cluster_find(const Controller *controller, const char *key)
@@ -101,15 +101,18 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
 static void cluster_seen(Tracked *tracked, const json_t *object)
 {
     Cluster *cluster = (Cluster *)tracked;
-    size_t shard = shard_of_cluster_object(tracked->controller, object);
-    if (shard != cluster->shard)
+    Placement placement = placement_of(tracked->controller, object);
+    if (placement.shard != cluster->placement.shard ||
+        placement.settled != cluster->placement.settled)
         shards_note_move(tracked->controller);
-    cluster->shard = shard;
+    cluster->placement = placement;
+    if (!placement.settled)
+        tracked_wake(tracked);
 }
 
 static size_t cluster_shard(const Tracked *tracked)
 {
-    return ((const Cluster *)tracked)->shard;
+    return ((const Cluster *)tracked)->placement.shard;
 }
 
 static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *place, Buf *out,
@@ -264,9 +267,8 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
     AUTO_JSON json_t *status = status_new(object);
     json_set_text(status, "kubernetesVersion",
                   str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
-    if (cluster->tracked.controller->shard_count > 1)
-        json_set_text(status, "serverDigest",
-                      str_or(cluster->server.hex, json_str(object, "status.serverDigest")));
+    cluster->owes_placement =
+        !placement_write(cluster->tracked.controller, object, cluster->server.hex, status);
     status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
                          str_or(reason, "Connected"), message);
     if (!tracked_write_status(&cluster->tracked, object, status, err))
@@ -292,6 +294,8 @@ static Millis cluster_reconcile(Tracked *tracked, json_t *object)
     if (cluster_is_untried(cluster))
         return NEVER; /* what cut the check short has woken it again */
     ok = publish(cluster, object, deletion, &err) && ok;
+    if (ok && cluster->owes_placement)
+        return clock_now() + PLACEMENT_RETRY;
     return clock_now() +
            MIN(cluster->check_due - clock_steady(), ok ? CHECK_EVERY : LEAST_BETWEEN_CHECKS);
 }

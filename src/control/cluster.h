@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/connection.h"
+#include "control/shards.h"
 #include "control/state.h"
 
 typedef struct {
@@ -10,7 +11,8 @@ typedef struct {
     /* From the spec, kept current by the watch. */
     bool remote, deleting, paused;
     bool keeps_workloads, abandons; /* its deletionPolicy, while it is being deleted */
-    size_t shard;
+    Placement placement;
+    bool owes_placement;
     char *pause_reason;
     char *secret_name;
     json_t *schedule;

@@ -145,7 +145,7 @@ static Millis fleet_reconcile(Tracked *tracked, json_t *object)
     Millis query_due, reports_due = fleet_exchange_reports(fleet, object);
     Millis look_again = fleet_wake_members(fleet, &query_due);
     look_again = MIN(look_again, reports_due);
-    Millis status_due = publish_in_time(fleet, object);
+    Millis status_due = fleet->sharing.is_unsure ? NEVER : publish_in_time(fleet, object);
     /* The next pass, which is then due at once, passes the answer on. */
     if (clock_now() >= query_due)
         ask_prometheus(fleet, object);

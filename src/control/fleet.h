@@ -56,6 +56,7 @@ typedef struct {
     ShardSet believed; /* those whose reports of health count */
     char token[17];
     bool owes_round;
+    bool is_unsure; /* its last report failed */
     Digest round;
     uint64_t ticket;                        /* the first that was taken of a source in this round */
     bool is_fresh;                          /* it has read its sources in this round */

@@ -82,7 +82,7 @@ static int64_t number_in(const json_t *report, const char *list, size_t index)
 /* With ask, has it listed again. Says whether that has been done, and well, in this round. */
 static bool source_is_fresh(Sharing *sharing, Source *source, bool ask)
 {
-    if (ask) {
+    if (ask || source->asked < sharing->ticket) {
         uint64_t ticket = source_ask(source);
         sharing->ticket = sharing->ticket ?: ticket;
     }
@@ -293,7 +293,12 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object)
     json_object_set_new(status, "shards", with_our_reports(fleet, object));
     settle_places(fleet, false);
     Err err;
-    if (tracked_swap_status(&fleet->tracked, object, status, &err)) {
+    /* A write that may have been stored makes our copy no proof that there is nothing to write. */
+    if (sharing->is_unsure)
+        json_object_del(object, "status");
+    bool told = tracked_swap_status(&fleet->tracked, object, status, &err);
+    sharing->is_unsure = !told;
+    if (told) {
         settle_places(fleet, true);
     } else if (err.status != HTTP_CONFLICT && err.kind != ERR_CANCELLED) {
         log_warn("%s", err.text);

@@ -8,38 +8,55 @@
 #include <event2/event.h>
 
 #define ANNOTATION_SHARD "convoy.kumodo.io/shard"
+#define NO_SHARD SIZE_MAX
+
+static size_t shard_by_hash(const Controller *controller, const char *text)
+{
+    Digest spread = digest_of_text(text);
+    spread.hex[8] = '\0';
+    return strtoul(spread.hex, NULL, 16) % controller->shard_count;
+}
 
 /* Releases hand objects over in memory, so Clusters that stand for one API server stay together. */
-size_t shard_of_cluster_object(const Controller *controller, const json_t *cluster)
+static size_t wanted_shard(const Controller *controller, const json_t *cluster, size_t present)
 {
-    if (controller->shard_count < 2)
-        return 0;
     int64_t chosen;
     if (str_to_int(str_or(json_annotation(cluster, ANNOTATION_SHARD), ""), &chosen) && chosen >= 0)
         return (size_t)chosen % controller->shard_count;
     if (!str_eq(json_str(cluster, "spec.connectionMode"), "agentless"))
         return 0;
-    /* Until its first holder has read the Secret and said which server that is, any will do. */
-    Digest spread = digest_of_text(
-        str_or(json_str(cluster, "status.serverDigest"), json_text(cluster, "metadata.uid")));
-    spread.hex[8] = '\0';
-    return strtoul(spread.hex, NULL, 16) % controller->shard_count;
+    const char *server = json_str(cluster, "status.serverDigest");
+    return server ? shard_by_hash(controller, server) : present;
+}
+
+Placement placement_of(const Controller *controller, const json_t *cluster)
+{
+    if (controller->shard_count < 2 || !cluster)
+        return (Placement){.settled = true};
+    size_t stored = (size_t)json_int(cluster, "status.shard.number", -1);
+    bool placed = stored < controller->shard_count &&
+                  json_int(cluster, "status.shard.of", 0) == (int64_t)controller->shard_count;
+    size_t shard = placed ? stored : shard_by_hash(controller, json_text(cluster, "metadata.uid"));
+    size_t wanted = wanted_shard(controller, cluster, shard);
+    return (Placement){shard, wanted, placed && wanted == shard};
 }
 
 size_t shard_of_cluster(const Controller *controller, const char *key)
 {
     const Cluster *cluster = key ? cluster_find(controller, key) : NULL;
-    return cluster ? cluster->shard : 0;
+    return cluster ? cluster->placement.shard : 0;
 }
 
 size_t release_shard(const Tracked *release)
 {
-    return shard_of_cluster(release->controller, ((const Release *)release)->cluster_key);
+    const char *key = ((const Release *)release)->cluster_key;
+    const Cluster *cluster = key ? cluster_find(release->controller, key) : NULL;
+    return !cluster ? 0 : cluster->placement.settled ? cluster->placement.shard : NO_SHARD;
 }
 
 bool controller_holds(const Controller *controller, size_t shard)
 {
-    return controller->shard_count == 0 || controller->held & SHARD(shard);
+    return controller->shard_count == 0 || (shard != NO_SHARD && controller->held & SHARD(shard));
 }
 
 bool controller_stands_by(const Controller *controller)
@@ -101,6 +118,25 @@ static bool is_winding_down(void *context)
         if (queue_is_cancelling((*kinds[i].slot)->queue))
             return true;
     return controller->leading && !controller_holds(controller, 0);
+}
+
+bool placement_write(Controller *controller, const json_t *cluster, const char *server,
+                     json_t *status)
+{
+    if (controller->shard_count < 2)
+        return true;
+    const char *known = json_str(cluster, "status.serverDigest");
+    json_set_text(status, "serverDigest", str_or(server, known));
+    Placement placement = placement_of(controller, cluster);
+    bool may_place = !evtimer_pending(controller->move_timer, NULL) &&
+                     !is_winding_down(controller) && str_eq(str_or(server, known), known);
+    if (!placement.settled && may_place)
+        json_object_set_new(status, "shard",
+                            json_pack("{s:I,s:I}", "number", (json_int_t)placement.wanted, "of",
+                                      (json_int_t)controller->shard_count));
+    else
+        json_object_set(status, "shard", json_at(cluster, "status.shard"));
+    return placement.settled || may_place;
 }
 
 bool shards_open(Controller *controller, const ControllerOptions *options, Err *err)

@@ -5,8 +5,18 @@
 #include "control/controller.h"
 #include "control/reconciler.h"
 
-/* A Cluster's KindOps.shard goes by this. */
-size_t shard_of_cluster_object(const Controller *controller, const json_t *cluster);
+/* A Cluster moves only by its holder's word, in status.shard, which that gives once it has stopped
+ * the Cluster's Releases. Until it is settled again, nobody runs them. */
+typedef struct {
+    size_t shard, wanted;
+    bool settled;
+} Placement;
+
+Placement placement_of(const Controller *controller, const json_t *cluster);
+/* Adds that word, and the digest of the server's URL if known, to the Cluster's next status. False
+ * if it has to be asked again in a moment. */
+bool placement_write(Controller *controller, const json_t *cluster, const char *server,
+                     json_t *status);
 /* The shard of the Cluster with that key; the leader's if there is none. */
 size_t shard_of_cluster(const Controller *controller, const char *key);
 /* A KindOps.shard. */

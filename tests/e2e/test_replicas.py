@@ -283,3 +283,21 @@ def test_a_push_that_reaches_the_standby_is_relayed(replica, kube, git_repo):
         hook.request("POST", f"/hooks/git/{kube.namespace}/repo", "{}", headers)
         assert hook.getresponse().status == 202
     r.wait_data(kube, "one", v="2")
+
+
+def test_a_cluster_moves_only_when_its_holder_has_let_go(pair, kube, git_repo):
+    first, second = pair
+    commit = push(git_repo, "1")
+    source = m.git_repository(git_repo.url, interval="300ms")
+    kube.apply(in_shard(m.cluster(), 1), source, r.folder_release(kube, "app"))
+    r.wait_ready(kube, commit=commit)
+
+    second.freeze()
+    kube.apply(in_shard(m.cluster(), 0))
+    push(git_repo, "2")
+    r.wait_fetches(git_repo, kube, 3)
+    assert kube.get("configmap", "one")["data"] == {"v": "1"}
+    second.thaw()
+    r.wait_data(kube, "one", v="2")
+    wait_for(lambda: first.metrics()['convoy_releases{reason="Applied"}'] == 1)
+    assert kube.get("cluster", "local")["status"]["shard"] == {"number": 0, "of": 2}
