@@ -24,7 +24,8 @@ static void tracked_free(Tracked *tracked)
 json_t *tracked_object(const Tracked *tracked)
 {
     Err err;
-    return json_parse(tracked->text, strlen(tracked->text), &err);
+    AUTO_FREE char *text = unsqueeze(tracked->text);
+    return json_parse(text, strlen(text), &err);
 }
 
 static bool is_foreign(const Tracked *tracked)
@@ -121,7 +122,8 @@ void tracked_update(Tracked *tracked, json_t *object)
     const KindOps *ops = tracked->reconciler->ops;
     bool is_new = !tracked->text;
     free(tracked->text);
-    tracked->text = json_to_text(object);
+    AUTO_FREE char *text = json_to_text(object);
+    tracked->text = squeeze(text);
     tracked->version = object_version(object);
     Digest intent = intent_of(object);
     if (!digest_eq(&intent, &tracked->intent)) {

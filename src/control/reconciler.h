@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "base/map.h"
+#include "base/squeeze.h"
 #include "io/queue.h"
 #include "kube/watch.h"
 
@@ -17,7 +18,7 @@ typedef struct Tracked {
     Controller *controller;
     char *key; /* "namespace/name" */
     char *uid;
-    char *text; /* the object, which as a tree would be ten times the size; NULL once it is gone */
+    Squeezed *text; /* the object, as a tree would be far larger; NULL once it is gone */
     uint64_t version;
     Digest intent; /* of all but its status */
     unsigned listing;

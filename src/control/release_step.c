@@ -176,6 +176,7 @@ Gate release_step(const Pass *pass, Sync *sync)
     long_step.done = true;
     signal_notify(&long_step.stepped);
     task_join(reporter);
+    sync_rest(sync);
     release->pass = NULL;
     Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
     if (cluster &&

@@ -26,9 +26,7 @@ bool reference_is_allowed(const Tracked *referent, const char *namespace)
 {
     if (needs_no_leave(referent->controller, referent->key, namespace))
         return true;
-    Err err;
-    AUTO_JSON json_t *object =
-        referent->text ? json_parse(referent->text, strlen(referent->text), &err) : NULL;
+    AUTO_JSON json_t *object = referent->text ? tracked_object(referent) : NULL;
     size_t i;
     const json_t *allowed;
     json_array_foreach (json_at(object, "spec.allowedNamespaces"), i, allowed)

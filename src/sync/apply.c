@@ -53,7 +53,7 @@ static json_t *send_apply(Sync *sync, const Item *item, bool dry_run, bool *crea
     bool repeated = false, was_absent = !item_live(item);
     KubeRequest request = {.method = "PATCH",
                            .path = path,
-                           .body_text = counted ? counted : item->body,
+                           .body_text = counted ? counted : item_body(item),
                            .content_type = CONTENT_APPLY,
                            .accept = whole ? NULL : ACCEPT_METADATA,
                            .redactor = &sync->redactor,
@@ -126,7 +126,7 @@ static json_t *strategy_patch(const Item *item, const Err *refusal)
 static bool may_empty_a_mapping(const Item *item)
 {
     return strchr(item->id->group, '.') && !object_id_is_crd(item->id) && item_live(item) &&
-           str_contains(item->body, ":{}");
+           str_contains(item_body(item), ":{}");
 }
 
 /* *patch stays NULL if there is nothing to empty. */

@@ -2,6 +2,7 @@
  * Syncs of one Inventory. */
 #pragma once
 
+#include "base/squeeze.h"
 #include "kube/apply_body.h"
 #include "manifest/redact.h"
 #include "sync/plan.h"
@@ -23,7 +24,9 @@ typedef struct {
 typedef struct Item {
     ObjectId *id;
     const Resource *resource; /* at the rendered version; NULL for an observer */
-    char *body, *place;
+    char *place;
+    char *body; /* or, while its Sync rests, the next; read it with item_body */
+    Squeezed *resting_body;
     Digest hash;
     WaveRule rule;
     Phase phase;
@@ -125,6 +128,8 @@ World sync_world(const Sync *sync);
 /* Gives the item its body and hash. */
 void item_seal(Item *item, const json_t *object, const char *place);
 void item_clear(Item *item);
+/* NULL for an observer's. It lasts until the step has ended. */
+const char *item_body(const Item *item);
 /* Its body as a tree. */
 json_t *item_object(const Item *item);
 

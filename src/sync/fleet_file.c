@@ -98,6 +98,22 @@ static bool search_folder(const char *root, const char *path, Found *found, Err 
     return ok;
 }
 
+/* Every Release of a repository looks at its top, which may hold a folder for each of them. A
+ * checkout never changes, so the last that had no such file is remembered. */
+static bool search_top(const Content *content, Found *found, Err *err)
+{
+    static Digest last_without;
+    Digest top = digest_of_text(content->root);
+    bool is_checkout = content->scratch && str_starts(content->root, content->scratch);
+    if (is_checkout && digest_eq(&top, &last_without))
+        return true;
+    if (!search_folder(content->root, ".", found, err))
+        return false;
+    if (is_checkout && !found->shown)
+        last_without = top;
+    return true;
+}
+
 bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
 {
     CLEANUP(found_free) Found found = {0};
@@ -113,7 +129,7 @@ bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
             return false;
         str_assign(&searched, folder);
     }
-    if (!found.shown && content->root && !search_folder(content->root, ".", &found, err))
+    if (!found.shown && content->root && !search_top(content, &found, err))
         return false;
     return !found.shown || read_fields(found.document, content, bundle, err) ||
            err_wrap(err, "%s", found.shown);

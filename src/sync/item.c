@@ -12,12 +12,30 @@ void item_clear(Item *item)
 {
     free(item->id);
     free(item->body);
+    free(item->resting_body);
     free(item->place);
     explanation_free(item->explanation);
+}
+
+const char *item_body(const Item *item)
+{
+    if (!item->body && item->resting_body)
+        ((Item *)item)->body = unsqueeze(item->resting_body);
+    return item->body;
+}
+
+void sync_rest(Sync *sync)
+{
+    for (size_t i = 0; i < sync->all.count; i++) {
+        Item *item = &sync->all.items[i];
+        if (item->body && !item->resting_body)
+            item->resting_body = squeeze(item->body);
+        free(TAKE(item->body));
+    }
 }
 
 json_t *item_object(const Item *item)
 {
     Err err;
-    return json_parse(item->body, strlen(item->body), &err);
+    return json_parse(item_body(item), strlen(item_body(item)), &err);
 }

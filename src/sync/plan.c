@@ -89,7 +89,9 @@ static void retire_current_run(Record *record)
         if (digest_eq(&record->history[i].id, &run->id) &&
             (is_good(run) || !is_good(&record->history[i])))
             drop_from_history(record, i);
-    *ARRAY_PUSH(record->history, record->history_count) = *run;
+    /* With no room to spare, as a controller holds thousands of these. */
+    record->history = xreallocarray(record->history, record->history_count + 1, sizeof(Run));
+    record->history[record->history_count++] = *run;
     *run = (Run){0};
 }
 

@@ -16,7 +16,7 @@ static bool successor_is_valid(Sync *sync, const Item *item, Err *err)
 {
     AUTO_FREE char *path = item_write_path(item, NULL, true);
     path_add_query(&path, "fieldValidation", "Strict");
-    KubeRequest request = {.method = "POST", .path = path, .body_text = item->body};
+    KubeRequest request = {.method = "POST", .path = path, .body_text = item_body(item)};
     return kube_do(sync_kube(sync), &request, err) || err->status == HTTP_CONFLICT;
 }
 

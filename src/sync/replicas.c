@@ -28,7 +28,7 @@ static bool renders_autoscaler(const Sync *sync, const ObjectId *id)
 {
     for (size_t i = 0; i < sync->all.count; i++) {
         const Item *item = &sync->all.items[i];
-        if (!item->body || !object_id_is(item->id, "autoscaling", "HorizontalPodAutoscaler") ||
+        if (!object_id_is(item->id, "autoscaling", "HorizontalPodAutoscaler") || !item_body(item) ||
             !str_eq(item->id->namespace, id->namespace))
             continue;
         AUTO_JSON json_t *autoscaler = item_object(item);

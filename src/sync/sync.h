@@ -80,6 +80,8 @@ void sync_free(Sync *sync);
 /* Go: everything is applied and pruned. Wait: step again later. Stop: it failed; if look_again is
  * not NEVER, a later step may do better. It does not wait for the last wave's health. */
 Gate sync_step(Sync *sync);
+/* Between steps: makes it small, for a host that keeps thousands. */
+void sync_rest(Sync *sync);
 /* Fails the run for a reason of the host's own: REASON_SYNC_TIMED_OUT or REASON_UNHEALTHY. The next
  * steps record that and run the syncFailed hooks. */
 void sync_fail(Sync *sync, const Gate *why);
