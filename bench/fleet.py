@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bench import report
-from bench.usage import cpu_seconds, memory_kib, writes_so_far
+from bench.usage import cpu_seconds, memory_kib, wait_until_idle, writes_so_far
 from lab.api import Json
 from lab.cluster import Lab
 from lab.entry import run_command
@@ -87,7 +87,7 @@ class Meter:
         self._clusters = clusters
         self.rows: list[report.Row] = []
         self.kib_each: list[float] = []
-        self._settle()
+        wait_until_idle(controller.pid, PATIENCE)
         self.idle_kib = memory_kib(controller.pid)
 
     def phase(self, name: str, start: Callable[[], object], count_done: Callable[[], int]) -> None:
@@ -105,18 +105,10 @@ class Meter:
 
         wait_for(finished, name, PATIENCE)
         wall = time.monotonic() - began
-        self._settle()
+        wait_until_idle(pid, PATIENCE)
         self.kib_each.append((memory_kib(pid) - self.idle_kib) / self._clusters)
         figures = (wall, cpu_seconds(pid) - cpu, memory_kib(pid) / 1024, self.kib_each[-1])
         self.rows.append((name, *(f"{figure:.1f}" for figure in figures)))
-
-    def _settle(self) -> None:
-        def quiet() -> bool:
-            before = cpu_seconds(self._controller.pid)
-            time.sleep(2)
-            return cpu_seconds(self._controller.pid) - before < 0.1
-
-        wait_for(quiet, "the controller to fall idle", PATIENCE)
 
 
 def measure(home: Lab, members: list[Lab], controller: Process, clusters: int, wait: int) -> None:

@@ -30,14 +30,14 @@ class Workload:
 
 def write_workload(folder: Path, count: int, revision: str) -> Workload:
     """Revisions differ in one label on every object."""
-    apps = [_app(f"svc-{number}", revision) for number in range(count // len(COLLECTIONS))]
+    apps = [small_app(f"svc-{number}", revision) for number in range(count // len(COLLECTIONS))]
     write_files(folder, {f"templates/{app[0]['metadata']['name']}.yaml": app for app in apps})
     chart = {"apiVersion": "v2", "name": "bench", "version": f"{revision}.0.0"}
     write_files(folder, {"Chart.yaml": chart})
     return Workload(revision, [each for app in apps for each in app], folder)
 
 
-def _app(name: str, revision: str) -> list[Json]:
+def small_app(name: str, revision: str) -> list[Json]:
     workload = deployment(name, replicas=0)
     pod = workload["spec"]["template"]["spec"]
     pod["serviceAccountName"] = name

@@ -74,7 +74,13 @@ class Controller(Process):
         return int(found[1]) if found else 0
 
     def wait_applied(self, count: int) -> None:
-        wait_for(lambda: self.applied() >= count, f"{count} syncs", PATIENCE)
+        def reached() -> bool:
+            # A scrape visits every Release, so many would take the cores from what is measured.
+            left = count - self.applied()
+            time.sleep(max(left, 0) / 1000)
+            return left <= 0
+
+        wait_for(reached, f"{count} syncs", PATIENCE)
 
     def report_push(self) -> None:
         headers = {"X-Gitlab-Event": "Push Hook", "X-Gitlab-Token": HOOK_SECRET}
