@@ -17,7 +17,7 @@ from lab.git import GitRepo
 from lab.helm import HelmRepo
 from lab.members import running_members
 from lab.tools import ROOT, convoy_program, environment
-from support.controller import Controller, remove_convoy_objects
+from support.controller import Controller, install_crds, remove_convoy_objects
 from support.convoy import Convoy
 from support.fault_proxy import FaultProxy
 from support.fleets import Shops
@@ -117,7 +117,7 @@ def convoy(kube: Kube, offline_convoy: Convoy) -> Convoy:
 @pytest.fixture
 def stopped_controller(convoy: Convoy, kube: Kube) -> Iterator[Controller]:
     """The CRDs are installed; the test calls start(), with any flags."""
-    convoy.run("install", "--crds-only")
+    install_crds(convoy, kube)
     controller = Controller(convoy)
     yield controller
     try:

@@ -11,7 +11,7 @@ from lab.api import ApiError
 from lab.tools import ROOT
 from support import manifests as m
 from support import updates as u
-from support.controller import remove_convoy_objects
+from support.controller import install_crds, remove_convoy_objects
 
 CRD_FILES = sorted((ROOT / "deploy" / "crds").glob("*.yaml"))
 RELEASE = m.git_release("web", "shop")
@@ -28,7 +28,7 @@ SELECTOR = "spec.healthAssessment.globalRuleSetSelector"
 
 @pytest.fixture
 def installed(convoy, kube):
-    convoy.run("install", "--crds-only")
+    install_crds(convoy, kube)
     yield kube
     remove_convoy_objects(kube)
 

@@ -8,6 +8,7 @@ import yaml
 
 from lab.tools import ROOT, run
 from lab.wait import wait_for
+from support.controller import install_crds
 from support.convoy import Convoy
 from support.manifests import manifest
 
@@ -48,7 +49,7 @@ class Groups:
 
 @pytest.fixture
 def groups(convoy, kube):
-    convoy.run("install", "--crds-only")
+    install_crds(convoy, kube)
     groups = Groups(kube, convoy)
     yield groups
     groups.plugin.close()

@@ -7,6 +7,7 @@ import yaml
 from lab.tools import ROOT
 from lab.wait import wait_for
 from support import manifests as m
+from support.controller import install_crds
 
 SAMPLES = sorted((ROOT / "tests" / "fuzz" / "corpus" / "manifest_import").iterdir())
 FLUX_SOURCE = "source.toolkit.fluxcd.io/v1"
@@ -72,7 +73,7 @@ def test_an_app_of_each_tool_deploys(controller, convoy, kube, git_repo, helm_re
 
 
 def test_all_that_is_printed_is_valid(convoy, kube):
-    convoy.run("install", "--crds-only")
+    install_crds(convoy, kube)
     result = convoy.run("import", "-n", kube.namespace, "-f", *SAMPLES)
     assert "7 converted" in result.stderr
     kube.kubectl("create", "--dry-run=server", "--validate=strict", "-f", "-", stdin=result.stdout)

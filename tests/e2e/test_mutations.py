@@ -15,7 +15,7 @@ from lab.api import ApiError, Json
 from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
-from support.controller import remove_convoy_objects
+from support.controller import install_crds, remove_convoy_objects
 
 ROUNDS = int(os.environ.get("MERGE_ROUNDS", "2"))
 SEED = int(os.environ.get("MERGE_SEED", "1"))
@@ -83,7 +83,7 @@ def test_the_api_server_refuses_malformed_mutations_and_keeps_nulls(convoy, kube
         (json_patch("Pod", remove | {"op": "set"}), "Unsupported value"),
         (json_patch("Pod", remove | {"path": "a"}), "should match"),
     ]
-    convoy.run("install", "--crds-only")
+    install_crds(convoy, kube)
     path = kube.path("Release.core.convoy.kumodo.io") + "?dryRun=All"
     for mutation, complaint in refusals:
         with pytest.raises(ApiError, match=complaint):

@@ -1,8 +1,11 @@
 """`convoy controller` for the length of one test."""
 
 import contextlib
+import json
+import re
 import signal
 from collections.abc import Mapping
+from pathlib import Path
 
 from lab.api import NotFound
 from lab.tools import Arg
@@ -20,6 +23,11 @@ CONVOY_KINDS = (
     "helmregistries.source.convoy.kumodo.io",
     "ociregistries.source.convoy.kumodo.io",
 )
+INSTALLED = (
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+    "/apis/extensions.convoy.kumodo.io/v1alpha1/globalhealthrulesets",
+)
+METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
 class Controller:
@@ -57,6 +65,26 @@ class Controller:
         assert self.process
         self.process.require_running()
         return self.process.catches(signal.SIGTERM)
+
+
+_installed: dict[Path, list[tuple[str, str]]] = {}
+
+
+def install_crds(convoy: Convoy, kube: Kube) -> None:
+    """It costs a second of CPU, so it is skipped while what it last made is untouched."""
+
+    def versions() -> list[tuple[str, str]]:
+        found = []
+        for path in INSTALLED:
+            with contextlib.suppress(NotFound):
+                for item in json.loads(kube.lab.api.text("GET", path, accept=METADATA))["items"]:
+                    name, version = item["metadata"]["name"], item["metadata"]["resourceVersion"]
+                    found += [(name, version)] if re.search(r"convoy|atlassian", name) else []
+        return found
+
+    if _installed.get(kube.lab.folder) != versions():
+        convoy.run("install", "--crds-only")
+        _installed[kube.lab.folder] = versions()
 
 
 def remove_convoy_objects(kube: Kube) -> None:
