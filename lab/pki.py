@@ -7,6 +7,8 @@ from pathlib import Path
 from lab.tools import Arg, environment, run
 
 CURVE = "ec_paramgen_curve:P-256"
+# Where real nodes find the lab, inside a network namespace of its own.
+BRIDGE_ADDRESS = "10.77.0.1"
 
 
 class Pki:
@@ -17,7 +19,7 @@ class Pki:
         self._folder = folder
         self.ca, self._ca_key = self._make("ca", "/CN=convoy lab")
         self.server_cert, self.server_key = self._issue(
-            "server", "/CN=lab", "subjectAltName=IP:127.0.0.1,DNS:localhost"
+            "server", "/CN=lab", f"subjectAltName=IP:127.0.0.1,DNS:localhost,IP:{BRIDGE_ADDRESS}"
         )
         self.token_cert, self.token_key = self._make("tokens", "/CN=service accounts")
 

@@ -72,12 +72,13 @@ class Server(socketserver.ThreadingTCPServer):
         handle: Callable[..., Any],
         tls: ssl.SSLContext | None = None,
         unix_path: str | None = None,
+        at: tuple[str, int] = ("127.0.0.1", 0),
     ) -> None:
         self._tls = tls
         self._open: set[socket.socket] = set()
         if unix_path:
             self.address_family = socket.AF_UNIX
-        address: Any = unix_path or ("127.0.0.1", 0)
+        address: Any = unix_path or at
         super().__init__(address, handle)
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 

@@ -29,8 +29,7 @@ static void tokens_add(Tokens *tokens, Token token)
     *ARRAY_PUSH(tokens->items, tokens->count) = token;
 }
 
-/* The command's own tables, then those of all commands; NULL after the last. */
-static const Flag *flag_table(const Command *command, size_t index)
+const Flag *flag_table(const Command *command, size_t index)
 {
     const Flag *const shared[] = {common_flags, connection_flags, NULL};
     size_t own = 0;
@@ -39,7 +38,7 @@ static const Flag *flag_table(const Command *command, size_t index)
     return index < own ? command->flags[index] : shared[MIN(index - own, COUNT(shared) - 1)];
 }
 
-static const Flag *find_flag(const Command *command, const char *typed)
+const Flag *find_flag(const Command *command, const char *typed)
 {
     bool is_long = typed[1] == '-' && typed[2];
     for (size_t i = 0; flag_table(command, i); i++)

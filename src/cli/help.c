@@ -33,24 +33,33 @@ static void add_entry(Text *out, const char *term, const char *meaning, size_t i
     text_add_wrapped(out, PLAIN, meaning, indent, columns);
 }
 
+char *help_flag_term(const Flag *flag)
+{
+    Buf term = {0};
+    if (flag->letter)
+        buf_addf(&term, "-%c, ", flag->letter);
+    buf_addf(&term, "%s--%s", flag->letter ? "" : "    ", flag->name);
+    if (flag->value)
+        buf_addf(&term, " %s", flag->value);
+    return buf_take(&term);
+}
+
+char *help_flag_meaning(const Flag *flag)
+{
+    if (!flag->preset)
+        return xstrdup(flag->help);
+    return flag->type == FLAG_BOOL ? xasprintf("%s (on, unless --%s=false)", flag->help, flag->name)
+                                   : xasprintf("%s (default %s)", flag->help, flag->preset);
+}
+
 static void add_flags(Text *out, const Flag *flags, size_t columns)
 {
     for (const Flag *flag = flags; flag->name; flag++) {
         if (!flag->help)
             continue;
-        AUTO_BUF Buf term = {0};
-        if (flag->letter)
-            buf_addf(&term, "-%c, ", flag->letter);
-        buf_addf(&term, "%s--%s", flag->letter ? "" : "    ", flag->name);
-        if (flag->value)
-            buf_addf(&term, " %s", flag->value);
-        AUTO_BUF Buf meaning = {0};
-        buf_adds(&meaning, flag->help);
-        if (flag->preset && flag->type == FLAG_BOOL)
-            buf_addf(&meaning, " (on, unless --%s=false)", flag->name);
-        else if (flag->preset)
-            buf_addf(&meaning, " (default %s)", flag->preset);
-        add_entry(out, buf_text(&term), buf_text(&meaning), FLAG_COLUMN, columns);
+        AUTO_FREE char *term = help_flag_term(flag);
+        AUTO_FREE char *meaning = help_flag_meaning(flag);
+        add_entry(out, term, meaning, FLAG_COLUMN, columns);
     }
 }
 

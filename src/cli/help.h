@@ -9,3 +9,7 @@ void help_for_command(Text *out, const char *program, const Command *command, si
 void help_for_program(Text *out, const char *program, const Command *command, size_t columns);
 /* The commands under a group; "" is the top. */
 void help_for_group(Text *out, const char *program, const char *group, size_t columns);
+
+/* The two columns of a flag that has help. The caller frees them. */
+char *help_flag_term(const Flag *flag) NEVER_NULL;
+char *help_flag_meaning(const Flag *flag) NEVER_NULL;

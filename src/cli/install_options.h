@@ -1,9 +1,12 @@
+/* The flags of the commands that set convoy up. */
 #pragma once
 
 #include "base/str.h"
 
 typedef struct {
-    bool unused;
+    const char *image;
+    bool cluster_admin;
+    const char *manual_format;
 } InstallOptions;
 
-#define INSTALL_COMMANDS(X)
+#define INSTALL_COMMANDS(X) X(completion_command) X(manual_command)

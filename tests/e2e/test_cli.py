@@ -40,7 +40,7 @@ def test_usage(offline_convoy):
     assert "mutations add" in offline_convoy.run("release", code=2).stderr
     assert 'did you mean "status"' in offline_convoy.run("stauts", code=2).stderr
     assert "kubectl convoy diff shop" in offline_convoy.run("diff", "-h", plugin=True).stdout
-    assert "not available yet" in offline_convoy.run("install", code=2).stderr
+    assert "--image" in offline_convoy.run("install", code=2).stderr
     version = json.loads(offline_convoy.run("version", "-o", "json").stdout)["version"]
     assert offline_convoy.run("version").stdout == f"convoy {version}\n"
 

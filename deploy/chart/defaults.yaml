@@ -1,0 +1,1 @@
+../defaults.yaml

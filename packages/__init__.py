@@ -1,0 +1,1 @@
+"""Making what is shipped: the image, and the files that follow from others."""
