@@ -155,11 +155,13 @@ class RealNodes:
         user = {"token": self.lab.control_plane.tokens["kubelet"]}
         server = f"https://{BRIDGE_ADDRESS}:{self.api_port}"
         write_kubeconfig(folder / "kubeconfig", server, self.lab.pki.ca, user)
+        init = Path(__file__).with_name("node_init.sh")
         process = Process(
             [
                 *("nsenter", f"--net=/run/netns/{network}"),
                 *("unshare", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child"),
-                *(Path(__file__).with_name("node_init.sh"), folder, address, *archives),
+                *(init, folder, address),
+                *archives,
             ],
             folder / "node.log",
             {"PATH": PATH},

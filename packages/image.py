@@ -20,8 +20,7 @@ PROGRAMS = (
     "/usr/lib/git-core/git-remote-https",
 )
 FILES = {
-    "etc/passwd": "root:x:0:0::/:/usr/bin/false\n"
-    f"convoy:x:{USER}:{USER}::/tmp:/usr/bin/false\n",
+    "etc/passwd": f"root:x:0:0::/:/usr/bin/false\nconvoy:x:{USER}:{USER}::/tmp:/usr/bin/false\n",
     "etc/group": f"root:x:0:\nconvoy:x:{USER}:\n",
     "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }

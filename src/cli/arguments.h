@@ -15,7 +15,8 @@ typedef struct {
 bool arguments_parse(const char *const *words, size_t count, Invocation *out, Err *err);
 void invocation_free(Invocation *invocation);
 
-/* The command's own tables, then those of all commands; NULL after the last. command may be NULL. */
+/* The command's own tables, then those of all commands; NULL after the last. command may be NULL.
+ */
 const Flag *flag_table(const Command *command, size_t index);
 /* typed is "--name" or "-n". */
 const Flag *find_flag(const Command *command, const char *typed);

@@ -5,27 +5,29 @@
 static const struct {
     const char *shell, *script;
 } scripts[] = {
-    {"bash", "_convoy() {\n"
-             "    local word rest\n"
-             "    COMPREPLY=()\n"
-             "    while IFS=$'\\t' read -r word rest; do\n"
-             "        COMPREPLY+=(\"$word\")\n"
-             "    done < <(convoy completion words -- \"${COMP_WORDS[@]:1:COMP_CWORD}\" 2>/dev/null)\n"
-             "}\n"
-             "complete -o default -F _convoy convoy\n"},
-    {"zsh", "#compdef convoy\n"
-            "_convoy() {\n"
-            "    local -a found\n"
-            "    found=(${(f)\"$(convoy completion words -- \"${(@)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
-            "    if (( $#found )); then\n"
-            "        found=(\"${(@)found/$'\\t'/:}\")\n"
-            "        _describe convoy found\n"
-            "    else\n"
-            "        compset -P '--*='\n"
-            "        _files\n"
-            "    fi\n"
-            "}\n"
-            "if [[ $funcstack[1] == _convoy ]]; then _convoy \"$@\"; else compdef _convoy convoy; fi\n"},
+    {"bash",
+     "_convoy() {\n"
+     "    local word rest\n"
+     "    COMPREPLY=()\n"
+     "    while IFS=$'\\t' read -r word rest; do\n"
+     "        COMPREPLY+=(\"$word\")\n"
+     "    done < <(convoy completion words -- \"${COMP_WORDS[@]:1:COMP_CWORD}\" 2>/dev/null)\n"
+     "}\n"
+     "complete -o default -F _convoy convoy\n"},
+    {"zsh",
+     "#compdef convoy\n"
+     "_convoy() {\n"
+     "    local -a found\n"
+     "    found=(${(f)\"$(convoy completion words -- \"${(@)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
+     "    if (( $#found )); then\n"
+     "        found=(\"${(@)found/$'\\t'/:}\")\n"
+     "        _describe convoy found\n"
+     "    else\n"
+     "        compset -P '--*='\n"
+     "        _files\n"
+     "    fi\n"
+     "}\n"
+     "if [[ $funcstack[1] == _convoy ]]; then _convoy \"$@\"; else compdef _convoy convoy; fi\n"},
     {"fish", "function __convoy_words\n"
              "    set -l before (commandline -opc)\n"
              "    set -e before[1]\n"

@@ -80,8 +80,8 @@ static bool install_one(void *context, size_t index, Err *err)
         err->status != HTTP_NOT_FOUND)
         return false;
     if (json_at(before, "metadata.deletionTimestamp"))
-        return err_set(err, "%s %s is being deleted; install again once it is gone",
-                       resource->kind, name);
+        return err_set(err, "%s %s is being deleted; install again once it is gone", resource->kind,
+                       name);
     path_add_query(&path, "fieldManager", FIELD_MANAGER);
     path_add_query(&path, "force", "true");
     AUTO_JSON json_t *after = apply_when_served(batch->kube, path, object, err);

@@ -37,6 +37,7 @@ def refusals(audit):
 
 
 def test_install_waits_repeats_and_keeps_to_its_own(convoy, kube, audit):
+    convoy.run("install", "--crds-only")
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
     kube.patch("namespace", kube.namespace, {"metadata": {"labels": labels}})
     install = ("install", "--image", chart.IMAGE, "-n", kube.namespace)

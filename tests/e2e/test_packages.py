@@ -26,7 +26,9 @@ def test_generated_files_are_current(offline_convoy):
     assert stale == [], "run `make generate`"
     assert set((ROOT / "docs" / "reference").iterdir()) <= set(files)
     about = yaml.safe_load((chart.CHART / "Chart.yaml").read_text())
-    assert about["version"] == about["appVersion"] == offline_convoy.run("version").stdout.split()[1]
+    assert (
+        about["version"] == about["appVersion"] == offline_convoy.run("version").stdout.split()[1]
+    )
 
 
 @pytest.mark.parametrize("mode", ["tenants", "cluster-admin"])
