@@ -41,6 +41,11 @@ static Millis read_clock(clockid_t clock)
     return now.tv_sec * SECOND + now.tv_nsec / 1000000;
 }
 
+bool loop_let_others_run(Err *err)
+{
+    return !task_current() || task_sleep(0) || err_cancelled(err);
+}
+
 Millis clock_now(void)
 {
     return read_clock(CLOCK_REALTIME);

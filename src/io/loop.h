@@ -8,6 +8,8 @@ struct event;
 struct event_base *loop_base(void);
 /* Arms a libevent timer; a delay in the past fires on the loop's next turn. */
 void loop_set_timer(struct event *timer, Millis delay);
+/* For long work between waits. False if the task is cancelled. */
+bool loop_let_others_run(Err *err);
 
 /* Wall time, for what is stored or shown. */
 Millis clock_now(void);

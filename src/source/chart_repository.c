@@ -3,7 +3,7 @@
 
 #include "base/digest.h"
 #include "io/file.h"
-#include "io/task.h"
+#include "io/loop.h"
 #include "source/chart_index.h"
 #include "source/unpack.h"
 
@@ -29,11 +29,6 @@ static bool spool_data(void *context, Buf *body, Err *err)
         return err_set(err, "cannot be stored: %s", strerror(errno));
     buf_drop_front(body, body->len);
     return true;
-}
-
-static bool let_others_run(Err *err)
-{
-    return task_sleep(0) || err_cancelled(err);
 }
 
 static Listing *download_index(const FetchJob *job, const Listing *previous, FILE *file, Err *err)
@@ -62,7 +57,7 @@ static Listing *download_index(const FetchJob *job, const Listing *previous, FIL
     rewind(file);
     Listing *listing = listing_new(SOURCE_HELM, address->url);
     listing->etag = TAKE(reply.etag);
-    if (chart_index_read(file, let_others_run, listing, err))
+    if (chart_index_read(file, loop_let_others_run, listing, err))
         return listing;
     listing_unref(listing);
     return NULL;
@@ -94,6 +89,8 @@ static bool check_digest(const Buf *archive, const char *expected, Err *err)
 static bool fetch_chart(const FetchJob *job, const Revision *revision, const char *dir,
                         size_t *bytes, Err *err)
 {
+    if (str_starts(revision->url, "oci://"))
+        return oci_fetch_indexed_chart(job, revision, dir, bytes, err);
     AUTO_ADDRESS Address archive = {0};
     if (!address_reached_from(&job->address, SOURCE_HELM, revision->url, &archive, err))
         return err_wrap(err, "the archive's URL in the index");

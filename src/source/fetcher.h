@@ -22,5 +22,9 @@ typedef struct {
 
 extern const Fetcher git_fetcher, chart_fetcher, oci_fetcher;
 
+/* The fetch of a chart for which a Helm repository's index gives oci://HOST/NAME:TAG. */
+bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, const char *dir,
+                             size_t *bytes, Err *err);
+
 /* Even an empty file takes room. */
 #define DISK_BYTES_PER_FILE (4 * KIB)

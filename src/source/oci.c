@@ -4,6 +4,8 @@
 #include "source/oci_syntax.h"
 #include "source/unpack.h"
 
+#include <strings.h>
+
 #define CHART_CONFIG "application/vnd.cncf.helm.config.v1+json"
 #define TITLE "org.opencontainers.image.title"
 
@@ -76,19 +78,69 @@ static bool pull_layers(Pull *pull, const json_t *manifest, Err *err)
     return true;
 }
 
+static bool archive_has_digest(const json_t *manifest, const char *sha256)
+{
+    const json_t *layers = json_at(manifest, "layers");
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(layers); i++) {
+        const json_t *layer = json_array_get(layers, i);
+        if (!is_archive(layer))
+            continue;
+        if (strcasecmp(str_or(oci_digest_hex(json_text(layer, "digest")), ""), sha256) != 0)
+            return false;
+        found = true;
+    }
+    return found;
+}
+
+/* expected, unless empty, is the digest of the manifest or of its only archive. */
+static bool pull_artifact(Pull pull, const char *reference, const char *expected, size_t *bytes,
+                          Err *err)
+{
+    char sha256[65];
+    AUTO_JSON json_t *manifest = oci_get_manifest(&pull.session, pull.name, reference, sha256, err);
+    bool ok = manifest &&
+              (str_empty(expected) || strcasecmp(sha256, expected) == 0 ||
+               archive_has_digest(manifest, expected) ||
+               err_set(err, "the chart does not have digest %s, as the index says", expected)) &&
+              pull_layers(&pull, manifest, err);
+    oci_session_end(&pull.session);
+    *bytes = unpacked_disk_bytes(&pull.total);
+    return ok;
+}
+
 static bool fetch_artifact(const FetchJob *job, const Revision *revision, const char *dir,
                            size_t *bytes, Err *err)
 {
     if (!oci_is_name(str_or(revision->name, "")) || !oci_digest_hex(revision->id))
         return err_input(err, "not a name and a digest");
-    Pull pull = {.session.job = job, .name = revision->name, .dir = dir};
-    char sha256[65];
-    AUTO_JSON json_t *manifest =
-        oci_get_manifest(&pull.session, pull.name, revision->id, sha256, err);
-    bool ok = manifest && pull_layers(&pull, manifest, err);
-    oci_session_end(&pull.session);
-    *bytes = unpacked_disk_bytes(&pull.total);
-    return ok;
+    return pull_artifact((Pull){.session.job = job, .name = revision->name, .dir = dir},
+                         revision->id, NULL, bytes, err);
+}
+
+bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, const char *dir,
+                             size_t *bytes, Err *err)
+{
+    AUTO_FREE char *parts = xstrdup(revision->url + strlen("oci://"));
+    char *reference = parts;
+    const char *host = strsep(&reference, "/"), *name = strsep(&reference, ":@");
+    if (reference && strchr(reference, '@'))
+        reference = strchr(reference, '@') + 1;
+    for (char *plus = reference; plus && (plus = strchr(plus, '+'));)
+        *plus = '_';
+    if (!reference || strpbrk(host, "@?#") || !oci_is_name(name) ||
+        !(oci_is_tag(reference) || oci_digest_hex(reference)))
+        return err_input(err, "the chart's URL in the index is not oci://HOST/NAME:TAG");
+    AUTO_FREE char *url = xasprintf("https://%s/v2", host);
+    AUTO_ADDRESS Address registry = {0};
+    if (!address_reached_from(&job->address, SOURCE_OCI, url, &registry, err))
+        return err_wrap(err, "the chart's URL in the index");
+    Remote remote = *job->remote;
+    remote.insecure &= !registry.foreign;
+    FetchJob there = {&remote, registry, job->http, job->scratch, job->roots};
+    return pull_artifact((Pull){.session.job = &there, .name = name, .dir = dir}, reference,
+                         revision->sha256, bytes, err) ||
+           err_wrap(err, "%s", revision->url);
 }
 
 const Fetcher oci_fetcher = {oci_list, fetch_artifact};

@@ -189,3 +189,23 @@ def test_pages_of_tags_and_layers_on_another_host(kube, controller):
         next_host[0] = f"http://127.0.0.1:{store.port}"
         s.wait_failure(kube, "ociregistry", "registry", "next page of tags is not at the registry")
     assert store_logins == [None]
+
+
+def test_an_index_may_point_into_a_registry(kube, token_registry, helm_repo, controller):
+    token_registry.push_chart("public", chart("1.0.0+a"))
+    digest = oci.digest_of(next(token_registry.folder.glob("chart-*/*.tgz")).read_bytes())
+    token_registry.token_requests.clear()
+
+    def index(digest):
+        url = f"{token_registry.url}/public/app:1.0.0+a"
+        entries = {"app": [{"version": "1.0.0+a", "urls": [url], "digest": digest}]}
+        (helm_repo.folder / "index.yaml").write_text(to_yaml({"entries": entries}))
+
+    index("0" * 64)
+    source = m.helm_registry(helm_repo.url, auth=s.basic(), tls=s.CA, interval="300ms")
+    release = m.helm_release("app", kube.namespace, "1.0.0+a")
+    kube.apply(s.credentials(kube), m.cluster(), source, release)
+    r.wait_held(kube, "SourceFailed", "as the index says")
+    index(digest)
+    r.wait_data(kube, "a", version="1.0.0+a")
+    assert set(token_registry.token_requests) == {""}
