@@ -46,7 +46,7 @@ static bool code_passes(const AwsQuery *query)
     static const char *const passing[] = {"Throttling",
                                           "ThrottlingException",
                                           "RequestLimitExceeded",
-                                          "RequestTimeout",
+                                          "RequestThrottled", "RequestThrottledException", "ThrottledException", "EC2ThrottledException", "PriorRequestNotComplete", "RequestTimeout", "RequestTimeoutException",
                                           "TooManyRequestsException",
                                           "ScalingActivityInProgress",
                                           "IDPCommunicationError",
