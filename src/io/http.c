@@ -211,9 +211,6 @@ static bool explain_failure(Exchange *exchange, Err *err)
     exchange->reply->hopeless = code == CURLE_PEER_FAILED_VERIFICATION ||
                                 code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||
                                 code == CURLE_UNSUPPORTED_PROTOCOL || exchange->over_limit;
-    exchange->reply->unsent = code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
-                              code == CURLE_COULDNT_RESOLVE_PROXY ||
-                              code == CURLE_SSL_CONNECT_ERROR;
     if (exchange->over_limit)
         return err_set(err, "the reply is larger than the limit of %zu KiB", exchange->limit / KIB);
     return err_set(err, "%s", str_or(transfer->error, curl_easy_strerror(code)));
@@ -267,6 +264,8 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
         pool_finish(client, &exchange.transfer, CURLE_ABORTED_BY_CALLBACK);
         read_headers(exchange.transfer.easy, reply);
     }
+    reply->unsent = exchange.transfer.sends == 0;
+    reply->resent = exchange.transfer.sends > 1;
     if (ok)
         pool_note_heard(client);
     curl_easy_cleanup(exchange.transfer.easy);

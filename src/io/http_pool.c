@@ -59,6 +59,7 @@ static void end_connecting(Transfer *transfer)
 static int on_connected(void *transfer, char *peer, char *local, int peer_port, int local_port)
 {
     (void)peer, (void)local, (void)peer_port, (void)local_port;
+    ((Transfer *)transfer)->sends++;
     end_connecting(transfer);
     return CURL_PREREQFUNC_OK;
 }

@@ -16,6 +16,7 @@ typedef struct Transfer {
     bool single_server; /* see HttpRequest */
     HttpClient *client;
     bool turned_away, parked; /* while another transfer connects */
+    unsigned sends; /* libcurl sends again by itself when a reused connection closes unanswered */
 } Transfer;
 
 /* When it is over, done and result are set and progress is notified. */

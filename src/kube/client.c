@@ -241,19 +241,19 @@ static bool window_has_room(const Kube *kube)
 /* False if cancelled. The request counts as in the window either way, until window_leave. */
 static bool window_enter(Kube *kube)
 {
-    bool admitted = true;
-    while (admitted && !window_has_room(kube))
-        admitted = signal_wait(&kube->window_opened, NEVER);
+    bool has_room = window_has_room(kube);
+    if (!has_room && signal_wait(&kube->window_opened, NEVER))
+        return true;
     kube->in_window++;
-    if (window_has_room(kube))
-        signal_notify_one(&kube->window_opened);
-    return admitted;
+    return has_room;
 }
 
+/* Places are handed over, or the tasks of a large Release would take back each one that they left,
+ * before the request that has waited longest could run. */
 static void window_leave(Kube *kube)
 {
     kube->in_window--;
-    if (window_has_room(kube))
+    for (; window_has_room(kube) && !LIST_EMPTY(&kube->window_opened.waiters); kube->in_window++)
         signal_notify_one(&kube->window_opened);
 }
 
@@ -261,7 +261,9 @@ static void window_leave(Kube *kube)
  * window may have shrunk meanwhile. */
 static bool window_reenter(Kube *kube)
 {
-    kube->in_window--;
+    if (kube->in_window <= (size_t)kube->window)
+        return true;
+    window_leave(kube);
     return window_enter(kube);
 }
 
@@ -299,6 +301,8 @@ static bool send_with_retries(Kube *kube, const KubeRequest *request, HttpReply 
         unsigned serial = 0;
         Millis sent_at = clock_steady();
         bool ok = exchange(kube, request, http, reply, &serial, err);
+        if (request->repeated)
+            *request->repeated |= reply->resent;
         /* A disruption budget also answers 429, which says nothing of the server's load. */
         if (ok || !str_contains(buf_text(&reply->body), "\"DisruptionBudget\""))
             window_adjust(kube, reply->status, sent_at);

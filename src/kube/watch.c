@@ -6,7 +6,7 @@
 /* The server ends a watch after this long; it is then resumed. */
 #define WATCH_SECONDS "600"
 #define WATCH_TIMEOUT (11 * MINUTE)
-enum { RESUME_TRIES = 4 };
+enum { RESUME_TRIES = 4, GATEWAY_TIMEOUT = 504 };
 
 struct Watch {
     Kube *kube;
@@ -137,8 +137,9 @@ static void run(void *context)
             log_debug("watch of %s: %s", watch->collection.resource->plural, err.text);
         bool brief = clock_steady() - began_at < SECOND;
         short_runs = brief ? short_runs + 1 : 0;
-        /* Listing again also finds out, and reports, why a watch cannot be had. */
-        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND || (!answered && !brief) ||
+        /* Listing again also finds out, and reports, why a watch cannot be had. A server that is
+         * behind our position says so with a timeout, and would at every try. */
+        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND || err.status == GATEWAY_TIMEOUT || (!answered && !brief) ||
             short_runs >= RESUME_TRIES)
             free(TAKE(watch->position));
         if (short_runs > 1)

@@ -227,3 +227,22 @@ def test_the_old_discovery_format_with_a_group_that_fails(app, kube, lab, tmp_pa
         assert broken.hits > 0
         assert kube.names("deployments") + kube.names("configmaps", OWNER_LABEL) == ["web", "a"]
         assert "does not answer" in old.apply(m.job("j"), code=1).stderr
+
+
+def test_a_watch_that_is_ahead_of_its_server_lists_again(proxied, kube, fault_proxy):
+    apply = proxied.start(GATED)
+    apply.wait_output("wave 1 waits")
+    wait_for(lambda: any("/deployments" in s.line and "watch=" in s.line for s in fault_proxy.seen))
+    fault_proxy.answer("/deployments.*watch=", 504, message="Too large resource version")
+    relist = fault_proxy.hold("GET .*/deployments.*limit=")
+    fault_proxy.drop_watches("/deployments")
+    relist.wait_hit()
+    relist.release()
+    kube.set_outcome("lab/db", "ok")
+    assert apply.wait() == 0
+
+
+def test_a_create_that_libcurl_sent_again_is_still_a_create(proxied, fault_proxy):
+    dropped = fault_proxy.drop("PATCH .*/configmaps/c0(?!.*dryRun)", served=True)
+    assert "1 created" in proxied.apply(configmaps(1)).stdout
+    assert dropped.hits == 1
