@@ -1,8 +1,12 @@
 #include "control/connection.h"
 
+#include "io/width.h"
+
 /* Watches get a bookmark each minute, so a healthy idle connection is never probed. */
 #define REMOTE_PROBE_AFTER (75 * SECOND)
-enum { REMOTE_WIDTH = 8 };
+#define LANE_STALLED_AFTER (3 * SECOND)
+/* More would only make each step slower, and cost memory. */
+enum { OWN_WIDTH = 16, REMOTE_WIDTH = 8, MOST_OVERDUE_IN_LANE = 8 };
 
 typedef struct {
     Target *target;
@@ -17,7 +21,17 @@ struct Connection {
     Map tenants; /* by user */
     size_t inside, width;
     TAILQ_HEAD(, Turn) line;
+    Map lanes; /* by name; those that have a Release inside */
 };
+
+typedef struct Lane {
+    Connection *connection;
+    char *name;
+    Width width;
+    size_t aside; /* how many places it has given up */
+    Reconciler *releases;
+    json_t *turned_away; /* has their keys */
+} Lane;
 
 static Connection *connection_new(Kube *kube, Target *target, size_t width)
 {
@@ -33,7 +47,7 @@ static Connection *connection_new(Kube *kube, Target *target, size_t width)
 
 Connection *connection_to_own_cluster(Kube *kube, LiveMode mode)
 {
-    return connection_new(kube, target_new(kube, mode), KUBE_WINDOW);
+    return connection_new(kube, target_new(kube, mode), OWN_WIDTH);
 }
 
 Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store)
@@ -54,6 +68,7 @@ void connection_unref(Connection *connection)
     if (!connection || --connection->users > 0)
         return;
     map_free(&connection->tenants);
+    map_free(&connection->lanes);
     target_free(connection->target);
     if (connection->remote)
         kube_free(connection->kube);
@@ -136,6 +151,60 @@ bool connection_enter(Connection *connection, Tracked *release, Turn *turn)
 
 void connection_leave(Connection *connection)
 {
-    connection->inside--;
-    call_next(connection);
+    if (--connection->inside < connection->width)
+        call_next(connection);
+}
+
+static void step_aside(void *context)
+{
+    Lane *lane = context;
+    for (; lane->aside < lane->width.overdue; lane->aside++)
+        connection_leave(lane->connection);
+}
+
+bool rendering_begin(Connection *connection, const char *name, Tracked *release, Rendering *out)
+{
+    Lane *lane = map_get(&connection->lanes, name);
+    if (!lane) {
+        lane = NEW(Lane);
+        *lane = (Lane){connection, xstrdup(name), .releases = release->reconciler,
+                       .width = {.patience = LANE_STALLED_AFTER, step_aside, lane}};
+        map_put(&connection->lanes, name, lane);
+    }
+    if (lane->aside >= MOST_OVERDUE_IN_LANE) {
+        lane->turned_away = lane->turned_away ?: json_object();
+        json_object_set_new(lane->turned_away, release->key, json_true());
+        return false;
+    }
+    *out = (Rendering){lane, width_enter(&lane->width)};
+    return true;
+}
+
+static void call_back(Lane *lane)
+{
+    AUTO_JSON json_t *keys = TAKE(lane->turned_away);
+    const char *key;
+    json_t *unused;
+    json_object_foreach (keys, key, unused) {
+        Tracked *release = map_get(&lane->releases->objects, key);
+        if (release)
+            tracked_wake(release);
+    }
+}
+
+void rendering_end(Rendering *rendering)
+{
+    Lane *lane = TAKE(rendering->lane);
+    /* It goes on at once, even over the width, as it holds a render that is ready. */
+    if (width_leave(&lane->width, rendering->entry)) {
+        lane->aside--;
+        lane->connection->inside++;
+    }
+    if (lane->aside < MOST_OVERDUE_IN_LANE)
+        call_back(lane);
+    if (lane->width.inside > 0)
+        return;
+    map_remove(&lane->connection->lanes, lane->name);
+    free(lane->name);
+    free(lane);
 }

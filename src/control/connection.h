@@ -33,3 +33,15 @@ bool connection_enter(Connection *connection, Tracked *release, Turn *turn);
 void connection_leave(Connection *connection);
 /* For a Release that will not come back for it. */
 void turn_give_up(Turn *turn);
+
+/* A Release's fetch and render. Those of one lane wait for the same things. When a lane stalls,
+ * its Releases give their places in the connection to others, and no more may join them. */
+typedef struct {
+    struct Lane *lane;
+    unsigned entry;
+} Rendering;
+
+/* For a Release that has entered the connection. False if the lane has stalled; the Release is then
+ * woken when it moves again. */
+bool rendering_begin(Connection *connection, const char *lane, Tracked *release, Rendering *out);
+void rendering_end(Rendering *rendering);

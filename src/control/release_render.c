@@ -199,6 +199,13 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     Digest inputs = inputs_of(attempt);
     if (!forced && digest_eq(&inputs, &release->inputs))
         return gate;
+    const char *type = json_text(attempt->object, "spec.content.type");
+    AUTO_FREE char *lane = xasprintf("%s %s %s", source_kind_name(release), release->source_key, type);
+    Rendering rendering;
+    if (!rendering_begin(release->connection, lane, &release->tracked, &rendering))
+        return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
+                         "waits behind other Releases of %s %s, whose fetch or render is slow",
+                         source_kind_name(release), release->source_key);
     bool first = !*release->inputs.hex;
     if (release_reads_values(attempt->object) && !digest_eq(&inputs, &release->inputs))
         fleet_recheck_siblings(release);
@@ -226,8 +233,8 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     bool early = peers_cluster_wave_gate(release).answer != GATE_GO;
     Sync *sync = NULL;
     gate = make_sync(attempt, &sync);
-    release->rendered_early =
-        early && (!sync || str_eq(json_str(attempt->object, "spec.content.type"), "helm"));
+    rendering_end(&rendering);
+    release->rendered_early = early && (!sync || str_eq(type, "helm"));
     if (!sync)
         return gate;
     if (release->restart_owed)
@@ -280,16 +287,23 @@ static Gate try_render(Release *release, const json_t *object, const ReleaseSett
     release->request_open = release->must_render = false;
     if (gate.answer == GATE_GO)
         gate = render_if_changed(&attempt, forced || attempt.requested || release->render_failure);
+    remote_free(&attempt.remote);
+    revision_free(&attempt.revision);
+    json_decref(attempt.values);
+    redactor_free(&attempt.secrets);
+    if (gate.answer == GATE_WAIT) {
+        release->request_open |= attempt.requested;
+        release->must_render = true;
+        if (!release_is_out_of_date(release))
+            release_note_change(release);
+        return gate;
+    }
     if (attempt.requested)
         str_assign(&release->request_handled, request);
     note_outcome(release, object, &gate, settings);
     release->values_due = release_reads_values(object) ? clock_now() + settings->interval : NEVER;
     if (current)
         settle(release, changes);
-    remote_free(&attempt.remote);
-    revision_free(&attempt.revision);
-    json_decref(attempt.values);
-    redactor_free(&attempt.secrets);
     return gate_go();
 }
 

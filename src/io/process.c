@@ -8,10 +8,11 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_ERROR_BYTES = 700 };
+enum { KEPT_ERROR_BYTES = 700, LIFELINE_FILENO = 3 };
 
 /* Our end of a pipe to one of the child's standard streams. */
 typedef struct {
@@ -25,6 +26,8 @@ typedef struct {
     size_t input_sent, output_len;
     Buf *output;
     Buf errors;
+    bool out_of_memory;
+    int lifeline[2]; /* a pipe that is never written to; -1 if there is none */
     Signal changed;
 } Child;
 
@@ -51,6 +54,18 @@ static void on_input_room(evutil_socket_t fd, short what, void *context)
         child->input_sent += (size_t)sent;
 }
 
+/* Go says so before a trace that is longer than what is kept. */
+static bool says_out_of_memory(const Buf *errors)
+{
+    static const char *const signs[] = {"runtime: out of memory", "fatal error: out of memory",
+                                        "runtime: cannot allocate memory", "std::bad_alloc",
+                                        "memory allocation error"};
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (str_contains(buf_text(errors), signs[i]))
+            return true;
+    return false;
+}
+
 static void on_output(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
@@ -65,6 +80,7 @@ static void on_output(evutil_socket_t fd, short what, void *context)
         stream_close(stream + is_errors);
     } else if (is_errors) {
         buf_add(&child->errors, bytes, (size_t)got);
+        child->out_of_memory |= child->command->memory && says_out_of_memory(&child->errors);
         buf_drop_front(&child->errors,
                        child->errors.len - MIN(child->errors.len, KEPT_ERROR_BYTES));
     } else {
@@ -114,6 +130,9 @@ static StrList build_environment(const Command *command)
     StrList env = {0};
     if (!command->inherit_env && !lists_variable(command->env, "LC_ALL="))
         strlist_add(&env, "LC_ALL=C.UTF-8");
+    /* Go otherwise lets garbage grow to the size of what is in use. */
+    if (command->memory && !(command->inherit_env && getenv("GOMEMLIMIT")))
+        strlist_addf(&env, "GOMEMLIMIT=%zu", command->memory / 2);
     for (const char *const *given = command->env; given && *given; given++)
         strlist_add(&env, *given);
     for (char **ours = environ; *ours; ours++)
@@ -121,6 +140,33 @@ static StrList build_environment(const Command *command)
             !lists_variable(command->env, *ours))
             strlist_add(&env, *ours);
     return env;
+}
+
+/* When the pipe's writing end closes, as at our death, the kernel sends that signal to the group.
+ * PR_SET_PDEATHSIG would miss grandchildren, such as git's helper that hangs on a server. */
+static void lifeline_arm(const Child *child, pid_t group)
+{
+    fcntl(child->lifeline[0], F_SETOWN, -group);
+    fcntl(child->lifeline[0], F_SETSIG, SIGKILL);
+    fcntl(child->lifeline[0], F_SETFL, O_ASYNC);
+}
+
+/* What a program has left running on purpose, such as a credential agent, may stay. */
+static void lifeline_close(const Child *child)
+{
+    if (child->lifeline[0] < 0)
+        return;
+    fcntl(child->lifeline[0], F_SETFL, 0);
+    close(child->lifeline[0]);
+    close(child->lifeline[1]);
+}
+
+/* Not RLIMIT_AS, as Go reserves far more addresses than it uses. */
+static void cap_memory(pid_t pid, size_t bytes)
+{
+    struct rlimit ours;
+    if (getrlimit(RLIMIT_DATA, &ours) == 0 && bytes < ours.rlim_cur)
+        prlimit(pid, RLIMIT_DATA, &(struct rlimit){bytes, bytes}, NULL);
 }
 
 /* Gives 0 or an errno. */
@@ -132,6 +178,8 @@ static int spawn(Child *child, pid_t *pid)
     bool piped = stream_open(child, STDOUT_FILENO, &actions) &&
                  (command->interactive || (stream_open(child, STDIN_FILENO, &actions) &&
                                            stream_open(child, STDERR_FILENO, &actions)));
+    if (piped && !command->interactive && (piped = pipe2(child->lifeline, O_CLOEXEC) == 0))
+        posix_spawn_file_actions_adddup2(&actions, child->lifeline[0], LIFELINE_FILENO);
     int cause = piped ? 0 : errno;
     if (command->dir)
         posix_spawn_file_actions_addchdir_np(&actions, command->dir);
@@ -150,6 +198,10 @@ static int spawn(Child *child, pid_t *pid)
     if (piped)
         cause = posix_spawnp(pid, command->argv[0], &actions, &attributes,
                              (char *const *)command->argv, env.items);
+    if (!cause && !command->interactive)
+        lifeline_arm(child, *pid);
+    if (!cause && command->memory)
+        cap_memory(*pid, command->memory);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     for (size_t i = 0; i < COUNT(child->streams); i++)
@@ -202,6 +254,8 @@ static bool supervise(Child *child, pid_t pid, int *exit_code, Err *err)
             return err_input(err, "printed more than the limit of %zu KiB", limit / KIB);
         return err_set(err, "did not finish in %s", duration_text(timeout).text);
     }
+    if (status != 0 && child->out_of_memory)
+        return err_input(err, "needs more memory than the limit of %zu MiB", command->memory / MIB);
     if (!WIFEXITED(status))
         return err_set(err, "ended by signal %d", WTERMSIG(status));
     *exit_code = WEXITSTATUS(status);
@@ -214,7 +268,7 @@ static bool supervise(Child *child, pid_t pid, int *exit_code, Err *err)
 bool process_run(const Command *command, Buf *out, int *exit_code, Err *err)
 {
     int code = -1;
-    Child child = {.command = command, .output = out};
+    Child child = {.command = command, .output = out, .lifeline = {-1, -1}};
     pid_t pid = 0;
     int cause = task_cancelled() ? ECANCELED : spawn(&child, &pid);
     bool ok;
@@ -228,6 +282,7 @@ bool process_run(const Command *command, Buf *out, int *exit_code, Err *err)
         ok = supervise(&child, pid, &code, err);
     for (size_t i = 0; i < COUNT(child.streams); i++)
         stream_close(&child.streams[i]);
+    lifeline_close(&child);
     buf_free(&child.errors);
     if (exit_code)
         *exit_code = code;

@@ -15,10 +15,12 @@ typedef struct {
     size_t input_len;
     Millis timeout; /* default 2 minutes */
     size_t limit;   /* of standard output; default 256 MiB */
+    size_t memory;  /* that it may allocate; default no limit */
+    const char *party; /* on whose account it runs, for callers that share out places */
 } Command;
 
 /* Runs it from a task and appends its standard output to out, which may be NULL. Unless it exits
  * with 0, the error is "PROGRAM: the end of its standard error", and *exit_code (optional) is its
- * code, or -1 if it did not end by itself. On timeout or cancellation its process group is killed.
- */
+ * code, or -1 if it did not end by itself. On timeout or cancellation, or if this process is
+ * killed, its process group is killed. */
 bool process_run(const Command *command, Buf *out, int *exit_code, Err *err);

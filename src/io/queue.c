@@ -2,20 +2,23 @@
 
 #include "io/fiber.h"
 #include "io/loop.h"
+#include "io/width.h"
 
 #include <event2/event.h>
 #include <malloc.h>
 
 #define IDLE_AFTER SECOND
-enum { JOBS_WORTH_A_TRIM = 32 };
+#define STALLED_AFTER (2 * SECOND)
+enum { JOBS_WORTH_A_TRIM = 32, MOST_TIMES_THE_WORKERS = 16 };
 
 struct Queue {
     JobFn *run;
     TAILQ_HEAD(, Job) waiting;
     Task **workers; /* also those that have ended, until the next is hired */
-    size_t worker_count, most_workers;
+    size_t worker_count;
     size_t free_workers; /* hired, and not in a job */
-    size_t waiting_count, running_count;
+    size_t waiting_count;
+    Width running;
     size_t jobs_since_trim;
     struct event *idle_timer;
 };
@@ -45,9 +48,10 @@ static void work(void *context);
 
 /* One at a time, and only when all others are in a job: quick jobs need no crowd, and slow ones
  * keep nobody waiting. */
-static void hire_if_needed(Queue *queue)
+static void hire_if_needed(void *context)
 {
-    if (queue->free_workers > 0 || TAILQ_EMPTY(&queue->waiting) || queue->most_workers == 0)
+    Queue *queue = context;
+    if (queue->free_workers > 0 || TAILQ_EMPTY(&queue->waiting) || queue->running.most == 0)
         return;
     for (size_t i = queue->worker_count; i-- > 0;) {
         if (task_done(queue->workers[i])) {
@@ -55,7 +59,7 @@ static void hire_if_needed(Queue *queue)
             queue->workers[i] = queue->workers[--queue->worker_count];
         }
     }
-    if (queue->running_count >= queue->most_workers)
+    if (!width_has_room(&queue->running))
         return;
     queue->free_workers++;
     *ARRAY_PUSH(queue->workers, queue->worker_count) = task_start(work, queue);
@@ -68,12 +72,12 @@ static void run_job(Queue *queue, Job *job)
     job->queued = job->woken = false;
     job->worker = task_current();
     queue->waiting_count--;
-    queue->running_count++;
+    unsigned entry = width_enter(&queue->running);
     queue->free_workers--;
     hire_if_needed(queue);
     Millis again = queue->run(job);
     queue->free_workers++;
-    queue->running_count--;
+    width_leave(&queue->running, entry);
     if (++queue->jobs_since_trim >= JOBS_WORTH_A_TRIM)
         loop_set_timer(queue->idle_timer, IDLE_AFTER);
     if (again == JOB_FREED)
@@ -88,7 +92,7 @@ static void run_job(Queue *queue, Job *job)
 static void work(void *context)
 {
     Queue *queue = context;
-    while (!task_cancelled() && !TAILQ_EMPTY(&queue->waiting)) {
+    while (!task_cancelled() && !TAILQ_EMPTY(&queue->waiting) && width_has_room(&queue->running)) {
         run_job(queue, TAILQ_FIRST(&queue->waiting));
         /* Jobs that never wait would otherwise keep the sockets from being read. */
         if (!TAILQ_EMPTY(&queue->waiting))
@@ -99,15 +103,16 @@ static void work(void *context)
     hire_if_needed(queue);
 }
 
-void queue_start(Queue *queue, size_t most_workers)
+void queue_start(Queue *queue, size_t workers)
 {
-    queue->most_workers = most_workers;
+    queue->running = (Width){workers, workers * MOST_TIMES_THE_WORKERS, STALLED_AFTER,
+                             hire_if_needed, .context = queue};
     hire_if_needed(queue);
 }
 
 void queue_stop(Queue *queue)
 {
-    queue->most_workers = 0;
+    queue->running.most = 0;
     for (size_t i = 0; i < queue->worker_count; i++)
         task_cancel(queue->workers[i]);
     while (queue->worker_count)
@@ -129,7 +134,7 @@ size_t queue_waiting(const Queue *queue)
 
 size_t queue_running(const Queue *queue)
 {
-    return queue->running_count;
+    return queue->running.inside;
 }
 
 void queue_free(Queue *queue)

@@ -19,7 +19,8 @@ typedef Millis JobFn(Job *job);
 #define JOB_FREED ((Millis)-1)
 
 Queue *queue_new(JobFn *run);
-void queue_start(Queue *queue, size_t most_workers);
+/* While all of them hang, more are hired: see io/width.h. */
+void queue_start(Queue *queue, size_t workers);
 /* Cancels the jobs that run, and runs no more. */
 void queue_stop(Queue *queue);
 /* Whether a run that job_cancel hit has yet to end. */

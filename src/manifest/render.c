@@ -4,6 +4,8 @@
 #include "manifest/field.h"
 #include "manifest/yaml.h"
 
+enum { OBJECTS_BETWEEN_PAUSES = 200 };
+
 static bool add_node(Render *render, const json_t *node, const char *place, Err *err);
 
 static bool check_type(const json_t *node, Err *err)
@@ -40,6 +42,10 @@ static bool add_object(Render *render, const json_t *object, const char *place, 
     json_write(object, &json);
     if (render->bytes + json.len > RENDER_MAX_BYTES)
         return err_input(err, "%s: more than %zu MiB of objects", place, RENDER_MAX_BYTES / MIB);
+    bool pause_is_due = (render->count + 1) % OBJECTS_BETWEEN_PAUSES == 0 ||
+                        (render->bytes + json.len) / MIB != render->bytes / MIB;
+    if (render->pause && pause_is_due && !render->pause(err))
+        return false;
     render->bytes += json.len;
     *ARRAY_PUSH(render->objects, render->count) =
         (RenderedObject){.json = buf_take(&json), .place = xstrdup(place)};

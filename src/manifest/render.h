@@ -19,6 +19,7 @@ typedef struct {
     size_t bytes;    /* of all json */
     Digest inputs;   /* set by renderers whose output can differ between runs on equal input */
     StrList *faults; /* if set, a bad document is no error: it is noted here and left out */
+    bool (*pause)(Err *err); /* if set, called now and then as objects are added; false ends that */
 } Render;
 
 enum { RENDER_MAX_OBJECTS = 100000 };

@@ -2,6 +2,7 @@
 #include "source/content.h"
 
 #include "io/file.h"
+#include "io/loop.h"
 #include "manifest/yaml.h"
 #include "source/chart_assembly.h"
 #include "source/chart_files.h"
@@ -81,7 +82,7 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
     strlist_add(argv, chart->real);
 }
 
-static bool run_helm(const char *const *argv, const Buf *input, Buf *out, Err *err)
+static bool run_helm(const char *root, const char *const *argv, const Buf *input, Buf *out, Err *err)
 {
     /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
     static const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
@@ -91,7 +92,8 @@ static bool run_helm(const char *const *argv, const Buf *input, Buf *out, Err *e
                        .input = input->data,
                        .input_len = input->len,
                        .timeout = 5 * MINUTE,
-                       .limit = RENDER_MAX_BYTES};
+                       .limit = RENDER_MAX_BYTES,
+.party = root};
     if (program_run(PROGRAM_RENDERS, &command, out, NULL, err))
         return strlen(buf_text(out)) == out->len || err_input(err, "the chart renders a NUL byte");
     char *advice = strstr(err->text, "\n\nUse --debug flag");
@@ -107,11 +109,12 @@ static bool render_chart(const HelmInput *input, const Node *chart, const Buf *v
     AUTO_BUF Buf output = {0};
     AUTO_BUF Buf crd_files = {0};
     add_template_arguments(&argv, input, chart);
-    if (!run_helm((const char *const *)argv.items, values, &output, err))
+    if (!run_helm(input->root, (const char *const *)argv.items, values, &output, err))
         return false;
     const char *show_crds[] = {"helm", "show", "crds", "--", chart->real, NULL};
-    if (helm_output_has_crds(buf_text(&output)) && !run_helm(show_crds, &(Buf){0}, &crd_files, err))
+    if (helm_output_has_crds(buf_text(&output)) && !run_helm(input->root, show_crds, &(Buf){0}, &crd_files, err))
         return false;
+    out->pause = loop_let_others_run;
     return helm_output_read(buf_text(&output), buf_text(&crd_files), out, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "io/file.h"
+#include "io/loop.h"
 #include "manifest/yaml.h"
 #include "source/jsonnet_imports.h"
 #include "source/program.h"
@@ -103,7 +104,8 @@ static bool evaluate(const char *root, const char *path, const StrList *argument
                        .dir = root,
                        .inherit_env = !root,
                        .timeout = 5 * MINUTE,
-                       .limit = RENDER_MAX_BYTES};
+                       .limit = RENDER_MAX_BYTES,
+.party = root};
     return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
 }
 
@@ -144,5 +146,6 @@ bool content_jsonnet(const char *root, const char *path, const StrList *argument
     if (!value)
         return err_input(err, "%s: the result: %s", file.shown, err->text);
     AUTO_FREE char *place = xasprintf("%s $", file.shown);
+    out->pause = loop_let_others_run;
     return add_objects(value, place, out, err);
 }

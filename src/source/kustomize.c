@@ -1,6 +1,7 @@
 /* Renders a kustomization with the kustomize program, or with the copy inside kubectl. */
 #include "source/content.h"
 
+#include "io/loop.h"
 #include "source/kustomize_bounds.h"
 #include "source/program.h"
 
@@ -31,7 +32,8 @@ static bool build(const Node *dir, Buf *out, Err *err)
                        .env = dir->root ? confined : NULL,
                        .inherit_env = !dir->root,
                        .timeout = 5 * MINUTE,
-                       .limit = RENDER_MAX_BYTES};
+                       .limit = RENDER_MAX_BYTES,
+.party = dir->root};
     return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
 }
 
@@ -51,5 +53,6 @@ bool content_kustomize(const char *root, const char *path, Render *out, Err *err
         return err_wrap(err, "%s", dir.shown);
     }
     AUTO_FREE char *place = xasprintf("%s (as built)", dir.shown);
+    out->pause = loop_let_others_run;
     return render_add_text(out, place, buf_text(&built), built.len, err);
 }

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "io/file.h"
+#include "io/loop.h"
 #include "io/stdin.h"
 #include "source/fleet_settings.h"
 #include "source/tree.h"
@@ -90,6 +91,7 @@ static bool read_path(Reading *reading, const char *root, const char *path, Err 
 bool content_manifests(const char *root, const StrList *paths, Render *out, Err *err)
 {
     Reading reading = {.render = out};
+    out->pause = loop_let_others_run;
     bool ok = paths->count > 0 || read_path(&reading, root, "", err);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = read_path(&reading, root, paths->items[i], err);

@@ -1,12 +1,15 @@
-/* The outside programs that fetch and render, and the bound on how many run at once. */
+/* The outside programs that fetch and render, and the bounds on their number and memory. */
 #pragma once
 
 #include "io/process.h"
 
 /* Counted apart, so that servers that hang cannot hold up rendering. */
 typedef enum { PROGRAM_FETCHES, PROGRAM_RENDERS } ProgramRole;
+/* Not counting those that seem to hang. */
 enum { MAX_FETCHING_PROGRAMS = 16, MAX_RENDERING_PROGRAMS = 4 };
+#define RENDERER_MAX_MEMORY (2048 * MIB)
 
 bool program_installed(const char *name);
-/* process_run, once a place is free. A renderer that exits with an error gives ERR_INPUT. */
+/* process_run, once a place is free. Places are shared evenly among command->party, and no party
+ * gets them all. A renderer that exits with an error gives ERR_INPUT. */
 bool program_run(ProgramRole role, const Command *command, Buf *out, int *exit_code, Err *err);
