@@ -1,6 +1,7 @@
 #include "cloud/provider.h"
 
 #include "base/bom.h"
+#include "io/fence.h"
 #include "io/file.h"
 #include "io/loop.h"
 
@@ -26,6 +27,8 @@ bool cloud_retry(CloudTry *attempt, void *context, Err *err)
 
 bool cloud_send(HttpClient *http, const HttpRequest *request, HttpReply *reply, Err *err)
 {
+    if (!fence_allows(err))
+        return false;
     if (http_send(http, request, reply, err))
         return true;
     if (reply->hopeless)

@@ -200,7 +200,8 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (!forced && digest_eq(&inputs, &release->inputs))
         return gate;
     const char *type = json_text(attempt->object, "spec.content.type");
-    AUTO_FREE char *lane = xasprintf("%s %s %s", source_kind_name(release), release->source_key, type);
+    AUTO_FREE char *lane =
+        xasprintf("%s %s %s", source_kind_name(release), release->source_key, type);
     Rendering rendering;
     if (!rendering_begin(release->connection, lane, &release->tracked, &rendering))
         return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,

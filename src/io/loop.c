@@ -53,7 +53,7 @@ Millis clock_now(void)
 
 Millis clock_steady(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return read_clock(CLOCK_BOOTTIME);
 }
 
 Millis clock_until(Millis instant)

@@ -13,7 +13,7 @@ bool loop_let_others_run(Err *err);
 
 /* Wall time, for what is stored or shown. */
 Millis clock_now(void);
-/* Never jumps; for timeouts. */
+/* Is never set, and counts the time that the machine was suspended; for timeouts. */
 Millis clock_steady(void);
 /* How long until that wall time; NEVER stays NEVER. */
 Millis clock_until(Millis instant);

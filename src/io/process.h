@@ -13,9 +13,9 @@ typedef struct {
     const char *dir;
     const char *input; /* for standard input, which keeps secrets out of argv */
     size_t input_len;
-    Millis timeout; /* default 2 minutes */
-    size_t limit;   /* of standard output; default 256 MiB */
-    size_t memory;  /* that it may allocate; default no limit */
+    Millis timeout;    /* default 2 minutes */
+    size_t limit;      /* of standard output; default 256 MiB */
+    size_t memory;     /* that it may allocate; default no limit */
     const char *party; /* on whose account it runs, for callers that share out places */
 } Command;
 

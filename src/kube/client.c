@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
+#include "io/fence.h"
 #include "io/loop.h"
 #include "kube/credentials.h"
 #include "kube/status.h"
@@ -38,14 +39,13 @@ struct Kube {
     Map warnings_shown;
 };
 
-static Millis writes_fenced_from = NEVER;
 static Metric requests_sent = {"convoy_kube_requests_total",
                                "Requests to API servers; code 0 is no reply.", METRIC_COUNTER,
                                .labels = {"method", "code"}};
 
 void kube_fence_writes(Millis from)
 {
-    writes_fenced_from = from;
+    fence_set(from);
 }
 
 /* --request-timeout also shortens the waits that find a dead connection. */
@@ -84,9 +84,9 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
         return false;
     }
     const char *method = str_or(request->method, "GET");
-    if (clock_steady() >= writes_fenced_from && !request->unfenced && !str_eq(method, "GET")) {
+    if (!request->unfenced && !str_eq(method, "GET") && !fence_allows(err)) {
         reply->hopeless = reply->unsent = true;
-        return err_set(err, "this replica holds no Lease, and may not write");
+        return false;
     }
     *serial = identity.serial;
     const KubeConfig *config = &kube->config;

@@ -139,8 +139,8 @@ static void run(void *context)
         short_runs = brief ? short_runs + 1 : 0;
         /* Listing again also finds out, and reports, why a watch cannot be had. A server that is
          * behind our position says so with a timeout, and would at every try. */
-        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND || err.status == GATEWAY_TIMEOUT || (!answered && !brief) ||
-            short_runs >= RESUME_TRIES)
+        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND ||
+            err.status == GATEWAY_TIMEOUT || (!answered && !brief) || short_runs >= RESUME_TRIES)
             free(TAKE(watch->position));
         if (short_runs > 1)
             task_sleep(backoff_delay(short_runs - 1, 100, 10 * SECOND));

@@ -110,10 +110,11 @@ static StrList build_environment(const FetchJob *job)
 /* Asking such a server for more history would only add to its load, and to our wait. */
 static bool got_no_answer(const char *complaint)
 {
-    static const char *const signs[] = {"unable to connect", "unable to access",
-                                        "Authentication failed", "prompts disabled",
+    static const char *const signs[] = {"unable to connect",          "unable to access",
+                                        "Authentication failed",      "prompts disabled",
                                         "Could not read from remote", "Operation too slow",
-"RPC failed; HTTP 429", "RPC failed; HTTP 502", "RPC failed; HTTP 503", "RPC failed; HTTP 504"};
+                                        "RPC failed; HTTP 429",       "RPC failed; HTTP 502",
+                                        "RPC failed; HTTP 503",       "RPC failed; HTTP 504"};
     for (size_t i = 0; i < COUNT(signs); i++)
         if (str_contains(complaint, signs[i]))
             return true;
@@ -129,7 +130,7 @@ bool git_run(const FetchJob *job, const char *const *argv, Millis timeout, Buf *
                        .dir = job->scratch,
                        .timeout = timeout,
                        .limit = 64 * MIB,
-.party = str_or(job->address.origin, job->address.url)};
+                       .party = str_or(job->address.origin, job->address.url)};
     int exit_code;
     bool ok = program_run(PROGRAM_FETCHES, &command, out, &exit_code, err);
     if (refused)

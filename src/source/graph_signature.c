@@ -1,12 +1,11 @@
 #include "source/graph_signature.h"
 
+#include "base/bom.h"
 #include "base/digest.h"
 #include "io/file.h"
 #include "source/program.h"
 
 #include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void add_with_lf(Buf *out, const char *text, size_t len)
 {
@@ -57,7 +56,7 @@ static void remove_scratch(char **dir)
 /* ssh-keygen reads neither a byte order mark nor, in a signature, CRLF. */
 static bool write_clean(const char *dir, const char *name, const char *text, Err *err)
 {
-    text += str_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    text += bom_length(text, strlen(text));
     AUTO_BUF Buf clean = {0};
     add_with_lf(&clean, text, strlen(text));
     AUTO_FREE char *path = path_join(dir, name);

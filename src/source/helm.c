@@ -82,7 +82,8 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
     strlist_add(argv, chart->real);
 }
 
-static bool run_helm(const char *root, const char *const *argv, const Buf *input, Buf *out, Err *err)
+static bool run_helm(const char *root, const char *const *argv, const Buf *input, Buf *out,
+                     Err *err)
 {
     /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
     static const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
@@ -93,7 +94,7 @@ static bool run_helm(const char *root, const char *const *argv, const Buf *input
                        .input_len = input->len,
                        .timeout = 5 * MINUTE,
                        .limit = RENDER_MAX_BYTES,
-.party = root};
+                       .party = root};
     if (program_run(PROGRAM_RENDERS, &command, out, NULL, err))
         return strlen(buf_text(out)) == out->len || err_input(err, "the chart renders a NUL byte");
     char *advice = strstr(err->text, "\n\nUse --debug flag");
@@ -112,7 +113,8 @@ static bool render_chart(const HelmInput *input, const Node *chart, const Buf *v
     if (!run_helm(input->root, (const char *const *)argv.items, values, &output, err))
         return false;
     const char *show_crds[] = {"helm", "show", "crds", "--", chart->real, NULL};
-    if (helm_output_has_crds(buf_text(&output)) && !run_helm(input->root, show_crds, &(Buf){0}, &crd_files, err))
+    if (helm_output_has_crds(buf_text(&output)) &&
+        !run_helm(input->root, show_crds, &(Buf){0}, &crd_files, err))
         return false;
     out->pause = loop_let_others_run;
     return helm_output_read(buf_text(&output), buf_text(&crd_files), out, err);

@@ -105,7 +105,7 @@ static bool evaluate(const char *root, const char *path, const StrList *argument
                        .inherit_env = !root,
                        .timeout = 5 * MINUTE,
                        .limit = RENDER_MAX_BYTES,
-.party = root};
+                       .party = root};
     return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
 }
 

@@ -33,7 +33,7 @@ static bool build(const Node *dir, Buf *out, Err *err)
                        .inherit_env = !dir->root,
                        .timeout = 5 * MINUTE,
                        .limit = RENDER_MAX_BYTES,
-.party = dir->root};
+                       .party = dir->root};
     return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
 }
 

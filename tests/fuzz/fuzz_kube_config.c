@@ -1,4 +1,5 @@
-/* The input is a stored kubeconfig, an API server's refusal, a label selector and base64 at once. */
+/* The input is a stored kubeconfig, an API server's refusal, a label selector and base64 at once.
+ */
 #include "base/codec.h"
 #include "kube/config.h"
 #include "kube/selector.h"

@@ -1,5 +1,5 @@
-/* The input is helm's output (with its crds/ files after a form feed), a fleet.yaml, an archive, the
- * title of an OCI layer and a kustomization at once. */
+/* The input is helm's output (with its crds/ files after a form feed), a fleet.yaml, an archive,
+ * the title of an OCI layer and a kustomization at once. */
 #include "io/file.h"
 #include "source/fleet_settings.h"
 #include "source/helm_output.h"

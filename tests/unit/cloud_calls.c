@@ -1,5 +1,6 @@
 /* Both providers against a server on loopback that follows a script. */
 #include "cloud/cloud.h"
+#include "io/fence.h"
 #include "io/server.h"
 #include "io/task.h"
 #include "unit.h"
@@ -206,6 +207,22 @@ static void check(void **state)
     buf_free(&run.got);
 }
 
+static const Case fenced[] = {
+    {"AWS gets nothing without a Lease",
+     "aws",
+     "detach",
+     1,
+     "passing: AWS: DetachInstances: this replica holds no Lease",
+     {{0}}},
+};
+
+static void check_fenced(void **state)
+{
+    fence_set(0);
+    check(state);
+    fence_set(NEVER);
+}
+
 int main(void)
 {
     clearenv();
@@ -213,5 +230,5 @@ int main(void)
     setenv("AWS_REGION", "lab-1", 1);
     setenv("AWS_ACCESS_KEY_ID", "lab", 1);
     setenv("AWS_SECRET_ACCESS_KEY", "lab", 1);
-    return RUN_TABLE(cases, check);
+    return RUN_TABLE(cases, check) + RUN_TABLE(fenced, check_fenced);
 }
