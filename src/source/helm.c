@@ -11,9 +11,6 @@
 
 enum { RELEASE_NAME_MAX = 53, NAME_HASH_DIGITS = 8 };
 
-/* Linux takes at most 128 KiB in one argument. */
-#define ARGUMENT_BYTES (64 * KIB)
-
 /* A null stays in the result: it is what tells helm to drop the chart's own default. */
 static void merge_into(json_t *merged, json_t *layer)
 {
@@ -51,18 +48,6 @@ static char *short_release_name(const char *name)
     return xasprintf("%.*s-%.*s", kept, name, NAME_HASH_DIGITS, digest_of_text(name).hex);
 }
 
-static void add_api_versions(StrList *argv, const StrList *versions)
-{
-    AUTO_BUF Buf joined = {0};
-    for (size_t i = 0; versions && i < versions->count; i++) {
-        buf_addf(&joined, "%s%s", joined.len ? "," : "", versions->items[i]);
-        if (joined.len >= ARGUMENT_BYTES || i + 1 == versions->count) {
-            strlist_addf(argv, "--api-versions=%s", buf_text(&joined));
-            buf_resize(&joined, 0);
-        }
-    }
-}
-
 static void add_template_arguments(StrList *argv, const HelmInput *input, const Node *chart)
 {
     static const char *const fixed[] = {"helm", "template", "--include-crds", "--values=-"};
@@ -75,7 +60,9 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
         strlist_add(argv, "--is-upgrade");
     if (input->skip_schema)
         strlist_add(argv, "--skip-schema-validation");
-    add_api_versions(argv, input->api_versions);
+    /* One each, as helm from before 2023 takes a list with commas for one version. */
+    for (size_t i = 0; input->api_versions && i < input->api_versions->count; i++)
+        strlist_addf(argv, "--api-versions=%s", input->api_versions->items[i]);
     AUTO_FREE char *name = short_release_name(str_or(input->release_name, ""));
     strlist_add(argv, "--");
     strlist_add(argv, name);
