@@ -147,8 +147,8 @@ const Command completion_command = {
     .summary = "Print a shell's completion script",
     .description = "Print a script with which the shell completes convoy's commands, flags and "
                    "their choices. 'make install' and the Debian package put these in place.",
-    .examples = "# For this user's bash\n"
-                "completion bash > ~/.local/share/bash-completion/completions/convoy",
+    .examples = "# To load it: source <(convoy completion bash)\n"
+                "completion bash",
     .name = NAME_WORDS,
     .run = run,
 };

@@ -157,7 +157,8 @@ const Command manual_command = {
     .usage = "[flags]",
     .summary = "Print every command's help as one page",
     .description = "Print the help of all commands as a man page, or as Markdown.",
-    .examples = "manual | man -l -",
+    .examples = "# To read it: convoy manual | man -l -\n"
+                "manual",
     .flags = {flags},
     .run = run,
 };
