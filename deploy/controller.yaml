@@ -200,14 +200,18 @@ spec:
         runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
+      # Not a second spread constraint: on nodes without a zone, the scheduler would drop both.
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: convoy
+                    app.kubernetes.io/component: controller
       topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: convoy
-              app.kubernetes.io/component: controller
         - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway

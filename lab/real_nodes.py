@@ -33,14 +33,16 @@ CONTAINERD = f"""\
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "{BUSYBOX}"
-containerd.snapshotter = "native"
-cni.bin_dir = "{CNI_PLUGINS}"
-cni.conf_dir = "/var/lib/networks"
 # These would touch what all namespaces share.
 disable_apparmor = true
 disable_cgroup = true
 disable_hugetlb_controller = true
 restrict_oom_score_adj = true
+[plugins."io.containerd.grpc.v1.cri".containerd]
+snapshotter = "native"
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = "{CNI_PLUGINS}"
+conf_dir = "/var/lib/networks"
 """
 
 KUBELET: Json = {

@@ -120,15 +120,23 @@ spec:
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
+      # Not a second spread constraint: on nodes without a zone, the scheduler would drop both.
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    {{- include "convoy.selector" . | nindent 20 }}
       topologySpreadConstraints:
-        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-        - topologyKey: {{ . }}
+        - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels:
-              {{- include "convoy.selector" $ | nindent 14 }}
-        {{- end }}
+              {{- include "convoy.selector" . | nindent 14 }}
       containers:
         - name: {{ .component }}
           image: {{ required "set image to where you pushed what `make image` built" $values.image | quote }}
