@@ -116,29 +116,22 @@ static bool read_old(Check *check, Err *err)
            content_manifests(NULL, &options->against, &check->old_render, err);
 }
 
-static const char *list_name(const Options *options)
-{
-    return str_eq(options->require, "-") ? "stdin" : options->require;
-}
-
 static bool read_required(Check *check, Err *err)
 {
-    const char *path = check->options->require;
+    const char *path = check->options->require, *shown = stdin_or_file_name(path);
     AUTO_BUF Buf text = {0};
     if (!path)
         return true;
-    if (!(str_eq(path, "-") ? stdin_read(NAME_LIST_MAX_BYTES, &text, err)
-                            : file_read(path, NAME_LIST_MAX_BYTES, &text, err)))
+    if (!stdin_or_file_read(path, NAME_LIST_MAX_BYTES, &text, err))
         return err_input(err, "%s", err->text);
     if (text.len == 0) /* as a failed export leaves it */
-        return err_input(err, "%s is empty; a list with no object needs a comment",
-                         list_name(check->options));
+        return err_input(err, "%s is empty; a list with no object needs a comment", shown);
     name_list_read(&check->required, buf_text(&text), text.len);
     if (check->required.count == 0)
-        log_warn("%s names no object", list_name(check->options));
+        log_warn("%s names no object", shown);
     for (size_t i = 0; i < check->required.count; i++) {
         const ListedName *name = &check->required.names[i];
-        AUTO_FREE char *place = xasprintf("%s:%d", list_name(check->options), name->line);
+        AUTO_FREE char *place = xasprintf("%s:%d", shown, name->line);
         if (!name->well_formed)
             findings_add(&check->findings, REASON_INVALID, place, NULL,
                          "not Kind/name, Kind.group/name or Kind/namespace/name");
@@ -186,7 +179,7 @@ static void judge(Check *check)
     guard_protected(&now, &old, findings);
     if (!check->options->allow_mass_prune)
         guard_mass_prune(&now, &old, findings);
-    guard_required(&now, &check->required, list_name(check->options), findings);
+    guard_required(&now, &check->required, stdin_or_file_name(check->options->require), findings);
 }
 
 static Outcome run(const Options *options)

@@ -35,12 +35,10 @@ const Flag input_flags[] = {
 
 json_t *inputs_read_yaml(const char *path, Err *err)
 {
-    bool is_stdin = str_eq(path, "-");
     AUTO_BUF Buf text = {0};
-    if (!(is_stdin ? stdin_read(MANIFEST_MAX_BYTES, &text, err)
-                   : file_read(path, MANIFEST_MAX_BYTES, &text, err)))
+    if (!stdin_or_file_read(path, MANIFEST_MAX_BYTES, &text, err))
         return NULL;
-    return yaml_read_one(is_stdin ? "stdin" : path, buf_text(&text), text.len, err);
+    return yaml_read_one(stdin_or_file_name(path), buf_text(&text), text.len, err);
 }
 
 bool inputs_read_values(const StrList *files, json_t *values, Err *err)

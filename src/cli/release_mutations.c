@@ -3,6 +3,7 @@
 #include "cli/release.h"
 #include "cli/table.h"
 #include "io/loop.h"
+#include "io/stdin.h"
 #include "manifest/mutation.h"
 
 enum { MOST_CONFLICTS = 10 };
@@ -53,7 +54,7 @@ static bool read_files(const StrList *files, Edit *edit, Err *err)
 {
     edit->given = json_array();
     for (size_t i = 0; i < files->count; i++) {
-        const char *shown = str_eq(files->items[i], "-") ? "stdin" : files->items[i];
+        const char *shown = stdin_or_file_name(files->items[i]);
         AUTO_JSON json_t *list = inputs_read_yaml(files->items[i], err);
         if (!list)
             return false;

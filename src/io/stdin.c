@@ -1,5 +1,7 @@
 #include "io/stdin.h"
 
+#include "base/str.h"
+#include "io/file.h"
 #include "io/loop.h"
 
 #include <errno.h>
@@ -39,4 +41,14 @@ bool stdin_read(size_t limit, Buf *out, Err *err)
             return true;
     }
     return err_input(err, "stdin: larger than the limit of %zu MiB", limit / MIB);
+}
+
+bool stdin_or_file_read(const char *path, size_t limit, Buf *out, Err *err)
+{
+    return str_eq(path, "-") ? stdin_read(limit, out, err) : file_read(path, limit, out, err);
+}
+
+const char *stdin_or_file_name(const char *path)
+{
+    return str_eq(path, "-") ? "stdin" : path;
 }
