@@ -11,6 +11,8 @@
 
 typedef struct {
     const Options *options;
+    ContentType type;
+    StrList paths;
     char *namespace, *old_namespace; /* of objects that name none */
     json_t *values;
     Render render, old_render;
@@ -22,6 +24,7 @@ typedef struct {
 
 static void check_free(Check *check)
 {
+    strlist_free(&check->paths);
     free(check->namespace);
     free(check->old_namespace);
     json_decref(check->values);
@@ -35,16 +38,11 @@ static void check_free(Check *check)
 
 static bool check_usage(const Options *options, Err *err)
 {
-    int sources = (options->files.count > 0) + !!options->kustomize + !!options->chart;
-    if (sources != 1)
-        return err_input(err, "give exactly one of -f PATH, -k DIR and --chart DIR");
-    if ((options->values.count || options->name) && !options->chart)
-        return err_input(err, "--values and --release-name need --chart");
-    /* An unset shell variable must not mean "everything here", nor turn a guard off. */
-    const char *paths[] = {options->kustomize, options->chart, options->require};
-    for (size_t i = 0; i < COUNT(paths); i++)
-        if (paths[i] && !*paths[i])
-            return err_input(err, "a path is empty");
+    if (options->name && !options->chart)
+        return err_input(err, "--release-name needs --chart");
+    /* An unset shell variable must not turn a guard off. */
+    if (options->require && !*options->require)
+        return err_input(err, "a path is empty");
     int readers = strlist_has(&options->files, "-") + strlist_has(&options->values, "-") +
                   strlist_has(&options->against, "-") + str_eq(options->require, "-");
     return readers <= 1 || err_input(err, "only one flag can read standard input");
@@ -63,21 +61,21 @@ static bool read_fleet_file(const Check *check, const StrList *paths, char **nam
 
 static bool read_fleet_files(Check *check, Err *err)
 {
-    const Options *options = check->options;
-    AUTO_STRLIST StrList folder = {0};
-    if (options->chart || options->kustomize)
-        strlist_add(&folder, options->chart ?: options->kustomize);
-    bool ok =
-        read_fleet_file(check, folder.count ? &folder : &options->files, &check->namespace, err);
+    bool ok = read_fleet_file(check, &check->paths, &check->namespace, err);
     check->old_namespace = xstrdup(check->namespace);
     Err bygone;
-    read_fleet_file(check, &options->against, &check->old_namespace, &bygone);
+    read_fleet_file(check, &check->options->against, &check->old_namespace, &bygone);
     return ok;
 }
 
-static bool render_chart(const Check *check, const char *path, Render *out, Err *err)
+static bool render_as(const Check *check, ContentType type, const StrList *paths, Render *out,
+                      Err *err)
 {
-    HelmInput input = {.path = path,
+    if (type != CONTENT_HELM) {
+        Content content = {.type = type, .paths = paths, .jsonnet_arguments = &check->options->tla};
+        return content_render_offline(&content, out, err);
+    }
+    HelmInput input = {.path = paths->items[0],
                        .release_name = str_or(check->options->name, "release"),
                        .namespace = check->namespace,
                        .values = check->values};
@@ -86,13 +84,8 @@ static bool render_chart(const Check *check, const char *path, Render *out, Err 
 
 static bool read_content(Check *check, Err *err)
 {
-    const Options *options = check->options;
-    if (options->chart)
-        return inputs_read_values(&check->options->values, check->values, err) &&
-               render_chart(check, options->chart, &check->render, err);
-    if (options->kustomize)
-        return content_kustomize(NULL, options->kustomize, &check->render, err);
-    return content_manifests(NULL, &options->files, &check->render, err);
+    return inputs_read_values(&check->options->values, check->values, err) &&
+           render_as(check, check->type, &check->paths, &check->render, err);
 }
 
 static bool holds_file(const char *folder, const char *name)
@@ -101,19 +94,23 @@ static bool holds_file(const char *folder, const char *name)
     return *folder && file_exists(path);
 }
 
+static bool looks_like(ContentType type, const char *path)
+{
+    if (type == CONTENT_HELM)
+        return holds_file(path, "Chart.yaml") || str_ends(path, ".tgz");
+    if (type == CONTENT_KUSTOMIZE)
+        return holds_file(path, "kustomization.yaml") || holds_file(path, "kustomization.yml") ||
+               holds_file(path, "Kustomization");
+    return type == CONTENT_JSONNET && (str_ends(path, ".jsonnet") || str_ends(path, ".libsonnet"));
+}
+
 /* OLD is rendered as the new content is if it can be, and is otherwise plain manifests. */
 static bool read_old(Check *check, Err *err)
 {
-    const Options *options = check->options;
-    const char *only = options->against.count == 1 ? options->against.items[0] : "";
-    if (options->chart && (holds_file(only, "Chart.yaml") || str_ends(only, ".tgz")))
-        return render_chart(check, only, &check->old_render, err);
-    if (options->kustomize &&
-        (holds_file(only, "kustomization.yaml") || holds_file(only, "kustomization.yml") ||
-         holds_file(only, "Kustomization")))
-        return content_kustomize(NULL, only, &check->old_render, err);
-    return options->against.count == 0 ||
-           content_manifests(NULL, &options->against, &check->old_render, err);
+    const StrList *old = &check->options->against;
+    bool alike = old->count == 1 && looks_like(check->type, old->items[0]);
+    return old->count == 0 ||
+           render_as(check, alike ? check->type : CONTENT_MANIFESTS, old, &check->old_render, err);
 }
 
 static bool read_required(Check *check, Err *err)
@@ -189,7 +186,8 @@ static Outcome run(const Options *options)
                    .values = json_array(),
                    .namespace = xstrdup(str_or(options->kube.namespace, "default"))};
     Err err;
-    if (!check_usage(options, &err) || !read_all(&check, &err))
+    if (!inputs_choose_content(options, &check.type, &check.paths, &err) ||
+        !check_usage(options, &err) || !read_all(&check, &err))
         return outcome_of_error(&err);
     judge(&check);
     return findings_report(&check.findings, check.render.count, options_want_json(options));
@@ -210,7 +208,7 @@ static const Flag flags[] = {
 
 const Command check_command = {
     .path = "check",
-    .usage = "(-f PATH... | -k DIR | --chart DIR [--values FILE]...) [flags]",
+    .usage = "(-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]",
     .summary = "Find mistakes in manifests, with no cluster",
     .description = "Report all that a sync would refuse and that shows without a cluster, each "
                    "with its file, line and field. No kubeconfig is read.\n\n"

@@ -15,13 +15,13 @@ const Flag content_flags[] = {
     {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
     {"values", 0, FLAG_LIST, OPTION(values), "FILE",
      .help = "Values for the chart; may be repeated, and the later wins"},
+    {"jsonnet", 0, FLAG_TEXT, OPTION(jsonnet), "FILE", .help = "A jsonnet program"},
+    {"tla", 0, FLAG_LIST, OPTION(tla), "NAME=VALUE",
+     .help = "A top-level argument for it, as a string; may be repeated"},
     {0},
 };
 
 const Flag input_flags[] = {
-    {"jsonnet", 0, FLAG_TEXT, OPTION(jsonnet), "FILE", .help = "A jsonnet program"},
-    {"tla", 0, FLAG_LIST, OPTION(tla), "NAME=VALUE",
-     .help = "A top-level argument for it, as a string; may be repeated"},
     {"prune", 0, FLAG_BOOL, OPTION(prune), NULL,
      "Delete what NAME deployed before and no longer has", "true"},
     {"create-namespace", 0, FLAG_BOOL, OPTION(create_namespace),
@@ -55,7 +55,7 @@ bool inputs_read_values(const StrList *files, json_t *values, Err *err)
     return true;
 }
 
-static bool choose_content(const Options *options, ContentType *type, StrList *paths, Err *err)
+bool inputs_choose_content(const Options *options, ContentType *type, StrList *paths, Err *err)
 {
     int given = (options->files.count > 0) + (options->kustomize != NULL) +
                 (options->chart != NULL) + (options->jsonnet != NULL);
@@ -76,9 +76,15 @@ static bool choose_content(const Options *options, ContentType *type, StrList *p
         return true;
     const char *path = options->chart ?: options->kustomize ?: options->jsonnet;
     strlist_add(paths, path);
-    if (!*path)
-        return err_input(err, "a path is empty");
-    return file_exists(path) || err_input(err, "%s: No such file or directory", path);
+    return *path || err_input(err, "a path is empty");
+}
+
+/* Plain manifests are left to their reader, which also takes "-". */
+static bool check_exists(const Content *content, Err *err)
+{
+    const char *path = content->paths->items[0];
+    return content->type == CONTENT_MANIFESTS || file_exists(path) ||
+           err_input(err, "%s: No such file or directory", path);
 }
 
 /* A chart cannot be rendered without the cluster's version and APIs. */
@@ -145,8 +151,8 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
                        .jsonnet_arguments = &options->tla,
                        .rerender = options->rerender};
     if (!window_flags_check(options, &err) || !read_schedule_flags(runner, &err) ||
-        !choose_content(options, &content.type, &paths, &err) ||
-        !inputs_read_values(&options->values, values, &err))
+        !inputs_choose_content(options, &content.type, &paths, &err) ||
+        !check_exists(&content, &err) || !inputs_read_values(&options->values, values, &err))
         return input_failure(runner, &err);
     if (!connected)
         return gate_of_error(check_without_kubeconfig(&content, &err) ? &config_err : &err);

@@ -1,13 +1,17 @@
-/* The local content that apply and diff are given, and the Sync that it makes. */
+/* The local content that apply, diff and check are given, and the Sync that it makes. */
 #pragma once
 
 #include "cli/runner.h"
+#include "sync/produce.h"
 
 #define INPUT_USAGE                                                                                \
     "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]"
 
 /* check takes the first table; apply and diff take both. */
 extern const Flag content_flags[], input_flags[];
+
+/* What content_flags name: one type of content, and its paths, which may not exist. */
+bool inputs_choose_content(const Options *options, ContentType *type, StrList *paths, Err *err);
 
 SyncPolicy inputs_policy(const Options *options);
 

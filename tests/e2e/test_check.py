@@ -203,12 +203,28 @@ def test_a_kustomization_is_built(check, tmp_path):
     assert finding["object"] == "Deployment default/old-web"
 
 
+def test_a_jsonnet_program_is_run_with_its_arguments(check, tmp_path):
+    def program(prefix):
+        path = tmp_path / f"{prefix}.jsonnet"
+        renamed = f"{{metadata+: {{name: '{prefix}-' + name}}}}"
+        path.write_text(f"function(name) {json.dumps(WEB)} + {renamed}")
+        return path
+
+    arguments = ["--jsonnet", program("new"), "--tla", "name=web"]
+    check(*arguments, code=0)
+    (finding,) = check(*arguments, "--against", program("old"), code=3)
+    assert finding["object"] == "Deployment default/old-web"
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
         [],
         ["-f", "-", "-k", "."],
         ["-f", "-", "--values", "values.yaml"],
+        ["-f", "-", "--tla", "name=web"],
+        ["-f", "-", "--release-name", "shop"],
+        ["-k", ""],
         ["-f", "-", "--against", "-"],
         ["-f", "-", "--against", ""],
         ["-f", "-", "--require", ""],
