@@ -1,9 +1,9 @@
 #include "cli/release.h"
 
+#include "cli/subject.h"
 #include "control/api.h"
 #include "graph/update.h"
 #include "health/health.h"
-#include "kube/status.h"
 
 static json_t *call(const Connection *connection, const char *name, KubeRequest request, Err *err)
 {
@@ -15,12 +15,7 @@ static json_t *call(const Connection *connection, const char *name, KubeRequest 
     if (release)
         return release;
     int status = err->status;
-    if (status_is_unserved(err))
-        err_set(err, "this cluster has no Release CRD; 'convoy install --crds-only' adds it");
-    else if (err->status == HTTP_NOT_FOUND)
-        err_set(err, "there is no Release %s in namespace %s", name, connection->namespace);
-    else if (err->status)
-        err_wrap(err, "Release %s/%s", connection->namespace, name);
+    subject_explain(&(Subject){&resource_releases, connection->namespace, name}, err);
     err->status = status;
     if (status == HTTP_UNPROCESSABLE)
         err->kind = ERR_INPUT;

@@ -70,19 +70,9 @@ json_t *subject_list(Kube *kube, const Collection *collection, Err *err)
     return items;
 }
 
-static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err *err)
+void subject_explain(const Subject *subject, Err *err)
 {
     const char *kind = subject->resource->kind;
-    AUTO_FREE char *path = resource_path(subject->resource, subject->namespace, subject->name);
-    if (request.body) {
-        path_add_query(&path, "fieldManager", "convoy-cli");
-        /* An older CRD would drop a field that it lacks, and report success. */
-        path_add_query(&path, "fieldValidation", "Strict");
-    }
-    request.path = path;
-    json_t *object = kube_call(kube, &request, err);
-    if (object)
-        return object;
     AUTO_FREE char *title = subject_title(subject->namespace, subject->name);
     if (status_is_unserved(err))
         explain_unserved(subject->resource, err);
@@ -91,7 +81,21 @@ static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err
                 *subject->namespace ? " in namespace " : "", subject->namespace);
     else if (err->status)
         err_wrap(err, "%s %s", kind, title);
-    return NULL;
+}
+
+static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err *err)
+{
+    AUTO_FREE char *path = resource_path(subject->resource, subject->namespace, subject->name);
+    if (request.body) {
+        path_add_query(&path, "fieldManager", "convoy-cli");
+        /* An older CRD would drop a field that it lacks, and report success. */
+        path_add_query(&path, "fieldValidation", "Strict");
+    }
+    request.path = path;
+    json_t *object = kube_call(kube, &request, err);
+    if (!object)
+        subject_explain(subject, err);
+    return object;
 }
 
 json_t *subject_get(Kube *kube, const Subject *subject, Err *err)

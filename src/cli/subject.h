@@ -20,6 +20,8 @@ json_t *subject_get(Kube *kube, const Subject *subject, Err *err);
 json_t *subject_patch(Kube *kube, const Subject *subject, const json_t *merge_patch, Err *err);
 /* All items as an array, with the same care for a missing CRD. */
 json_t *subject_list(Kube *kube, const Collection *collection, Err *err);
+/* Rewords the error of another request about subject in the same way. */
+void subject_explain(const Subject *subject, Err *err);
 
 /* "NAMESPACE/NAME", or the name alone. The caller frees it. */
 char *subject_title(const char *namespace, const char *name);
