@@ -73,12 +73,8 @@ SignedFiles signed_files_of(const char *name, const StreamFiles *files)
 
 static bool is_stream(const char *data, const char *name)
 {
-    bool found = false;
-    for (size_t i = 0; i < STREAM_FILE_COUNT; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s/%s", data, name, stream_file_names[i]);
-        found |= file_exists(path);
-    }
-    return found;
+    AUTO_FREE char *dir = xasprintf("%s/%s", data, name);
+    return graph_stream_exists(dir);
 }
 
 static bool check_stream_name(const char *name, bool is_new, Err *err)

@@ -49,3 +49,20 @@ bool wariness_of_flags(const Options *options, double fallback, double *out, Err
     return !text || (wariness_parse(text, out) && *out == strtod(text, NULL)) ||
            err_input(err, "--wariness: \"%s\" is not a number from 0 to 1", text);
 }
+
+const char *graph_inputs_misuse(const GraphOptions *inputs)
+{
+    /* An unset variable in a script must not turn a check off. */
+    const char *paths[] = {inputs->data, inputs->allowed_signers, inputs->openshift_graph,
+                           inputs->openshift_data};
+    for (size_t i = 0; i < COUNT(paths); i++)
+        if (paths[i] && !paths[i][0])
+            return "a path is empty";
+    if (!inputs->openshift_graph != !inputs->openshift_data)
+        return "--openshift-graph and --openshift-data go together";
+    if (!inputs->data && !inputs->openshift_graph)
+        return "give --data, or --openshift-graph with --openshift-data";
+    if (inputs->allowed_signers && inputs->openshift_graph)
+        return "OpenShift's data has no signature, so --allowed-signers cannot go with it";
+    return NULL;
+}

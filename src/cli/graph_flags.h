@@ -8,5 +8,8 @@ extern const Flag graph_data_flags[], graph_signers_flags[], graph_openshift_fla
 /* --stream, --basearch and --oci; --wariness and --node-uuid. */
 extern const Flag graph_choice_flags[], graph_wariness_flags[];
 
+/* What is wrong with the flags that name the data, or NULL. */
+const char *graph_inputs_misuse(const GraphOptions *inputs);
+
 /* fallback where neither flag is given. */
 bool wariness_of_flags(const Options *options, double fallback, double *out, Err *err);

@@ -33,23 +33,6 @@ static const Flag flags[] = {
     {0},
 };
 
-const char *graph_inputs_misuse(const GraphOptions *inputs)
-{
-    /* An unset variable in a script must not turn a check off. */
-    const char *paths[] = {inputs->data, inputs->allowed_signers, inputs->openshift_graph,
-                           inputs->openshift_data};
-    for (size_t i = 0; i < COUNT(paths); i++)
-        if (paths[i] && !paths[i][0])
-            return "a path is empty";
-    if (!inputs->openshift_graph != !inputs->openshift_data)
-        return "--openshift-graph and --openshift-data go together";
-    if (!inputs->data && !inputs->openshift_graph)
-        return "give --data, or --openshift-graph with --openshift-data";
-    if (inputs->allowed_signers && inputs->openshift_graph)
-        return "OpenShift's data has no signature, so --allowed-signers cannot go with it";
-    return NULL;
-}
-
 /* NULL if there is none. */
 static const char *find_misuse(const GraphServeOptions *given, const GraphServerOptions *server)
 {

@@ -179,7 +179,7 @@ bool graph_stream_load(LoadedStream *loaded, const GraphOrigin *origin, const ch
     return ok;
 }
 
-static bool holds_stream(const char *dir)
+bool graph_stream_exists(const char *dir)
 {
     bool found = false;
     for (size_t i = 0; i < STREAM_FILE_COUNT && !found; i++) {
@@ -199,7 +199,7 @@ static bool find_streams(const GraphFolder *folder, const Node *top, StrList *fo
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         AUTO_FREE char *path = path_join(top->real, name);
-        if (name[0] != '.' && (holds_stream(path) || graph_folder_find(folder, name)))
+        if (name[0] != '.' && (graph_stream_exists(path) || graph_folder_find(folder, name)))
             strlist_add(found, name);
     }
     if (found->count > GRAPH_FOLDER_MAX_STREAMS)
@@ -207,7 +207,7 @@ static bool find_streams(const GraphFolder *folder, const Node *top, StrList *fo
     if (found->count > 0)
         return true;
     return err_input(err, "%s: %s", top->shown,
-                     holds_stream(top->real)
+                     graph_stream_exists(top->real)
                          ? "this is one stream; the data folder is the one above it"
                          : "no stream: none of its folders holds a releases.json");
 }

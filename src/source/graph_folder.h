@@ -27,6 +27,8 @@ typedef struct {
 /* origin is one stream's own folder; name is as for stream_parse. On failure the last good
  * stream stays. If nothing changed, so does loaded->stream. Free that with stream_release. */
 bool graph_stream_load(LoadedStream *loaded, const GraphOrigin *origin, const char *name, Err *err);
+/* Whether dir has any of a stream's files. */
+bool graph_stream_exists(const char *dir);
 /* Only reads. Free out even on failure. */
 bool graph_stream_read(const GraphOrigin *origin, StreamFiles *out, Err *err);
 
