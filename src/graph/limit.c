@@ -10,7 +10,7 @@ static double step_level(const Limit *limit, int64_t elapsed)
     return level;
 }
 
-double limit_level(const Limit *limit, Epoch now)
+static double limit_level(const Limit *limit, Epoch now)
 {
     if (now < limit->start)
         return 0;

@@ -44,7 +44,6 @@ typedef struct {
     size_t pause_count;
 } Valve;
 
-double limit_level(const Limit *limit, Epoch now);
 /* When it stops rising, pauses aside. NEVER for CURVE_FIXED. */
 Epoch limit_end(const Limit *limit);
 

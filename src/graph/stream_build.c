@@ -35,7 +35,8 @@ bool alias_fits(const PolicyRule *rule, const Graph *graph)
            (!rule->basearch || str_eq(rule->basearch, graph->basearch));
 }
 
-size_t stream_position(const Stream *stream, const char *version)
+/* In the index; the version must be there. */
+static size_t stream_position(const Stream *stream, const char *version)
 {
     return (size_t)((StreamRelease *)map_get(&stream->by_version, version) - stream->releases);
 }

@@ -9,8 +9,6 @@ bool stream_build_graphs(Stream *stream, Err *err);
 
 /* Whether removeIncoming, or removeEdge without from, takes all its edges. */
 bool release_is_cut_off(const StreamRelease *target);
-/* In the index; the version must be there. */
-size_t stream_position(const Stream *stream, const char *version);
 /* NULL if the release is not built for the graph's architecture and scheme. */
 const char *release_payload(const StreamRelease *release, const Graph *graph);
 /* A payload that names an image belongs to the oci scheme. */

@@ -26,7 +26,7 @@ size_t utf8_decode(const char *text, size_t len, uint32_t *code)
     return *code >= least[width] && *code <= 0x10ffff && !is_surrogate(*code) ? width : 0;
 }
 
-void utf8_encode(uint32_t code, Buf *out)
+static void utf8_encode(uint32_t code, Buf *out)
 {
     static const unsigned char lead[] = {[1] = 0, [2] = 0xc0, [3] = 0xe0, [4] = 0xf0};
     size_t width = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;

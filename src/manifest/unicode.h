@@ -7,7 +7,6 @@
 
 /* The length of the valid character at text, which is stored in *code; or 0. len is at least 1. */
 size_t utf8_decode(const char *text, size_t len, uint32_t *code);
-void utf8_encode(uint32_t code, Buf *out);
 /* Appends text with U+FFFD in place of each byte that is not UTF-8. */
 void utf8_repair(const char *text, size_t len, Buf *out);
 

@@ -97,7 +97,8 @@ static bool is_refusal(char *weight)
     return weight && strncasecmp(weight, "q=0", 3) == 0 && !weight[3 + strspn(weight + 3, ".0")];
 }
 
-bool accepts_gzip(const char *header)
+/* Whether an Accept-Encoding header, which may be NULL, allows gzip. */
+static bool accepts_gzip(const char *header)
 {
     AUTO_FREE char *list = xstrdup(header);
     bool any = false;

@@ -25,5 +25,3 @@ void graph_replies_drop(GraphReplies *replies, const char *prefix);
 
 /* Answers with the form that the request accepts, or with 304 if the client has it. */
 void graph_reply_send(GraphReply *graph, const ServerRequest *request, ServerReply *reply);
-/* Whether an Accept-Encoding header, which may be NULL, allows gzip. */
-bool accepts_gzip(const char *header);
