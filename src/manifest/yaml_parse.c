@@ -6,6 +6,7 @@
 #include "manifest/reader.h"
 #include "manifest/scalar.h"
 #include "manifest/unicode.h"
+#include "manifest/yaml_syntax.h"
 
 #include <yaml.h>
 
@@ -37,14 +38,9 @@ typedef struct {
 
 static json_t *parse_node(Parser *parser, int depth);
 
-static int line_at(const Parser *parser, yaml_mark_t mark)
-{
-    return parser->span.line + (int)mark.line;
-}
-
 static int current_line(const Parser *parser)
 {
-    return line_at(parser, parser->event.start_mark);
+    return parser->span.line + (int)parser->event.start_mark.line;
 }
 
 static bool fail(Parser *parser, const char *problem)
@@ -52,67 +48,12 @@ static bool fail(Parser *parser, const char *problem)
     return reader_fail(parser->reader, current_line(parser), "%s", problem);
 }
 
-/* libyaml gives only a byte offset for a character that it refuses. */
-static bool fail_on_character(Parser *parser)
-{
-    int line = parser->span.line;
-    const char *at = parser->span.at;
-    for (size_t i = 0; i < parser->yaml.problem_offset && at < parser->span.end; i++)
-        line += *at++ == '\n';
-    return reader_fail(parser->reader, line, "invalid YAML: %s", parser->yaml.problem);
-}
-
-static char *copy_line(Span span, size_t index)
-{
-    for (; index > 0 && span.at < span.end; span.at++)
-        index -= *span.at == '\n';
-    const char *end = memchr(span.at, '\n', (size_t)(span.end - span.at));
-    return xstrndup(span.at, (size_t)((end ? end : span.end) - span.at));
-}
-
-/* libyaml's words, or plainer ones for the usual mistakes. */
-static const char *explain(const Parser *parser)
-{
-    const char *problem = str_or(parser->yaml.problem, "out of memory");
-    AUTO_FREE char *line = copy_line(parser->span, parser->yaml.problem_mark.line);
-    if (line[strspn(line, " -")] == '\t')
-        return "a tab is used to indent";
-    if (str_contains(problem, "<document start>"))
-        return "text after the end of the document; check its indentation, or add \"---\"";
-    if (str_contains(problem, "cannot start any token"))
-        return str_starts(line, "```") ? "a Markdown code fence"
-                                       : "a value that begins with @, ` or % needs quotes";
-    if (str_contains(problem, "mapping values are not allowed"))
-        return "unexpected \": \"; check the indentation and the line above, or quote the value";
-    return problem;
-}
-
-static bool fail_on_syntax(Parser *parser)
-{
-    const yaml_parser_t *yaml = &parser->yaml;
-    if (yaml->error == YAML_READER_ERROR)
-        return fail_on_character(parser);
-    int line = line_at(parser, yaml->problem_mark);
-    const char *problem = explain(parser);
-    /* A colon before a no-break space ends no key, which shows only a line or so later. */
-    for (size_t back = 0; back <= MIN(yaml->problem_mark.line, 1); back++) {
-        AUTO_FREE char *text = copy_line(parser->span, yaml->problem_mark.line - back);
-        if (str_contains(text, ":\u00a0"))
-            return reader_fail(parser->reader, line - (int)back,
-                               "invalid YAML: a no-break space (U+00A0) follows a colon");
-    }
-    if (!yaml->context || yaml->context_mark.line == yaml->problem_mark.line)
-        return reader_fail(parser->reader, line, "invalid YAML: %s", problem);
-    return reader_fail(parser->reader, line, "invalid YAML: %s (%s from line %d)", problem,
-                       yaml->context, line_at(parser, yaml->context_mark));
-}
-
 static bool advance(Parser *parser)
 {
     yaml_event_t *event = &parser->event;
     yaml_event_delete(event);
     if (!yaml_parser_parse(&parser->yaml, event))
-        return fail_on_syntax(parser);
+        return yaml_fail_on_syntax(parser->reader, parser->span, &parser->yaml);
     if (parser->hidden && event->type == YAML_SCALAR_EVENT)
         event->data.scalar.length =
             dialect_restore((char *)event->data.scalar.value, event->data.scalar.length,
