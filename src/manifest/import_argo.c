@@ -1,6 +1,7 @@
 /* Argo CD's Application: where it goes, where it comes from, and when it syncs. */
 #include "base/digest.h"
 #include "manifest/import_work.h"
+#include "manifest/wave.h"
 
 #define THIS_SERVER "https://kubernetes.default.svc"
 
@@ -208,7 +209,7 @@ static void convert_policy(Origin *origin, json_t *release)
         import_set(
             release, "spec.retentionPolicy", "keepHistory",
             json_incref(take_value(origin, origin->spec, "revisionHistoryLimit", JSON_INTEGER)));
-    const char *annotation = json_annotation(origin->object, "argocd.argoproj.io/sync-wave");
+    const char *annotation = json_annotation(origin->object, ARGO_WAVE);
     if (annotation && str_to_int(annotation, &wave) && wave >= INT32_MIN && wave <= INT32_MAX)
         import_set(release, "spec.syncPolicy", "waveStrategy",
                    json_pack("{sI}", "wave", (json_int_t)wave));

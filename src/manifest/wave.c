@@ -4,8 +4,6 @@
 #include "manifest/field.h"
 #include "manifest/object.h"
 
-#define ARGO_WAVE "argocd.argoproj.io/sync-wave"
-
 bool wave_read_timeout(const char *text, Millis *out, Err *err)
 {
     return duration_parse(text, out, err) && (*out > 0 || err_input(err, "must be more than 0"));

@@ -3,4 +3,6 @@
 
 #include "gate/gate.h"
 
+#define ARGO_WAVE "argocd.argoproj.io/sync-wave"
+
 bool wave_read_timeout(const char *text, Millis *out, Err *err);

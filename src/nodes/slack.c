@@ -1,11 +1,13 @@
 #include "nodes/slack.h"
 
+#include "base/bom.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "io/file.h"
 #include "io/http.h"
 #include "io/loop.h"
 #include "nodes/slack_message.h"
+#include "nodes/spec.h"
 
 #define TOKEN_VARIABLE "SLACK_BOT_USER_OAUTH_ACCESS_TOKEN"
 #define SEND_TIMEOUT (10 * SECOND)
@@ -42,7 +44,7 @@ static bool read_token(Slack *slack, Err *err)
     else if (!file_read(slack->token_file, 4 * KIB, &text, err))
         return err_wrap(err, TOKEN_VARIABLE "_FILE");
     AUTO_FREE char *whole = buf_take(&text);
-    const char *token = str_trim(whole + (str_starts(whole, "\xEF\xBB\xBF") ? 3 : 0));
+    const char *token = str_trim(whole + bom_length(whole, strlen(whole)));
     if (!*token || strpbrk(token, " \r\n"))
         return err_input(err,
                          "Slack needs one token in " TOKEN_VARIABLE " or " TOKEN_VARIABLE "_FILE");
@@ -245,7 +247,7 @@ void slack_report(Slack *slack, const json_t *request)
     const char *uid = json_text(request, "metadata.uid");
     const char *phase = json_text(request, "status.phase");
     Thread *thread = map_get(&slack->threads, uid);
-    if (!thread && (str_eq(phase, "Successful") || str_eq(phase, "Failed")))
+    if (!thread && (str_eq(phase, PHASE_SUCCESSFUL) || str_eq(phase, PHASE_FAILED)))
         return;
     if (!thread)
         map_put(&slack->threads, uid, thread = thread_new(request));

@@ -1,5 +1,7 @@
 #include "nodes/slack_message.h"
 
+#include "nodes/spec.h"
+
 /* Slack refuses a field of over 2,000 characters. */
 enum { LONGEST_TEXT = 1800 };
 
@@ -55,10 +57,12 @@ json_t *slack_summary(const json_t *request, const char *cluster)
     json_t *blocks = json_pack("[o]", section("fields", fields));
     const char *phase = json_text(request, "status.phase");
     const char *message = json_text(request, "status.message");
-    bool failed = str_eq(phase, "Failed");
+    bool failed = str_eq(phase, PHASE_FAILED);
     if (failed && *message)
         json_array_append_new(blocks, section("text", markup("```", message, "```")));
-    const char *colour = failed ? "#e52023" : str_eq(phase, "Successful") ? "#1dd32c" : "#3a72f4";
+    const char *colour = failed                            ? "#e52023"
+                         : str_eq(phase, PHASE_SUCCESSFUL) ? "#1dd32c"
+                                                           : "#3a72f4";
     return json_pack("{s:[{s:s,s:o}]}", "attachments", "color", colour, "blocks", blocks);
 }
 
