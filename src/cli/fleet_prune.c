@@ -45,8 +45,7 @@ const Command fleet_prune_command = {
     .usage = "NAME [--allow-mass-prune] [flags]",
     .summary = "Let a Fleet delete most or all of its Releases",
     .description = "A Fleet whose selectors suddenly match far less deletes nothing. Without the "
-                   "flag, say what it holds "
-                   "back; with it, let exactly those Releases go.",
+                   "flag, say what it holds back; with it, let exactly those Releases go.",
     .examples = "fleet prune stores -n retail --allow-mass-prune",
     .name = NAME_REQUIRED,
     .flags = {namespace_flags, flags, timeout_flags},

@@ -114,11 +114,9 @@ const Command graph_diff_command = {
     .path = "graph diff",
     .usage = "OLD NEW [flags]",
     .summary = "Say who gains or loses an update path",
-    .description =
-        "Compare two data folders, for a review. The exit code is 0 if nothing changes for "
-        "clients, 1 "
-        "if something does, 2 for an error, and 3 if the serial falls or a new timed rollout has "
-        "already ended.",
+    .description = "Compare two data folders, for a review. The exit code is 0 if nothing changes "
+                   "for clients, 1 if something does, 2 for an error, and 3 if the serial falls or "
+                   "a new timed rollout has already ended.",
     .examples = "graph diff ../main/updates updates\n"
                 "graph diff --openshift-graph raw.json ../main/graph-data graph-data",
     .name = NAME_WORDS,

@@ -88,10 +88,8 @@ const Command graph_lint_command = {
     .usage = "--data DIR [flags]",
     .summary = "Find mistakes in update graphs",
     .description = "Load every stream, and look for releases with no way forward, skipped "
-                   "barriers, downgrades, "
-                   "updates into dead ends and rules that do nothing. The exit code is 1 for an "
-                   "error, and 2 if "
-                   "something does not load.",
+                   "barriers, downgrades, updates into dead ends and rules that do nothing. The "
+                   "exit code is 1 for an error, and 2 if something does not load.",
     .examples = "graph lint --data updates\n"
                 "graph lint --openshift-graph raw.json --openshift-data graph-data --strict",
     .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, lint_flags,

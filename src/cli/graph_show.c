@@ -37,10 +37,8 @@ const Command graph_show_command = {
     .usage = "--data DIR [flags]",
     .summary = "Print or draw the update graph that a client gets",
     .description = "Print the reply that a server would give, or draw it. Without --wariness or "
-                   "--node-uuid the "
-                   "client has wariness 0, and sees every edge that is not paused. The SVG also "
-                   "shows the edges "
-                   "that the client does not get, and why.",
+                   "--node-uuid the client has wariness 0, and sees every edge that is not paused. "
+                   "The SVG also shows the edges that the client does not get, and why.",
     .examples = "graph show --data updates --stream stable --basearch x86_64 --wariness 0.5\n"
                 "# Draw it as it will be on Tuesday\n"
                 "graph show --data updates --stream shop --at 2027-01-12T12:00:00Z -o svg\n"

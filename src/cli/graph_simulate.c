@@ -118,13 +118,10 @@ const Command graph_simulate_command = {
     .path = "graph simulate",
     .usage = "--data DIR [flags]",
     .summary = "Show a fleet's share of each version over time",
-    .description =
-        "Follow clients of evenly spread wariness through the rollouts, if the policy stays as it "
-        "is "
-        "and every update succeeds. They begin at the oldest release that has an update, or in "
-        "equal "
-        "parts at each --from. Without --at, time begins with the rollout that is under way or "
-        "due, or else with the last one.",
+    .description = "Follow clients of evenly spread wariness through the rollouts, if the policy "
+                   "stays as it is and every update succeeds. They begin at the oldest release "
+                   "that has an update, or in equal parts at each --from. Without --at, time "
+                   "begins with the rollout that is under way or due, or else with the last one.",
     .examples = "graph simulate --data updates --stream shop\n"
                 "# Plot a fleet whose clients update once a day at most\n"
                 "graph simulate --data updates --stream shop --from 1.0.0 --from 2.1.0 --hop-time "

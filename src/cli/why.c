@@ -129,9 +129,9 @@ const Command why_command = {
     .path = "why",
     .usage = "[(" KINDS ")/]NAME [flags]",
     .summary = "Say what holds something, down to the cause",
-    .description = "Follow the chain of gates that holds NAME, from one object to the next, and "
-                   "say when it will move "
-                   "if that is known. A bare NAME is a Release, or what apply has deployed.",
+    .description =
+        "Follow the chain of gates that holds NAME, from one object to the next, and say when it "
+        "will move if that is known. A bare NAME is a Release, or what apply has deployed.",
     .examples = "why frontend -n shop\n"
                 "# Where a rollout stands\n"
                 "why fleet/stores -n retail\n"
