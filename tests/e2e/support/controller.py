@@ -77,7 +77,8 @@ def install_crds(convoy: Convoy, kube: Kube) -> None:
         found = []
         for path in INSTALLED:
             with contextlib.suppress(NotFound):
-                for item in json.loads(kube.lab.api.text("GET", path, accept=METADATA))["items"]:
+                listing = json.loads(kube.lab.api.text("GET", path, accept=METADATA))
+                for item in listing["items"] or []:
                     name, version = item["metadata"]["name"], item["metadata"]["resourceVersion"]
                     found += [(name, version)] if re.search(r"convoy|atlassian", name) else []
         return found
