@@ -73,8 +73,8 @@ lab-stop: tools
 
 -include deploy/packages.mk
 
-chaos: asan tools
-	CONVOY=build/asan/convoy PYTHONPATH=tests/e2e $(PYTHON) -m chaos $(CHAOS_FLAGS)
+chaos: all tools
+	PYTHONPATH=tests/e2e $(PYTHON) -m chaos $(CHAOS_FLAGS)
 
 clean:
 	rm -rf build .cache

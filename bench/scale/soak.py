@@ -14,7 +14,7 @@ from support import manifests as m
 
 RELEASES = 10
 PERIODS = 6
-COMMIT_EVERY = 2
+COMMIT_EVERY = 3
 PRUNE = {"prune": {"orphaned": True}}
 COLUMNS = ("KiB resident", "Descriptors", "Files in the cache", "Secrets")
 # A leak of 1 KiB for each sync would be several times this.

@@ -1,4 +1,5 @@
 #include "control/controller.h"
+#include "base/dns.h"
 #include "cli/cloud_flags.h"
 #include "cli/command.h"
 #include "cli/cycling_flags.h"
@@ -53,9 +54,7 @@ static const Flag notify_flags[] = {
 static bool election_check(const Options *options, Err *err)
 {
     enum { LONGEST_LEASE_NAME = 40 };
-    const char *name = options->lease_name;
-    size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
-    if (len == 0 || name[len] || len > LONGEST_LEASE_NAME || *name == '-' || name[len - 1] == '-')
+    if (!is_dns_label(options->lease_name) || strlen(options->lease_name) > LONGEST_LEASE_NAME)
         return err_input(err, "--lease-name: use up to %d lower-case letters, digits and inner '-'",
                          LONGEST_LEASE_NAME);
     if (options->shards > MOST_SHARDS)
@@ -92,7 +91,8 @@ static Outcome run(const Options *options)
     settings.election = (LeaseOptions){
         str_or(options->lease_namespace, kube_config(kube)->namespace), options->lease_name,
         options->shards ?: options->leader_elect, options->lease_duration};
-    NotifyOptions notify = {str_or(options->notify_slack, NULL), str_or(options->notify_webhook, NULL),
+    NotifyOptions notify = {str_or(options->notify_slack, NULL),
+                            str_or(options->notify_webhook, NULL),
                             str_or(options->notify_as, NULL)};
     Notifier *notifier = notifier_start(&notify, &err);
     bool ok = notifier && (controller_run(kube, &settings, &err) || task_cancelled());

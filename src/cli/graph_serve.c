@@ -2,9 +2,8 @@
 #include "cli/graph_flags.h"
 #include "cli/log_flags.h"
 #include "io/file.h"
+#include "io/usage.h"
 #include "web/graph_server.h"
-
-#include <sys/resource.h>
 
 #define SHORTEST_INTERVAL ((Millis)50)
 
@@ -58,15 +57,6 @@ static const char *find_missing_path(const GraphServerOptions *server)
     return NULL;
 }
 
-static void allow_more_descriptors(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
-        return;
-    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 2 * MOST_CONNECTIONS));
-    setrlimit(RLIMIT_NOFILE, &files);
-}
-
 static Outcome run(const Options *options)
 {
     const GraphServeOptions *given = &options->graph_serve;
@@ -96,7 +86,7 @@ static Outcome run(const Options *options)
     if (missing)
         return outcome_of_misuse("%s does not exist", missing);
     log_configure_from(options);
-    allow_more_descriptors();
+    usage_allow_descriptors(2 * MOST_CONNECTIONS);
     Err err;
     return graph_server_run(&server, &err) ? OUTCOME_DONE : outcome_of_error(&err);
 }

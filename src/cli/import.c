@@ -1,4 +1,5 @@
 #include "manifest/import.h"
+#include "base/dns.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/connection.h"
@@ -161,7 +162,7 @@ static Outcome run(const Options *options)
     AUTO_FREE char *cluster = xstrdup(given->cluster_ref);
     char *name = cluster;
     strsep(&name, "/");
-    if (cluster && !(name && import_is_name(cluster) && import_is_name(name)))
+    if (cluster && !(name && is_dns_subdomain(cluster) && is_dns_subdomain(name)))
         return outcome_of_misuse("--cluster-ref: write it as NAMESPACE/NAME");
     ImportRules rules = {str_or(options->kube.namespace, "default"),
                          cluster,

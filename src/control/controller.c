@@ -10,7 +10,8 @@
 #include "io/probes.h"
 #include "io/usage.h"
 
-#include <sys/resource.h>
+/* Each remote cluster takes a socket. */
+enum { MOST_DESCRIPTORS = 65536 };
 
 void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT])
 {
@@ -25,16 +26,6 @@ void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT])
                                       {&controller->local_rule_sets, &local_rule_set_ops},
                                       {&controller->rule_sets, &rule_set_ops}};
     memcpy(kinds, all, sizeof all);
-}
-
-/* Each remote cluster takes a socket, and the usual soft limit is 1,024. */
-static void allow_many_sockets(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 65536));
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 typedef struct {
@@ -108,7 +99,7 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
 {
     KindSlot kinds[KIND_COUNT];
     controller_kinds(controller, kinds);
-    allow_many_sockets();
+    usage_allow_descriptors(MOST_DESCRIPTORS);
     for (size_t i = 0; i < COUNT(kinds); i++)
         *kinds[i].slot = reconciler_new(kinds[i].ops, controller, controller->kube);
     bool ok = true;

@@ -1,5 +1,6 @@
 #include "control/notifier.h"
 
+#include "base/bom.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "control/publish.h"
@@ -86,11 +87,11 @@ static void hear(void *context, const json_t *object, const char *reason, const 
     Notifier *notifier = context;
     if (!category_of(reason))
         return;
-    AUTO_JSON json_t *event = json_pack(
-        "{s:s,s:s,s:s,s:s,s:s,s:s,s:s}", "time", time_text(clock_now()).text, "category",
-        category_of(reason), "kind", json_text(object, "kind"), "namespace",
-        json_text(object, "metadata.namespace"), "name", json_text(object, "metadata.name"),
-        "reason", reason, "message", message);
+    AUTO_JSON json_t *event =
+        json_pack("{s:s,s:s,s:s,s:s,s:s,s:s,s:s}", "time", time_text(clock_now()).text, "category",
+                  category_of(reason), "kind", json_text(object, "kind"), "namespace",
+                  json_text(object, "metadata.namespace"), "name",
+                  json_text(object, "metadata.name"), "reason", reason, "message", message);
     for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
         Receiver *receiver = &notifier->receivers[i];
         if (!receiver->task)
@@ -109,7 +110,7 @@ static char *read_url(const char *file, Err *err)
     if (!file_read(file, 16 * KIB, &text, err))
         return NULL;
     AUTO_FREE char *all = buf_take(&text);
-    const char *url = str_trim(all + (str_starts(all, "\xEF\xBB\xBF") ? 3 : 0));
+    const char *url = str_trim(all + bom_length(all, strlen(all)));
     if ((str_starts(url, "https://") || str_starts(url, "http://")) && !strpbrk(url, " \t\r\n"))
         return xstrdup(url);
     err_input(err, "%s: must hold one http or https URL", file);
@@ -122,7 +123,7 @@ static Millis post(const Receiver *receiver, const char *body, unsigned tries, E
     Millis delay = tries < MOST_TRIES ? backoff_delay(tries, SECOND, MINUTE) : NEVER;
     AUTO_FREE char *url = read_url(receiver->url_file, err);
     const char *const headers[] = {"Content-Type: application/json", NULL};
-    HttpRequest request = {"POST",       url, headers, body, strlen(body), .timeout = SEND_TIMEOUT,
+    HttpRequest request = {"POST",      url, headers, body, strlen(body), .timeout = SEND_TIMEOUT,
                            .limit = MIB};
     AUTO_REPLY HttpReply reply = {0};
     if (!url || !http_send(receiver->notifier->http, &request, &reply, err))
@@ -170,9 +171,10 @@ static void deliver(void *context)
 Notifier *notifier_start(const NotifyOptions *options, Err *err)
 {
     AUTO_FREE Notifier *notifier = NEW(Notifier);
-    *notifier = (Notifier){.sender = options->sender,
-                           .receivers = {{"slack", options->slack_file, .format = for_slack},
-                                         {"webhook", options->webhook_file, .format = for_webhook}}};
+    *notifier =
+        (Notifier){.sender = options->sender,
+                   .receivers = {{"slack", options->slack_file, .format = for_slack},
+                                 {"webhook", options->webhook_file, .format = for_webhook}}};
     for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
         const char *file = notifier->receivers[i].url_file;
         AUTO_FREE char *url = file ? read_url(file, err) : NULL;
@@ -199,7 +201,8 @@ void notifier_stop(Notifier *notifier)
     Millis deadline = clock_steady() + LAST_WORDS;
     for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
         Receiver *receiver = &notifier->receivers[i];
-        while ((receiver->sending || json_array_size(receiver->queued)) && clock_steady() < deadline)
+        while ((receiver->sending || json_array_size(receiver->queued)) &&
+               clock_steady() < deadline)
             signal_wait(&receiver->changed, deadline - clock_steady());
         task_stop(&receiver->task);
         json_decref(receiver->queued);

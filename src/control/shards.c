@@ -74,7 +74,7 @@ static void forget_listings(const Controller *controller)
             source_forget(slot->value);
 }
 
-void shards_reassign(Controller *controller)
+static void shards_reassign(Controller *controller)
 {
     if (controller->shard_count == 0)
         return;

@@ -25,9 +25,7 @@ size_t release_shard(const Tracked *release);
 bool controller_holds(const Controller *controller, size_t shard);
 /* It holds no shard at all. */
 bool controller_stands_by(const Controller *controller);
-/* Has what changed hands start afresh, as after a restart. It does not wait. */
-void shards_reassign(Controller *controller);
-/* The same on the loop's next turn, for callers that are in the middle of an update. */
+/* On the loop's next turn, what has changed hands starts afresh, as after a restart. */
 void shards_note_move(Controller *controller);
 
 /* Takes part in the election, if there is one. Close once no job runs. */

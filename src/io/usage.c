@@ -3,6 +3,7 @@
 #include "base/metrics.h"
 #include "io/file.h"
 
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,6 +12,15 @@ static Metric cpu = {"process_cpu_seconds_total", "Processor time, without that 
 static Metric memory = {"process_resident_memory_bytes", "Resident memory.", .type = METRIC_GAUGE};
 static Metric descriptors = {"process_open_fds", "Open file descriptors.", .type = METRIC_GAUGE};
 static Metric build = {"convoy_build_info", "Always 1.", METRIC_GAUGE, .labels = {"version"}};
+
+void usage_allow_descriptors(unsigned count)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, count));
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 void usage_collect(void *unused)
 {

@@ -1,3 +1,4 @@
+#include "base/dns.h"
 #include "manifest/import_work.h"
 #include "manifest/object.h"
 
@@ -124,7 +125,7 @@ static void note_metadata(Origin *origin)
 static void convert_app(Origin *origin, void (*convert)(Origin *origin))
 {
     origin->visited = true;
-    if (!import_is_name(origin->name) || !import_is_name(origin->namespace))
+    if (!is_dns_subdomain(origin->name) || !is_dns_subdomain(origin->namespace))
         import_note(origin, EFFECT_SKIPPED, "metadata", "its name or namespace is not valid");
     else if (json_at(origin->object, "metadata.deletionTimestamp"))
         import_note(origin, EFFECT_SKIPPED, "metadata.deletionTimestamp", "it is being deleted");

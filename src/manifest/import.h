@@ -16,9 +16,6 @@ typedef struct {
     void *context;
 } ImportRules;
 
-/* Whether it can name an object. */
-bool import_is_name(const char *text);
-
 typedef struct Import Import;
 
 /* Borrows rules. */

@@ -1,4 +1,5 @@
 /* How an Argo CD Application is rendered. */
+#include "base/dns.h"
 #include "manifest/import_work.h"
 #include "manifest/yaml.h"
 
@@ -122,7 +123,7 @@ static void convert_helm(Origin *origin, json_t *helm, const char *folder, json_
 {
     json_t *settings = import_content(release, "helm");
     const char *name = str_or(json_str(helm, "releaseName"), origin->name);
-    if (import_is_name(name) && strlen(name) <= LONGEST_RELEASE_NAME) {
+    if (is_dns_subdomain(name) && strlen(name) <= LONGEST_RELEASE_NAME) {
         json_set_text(settings, "releaseName", name);
         take_text(origin, helm, "releaseName");
     } else {

@@ -1,8 +1,9 @@
 #include "manifest/import_work.h"
 
+#include "base/dns.h"
 #include "base/time.h"
 
-enum { LONGEST_NAME = 253, LONGEST_NAMESPACE = 63, DEEPEST_REPORT = 8 };
+enum { DEEPEST_REPORT = 8 };
 
 static json_t *take(Origin *origin, json_t *node, const char *path)
 {
@@ -42,25 +43,14 @@ const char *take_duration(Origin *origin, json_t *node, const char *path)
                : NULL;
 }
 
-bool import_is_name(const char *text)
-{
-    size_t len = strlen(text);
-    return len > 0 && len <= LONGEST_NAME &&
-           strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-.") == len &&
-           !strchr("-.", text[0]) && !strchr("-.", text[len - 1]) && !str_contains(text, "..") &&
-           !str_contains(text, ".-") && !str_contains(text, "-.");
-}
-
 const char *take_name(Origin *origin, json_t *node, const char *path)
 {
-    return import_is_name(json_text(node, path)) ? take_text(origin, node, path) : NULL;
+    return is_dns_subdomain(json_text(node, path)) ? take_text(origin, node, path) : NULL;
 }
 
 const char *take_namespace(Origin *origin, json_t *node, const char *path)
 {
-    const char *text = json_text(node, path);
-    return strlen(text) <= LONGEST_NAMESPACE && !strchr(text, '.') ? take_name(origin, node, path)
-                                                                   : NULL;
+    return is_dns_label(json_text(node, path)) ? take_text(origin, node, path) : NULL;
 }
 
 bool take_if(Origin *origin, json_t *node, const char *path, const char *text)

@@ -1,6 +1,7 @@
 /* Rancher Fleet's GitRepo. Each path becomes a Release for each cluster that is named, or a
  * ReleaseTemplate where clusters are selected. */
 #include "base/digest.h"
+#include "base/dns.h"
 #include "manifest/import_work.h"
 
 #define LOCAL_NAMESPACE "fleet-local"
@@ -59,7 +60,7 @@ static bool convert_targets(Repo *repo)
         if (is_local &&
             (str_eq(cluster, "local") || (json_is_object(selector) && !json_object_size(selector))))
             any = true;
-        else if (!is_local && import_is_name(cluster))
+        else if (!is_local && is_dns_subdomain(cluster))
             strlist_add(&repo->clusters, cluster);
         else if (json_is_object(selector) && !any && !repo->clusters.count)
             repo->selector = selector;

@@ -1,6 +1,8 @@
 /* Flux's Kustomization and HelmRelease. */
 #include "manifest/import_work.h"
 
+#include "base/dns.h"
+
 enum { LONGEST_RELEASE_NAME = 53, DEEPEST_DEPENDENCY = 64, WAVE_SOUGHT = -1 };
 
 #define ALL_ARE_ASSESSED "convoy's health rules judge every object"
@@ -217,7 +219,7 @@ static void convert_values(Origin *origin, json_t *release)
     json_array_foreach (json_at(origin->spec, "valuesFrom"), i, entry) {
         bool is_secret = str_eq(json_str(entry, "kind"), "Secret");
         if (!str_empty(json_str(entry, "targetPath")) ||
-            !import_is_name(json_text(entry, "name")) ||
+            !is_dns_subdomain(json_text(entry, "name")) ||
             !take_if(origin, entry, "kind", is_secret ? "Secret" : "ConfigMap"))
             continue;
         import_add_values(release, is_secret ? "secret" : "configMap",

@@ -7,6 +7,7 @@
 #include "manifest/mutation.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
+enum { OBJECTS_AT_A_STRETCH = 500 };
 
 typedef struct {
     Sync *sync;
@@ -180,6 +181,8 @@ static bool add_items(Preparation *preparation, bool crds, Err *err)
         const RenderedObject *rendered = &render->objects[i];
         if (crds != str_contains(rendered->json, "\"kind\":\"CustomResourceDefinition\""))
             continue;
+        if ((i + 1) % OBJECTS_AT_A_STRETCH == 0 && !loop_let_others_run(err))
+            return false;
         AUTO_JSON json_t *object = parse_rendered(rendered, err);
         if (crds && object_is(object, resource_crds.group, resource_crds.kind))
             expect_kinds_of(preparation, object);

@@ -1,4 +1,5 @@
 /* Any objects are converted or skipped, and each Release that results is complete. */
+#include "base/dns.h"
 #include "base/str.h"
 #include "manifest/import.h"
 #include "manifest/yaml.h"
@@ -31,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t i;
     const json_t *object;
     json_array_foreach (json_at(result, "objects"), i, object) {
-        assert(import_is_name(json_text(object, "metadata.name")));
+        assert(is_dns_subdomain(json_text(object, "metadata.name")));
         assert(!str_eq(json_str(object, "kind"), "Release") ||
                (json_at(object, "spec.clusterRef.name") && json_at(object, "spec.source.type") &&
                 json_at(object, "spec.content.type")));
