@@ -4,7 +4,7 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from lab.narration import hand_over, say, show
+from lab.narration import hand_over, invitation, say, show
 from lab.playground import NAMESPACE, Playground, playground
 
 INTRODUCTION = """\
@@ -32,6 +32,7 @@ def demo() -> None:
     with (
         tempfile.TemporaryDirectory(prefix="convoy-demo-") as folder,
         playground(Path(folder)) as ground,
+        invitation(ground),
     ):
         _roll_out(ground)
         _push_bad_commit(ground)

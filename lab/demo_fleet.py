@@ -9,7 +9,7 @@ from lab.api import Json
 from lab.cluster import Lab
 from lab.kubeconfig import inline_kubeconfig
 from lab.members import running_members
-from lab.narration import hand_over, say, show
+from lab.narration import hand_over, invitation, say, show
 from lab.playground import EXAMPLES, NAMESPACE, POD_DELAY, Playground, playground
 from lab.wait import wait_for
 
@@ -40,6 +40,7 @@ def demo_fleet() -> None:
         tempfile.TemporaryDirectory(prefix="convoy-demo-") as folder,
         running_members(Path(folder), 2, nodes=1, pod_delay=POD_DELAY) as members,
         playground(Path(folder) / "pilot") as ground,
+        invitation(ground),
     ):
         labs = dict(zip(CLUSTERS, (ground.lab, *members), strict=True))
         for name in CLUSTERS[1:]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lab.cloud import Cloud
 from lab.cloud_machines import Group
-from lab.narration import hand_over, say, show
+from lab.narration import hand_over, invitation, say, show
 from lab.playground import EXAMPLES, NAMESPACE, Playground, playground
 from lab.process import Process
 from lab.tools import convoy_program
@@ -49,6 +49,7 @@ def demo_nodes() -> None:
         cycler = Process([*command, *cloud.flags], folder / "convoy-nodes.log", ground.lab.env)
         undo.callback(cycler.stop)
 
+        undo.enter_context(invitation(ground))
         _cycle_all(ground, cloud, group)
         _meet_a_budget(ground)
         hand_over(HINTS.format(env=ground.env_file))

@@ -4,7 +4,10 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
+from lab.dashboard import Dashboard
 from lab.entry import wait_for_interrupt
 from lab.playground import Playground
 from lab.tools import convoy_program
@@ -26,6 +29,15 @@ def show(ground: Playground, command: str, code: int = 0) -> None:
     if status != code:
         log = ground.controller.output[-4000:]
         raise RuntimeError(f"`{command}` exited {status}. The controller's log ends:\n{log}")
+
+
+@contextmanager
+def invitation(ground: Playground) -> Iterator[None]:
+    """Serve the dashboard, and print its address."""
+    log = ground.lab.folder / "convoy-ui.log"
+    with closing(Dashboard(convoy_program(), log, ground.lab.env)) as dashboard:
+        say("Watch it in a browser", f"The dashboard is at\n\n  {dashboard.address}")
+        yield
 
 
 def hand_over(hints: str) -> None:

@@ -44,8 +44,7 @@ static bool runs_hook(const json_t *step)
     return str_eq(json_str(step, "action"), "hook");
 }
 
-/* Puts the hooks that run first at the front, and marks what earlier hooks have left behind. */
-static void place_hooks(json_t *plan, const Inventory *inventory)
+void preview_place_hooks(json_t *plan, const Inventory *inventory)
 {
     for (size_t i = 0, front = 0; i < json_array_size(plan); i++) {
         json_t *step = json_array_get(plan, i);
@@ -141,7 +140,7 @@ static void print_json(const Runner *runner, json_t *plan, const Gate *gate, con
 
 static Outcome show(const Runner *runner, json_t *plan, Gate gate, PreviewMode mode)
 {
-    place_hooks(plan, runner->inventory);
+    preview_place_hooks(plan, runner->inventory);
     Gate window = plan_changes_anything(plan) ? runner_window_gate(runner) : gate_go();
     if (options_want_json(runner->options))
         print_json(runner, plan, &gate, &window);

@@ -1,9 +1,10 @@
+/* The flags of `convoy ui`. */
 #pragma once
 
 #include "base/str.h"
 
 typedef struct {
-    bool unused;
+    int64_t port;
 } UiOptions;
 
-#define UI_COMMANDS(X)
+#define UI_COMMANDS(X) X(ui_command)

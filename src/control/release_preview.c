@@ -1,12 +1,10 @@
-/* The controller here is idle: it has no watches and no workers, and holds only the one Release and
- * what that refers to. */
 #include "control/release_preview.h"
 
 #include "base/log.h"
 #include "control/cluster.h"
+#include "control/idle_controller.h"
 #include "control/release.h"
 #include "control/source_access.h"
-#include "io/file.h"
 #include "kube/list.h"
 
 static bool take_listed(void *reconciler, json_t *object)
@@ -40,21 +38,6 @@ static bool read_settings(Controller *controller, const json_t *object, ReleaseS
     return true;
 }
 
-/* One that does not exist is left for the render to report. */
-static bool fetch_referent(Reconciler *sources, const json_t *release, const json_t *ref,
-                           json_t **out, Err *err)
-{
-    const char *namespace =
-        str_or(json_str(ref, "namespace"), json_text(release, "metadata.namespace"));
-    const Resource *resource = sources->ops->resource;
-    AUTO_FREE char *path = resource_path(resource, namespace, json_text(ref, "name"));
-    if (!kube_get(sources->kube, path, NULL, out, err))
-        return err_wrap(err, "%s %s/%s", resource->kind, namespace, json_text(ref, "name"));
-    /* Its secret is none of a preview's business. */
-    json_object_del(json_at(*out, "spec"), "webhook");
-    return true;
-}
-
 static Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind)
 {
     return kind == &oci_registry_ops    ? controller->oci_registries
@@ -62,13 +45,14 @@ static Reconciler *sources_of_kind(const Controller *controller, const KindOps *
                                         : controller->git_repositories;
 }
 
+/* One that does not exist is left for the render to report. */
 static bool list_own_source(Release *release, const json_t *object, Err *err)
 {
     Reconciler *sources = sources_of_kind(release->tracked.controller, release->source_kind);
     const json_t *ref =
         json_object_get(json_at(object, "spec.source"), json_text(object, "spec.source.type"));
     AUTO_JSON json_t *found = NULL;
-    if (!fetch_referent(sources, object, ref, &found, err))
+    if (!idle_fetch_referent(sources, object, ref, &found, err))
         return false;
     if (found) {
         Source *source = (Source *)reconciler_take(sources, found);
@@ -85,7 +69,7 @@ static bool list_values_sources(const Controller *controller, const json_t *obje
     json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
         const json_t *ref = json_at(entry, "gitRepository");
         AUTO_JSON json_t *found = NULL;
-        if (ref && !fetch_referent(controller->git_repositories, object, ref, &found, err))
+        if (ref && !idle_fetch_referent(controller->git_repositories, object, ref, &found, err))
             return false;
         Source *source =
             found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
@@ -124,7 +108,7 @@ static Connection *connect_to_cluster(const Release *release, const json_t *obje
 {
     Controller *controller = release->tracked.controller;
     AUTO_JSON json_t *found = NULL;
-    if (!fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"), &found,
+    if (!idle_fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"), &found,
                         err) &&
         err->status != HTTP_FORBIDDEN)
         return NULL;
@@ -191,19 +175,6 @@ static json_t *preview(Controller *controller, json_t *object, const PreviewOpti
     return plan;
 }
 
-static json_t *preview_in(Controller *controller, json_t *object, const PreviewOptions *options,
-                          Gate *gate)
-{
-    KindSlot kinds[KIND_COUNT];
-    controller_kinds(controller, kinds);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        *kinds[i].slot = reconciler_new_unwatched(kinds[i].ops, controller, controller->kube);
-    json_t *plan = preview(controller, object, options, gate);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        reconciler_free(*kinds[i].slot);
-    return plan;
-}
-
 json_t *release_preview(Target *target, json_t *object, const PreviewOptions *options, Gate *gate)
 {
     if (json_at(object, "metadata.deletionTimestamp")) {
@@ -211,20 +182,12 @@ json_t *release_preview(Target *target, json_t *object, const PreviewOptions *op
         return NULL;
     }
     Err err;
-    AUTO_FREE char *cache_dir = dir_make_temp(NULL, &err);
-    Controller controller = {.kube = target->kube,
-                             .own_cluster = connection_to_own_cluster(target->kube, LIVE_SNAPSHOT),
-                             .allow_file_sources = options->allow_file_sources,
-                             .cache = cache_dir ? source_cache_open(cache_dir, &err) : NULL};
-    json_t *plan = NULL;
-    if (controller.cache) {
-        plan = preview_in(&controller, object, options, gate);
-        source_cache_close(controller.cache);
-    } else {
+    Controller *controller = idle_controller_new(target->kube, options->allow_file_sources, &err);
+    if (!controller) {
         *gate = failure(&err);
+        return NULL;
     }
-    connection_unref(controller.own_cluster);
-    if (cache_dir)
-        dir_remove(cache_dir);
+    json_t *plan = preview(controller, object, options, gate);
+    idle_controller_free(controller);
     return plan;
 }

@@ -1,0 +1,20 @@
+/* Who may read the dashboard. A one-time token is traded for the session's key, which the page
+ * keeps in its origin's storage. A cookie would also be sent to every other port of this machine. */
+#pragma once
+
+#include "base/err.h"
+
+enum { DASHBOARD_SECRET_DIGITS = 64 };
+
+typedef struct {
+    char token[DASHBOARD_SECRET_DIGITS + 1], key[DASHBOARD_SECRET_DIGITS + 1];
+} DashboardAccess;
+
+void dashboard_access_init(DashboardAccess *access);
+/* Both take an Authorization header, or NULL. A token that is accepted is replaced by a new one. */
+bool dashboard_access_redeem(DashboardAccess *access, const char *authorization);
+bool dashboard_access_admits(const DashboardAccess *access, const char *authorization);
+
+/* Whether the Host header names loopback, so that no site's own name can be pointed here, and the
+ * Origin, if there is one, is that same place. Any port will do, for the sake of tunnels. */
+bool dashboard_request_is_local(const char *host, const char *origin);
