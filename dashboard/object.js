@@ -7,7 +7,7 @@ import { spaced } from "./words.js";
 
 export const commandsCard = (commands) => ui.card("Commands", "for your terminal", h("div.commands", commands));
 
-export function conditionsCard({ status }) {
+export function conditionsCard({ status, standing }) {
   const draw = ({ type, status: holds, reason, message, lastTransitionTime }) =>
     h(
       "li",
@@ -18,7 +18,9 @@ export function conditionsCard({ status }) {
         h("b", holds === "True" ? spaced(type) : `Not ${spaced(type).toLowerCase()}`),
         h("span.faint.push", ui.time(lastTransitionTime)),
       ),
-      h("p.message", reason !== type && [h("code", reason), " "], message),
+      reason !== type && h("code.faint", reason),
+      // The chain has said that already.
+      (standing.state === "ready" || message !== standing.message) && h("p.message", message),
     );
   return status?.conditions?.length > 0 && ui.card("Conditions", null, h("ul.rows", status.conditions.map(draw)));
 }

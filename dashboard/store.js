@@ -138,7 +138,7 @@ export function ask(question, parameters, stamp) {
   const retries = answer.error && age > ASK_AGAIN_AFTER_ERROR_MS;
   if (answer.busy || (answer.at && answer.stamp === stamp && !retries)) return answer;
   Object.assign(answer, { busy: true, stamp });
-  pause(ASK_GAP_MS - age)
+  pause(Math.max(0, ASK_GAP_MS - age))
     .then(() => call(path))
     .then(
       (value) => ({ value, error: null }),

@@ -35,6 +35,7 @@ def playground(folder: Path) -> Iterator[Playground]:
         repo, releases = _publish_examples(lab)
         run(convoy, "install", "--crds-only", env=lab.env)
         command = [str(convoy), "controller", "--cache-dir", str(folder / "cache")]
+        command.append("--allow-file-sources")  # for trying a repository on this machine
         controller = Process(command, folder / "convoy-controller.log", lab.env)
         try:
             yield Playground(lab, controller, repo, releases, _write_env_file(lab, convoy))
