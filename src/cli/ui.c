@@ -99,10 +99,10 @@ static json_t *answer(void *context, const char *name, const ServerRequest *requ
         return NULL;
     /* A Target lists once, so each answer has its own. They share the client. */
     Connection *connection = &asking.question.connection;
-    *connection = (Connection){
-        ui->kube, target_new(ui->kube, LIVE_SNAPSHOT),
-        str_or(asking.question.subject.namespace, kube_config(ui->kube)->namespace),
-        .timeout = ANSWER_TIMEOUT};
+    *connection =
+        (Connection){ui->kube, target_new(ui->kube, LIVE_SNAPSHOT),
+                     str_or(asking.question.subject.namespace, kube_config(ui->kube)->namespace),
+                     .timeout = ANSWER_TIMEOUT};
     connection_renew(connection);
     connection_confine(connection, ask, &asking);
     if (connection->timed_out) {
@@ -117,8 +117,9 @@ static json_t *answer(void *context, const char *name, const ServerRequest *requ
 static void announce(const char *url, bool first)
 {
     output_line("%s\n  %s",
-                first ? "The dashboard is at this address, which admits one browser. Ctrl-C ends it."
-                      : "A browser has signed in. For another:",
+                first
+                    ? "The dashboard is at this address, which admits one browser. Ctrl-C ends it."
+                    : "A browser has signed in. For another:",
                 url);
 }
 

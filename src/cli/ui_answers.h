@@ -25,8 +25,8 @@ UiAnswerFn ui_answer_record;
 /* {steps: [{action, object, wave, note?, difference}], unchanged, reason?, message?} */
 UiAnswerFn ui_answer_diff;
 
-/* ui_calendar.c. {zone, days, rows: [{owners, open, frozen, next, cut} or {owners, error}]}, for the
- * subject, or else for all that has a schedule. Instants are in milliseconds. */
+/* ui_calendar.c. {zone, days, rows: [{owners, open, frozen, next, cut} or {owners, error}]}, for
+ * the subject, or else for all that has a schedule. Instants are in milliseconds. */
 UiAnswerFn ui_answer_calendar;
 
 /* ui_graph.c. {svg} */

@@ -105,7 +105,8 @@ static bool choose_days(const ServerRequest *request, Week *out, Err *err)
     Schedules none = {.zones = zone_load};
     CLEANUP(week_free) Week present = {0};
     return week_make(&none, zone, clock_now(), &present, err) &&
-           week_make(&none, zone, week_part(&present, ahead * WEEK_DAYS * DAY, DAY).start, out, err);
+           week_make(&none, zone, week_part(&present, ahead * WEEK_DAYS * DAY, DAY).start, out,
+                     err);
 }
 
 json_t *ui_answer_calendar(const UiQuestion *question, Err *err)

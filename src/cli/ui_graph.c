@@ -53,8 +53,9 @@ static void forget_old(UiGraphs *graphs)
 static const Graph *graph_of(const UiQuestion *question, json_t *stream, Err *err)
 {
     const char *uid = json_text(stream, "metadata.uid");
-    AUTO_FREE char *edition = xasprintf("%lld %s", (long long)json_int(stream, "metadata.generation", 0),
-                                        json_text(stream, "status.revision"));
+    AUTO_FREE char *edition =
+        xasprintf("%lld %s", (long long)json_int(stream, "metadata.generation", 0),
+                  json_text(stream, "status.revision"));
     forget_old(question->graphs);
     Loaded *loaded = map_get(&question->graphs->by_uid, uid);
     if (loaded && str_eq(loaded->edition, edition))

@@ -7,8 +7,9 @@
 static const char *state_of(const NodeProgress *node)
 {
     static const char *const states[] = {
-        [STANDING_QUEUED] = "idle",   [STANDING_REPLACING] = "moving", [STANDING_EMPTYING] = "moving",
-        [STANDING_FAILED] = "failed", [STANDING_DONE] = "ready",       [STANDING_UNKNOWN] = "idle"};
+        [STANDING_QUEUED] = "idle",     [STANDING_REPLACING] = "moving",
+        [STANDING_EMPTYING] = "moving", [STANDING_FAILED] = "failed",
+        [STANDING_DONE] = "ready",      [STANDING_UNKNOWN] = "idle"};
     const char *gate = json_str(node->status, "status.gate.reason");
     bool held = node->standing == STANDING_EMPTYING && gate && !ui_is_progress(gate);
     return held ? "waiting" : states[node->standing];
@@ -20,9 +21,9 @@ static json_t *list_nodes(const json_t *request, const json_t *statuses)
     AUTO_FREE NodeProgress *nodes = cycle_progress(request, statuses, &count);
     json_t *list = json_array();
     for (const NodeProgress *node = nodes; node < nodes + count; node++)
-        json_array_append_new(list, json_pack("{ssssssss}", "name", node->name, "state",
-                                              state_of(node), "step", node->step, "detail",
-                                              node->detail));
+        json_array_append_new(list,
+                              json_pack("{ssssssss}", "name", node->name, "state", state_of(node),
+                                        "step", node->step, "detail", node->detail));
     return list;
 }
 

@@ -29,8 +29,9 @@ static void add_objects(Inventory *inventory, json_t *record)
 json_t *ui_answer_record(const UiQuestion *question, Err *err)
 {
     Inventory *inventory = open_inventory(question);
-    json_t *record =
-        inventory_load(inventory, err) ? json_pack("{so}", "history", history_list(inventory)) : NULL;
+    json_t *record = inventory_load(inventory, err)
+                         ? json_pack("{so}", "history", history_list(inventory))
+                         : NULL;
     if (record && inventory_exists(inventory))
         add_objects(inventory, record);
     inventory_close(inventory);

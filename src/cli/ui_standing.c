@@ -19,9 +19,14 @@ static json_t *standing(const char *state, const char *reason, const char *messa
 
 bool ui_is_progress(const char *reason)
 {
-    static const char *const reasons[] = {
-        REASON_APPLYING, REASON_ROLLING_BACK, REASON_ROLLING_OUT, REASON_DELETING, REASON_WAITING_FOR_HOOK,
-        REASON_WAITING_FOR_REPLACEMENT, REASON_WAITING_FOR_TERMINATION, REASON_DRAINING};
+    static const char *const reasons[] = {REASON_APPLYING,
+                                          REASON_ROLLING_BACK,
+                                          REASON_ROLLING_OUT,
+                                          REASON_DELETING,
+                                          REASON_WAITING_FOR_HOOK,
+                                          REASON_WAITING_FOR_REPLACEMENT,
+                                          REASON_WAITING_FOR_TERMINATION,
+                                          REASON_DRAINING};
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (str_eq(reason, reasons[i]))
             return true;
@@ -66,7 +71,9 @@ static json_t *request_standing(const json_t *request)
         return standing(str_eq(phase, PHASE_FAILED) ? "failed" : "ready", phase, detail, NULL);
     const char *reason = str_or(json_str(request, "status.gate.reason"), phase);
     bool moves = *phase && (str_eq(reason, phase) || ui_is_progress(reason));
-    return standing(str_eq(phase, PHASE_HEALING) ? "failed" : moves ? "moving" : "waiting",
+    return standing(str_eq(phase, PHASE_HEALING) ? "failed"
+                    : moves                      ? "moving"
+                                                 : "waiting",
                     str_or(reason, REASON_WAITING_FOR_CONTROLLER), detail,
                     json_str(request, "status.gate.until"));
 }

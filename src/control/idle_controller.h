@@ -8,6 +8,7 @@
 Controller *idle_controller_new(Kube *kube, bool allow_file_sources, Err *err);
 void idle_controller_free(Controller *controller);
 
-/* Reads what ref names from object, of that reconciler's kind. *out is NULL if it does not exist. */
+/* Reads what ref names from object, of that reconciler's kind. *out is NULL if it does not exist.
+ */
 bool idle_fetch_referent(Reconciler *reconciler, const json_t *object, const json_t *ref,
                          json_t **out, Err *err);

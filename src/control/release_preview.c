@@ -108,8 +108,8 @@ static Connection *connect_to_cluster(const Release *release, const json_t *obje
 {
     Controller *controller = release->tracked.controller;
     AUTO_JSON json_t *found = NULL;
-    if (!idle_fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"), &found,
-                        err) &&
+    if (!idle_fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"),
+                             &found, err) &&
         err->status != HTTP_FORBIDDEN)
         return NULL;
     Cluster *cluster = found ? (Cluster *)reconciler_take(controller->clusters, found) : NULL;

@@ -1,5 +1,6 @@
 /* Who may read the dashboard. A one-time token is traded for the session's key, which the page
- * keeps in its origin's storage. A cookie would also be sent to every other port of this machine. */
+ * keeps in its origin's storage. A cookie would also be sent to every other port of this machine.
+ */
 #pragma once
 
 #include "base/err.h"

@@ -1,8 +1,8 @@
 /* What the dashboard knows of a cluster: an excerpt of each object, kept current by watches.
  *
  * Its journal has the excerpts under "KIND/NAMESPACE/NAME". Under "Watch/KIND" it says how each
- * kind fares: {kind, state: loading | watched | missing | forbidden | failed, namespace?, message?},
- * where namespace is there if the user's rights allow no other. */
+ * kind fares: {kind, state: loading | watched | missing | forbidden | failed, namespace?,
+ * message?}, where namespace is there if the user's rights allow no other. */
 #pragma once
 
 #include "kube/client.h"

@@ -149,7 +149,7 @@ def test_a_release_shows_waves_cause_chain_history_and_a_masked_diff(
     browser.wait_text(".chain > li:nth-child(2)", "waits for", "app", "Waiting for wave health")
     browser.click(".chain > li:nth-child(2) a")
     browser.wait_text(".waves > li", "Wave 0", "Healthy", "login")
-    browser.wait_text(".waves > li", "Wave 1", "0 of 1 ready", "CrashLoopBackOff")
+    browser.wait_text(".waves > li", "Wave 1", "0 of 1 ready", "crash loop")
     browser.wait_text(".waves > li", "Wave 2", "Not started", "front")
     assert_fits_a_phone(browser)
 
