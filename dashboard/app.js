@@ -17,11 +17,21 @@ const TICK_MS = 5000;
 
 // `kinds` has the pages of single objects that belong under the tab.
 const TABS = [
-  { path: "", title: "Fleet", page: fleetPage, kinds: { Release: releasePage, Cluster: clusterPage, Fleet: oneFleetPage } },
+  {
+    path: "",
+    title: "Fleet",
+    page: fleetPage,
+    kinds: { Release: releasePage, Cluster: clusterPage, Fleet: oneFleetPage },
+  },
   { path: "waiting", title: "Waiting", page: waitingPage, kinds: {} },
   { path: "calendar", title: "Calendar", page: calendarPage, kinds: {} },
   { path: "updates", title: "Updates", page: updatesPage, kinds: { UpdateStream: streamPage } },
-  { path: "nodes", title: "Nodes", page: nodesPage, kinds: { NodeGroup: groupPage, CycleNodeRequest: requestPage } },
+  {
+    path: "nodes",
+    title: "Nodes",
+    page: nodesPage,
+    kinds: { NodeGroup: groupPage, CycleNodeRequest: requestPage },
+  },
 ];
 
 const LINKS = {
@@ -34,14 +44,26 @@ const LINKS = {
 
 function content(tab, path) {
   if (store.link === "refused") {
-    return ui.empty("This browser is not signed in", "Open the address that ", h("code", "convoy ui"), " has printed last. Each admits one browser.");
+    return ui.empty(
+      "This browser is not signed in",
+      "Open the address that ",
+      h("code", "convoy ui"),
+      " has printed last. Each admits one browser.",
+    );
   }
   if (!store.watches.size) return h("p.note.busy", "Reading the cluster…");
   if (tab?.path === path) return tab.page();
   const object = store.objects.get(path);
   const kind = path.split("/")[0];
   if (object && tab) return tab.kinds[kind](object);
-  return [ui.watchNotices([kind]), ui.empty("There is nothing here", "It may have been deleted. ", h("a", { href: "#/" }, "Back to the fleet"))];
+  return [
+    ui.watchNotices([kind]),
+    ui.empty(
+      "There is nothing here",
+      "It may have been deleted. ",
+      h("a", { href: "#/" }, "Back to the fleet"),
+    ),
+  ];
 }
 
 function topBar(present) {
@@ -49,14 +71,21 @@ function topBar(present) {
   const link = (tab, i) =>
     h(
       "a",
-      { href: `#/${tab.path}`, "aria-current": tab === present && "page", "aria-keyshortcuts": i + 1 },
+      {
+        href: `#/${tab.path}`,
+        "aria-current": tab === present && "page",
+        "aria-keyshortcuts": i + 1,
+      },
       tab.title,
       tab.path === "waiting" && held > 0 && h("span.count", held),
     );
-  const isStale = store.link === "live" && [...store.watches.values()].some(({ state }) => state === "failed");
+  const isStale =
+    store.link === "live" && [...store.watches.values()].some(({ state }) => state === "failed");
   const [state, word] = LINKS[isStale ? "stale" : store.link];
   const { context, server, namespace } = store.about;
-  const where = [context ?? server?.replace(/^https?:\/\//, ""), namespace].filter(Boolean).join(" · ");
+  const where = [context ?? server?.replace(/^https?:\/\//, ""), namespace]
+    .filter(Boolean)
+    .join(" · ");
   return h(
     "header.top",
     h("a.brand", { href: "#/" }, h("img", { src: "/icon.svg", alt: "" }), "convoy"),
@@ -67,7 +96,12 @@ function topBar(present) {
 }
 
 function footer() {
-  const hint = (keys, words) => h("span.hint", keys.map((key) => h("kbd", key)), words);
+  const hint = (keys, words) =>
+    h(
+      "span.hint",
+      keys.map((key) => h("kbd", key)),
+      words,
+    );
   return h(
     "footer",
     h("span", `convoy ${store.about.version ?? ""} · read-only`),
@@ -89,8 +123,14 @@ function draw() {
     opened.clear();
     forgetAnswers();
   }
-  const tab = TABS.find((each) => each.path === path || Object.hasOwn(each.kinds, path.split("/")[0]));
-  const lost = h("p.notice.failed", h("code", "convoy ui"), " does not answer. This is the last that it said.");
+  const tab = TABS.find(
+    (each) => each.path === path || Object.hasOwn(each.kinds, path.split("/")[0]),
+  );
+  const lost = h(
+    "p.notice.failed",
+    h("code", "convoy ui"),
+    " does not answer. This is the last that it said.",
+  );
   const main = h("main", { key: `/${path}` }, store.link === "lost" && lost, content(tab, path));
   patch(document.getElementById("app"), [topBar(tab), main, footer()]);
   document.title = `${store.objects.get(path)?.metadata.name ?? tab?.title ?? "Not found"} · convoy`;

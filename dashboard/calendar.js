@@ -15,12 +15,17 @@ const MINUTE_MS = 60000;
 
 function askWeek(subject, week, stamp) {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return ask("calendar", { ...subject, zone, week }, `${stamp} ${Math.floor(Date.now() / MINUTE_MS)}`);
+  return ask(
+    "calendar",
+    { ...subject, zone, week },
+    `${stamp} ${Math.floor(Date.now() / MINUTE_MS)}`,
+  );
 }
 
 function present({ isOpen, next, owners, error }, zone) {
   if (error) return h("p.message.tinted.failed", error);
-  if (owners.every((key) => store.objects.get(key)?.spec?.paused)) return ui.badge("waiting", "Paused");
+  if (owners.every((key) => store.objects.get(key)?.spec?.paused))
+    return ui.badge("waiting", "Paused");
   const at = isOpen ? next.end : next.start;
   const never = isOpen ? "always" : "for good";
   const words = at ? `${isOpen ? "closes" : "opens"} ${relative(at)}` : never;
@@ -39,16 +44,22 @@ function owners(keys) {
 
 function drawRow(row, { days, zone }, withOwners) {
   const [from, to] = [days[0].start, days.at(-1).end];
-  const place = (start, end) => ({ from: (start - from) / (to - from), share: (end - start) / (to - from) });
-  const words = ({ start, end }) => `${formatted(start, MOMENT, zone)} to ${formatted(end, MOMENT, zone)}`;
+  const place = (start, end) => ({
+    from: (start - from) / (to - from),
+    share: (end - start) / (to - from),
+  });
+  const words = ({ start, end }) =>
+    `${formatted(start, MOMENT, zone)} to ${formatted(end, MOMENT, zone)}`;
   const stretch = (look, name) => (each) =>
     h(`span.${look}`, { vars: place(each.start, each.end), title: `${name}: ${words(each)}` });
   const { open = [], frozen = [] } = row;
   const now = Date.now();
   const label = `Open ${open.slice(0, 14).map(words).join("; ") || "at no time"}`;
-  const freezes = frozen.slice(0, 3).map((each) =>
-    h("p.faint", h("span.swatch.freeze"), h("b", each.reason ?? "Frozen"), ` ${words(each)}`),
-  );
+  const freezes = frozen
+    .slice(0, 3)
+    .map((each) =>
+      h("p.faint", h("span.swatch.freeze"), h("b", each.reason ?? "Frozen"), ` ${words(each)}`),
+    );
   return h(
     "div.week-row",
     { key: row.owners[0] },
@@ -64,8 +75,10 @@ function drawRow(row, { days, zone }, withOwners) {
         from <= now && now < to && h("i.now", { key: "now", vars: place(now, now), title: "Now" }),
       ),
       freezes,
-      frozen.length > freezes.length && h("p.faint", `and ${frozen.length - freezes.length} more freezes`),
-      row.cut && h("p.faint", "This schedule changes too often to be drawn to the end of the week."),
+      frozen.length > freezes.length &&
+        h("p.faint", `and ${frozen.length - freezes.length} more freezes`),
+      row.cut &&
+        h("p.faint", "This schedule changes too often to be drawn to the end of the week."),
     ),
   );
 }
@@ -90,10 +103,18 @@ function drawWeek(week, withOwners) {
 // For the page of one object, if any schedule applies to it.
 export function windowCard(object) {
   const cluster = object.kind === "Release" ? store.objects.get(clusterKey(object)) : object;
-  const schedules = [object.spec?.schedule, object.status?.contentSchedule, cluster?.spec?.deploymentSchedule];
+  const schedules = [
+    object.spec?.schedule,
+    object.status?.contentSchedule,
+    cluster?.spec?.deploymentSchedule,
+  ];
   if (!schedules.some(Boolean)) return null;
   const answer = askWeek(subjectOf(object), 0, JSON.stringify(schedules));
-  return ui.card("Windows", answer.value?.zone, ui.answered(answer, (week) => drawWeek(week, false)));
+  return ui.card(
+    "Windows",
+    answer.value?.zone,
+    ui.answered(answer, (week) => drawWeek(week, false)),
+  );
 }
 
 export function calendarPage() {
@@ -104,12 +125,18 @@ export function calendarPage() {
     const onclick = () => isPossible && changeSetting("week", to);
     return h("button", { onclick, "aria-disabled": String(!isPossible) }, label);
   };
-  const legend = [["window", "open"], ["freeze", "frozen"], ["closed", "closed"]].map(([look, word]) =>
-    h("span", h(`span.swatch.${look}`), word),
-  );
+  const legend = [
+    ["window", "open"],
+    ["freeze", "frozen"],
+    ["closed", "closed"],
+  ].map(([look, word]) => h("span", h(`span.swatch.${look}`), word));
   const draw = (found) => {
     const { days, zone, rows } = found;
-    if (!rows.length) return ui.empty("No schedules", "Clusters, NodeGroups and Releases with windows of their own appear here.");
+    if (!rows.length)
+      return ui.empty(
+        "No schedules",
+        "Clusters, NodeGroups and Releases with windows of their own appear here.",
+      );
     const title = `${formatted(days[0].start, DAY, zone)} to ${formatted(days.at(-1).start, DAY, zone)}`;
     return ui.card(title, h("div.legend", legend, h("span", zone)), drawWeek(found, true));
   };

@@ -21,14 +21,21 @@ function drawStep({ action, object, wave, note, difference }) {
   const place = action === "hook" ? note : [`wave ${wave}`, note].filter(Boolean).join(", ");
   return h(
     "li",
-    h("div.line", h(`span.badge.${ACTION_STATES[action] ?? "moving"}`, action), h("b", object), h("span.faint", place)),
+    h(
+      "div.line",
+      h(`span.badge.${ACTION_STATES[action] ?? "moving"}`, action),
+      h("b", object),
+      h("span.faint", place),
+    ),
     difference && h("pre.difference", difference.trimEnd().split("\n").map(drawLine)),
   );
 }
 
 function drawPlan({ steps, unchanged, reason, message }) {
   const [shown, more] = ui.some("steps", steps, STEPS_AT_FIRST);
-  const rest = steps.length ? `${counted(unchanged, "object")} unchanged.` : "Nothing would change.";
+  const rest = steps.length
+    ? `${counted(unchanged, "object")} unchanged.`
+    : "Nothing would change.";
   return [
     reason && h("p.note.trouble", `A sync would stop with ${reason}: ${message}`),
     h("ul.rows", shown.map(drawStep)),
@@ -44,11 +51,14 @@ export function diffCard(release) {
   const answer = asked && ask("diff", subjectOf(release), asked.at);
   const onclick = () => answer?.busy || open("diff", { at: Date.now(), state });
   const label = answer?.busy ? "Comparing…" : asked ? "Compare again" : "Show the diff";
-  const offer = "Fetch and render the source on this machine, and compare it with the cluster. Secrets are masked.";
+  const offer =
+    "Fetch and render the source on this machine, and compare it with the cluster. Secrets are masked.";
   return ui.card(
     "Pending diff",
     h("button", { id: "diff", onclick }, label),
-    asked && asked.state !== state && h("p.note.trouble", "The Release has moved since this was worked out."),
+    asked &&
+      asked.state !== state &&
+      h("p.note.trouble", "The Release has moved since this was worked out."),
     answer ? ui.answered(answer, drawPlan) : ui.note(offer),
   );
 }

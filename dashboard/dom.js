@@ -14,7 +14,8 @@ export function h(selector, ...rest) {
 
 function setAttribute(element, name, value, before) {
   if (name === "vars") {
-    for (const variable in before) if (!(variable in (value ?? {}))) element.style.removeProperty(`--${variable}`);
+    for (const variable in before)
+      if (!(variable in (value ?? {}))) element.style.removeProperty(`--${variable}`);
     for (const variable in value) element.style.setProperty(`--${variable}`, value[variable]);
   } else if (name.startsWith("on")) {
     element[name] = value;

@@ -27,7 +27,9 @@ function rowsOf(releases) {
     }
     rows.get(key).cells.set(cluster, release);
   }
-  return [...rows.values()].sort((a, b) => byText(a.namespace, b.namespace) || byText(a.name, b.name));
+  return [...rows.values()].sort(
+    (a, b) => byText(a.namespace, b.namespace) || byText(a.name, b.name),
+  );
 }
 
 function cell(release, column, wide, isFirst) {
@@ -41,15 +43,22 @@ function cell(release, column, wide, isFirst) {
     "data-column": column,
     tabindex: isFirst ? "0" : "-1",
   };
-  const inWaves = waveCount > 1 && waves?.length && (waves.length < waveCount || waves.at(-1).state !== "Completed");
-  const detail = inWaves ? `wave ${waves.length} of ${waveCount}` : shortRevision(appliedRevision ?? revision);
+  const inWaves =
+    waveCount > 1 &&
+    waves?.length &&
+    (waves.length < waveCount || waves.at(-1).state !== "Completed");
+  const detail = inWaves
+    ? `wave ${waves.length} of ${waveCount}`
+    : shortRevision(appliedRevision ?? revision);
   const words = wide && [h("span.reason", spaced(reason)), h("span.detail", detail)];
   return h("td", { key: release.key }, h(`a.cell.${state}`, link, ui.icon(state), words));
 }
 
 // A run of empty places is one cell, so that a sparse grid costs no more than its Releases.
 function gridRow(row, columns, wide, isFirst) {
-  const placed = [...row.cells].map(([key, release]) => [columns.get(key), release]).sort((a, b) => a[0] - b[0]);
+  const placed = [...row.cells]
+    .map(([key, release]) => [columns.get(key), release])
+    .sort((a, b) => a[0] - b[0]);
   const cells = [];
   let next = 0;
   for (const [column, release] of [...placed, [columns.size]]) {
@@ -57,7 +66,12 @@ function gridRow(row, columns, wide, isFirst) {
     if (release) cells.push(cell(release, column, wide, isFirst && next === 0));
     next = column + 1;
   }
-  const heading = h("th", { scope: "row", title: row.name }, row.name, row.fleet && h("span.faint", row.fleet));
+  const heading = h(
+    "th",
+    { scope: "row", title: row.name },
+    row.name,
+    row.fleet && h("span.faint", row.fleet),
+  );
   return h("tr", { key: row.key }, heading, cells);
 }
 
@@ -66,7 +80,11 @@ function columnHead(key, namespace) {
   const { state = "ready", reason } = store.objects.get(key)?.standing ?? {};
   const title = home === namespace ? name : `${home}/${name}`;
   const sign = state !== "ready" && [ui.icon(state), h("span.unseen", spaced(reason))];
-  return h("th", { key, scope: "col", title: [title, spaced(reason)].join("\n") }, h("div", ui.nameLink(key, title), sign));
+  return h(
+    "th",
+    { key, scope: "col", title: [title, spaced(reason)].join("\n") },
+    h("div", ui.nameLink(key, title), sign),
+  );
 }
 
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
@@ -77,9 +95,13 @@ function moveInGrid(event) {
   if (!from || !MOVES[event.key] || event.altKey || event.metaKey) return;
   const [down, right] = MOVES[event.key];
   const rows = [...document.querySelectorAll(".grid tbody tr")];
-  const cells = [...(rows[rows.indexOf(from.closest("tr")) + down]?.querySelectorAll("a.cell") ?? [])];
+  const cells = [
+    ...(rows[rows.indexOf(from.closest("tr")) + down]?.querySelectorAll("a.cell") ?? []),
+  ];
   const distance = (other) => Math.abs(other.dataset.column - from.dataset.column);
-  const to = right ? cells[cells.indexOf(from) + right] : cells.sort((a, b) => distance(a) - distance(b))[0];
+  const to = right
+    ? cells[cells.indexOf(from) + right]
+    : cells.sort((a, b) => distance(a) - distance(b))[0];
   to?.focus();
   event.preventDefault();
 }
@@ -92,9 +114,23 @@ function grid(namespace, rows) {
     "div.scroller",
     h(
       `table.grid.${wide ? "wide" : "dense"}`,
-      { onkeydown: moveInGrid, "aria-label": `Releases in ${namespace}, by Cluster`, vars: { columns: keys.length } },
-      h("thead", h("tr", h("td"), keys.map((key) => columnHead(key, namespace)))),
-      h("tbody", rows.map((row, index) => gridRow(row, columns, wide, index === 0))),
+      {
+        onkeydown: moveInGrid,
+        "aria-label": `Releases in ${namespace}, by Cluster`,
+        vars: { columns: keys.length },
+      },
+      h(
+        "thead",
+        h(
+          "tr",
+          h("td"),
+          keys.map((key) => columnHead(key, namespace)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((row, index) => gridRow(row, columns, wide, index === 0)),
+      ),
     ),
   );
 }
@@ -109,9 +145,15 @@ export function stages(all = []) {
     );
   const line = (template) => [
     h("b", template),
-    h("ol", { "aria-label": `Stages of ${template}` }, all.filter((stage) => stage.template === template).map(draw)),
+    h(
+      "ol",
+      { "aria-label": `Stages of ${template}` },
+      all.filter((stage) => stage.template === template).map(draw),
+    ),
   ];
-  return all.length > 0 && h("div.stages", [...new Set(all.map((stage) => stage.template))].map(line));
+  return (
+    all.length > 0 && h("div.stages", [...new Set(all.map((stage) => stage.template))].map(line))
+  );
 }
 
 // Only the templates that are on their way are shown here.
@@ -119,8 +161,18 @@ function fleetStrip(fleet) {
   const all = fleet.status?.stages ?? [];
   const isBehind = ({ clusters = 0, healthy = 0, skipped = 0 }) => healthy + skipped < clusters;
   const behind = new Set(all.filter(isBehind).map((stage) => stage.template));
-  const title = h("div.line", h("span.kind", "Fleet"), h("b", ui.nameLink(fleet.key)), ui.standingBadge(fleet));
-  return h("div.fleet-strip", { key: fleet.key }, title, stages(all.filter((stage) => behind.has(stage.template))));
+  const title = h(
+    "div.line",
+    h("span.kind", "Fleet"),
+    h("b", ui.nameLink(fleet.key)),
+    ui.standingBadge(fleet),
+  );
+  return h(
+    "div.fleet-strip",
+    { key: fleet.key },
+    title,
+    stages(all.filter((stage) => behind.has(stage.template))),
+  );
 }
 
 export function grids(releases, withFleets) {
@@ -132,9 +184,16 @@ export function grids(releases, withFleets) {
   }
   const cards = [...byNamespace].map(([namespace, own]) => {
     const names = new Set(withFleets ? own.map((row) => row.fleet) : []);
-    const fleets = [...names].map((name) => store.objects.get(keyOf("Fleet", namespace, name))).filter(Boolean);
+    const fleets = [...names]
+      .map((name) => store.objects.get(keyOf("Fleet", namespace, name)))
+      .filter(Boolean);
     const count = own.reduce((sum, row) => sum + row.cells.size, 0);
-    return ui.card(namespace, counted(count, "Release"), fleets.map(fleetStrip), grid(namespace, own));
+    return ui.card(
+      namespace,
+      counted(count, "Release"),
+      fleets.map(fleetStrip),
+      grid(namespace, own),
+    );
   });
   return [cards, more];
 }
@@ -143,12 +202,24 @@ function tiles(releases) {
   const counts = ui.tally(releases.map((release) => release.standing.state));
   const tile = (state) => {
     const chosen = setting("state") === state;
-    const button = { "aria-pressed": String(chosen), onclick: () => changeSetting("state", chosen ? "" : state) };
+    const button = {
+      "aria-pressed": String(chosen),
+      onclick: () => changeSetting("state", chosen ? "" : state),
+    };
     const count = counts[state] ?? 0;
     const look = count ? state : "idle";
-    return h(`button.tile.${look}`, button, h("b", count.toLocaleString("en")), h("span", ui.icon(state), ui.STATES[state]));
+    return h(
+      `button.tile.${look}`,
+      button,
+      h("b", count.toLocaleString("en")),
+      h("span", ui.icon(state), ui.STATES[state]),
+    );
   };
-  return h("div.tiles", { role: "group", "aria-label": "Filter by state" }, Object.keys(ui.STATES).reverse().map(tile));
+  return h(
+    "div.tiles",
+    { role: "group", "aria-label": "Filter by state" },
+    Object.keys(ui.STATES).reverse().map(tile),
+  );
 }
 
 export function fleetPage() {
@@ -158,10 +229,24 @@ export function fleetPage() {
   const shown = found.filter((release) => !state || release.standing.state === state);
   const clusters = new Set(all.map(clusterKey)).size;
   const nothing = all.length
-    ? ui.empty("No Release matches", "The filter looks at names, Clusters, Fleets, revisions, reasons and messages.")
-    : ui.empty("No Releases yet", "They appear here as they are created. What ", h("code", "convoy apply"), " has deployed is listed by ", h("code", "convoy status -A"), ".");
+    ? ui.empty(
+        "No Release matches",
+        "The filter looks at names, Clusters, Fleets, revisions, reasons and messages.",
+      )
+    : ui.empty(
+        "No Releases yet",
+        "They appear here as they are created. What ",
+        h("code", "convoy apply"),
+        " has deployed is listed by ",
+        h("code", "convoy status -A"),
+        ".",
+      );
   return [
-    ui.pageHead("Fleet", `${counted(all.length, "Release")} on ${counted(clusters, "Cluster")}`, ui.filterBox("Filter Releases")),
+    ui.pageHead(
+      "Fleet",
+      `${counted(all.length, "Release")} on ${counted(clusters, "Cluster")}`,
+      ui.filterBox("Filter Releases"),
+    ),
     ui.watchNotices(["Release", "Cluster", "Fleet"]),
     tiles(found),
     shown.length ? grids(shown, true) : nothing,

@@ -20,11 +20,15 @@ function cycleOf({ metadata }) {
 }
 
 const newestFirst = () =>
-  [...list("CycleNodeRequest")].sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp));
+  [...list("CycleNodeRequest")].sort((a, b) =>
+    b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp),
+  );
 
-const requestsOf = (group) => newestFirst().filter((request) => cycleOf(request).groups.includes(group.metadata.name));
+const requestsOf = (group) =>
+  newestFirst().filter((request) => cycleOf(request).groups.includes(group.metadata.name));
 
-const groupLinks = (request) => cycleOf(request).groups.map((name) => [ui.nameLink(keyOf("NodeGroup", "", name)), " "]);
+const groupLinks = (request) =>
+  cycleOf(request).groups.map((name) => [ui.nameLink(keyOf("NodeGroup", "", name)), " "]);
 
 const settingsOf = ({ spec }) => {
   const { method, concurrency } = spec?.cycleSettings ?? {};
@@ -39,46 +43,80 @@ function progress(request) {
   if (!nodes.length) return ui.note("No nodes have been chosen.");
   // In a large group, those that are under way must be among the ones shown.
   const isAtRest = ({ state }) => state === "ready" || state === "idle";
-  const ordered = nodes.length > NODES_AT_FIRST ? [...nodes].sort((a, b) => isAtRest(a) - isAtRest(b)) : nodes;
+  const ordered =
+    nodes.length > NODES_AT_FIRST ? [...nodes].sort((a, b) => isAtRest(a) - isAtRest(b)) : nodes;
   const [shown, more] = ui.some(request.key, ordered, NODES_AT_FIRST);
   const draw = ({ name, state, step, detail }) =>
-    h(`li.${state}`, { key: name, title: name }, ui.icon(state), h("b", name), h("span", spaced(step)), detail && h("p.message", detail));
-  return h("div.progress", ui.meter(ui.tally(nodes.map(({ state }) => state)), nodes.length), h("ul.nodes", shown.map(draw)), more);
+    h(
+      `li.${state}`,
+      { key: name, title: name },
+      ui.icon(state),
+      h("b", name),
+      h("span", spaced(step)),
+      detail && h("p.message", detail),
+    );
+  return h(
+    "div.progress",
+    ui.meter(ui.tally(nodes.map(({ state }) => state)), nodes.length),
+    h("ul.nodes", shown.map(draw)),
+    more,
+  );
 }
 
 function runningCard(request) {
-  const { key, metadata, standing } = request;
+  const { key, metadata } = request;
   return h(
     "section.card",
     { key },
     h(
       "header",
       h("div.line", h("h2", ui.nameLink(key)), ui.standingBadge(request)),
-      h("div.aside", `${replaced(request)} replaced · created `, ui.time(metadata.creationTimestamp)),
+      h(
+        "div.aside",
+        `${replaced(request)} replaced · created `,
+        ui.time(metadata.creationTimestamp),
+      ),
     ),
     progress(request),
-    standing.state !== "moving" && [h("h3", "Why"), whyChain(request)],
+    h("h3", "What it waits for"),
+    whyChain(request),
   );
 }
 
 function requestsCard(title, requests) {
   const [shown, more] = ui.some(title, requests, FINISHED_AT_FIRST);
   const draw = (request) => [
-    [h("b", ui.nameLink(request.key)), request.standing.state === "failed" && h("p.message", request.standing.message)],
+    [
+      h("b", ui.nameLink(request.key)),
+      request.standing.state === "failed" && h("p.message", request.standing.message),
+    ],
     ui.standingBadge(request),
     replaced(request),
     ui.time(request.metadata.creationTimestamp),
   ];
-  return requests.length > 0 && ui.card(title, null, ui.table(["Request", "Outcome", "Replaced", "Created"], shown.map(draw)), more);
+  return (
+    requests.length > 0 &&
+    ui.card(
+      title,
+      null,
+      ui.table(["Request", "Outcome", "Replaced", "Created"], shown.map(draw)),
+      more,
+    )
+  );
 }
 
 function groupsCard(groups) {
   const draw = (group) => {
     const isCycling = requestsOf(group).some((request) => !isFinished(request));
-    const standing = ui.standingBadge(group) ?? (isCycling ? ui.badge("moving", "Cycling") : ui.badge("idle", "Idle"));
+    const standing =
+      ui.standingBadge(group) ??
+      (isCycling ? ui.badge("moving", "Cycling") : ui.badge("idle", "Idle"));
     return [h("b", ui.nameLink(group.key)), standing, settingsOf(group)];
   };
-  return groups.length > 0 && ui.card("NodeGroups", null, ui.table(["Name", "State", "Method"], groups.map(draw)));
+  return (
+    groups.length > 0 &&
+    ui.card("NodeGroups", null, ui.table(["Name", "State", "Method"], groups.map(draw)))
+  );
 }
 
 export function requestPage(request) {
@@ -89,26 +127,52 @@ export function requestPage(request) {
     ["Method", settingsOf(request)],
     ["Created", ui.time(request.metadata.creationTimestamp)],
   ]);
-  const again = cycleOf(request).groups.map((name) => ui.command(`Cycle ${name} again`, ["nodes", "cycle", name, "--watch"]));
+  const again = cycleOf(request).groups.map((name) =>
+    ui.command(`Cycle ${name} again`, ["nodes", "cycle", name, "--watch"]),
+  );
   const commands = isFinished(request) ? again : [ui.pauseCommand(request, "cnr")];
-  return objectPage(request, facts, [ui.card("Nodes", null, progress(request))], [commands.length > 0 && commandsCard(commands)]);
+  return objectPage(
+    request,
+    facts,
+    [ui.card("Nodes", null, progress(request))],
+    [commands.length > 0 && commandsCard(commands)],
+  );
 }
 
 export function groupPage(group) {
   const { metadata, spec = {} } = group;
   const requests = requestsOf(group);
   const facts = ui.facts([
-    ["In the cloud", [spec.nodeGroupName, ...(spec.nodeGroupsList ?? [])].filter(Boolean).join(", ")],
+    [
+      "In the cloud",
+      [spec.nodeGroupName, ...(spec.nodeGroupsList ?? [])].filter(Boolean).join(", "),
+    ],
     ["Method", settingsOf(group)],
   ]);
-  const commands = [ui.command("Replace its nodes", ["nodes", "cycle", metadata.name, "--watch"]), ui.pauseCommand(group, "nodegroup")];
-  return objectPage(group, facts, [windowCard(group), requestsCard("Cycles", requests)], [commandsCard(commands)]);
+  const commands = [
+    ui.command("Replace its nodes", ["nodes", "cycle", metadata.name, "--watch"]),
+    ui.pauseCommand(group, "nodegroup"),
+  ];
+  return objectPage(
+    group,
+    facts,
+    [windowCard(group), requestsCard("Cycles", requests)],
+    [commandsCard(commands)],
+  );
 }
 
 export function nodesPage() {
   const requests = newestFirst();
-  const [running, more] = ui.some("running", requests.filter((request) => !isFinished(request)), RUNNING_AT_FIRST);
-  const idle = ui.empty("No cycle is under way", h("code", "convoy nodes cycle GROUP"), " replaces the nodes of a NodeGroup, a batch at a time.");
+  const [running, more] = ui.some(
+    "running",
+    requests.filter((request) => !isFinished(request)),
+    RUNNING_AT_FIRST,
+  );
+  const idle = ui.empty(
+    "No cycle is under way",
+    h("code", "convoy nodes cycle GROUP"),
+    " replaces the nodes of a NodeGroup, a batch at a time.",
+  );
   return [
     ui.pageHead("Nodes", "Cycles as they run: new machines first, then the drain"),
     ui.watchNotices(NODE_KINDS),

@@ -5,7 +5,8 @@ import * as ui from "./parts.js";
 import { whyChain } from "./why.js";
 import { spaced } from "./words.js";
 
-export const commandsCard = (commands) => ui.card("Commands", "for your terminal", h("div.commands", commands));
+export const commandsCard = (commands) =>
+  ui.card("Commands", "for your terminal", h("div.commands", commands));
 
 export function conditionsCard({ status, standing }) {
   const draw = ({ type, status: holds, reason, message, lastTransitionTime }) =>
@@ -22,7 +23,10 @@ export function conditionsCard({ status, standing }) {
       // The chain has said that already.
       (standing.state === "ready" || message !== standing.message) && h("p.message", message),
     );
-  return status?.conditions?.length > 0 && ui.card("Conditions", null, h("ul.rows", status.conditions.map(draw)));
+  return (
+    status?.conditions?.length > 0 &&
+    ui.card("Conditions", null, h("ul.rows", status.conditions.map(draw)))
+  );
 }
 
 export function objectPage(object, facts, main, side) {
@@ -36,6 +40,10 @@ export function objectPage(object, facts, main, side) {
       facts,
     ),
     ui.watchNotices([kind]),
-    h("div.columns", h("div", waits && ui.card("Why", null, whyChain(object)), main), h("div", side)),
+    h(
+      "div.columns",
+      h("div", waits && ui.card("Why", null, whyChain(object)), main),
+      h("div", side),
+    ),
   ];
 }

@@ -37,20 +37,44 @@ export const pageHead = (title, words, ...controls) =>
   h("div.page-head", h("div", h("h1", { tabindex: "-1" }, title), h("p", words)), controls);
 
 export function table(headings, rows) {
-  const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading))));
-  return h("table.list", head, h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headings.map((heading) => h("th", { scope: "col" }, heading)),
+    ),
+  );
+  return h(
+    "table.list",
+    head,
+    h(
+      "tbody",
+      rows.map((cells) =>
+        h(
+          "tr",
+          cells.map((cell) => h("td", cell)),
+        ),
+      ),
+    ),
+  );
 }
 
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value || value === 0);
-  return h("dl.facts", known.map(([name, value]) => h("div", { key: name }, h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => h("div", { key: name }, h("dt", name), h("dd", value))),
+  );
 }
 
 // counts is by state; what is missing from the total stays grey.
 export function meter(counts, total) {
-  const present = Object.keys(STATES).reverse().filter((state) => counts[state] > 0);
+  const present = Object.keys(STATES)
+    .reverse()
+    .filter((state) => counts[state] > 0);
   const label = present.map((state) => `${counts[state]} ${state}`).join(", ") || "nothing yet";
-  const part = (state) => h(`span.${state}`, { key: state, vars: { share: counts[state] / total } });
+  const part = (state) =>
+    h(`span.${state}`, { key: state, vars: { share: counts[state] / total } });
   return h("div.meter", { role: "img", "aria-label": label, title: label }, present.map(part));
 }
 
@@ -77,7 +101,11 @@ export function some(what, items, step) {
 export function filterBox(placeholder) {
   const oninput = (event) => changeSetting("q", event.target.value);
   const input = { id: "filter", type: "search", placeholder, "aria-label": placeholder, oninput };
-  return h("label.filter", h("input", { ...input, value: setting("q"), autocomplete: "off" }), h("kbd", "/"));
+  return h(
+    "label.filter",
+    h("input", { ...input, value: setting("q"), autocomplete: "off" }),
+    h("kbd", "/"),
+  );
 }
 
 // Keeps the objects that have every word of the filter somewhere.
@@ -86,7 +114,15 @@ export function filtered(objects) {
   if (!words.length) return objects;
   return objects.filter(({ key, spec, status, standing, fleet }) => {
     const { reason, message } = standing ?? {};
-    const fields = [key, spec?.clusterRef?.name, fleet, status?.revision, reason, spaced(reason), message];
+    const fields = [
+      key,
+      spec?.clusterRef?.name,
+      fleet,
+      status?.revision,
+      reason,
+      spaced(reason),
+      message,
+    ];
     const text = fields.join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   });
@@ -116,7 +152,11 @@ export function command(label, words, namespace) {
     "div.command",
     { key: label },
     h("span", label),
-    h("div", h("code", line), h("button", button, opened.get("copied") === line ? "Copied" : "Copy")),
+    h(
+      "div",
+      h("code", line),
+      h("button", button, opened.get("copied") === line ? "Copied" : "Copy"),
+    ),
   );
 }
 
@@ -140,10 +180,18 @@ export function watchNotices(kinds) {
     const words = {
       loading: [`Still reading ${names}…`],
       watched: [`Your rights show ${names} only in namespace ${namespace}.`],
-      missing: [`This cluster has no CRD for ${names}. `, h("code", "convoy install --crds-only"), " adds what is missing."],
+      missing: [
+        `This cluster has no CRD for ${names}. `,
+        h("code", "convoy install --crds-only"),
+        " adds what is missing.",
+      ],
       forbidden: [`You may not list ${names}, so they are left out.`],
       failed: [`${names} cannot be read, and may be out of date: ${message}`],
     };
-    return h(`p.notice.${state === "failed" ? "failed" : "idle"}`, { key, title: message }, words[state]);
+    return h(
+      `p.notice.${state === "failed" ? "failed" : "idle"}`,
+      { key, title: message },
+      words[state],
+    );
   });
 }

@@ -20,7 +20,8 @@ export function clusterPage(cluster) {
 export function oneFleetPage(fleet) {
   const { name, namespace } = fleet.metadata;
   const { releases, healthy, syncing, pending, failed, skipped, heldRemoval } = fleet.status ?? {};
-  const isMember = ({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === fleet.metadata.uid);
+  const isMember = ({ metadata }) =>
+    metadata.ownerReferences?.some(({ uid }) => uid === fleet.metadata.uid);
   const facts = ui.facts([
     ["Releases", releases],
     ["Healthy", healthy],
@@ -34,6 +35,9 @@ export function oneFleetPage(fleet) {
     ui.pauseCommand(fleet, "fleet"),
   ];
   const progress = stages(fleet.status?.stages);
-  const main = [progress && ui.card("Stages", null, progress), grids(list("Release").filter(isMember))];
-  return objectPage(fleet, facts, main, [commandsCard(commands), conditionsCard(fleet)]);
+  const main = [progress && ui.card("Stages", null, progress)];
+  return [
+    objectPage(fleet, facts, main, [commandsCard(commands), conditionsCard(fleet)]),
+    grids(list("Release").filter(isMember)),
+  ];
 }

@@ -7,12 +7,19 @@ import { clusterKey } from "./fleet.js";
 import { commandsCard, conditionsCard, objectPage } from "./object.js";
 import * as ui from "./parts.js";
 import { ask, keyOf, referenceKey, subjectOf } from "./store.js";
+import { awaitsRequest } from "./updates.js";
 import { timeline } from "./waves.js";
 import { shortRevision } from "./words.js";
 
-const OUTCOME_STATES = { Healthy: "ready", Applied: "ready", Failed: "failed", InProgress: "moving" };
+const OUTCOME_STATES = {
+  Healthy: "ready",
+  Applied: "ready",
+  Failed: "failed",
+  InProgress: "moving",
+};
 
-const revisionOf = (revision) => revision && h("code", { title: revision }, shortRevision(revision));
+const revisionOf = (revision) =>
+  revision && h("code", { title: revision }, shortRevision(revision));
 
 function sourceOf({ source, content }) {
   const { name, ref, chart, artifact } = source?.[source.type] ?? {};
@@ -32,7 +39,10 @@ function factsOf(release) {
     ["Cluster wave", spec.syncPolicy?.waveStrategy?.wave],
     ["Syncs", spec.syncPolicy?.automatic === false && "when asked"],
     ["Pinned to", pin && [h("code", pin.renderRef), pin.pinnedBy && ` by ${pin.pinnedBy}`]],
-    ["Update stream", spec.updates && ui.nameLink(referenceKey("UpdateStream", release, spec.updates.streamRef))],
+    [
+      "Update stream",
+      spec.updates && ui.nameLink(referenceKey("UpdateStream", release, spec.updates.streamRef)),
+    ],
     ["Wariness", status.updates?.wariness],
   ]);
 }
@@ -41,25 +51,33 @@ function historyTable({ history }) {
   const draw = ({ number, revision, kind, outcome, current, startedAt, message, override }) => [
     h("span.faint", number),
     [
-      h("div.line", revisionOf(revision), kind !== "Sync" && h("span.kind", kind), current && h("span.kind", "current")),
+      h(
+        "div.line",
+        revisionOf(revision),
+        kind !== "Sync" && h("span.kind", kind),
+        current && h("span.kind", "current"),
+      ),
       message && h("p.message", message),
       override && h("p.message", `The window was ignored: ${override}`),
     ],
     ui.badge(OUTCOME_STATES[outcome] ?? "idle", outcome),
     ui.time(startedAt),
   ];
-  return history.length ? ui.table(["#", "Revision", "Outcome", "Started"], history.map(draw)) : ui.note("It has never been synced.");
+  return history.length
+    ? ui.table(["#", "Revision", "Outcome", "Started"], history.map(draw))
+    : ui.note("It has never been synced.");
 }
 
 function commandsOf(release, history = []) {
   const { name, namespace } = release.metadata;
   const { reason } = release.standing;
-  const { available } = release.status?.updates ?? {};
-  const act = (label, verb, ...flags) => ui.command(label, ["release", verb, name, ...flags], namespace);
+  const act = (label, verb, ...flags) =>
+    ui.command(label, ["release", verb, name, ...flags], namespace);
   return [
     reason === "MassPrune" && act("Allow the prune", "sync", "--allow-mass-prune"),
-    reason === "WaitingForWindow" && act("Sync outside the window", "sync", "--ignore-window", "--reason", "WHY"),
-    available && act(`Update to ${available}`, "update", "--to", available),
+    reason === "WaitingForWindow" &&
+      act("Sync outside the window", "sync", "--ignore-window", "--reason", "WHY"),
+    awaitsRequest(release) && act("Take the update", "update"),
     act("Sync", "sync"),
     act("See what would change", "diff"),
     history.length > 1 && act("Roll back", "rollback"),

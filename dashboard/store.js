@@ -112,7 +112,10 @@ export const byText = new Intl.Collator("en", { numeric: true }).compare;
 export function list(kind) {
   if (!lists.has(kind)) {
     const objects = [...store.objects.values()].filter((object) => object.kind === kind);
-    lists.set(kind, objects.sort((a, b) => byText(a.key, b.key)));
+    lists.set(
+      kind,
+      objects.sort((a, b) => byText(a.key, b.key)),
+    );
   }
   return lists.get(kind);
 }

@@ -13,16 +13,35 @@ const REDRAW_MS = 60000;
 
 const followers = (stream) =>
   list("Release").filter(
-    (release) => release.spec.updates && referenceKey("UpdateStream", release, release.spec.updates.streamRef) === stream.key,
+    (release) =>
+      release.spec.updates &&
+      referenceKey("UpdateStream", release, release.spec.updates.streamRef) === stream.key,
+  );
+
+// Whether `convoy release update` would move it: it overrides no rollout, throttle or pause.
+export const awaitsRequest = ({ status }) =>
+  status?.conditions?.some(
+    ({ type, reason }) =>
+      type === "UpToDate" &&
+      ["UpdateAvailable", "FailedBefore", "TooManyFailures"].includes(reason),
   );
 
 // As an image, in which nothing can run.
 function picture(stream) {
-  const answer = ask("graph", subjectOf(stream), `${stream.edition} ${Math.floor(Date.now() / REDRAW_MS)}`);
-  if (answer.error) return h("p.note.trouble", `The graph cannot be drawn on this machine: ${answer.error}`);
+  const answer = ask(
+    "graph",
+    subjectOf(stream),
+    `${stream.edition} ${Math.floor(Date.now() / REDRAW_MS)}`,
+  );
+  if (answer.error)
+    return h("p.note.trouble", `The graph cannot be drawn on this machine: ${answer.error}`);
   const alt = `The update graph of ${stream.metadata.name}`;
   return ui.answered(answer, ({ svg }) =>
-    h("div.scroller.picture", { tabindex: "0" }, h("img", { alt, src: `data:image/svg+xml,${encodeURIComponent(svg)}` })),
+    h(
+      "div.scroller.picture",
+      { tabindex: "0" },
+      h("img", { alt, src: `data:image/svg+xml,${encodeURIComponent(svg)}` }),
+    ),
   );
 }
 
@@ -40,7 +59,11 @@ function chip({ key, metadata, spec, status, standing }) {
 
 function version(stream, { version: name, failed, halted, barrier, deadEnd, unknown }, releases) {
   const [shown, more] = ui.some(`${stream.key} ${name}`, releases, CHIPS_AT_FIRST);
-  const held = ui.tally(releases.filter(({ standing }) => standing.state !== "ready").map(({ standing }) => spaced(standing.reason)));
+  const held = ui.tally(
+    releases
+      .filter(({ standing }) => standing.state !== "ready")
+      .map(({ standing }) => spaced(standing.reason)),
+  );
   const remarks = [
     ...Object.entries(held).map(([reason, count]) => `${reason}: ${count}`),
     failed > 0 && `${counted(failed, "Cluster")} failed on it`,
@@ -53,7 +76,11 @@ function version(stream, { version: name, failed, halted, barrier, deadEnd, unkn
     "li.version",
     { key: name },
     h("code", name),
-    h("div", h("div.line", shown.map(chip), more), remarks.length > 0 && h("p.message", remarks.join(" · "))),
+    h(
+      "div",
+      h("div.line", shown.map(chip), more),
+      remarks.length > 0 && h("p.message", remarks.join(" · ")),
+    ),
   );
 }
 
@@ -66,7 +93,9 @@ function standings(stream) {
     standing.get(at).push(release);
   }
   const listed = stream.status?.versions ?? [];
-  const unlisted = [...standing.keys()].filter((name) => !listed.some((each) => each.version === name));
+  const unlisted = [...standing.keys()].filter(
+    (name) => !listed.some((each) => each.version === name),
+  );
   const versions = [...listed, ...unlisted.sort(byText).map((name) => ({ version: name }))];
   const shown = versions.filter((each) => standing.has(each.version) || each.failed > 0);
   const draw = (each) => version(stream, each, standing.get(each.version) ?? []);
@@ -81,13 +110,19 @@ export function streamPage(stream) {
     ["Releases", releases],
     ["Updates", stream.spec?.automatic === false && "when asked"],
   ]);
-  const offered = followers(stream).filter(({ status }) => status?.updates?.available);
+  const offered = followers(stream).filter(awaitsRequest);
   const [shown, more] = ui.some("offered", offered, 5);
   const commands = shown.map(({ metadata }) =>
     ui.command(`Update ${metadata.name}`, ["release", "update", metadata.name], metadata.namespace),
   );
-  const main = [ui.card("Graph", null, picture(stream)), ui.card("Where each Cluster stands", null, standings(stream))];
-  return objectPage(stream, facts, main, [commands.length > 0 && commandsCard([commands, more]), conditionsCard(stream)]);
+  const main = [
+    ui.card("Graph", null, picture(stream)),
+    ui.card("Where each Cluster stands", null, standings(stream)),
+  ];
+  return objectPage(stream, facts, main, [
+    commands.length > 0 && commandsCard([commands, more]),
+    conditionsCard(stream),
+  ]);
 }
 
 function streamCard(stream) {
@@ -95,11 +130,17 @@ function streamCard(stream) {
   return h(
     "section.card",
     { key },
-    h("header", h("div.line", h("h2", ui.nameLink(key)), h("span.faint", metadata.namespace)), ui.standingBadge(stream)),
+    h(
+      "header",
+      h("div.line", h("h2", ui.nameLink(key)), h("span.faint", metadata.namespace)),
+      ui.standingBadge(stream),
+    ),
     standing.state !== "ready" && h("p.note.trouble", standing.message),
-    picture(stream),
-    h("h3", "Where each Cluster stands"),
-    standings(stream),
+    h(
+      "div.beside",
+      h("div", picture(stream)),
+      h("div", h("h3", "Where each Cluster stands"), standings(stream)),
+    ),
   );
 }
 
@@ -110,6 +151,12 @@ export function updatesPage() {
     ui.watchNotices(["UpdateStream", "Release"]),
     shown.map(streamCard),
     more,
-    !shown.length && ui.empty("No UpdateStreams", "A Release with ", h("code", "spec.updates"), " takes its versions from one, an edge at a time."),
+    !shown.length &&
+      ui.empty(
+        "No UpdateStreams",
+        "A Release with ",
+        h("code", "spec.updates"),
+        " takes its versions from one, an edge at a time.",
+      ),
   ];
 }

@@ -15,7 +15,11 @@ export const unsettled = () =>
 function row(object) {
   const { key, kind, metadata, standing } = object;
   const isOpen = Boolean(opened.get(key));
-  const toggle = { "aria-expanded": String(isOpen), "aria-label": `Why ${metadata.name}?`, onclick: () => open(key, !isOpen) };
+  const toggle = {
+    "aria-expanded": String(isOpen),
+    "aria-label": `Why ${metadata.name}?`,
+    onclick: () => open(key, !isOpen),
+  };
   return h(
     "li",
     { key },
@@ -42,9 +46,16 @@ export function waitingPage() {
   });
   const nothing = all.length
     ? ui.empty("Nothing matches", "The filter looks at kinds, names, reasons and messages.")
-    : ui.empty("Nothing is waiting", "Whatever a gate holds, or has stopped, appears here with its cause.");
+    : ui.empty(
+        "Nothing is waiting",
+        "Whatever a gate holds, or has stopped, appears here with its cause.",
+      );
   return [
-    ui.pageHead("Waiting", "What has failed, is held by a gate or is under way, and why", ui.filterBox("Filter")),
+    ui.pageHead(
+      "Waiting",
+      "What has failed, is held by a gate or is under way, and why",
+      ui.filterBox("Filter"),
+    ),
     ui.watchNotices(KINDS),
     found.length ? cards : nothing,
   ];

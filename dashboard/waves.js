@@ -13,7 +13,9 @@ function waveStanding(wave, objects) {
   if (wave.state === "Failed" || wave.state === "TimedOut") return ["failed", wave.state];
   if (wave.state === "InProgress") return ["moving", wave.state];
   if (wave.healthy !== false) return ["ready", wave.healthy ? "Healthy" : "Applied"];
-  return objects.some(({ health }) => health === "Degraded") ? ["failed", "Degraded"] : ["waiting", "NotHealthy"];
+  return objects.some(({ health }) => health === "Degraded")
+    ? ["failed", "Degraded"]
+    : ["waiting", "NotHealthy"];
 }
 
 function objectStanding({ state, health }) {
@@ -27,7 +29,8 @@ function objectList(wave, objects) {
   const [shown, more] = ui.some(`wave ${wave.number}`, ordered, OBJECTS_AT_FIRST);
   const draw = (object) => {
     const [state, word] = wave.state ? objectStanding(object) : ["idle", ""];
-    const cause = wave.state && state !== "ready" && !wave.message?.includes(object.message) && object.message;
+    const cause =
+      wave.state && state !== "ready" && !wave.message?.includes(object.message) && object.message;
     return h(
       "li",
       { title: object.object },
@@ -45,7 +48,8 @@ function objectList(wave, objects) {
 function extents(waves, isUnderWay) {
   return waves.map((wave, i) => {
     const start = Date.parse(wave.startedAt);
-    const end = waves[i + 1]?.startedAt ?? (isUnderWay ? null : (wave.completedAt ?? wave.startedAt));
+    const end =
+      waves[i + 1]?.startedAt ?? (isUnderWay ? null : (wave.completedAt ?? wave.startedAt));
     return { start, end: Math.max(start, end ? Date.parse(end) : Date.now()) };
   });
 }
@@ -53,12 +57,19 @@ function extents(waves, isUnderWay) {
 function drawWave(wave, objects, bar) {
   const [state, word] = waveStanding(wave, objects);
   const count = wave.resources ?? objects.length;
-  const tally = "readyResources" in wave ? `${wave.readyResources} of ${count} ready` : counted(count, "object");
+  const tally =
+    "readyResources" in wave
+      ? `${wave.readyResources} of ${count} ready`
+      : counted(count, "object");
   return h(
     `li.${state}`,
     { key: `wave ${wave.number}` },
     h("div.line", h("b", `Wave ${wave.number}`), ui.badge(state, word), h("span.faint", tally)),
-    h("div.lapse", h("div.track", bar && h("span", { vars: bar.vars })), h("span.faint", bar?.words)),
+    h(
+      "div.lapse",
+      h("div.track", bar && h("span", { vars: bar.vars })),
+      h("span.faint", bar?.words),
+    ),
     wave.message && h("p.message.cause", wave.message),
     objectList(wave, objects),
   );
@@ -87,9 +98,16 @@ export function timeline(release, record) {
     vars: { from: (start - times[0].start) / length || 0, share: (end - start) / length || 0 },
     words: end - start >= 1000 ? span(end - start) : "< 1 s",
   }));
-  const later = [...new Set(objects.map(({ wave }) => wave))].filter((number) => number > last.number);
+  const later = [...new Set(objects.map(({ wave }) => wave))].filter(
+    (number) => number > last.number,
+  );
   const all = [...waves, ...later.sort((a, b) => a - b).map((number) => ({ number }))];
-  const draw = (wave, i) => drawWave(wave, objects.filter((object) => object.wave === wave.number), bars[i]);
+  const draw = (wave, i) =>
+    drawWave(
+      wave,
+      objects.filter((object) => object.wave === wave.number),
+      bars[i],
+    );
   return [
     h("ol.chain.waves", all.map(draw)),
     waveCount > all.length && ui.note(`${counted(waveCount - all.length, "more wave")} to come.`),

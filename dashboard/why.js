@@ -6,6 +6,13 @@ import { ask, editionOf, keyOf, store, subjectOf } from "./store.js";
 
 export const NODE_KINDS = ["NodeGroup", "CycleNodeRequest", "CycleNodeStatus"];
 
+// For the links that have no standing of their own.
+const STATES_BY_REASON = {
+  Cycling: "moving",
+  Failed: "failed",
+  FetchFailed: "failed",
+  Invalid: "failed",
+};
 const LONGEST_CHAIN = 32;
 // Sources are not watched, so a chain that ends in one is read again this often.
 const UNWATCHED_MS = 15000;
@@ -14,7 +21,7 @@ const UNWATCHED_MS = 15000;
 function stampOf(object) {
   if (NODE_KINDS.includes(object.kind)) return editionOf(...NODE_KINDS);
   const editions = [];
-  for (let link = object; editions.length < LONGEST_CHAIN; ) {
+  for (let link = object; editions.length < LONGEST_CHAIN;) {
     editions.push(link?.edition ?? Math.floor(Date.now() / UNWATCHED_MS));
     const next = link?.status?.waitingFor;
     if (!next) break;
@@ -25,14 +32,23 @@ function stampOf(object) {
 
 function drawLink(link, index) {
   const key = keyOf(link.kind, link.namespace, link.name);
-  const state = store.objects.get(key)?.standing?.state ?? (link.ready ? "ready" : "waiting");
+  const guess = link.ready ? "ready" : (STATES_BY_REASON[link.reason] ?? "waiting");
+  const state = store.objects.get(key)?.standing?.state ?? guess;
   return h(
     `li.${state}`,
-    h("div.line", index > 0 && h("span.faint", "waits for"), h("span.kind", link.kind), h("b", nameLink(key)), badge(state, link.reason)),
+    h(
+      "div.line",
+      index > 0 && h("span.faint", "waits for"),
+      h("span.kind", link.kind),
+      h("b", nameLink(key)),
+      badge(state, link.reason),
+    ),
     h("p.message", link.message),
     link.until && h("p.faint", "It is looked at again ", time(link.until), "."),
   );
 }
 
 export const whyChain = (object) =>
-  answered(ask("why", subjectOf(object), stampOf(object)), (chain) => h("ol.chain", chain.map(drawLink)));
+  answered(ask("why", subjectOf(object), stampOf(object)), (chain) =>
+    h("ol.chain", chain.map(drawLink)),
+  );

@@ -1,6 +1,7 @@
 // Numbers, times and names as people read them.
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // "45 s", "3 h 20 min": no finer than one would plan by.
 export function span(ms) {
@@ -23,7 +24,8 @@ const formats = new Map();
 
 export function formatted(instant, parts, timeZone) {
   const key = JSON.stringify([parts, timeZone]);
-  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(undefined, { ...parts, timeZone }));
+  if (!formats.has(key))
+    formats.set(key, new Intl.DateTimeFormat(undefined, { ...parts, timeZone }));
   return formats.get(key).format(new Date(instant));
 }
 
@@ -32,7 +34,10 @@ export const MOMENT = { ...DAY, hour: "2-digit", minute: "2-digit", hourCycle: "
 
 // "WaitingForWaveHealth" becomes "Waiting for wave health".
 export const spaced = (reason = "") =>
-  reason.replace(/(?<=[a-z])[A-Z](?=[a-z])|(?<=[a-z])(?=[A-Z])/g, (letter) => ` ${letter.toLowerCase()}`);
+  reason.replace(
+    /(?<=[a-z])[A-Z](?=[a-z])|(?<=[a-z])(?=[A-Z])/g,
+    (letter) => ` ${letter.toLowerCase()}`,
+  );
 
 export const shortRevision = (revision = "") =>
   revision.replace(/(sha\d+:)?\b([0-9a-f]{7})[0-9a-f]{5,}\b/g, "$2");

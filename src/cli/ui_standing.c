@@ -53,6 +53,9 @@ static json_t *condition_standing(const json_t *object)
 {
     const char *until = json_str(object, "status.waitingUntil");
     Gate gate = release_gate(object);
+    /* A halt is the Fleet's failure. The Releases that it holds have not been touched. */
+    if (str_eq(gate.reason, REASON_ROLLOUT_HALTED) && str_eq(json_str(object, "kind"), "Release"))
+        gate.answer = GATE_WAIT;
     if (gate.answer != GATE_GO)
         return standing(state_of(&gate), gate.reason, gate.message, until);
     if (json_bool(object, "spec.paused", false))

@@ -150,7 +150,7 @@ def test_a_release_shows_waves_cause_chain_history_and_a_masked_diff(
     browser.click(".chain > li:nth-child(2) a")
     browser.wait_text(".waves > li", "Wave 0", "Healthy", "login")
     browser.wait_text(".waves > li", "Wave 1", "0 of 1 ready", "crash loop")
-    browser.wait_text(".waves > li", "Wave 2", "Not started", "front")
+    browser.wait_text(".note", "1 more wave to come")
     assert_fits_a_phone(browser)
 
     # The commands on the page are the way to act.
