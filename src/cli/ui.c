@@ -61,10 +61,10 @@ static bool is_name(const char *text)
 
 static bool read_subject(const Topic *topic, const ServerRequest *request, Subject *out, Err *err)
 {
-    const char *kind = server_request_param(request, "kind");
+    const char *kind = server_request_param(request, "kind").value;
     *out = (Subject){dashboard_model_resource(kind),
-                     str_or(server_request_param(request, "namespace"), ""),
-                     str_or(server_request_param(request, "name"), "")};
+                     str_or(server_request_param(request, "namespace").value, ""),
+                     str_or(server_request_param(request, "name").value, "")};
     if (!kind && !topic->needs_subject)
         return true;
     if (!out->resource || (topic->kind && !str_eq(kind, topic->kind)))

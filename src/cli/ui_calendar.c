@@ -97,11 +97,11 @@ static void add_all(Calendar *calendar, const Resource *resource)
 static bool choose_days(const ServerRequest *request, Week *out, Err *err)
 {
     int64_t ahead;
-    if (!str_to_int(str_or(server_request_param(request, "week"), "0"), &ahead) || ahead < 0 ||
-        ahead > FURTHEST_WEEK)
+    if (!str_to_int(str_or(server_request_param(request, "week").value, "0"), &ahead) ||
+        ahead < 0 || ahead > FURTHEST_WEEK)
         return err_input(err, "week is not a number from 0 to %d", FURTHEST_WEEK);
     /* A browser may know a zone that this machine does not; the answer names the one it is in. */
-    const Zone *zone = zone_load(str_or(server_request_param(request, "zone"), "UTC"), err);
+    const Zone *zone = zone_load(str_or(server_request_param(request, "zone").value, "UTC"), err);
     Schedules none = {.zones = zone_load};
     CLEANUP(week_free) Week present = {0};
     return week_make(&none, zone, clock_now(), &present, err) &&

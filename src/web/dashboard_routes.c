@@ -83,7 +83,8 @@ static void send_file(const char *path, ServerReply *reply)
 static void send_changes(DashboardModel *model, const ServerRequest *request, ServerReply *reply)
 {
     int64_t since;
-    if (!str_to_int(str_or(server_request_param(request, "since"), "0"), &since) || since < 0) {
+    if (!str_to_int(str_or(server_request_param(request, "since").value, "0"), &since) ||
+        since < 0) {
         refuse(reply, HTTP_BAD_REQUEST, "since is not a position");
         return;
     }
