@@ -51,7 +51,7 @@ static json_t *keep_of_request(json_t *request)
 static Mirror *follow(Cycling *cycling, const Resource *resource)
 {
     MirrorHandlers handlers = {resource == &resource_cycle_requests ? keep_of_request : NULL,
-                               on_change, cycling};
+                               on_change, .context = cycling};
     return mirror_start(cycling->host.kube,
                         &(Collection){resource, .namespace = cycling->host.namespace}, &handlers);
 }

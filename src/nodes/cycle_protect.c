@@ -54,14 +54,6 @@ static bool change_protection(CyclePass *pass, const char *node, bool wanted)
     return true;
 }
 
-static bool lists(const json_t *names, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (str_eq(json_string_value(json_array_get(names, i)), name))
-            return true;
-    return false;
-}
-
 bool request_protect(CyclePass *pass, const json_t *arrived, Err *err)
 {
     if (str_eq(json_annotation(cycle_group_of(pass->host, pass->stored), ANNOTATION_NO_PROTECTION),
@@ -79,7 +71,7 @@ bool request_protect(CyclePass *pass, const json_t *arrived, Err *err)
         json_object_set_new(pass->status, "annotatedNodes", json_array());
     json_t *recorded = json_at(pass->status, "annotatedNodes");
     for (i = 0; i < exposed.count; i++)
-        if (!lists(recorded, exposed.items[i]))
+        if (!array_has_text(recorded, exposed.items[i]))
             json_array_append_new(recorded, json_string(exposed.items[i]));
     if (!pass_save(pass, err))
         return false;

@@ -44,7 +44,7 @@ json_t *request_nodes(CyclePass *pass, Err *err)
         str_assign(&memory->selector, selector);
         memory->nodes =
             mirror_start(pass->host->kube, &(Collection){&resource_nodes, .labels = selector},
-                         &(MirrorHandlers){node_summary, on_node_change, memory});
+                         &(MirrorHandlers){node_summary, on_node_change, .context = memory});
     }
     if (mirror_ready(memory->nodes, err))
         return json_copy(mirror_objects(memory->nodes));

@@ -143,8 +143,6 @@ Gate drain_failure(const DrainRules *rules, const Err *err)
 
 Gate drain_observe(Drain *drain, const DrainRules *rules, json_t **node, json_t **pods)
 {
-    if (rules->machine_gone)
-        return gate_go();
     Err err;
     AUTO_JSON json_t *nodes = watched_items(drain->node, &err);
     if (!nodes || !(*pods = watched_items(drain->pods, &err)))

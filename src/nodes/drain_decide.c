@@ -5,14 +5,6 @@
 #include "kube/selector.h"
 #include "nodes/spec.h"
 
-static bool lists(const json_t *array, const char *text)
-{
-    for (size_t i = 0; text && i < json_array_size(array); i++)
-        if (str_eq(json_string_value(json_array_get(array, i)), text))
-            return true;
-    return false;
-}
-
 PodName pod_name(const json_t *pod)
 {
     PodName name;
@@ -166,9 +158,10 @@ static bool is_ignored(const json_t *pod, const DrainRules *rules)
     const char *label;
     const json_t *values;
     json_object_foreach (json_at(rules->settings, "ignorePodsLabels"), label, values)
-        if (lists(values, json_label(pod, label)))
+        if (array_has_text(values, json_label(pod, label)))
             return true;
-    return lists(json_at(rules->settings, "ignoreNamespaces"), json_str(pod, "metadata.namespace"));
+    return array_has_text(json_at(rules->settings, "ignoreNamespaces"),
+                          json_str(pod, "metadata.namespace"));
 }
 
 Gate undisruptable_gate(const json_t *pods, const DrainRules *rules)
@@ -213,7 +206,7 @@ Gate volumes_gate(const json_t *node, const json_t *pods, Millis until, Millis n
     const char *example = NULL;
     json_array_foreach (json_at(node, "status.volumesAttached"), i, volume) {
         const char *name = json_text(volume, "name");
-        bool used = lists(json_at(node, "status.volumesInUse"), name);
+        bool used = array_has_text(json_at(node, "status.volumesInUse"), name);
         in_use += used;
         idle += !used;
         if (!example || !used)

@@ -19,7 +19,6 @@ typedef struct {
     Millis unhealthy_after;
     Millis retry_after; /* of a refused eviction, unless a watch says so sooner; default 5 s */
     bool surge;         /* a single-replica Deployment gets a second Pod before its first goes */
-    bool machine_gone;  /* nothing runs there any more, so every stage is complete */
 } DrainRules;
 
 /* "Pod shop/web-0", for messages. */

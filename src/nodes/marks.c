@@ -6,12 +6,7 @@ enum { CONFLICT_TRIES = 8 };
 
 bool has_finalizer(const json_t *object, const char *finalizer)
 {
-    size_t i;
-    const json_t *each;
-    json_array_foreach (json_at(object, "metadata.finalizers"), i, each)
-        if (str_eq(json_string_value(each), finalizer))
-            return true;
-    return false;
+    return array_has_text(json_at(object, "metadata.finalizers"), finalizer);
 }
 
 json_t *finalizers_with(const json_t *object, const char *finalizer, bool wanted)

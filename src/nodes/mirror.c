@@ -12,9 +12,30 @@ struct Mirror {
     Watch *watch;
     MirrorHandlers handlers;
     json_t *objects;
-    Map seen; /* by name */
-    bool listed;
+    Map seen; /* by the same keys */
+    bool listed, spans_namespaces;
 };
+
+static void keep_field(json_t *to, const json_t *from, const char *path)
+{
+    json_t *value = json_at(from, path);
+    if (!value)
+        return;
+    const char *dot = strrchr(path, '.');
+    AUTO_FREE char *parent = dot ? xstrndup(path, (size_t)(dot - path)) : NULL;
+    json_object_set(dot ? json_ensure(to, parent) : to, dot ? dot + 1 : path, value);
+}
+
+json_t *object_cut_down(const json_t *object, const char *const *paths)
+{
+    json_t *kept = json_object();
+    keep_field(kept, object, "metadata.name");
+    keep_field(kept, object, "metadata.namespace");
+    keep_field(kept, object, "metadata.uid");
+    for (const char *const *path = paths; *path; path++)
+        keep_field(kept, object, *path);
+    return kept;
+}
 
 /* kept is taken over, and is NULL for an object that is gone. */
 static void replace(Mirror *mirror, const char *name, json_t *kept)
@@ -33,7 +54,10 @@ static void replace(Mirror *mirror, const char *name, json_t *kept)
 static void on_object(void *context, json_t *object, bool deleted)
 {
     Mirror *mirror = context;
-    AUTO_FREE char *name = xstrdup(json_text(object, "metadata.name"));
+    AUTO_FREE char *name = mirror->spans_namespaces
+                               ? xasprintf("%s/%s", json_text(object, "metadata.namespace"),
+                                           json_text(object, "metadata.name"))
+                               : xstrdup(json_text(object, "metadata.name"));
     Seen *seen = map_get(&mirror->seen, name);
     if (!seen)
         map_put(&mirror->seen, name, seen = NEW(Seen));
@@ -44,6 +68,8 @@ static void on_object(void *context, json_t *object, bool deleted)
     json_object_del(json_at(object, "metadata"), "managedFields");
     if (deleted)
         replace(mirror, name, NULL);
+    else if (mirror->handlers.fields)
+        replace(mirror, name, object_cut_down(object, mirror->handlers.fields));
     else
         replace(mirror, name,
                 mirror->handlers.keep ? mirror->handlers.keep(object) : json_incref(object));
@@ -72,7 +98,10 @@ static void on_listed(void *context)
 Mirror *mirror_start(Kube *kube, const Collection *collection, const MirrorHandlers *handlers)
 {
     Mirror *mirror = NEW(Mirror);
-    *mirror = (Mirror){.handlers = *handlers, .objects = json_object()};
+    *mirror = (Mirror){.handlers = *handlers,
+                       .objects = json_object(),
+                       .spans_namespaces =
+                           collection->resource->namespaced && str_empty(collection->namespace)};
     mirror->watch = watch_start(kube, collection,
                                 &(WatchHandlers){mirror, on_object, on_listed, on_failure_change});
     return mirror;

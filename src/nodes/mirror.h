@@ -13,6 +13,8 @@ typedef struct {
      * has become able, or unable, to follow. */
     void (*changed)(void *context, const json_t *before, const json_t *after);
     void *context;
+    /* Optional, in place of keep: see object_cut_down. They must outlive the mirror. */
+    const char *const *fields;
 } MirrorHandlers;
 
 Mirror *mirror_start(Kube *kube, const Collection *collection, const MirrorHandlers *handlers);
@@ -24,8 +26,12 @@ bool mirror_ready(Mirror *mirror, Err *err);
 /* Whether it has been listed and is being followed. */
 bool mirror_is_current(const Mirror *mirror);
 
-/* By name. A value is replaced and never changed, so a reference to one may be held over a wait. */
+/* By name, or by "namespace/name" if the collection spans namespaces. A value is replaced and never
+ * changed, so a reference to one may be held over a wait. */
 json_t *mirror_objects(const Mirror *mirror);
 json_t *mirror_get(const Mirror *mirror, const char *name);
 /* Takes in the reply to a write, unless the watch has told of it already. object is not changed. */
 void mirror_put(Mirror *mirror, const json_t *object);
+
+/* A new object with its name, namespace and uid, and what is at the paths, which end in NULL. */
+json_t *object_cut_down(const json_t *object, const char *const *paths);

@@ -88,3 +88,6 @@ bool cycle_request_check(const json_t *request, Err *err);
 bool node_group_check(const json_t *group, const json_t *nodes, Err *err);
 /* Why a request from cycle_request_from_group is not to be created. nodes is as above. */
 bool cycle_request_check_new(const json_t *request, const json_t *nodes, Err *err);
+
+/* False for a NULL text. */
+bool array_has_text(const json_t *array, const char *text);

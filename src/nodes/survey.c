@@ -2,6 +2,7 @@
 
 #include "io/loop.h"
 #include "kube/list.h"
+#include "nodes/mirror.h"
 #include "nodes/spec.h"
 
 static const Resource daemon_sets = {"apps", "v1", "DaemonSet", "daemonsets", true},
@@ -15,15 +16,7 @@ typedef struct {
 static bool keep_trimmed(void *context, json_t *object)
 {
     Trimmer *trimmer = context;
-    json_t *kept = json_object();
-    for (const char *const *path = trimmer->paths; *path; path++) {
-        const char *dot = strrchr(*path, '.');
-        AUTO_FREE char *parent = dot ? xstrndup(*path, (size_t)(dot - *path)) : NULL;
-        if (json_at(object, *path))
-            json_object_set(dot ? json_ensure(kept, parent) : kept, dot ? dot + 1 : *path,
-                            json_at(object, *path));
-    }
-    json_array_append_new(trimmer->items, kept);
+    json_array_append_new(trimmer->items, object_cut_down(object, trimmer->paths));
     return true;
 }
 
@@ -40,10 +33,7 @@ static json_t *list_trimmed(Kube *kube, const Collection *collection, const char
 
 static bool look_at_daemons(Kube *kube, const char *namespace, json_t *stale, Err *err)
 {
-    static const char *const paths[] = {"metadata.name",
-                                        "metadata.namespace",
-                                        "metadata.uid",
-                                        "metadata.generation",
+    static const char *const paths[] = {"metadata.generation",
                                         "metadata.labels",
                                         "metadata.ownerReferences",
                                         "metadata.deletionTimestamp",
@@ -89,19 +79,10 @@ static bool look_at_cloud(Cloud *cloud, Survey *survey, Err *err)
 
 bool survey_take(const Surveyor *surveyor, Survey *out, DetectorTimes *times, Err *err)
 {
-    static const char *const node_paths[] = {"metadata.name",
-                                             "metadata.labels",
-                                             "metadata.creationTimestamp",
-                                             "metadata.deletionTimestamp",
-                                             "spec.providerID",
-                                             NULL};
-    static const char *const own_paths[] = {"kind",
-                                            "metadata.name",
-                                            "metadata.creationTimestamp",
-                                            "metadata.annotations",
-                                            "spec",
-                                            "status",
-                                            NULL};
+    static const char *const node_paths[] = {"metadata.labels", "metadata.creationTimestamp",
+                                             "metadata.deletionTimestamp", "spec.providerID", NULL};
+    static const char *const own_paths[] = {
+        "kind", "metadata.creationTimestamp", "metadata.annotations", "spec", "status", NULL};
     Kube *kube = surveyor->kube;
     out->stale_daemons = json_object();
     out->groups =

@@ -1,4 +1,4 @@
-/* A live copy of a collection, cut down to the fields that its reader needs. */
+/* A mirror for a reader that wants a sorted list of some fields, and only to be woken. */
 #pragma once
 
 #include "kube/list.h"
