@@ -3,12 +3,14 @@
 import argparse
 import itertools
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 from bench import report
 from lab.cloud import Cloud
+from lab.cloud_machines import Boot, Machine
 from lab.cluster import Lab
 from lab.entry import run_command
 from lab.process import Process
@@ -21,13 +23,25 @@ REQUESTS = "/apis/atlassian.com/v1/namespaces/kube-system/cyclenoderequests"
 CYCLOPS_WAITS = 60 + 10
 
 
-def measure(lab: Lab, concurrency: int, batches: int) -> list[float]:
-    """Seconds from one batch's detach to the next's.
+class TimedCloud(Cloud):
+    """Notes when each machine's Node had joined."""
 
-    Machines boot at once and carry no Pods. What little the lab takes for that counts as convoy's.
+    def __init__(self, lab: Lab) -> None:
+        self.booted: list[float] = []
+        super().__init__(lab)
+
+    def boot(self, machine: Machine, how: Boot = "ok") -> None:
+        super().boot(machine, how)
+        self.booted.append(time.time())
+
+
+def measure(lab: Lab, concurrency: int, batches: int) -> list[float]:
+    """Seconds from one batch's detach to the next's, less the boot of its replacements.
+
+    The Nodes carry no Pods, so all of a drain counts as convoy's, as does the lab's time to answer.
     """
     name = f"by-{concurrency}"
-    with closing(Cloud(lab)) as cloud:
+    with closing(TimedCloud(lab)) as cloud:
         group = cloud.add_group(name, concurrency * (batches + 1), max_size=10_000)
         old = {machine.id for machine in cloud.machines()}
         spec = {
@@ -57,7 +71,10 @@ def measure(lab: Lab, concurrency: int, batches: int) -> list[float]:
         finally:
             controller.stop()
         starts = [call.time for call in cloud.calls if call.action == "detach"]
-    return [later - earlier for earlier, later in itertools.pairwise(starts)]
+    return [
+        later - max((at for at in cloud.booted if earlier < at < later), default=earlier)
+        for earlier, later in itertools.pairwise(starts)
+    ]
 
 
 def main() -> None:

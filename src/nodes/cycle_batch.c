@@ -51,30 +51,52 @@ static bool is_first_batch(const CyclePass *pass)
            json_array_size(json_at(pass->status, "nodesToTerminate"));
 }
 
+typedef struct {
+    const CyclePass *pass;
+    const json_t *candidates;
+    size_t first;
+    Gate *gates;
+} Forecasts;
+
+static bool forecast_one(void *context, size_t index, Err *err)
+{
+    (void)err;
+    const Forecasts *work = context;
+    DrainRules rules = pass_drain_rules(work->pass);
+    const json_t *entry = json_array_get(work->candidates, work->first + index);
+    work->gates[index] =
+        drain_forecast(work->pass->host->drainer, json_text(entry, "name"), &rules);
+    return true;
+}
+
 /* A node that a budget holds is taken only when no other is in sight. Those that are held from the
  * start move to the end of the list; later on, a budget may only be recovering from our drains. */
 static json_t *choose(CyclePass *pass, const json_t *candidates, size_t room)
 {
-    if (json_array_size(candidates) <= room)
+    size_t count = json_array_size(candidates);
+    if (count <= room)
         return json_copy((json_t *)candidates);
     bool ranks_all = is_first_batch(pass);
-    DrainRules rules = pass_drain_rules(pass);
+    size_t end = ranks_all ? count : MIN(count, room + LOOK_AHEAD);
     AUTO_JSON json_t *held = json_array();
-    json_t *batch = json_array(), *entry;
+    AUTO_FREE Gate *gates = xcalloc(NODES_AT_ONCE, sizeof *gates);
+    json_t *batch = json_array();
     Gate first_held = gate_go();
-    size_t i;
-    json_array_foreach (candidates, i, entry) {
-        if (!ranks_all && (json_array_size(batch) == room || i >= room + LOOK_AHEAD))
-            break;
-        Gate gate = drain_forecast(pass->host->drainer, json_text(entry, "name"), &rules);
-        bool blocked = str_eq(gate.reason, REASON_BLOCKED_BY_BUDGET);
-        if (blocked && json_array_size(held) == 0)
-            first_held = gate;
-        if (blocked || json_array_size(batch) < room)
-            json_array_append(blocked ? held : batch, entry);
+    for (size_t at = 0; at < end && (ranks_all || json_array_size(batch) < room);) {
+        size_t wanted = ranks_all ? count : room - json_array_size(batch);
+        size_t now = MIN(MIN(wanted, end - at), (size_t)NODES_AT_ONCE);
+        Err err;
+        task_each(now, now, forecast_one, &(Forecasts){pass, candidates, at, gates}, &err);
+        for (size_t i = 0; i < now; i++, at++) {
+            bool blocked = str_eq(gates[i].reason, REASON_BLOCKED_BY_BUDGET);
+            if (blocked && json_array_size(held) == 0)
+                first_held = gates[i];
+            if (blocked || json_array_size(batch) < room)
+                json_array_append(blocked ? held : batch, json_array_get(candidates, at));
+        }
     }
     if (json_array_size(batch) == 0) {
-        for (i = 0; i < room; i++)
+        for (size_t i = 0; i < room; i++)
             json_array_append(batch, json_array_get(held, i));
     } else if (ranks_all && json_array_size(held) > 0) {
         remove_entries(json_at(pass->status, "nodesAvailable"), held);
@@ -155,26 +177,19 @@ Gate request_choose_batch(CyclePass *pass)
     return gate.answer == GATE_GO ? start_batch(pass, (size_t)room) : gate;
 }
 
-typedef struct {
-    Kube *kube;
-    const json_t *entries;
-} Marking;
-
 static bool mark_one(void *context, size_t index, Err *err)
 {
-    const Marking *marking = context;
-    const json_t *entry = json_array_get(marking->entries, index);
-    return node_mark(marking->kube, entry, mark_detached, json_text(entry, "nodeGroupName"), NULL,
-                     err);
+    const PassItems *work = context;
+    const json_t *entry = json_array_get(work->items, index);
+    return node_mark(work->pass->host->kube, entry, mark_detached,
+                     json_text(entry, "nodeGroupName"), NULL, err);
 }
 
 static bool detach_batch(CyclePass *pass, Err *err)
 {
     const json_t *batch = json_at(pass->status, "currentNodes");
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
-    if (!task_each(json_array_size(batch), NODES_AT_ONCE, mark_one,
-                   &(Marking){pass->host->kube, batch}, err) ||
-        !request_describe(pass, &groups, err))
+    if (!pass_each(pass, batch, mark_one, err) || !request_describe(pass, &groups, err))
         return false;
     for (const CloudGroup *group = groups.items; group < groups.items + groups.count; group++) {
         AUTO_STRLIST StrList machines = {0};

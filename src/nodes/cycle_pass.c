@@ -9,6 +9,23 @@
 #define LONGEST_SLEEP (10 * MINUTE)
 enum { SAVE_TRIES = 5 };
 
+struct Outbox {
+    const CycleHost *host;
+    json_t *waiting;
+    Task *sender;
+};
+
+static void send_events(void *context)
+{
+    const Outbox *outbox = context;
+    for (json_t *event; (event = json_array_get(outbox->waiting, 0));) {
+        outbox->host->event(outbox->host->kube, json_at(event, "object"),
+                            json_bool(event, "warning", false), json_text(event, "reason"),
+                            json_text(event, "message"));
+        json_array_remove(outbox->waiting, 0);
+    }
+}
+
 void cycle_memory_clear(CycleMemory *memory)
 {
     mirror_stop(TAKE(memory->nodes));
@@ -164,7 +181,13 @@ Millis pass_run(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass *pass, co
     for (size_t i = 0; i < COUNT(required); i++)
         if (!json_str(pass->status, required[i]))
             json_object_set_new(pass->status, required[i], json_string(""));
+    Outbox outbox = {pass->host, .waiting = json_array()};
+    pass->events = &outbox;
     Millis again = run_phases(pass, step, fail);
+    pass->events = NULL;
+    if (outbox.sender)
+        task_join(outbox.sender);
+    json_decref(outbox.waiting);
     json_decref(pass->stored);
     json_decref(pass->status);
     free(pass->name);
@@ -201,7 +224,14 @@ void pass_event(const CyclePass *pass, bool warning, const char *reason, const c
     va_start(args, format);
     message_vformat(message, format, args);
     va_end(args);
-    pass->host->event(pass->host->kube, pass->stored, warning, reason, message);
+    Outbox *outbox = pass->events;
+    json_t *event =
+        json_pack("{s:O,s:b,s:s}", "object", pass->stored, "warning", warning, "reason", reason);
+    json_set_text(event, "message", message);
+    json_array_append_new(outbox->waiting, event);
+    if (outbox->sender && task_done(outbox->sender))
+        task_join(TAKE(outbox->sender));
+    outbox->sender = outbox->sender ?: task_start(send_events, outbox);
 }
 
 Gate pass_retry(CyclePass *pass, const Err *err)
@@ -267,4 +297,9 @@ DrainRules pass_drain_rules(const CyclePass *pass)
                         .unhealthy_after = pass->host->limits.unhealthy_after,
                         .retry_after = pass->host->limits.eviction_retry,
                         .surge = pass->settings.surge};
+}
+
+bool pass_each(CyclePass *pass, const json_t *items, TaskEachFn *body, Err *err)
+{
+    return task_each(json_array_size(items), NODES_AT_ONCE, body, &(PassItems){pass, items}, err);
 }

@@ -9,6 +9,8 @@
 
 enum { NODES_AT_ONCE = 16 };
 
+typedef struct Outbox Outbox;
+
 typedef struct {
     CycleHost *host;
     CycleMemory *memory;
@@ -22,6 +24,7 @@ typedef struct {
     int64_t concurrency; /* 0 leaves the spec alone */
     bool outdated;       /* the object is gone, or its status is no longer the one that was read */
     CycleSettings settings;
+    Outbox *events;
 } CyclePass;
 
 /* A phase answers Go once it has changed the status, Wait, or Stop for a failure. */
@@ -36,6 +39,7 @@ const char *pass_phase(const CyclePass *pass);
 Gate pass_enter(CyclePass *pass, const char *phase);
 void pass_stamp(CyclePass *pass, const char *field);
 void pass_add_message(CyclePass *pass, const char *text);
+/* Does not wait: events are sent in order beside the pass, which ends after the last. */
 void pass_event(const CyclePass *pass, bool warning, const char *reason, const char *format, ...)
     PRINTF(4, 5);
 /* Wait, for another try, if the error may pass and has not lasted too long; otherwise Stop. */
@@ -50,6 +54,14 @@ Gate gate_by_deadline(Gate gate, Millis deadline, const char *what);
 char *pass_cordon_owner(const CyclePass *pass);
 bool pass_delete(CyclePass *pass, const Resource *resource, const json_t *object, Err *err);
 DrainRules pass_drain_rules(const CyclePass *pass);
+
+typedef struct {
+    CyclePass *pass;
+    const json_t *items;
+} PassItems;
+
+/* task_each over an array, with a PassItems as context. body must not save the pass. */
+bool pass_each(CyclePass *pass, const json_t *items, TaskEachFn *body, Err *err);
 
 /* A copy of the summaries of the selected Nodes, by name. */
 json_t *request_nodes(CyclePass *pass, Err *err);

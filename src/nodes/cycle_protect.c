@@ -54,40 +54,56 @@ static bool change_protection(CyclePass *pass, const char *node, bool wanted)
     return true;
 }
 
+static bool protect_one(void *context, size_t index, Err *err)
+{
+    (void)err;
+    const PassItems *work = context;
+    change_protection(work->pass, json_string_value(json_array_get(work->items, index)), true);
+    return true;
+}
+
 bool request_protect(CyclePass *pass, const json_t *arrived, Err *err)
 {
     if (str_eq(json_annotation(cycle_group_of(pass->host, pass->stored), ANNOTATION_NO_PROTECTION),
                "true"))
         return true;
-    AUTO_STRLIST StrList exposed = {0};
+    AUTO_JSON json_t *exposed = json_array();
     size_t i;
-    const json_t *node;
-    json_array_foreach (arrived, i, node)
-        if (!json_bool(node, "protected", false))
-            strlist_add(&exposed, json_text(node, "name"));
-    if (exposed.count == 0)
+    json_t *each;
+    json_array_foreach (arrived, i, each)
+        if (!json_bool(each, "protected", false))
+            json_array_append(exposed, json_at(each, "name"));
+    if (json_array_size(exposed) == 0)
         return true;
     if (!json_at(pass->status, "annotatedNodes"))
         json_object_set_new(pass->status, "annotatedNodes", json_array());
     json_t *recorded = json_at(pass->status, "annotatedNodes");
-    for (i = 0; i < exposed.count; i++)
-        if (!array_has_text(recorded, exposed.items[i]))
-            json_array_append_new(recorded, json_string(exposed.items[i]));
-    if (!pass_save(pass, err))
-        return false;
-    for (i = 0; i < exposed.count; i++)
-        change_protection(pass, exposed.items[i], true);
+    json_array_foreach (exposed, i, each)
+        if (!array_has_text(recorded, json_string_value(each)))
+            json_array_append(recorded, each);
+    return pass_save(pass, err) && pass_each(pass, exposed, protect_one, err);
+}
+
+static bool unprotect_one(void *context, size_t index, Err *err)
+{
+    (void)err;
+    const PassItems *work = context;
+    const json_t *name = json_array_get(work->items, index);
+    if (!change_protection(work->pass, str_or(json_string_value(name), ""), false))
+        return true;
+    json_t *recorded = json_at(work->pass->status, "annotatedNodes");
+    for (size_t i = json_array_size(recorded); i-- > 0;)
+        if (json_array_get(recorded, i) == name)
+            json_array_remove(recorded, i);
     return true;
 }
 
 void request_unprotect(CyclePass *pass)
 {
-    json_t *recorded = json_at(pass->status, "annotatedNodes");
-    for (size_t i = json_array_size(recorded); i-- > 0;)
-        if (change_protection(pass, str_or(json_string_value(json_array_get(recorded, i)), ""),
-                              false))
-            json_array_remove(recorded, i);
-    if (json_array_size(recorded) == 0)
+    AUTO_JSON json_t *names = json_copy(json_at(pass->status, "annotatedNodes"));
+    Err err;
+    pass_each(pass, names, unprotect_one, &err);
+    if (json_array_size(json_at(pass->status, "annotatedNodes")) == 0)
         json_object_del(pass->status, "annotatedNodes");
 }
 

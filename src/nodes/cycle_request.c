@@ -95,27 +95,36 @@ static Gate begin(CyclePass *pass)
     return pass_enter(pass, PHASE_PENDING);
 }
 
+static bool delete_child(void *context, size_t index, Err *err)
+{
+    const PassItems *work = context;
+    return pass_delete(work->pass, &resource_cycle_statuses, json_array_get(work->items, index),
+                       err);
+}
+
 /* Counts its nodes, and deletes the CycleNodeStatuses that have done their work. */
 static Gate review_children(CyclePass *pass)
 {
-    AUTO_JSON json_t *children = request_children(pass);
+    AUTO_JSON json_t *children = request_children(pass), *done = json_array();
     const json_t *current = json_at(pass->status, "currentNodes");
     size_t i, running = 0, unfinished = json_array_size(current);
-    const json_t *child;
+    json_t *child;
     json_array_foreach (children, i, child) {
         const char *node = json_text(child, "spec.nodeName");
         bool is_current = json_find(current, "name", node);
-        Err err;
         if (!cycle_is_finished(child)) {
             running++;
             unfinished += !is_current;
         } else if (str_eq(json_str(child, "status.phase"), PHASE_FAILED)) {
             return gate_stop(REASON_CYCLE_FAILED, "failed to cycle node %s: %s", node,
                              json_text(child, "status.message"));
-        } else if (!is_current && !pass_delete(pass, &resource_cycle_statuses, child, &err)) {
-            return pass_error(pass, &err);
+        } else if (!is_current) {
+            json_array_append(done, child);
         }
     }
+    Err err;
+    if (!pass_each(pass, done, delete_child, &err))
+        return pass_error(pass, &err);
     unfinished += json_array_size(json_at(pass->status, "nodesAvailable"));
     size_t total = json_array_size(json_at(pass->status, "nodesToTerminate"));
     json_object_set_new(pass->status, "activeChildren", json_integer((json_int_t)running));

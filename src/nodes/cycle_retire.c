@@ -59,20 +59,21 @@ static bool cordon_one(void *context, size_t index, Err *err)
            (!node || node_cordon(pass->host->kube, json_text(entry, "name"), owner, err));
 }
 
-static Gate hand_on(CyclePass *pass, const json_t *entry)
+static bool is_handed_on(const CyclePass *pass, const json_t *entry)
 {
-    Kube *kube = pass->host->kube;
     AUTO_FREE char *name = child_name(pass, entry);
     const json_t *child = mirror_get(pass->host->statuses, name);
-    if (child && str_eq(json_str(cycle_parent(pass->host, child), "metadata.name"), pass->name))
-        return gate_go();
-    Gate gate = checks_before_termination(pass, entry);
-    Err err;
-    if (gate.answer == GATE_GO &&
-        !(node_mark(kube, entry, mark_terminating, pass->name, NULL, &err) &&
-          create_child(pass, name, entry, &err)))
-        return pass_error(pass, &err);
-    return gate;
+    return child && str_eq(json_str(cycle_parent(pass->host, child), "metadata.name"), pass->name);
+}
+
+static bool hand_on(void *context, size_t index, Err *err)
+{
+    const PassItems *work = context;
+    const json_t *entry = json_array_get(work->items, index);
+    AUTO_FREE char *name = child_name(work->pass, entry);
+    return node_mark(work->pass->host->kube, entry, mark_terminating, work->pass->name, NULL,
+                     err) &&
+           create_child(work->pass, name, entry, err);
 }
 
 Gate request_cordon(CyclePass *pass)
@@ -83,11 +84,22 @@ Gate request_cordon(CyclePass *pass)
     if (!task_each(json_array_size(batch), NODES_AT_ONCE, cordon_one, pass, &err))
         return pass_error(pass, &err);
     Gate result = gate_go();
-    for (size_t i = 0; i < json_array_size(batch) && result.answer != GATE_STOP; i++) {
-        Gate gate = hand_on(pass, json_array_get(batch, i));
+    AUTO_JSON json_t *cleared = json_array();
+    /* In turn, as a trigger is stored in the status before it is sent. */
+    for (size_t i = 0; i < json_array_size(batch); i++) {
+        json_t *entry = json_array_get(batch, i);
+        if (is_handed_on(pass, entry))
+            continue;
+        Gate gate = checks_before_termination(pass, entry);
+        if (gate.answer == GATE_STOP)
+            return gate;
+        if (gate.answer == GATE_GO)
+            json_array_append(cleared, entry);
         if (gate.answer > result.answer)
             result = gate;
     }
+    if (!pass_each(pass, cleared, hand_on, &err))
+        return pass_error(pass, &err);
     if (result.answer != GATE_GO)
         return result;
     json_object_del(pass->status, "currentNodes");
