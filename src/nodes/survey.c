@@ -81,8 +81,14 @@ bool survey_take(const Surveyor *surveyor, Survey *out, DetectorTimes *times, Er
 {
     static const char *const node_paths[] = {"metadata.labels", "metadata.creationTimestamp",
                                              "metadata.deletionTimestamp", "spec.providerID", NULL};
-    static const char *const own_paths[] = {
-        "kind", "metadata.creationTimestamp", "metadata.annotations", "spec", "status", NULL};
+    static const char *const own_paths[] = {"kind",
+                                            "metadata.deletionTimestamp",
+                                            "metadata.finalizers",
+                                            "metadata.creationTimestamp",
+                                            "metadata.annotations",
+                                            "spec",
+                                            "status",
+                                            NULL};
     Kube *kube = surveyor->kube;
     out->stale_daemons = json_object();
     out->groups =

@@ -4,6 +4,8 @@
 #include "base/map.h"
 #include "gate/window.h"
 #include "kube/selector.h"
+#include "nodes/cycle.h"
+#include "nodes/marks.h"
 #include "nodes/request.h"
 #include "nodes/spec.h"
 
@@ -52,9 +54,24 @@ static void add_stale(GroupFinding *finding, const json_t *node, const char *det
         *ARRAY_PUSH(finding->stale, finding->stale_count) = (StaleNode){node, detector, why};
 }
 
+/* No group reports on these machines, and only another request drains them. */
+static void find_left_over(const Survey *survey, const GroupFinding *finding, Map *out_of_date)
+{
+    size_t i, j;
+    const json_t *request, *entry;
+    json_array_foreach (finding->requests, i, request)
+        if (cycle_is_finished(request) && has_finalizer(request, CYCLE_FINALIZER))
+            json_array_foreach (json_at(request, "status.currentNodes"), j, entry)
+                if (!survey->cloud_failure &&
+                    !cloud_find_instance(&survey->cloud, json_text(entry, "providerId"), NULL))
+                    map_put(out_of_date, json_text(entry, "providerId"),
+                            (void *)"a failed request left it outside its group");
+}
+
 static void find_stale(const Survey *survey, const StrList *cloud_groups, GroupFinding *finding)
 {
     AUTO_MAP Map out_of_date = {0};
+    find_left_over(survey, finding, &out_of_date);
     for (size_t i = 0; i < cloud_groups->count; i++) {
         const CloudGroup *group = cloud_find_group(&survey->cloud, cloud_groups->items[i]);
         for (size_t j = 0; group && j < group->count; j++)
@@ -110,11 +127,14 @@ static bool is_invalid(const Survey *survey, const StrList *cloud_groups, GroupF
 
 static bool is_locked(GroupFinding *finding)
 {
-    size_t i, failed = json_array_size(finding->requests);
+    size_t i, failed = 0;
     const json_t *request;
-    json_array_foreach (finding->requests, i, request)
+    json_array_foreach (finding->requests, i, request) {
         if (!cycle_is_finished(request))
             return settle(finding, GROUP_CYCLING, "request %s is under way", name_of(request));
+        /* A deleted one stays for what it left over, which the next request is to take. */
+        failed += !is_being_deleted(request);
+    }
     int64_t allowed = json_int(finding->group, "spec.maxFailedCycleNodeRequests", 0);
     return (int64_t)failed > allowed &&
            settle(
@@ -168,8 +188,8 @@ static void judge_alone(const Survey *survey, ZoneFn *zones, Millis now, GroupFi
 {
     AUTO_STRLIST StrList cloud_groups = {0};
     cycle_cloud_groups(finding->group, &cloud_groups);
-    find_stale(survey, &cloud_groups, finding);
     const json_t *latest = find_requests(survey, finding);
+    find_stale(survey, &cloud_groups, finding);
     if (is_invalid(survey, &cloud_groups, finding) || is_locked(finding))
         return;
     if (finding->stale_count == 0 && survey->cloud_failure)

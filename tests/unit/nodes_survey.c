@@ -149,6 +149,24 @@ static void a_request_has_the_nodes_of_the_first_detector(void **state)
     assert_string_equal(json_text(request, "metadata.generateName"), "observer-a-");
 }
 
+static void a_node_that_was_shut_out_is_due_once_its_request_is_deleted(void **state)
+{
+    (void)state;
+    AUTO_SURVEY Survey survey = empty_survey();
+    add_request(&survey, add_group(&survey, "a", NULL), "Failed", THEN, NULL);
+    add_node(&survey, "old", BEFORE, NULL)->provider_id[0] = 'X';
+    json_t *request = json_array_get(survey.requests, 0);
+    json_object_set_new(json_at(request, "status"), "currentNodes",
+                        parse("[{'providerId':'old'}]"));
+    json_object_set_new(json_at(request, "metadata"), "finalizers",
+                        parse("['convoy.kumodo.io/heal']"));
+    assert_states(&survey, "Failed");
+    json_set_text(json_at(request, "metadata"), "deletionTimestamp", AFTER);
+    assert_states(&survey, "Due");
+    survey.cloud.items[0].instances[0].provider_id[0] = 'o';
+    assert_states(&survey, "UpToDate");
+}
+
 static void a_straggler_does_not_halt_but_half_do(void **state)
 {
     (void)state;
@@ -257,6 +275,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_has_the_nodes_of_the_first_detector),
+        cmocka_unit_test(a_node_that_was_shut_out_is_due_once_its_request_is_deleted),
         cmocka_unit_test(a_straggler_does_not_halt_but_half_do),
         cmocka_unit_test(the_reasons_of_5000_nodes_fit_into_annotations),
         cmocka_unit_test(without_the_cloud_only_daemons_are_known),
