@@ -17,6 +17,7 @@ json_t *node_summary(json_t *node)
 {
     json_t *summary = json_pack("{s:s,s:s}", "name", json_text(node, "metadata.name"), "providerId",
                                 json_text(node, "spec.providerID"));
+    json_set_text(summary, "created", json_str(node, "metadata.creationTimestamp"));
     json_set_text(summary, "privateIp", node_internal_ip(node));
     json_set_text(summary, "detachedFrom", json_annotation(node, ANNOTATION_NODE_GROUP));
     AUTO_JSON json_t *others = finalizers_with(node, CYCLE_NODE_FINALIZER, false);

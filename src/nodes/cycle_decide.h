@@ -19,8 +19,8 @@
 #define REASON_RETRYING "Retrying"
 #define REASON_CYCLE_FAILED "CycleFailed"
 
-/* All that a request holds of a Node: name, providerId, privateIp, ready, deleting, protected,
- * foreignFinalizer, and detachedFrom (a group, if a cycle took it out of one). */
+/* All that a request holds of a Node: name, providerId, created, privateIp, ready, deleting,
+ * protected, foreignFinalizer, and detachedFrom (a group, if a cycle took it out of one). */
 json_t *node_summary(json_t *node);
 /* Of the Node that the entry means; NULL if that is not among them. */
 const json_t *summary_of(const json_t *nodes, const json_t *entry);

@@ -1,21 +1,8 @@
 /* Healing: every machine that a request touched ends in its group or terminated, and every Node as
  * it was found. No node's trouble holds up another's. */
-#include "nodes/cycle_pass.h"
+#include "nodes/cycle_heal.h"
 
-#include "base/map.h"
 #include "nodes/cordon.h"
-
-typedef struct {
-    CyclePass *pass;
-    json_t *entries;
-    CloudGroups groups;
-    StrList existing;
-    bool cloud_answered;
-    Err cloud_error;
-    json_t *left;    /* the entries that are not healed yet */
-    size_t shut_out; /* those of them whose group has no room */
-    Gate gate;       /* about the first of them, or about one that is shut out */
-} Healing;
 
 static void healing_free(Healing *healing)
 {
@@ -25,59 +12,15 @@ static void healing_free(Healing *healing)
     strlist_free(&healing->existing);
 }
 
-static bool note_machine(void *context, json_t *node)
-{
-    map_put(context, json_text(node, "spec.providerID"), context);
-    return true;
-}
-
-/* A group at its maximum takes a machine back only in place of another. One that has not joined the
- * cluster can go. It is recorded as a current node without a name, which the next round ends. */
-static bool make_room(Healing *healing, const char *group_name, Err *err)
-{
-    CyclePass *pass = healing->pass;
-    const CloudGroup *group = cloud_find_group(&healing->groups, group_name);
-    AUTO_MAP Map joined = {0};
-    if (!group || !kube_list(pass->host->kube, &(Collection){.resource = &resource_nodes},
-                             note_machine, &joined, NULL, err))
-        return false;
-    for (size_t i = 0; i < group->count; i++) {
-        const char *id = group->instances[i].provider_id;
-        if (!group->instances[i].in_service || map_get(&joined, id) ||
-            json_find(healing->left, "providerId", id) ||
-            json_find(json_at(pass->status, "nodesToTerminate"), "providerId", id))
-            continue;
-        AUTO_JSON json_t *spare =
-            json_pack("{s:s,s:s,s:s}", "name", "", "providerId", id, "nodeGroupName", group_name);
-        if (!json_at(pass->status, "currentNodes"))
-            json_object_set_new(pass->status, "currentNodes", json_array());
-        if (!json_find(json_at(pass->status, "currentNodes"), "providerId", id))
-            json_array_append(json_at(pass->status, "currentNodes"), spare);
-        AUTO_STRLIST StrList machine = {0};
-        strlist_add(&machine, id);
-        bool shrunk =
-            pass_save(pass, err) && cloud_shrink(pass->host->cloud, group_name, &machine, err);
-        if (shrunk || err->kind != ERR_INPUT)
-            json_array_append(healing->left, spare);
-        return shrunk || err->kind != ERR_INPUT;
-    }
-    return false;
-}
-
-static Gate attach(Healing *healing, const json_t *entry, const StrList *machine)
+static Gate attach(Healing *healing, const json_t *entry, const json_t *node,
+                   const StrList *machine)
 {
     const char *name = json_text(entry, "name"), *group = json_text(entry, "nodeGroupName");
     Err err;
-    bool attached = cloud_attach(healing->pass->host->cloud, group, machine, &err);
-    if (!attached && !cloud_group_is_full(&err))
-        return gate_wait(REASON_RETRYING, NEVER, "%s", err.text);
-    if (attached || make_room(healing, group, &err))
+    if (cloud_attach(healing->pass->host->cloud, group, machine, &err))
         return gate_wait(REASON_HEALING, NEVER, "node %s is going back into group %s", name, group);
-    healing->shut_out++;
-    return gate_wait(REASON_GROUP_FULL, NEVER,
-                     "node %s runs outside group %s, which is at its maximum size; raise that, or "
-                     "cycle the node again",
-                     name, group);
+    return cloud_group_is_full(&err) ? heal_shut_out(healing, entry, node)
+                                     : gate_wait(REASON_RETRYING, NEVER, "%s", err.text);
 }
 
 static Gate heal_node(Healing *healing, const json_t *entry)
@@ -91,8 +34,7 @@ static Gate heal_node(Healing *healing, const json_t *entry)
         return gate_wait(REASON_RETRYING, NEVER, "%s", err.text);
     /* Its capacity comes back whatever the cloud says. */
     bool usable =
-        !node || (node_uncordon(host->kube, json_text(entry, "name"), owner, &uncordon_error) &&
-                  node_mark(host->kube, entry, mark_terminating, NULL, NULL, &uncordon_error));
+        !node || node_uncordon(host->kube, json_text(entry, "name"), owner, &uncordon_error);
     if (!healing->cloud_answered)
         return gate_wait(REASON_RETRYING, NEVER, "%s", healing->cloud_error.text);
     AUTO_JSON json_t *summary = node ? node_summary(node) : NULL;
@@ -100,12 +42,15 @@ static Gate heal_node(Healing *healing, const json_t *entry)
     strlist_add(&machine, id);
     const CloudInstance *member = cloud_find_instance(&healing->groups, id, NULL);
     bool ok = true;
-    switch (node_remedy(member, strlist_has(&healing->existing, id), summary)) {
+    bool exists = strlist_has(&healing->existing, id);
+    /* One that is not listed was taken out to make room, and does not go back. */
+    bool spare = !json_find(json_at(healing->pass->status, "nodesToTerminate"), "providerId", id);
+    switch (node_remedy(member, exists, spare && exists ? NULL : summary)) {
     case REMEDY_WAIT:
         return gate_wait(REASON_HEALING, NEVER, "machine %s is %s", id,
                          member ? member->state : "gone, but its node is Ready");
     case REMEDY_ATTACH:
-        return attach(healing, entry, &machine);
+        return attach(healing, entry, node, &machine);
     case REMEDY_TERMINATE:
         ok = cloud_terminate(host->cloud, &machine, &err) && node_remove(host->kube, entry, &err);
         break;

@@ -131,6 +131,21 @@ static json_t *list_entries(const CyclePass *pass, const json_t *nodes, const Cl
     return entries;
 }
 
+/* A node outside its group gets no new replacement, so the Ready ones that stand in are checked. */
+static json_t *nodes_to_check(json_t *entries, const json_t *nodes, const CloudGroups *groups)
+{
+    json_t *checked = json_copy(entries), *each;
+    bool any_outside = false;
+    size_t i;
+    json_array_foreach (entries, i, each)
+        any_outside |= !cloud_find_instance(groups, json_text(each, "providerId"), NULL);
+    const char *name;
+    json_object_foreach ((json_t *)nodes, name, each)
+        if (any_outside && json_bool(each, "ready", false) && !json_find(entries, "name", name))
+            json_array_append(checked, each);
+    return checked;
+}
+
 static Gate find_nodes(CyclePass *pass)
 {
     Err err;
@@ -151,7 +166,8 @@ static Gate find_nodes(CyclePass *pass)
     if (gate.answer != GATE_GO)
         return gate;
     AUTO_JSON json_t *entries = list_entries(pass, nodes, &groups);
-    gate = checks_before_start(pass, entries);
+    AUTO_JSON json_t *checked = nodes_to_check(entries, nodes, &groups);
+    gate = checks_before_start(pass, checked);
     if (gate.answer != GATE_GO)
         return gate;
     json_object_set(pass->status, "nodesToTerminate", entries);

@@ -133,6 +133,27 @@ static Gate review_children(CyclePass *pass)
     return gate_go();
 }
 
+/* Cyclops sets no finalizer, and does not note which nodes were there before a batch. They would
+ * all count as its replacements. */
+static Gate take_over(CyclePass *pass)
+{
+    bool scaling = str_eq(pass_phase(pass), PHASE_SCALING_UP);
+    if (scaling || str_eq(pass_phase(pass), PHASE_INITIALISED)) {
+        Err err;
+        AUTO_JSON json_t *nodes = request_nodes(pass, &err), *earlier = json_object();
+        if (!nodes)
+            return pass_error(pass, &err);
+        const char *name, *started = scaling ? json_str(pass->status, "scaleUpStarted") : NULL;
+        json_t *node;
+        json_object_foreach (nodes, name, node)
+            if (!started || strcmp(json_text(node, "created"), started) < 0)
+                json_object_set(earlier, name, node);
+        nodes_note_present(pass->status, earlier);
+    }
+    pass->holds_finalizer = true;
+    return gate_go();
+}
+
 static Gate step(CyclePass *pass)
 {
     static const struct {
@@ -154,14 +175,11 @@ static Gate step(CyclePass *pass)
         return gate_stop(REASON_DELETING, "the request was deleted");
     if (!*phase)
         return begin(pass);
-    /* One that Cyclops began has none. */
-    if (!pass->holds_finalizer) {
-        pass->holds_finalizer = true;
-        return gate_go();
-    }
     if (!cycle_spec_check(pass->stored, &err) ||
         !cycle_settings_parse(pass->stored, &pass->settings, &err))
         return gate_stop(REASON_INVALID, "%s", err.text);
+    if (!pass->holds_finalizer)
+        return take_over(pass);
     if (str_eq(phase, PHASE_PENDING))
         return request_pending(pass);
     for (size_t i = 0; i < COUNT(phases); i++) {
@@ -177,6 +195,8 @@ static void fail(CyclePass *pass, const char *why)
 {
     pass_add_message(pass, why);
     pass_stamp(pass, "equilibriumWaitStarted");
+    /* It may have been taken over just now. */
+    pass->holds_finalizer |= *pass_phase(pass) != '\0';
     pass_enter(pass, *pass_phase(pass) ? PHASE_HEALING : PHASE_FAILED);
 }
 

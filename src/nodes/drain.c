@@ -80,6 +80,18 @@ json_t *drainer_list_pods(Drainer *drainer, const char *node, Err *err)
     return pods;
 }
 
+bool drain_is_needless(Drainer *drainer, const char *node)
+{
+    Err err;
+    AUTO_JSON json_t *pods = drainer_list_pods(drainer, node, &err);
+    size_t i;
+    const json_t *pod;
+    json_array_foreach (pods, i, pod)
+        if (pod_fate(pod, NULL, clock_now(), &(Millis){NEVER}) != POD_STAYS)
+            return false;
+    return pods && undisruptable_gate(pods, &(DrainRules){0}).answer == GATE_GO;
+}
+
 bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch, json_t **out,
                        Err *err)
 {

@@ -21,6 +21,9 @@ void drainer_free(Drainer *drainer);
  * REASON_BLOCKED_BY_BUDGET and the budget's name, or REASON_CLUSTER_ERROR. It changes nothing. */
 Gate drain_forecast(Drainer *drainer, const char *node, const DrainRules *rules);
 
+/* Whether the node is known to have no Pod that a drain would evict or wait for. */
+bool drain_is_needless(Drainer *drainer, const char *node);
+
 /* Watches the node and its Pods. wake is called when a stage may answer differently; it must not
  * wait. */
 Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *context), void *context);

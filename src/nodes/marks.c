@@ -41,8 +41,6 @@ json_t *mark_terminating(const json_t *node, const char *request)
 {
     if (str_eq(json_label(node, LABEL_TERMINATE), request))
         return NULL;
-    if (!request)
-        return json_pack("{s:{s:{s:n}}}", "metadata", "labels", LABEL_TERMINATE);
     return json_pack("{s:{s:{s:s}}}", "metadata", "labels", LABEL_TERMINATE, request);
 }
 

@@ -11,7 +11,7 @@ typedef json_t *NodePatchFn(const json_t *node, const char *argument);
 
 /* The finalizer, and the group to which the machine would go back. */
 json_t *mark_detached(const json_t *node, const char *group);
-/* A NULL request takes the label off. */
+/* The label of a node that is cleared to be drained. */
 json_t *mark_terminating(const json_t *node, const char *request);
 /* Takes off both of the former. */
 json_t *mark_released(const json_t *node, const char *unused);

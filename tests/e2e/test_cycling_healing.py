@@ -1,9 +1,14 @@
 """Cycles that go wrong: each ends with no machine leaked and no node cordoned by convoy."""
 
+import time
+from contextlib import closing
+
 import pytest
 
+from lab.serving import serve_http
 from lab.wait import wait_for
-from support.cycling import GROUPS, NODE_FINALIZER, REQUESTS, SCALE_DOWN_DISABLED, STATUSES
+from support import manifests as m
+from support.cycling import API, GROUPS, NODE_FINALIZER, REQUESTS, SCALE_DOWN_DISABLED, STATUSES
 
 MANAGED = "cyclops.atlassian.com/annotation-managed"
 
@@ -98,10 +103,11 @@ def test_each_old_node_needs_its_own_ready_replacement(cycling, cloud, kube, aud
     assert len(audit.writes(resource="nodes", name=new[0], code=200)) == 2
 
 
-def test_a_full_group_trades_a_dead_replacement_for_the_old_node(cycling, cloud):
+@pytest.mark.parametrize("boot", ["dead", "not-ready"])
+def test_a_full_group_trades_a_useless_replacement_for_the_old_node(cycling, cloud, boot):
     group = cloud.add_group("a", 1, max_size=1)
     (node,) = cycling.nodes(group)
-    group.boot = "dead"
+    group.boot = boot
     cycling.start("--cnr-scale-up-limit", "1s")
     cycling.request(group)
     assert "failed to come up in time" in cycling.wait_phase("Failed")["message"]
@@ -122,6 +128,79 @@ def test_a_node_shut_out_of_a_full_group_is_taken_by_the_next_request(cycling, c
     kube.wait_gone(REQUESTS, "cycle")
     assert cloud.actions().count("detach") == 1
     cycling.assert_replaced(group, {node})
+
+
+def test_a_group_of_fixed_size_loses_its_old_node_once_that_is_empty(cycling, cloud, kube):
+    group = cloud.add_group("a", 1, min_size=1, max_size=1)
+    (node,) = start_blocked(cycling, group)
+    kube.delete(STATUSES, f"cycle-{node}")
+    assert cycling.wait_phase("Failed")["gate"]["reason"] == "GroupFull"
+    (new,) = cloud.members(group)
+    cloud.boot(new, "not-ready")
+    kube.delete("pods", f"on-{node}")
+    kube.wait_gone("pods", f"on-{node}")
+    rounds = cloud.actions().count("attach")
+    wait_for(lambda: cloud.actions().count("attach") > rounds + 1)
+    assert kube.exists("nodes", node)
+    cloud.boot(new)
+    wait_for(lambda: "finalizers" not in kube.get(REQUESTS, "cycle")["metadata"])
+    assert cycling.status()["phase"] == "Failed"
+    cycling.assert_replaced(group, {node})
+
+
+def test_a_node_shut_out_is_kept_while_its_replacement_fails_the_checks(cycling, cloud, kube):
+    group = cloud.add_group("a", 1, min_size=1, max_size=1)
+    (node,) = cycling.nodes(group)
+    group.address = "127.0.0.2"
+
+    def answer(exchange):
+        exchange.reply(200 if exchange.path == "/127.0.0.1" else 503, b"", {})
+
+    with closing(serve_http(answer)) as server:
+        url = f"http://127.0.0.1:{server.port}/{{{{ .NodeIP }}}}"
+        checks = [{"endpoint": url, "waitPeriod": "0s"}]
+        cycling.start()
+        cycling.request(group, healthChecks=checks)
+        assert cycling.wait_phase("Failed")["gate"]["reason"] == "GroupFull"
+        cycling.request(group, "again", nodeNames=[node], healthChecks=checks)
+        message = cycling.wait_phase("Failed", name="again")["message"]
+    assert f"initial health check: node {cloud.members(group)[0].name}" in message
+    assert cloud.machine(node).alive and not kube.get("nodes", node)["spec"].get("unschedulable")
+
+
+def test_a_batch_that_cyclops_began_waits_for_its_own_replacement(cycling, cloud, kube):
+    group = cloud.add_group("a", 2)
+    old, earlier_replacement = sorted(cycling.nodes(group))
+    machine = cloud.machine(old)
+    marks = {
+        "finalizers": [NODE_FINALIZER],
+        "annotations": {"cyclops.atlassian.com/nodegroup": "a"},
+    }
+    kube.patch("nodes", old, {"metadata": marks})
+    # Detached, and the group has yet to launch another.
+    machine.group = None
+    entry = {"name": old, "providerId": machine.provider_id, "nodeGroupName": "a"}
+    started = int(time.time()) + 1
+    status = {
+        "phase": "ScalingUp",
+        "message": "",
+        "nodesToTerminate": [entry],
+        "currentNodes": [entry],
+        "scaleUpStarted": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(started)),
+    }
+    spec = {
+        "nodeGroupName": "a",
+        "selector": {"matchLabels": group.labels},
+        "cycleSettings": {"method": "Drain", "concurrency": 1},
+    }
+    cycling.create(REQUESTS, m.manifest(API, "CycleNodeRequest", "cycle", spec=spec, status=status))
+    cycling.start()
+    assert cycling.wait_gate("WaitingForReplacement")["message"] == "0 of 1 new node is Ready"
+    cloud.resize(group, 2)
+    assert cycling.wait_phase("Successful")["numNodesCycled"] == 1
+    assert not machine.alive and cloud.machine(earlier_replacement).alive
+    assert "detach" not in cloud.actions()
+    cycling.assert_tidy(group)
 
 
 def test_the_machine_of_a_node_deleted_by_others_is_still_terminated(cycling, cloud, kube):
