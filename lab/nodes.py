@@ -29,6 +29,10 @@ def _ready_condition(status: str) -> Json:
     return {"type": "Ready", "status": status, "reason": reason, **times}
 
 
+def _renewal() -> Json:
+    return {"renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+
+
 def set_ready(api: Api, name: str, status: str) -> None:
     """status is "True", "False" or "Unknown"."""
     patch = {"status": {"conditions": [_ready_condition(status)]}}
@@ -49,16 +53,16 @@ def register(api: Api, name: str, kubelet_port: int, traits: Traits) -> None:
     }
     node = {"metadata": {"name": name, "labels": labels}, "spec": traits.spec, "status": status}
     api.request("POST", "/api/v1/nodes", node)
-    lease = {"holderIdentity": name, "leaseDurationSeconds": 40}
+    # The controller manager ignores every renewal of a Lease that it first saw without a time.
+    lease = {"holderIdentity": name, "leaseDurationSeconds": 40, **_renewal()}
     api.request("POST", LEASES, {"metadata": {"name": name}, "spec": lease})
 
 
 def renew_leases(api: Api, names: list[str], stopped: threading.Event) -> None:
     while True:
-        renewal = {"spec": {"renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}}
         for name in list(names):
             with contextlib.suppress(ApiError, *UNREACHABLE):
-                api.request("PATCH", f"{LEASES}/{name}", renewal)
+                api.request("PATCH", f"{LEASES}/{name}", {"spec": _renewal()})
         if stopped.wait(10):
             return
 
