@@ -34,7 +34,11 @@ bool status_to_error(int code, const json_t *status, const char *body, Err *err)
     err_set(err, "%s", buf_text(&text));
     /* Server-side apply reports a field that the schema lacks as a fault of its own. */
     bool bad_field = code == 500 && str_starts(err->text, "failed to create typed patch object");
-    err->status = bad_field ? 400 : code;
+    /* Creates that race to be counted against a quota get a 409 too. That passes, and must not be
+     * taken to say that the name is in use. */
+    bool quota_race =
+        code == 409 && str_starts(err->text, "Operation cannot be fulfilled on resourcequotas ");
+    err->status = bad_field ? 400 : quota_race ? 503 : code;
     return false;
 }
 
