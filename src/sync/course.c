@@ -241,6 +241,13 @@ static Gate run_delete_hooks(Sync *sync, HookPoint point)
     return gate;
 }
 
+static Gate forget_inventory(Sync *sync)
+{
+    Err err;
+    return inventory_forget(sync->inventory, &err) ? gate_go()
+                                                   : sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+}
+
 Gate advance_removal(Sync *sync)
 {
     if (!inventory_exists(sync->inventory))
@@ -250,6 +257,10 @@ Gate advance_removal(Sync *sync)
     if (!removing && sync->begun && sync->policy.one_shot)
         return gate_stop(REASON_SUPERSEDED, "a sync of %s has replaced this deletion",
                          sync->inventory->release);
+    /* Only inventory_forget leaves a run without a number. It has also forgotten which hooks ran.
+     */
+    if (removing && record->run.number == 0)
+        return forget_inventory(sync);
     Err err;
     if (!prepare_delete_hooks(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
@@ -269,7 +280,5 @@ Gate advance_removal(Sync *sync)
         gate = run_delete_hooks(sync, HOOK_POST_DELETE);
     if (gate.answer == GATE_GO)
         gate = run_prune(sync, PRUNE_ALL);
-    if (gate.answer == GATE_GO && !inventory_forget(sync->inventory, &err))
-        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
-    return gate;
+    return gate.answer == GATE_GO ? forget_inventory(sync) : gate;
 }
