@@ -53,7 +53,7 @@ class Request:
         return f"<{self.verb} {self.uri} {self.name} -> {self.code}>"
 
 
-def _request(event: Json) -> Request:
+def parse_request(event: Json) -> Request:
     target = event.get("objectRef", {})
     return Request(
         verb=event["verb"],
@@ -115,4 +115,4 @@ class Audit:
             log.seek(max(self._offset - 1, 0))
             lines = log.read().split(b"\n")[1 if self._offset else 0 : -1]
         latest = {event["auditID"]: event for event in map(json.loads, lines)}
-        return sorted(map(_request, latest.values()), key=lambda request: request.received)
+        return sorted(map(parse_request, latest.values()), key=lambda request: request.received)

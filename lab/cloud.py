@@ -97,6 +97,11 @@ class Cloud:
         with self._lock:
             return {machine.name: machine for machine in self._machines.all.values()}[node]
 
+    def node_names(self) -> dict[str, str]:
+        """By Machine.id, of terminated ones too."""
+        with self._lock:
+            return {machine.id: machine.name for machine in self._machines.all.values()}
+
     def actions(self) -> list[str]:
         return [call.action for call in self.calls]
 

@@ -79,7 +79,7 @@ class FaultProxy:
         headers = {"Content-Type": "application/json"}
         if retry_after is not None:
             headers["Retry-After"] = str(retry_after)
-        body = json.dumps(_status(code, message)).encode()
+        body = json.dumps(failure_status(code, message)).encode()
         return self._add(pattern, times, lambda _, exchange: exchange.reply(code, body, headers))
 
     def drop(self, pattern: str, times: int | None = 1, served: bool = False) -> Rule:
@@ -99,7 +99,7 @@ class FaultProxy:
             def send_half(response: http.client.HTTPResponse) -> None:
                 body = response.read()
                 length = {"Content-Length": str(len(body))}
-                exchange.start_reply(response.status, _end_to_end(response.headers) | length)
+                exchange.start_reply(response.status, end_to_end(response.headers) | length)
                 exchange.wfile.write(body[: len(body) // 2])
 
             self._forward(exchange, send_half)
@@ -152,11 +152,11 @@ class FaultProxy:
 
     def expire_watches(self, pattern: str = "") -> None:
         """End them as the server does after compaction: with a 410 in the stream."""
-        event = {"type": "ERROR", "object": _status(410, "too old resource version")}
+        event = {"type": "ERROR", "object": failure_status(410, "too old resource version")}
         for exchange in self._await_watches(pattern):
             with self._lock, contextlib.suppress(OSError):
                 self._stalled.add(exchange)
-                exchange.wfile.write(_chunk(json.dumps(event).encode() + b"\n") + _chunk(b""))
+                exchange.wfile.write(chunk(json.dumps(event).encode() + b"\n") + chunk(b""))
                 hang_up(exchange.connection)
 
     def close(self) -> None:
@@ -186,7 +186,7 @@ class FaultProxy:
         self, exchange: Exchange, then: Callable[[http.client.HTTPResponse], object]
     ) -> None:
         with contextlib.closing(self._api.connect(timeout=None)) as upstream:
-            headers = _end_to_end(exchange.headers)
+            headers = end_to_end(exchange.headers)
             upstream.request(exchange.command, exchange.path, exchange.body or None, headers)
             then(upstream.getresponse())
 
@@ -195,12 +195,12 @@ class FaultProxy:
             if response.status == 200 and re.search(WATCH, exchange.path):
                 self._stream(exchange, response)
             else:
-                exchange.reply(response.status, response.read(), _end_to_end(response.headers))
+                exchange.reply(response.status, response.read(), end_to_end(response.headers))
 
         self._forward(exchange, relay)
 
     def _stream(self, exchange: Exchange, response: http.client.HTTPResponse) -> None:
-        exchange.start_reply(200, _end_to_end(response.headers) | {"Transfer-Encoding": "chunked"})
+        exchange.start_reply(200, end_to_end(response.headers) | {"Transfer-Encoding": "chunked"})
         with self._lock:
             self._watches[exchange] = f"{exchange.command} {exchange.path}"
         try:
@@ -208,7 +208,7 @@ class FaultProxy:
                 event = response.readline()
                 with self._lock:
                     if exchange not in self._stalled:
-                        exchange.wfile.write(_chunk(event))
+                        exchange.wfile.write(chunk(event))
                 if not event:
                     return
         finally:
@@ -216,15 +216,15 @@ class FaultProxy:
                 del self._watches[exchange]
 
 
-def _chunk(data: bytes) -> bytes:
+def chunk(data: bytes) -> bytes:
     return b"%x\r\n%s\r\n" % (len(data), data)
 
 
-def _end_to_end(headers: Message) -> dict[str, str]:
+def end_to_end(headers: Message) -> dict[str, str]:
     return {name: value for name, value in headers.items() if name.lower() not in HOP_HEADERS}
 
 
-def _status(code: int, message: str) -> Json:
+def failure_status(code: int, message: str) -> Json:
     special = {410: "Expired", 500: "InternalError"}
     reason = special.get(code, http.HTTPStatus(code).phrase.replace(" ", ""))
     failure = {"status": "Failure", "code": code, "reason": reason, "message": message}

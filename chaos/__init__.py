@@ -1,0 +1,1 @@
+"""Seeded stories with kills and injected faults; docs/faults.md describes them."""

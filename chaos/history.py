@@ -1,0 +1,79 @@
+"""What a story expects, and what was seen to happen. A target is "RESOURCE/NAME"."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+# The label that says which revision an object is of.
+STAMP = "chaos/stamp"
+
+type State = dict[str, str]  # the stamp of each target that exists
+
+
+class Fact(NamedTuple):
+    target: str
+    became: Literal["written", "ready", "gone"]
+    stamp: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.target} {self.became}" + (f" at {self.stamp}" if self.stamp else "")
+
+
+# Every fact of a stage has to come before any fact of a later stage.
+type Chain = list[set[Fact]]
+
+
+@dataclass
+class Expectation:
+    """Of one act. tolerated and doomed hold shell patterns."""
+
+    present: State = field(default_factory=dict)
+    tolerated: set[str] = field(default_factory=set)  # may be there at the end, or not
+    doomed: set[str] = field(default_factory=set)  # convoy may delete them
+    chains: list[Chain] = field(default_factory=list)
+    required: set[Fact] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An event of a watch that does not pass the proxy."""
+
+    version: int  # etcd's revision, which orders the changes of all kinds
+    target: str
+    uid: str
+    stamp: str
+    ready: bool = False
+    gone: bool = False
+
+
+@dataclass(frozen=True)
+class Write:
+    """Of convoy's, from the audit log or the cloud's list of calls."""
+
+    time: float
+    verb: str
+    target: str
+    done: bool = True
+
+
+@dataclass
+class Act:
+    title: str
+    expected: Expectation
+    began_at: float = 0
+    began_after: int = 0  # a version
+    closed: tuple[float, float] | None = None  # when the window was
+    state: State = field(default_factory=dict)  # at its end
+    gave_up: str = ""  # what was awaited in vain
+
+
+@dataclass
+class History:
+    acts: list[Act] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
+    writes: list[Write] = field(default_factory=list)
+    hooks: set[str] = field(default_factory=set)  # targets
+    foreign: set[str] = field(default_factory=set)  # targets that convoy has no business with
+    capacity: int = 0  # the Nodes that must take Pods at all times
+    triggers: int = 0  # pre-termination triggers that arrived
+    triggers_due: int = 0
+    crashes: list[str] = field(default_factory=list)

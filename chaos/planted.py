@@ -1,0 +1,97 @@
+"""Shows that campaigns find bugs: each of these is built into a copy of the source in turn."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from chaos.campaign import Settings, is_cycle, run_campaign
+from lab.cluster import Lab
+from lab.tools import ROOT, run
+
+BUILT_FROM = ("CMakeLists.txt", "cmake", "deploy", "src")
+RUNS_AT_ONCE, MOST_RUNS = 12, 120
+
+
+@dataclass(frozen=True)
+class Bug:
+    rule: str  # of the oracle, which has to object
+    file: str
+    right: str
+    wrong: str
+
+    def planted_in(self, source: str) -> str:
+        if source.count(self.right) != 1:
+            raise RuntimeError(f"{self.file} no longer has exactly one {self.right!r}")
+        return source.replace(self.right, self.wrong)
+
+
+BUGS = {
+    "prune-ignores-keep": Bug(
+        "deletion", "src/sync/decide.c", "if (live->keep == KEEP_QUIETLY)", "if (false)"
+    ),
+    "gate-always-opens": Bug(
+        "order", "src/sync/waves.c", "index == 0 || wave->rule.strategy == WAIT_FOR_APPLIED", "true"
+    ),
+    "sync-ignores-window": Bug(
+        "window", "src/control/release_step.c", "gate = time_gate(release, true);", "{}"
+    ),
+    # The next two show only if a kill or a fault falls on the right request.
+    "hook-forgotten-in-a-kill": Bug(
+        "hook",
+        "src/sync/hook_object.c",
+        "if (str_eq(json_annotation(existing, ANNOTATION_HOOK_RUN), record->token))",
+        "if (false)",
+    ),
+    "failed-delete-counts-as-done": Bug(
+        "leak",
+        "src/sync/remove.c",
+        "if (!reply && (err->status != HTTP_NOT_FOUND || status_is_unserved(err)))",
+        "if (false)",
+    ),
+    "drain-before-replacement": Bug(
+        "capacity",
+        "src/nodes/cycle_decide.c",
+        "    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);\n    size_t i, ready = 0;",
+        "    if (wanted)\n        return gate_go();\n"
+        "    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);\n    size_t i, ready = 0;",
+    ),
+}
+
+
+def find_all(lab: Lab, names: list[str], settings: Settings) -> bool:
+    found = []
+    with tempfile.TemporaryDirectory(prefix="convoy-planted-") as folder:
+        tree = Path(folder)
+        for part in filter(Path.exists, (ROOT / name for name in BUILT_FROM)):
+            (shutil.copytree if part.is_dir() else shutil.copy)(part, tree / part.name)
+        settings = replace(settings, program=tree / "build" / "convoy", folder=tree / "logs")
+        # A bug may leave a variable unused.
+        _build("-S", tree, "-B", tree / "build", "-G", "Ninja", "-DCMAKE_C_FLAGS=-w")
+        for name in names:
+            file = tree / BUGS[name].file
+            source = file.read_text()
+            file.write_text(BUGS[name].planted_in(source))
+            _build("--build", tree / "build", "--target", "convoy")
+            found.append(_find(lab, name, settings))
+            file.write_text(source)
+    return all(found)
+
+
+def _build(*args: str | Path) -> None:
+    run("cmake", *args, env=os.environ, timeout=3600)
+
+
+def _find(lab: Lab, name: str, settings: Settings) -> bool:
+    rule = BUGS[name].rule
+    in_nodes = BUGS[name].file.startswith("src/nodes/")
+    seeds = [seed for seed in range(1, 5 * MOST_RUNS + 1) if is_cycle(seed) == in_nodes]
+    settings = replace(settings, jobs=min(settings.jobs, RUNS_AT_ONCE))
+    outcomes = run_campaign(lab, seeds[:MOST_RUNS], settings, lambda ended: rule in ended.broken)
+    if complaints := outcomes[-1].broken.get(rule):
+        where = f"by run {len(outcomes)}, seed {outcomes[-1].seed}"
+        print(f"{name}: found {where}\n  {rule}: {complaints[0]}", flush=True)
+    else:
+        print(f"{name}: NOT FOUND in {len(outcomes)} runs", flush=True)
+    return bool(complaints)

@@ -1,0 +1,217 @@
+"""Plays a Plot: commits, edits the Release, opens its gates, and waits for each act to settle.
+
+The Release's status only sets the pace. It can fail a story by never coming, but not pass one.
+"""
+
+import base64
+import gzip
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from chaos import release_plot as plots
+from chaos.history import STAMP, Act, State
+from chaos.release_plot import GATE, INVENTORY, OLD, RELEASE, WEB, Plot, Revision, Scene, Thing
+from chaos.stage import Stage
+from lab.api import Json
+from support import manifests as m
+from support import schedules
+from support.releases import PRUNE
+
+KEEPS = {
+    "kept": {"helm.sh/resource-policy": "keep"},
+    "protected": {"convoy.kumodo.io/prune": "never"},
+}
+OWNER = "convoy.kumodo.io/owner"
+# For a status that only makes the temptation real. A killed holder's lock takes 15 s.
+GLANCE = 40
+
+
+def stamped(target: Json, stamp: str) -> Json:
+    return target | {"metadata": target["metadata"] | {"labels": {STAMP: stamp}}}
+
+
+def name_of(target: str) -> str:
+    return target.partition("/")[2]
+
+
+def web_tag(revision: Revision) -> str:
+    return f"{revision.stamp}-{'hold' if revision.held else 'ok'}"
+
+
+def render_thing(revision: Revision, target: str, thing: Thing) -> Json:
+    if target == WEB:
+        return m.in_wave(m.deployment("web", web_tag(revision)), thing.wave)
+    plain = m.configmap(name_of(target))
+    if target != GATE:
+        return m.annotated(m.in_wave(plain, thing.wave), KEEPS.get(thing.role, {}))
+    if revision.deed == "fail-wave":
+        return m.in_wave(plain, thing.wave, "waitForHealthyWithTimeout", "2s")
+    return m.in_wave(plain, thing.wave, "waitForHealthy")
+
+
+def render(plot: Plot, revision: Revision) -> Iterator[Json]:
+    for target, thing in revision.things.items():
+        yield stamped(render_thing(revision, target, thing), thing.stamp)
+    for point, target in plot.hooks.items():
+        tag = "fail" if (point, revision.deed) == ("PostSync", "fail-hook") else "ok"
+        name = name_of(target)
+        hook = m.job(name, tag) if "jobs/" in target else m.pod(name, tag, restartPolicy="Never")
+        notes = {"argocd.argoproj.io/hook": point}
+        if plot.cleans_hooks:
+            notes["argocd.argoproj.io/hook-delete-policy"] = "HookSucceeded"
+        yield stamped(m.annotated(hook, notes), OLD if point == "PreDelete" else revision.stamp)
+
+
+def named_renders(inventory: Json | None) -> set[str]:
+    """Their digests; see docs/storage.md."""
+    if not inventory:
+        return set()
+    text = gzip.decompress(base64.b64decode(inventory["data"]["inventory"]))
+    head = json.loads(text.partition(b"\n")[0])
+    runs = [head.get("sync", {}), *head.get("history", [])]
+    return {run["render"] for run in runs if run.get("renderStored")}
+
+
+class ReleaseStory:
+    def __init__(self, stage: Stage, plot: Plot, folder: Path) -> None:
+        self._stage, self._plot, self._folder = stage, plot, folder
+        self._repo = stage.lab.sources.git_repo(stage.namespace)
+        self._commit = ""
+
+    def play(self) -> None:
+        stage, plot = self._stage, self._plot
+        stage.history.hooks = set(plot.hooks.values())
+        stage.history.foreign = {plots.BYSTANDER, plots.LOOKALIKE}
+        for target in plot.preexisting:
+            stage.request("POST", "configmaps", stamped(m.configmap(name_of(target)), OLD))
+        stage.request("POST", "clusters", m.cluster())
+        stage.start("controller", "--cache-dir", self._folder / "cache", "--log-level", "debug")
+        for scene in plot.scenes:
+            title = f"{scene.deed} {scene.revision.stamp}" if scene.revision else scene.deed
+            with stage.act(title, scene.expected, self._state) as act:
+                self._play(scene, act)
+            if scene is plot.scenes[0]:
+                self._make_lookalike()
+
+    def close(self) -> None:
+        """Leaves nothing for the controller of a later test."""
+        for target in (RELEASE, "clusters/local", "gitrepositories/repo"):
+            self._stage.discard(target)
+        shutil.rmtree(self._repo.folder)
+
+    def _play(self, scene: Scene, act: Act) -> None:
+        stage = self._stage
+        if scene.window:
+            self._close_window(act)
+        self._set_off(scene)
+        if scene.window:
+            stage.linger(
+                lambda: self._reason() == "WaitingForWindow" or self._is_told(scene), GLANCE
+            )
+            stage.tempt(scene.kill_waiting)
+            stage.open_window(act, RELEASE, scene.window == "clock")
+        if (revision := scene.revision) and revision.held and scene.deed != "fail-wave":
+            stage.until(lambda: self._state().get(WEB) == revision.stamp, "the Deployment")
+            stage.tempt(scene.kill_waiting and not scene.window)
+            if scene.deed != "stick":
+                image = f"lab/web:{web_tag(revision)}"
+                stage.lab.kubelets.set_outcome(stage.namespace, image, "ok")
+        stage.until(lambda: self._is_told(scene), "the status to report it")
+        stage.settle(act, self._state)
+
+    def _close_window(self, act: Act) -> None:
+        if self._commit:
+            edit = {"spec": {"schedule": schedules.frozen()}}
+            generation = self._stage.request("PATCH", RELEASE, edit)["metadata"]["generation"]
+            self._stage.until(
+                lambda: self._condition("Applied").get("observedGeneration") == generation,
+                "the status to show the new schedule",
+            )
+        self._stage.note_closed(act)
+
+    def _set_off(self, scene: Scene) -> None:
+        stage = self._stage
+        if scene.revision:
+            first = not self._commit
+            self._commit = self._repo.commit({"app.yaml": list(render(self._plot, scene.revision))})
+            if first:
+                self._create(scene)
+            elif not self._plot.follows_branch:
+                stage.request("PATCH", RELEASE, {"spec": {"source": self._source()}})
+        elif scene.deed == "roll-back":
+            request = {"convoy.kumodo.io/rollback-requested-at": schedules.stamp(time.time())}
+            stage.request("PATCH", RELEASE, {"metadata": {"annotations": request}})
+        elif scene.deed == "delete":
+            stage.request("DELETE", RELEASE)
+        else:
+            before = stage.objects[scene.victim]
+            if scene.vanishes:
+                stage.request("DELETE", scene.victim)
+            else:
+                stage.request("PATCH", scene.victim, {"metadata": {"labels": {STAMP: "drifted"}}})
+            stage.until(lambda: stage.objects.get(scene.victim) != before, "the drift to be seen")
+
+    def _source(self) -> Json:
+        ref = {"branch": "main"} if self._plot.follows_branch else {"commit": self._commit}
+        return {"type": "gitRepository", "gitRepository": {"name": "repo", "ref": ref}}
+
+    def _create(self, scene: Scene) -> None:
+        stage, plot = self._stage, self._plot
+        source = m.git_repository(self._repo.url, interval="3s" if plot.follows_branch else "1h")
+        stage.request("POST", "gitrepositories", source)
+        spec: Json = {"source": self._source(), "syncPolicy": PRUNE}
+        spec["retentionPolicy"] = {"keepHistory": 2}
+        if plot.rolls_back:
+            spec["failurePolicy"] = {"rollback": "OnWaveFailure"}
+        if scene.window:
+            spec["schedule"] = schedules.frozen()
+        stage.request("POST", "releases", m.git_release("app", stage.namespace, **spec))
+
+    def _make_lookalike(self) -> None:
+        """Someone's copy of a deployed object, with convoy's label and annotation."""
+        model = self._stage.objects[GATE]["metadata"]
+        copy = m.annotated(m.configmap(name_of(plots.LOOKALIKE)), model["annotations"])
+        copy["metadata"]["labels"] = {STAMP: OLD, OWNER: model["labels"][OWNER]}
+        self._stage.request("POST", "configmaps", copy)
+
+    def _status(self) -> Json:
+        return dict(self._stage.objects.get(RELEASE, {}).get("status", {}))
+
+    def _condition(self, kind: str) -> Json:
+        return next((c for c in self._status().get("conditions", []) if c["type"] == kind), {})
+
+    def _reason(self) -> str:
+        return str(self._condition("Applied").get("reason"))
+
+    def _is_told(self, scene: Scene) -> bool:
+        status = self._status()
+        offered = self._commit[:7] in status.get("revision", "")
+        match scene.deed:
+            case "delete":
+                return RELEASE not in self._stage.objects
+            case "drift":
+                return self._state().get(scene.victim) == scene.expected.present[scene.victim]
+            case "stick":
+                return offered and self._reason() == "WaitingForWaveHealth"
+            case "deploy":
+                applied = self._commit[:7] in status.get("appliedRevision", "")
+                return applied and self._condition("Ready").get("status") == "True"
+        healthy = self._condition("Healthy").get("status") == "True"
+        return offered and healthy and self._reason() == "RolledBack"
+
+    def _state(self) -> State:
+        """A stored render is in it only if the inventory and the parts disagree about it."""
+        objects = self._stage.objects
+        state = {
+            t: each["metadata"].get("labels", {}).get(STAMP, "") for t, each in objects.items()
+        }
+        for digest in named_renders(objects.get(INVENTORY)):
+            parts = [target for target in state if f".{digest}." in target]
+            for part in parts:
+                del state[part]
+            if not parts:
+                state[f"the inventory's mention of the missing render {digest}"] = ""
+        return state

@@ -1,0 +1,142 @@
+"""Each rule of the fault harness objects to a history that breaks it, and to no other."""
+
+from dataclasses import replace
+
+import pytest
+
+from chaos import oracle, planted
+from chaos.cycle_story import make_cycle_plot
+from chaos.history import Act, Expectation, Fact, History, Sighting, Write
+from chaos.proxy import Scope
+from chaos.release_plot import make_plot
+from chaos.schedule import FAULTS, Schedule
+from lab.tools import ROOT
+
+HOOK, DB, WEB, OLD = "jobs/migrate", "deployments/db", "configmaps/web", "configmaps/old"
+
+
+@pytest.fixture
+def history():
+    """A window opens at 110. A hook runs, two waves follow, an object and a Node are replaced."""
+    order = [
+        {Fact(HOOK, "ready", "2")},
+        {Fact(DB, "written", "2")},
+        {Fact(DB, "ready", "2")},
+        {Fact(WEB, "written", "2")},
+        {Fact(OLD, "gone")},
+    ]
+    present = {DB: "2", WEB: "2"}
+    expected = Expectation(present, {"releases/*"}, {OLD}, [order], order[0])
+    first = Act("first", Expectation(), began_at=50)
+    act = Act("second", expected, 100, 10, (100, 110), present | {"releases/app": ""})
+    sightings = [
+        Sighting(1, "nodes/a", "a", "", ready=True),
+        Sighting(2, HOOK, "h1", "1", ready=True),
+        Sighting(3, DB, "d", "1", ready=True),
+        Sighting(20, HOOK, "h2", "2", ready=True),
+        Sighting(30, DB, "d", "2"),
+        Sighting(40, DB, "d", "2", ready=True),
+        Sighting(50, WEB, "w", "2"),
+        Sighting(60, OLD, "o", "1", gone=True),
+        Sighting(70, "nodes/b", "b", "", ready=True),
+        Sighting(80, "nodes/a", "a", ""),
+    ]
+    writes = [
+        Write(105, "patch", "releases/app"),
+        Write(110, "delete", HOOK),
+        Write(111, "patch", DB),
+        Write(112, "delete", OLD),
+        Write(113, "delete", WEB, done=False),
+    ]
+    return History([first, act], sightings, writes, {HOOK}, {"configmaps/theirs"}, 1, 1, 1)
+
+
+def moved(history, version, to):
+    history.sightings = [
+        replace(each, version=to) if each.version == version else each for each in history.sightings
+    ]
+
+
+def unseen(history, version):
+    history.sightings = [each for each in history.sightings if each.version != version]
+
+
+DOCTORED = {
+    "stale object": ("convergence", lambda h: h.acts[1].state.update({WEB: "1"})),
+    "missing object": ("convergence", lambda h: h.acts[1].state.pop(DB)),
+    "wait ran out": ("convergence", lambda h: setattr(h.acts[1], "gave_up", "the status")),
+    "hook never ran": (
+        "convergence",
+        lambda h: h.acts[1].expected.required.add(Fact("jobs/other", "ready", "2")),
+    ),
+    "object left": ("leak", lambda h: h.acts[1].state.update({OLD: "1"})),
+    "secret left": ("leak", lambda h: h.acts[0].state.update({"secrets/convoy.x.0": ""})),
+    "wanted object deleted": ("deletion", lambda h: h.writes.append(Write(120, "delete", WEB))),
+    "deleted an act early": ("deletion", lambda h: h.writes.append(Write(99, "delete", OLD))),
+    "foreign object written": (
+        "trespass",
+        lambda h: h.writes.append(Write(120, "patch", "configmaps/theirs")),
+    ),
+    "wave before health": ("order", lambda h: moved(h, 50, 35)),
+    "never healthy": ("order", lambda h: unseen(h, 40)),
+    "wave before hook": ("order", lambda h: moved(h, 20, 35)),
+    "pruned before waves": ("order", lambda h: moved(h, 60, 45)),
+    "cordon before replacement": ("capacity", lambda h: moved(h, 70, 90)),
+    "write in closed window": ("window", lambda h: h.writes.append(Write(109.9, "patch", DB))),
+    "refused write in closed window": (
+        "window",
+        lambda h: h.writes.append(Write(100, "detach", "machines/a", done=False)),
+    ),
+    "hook made again": ("hook", lambda h: h.sightings.append(Sighting(95, HOOK, "h3", "2"))),
+    "trigger sent again": ("hook", lambda h: setattr(h, "triggers", 2)),
+    "crash": ("crash", lambda h: h.crashes.append("it ended with -11")),
+}
+
+
+def test_a_sound_history_breaks_no_rule(history):
+    assert oracle.judge(history) == {}
+
+
+@pytest.mark.parametrize("case", DOCTORED)
+def test_a_doctored_history_breaks_its_rule_alone(history, case):
+    rule, doctor = DOCTORED[case]
+    doctor(history)
+    assert list(oracle.judge(history)) == [rule]
+
+
+def test_every_rule_is_shown_to_object():
+    assert {rule for rule, _ in DOCTORED.values()} == set(oracle.RULES)
+
+
+def test_a_seed_decides_the_story_and_the_faults():
+    def told(seed):
+        schedule = Schedule(seed, 1, 3)
+        schedule.begin_act(0)
+        faults = [schedule.next_fault(traffic) for traffic in list(FAULTS) * 200]
+        return make_plot(seed), make_cycle_plot(seed), faults
+
+    assert told(7) == told(7)
+    assert all(a != b for a, b in zip(told(7), told(14), strict=True))
+
+
+def test_no_plot_dooms_what_is_to_be_kept_or_ends_with_anything_else():
+    for seed in range(300):
+        scenes = make_plot(seed).scenes
+        doomed = set().union(*(scene.expected.doomed for scene in scenes))
+        assert not any(role in target for target in doomed for role in ("kept", "protected"))
+        assert not any("plain" in target for target in scenes[-1].expected.present)
+
+
+def test_lists_are_narrowed_to_the_story():
+    narrow = Scope("s", frozenset({"pods"})).narrow
+    assert narrow("/api/v1/pods?watch=true") == "/api/v1/namespaces/s/pods?watch=true"
+    assert narrow("/api/v1/nodes?labelSelector=a").endswith("=a%2Cconvoy.lab%2Fgroup%3Ds-pool")
+    assert narrow("/api/v1/namespaces/s/pods/x") == "/api/v1/namespaces/s/pods/x"
+
+
+@pytest.mark.parametrize("name", planted.BUGS)
+def test_a_planted_bug_still_fits_the_source(name):
+    bug = planted.BUGS[name]
+    source = (ROOT / bug.file).read_text()
+    assert bug.planted_in(source) != source
+    assert bug.rule in oracle.RULES
