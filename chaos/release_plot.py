@@ -79,7 +79,7 @@ def make_plot(seed: int, short: bool = False) -> Plot:
     )
     model = Model(plot, dice)
     deeds: list[Deed] = ["deploy", *middle, "delete"]
-    for before, deed in itertools.pairwise(["", *deeds]):
+    for before, deed in zip(["", *deeds], deeds, strict=False):
         scene = model.play(deed)
         # A sync that has begun may go on in a closed window.
         if before != "stick" and dice.random() < (0.15 if short else 0.3):
@@ -139,7 +139,8 @@ class Model:
 
     def _revise(self, deed: Deed) -> Revision:
         dice, stamp = self._dice, str(next(self._numbers))
-        roles: list[Role] = ["plain", *dice.sample(["plain", "adopted", "kept"], 2)]
+        others: list[Role] = ["plain", "adopted", "kept"]
+        roles: list[Role] = ["plain", *dice.sample(others, 2)]
         if self._good:
             things = dict(self._good[-1].things)
             loose = [t for t in things if t not in (WEB, GATE) and things[t].role != "protected"]

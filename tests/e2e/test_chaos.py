@@ -4,6 +4,7 @@ from chaos import report
 from chaos.campaign import Settings, run_campaign, unfired
 from chaos.schedule import CLOUD_FAULTS
 from support import manifests as m
+from support.kube import Kube
 
 pytest_plugins = ["support.app"]
 
@@ -14,6 +15,9 @@ SEEDS = (1, 2, 3, 4, 5, 10)
 def test_a_short_campaign_breaks_no_rule(lab, offline_convoy, tmp_path):
     settings = Settings(offline_convoy.program, tmp_path, short=True)
     outcomes = run_campaign(lab, SEEDS, settings, lambda _: None)
+    for name in Kube(lab, "default").names("namespaces"):
+        if name.startswith("chaos-"):
+            lab.api.request("DELETE", f"/api/v1/namespaces/{name}")
     print(report.summary(outcomes, max(outcome.seconds for outcome in outcomes)))
     assert [report.failure(outcome, settings) for outcome in outcomes if outcome.broken] == []
     assert set(unfired(outcomes)) < {*CLOUD_FAULTS}

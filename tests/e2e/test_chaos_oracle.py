@@ -26,7 +26,7 @@ def history():
         {Fact(OLD, "gone")},
     ]
     present = {DB: "2", WEB: "2"}
-    expected = Expectation(present, {"releases/*"}, {OLD}, [order], order[0])
+    expected = Expectation(present, {"releases/*"}, {OLD}, [order], set(order[0]))
     first = Act("first", Expectation(), began_at=50)
     act = Act("second", expected, 100, 10, (100, 110), present | {"releases/app": ""})
     sightings = [
