@@ -103,20 +103,27 @@ static void tokenize(const char *const *words, size_t count, Tokens *tokens)
     }
 }
 
+static void add_flag_names(const Command *command, StrList *names)
+{
+    for (size_t i = 0; flag_table(command, i); i++)
+        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
+            strlist_add(names, flag->name);
+}
+
 static bool fail_on_flag(const Invocation *invocation, const char *typed, Err *err)
 {
     const Command *command = invocation->command;
-    if (command && find_any_flag(typed))
-        return err_input(err, "%s does not take %s", str_or(invocation->alias, command->path),
-                         typed);
     AUTO_STRLIST StrList names = {0};
-    for (size_t i = 0; flag_table(command, i); i++)
-        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
-            strlist_add(&names, flag->name);
+    add_flag_names(command, &names);
+    for (size_t i = 0; !command && commands[i]; i++)
+        if (command_under(commands[i], buf_text(&invocation->path)))
+            add_flag_names(commands[i], &names);
     const char *meant = typed[1] == '-' ? suggest(typed + 2, &names) : NULL;
-    if (meant)
-        return err_input(err, "unknown flag %s; did you mean --%s?", typed, meant);
-    return err_input(err, "unknown flag %s", typed);
+    AUTO_FREE char *hint = meant ? xasprintf("; did you mean --%s?", meant) : xstrdup("");
+    if (command && find_any_flag(typed))
+        return err_input(err, "%s does not take %s%s", str_or(invocation->alias, command->path),
+                         typed, hint);
+    return err_input(err, "unknown flag %s%s", typed, hint);
 }
 
 static bool fail_on_command(const char *group, const char *typed, Err *err)

@@ -32,7 +32,8 @@ const char *suggest(const char *typed, const StrList *candidates)
     for (size_t i = 0; i < candidates->count; i++) {
         const char *candidate = candidates->items[i];
         size_t distance = edit_distance(typed, candidate);
-        if (len >= 3 && str_starts(candidate, typed))
+        bool has_more_words = str_starts(typed, candidate) && typed[strlen(candidate)] == '-';
+        if (has_more_words || (len >= 3 && str_starts(candidate, typed)))
             distance = MIN(distance, tolerated);
         if (distance < least) {
             least = distance;
