@@ -3,17 +3,18 @@
 import json
 import re
 import subprocess
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from lab.tools import Arg
+from lab.tools import ROOT, Arg
 from support.convoy import Convoy, Result
 from support.graph_clients import edges
+from support.pages import commands_of
 
-DOCS = Path(__file__).parents[2] / "docs"
 HEAD = "# Reviewed by the shop team\nformat: 1\nserial: 7  # rises\nrules:\n"
 ROLLOUT = "  - {action: rollout, to: 2.0.0, start: 2027-01-01T00:00:00Z, duration: 10h} # slowly\n"
 
@@ -63,21 +64,11 @@ def make_key(path: Path) -> Path:
     return path
 
 
-def test_the_runbook_works_as_written(offline_convoy, tmp_path):
-    text = (DOCS / "graph-runbook.md").read_text()
-    said = {}
-    for section in text.split("\n## ")[1:]:
-        script = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
-        done = subprocess.run(
-            ["bash", "-euc", script],
-            cwd=tmp_path,
-            env=offline_convoy.env,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == 0, done.stderr
-        said[section.partition("\n")[0]] = done.stdout
+def test_the_runbook_works_as_written(offline_convoy, reader, tmp_path):
+    shell = reader()
+    said = defaultdict(str)
+    for command in commands_of(ROOT / "docs/graph-runbook.md"):
+        said[command.section] += shell.follow(command)
     assert "1.1.0 is offered to no client: it has no rollout" in said["Publish"]
     assert "1.1.0 is offered to 5% of the clients of 1 release, rising until" in said["Roll out"]
     assert "1.1.0 is offered to no client: it is paused" in said["Pause"]
