@@ -1,8 +1,8 @@
 """Typing the shell blocks of a Markdown page into one shell, as its reader would.
 
 A `sh` block holds commands. In a `console` block they follow "$ ", and the lines below each are
-excerpts of its output, in order, where … stands for anything. A command that is meant to fail ends in
-"# exits N".
+excerpts of its output, in order, where … stands for anything. A command that is meant to fail ends
+in "# exits N".
 """
 
 import contextlib
