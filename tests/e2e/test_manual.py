@@ -21,7 +21,7 @@ LEFT_OUT = {
     "make demo DEMO=nodes": "likewise; the guide's test sets the same cloud up",
     "make lab": "it owns .lab/ in the checkout; the tests have a lab of their own",
     ". .lab/env": "it comes with `make lab`",
-    "convoy ui -n try-convoy": "it serves until Ctrl-C; test_dashboard.py runs it",
+    "convoy ui -n try-convoy --allow-file-sources": "it never ends; test_dashboard.py runs it",
 }
 
 
