@@ -9,7 +9,9 @@ from pathlib import Path
 from lab.cluster import Lab
 from lab.wait import wait_for
 
-WRITE = re.compile(r'^apiserver_request_total\{.*,resource="(\w+)".*verb="(POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$')
+WRITE = re.compile(
+    r'^apiserver_request_total\{.*,resource="(\w+)".*verb="(POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$'
+)
 
 
 def memory_kib(pid: int, field: str = "VmRSS") -> int:

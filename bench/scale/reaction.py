@@ -56,7 +56,9 @@ def _spoil(stage: Stage, number: int) -> None:
 
 def _wait_repaired(stage: Stage, number: int) -> None:
     path = f"{CONFIGMAPS}/svc-{number}"
-    wait_for(lambda: stage.lab.api.get(path)["metadata"]["labels"][REVISION_LABEL] != "drift", "", 90)
+    wait_for(
+        lambda: stage.lab.api.get(path)["metadata"]["labels"][REVISION_LABEL] != "drift", "", 90
+    )
 
 
 def _drift(stage: Stage, number: int) -> float:

@@ -29,7 +29,10 @@ def measure(minutes: float) -> list[report.Row]:
         stage.add_releases((f"svc-{number}" for number in range(RELEASES)), syncPolicy=PRUNE)
         with stage.controller("--leader-elect") as controller:
             periods, commits = _run(stage, controller, minutes * 60)
-    rows = [(f"{(n + 1) * minutes / PERIODS:g}", *map("{:.0f}".format, p)) for n, p in enumerate(periods)]
+    rows = [
+        (f"{(n + 1) * minutes / PERIODS:g}", *map("{:.0f}".format, p))
+        for n, p in enumerate(periods)
+    ]
     print(report.table(("Median up to minute", *COLUMNS), rows))
     print(f"{commits} commits, each to {RELEASES} Releases.\n")
     # The first period fills the histories and the caches.
