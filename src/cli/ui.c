@@ -62,13 +62,13 @@ static bool is_name(const char *text)
 static bool read_subject(const Topic *topic, const ServerRequest *request, Subject *out, Err *err)
 {
     const char *kind = server_request_param(request, "kind").value;
-    *out = (Subject){dashboard_model_resource(kind),
-                     str_or(server_request_param(request, "namespace").value, ""),
-                     str_or(server_request_param(request, "name").value, "")};
-    if (!kind && !topic->needs_subject)
+    *out =
+        (Subject){dashboard_model_resource(kind), server_request_param(request, "namespace").value,
+                  server_request_param(request, "name").value};
+    if (str_empty(kind) && !topic->needs_subject)
         return true;
     if (!out->resource || (topic->kind && !str_eq(kind, topic->kind)))
-        return err_input(err, "%s does not take the kind \"%s\"", topic->name, str_or(kind, ""));
+        return err_input(err, "%s does not take the kind \"%s\"", topic->name, kind);
     if (!is_name(out->name) ||
         (out->resource->namespaced ? !is_name(out->namespace) : *out->namespace != '\0'))
         return err_input(err, "that is not the namespace and name of a %s", kind);
