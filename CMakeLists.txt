@@ -80,7 +80,7 @@ endfunction()
 
 embed(embedded_crds deploy/crds/*.yaml)
 embed(embedded_defaults deploy/defaults.yaml)
-include(cmake/dashboard.cmake OPTIONAL)
+include(cmake/dashboard.cmake)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
     add_executable(convoy src/cli/main.c)
@@ -91,7 +91,7 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
     endforeach()
 endif()
 
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 # tests/unit/ROOM_what.c and tests/fuzz/fuzz_ROOM_what.c link to ROOM.
 if(CONVOY_SANITIZE)

@@ -1,9 +1,8 @@
 #include "cli/arguments.h"
 
+#include "base/dns.h"
 #include "cli/suggest.h"
 #include "io/file.h"
-
-enum { LONGEST_NAME = 253, LONGEST_NAMESPACE = 63 };
 
 /* A flag with its value, or a bare word. */
 typedef struct {
@@ -264,32 +263,19 @@ static bool store_tokens(const Tokens *tokens, Invocation *invocation, Err *err)
                            : err_input(err, "NAME is missing");
 }
 
-static bool is_dns_subdomain(const char *text)
-{
-    for (;;) {
-        size_t len = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-");
-        if (len == 0 || text[0] == '-' || text[len - 1] == '-')
-            return false;
-        if (text[len] != '.')
-            return !text[len];
-        text += len + 1;
-    }
-}
-
 static bool check_names(const Options *options, Err *err)
 {
     const char *name = options->name, *namespace = options->kube.namespace;
-    if (name && (strlen(name) > LONGEST_NAME || !is_dns_subdomain(name)))
+    if (name && !is_dns_subdomain(name))
         return err_input(err,
                          "\"%s\" is not a valid name: use up to %d lower-case letters, digits, "
                          "'-' and '.', with a letter or digit at each end",
-                         name, LONGEST_NAME);
-    if (!str_empty(namespace) && (strlen(namespace) > LONGEST_NAMESPACE || strchr(namespace, '.') ||
-                                  !is_dns_subdomain(namespace)))
+                         name, LONGEST_DNS_SUBDOMAIN);
+    if (!str_empty(namespace) && !is_dns_label(namespace))
         return err_input(err,
                          "\"%s\" is not a valid namespace: use up to %d lower-case letters, "
                          "digits and '-', with a letter or digit at each end",
-                         namespace, LONGEST_NAMESPACE);
+                         namespace, LONGEST_DNS_LABEL);
     return true;
 }
 

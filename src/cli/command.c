@@ -1,20 +1,5 @@
 #include "cli/command.h"
-#include "cli/update_options.h"
 
-// clang-format off
-#define X(name) extern const Command name;
-    UPDATE_COMMANDS(X)
-    GRAPH_COMMANDS(X)
-    GRAPH_EDIT_COMMANDS(X)
-    GRAPH_SERVE_COMMANDS(X)
-    FLEETLOCK_COMMANDS(X)
-    CYCLING_COMMANDS(X)
-    CYCLE_COMMANDS(X)
-    OBSERVER_COMMANDS(X)
-    UI_COMMANDS(X)
-    INSTALL_COMMANDS(X)
-#undef X
-#define X(name) &(name),
 const Command *const commands[] = {
     &apply_command,
     &diff_command,
@@ -36,22 +21,44 @@ const Command *const commands[] = {
     &pause_command,
     &resume_command,
     &fleet_prune_command,
-    UPDATE_COMMANDS(X)
-    GRAPH_COMMANDS(X)
-    GRAPH_EDIT_COMMANDS(X)
-    GRAPH_SERVE_COMMANDS(X)
-    FLEETLOCK_COMMANDS(X)
-    CYCLING_COMMANDS(X)
-    CYCLE_COMMANDS(X)
-    OBSERVER_COMMANDS(X)
-    UI_COMMANDS(X)
-    INSTALL_COMMANDS(X)
+    &release_update_command,
+    &graph_show_command,
+    &graph_lint_command,
+    &graph_diff_command,
+    &graph_path_command,
+    &graph_simulate_command,
+    &graph_release_command,
+    &graph_rollout_command,
+    &graph_throttle_command,
+    &graph_pause_command,
+    &graph_resume_command,
+    &graph_block_command,
+    &graph_allow_command,
+    &graph_deadend_command,
+    &graph_barrier_command,
+    &graph_alias_command,
+    &graph_sign_command,
+    &graph_verify_command,
+    &graph_serve_command,
+    &graph_export_command,
+    &fleetlock_serve_command,
+    &fleetlock_status_command,
+    &fleetlock_unlock_command,
+    &fleetlock_pause_command,
+    &fleetlock_resume_command,
+    &nodes_controller_command,
+    &nodes_cycle_command,
+    &import_command,
+    &nodes_status_command,
+    &nodes_observe_command,
+    &ui_command,
+    &completion_command,
+    &manual_command,
     &install_command,
     &controller_command,
     &version_command,
     NULL,
 };
-// clang-format on
 
 const Flag namespace_flags[] = {
     {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",

@@ -15,6 +15,3 @@ typedef struct {
     const char *cluster_ref;
     bool correct_drift;
 } CycleOptions;
-
-/* X(name) for each Command, in the order of help. */
-#define CYCLE_COMMANDS(X) X(nodes_cycle_command) X(import_command)

@@ -12,6 +12,3 @@ typedef struct {
     Millis unused_wait;
     int64_t unused_count;
 } CyclingFlags;
-
-/* X(name) for each Command, in the order of help. */
-#define CYCLING_COMMANDS(X) X(nodes_controller_command)

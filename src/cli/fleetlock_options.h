@@ -8,13 +8,3 @@ typedef struct {
     size_t slots;
     Millis hold;
 } FleetLockOptions;
-
-/* X(name) for each Command, in the order of help. */
-// clang-format off
-#define FLEETLOCK_COMMANDS(X) \
-    X(fleetlock_serve_command) \
-    X(fleetlock_status_command) \
-    X(fleetlock_unlock_command) \
-    X(fleetlock_pause_command) \
-    X(fleetlock_resume_command)
-// clang-format on

@@ -14,8 +14,3 @@ typedef struct {
     int64_t clients;
     bool strict, force;
 } GraphOptions;
-
-/* X(name) for each Command, in the order of help. */
-#define GRAPH_COMMANDS(X)                                                                          \
-    X(graph_show_command)                                                                          \
-    X(graph_lint_command) X(graph_diff_command) X(graph_path_command) X(graph_simulate_command)

@@ -11,6 +11,3 @@ typedef struct {
     int64_t max_connections;
     const char *out;
 } GraphServeOptions;
-
-/* X(name) for each Command, in the order of help. */
-#define GRAPH_SERVE_COMMANDS(X) X(graph_serve_command) X(graph_export_command)

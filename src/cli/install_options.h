@@ -8,5 +8,3 @@ typedef struct {
     bool cluster_admin;
     const char *manual_format;
 } InstallOptions;
-
-#define INSTALL_COMMANDS(X) X(completion_command) X(manual_command)

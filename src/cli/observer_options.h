@@ -17,6 +17,3 @@ typedef struct {
     Millis ignored_duration;
     bool ignored_switch;
 } ObserverFlags;
-
-/* X(name) for each Command, in the order of help. */
-#define OBSERVER_COMMANDS(X) X(nodes_status_command) X(nodes_observe_command)

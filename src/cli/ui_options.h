@@ -6,5 +6,3 @@
 typedef struct {
     int64_t port;
 } UiOptions;
-
-#define UI_COMMANDS(X) X(ui_command)
