@@ -9,9 +9,8 @@ from pathlib import Path
 from lab.cluster import Lab
 from lab.wait import wait_for
 
-WRITE = re.compile(
-    r'^apiserver_request_total\{.*,resource="(\w+)".*verb="(POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$'
-)
+VERBS = "POST|PUT|PATCH|APPLY|DELETE"
+WRITE = re.compile(rf'^apiserver_request_total\{{.*,resource="(\w+)".*verb="({VERBS})".*\}} (\S+)$')
 
 
 def memory_kib(pid: int, field: str = "VmRSS") -> int:

@@ -17,7 +17,8 @@ void tracked_event(const Tracked *tracked, const json_t *object, bool warning, c
 void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message);
 /* Has hear called with each Warning event; it must not wait. There is one listener, or NULL. */
-typedef void WarningFn(void *context, const json_t *object, const char *reason, const char *message);
+typedef void WarningFn(void *context, const json_t *object, const char *reason,
+                       const char *message);
 void warnings_listen(WarningFn *hear, void *context);
 
 typedef enum { CONDITION_FALSE, CONDITION_TRUE, CONDITION_UNKNOWN } ConditionStatus;
