@@ -1,10 +1,12 @@
 """The whole lab, started and stopped as one."""
 
-from contextlib import ExitStack
+import re
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
 from lab import nodes
+from lab.api import ApiError
 from lab.audit import Audit
 from lab.control_plane import ControlPlane
 from lab.egress import Egress
@@ -38,6 +40,7 @@ class Lab:
         self._node_count = nodes
         self._pod_delay = pod_delay
         self._audited = audited
+        self._log_offsets: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -56,9 +59,25 @@ class Lab:
         return run("kubectl", *args, env=self.env, stdin=stdin)
 
     def create_namespace(self, name: str) -> None:
+        if self._audited:
+            self._log_offsets[name] = self.control_plane.audit_log.stat().st_size
         self.api.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
         if self._controllers:
             self._wait_for_account(name)
+
+    def empty_namespace(self, name: str) -> None:
+        """Deletes the kinds that were written there. Deleting it would visit every kind, twice."""
+        written = (
+            rf'"requestURI":"(/api[^"?]*/namespaces/{name}/\w+)[^"]*","verb":"(?:create|patch)"'
+        )
+        with self.control_plane.audit_log.open() as log:
+            log.seek(self._log_offsets[name])
+            collections = set(re.findall(written, log.read()))
+        # Workloads come before the Pods that they would make again.
+        for collection in sorted(collections, reverse=True):
+            # A kind may be gone, or be one that is never stored.
+            with suppress(ApiError):
+                self.api.text("DELETE", collection, {"propagationPolicy": "Background"})
 
     def _start(self, undo: ExitStack) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -75,7 +75,8 @@ class ControlPlane:
             "kubelet-preferred-address-types": "InternalIP",
             "allow-privileged": "true",
             # It needs a newer etcd; left on, a watch without a resourceVersion times out.
-            "feature-gates": "WatchList=false",
+            # The second waits, over and over, for progress reports that this etcd cannot give.
+            "feature-gates": "WatchList=false,SizeBasedListCostEstimate=false",
         }
         if self._audited:
             flags |= {
@@ -147,4 +148,6 @@ class ControlPlane:
     def _spawn(self, program: str, flags: Json) -> None:
         argv = [str(TOOLS / program), *(f"--{name}={value}" for name, value in flags.items())]
         log = self._folder / f"{program}.log"
-        self.processes[program] = Process(argv, log, environment(self._folder))
+        # Collecting garbage less often trades some memory for much of their processor time.
+        env = environment(self._folder) | {"GOGC": "300"}
+        self.processes[program] = Process(argv, log, env)

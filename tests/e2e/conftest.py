@@ -65,7 +65,7 @@ def namespace(lab: Lab, request: pytest.FixtureRequest) -> Iterator[str]:
     lab.create_namespace(name)
     yield name
     if not request.node.get_closest_marker("private_lab"):
-        lab.api.request("DELETE", f"/api/v1/namespaces/{name}")
+        lab.empty_namespace(name)
 
 
 @pytest.fixture

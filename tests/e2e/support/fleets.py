@@ -100,4 +100,4 @@ class Shops:
 
     def close(self) -> None:
         for site in self._sites.values():
-            self.kube.lab.api.request("DELETE", f"/api/v1/namespaces/{site.namespace}")
+            self.kube.lab.empty_namespace(site.namespace)

@@ -28,7 +28,7 @@ class Kube:
 
     def kubectl(self, *args: Arg, stdin: str = "") -> str:
         """Its output; a RuntimeError with its complaint if it fails."""
-        return run("kubectl", *args, env=self.env, stdin=stdin)
+        return run("kubectl", *args, env=self.env | {"GOGC": "off"}, stdin=stdin)
 
     @property
     def env(self) -> dict[str, str]:

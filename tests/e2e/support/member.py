@@ -46,4 +46,4 @@ class Member:
 
     def close(self) -> None:
         self.proxy.close()
-        self.lab.api.request("DELETE", f"/api/v1/namespaces/{self.kube.namespace}")
+        self.lab.empty_namespace(self.kube.namespace)
