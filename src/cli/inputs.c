@@ -82,9 +82,10 @@ bool inputs_choose_content(const Options *options, ContentType *type, StrList *p
 /* Plain manifests are left to their reader, which also takes "-". */
 static bool check_exists(const Content *content, Err *err)
 {
-    const char *path = content->paths->items[0];
-    return content->type == CONTENT_MANIFESTS || file_exists(path) ||
-           err_input(err, "%s: No such file or directory", path);
+    for (size_t i = 0; content->type != CONTENT_MANIFESTS && i < content->paths->count; i++)
+        if (!file_exists(content->paths->items[i]))
+            return err_input(err, "%s: No such file or directory", content->paths->items[i]);
+    return true;
 }
 
 /* A chart cannot be rendered without the cluster's version and APIs. */

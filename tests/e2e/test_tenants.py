@@ -57,7 +57,7 @@ def is_bookkeeping(event, resource):
     target = event["objectRef"]
     ours = target.get("name", "").startswith("convoy.") or "part-of" in event["requestURI"]
     return (
-        target.get("apiGroup", "").endswith("convoy.kumodo.io")
+        target.get("apiGroup", "").endswith(("convoy.kumodo.io", "atlassian.com"))
         or (resource == "secrets" and ours)
         or (resource == "events" and event["verb"] == "create")
     )
