@@ -157,7 +157,8 @@ def test_a_release_shows_waves_cause_chain_history_and_a_masked_diff(
     convoy.run(*shlex.split(browser.wait_text(".command code", "convoy pause"))[1:])
     resume = browser.wait_text(".command code", "convoy resume")
     commit = push("2", "second-hunter2")
-    browser.click("#diff")
+    # The push moves the page under a pointer.
+    browser.run('document.getElementById("diff").click()')
     browser.wait_text(".difference", "image", ":1-crash", ":2")
     browser.wait_text(".difference", "password", "***")
     sent = site.call(

@@ -62,8 +62,10 @@ def test_a_node_is_drained_before_its_slot_and_uncordoned_after(workloads, locks
 def test_budgets_are_named_and_the_drain_outlives_its_server(workloads, locks, kube, audit):
     node = workloads.nodes[0]
     client = enrol(workloads, node)
-    kube.apply(workloads.pod("db", node), budget("db"), budget("db", "second"))
+    kube.apply(workloads.pod("db", node), budget("db"))
+    # Of two budgets over one Pod, Kubernetes tells only one that it has become ready.
     workloads.wait_budget("db-budget")
+    kube.apply(budget("db", "second"))
     workloads.attach(node, "kubernetes.io/csi/disk^a")
     locks.configure()
     first = locks.serve()
