@@ -210,6 +210,7 @@ def test_an_account_confined_to_its_namespace_is_enough(app, kube):
     assert kube.names("configmaps", OWNER_LABEL) + kube.names("secrets") == []
 
 
+@pytest.mark.long
 def test_a_large_render_is_split_and_leaves_no_secret_behind(app, kube):
     def render(seed):
         return [m.configmap(f"big-{i}", key=noise(seed + i, 600_000)) for i in range(3)]

@@ -280,6 +280,7 @@ def test_status_of_what_apply_deployed(convoy, kube, namespace, manifest_file):
 
 
 @pytest.mark.private_lab(controllers=False, nodes=0)
+@pytest.mark.long
 def test_install_on_a_new_cluster(convoy, kube):
     assert "install --crds-only" in convoy.run("release", "sync", "web", code=1).stderr
     assert "Nothing is deployed" in convoy.run("status").stdout

@@ -24,6 +24,7 @@ def configmaps(count, value="value"):
     return [m.configmap(f"c{i}", key=value) for i in range(count)]
 
 
+@pytest.mark.long
 def test_hundreds_of_requests_share_one_connection_and_lists_are_paged(app, kube, audit, tcp_proxy):
     content = configmaps(520)
     app.using("--kubeconfig", tcp_proxy.kubeconfig).apply(content)
@@ -35,6 +36,7 @@ def test_hundreds_of_requests_share_one_connection_and_lists_are_paged(app, kube
     assert ["continue=" in request.uri for request in lists] == [False, True]
 
 
+@pytest.mark.long
 def test_large_bodies_flow_both_ways_beside_watches(app, kube, audit, tcp_proxy):
     def content(letter):
         large = [m.configmap(f"large{i}", key=letter * 300_000) for i in range(12)]
@@ -50,6 +52,7 @@ def test_large_bodies_flow_both_ways_beside_watches(app, kube, audit, tcp_proxy)
 
 
 @pytest.mark.private_lab(controllers=False, nodes=0)
+@pytest.mark.long
 def test_more_watches_than_one_connection_holds_do_not_starve_writes(app, audit, tcp_proxy):
     # Each kind is watched in each namespace, which is more streams than the server allows.
     spaces = [f"n{i}" for i in range(100)]
@@ -201,6 +204,7 @@ def test_a_connection_cut_among_many_writes_is_replaced_by_one(app, kube, tcp_pr
 
 
 @pytest.mark.private_lab(controllers=False, nodes=0)
+@pytest.mark.long
 def test_waits_outlast_a_restart_of_the_api_server(app, kube, lab):
     content = [m.deployment("db"), m.in_wave(m.configmap("next"), 1, "waitForHealthy")]
     at_gate = app.start(content)

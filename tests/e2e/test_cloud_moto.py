@@ -100,6 +100,7 @@ def test_signatures_and_policies_hold(moto, pool, observer, convoy):
     assert observer.stale("web") == pool.members()
 
 
+@pytest.mark.long
 def test_a_cycle_is_undone_and_then_done(pool, observer, cycling, convoy, kube):
     old = pool.members()
     cycling.start(env=observer.env, aws=True)

@@ -32,6 +32,7 @@ def configmaps(names, version):
     return {f"{name}/app.yaml": m.configmap(name, v=version) for name in names}
 
 
+@pytest.mark.long
 def test_a_dead_cluster_delays_no_other_and_catches_up(kube, members, git_repo):
     east, west = members
     east.register("east")
@@ -49,6 +50,7 @@ def test_a_dead_cluster_delays_no_other_and_catches_up(kube, members, git_repo):
     wait_cluster(kube, "east", "Connected")
 
 
+@pytest.mark.long
 def test_a_cluster_that_holds_every_write_delays_no_other(kube, members, git_repo, tmp_path):
     east, west = members
     slow = [f"slow-{number}" for number in range(3 * WIDTH)]
@@ -75,6 +77,7 @@ def has_finalizer(found):
     return bool(found["metadata"].get("finalizers"))
 
 
+@pytest.mark.long
 def test_a_new_address_frees_the_releases_of_a_black_holed_one(kube, members, git_repo):
     east, west = members
     east.register("east")

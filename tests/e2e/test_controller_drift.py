@@ -138,6 +138,7 @@ def test_an_idle_controller_neither_writes_nor_works(controller, kube, git_repo,
 
 
 @pytest.mark.private_lab(**BARE)
+@pytest.mark.long
 def test_the_controller_needs_its_crds_and_outlasts_the_api_server(convoy, lab, kube, git_repo):
     assert "convoy install --crds-only" in convoy.run("controller", code=1).stderr
     convoy.run("install", "--crds-only")

@@ -161,6 +161,7 @@ def cyclops_account(kube):
 
 
 @pytest.mark.private_lab
+@pytest.mark.long
 def test_the_role_and_the_crds_of_cyclops_are_enough(cycling, cloud, kube):
     for kind in (REQUESTS, "cyclenodestatuses"):
         crd = yaml.safe_load((ROOT / "deploy" / "crds" / f"{kind}.yaml").read_text())

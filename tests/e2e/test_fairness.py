@@ -123,6 +123,7 @@ def test_hung_renderers_leave_room_for_others_and_die_with_the_controller(
     wait_for(lambda: not any(map(is_running, grandchildren)))
 
 
+@pytest.mark.long
 def test_a_large_release_takes_turns_at_the_clients_window(
     stopped_controller, kube, git_repo, fault_proxy, audit
 ):

@@ -4,6 +4,8 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from lab.prometheus import Prometheus
 from lab.serving import serve_http
 from lab.wait import wait_for
@@ -256,6 +258,7 @@ def test_a_pinned_or_missing_canary_and_a_pause_hold(shops, kube, convoy):
     shops.wait_tag("2", "canary", "shop")
 
 
+@pytest.mark.long
 def test_a_prometheus_query_holds_between_stages(shops, kube, tmp_path):
     def ask(query):
         kube.patch("fleet", "f", {"spec": {"rollout": {"prometheus": {"query": query}}}})

@@ -227,6 +227,7 @@ def test_a_new_kind_is_found_by_name(kube):
 
 
 @pytest.mark.private_lab(controllers=False, nodes=0)
+@pytest.mark.long
 def test_the_api_server_comes_back_with_its_objects(lab, kube):
     kube.apply(m.configmap("kept"))
     lab.control_plane.stop_api_server()

@@ -73,6 +73,7 @@ def test_a_guide_that_needs_the_controller(no_leftovers, stopped_controller, rea
 
 
 @pytest.mark.private_lab(nodes=1)
+@pytest.mark.long
 def test_the_guide_to_capacity(lab, cloud, convoy, reader):
     lab.create_namespace("shop")
     convoy.run("install", "--crds-only")

@@ -216,6 +216,7 @@ def verdict(kube) -> str:
     return "True" if ready["status"] == "True" else str(ready["reason"])
 
 
+@pytest.mark.long
 def test_the_strategic_merge_equals_kubectl(controller, kube, git_repo, tmp_path):
     """Each object is patched, tested against kubectl's result, and then marked as never applied."""
     schemas = Schemas(kube.lab.api.get("/openapi/v2")["definitions"])

@@ -4,6 +4,8 @@ import json
 import subprocess
 import time
 
+import pytest
+
 from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
@@ -50,6 +52,7 @@ def test_it_is_alive_but_not_ready_until_it_has_listed(stopped_controller, convo
     wait_for(lambda: replica.get("/readyz")[0] == 200)
 
 
+@pytest.mark.long
 def test_many_unhealthy_releases_look_for_causes_at_a_bounded_rate(
     controller, kube, git_repo, audit
 ):

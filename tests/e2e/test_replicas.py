@@ -116,6 +116,7 @@ def test_a_frozen_leader_wakes_up_and_writes_nothing(replica, kube, git_repo):
     assert old.writes() == written
 
 
+@pytest.mark.long
 def test_a_leader_cut_off_from_its_lease_stops_and_comes_back(replica, kube, git_repo, fault_proxy):
     leader = replica(*ELECT, "--kubeconfig", fault_proxy.kubeconfig)
     deploy(kube, git_repo)

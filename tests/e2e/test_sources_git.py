@@ -135,6 +135,7 @@ def test_ssh_needs_the_key_and_the_known_host(
     s.assert_hidden(sshd.key.private.splitlines()[3], kube, stopped_controller, commands)
 
 
+@pytest.mark.long
 def test_nested_submodules_share_the_login_on_its_host_only(kube, controller, audit):
     top, middle, leaf = (private_repo(kube, suffix) for suffix in ("", "-middle", "-leaf"))
     middle.commit({"middle.yaml": m.configmap("middle")})

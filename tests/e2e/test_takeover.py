@@ -75,6 +75,7 @@ def shop_chart(**options):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.long
 def test_no_pod_restarts_and_no_field_is_left_behind_by(tool, app, kube):
     flags, marks = TOOLS[tool]
     theirs = [with_metadata(target, **marks) for target in shop(replicas=1)]
@@ -98,6 +99,7 @@ def test_a_count_that_the_earlier_tool_set_and_a_restart_by_hand_stay(deployer, 
 
 
 @pytest.mark.parametrize("server_side", ["true", "false"])
+@pytest.mark.long
 def test_a_helm_release_is_taken_over_as_an_upgrade(server_side, convoy, kube, tmp_path):
     chart = write_files(tmp_path / "chart", shop_chart())
     helm_install(kube, chart, f"--server-side={server_side}")
