@@ -33,11 +33,11 @@ static inline int run_table(const char *title, const void *rows, size_t count, s
             fail_msg("\"%s\" lacks \"%s\"", text, part);                                           \
     } while (0)
 
-/* A number below bound (splitmix64). The same seed gives the same run everywhere. */
+/* A number below bound, or 0 (splitmix64). The same seed gives the same run everywhere. */
 static inline uint64_t random_below(uint64_t *seed, uint64_t bound)
 {
     uint64_t mixed = (*seed += 0x9e3779b97f4a7c15U);
     mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;
     mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebU;
-    return (mixed ^ mixed >> 31) % bound;
+    return bound ? (mixed ^ mixed >> 31) % bound : 0;
 }
