@@ -23,7 +23,8 @@ void cluster_secrets_follow(Controller *controller, const char *namespace)
     if (map_get(&controller->secret_watches, namespace))
         return;
     Collection secrets = {&resource_secrets, namespace, NULL,
-                          "type!=convoy.kumodo.io/inventory,type!=convoy.kumodo.io/part", true};
+                          "type!=convoy.kumodo.io/inventory,type!=convoy.kumodo.io/part",
+                          .metadata_only = true};
     map_put(&controller->secret_watches, namespace,
             watch_start(controller->kube, &secrets,
                         &(WatchHandlers){.context = controller, .on_object = on_secret}));

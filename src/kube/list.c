@@ -17,6 +17,7 @@ bool kube_list(Kube *kube, const Collection *collection, ListFn *each, void *con
         /* A page is held as a tree, so its size bounds our memory. */
         path_add_query(&path, "limit", collection->metadata_only ? "500" : "100");
         path_add_query(&path, "continue", next_page);
+        path_add_query(&path, "resourceVersion", collection->cached && !next_page ? "0" : NULL);
         KubeRequest request = {.path = path,
                                .accept = collection->metadata_only ? ACCEPT_METADATA_LIST : NULL};
         AUTO_JSON json_t *page = kube_call(kube, &request, err);

@@ -9,6 +9,7 @@ typedef struct {
     const char *namespace;       /* NULL or "" for all */
     const char *labels, *fields; /* selectors; optional */
     bool metadata_only;
+    bool cached; /* from the server's cache: quick, but in one piece, and perhaps a moment old */
 } Collection;
 
 /* object is borrowed. Returning false ends the listing early, which is no failure. */

@@ -89,7 +89,8 @@ bool blob_sweep(const BlobHome *home, const BlobRef *keep, size_t keep_count, Er
 {
     AUTO_FREE char *labels = xasprintf(LABEL_PART_OF "=%s", home->owner->hex);
     AUTO_FREE char *ours = xasprintf("convoy.%.16s.", home->owner->hex);
-    Collection collection = {&resource_secrets, home->namespace, labels, NULL, true};
+    Collection collection = {&resource_secrets, home->namespace, labels, NULL,
+                             .metadata_only = true};
     AUTO_JSON json_t *parts = kube_list_some(home->kube, &collection, SIZE_MAX, err);
     size_t i;
     const json_t *part;

@@ -30,7 +30,7 @@ static json_t *events_of(Kube *kube, const json_t *object)
     AUTO_FREE char *fields = xasprintf("involvedObject.uid=%s", json_text(object, "metadata.uid"));
     const char *namespace = str_or(json_str(object, "metadata.namespace"), "default");
     Err err;
-    return kube_list_some(kube, &(Collection){&resource_events, namespace, NULL, fields, false},
+    return kube_list_some(kube, &(Collection){&resource_events, namespace, .fields = fields},
                           MOST_EVENTS, &err);
 }
 
@@ -42,7 +42,7 @@ static json_t *pods_of(Kube *kube, const ObjectId *id, json_t *object)
     if (!*labels || !json_at(object, "spec.template"))
         return NULL;
     Err err;
-    return kube_list_some(kube, &(Collection){&resource_pods, id->namespace, labels, NULL, false},
+    return kube_list_some(kube, &(Collection){&resource_pods, id->namespace, .labels = labels},
                           MOST_PODS, &err);
 }
 

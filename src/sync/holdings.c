@@ -73,7 +73,7 @@ static bool look_at(void *context, json_t *object)
 static bool search_kind(void *context, size_t index, Err *err)
 {
     const Search *search = context;
-    Collection collection = {search->resources[index], search->namespace, NULL, NULL, true};
+    Collection collection = {search->resources[index], search->namespace, .metadata_only = true};
     KindSearch kind = {search, collection.resource};
     if (*search->why || str_eq(kind.resource->kind, "Event") ||
         kube_list(sync_kube(search->sync), &collection, look_at, &kind, NULL, err) ||

@@ -431,7 +431,8 @@ static bool add_listed(void *context, json_t *secret)
 json_t *inventory_list(Kube *kube, const char *namespace, Err *err)
 {
     AUTO_JSON json_t *found = json_array();
-    Collection collection = {&resource_secrets, namespace, LABEL_INVENTORY, NULL, true};
+    Collection collection = {&resource_secrets, namespace, LABEL_INVENTORY, NULL,
+                             .metadata_only = true};
     return kube_list(kube, &collection, add_listed, found, NULL, err) ? TAKE(found) : NULL;
 }
 
@@ -439,7 +440,8 @@ Watch *inventory_watch(const Inventory *inventory, const WatchHandlers *handlers
 {
     AUTO_FREE char *name = secret_name(inventory);
     AUTO_FREE char *fields = xasprintf("metadata.name=%s", name);
-    Collection collection = {&resource_secrets, inventory->namespace, NULL, fields, true};
+    Collection collection = {&resource_secrets, inventory->namespace, NULL, fields,
+                             .metadata_only = true};
     return watch_start(inventory->target->store, &collection, handlers);
 }
 

@@ -195,7 +195,8 @@ Track *live_track(Live *live, const Resource *resource, const char *namespace, b
         *track =
             (Track){live, TAKE(key), resource, with_status, json_deep_copy(rule), 0, NULL, {0}};
         map_put(&live->tracks, track->key, track);
-        Collection collection = {resource, namespace, LABEL_OWNER, NULL, !with_status};
+        Collection collection = {resource, namespace, LABEL_OWNER, NULL,
+                                 .metadata_only = !with_status};
         WatchHandlers handlers = {track, on_object, on_listed, on_failure_change};
         track->watch = watch_once(live->kube, &collection, &handlers);
     }

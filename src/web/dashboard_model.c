@@ -160,7 +160,8 @@ DashboardModel *dashboard_model_start(Kube *kube, const char *namespace, Standin
     for (size_t i = 0; i < COUNT(kinds); i++) {
         Feed *feed = &model->feeds[i];
         *feed = (Feed){model, .collection = {kinds[i].resource,
-                                             .namespace = kinds[i].of_nodes ? NULL : namespace}};
+                                             .namespace = kinds[i].of_nodes ? NULL : namespace,
+                                             .cached = true}};
         if (kinds[i].resource->namespaced && !feed->collection.namespace)
             feed->fallback =
                 kinds[i].of_nodes ? CYCLE_DEFAULT_NAMESPACE : kube_config(kube)->namespace;
