@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 #include "control/api.h"
 #include "io/loop.h"
+#include "nodes/marks.h"
 
 static Metric events_recorded = {"convoy_events_total", "Events that the controller has recorded.",
                                  METRIC_COUNTER, .labels = {"kind", "type", "reason"}};
@@ -60,12 +61,7 @@ bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *
 
 bool object_has_finalizer(const json_t *object)
 {
-    size_t i;
-    const json_t *finalizer;
-    json_array_foreach (json_at(object, "metadata.finalizers"), i, finalizer)
-        if (str_eq(json_string_value(finalizer), FINALIZER))
-            return true;
-    return false;
+    return has_finalizer(object, FINALIZER);
 }
 
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err)
