@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #define CONNECT_TIMEOUT (10 * SECOND)
+/* A stream keeps its buffer for minutes, and mostly gets a line at a time. */
 #define STREAM_BUFFER (4 * KIB)
 
 typedef struct {
@@ -31,6 +32,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 {
     Exchange *exchange = context;
     note_heard(exchange);
+    pool_note_body(&exchange->transfer, size * count);
     exchange->over_limit = exchange->reply->body.len + size * count > exchange->limit;
     if (exchange->over_limit)
         return 0;
@@ -196,9 +198,6 @@ static bool set_request(Exchange *exchange, Err *err)
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)str_starts(request->url, "https:"));
     /* Giving up on a request must not block the loop until a name lookup ends. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-    /* A stream keeps its buffer for minutes, and mostly gets a line at a time. */
-    if (request->on_data)
-        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)STREAM_BUFFER);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
     return true;
@@ -250,6 +249,8 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
     if (task_cancelled())
         return err_cancelled(err);
     Exchange exchange = {.transfer.easy = curl_easy_init(),
+                         .transfer.buffer_size =
+                             request->on_data ? STREAM_BUFFER : CURL_MAX_WRITE_SIZE,
                          .transfer.single_server = request->single_server,
                          .request = request,
                          .reply = reply,

@@ -5,14 +5,21 @@
 #include <event2/event.h>
 #include <stdio.h>
 
+typedef struct Socket {
+    LIST_ENTRY(Socket) link;
+    struct event *event;
+} Socket;
+
 struct HttpClient {
     CURLM *multi;
-    struct event *timer;
+    struct event *timer, *drain_timer;
+    LIST_HEAD(, Socket) sockets;
     LIST_HEAD(, Transfer) transfers;
     Millis heard_at;
     bool multiplexes;     /* as the last reply of a single server showed */
     Transfer *connecting; /* the one that may open a connection to such a server */
     bool any_parked;
+    bool draining, drained_some; /* libcurl may hold bytes that no socket will announce */
 };
 
 static void add_handle(HttpClient *client, Transfer *transfer)
@@ -117,20 +124,62 @@ static void on_timer(evutil_socket_t fd, short what, void *client)
     drive(client, CURL_SOCKET_TIMEOUT, 0);
 }
 
-static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *old_event)
+static void socket_free(Socket *socket)
+{
+    LIST_REMOVE(socket, link);
+    event_free(socket->event);
+    free(socket);
+}
+
+static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *old)
 {
     (void)easy;
     HttpClient *client = context;
-    if (old_event)
-        event_free(old_event);
-    struct event *event = NULL;
+    if (old)
+        socket_free(old);
+    Socket *socket = NULL;
     if (wanted != CURL_POLL_REMOVE) {
         int what = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
-        event = event_new(loop_base(), fd, (short)(what | EV_PERSIST), on_socket_ready, client);
-        event_add(event, NULL);
+        socket = NEW(Socket);
+        socket->event =
+            event_new(loop_base(), fd, (short)(what | EV_PERSIST), on_socket_ready, client);
+        event_add(socket->event, NULL);
+        LIST_INSERT_HEAD(&client->sockets, socket, link);
     }
-    curl_multi_assign(client->multi, fd, event);
+    curl_multi_assign(client->multi, fd, socket);
     return 0;
+}
+
+/* When an HTTP/2 frame overflows a transfer's buffer, libcurl 7.88 hands over one more buffer of
+ * it. The rest, and all that came behind it, waits until the socket is next readable, which for a
+ * watch can be minutes. So the sockets are called readable for as long as that yields bytes. */
+static void on_drain(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    HttpClient *client = context;
+    client->draining = client->drained_some;
+    client->drained_some = false;
+    if (!client->draining)
+        return;
+    const Socket *socket;
+    LIST_FOREACH (socket, &client->sockets, link)
+        event_active(socket->event, EV_READ, 0);
+    loop_set_timer(client->drain_timer, 0);
+}
+
+void pool_note_body(Transfer *transfer, size_t len)
+{
+    HttpClient *client = transfer->client;
+    long version = 0, header_len = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_HTTP_VERSION, &version);
+    /* The headers may have shared the buffer. */
+    curl_easy_getinfo(transfer->easy, CURLINFO_HEADER_SIZE, &header_len);
+    if (version != CURL_HTTP_VERSION_2_0 ||
+        (!client->draining && len + (size_t)header_len < transfer->buffer_size))
+        return;
+    if (!client->draining)
+        loop_set_timer(client->drain_timer, 0);
+    client->draining = client->drained_some = true;
 }
 
 static int set_timer(CURLM *multi, long delay, void *context)
@@ -162,6 +211,7 @@ HttpClient *http_client_new(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
     HttpClient *client = NEW(HttpClient);
     client->timer = evtimer_new(loop_base(), on_timer, client);
+    client->drain_timer = evtimer_new(loop_base(), on_drain, client);
     open_multi(client);
     return client;
 }
@@ -172,6 +222,7 @@ void http_client_free(HttpClient *client)
         return;
     curl_multi_cleanup(client->multi);
     event_free(client->timer);
+    event_free(client->drain_timer);
     free(client);
     curl_global_cleanup();
 }
@@ -190,6 +241,7 @@ void http_client_reset(HttpClient *client, const char *cause)
 void pool_start(HttpClient *client, Transfer *transfer)
 {
     curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(transfer->easy, CURLOPT_BUFFERSIZE, (long)transfer->buffer_size);
     curl_easy_setopt(transfer->easy, CURLOPT_ERRORBUFFER, transfer->error);
     curl_easy_setopt(transfer->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(transfer->easy, CURLOPT_OPENSOCKETDATA, transfer);

@@ -13,6 +13,7 @@ typedef struct Transfer {
     bool done;
     CURLcode result;
     char error[CURL_ERROR_SIZE];
+    size_t buffer_size;
     bool single_server; /* see HttpRequest */
     HttpClient *client;
     bool turned_away, parked; /* while another transfer connects */
@@ -23,4 +24,6 @@ typedef struct Transfer {
 void pool_start(HttpClient *client, Transfer *transfer);
 /* Takes it out of the pool, whether it is over or not. */
 void pool_finish(HttpClient *client, Transfer *transfer, CURLcode result);
+/* The write callback must tell of each piece. */
+void pool_note_body(Transfer *transfer, size_t len);
 void pool_note_heard(HttpClient *client);

@@ -37,6 +37,17 @@ def test_drift_is_corrected_by_watch_and_fields_of_others_stay(controller, kube,
     r.wait_data(kube, "app", v="1")
 
 
+def test_a_large_watch_event_needs_no_later_traffic_to_arrive(controller, kube, git_repo, audit):
+    deploy(kube, git_repo, interval="1h")
+    audit.mark()
+    for size in (9000, 14_000, 40_000, 100_000):
+        padded = {"annotations": {"padding": "x" * size}}
+        kube.patch("configmap", "app", {"metadata": padded, "data": {"v": "tampered"}})
+        r.wait_data(kube, "app", v="1")
+    # The probe of a silent connection is what would shake it loose.
+    assert audit.requests(uri="/version") == []
+
+
 def test_drift_is_corrected_while_a_newer_commit_is_broken(controller, kube, git_repo):
     deploy(kube, git_repo)
     r.wait_held(kube, "RenderFailed", commit=git_repo.commit({"app/all.yaml": "a: [\n"}))
