@@ -1,4 +1,4 @@
-#include "graph/edit.h"
+#include "graph/edit_parts.h"
 
 #include <math.h>
 
@@ -42,12 +42,18 @@ static bool start_policy(StreamEdit *edit)
            splice_set(&policy, SPLICE_TOP, "serial", serial);
 }
 
-Digest edit_digest(const StreamEdit *edit)
+static Digest digest_of_files(const StreamEdit *edit)
 {
     Digest digest = {0};
     for (size_t i = 0; i < STREAM_FILE_COUNT; i++)
         digest_add(&digest, buf_text(&edit->files.bytes[i]), edit->files.bytes[i].len);
     return digest;
+}
+
+bool edit_has_touched_files(const StreamEdit *edit)
+{
+    Digest now = digest_of_files(edit);
+    return !digest_eq(&now, &edit->begun);
 }
 
 bool edit_begin(StreamEdit *edit, const StreamFiles *files)
@@ -62,15 +68,14 @@ bool edit_begin(StreamEdit *edit, const StreamFiles *files)
         start_index(edit);
     if (!files->present[STREAM_POLICY] && !start_policy(edit))
         return false;
-    edit->begun = edit_digest(edit);
+    edit->begun = digest_of_files(edit);
     edit->before = stream_parse(edit->name, edit->dir, &edit->files, edit->err);
     return edit->before != NULL;
 }
 
 bool edit_finish(StreamEdit *edit)
 {
-    Digest now = edit_digest(edit);
-    edit->changed |= !digest_eq(&now, &edit->begun);
+    edit->changed |= edit_has_touched_files(edit);
     Splice policy = edit_splice(edit, STREAM_POLICY);
     if (edit->changed) {
         if (edit->before->policy.serial == INT64_MAX)
@@ -131,6 +136,14 @@ bool edit_is_same_rule(const PolicyRule *known, const json_t *rule)
            str_eq(known->basearch, json_str(rule, "basearch"));
 }
 
+const PolicyRule *edit_find_rule(const Stream *stream, const json_t *rule)
+{
+    for (size_t i = 0; i < stream->policy.rule_count; i++)
+        if (edit_is_same_rule(&stream->policy.rules[i], rule))
+            return &stream->policy.rules[i];
+    return NULL;
+}
+
 bool edit_check_versions(const StreamEdit *edit, const json_t *rule)
 {
     const char *versions[] = {subject_of(rule), json_str(rule, "from")};
@@ -157,32 +170,24 @@ static bool update_rule(StreamEdit *edit, size_t item, const json_t *rule)
     return true;
 }
 
-static size_t first_same(const GraphPolicy *policy, const json_t *rule)
-{
-    for (size_t i = 0; i < policy->rule_count; i++)
-        if (edit_is_same_rule(&policy->rules[i], rule))
-            return i;
-    return NO_ITEM;
-}
-
 bool edit_replace_rules(StreamEdit *edit, const json_t *rule, const json_t *rival)
 {
     if (!edit_check_versions(edit, rule))
         return false;
     const GraphPolicy *known = &edit->before->policy;
     Splice policy = edit_splice(edit, STREAM_POLICY);
-    size_t kept = first_same(known, rule);
-    if (kept == NO_ITEM && rival)
-        kept = first_same(known, rival);
-    if (kept == NO_ITEM)
+    const PolicyRule *kept = edit_find_rule(edit->before, rule);
+    if (!kept && rival)
+        kept = edit_find_rule(edit->before, rival);
+    if (!kept)
         return splice_append(&policy, "rules", rule);
-    if (!update_rule(edit, kept, rule))
+    if (!update_rule(edit, (size_t)(kept - known->rules), rule))
         return false;
     for (size_t i = known->rule_count; i-- > 0;) {
         const PolicyRule *other = &known->rules[i];
         bool replaced =
             edit_is_same_rule(other, rule) || (rival && edit_is_same_rule(other, rival));
-        if (i != kept && replaced && !splice_remove(&policy, "rules", i))
+        if (other != kept && replaced && !splice_remove(&policy, "rules", i))
             return false;
     }
     return true;
@@ -200,7 +205,7 @@ bool edit_drop_rule(StreamEdit *edit, const json_t *rule)
     const GraphPolicy *known = &edit->before->policy;
     Splice policy = edit_splice(edit, STREAM_POLICY);
     const char *from = json_str(rule, "from");
-    if (first_same(known, rule) == NO_ITEM)
+    if (!edit_find_rule(edit->before, rule))
         return err_input(edit->err, "%s has no %s rule for %s%s%s", policy.file,
                          json_text(rule, "action"), str_or(from, ""), from ? " -> " : "",
                          subject_of(rule));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/digest.h"
-#include "graph/splice.h"
 #include "graph/stream.h"
 
 typedef struct {
@@ -48,14 +47,7 @@ json_t *edit_new_rule(RuleAction action, const char *from, const char *version) 
 /* Rounded up to nine places, and whole where it can be, so that it reads back as it is. */
 json_t *edit_new_fraction(double fraction) NEVER_NULL;
 
-/* For the edit files. */
-Splice edit_splice(StreamEdit *edit, StreamFile file);
-bool edit_is_same_rule(const PolicyRule *known, const json_t *rule);
-bool edit_check_versions(const StreamEdit *edit, const json_t *rule);
-Digest edit_digest(const StreamEdit *edit);
 /* Sets after to the files as they are now. */
 bool edit_load(StreamEdit *edit);
-/* As edit_put_rule, but it also takes the place of rules that are the same as rival (optional). */
-bool edit_replace_rules(StreamEdit *edit, const json_t *rule, const json_t *rival);
-/* Passes under force. */
+/* Fails with that message and sets guarded, unless force is set. */
 bool edit_guard(StreamEdit *edit, const char *format, ...) PRINTF(2, 3);

@@ -1,5 +1,5 @@
 /* The edits that depend on the time: rollouts, pauses and resuming. */
-#include "graph/edit.h"
+#include "graph/edit_parts.h"
 
 static json_t *new_time(Epoch instant)
 {
@@ -28,18 +28,10 @@ static bool governs(const json_t *rule, const Graph *graph, const GraphEdge *edg
            (!from || str_eq(graph->nodes[edge->from].version, from));
 }
 
-static const PolicyRule *find_same(const Stream *stream, const json_t *rule)
-{
-    for (size_t i = 0; i < stream->policy.rule_count; i++)
-        if (edit_is_same_rule(&stream->policy.rules[i], rule))
-            return &stream->policy.rules[i];
-    return NULL;
-}
-
 /* The members of rule with a start after its versions, where people write it. */
 static json_t *with_start(const StreamEdit *edit, const json_t *rule)
 {
-    const PolicyRule *earlier = find_same(edit->before, rule);
+    const PolicyRule *earlier = edit_find_rule(edit->before, rule);
     json_t *full = edit_new_rule(RULE_ROLLOUT, json_str(rule, "from"), json_str(rule, "to"));
     json_object_set_new(full, "start",
                         new_time(earlier ? MAX(earlier->limit.start, edit->now) : edit->now));
@@ -82,10 +74,9 @@ bool edit_rollout(StreamEdit *edit, const json_t *rule)
     AUTO_JSON json_t *full = with_start(edit, rule);
     if (!edit_put_rule(edit, full) || !edit_load(edit))
         return false;
-    Digest now = edit_digest(edit);
-    if (digest_eq(&now, &edit->begun))
+    if (!edit_has_touched_files(edit))
         return true;
-    Epoch end = limit_end(&find_same(edit->after, full)->limit);
+    Epoch end = limit_end(&edit_find_rule(edit->after, full)->limit);
     if (end <= edit->now)
         return edit_guard(edit, "this rollout ended at %s, so its clients would all update at once",
                           time_text(end * SECOND).text);
