@@ -130,7 +130,7 @@ static void draw_badge(Picture *picture, double *x, double y, const char *colour
     svg_text(&picture->body, *x + width / 2, y,
              (SvgFont){"#fff", LONGEST_REASON, .anchor = "middle"}, label);
     *x += width + GAP;
-    if (!reason || str_eq(reason, "generic"))
+    if (!reason || str_eq(reason, GENERIC_REASON))
         return;
     svg_text(&picture->body, *x, y, (SvgFont){SVG_FAINT, .most = LONGEST_REASON}, reason);
     *x += svg_text_width(reason, LONGEST_REASON) + GAP;

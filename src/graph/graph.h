@@ -9,6 +9,8 @@
 #define FCOS_KEY(name) "org.fedoraproject.coreos." name
 /* "false" on every node of a stream that is not automatic. */
 #define AUTOMATIC_KEY "convoy.kumodo.io/automatic"
+/* The reason of a barrier or dead end that gives none, as Fedora CoreOS spells it. */
+#define GENERIC_REASON "generic"
 
 typedef struct {
     const char *version, *payload;

@@ -1,14 +1,10 @@
 /* Warnings about the finished graph. */
-#include "base/semver.h"
+#include "graph/graph.h"
 #include "graph/openshift_parts.h"
 
-/* Both are SemVer, as all that is served is. */
 static int compare(const Image *a, const Image *b)
 {
-    Version first = {0}, second = {0};
-    version_parse(a->version, &first);
-    version_parse(b->version, &second);
-    return version_compare(&first, &second);
+    return graph_version_compare(a->version, b->version);
 }
 
 static void lint_edges_into(const Builder *builder, const Image *target)

@@ -199,33 +199,30 @@ static bool read_rule(Doc doc, const json_t *entry, PolicyRule *rule)
     return !actions[rule->action].read || actions[rule->action].read(doc, entry, rule);
 }
 
-bool graph_policy_parse(const GraphDocument *document, GraphPolicy *out, Err *err)
+bool graph_policy_parse(Doc doc, GraphPolicy *out)
 {
-    GraphDocument doc = *document;
-    doc.err = err;
-    const json_t *root = doc.root, *rules = NULL;
+    const json_t *root = doc->root, *rules = NULL;
     *out = (GraphPolicy){.automatic = json_bool(root, "automatic", true)};
     int64_t format = 0;
-    if (!document_require(&doc, root, "format") ||
-        !document_integer(&doc, root, "format", 1, &format))
+    if (!document_require(doc, root, "format") ||
+        !document_integer(doc, root, "format", 1, &format))
         return false;
     if (format != POLICY_FORMAT)
-        return document_fail(&doc, root, "format",
+        return document_fail(doc, root, "format",
                              "%" PRId64 " needs a newer convoy; this one reads %d", format,
                              POLICY_FORMAT);
     if (document_has(root, "automatic") && !json_is_boolean(json_object_get(root, "automatic")))
-        return document_fail(&doc, root, "automatic", "not true or false");
+        return document_fail(doc, root, "automatic", "not true or false");
     if (!document_only(
-            &doc, root,
+            doc, root,
             (const char *[]){"format", "stream", "serial", "automatic", "rules", NULL}) ||
-        !document_word(&doc, root, "stream", &out->stream) ||
-        !document_integer(&doc, root, "serial", 0, &out->serial) ||
-        !document_list(&doc, root, "rules", POLICY_MAX_RULES, &rules))
+        !document_integer(doc, root, "serial", 0, &out->serial) ||
+        !document_list(doc, root, "rules", POLICY_MAX_RULES, &rules))
         return false;
     out->serial_line =
-        document_line(&doc, document_has(root, "serial") ? json_at(root, "serial") : root);
+        document_line(doc, document_has(root, "serial") ? json_at(root, "serial") : root);
     for (size_t i = 0; i < json_array_size(rules); i++)
-        if (!read_rule(&doc, json_array_get(rules, i), ARRAY_PUSH(out->rules, out->rule_count)))
+        if (!read_rule(doc, json_array_get(rules, i), ARRAY_PUSH(out->rules, out->rule_count)))
             return false;
     return true;
 }

@@ -32,7 +32,6 @@ typedef struct {
 
 /* Strings are borrowed from the document's root. */
 typedef struct {
-    const char *stream; /* or NULL */
     int64_t serial;
     int serial_line;
     bool automatic;
@@ -40,8 +39,8 @@ typedef struct {
     size_t rule_count;
 } GraphPolicy;
 
-/* Checks all that needs no other file. Free out even on failure. */
-bool graph_policy_parse(const GraphDocument *document, GraphPolicy *out, Err *err);
+/* Checks all that needs no other file, but for the stream's name. Free out even on failure. */
+bool graph_policy_parse(const GraphDocument *document, GraphPolicy *out);
 void graph_policy_free(GraphPolicy *policy);
 /* As it is spelled in the file. */
 const char *rule_action_name(RuleAction action);

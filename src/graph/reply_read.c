@@ -11,7 +11,7 @@ static const char *reason_if(const json_t *node, const char *flag, const char *r
 {
     if (!str_eq(metadata_text(node, flag), "true"))
         return NULL;
-    return str_or(metadata_text(node, reason), "generic");
+    return str_or(metadata_text(node, reason), GENERIC_REASON);
 }
 
 typedef struct {

@@ -28,7 +28,7 @@ static bool agree_on_name(Stream *stream, const GraphDocument *document)
 
 static void mark(const char **slot, const PolicyRule *rule)
 {
-    *slot = str_or(rule->reason, str_or(*slot, "generic"));
+    *slot = str_or(rule->reason, str_or(*slot, GENERIC_REASON));
 }
 
 static bool attach_rule(Stream *stream, const GraphDocument *document, const json_t *entry,
@@ -59,7 +59,7 @@ static bool attach_rule(Stream *stream, const GraphDocument *document, const jso
 
 static bool read_policy(Stream *stream, const GraphDocument *document)
 {
-    if (!graph_policy_parse(document, &stream->policy, document->err))
+    if (!graph_policy_parse(document, &stream->policy))
         return false;
     const json_t *entries = json_at(document->root, "rules");
     for (size_t i = 0; i < stream->policy.rule_count; i++)

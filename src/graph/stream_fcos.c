@@ -74,7 +74,7 @@ static bool read_mark(Doc doc, const json_t *metadata, const char *key, const ch
     if (!document_member(doc, metadata, key, JSON_OBJECT, &mark) ||
         !document_text(doc, mark, "reason", &reason))
         return false;
-    *out = mark ? str_or(reason, "generic") : NULL;
+    *out = mark ? str_or(reason, GENERIC_REASON) : NULL;
     return true;
 }
 
