@@ -33,7 +33,7 @@ Origin openshift_origin(const GraphDocument *document, const json_t *object, con
     return (Origin){document->file, document_line(document, json_object_get(object, key))};
 }
 
-/* version_parse also takes "v1" and "1.2", which OpenShift's clients do not. */
+/* version_parse also takes "v1", "1.2" and "1.2.00", which OpenShift's clients do not. */
 bool openshift_is_semver(const char *version)
 {
     Version parsed;
@@ -41,7 +41,8 @@ bool openshift_is_semver(const char *version)
         return false;
     AUTO_FREE char *core = xasprintf("%ju.%ju.%ju", (uintmax_t)parsed.parts[0],
                                      (uintmax_t)parsed.parts[1], (uintmax_t)parsed.parts[2]);
-    return str_starts(version, core);
+    size_t len = strcspn(version, "-+");
+    return len == strlen(core) && str_starts(version, core);
 }
 
 const char *image_metadata(const Image *image, const char *key)

@@ -86,6 +86,8 @@ static const Case cases[] = {
     {"an empty block", .blocks = {"# later\n"}, .error = "block:1: the file is empty"},
     {"a block without from", .blocks = {"to: 1.1.0"}, .error = "block:1: from: missing"},
     {"a pattern in to", .blocks = {"from: .*\nto: 1.1.*"}, .error = "block:2: to: not one SemVer"},
+    {"a padded zero is not SemVer", .blocks = {"from: .*\nto: 1.1.00"},
+     .error = "block:2: to: not one SemVer"},
     {"a bad pattern", .blocks = {"to: 1.1.0\nfrom: (1"}, .error = "block:2: from: bad pattern"},
     {"a query that is missing", .blocks = {"to: 1.1.0\nfrom: .*\n" RISK("A") "- type: PromQL"},
      .error = "block:8: promql: missing"},
