@@ -16,7 +16,7 @@ groups:
           summary: convoy cannot list {{ $labels.kind }} objects. Check its CRDs and rights.
       - alert: ConvoyReleasesFailing
         expr: >-
-          sum by (reason) (convoy_releases{reason=~"ApplyFailed|PruneFailed|HookFailed|WaveFailed|RenderFailed|SourceFailed|ClusterError|Invalid|InvalidSchedule|NotAllowed|SyncTimedOut|RolledBack|RolloutHalted"}) > 0
+          sum by (reason) (convoy_releases{reason=~"ApplyFailed|PruneFailed|HookFailed|WaveFailed|ClusterWaveFailed|RenderFailed|SourceFailed|ClusterError|Invalid|InvalidSchedule|WindowTooShort|NotAllowed|SyncTimedOut|RolledBack|RolloutHalted"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -64,3 +64,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The newest files of stream {{ $labels.stream }} are refused, and older ones are served.
+      - alert: ConvoyGraphCannotLoad
+        expr: max by (source) (convoy_graph_load_failing) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The graph server cannot load from {{ $labels.source }}, so a pause may not reach clients.

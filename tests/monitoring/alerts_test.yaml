@@ -142,3 +142,30 @@ tests:
           - exp_labels: {severity: warning, stream: stable}
             exp_annotations:
               summary: The newest files of stream stable are refused, and older ones are served.
+  - name: a graph server that is cut off from Git, and refuses no stream
+    interval: 1m
+    input_series:
+      - {series: 'convoy_graph_load_failing{source="git"}', values: 1x30}
+      - {series: 'convoy_graph_load_failing{source="data"}', values: 0x30}
+    alert_rule_test:
+      - alertname: ConvoyGraphCannotLoad
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, source: git}
+            exp_annotations:
+              summary: The graph server cannot load from git, so a pause may not reach clients.
+  - name: a timeout that fits in no window, and a cluster wave past its limit
+    interval: 1m
+    input_series:
+      - {series: 'convoy_releases{reason="WindowTooShort"}', values: 1x30}
+      - {series: 'convoy_releases{reason="ClusterWaveFailed"}', values: 2x30}
+    alert_rule_test:
+      - alertname: ConvoyReleasesFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: WindowTooShort}
+            exp_annotations:
+              summary: 1 Release(s) are at WindowTooShort. See convoy status -A.
+          - exp_labels: {severity: warning, reason: ClusterWaveFailed}
+            exp_annotations:
+              summary: 2 Release(s) are at ClusterWaveFailed. See convoy status -A.
