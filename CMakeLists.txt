@@ -80,6 +80,7 @@ endfunction()
 
 embed(embedded_crds deploy/crds/*.yaml)
 embed(embedded_defaults deploy/defaults.yaml)
+embed(embedded_controller deploy/controller.yaml)
 include(cmake/dashboard.cmake)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)

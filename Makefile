@@ -73,7 +73,7 @@ lab: all tools
 lab-stop: tools
 	@$(PYTHON) -m lab stop
 
--include deploy/packages.mk
+include packages/packages.mk
 
 chaos: all tools
 	PYTHONPATH=tests/e2e $(PYTHON) -m chaos $(CHAOS_FLAGS)

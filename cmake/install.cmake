@@ -1,8 +1,6 @@
 # What `make install` puts in place; the packages are all made from that.
 include(GNUInstallDirs)
 
-embed(embedded_controller deploy/controller.yaml)
-
 install(TARGETS convoy)
 foreach(name kubectl-convoy kubectl-cycle cyclops cyclops-observer)
     install(FILES ${CMAKE_BINARY_DIR}/${name} TYPE BIN)
