@@ -1,13 +1,12 @@
 """moto on loopback: an AWS that is not ours, which checks signatures and policies."""
 
 import json
-import socket
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from lab.process import Process
-from lab.serving import free_port
+from lab.serving import free_port, is_listening
 from lab.tools import environment
 from lab.wait import wait_for
 
@@ -54,8 +53,7 @@ class Moto:
 
     def _listens(self) -> bool:
         self._process.require_running()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+        return is_listening(self._port)
 
 
 def policy(actions: list[str]) -> str:

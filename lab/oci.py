@@ -6,7 +6,6 @@ import gzip
 import hashlib
 import io
 import json
-import socket
 import ssl
 import subprocess
 import tarfile
@@ -21,7 +20,7 @@ from lab.api import Json
 from lab.files import Content, Files, to_yaml, write_files
 from lab.pki import Pki
 from lab.process import Process
-from lab.serving import Exchange, free_port, serve_http
+from lab.serving import Exchange, free_port, is_listening, serve_http
 from lab.tools import environment, run
 from lab.wait import wait_for
 
@@ -66,11 +65,6 @@ def _base64url(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 class Registry:
     """Debian's docker-registry, which lets USER in with that password.
 
@@ -108,7 +102,7 @@ class Registry:
 
         def ready() -> bool:
             self._process.require_running()
-            return _is_listening(port)
+            return is_listening(port)
 
         wait_for(ready, "the registry to listen")
 

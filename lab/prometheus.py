@@ -1,12 +1,11 @@
 """A real Prometheus on loopback, which scrapes gauges that a test sets."""
 
 import json
-import urllib.request
 from pathlib import Path
 from urllib.parse import urlencode
 
 from lab.process import Process
-from lab.serving import Exchange, free_port, serve_http
+from lab.serving import DIRECT, Exchange, free_port, serve_http
 from lab.tools import environment
 from lab.wait import wait_for
 
@@ -57,9 +56,8 @@ class Prometheus:
     def _values(self, query: str) -> list[float]:
         assert self._process, "Prometheus is stopped"
         self._process.require_running()
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with direct.open(f"{self.url}/api/v1/query?{urlencode({'query': query})}") as reply:
+            with DIRECT.open(f"{self.url}/api/v1/query?{urlencode({'query': query})}") as reply:
                 return [float(found["value"][1]) for found in json.load(reply)["data"]["result"]]
         except OSError:
             return []

@@ -7,9 +7,13 @@ import socketserver
 import ssl
 import sys
 import threading
+import urllib.request
 from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler
 from typing import Any
+
+# Opens URLs past any proxy that the user's environment names.
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 _claims: list[socket.socket] = []
 
@@ -37,6 +41,11 @@ def free_port() -> int:
     while not claim_port(port := random.randrange(12000, 30000)):
         pass
     return port
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def hang_up(connection: socket.socket) -> None:

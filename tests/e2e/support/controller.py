@@ -90,8 +90,4 @@ def install_crds(convoy: Convoy, kube: Kube) -> None:
 
 def remove_convoy_objects(kube: Kube) -> None:
     """With no controller left to release them, they would be the next test's controller's work."""
-    for kind in CONVOY_KINDS:
-        for name in kube.names(kind):
-            with contextlib.suppress(NotFound):
-                kube.patch(kind, name, {"metadata": {"finalizers": None}})
-                kube.delete(kind, name)
+    kube.purge(*CONVOY_KINDS)

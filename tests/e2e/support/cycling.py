@@ -2,13 +2,13 @@
 
 import contextlib
 import re
-import urllib.request
 from collections.abc import Mapping
 from typing import Any
 
 from lab.api import Json, NotFound
 from lab.cloud import Cloud
 from lab.cloud_machines import Group
+from lab.serving import DIRECT
 from lab.tools import Arg
 from lab.wait import wait_for
 from support import manifests as m
@@ -61,8 +61,7 @@ class Cycling:
         assert self.process
         self.process.wait_output("metrics and probes on")
         address = re.findall(r"metrics and probes on (\S+)", self.process.output)[0]
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://{address}/metrics") as reply:
+        with DIRECT.open(f"http://{address}/metrics") as reply:
             return str(reply.read().decode())
 
     def create(self, kind: str, body: Json) -> Json:
@@ -154,11 +153,7 @@ class Cycling:
             for name in self._node_groups:
                 with contextlib.suppress(NotFound):
                     self.kube.delete(GROUPS, name)
-            for kind in (REQUESTS, STATUSES):
-                for name in self.kube.names(kind):
-                    with contextlib.suppress(NotFound):
-                        self.kube.patch(kind, name, {"metadata": {"finalizers": None}})
-                        self.kube.delete(kind, name)
+            self.kube.purge(REQUESTS, STATUSES)
 
 
 def selector(group: Group) -> str:

@@ -1,5 +1,6 @@
 """The cluster as a test sees it: stock kubectl for changes, direct reads for cheap polling."""
 
+import contextlib
 import json
 from pathlib import Path
 from urllib.parse import urlencode
@@ -70,6 +71,14 @@ class Kube:
     def delete(self, kind: str, name: str) -> None:
         """Ask for the deletion, without waiting for finalizers."""
         self.lab.api.request("DELETE", self.path(kind, name), {"propagationPolicy": "Background"})
+
+    def purge(self, *kinds: str) -> None:
+        """Delete every object of those kinds, in that order, whatever finalizers it has."""
+        for kind in kinds:
+            for name in self.names(kind):
+                with contextlib.suppress(NotFound):
+                    self.patch(kind, name, {"metadata": {"finalizers": None}})
+                    self.delete(kind, name)
 
     def wait_condition(
         self, kind: str, name: str, condition: str, status: str = "True", reason: str = ""

@@ -1,11 +1,10 @@
 """`convoy nodes observe` and `convoy nodes status`, on the NodeGroups of one test."""
 
-import contextlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
-from lab.api import Json, NotFound
+from lab.api import Json
 from lab.cloud import Cloud
 from lab.cloud_machines import Group
 from lab.tools import Arg
@@ -90,8 +89,4 @@ class Observer:
 
     def clear(self) -> None:
         """NodeGroups belong to no namespace, so a test would see those of another."""
-        for kind in ("nodegroups", "cyclenoderequests", "cyclenodestatuses"):
-            for name in self._kube.names(kind):
-                with contextlib.suppress(NotFound):
-                    self._kube.patch(kind, name, {"metadata": {"finalizers": None}})
-                    self._kube.delete(kind, name)
+        self._kube.purge("nodegroups", "cyclenoderequests", "cyclenodestatuses")

@@ -4,13 +4,11 @@ import os
 import re
 import signal
 import urllib.error
-import urllib.request
 
+from lab.serving import DIRECT
 from lab.tools import Arg
 from lab.wait import wait_for
 from support.convoy import Convoy
-
-_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Replica:
@@ -24,7 +22,7 @@ class Replica:
 
     def get(self, path: str) -> tuple[int, str]:
         try:
-            with _direct.open(self.url + path, timeout=30) as reply:
+            with DIRECT.open(self.url + path, timeout=30) as reply:
                 return reply.status, reply.read().decode()
         except urllib.error.HTTPError as refusal:
             return refusal.code, refusal.read().decode()
