@@ -10,7 +10,7 @@ from chaos.campaign import Settings, is_cycle, run_campaign
 from lab.cluster import Lab
 from lab.tools import ROOT, run
 
-BUILT_FROM = ("CMakeLists.txt", "cmake", "deploy", "src")
+BUILT_FROM = ("CMakeLists.txt", "cmake", "dashboard", "deploy", "src")
 RUNS_AT_ONCE, MOST_RUNS = 12, 120
 
 
@@ -64,7 +64,7 @@ def find_all(lab: Lab, names: list[str], settings: Settings) -> bool:
     found = []
     with tempfile.TemporaryDirectory(prefix="convoy-planted-") as folder:
         tree = Path(folder)
-        for part in filter(Path.exists, (ROOT / name for name in BUILT_FROM)):
+        for part in (ROOT / name for name in BUILT_FROM):
             (shutil.copytree if part.is_dir() else shutil.copy)(part, tree / part.name)
         settings = replace(settings, program=tree / "build" / "convoy", folder=tree / "logs")
         # A bug may leave a variable unused.
