@@ -20,7 +20,7 @@ struct Connection {
     Target *target;
     Map tenants; /* by user */
     size_t inside, width;
-    TAILQ_HEAD(, Turn) line;
+    Rota line;
     Map lanes; /* by name; those that have a Release inside */
 };
 
@@ -41,7 +41,7 @@ static Connection *connection_new(Kube *kube, Target *target, size_t width)
                                .remote = target->remote != NULL,
                                .target = target,
                                .width = width};
-    TAILQ_INIT(&connection->line);
+    rota_init(&connection->line);
     return connection;
 }
 
@@ -106,18 +106,17 @@ void connection_release_target(Connection *connection, const char *user)
 
 static void call_next(Connection *connection)
 {
-    Turn *next = TAILQ_FIRST(&connection->line);
+    Turn *next = (Turn *)rota_take(&connection->line);
     if (!next)
         return;
-    TAILQ_REMOVE(&connection->line, next, link);
     next->called = true;
     tracked_wake(next->release);
 }
 
 static void turn_end(Turn *turn)
 {
-    if (turn->connection && !turn->called)
-        TAILQ_REMOVE(&turn->connection->line, turn, link);
+    if (turn->connection)
+        rota_remove(&turn->connection->line, &turn->entry);
     turn->called = false;
     connection_unref(TAKE(turn->connection));
 }
@@ -129,7 +128,7 @@ void turn_give_up(Turn *turn)
     turn_end(turn);
 }
 
-bool connection_enter(Connection *connection, Tracked *release, Turn *turn)
+bool connection_enter(Connection *connection, Tracked *release, const char *source, Turn *turn)
 {
     if (turn->connection != connection)
         turn_give_up(turn);
@@ -141,10 +140,10 @@ bool connection_enter(Connection *connection, Tracked *release, Turn *turn)
     if (turn->called) {
         /* Another has taken its place, so it gets the next. */
         turn->called = false;
-        TAILQ_INSERT_HEAD(&connection->line, turn, link);
+        rota_put_back(&connection->line, source, &turn->entry);
     } else if (!turn->connection) {
         *turn = (Turn){.connection = connection_ref(connection), .release = release};
-        TAILQ_INSERT_TAIL(&connection->line, turn, link);
+        rota_add(&connection->line, source, &turn->entry);
     }
     return false;
 }

@@ -2,6 +2,7 @@
  * takes its place, and the old one lasts until its last user lets go. */
 #pragma once
 
+#include "base/rota.h"
 #include "control/reconciler.h"
 #include "sync/target.h"
 
@@ -20,16 +21,16 @@ Target *connection_acquire_target(Connection *connection, const char *user);
 void connection_release_target(Connection *connection, const char *user);
 
 /* A Release's place in the line for a connection. Zeroed, it waits for none. */
-typedef struct Turn {
-    TAILQ_ENTRY(Turn) link;
+typedef struct {
+    RotaEntry entry;
     Connection *connection;
     Tracked *release;
     bool called; /* it has left the line, and a free place counts on it */
 } Turn;
 
 /* Only so many Releases of a cluster are reconciled at once, so a slow one cannot take all workers.
- * False if it is full; the Release is then woken when its turn has come. */
-bool connection_enter(Connection *connection, Tracked *release, Turn *turn);
+ * False if it is full; the Release is then woken when its turn has come. Sources take turns. */
+bool connection_enter(Connection *connection, Tracked *release, const char *source, Turn *turn);
 void connection_leave(Connection *connection);
 /* For a Release that will not come back for it. */
 void turn_give_up(Turn *turn);

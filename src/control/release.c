@@ -319,7 +319,7 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     bool needless = !cluster && release->deleting && connection == controller->own_cluster;
     Gate way_there = needless ? gate_go() : cluster_gate(release, cluster);
     Millis look_again = NEVER;
-    if (connection_enter(connection, tracked, &release->turn)) {
+    if (connection_enter(connection, tracked, release->source_key, &release->turn)) {
         release_open(release, object, connection);
         look_again = reconcile(release, object, way_there);
         connection_leave(connection);

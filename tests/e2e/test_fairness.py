@@ -86,6 +86,27 @@ def test_releases_of_a_hung_source_leave_room_for_others(controller, kube, lab, 
         wait_for(lambda: set(names) <= set(kube.names("configmap")), timeout=120)
 
 
+@pytest.mark.long
+def test_sources_take_turns_at_the_places_of_a_cluster(
+    stopped_controller, convoy, kube, lab, git_repo, audit, tmp_path
+):
+    helm = shutil.which("helm", path=convoy.env["PATH"])
+    stopped_controller.start(env=stand_in(tmp_path, convoy, "helm", f'sleep 1; exec "{helm}" "$@"'))
+    git_repo.commit({"a.yaml": m.configmap("other", v="1")})
+    kube.apply(r.git_source(git_repo, interval="1h"), s.git_release(kube))
+    r.wait_ready(kube)
+    slow = lab.sources.git_repo(f"{kube.namespace}-slow")
+    slow.commit(m.chart("app", {"a.yaml": m.configmap("{{ .Release.Name }}")}))
+    names = [f"slow-{number}" for number in range(4 * WIDTH)]
+    many = [s.git_release(kube, n, "slow", helm={"releaseName": n}) for n in names]
+    kube.apply(many, s.git_repository(slow.url, "slow"))
+    wait_for(lambda: len(kube.names("configmap")) > RENDERERS)
+    audit.mark()
+    kube.patch("configmap", "other", {"data": {"v": "drifted"}})
+    r.wait_data(kube, "other", v="1")
+    assert [write.name for write in audit.writes(resource="configmaps")].index("other") < WIDTH
+
+
 def test_hung_repositories_leave_room_for_another_on_their_host(controller, kube, git_repo):
     git_repo.commit({"a.yaml": m.configmap("a")})
     with closing(GitServer(git_repo.folder.parent, b"/hangs-")) as server:
