@@ -3,33 +3,14 @@
 #include "source/fetcher.h"
 
 #include "io/file.h"
+#include "source/git_refs.h"
 #include "source/git_run.h"
 #include "source/git_submodules.h"
-#include "source/listing.h"
 #include "source/tree.h"
 
 #define CHECKOUT_MAX_BYTES (2048 * MIB)
 #define LIST_TIMEOUT MINUTE
 #define FETCH_TIMEOUT (10 * MINUTE)
-
-/* "HASH\tNAME", "HASH\tNAME^{}" for the commit under the tag just listed, or "ref: NAME\tHEAD". */
-static bool add_ref_line(Listing *listing, char *line, Err *err)
-{
-    char *name = line;
-    const char *value = strsep(&name, "\t");
-    if (str_starts(value, "ref: ") && str_eq(name, "HEAD"))
-        str_assign(&listing->default_branch, value + strlen("ref: "));
-    if (!name || !is_commit_hash(value))
-        return true;
-    if (str_ends(name, "^{}")) {
-        name[strlen(name) - strlen("^{}")] = '\0';
-        if (listing->count > 0 && str_eq(listing->entries[listing->count - 1].name, name))
-            free(listing->entries[--listing->count].name);
-    }
-    bool wanted =
-        str_eq(name, "HEAD") || str_starts(name, "refs/heads/") || str_starts(name, "refs/tags/");
-    return !wanted || listing_add(listing, name, value, "", "", err);
-}
 
 static Listing *list_refs(const FetchJob *job, const Listing *previous, Err *err)
 {
@@ -41,13 +22,10 @@ static Listing *list_refs(const FetchJob *job, const Listing *previous, Err *err
                                            LIST_TIMEOUT, &output, NULL, err))
         return NULL;
     Listing *listing = listing_new(SOURCE_GIT, job->address.url);
-    for (char *rest = output.data, *line; (line = strsep(&rest, "\n"));) {
-        if (!add_ref_line(listing, line, err)) {
-            listing_unref(listing);
-            return NULL;
-        }
-    }
-    return listing;
+    if (git_refs_read(buf_text(&output), listing, err))
+        return listing;
+    listing_unref(listing);
+    return NULL;
 }
 
 static bool init_repository(const FetchJob *job, const char *commit, Err *err)
@@ -127,6 +105,21 @@ static bool verify_commit(const FetchJob *job, const char *id, Err *err)
     return err_input(err, "the commit is not signed by an allowed signer: %s", err->text);
 }
 
+static bool find_submodules(const FetchJob *job, const char *commit, Submodules *out, Err *err)
+{
+    AUTO_BUF Buf folders = {0};
+    if (!git_run(job, GIT("ls-tree", "-r", "-d", "-z", commit), MINUTE, &folders, NULL, err))
+        return false;
+    if (!submodules_present(&folders))
+        return true;
+    AUTO_BUF Buf settings = {0};
+    AUTO_FREE char *file = xasprintf("--blob=%s:.gitmodules", commit);
+    if (!git_run(job, GIT("config", "--no-includes", "-z", file, "--list"), MINUTE, &settings, NULL,
+                 err))
+        return err_wrap(err, "it has submodules, and .gitmodules cannot be read");
+    return submodules_read(&folders, &settings, job->address.url, out, err);
+}
+
 static bool check_out(const FetchJob *job, const Revision *revision, const char *dir, int depth,
                       Tree *tree, Err *err);
 
@@ -166,7 +159,7 @@ static bool check_out(const FetchJob *job, const Revision *revision, const char 
         !measure_commit(job, revision->id, tree, err) ||
         !git_run(job, GIT("--work-tree", dir, "read-tree", "--reset", "-u", revision->id),
                  FETCH_TIMEOUT, NULL, NULL, err) ||
-        (!job->remote->skip_submodules && !git_submodules(job, revision->id, &submodules, err)))
+        (!job->remote->skip_submodules && !find_submodules(job, revision->id, &submodules, err)))
         return false;
     for (size_t i = 0; i < submodules.count; i++)
         if (!check_out_submodule(job, &submodules.items[i], dir, depth + 1, tree, err))

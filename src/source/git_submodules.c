@@ -1,66 +1,89 @@
 #include "source/git_submodules.h"
 
+#include "base/map.h"
 #include "base/str.h"
-#include "source/git_run.h"
+#include "source/address.h"
+
+#define LINK_TYPE "160000 commit "
 
 #define EACH_RECORD(record, buf)                                                                   \
     for (const char *(record) = buf_text(buf); (record) < buf_text(buf) + (buf)->len;              \
          (record) += strlen(record) + 1)
 
-/* Records are "submodule.NAME.KEY\nVALUE". As in git, the last one counts. */
-static const char *setting_of(const Buf *settings, const char *path, const char *key)
+/* Both lead to records, which are "submodule.NAME.KEY\nVALUE". As in git, the last one counts. */
+typedef struct {
+    Map by_key;
+    Map by_path; /* the record that gives that path */
+} Settings;
+
+static void settings_free(Settings *settings)
 {
-    AUTO_FREE char *ending = xasprintf(".path\n%s", path);
-    AUTO_FREE char *wanted = NULL;
-    EACH_RECORD(record, settings)
-    {
-        if (str_starts(record, "submodule.") && str_ends(record, ending)) {
-            free(wanted);
-            wanted = xasprintf("%.*s.%s\n", (int)(strlen(record) - strlen(ending)), record, key);
-        }
-    }
-    const char *value = NULL;
-    EACH_RECORD(record, settings)
-    {
-        if (wanted && str_starts(record, wanted))
-            value = record + strlen(wanted);
-    }
-    return value;
+    map_free(&settings->by_key);
+    map_free(&settings->by_path);
 }
 
-static bool add_submodule(const FetchJob *job, const Buf *settings, const char *link,
+static void settings_add(Settings *settings, const char *record)
+{
+    const char *end = strchr(record, '\n');
+    if (!end || !str_starts(record, "submodule."))
+        return;
+    AUTO_FREE char *key = xstrndup(record, (size_t)(end - record));
+    map_put(&settings->by_key, key, (void *)record);
+    if (str_ends(key, ".path"))
+        map_put(&settings->by_path, end + 1, (void *)record);
+}
+
+static const char *setting_of(const Settings *settings, const char *path, const char *name)
+{
+    const char *section = map_get(&settings->by_path, path);
+    if (!section)
+        return NULL;
+    AUTO_FREE char *key =
+        xasprintf("%.*s%s", (int)(strcspn(section, "\n") - strlen("path")), section, name);
+    const char *record = map_get(&settings->by_key, key);
+    return record ? record + strlen(key) + 1 : NULL;
+}
+
+/* link is "HASH\tPATH". */
+static bool add_submodule(const Settings *settings, const char *repository, const char *link,
                           Submodules *out, Err *err)
 {
     size_t hash_len = strcspn(link, "\t");
     const char *path = link + hash_len + (link[hash_len] != '\0');
     if (str_eq(setting_of(settings, path, "update"), "none"))
         return true;
+    if (out->count == SUBMODULES_MAX)
+        return err_input(err, "more than %d submodules", SUBMODULES_MAX);
     const char *reference = setting_of(settings, path, "url");
-    char *url = reference ? url_of_submodule(job->address.url, reference) : NULL;
+    char *url = reference ? url_of_submodule(repository, reference) : NULL;
     if (!url)
         return err_input(err, "submodule %s: .gitmodules has no valid URL for it", path);
     *ARRAY_PUSH(out->items, out->count) = (Submodule){xstrdup(path), xstrndup(link, hash_len), url};
     return true;
 }
 
-bool git_submodules(const FetchJob *job, const char *commit, Submodules *out, Err *err)
+bool submodules_present(const Buf *folders)
 {
-    static const char link_type[] = "160000 commit ";
-    AUTO_BUF Buf tree = {0};
-    AUTO_BUF Buf settings = {0};
-    AUTO_FREE char *file = xasprintf("--blob=%s:.gitmodules", commit);
-    if (!git_run(job, GIT("ls-tree", "-r", "-d", "-z", commit), MINUTE, &tree, NULL, err))
-        return false;
-    EACH_RECORD(record, &tree)
+    EACH_RECORD(record, folders)
     {
-        if (!str_starts(record, link_type))
-            continue;
-        if (out->count == SUBMODULES_MAX)
-            return err_input(err, "more than %d submodules", SUBMODULES_MAX);
-        if (settings.len == 0 && !git_run(job, GIT("config", "--no-includes", "-z", file, "--list"),
-                                          MINUTE, &settings, NULL, err))
-            return err_wrap(err, "it has submodules, and .gitmodules cannot be read");
-        if (!add_submodule(job, &settings, record + strlen(link_type), out, err))
+        if (str_starts(record, LINK_TYPE))
+            return true;
+    }
+    return false;
+}
+
+bool submodules_read(const Buf *folders, const Buf *settings, const char *repository,
+                     Submodules *out, Err *err)
+{
+    CLEANUP(settings_free) Settings known = {0};
+    EACH_RECORD(record, settings)
+    {
+        settings_add(&known, record);
+    }
+    EACH_RECORD(record, folders)
+    {
+        if (str_starts(record, LINK_TYPE) &&
+            !add_submodule(&known, repository, record + strlen(LINK_TYPE), out, err))
             return false;
     }
     return true;

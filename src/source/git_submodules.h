@@ -1,7 +1,8 @@
-/* The submodules that a fetched commit pins. */
+/* The submodules that a fetched commit pins. No I/O. */
 #pragma once
 
-#include "source/fetcher.h"
+#include "base/buf.h"
+#include "base/err.h"
 
 enum { SUBMODULES_MAX = 100, SUBMODULES_MAX_DEPTH = 5 };
 
@@ -16,6 +17,10 @@ typedef struct {
     size_t count;
 } Submodules;
 
-/* Leaves out those that .gitmodules marks "update = none". */
-bool git_submodules(const FetchJob *job, const char *commit, Submodules *out, Err *err);
+/* folders is what `git ls-tree -r -d -z` prints. */
+bool submodules_present(const Buf *folders);
+/* settings is what `git config -z --list` prints of .gitmodules, and repository the URL that the
+ * commit came from. Leaves out those marked "update = none". Free *out in either case. */
+bool submodules_read(const Buf *folders, const Buf *settings, const char *repository,
+                     Submodules *out, Err *err);
 void submodules_free(Submodules *submodules);

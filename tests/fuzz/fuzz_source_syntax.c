@@ -1,6 +1,9 @@
-/* Input: two lines, taken as a repository's URL and a submodule's, and as OCI names and headers. */
+/* Input: two lines, taken as a repository's URL and a submodule's, and as OCI names and headers.
+ * As a whole it is also the output of ls-remote, and of both ls-tree and a listed .gitmodules. */
 #include "base/str.h"
 #include "source/address.h"
+#include "source/git_refs.h"
+#include "source/git_submodules.h"
 #include "source/oci_syntax.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -20,9 +23,39 @@ static void check_urls(const char *repository, const char *reference)
         abort();
 }
 
+/* What is pinned goes into git's arguments. */
+static void check_refs(const char *output)
+{
+    static const char *const choices[][2] = {
+        {"branch", ""}, {"branch", "main"}, {"tag", "v1.0.0"}, {"semver", "*"}};
+    Listing *listing = listing_new(SOURCE_GIT, "https://git.test/a");
+    Err err;
+    git_refs_read(output, listing, &err);
+    for (size_t i = 0; i < COUNT(choices); i++) {
+        AUTO_JSON json_t *selector = json_pack("{ss}", choices[i][0], choices[i][1]);
+        CLEANUP(revision_free) Revision revision = {0};
+        if (listing_resolve(listing, selector, &revision, &err) && !is_commit_hash(revision.id))
+            abort();
+    }
+    listing_unref(listing);
+}
+
+static void check_submodules(const uint8_t *data, size_t size)
+{
+    AUTO_BUF Buf records = {0};
+    buf_add(&records, data, size);
+    CLEANUP(submodules_free) Submodules found = {0};
+    Err err;
+    submodules_read(&records, &records, "https://git.test/team/a", &found, &err);
+    if (found.count > (submodules_present(&records) ? SUBMODULES_MAX : 0))
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = xstrndup((const char *)data, size);
+    check_refs(text);
+    check_submodules(data, size);
     char *second = text;
     const char *first = strsep(&second, "\n");
     check_urls(first, str_or(second, ""));

@@ -1,8 +1,9 @@
-/* The pure parts of sources: URLs, OCI headers, schemas and jsonnet imports. */
+/* The pure parts of sources: URLs, .gitmodules, OCI headers, schemas and jsonnet imports. */
 #include "unit.h"
 
 #include "source/address.h"
 #include "source/chart_schema.h"
+#include "source/git_submodules.h"
 #include "source/jsonnet_imports.h"
 #include "source/oci_syntax.h"
 
@@ -31,6 +32,31 @@ static void check_submodule(void **state)
     const Case *row = *state;
     AUTO_FREE char *url = url_of_submodule(row->first, row->second);
     assert_text(url, row->want);
+}
+
+#define PATH_IN "submodule.a.b.path\nin|"
+
+/* The settings for a submodule at "in", with | for NUL. */
+static Case gitmodules[] = {
+    {"a name with a dot", PATH_IN "submodule.a.b.url\n../b", .want = "https://git.test/b"},
+    {"the last URL counts", PATH_IN "submodule.a.b.url\nx:1|submodule.a.b.url\nx:2", .want = "x:2"},
+    {"left out", PATH_IN "submodule.a.b.update\nnone", .want = "left out"},
+    {"a key without a value", PATH_IN "submodule.a.b.url", .want = NULL},
+    {"another's URL", PATH_IN "submodule.a.url\nx:1", .want = NULL},
+    {"a value is no key", "submodule.a.x\n.path\nin|submodule.a.x\n.url\nx:1", .want = NULL},
+};
+
+static void check_gitmodules(void **state)
+{
+    const Case *row = *state;
+    AUTO_BUF Buf folders = {0}, settings = {0};
+    buf_adds(&folders, "160000 commit 1234\tin");
+    for (const char *c = row->first; *c; c++)
+        buf_add(&settings, *c == '|' ? "" : c, 1);
+    CLEANUP(submodules_free) Submodules found = {0};
+    Err err;
+    bool ok = submodules_read(&folders, &settings, "https://git.test/a", &found, &err);
+    assert_text(!ok ? NULL : found.count ? found.items[0].url : "left out", row->want);
 }
 
 static Case origins[] = {
@@ -152,9 +178,9 @@ static void check_imports(void **state)
 
 int main(void)
 {
-    return RUN_TABLE(submodules, check_submodule) + RUN_TABLE(origins, check_origin) +
-               RUN_TABLE(prefixes, check_prefix) + RUN_TABLE(challenges, check_challenge) +
-               RUN_TABLE(links, check_link) + RUN_TABLE(schemas, check_schema) +
-               RUN_TABLE(imports, check_imports) >
+    return RUN_TABLE(submodules, check_submodule) + RUN_TABLE(gitmodules, check_gitmodules) +
+               RUN_TABLE(origins, check_origin) + RUN_TABLE(prefixes, check_prefix) +
+               RUN_TABLE(challenges, check_challenge) + RUN_TABLE(links, check_link) +
+               RUN_TABLE(schemas, check_schema) + RUN_TABLE(imports, check_imports) >
            0;
 }
