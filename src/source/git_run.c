@@ -110,11 +110,18 @@ static StrList build_environment(const FetchJob *job)
 /* Asking such a server for more history would only add to its load, and to our wait. */
 static bool got_no_answer(const char *complaint)
 {
-    static const char *const signs[] = {"unable to connect",          "unable to access",
-                                        "Authentication failed",      "prompts disabled",
-                                        "Could not read from remote", "Operation too slow",
-                                        "RPC failed; HTTP 429",       "RPC failed; HTTP 502",
-                                        "RPC failed; HTTP 503",       "RPC failed; HTTP 504"};
+    static const char *const signs[] = {"unable to connect",
+                                        "unable to access",
+                                        "Authentication failed",
+                                        "prompts disabled",
+                                        "Could not read from remote",
+                                        "Operation too slow",
+                                        "RPC failed; HTTP 429",
+                                        "RPC failed; HTTP 502",
+                                        "RPC failed; HTTP 503",
+                                        "RPC failed; HTTP 504",
+                                        "rate limited by",
+                                        "' not found"};
     for (size_t i = 0; i < COUNT(signs); i++)
         if (str_contains(complaint, signs[i]))
             return true;

@@ -218,6 +218,17 @@ static void a_server_may_refuse_to_be_asked_by_hash(void **state)
     assert_lacks(shell("cat runs"), "refs/heads/*");
 }
 
+static void a_server_that_gives_nothing_is_asked_once(void **state)
+{
+    (void)state;
+    Remote remote = {.type = SOURCE_GIT, .url = served_url("http://", &web, "", "gone")};
+    Revision revision = {.id = "0123456789012345678901234567890123456789", .name = "trunk"};
+    AUTO_FREE char *path = spy_on_git("");
+    assert_no_checkout(&remote, &revision, "not found");
+    setenv("PATH", path, 1);
+    assert_string_equal(shell("grep -c ^fetch runs"), "1");
+}
+
 static void only_a_few_idle_revisions_stay(void **state)
 {
     (void)state;
@@ -326,6 +337,7 @@ static int all_tests(void)
         WITH_CACHE(files_come_out_as_committed),
         WITH_CACHE(a_pinned_commit_is_fetched_after_its_branch_moved_on),
         WITH_CACHE(a_server_may_refuse_to_be_asked_by_hash),
+        WITH_CACHE(a_server_that_gives_nothing_is_asked_once),
         WITH_CACHE(sha256_repositories_work),
         WITH_CACHE(a_tree_of_too_many_files_is_not_written),
         WITH_CACHE(submodules_may_be_left_out_and_do_not_nest_without_end),
