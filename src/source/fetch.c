@@ -40,7 +40,7 @@ struct Checkout {
 struct SourceCache {
     CacheDir dir;
     HttpClient *http;
-    Map queues, checkouts;
+    Map queues, checkouts, holds;
     TAILQ_HEAD(, Checkout) idle; /* the last released first */
 };
 
@@ -79,7 +79,7 @@ static void queue_leave(SourceCache *cache, Queue *queue)
 
 static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, Err *err)
 {
-    *out = (FetchJob){.remote = remote, .http = cache->http};
+    *out = (FetchJob){.remote = remote, .http = cache->http, .holds = &cache->holds};
     if (!address_of_remote(remote, &out->address, err))
         return false;
     out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
@@ -132,6 +132,7 @@ void source_cache_close(SourceCache *cache)
         checkout_discard(entry->value);
     map_free(&cache->checkouts);
     map_free(&cache->queues);
+    download_holds_free(&cache->holds);
     http_client_free(cache->http);
     cache_dir_close(&cache->dir);
     free(cache);

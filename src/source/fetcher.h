@@ -1,6 +1,7 @@
 /* What each type of remote provides to the cache. */
 #pragma once
 
+#include "base/map.h"
 #include "io/http.h"
 #include "source/address.h"
 #include "source/fetch.h"
@@ -9,6 +10,7 @@ typedef struct {
     const Remote *remote;
     Address address;
     HttpClient *http;
+    Map *holds;    /* for download, which notes here who has asked to be left alone */
     char *scratch; /* an empty private folder, which is removed afterwards */
     char *roots;   /* the remote's authority and the system's, as PEM; NULL if it has none */
 } FetchJob;

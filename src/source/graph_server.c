@@ -66,7 +66,7 @@ static bool fetch_at(Survey *survey, int step, Graph *out, Err *err)
                            .follow_redirects = true,
                            .compressed = true};
     AUTO_REPLY HttpReply reply = {0};
-    if (!http_send(survey->http, &request, &reply, err))
+    if (!download_patiently(survey->http, &request, &reply, err))
         return false;
     AUTO_JSON json_t *body = json_parse(buf_text(&reply.body), reply.body.len, err);
     if (reply.status != STATUS_OK)

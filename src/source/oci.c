@@ -137,7 +137,9 @@ bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, cons
         return err_wrap(err, "the chart's URL in the index");
     Remote remote = *job->remote;
     remote.insecure &= !registry.foreign;
-    FetchJob there = {&remote, registry, job->http, job->scratch, job->roots};
+    FetchJob there = *job;
+    there.remote = &remote;
+    there.address = registry;
     return pull_artifact((Pull){.session.job = &there, .name = name, .dir = dir}, reference,
                          revision->sha256, bytes, err) ||
            err_wrap(err, "%s", revision->url);

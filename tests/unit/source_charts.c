@@ -110,6 +110,33 @@ static void the_password_goes_to_the_repository_alone(void **state)
     assert_archive_request(&remote, "200 anonymous");
 }
 
+static void a_short_pause_is_waited_out(void **state)
+{
+    (void)state;
+    put("repo/index.yaml", "entries: {web: [{version: 1.0.0, urls: [a.tgz]}]}");
+    put("repo/index.yaml.busy", "429\n503 1\n");
+    Remote remote = repository_at("http://", "");
+    Millis start = clock_steady();
+    AUTO_LISTING Listing *listing = must_list(&remote, NULL);
+    assert_true(clock_steady() - start >= SECOND);
+    assert_pins(listing, "name: web", "web-1.0.0");
+    put("repo/index.yaml.busy", "503\n");
+    assert_no_listing(&remote, "answered 503", ERR_FAILED);
+}
+
+static void a_long_pause_holds_back_that_login_alone(void **state)
+{
+    (void)state;
+    put("repo/index.yaml", "entries: {}");
+    put("repo/index.yaml.busy", "429 600\n");
+    Remote remote = repository_at("http://", "");
+    for (int i = 0; i < 2; i++)
+        assert_no_listing(&remote, "answered 429, and wants no request before 2", ERR_FAILED);
+    assert_contains(last_request(), "429 ");
+    remote.token = "another";
+    listing_unref(must_list(&remote, NULL));
+}
+
 static void odd_entries_hide_nothing(void **state)
 {
     (void)state;
@@ -244,6 +271,8 @@ static int all_tests(void)
         WITH_CACHE(an_unchanged_index_is_not_sent_again),
         WITH_CACHE(an_archive_must_match_its_digest),
         WITH_CACHE(the_password_goes_to_the_repository_alone),
+        WITH_CACHE(a_short_pause_is_waited_out),
+        WITH_CACHE(a_long_pause_holds_back_that_login_alone),
         WITH_CACHE(odd_entries_hide_nothing),
         WITH_CACHE(what_is_no_index_is_an_error),
         WITH_CACHE(a_large_index_is_read_to_its_end),

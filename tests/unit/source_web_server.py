@@ -1,6 +1,7 @@
 """Serves the current folder on a loopback port, with ETags, and logs to requests.log.
 
 /private/PATH needs the login reader:"s3 cret", and /moved/PORT/PATH redirects to that port.
+Each line "STATUS [RETRY-AFTER]" of PATH.busy is the answer to one request for PATH.
 """
 
 import base64
@@ -27,12 +28,18 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path = self.path.removeprefix("/private")
         file = Path(urlsplit(path).path.lstrip("/"))
+        busy = Path(f"{file}.busy")
         if path != self.path and self.headers["Authorization"] != LOGIN:
             self.answer(401, {"WWW-Authenticate": 'Basic realm="test"'})
         elif path.startswith("/moved/"):
             self.answer(302, {"Location": "http://127.0.0.1:" + path.removeprefix("/moved/")})
         elif ".." in file.parts or not file.is_file():
             self.answer(404, {})
+        elif busy.is_file() and busy.read_text():
+            first, _, rest = busy.read_text().partition("\n")
+            busy.write_text(rest)
+            status, _, pause = first.partition(" ")
+            self.answer(int(status), {"Retry-After": pause} if pause else {})
         else:
             body = file.read_bytes()
             etag = f'"{hashlib.sha256(body).hexdigest()}"'
