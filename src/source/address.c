@@ -1,6 +1,7 @@
 #include "source/address.h"
 
 #include "base/str.h"
+#include "source/oci_syntax.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
@@ -21,12 +22,17 @@ static char *url_part(CURLU *url, CURLUPart part, unsigned flags)
     return copy;
 }
 
-static bool has_space_or_control(const char *text)
+static bool has_control(const char *text)
 {
     for (; *text; text++)
-        if (*text == ' ' || iscntrl((unsigned char)*text))
+        if (iscntrl((unsigned char)*text))
             return true;
     return false;
+}
+
+static bool has_space_or_control(const char *text)
+{
+    return strchr(text, ' ') || has_control(text);
 }
 
 /* Decoding fails on a control character. */
@@ -125,11 +131,12 @@ static bool parse_oci(const Remote *remote, Address *out, Err *err)
 {
     if (!str_starts(remote->url, "oci://") || strpbrk(remote->url, "?#@"))
         return err_input(err, "the URL must be oci://HOST or oci://HOST/PATH");
-    const char *host = remote->url + strlen("oci://"), *path = host + strcspn(host, "/");
+    const char *rest = remote->url + strlen("oci://"), *path = rest + strcspn(rest, "/");
+    AUTO_FREE char *host = xstrndup(rest, (size_t)(path - rest));
     int path_len = (int)strlen(path) - str_ends(path, "/");
-    AUTO_FREE char *api = xasprintf("%s://%.*s/v2%.*s", remote->plain_http ? "http" : "https",
-                                    (int)(path - host), host, path_len, path);
-    if (path == host)
+    AUTO_FREE char *api = xasprintf("%s://%s/v2%.*s", remote->plain_http ? "http" : "https",
+                                    oci_api_host(host), path_len, path);
+    if (!*host)
         return err_input(err, "the URL has no host");
     if (!address_parse(SOURCE_OCI, api, out, err))
         return false;
@@ -144,14 +151,6 @@ static bool parse_file(const char *url, Address *out, Err *err)
     out->url = xstrdup(url);
     out->shown = xstrdup(url);
     return true;
-}
-
-static bool has_control(const char *text)
-{
-    for (; *text; text++)
-        if (iscntrl((unsigned char)*text))
-            return true;
-    return false;
 }
 
 static bool add_login(const Remote *remote, Address *address, Err *err)

@@ -100,7 +100,7 @@ static bool pull_artifact(Pull pull, const char *reference, const char *expected
     char sha256[65];
     AUTO_JSON json_t *manifest = oci_get_manifest(&pull.session, pull.name, reference, sha256, err);
     bool ok = manifest &&
-              (!expected || !*expected || strcasecmp(sha256, expected) == 0 ||
+              (str_empty(expected) || strcasecmp(sha256, expected) == 0 ||
                archive_has_digest(manifest, expected) ||
                err_set(err, "the chart does not have digest %s, as the index says", expected)) &&
               pull_layers(&pull, manifest, err);
@@ -122,16 +122,15 @@ bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, cons
                              size_t *bytes, Err *err)
 {
     AUTO_FREE char *parts = xstrdup(revision->url + strlen("oci://"));
-    char *reference = parts;
-    const char *host = strsep(&reference, "/"), *name = strsep(&reference, ":@");
-    if (reference && strchr(reference, '@'))
-        reference = strchr(reference, '@') + 1;
-    for (char *plus = reference; plus && (plus = strchr(plus, '+'));)
-        *plus = '_';
+    char *rest = parts;
+    const char *host = strsep(&rest, "/"), *name = strsep(&rest, ":@");
+    if (rest && strchr(rest, '@'))
+        rest = strchr(rest, '@') + 1;
+    AUTO_FREE char *reference = rest ? oci_tag_of_version(rest) : NULL;
     if (!reference || strpbrk(host, "@?#") || !oci_is_name(name) ||
         !(oci_is_tag(reference) || oci_digest_hex(reference)))
         return err_input(err, "the chart's URL in the index is not oci://HOST/NAME:TAG");
-    AUTO_FREE char *url = xasprintf("https://%s/v2", host);
+    AUTO_FREE char *url = xasprintf("https://%s/v2", oci_api_host(host));
     AUTO_ADDRESS Address registry = {0};
     if (!address_reached_from(&job->address, SOURCE_OCI, url, &registry, err))
         return err_wrap(err, "the chart's URL in the index");

@@ -13,15 +13,6 @@ typedef struct {
     char sha256[65];
 } Pin;
 
-/* A tag cannot hold the "+" of a version's build, so helm writes "_". */
-static char *respell(const char *text, char from, char to)
-{
-    char *copy = xstrdup(text);
-    for (char *at = copy; (at = strchr(at, from)); at++)
-        *at = to;
-    return copy;
-}
-
 static bool is_higher(const char *version, const char *than)
 {
     Version ours, theirs;
@@ -29,29 +20,33 @@ static bool is_higher(const char *version, const char *than)
                      version_compare(&ours, &theirs) > 0);
 }
 
-static bool read_page(const Buf *body, const VersionRange *range, char **highest, Err *err)
+static void note_highest(const json_t *tags, const VersionRange *range, char **highest)
 {
-    AUTO_JSON json_t *page = json_parse(buf_text(body), body->len, err);
-    const json_t *tags = json_object_get(page, "tags");
-    if (!json_is_array(tags) && !json_is_null(tags))
-        return err_set(err, "the answer is not a list of tags");
     for (size_t i = 0; i < json_array_size(tags); i++) {
-        const char *tag = str_or(json_string_value(json_array_get(tags, i)), "");
-        AUTO_FREE char *text = respell(tag, '_', '+');
+        AUTO_FREE char *text =
+            oci_version_of_tag(str_or(json_string_value(json_array_get(tags, i)), ""));
         Version version;
-        if (oci_is_tag(tag) && version_parse(text, &version) &&
-            version_range_allows(range, &version) && is_higher(text, *highest))
+        if (text && version_parse(text, &version) && version_range_allows(range, &version) &&
+            is_higher(text, *highest))
             str_assign(highest, text);
     }
-    return true;
+}
+
+/* A registry need not send a link, so a full page may have another after it. */
+static char *link_after(const HttpReply *reply, const json_t *tags)
+{
+    char *link = reply->link ? oci_next_link(reply->link) : NULL;
+    const char *last = json_string_value(json_array_get(tags, TAGS_PER_PAGE - 1));
+    if (link || json_array_size(tags) != TAGS_PER_PAGE || !last || !oci_is_tag(last))
+        return link;
+    return xasprintf("list?n=%d&last=%s", TAGS_PER_PAGE, last);
 }
 
 /* Moves *url to the next page, or to NULL after the last. */
-static bool turn_page(const Address *registry, const HttpReply *reply, char **url, Err *err)
+static bool turn_page(const Address *registry, const char *link, char **url, Err *err)
 {
-    AUTO_FREE char *link = reply->link ? oci_next_link(reply->link) : NULL;
-    AUTO_FREE char *folder = xstrndup(*url, strcspn(*url, "?"));
-    free(TAKE(*url));
+    AUTO_FREE char *current = TAKE(*url);
+    AUTO_FREE char *folder = xstrndup(current, strcspn(current, "?"));
     if (!link)
         return true;
     *strrchr(folder, '/') = '\0';
@@ -59,7 +54,9 @@ static bool turn_page(const Address *registry, const HttpReply *reply, char **ur
     AUTO_ADDRESS Address next = {0};
     if (!address_reached_from(registry, SOURCE_OCI, target, &next, err) || next.foreign)
         return err_set(err, "the next page of tags is not at the registry");
-    *url = TAKE(next.url);
+    /* One that does not page at all gives the same tags again. */
+    if (!str_eq(next.url, current))
+        *url = TAKE(next.url);
     return true;
 }
 
@@ -72,8 +69,15 @@ static bool find_highest(OciSession *session, const char *name, const VersionRan
         if (pages == MAX_PAGES)
             return err_input(err, "more than %d pages of tags", MAX_PAGES);
         AUTO_REPLY HttpReply reply = {0};
-        if (!oci_get(session, url, PAGE_LIMIT, &reply, err) ||
-            !read_page(&reply.body, range, highest, err) || !turn_page(registry, &reply, &url, err))
+        if (!oci_get(session, url, PAGE_LIMIT, &reply, err))
+            return false;
+        AUTO_JSON json_t *page = json_parse(buf_text(&reply.body), reply.body.len, err);
+        const json_t *tags = json_object_get(page, "tags");
+        if (!json_is_array(tags) && !json_is_null(tags))
+            return err_set(err, "the answer is not a list of tags");
+        note_highest(tags, range, highest);
+        AUTO_FREE char *link = link_after(&reply, tags);
+        if (!turn_page(registry, link, &url, err))
             return false;
     }
     return true;
@@ -81,7 +85,7 @@ static bool find_highest(OciSession *session, const char *name, const VersionRan
 
 static bool pin_tag(OciSession *session, const char *name, const char *version, Pin *out, Err *err)
 {
-    AUTO_FREE char *tag = respell(version, '+', '_');
+    AUTO_FREE char *tag = oci_tag_of_version(version);
     if (!oci_is_tag(tag)) {
         err_input(err, "not a tag");
         err->status = STATUS_NOT_FOUND;

@@ -37,28 +37,13 @@ static bool find_realm(const FetchJob *job, const char *challenge, Address *out,
     return true;
 }
 
-static char *token_url(const Address *realm, const char *challenge)
-{
-    static const char *const passed_on[] = {"service", "scope"};
-    Buf url = {0};
-    buf_adds(&url, realm->url);
-    for (size_t i = 0; i < COUNT(passed_on); i++) {
-        AUTO_FREE char *value = oci_challenge_parameter(challenge, passed_on[i]);
-        if (!value)
-            continue;
-        buf_addf(&url, "%c%s=", strchr(buf_text(&url), '?') ? '&' : '?', passed_on[i]);
-        buf_add_url_escaped(&url, value);
-    }
-    return buf_take(&url);
-}
-
 static bool obtain_token(OciSession *session, const char *challenge, Err *err)
 {
     const FetchJob *job = session->job;
     AUTO_ADDRESS Address realm = {0};
     if (!find_realm(job, challenge, &realm, err))
         return false;
-    AUTO_FREE char *url = token_url(&realm, challenge);
+    AUTO_FREE char *url = oci_token_url(realm.url, challenge);
     AUTO_STRLIST StrList headers = {0};
     download_add_basic_login(&headers, &job->address);
     HttpRequest request = {.url = url, .headers = (const char *const *)headers.items, .limit = MIB};

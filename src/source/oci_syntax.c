@@ -32,6 +32,32 @@ bool oci_is_tag(const char *text)
            *text != '.' && *text != '-';
 }
 
+static char *respell(const char *text, char from, char to)
+{
+    char *copy = xstrdup(text);
+    for (char *at = copy; (at = strchr(at, from)); at++)
+        *at = to;
+    return copy;
+}
+
+char *oci_tag_of_version(const char *version)
+{
+    return respell(version, '+', '_');
+}
+
+char *oci_version_of_tag(const char *tag)
+{
+    size_t dots = 0;
+    for (const char *at = tag; *at && *at != '-' && *at != '_'; at++)
+        dots += *at == '.';
+    return dots == 2 && oci_is_tag(tag) ? respell(tag, '_', '+') : NULL;
+}
+
+const char *oci_api_host(const char *host)
+{
+    return str_eq(host, "docker.io") ? "registry-1.docker.io" : host;
+}
+
 const char *oci_digest_hex(const char *text)
 {
     if (!str_starts(text, "sha256:"))
@@ -69,6 +95,26 @@ char *oci_challenge_parameter(const char *challenge, const char *name)
             return buf_take(&value);
     }
     return NULL;
+}
+
+static void add_parameter(Buf *url, const char *name, const char *value)
+{
+    if (str_empty(value))
+        return;
+    buf_addf(url, "%c%s=", strchr(buf_text(url), '?') ? '&' : '?', name);
+    buf_add_url_escaped(url, value);
+}
+
+char *oci_token_url(const char *realm, const char *challenge)
+{
+    AUTO_FREE char *service = oci_challenge_parameter(challenge, "service");
+    AUTO_FREE char *scopes = oci_challenge_parameter(challenge, "scope");
+    Buf url = {0};
+    buf_adds(&url, realm);
+    add_parameter(&url, "service", service);
+    for (char *rest = scopes; rest;)
+        add_parameter(&url, "scope", strsep(&rest, " "));
+    return buf_take(&url);
 }
 
 char *oci_next_link(const char *links)

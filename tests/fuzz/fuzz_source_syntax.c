@@ -60,7 +60,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *first = strsep(&second, "\n");
     check_urls(first, str_or(second, ""));
     free(oci_challenge_parameter(first, str_or(second, "realm")));
+    free(oci_token_url("https://a.test", first));
     free(oci_next_link(first));
+    free(oci_version_of_tag(first));
     bool goes_into_a_url = oci_is_name(first) || oci_is_tag(first) || oci_digest_hex(first);
     if (goes_into_a_url && (strpbrk(first, "?#%") || *first == '.' || str_contains(first, "/.")))
         abort();

@@ -194,6 +194,27 @@ static void a_large_index_is_read_to_its_end(void **state)
     assert_pins(listing, "name: web", "web-1.19999.0");
 }
 
+static void tags_are_paged_without_links(void **state)
+{
+    (void)state;
+    AUTO_BUF Buf page = {0};
+    buf_adds(&page, "{\"tags\": [\"1234567\"");
+    for (int i = 1; i < 1000; i++)
+        buf_addf(&page, ", \"1.0.%d\"", i);
+    buf_adds(&page, "]}");
+    put("../v2/web/tags/list", buf_text(&page));
+    put("../v2/web/manifests/1.0.999", "{}");
+    put("../v2/web/manifests/1.1.0", "{}");
+    AUTO_FREE char *url = xasprintf("oci://127.0.0.1:%d", web.port);
+    AUTO_JSON json_t *wanted = json_pack("[{ss}]", "name", "web");
+    Remote remote = {.type = SOURCE_HELM, .url = url, .plain_http = true, .wanted = wanted};
+    AUTO_REVISION Revision unpaged = must_pin(&remote, "name: web");
+    assert_contains(unpaged.label, "web:1.0.999@");
+    put("../v2/web/tags/list?n=1000&last=1.0.999", "{\"tags\": [\"1.1.0\"]}");
+    AUTO_REVISION Revision paged = must_pin(&remote, "name: web");
+    assert_contains(paged.label, "web:1.1.0@");
+}
+
 typedef struct {
     const char *name, *path;
     mode_t type; /* 0 for a hard link */
@@ -276,6 +297,7 @@ static int all_tests(void)
         WITH_CACHE(odd_entries_hide_nothing),
         WITH_CACHE(what_is_no_index_is_an_error),
         WITH_CACHE(a_large_index_is_read_to_its_end),
+        WITH_CACHE(tags_are_paged_without_links),
         SANDBOXED(a_damaged_archive_is_refused),
     };
     web = web_server_start();

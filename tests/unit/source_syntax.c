@@ -115,6 +115,46 @@ static void check_challenge(void **state)
     assert_text(value, row->want);
 }
 
+static Case token_requests[] = {
+    {"no scope", "https://a/t", "Bearer service=\"a b\"", "https://a/t?service=a%20b"},
+    {"each scope apart", "https://a/t?x", "Bearer scope=\"a b\"", "https://a/t?x&scope=a&scope=b"},
+};
+
+static void check_token_request(void **state)
+{
+    const Case *row = *state;
+    AUTO_FREE char *url = oci_token_url(row->first, row->second);
+    assert_text(url, row->want);
+}
+
+static Case registries[] = {
+    {"a port and a path", "oci://r.test:5000/a/", .want = "https://r.test:5000/v2/a"},
+    {"Docker Hub", "oci://docker.io/team", .want = "https://registry-1.docker.io/v2/team"},
+    {"no host", "oci:///a", .want = NULL},
+};
+
+static void check_registry(void **state)
+{
+    const Case *row = *state;
+    AUTO_ADDRESS Address address = {0};
+    Err err;
+    address_of_remote(&(Remote){.type = SOURCE_OCI, .url = row->first}, &address, &err);
+    assert_text(address.url, row->want);
+}
+
+static Case tags[] = {
+    {"a build", "v1.2.3-rc.1_a.b", .want = "v1.2.3-rc.1+a.b"},
+    {"a short commit", "1234567", .want = NULL},
+    {"two parts and a dot further on", "1.2-rc.1", .want = NULL},
+};
+
+static void check_tag(void **state)
+{
+    const Case *row = *state;
+    AUTO_FREE char *version = oci_version_of_tag(row->first);
+    assert_text(version, row->want);
+}
+
 static Case links[] = {
     {"one", "</v2/a?last=b>; rel=\"next\"", .want = "/v2/a?last=b"},
     {"the second", "<a>; rel=prev, <b>;rel=next", .want = "b"},
@@ -180,7 +220,10 @@ int main(void)
 {
     return RUN_TABLE(submodules, check_submodule) + RUN_TABLE(gitmodules, check_gitmodules) +
                RUN_TABLE(origins, check_origin) + RUN_TABLE(prefixes, check_prefix) +
-               RUN_TABLE(challenges, check_challenge) + RUN_TABLE(links, check_link) +
-               RUN_TABLE(schemas, check_schema) + RUN_TABLE(imports, check_imports) >
+               RUN_TABLE(challenges, check_challenge) +
+               RUN_TABLE(token_requests, check_token_request) +
+               RUN_TABLE(registries, check_registry) + RUN_TABLE(tags, check_tag) +
+               RUN_TABLE(links, check_link) + RUN_TABLE(schemas, check_schema) +
+               RUN_TABLE(imports, check_imports) >
            0;
 }

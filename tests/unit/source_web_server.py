@@ -2,6 +2,7 @@
 
 /private/PATH needs the login reader:"s3 cret", and /moved/PORT/PATH redirects to that port.
 Each line "STATUS [RETRY-AFTER]" of PATH.busy is the answer to one request for PATH.
+A file whose name includes the query is preferred.
 """
 
 import base64
@@ -27,7 +28,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path = self.path.removeprefix("/private")
-        file = Path(urlsplit(path).path.lstrip("/"))
+        file = Path(path.lstrip("/"))
+        if not file.is_file():
+            file = Path(urlsplit(path).path.lstrip("/"))
         busy = Path(f"{file}.busy")
         if path != self.path and self.headers["Authorization"] != LOGIN:
             self.answer(401, {"WWW-Authenticate": 'Basic realm="test"'})
