@@ -89,14 +89,6 @@ bool source_read_values(const Tracked *release, const json_t *object, const json
     return read_values_files(source, ref, values, err) || err_wrap(err, "GitRepository %s", key);
 }
 
-/* helm's "@name" and "alias:name" stand for the registry object of that name. */
-static const char *alias_in(const char *repository)
-{
-    if (str_starts(repository, "alias:"))
-        return repository + strlen("alias:");
-    return *repository == '@' ? repository + 1 : NULL;
-}
-
 /* The longest URL wins, and then the first name, so that the choice is the same each time. */
 static bool is_better_match(const Source *source, const Source *than)
 {
@@ -110,7 +102,7 @@ static const Source *matching_registry(const Tracked *release, const char *repos
     const Reconciler *kinds[] = {release->controller->helm_registries,
                                  release->controller->oci_registries};
     size_t prefix_len = strcspn(release->key, "/") + 1;
-    const char *alias = alias_in(repository);
+    const char *alias = chart_repository_alias(repository);
     const Source *best = NULL;
     for (size_t i = 0; i < COUNT(kinds); i++) {
         MAP_EACH (&kinds[i]->objects, slot) {
@@ -128,7 +120,7 @@ static const Source *matching_registry(const Tracked *release, const char *repos
 static Remote *remote_for(void *release, const char *repository, Err *err)
 {
     const Source *registry = matching_registry(release, repository);
-    const char *alias = alias_in(repository);
+    const char *alias = chart_repository_alias(repository);
     if (!registry && alias) {
         err_input(err, "the Release's namespace has no registry named %s", alias);
         return NULL;

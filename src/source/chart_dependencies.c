@@ -25,6 +25,21 @@ static bool satisfies(const char *version, const char *wanted)
             version_range_allows(&range, &parsed));
 }
 
+const char *chart_repository_alias(const char *repository)
+{
+    if (str_starts(repository, "alias:"))
+        return repository + strlen("alias:");
+    return *repository == '@' ? repository + 1 : NULL;
+}
+
+/* helm locks the URL that an alias stood for, on the machine where it ran. */
+static bool is_pin_of(const json_t *pin, const json_t *entry)
+{
+    const char *repository = json_text(entry, "repository");
+    return str_eq(json_str(pin, "name"), json_str(entry, "name")) &&
+           (chart_repository_alias(repository) || str_eq(json_str(pin, "repository"), repository));
+}
+
 /* Aliases let one chart stand twice, so the search begins at the entry's own position. */
 static char *locked_version(const json_t *lock, const json_t *entry, size_t position, Err *err)
 {
@@ -36,9 +51,7 @@ static char *locked_version(const json_t *lock, const json_t *entry, size_t posi
     for (size_t i = 0; i < count; i++) {
         const json_t *pin = json_array_get(pins, (position + i) % count);
         AUTO_FREE char *version = version_of(pin);
-        if (str_eq(json_str(pin, "name"), json_str(entry, "name")) &&
-            str_eq(json_str(pin, "repository"), json_str(entry, "repository")) &&
-            satisfies(version, wanted))
+        if (is_pin_of(pin, entry) && satisfies(version, wanted))
             return TAKE(version);
     }
     err_input(err, "the lock file has no version that fits; run `helm dependency update`");
@@ -83,6 +96,13 @@ static bool fetch(const DependencyResolver *resolver, const char *repository, co
 static bool resolve_chart(const Node *chart, const char *folder, int depth,
                           const DependencyResolver *resolver, Dependencies *out, Err *err);
 
+/* helm takes the older file where it finds one, whatever the chart's apiVersion. */
+static json_t *read_either(const Node *chart, const char *older, const char *newer, Err *err)
+{
+    json_t *document = chart_read_yaml(chart, older, err);
+    return json_is_null(document) ? chart_read_yaml(chart, newer, err) : document;
+}
+
 static bool resolve_entry(const Node *chart, const char *folder, int depth, const json_t *entry,
                           const char *version, const DependencyResolver *resolver,
                           Dependencies *out, Err *err)
@@ -107,14 +127,9 @@ static bool resolve_entry(const Node *chart, const char *folder, int depth, cons
 static bool resolve_chart(const Node *chart, const char *folder, int depth,
                           const DependencyResolver *resolver, Dependencies *out, Err *err)
 {
-    AUTO_JSON json_t *requirements = chart_read_yaml(chart, "requirements.yaml", err);
-    if (!requirements)
-        return false;
-    bool is_v1 = !json_is_null(requirements);
-    AUTO_JSON json_t *definition =
-        is_v1 ? json_incref(requirements) : chart_read_yaml(chart, "Chart.yaml", err);
+    AUTO_JSON json_t *definition = read_either(chart, "requirements.yaml", "Chart.yaml", err);
     AUTO_JSON json_t *lock =
-        definition ? chart_read_yaml(chart, is_v1 ? "requirements.lock" : "Chart.lock", err) : NULL;
+        definition ? read_either(chart, "requirements.lock", "Chart.lock", err) : NULL;
     if (!lock)
         return false;
     size_t i;

@@ -11,6 +11,9 @@ typedef struct {
     void *context;
 } DependencyResolver;
 
+/* The NAME of a `repository` that is "@NAME" or "alias:NAME"; otherwise NULL. */
+const char *chart_repository_alias(const char *repository);
+
 /* Begins the name of a dependency's folder. */
 #define RESOLVED_PREFIX "resolved-"
 

@@ -95,6 +95,8 @@ static bool fetch_chart(const FetchJob *job, const Revision *revision, const cha
     if (!address_reached_from(&job->address, SOURCE_HELM, revision->url, &archive, err))
         return err_wrap(err, "the archive's URL in the index");
     AUTO_STRLIST StrList headers = {0};
+    /* As helm asks. Some servers would otherwise describe the file instead. */
+    strlist_add(&headers, "Accept: application/gzip,application/octet-stream");
     download_add_login(&headers, &archive);
     HttpRequest request = {.url = archive.url,
                            .headers = (const char *const *)headers.items,

@@ -1,6 +1,7 @@
 /* Helm repositories: the index and the archives. */
 #include "source_cache.h"
 
+#include "source/content.h"
 #include "source/unpack.h"
 
 #include <archive.h>
@@ -108,6 +109,38 @@ static void the_password_goes_to_the_repository_alone(void **state)
     publish("1.0.2", "");
     remote = repository_at("http://reader:s3%20cret@", detour);
     assert_archive_request(&remote, "200 anonymous");
+}
+
+static Remote *only_repository(void *context, const char *repository, Err *err)
+{
+    (void)context, (void)repository, (void)err;
+    Remote remote = repository_at("http://", "");
+    return remote_copy(&remote);
+}
+
+static void assert_dependency(const char *version)
+{
+    AUTO_DEPENDENCIES Dependencies found = {0};
+    DependencyResolver resolver = {.cache = cache, .remote_for = only_repository};
+    Err err;
+    assert_ok(chart_dependencies_resolve(".", "app", &resolver, &found, &err), err);
+    assert_string_equal(shell("cat %s/templates/*", found.items[0].files.real), version);
+}
+
+static void the_locks_that_helm_writes_hold(void **state)
+{
+    (void)state;
+    publish("1.0.0", "");
+    put("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: "
+                          "[{name: web, version: 1.x, repository: '@ours'}]}");
+    shell("export HOME=$PWD; helm repo add ours %s; helm dependency update app",
+          repository_at("http://", "").url);
+    publish("1.1.0", "");
+    assert_dependency("1.0.0");
+    shell("mv app/Chart.lock app/requirements.lock");
+    assert_dependency("1.0.0");
+    shell("rm app/requirements.lock");
+    assert_dependency("1.1.0");
 }
 
 static void a_short_pause_is_waited_out(void **state)
@@ -292,6 +325,7 @@ static int all_tests(void)
         WITH_CACHE(an_unchanged_index_is_not_sent_again),
         WITH_CACHE(an_archive_must_match_its_digest),
         WITH_CACHE(the_password_goes_to_the_repository_alone),
+        WITH_CACHE(the_locks_that_helm_writes_hold),
         WITH_CACHE(a_short_pause_is_waited_out),
         WITH_CACHE(a_long_pause_holds_back_that_login_alone),
         WITH_CACHE(odd_entries_hide_nothing),

@@ -38,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(302, {"Location": "http://127.0.0.1:" + path.removeprefix("/moved/")})
         elif ".." in file.parts or not file.is_file():
             self.answer(404, {})
+        elif file.suffix == ".tgz" and "application/gzip" not in self.headers["Accept"]:
+            self.answer(406, {})
         elif busy.is_file() and busy.read_text():
             first, _, rest = busy.read_text().partition("\n")
             busy.write_text(rest)
