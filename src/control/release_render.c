@@ -133,6 +133,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
         content.helm_resolver = &resolver;
     content.scratch = source_cache_dir(release->tracked.controller->cache);
     content.root = checkout_dir(checkout);
+    content.checkout = checkout;
     content.revision = attempt->revision.label;
     content.helm_values = attempt->values;
     content.rerender = release->rerender_owed;

@@ -7,6 +7,7 @@
 #include "io/task.h"
 #include "source/cache_dir.h"
 #include "source/download.h"
+#include "source/fleet_settings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -31,6 +32,7 @@ struct Checkout {
     size_t holders; /* with those who wait for it */
     char *dir;      /* NULL until it is whole */
     size_t bytes;
+    StrList fleet_files;
     Mutex turn;
     uint64_t failures;
     Err error;
@@ -121,6 +123,7 @@ static void checkout_discard(Checkout *checkout)
     if (checkout->dir)
         dir_remove(checkout->dir);
     free(checkout->dir);
+    strlist_free(&checkout->fleet_files);
     free(checkout);
 }
 
@@ -190,6 +193,9 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
     }
+    strlist_free(&checkout->fleet_files);
+    if (!fleet_files_in(partial, &checkout->fleet_files, err))
+        return false;
     if (rename(partial, whole) != 0)
         return err_set(err, "%s: %s", whole, strerror(errno));
     checkout->dir = TAKE(whole);
@@ -250,6 +256,11 @@ Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revisi
 const char *checkout_dir(const Checkout *checkout)
 {
     return checkout->dir;
+}
+
+const StrList *checkout_fleet_files(const Checkout *checkout)
+{
+    return &checkout->fleet_files;
 }
 
 /* The one just released always stays, or a large tree would be fetched for every sync. */

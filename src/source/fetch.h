@@ -2,6 +2,7 @@
  * work on one URL is shared or queued, and different URLs do not wait for each other. */
 #pragma once
 
+#include "base/str.h"
 #include "source/remote.h"
 
 typedef struct SourceCache SourceCache;
@@ -45,5 +46,7 @@ typedef struct Checkout Checkout;
 Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revision *revision,
                           Err *err);
 const char *checkout_dir(const Checkout *checkout);
+/* fleet_files_in its top, which every Release looks at and which may hold a folder for each. */
+const StrList *checkout_fleet_files(const Checkout *checkout);
 /* The cache keeps only a few revisions of a remote that nobody holds. */
 void checkout_release(Checkout *checkout);

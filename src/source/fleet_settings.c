@@ -1,5 +1,6 @@
 #include "source/fleet_settings.h"
 
+#include "io/file.h"
 #include "manifest/yaml.h"
 
 #include <strings.h>
@@ -8,6 +9,17 @@ bool is_fleet_file_name(const char *path)
 {
     const char *name = basename(path);
     return !strcasecmp(name, "fleet.yaml") || !strcasecmp(name, "fleet.yml");
+}
+
+bool fleet_files_in(const char *dir, StrList *names, Err *err)
+{
+    AUTO_STRLIST StrList all = {0};
+    if (!dir_list(dir, &all, err))
+        return false;
+    for (size_t i = 0; i < all.count; i++)
+        if (is_fleet_file_name(all.items[i]))
+            strlist_add(names, all.items[i]);
+    return true;
 }
 
 static bool note_object(void *found, json_t *document, int line, Err *err)

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/err.h"
+#include "base/str.h"
 
 bool is_fleet_file_name(const char *path);
+/* Adds the names of that sort in a folder. */
+bool fleet_files_in(const char *dir, StrList *names, Err *err);
 
 typedef enum { FLEET_TEXT_SETTINGS, FLEET_TEXT_MANIFEST, FLEET_TEXT_BROKEN } FleetText;
 

@@ -1,5 +1,6 @@
 #include "sync/fleet_file.h"
 
+#include "base/dns.h"
 #include "gate/window.h"
 #include "io/file.h"
 #include "io/zones.h"
@@ -13,7 +14,7 @@ static bool read_namespace(const json_t *file, const char *key, char **out, Err 
     if (!value || json_is_null(value))
         return true;
     const char *name = json_string_value(value);
-    if (!name || strlen(name) > 63 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+    if (!name || (*name && !is_dns_label(name)))
         return err_input(err, "%s: not the name of a namespace", key);
     str_assign(out, str_or(name, NULL));
     return true;
@@ -85,33 +86,18 @@ static bool read_candidate(const Node *folder, const char *name, Found *found, E
 }
 
 /* A path that cannot be followed is left for the renderer to report. */
-static bool search_folder(const char *root, const char *path, Found *found, Err *err)
+static bool search_folder(const Content *content, const char *path, Found *found, Err *err)
 {
     AUTO_NODE Node folder = {0};
-    AUTO_STRLIST StrList names = {0};
-    if (!node_find(root, path, &folder, err) || !folder.is_dir)
+    if (!node_find(content->root, path, &folder, err) || !folder.is_dir)
         return true;
-    bool ok = dir_list(folder.real, &names, err);
-    for (size_t i = 0; ok && i < names.count; i++)
-        ok = !is_fleet_file_name(names.items[i]) ||
-             read_candidate(&folder, names.items[i], found, err);
+    AUTO_STRLIST StrList listed = {0};
+    bool is_known = content->checkout && str_eq(folder.real, folder.root);
+    const StrList *names = is_known ? checkout_fleet_files(content->checkout) : &listed;
+    bool ok = is_known || fleet_files_in(folder.real, &listed, err);
+    for (size_t i = 0; ok && i < names->count; i++)
+        ok = read_candidate(&folder, names->items[i], found, err);
     return ok;
-}
-
-/* Every Release of a repository looks at its top, which may hold a folder for each of them. A
- * checkout never changes, so the last that had no such file is remembered. */
-static bool search_top(const Content *content, Found *found, Err *err)
-{
-    static Digest last_without;
-    Digest top = digest_of_text(content->root);
-    bool is_checkout = content->scratch && str_starts(content->root, content->scratch);
-    if (is_checkout && digest_eq(&top, &last_without))
-        return true;
-    if (!search_folder(content->root, ".", found, err))
-        return false;
-    if (is_checkout && !found->shown)
-        last_without = top;
-    return true;
 }
 
 bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
@@ -125,11 +111,11 @@ bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
         /* A shell's glob gives the files of one folder one by one. */
         if (str_eq(folder, searched) || (!content->root && str_eq(path, "-")))
             continue;
-        if (!search_folder(content->root, folder, &found, err))
+        if (!search_folder(content, folder, &found, err))
             return false;
         str_assign(&searched, folder);
     }
-    if (!found.shown && content->root && !search_top(content, &found, err))
+    if (!found.shown && content->root && !search_folder(content, ".", &found, err))
         return false;
     return !found.shown || read_fields(found.document, content, bundle, err) ||
            err_wrap(err, "%s", found.shown);

@@ -9,8 +9,9 @@ typedef enum { CONTENT_MANIFESTS, CONTENT_KUSTOMIZE, CONTENT_HELM, CONTENT_JSONN
 
 typedef struct {
     ContentType type;
-    const char *root;     /* a fetched source, or NULL for the user's own paths */
-    const StrList *paths; /* all but manifests take exactly one */
+    const char *root;         /* a fetched source, or NULL for the user's own paths */
+    const Checkout *checkout; /* whose folder root is, or NULL */
+    const StrList *paths;     /* all but manifests take exactly one */
     const char *namespace;
     bool namespace_is_default; /* nobody named it, so a fleet.yaml may */
     const char *revision;      /* NULL: derived from the render */

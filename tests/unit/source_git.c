@@ -96,6 +96,20 @@ static void a_pinned_commit_is_fetched_after_its_branch_moved_on(void **state)
     assert_no_checkout(&remote, &revision, "no branch or tag leads to commit 0123");
 }
 
+static void a_checkout_knows_the_fleet_files_at_its_top(void **state)
+{
+    (void)state;
+    Remote remote = make_repository("");
+    put("repo/Fleet.yml", "");
+    put("repo/app/fleet.yaml", "");
+    commit("two");
+    AUTO_REVISION Revision revision = must_pin(&remote, "");
+    Checkout *checkout = must_check_out(&remote, &revision);
+    assert_int_equal(checkout_fleet_files(checkout)->count, 1);
+    assert_string_equal(checkout_fleet_files(checkout)->items[0], "Fleet.yml");
+    checkout_release(checkout);
+}
+
 static void sha256_repositories_work(void **state)
 {
     (void)state;
@@ -338,6 +352,7 @@ static int all_tests(void)
         WITH_CACHE(a_pinned_commit_is_fetched_after_its_branch_moved_on),
         WITH_CACHE(a_server_may_refuse_to_be_asked_by_hash),
         WITH_CACHE(a_server_that_gives_nothing_is_asked_once),
+        WITH_CACHE(a_checkout_knows_the_fleet_files_at_its_top),
         WITH_CACHE(sha256_repositories_work),
         WITH_CACHE(a_tree_of_too_many_files_is_not_written),
         WITH_CACHE(submodules_may_be_left_out_and_do_not_nest_without_end),
