@@ -69,24 +69,31 @@ static bool remove_vendored(const char *dir, const Dependency *dependency, Err *
     return true;
 }
 
-static bool add_chart(const Node *chart, const char *dir, Unpacked *total, Err *err)
+static bool add_chart(const Node *chart, bool packaged, const char *dir, Unpacked *total, Err *err)
 {
-    return (chart->is_dir ? chart_copy_files(chart, dir, &total->bytes, err)
-                          : unpack_from(chart->real, dir, total, err)) &&
-           unpack_subcharts(dir, 0, total, err);
+    if (!(chart->is_dir ? chart_copy_files(chart, packaged, dir, &total->bytes, err)
+                        : unpack_from(chart->real, dir, total, err)))
+        return false;
+    /* helm is given a folder, and would apply rules that it does not apply to an archive. */
+    AUTO_FREE char *rules = path_join(dir, ".helmignore");
+    if (packaged || !chart->is_dir)
+        unlink(rules);
+    return unpack_subcharts(dir, 0, total, err);
 }
 
-bool chart_assemble(const Node *chart, const Dependencies *dependencies, const char *dir, Err *err)
+bool chart_assemble(const Node *chart, bool packaged, const Dependencies *dependencies,
+                    const char *dir, Err *err)
 {
     Unpacked total = {0};
-    if (!add_chart(chart, dir, &total, err))
+    if (!add_chart(chart, packaged, dir, &total, err))
         return false;
     for (size_t i = 0; dependencies && i < dependencies->count; i++) {
         const Dependency *dependency = &dependencies->items[i];
         AUTO_FREE char *folder = path_join(dir, dependency->folder);
         dir_remove(folder);
         if (!remove_vendored(dir, dependency, err) ||
-            !add_chart(&dependency->files, folder, &total, err))
+            !add_chart(&dependency->files, checkout_is_packaged_chart(dependency->checkout), folder,
+                       &total, err))
             return err_wrap(err, "dependency %s", dependency->name);
     }
     return true;

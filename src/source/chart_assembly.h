@@ -5,6 +5,7 @@
 #include "source/chart_dependencies.h"
 
 /* Fills the empty folder dir. dependencies (or NULL) replace subcharts of the same name. */
-bool chart_assemble(const Node *chart, const Dependencies *dependencies, const char *dir, Err *err);
+bool chart_assemble(const Node *chart, bool packaged, const Dependencies *dependencies,
+                    const char *dir, Err *err);
 /* chart_schema_check, for an assembled chart and all of its subcharts. */
 bool chart_check_schemas(const Node *assembled, Err *err);

@@ -91,12 +91,12 @@ static bool visit_file(void *context, const char *path, const Node *file, Err *e
     return true;
 }
 
-static bool visit_folder(const Node *chart, Visit *visit, Err *err)
+static bool visit_folder(const Node *chart, bool packaged, Visit *visit, Err *err)
 {
     AUTO_NODE Node definition = {0};
     Walker walker = {wants_entry, visit_file, visit};
     bool ok = node_find_from(chart, "Chart.yaml", &definition, err) &&
-              read_ignore_rules(chart, visit, err) && tree_walk(chart, &walker, err);
+              (packaged || read_ignore_rules(chart, visit, err)) && tree_walk(chart, &walker, err);
     /* The rules that were applied here must not reach into subcharts that are unpacked later. */
     if (ok && visit->copy_dir && visit->ignored.count + visit->other_rules.len > 0)
         ok = copy_file(visit, ".helmignore", &visit->other_rules, err);
@@ -105,16 +105,17 @@ static bool visit_folder(const Node *chart, Visit *visit, Err *err)
     return ok;
 }
 
-bool chart_digest_files(const Node *chart, Digest *digest, Err *err)
+bool chart_digest_files(const Node *chart, bool packaged, Digest *digest, Err *err)
 {
     size_t bytes = 0;
     Visit visit = {.digest = digest, .bytes = &bytes};
-    return chart->is_dir ? visit_folder(chart, &visit, err) : visit_file(&visit, "", chart, err);
+    return chart->is_dir ? visit_folder(chart, packaged, &visit, err)
+                         : visit_file(&visit, "", chart, err);
 }
 
-bool chart_copy_files(const Node *chart, const char *dir, size_t *bytes, Err *err)
+bool chart_copy_files(const Node *chart, bool packaged, const char *dir, size_t *bytes, Err *err)
 {
-    return visit_folder(chart, &(Visit){.copy_dir = dir, .bytes = bytes}, err);
+    return visit_folder(chart, packaged, &(Visit){.copy_dir = dir, .bytes = bytes}, err);
 }
 
 json_t *chart_read_yaml(const Node *chart, const char *name, Err *err)

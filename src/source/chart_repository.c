@@ -87,10 +87,10 @@ static bool check_digest(const Buf *archive, const char *expected, Err *err)
 }
 
 static bool fetch_chart(const FetchJob *job, const Revision *revision, const char *dir,
-                        size_t *bytes, Err *err)
+                        Fetched *out, Err *err)
 {
     if (str_starts(revision->url, "oci://"))
-        return oci_fetch_indexed_chart(job, revision, dir, bytes, err);
+        return oci_fetch_indexed_chart(job, revision, dir, out, err);
     AUTO_ADDRESS Address archive = {0};
     if (!address_reached_from(&job->address, SOURCE_HELM, revision->url, &archive, err))
         return err_wrap(err, "the archive's URL in the index");
@@ -107,7 +107,7 @@ static bool fetch_chart(const FetchJob *job, const Revision *revision, const cha
     Unpacked total = {0};
     bool ok = check_digest(&reply.body, revision->sha256, err) &&
               unpack_chart(buf_text(&reply.body), reply.body.len, dir, &total, err);
-    *bytes = unpacked_disk_bytes(&total);
+    *out = (Fetched){unpacked_disk_bytes(&total), .is_packaged_chart = true};
     return ok;
 }
 

@@ -22,6 +22,7 @@ bool content_jsonnet(const char *root, const char *path, const StrList *argument
 typedef struct {
     const char *root;
     const char *path; /* a chart's folder or archive */
+    bool packaged;    /* root was a chart's archive */
     const char *release_name, *namespace;
     const json_t *values;        /* an array of mappings, of which the later wins; or NULL */
     const char *kube_version;    /* "v1.34.3" */

@@ -31,7 +31,7 @@ struct Checkout {
     Digest key, remote_key;
     size_t holders; /* with those who wait for it */
     char *dir;      /* NULL until it is whole */
-    size_t bytes;
+    Fetched fetched;
     StrList fleet_files;
     Mutex turn;
     uint64_t failures;
@@ -188,7 +188,7 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
     AUTO_FREE char *partial = path_join(job.scratch, "tree");
     AUTO_FREE char *whole = path_join(checkout->cache->dir.path, checkout->key.hex);
     if (!dir_make(partial, err) ||
-        !fetcher_of(remote)->fetch(&job, revision, partial, &checkout->bytes, err)) {
+        !fetcher_of(remote)->fetch(&job, revision, partial, &checkout->fetched, err)) {
         remote_redact(remote, err);
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
@@ -258,6 +258,11 @@ const char *checkout_dir(const Checkout *checkout)
     return checkout->dir;
 }
 
+bool checkout_is_packaged_chart(const Checkout *checkout)
+{
+    return checkout && checkout->fetched.is_packaged_chart;
+}
+
 const StrList *checkout_fleet_files(const Checkout *checkout)
 {
     return &checkout->fleet_files;
@@ -266,11 +271,11 @@ const StrList *checkout_fleet_files(const Checkout *checkout)
 /* The one just released always stays, or a large tree would be fetched for every sync. */
 static void evict_idle(SourceCache *cache, const Checkout *released)
 {
-    size_t count = 1, of_this_remote = 1, bytes = released->bytes;
+    size_t count = 1, of_this_remote = 1, bytes = released->fetched.bytes;
     for (Checkout *checkout = TAILQ_NEXT(released, idle_link), *next; checkout; checkout = next) {
         next = TAILQ_NEXT(checkout, idle_link);
         bool same_remote = digest_eq(&checkout->remote_key, &released->remote_key);
-        if (count == IDLE_IN_ALL || bytes + checkout->bytes > IDLE_MAX_BYTES ||
+        if (count == IDLE_IN_ALL || bytes + checkout->fetched.bytes > IDLE_MAX_BYTES ||
             (same_remote && of_this_remote == IDLE_PER_REMOTE)) {
             TAILQ_REMOVE(&cache->idle, checkout, idle_link);
             checkout_discard(checkout);
@@ -278,7 +283,7 @@ static void evict_idle(SourceCache *cache, const Checkout *released)
         }
         count++;
         of_this_remote += same_remote;
-        bytes += checkout->bytes;
+        bytes += checkout->fetched.bytes;
     }
 }
 

@@ -46,6 +46,8 @@ typedef struct Checkout Checkout;
 Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revision *revision,
                           Err *err);
 const char *checkout_dir(const Checkout *checkout);
+/* Whether it was a chart's archive. NULL was not. */
+bool checkout_is_packaged_chart(const Checkout *checkout);
 /* fleet_files_in its top, which every Release looks at and which may hold a folder for each. */
 const StrList *checkout_fleet_files(const Checkout *checkout);
 /* The cache keeps only a few revisions of a remote that nobody holds. */

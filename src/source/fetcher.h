@@ -16,9 +16,14 @@ typedef struct {
 } FetchJob;
 
 typedef struct {
+    size_t bytes; /* about how much disk it took */
+    bool is_packaged_chart;
+} Fetched;
+
+typedef struct {
     Listing *(*list)(const FetchJob *job, const Listing *previous, Err *err);
-    /* Fills the empty folder dir, and says about how much disk that took. */
-    bool (*fetch)(const FetchJob *job, const Revision *revision, const char *dir, size_t *bytes,
+    /* Fills the empty folder dir. */
+    bool (*fetch)(const FetchJob *job, const Revision *revision, const char *dir, Fetched *out,
                   Err *err);
 } Fetcher;
 
@@ -26,7 +31,7 @@ extern const Fetcher git_fetcher, chart_fetcher, oci_fetcher;
 
 /* The fetch of a chart for which a Helm repository's index gives oci://HOST/NAME:TAG. */
 bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, const char *dir,
-                             size_t *bytes, Err *err);
+                             Fetched *out, Err *err);
 
 /* Even an empty file takes room. */
 #define DISK_BYTES_PER_FILE (4 * KIB)

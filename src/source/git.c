@@ -167,12 +167,12 @@ static bool check_out(const FetchJob *job, const Revision *revision, const char 
     return true;
 }
 
-static bool fetch_tree(const FetchJob *job, const Revision *revision, const char *dir,
-                       size_t *bytes, Err *err)
+static bool fetch_tree(const FetchJob *job, const Revision *revision, const char *dir, Fetched *out,
+                       Err *err)
 {
     Tree tree = {.home = &job->address};
     bool ok = check_out(job, revision, dir, 0, &tree, err);
-    *bytes = tree.bytes;
+    *out = (Fetched){.bytes = tree.bytes};
     return ok;
 }
 

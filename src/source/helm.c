@@ -119,10 +119,13 @@ static bool gather_inputs(const HelmInput *input, Node *chart, Buf *values, Dige
     digest_add_text(digest, buf_text(values));
     if (input->skip_schema)
         digest_add_text(digest, "unvalidated");
-    for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++)
-        if (!chart_digest_files(&input->dependencies->items[i].files, digest, err))
+    for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
+        const Dependency *dependency = &input->dependencies->items[i];
+        if (!chart_digest_files(&dependency->files,
+                                checkout_is_packaged_chart(dependency->checkout), digest, err))
             return false;
-    return chart_digest_files(chart, digest, err);
+    }
+    return chart_digest_files(chart, input->packaged, digest, err);
 }
 
 static bool render_fetched(const HelmInput *input, const Node *chart, const Buf *values,
@@ -133,7 +136,7 @@ static bool render_fetched(const HelmInput *input, const Node *chart, const Buf 
         return false;
     AUTO_NODE Node assembled = {0};
     bool ok = node_find(dir, ".", &assembled, err) &&
-              chart_assemble(chart, input->dependencies, assembled.real, err) &&
+              chart_assemble(chart, input->packaged, input->dependencies, assembled.real, err) &&
               (input->skip_schema || chart_check_schemas(&assembled, err)) &&
               render_chart(input, &assembled, values, out, err);
     if (!ok) {

@@ -58,10 +58,15 @@ static bool pull_layer(Pull *pull, const json_t *layer, bool is_chart, Err *err)
                     : unpack_archive(bytes, reply.body.len, pull->dir, &pull->total, err);
 }
 
+static bool describes_chart(const json_t *manifest)
+{
+    return str_eq(json_str(manifest, "config.mediaType"), CHART_CONFIG);
+}
+
 static bool pull_layers(Pull *pull, const json_t *manifest, Err *err)
 {
     const json_t *layers = json_at(manifest, "layers");
-    bool is_chart = str_eq(json_str(manifest, "config.mediaType"), CHART_CONFIG);
+    bool is_chart = describes_chart(manifest);
     if (json_at(manifest, "manifests"))
         return err_input(err, "it is an index of images; name one of them by its digest");
     if (!is_chart && pull->session.job->remote->type == SOURCE_HELM)
@@ -94,7 +99,7 @@ static bool archive_has_digest(const json_t *manifest, const char *sha256)
 }
 
 /* expected, unless empty, is the digest of the manifest or of its only archive. */
-static bool pull_artifact(Pull pull, const char *reference, const char *expected, size_t *bytes,
+static bool pull_artifact(Pull pull, const char *reference, const char *expected, Fetched *out,
                           Err *err)
 {
     char sha256[65];
@@ -105,21 +110,21 @@ static bool pull_artifact(Pull pull, const char *reference, const char *expected
                err_set(err, "the chart does not have digest %s, as the index says", expected)) &&
               pull_layers(&pull, manifest, err);
     oci_session_end(&pull.session);
-    *bytes = unpacked_disk_bytes(&pull.total);
+    *out = (Fetched){unpacked_disk_bytes(&pull.total), describes_chart(manifest)};
     return ok;
 }
 
 static bool fetch_artifact(const FetchJob *job, const Revision *revision, const char *dir,
-                           size_t *bytes, Err *err)
+                           Fetched *out, Err *err)
 {
     if (!oci_is_name(str_or(revision->name, "")) || !oci_digest_hex(revision->id))
         return err_input(err, "not a name and a digest");
     return pull_artifact((Pull){.session.job = job, .name = revision->name, .dir = dir},
-                         revision->id, NULL, bytes, err);
+                         revision->id, NULL, out, err);
 }
 
 bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, const char *dir,
-                             size_t *bytes, Err *err)
+                             Fetched *out, Err *err)
 {
     AUTO_FREE char *parts = xstrdup(revision->url + strlen("oci://"));
     char *rest = parts;
@@ -140,7 +145,7 @@ bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, cons
     there.remote = &remote;
     there.address = registry;
     return pull_artifact((Pull){.session.job = &there, .name = name, .dir = dir}, reference,
-                         revision->sha256, bytes, err) ||
+                         revision->sha256, out, err) ||
            err_wrap(err, "%s", revision->url);
 }
 

@@ -15,6 +15,7 @@ static bool render_chart(Inventory *inventory, const Content *content, const cha
         return false;
     HelmInput input = {.root = content->root,
                        .path = content->paths->items[0],
+                       .packaged = checkout_is_packaged_chart(content->checkout),
                        .release_name = str_or(content->helm_release, inventory->name),
                        .namespace = namespace,
                        .values = content->helm_values,

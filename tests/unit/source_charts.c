@@ -124,6 +124,7 @@ static void assert_dependency(const char *version)
     DependencyResolver resolver = {.cache = cache, .remote_for = only_repository};
     Err err;
     assert_ok(chart_dependencies_resolve(".", "app", &resolver, &found, &err), err);
+    assert_true(checkout_is_packaged_chart(found.items[0].checkout));
     assert_string_equal(shell("cat %s/templates/*", found.items[0].files.real), version);
 }
 

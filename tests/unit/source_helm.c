@@ -204,6 +204,14 @@ static void ignore_rules_do_not_reach_into_a_packed_subchart(void **state)
     shell("printf kept | tee db/a.txt root/web/a.txt root/web/b.md; mkdir root/web/charts; "
           "tar czf root/web/charts/db.tgz db");
     assert_string_equal(shown(&input), "[  kept]");
+
+    shell("helm package root/web -d root; mkdir fetched; tar xf root/web-1.0.0.tgz -C fetched");
+    input.path = "web-1.0.0.tgz";
+    assert_string_equal(shown(&input), "[  kept]");
+    input.root = "fetched/web";
+    input.path = ".";
+    input.packaged = true;
+    assert_string_equal(shown(&input), "[  kept]");
 }
 
 static bool inputs_changed(const HelmInput *input, Digest *last)
