@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-enum { LONGEST_RELEASE_NAME = 53, DEEPEST_PARAMETER = 32 };
+enum { DEEPEST_PARAMETER = 32 };
 
 /* Argo CD puts its own variables into what holds one of these. */
 static bool has_variable(const char *text)

@@ -7,7 +7,7 @@
 #define LOCAL_NAMESPACE "fleet-local"
 #define LABEL_GIT_REPO "convoy.kumodo.io/git-repo"
 
-enum { LONGEST_RELEASE_NAME = 53, LONGEST_LABEL = 63, MOST_RELEASES = 10000 };
+enum { LONGEST_LABEL = 63, MOST_RELEASES = 10000 };
 
 static const Harmless harmless[] = {
     {"spec.forceSyncGeneration", "use 'convoy release sync'"},

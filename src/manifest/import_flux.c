@@ -3,7 +3,7 @@
 
 #include "base/dns.h"
 
-enum { LONGEST_RELEASE_NAME = 53, DEEPEST_DEPENDENCY = 64, WAVE_SOUGHT = -1 };
+enum { DEEPEST_DEPENDENCY = 64, WAVE_SOUGHT = -1 };
 
 #define ALL_ARE_ASSESSED "convoy's health rules judge every object"
 #define NO_HELM_RECORD "there is no Helm release in the cluster"

@@ -12,6 +12,8 @@
 #define SOURCE_API "source.convoy.kumodo.io/v1alpha1"
 #define FLUX_SOURCE_GROUP "source.toolkit.fluxcd.io"
 
+enum { LONGEST_RELEASE_NAME = 53 }; /* for helm */
+
 /* A field that changes nothing that is deployed. A list's items add nothing to the path. */
 typedef struct {
     const char *path, *why;
