@@ -32,14 +32,19 @@ static void note_highest(const json_t *tags, const VersionRange *range, char **h
     }
 }
 
-/* A registry need not send a link, so a full page may have another after it. */
-static char *link_after(const HttpReply *reply, const json_t *tags)
+/* A registry need not send a link, so a full page may have another after it. NULL if not full. */
+static char *guess_link(const json_t *tags)
 {
-    char *link = reply->link ? oci_next_link(reply->link) : NULL;
     const char *last = json_string_value(json_array_get(tags, TAGS_PER_PAGE - 1));
-    if (link || json_array_size(tags) != TAGS_PER_PAGE || !last || !oci_is_tag(last))
-        return link;
+    if (json_array_size(tags) != TAGS_PER_PAGE || !last || !oci_is_tag(last))
+        return NULL;
     return xasprintf("list?n=%d&last=%s", TAGS_PER_PAGE, last);
+}
+
+/* As a registry may whose own links hold something other than a tag. */
+static bool refuses_guess(const Err *err)
+{
+    return err->status / 100 == 4 && err->status != STATUS_TOO_MANY_REQUESTS;
 }
 
 /* Moves *url to the next page, or to NULL after the last. */
@@ -65,18 +70,22 @@ static bool find_highest(OciSession *session, const char *name, const VersionRan
 {
     const Address *registry = &session->job->address;
     AUTO_FREE char *url = xasprintf("%s/%s/tags/list?n=%d", registry->url, name, TAGS_PER_PAGE);
+    bool guessed = false;
     for (int pages = 0; url; pages++) {
         if (pages == MAX_PAGES)
             return err_input(err, "more than %d pages of tags", MAX_PAGES);
         AUTO_REPLY HttpReply reply = {0};
         if (!oci_get(session, url, PAGE_LIMIT, &reply, err))
-            return false;
+            return guessed && refuses_guess(err);
         AUTO_JSON json_t *page = json_parse(buf_text(&reply.body), reply.body.len, err);
         const json_t *tags = json_object_get(page, "tags");
         if (!json_is_array(tags) && !json_is_null(tags))
             return err_set(err, "the answer is not a list of tags");
         note_highest(tags, range, highest);
-        AUTO_FREE char *link = link_after(&reply, tags);
+        AUTO_FREE char *link = reply.link ? oci_next_link(reply.link) : NULL;
+        guessed = !link;
+        if (guessed)
+            link = guess_link(tags);
         if (!turn_page(registry, link, &url, err))
             return false;
     }

@@ -247,6 +247,9 @@ static void tags_are_paged_without_links(void **state)
     put("../v2/web/tags/list?n=1000&last=1.0.999", "{\"tags\": [\"1.1.0\"]}");
     AUTO_REVISION Revision paged = must_pin(&remote, "name: web");
     assert_contains(paged.label, "web:1.1.0@");
+    put("../v2/web/tags/list?n=1000&last=1.0.999.busy", "400\n");
+    AUTO_REVISION Revision refused = must_pin(&remote, "name: web");
+    assert_contains(refused.label, "web:1.0.999@");
 }
 
 typedef struct {
