@@ -20,7 +20,8 @@ typedef struct {
     bool waits_for_window;
     Follower release;
     Progress *progress;
-    size_t waves_announced, hooks_announced;
+    json_t *seen; /* the status when we asked, and then at the last look */
+    bool begun;   /* a wave or a hook has started since we asked */
 } Request;
 
 char *request_token(void)
@@ -45,40 +46,66 @@ static bool is_handled(const Request *request)
            (time_parse(request->token, &ours) && time_parse(handled, &theirs) && theirs > ours);
 }
 
-/* Until then, the status is about an earlier sync. */
+/* Until something begins, the status is about an earlier sync. */
 static json_t *current_status(void *context)
 {
     const Request *request = context;
-    return is_handled(request) ? json_incref(json_at(request->release.object, "status")) : NULL;
+    return request->begun ? json_incref(json_at(request->release.object, "status")) : NULL;
 }
 
-static void announce_waves(Request *request)
+/* That entry of "waves" or "hooks" as it was last seen, or NULL if it has started since. */
+static const json_t *seen_entry(const json_t *seen, const json_t *status, const char *list,
+                                size_t index)
 {
-    const json_t *waves = json_at(request->release.object, "status.waves");
-    for (size_t i = request->waves_announced; i < json_array_size(waves); i++) {
-        int32_t number = (int32_t)json_int(json_array_get(waves, i), "number", 0);
+    const json_t *was = json_array_get(json_at(seen, list), index);
+    const json_t *is = json_array_get(json_at(status, list), index);
+    bool same = str_eq(json_str(seen, "renderRef"), json_str(status, "renderRef")) &&
+                str_eq(json_str(was, "startedAt"), json_str(is, "startedAt"));
+    return same ? was : NULL;
+}
+
+static void announce_waves(Request *request, const json_t *status)
+{
+    size_t i;
+    const json_t *wave;
+    json_array_foreach (json_at(status, "waves"), i, wave) {
+        if (seen_entry(request->seen, status, "waves", i))
+            continue;
+        request->begun = true;
+        int32_t number = (int32_t)json_int(wave, "number", 0);
         progress_change(request->progress,
                         &(Change){.type = CHANGE_WAVE_STARTED, .wave = number, .note = ""});
     }
-    request->waves_announced = json_array_size(waves);
 }
 
-static void announce_hooks(Request *request)
+static bool has_succeeded(const json_t *hook)
 {
-    const json_t *hooks = json_at(request->release.object, "status.hooks");
-    /* A retry or a rollback begins the list again. */
-    request->hooks_announced = MIN(request->hooks_announced, json_array_size(hooks));
-    for (; request->hooks_announced < json_array_size(hooks); request->hooks_announced++) {
-        const json_t *hook = json_array_get(hooks, request->hooks_announced);
-        if (str_eq(json_str(hook, "state"), "Failed"))
+    return str_eq(json_str(hook, "state"), "Succeeded");
+}
+
+static void announce_hooks(Request *request, const json_t *status)
+{
+    size_t i;
+    const json_t *hook;
+    json_array_foreach (json_at(status, "hooks"), i, hook) {
+        const json_t *was = seen_entry(request->seen, status, "hooks", i);
+        request->begun |= !was;
+        if (!has_succeeded(hook) || has_succeeded(was))
             continue;
-        if (!str_eq(json_str(hook, "state"), "Succeeded"))
-            return;
         AUTO_FREE char *note = xasprintf("the %s hook succeeded", json_text(hook, "point"));
         progress_change(
             request->progress,
             &(Change){.type = CHANGE_HOOK_RAN, .object = json_text(hook, "object"), .note = note});
     }
+}
+
+static void announce_news(Request *request)
+{
+    json_t *status = json_incref(json_at(request->release.object, "status"));
+    announce_waves(request, status);
+    announce_hooks(request, status);
+    json_decref(request->seen);
+    request->seen = status;
 }
 
 static Gate look(Request *request)
@@ -94,8 +121,7 @@ static Gate look(Request *request)
     if (!is_handled(request))
         return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER,
                          "the controller has not answered the request; is it running?");
-    announce_waves(request);
-    announce_hooks(request);
+    announce_news(request);
     return request->kind->judge(release, request->context);
 }
 
@@ -155,7 +181,8 @@ Outcome request_send(Connection *connection, const Options *options, const Reque
                        context,
                        token,
                        .handled_before = json_str(patched, kind->echo),
-                       .waits_for_window = options->wait_for_window};
+                       .waits_for_window = options->wait_for_window,
+                       .seen = json_incref(json_at(patched, "status"))};
     bool following = follower_start(&request.release, connection->kube, &resource_releases,
                                     connection->namespace, options->name, &err);
     if (!following)
@@ -163,5 +190,6 @@ Outcome request_send(Connection *connection, const Options *options, const Reque
     Outcome outcome =
         following ? await_answer(&request, options->name) : connection_report(connection, &err);
     follower_stop(&request.release);
+    json_decref(request.seen);
     return outcome;
 }

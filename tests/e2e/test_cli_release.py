@@ -28,7 +28,7 @@ def mutations(convoy, release):
     return run
 
 
-def report(kube, handled, reason, message="", generation=1):
+def report(kube, handled, reason, message="", generation=1, started="2026-01-01T00:00:00Z"):
     ready = {
         "type": "Ready",
         "status": str(reason == "Applied"),
@@ -38,8 +38,13 @@ def report(kube, handled, reason, message="", generation=1):
         "lastTransitionTime": "2026-01-01T00:00:00Z",
     }
     waves = [{"number": 0, "state": "Completed", "applied": True, "resources": 1}]
+    hooks = [{"object": "Job seed", "point": "preSync", "state": "Succeeded"}]
+    for entry in waves + hooks:
+        entry["startedAt"] = started
     status = {"lastHandledSyncAt": handled, "revision": "main@1", "waveCount": 2, "waves": waves}
-    kube.patch("release", "web", {"status": status | {"conditions": [ready]}}, "status")
+    kube.patch(
+        "release", "web", {"status": status | {"hooks": hooks, "conditions": [ready]}}, "status"
+    )
 
 
 def requested(kube):
@@ -136,6 +141,19 @@ def test_sync_follows_the_release_to_its_end(convoy, release, kube, reason, code
     report(kube, "2999-01-01T00:00:00Z", reason, "the cause")
     assert sync.wait() == code
     assert sync.output.endswith("the cause\n" if code else "web is ready at revision main@1\n")
+
+
+def test_sync_shows_only_what_starts_after_the_request(convoy, release, kube):
+    report(kube, "", "Applied")
+    sync = convoy.start("release", "sync", "web", "--wait-for-window")
+    token = requested(kube)
+    report(kube, token, "WaitingForWindow", "closed")
+    sync.wait_output("closed")
+    assert sync.output == "waiting: closed\n"
+    for reason in ("Progressing", "Applied"):
+        report(kube, token, reason, started="2026-01-02T00:00:00Z")
+    assert sync.wait() == 0
+    assert sync.output.count("wave 0 started") == sync.output.count("hook succeeded") == 1
 
 
 def test_sync_waits_out_what_may_pass(convoy, release, kube):
