@@ -223,6 +223,23 @@ static void add_change(json_t *changes, const ObjectId *id, int32_t wave)
     json_array_append_new(changes, change);
 }
 
+/* A Namespace that is part of the render has its step already. */
+static void add_made_namespaces(const Sync *sync, const StrList *missing, json_t *changes)
+{
+    for (size_t i = missing->count; i-- > 0;) {
+        AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", missing->items[i]);
+        if (map_get(&sync->items_by_key, id->key))
+            continue;
+        json_t *change = report_object(id, sync->waves[0].rule.number);
+        json_set_text(change, "action", "create");
+        json_set_text(change, "note", "it is not part of the Release");
+        json_object_set_new(change, "after",
+                            json_pack("{s:s,s:s,s:{s:s}}", "apiVersion", "v1", "kind", id->kind,
+                                      "metadata", "name", id->name));
+        json_array_insert_new(changes, 0, change);
+    }
+}
+
 static void add_hooks(Sync *sync, bool installed, json_t *changes)
 {
     Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK : installed ? ON_UPGRADE : ON_INSTALL;
@@ -277,6 +294,7 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     for (size_t i = json_array_size(changes); i-- > sync->all.count;)
         if (!json_at(json_array_get(changes, i), "action"))
             json_array_remove(changes, i);
+    add_made_namespaces(sync, &missing, changes);
     add_hooks(sync, installed, changes);
     mask_changes(sync, changes);
     return TAKE(changes);

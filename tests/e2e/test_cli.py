@@ -240,6 +240,15 @@ def test_diff(convoy, namespace, audit, manifest_file):
     assert audit.writes() == []
 
 
+@pytest.mark.parametrize("rendered", [False, True])
+def test_diff_counts_a_new_namespace_as_apply_does(convoy, namespace, manifest_file, rendered):
+    new = f"{namespace}-new"
+    objects = [m.configmap("a"), m.manifest("v1", "Namespace", new)][: 1 + rendered]
+    arguments = ["app", "-n", new, "--create-namespace", "-f", manifest_file(*objects)]
+    assert "app: 2 to create" in convoy.run("diff", *arguments, code=1).stdout
+    assert "app applied: 2 created" in convoy.run("apply", *arguments).stdout
+
+
 def test_a_guard_exits_3(convoy, manifest_file):
     kept = m.annotated(m.configmap("kept"), {"convoy.kumodo.io/prune": "never"})
     convoy.run("apply", "app", "-f", manifest_file(kept, m.configmap("a")))
