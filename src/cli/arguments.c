@@ -125,6 +125,24 @@ static bool fail_on_flag(const Invocation *invocation, const char *typed, Err *e
     return err_input(err, "unknown flag %s%s", typed, hint);
 }
 
+/* The shortest way from group to a command or group of that name, or NULL. The caller frees it. */
+static char *find_below(const char *group, const char *name)
+{
+    AUTO_FREE char *word = xasprintf(" %s ", name);
+    char *best = NULL;
+    for (size_t i = 0; commands[i]; i++) {
+        const char *rest = command_under(commands[i], group);
+        AUTO_FREE char *words = rest ? xasprintf(" %s ", rest) : NULL;
+        const char *found = words ? strstr(words, word) : NULL;
+        size_t len = found ? (size_t)(found - words) + strlen(name) : 0;
+        if (found && (!best || len < strlen(best))) {
+            free(best);
+            best = xstrndup(rest, len);
+        }
+    }
+    return best;
+}
+
 static bool fail_on_command(const char *group, const char *typed, Err *err)
 {
     AUTO_STRLIST StrList choices = {0};
@@ -133,13 +151,13 @@ static bool fail_on_command(const char *group, const char *typed, Err *err)
         if (rest)
             strlist_addf(&choices, "%.*s", (int)strcspn(rest, " "), rest);
     }
-    const char *meant = suggest(typed, &choices);
-    AUTO_FREE char *inner = xasprintf(" %s", typed);
-    for (size_t i = 0; !meant && commands[i]; i++)
-        if (str_ends(commands[i]->path, inner))
-            meant = command_under(commands[i], group);
+    AUTO_FREE char *meant = xstrdup(suggest(typed, &choices)) ?: find_below(group, typed);
     if (meant)
         return err_input(err, "unknown command \"%s\"; did you mean \"%s\"?", typed, meant);
+    AUTO_FREE char *elsewhere = find_below("", typed);
+    if (elsewhere)
+        return err_input(err, "unknown command \"%s %s\"; did you mean \"convoy %s\"?", group,
+                         typed, elsewhere);
     return err_input(err, "unknown command \"%s\"", typed);
 }
 
