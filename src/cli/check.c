@@ -13,7 +13,7 @@ typedef struct {
     const Options *options;
     ContentType type;
     StrList paths;
-    char *namespace, *old_namespace; /* of objects that name none */
+    Placement placement, old_placement;
     json_t *values;
     Render render, old_render;
     StrList unread;       /* errors that kept objects out of render */
@@ -25,8 +25,8 @@ typedef struct {
 static void check_free(Check *check)
 {
     strlist_free(&check->paths);
-    free(check->namespace);
-    free(check->old_namespace);
+    free(check->placement.namespace);
+    free(check->old_placement.namespace);
     json_decref(check->values);
     render_free(&check->render);
     render_free(&check->old_render);
@@ -48,23 +48,28 @@ static bool check_usage(const Options *options, Err *err)
     return readers <= 1 || err_input(err, "only one flag can read standard input");
 }
 
-static bool read_fleet_file(const Check *check, const StrList *paths, char **namespace, Err *err)
+static bool read_fleet_file(const Check *check, const StrList *paths, Placement *placement,
+                            Err *err)
 {
     Content content = {.paths = paths, .namespace_is_default = !check->options->kube.namespace};
     AUTO_BUNDLE Bundle settings = {0};
     if (!fleet_file_read(&content, &settings, err))
         return false;
-    if (settings.namespace)
-        str_assign(namespace, settings.namespace);
+    if (settings.namespace) {
+        str_assign(&placement->namespace, settings.namespace);
+        placement->forced = settings.forces_namespace;
+    }
     return true;
 }
 
 static bool read_fleet_files(Check *check, Err *err)
 {
-    bool ok = read_fleet_file(check, &check->paths, &check->namespace, err);
-    check->old_namespace = xstrdup(check->namespace);
+    bool ok = read_fleet_file(check, &check->paths, &check->placement, err);
+    /* OLD may be a bare render, which went where the new content goes. */
+    check->old_placement =
+        (Placement){xstrdup(check->placement.namespace), check->placement.forced};
     Err bygone;
-    read_fleet_file(check, &check->options->against, &check->old_namespace, &bygone);
+    read_fleet_file(check, &check->options->against, &check->old_placement, &bygone);
     return ok;
 }
 
@@ -77,7 +82,7 @@ static bool render_as(const Check *check, ContentType type, const StrList *paths
     }
     HelmInput input = {.path = paths->items[0],
                        .release_name = str_or(check->options->name, "release"),
-                       .namespace = check->namespace,
+                       .namespace = check->placement.namespace,
                        .values = check->values};
     return content_helm(&input, out, err);
 }
@@ -167,8 +172,8 @@ static void judge(Check *check)
     definitions_add(&definitions, &check->render);
     CLEANUP(catalog_free) Catalog now = {0}, old = {0};
     CLEANUP(findings_free) Findings bygone = {0};
-    catalog_build(&now, &check->render, &definitions, check->namespace, findings);
-    catalog_build(&old, &check->old_render, &definitions, check->old_namespace, &bygone);
+    catalog_build(&now, &check->render, &definitions, &check->placement, findings);
+    catalog_build(&old, &check->old_render, &definitions, &check->old_placement, &bygone);
     /* What seems to be missing may only be in the part that could not be read. */
     if (check->unread.count)
         return;
@@ -184,7 +189,7 @@ static Outcome run(const Options *options)
     CLEANUP(check_free)
     Check check = {.options = options,
                    .values = json_array(),
-                   .namespace = xstrdup(str_or(options->kube.namespace, "default"))};
+                   .placement = {xstrdup(str_or(options->kube.namespace, "default"))}};
     Err err;
     if (!inputs_choose_content(options, &check.type, &check.paths, &err) ||
         !check_usage(options, &err) || !read_all(&check, &err))

@@ -48,15 +48,15 @@ static const json_t *definition_of(const Definitions *definitions, const char *g
 }
 
 static ObjectId *identify(const json_t *object, const Definitions *definitions,
-                          const char *namespace)
+                          const Placement *placement)
 {
     AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
     const char *kind = json_text(object, "kind");
     bool cluster_scoped = json_bool(definition_of(definitions, group, kind), "clusterScoped",
                                     kind_is_cluster_scoped(group, kind));
+    const char *own_namespace = placement->forced ? NULL : json_str(object, "metadata.namespace");
     return object_id_new(
-        group, kind,
-        cluster_scoped ? "" : str_or(json_str(object, "metadata.namespace"), namespace),
+        group, kind, cluster_scoped ? "" : str_or(own_namespace, placement->namespace),
         str_or(json_str(object, "metadata.name"), json_text(object, "metadata.generateName")));
 }
 
@@ -118,7 +118,7 @@ static void check_needs(const Catalog *catalog, const CatalogItem *item,
 }
 
 void catalog_build(Catalog *catalog, const Render *render, const Definitions *definitions,
-                   const char *namespace, Findings *findings)
+                   const Placement *placement, Findings *findings)
 {
     catalog->items = xcalloc(render->count, sizeof *catalog->items);
     for (size_t i = 0; i < render->count; i++) {
@@ -127,13 +127,17 @@ void catalog_build(Catalog *catalog, const Render *render, const Definitions *de
             continue;
         CatalogItem *item = &catalog->items[catalog->count++];
         *item = (CatalogItem){
-            .id = identify(object, definitions, namespace),
+            .id = identify(object, definitions, placement),
             .rendered = &render->objects[i],
             .version = xstrdup(api_version_version(json_text(object, "apiVersion"))),
             .hook = object_hook(object),
             .keep = object_keep(object),
         };
         inspect(item, object, findings);
+        if (placement->forced && !*item->id->namespace)
+            REFUSE(findings, item,
+                   "it is cluster-scoped, and the namespace in fleet.yaml allows only "
+                   "namespaced objects; use defaultNamespace");
         if (item->hook == HOOK_NONE)
             index_item(catalog, item, findings);
     }

@@ -22,6 +22,12 @@ typedef struct {
     json_t *by_kind; /* "group/Kind" to {name, clusterScoped, served: {VERSION: true}} */
 } Definitions;
 
+/* Where a render's objects go. */
+typedef struct {
+    char *namespace; /* of those that name none */
+    bool forced;     /* by fleet.yaml, on all of them */
+} Placement;
+
 /* Zero is empty. It borrows from its render. */
 typedef struct {
     CatalogItem *items;
@@ -35,5 +41,5 @@ void definitions_free(Definitions *definitions);
 
 /* Adds to findings all that a sync would refuse. */
 void catalog_build(Catalog *catalog, const Render *render, const Definitions *definitions,
-                   const char *namespace, Findings *findings);
+                   const Placement *placement, Findings *findings);
 void catalog_free(Catalog *catalog);

@@ -104,6 +104,14 @@ def test_what_a_sync_refuses_is_found(check, manifest_file, objects, wanted):
         assert words in finding["message"]
 
 
+def test_the_namespace_of_a_fleet_file_holds_for_all_objects(check, tmp_path):
+    objects = [in_namespace(OTHER, "a"), in_namespace(OTHER, "b"), NAMESPACE]
+    files = {"fleet.yaml": {"namespace": "shop"}, "app.yaml": objects}
+    twice, scoped = check("-f", write_files(tmp_path / "app", files), code=2)
+    assert (twice["object"], twice["field"]) == ("ConfigMap shop/other", "metadata.name")
+    assert "cluster-scoped" in scoped["message"]
+
+
 def test_sound_content_passes_whatever_the_kubeconfig(offline_convoy, manifest_file):
     file = manifest_file(NAMESPACE, m.crd("example.io"), WIDGET, RELEASE, WEB)
     env = {"KUBECONFIG": str(manifest_file("{broken"))}
