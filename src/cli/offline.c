@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/str.h"
-#include "manifest/object.h"
+#include "manifest/inspect.h"
 
 /* Only a cluster knows which kinds have a namespace, so this finds duplicates as written. */
 static bool check_unique(const json_t *object, char *place, Map *places, Err *err)
@@ -21,11 +21,12 @@ bool offline_check(const Render *render, Err *err)
     for (size_t i = 0; i < render->count; i++) {
         const RenderedObject *rendered = &render->objects[i];
         AUTO_JSON json_t *object = json_parse(rendered->json, strlen(rendered->json), err);
-        if (object && (object_hook(object) != HOOK_NONE || rendered->shared_crd))
+        if (object_hook(object) == HOOK_SKIP)
             continue;
-        WaveRule wave;
-        if (!object || !object_normalize(object, err) || !object_wave(object, &wave, err) ||
-            !check_unique(object, rendered->place, &places, err))
+        ObjectRules rules;
+        if (!object || !object_inspect(object, &rules, NULL, err) ||
+            (rules.hook == HOOK_NONE && !rendered->shared_crd &&
+             !check_unique(object, rendered->place, &places, err)))
             return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),
                             json_text(object, "metadata.name"));
     }

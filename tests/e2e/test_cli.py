@@ -55,6 +55,7 @@ BAD_INPUT = {
     "values that are a list": (["--chart", ".", "--values", "list.yaml"], "must be a mapping"),
     "broken YAML": (["-f", "broken.yaml"], "broken.yaml:"),
     "a wave that is no integer": (["-f", "wave.yaml"], "sync-wave"),
+    "a floor on a ConfigMap": (["-f", "floor.yaml"], "min-replicas"),
     "one object twice": (["-f", "good.yaml", "again.yaml"], "first is at good.yaml:"),
 }
 
@@ -72,6 +73,7 @@ def test_bad_input_needs_no_cluster(request, tmp_path, monkeypatch, flags, cause
         "again.yaml": m.configmap("a"),
         "list.yaml": "- 1\n",
         "broken.yaml": "a: [\n",
+        "floor.yaml": m.annotated(m.configmap("a"), {"convoy.kumodo.io/min-replicas": "2"}),
         "wave.yaml": m.annotated(m.configmap("a"), {"convoy.kumodo.io/sync-wave": "soon"}),
     }
     monkeypatch.chdir(write_files(tmp_path / "work", files))
