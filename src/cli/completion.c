@@ -135,7 +135,7 @@ static Outcome run(const Options *options)
     }
     for (size_t i = 0; words->count == 1 && i < COUNT(scripts); i++)
         if (str_eq(words->items[0], scripts[i].shell)) {
-            fputs(scripts[i].script, stdout);
+            output_raw(scripts[i].script);
             return OUTCOME_DONE;
         }
     return outcome_of_misuse("name one shell: bash, zsh or fish");

@@ -1,6 +1,5 @@
 #include "cli/graph_input.h"
 
-#include "cli/output.h"
 #include "cli/schedule_flags.h"
 #include "graph/notes.h"
 #include "source/openshift_folder.h"
@@ -130,11 +129,4 @@ bool graph_input_client(const GraphInput *input, const Options *options, GraphCl
             return err_input(err, "--exclude: \"%s\" is no version of %s", excluded->items[i],
                              input->title);
     return true;
-}
-
-void output_picture(const Buf *picture)
-{
-    AUTO_TEXT Text text = {0};
-    buf_add(&text.buf, buf_text(picture), picture->len);
-    output_write(stdout, &text);
 }

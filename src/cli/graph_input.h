@@ -34,5 +34,3 @@ bool graph_flags_name_one_source(const Options *options, Err *err);
 /* Free out even on failure. */
 bool graph_of_channel(const OpenShiftGraph *openshift, const char *channel, const char *arch,
                       Graph *out, Err *err);
-/* Writes a picture to standard output. */
-void output_picture(const Buf *picture);

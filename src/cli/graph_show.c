@@ -28,7 +28,7 @@ static Outcome run(const Options *options)
     AUTO_BUF Buf picture = {0};
     GraphView view = {.title = input.title, .wariness = wariness, .now = input.now};
     (str_eq(options->output, "svg") ? draw_graph_svg : draw_graph_dot)(graph, &view, &picture);
-    output_picture(&picture);
+    output_raw(buf_text(&picture));
     return OUTCOME_DONE;
 }
 

@@ -107,7 +107,7 @@ static Outcome run(const Options *options)
     if (str_eq(options->output, "svg")) {
         AUTO_BUF Buf picture = {0};
         draw_forecast_svg(&forecast, input.title, &picture);
-        output_picture(&picture);
+        output_raw(buf_text(&picture));
     } else {
         (options_want_json(options) ? print_json : print_table)(&forecast);
     }

@@ -197,7 +197,7 @@ static void print_manifests(const json_t *steps)
             buf_adds(&yaml, "---\n");
             yaml_write(object, &yaml);
         }
-    fputs(buf_text(&yaml), stdout);
+    output_raw(buf_text(&yaml));
 }
 
 static bool is_image_name(const char *text)

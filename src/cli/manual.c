@@ -1,7 +1,6 @@
 /* The table of commands as a man page or as Markdown. */
 #include "cli/help.h"
-
-#include <stdio.h>
+#include "cli/output.h"
 
 #define SUMMARY "changes Kubernetes apps and nodes in order, and says what it is waiting for"
 #define EXIT_CODES                                                                                 \
@@ -141,7 +140,7 @@ static Outcome run(const Options *options)
     add(&page, page.format->section, "Commands");
     for (size_t i = 0; commands[i]; i++)
         add_command(&page, commands[i]);
-    fputs(buf_text(&page.text), stdout);
+    output_raw(buf_text(&page.text));
     buf_free(&page.text);
     return OUTCOME_DONE;
 }

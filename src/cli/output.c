@@ -52,6 +52,13 @@ void output_line(const char *format, ...)
     output_write(stdout, &text);
 }
 
+void output_raw(const char *document)
+{
+    AUTO_TEXT Text text = {0};
+    buf_adds(&text.buf, document);
+    output_write(stdout, &text);
+}
+
 void output_json(const json_t *value)
 {
     /* As ASCII, which also escapes the control characters above 127. */

@@ -12,6 +12,8 @@ Text output_text(FILE *stream);
 void output_write(FILE *stream, Text *text);
 /* One line on standard output. */
 void output_line(const char *format, ...) PRINTF(1, 2);
+/* A document for standard output, as it is: nothing is made printable. */
+void output_raw(const char *document);
 void output_json(const json_t *value);
 /* False if any write to standard output failed. */
 bool output_check(Err *err);

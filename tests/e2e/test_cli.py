@@ -197,6 +197,14 @@ def test_a_failed_write_to_stdout_is_a_failure(convoy, kube, manifest_file):
     assert kube.exists("configmap", "a")
 
 
+@pytest.mark.parametrize("command", ["manual", "completion bash", "install --crds-only --dry-run"])
+def test_a_document_that_cannot_be_written_is_a_failure(offline_convoy, command):
+    arguments = [offline_convoy.program, *command.split()]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(arguments, env=offline_convoy.env, stdout=full, check=False)
+    assert done.returncode == 1
+
+
 def test_a_terminal_is_left_with_changes_warnings_and_waves(convoy, namespace, manifest_file):
     # The server warns of this annotation, and does so while the block is on the screen.
     warned = m.annotated(gated()[1], {"service.kubernetes.io/topology-aware-hints": "auto"})
