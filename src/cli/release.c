@@ -5,34 +5,19 @@
 #include "graph/update.h"
 #include "health/health.h"
 
-static json_t *call(const Connection *connection, const char *name, KubeRequest request, Err *err)
-{
-    AUTO_FREE char *path = resource_path(&resource_releases, connection->namespace, name);
-    if (request.body)
-        path_add_query(&path, "fieldManager", "convoy-cli");
-    request.path = path;
-    json_t *release = kube_call(connection->kube, &request, err);
-    if (release)
-        return release;
-    int status = err->status;
-    subject_explain(&(Subject){&resource_releases, connection->namespace, name}, err);
-    err->status = status;
-    if (status == HTTP_UNPROCESSABLE)
-        err->kind = ERR_INPUT;
-    return NULL;
-}
-
 json_t *release_get(const Connection *connection, const char *name, Err *err)
 {
-    return call(connection, name, (KubeRequest){0}, err);
+    Subject subject = {&resource_releases, connection->namespace, name};
+    return subject_get(connection->kube, &subject, err);
 }
 
 json_t *release_patch(const Connection *connection, const char *name, const json_t *patch, Err *err)
 {
-    KubeRequest request = {"PATCH", .body = patch,
-                           .content_type =
-                               json_is_array(patch) ? CONTENT_JSON_PATCH : CONTENT_MERGE_PATCH};
-    return call(connection, name, request, err);
+    Subject subject = {&resource_releases, connection->namespace, name};
+    json_t *release = subject_patch(connection->kube, &subject, patch, err);
+    if (!release && err->status == HTTP_UNPROCESSABLE)
+        err->kind = ERR_INPUT;
+    return release;
 }
 
 static bool is_still_going(const char *reason)

@@ -3,10 +3,8 @@
 
 #include "cli/connection.h"
 
-/* Both give the Release, or NULL with an error that says whether it or its CRD is missing.
- * Its status is HTTP_NOT_FOUND in either case. */
+/* As subject_get and subject_patch. A patch that the CRD refuses is ERR_INPUT. */
 json_t *release_get(const Connection *connection, const char *name, Err *err);
-/* An array is a JSON patch, and a mapping a merge patch. */
 json_t *release_patch(const Connection *connection, const char *name, const json_t *patch,
                       Err *err);
 

@@ -70,8 +70,9 @@ json_t *subject_list(Kube *kube, const Collection *collection, Err *err)
     return items;
 }
 
-void subject_explain(const Subject *subject, Err *err)
+static void explain(const Subject *subject, Err *err)
 {
+    int status = err->status;
     const char *kind = subject->resource->kind;
     AUTO_FREE char *title = subject_title(subject->namespace, subject->name);
     if (status_is_unserved(err))
@@ -81,6 +82,7 @@ void subject_explain(const Subject *subject, Err *err)
                 *subject->namespace ? " in namespace " : "", subject->namespace);
     else if (err->status)
         err_wrap(err, "%s %s", kind, title);
+    err->status = status;
 }
 
 static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err *err)
@@ -94,7 +96,7 @@ static json_t *call(Kube *kube, const Subject *subject, KubeRequest request, Err
     request.path = path;
     json_t *object = kube_call(kube, &request, err);
     if (!object)
-        subject_explain(subject, err);
+        explain(subject, err);
     return object;
 }
 
@@ -103,8 +105,9 @@ json_t *subject_get(Kube *kube, const Subject *subject, Err *err)
     return call(kube, subject, (KubeRequest){0}, err);
 }
 
-json_t *subject_patch(Kube *kube, const Subject *subject, const json_t *merge_patch, Err *err)
+json_t *subject_patch(Kube *kube, const Subject *subject, const json_t *patch, Err *err)
 {
-    KubeRequest request = {"PATCH", .body = merge_patch, .content_type = CONTENT_MERGE_PATCH};
+    const char *type = json_is_array(patch) ? CONTENT_JSON_PATCH : CONTENT_MERGE_PATCH;
+    KubeRequest request = {"PATCH", .body = patch, .content_type = type};
     return call(kube, subject, request, err);
 }
