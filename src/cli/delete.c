@@ -23,13 +23,12 @@ static void warn_if_managed(const Connection *connection, const char *name)
 static Gate prepare(Runner *runner, const Options *options)
 {
     Err err;
-    if (!runner_open(runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err) ||
-        !inventory_load(runner->inventory, &err))
-        return connection_failure(&runner->connection, &err);
-    if (!inventory_exists(runner->inventory))
-        return options->ignore_not_found
-                   ? gate_go()
-                   : gate_not_deployed(options->name, runner->connection.namespace);
+    if (!runner_open(runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
+        return gate_of_error(&err);
+    Gate gate = runner_load(runner);
+    if (gate.answer != GATE_GO)
+        return options->ignore_not_found && str_eq(gate.reason, REASON_NOT_FOUND) ? gate_go()
+                                                                                  : gate;
     warn_if_managed(&runner->connection, options->name);
     SyncPolicy policy = {.prune = true,
                          .prune_namespaces = options->include_namespaces,

@@ -1,5 +1,6 @@
 #include "cli/nodes_survey.h"
 
+#include "base/dns.h"
 #include "cli/cloud_flags.h"
 #include "nodes/spec.h"
 
@@ -19,7 +20,7 @@ static bool split_namespaces(const StrList *given, StrList *out, Err *err)
         AUTO_FREE char *copy = xstrdup(given->items[i]);
         for (char *rest = copy; rest;) {
             const char *name = str_trim(strsep(&rest, ","));
-            if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+            if (*name && !is_dns_label(name))
                 return err_input(err, "--namespaces: \"%s\" is not a valid namespace", name);
             if (*name && !strlist_has(out, name))
                 strlist_add(out, name);
