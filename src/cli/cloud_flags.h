@@ -1,9 +1,6 @@
-/* The flags that choose a cloud provider. */
+/* The flags that choose a cloud provider. They fill in Options.cloud. */
 #pragma once
 
 #include "cli/options.h"
-#include "cloud/cloud.h"
 
 extern const Flag cloud_flags[];
-
-const CloudSettings *cloud_settings(const Options *options);

@@ -78,7 +78,7 @@ bool cycling_options_read(const Options *options, CyclingOptions *out, Err *err)
     *out = (CyclingOptions){
         .namespace = namespace,
         .lock_namespace = str_or(flags->lock_namespace, namespace),
-        .cloud = *cloud_settings(&merged),
+        .cloud = merged.cloud,
         .slack = !str_empty(flags->messaging_provider),
         .limits = {.check_timeout = flags->check_timeout,
                    .settle_limit = flags->settle_limit,

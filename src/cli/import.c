@@ -16,11 +16,11 @@ static const Flag flags[] = {
     {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
      .help = "The namespace to read; with -f, that of objects which name none"},
     {"all-namespaces", 'A', FLAG_BOOL, OPTION(all_namespaces), .help = "Read the whole cluster"},
-    {"checkout", 0, FLAG_LIST, OPTION(cycle.checkouts), "URL=DIR",
+    {"checkout", 0, FLAG_LIST, OPTION(import.checkouts), "URL=DIR",
      .help = "A copy of a repository, to tell charts, kustomizations and manifests apart"},
-    {"cluster-ref", 0, FLAG_TEXT, OPTION(cycle.cluster_ref), "NAMESPACE/NAME",
+    {"cluster-ref", 0, FLAG_TEXT, OPTION(import.cluster_ref), "NAMESPACE/NAME",
      .help = "The Cluster that stands for this one; otherwise each namespace gets one, local"},
-    {"correct-drift", 0, FLAG_BOOL, OPTION(cycle.correct_drift),
+    {"correct-drift", 0, FLAG_BOOL, OPTION(import.correct_drift),
      .help = "Leave an app automatic though it did not correct drift, as convoy will"},
     {0},
 };
@@ -152,7 +152,7 @@ static Outcome convert(const Options *options, Import *import, json_t *held)
 
 static Outcome run(const Options *options)
 {
-    const CycleOptions *given = &options->cycle;
+    const ImportOptions *given = &options->import;
     Err err;
     if (options->files.count && options->all_namespaces)
         return outcome_of_misuse(

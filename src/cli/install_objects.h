@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "cli/install_options.h"
+#include "cli/options.h"
 #include "kube/resource.h"
 
 /* As deploy/controller.yaml has them. */

@@ -131,7 +131,7 @@ static void add_command(Page *page, const Command *command)
 
 static Outcome run(const Options *options)
 {
-    Page page = {.format = str_eq(options->install.manual_format, "man") ? &man : &markdown};
+    Page page = {.format = str_eq(options->markup, "man") ? &man : &markdown};
     add(&page, page.format->start, SUMMARY);
     add(&page, page.format->section, "Exit codes");
     add(&page, page.format->paragraph, EXIT_CODES);
@@ -146,8 +146,7 @@ static Outcome run(const Options *options)
 }
 
 static const Flag flags[] = {
-    {"markup", 0, FLAG_CHOICE, OPTION(install.manual_format), "man|markdown",
-     "The form of the page", "man"},
+    {"markup", 0, FLAG_CHOICE, OPTION(markup), "man|markdown", "The form of the page", "man"},
     {0},
 };
 

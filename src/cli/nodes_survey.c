@@ -1,7 +1,6 @@
 #include "cli/nodes_survey.h"
 
 #include "base/dns.h"
-#include "cli/cloud_flags.h"
 #include "nodes/spec.h"
 
 const Flag survey_flags[] = {
@@ -33,7 +32,7 @@ bool survey_access_open(SurveyAccess *access, const Options *options, Err *err)
 {
     if (!split_namespaces(&options->observer.namespaces, &access->namespaces, err))
         return false;
-    Cloud *cloud = access->surveyor.cloud = cloud_open(cloud_settings(options), err);
+    Cloud *cloud = access->surveyor.cloud = cloud_open(&options->cloud, err);
     if (!cloud || !connection_open(&access->connection, options, LIVE_SNAPSHOT, err))
         return false;
     access->surveyor =

@@ -25,7 +25,7 @@ const Flag connection_flags[] = {
     {"as-group", 0, FLAG_LIST, .offset = OPTION(kube.as_groups)},
     {"request-timeout", 0, FLAG_TEXT, .offset = OPTION(kube.request_timeout)},
     {"disable-compression", 0, FLAG_BOOL, .offset = OPTION(kube.disable_compression)},
-    /* Only the controller keeps a cache, but scripts pass this to every kubectl command. */
+    /* Only servers keep a cache, but scripts pass this to every kubectl command. */
     {"cache-dir", 0, FLAG_TEXT, .offset = OPTION(cache_dir)},
     {0},
 };

@@ -1,8 +1,0 @@
-/* The flags of `convoy ui`. */
-#pragma once
-
-#include "base/str.h"
-
-typedef struct {
-    int64_t port;
-} UiOptions;
