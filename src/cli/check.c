@@ -189,7 +189,7 @@ static Outcome run(const Options *options)
     CLEANUP(check_free)
     Check check = {.options = options,
                    .values = json_array(),
-                   .placement = {xstrdup(str_or(options->kube.namespace, "default"))}};
+                   .placement.namespace = xstrdup(str_or(options->kube.namespace, "default"))};
     Err err;
     if (!inputs_choose_content(options, &check.type, &check.paths, &err) ||
         !check_usage(options, &err) || !read_all(&check, &err))
