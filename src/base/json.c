@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/str.h"
+#include "base/time.h"
 
 json_t *json_at(const json_t *root, const char *path)
 {
@@ -34,6 +35,20 @@ bool json_bool(const json_t *root, const char *path, bool fallback)
 {
     const json_t *value = json_at(root, path);
     return json_is_boolean(value) ? json_is_true(value) : fallback;
+}
+
+int64_t json_time(const json_t *root, const char *path)
+{
+    Millis instant;
+    return time_parse(json_str(root, path), &instant) ? instant : 0;
+}
+
+bool json_has_text(const json_t *array, const char *text)
+{
+    for (size_t i = 0; text && i < json_array_size(array); i++)
+        if (str_eq(json_string_value(json_array_get(array, i)), text))
+            return true;
+    return false;
 }
 
 json_t *json_find(const json_t *array, const char *path, const char *value)
@@ -78,6 +93,15 @@ json_t *json_parse(const char *text, size_t len, Err *err)
     return value;
 }
 
+json_t *json_next_line(const char **text, size_t *len, Err *err)
+{
+    const char *start = *text, *end = memchr(start, '\n', *len);
+    size_t used = end ? (size_t)(end - start) + 1 : *len;
+    *text += used;
+    *len -= used;
+    return json_parse(start, used, err);
+}
+
 const char *json_annotation(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(json_at(object, "metadata.annotations"), key));
@@ -93,11 +117,24 @@ json_t *json_condition(const json_t *object, const char *type)
     return json_find(json_at(object, "status.conditions"), "type", type);
 }
 
-json_t *json_next_line(const char **text, size_t *len, Err *err)
+bool json_has_finalizer(const json_t *object, const char *finalizer)
 {
-    const char *start = *text, *end = memchr(start, '\n', *len);
-    size_t used = end ? (size_t)(end - start) + 1 : *len;
-    *text += used;
-    *len -= used;
-    return json_parse(start, used, err);
+    return json_has_text(json_at(object, "metadata.finalizers"), finalizer);
+}
+
+json_t *json_finalizers_with(const json_t *object, const char *finalizer, bool wanted)
+{
+    json_t *list = json_array(), *each;
+    size_t i;
+    json_array_foreach (json_at(object, "metadata.finalizers"), i, each)
+        if (wanted || !str_eq(json_string_value(each), finalizer))
+            json_array_append(list, each);
+    if (wanted && !json_has_text(list, finalizer) && !json_is_being_deleted(object))
+        json_array_append_new(list, json_string(finalizer));
+    return list;
+}
+
+bool json_is_being_deleted(const json_t *object)
+{
+    return json_str(object, "metadata.deletionTimestamp") != NULL;
 }

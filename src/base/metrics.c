@@ -17,8 +17,7 @@ static size_t bound_count(const Metric *metric)
 
 static void add_label(Buf *out, const char *name, const char *value)
 {
-    AUTO_FREE char *text = xstrdup(str_or(value, ""));
-    str_make_printable(text);
+    AUTO_FREE char *text = str_printable_copy(str_or(value, ""));
     buf_addf(out, "%s%s=\"", out->len ? "," : "", name);
     for (const char *at = text; *at; at++) {
         if (strchr("\\\"\n", *at))

@@ -97,6 +97,14 @@ void str_make_printable(char *text)
     }
 }
 
+char *str_printable_copy(const char *text)
+{
+    char *copy = xstrdup(text);
+    if (copy)
+        str_make_printable(copy);
+    return copy;
+}
+
 const char *str_plural(size_t count)
 {
     return count == 1 ? "" : "s";

@@ -23,6 +23,8 @@ bool str_to_int(const char *text, int64_t *out);
 /* Replaces bad UTF-8, and control characters other than newline and tab, by '?', so that text from
  * a cluster or a file can go into JSON and cannot drive a terminal. */
 void str_make_printable(char *text);
+/* The same on a copy, which the caller frees. NULL gives NULL. */
+char *str_printable_copy(const char *text);
 /* "" for 1, otherwise "s". */
 const char *str_plural(size_t count);
 

@@ -17,14 +17,6 @@ static const char *find_line(const char *text, const char **rest)
     return NULL;
 }
 
-static char *printable_copy(const char *text)
-{
-    char *copy = xstrdup(text);
-    if (copy)
-        str_make_printable(copy);
-    return copy;
-}
-
 void findings_add(Findings *findings, const char *reason, const char *place, const char *object,
                   const char *format, ...)
 {
@@ -34,9 +26,9 @@ void findings_add(Findings *findings, const char *reason, const char *place, con
     message_vformat(message, format, args);
     va_end(args);
     Finding found = {.reason = reason,
-                     .file = printable_copy(place),
-                     .object = printable_copy(object),
-                     .message = printable_copy(message),
+                     .file = str_printable_copy(place),
+                     .object = str_printable_copy(object),
+                     .message = str_printable_copy(message),
                      .serial = findings->count};
     const char *rest, *colon = place ? find_line(found.file, &rest) : NULL;
     if (colon) {

@@ -41,14 +41,6 @@ bool cloud_status_passes(int status)
     return status == 408 || status == 429 || status >= 500;
 }
 
-static char *printable(const char *text)
-{
-    char *copy = xstrdup(text);
-    if (copy)
-        str_make_printable(copy);
-    return copy;
-}
-
 CloudGroup *cloud_add_group(CloudGroups *groups, const char *name)
 {
     CloudGroup *group = ARRAY_PUSH(groups->items, groups->count);
@@ -61,9 +53,9 @@ void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *
 {
     *ARRAY_PUSH(group->instances, group->count) =
         (CloudInstance){.provider_id = xstrdup(provider_id),
-                        .state = printable(state),
+                        .state = str_printable_copy(state),
                         .in_service = str_eq(state, "InService"),
-                        .out_of_date = printable(str_or(out_of_date, NULL))};
+                        .out_of_date = str_printable_copy(str_or(out_of_date, NULL))};
 }
 
 char *cloud_read_token(const char *path, Err *err)

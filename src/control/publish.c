@@ -4,7 +4,6 @@
 #include "base/metrics.h"
 #include "control/api.h"
 #include "io/loop.h"
-#include "nodes/marks.h"
 
 static Metric events_recorded = {"convoy_events_total", "Events that the controller has recorded.",
                                  METRIC_COUNTER, .labels = {"kind", "type", "reason"}};
@@ -61,27 +60,20 @@ bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *
 
 bool object_has_finalizer(const json_t *object)
 {
-    return has_finalizer(object, FINALIZER);
+    return json_has_finalizer(object, FINALIZER);
 }
 
 bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err)
 {
     if (wanted == object_has_finalizer(object) || tracked->foreign)
         return true;
-    AUTO_JSON json_t *others = json_array();
+    AUTO_JSON json_t *finalizers = json_finalizers_with(object, FINALIZER, wanted);
     const json_t *present = json_at(object, "metadata.finalizers");
-    size_t i;
-    json_t *finalizer;
-    json_array_foreach (present, i, finalizer)
-        if (!str_eq(json_string_value(finalizer), FINALIZER))
-            json_array_append(others, finalizer);
-    if (wanted)
-        json_array_append_new(others, json_string(FINALIZER));
     /* The list as we saw it is the condition: a version would also fail on our own status. */
     AUTO_JSON json_t *patch = json_pack(
         "[{s:s,s:s,s:s},{s:s,s:s,s:O?},{s:s,s:s,s:O}]", "op", "test", "path", "/metadata/uid",
         "value", tracked->uid, "op", "test", "path", "/metadata/finalizers", "value", present, "op",
-        "add", "path", "/metadata/finalizers", "value", others);
+        "add", "path", "/metadata/finalizers", "value", finalizers);
     return patch_object(tracked, object, "",
                         (KubeRequest){.body = patch, .content_type = CONTENT_JSON_PATCH}, err) ||
            err_wrap(err, "cannot change the finalizers of %s", tracked->key);

@@ -6,17 +6,11 @@
 
 enum { LOG_LINES = 3, LOG_LINE_BYTES = 200 };
 
-static Millis time_at(const json_t *object, const char *path)
-{
-    Millis instant;
-    return time_parse(json_str(object, path), &instant) ? instant : 0;
-}
-
 /* The newest Pod is of the newest revision. The name keeps the choice from flickering. */
 static bool is_preferred(const json_t *pod, const json_t *other)
 {
-    Millis created = time_at(pod, "metadata.creationTimestamp");
-    Millis other_created = time_at(other, "metadata.creationTimestamp");
+    Millis created = json_time(pod, "metadata.creationTimestamp");
+    Millis other_created = json_time(other, "metadata.creationTimestamp");
     if (created != other_created)
         return created > other_created;
     return strcmp(json_text(pod, "metadata.name"), json_text(other, "metadata.name")) < 0;
@@ -30,7 +24,7 @@ bool cause_from_pods(const json_t *pods, Cause *out)
     Trouble worst = {.kind = TROUBLE_STARTING};
     for (size_t i = 0; i < json_array_size(pods); i++) {
         const json_t *pod = json_array_get(pods, i);
-        if (json_str(pod, "metadata.deletionTimestamp"))
+        if (json_is_being_deleted(pod))
             continue;
         Trouble trouble;
         pod_find_trouble(pod, &trouble);
@@ -57,7 +51,7 @@ static Millis event_time(const json_t *event)
                                         "metadata.creationTimestamp"};
     Millis instant = 0;
     for (size_t i = 0; i < COUNT(paths) && instant == 0; i++)
-        instant = time_at(event, paths[i]);
+        instant = json_time(event, paths[i]);
     return instant;
 }
 

@@ -13,21 +13,12 @@ static bool names_group(const char *api_version, const char *group)
     return str_starts(wanted, "*.") ? str_ends(group, wanted + 1) : str_eq(group, wanted);
 }
 
-static bool names_plural(const json_t *resources, const char *plural)
-{
-    for (size_t i = 0; i < json_array_size(resources); i++) {
-        const char *name = json_string_value(json_array_get(resources, i));
-        if (str_eq(name, plural) || str_eq(name, "*"))
-            return true;
-    }
-    return false;
-}
-
 const json_t *health_rule_find(const json_t *rules, const char *group, const char *plural)
 {
     for (size_t i = 0; i < json_array_size(rules); i++) {
         const json_t *rule = json_array_get(rules, i);
-        if (names_plural(json_at(rule, "resources"), plural) &&
+        const json_t *resources = json_at(rule, "resources");
+        if ((json_has_text(resources, plural) || json_has_text(resources, "*")) &&
             names_group(json_text(rule, "apiVersion"), group))
             return rule;
     }
@@ -114,7 +105,7 @@ Verdict health_rule_assess(const json_t *rule, const json_t *object)
                         : assess_condition(json_text(rule, "condition"), object);
     if (found.health != HEALTH_HEALTHY)
         return found;
-    if (json_str(object, "metadata.deletionTimestamp"))
+    if (json_is_being_deleted(object))
         return verdict_being_deleted(object);
     if (generation_is_behind(json_object_get(object, "status"), object))
         return verdict_not_observed(object);

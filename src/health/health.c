@@ -77,7 +77,7 @@ bool health_reads_status(const char *group, const char *kind)
 Verdict health_assess(const char *group, const char *kind, const json_t *object)
 {
     const Rule *rule = find_rule(group, kind);
-    if (json_str(object, "metadata.deletionTimestamp")) {
+    if (json_is_being_deleted(object)) {
         /* A Job's time to live can delete it the moment it ends; its outcome still stands. */
         Verdict outcome = rule->assess == assess_job ? assess_job(object) : verdict_healthy();
         return outcome.final ? outcome : verdict_being_deleted(object);

@@ -8,9 +8,6 @@
 #include "nodes/mirror.h"
 #include "nodes/slack.h"
 
-/* On requests and CycleNodeStatuses, for as long as there is something to undo or complete. */
-#define CYCLE_FINALIZER "convoy.kumodo.io/heal"
-
 typedef struct {
     Millis check_timeout;   /* of one health check or trigger */
     Millis settle_limit;    /* for nodes and machines to agree, and for healing */

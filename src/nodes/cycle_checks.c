@@ -148,7 +148,7 @@ Gate checks_before_termination(CyclePass *pass, const json_t *entry)
     Err err;
     if (!node_fetch(pass->host->kube, entry, &node, &err))
         return pass_error(pass, &err);
-    if (!node || is_being_deleted(node))
+    if (!node || json_is_being_deleted(node))
         return gate_go();
     size_t i;
     const json_t *check;

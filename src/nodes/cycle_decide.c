@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "nodes/checks.h"
-#include "nodes/marks.h"
 #include "nodes/spec.h"
 
 #define SHORTEST_POLL ((Millis)100)
@@ -20,12 +19,12 @@ json_t *node_summary(json_t *node)
     json_set_text(summary, "created", json_str(node, "metadata.creationTimestamp"));
     json_set_text(summary, "privateIp", node_internal_ip(node));
     json_set_text(summary, "detachedFrom", json_annotation(node, ANNOTATION_NODE_GROUP));
-    AUTO_JSON json_t *others = finalizers_with(node, CYCLE_NODE_FINALIZER, false);
+    AUTO_JSON json_t *others = json_finalizers_with(node, CYCLE_NODE_FINALIZER, false);
     json_set_text(summary, "foreignFinalizer", json_string_value(json_array_get(others, 0)));
-    set_flag(summary, "deleting", is_being_deleted(node));
+    set_flag(summary, "deleting", json_is_being_deleted(node));
     set_flag(summary, "protected", json_annotation(node, ANNOTATION_SCALE_DOWN_DISABLED));
     set_flag(summary, "ready",
-             !is_being_deleted(node) &&
+             !json_is_being_deleted(node) &&
                  str_eq(json_str(json_condition(node, "Ready"), "status"), "True"));
     return summary;
 }

@@ -36,7 +36,7 @@ void cycle_memory_clear(CycleMemory *memory)
 
 bool cycle_is_open(const json_t *object)
 {
-    return !cycle_is_finished(object) || has_finalizer(object, CYCLE_FINALIZER);
+    return !cycle_is_finished(object) || json_has_finalizer(object, CYCLE_FINALIZER);
 }
 
 static json_t *next_object(const CyclePass *pass)
@@ -44,9 +44,9 @@ static json_t *next_object(const CyclePass *pass)
     json_t *object = json_copy(pass->stored), *metadata = json_copy(json_at(object, "metadata"));
     json_object_set_new(object, "metadata", metadata);
     json_object_set(object, "status", pass->status);
-    if (pass->holds_finalizer != has_finalizer(object, CYCLE_FINALIZER))
+    if (pass->holds_finalizer != json_has_finalizer(object, CYCLE_FINALIZER))
         json_object_set_new(metadata, "finalizers",
-                            finalizers_with(object, CYCLE_FINALIZER, pass->holds_finalizer));
+                            json_finalizers_with(object, CYCLE_FINALIZER, pass->holds_finalizer));
     if (pass->concurrency) {
         json_object_set_new(object, "spec", json_deep_copy(json_at(object, "spec")));
         json_object_set_new(json_ensure(object, "spec.cycleSettings"), "concurrency",
@@ -176,7 +176,7 @@ Millis pass_run(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass *pass, co
     json_incref(pass->stored);
     pass->name = xstrdup(json_text(pass->stored, "metadata.name"));
     pass->status = json_deep_copy(json_at(pass->stored, "status")) ?: json_object();
-    pass->holds_finalizer = has_finalizer(pass->stored, CYCLE_FINALIZER);
+    pass->holds_finalizer = json_has_finalizer(pass->stored, CYCLE_FINALIZER);
     const char *const required[] = {"phase", "message"};
     for (size_t i = 0; i < COUNT(required); i++)
         if (!json_str(pass->status, required[i]))
@@ -287,7 +287,7 @@ bool pass_delete(CyclePass *pass, const Resource *resource, const json_t *object
 {
     const char *name = json_text(object, "metadata.name");
     AUTO_FREE char *path = resource_path(resource, pass->host->namespace, name);
-    return is_being_deleted(object) || delete_exactly(pass->host->kube, path, object, err) ||
+    return json_is_being_deleted(object) || delete_exactly(pass->host->kube, path, object, err) ||
            err_wrap(err, "cannot delete %s %s", resource->kind, name);
 }
 

@@ -79,7 +79,7 @@ bool request_protect(CyclePass *pass, const json_t *arrived, Err *err)
         json_object_set_new(pass->status, "annotatedNodes", json_array());
     json_t *recorded = json_at(pass->status, "annotatedNodes");
     json_array_foreach (exposed, i, each)
-        if (!array_has_text(recorded, json_string_value(each)))
+        if (!json_has_text(recorded, json_string_value(each)))
             json_array_append(recorded, each);
     return pass_save(pass, err) && pass_each(pass, exposed, protect_one, err);
 }

@@ -14,7 +14,7 @@ json_t *cycle_parent(const CycleHost *host, const json_t *child)
         json_find(json_at(child, "metadata.ownerReferences"), "kind", resource_cycle_requests.kind);
     /* A deletion that orphans takes the reference off first. */
     if (!owner)
-        return is_being_deleted(request) ? request : NULL;
+        return json_is_being_deleted(request) ? request : NULL;
     return str_eq(json_str(owner, "uid"), json_str(request, "metadata.uid")) ? request : NULL;
 }
 
@@ -171,7 +171,7 @@ static Gate step(CyclePass *pass)
     }
     if (str_eq(phase, PHASE_HEALING) || str_eq(phase, PHASE_FAILED))
         return request_heal(pass);
-    if (is_being_deleted(pass->stored))
+    if (json_is_being_deleted(pass->stored))
         return gate_stop(REASON_DELETING, "the request was deleted");
     if (!*phase)
         return begin(pass);
@@ -202,7 +202,8 @@ static void fail(CyclePass *pass, const char *why)
 
 Millis cycle_request_expiry(const CycleHost *host, const json_t *request)
 {
-    if (!str_eq(json_str(request, "status.phase"), PHASE_SUCCESSFUL) || is_being_deleted(request))
+    if (!str_eq(json_str(request, "status.phase"), PHASE_SUCCESSFUL) ||
+        json_is_being_deleted(request))
         return NEVER;
     return deadline_after(json_str(request, "metadata.creationTimestamp"), host->limits.keep_for);
 }

@@ -149,7 +149,7 @@ static Gate verify_all_gone(CyclePass *pass)
         AUTO_JSON json_t *node = NULL;
         if (summary_of(nodes, entry) && !node_fetch(pass->host->kube, entry, &node, &err))
             return pass_error(pass, &err);
-        if (node && !is_being_deleted(node) && has_finalizer(node, CYCLE_NODE_FINALIZER))
+        if (node && !json_is_being_deleted(node) && json_has_finalizer(node, CYCLE_NODE_FINALIZER))
             return gate_stop(REASON_CYCLE_FAILED, "node %s is still there, with no CycleNodeStatus",
                              json_text(entry, "name"));
     }

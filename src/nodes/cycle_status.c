@@ -20,7 +20,7 @@ static bool has_owner(const CyclePass *pass)
 static bool parent_goes_on(const CyclePass *pass)
 {
     const json_t *parent = cycle_parent(pass->host, pass->stored);
-    return parent && !cycle_is_finished(parent) && !is_being_deleted(parent) &&
+    return parent && !cycle_is_finished(parent) && !json_is_being_deleted(parent) &&
            !str_eq(json_str(parent, "status.phase"), PHASE_HEALING);
 }
 
@@ -180,7 +180,7 @@ static Gate step(CyclePass *pass)
         return end_node(pass);
     if (has_owner(pass) && !parent_goes_on(pass))
         return gate_stop(REASON_CYCLE_FAILED, "its request has stopped");
-    if (is_being_deleted(pass->stored))
+    if (json_is_being_deleted(pass->stored))
         return gate_stop(REASON_DELETING, "its CycleNodeStatus was deleted");
     Err err;
     if (!cycle_settings_parse(pass->stored, &pass->settings, &err))

@@ -158,10 +158,10 @@ static bool is_ignored(const json_t *pod, const DrainRules *rules)
     const char *label;
     const json_t *values;
     json_object_foreach (json_at(rules->settings, "ignorePodsLabels"), label, values)
-        if (array_has_text(values, json_label(pod, label)))
+        if (json_has_text(values, json_label(pod, label)))
             return true;
-    return array_has_text(json_at(rules->settings, "ignoreNamespaces"),
-                          json_str(pod, "metadata.namespace"));
+    return json_has_text(json_at(rules->settings, "ignoreNamespaces"),
+                         json_str(pod, "metadata.namespace"));
 }
 
 Gate undisruptable_gate(const json_t *pods, const DrainRules *rules)
@@ -201,12 +201,12 @@ Gate volumes_gate(const json_t *node, const json_t *pods, Millis until, Millis n
     size_t i, kept = 0, in_use = 0, idle = 0;
     const json_t *pod, *volume;
     json_array_foreach (pods, i, pod)
-        if (!has_finished(pod) && !json_at(pod, "metadata.deletionTimestamp"))
+        if (!has_finished(pod) && !json_is_being_deleted(pod))
             kept += pod_claim_count(pod);
     const char *example = NULL;
     json_array_foreach (json_at(node, "status.volumesAttached"), i, volume) {
         const char *name = json_text(volume, "name");
-        bool used = array_has_text(json_at(node, "status.volumesInUse"), name);
+        bool used = json_has_text(json_at(node, "status.volumesInUse"), name);
         in_use += used;
         idle += !used;
         if (!example || !used)

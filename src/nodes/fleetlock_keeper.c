@@ -138,11 +138,10 @@ static void measure(const json_t *config, json_t *semaphores)
         for (size_t i = 0; i < COUNT(states); i++)
             SERIES(holders_metric, name, states[i])->value = 0;
         size_t i;
-        Millis since;
         json_array_foreach (json_at(semaphore, "holders"), i, holder) {
             SERIES(holders_metric, name, json_text(holder, "state"))->value++;
-            if (i == 0 && time_parse(json_text(holder, "since"), &since))
-                SERIES(oldest_metric, name)->value = (double)since / SECOND;
+            if (i == 0)
+                SERIES(oldest_metric, name)->value = (double)json_time(holder, "since") / SECOND;
         }
     }
 }

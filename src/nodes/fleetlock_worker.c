@@ -111,8 +111,7 @@ static Gate advance(LockWorker *worker, const json_t *semaphore)
         return gate;
     if (gate.answer == GATE_STOP)
         return give_up(worker, gate, group.retry_after);
-    Millis since = 0;
-    time_parse(json_text(semaphore_holder(semaphore, "ticket", worker->ticket), "since"), &since);
+    Millis since = json_time(semaphore_holder(semaphore, "ticket", worker->ticket), "since");
     Millis deadline = since + group.drain_timeout;
     /* Late success is success, if the client is there to hear of it. */
     if (clock_now() >= deadline && !(gate.answer == GATE_GO && worker->listeners)) {

@@ -4,36 +4,13 @@
 
 enum { CONFLICT_TRIES = 8 };
 
-bool has_finalizer(const json_t *object, const char *finalizer)
-{
-    return array_has_text(json_at(object, "metadata.finalizers"), finalizer);
-}
-
-json_t *finalizers_with(const json_t *object, const char *finalizer, bool wanted)
-{
-    json_t *list = json_array(), *each;
-    size_t i;
-    json_array_foreach (json_at(object, "metadata.finalizers"), i, each)
-        if (wanted || !str_eq(json_string_value(each), finalizer))
-            json_array_append(list, each);
-    /* The server takes no new one once a deletion has begun. */
-    if (wanted && !has_finalizer(object, finalizer) && !is_being_deleted(object))
-        json_array_append_new(list, json_string(finalizer));
-    return list;
-}
-
-bool is_being_deleted(const json_t *object)
-{
-    return json_str(object, "metadata.deletionTimestamp") != NULL;
-}
-
 json_t *mark_detached(const json_t *node, const char *group)
 {
-    if (has_finalizer(node, CYCLE_NODE_FINALIZER) &&
+    if (json_has_finalizer(node, CYCLE_NODE_FINALIZER) &&
         str_eq(json_annotation(node, ANNOTATION_NODE_GROUP), group))
         return NULL;
     return json_pack("{s:{s:o,s:{s:s}}}", "metadata", "finalizers",
-                     finalizers_with(node, CYCLE_NODE_FINALIZER, true), "annotations",
+                     json_finalizers_with(node, CYCLE_NODE_FINALIZER, true), "annotations",
                      ANNOTATION_NODE_GROUP, group);
 }
 
@@ -47,11 +24,11 @@ json_t *mark_terminating(const json_t *node, const char *request)
 json_t *mark_released(const json_t *node, const char *unused)
 {
     (void)unused;
-    if (!has_finalizer(node, CYCLE_NODE_FINALIZER) && !json_label(node, LABEL_TERMINATE) &&
+    if (!json_has_finalizer(node, CYCLE_NODE_FINALIZER) && !json_label(node, LABEL_TERMINATE) &&
         !json_annotation(node, ANNOTATION_NODE_GROUP))
         return NULL;
     return json_pack("{s:{s:o,s:{s:n},s:{s:n}}}", "metadata", "finalizers",
-                     finalizers_with(node, CYCLE_NODE_FINALIZER, false), "annotations",
+                     json_finalizers_with(node, CYCLE_NODE_FINALIZER, false), "annotations",
                      ANNOTATION_NODE_GROUP, "labels", LABEL_TERMINATE);
 }
 
@@ -127,7 +104,7 @@ bool node_remove(Kube *kube, const json_t *which, Err *err)
     AUTO_JSON json_t *node = NULL;
     if (!node_fetch(kube, which, &node, err))
         return false;
-    if (node && !is_being_deleted(node)) {
+    if (node && !json_is_being_deleted(node)) {
         AUTO_FREE char *path = resource_path(&resource_nodes, NULL, json_text(which, "name"));
         if (!delete_exactly(kube, path, node, err))
             return err_wrap(err, "cannot delete node %s", json_text(which, "name"));

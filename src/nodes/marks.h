@@ -20,11 +20,6 @@ json_t *mark_protected(const json_t *node, const char *request);
 /* Leaves what another request or a person set. A NULL request stands for any. */
 json_t *mark_unprotected(const json_t *node, const char *request);
 
-bool has_finalizer(const json_t *object, const char *finalizer);
-/* A new array of the object's finalizers, with or without that one. */
-json_t *finalizers_with(const json_t *object, const char *finalizer, bool wanted);
-bool is_being_deleted(const json_t *object);
-
 /* which is {name, providerId}, as in a status. A Node of that name on another machine counts as
  * gone; without a providerId any will do. *out is NULL if it is gone. */
 bool node_fetch(Kube *kube, const json_t *which, json_t **out, Err *err);

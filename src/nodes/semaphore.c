@@ -10,19 +10,13 @@ json_t *semaphore_new(const char *group)
                      "resting");
 }
 
-static Millis time_at(const json_t *entry, const char *field)
-{
-    Millis instant;
-    return time_parse(json_text(entry, field), &instant) ? instant : 0;
-}
-
 static bool is_whole(const json_t *semaphore)
 {
     size_t i;
     const json_t *holder;
     json_array_foreach (json_at(semaphore, "holders"), i, holder)
         if (!*json_text(holder, "id") || !*json_text(holder, "ticket") ||
-            !*json_text(holder, "state") || !time_at(holder, "since") ||
+            !*json_text(holder, "state") || !json_time(holder, "since") ||
             (!holder_is(holder, HOLDER_GRANTED) && !*json_text(holder, "node")))
             return false;
     return json_is_array(json_at(semaphore, "holders")) &&
@@ -71,9 +65,10 @@ Gate semaphore_room_gate(const json_t *semaphore, const LockGroup *group, const 
                          Millis now)
 {
     const json_t *rest = json_find(json_at(semaphore, "resting"), "id", id);
-    if (now < time_at(rest, "until"))
-        return gate_wait(REASON_DRAIN_FAILED, time_at(rest, "until"), "%s; it may try again at %s",
-                         json_text(rest, "cause"), json_text(rest, "until"));
+    if (now < json_time(rest, "until"))
+        return gate_wait(REASON_DRAIN_FAILED, json_time(rest, "until"),
+                         "%s; it may try again at %s", json_text(rest, "cause"),
+                         json_text(rest, "until"));
     const json_t *holders = json_at(semaphore, "holders"), *holder;
     if ((int64_t)json_array_size(holders) < group->slots)
         return gate_go();
@@ -94,7 +89,7 @@ void semaphore_forget_rested(json_t *semaphore, Millis now)
 {
     json_t *resting = json_at(semaphore, "resting");
     for (size_t i = json_array_size(resting); i-- > 0;)
-        if (time_at(json_array_get(resting, i), "until") <= now)
+        if (json_time(json_array_get(resting, i), "until") <= now)
             json_array_remove(resting, i);
 }
 

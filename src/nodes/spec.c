@@ -16,14 +16,6 @@ const Resource resource_cycle_requests = {ATLASSIAN, "CycleNodeRequest", "cyclen
 const Resource resource_cycle_statuses = {ATLASSIAN, "CycleNodeStatus", "cyclenodestatuses", true};
 const Resource resource_nodes = {"", "v1", "Node", "nodes", false};
 
-bool array_has_text(const json_t *array, const char *text)
-{
-    for (size_t i = 0; text && i < json_array_size(array); i++)
-        if (str_eq(json_string_value(json_array_get(array, i)), text))
-            return true;
-    return false;
-}
-
 bool cycle_is_finished(const json_t *object)
 {
     const char *phase = json_str(object, "status.phase");

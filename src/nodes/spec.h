@@ -14,6 +14,8 @@ extern const Resource resource_node_groups, resource_cycle_requests, resource_cy
 #define CYCLE_API_VERSION "atlassian.com/v1"
 #define CYCLE_DEFAULT_NAMESPACE "kube-system"
 
+/* On requests and CycleNodeStatuses, for as long as there is something to undo or complete. */
+#define CYCLE_FINALIZER "convoy.kumodo.io/heal"
 /* On old nodes. */
 #define CYCLE_NODE_FINALIZER "cyclops.atlassian.com/finalizer"
 #define ANNOTATION_NODE_GROUP "cyclops.atlassian.com/nodegroup" /* the cloud's group */
@@ -88,6 +90,3 @@ bool cycle_request_check(const json_t *request, Err *err);
 bool node_group_check(const json_t *group, const json_t *nodes, Err *err);
 /* Why a request from cycle_request_from_group is not to be created. nodes is as above. */
 bool cycle_request_check_new(const json_t *request, const json_t *nodes, Err *err);
-
-/* False for a NULL text. */
-bool array_has_text(const json_t *array, const char *text);

@@ -69,7 +69,7 @@ json_t *surge_patch(const json_t *pod, const json_t *deployment)
 json_t *surge_undo_patch(const json_t *pod)
 {
     AUTO_JSON json_t *record = read_record(pod);
-    if (!record || json_at(pod, "metadata.deletionTimestamp"))
+    if (!record || json_is_being_deleted(pod))
         return NULL;
     /* With its owner back, it is collected if that ReplicaSet has gone meanwhile. */
     json_t *owners = json_deep_copy(json_at(pod, "metadata.ownerReferences")) ?: json_array();
@@ -90,14 +90,11 @@ Millis surge_relieved_at(const json_t *pod, const json_t *deployment, const json
     const json_t *other;
     json_array_foreach (candidates, i, other) {
         if (!pod_is_ready(other) || !pod_controller(other, "ReplicaSet") ||
-            json_at(other, "metadata.deletionTimestamp") ||
-            json_annotation(other, ANNOTATION_SURGE) ||
+            json_is_being_deleted(other) || json_annotation(other, ANNOTATION_SURGE) ||
             str_eq(json_str(other, "spec.nodeName"), json_str(pod, "spec.nodeName")))
             continue;
-        Millis since = 0;
-        if (settling)
-            time_parse(json_text(json_condition(other, "Ready"), "lastTransitionTime"), &since);
-        soonest = MIN(soonest, since + settling);
+        Millis since = json_time(json_condition(other, "Ready"), "lastTransitionTime");
+        soonest = MIN(soonest, settling ? since + settling : 0);
     }
     return soonest;
 }

@@ -9,7 +9,7 @@ bool survey_watches_daemon_set(const json_t *daemon_set)
 {
     /* Until its controller has seen an edit, the highest revision is not the wanted one. */
     return str_eq(json_str(daemon_set, "spec.updateStrategy.type"), "OnDelete") &&
-           !json_at(daemon_set, "metadata.deletionTimestamp") &&
+           !json_is_being_deleted(daemon_set) &&
            json_int(daemon_set, "status.observedGeneration", 0) >=
                json_int(daemon_set, "metadata.generation", 0);
 }
@@ -38,8 +38,7 @@ void survey_find_stale_daemons(const json_t *daemon_sets, const json_t *revision
         const char *wanted = json_label(map_get(&newest, owner_uid(each)), LABEL_REVISION);
         const char *own = json_label(each, LABEL_REVISION);
         if (!owner || !wanted || !own || str_eq(own, wanted) ||
-            !str_eq(json_str(each, "status.phase"), "Running") ||
-            json_at(each, "metadata.deletionTimestamp"))
+            !str_eq(json_str(each, "status.phase"), "Running") || json_is_being_deleted(each))
             continue;
         AUTO_FREE char *why = xasprintf("DaemonSet %s/%s is at revision %s, and its Pod has %s",
                                         json_text(owner, "metadata.namespace"),

@@ -4,8 +4,6 @@
 #include "base/map.h"
 #include "gate/window.h"
 #include "kube/selector.h"
-#include "nodes/cycle.h"
-#include "nodes/marks.h"
 #include "nodes/request.h"
 #include "nodes/spec.h"
 
@@ -50,7 +48,7 @@ static bool made_before(const json_t *a, const json_t *b)
 static void add_stale(GroupFinding *finding, const json_t *node, const char *detector,
                       const char *why)
 {
-    if (why && !json_at(node, "metadata.deletionTimestamp"))
+    if (why && !json_is_being_deleted(node))
         *ARRAY_PUSH(finding->stale, finding->stale_count) = (StaleNode){node, detector, why};
 }
 
@@ -60,7 +58,7 @@ static void find_left_over(const Survey *survey, const GroupFinding *finding, Ma
     size_t i, j;
     const json_t *request, *entry;
     json_array_foreach (finding->requests, i, request)
-        if (cycle_is_finished(request) && has_finalizer(request, CYCLE_FINALIZER))
+        if (cycle_is_finished(request) && json_has_finalizer(request, CYCLE_FINALIZER))
             json_array_foreach (json_at(request, "status.currentNodes"), j, entry)
                 if (!survey->cloud_failure &&
                     !cloud_find_instance(&survey->cloud, json_text(entry, "providerId"), NULL))
@@ -133,7 +131,7 @@ static bool is_locked(GroupFinding *finding)
         if (!cycle_is_finished(request))
             return settle(finding, GROUP_CYCLING, "request %s is under way", name_of(request));
         /* A deleted one stays for what it left over, which the next request is to take. */
-        failed += !is_being_deleted(request);
+        failed += !json_is_being_deleted(request);
     }
     int64_t allowed = json_int(finding->group, "spec.maxFailedCycleNodeRequests", 0);
     return (int64_t)failed > allowed &&
