@@ -2,14 +2,13 @@
 #include "nodes/cycle_pass.h"
 
 #include "base/digest.h"
+#include "base/dns.h"
 #include "nodes/cordon.h"
-
-enum { LONGEST_NAME = 253 };
 
 static char *child_name(const CyclePass *pass, const json_t *entry)
 {
     char *name = xasprintf("%s-%s", pass->name, json_text(entry, "name"));
-    if (strlen(name) <= LONGEST_NAME)
+    if (strlen(name) <= LONGEST_DNS_SUBDOMAIN)
         return name;
     Digest digest = digest_of_text(name);
     free(name);

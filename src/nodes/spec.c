@@ -1,5 +1,6 @@
 #include "nodes/spec.h"
 
+#include "base/dns.h"
 #include "base/semver.h"
 #include "kube/selector.h"
 #include "nodes/request.h"
@@ -7,9 +8,7 @@
 #include <ctype.h>
 
 #define ATLASSIAN "atlassian.com", "v1"
-#define LOWER_OR_DIGIT "abcdefghijklmnopqrstuvwxyz0123456789"
-
-enum { LONGEST_LABEL = 63, LONGEST_NAME = 253 };
+#define LABEL_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_."
 
 const Resource resource_node_groups = {ATLASSIAN, "NodeGroup", "nodegroups", false};
 const Resource resource_cycle_requests = {ATLASSIAN, "CycleNodeRequest", "cyclenoderequests", true};
@@ -87,24 +86,18 @@ const json_t *cycle_selector(const json_t *object)
     return of_group ? of_group : json_at(object, "spec.selector");
 }
 
-/* Made of those characters, with a letter or a digit at both ends. */
-static bool is_word(const char *text, size_t len, size_t longest, const char *characters)
-{
-    return len > 0 && len <= longest && strspn(text, characters) >= len &&
-           isalnum((unsigned char)text[0]) && isalnum((unsigned char)text[len - 1]);
-}
-
 static bool is_label_value(const char *text)
 {
-    return !*text || is_word(text, strlen(text), LONGEST_LABEL,
-                             LOWER_OR_DIGIT "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.");
+    size_t len = strlen(text);
+    return len == 0 || (len <= LONGEST_DNS_LABEL && strspn(text, LABEL_CHARACTERS) == len &&
+                        isalnum((unsigned char)text[0]) && isalnum((unsigned char)text[len - 1]));
 }
 
 static bool is_label_key(const char *text)
 {
     const char *slash = strchr(text, '/'), *name = slash ? slash + 1 : text;
-    return *name && is_label_value(name) &&
-           (!slash || is_word(text, (size_t)(slash - text), LONGEST_NAME, LOWER_OR_DIGIT "-."));
+    AUTO_FREE char *prefix = slash ? xstrndup(text, (size_t)(slash - text)) : NULL;
+    return *name && is_label_value(name) && (!prefix || is_dns_subdomain(prefix));
 }
 
 static bool check_label(const char *key, const json_t *value, Err *err)
@@ -178,10 +171,9 @@ bool cycle_spec_check(const json_t *object, Err *err)
 /* A request's name becomes the value of labels. */
 static bool check_request_name(const char *name, Err *err)
 {
-    if (strlen(name) > LONGEST_LABEL)
+    if (strlen(name) > LONGEST_DNS_LABEL)
         return err_input(err, "name is not valid: must be no more than 63 characters");
-    if (!is_word(name, strlen(name), LONGEST_LABEL, LOWER_OR_DIGIT "-") ||
-        !isalpha((unsigned char)name[0]))
+    if (!is_dns_label(name) || !isalpha((unsigned char)name[0]))
         return err_input(err, "name is not valid: a DNS-1035 label must consist of lower case "
                               "letters, digits and '-', start with a letter and not end in '-'");
     return true;
@@ -209,7 +201,7 @@ bool cycle_request_check(const json_t *request, Err *err)
 static bool check_name_label(const json_t *object, Err *err)
 {
     const char *label = json_label(object, LABEL_CYCLE_NAME);
-    return !label || is_word(label, strlen(label), LONGEST_LABEL, LOWER_OR_DIGIT "-") ||
+    return !label || is_dns_label(label) ||
            err_input(err, "label value is not valid: it must be at most 63 lower case letters, "
                           "digits and '-', with no '-' at either end");
 }

@@ -47,6 +47,8 @@ static const NewCase new_requests[] = {
      .fault = "not a label's value"},
     {"an unknown operator", "nodeSelector: {matchExpressions: [{key: a, operator: Gt}]}",
      .fault = "\"Gt\" is not a valid"},
+    {"a key's prefix is a DNS name", "nodeSelector: {matchLabels: {a..b/c: d}}",
+     .fault = "is not a label's key"},
     {"In needs values", "nodeSelector: {matchExpressions: [{key: a, operator: In}]}",
      .fault = "needs values"},
     {"no group in the cloud", "nodeGroupName: ''", .fault = "both empty"},
