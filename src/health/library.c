@@ -113,11 +113,9 @@ static int library_base(lua_State *lua)
     static const char *const removed[] = {"collectgarbage", "dofile", "load",
                                           "loadfile",       "warn",   NULL};
     static const luaL_Reg added[] = {{"pairs", library_pairs},
-
                                      {"print", base_print},
                                      {"require", base_require},
                                      {"unpack", library_unpack},
-
                                      {0}};
     static const luaL_Reg wrapped[] = {{"tonumber", tidy_result}, {"tostring", tidy_argument}, {0}};
     luaopen_base(lua);

@@ -27,8 +27,8 @@ typedef struct {
     const char *namespace;
     CycleLimits limits;
     Mirror *requests, *statuses, *groups;
-    json_t
-        *turns; /* by a request's name: false while it queues for its group, true once it has it */
+    /* By a request's name: false while it queues for its group, true once it has it. */
+    json_t *turns;
     void (*event)(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message);
     bool (*query_holds)(Kube *kube, const char *namespace, const json_t *settings, Err *err);

@@ -12,7 +12,7 @@ typedef struct {
     Err cloud_error;
     json_t *left;    /* the entries that are not healed yet */
     size_t shut_out; /* those of them whose group has no room */
-    Gate gate;       /* about the first of them, or about one that is shut out */
+    Gate gate;       /* about the first of them, or about one that met an error */
 } Healing;
 
 /* For a node whose group, being at its maximum size, has refused it. Always Wait; with

@@ -1,8 +1,8 @@
 /* The slots of one FleetLock group, in the form in which they are stored. No I/O.
  *
  *   {format: 1, group, slots, paused?: {reason},
- *    holders: [{id, ticket, state, since, node?, waitingFor?}], resting: [{id, node, until,
- * cause}]}
+ *    holders: [{id, ticket, state, since, node?, waitingFor?}],
+ *    resting: [{id, node, until, cause}]}
  *
  * A ticket names one taking of a slot and never returns, so whatever carries a ticket that is not
  * among the holders may be cleared away without any lock. */

@@ -39,9 +39,6 @@ bool cycle_settings_parse(const json_t *object, CycleSettings *out, Err *err)
         .surge = json_bool(settings, "surge", false),
         .concurrency = json_int(settings, "concurrency", 0),
         .volume_detach_timeout = VOLUME_DETACH_DEFAULT_TIMEOUT,
-        .labels_to_remove = json_at(settings, "labelsToRemove"),
-        .ignore_namespaces = json_at(settings, "ignoreNamespaces"),
-        .ignore_pods_labels = json_at(settings, "ignorePodsLabels"),
     };
     if (!out->wait && !str_eq(method, "Drain"))
         return err_input(err, "spec.cycleSettings.method: must be Drain or Wait");

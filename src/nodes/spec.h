@@ -56,14 +56,13 @@ bool cycle_is_finished(const json_t *object);
 
 #define VOLUME_DETACH_DEFAULT_TIMEOUT (5 * MINUTE)
 
-/* spec.cycleSettings. It borrows from the object. */
+/* spec.cycleSettings, but for the lists that a drain reads for itself. */
 typedef struct {
     bool wait; /* the method is Wait, not Drain */
     bool surge;
     int64_t concurrency;          /* as written */
     Millis timeout;               /* as written; 0 or less means the controller's */
     Millis volume_detach_timeout; /* 0: do not wait */
-    const json_t *labels_to_remove, *ignore_namespaces, *ignore_pods_labels; /* may be NULL */
 } CycleSettings;
 
 /* Of any of the three kinds. */
