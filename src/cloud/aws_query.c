@@ -3,8 +3,11 @@
 #include "cloud/provider.h"
 #include "cloud/xml.h"
 #include "io/file.h"
+#include "io/loop.h"
 
 #include <stdio.h>
+
+#define LONGEST_THROTTLE (4 * SECOND)
 
 void aws_keys_free(AwsKeys *keys)
 {
@@ -41,26 +44,34 @@ bool aws_query_keys_expired(const AwsQuery *query)
     return str_starts(query->code, "ExpiredToken") || str_eq(query->code, "RequestExpired");
 }
 
+static bool code_is_among(const AwsQuery *query, const char *const *codes)
+{
+    while (*codes && !str_eq(query->code, *codes))
+        codes++;
+    return *codes;
+}
+
+static bool code_throttles(const AwsQuery *query)
+{
+    static const char *const codes[] = {"Throttling",
+                                        "ThrottlingException",
+                                        "RequestLimitExceeded",
+                                        "RequestThrottled",
+                                        "RequestThrottledException",
+                                        "ThrottledException",
+                                        "EC2ThrottledException",
+                                        "PriorRequestNotComplete",
+                                        "TooManyRequestsException",
+                                        NULL};
+    return code_is_among(query, codes);
+}
+
 static bool code_passes(const AwsQuery *query)
 {
-    static const char *const passing[] = {"Throttling",
-                                          "ThrottlingException",
-                                          "RequestLimitExceeded",
-                                          "RequestThrottled",
-                                          "RequestThrottledException",
-                                          "ThrottledException",
-                                          "EC2ThrottledException",
-                                          "PriorRequestNotComplete",
-                                          "RequestTimeout",
-                                          "RequestTimeoutException",
-                                          "TooManyRequestsException",
-                                          "ScalingActivityInProgress",
-                                          "IDPCommunicationError",
-                                          "InvalidIdentityToken"};
-    for (size_t i = 0; i < COUNT(passing); i++)
-        if (str_eq(query->code, passing[i]))
-            return true;
-    return aws_query_keys_expired(query);
+    static const char *const codes[] = {
+        "RequestTimeout",        "RequestTimeoutException", "ScalingActivityInProgress",
+        "IDPCommunicationError", "InvalidIdentityToken",    NULL};
+    return code_is_among(query, codes) || code_throttles(query) || aws_query_keys_expired(query);
 }
 
 static void explain_refusal(AwsQuery *query, int status, const json_t *document, Err *err)
@@ -75,6 +86,10 @@ static void explain_refusal(AwsQuery *query, int status, const json_t *document,
     else
         err_set(err, "%s: %.*s", query->code, (int)MIN(strcspn(message, "\n"), 600), message);
     err->kind = cloud_status_passes(status) || code_passes(query) ? ERR_FAILED : ERR_INPUT;
+    if (code_throttles(query)) {
+        Millis pause = backoff_delay(++query->throttles, SECOND, LONGEST_THROTTLE);
+        query->retry_after = MAX(query->retry_after, pause);
+    }
 }
 
 json_t *aws_query_read(AwsQuery *query, int status, const Buf *body, Err *err)
@@ -102,6 +117,7 @@ json_t *aws_query_send(HttpClient *http, const json_t *profiles, const AwsKeys *
                        AwsQuery *query, Err *err)
 {
     query->code[0] = '\0';
+    query->retry_after = 0;
     /* As when a Secret ends in a line break. AWS would only say that the signature is wrong. */
     if (keys && !(is_visible_ascii(keys->key_id) && is_visible_ascii(keys->secret))) {
         err_input(err, "the access key or its secret holds white space or a non-ASCII character");

@@ -19,7 +19,8 @@ typedef struct {
     Buf form; /* the other parameters */
     /* Of the last refusal. */
     char code[64];
-    Millis retry_after;
+    Millis retry_after; /* as the reply asks, and for throttling at least a pause that doubles */
+    unsigned throttles;
 } AwsQuery;
 
 /* Does nothing without a value. */

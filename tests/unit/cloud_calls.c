@@ -82,11 +82,8 @@ static const Case cases[] = {
         {"InstanceId.1=i-1", 400, NO_SUCH_INSTANCE},
         {"InstanceId.1=i-2", 200, "<TerminateInstancesResponse/>"}}},
     {"what may pass is tried again", "aws", "detach", 1, "done", {
-        {"", 400, REFUSAL("Throttling", "")}, {"", 502, "<html>"}, {"", 200, "<html/>"},
+        {"", 400, REFUSAL("RequestTimeout", "")}, {"", 502, "<html>"}, {"", 200, "<html/>"},
         {"", 200, DETACHED}}},
-    {"so are the other words for too many requests", "aws", "detach", 1, "done", {
-        {"", 400, REFUSAL("RequestThrottled", "")}, {"", 400, REFUSAL("EC2ThrottledException", "")},
-        {"", 400, REFUSAL("PriorRequestNotComplete", "")}, {"", 200, DETACHED}}},
     {"but only three times", "aws", "detach", 1, "passing: AWS: DetachInstances: HTTP 503", {
         {"", 503, ""}, {"", 503, ""}, {"", 503, ""}, {"", 503, ""}}},
     {"a refusal is final, and only its first line is told", "aws", "detach", 1,

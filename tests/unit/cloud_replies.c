@@ -1,3 +1,4 @@
+#include "cloud/aws_query.h"
 #include "cloud/aws_replies.h"
 #include "cloud/xml.h"
 #include "unit.h"
@@ -101,8 +102,39 @@ static void check_comparison(void **state)
     assert_contains(str_or(why, "current"), str_or(row->why, "current"));
 }
 
+typedef struct {
+    const char *name; /* the code */
+    int status;
+    ErrKind kind;
+    Millis pause; /* the first, before a quarter at most is taken off */
+} Refusal;
+
+static const Refusal refusals[] = {
+    {"Throttling", 400, ERR_FAILED, SECOND},
+    {"RequestLimitExceeded", 503, ERR_FAILED, SECOND},
+    {"RequestThrottled", 400, ERR_FAILED, SECOND},
+    {"EC2ThrottledException", 400, ERR_FAILED, SECOND},
+    {"PriorRequestNotComplete", 400, ERR_FAILED, SECOND},
+    {"ResourceContention", 500, ERR_FAILED, 0},
+    {"ValidationError", 400, ERR_INPUT, 0},
+};
+
+static void check_refusal(void **state)
+{
+    const Refusal *row = *state;
+    AUTO_BUF Buf body = {0};
+    buf_addf(&body, "<ErrorResponse><Error><Code>%s</Code></Error></ErrorResponse>", row->name);
+    AwsQuery query = {.action = "A"};
+    for (Millis factor = 1; factor <= 4; factor *= 2) {
+        Err err;
+        assert_null(aws_query_read(&query, row->status, &body, &err));
+        assert_int_equal(err.kind, row->kind);
+        assert_in_range(query.retry_after, row->pause * factor * 3 / 4, row->pause * factor);
+    }
+}
+
 int main(void)
 {
     return RUN_TABLE(documents, check_document) + RUN_TABLE(ids, check_id) +
-           RUN_TABLE(comparisons, check_comparison);
+           RUN_TABLE(comparisons, check_comparison) + RUN_TABLE(refusals, check_refusal);
 }
