@@ -105,8 +105,12 @@ static bool read_group(const json_t *from, AwsResolve *resolve, void *context, C
                                        json_text(instance, "InstanceId"));
         if (!aws_instance_id(id))
             return err_set(err, "an instance has a bad InstanceId or AvailabilityZone");
+        int64_t weight;
+        if (!str_to_int(str_or(json_str(instance, "WeightedCapacity"), "1"), &weight) ||
+            weight < 0 || weight > INT32_MAX)
+            return err_set(err, "an instance has a bad WeightedCapacity");
         AUTO_FREE char *why = resolve ? aws_out_of_date(from, instance, resolve, context) : NULL;
-        cloud_add_instance(group, id, json_text(instance, "LifecycleState"), why);
+        cloud_add_instance(group, id, json_text(instance, "LifecycleState"), weight, why);
     }
     return true;
 }

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     char *name;
     int64_t desired, max_size;
+    int64_t capacity; /* what its members count for in those sizes; their number, unless weighted */
     CloudInstance *instances;
     size_t count;
 } CloudGroup;

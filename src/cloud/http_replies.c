@@ -11,7 +11,7 @@ static bool read_instance(const json_t *instance, CloudGroup *group, Err *err)
         return err_input(err, "%s: not a string, or empty", str_empty(id) ? "providerID" : "state");
     if (out_of_date && !json_is_null(out_of_date) && !json_is_string(out_of_date))
         return err_input(err, "outOfDate: not a string");
-    cloud_add_instance(group, id, state, json_string_value(out_of_date));
+    cloud_add_instance(group, id, state, 1, json_string_value(out_of_date));
     return true;
 }
 

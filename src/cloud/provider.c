@@ -49,8 +49,9 @@ CloudGroup *cloud_add_group(CloudGroups *groups, const char *name)
 }
 
 void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
-                        const char *out_of_date)
+                        int64_t weight, const char *out_of_date)
 {
+    group->capacity += weight;
     *ARRAY_PUSH(group->instances, group->count) =
         (CloudInstance){.provider_id = xstrdup(provider_id),
                         .state = str_printable_copy(state),

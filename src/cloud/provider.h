@@ -37,7 +37,7 @@ bool cloud_mark_full(Err *err);
 /* Copies the texts, and makes those that only people read printable. */
 CloudGroup *cloud_add_group(CloudGroups *groups, const char *name);
 void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
-                        const char *out_of_date);
+                        int64_t weight, const char *out_of_date);
 
 /* A token from a file, without white space around it. The caller frees it. */
 char *cloud_read_token(const char *path, Err *err);

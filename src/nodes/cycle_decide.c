@@ -137,10 +137,11 @@ Gate replacements_ready(const json_t *status, const json_t *nodes, const CloudGr
                              json_text(entry, "nodeGroupName"));
     /* With no arrivals to count, only its size shows that a group has made up for the loss. */
     for (i = 0; wanted == 0 && i < groups->count; i++)
-        if ((int64_t)groups->items[i].count < groups->items[i].desired)
+        if (groups->items[i].capacity < groups->items[i].desired)
             return gate_wait(REASON_WAITING_FOR_REPLACEMENT, NEVER,
-                             "group %s has %zu of its %lld machines", groups->items[i].name,
-                             groups->items[i].count, (long long)groups->items[i].desired);
+                             "group %s has %lld of its %lld units of capacity",
+                             groups->items[i].name, (long long)groups->items[i].capacity,
+                             (long long)groups->items[i].desired);
     AUTO_MAP Map excused = {0};
     index_by_machine(json_at(status, "nodesAvailable"), &excused);
     return members_gate(REASON_WAITING_FOR_REPLACEMENT, nodes, groups, &excused);

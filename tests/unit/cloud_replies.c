@@ -102,6 +102,33 @@ static void check_comparison(void **state)
     assert_contains(str_or(why, "current"), str_or(row->why, "current"));
 }
 
+#define MEMBER(rest)                                                                               \
+    "<member><InstanceId>i</InstanceId><AvailabilityZone>z</AvailabilityZone>" rest "</member>"
+#define WEIGHING(weight) MEMBER("<WeightedCapacity>" weight "</WeightedCapacity>")
+
+static const Text capacities[] = {
+    {"an instance counts for one", MEMBER("") MEMBER(""), "2"},
+    {"or for its weight", WEIGHING("4") WEIGHING("2"), "6"},
+    {"which is a number", WEIGHING("x"), "group g: an instance has a bad WeightedCapacity"},
+};
+
+static void check_capacity(void **state)
+{
+    const Text *row = *state;
+    AUTO_FREE char *text = xasprintf(
+        "<DescribeAutoScalingGroupsResult><AutoScalingGroups><member><AutoScalingGroupName>g"
+        "</AutoScalingGroupName><DesiredCapacity>6</DesiredCapacity><MaxSize>9</MaxSize><Instances>"
+        "%s</Instances></member></AutoScalingGroups></DescribeAutoScalingGroupsResult>",
+        row->text);
+    Err err;
+    AUTO_JSON json_t *reply = xml_parse(text, strlen(text), &err);
+    AUTO_CLOUD_GROUPS CloudGroups groups = {0};
+    AUTO_FREE char *got = aws_read_groups(reply, NULL, NULL, &groups, &err)
+                              ? xasprintf("%d", (int)groups.items[0].capacity)
+                              : xstrdup(err.text);
+    assert_string_equal(got, row->want);
+}
+
 typedef struct {
     const char *name; /* the code */
     int status;
@@ -136,5 +163,6 @@ static void check_refusal(void **state)
 int main(void)
 {
     return RUN_TABLE(documents, check_document) + RUN_TABLE(ids, check_id) +
-           RUN_TABLE(comparisons, check_comparison) + RUN_TABLE(refusals, check_refusal);
+           RUN_TABLE(comparisons, check_comparison) + RUN_TABLE(capacities, check_capacity) +
+           RUN_TABLE(refusals, check_refusal);
 }

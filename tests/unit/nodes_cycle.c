@@ -16,7 +16,7 @@ static json_t *parsed(const char *text)
 }
 
 /* Each letter is a node whose machine has the same name. a and b are listed, and being replaced; c
- * is listed for later; k is to be kept; the rest are new. */
+ * is listed for later; k is to be kept; the rest are new, and w weighs as much as two. */
 typedef struct {
     const char *name;
     const char *ready, *unready, *members, *starting;
@@ -37,6 +37,7 @@ static ScaleUp scale_ups[] = {
     {"and must be in service", "abckxy", "", "ckxy", "y", 2, "is Pending"},
     {"a group replaced them earlier", "abckxy", "", "ckxy", "", 0, NULL},
     {"or only some of them", "abckx", "", "ckx", "", 0, "3 of its 4"},
+    {"or both with a larger one", "abckw", "", "ckw", "", 0, NULL},
 };
 
 static json_t *summary_named(char letter, bool ready)
@@ -79,6 +80,7 @@ static void check_scale_up(void **state)
     CloudGroup group = {.name = name, .desired = 4, .instances = members};
     for (const char *letter = row->members; *letter; letter++, group.count++) {
         ids[group.count][0] = *letter;
+        group.capacity += *letter == 'w' ? 2 : 1;
         members[group.count] = (CloudInstance){.provider_id = ids[group.count],
                                                .state = pending,
                                                .in_service = !strchr(row->starting, *letter)};
