@@ -243,7 +243,7 @@ static bool attach(Cloud *cloud, const char *group, const StrList *ids, Err *err
                      "AttachInstances",
                      "InstanceIds.member",
                      20,
-                     {"is already part of AutoScalingGroup", "is not in correct state"},
+                     {"is already part of AutoScalingGroup"},
                      .group = group};
     AUTO_STRLIST StrList wanted = {0}, left = {0};
     if (!find_attachable(cloud, group, ids, &wanted, err))
@@ -255,6 +255,9 @@ static bool attach(Cloud *cloud, const char *group, const StrList *ids, Err *err
     if (err->kind != ERR_INPUT || !find_attachable(cloud, group, ids, &left, err))
         return false;
     *err = refusal;
+    /* It is stopped, or on its way to being started or terminated. */
+    if (str_contains(err->text, "is not in correct state"))
+        err->kind = ERR_FAILED;
     return left.count == 0;
 }
 

@@ -48,7 +48,6 @@ static Gate mend_stray(CyclePass *pass, const json_t *stray, bool exists)
         ok = cloud_attach(host->cloud, group, &machine, &err);
         if (!ok && cloud_group_is_full(&err))
             return gate_go();
-        ok = ok && node_mark(host->kube, stray, mark_released, NULL, NULL, &err);
     } else if (remedy == REMEDY_TERMINATE && group) {
         ok = cloud_terminate(host->cloud, &machine, &err) && node_remove(host->kube, stray, &err);
     } else if (remedy == REMEDY_REMOVE) {
@@ -58,6 +57,24 @@ static Gate mend_stray(CyclePass *pass, const json_t *stray, bool exists)
         return pass_error(pass, &err);
     return gate_wait(REASON_WAITING_FOR_GROUP, NEVER, "node %s %s", name,
                      exists ? "is outside its group" : "has lost its machine");
+}
+
+/* The marks are all that ties a machine to its group, so they go only once it is seen there. */
+static bool release_members(CyclePass *pass, const json_t *nodes, const CloudGroups *groups,
+                            Err *err)
+{
+    const char *name;
+    const json_t *node;
+    json_object_foreach ((json_t *)nodes, name, node) {
+        if (!json_str(node, "detachedFrom") || json_bool(node, "deleting", false))
+            continue;
+        const CloudInstance *member =
+            cloud_find_instance(groups, json_text(node, "providerId"), NULL);
+        if (member && member->in_service &&
+            !node_mark(pass->host->kube, node, mark_released, NULL, NULL, err))
+            return false;
+    }
+    return true;
 }
 
 static Gate mend_strays(CyclePass *pass, const json_t *nodes, const CloudGroups *groups)
@@ -156,7 +173,7 @@ static Gate find_nodes(CyclePass *pass)
     if (gate.answer != GATE_GO)
         return gate;
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
-    if (!request_describe(pass, &groups, &err))
+    if (!request_describe(pass, &groups, &err) || !release_members(pass, nodes, &groups, &err))
         return pass_error(pass, &err);
     gate = mend_strays(pass, nodes, &groups);
     if (gate.answer == GATE_GO)

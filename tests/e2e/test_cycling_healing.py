@@ -228,12 +228,13 @@ def test_a_drain_ends_when_its_machine_does(cycling, cloud):
 
 
 def test_what_cyclops_left_behind_is_mended_first(cycling, cloud, kube):
-    group = cloud.add_group("a", 2)
-    detached, ended = sorted(cycling.nodes(group))
+    group = cloud.add_group("a", 3)
+    detached, ended, back_in = sorted(cycling.nodes(group))
     marks = {
         "finalizers": [NODE_FINALIZER],
         "annotations": {"cyclops.atlassian.com/nodegroup": "a"},
     }
+    kube.patch("nodes", back_in, {"metadata": marks})
     for node in (detached, ended):
         kube.patch("nodes", node, {"metadata": marks})
         cloud.detach(cloud.machine(node))

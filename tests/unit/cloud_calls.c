@@ -24,6 +24,7 @@ typedef struct {
 #define NO_SUCH_INSTANCE                                                                           \
     "<Response><Errors><Error><Code>InvalidInstanceID.NotFound</Code></Error></Errors></Response>"
 #define NOT_PART REFUSAL("ValidationError", "The instance i-1 is not part of Auto Scaling group g.")
+#define NOT_RUNNING REFUSAL("ValidationError", "Instance i-1 is not in correct state.")
 #define DETACHED "<DetachInstancesResponse/>"
 #define GROUPS(groups, rest)                                                                       \
     "<DescribeAutoScalingGroupsResponse><DescribeAutoScalingGroupsResult>"                         \
@@ -50,6 +51,10 @@ typedef struct {
 #define RUNS                                                                                       \
     {                                                                                              \
         "Value.1=i-1", 200, INSTANCE("i-1", "running", "")                                         \
+    }
+#define STOPPED                                                                                    \
+    {                                                                                              \
+        "Value.1=i-1", 200, INSTANCE("i-1", "stopped", "")                                         \
     }
 #define HTTP_GROUP(instances)                                                                      \
     "{\"groups\":[{\"name\":\"g\",\"desiredSize\":1,\"maxSize\":2,\"instances\":[" instances "]}]" \
@@ -103,6 +108,10 @@ static const Case cases[] = {
     {"an attach that worked unheard, and filled the group", "aws", "attach", 1, "done", {
         HAS_ROOM, RUNS, {"", 500, ""}, {"", 400, REFUSAL("ValidationError", "sizes")},
         {"", 200, GROUPS(GROUP("3", MEMBER("Pending")), "")}}},
+    {"one that is stopped has not been attached", "aws", "attach", 1, "passing", {
+        HAS_ROOM, STOPPED, {"", 400, NOT_RUNNING}, HAS_ROOM, STOPPED}},
+    {"one that ends meanwhile need not be", "aws", "attach", 1, "done", {
+        HAS_ROOM, RUNS, {"", 400, NOT_RUNNING}, HAS_ROOM, {"", 200, INSTANCE("i-1", "terminated", "")}}},
     {"an attach that is denied", "aws", "attach", 1, "final: AWS: AttachInstances: AccessDenied", {
         HAS_ROOM, RUNS, {"", 403, REFUSAL("AccessDenied", "")}, HAS_ROOM, RUNS}},
 
