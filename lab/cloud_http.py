@@ -57,6 +57,7 @@ class HttpDialect:
         return {
             "name": group.name,
             "desiredSize": group.desired,
+            "minSize": group.min_size,
             "maxSize": group.max_size,
             "instances": [_instance(machine) for machine in self._machines.members(group)],
         }

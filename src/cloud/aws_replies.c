@@ -99,6 +99,7 @@ static bool read_group(const json_t *from, AwsResolve *resolve, void *context, C
         !str_to_int(json_text(from, "MaxSize"), &group->max_size) || group->desired < 0 ||
         group->max_size < 0 || (instances && !xml_is_list(instances)))
         return err_set(err, "bad DesiredCapacity, MaxSize or Instances");
+    str_to_int(json_text(from, "MinSize"), &group->min_size);
     for (size_t i = 0; i < json_array_size(instances); i++) {
         const json_t *instance = json_array_get(instances, i);
         AUTO_FREE char *id = xasprintf(ID_PREFIX "%s/%s", json_text(instance, "AvailabilityZone"),

@@ -93,6 +93,11 @@ const CloudGroup *cloud_find_group(const CloudGroups *groups, const char *name)
     return NULL;
 }
 
+bool cloud_group_is_fixed(const CloudGroup *group)
+{
+    return group->min_size >= group->max_size;
+}
+
 const CloudInstance *cloud_find_instance(const CloudGroups *groups, const char *provider_id,
                                          const CloudGroup **group)
 {

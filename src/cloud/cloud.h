@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     char *name;
-    int64_t desired, max_size;
+    int64_t desired, min_size, max_size; /* min_size is 0 if the provider does not say */
     int64_t capacity; /* what its members count for in those sizes; their number, unless weighted */
     CloudInstance *instances;
     size_t count;
@@ -51,6 +51,8 @@ bool cloud_describe(Cloud *cloud, const StrList *group_names, CloudDetail detail
                     Err *err);
 /* NULL if there is none. */
 const CloudGroup *cloud_find_group(const CloudGroups *groups, const char *name);
+/* Whether it can take no machine back, neither beside another nor in its place. */
+bool cloud_group_is_fixed(const CloudGroup *group);
 /* NULL if it is in none of the groups. group is optional. */
 const CloudInstance *cloud_find_instance(const CloudGroups *groups, const char *provider_id,
                                          const CloudGroup **group);

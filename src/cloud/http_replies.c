@@ -19,6 +19,7 @@ static bool read_group(const json_t *from, CloudGroup *group, Err *err)
 {
     const json_t *instances = json_at(from, "instances");
     group->desired = json_int(from, "desiredSize", -1);
+    group->min_size = json_int(from, "minSize", 0);
     group->max_size = json_int(from, "maxSize", -1);
     if (group->desired < 0 || group->max_size < 0)
         return err_input(err, "%s: not a count", group->desired < 0 ? "desiredSize" : "maxSize");

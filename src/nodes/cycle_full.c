@@ -42,12 +42,9 @@ static json_t *find_spare(const Healing *healing, const CloudGroup *group, const
 }
 
 /* The spare is recorded as a current node that is not listed, which the next round ends. */
-static bool make_room(Healing *healing, const CloudGroup *group, const json_t *nodes)
+static bool make_room(Healing *healing, const CloudGroup *group, json_t *spare)
 {
     CyclePass *pass = healing->pass;
-    AUTO_JSON json_t *spare = find_spare(healing, group, nodes);
-    if (!spare)
-        return false;
     const char *id = json_text(spare, "providerId");
     if (!json_at(pass->status, "currentNodes"))
         json_object_set_new(pass->status, "currentNodes", json_array());
@@ -99,12 +96,18 @@ Gate heal_shut_out(Healing *healing, const json_t *entry, const json_t *node)
     if (!kube_list(pass->host->kube, &(Collection){.resource = &resource_nodes}, note_node, nodes,
                    NULL, &err))
         return gate_wait(REASON_RETRYING, NEVER, "cannot list nodes: %s", err.text);
-    if (group && make_room(healing, group, nodes))
+    AUTO_JSON json_t *spare = group ? find_spare(healing, group, nodes) : NULL;
+    if (spare && !cloud_group_is_fixed(group) && make_room(healing, group, spare))
         return gate_wait(REASON_HEALING, NEVER, "node %s is going back into group %s", name,
                          group_name);
     if (group && is_surplus(pass, node, group, nodes))
         return retire(pass, entry);
     healing->shut_out++;
+    if (spare && cloud_group_is_fixed(group))
+        return gate_wait(REASON_GROUP_FULL, NEVER,
+                         "node %s runs outside group %s, whose size is fixed; lower its minimum, "
+                         "and the node takes the place of %s, which has no Ready node",
+                         name, group_name, json_text(spare, "providerId"));
     return gate_wait(REASON_GROUP_FULL, NEVER,
                      "node %s runs outside group %s, which is at its maximum size; raise that, or "
                      "cycle the node again",

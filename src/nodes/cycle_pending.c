@@ -163,6 +163,17 @@ static json_t *nodes_to_check(json_t *entries, const json_t *nodes, const CloudG
     return checked;
 }
 
+static void warn_of_fixed_sizes(const CyclePass *pass, const json_t *entries,
+                                const CloudGroups *groups)
+{
+    for (const CloudGroup *group = groups->items; group < groups->items + groups->count; group++)
+        if (cloud_group_is_fixed(group) && json_find(entries, "nodeGroupName", group->name))
+            pass_event(pass, true, "FixedSize",
+                       "the minimum of group %s is its maximum, so it can take no node back if "
+                       "this request fails",
+                       group->name);
+}
+
 static Gate find_nodes(CyclePass *pass)
 {
     Err err;
@@ -187,6 +198,7 @@ static Gate find_nodes(CyclePass *pass)
     gate = checks_before_start(pass, checked);
     if (gate.answer != GATE_GO)
         return gate;
+    warn_of_fixed_sizes(pass, entries, &groups);
     json_object_set(pass->status, "nodesToTerminate", entries);
     json_object_set_new(pass->status, "nodesAvailable", json_copy(entries));
     nodes_note_present(pass->status, nodes);

@@ -148,6 +148,22 @@ def test_a_group_of_fixed_size_loses_its_old_node_once_that_is_empty(cycling, cl
     cycling.assert_replaced(group, {node})
 
 
+def test_a_group_of_fixed_size_trades_once_its_minimum_is_lowered(cycling, cloud, kube):
+    group = cloud.add_group("a", 1, min_size=1, max_size=1)
+    (node,) = cycling.nodes(group)
+    group.boot = "dead"
+    cycling.start("--cnr-scale-up-limit", "1ms")
+    cycling.request(group)
+    message = cycling.wait_phase("Failed")["message"]
+    assert "lower its minimum" in message and cloud.members(group)[0].provider_id in message
+    assert "shrink" not in cloud.actions()
+    wait_for(lambda: "FixedSize" in {event["reason"] for event in kube.items("events")})
+    group.min_size = 0
+    wait_for(lambda: "finalizers" not in kube.get(REQUESTS, "cycle")["metadata"])
+    assert [machine.name for machine in cloud.machines()] == [node]
+    cycling.assert_tidy(group)
+
+
 def test_a_node_shut_out_is_kept_while_its_replacement_fails_the_checks(cycling, cloud, kube):
     group = cloud.add_group("a", 1, min_size=1, max_size=1)
     (node,) = cycling.nodes(group)
