@@ -149,8 +149,10 @@ EvictionResult eviction_result(int code, const json_t *status)
     /* A conflict is another Pod of that name, or a contested budget. The watch tells which. */
     if (code == 0 || code >= 500 || code == HTTP_CONFLICT || code == HTTP_UNAUTHORIZED)
         return EVICTION_LATER;
-    return code == HTTP_FORBIDDEN && cause_of(status, "NamespaceTerminating") ? EVICTION_LATER
-                                                                              : EVICTION_REFUSED;
+    /* A budget answers 403 while its controller is behind with counting evictions. */
+    bool passes = cause_of(status, "NamespaceTerminating") ||
+                  str_eq(json_str(status, "details.kind"), "poddisruptionbudget");
+    return code == HTTP_FORBIDDEN && passes ? EVICTION_LATER : EVICTION_REFUSED;
 }
 
 static bool is_ignored(const json_t *pod, const DrainRules *rules)

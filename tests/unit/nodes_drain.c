@@ -52,6 +52,8 @@ static const struct ReplyCase {
     {"a budget", CAUSE("DisruptionBudget"), 429, EVICTION_BUDGET},
     {"throttling is no budget", "{}", 429, EVICTION_LATER},
     {"a namespace that is ending", CAUSE("NamespaceTerminating"), 403, EVICTION_LATER},
+    {"a budget with too many to confirm", "{details: {kind: poddisruptionbudget}}", 403,
+     EVICTION_LATER},
     {"no right", "{}", 403, EVICTION_REFUSED},
     {"two budgets", "{}", 500, EVICTION_LATER},
     {"another UID", "{}", 409, EVICTION_LATER},
