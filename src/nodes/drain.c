@@ -6,7 +6,7 @@
 #include "nodes/surge.h"
 
 #define RETRY_AFTER (5 * SECOND)
-#define ASK_FOR_BUDGETS_AFTER (10 * MINUTE)
+#define ASK_AGAIN_AFTER (10 * MINUTE)
 
 const char *const drain_pod_fields[] = {"metadata.labels",
                                         "metadata.annotations",
@@ -28,19 +28,54 @@ Drainer *drainer_new(Kube *kube)
 
 void drainer_free(Drainer *drainer)
 {
-    if (drainer)
-        watched_stop(drainer->budgets);
+    if (!drainer)
+        return;
+    watched_stop(drainer->budgets.watched);
+    watched_stop(drainer->attachments.watched);
     free(drainer);
 }
 
-static void on_budget_change(void *context)
+static void wake_drains(void *context)
 {
     Drainer *drainer = context;
-    drainer->budget_changes++;
     Drain *drain;
     LIST_FOREACH (drain, &drainer->drains, link)
         if (drain->evicting)
             drain->wake(drain->context);
+}
+
+static void on_budget_change(void *context)
+{
+    ((Drainer *)context)->budget_changes++;
+    wake_drains(context);
+}
+
+/* A new array, or NULL if they cannot be read. */
+static json_t *read_optional(Drainer *drainer, OptionalWatch *watch, const Resource *resource,
+                             const char *const *fields, void (*changed)(void *drainer))
+{
+    Err err;
+    if (!mutex_lock(&watch->reading, &err))
+        return NULL;
+    if (!watch->watched && clock_steady() >= watch->forbidden_until)
+        watch->watched = watched_start(drainer->kube, &(Collection){.resource = resource}, fields,
+                                       changed, drainer);
+    json_t *items = watch->watched ? watched_items(watch->watched, &err) : NULL;
+    if (watch->watched && !items && err.status == HTTP_FORBIDDEN) {
+        watch->forbidden_until = clock_steady() + ASK_AGAIN_AFTER;
+        watched_stop(TAKE(watch->watched));
+    }
+    mutex_unlock(&watch->reading);
+    return items;
+}
+
+static json_t *read_attachments(Drainer *drainer)
+{
+    static const Resource attachments = {"storage.k8s.io", "v1", "VolumeAttachment",
+                                         "volumeattachments", false};
+    static const char *const fields[] = {"metadata.deletionTimestamp", "spec.nodeName",
+                                         "status.attached", NULL};
+    return read_optional(drainer, &drainer->attachments, &attachments, fields, wake_drains);
 }
 
 json_t *drainer_budgets(Drainer *drainer)
@@ -55,19 +90,7 @@ json_t *drainer_budgets(Drainer *drainer)
                                          "status.currentHealthy",
                                          "status.desiredHealthy",
                                          NULL};
-    Err err;
-    if (!mutex_lock(&drainer->reading, &err))
-        return NULL;
-    if (!drainer->budgets && clock_steady() >= drainer->forbidden_until)
-        drainer->budgets = watched_start(drainer->kube, &(Collection){.resource = &budgets}, fields,
-                                         on_budget_change, drainer);
-    json_t *items = drainer->budgets ? watched_items(drainer->budgets, &err) : NULL;
-    if (drainer->budgets && !items && err.status == HTTP_FORBIDDEN) {
-        drainer->forbidden_until = clock_steady() + ASK_FOR_BUDGETS_AFTER;
-        watched_stop(TAKE(drainer->budgets));
-    }
-    mutex_unlock(&drainer->reading);
-    return items;
+    return read_optional(drainer, &drainer->budgets, &budgets, fields, on_budget_change);
 }
 
 json_t *drainer_list_pods(Drainer *drainer, const char *node, Err *err)
@@ -160,6 +183,7 @@ Gate drain_observe(Drain *drain, const DrainRules *rules, json_t **node, json_t 
     if (!nodes || !(*pods = watched_items(drain->pods, &err)))
         return drain_failure(rules, &err);
     *node = json_incref(json_array_get(nodes, 0));
+    drain->had_volumes |= json_array_size(json_at(*node, "status.volumesAttached")) > 0;
     return gate_go();
 }
 
@@ -207,7 +231,11 @@ Gate drain_await_volumes(Drain *drain, const DrainRules *rules, Millis until)
         return gate_go();
     AUTO_JSON json_t *node = NULL, *pods = NULL;
     Gate seen = drain_observe(drain, rules, &node, &pods);
-    return node ? volumes_gate(node, pods, until, clock_now()) : seen;
+    if (!node)
+        return seen;
+    /* They cannot be watched by node, so drains without volumes are spared the whole cluster's. */
+    AUTO_JSON json_t *attachments = drain->had_volumes ? read_attachments(drain->drainer) : NULL;
+    return volumes_gate(node, pods, attachments, until, clock_now());
 }
 
 bool drain_undo(Drainer *drainer, const char *node, Err *err)

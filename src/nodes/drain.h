@@ -8,7 +8,8 @@
 #include "kube/client.h"
 #include "nodes/drain_decide.h"
 
-/* What the drains of one cluster share: its disruption budgets, if the account may watch them. */
+/* What the drains of one cluster share: its disruption budgets and VolumeAttachments, if the
+ * account may watch them. */
 typedef struct Drainer Drainer;
 typedef struct Drain Drain;
 

@@ -196,7 +196,28 @@ json_t *label_removal_patch(const json_t *pod, const DrainRules *rules)
                      labels);
 }
 
-Gate volumes_gate(const json_t *node, const json_t *pods, Millis until, Millis now)
+/* A volume leaves the Node's status before its detachment begins; its VolumeAttachment lasts until
+ * that has ended. Counts those, and names one in *example if there are any. */
+static size_t count_detaching(const json_t *node, const json_t *attachments, const char **example)
+{
+    size_t i, attached = 0, listed = json_array_size(json_at(node, "status.volumesAttached"));
+    const json_t *each, *likeliest = NULL;
+    json_array_foreach (attachments, i, each) {
+        if (!str_eq(json_str(each, "spec.nodeName"), json_str(node, "metadata.name")) ||
+            !json_bool(each, "status.attached", false))
+            continue;
+        attached++;
+        if (!likeliest || json_is_being_deleted(each))
+            likeliest = each;
+    }
+    if (attached <= listed)
+        return 0;
+    *example = json_text(likeliest, "metadata.name");
+    return attached - listed;
+}
+
+Gate volumes_gate(const json_t *node, const json_t *pods, const json_t *attachments, Millis until,
+                  Millis now)
 {
     /* Pods that stay keep their volumes. Which those are is written in claims, which a drain may
      * not read, so they are counted. */
@@ -215,6 +236,7 @@ Gate volumes_gate(const json_t *node, const json_t *pods, Millis until, Millis n
             example = name;
     }
     size_t awaited = idle + (in_use > kept ? in_use - kept : 0);
+    awaited += count_detaching(node, attachments, &example);
     if (awaited == 0 || now >= until || is_unreachable(node))
         return gate_go();
     return gate_wait(REASON_WAITING_FOR_VOLUMES, until,

@@ -65,4 +65,6 @@ const char *eviction_budget_cause(const json_t *status);
 Gate undisruptable_gate(const json_t *pods, const DrainRules *rules);
 /* The merge patch that takes labelsToRemove off the Pod, or NULL if it has none of them. */
 json_t *label_removal_patch(const json_t *pod, const DrainRules *rules);
-Gate volumes_gate(const json_t *node, const json_t *pods, Millis until, Millis now);
+/* attachments is an array of the cluster's VolumeAttachments, or NULL. */
+Gate volumes_gate(const json_t *node, const json_t *pods, const json_t *attachments, Millis until,
+                  Millis now);

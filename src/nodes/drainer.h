@@ -8,12 +8,17 @@
 
 enum { PODS_AT_ONCE = 16 };
 
-struct Drainer {
-    Kube *kube;
-    Watched *budgets;
-    uint64_t budget_changes;
+/* Of a kind that the account may lack the right to. It starts when it is first read. */
+typedef struct {
+    Watched *watched;
     Mutex reading;
     Millis forbidden_until; /* on the steady clock */
+} OptionalWatch;
+
+struct Drainer {
+    Kube *kube;
+    OptionalWatch budgets, attachments;
+    uint64_t budget_changes;
     LIST_HEAD(, Drain) drains;
 };
 
@@ -33,7 +38,7 @@ struct Drain {
     void (*wake)(void *context);
     void *context;
     Watched *node, *pods;
-    bool evicting;
+    bool evicting, had_volumes;
     Map departures; /* by UID */
 };
 

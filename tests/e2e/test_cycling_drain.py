@@ -40,6 +40,10 @@ def test_wait_then_labels_then_evictions_then_volumes(one, cycling, cloud, kube)
     one.wait_budget("db-budget")
     wait_for(lambda: kube.get("pods", "batch")["status"]["phase"] == "Running")
     one.attach(node, "kubernetes.io/csi/disk^a")
+    spec = {"attacher": "disk", "nodeName": node, "source": {"persistentVolumeName": "a"}}
+    attachment = f"csi-{node}"
+    kube.apply(m.manifest("storage.k8s.io/v1", "VolumeAttachment", attachment, spec=spec))
+    kube.patch("volumeattachments", attachment, {"status": {"attached": True}}, "status")
     # No timer of this length fires in a test, so it is the budget's watch that lets db go.
     cycling.start("--cns-draining-retry-requeue", "1h")
     settings = {
@@ -63,6 +67,8 @@ def test_wait_then_labels_then_evictions_then_volumes(one, cycling, cloud, kube)
     assert cloud.machine(node).alive
     assert kube.names("pods") == ["batch"]
     one.attach(node)
+    wait_for(lambda: attachment in wait_child(cycling, node, "WaitingForVolumes"))
+    kube.delete("volumeattachments", attachment)
     cycling.wait_phase("Successful")
 
 

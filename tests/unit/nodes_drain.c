@@ -128,26 +128,33 @@ static void check_wait(void **state)
 #define ATTACHED "volumesAttached: [{name: a}]"
 #define CLAIMANT "[{spec: {volumes: [{persistentVolumeClaim: {}}]}}]"
 
+#define ATTACHMENT(node, attached)                                                                 \
+    "[{spec: {nodeName: " node "}, status: {attached: " attached "}}]"
+
 static const struct VolumeCase {
-    const char *name, *node, *pods;
+    const char *name, *status, *pods, *attachments;
     Millis now;
     GateAnswer answer;
 } volumes[] = {
-    {"none", "{}", "[]", 0, GATE_GO},
-    {"attached", "{status: {" ATTACHED "}}", "[]", 9, GATE_WAIT},
-    {"the wait is bounded", "{status: {" ATTACHED "}}", "[]", 10, GATE_GO},
-    {"a Pod that stays keeps its own", "{status: {" ATTACHED ", volumesInUse: [a]}}", CLAIMANT, 0,
-     GATE_GO},
-    {"but not an idle one", "{status: {" ATTACHED "}}", CLAIMANT, 0, GATE_WAIT},
-    {"a dead node unmounts nothing", "{status: {" ATTACHED ", " READY("Unknown") "}}", "[]", 0,
-     GATE_GO},
+    {"none", "", "[]", NULL, 0, GATE_GO},
+    {"attached", ATTACHED, "[]", NULL, 9, GATE_WAIT},
+    {"the wait is bounded", ATTACHED, "[]", NULL, 10, GATE_GO},
+    {"a Pod that stays keeps its own", ATTACHED ", volumesInUse: [a]", CLAIMANT,
+     ATTACHMENT("a", "true"), 0, GATE_GO},
+    {"but not an idle one", ATTACHED, CLAIMANT, NULL, 0, GATE_WAIT},
+    {"a dead node unmounts nothing", ATTACHED ", " READY("Unknown"), "[]", NULL, 0, GATE_GO},
+    {"one that is being detached", "", "[]", ATTACHMENT("a", "true"), 0, GATE_WAIT},
+    {"one that has been", "", "[]", ATTACHMENT("a", "false"), 0, GATE_GO},
+    {"another node's", "", "[]", ATTACHMENT("b", "true"), 0, GATE_GO},
 };
 
 static void check_volumes(void **state)
 {
     const struct VolumeCase *row = *state;
-    AUTO_JSON json_t *node = from_yaml(row->node), *pods = from_yaml(row->pods);
-    assert_int_equal(volumes_gate(node, pods, 10, row->now).answer, row->answer);
+    AUTO_FREE char *text = xasprintf("{metadata: {name: a}, status: {%s}}", row->status);
+    AUTO_JSON json_t *node = from_yaml(text), *pods = from_yaml(row->pods);
+    AUTO_JSON json_t *attachments = from_yaml(row->attachments);
+    assert_int_equal(volumes_gate(node, pods, attachments, 10, row->now).answer, row->answer);
 }
 
 static const struct SurgeCase {
