@@ -13,8 +13,19 @@ typedef struct {
     char sha256[65];
 } Pin;
 
-static bool is_higher(const char *version, const char *than)
+static bool has_three_parts(const char *version)
 {
+    size_t dots = 0;
+    for (const char *at = version; *at && *at != '-' && *at != '+'; at++)
+        dots += *at == '.';
+    return dots == 2;
+}
+
+/* Beside whole versions, "1234567" is more likely a commit than the highest of them. */
+static bool is_better(const char *version, const char *than)
+{
+    if (than && has_three_parts(version) != has_three_parts(than))
+        return has_three_parts(version);
     Version ours, theirs;
     return !than || (version_parse(version, &ours) && version_parse(than, &theirs) &&
                      version_compare(&ours, &theirs) > 0);
@@ -27,7 +38,7 @@ static void note_highest(const json_t *tags, const VersionRange *range, char **h
             oci_version_of_tag(str_or(json_string_value(json_array_get(tags, i)), ""));
         Version version;
         if (text && version_parse(text, &version) && version_range_allows(range, &version) &&
-            is_higher(text, *highest))
+            is_better(text, *highest))
             str_assign(highest, text);
     }
 }

@@ -47,10 +47,7 @@ char *oci_tag_of_version(const char *version)
 
 char *oci_version_of_tag(const char *tag)
 {
-    size_t dots = 0;
-    for (const char *at = tag; *at && *at != '-' && *at != '_'; at++)
-        dots += *at == '.';
-    return dots == 2 && oci_is_tag(tag) ? respell(tag, '_', '+') : NULL;
+    return oci_is_tag(tag) ? respell(tag, '_', '+') : NULL;
 }
 
 const char *oci_api_host(const char *host)

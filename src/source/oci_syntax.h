@@ -7,7 +7,7 @@ bool oci_is_name(const char *text);
 bool oci_is_tag(const char *text);
 /* A tag cannot hold the "+" of a version's build, so helm writes "_". The caller frees both. */
 char *oci_tag_of_version(const char *version);
-/* NULL unless it has three parts, as "1234567" is more likely a commit than the highest version. */
+/* NULL if it is no tag. */
 char *oci_version_of_tag(const char *tag);
 /* Where the registry of that name answers. */
 const char *oci_api_host(const char *host);

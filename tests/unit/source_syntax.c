@@ -144,8 +144,7 @@ static void check_registry(void **state)
 
 static Case tags[] = {
     {"a build", "v1.2.3-rc.1_a.b", .want = "v1.2.3-rc.1+a.b"},
-    {"a short commit", "1234567", .want = NULL},
-    {"two parts and a dot further on", "1.2-rc.1", .want = NULL},
+    {"no tag", "-1.2.3", .want = NULL},
 };
 
 static void check_tag(void **state)
