@@ -13,10 +13,17 @@ typedef struct {
     const Resource *resource;
 } KindSearch;
 
+/* These are not even listed. A CRD may define a kind of the same name. */
+static bool is_event(const Resource *resource)
+{
+    return str_eq(resource->kind, "Event") &&
+           (!*resource->group || str_eq(resource->group, "events.k8s.io"));
+}
+
 /* What a cluster makes by itself, in every namespace or for anything that runs there. */
 static bool is_byproduct(const ObjectId *id, const json_t *object)
 {
-    return str_eq(id->kind, "Event") || str_eq(id->group, "metrics.k8s.io") ||
+    return str_eq(id->group, "metrics.k8s.io") ||
            object_id_is(id, "coordination.k8s.io", "Lease") ||
            (object_id_is(id, "", "Endpoints") &&
             json_label(object, "endpoints.kubernetes.io/managed-by")) ||
@@ -75,7 +82,7 @@ static bool search_kind(void *context, size_t index, Err *err)
     const Search *search = context;
     Collection collection = {search->resources[index], search->namespace, .metadata_only = true};
     KindSearch kind = {search, collection.resource};
-    if (*search->why || str_eq(kind.resource->kind, "Event") ||
+    if (*search->why || is_event(kind.resource) ||
         kube_list(sync_kube(search->sync), &collection, look_at, &kind, NULL, err) ||
         err->status == HTTP_NOT_FOUND)
         return true;

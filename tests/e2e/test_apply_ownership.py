@@ -332,6 +332,15 @@ def test_a_namespace_or_crd_that_others_use_outlives_a_deletion(app, kube):
     assert not is_going(kube, "crd", f"widgets.{group}")
 
 
+def test_a_custom_kind_named_event_counts_as_contents(app, kube):
+    space, group = f"{kube.namespace}-b", f"{kube.namespace}.test"
+    app.apply(m.manifest("v1", "Namespace", space), m.crd(group, "Event"))
+    kube.within(space).apply(m.manifest(f"{group}/v1", "Event", "theirs"))
+    output = app.using("--include-namespaces", "--include-crds").delete().output
+    assert output.count(f"still holds Event {space}/theirs") == 2
+    kube.delete("crd", f"events.{group}")
+
+
 def test_a_namespace_that_holds_a_protected_object_stays(app, kube):
     space = f"{kube.namespace}-b"
     precious = with_metadata(m.annotated(m.configmap("precious"), NEVER), namespace=space)
