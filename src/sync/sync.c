@@ -233,14 +233,25 @@ Gate sync_permit(const Sync *sync, SyncAct act)
     return sync->host.permit ? sync->host.permit(sync->host.context, act) : gate_go();
 }
 
+/* Admission answers 403 also while it waits: for its caches after a restart, for a new quota to be
+ * counted, and for a new namespace's default account. */
+static bool is_too_early(const Err *err)
+{
+    static const char *const signs[] = {"not yet ready to handle request",
+                                        "status unknown for quota",
+                                        "error looking up service account"};
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (err->status == HTTP_FORBIDDEN && str_contains(err->text, signs[i]))
+            return true;
+    return false;
+}
+
 /* A cluster that is not there just now, or a webhook or a new CRD's API that is not there yet. */
 static bool may_pass(const Err *err)
 {
     return err->kind == ERR_FAILED &&
            (err->status == 0 || err->status == HTTP_NOT_FOUND || err->status == HTTP_CONFLICT ||
-            err->status == HTTP_TOO_MANY_REQUESTS || err->status >= 500 ||
-            (err->status == HTTP_FORBIDDEN &&
-             str_contains(err->text, "error looking up service account")));
+            err->status == HTTP_TOO_MANY_REQUESTS || err->status >= 500 || is_too_early(err));
 }
 
 Gate sync_failed(Sync *sync, const char *reason, const Err *err)
