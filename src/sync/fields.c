@@ -74,7 +74,8 @@ static bool is_predecessor(const json_t *entry, bool adopt)
                                             "helm-controller",
                                             "kustomize-controller",
                                             "argocd-controller",
-                                            "argocd-application-controller"};
+                                            "argocd-application-controller",
+                                            "fleetagent"};
     /* Our own patches, which prepare an apply, are always folded in. */
     if (is_entry_of(entry, FIELD_MANAGER, "Update"))
         return true;

@@ -24,6 +24,7 @@ TOOLS = {
     "argo": (["--field-manager=argocd-controller"], ARGO_MARKS),
     "argo server side": (["--server-side", "--field-manager=argocd-controller"], ARGO_MARKS),
     "flux": (["--server-side", "--field-manager=kustomize-controller"], FLUX_MARKS),
+    "fleet": (["--field-manager=fleetagent"], {"labels": {"objectset.rio.cattle.io/hash": "1"}}),
 }
 
 
