@@ -186,6 +186,13 @@ Gate inventory_lock_gate(Inventory *inventory)
                      inventory->other_holder);
 }
 
+/* Nothing more is written until it has been read again. */
+static void lose_track(Inventory *inventory)
+{
+    inventory->loaded = false;
+    inventory->held_until = 0;
+}
+
 /* Sends the Secret, or a patch of it, on the condition that nobody else has written since we read.
  */
 static bool write_secret(Inventory *inventory, KubeRequest request, json_t *body, Err *err)
@@ -215,9 +222,8 @@ static bool write_secret(Inventory *inventory, KubeRequest request, json_t *body
         if (written)
             return true;
     }
-    inventory->loaded = false;
+    lose_track(inventory);
     inventory->conflicted = true;
-    inventory->held_until = 0;
     return err_set(err, "another sync of %s changed it meanwhile", inventory->release);
 }
 
@@ -290,8 +296,12 @@ static bool write_record(Inventory *inventory, bool locked, Err *err)
     BlobRef overflow = packed.len > BLOB_PART_SIZE ? blob_ref(&packed) : (BlobRef){{""}, 0};
     AUTO_JSON json_t *secret =
         build_secret(inventory, &packed, &overflow, &inventory->record.run.id);
-    if (!blob_write(&home, &overflow, &packed, err))
+    if (!blob_write(&home, &overflow, &packed, err)) {
+        /* Such a namespace takes no new Secret, and only a load finds that ours has gone. */
+        if (err->status == HTTP_FORBIDDEN && str_contains(err->text, "it is being terminated"))
+            lose_track(inventory);
         return false;
+    }
     if (locked)
         add_lock(inventory, secret);
     Millis sent_at = clock_steady();

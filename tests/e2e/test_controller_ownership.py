@@ -1,7 +1,13 @@
 """Pruning, objects that change hands, and the deletion of a Release."""
 
+import base64
+import gzip
+import json
+import random
+
 import pytest
 
+from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
 
@@ -179,12 +185,33 @@ def test_a_release_that_was_let_go_deletes_nothing(controller, kube, git_repo):
     assert kube.exists("configmap", "one")
 
 
-def test_deleting_its_namespace_deletes_what_a_release_deployed_elsewhere(lab, kube, git_repo):
+def outgrow_the_secret(controller, home, kube):
+    """Pads the inventory to the size that about 10,000 objects give it."""
+    name = "convoy.inventory.app"
+    controller.stop()
+    stored = gzip.decompress(base64.b64decode(home.get("secret", name)["data"]["inventory"]))
+    head, objects = stored.split(b"\n", 1)
+    record = json.loads(head)
+    record["sync"]["override"] = random.Random(1).randbytes(600_000).hex()
+    padded = gzip.compress(json.dumps(record).encode() + b"\n" + objects, 1)
+    home.patch("secret", name, {"data": {"inventory": base64.b64encode(padded).decode()}})
+    kube.delete("configmap", "one")
+    controller.start()
+    wait_for(lambda: kube.exists("configmap", "one"))
+    wait_for(lambda: "data" not in home.get("secret", name))
+
+
+@pytest.mark.parametrize("size", ["small", pytest.param("large", marks=pytest.mark.long)])
+def test_deleting_its_namespace_deletes_what_a_release_deployed_elsewhere(
+    size, controller, lab, kube, git_repo
+):
     home = kube.within(f"{kube.namespace}-home")
     lab.create_namespace(home.namespace)
     git_repo.commit(configmaps("app/one"))
     home.apply(r.git_source(git_repo), r.folder_release(kube, "app"))
     r.wait_ready(home)
+    if size == "large":
+        outgrow_the_secret(controller, home, kube)
     kube.delete("namespace", home.namespace)
     home.wait_gone("release", "app")
     assert not kube.exists("configmap", "one")
