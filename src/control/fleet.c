@@ -142,6 +142,7 @@ static Millis fleet_reconcile(Tracked *tracked, json_t *object)
         fleet->converge_at = gate.look_again;
         set_problem(fleet, &gate);
     }
+    fleet_recount(fleet);
     Millis query_due, reports_due = fleet_exchange_reports(fleet, object);
     Millis look_again = fleet_wake_members(fleet, &query_due);
     look_again = MIN(look_again, reports_due);

@@ -13,14 +13,19 @@ typedef struct {
 } Template;
 
 /* One Release that the Fleet wants. */
-typedef struct {
+typedef struct Member {
     char *key, *cluster_key;
+    struct Lineup *lineup;
     size_t stage;
     Digest spec;       /* of the Release as it should be */
     char *error;       /* why it cannot be made */
     Digest shown;      /* of the answer that it was last given */
     bool asking;       /* it waits for the Fleet to wake it */
     Millis written_at; /* of a write that the watch has yet to show, or 0 */
+
+    MemberState counted_as; /* in its stage */
+    bool stale;             /* that may have changed */
+    SLIST_ENTRY(Member) stale_link;
 
     /* With shards. */
     size_t shard;
@@ -31,12 +36,13 @@ typedef struct {
 } Member;
 
 /* The rollout of one template. */
-typedef struct {
+typedef struct Lineup {
     char *template;
     Member *members;
     size_t member_count;
     Stage *stages;
-    bool counted;
+    bool counted; /* but for its stale members */
+    SLIST_HEAD(, Member) stale;
 } Lineup;
 
 /* What the Fleet's spec, templates and Clusters come to. */
@@ -45,8 +51,7 @@ typedef struct {
     Lineup *lineups;
     size_t lineup_count, stage_count, member_count;
     size_t max_failures;
-    Map members;   /* by the key of the Release */
-    Map lineup_of; /* likewise */
+    Map members; /* by the key of the Release */
 } FleetPlan;
 
 /* What a replica needs to share a Fleet with others; see fleet_shards.c. */
@@ -87,7 +92,7 @@ bool fleet_plan_make(const Controller *controller, const json_t *fleet, FleetPla
 void fleet_plan_clear(FleetPlan *plan);
 /* The Release of that pair, or NULL with the cause. */
 json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
-                             const Lineup *lineup, const Member *member, Err *err);
+                             const Member *member, Err *err);
 
 /* fleet_members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
  * says when to do so again. */
@@ -96,6 +101,8 @@ Gate fleet_converge(Fleet *fleet, const json_t *object);
 /* fleet_rollout.c */
 /* The Fleet that owns it, or NULL. */
 Fleet *fleet_of(const Release *release);
+/* Its place in its Fleet's plan, or NULL. */
+Member *member_of(const Release *release);
 /* The member's Release, if it exists and is this Fleet's. */
 Release *member_release(const Fleet *fleet, const Member *member);
 /* Whether any member can be held back for another. */
@@ -116,6 +123,8 @@ MemberState member_state(const Fleet *fleet, const Member *member);
 Millis member_healthy_since(const Fleet *fleet, const Member *member);
 /* Whether each of its Releases has said where it stands with its last change. */
 bool fleet_has_heard_all(const Fleet *fleet);
+/* Has every member counted again. */
+void fleet_recount(Fleet *fleet);
 /* With its stages counted. */
 Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
 /* Wakes those whose answer has changed, and gives the wall time at which one will. *query_due is

@@ -24,13 +24,6 @@ static Release *existing_release(const Fleet *fleet, const Member *member)
     return map_get(&fleet->tracked.controller->releases->objects, member->key);
 }
 
-static json_t *wanted_release(const Fleet *fleet, const json_t *object, const Member *member,
-                              Err *err)
-{
-    return fleet_release_object(fleet->tracked.controller, object,
-                                map_get(&fleet->plan.lineup_of, member->key), member, err);
-}
-
 static void accept_spec(Release *release)
 {
     release->fleet_generation = release->generation;
@@ -44,7 +37,8 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
     Release *existing = existing_release(fleet, member);
     if (existing && fleet_of(existing) != fleet)
         return err_input(err, "Release %s exists, and is not this Fleet's", member->key);
-    AUTO_JSON json_t *release = wanted_release(fleet, object, member, err);
+    AUTO_JSON json_t *release =
+        fleet_release_object(fleet->tracked.controller, object, member, err);
     if (!release)
         return false;
     /* By server-side apply, so that a pin or a pause on one Release stays. */
@@ -116,7 +110,8 @@ static bool needs_write(const Fleet *fleet, const json_t *object, const Member *
     if (member->foreign)
         return !digest_eq(&release->fleet_spec, &member->spec);
     Err err;
-    AUTO_JSON json_t *wanted = wanted_release(fleet, object, member, &err);
+    AUTO_JSON json_t *wanted =
+        fleet_release_object(fleet->tracked.controller, object, member, &err);
     AUTO_JSON json_t *live = tracked_object(&release->tracked);
     /* That covers the annotation with the digest, and so what a template no longer sets. */
     if (!wanted || !is_part_of(wanted, live))

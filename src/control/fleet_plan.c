@@ -51,8 +51,9 @@ static void set_label(json_t *object, const char *key, const char *name)
 }
 
 json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
-                             const Lineup *lineup, const Member *member, Err *err)
+                             const Member *member, Err *err)
 {
+    const Lineup *lineup = member->lineup;
     AUTO_FREE char *template_key =
         xasprintf("%s/%s", json_text(fleet, "metadata.namespace"), lineup->template);
     const Template *template = map_get(&controller->templates->objects, template_key);
@@ -127,6 +128,7 @@ static bool add_lineup(const Controller *controller, const json_t *fleet, const 
                        .stages = xcalloc(plan->stage_count, sizeof(Stage))};
     for (size_t i = 0; i < clusters->count; i++) {
         Member *member = &lineup->members[lineup->member_count++];
+        member->lineup = lineup;
         member->cluster_key = xstrdup(clusters->items[i]);
         member->key = member_key(fleet, lineup->template, member->cluster_key);
         member->stage = stage_of(plan, cluster_find(controller, member->cluster_key));
@@ -134,10 +136,8 @@ static bool add_lineup(const Controller *controller, const json_t *fleet, const 
             return err_input(err,
                              "two pairs of a template and a Cluster give the name %s; rename one",
                              name_in(member->key));
-        map_put(&plan->lineup_of, member->key, lineup);
         Err problem;
-        AUTO_JSON json_t *release =
-            fleet_release_object(controller, fleet, lineup, member, &problem);
+        AUTO_JSON json_t *release = fleet_release_object(controller, fleet, member, &problem);
         member->spec = digest_parse(json_annotation(release, ANNOTATION_FLEET_SPEC));
         member->error = release ? NULL : xstrdup(problem.text);
     }
@@ -202,7 +202,6 @@ void fleet_plan_clear(FleetPlan *plan)
     }
     free(plan->lineups);
     map_free(&plan->members);
-    map_free(&plan->lineup_of);
     json_decref(plan->rollout);
     *plan = (FleetPlan){0};
 }

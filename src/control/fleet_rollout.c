@@ -11,6 +11,12 @@ Fleet *fleet_of(const Release *release)
     return fleet && str_eq(fleet->tracked.uid, release->fleet_uid) ? fleet : NULL;
 }
 
+Member *member_of(const Release *release)
+{
+    const Fleet *fleet = fleet_of(release);
+    return fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+}
+
 Release *member_release(const Fleet *fleet, const Member *member)
 {
     Release *release = map_get(&fleet->tracked.controller->releases->objects, member->key);
@@ -22,11 +28,12 @@ void fleet_note_member(const Release *release, bool spec_changed)
     Fleet *fleet = fleet_of(release);
     if (!fleet)
         return;
-    Lineup *lineup = map_get(&fleet->plan.lineup_of, release->tracked.key);
-    if (lineup)
-        lineup->counted = false;
-    Member *member = spec_changed ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
-    if (member)
+    Member *member = map_get(&fleet->plan.members, release->tracked.key);
+    if (member && !member->stale) {
+        member->stale = true;
+        SLIST_INSERT_HEAD(&member->lineup->stale, member, stale_link);
+    }
+    if (member && spec_changed)
         member->written_at = 0;
     fleet->members_differ |= spec_changed;
     tracked_wake(&fleet->tracked);
@@ -42,11 +49,12 @@ bool fleet_has_order(const FleetPlan *plan)
 void fleet_recheck_siblings(const Release *release)
 {
     const Fleet *fleet = fleet_of(release);
-    const Lineup *lineup = fleet && fleet_has_order(&fleet->plan)
-                               ? map_get(&fleet->plan.lineup_of, release->tracked.key)
-                               : NULL;
-    for (size_t i = 0; lineup && i < lineup->member_count; i++) {
-        Release *sibling = member_release(fleet, &lineup->members[i]);
+    const Member *own = member_of(release);
+    if (!own || !fleet_has_order(&fleet->plan))
+        return;
+    fleet_note_member(release, false); /* its health was that of the old values */
+    for (size_t i = 0; i < own->lineup->member_count; i++) {
+        Release *sibling = member_release(fleet, &own->lineup->members[i]);
         if (sibling && sibling != release)
             release_note_change(sibling);
     }
@@ -54,11 +62,9 @@ void fleet_recheck_siblings(const Release *release)
 
 bool fleet_is_soaking(const Release *release)
 {
-    const Fleet *fleet = fleet_of(release);
-    const Member *member = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
-    const Lineup *lineup = member ? map_get(&fleet->plan.lineup_of, member->key) : NULL;
-    return lineup &&
-           clock_now() < release->standing.healthy_since + lineup->stages[member->stage].soak;
+    const Member *member = member_of(release);
+    return member && clock_now() < release->standing.healthy_since +
+                                       member->lineup->stages[member->stage].soak;
 }
 
 bool member_matches(const Member *member, const Release *release)
@@ -110,21 +116,47 @@ bool fleet_has_heard_all(const Fleet *fleet)
     return true;
 }
 
+void fleet_recount(Fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->plan.lineup_count; i++)
+        fleet->plan.lineups[i].counted = false;
+}
+
+static void count_in(const Fleet *fleet, Member *member)
+{
+    member->counted_as = member_state(fleet, member);
+    stage_count(&member->lineup->stages[member->stage], member->counted_as,
+                member_healthy_since(fleet, member));
+}
+
+static void count_all(const Fleet *fleet, Lineup *lineup)
+{
+    for (size_t i = 0; i < fleet->plan.stage_count; i++) {
+        memset(lineup->stages[i].members, 0, sizeof lineup->stages[i].members);
+        lineup->stages[i].healthy_since = 0;
+    }
+    for (size_t i = 0; i < lineup->member_count; i++)
+        count_in(fleet, &lineup->members[i]);
+    lineup->counted = true;
+}
+
+/* Every member asks, so this must not cost as much as the lineup is large. A stage's healthy_since
+ * only rises here, which can prolong a soak until the Fleet's next pass counts all. */
+static void count_stale(const Fleet *fleet, Lineup *lineup)
+{
+    for (Member *member; (member = SLIST_FIRST(&lineup->stale));) {
+        SLIST_REMOVE_HEAD(&lineup->stale, stale_link);
+        member->stale = false;
+        lineup->stages[member->stage].members[member->counted_as]--;
+        count_in(fleet, member);
+    }
+}
+
 Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
 {
-    for (size_t i = 0; !lineup->counted && i < fleet->plan.stage_count; i++) {
-        Stage *stage = &lineup->stages[i];
-        *stage = (Stage){.name = stage->name,
-                         .max_concurrent = stage->max_concurrent,
-                         .soak = stage->soak,
-                         .share = stage->share};
-    }
-    for (size_t i = 0; !lineup->counted && i < lineup->member_count; i++) {
-        const Member *member = &lineup->members[i];
-        stage_count(&lineup->stages[member->stage], member_state(fleet, member),
-                    member_healthy_since(fleet, member));
-    }
-    lineup->counted = true;
+    if (!lineup->counted)
+        count_all(fleet, lineup);
+    count_stale(fleet, lineup);
     return (Rollout){fleet->tracked.key, lineup->stages, fleet->plan.stage_count,
                      fleet->plan.max_failures, fleet->query};
 }
@@ -166,17 +198,17 @@ Gate fleet_stage_gate(Release *release)
         return gate_go();
     set_member_state(release, MEMBER_PENDING);
     fleet_note_inputs(fleet, member, release);
-    Rollout rollout = lineup_rollout(fleet, map_get(&fleet->plan.lineup_of, member->key));
+    Rollout rollout = lineup_rollout(fleet, member->lineup);
     return answer(fleet, member, rollout_gate(&rollout, member->stage, clock_now(), NULL));
 }
 
 Gate fleet_take_slot(Release *release)
 {
     Fleet *fleet = fleet_of(release);
-    Member *member = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    Member *member = member_of(release);
     if (!member || !fleet_has_order(&fleet->plan))
         return gate_go();
-    Rollout rollout = lineup_rollout(fleet, map_get(&fleet->plan.lineup_of, member->key));
+    Rollout rollout = lineup_rollout(fleet, member->lineup);
     Gate gate = answer(fleet, member, rollout_slot_gate(&rollout, member->stage));
     if (gate.answer == GATE_GO)
         set_member_state(release, MEMBER_SYNCING);

@@ -23,12 +23,6 @@ bool fleet_is_shared(const Fleet *fleet)
     return fleet->tracked.controller->shard_count > 1;
 }
 
-static void recount(Fleet *fleet)
-{
-    for (size_t i = 0; i < fleet->plan.lineup_count; i++)
-        fleet->plan.lineups[i].counted = false;
-}
-
 void fleet_share_plan(Fleet *fleet)
 {
     const Controller *controller = fleet->tracked.controller;
@@ -58,8 +52,9 @@ void fleet_note_inputs(Fleet *fleet, Member *member, const Release *release)
         return;
     member->inputs = release->inputs;
     fleet->sharing.owes_round = true;
+    if (fleet->sharing.believed)
+        fleet_recount(fleet);
     fleet->sharing.believed = 0;
-    recount(fleet);
     tracked_wake(&fleet->tracked);
 }
 
@@ -287,7 +282,7 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object)
     for (size_t shard = 0; shard < MOST_SHARDS; shard++)
         if (sharing->involved & SHARD(shard) && !is_ours(fleet, shard))
             read_report(fleet, shard, report_of(fleet, object, shard));
-    recount(fleet);
+    fleet_recount(fleet);
 
     AUTO_JSON json_t *status = json_copy(json_at(object, "status")) ?: json_object();
     json_object_set_new(status, "shards", with_our_reports(fleet, object));

@@ -22,13 +22,13 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
 {
     *awaited = NULL;
     const Fleet *fleet = fleet_of(release);
-    const Member *own = fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    const Member *own = member_of(release);
     if (!own && release->fleet_key)
         return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "waits for Fleet %s to give it a stage",
                          release->fleet_key);
     if (!own || (own->stage == 0 && (!has_failures || fleet->plan.max_failures == SIZE_MAX)))
         return gate_go();
-    const Lineup *lineup = map_get(&fleet->plan.lineup_of, own->key);
+    const Lineup *lineup = own->lineup;
     AUTO_FREE StageTally *tallies = xcalloc(fleet->plan.stage_count, sizeof *tallies);
     size_t failures = 0;
     Release *failed = NULL;
