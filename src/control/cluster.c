@@ -87,7 +87,6 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
     cluster->abandons = cluster->deleting &&
                         str_eq(json_str(object, "spec.deletionPolicy.onUnreachable"), "abandon");
     str_assign(&cluster->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
-    str_assign(&cluster->secret_name, json_str(object, SECRET_REF ".name"));
     json_decref(cluster->schedule);
     cluster->schedule = json_incref(json_at(object, "spec.deploymentSchedule"));
     cluster->edited = true;
@@ -186,7 +185,8 @@ static bool reach(Cluster *cluster, const json_t *object, Err *err)
 {
     if (!cluster->remote)
         return probe(cluster, err);
-    cluster_secrets_follow(cluster->tracked.controller, json_text(object, "metadata.namespace"));
+    cluster_secrets_follow(cluster, json_text(object, "metadata.namespace"),
+                           json_text(object, SECRET_REF ".name"));
     bool ok = cluster_connect(cluster, object, err);
     /* A fault of the controller's own cluster must not break syncs that are under way. */
     if (!ok && err->kind != ERR_INPUT)
@@ -303,11 +303,11 @@ static Millis cluster_reconcile(Tracked *tracked, json_t *object)
 static void cluster_clear(Tracked *tracked)
 {
     Cluster *cluster = (Cluster *)tracked;
+    cluster_secrets_unfollow(cluster);
     connection_unref(cluster->connection);
     json_decref(cluster->schedule);
     json_decref(cluster->facts);
     free(cluster->pause_reason);
-    free(cluster->secret_name);
     free(cluster->trouble);
     free(cluster->version);
 }

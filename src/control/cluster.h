@@ -5,7 +5,7 @@
 #include "control/shards.h"
 #include "control/state.h"
 
-typedef struct {
+typedef struct Cluster {
     Tracked tracked;
 
     /* From the spec, kept current by the watch. */
@@ -14,9 +14,13 @@ typedef struct {
     Placement placement;
     bool owes_placement;
     char *pause_reason;
-    char *secret_name;
     json_t *schedule;
     json_t *facts; /* {metadata: {name, namespace, labels}, spec: {metadata}}, for Fleets */
+
+    /* The Secret that it follows; private to cluster_secrets.c. */
+    struct SecretWatch *secrets;
+    char *secret_name;
+    LIST_ENTRY(Cluster) secret_link;
 
     Connection *connection;              /* NULL until its credentials have been read */
     Digest credentials;                  /* that the connection was made with */
@@ -43,8 +47,10 @@ void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis las
 /* Its spec or its Secret has changed. */
 void cluster_recheck(Cluster *cluster);
 
-/* cluster_secrets.c: has a remote Cluster woken when its Secret changes. */
-void cluster_secrets_follow(Controller *controller, const char *namespace);
+/* cluster_secrets.c: has a remote Cluster woken when that Secret changes. Call it before reading
+ * the Secret, so that no change falls in between. */
+void cluster_secrets_follow(Cluster *cluster, const char *namespace, const char *name);
+void cluster_secrets_unfollow(Cluster *cluster);
 void cluster_secrets_stop(Controller *controller);
 
 /* release_peers.c */

@@ -2,37 +2,76 @@
  * Clusters. */
 #include "control/cluster.h"
 
+typedef LIST_HEAD(, Cluster) Followers;
+
+typedef struct SecretWatch {
+    Watch *watch;
+    Map followers; /* by the name of the Secret */
+} SecretWatch;
+
 static void on_secret(void *context, json_t *secret, bool deleted)
 {
     (void)deleted;
-    const Controller *controller = context;
-    AUTO_FREE char *prefix = xasprintf("%s/", json_text(secret, "metadata.namespace"));
-    const char *name = json_text(secret, "metadata.name");
-    MAP_EACH (&controller->clusters->objects, slot) {
-        Cluster *cluster = slot->value;
-        if (str_eq(cluster->secret_name, name) && str_starts(slot->key, prefix)) {
-            cluster->secret_newest = object_version(secret);
-            if (cluster->secret_newest > cluster->secret_read)
-                cluster_recheck(cluster);
-        }
+    const SecretWatch *secrets = context;
+    const Followers *followers = map_get(&secrets->followers, json_text(secret, "metadata.name"));
+    if (!followers)
+        return;
+    Cluster *cluster;
+    LIST_FOREACH (cluster, followers, secret_link) {
+        cluster->secret_newest = object_version(secret);
+        if (cluster->secret_newest > cluster->secret_read)
+            cluster_recheck(cluster);
     }
 }
 
-void cluster_secrets_follow(Controller *controller, const char *namespace)
+static SecretWatch *watch_namespace(Controller *controller, const char *namespace)
 {
-    if (map_get(&controller->secret_watches, namespace))
+    SecretWatch *secrets = map_get(&controller->secret_watches, namespace);
+    if (secrets)
+        return secrets;
+    secrets = NEW(SecretWatch);
+    map_put(&controller->secret_watches, namespace, secrets);
+    Collection collection = {&resource_secrets, namespace, NULL,
+                             "type!=convoy.kumodo.io/inventory,type!=convoy.kumodo.io/part",
+                             .metadata_only = true};
+    secrets->watch = watch_start(controller->kube, &collection,
+                                 &(WatchHandlers){.context = secrets, .on_object = on_secret});
+    return secrets;
+}
+
+void cluster_secrets_follow(Cluster *cluster, const char *namespace, const char *name)
+{
+    cluster_secrets_unfollow(cluster);
+    SecretWatch *secrets = watch_namespace(cluster->tracked.controller, namespace);
+    Followers *followers = map_get(&secrets->followers, name);
+    if (!followers)
+        map_put(&secrets->followers, name, followers = NEW(Followers));
+    LIST_INSERT_HEAD(followers, cluster, secret_link);
+    cluster->secrets = secrets;
+    cluster->secret_name = xstrdup(name);
+}
+
+void cluster_secrets_unfollow(Cluster *cluster)
+{
+    if (!cluster->secrets)
         return;
-    Collection secrets = {&resource_secrets, namespace, NULL,
-                          "type!=convoy.kumodo.io/inventory,type!=convoy.kumodo.io/part",
-                          .metadata_only = true};
-    map_put(&controller->secret_watches, namespace,
-            watch_start(controller->kube, &secrets,
-                        &(WatchHandlers){.context = controller, .on_object = on_secret}));
+    Map *by_name = &TAKE(cluster->secrets)->followers;
+    AUTO_FREE char *name = TAKE(cluster->secret_name);
+    LIST_REMOVE(cluster, secret_link);
+    if (LIST_EMPTY((const Followers *)map_get(by_name, name)))
+        free(map_remove(by_name, name));
 }
 
 void cluster_secrets_stop(Controller *controller)
 {
-    MAP_EACH (&controller->secret_watches, slot)
-        watch_stop(slot->value);
+    Tracked *cluster;
+    LIST_FOREACH (cluster, &controller->clusters->all, link)
+        cluster_secrets_unfollow((Cluster *)cluster);
+    MAP_EACH (&controller->secret_watches, slot) {
+        SecretWatch *secrets = slot->value;
+        watch_stop(secrets->watch);
+        map_free(&secrets->followers);
+        free(secrets);
+    }
     map_free(&controller->secret_watches);
 }
