@@ -22,16 +22,20 @@ bool reference_may_be_used(const Controller *controller, const char *key, const 
                     : needs_no_leave(controller, key, namespace);
 }
 
+bool reference_is_allowed_by(const Tracked *referent, const json_t *allowed, const char *namespace)
+{
+    size_t i;
+    const json_t *name;
+    json_array_foreach (allowed, i, name)
+        if (str_eq(json_string_value(name), "*") || str_eq(json_string_value(name), namespace))
+            return true;
+    return needs_no_leave(referent->controller, referent->key, namespace);
+}
+
 bool reference_is_allowed(const Tracked *referent, const char *namespace)
 {
     if (needs_no_leave(referent->controller, referent->key, namespace))
         return true;
     AUTO_JSON json_t *object = referent->text ? tracked_object(referent) : NULL;
-    size_t i;
-    const json_t *allowed;
-    json_array_foreach (json_at(object, "spec.allowedNamespaces"), i, allowed)
-        if (str_eq(json_string_value(allowed), "*") ||
-            str_eq(json_string_value(allowed), namespace))
-            return true;
-    return false;
+    return reference_is_allowed_by(referent, json_at(object, "spec.allowedNamespaces"), namespace);
 }

@@ -81,8 +81,11 @@ static void stream_changed(Tracked *tracked, const json_t *object)
     stream->source_key = repository ? reference_key(object, repository) : NULL;
     stream->max_failures = json_int(object, "spec.maxFailures", -1);
     stream->automatic = json_bool(object, "spec.automatic", true);
+    json_decref(stream->allowed_namespaces);
+    stream->allowed_namespaces = json_incref(json_at(object, "spec.allowedNamespaces"));
+    json_decref(TAKE(stream->failures));
     note_change(stream);
-    update_stream_recount(stream, true);
+    update_stream_wake_releases(stream);
 }
 
 static void load(UpdateStream *stream, const json_t *object)
@@ -146,6 +149,7 @@ static void stream_clear(Tracked *tracked)
     stream_release(&stream->folder.stream);
     served_graph_free(stream->served);
     json_decref(stream->failures);
+    json_decref(stream->allowed_namespaces);
     free(stream->source_key);
     free(stream->name);
     free(stream->revision);

@@ -17,6 +17,7 @@ typedef struct {
     char *source_key;     /* of its GitRepository; NULL if it asks a server */
     Digest origin;        /* of the parts that say where the graph is, and whom to trust */
     int64_t max_failures; /* negative for no limit */
+    json_t *allowed_namespaces;
     bool automatic;
 
     uint64_t changes, changes_seen; /* the graph may be out of date while they differ */

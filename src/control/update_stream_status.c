@@ -21,7 +21,7 @@ static bool counts(const Release *release, const UpdateStream *stream)
         return false;
     const char *key = release->tracked.key;
     AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
-    return reference_is_allowed(&stream->tracked, namespace);
+    return reference_is_allowed_by(&stream->tracked, stream->allowed_namespaces, namespace);
 }
 
 void update_stream_wake_releases(const UpdateStream *stream)
@@ -36,7 +36,8 @@ void update_stream_recount(UpdateStream *stream, bool failures_changed)
     if (!stream)
         return;
     tracked_wake(&stream->tracked);
-    if (!failures_changed)
+    /* Without counts, no Release has asked for them since all were last woken. */
+    if (!failures_changed || !stream->failures)
         return;
     json_decref(TAKE(stream->failures));
     update_stream_wake_releases(stream);
