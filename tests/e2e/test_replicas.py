@@ -190,7 +190,7 @@ def test_a_stage_waits_for_a_canary_in_another_shard(pair, shops, kube, audit):
     shops.wait_fleet("RolledOut", healthy=3)
 
     # The canary's replica is the last to hear of the commit, and still says that it is healthy.
-    kube.set_outcome("lab/web:2", "hold")
+    shops["canary"].set_outcome("lab/web:2", "hold")
     pair[1].freeze()
     commit = shops.push("2")
     shops.wait_held("main1", "WaitingForStage", "stage canary", commit=commit)
@@ -198,7 +198,7 @@ def test_a_stage_waits_for_a_canary_in_another_shard(pair, shops, kube, audit):
     shops.wait_tag("2", "canary")
     shops.wait_fleet("RollingOut", "f-app-canary", syncing=1, pending=2)
     assert shops.tags("main1", "main2") == ["1", "1"]
-    kube.set_outcome("lab/web:2", "ok")
+    shops["canary"].set_outcome("lab/web:2", "ok")
     shops.wait_tag("2", "main1", "main2")
     shops.wait_fleet("RolledOut", healthy=3)
 
