@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/map.h"
+#include "io/fence.h"
 #include "io/loop.h"
 #include "kube/watch.h"
 
@@ -103,7 +104,7 @@ static void settle(Leases *leases)
     ShardSet working = held_shards(leases) & ~leases->leaving;
     if (working != leases->working)
         leases->handlers.hold(leases->handlers.context, leases->working = working);
-    kube_fence_writes(fence == NEVER ? 0 : fence);
+    fence_set(fence == NEVER ? 0 : fence);
 }
 
 static void on_lease(void *context, json_t *object, bool deleted)

@@ -43,11 +43,6 @@ static Metric requests_sent = {"convoy_kube_requests_total",
                                "Requests to API servers; code 0 is no reply.", METRIC_COUNTER,
                                .labels = {"method", "code"}};
 
-void kube_fence_writes(Millis from)
-{
-    fence_set(from);
-}
-
 /* --request-timeout also shortens the waits that find a dead connection. */
 static Millis patience(const Kube *kube, Millis usual, int timeouts)
 {

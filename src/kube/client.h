@@ -40,7 +40,7 @@ typedef struct {
     Millis timeout;           /* default: the configuration's */
     bool once;                /* do not retry */
     bool urgent;              /* do not queue for the window */
-    bool unfenced;            /* may be sent whatever kube_fence_writes says */
+    bool unfenced;            /* may be sent whatever io/fence.h says */
     const char *user;         /* to impersonate; kube_new_as sets it */
     const Redactor *redactor; /* for the server's warnings, which are logged */
     bool *repeated;           /* set if it was sent again after the server may have acted on it */
@@ -59,10 +59,6 @@ void kube_resume(Kube *kube);
 /* How long the requests under way have heard nothing. */
 Millis kube_silent_for(const Kube *kube);
 const KubeConfig *kube_config(const Kube *kube);
-
-/* From that moment on the steady clock, all clients of the process refuse to write. The clock is
- * read as each request leaves, so this holds also for a process that was frozen meanwhile. */
-void kube_fence_writes(Millis from);
 
 /* Retries what may pass (a lost connection, 401, 429, 5xx), and succeeds only on 2xx. On a refusal
  * err->status is the code and the text is the server's. Free *reply in either case. */
