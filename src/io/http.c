@@ -101,6 +101,15 @@ bool http_host_is_loopback(const char *host)
     return strcasecmp(host, "localhost") == 0 || str_eq(host, "[::1]");
 }
 
+/* As in Go, NO_PROXY does not apply to it, and a SOCKS proxy looks the name up itself. */
+static void set_proxy(CURL *easy, const char *url)
+{
+    AUTO_FREE char *remote =
+        str_starts(url, "socks5://") ? xasprintf("socks5h%s", strchr(url, ':')) : NULL;
+    curl_easy_setopt(easy, CURLOPT_PROXY, remote ?: url);
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+}
+
 /* libcurl verifies the URL's host, so the URL gets the other name and the socket the real one. */
 static void rename_host(Exchange *exchange, CURLU *url, const char *host, const char *name)
 {
@@ -139,7 +148,7 @@ static bool set_transport(Exchange *exchange, CURLU *url, Err *err)
         return err_input(err, "not a valid URL: %s", curl_url_strerror(code));
     /* As in Go, proxy variables do not apply to this machine. */
     if (transport->proxy_url || http_host_is_loopback(host))
-        curl_easy_setopt(easy, CURLOPT_PROXY, str_or(transport->proxy_url, ""));
+        set_proxy(easy, str_or(transport->proxy_url, ""));
     if (transport->server_name)
         rename_host(exchange, url, host, transport->server_name);
     curl_free(host);
