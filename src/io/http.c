@@ -49,18 +49,14 @@ static const char *reply_header(CURL *easy, const char *name)
                                                                                    : NULL;
 }
 
-/* From: 299 - "text with \"escapes\"" */
-static char *warning_text(const char *header)
+/* All of that name as the one list that they stand for, or NULL. */
+static char *joined_headers(CURL *easy, const char *name)
 {
-    const char *at = header ? strchr(header, '"') : NULL;
-    if (!at)
-        return NULL;
-    Buf text = {0};
-    for (at++; *at && *at != '"'; at++) {
-        at += at[0] == '\\' && at[1];
-        buf_add(&text, at, 1);
-    }
-    return buf_take(&text);
+    Buf list = {0};
+    struct curl_header *header;
+    for (size_t i = 0; curl_easy_header(easy, name, i, CURLH_HEADER, -1, &header) == CURLHE_OK; i++)
+        buf_addf(&list, "%s%s", i ? ", " : "", header->value);
+    return list.data;
 }
 
 static int reply_status(CURL *easy)
@@ -82,7 +78,7 @@ static void read_headers(CURL *easy, HttpReply *reply)
     reply->etag = xstrdup(reply_header(easy, "ETag"));
     reply->challenge = xstrdup(reply_header(easy, "WWW-Authenticate"));
     reply->link = xstrdup(reply_header(easy, "Link"));
-    reply->warning = warning_text(reply_header(easy, "Warning"));
+    reply->warnings = joined_headers(easy, "Warning");
 }
 
 static void set_blob(CURL *easy, CURLoption option, const char *pem, unsigned flags)
@@ -291,6 +287,6 @@ void http_reply_free(HttpReply *reply)
     free(reply->etag);
     free(reply->challenge);
     free(reply->link);
-    free(reply->warning);
+    free(reply->warnings);
     *reply = (HttpReply){0};
 }

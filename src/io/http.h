@@ -52,10 +52,10 @@ typedef struct {
     char *etag;
     char *challenge; /* WWW-Authenticate */
     char *link;
-    char *warning; /* the text of the first Warning header */
-    bool unsent;   /* the request failed before the server could have seen it */
-    bool resent;   /* it went out more than once, so the server may have acted on it twice */
-    bool hopeless; /* it failed in a way that another try will not mend, as on a bad certificate */
+    char *warnings; /* every Warning header, joined by commas */
+    bool unsent;    /* the request failed before the server could have seen it */
+    bool resent;    /* it went out more than once, so the server may have acted on it twice */
+    bool hopeless;  /* it failed in a way that another try will not mend, as on a bad certificate */
 } HttpReply;
 
 HttpClient *http_client_new(void);

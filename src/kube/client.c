@@ -6,6 +6,7 @@
 #include "io/loop.h"
 #include "kube/credentials.h"
 #include "kube/status.h"
+#include "kube/warnings.h"
 
 #include <stdio.h>
 
@@ -50,6 +51,18 @@ static Millis patience(const Kube *kube, Millis usual, int timeouts)
     return given ? MIN(usual, given * timeouts) : usual;
 }
 
+static void show_warnings(Kube *kube, const Redactor *redactor, const char *header)
+{
+    AUTO_STRLIST StrList texts = {0};
+    warnings_parse(header, &texts);
+    for (size_t i = 0; i < texts.count && kube->warnings_shown.count < MOST_WARNINGS; i++) {
+        AUTO_FREE char *text =
+            redactor ? redactor_mask(redactor, texts.items[i]) : xstrdup(texts.items[i]);
+        if (!map_put(&kube->warnings_shown, text, kube))
+            log_warn("the API server says: %s", text);
+    }
+}
+
 static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *reply)
 {
     char code[16];
@@ -57,12 +70,7 @@ static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *
     SERIES(requests_sent, str_or(request->method, "GET"), code)->value++;
     if (reply->date)
         kube->server_offset = reply->date - clock_steady();
-    if (!reply->warning || kube->warnings_shown.count >= MOST_WARNINGS)
-        return;
-    AUTO_FREE char *warning = request->redactor ? redactor_mask(request->redactor, reply->warning)
-                                                : xstrdup(reply->warning);
-    if (!map_put(&kube->warnings_shown, warning, kube))
-        log_warn("the API server says: %s", warning);
+    show_warnings(kube, request->redactor, reply->warnings);
 }
 
 /* One try. http brings what is special about it; *serial says which identity was used. */
