@@ -19,6 +19,9 @@ static void on_secret(void *context, json_t *secret, bool deleted)
     Cluster *cluster;
     LIST_FOREACH (cluster, followers, secret_link) {
         cluster->secret_newest = object_version(secret);
+        if (cluster->secret_newest < cluster->secret_read &&
+            watch_overrules(secrets->watch, cluster->secret_read))
+            cluster->secret_read = 0;
         if (cluster->secret_newest > cluster->secret_read)
             cluster_recheck(cluster);
     }

@@ -111,7 +111,9 @@ static void on_lease(void *context, json_t *object, bool deleted)
 {
     Leases *leases = context;
     Lease *lease = lease_named(leases, json_text(object, "metadata.name"));
-    if (object_version(object) < lease->version + !deleted)
+    bool restored =
+        object_version(object) < lease->version && watch_overrules(leases->watch, lease->version);
+    if (object_version(object) < lease->version + !deleted && !restored)
         return;
     lease->version = object_version(object);
     /* The holder of one that was deleted may not know yet. */

@@ -150,7 +150,11 @@ static void on_object(void *context, json_t *object, bool deleted)
     AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
     const char *uid = json_text(object, "metadata.uid");
     Tracked *tracked = map_get(&reconciler->objects, key);
-    if (tracked && (deleted || !str_eq(tracked->uid, uid)))
+    bool restored = tracked && object_version(object) < tracked->version &&
+                    watch_overrules(reconciler->watch, tracked->version);
+    if (restored)
+        job_cancel(&tracked->job);
+    if (tracked && (deleted || restored || !str_eq(tracked->uid, uid)))
         retire(TAKE(tracked));
     if (deleted)
         return;

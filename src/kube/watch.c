@@ -6,7 +6,7 @@
 /* The server ends a watch after this long; it is then resumed. */
 #define WATCH_SECONDS "600"
 #define WATCH_TIMEOUT (11 * MINUTE)
-enum { RESUME_TRIES = 4, GATEWAY_TIMEOUT = 504 };
+enum { RESUME_TRIES = 4 };
 
 struct Watch {
     Kube *kube;
@@ -15,7 +15,10 @@ struct Watch {
     WatchHandlers handlers;
     bool follows;
     Task *task;
-    char *position; /* NULL: list first */
+    char *position;    /* NULL: list first */
+    uint64_t left_at;  /* the last position that was given up */
+    char *snapshot;    /* the version of the listing under way */
+    bool is_reporting; /* a handler is being told of that listing */
     unsigned listing;
     size_t scanned; /* bytes of the stream's unfinished line that hold no line end */
     bool listed;
@@ -50,21 +53,25 @@ static void set_failure(Watch *watch, const Err *err)
 
 static bool report_listed(void *context, json_t *object)
 {
-    const Watch *watch = context;
+    Watch *watch = context;
+    watch->is_reporting = true;
     watch->handlers.on_object(watch->handlers.context, object, false);
+    watch->is_reporting = false;
     return true;
 }
 
 static bool list_all(Watch *watch, Err *err)
 {
-    AUTO_FREE char *position = NULL;
     watch->listing++;
-    if (!kube_list(watch->kube, &watch->collection, report_listed, watch, &position, err))
+    if (!kube_list(watch->kube, &watch->collection, report_listed, watch, &watch->snapshot, err))
         return false;
-    watch->position = TAKE(position);
-    watch->listed = true;
+    str_assign(&watch->position, watch->snapshot);
+    /* A server's cache may be behind what has now been reported. */
+    watch->collection.cached = false;
+    watch->listed = watch->is_reporting = true;
     if (watch->handlers.on_listed)
         watch->handlers.on_listed(watch->handlers.context);
+    watch->is_reporting = false;
     set_failure(watch, NULL);
     return true;
 }
@@ -135,13 +142,15 @@ static void run(void *context)
         bool answered;
         if (!follow(watch, &answered, &err))
             log_debug("watch of %s: %s", watch->collection.resource->plural, err.text);
-        bool brief = clock_steady() - began_at < SECOND;
-        short_runs = brief ? short_runs + 1 : 0;
-        /* Listing again also finds out, and reports, why a watch cannot be had. A server that is
-         * behind our position says so with a timeout, and would at every try. */
-        if (err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND ||
-            err.status == GATEWAY_TIMEOUT || (!answered && !brief) || short_runs >= RESUME_TRIES)
+        short_runs = clock_steady() - began_at < SECOND ? short_runs + 1 : 0;
+        /* A server that was down may come back restored, and then takes a watch from a version that
+         * it has yet to reach, and says nothing. Listing also reports why a watch cannot be had. */
+        bool was_down = !answered || err.status >= 500;
+        if (was_down || err.status == HTTP_GONE || err.status == HTTP_NOT_FOUND ||
+            short_runs >= RESUME_TRIES) {
+            watch->left_at = watch_position(watch);
             free(TAKE(watch->position));
+        }
         if (short_runs > 1)
             task_sleep(backoff_delay(short_runs - 1, 100, 10 * SECOND));
     }
@@ -189,6 +198,7 @@ void watch_stop(Watch *watch)
     task_stop(&watch->task);
     strlist_free(&watch->owned);
     free(watch->position);
+    free(watch->snapshot);
     free(watch->failure);
     free(watch);
 }
@@ -216,4 +226,12 @@ unsigned watch_listing(const Watch *watch)
 uint64_t watch_position(const Watch *watch)
 {
     return parse_version(watch->position);
+}
+
+bool watch_overrules(const Watch *watch, uint64_t known)
+{
+    if (!watch->is_reporting)
+        return false;
+    uint64_t snapshot = parse_version(watch->snapshot);
+    return known <= snapshot || snapshot < watch->left_at;
 }

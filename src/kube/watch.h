@@ -1,5 +1,5 @@
 /* Follows a collection: lists it, then watches it, resuming where it left off and listing again
- * only when the server has forgotten that place. */
+ * only when the server has forgotten that place, or was down. */
 #pragma once
 
 #include "kube/list.h"
@@ -34,6 +34,10 @@ const Err *watch_failure(const Watch *watch);
 unsigned watch_listing(const Watch *watch);
 /* Every change up to this resource version has been reported. */
 uint64_t watch_position(const Watch *watch);
+/* For handlers: whether they are hearing of a listing that replaces a state known at that version,
+ * even with an older one, as after a restore of etcd. Not if that was written after its snapshot.
+ */
+bool watch_overrules(const Watch *watch, uint64_t known);
 
 /* An object's resourceVersion as a number, which orders the states of one resource; 0 if none. */
 uint64_t object_version(const json_t *object);

@@ -62,7 +62,7 @@ static void on_object(void *context, json_t *object, bool deleted)
     if (!seen)
         map_put(&mirror->seen, name, seen = NEW(Seen));
     seen->listing = watch_listing(mirror->watch);
-    if (object_version(object) < seen->version)
+    if (object_version(object) < seen->version && !watch_overrules(mirror->watch, seen->version))
         return;
     seen->version = object_version(object);
     json_object_del(json_at(object, "metadata"), "managedFields");
@@ -88,7 +88,7 @@ static void on_listed(void *context)
         const Seen *seen = entry->value;
         /* What we made after the listing's snapshot is not in it, and is not gone. */
         if (seen->listing != watch_listing(mirror->watch) &&
-            seen->version <= watch_position(mirror->watch))
+            watch_overrules(mirror->watch, seen->version))
             replace(mirror, entry->key, NULL);
     }
     mirror->listed = true;

@@ -112,7 +112,8 @@ static void on_object(void *context, json_t *object, bool deleted)
                       json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
     LiveObject *old = map_get(&track->objects, id->key);
     uint64_t version = object_version(object);
-    if (old && version && (version < old->version || (version == old->version && !deleted))) {
+    bool stale = old && version < old->version && !watch_overrules(track->watch, old->version);
+    if (old && version && (stale || (version == old->version && !deleted))) {
         old->listing = watch_listing(track->watch);
         return;
     }
@@ -140,7 +141,7 @@ static void on_listed(void *context)
     uint64_t position = watch_position(track->watch);
     MAP_EACH (&track->objects, entry) {
         LiveObject *object = entry->value;
-        bool written_since = position && object->version > position;
+        bool written_since = position && !watch_overrules(track->watch, object->version);
         if (object->listing == watch_listing(track->watch) || written_since)
             continue;
         map_remove(&track->objects, entry->key);
