@@ -5,6 +5,35 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <unistd.h>
+
+static struct evconnlistener *open_at(const char *host, const char *port, Err *err)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
+    int code = getaddrinfo(host, port, &hints, &found);
+    if (code != 0) {
+        err_input(err, "%s", gai_strerror(code));
+        return NULL;
+    }
+    struct evconnlistener *listener = NULL;
+    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0) {
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+        if (found->ai_family == AF_INET6)
+            setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+        if (bind(fd, found->ai_addr, found->ai_addrlen) == 0)
+            listener =
+                evconnlistener_new(loop_base(), NULL, NULL,
+                                   LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE, SOMAXCONN, fd);
+    }
+    if (!listener)
+        err_set(err, "%s", strerror(errno));
+    if (!listener && fd >= 0)
+        close(fd);
+    freeaddrinfo(found);
+    return listener;
+}
 
 struct evconnlistener *listener_open(const char *address, Err *err)
 {
@@ -16,19 +45,10 @@ struct evconnlistener *listener_open(const char *address, Err *err)
     }
     size_t brackets = address[0] == '[' && colon[-1] == ']';
     AUTO_FREE char *host = xstrndup(address + brackets, (size_t)(colon - address) - 2 * brackets);
-    struct addrinfo hints = {.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM}, *found;
-    int code = getaddrinfo(str_or(host, NULL), colon + 1, &hints, &found);
-    if (code != 0) {
-        err_input(err, "%s", gai_strerror(code));
-        return NULL;
-    }
-    struct evconnlistener *listener = evconnlistener_new_bind(
-        loop_base(), NULL, NULL, LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE,
-        SOMAXCONN, found->ai_addr, (int)found->ai_addrlen);
-    if (!listener)
-        err_set(err, "%s", strerror(errno));
-    freeaddrinfo(found);
-    return listener;
+    if (*host)
+        return open_at(host, colon + 1, err);
+    /* The first takes both families, but a kernel may lack IPv6. */
+    return open_at("::", colon + 1, err) ?: open_at("0.0.0.0", colon + 1, err);
 }
 
 int listener_port(struct evconnlistener *listener)

@@ -45,7 +45,7 @@ static void route(void *context, const ServerRequest *request, ServerReply *repl
 
 static void start(Site *site, ServerOptions options)
 {
-    options.address = "127.0.0.1:0";
+    options.address = options.address ?: "127.0.0.1:0";
     options.handler = route;
     options.context = site;
     Err err;
@@ -145,6 +145,39 @@ static void each_request_of_a_kept_connection_has_its_own_time(void **state)
     expect(ask(ask(fd, "GET /?v=2"), "GET /?v=3"), "<3>");
     assert_int_equal(send(fd, "GET / HTTP/1.1\r\n", 16, 0), 16);
     assert_int_equal(expect_end(fd), 0);
+    http_server_stop(site.server);
+}
+
+static void a_request_that_trickles_in_is_cut_off(void **state)
+{
+    (void)state;
+    Site site;
+    start(&site, (ServerOptions){.time_limit = 300});
+    Millis began_at = clock_steady();
+    int fd = ask(dial(&site), "POST / HTTP/1.1\r\nContent-Length: 100000\r\nX:");
+    AUTO_BUF Buf got = {0};
+    UNTIL((send(fd, "x", 1, MSG_NOSIGNAL), take(fd, &got)));
+    assert_true(clock_steady() >= began_at + 300);
+    assert_int_equal(got.len, 0);
+    close(fd);
+    http_server_stop(site.server);
+}
+
+static void a_bare_port_is_served_in_both_families(void **state)
+{
+    (void)state;
+    struct sockaddr_in6 address = {.sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+    int fd = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool has_ipv6 = bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    Site site;
+    start(&site, (ServerOptions){.address = ":0"});
+    assert_true(expect_end(ask(dial(&site), "GET /")) > 0);
+    address.sin6_port = htons((uint16_t)http_server_port(site.server));
+    if (has_ipv6) {
+        assert_int_equal(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
+        expect(ask(fd, "GET /?v=6"), "<6>");
+    }
+    close(fd);
     http_server_stop(site.server);
 }
 
@@ -263,6 +296,8 @@ static int all_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(requests_are_decoded_and_answered),
         cmocka_unit_test(each_request_of_a_kept_connection_has_its_own_time),
+        cmocka_unit_test(a_request_that_trickles_in_is_cut_off),
+        cmocka_unit_test(a_bare_port_is_served_in_both_families),
         cmocka_unit_test(an_idle_connection_is_closed),
         cmocka_unit_test(a_client_that_does_not_read_is_cut_off),
         cmocka_unit_test(a_shared_body_outlasts_its_maker),
