@@ -21,8 +21,7 @@ bool web_serve(Controller *controller, const void *address, Err *err)
     HttpServer *server = http_server_start(&options, err);
     if (!server)
         return false;
-    log_info("listening on %.*s:%d", (int)(strrchr(address, ':') - options.address),
-             options.address, http_server_port(server));
+    log_info("listening on %s", http_server_address(server));
     task_sleep(NEVER);
     http_server_stop(server);
     return true;
