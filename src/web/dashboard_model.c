@@ -3,6 +3,7 @@
 #include "control/api.h"
 #include "io/loop.h"
 #include "kube/watch.h"
+#include "nodes/mirror.h"
 #include "nodes/spec.h"
 #include "web/dashboard_journal.h"
 
@@ -22,12 +23,9 @@ static const struct {
     {&resource_cycle_statuses, true},
 };
 
-/* Only these reach the browser: the rest of a spec may hold Helm values, URLs or keys. */
+/* Beside names, only these reach the browser: a spec may also hold Helm values, URLs or keys. */
 static const char *const excerpt_paths[] = {
     "kind",
-    "metadata.name",
-    "metadata.namespace",
-    "metadata.uid",
     "metadata.generation",
     "metadata.creationTimestamp",
     "metadata.ownerReferences",
@@ -51,6 +49,7 @@ static const char *const excerpt_paths[] = {
     "pin.reason",
     "pin.renderRef",
     "status",
+    NULL,
 };
 
 typedef struct {
@@ -72,15 +71,7 @@ struct DashboardModel {
 
 static json_t *excerpt_of(const DashboardModel *model, const json_t *object)
 {
-    json_t *excerpt = json_object();
-    for (size_t i = 0; i < COUNT(excerpt_paths); i++) {
-        const char *path = excerpt_paths[i], *dot = strrchr(path, '.');
-        json_t *value = json_at(object, path);
-        if (!value)
-            continue;
-        AUTO_FREE char *parent = dot ? xstrndup(path, (size_t)(dot - path)) : NULL;
-        json_object_set(dot ? json_ensure(excerpt, parent) : excerpt, dot ? dot + 1 : path, value);
-    }
+    json_t *excerpt = object_cut_down(object, excerpt_paths);
     json_set_text(excerpt, "fleet", json_label(object, LABEL_FLEET));
     json_set_text(excerpt, "template", json_label(object, LABEL_TEMPLATE));
     json_set_text(excerpt, "pauseReason", json_annotation(object, ANNOTATION_PAUSE_REASON));
