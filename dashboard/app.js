@@ -1,37 +1,21 @@
 // The frame around the pages, the choice of page, and the keys.
 
-import { calendarPage } from "./calendar.js";
 import { h, patch } from "./dom.js";
 import { fleetPage } from "./fleet.js";
-import { groupPage, nodesPage, requestPage } from "./nodes.js";
 import * as ui from "./parts.js";
-import { clusterPage, oneFleetPage } from "./places.js";
-import { releasePage } from "./release.js";
 import { changeSetting, opened, route } from "./route.js";
 import { follow, forgetAnswers, signIn, store } from "./store.js";
-import { streamPage, updatesPage } from "./updates.js";
-import { unsettled, waitingPage } from "./waiting.js";
 
 // Times such as "3 min ago" go stale by themselves.
 const TICK_MS = 5000;
 
-// `kinds` has the pages of single objects that belong under the tab.
+// `kinds` are those whose objects have their pages under the tab.
 const TABS = [
-  {
-    path: "",
-    title: "Fleet",
-    page: fleetPage,
-    kinds: { Release: releasePage, Cluster: clusterPage, Fleet: oneFleetPage },
-  },
-  { path: "waiting", title: "Waiting", page: waitingPage, kinds: {} },
-  { path: "calendar", title: "Calendar", page: calendarPage, kinds: {} },
-  { path: "updates", title: "Updates", page: updatesPage, kinds: { UpdateStream: streamPage } },
-  {
-    path: "nodes",
-    title: "Nodes",
-    page: nodesPage,
-    kinds: { NodeGroup: groupPage, CycleNodeRequest: requestPage },
-  },
+  { path: "", title: "Fleet", kinds: ["Release", "Cluster", "Fleet"] },
+  { path: "waiting", title: "Waiting", kinds: [] },
+  { path: "calendar", title: "Calendar", kinds: [] },
+  { path: "updates", title: "Updates", kinds: ["UpdateStream"] },
+  { path: "nodes", title: "Nodes", kinds: ["NodeGroup", "CycleNodeRequest"] },
 ];
 
 const LINKS = {
@@ -42,6 +26,17 @@ const LINKS = {
   refused: ["idle", "Signed out"],
 };
 
+// The other pages are loaded once the first is on the screen, or when one of them is wanted.
+let pages = null;
+let loading = null;
+
+function loadPages() {
+  loading ??= import("./pages.js").then((module) => {
+    pages = module.PAGES;
+    if (route().path) store.redraw();
+  });
+}
+
 function content(tab, path) {
   if (store.link === "refused") {
     return ui.empty(
@@ -51,11 +46,12 @@ function content(tab, path) {
       " has printed last. Each admits one browser.",
     );
   }
-  if (!store.watches.size) return h("p.note.busy", "Reading the cluster…");
-  if (tab?.path === path) return tab.page();
+  if (!store.watches.size || (path && !pages)) return h("p.note.busy", "Reading the cluster…");
+  if (!path) return fleetPage();
+  if (tab?.path === path) return pages[path]();
   const object = store.objects.get(path);
   const kind = path.split("/")[0];
-  if (object && tab) return tab.kinds[kind](object);
+  if (object && tab) return pages[kind](object);
   return [
     ui.watchNotices([kind]),
     ui.empty(
@@ -67,7 +63,8 @@ function content(tab, path) {
 }
 
 function topBar(present) {
-  const held = unsettled().filter(({ standing }) => standing.state !== "moving").length;
+  const counts = ui.tally([...store.objects.values()].map(({ standing }) => standing?.state));
+  const held = (counts.waiting ?? 0) + (counts.failed ?? 0);
   const link = (tab, i) =>
     h(
       "a",
@@ -123,9 +120,8 @@ function draw() {
     opened.clear();
     forgetAnswers();
   }
-  const tab = TABS.find(
-    (each) => each.path === path || Object.hasOwn(each.kinds, path.split("/")[0]),
-  );
+  if (!loading && (path || store.watches.size)) setTimeout(loadPages);
+  const tab = TABS.find((each) => each.path === path || each.kinds.includes(path.split("/")[0]));
   const lost = h(
     "p.notice.failed",
     h("code", "convoy ui"),

@@ -38,7 +38,11 @@ function patchElement(element, wanted) {
   }
   element.drawn = { tag: wanted.tag, attributes: wanted.attributes };
   patch(element, wanted.children);
+  return element;
 }
+
+const create = (child) =>
+  child.tag ? patchElement(document.createElement(child.tag), child) : String(child);
 
 // Children with a key are matched by it, and the others by their order among those of their tag.
 function identities(children) {
@@ -51,6 +55,10 @@ function identities(children) {
 }
 
 export function patch(parent, children) {
+  if (!parent.firstChild) {
+    for (const child of children) parent.append(create(child));
+    return;
+  }
   const present = [...parent.childNodes];
   const wanted = identities(children);
   const kept = new Set(wanted);

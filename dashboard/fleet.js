@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import * as ui from "./parts.js";
 import { changeSetting, setting } from "./route.js";
-import { byText, keyOf, list, referenceKey, store } from "./store.js";
+import { byText, keyOf, referenceKey, store, unsorted } from "./store.js";
 import { counted, shortRevision, spaced } from "./words.js";
 
 // With more Clusters than this, a cell has room for its sign alone.
@@ -32,9 +32,18 @@ function rowsOf(releases) {
   );
 }
 
+function detailOf({ appliedRevision, revision, waves, waveCount } = {}) {
+  const inWaves =
+    waveCount > 1 &&
+    waves?.length &&
+    (waves.length < waveCount || waves.at(-1).state !== "Completed");
+  return inWaves
+    ? `wave ${waves.length} of ${waveCount}`
+    : shortRevision(appliedRevision ?? revision);
+}
+
 function cell(release, column, wide, isFirst) {
   const { state, reason, message } = release.standing;
-  const { appliedRevision, revision, waves, waveCount } = release.status ?? {};
   const label = `${release.metadata.name}: ${spaced(reason)}`;
   const link = {
     href: ui.hrefOf(release.key),
@@ -43,15 +52,13 @@ function cell(release, column, wide, isFirst) {
     "data-column": column,
     tabindex: isFirst ? "0" : "-1",
   };
-  const inWaves =
-    waveCount > 1 &&
-    waves?.length &&
-    (waves.length < waveCount || waves.at(-1).state !== "Completed");
-  const detail = inWaves
-    ? `wave ${waves.length} of ${waveCount}`
-    : shortRevision(appliedRevision ?? revision);
-  const words = wide && [h("span.reason", spaced(reason)), h("span.detail", detail)];
-  return h("td", { key: release.key }, h(`a.cell.${state}`, link, ui.icon(state), words));
+  // In a dense grid the tick is the cell's background.
+  const sign = (wide || state !== "ready") && ui.icon(state);
+  const words = wide && [
+    h("span.reason", spaced(reason)),
+    h("span.detail", detailOf(release.status)),
+  ];
+  return h("td", { key: release.key }, h(`a.cell.${state}`, link, sign, words));
 }
 
 // A run of empty places is one cell, so that a sparse grid costs no more than its Releases.
@@ -223,7 +230,7 @@ function tiles(releases) {
 }
 
 export function fleetPage() {
-  const all = list("Release");
+  const all = unsorted("Release");
   const found = ui.filtered(all);
   const state = setting("state");
   const shown = found.filter((release) => !state || release.standing.state === state);

@@ -86,11 +86,12 @@ export async function follow() {
   let position = 0;
   for (;;) {
     try {
-      if (!position) {
-        sessionKey = withStorage((storage) => storage.getItem(KEY)) ?? sessionKey;
-        store.about = await call("about");
-      }
-      const news = await changesSince(position);
+      if (!position) sessionKey = withStorage((storage) => storage.getItem(KEY)) ?? sessionKey;
+      const [news, about] = await Promise.all([
+        changesSince(position),
+        position ? store.about : call("about"),
+      ]);
+      store.about = about;
       take(news);
       position = news.position;
       store.link = "live";
@@ -109,12 +110,14 @@ export async function follow() {
 
 export const byText = new Intl.Collator("en", { numeric: true }).compare;
 
+export const unsorted = (kind) =>
+  [...store.objects.values()].filter((object) => object.kind === kind);
+
 export function list(kind) {
   if (!lists.has(kind)) {
-    const objects = [...store.objects.values()].filter((object) => object.kind === kind);
     lists.set(
       kind,
-      objects.sort((a, b) => byText(a.key, b.key)),
+      unsorted(kind).sort((a, b) => byText(a.key, b.key)),
     );
   }
   return lists.get(kind);

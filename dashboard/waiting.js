@@ -9,7 +9,7 @@ import { whyChain } from "./why.js";
 const KINDS = ["Cluster", "Fleet", "UpdateStream", "NodeGroup", "CycleNodeRequest", "Release"];
 const ROWS_AT_FIRST = 50;
 
-export const unsettled = () =>
+const unsettled = () =>
   KINDS.flatMap(list).filter(({ standing }) => standing && standing.state !== "ready");
 
 function row(object) {

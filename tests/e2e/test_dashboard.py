@@ -118,6 +118,12 @@ def test_the_grid_is_live_works_by_keyboard_and_shows_html_as_text(
 
     browser.run("location.reload()")
     browser.wait_text(".rows > li", "web-west")
+    assert browser.texts("nav .count") == ["1"]
+    for number in range(5):
+        write_member(kube.lab.api, kube.namespace, "web", f"store-{number}", HEALTHY)
+    browser.press("1")
+    wait_for(lambda: len(browser.texts(".dense .cell.ready")) == 7)
+    assert len(browser.texts(".dense .cell.failed .icon")) == 1
     site.process.stop()
     browser.wait_text(".notice", "does not answer")
 
