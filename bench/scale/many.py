@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from statistics import median
 
@@ -32,14 +33,14 @@ class Result:
 
 
 def measure(sizes: Sequence[int], rounds: int, idle: int) -> list[report.Row]:
-    results = [_measure_size(size, rounds, idle) for size in sizes]
+    results = [_measure_size(size, rounds, idle, size == sizes[0]) for size in sizes]
     header = ("Releases", "Install (s)", "Commit (s)", "Floor (s)", "CPU (s)", "Restart (s)")
     rows = [
         (
             str(r.size),
             f"{r.install:.1f}",
             _spread(r.commits),
-            _spread(r.floors),
+            _spread(r.floors) if r.floors else "",
             f"{r.cpu:.1f}",
             f"{r.restart:.1f}",
             f"{r.peak_mib:.1f}",
@@ -73,17 +74,20 @@ def _targets(r: Result, smallest: Result) -> Iterator[report.Row]:
     yield report.target(what, r.restart_writes, "none", not r.restart_writes)
 
 
-def _measure_size(size: int, rounds: int, idle: int) -> Result:
+def _measure_size(size: int, rounds: int, idle: int, with_floor: bool) -> Result:
     result = Result(size)
-    with running_stage() as stage, running_stage() as other:
+    with running_stage() as stage, running_stage() if with_floor else nullcontext() as other:
         stage.repo.commit(app_files(range(size), 0))
         stage.add_releases(f"svc-{number}" for number in range(size))
-        _commit_and_idle(stage, Twin(stage, other, size), result, rounds, idle)
+        twin = Twin(stage, other, size) if other else None
+        _commit_and_idle(stage, twin, result, rounds, idle)
         _restart(stage, result)
     return result
 
 
-def _commit_and_idle(stage: Stage, twin: Twin, result: Result, rounds: int, idle: int) -> None:
+def _commit_and_idle(
+    stage: Stage, twin: Twin | None, result: Result, rounds: int, idle: int
+) -> None:
     size, began = result.size, time.perf_counter()
     with stage.controller() as controller:
         controller.wait_applied(size)
@@ -102,7 +106,8 @@ def _commit_and_idle(stage: Stage, twin: Twin, result: Result, rounds: int, idle
             writes = writes_by_resource(stage.lab) - writes
             stage.require_revision(revision, size)
             _require_applied(stage, commit, size)
-            result.floors += (twin.repeat(writes, revision),)
+            if twin:
+                result.floors += (twin.repeat(writes, revision),)
         each = ", ".join(f"{name} {count / size:.2f}" for name, count in sorted(writes.items()))
         print(f"Writes for each of {size} Releases: {writes.total() / size:.2f} ({each})\n")
 
