@@ -142,6 +142,14 @@ static void announce(CyclePass *pass, const char *phase_before, const Gate *gate
     pass->memory->reason = reason;
 }
 
+/* Gives the number in a row. */
+static unsigned count_failure(CycleMemory *memory)
+{
+    if (memory->failures == 0)
+        memory->failing_since = clock_steady();
+    return ++memory->failures;
+}
+
 static Millis run_phases(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass *, const char *))
 {
     CycleMemory *memory = pass->memory;
@@ -158,7 +166,7 @@ static Millis run_phases(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass 
         if (pass->outdated || !pass_save(pass, &err)) {
             if (!pass->outdated && !task_cancelled())
                 log_warn("%s", err.text);
-            return clock_now() + backoff_delay(++memory->failures, 100, LONGEST_POLL);
+            return clock_now() + backoff_delay(count_failure(memory), 100, LONGEST_POLL);
         }
         if (failures == memory->failures || gate.answer == GATE_STOP)
             memory->failures = 0;
@@ -236,10 +244,8 @@ void pass_event(const CyclePass *pass, bool warning, const char *reason, const c
 
 Gate pass_retry(CyclePass *pass, const Err *err)
 {
-    CycleMemory *memory = pass->memory;
-    if (memory->failures++ == 0)
-        memory->failing_since = clock_steady();
-    Millis delay = backoff_delay(memory->failures, 250, MAX(pass->host->limits.longest_retry, 250));
+    Millis delay =
+        backoff_delay(count_failure(pass->memory), 250, MAX(pass->host->limits.longest_retry, 250));
     return gate_wait(REASON_RETRYING, clock_now() + delay, "%s", err->text);
 }
 

@@ -42,8 +42,8 @@ class Trials:
         checks = [trigger | {"validStatusCodes": [204]}] if doomed else [trigger]
         cycling.request(self.group, self.name, healthChecks=[check], preTerminationChecks=checks)
 
-    def start(self):
-        self.cycling.start("--kubeconfig", self.proxy.kubeconfig)
+    def start(self, *flags):
+        self.cycling.start("--kubeconfig", self.proxy.kubeconfig, *flags)
 
     def is_over(self):
         request = self.cycling.kube.get(REQUESTS, self.name)
@@ -141,6 +141,20 @@ def test_replies_that_are_lost_repeat_nothing(trials, cloud, fault_proxy):
     trials.start()
     assert trials.judge()["phase"] == "Successful"
     assert lost.hits > 3
+
+
+def test_a_passing_fault_after_a_failed_save_is_tried_again(trials, cloud, fault_proxy):
+    def is_first_save_after_a_describe(line):
+        due = line.startswith("PUT /apis/atl") and cloud.calls and not unsaved.hits
+        return bool(due and cloud.fail(times=TRIES))
+
+    unsaved = fault_proxy.answer("", 400)
+    unsaved.wants = is_first_save_after_a_describe
+    trials.begin()
+    # The limit must count from the failed save, and not from the machine's boot.
+    trials.start("--cnr-scale-up-limit", "60s")
+    assert trials.judge()["phase"] == "Successful"
+    assert unsaved.hits == 1
 
 
 def test_a_kill_after_the_detach_and_a_refused_termination_leak_nothing(trials, cycling, cloud):
