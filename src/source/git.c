@@ -16,10 +16,12 @@ static Listing *list_refs(const FetchJob *job, const Listing *previous, Err *err
 {
     (void)previous;
     AUTO_BUF Buf output = {0};
-    if (!git_prepare(job, err) || !git_run(job,
-                                           GIT("ls-remote", "--symref", "--", job->address.url,
-                                               "HEAD", "refs/heads/*", "refs/tags/*"),
-                                           LIST_TIMEOUT, &output, NULL, err))
+    /* Version 2 would take a second round trip, and still send every ref. */
+    if (!git_prepare(job, err) ||
+        !git_run(job,
+                 GIT("-c", "protocol.version=0", "ls-remote", "--symref", "--", job->address.url,
+                     "HEAD", "refs/heads/*", "refs/tags/*"),
+                 LIST_TIMEOUT, &output, NULL, err))
         return NULL;
     Listing *listing = listing_new(SOURCE_GIT, job->address.url);
     if (git_refs_read(buf_text(&output), listing, err))
@@ -77,12 +79,14 @@ typedef struct {
 } Tree;
 
 /* Before any file is written: a tiny pack can stand for an enormous tree. */
-static bool measure_commit(const FetchJob *job, const char *commit, Tree *tree, Err *err)
+static bool measure_commit(const FetchJob *job, const char *commit, Tree *tree,
+                           bool *has_submodules, Err *err)
 {
     AUTO_BUF Buf sizes = {0};
-    if (!git_run(job, GIT("ls-tree", "-r", "-t", "--format=%(objectsize)", commit), MINUTE, &sizes,
-                 NULL, err))
+    if (!git_run(job, GIT("ls-tree", "-r", "-t", "--format=%(objectsize) %(objecttype)", commit),
+                 MINUTE, &sizes, NULL, err))
         return false;
+    *has_submodules = str_contains(buf_text(&sizes), " commit\n");
     for (char *rest = sizes.data, *line; (line = strsep(&rest, "\n")) && *line; tree->entries++)
         tree->bytes += MIN(strtoull(line, NULL, 10), CHECKOUT_MAX_BYTES) + DISK_BYTES_PER_FILE;
     if (tree->entries > TREE_MAX_ENTRIES || tree->bytes > CHECKOUT_MAX_BYTES)
@@ -110,8 +114,6 @@ static bool find_submodules(const FetchJob *job, const char *commit, Submodules 
     AUTO_BUF Buf folders = {0};
     if (!git_run(job, GIT("ls-tree", "-r", "-d", "-z", commit), MINUTE, &folders, NULL, err))
         return false;
-    if (!submodules_present(&folders))
-        return true;
     AUTO_BUF Buf settings = {0};
     AUTO_FREE char *file = xasprintf("--blob=%s:.gitmodules", commit);
     if (!git_run(job, GIT("config", "--no-includes", "-z", file, "--list"), MINUTE, &settings, NULL,
@@ -153,13 +155,15 @@ static bool check_out(const FetchJob *job, const Revision *revision, const char 
         return err_input(err, "the commit is not a full hash");
     /* The signature at the top covers the hashes of the submodules. */
     bool must_verify = job->remote->allowed_signers && depth == 0;
+    bool has_submodules = false;
     CLEANUP(submodules_free) Submodules submodules = {0};
     if (!git_prepare(job, err) || !fetch_commit(job, revision, err) ||
         (must_verify && !verify_commit(job, revision->id, err)) ||
-        !measure_commit(job, revision->id, tree, err) ||
+        !measure_commit(job, revision->id, tree, &has_submodules, err) ||
         !git_run(job, GIT("--work-tree", dir, "read-tree", "--reset", "-u", revision->id),
                  FETCH_TIMEOUT, NULL, NULL, err) ||
-        (!job->remote->skip_submodules && !find_submodules(job, revision->id, &submodules, err)))
+        (has_submodules && !job->remote->skip_submodules &&
+         !find_submodules(job, revision->id, &submodules, err)))
         return false;
     for (size_t i = 0; i < submodules.count; i++)
         if (!check_out_submodule(job, &submodules.items[i], dir, depth + 1, tree, err))

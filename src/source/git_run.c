@@ -99,6 +99,7 @@ static StrList build_environment(const FetchJob *job)
     strlist_addf(&env.variables, "HOME=%s", job->scratch);
     strlist_addf(&env.variables, "GIT_DIR=%s/repository", job->scratch);
     add_setting(&env, "maintenance.auto", "false");
+    add_setting(&env, "core.fsync", "none"); /* the repository is thrown away */
     add_setting(&env, "fetch.unpackLimit", "1");
     add_trust(&env, job);
     if (job->address.username)

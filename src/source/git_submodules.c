@@ -62,16 +62,6 @@ static bool add_submodule(const Settings *settings, const char *repository, cons
     return true;
 }
 
-bool submodules_present(const Buf *folders)
-{
-    EACH_RECORD(record, folders)
-    {
-        if (str_starts(record, LINK_TYPE))
-            return true;
-    }
-    return false;
-}
-
 bool submodules_read(const Buf *folders, const Buf *settings, const char *repository,
                      Submodules *out, Err *err)
 {

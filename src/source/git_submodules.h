@@ -17,10 +17,9 @@ typedef struct {
     size_t count;
 } Submodules;
 
-/* folders is what `git ls-tree -r -d -z` prints. */
-bool submodules_present(const Buf *folders);
-/* settings is what `git config -z --list` prints of .gitmodules, and repository the URL that the
- * commit came from. Leaves out those marked "update = none". Free *out in either case. */
+/* folders is what `git ls-tree -r -d -z` prints, settings what `git config -z --list` prints of
+ * .gitmodules, and repository the URL that the commit came from. Leaves out those marked "update =
+ * none". Free *out in either case. */
 bool submodules_read(const Buf *folders, const Buf *settings, const char *repository,
                      Submodules *out, Err *err);
 void submodules_free(Submodules *submodules);

@@ -47,7 +47,7 @@ static void check_submodules(const uint8_t *data, size_t size)
     CLEANUP(submodules_free) Submodules found = {0};
     Err err;
     submodules_read(&records, &records, "https://git.test/team/a", &found, &err);
-    if (found.count > (submodules_present(&records) ? SUBMODULES_MAX : 0))
+    if (found.count > SUBMODULES_MAX)
         abort();
 }
 
