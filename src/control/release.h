@@ -128,7 +128,9 @@ typedef struct Release {
     Millis waiting_since; /* for its cluster wave */
     Map followers;        /* the keys of those to wake when it next changes */
 
-    Millis status_written_at; /* steady clock */
+    /* Steady clock. */
+    Millis status_written_at;
+    Millis same_render_at; /* when a revision that changes nothing came; 0 once that is published */
 } Release;
 
 /* The parts of the spec that are needed at each reconcile. */
@@ -256,5 +258,7 @@ void peers_wake_followers(Release *release);
 /* release_status.c. Gives the wall time at which to look again. */
 Millis release_publish(Release *release, json_t *object, const ReleaseSettings *settings,
                        const Gate *gate);
+/* Its newest revision renders to what is deployed. */
+void release_note_same_render(Release *release);
 void release_note(Release *release, const Change *change);
 void release_flush_notes(Release *release, const json_t *object);

@@ -241,6 +241,8 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
         return gate;
     if (release->restart_owed)
         sync_restart(sync);
+    if (sync_is_recorded(sync))
+        release_note_same_render(release);
     replace_next(release, sync);
     return gate;
 }

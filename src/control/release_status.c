@@ -9,6 +9,8 @@
 /* A change of no more than words and counts is written at most this often. */
 #define DETAIL_INTERVAL ((Millis)500)
 #define RETRY_AFTER (2 * SECOND)
+/* Fewer Releases than this are not in each other's way. */
+enum { CROWD = 16 };
 
 typedef struct {
     ConditionStatus status;
@@ -180,12 +182,29 @@ static bool reason_changes(const json_t *before, const json_t *after, const char
 static bool is_news(const json_t *before, const json_t *after)
 {
     return changes_at(before, after, "observedGeneration") ||
-           changes_at(before, after, "revision") || changes_at(before, after, "updates") ||
+           changes_at(before, after, "updates") ||
            reason_changes(before, after, CONDITION_UP_TO_DATE) ||
            changes_at(before, after, "lastHandledSyncAt") ||
            changes_at(before, after, "lastHandledRollbackAt") ||
            reason_changes(before, after, "Applied") || reason_changes(before, after, "Healthy") ||
            json_array_size(json_at(before, "waves")) != json_array_size(json_at(after, "waves"));
+}
+
+void release_note_same_render(Release *release)
+{
+    if (release->tracked.reconciler->objects.count >= CROWD)
+        release->same_render_at = release->same_render_at ?: clock_steady();
+}
+
+/* How long a status may stay unwritten. A commit leaves most Releases of a repository as they are,
+ * and their word on it must not get in the way of the few that it changes. */
+static Millis time_to_write(const Release *release, const json_t *before, const json_t *after)
+{
+    if (is_news(before, after))
+        return 0;
+    Millis since = changes_at(before, after, "revision") ? release->same_render_at
+                                                         : release->status_written_at;
+    return since ? since + DETAIL_INTERVAL - clock_steady() : 0;
 }
 
 static void announce_updates(const Release *release, const json_t *object, const json_t *before)
@@ -244,11 +263,13 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
                     ready->status == CONDITION_TRUE ? NULL : ready->reason);
     AUTO_JSON json_t *status = build_status(release, object, &applied, &healthy);
     AUTO_JSON json_t *before = json_incref(json_at(object, "status"));
-    if (json_equal(before, status))
-        return look_again;
-    Millis rest = release->status_written_at + DETAIL_INTERVAL - clock_steady();
-    if (rest > 0 && !is_news(before, status))
+    bool differs = !json_equal(before, status);
+    Millis rest = differs ? time_to_write(release, before, status) : 0;
+    if (rest > 0)
         return MIN(look_again, clock_now() + rest);
+    release->same_render_at = 0;
+    if (!differs)
+        return look_again;
     Err err;
     if (!tracked_write_status(&release->tracked, object, status, &err)) {
         if (err.kind != ERR_CANCELLED)

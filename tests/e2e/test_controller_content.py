@@ -232,3 +232,19 @@ def test_a_source_that_goes_down_leaves_the_release_ready_and_says_so(kube, git_
     assert r.condition(kube, "app", "Ready")["status"] == "True"
     away.rename(git_repo.folder)
     wait_for(lambda: "does not answer" not in message())
+
+
+@pytest.mark.long
+def test_a_crowd_of_unchanged_releases_still_reports_the_new_revision(kube, git_repo, audit):
+    names = [f"app-{number}" for number in range(16)]
+    git_repo.commit({f"{name}/a.yaml": m.configmap(name, v="1") for name in names})
+    kube.apply(r.git_source(git_repo), [r.folder_release(kube, name) for name in names])
+
+    def wait_all(commit):
+        for name in names:
+            r.wait_ready(kube, name, commit)
+
+    wait_all("")
+    audit.mark()
+    wait_all(git_repo.commit({"app-3/a.yaml": m.configmap("app-3", v="2")}))
+    assert [write.name for write in r.deployed_writes(audit)] == ["app-3"]
