@@ -121,6 +121,11 @@ static void turn_end(Turn *turn)
     connection_unref(TAKE(turn->connection));
 }
 
+bool turn_is_waiting(const Turn *turn)
+{
+    return turn->connection && !turn->called;
+}
+
 void turn_give_up(Turn *turn)
 {
     if (turn->called)

@@ -32,6 +32,8 @@ typedef struct {
  * False if it is full; the Release is then woken when its turn has come. Sources take turns. */
 bool connection_enter(Connection *connection, Tracked *release, const char *source, Turn *turn);
 void connection_leave(Connection *connection);
+/* Whether it is in the line, and so will be woken. */
+bool turn_is_waiting(const Turn *turn);
 /* For a Release that will not come back for it. */
 void turn_give_up(Turn *turn);
 

@@ -74,13 +74,15 @@ static void release_changed(Tracked *tracked, const json_t *object)
         release->source_kind = source_kind_named(type);
         release->generation = generation;
         release->ticket = 0;
-        release->wants_listing |= generation != json_int(object, "status.observedGeneration", 0);
+        if (generation != json_int(object, "status.observedGeneration", 0))
+            release_want_listing(release);
         release_note_change(release);
     }
     const char *request = json_annotation(object, ANNOTATION_SYNC_REQUESTED);
     if (request && !str_eq(request, release->request) &&
         !str_eq(request, json_str(object, "status.lastHandledSyncAt"))) {
-        release->request_open = release->wants_listing = true;
+        release->request_open = true;
+        release_want_listing(release);
         release_note_change(release);
     }
     str_assign(&release->request, request);

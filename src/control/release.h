@@ -76,7 +76,8 @@ typedef struct Release {
 
     /* Rendering. It is out of date while changes_seen is behind changes. */
     uint64_t changes, changes_seen;
-    uint64_t ticket; /* the listing that it waits for */
+    uint64_t ticket;              /* the listing that it waits for */
+    uint64_t wants_listing_after; /* the last ticket there was when wants_listing was set */
     char *request_handled;
     Millis changed_at;     /* steady clock */
     Millis values_due;     /* wall time at which ConfigMaps and Secrets are read again */
@@ -243,6 +244,8 @@ Content release_content(const json_t *object, StrList *paths, StrList *arguments
 /* release_peers.c */
 bool release_is_out_of_date(const Release *release);
 void release_note_change(Release *release);
+/* Its next render needs a listing that begins after now. */
+void release_want_listing(Release *release);
 Source *release_source(const Release *release);
 /* Each of these gates has the Release woken when the one that holds it changes. */
 Gate peers_cluster_wave_gate(Release *release);

@@ -27,6 +27,12 @@ void release_note_change(Release *release)
     tracked_wake(&release->tracked);
 }
 
+void release_want_listing(Release *release)
+{
+    release->wants_listing = true;
+    release->wants_listing_after = release->tracked.controller->last_ticket;
+}
+
 Source *release_source(const Release *release)
 {
     return source_find(release->tracked.controller, release->source_kind, release->source_key);
@@ -47,8 +53,9 @@ void releases_hear_source(const Source *source, bool news)
         /* A failure may be one that the source's recovery mends. */
         if (news || release->source_failed)
             release_note_change(release);
-        else if (release_is_out_of_date(release) ||
-                 release->source_was_down != (source->failure != NULL))
+        else if (!turn_is_waiting(&release->turn) &&
+                 (release_is_out_of_date(release) ||
+                  release->source_was_down != (source->failure != NULL)))
             tracked_wake(&release->tracked);
     }
 }

@@ -63,9 +63,10 @@ static Gate source_gate(Release *release, const json_t *object)
                          source_kind_name(release), release->source_key);
     json_t *selector = release_selector(release, object);
     bool covered = source->listing && listing_covers(source->listing, selector);
-    if (source_want(source, release->tracked.key, selector) ||
-        (release->wants_listing && (release->request_open || source->tried_at)))
+    if (source_want(source, release->tracked.key, selector))
         release->ticket = source_ask(source);
+    else if (release->wants_listing && (release->request_open || source->tried_at))
+        release->ticket = source_ask_after(source, release->wants_listing_after);
     release->wants_listing = false;
     /* Only a person's request is worth waiting out minSyncInterval for. */
     bool awaits =

@@ -66,7 +66,8 @@ static void render_chosen_version(Release *release, const json_t *object)
     /* At once: the next render may be slow to come, and this one must not begin meanwhile. */
     sync_free(TAKE(release->next));
     release->inputs = (Digest){""};
-    release->wants_listing |= !is_listed(release);
+    if (!is_listed(release))
+        release_want_listing(release);
     release_note_change(release);
 }
 

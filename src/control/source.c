@@ -42,11 +42,15 @@ SourceType source_kind_type(const KindOps *kind)
 
 uint64_t source_ask(Source *source)
 {
-    /* Shared, so that a ticket from a source that was made again is not mistaken for a later one.
-     */
-    static uint64_t last_ticket;
     tracked_wake(&source->tracked);
-    return source->asked = ++last_ticket;
+    return source->asked = ++source->tracked.controller->last_ticket;
+}
+
+uint64_t source_ask_after(Source *source, uint64_t ticket)
+{
+    if (source->answered > ticket)
+        return source->answered;
+    return source->asked > ticket ? source->asked : source_ask(source);
 }
 
 void source_note_push(Source *source)

@@ -38,6 +38,8 @@ SourceType source_type(const Source *source);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);
+/* Likewise, but any listing will do that was asked for after that ticket was given. */
+uint64_t source_ask_after(Source *source, uint64_t ticket);
 /* Its Releases wait for a listing that begins after now. */
 void source_forget(Source *source);
 /* A webhook has reported a push, which all replicas have to hear of. */

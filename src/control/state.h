@@ -19,6 +19,8 @@ struct Controller {
     const char *default_account;
     Map secret_watches;      /* by namespace */
     size_t ordered_releases; /* those outside cluster wave 0 */
+    /* For all sources, so that a ticket of one that was made again is not taken for a later one. */
+    uint64_t last_ticket;
 
     bool running;       /* every kind has been listed */
     size_t shard_count; /* 0 without an election, when it holds everything */
