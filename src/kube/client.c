@@ -5,6 +5,7 @@
 #include "io/fence.h"
 #include "io/loop.h"
 #include "kube/credentials.h"
+#include "kube/reply.h"
 #include "kube/status.h"
 #include "kube/warnings.h"
 
@@ -345,7 +346,7 @@ json_t *kube_call(Kube *kube, const KubeRequest *request, Err *err)
     AUTO_REPLY HttpReply reply = {0};
     if (!kube_send(kube, request, &reply, err))
         return NULL;
-    json_t *value = json_parse(reply.body.data, reply.body.len, err);
+    json_t *value = reply_parse(&reply.body, err);
     if (!value)
         err_wrap(err, "the reply of %s", kube_config(kube)->server);
     return value;
