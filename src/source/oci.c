@@ -105,7 +105,7 @@ static bool pull_artifact(Pull pull, const char *reference, const char *expected
     char sha256[65];
     AUTO_JSON json_t *manifest = oci_get_manifest(&pull.session, pull.name, reference, sha256, err);
     bool ok = manifest &&
-              (str_empty(expected) || strcasecmp(sha256, expected) == 0 ||
+              (!expected || !*expected || strcasecmp(sha256, expected) == 0 ||
                archive_has_digest(manifest, expected) ||
                err_set(err, "the chart does not have digest %s, as the index says", expected)) &&
               pull_layers(&pull, manifest, err);
