@@ -247,14 +247,14 @@ static void tags_are_paged_without_links(void **state)
     put("../v2/web/tags/list?n=1000&last=1.0.999", "{\"tags\": [\"1.1.0\"]}");
     AUTO_REVISION Revision paged = must_pin(&remote, "name: web");
     assert_contains(paged.label, "web:1.1.0@");
+    put("../v2/web/tags/list?n=1000&last=1.0.999.busy", "400\n");
+    AUTO_REVISION Revision refused = must_pin(&remote, "name: web");
+    assert_contains(refused.label, "web:1.0.999@");
 
     put("../v2/web/tags/list", "{\"tags\": [\"1.2\", \"1.10\"]}");
     put("../v2/web/manifests/1.10", "{}");
     AUTO_REVISION Revision only_short = must_pin(&remote, "name: web");
     assert_contains(only_short.label, "web:1.10@");
-    put("../v2/web/tags/list?n=1000&last=1.0.999.busy", "400\n");
-    AUTO_REVISION Revision refused = must_pin(&remote, "name: web");
-    assert_contains(refused.label, "web:1.0.999@");
 }
 
 typedef struct {
