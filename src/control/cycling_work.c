@@ -172,12 +172,20 @@ bool cycling_work_is_quiet(const CyclingWork *work)
     return work->running == 0;
 }
 
+/* A request that has begun a long wait would not be written again. */
+static void on_thread_opened(void *context)
+{
+    CyclingWork *work = context;
+    wake_all(work, work->host->requests, true);
+}
+
 CyclingWork *cycling_work_start(CycleHost *host)
 {
     CyclingWork *work = NEW(CyclingWork);
     *work = (CyclingWork){.host = host, .queue = queue_new(run_job)};
     host->drainer = drainer_new(host->kube);
     host->turns = json_object();
+    slack_on_opened(host->slack, on_thread_opened, work);
     wake_all(work, host->requests, true);
     wake_all(work, host->statuses, true);
     queue_start(work->queue, WORKERS);
@@ -188,6 +196,7 @@ void cycling_work_stop(CyclingWork *work)
 {
     if (!work)
         return;
+    slack_on_opened(work->host->slack, NULL, NULL);
     queue_stop(work->queue);
     MAP_EACH (&work->jobs, entry)
         job_free(entry->value);

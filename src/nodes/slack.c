@@ -33,6 +33,8 @@ struct Slack {
     Task *sender;
     Signal queued, idle;
     bool busy;
+    void (*opened)(void *context);
+    void *context;
 };
 
 /* Each time, as a mounted Secret may be replaced. */
@@ -116,6 +118,8 @@ static void send_next(Slack *slack, Thread *thread)
         /* The next news tries to open the thread again. */
         if (!thread->timestamp)
             json_array_clear(thread->replies);
+        else if (slack->opened)
+            slack->opened(slack->context);
     } else if (json_array_size(thread->replies)) {
         AUTO_JSON json_t *reply = json_incref(json_array_get(thread->replies, 0));
         json_array_remove(thread->replies, 0);
@@ -203,6 +207,14 @@ void slack_free(Slack *slack)
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     free(slack);
+}
+
+void slack_on_opened(Slack *slack, void (*opened)(void *context), void *context)
+{
+    if (!slack)
+        return;
+    slack->opened = opened;
+    slack->context = context;
 }
 
 static Thread *thread_new(const json_t *request)

@@ -12,8 +12,11 @@ Slack *slack_new(Err *err);
 /* From a task. What is still queued gets a moment to go out. */
 void slack_free(Slack *slack);
 
-/* These three never wait, and do nothing if slack is NULL. */
+/* These never wait, and do nothing if slack is NULL. */
 
+/* opened (or NULL) is called when a thread has got its timestamp, which its request should store.
+ */
+void slack_on_opened(Slack *slack, void (*opened)(void *context), void *context);
 /* Queues what is new since it last saw this request. Call it with each stored state, also the
  * first. A request that is already finished when first seen is not reported. */
 void slack_report(Slack *slack, const json_t *request);

@@ -196,8 +196,11 @@ def test_a_trigger_that_is_refused_heals(one, cycling):
 def test_one_slack_thread_tells_a_cycle_across_a_restart(one, slack, cycling, kube):
     [node] = one.nodes
     cycling.pin_pod(one.group, node)
+    slack.awake.clear()
     cycling.start("--messaging-provider", "slack", env=slack.env)
     cycling.request(one.group)
+    cycling.wait_gate("BlockedByBudget")
+    slack.awake.set()
     wait_for(lambda: "WaitingTermination" in str(slack.bodies("postMessage")))
     assert wait_for(lambda: cycling.status()["threadTimestamp"]) == "1.0"
     cycling.kill()
