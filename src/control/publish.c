@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 #include "control/api.h"
 #include "io/loop.h"
+#include "kube/delete.h"
 
 static Metric events_recorded = {"convoy_events_total", "Events that the controller has recorded.",
                                  METRIC_COUNTER, .labels = {"kind", "type", "reason"}};
@@ -164,12 +165,8 @@ typedef struct {
 static bool delete_one(void *context, size_t index, Err *err)
 {
     const Deletions *deletions = context;
-    AUTO_JSON json_t *options =
-        json_pack("{s:{s:s}}", "preconditions", "uid", deletions->uids.items[index]);
-    KubeRequest request = {
-        .method = "DELETE", .path = deletions->paths.items[index], .body = options};
-    return kube_do(deletions->kube, &request, err) || err->status == HTTP_NOT_FOUND ||
-           err->status == HTTP_CONFLICT;
+    return kube_delete_exactly(deletions->kube, deletions->paths.items[index],
+                               deletions->uids.items[index], err);
 }
 
 bool tracked_delete_all(Tracked **objects, size_t count, Err *err)

@@ -1,6 +1,7 @@
 #include "nodes/cycle_pass.h"
 
 #include "base/log.h"
+#include "kube/delete.h"
 
 #include <ctype.h>
 
@@ -293,7 +294,8 @@ bool pass_delete(CyclePass *pass, const Resource *resource, const json_t *object
 {
     const char *name = json_text(object, "metadata.name");
     AUTO_FREE char *path = resource_path(resource, pass->host->namespace, name);
-    return json_is_being_deleted(object) || delete_exactly(pass->host->kube, path, object, err) ||
+    return json_is_being_deleted(object) ||
+           kube_delete_exactly(pass->host->kube, path, json_text(object, "metadata.uid"), err) ||
            err_wrap(err, "cannot delete %s %s", resource->kind, name);
 }
 

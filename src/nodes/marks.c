@@ -1,5 +1,6 @@
 #include "nodes/marks.h"
 
+#include "kube/delete.h"
 #include "nodes/spec.h"
 
 enum { CONFLICT_TRIES = 8 };
@@ -106,17 +107,8 @@ bool node_remove(Kube *kube, const json_t *which, Err *err)
         return false;
     if (node && !json_is_being_deleted(node)) {
         AUTO_FREE char *path = resource_path(&resource_nodes, NULL, json_text(which, "name"));
-        if (!delete_exactly(kube, path, node, err))
+        if (!kube_delete_exactly(kube, path, json_text(node, "metadata.uid"), err))
             return err_wrap(err, "cannot delete node %s", json_text(which, "name"));
     }
     return !node || node_mark(kube, which, mark_released, NULL, NULL, err);
-}
-
-bool delete_exactly(Kube *kube, const char *path, const json_t *object, Err *err)
-{
-    AUTO_JSON json_t *options =
-        json_pack("{s:{s:s}}", "preconditions", "uid", json_text(object, "metadata.uid"));
-    KubeRequest request = {.method = "DELETE", .path = path, .body = options};
-    return kube_do(kube, &request, err) || err->status == HTTP_NOT_FOUND ||
-           err->status == HTTP_CONFLICT;
 }

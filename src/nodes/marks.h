@@ -28,5 +28,3 @@ bool node_mark(Kube *kube, const json_t *which, NodePatchFn *patch, const char *
                bool *changed, Err *err);
 /* Deletes it, and then takes off our finalizer. */
 bool node_remove(Kube *kube, const json_t *which, Err *err);
-/* Deletes what is at path only if it is still that object, by its UID. */
-bool delete_exactly(Kube *kube, const char *path, const json_t *object, Err *err);

@@ -143,6 +143,14 @@ def test_replies_that_are_lost_repeat_nothing(trials, cloud, fault_proxy):
     assert lost.hits > 3
 
 
+def test_a_conflict_does_not_pass_for_a_deleted_node(trials, fault_proxy):
+    conflict = fault_proxy.answer("DELETE /api/v1/nodes", 409)
+    trials.begin()
+    trials.start()
+    assert trials.judge()["phase"] == "Successful"
+    assert conflict.hits == 1
+
+
 def test_a_passing_fault_after_a_failed_save_is_tried_again(trials, cloud, fault_proxy):
     def is_first_save_after_a_describe(line):
         due = line.startswith("PUT /apis/atl") and cloud.calls and not unsaved.hits
