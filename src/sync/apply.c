@@ -2,7 +2,9 @@
 #include "sync/engine.h"
 
 #include "io/loop.h"
+#include "sync/apply.h"
 #include "sync/fields.h"
+#include "sync/remove.h"
 
 #define SCHEMA_LAG (5 * SECOND)
 enum { HTTP_CREATED = 201, HTTP_BAD_REQUEST = 400, REARRANGE_TRIES = 8 };

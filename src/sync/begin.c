@@ -2,6 +2,8 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/apply.h"
+#include "sync/run.h"
 
 enum { MOST_PROBED = 8 };
 

@@ -2,6 +2,8 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/remove.h"
+#include "sync/run.h"
 
 /* Another Release, or a person, may mend these; nothing tells us when. */
 #define RECHECK_AFTER (10 * SECOND)

@@ -2,6 +2,8 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/remove.h"
+#include "sync/run.h"
 
 /* The reasons for which a run fails; any other Stop leaves it to go on when the cause is gone. */
 static const char *const failure_reasons[] = {REASON_WAVE_FAILED, REASON_APPLY_FAILED,

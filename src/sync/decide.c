@@ -1,7 +1,5 @@
 #include "sync/decide.h"
 
-enum { FREE_REPAIRS = 20 };
-
 ObjectState decide_state(const Digest *hash, const Entry *entry, const LiveObject *live)
 {
     bool applied = entry && *entry->hash.hex && digest_eq(&entry->hash, hash);
@@ -76,9 +74,4 @@ int deletion_order(const Entry *a, const Entry *b)
     if (a->wave != b->wave)
         return a->wave > b->wave ? -1 : 1;
     return rank_in_wave(b) - rank_in_wave(a);
-}
-
-Millis repair_delay(unsigned repairs)
-{
-    return repairs < FREE_REPAIRS ? 0 : MIN(SECOND << MIN(repairs - FREE_REPAIRS, 16), 5 * MINUTE);
 }

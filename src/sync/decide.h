@@ -33,6 +33,3 @@ Fate decide_fate(const Entry *entry, const LiveObject *live, const Digest *owner
 /* Negative if a is deleted before b, and 0 if they go together: by falling wave and phase, custom
  * resources before the workloads that may have to finalize them, Namespaces and CRDs last. */
 int deletion_order(const Entry *a, const Entry *b);
-
-/* How long to leave drift alone after that many quick repairs, so as not to fight a controller. */
-Millis repair_delay(unsigned repairs);

@@ -6,6 +6,7 @@
 #include "kube/apply_body.h"
 #include "manifest/redact.h"
 #include "sync/plan.h"
+#include "sync/repairs.h"
 #include "sync/store.h"
 #include "sync/sync.h"
 
@@ -35,8 +36,7 @@ typedef struct Item {
     Track *track;           /* NULL until its kind is served */
     Explanation *explanation;
     Millis written_at; /* steady clock */
-    Millis repaired_at;
-    unsigned repairs;
+    Repairs repairs;
     int32_t floor, first_replicas; /* if floored */
     uint64_t autoscaler_checked;   /* the version at which `autoscaled` was found */
     bool floored, autoscaled;
@@ -149,70 +149,11 @@ const LiveObject *item_live(const Item *item);
 ObjectState item_state(const Sync *sync, const Item *item);
 Track *entry_track(const Sync *sync, const Entry *entry);
 
-/* checks.c: each gives Go or Stop, and writes nothing. */
-Gate check_ownership(Sync *sync, Span span);
-Gate check_pruning(const Sync *sync);
-/* All that must hold before the first write. *missing gets the namespaces that we must make. */
-Gate check_before_begin(Sync *sync, StrList *missing);
-/* Not rendered, or all of them for a removal. */
-bool is_stray(const Sync *sync, const Entry *entry);
-
-/* apply.c */
-/* name is NULL for a POST. The caller frees it. */
-char *item_write_path(const Item *item, const char *name, bool dry_run);
-/* For a write whose reply was lost: whether it created object. */
-bool made_by_us_since(const json_t *object, Millis since);
-/* Writes the item and notes the result in its entry, which must exist. */
-bool apply_item(Sync *sync, Item *item, Err *err);
-/* Notes that object is the result of writing the item. */
-bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err);
-/* The object as the server would store it. *replaces is set if that takes a replacement. */
-json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err);
-
-/* replace.c */
-/* *err holds the server's refusal of the item. Succeeds if that calls for a replacement, the new
- * object would be accepted, and the old one is gone or, in a dry run, could go. */
-bool replace_old_object(Sync *sync, const Item *item, bool dry_run, Err *err);
-
-/* replicas.c */
-/* Notes the counts that are live, and finds out who scales those that are under their floor. */
-bool replicas_observe(Sync *sync, Err *err);
-void replicas_note(Sync *sync, Entry *entry, const LiveObject *live);
-bool item_is_under_floor(const Item *item, const LiveObject *live);
-int32_t replicas_to_create(const Item *item, const Entry *entry);
-/* Brings *object up to its floor, unless an autoscaler looks after it. */
-bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err);
-
-/* begin.c */
-/* A command that finds its own render complete and untouched has nothing to begin. */
-bool nothing_to_begin(Sync *sync);
-/* Whether a command has nothing to do but correct drift in its own render. */
-bool would_only_repair(const Sync *sync);
-/* Whether we or another tool have deployed this before, as far as that matters to a hook. */
-bool find_earlier_install(Sync *sync, bool *installed, Err *err);
-Gate begin_run(Sync *sync);
-/* Has the record name our bundle, unless it holds one that gives the same objects. */
-void name_bundle(Sync *sync);
-/* Stores the record, and our bundle with it, and takes the lock. */
-bool sync_lock(Sync *sync, Err *err);
-Gate rolled_back_gate(const Sync *sync);
-
-/* course.c */
-Gate advance_apply(Sync *sync);
-Gate advance_removal(Sync *sync);
-Gate failed_run_gate(const Run *run);
-
 /* waves.c */
 Entry *entry_prepare(Sync *sync, Item *item);
+/* Writes what is out of sync among items of one wave, phase by phase. */
+Gate run_phases(Sync *sync, Span rest, bool repair);
 Gate run_waves(Sync *sync);
-
-/* prune.c */
-/* Strays in the order of deletion. The caller frees the array. */
-Entry **strays_in_order(const Sync *sync, size_t *count);
-
-typedef enum { PRUNE_CONTENTS, /* not yet Namespaces and CRDs */ PRUNE_ALL } PruneScope;
-
-Gate run_prune(Sync *sync, PruneScope scope);
 
 /* assess.c */
 Verdict item_verdict(const Sync *sync, const Item *item);

@@ -66,6 +66,11 @@ bool fields_only_ours(const json_t *object)
     return true;
 }
 
+bool fields_edited(const json_t *object)
+{
+    return !fields_only_ours(object);
+}
+
 static bool is_predecessor(const json_t *entry, bool adopt)
 {
     static const char *const deployers[] = {"kubectl-client-side-apply",

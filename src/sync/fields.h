@@ -14,6 +14,8 @@ Digest fields_fingerprint(const json_t *object);
 bool fields_own_replicas(const json_t *object);
 /* Whether nobody but us has written anything but its status. */
 bool fields_only_ours(const json_t *object);
+/* Whether someone else may have added fields to it. */
+bool fields_edited(const json_t *object);
 
 /* Server-side apply turns a mapping whose last field it removes into null. This gives the merge
  * patch that removes our fields from the mappings which desired has as {}, or NULL. */

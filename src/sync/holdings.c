@@ -1,6 +1,8 @@
 /* Deleting a Namespace or a CRD deletes all that it holds, so that is looked at first. */
 #include "sync/remove.h"
 
+#include "sync/run.h"
+
 typedef struct {
     Sync *sync;
     const char *namespace;

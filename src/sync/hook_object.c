@@ -2,7 +2,9 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/apply.h"
 #include "sync/remove.h"
+#include "sync/run.h"
 
 /* A Job's name becomes a label value. */
 enum { LONGEST_PREFIX = 57, SUFFIX_DIGITS = 6 };

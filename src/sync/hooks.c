@@ -1,6 +1,7 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/run.h"
 
 /* The hooks that run together. */
 typedef struct {

@@ -38,6 +38,7 @@ void live_object_read(LiveObject *out, const json_t *object)
         .floored = object_has_floor(object),
         .deleting = json_str(object, "metadata.deletionTimestamp") != NULL,
         .owns_replicas = fields_own_replicas(object),
+        .edited = fields_edited(object),
     };
 }
 

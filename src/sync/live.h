@@ -20,6 +20,7 @@ typedef struct {
     Health health;
     KeepRule keep;
     bool assessed, final, deleting, owns_replicas, floored;
+    bool edited; /* someone else has written more than its status */
 } LiveObject;
 
 /* As healthy, which is all that metadata can show. */

@@ -2,6 +2,8 @@
 #include "sync/engine.h"
 
 #include "health/custom.h"
+#include "sync/apply.h"
+#include "sync/run.h"
 
 static char *track_key(const ObjectId *id)
 {

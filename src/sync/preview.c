@@ -1,8 +1,10 @@
 /* What a sync would do. Nothing here writes. */
+#include "sync/apply.h"
 #include "sync/fields.h"
 #include "sync/hooks.h"
 #include "sync/remove.h"
 #include "sync/report.h"
+#include "sync/run.h"
 
 typedef struct {
     Sync *sync;

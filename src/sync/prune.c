@@ -2,6 +2,7 @@
 #include "sync/remove.h"
 
 #include "io/loop.h"
+#include "sync/run.h"
 
 /* A watch tells when an object is gone, unless it has lost our label or its API is down. */
 #define LOOK_AGAIN (15 * SECOND)

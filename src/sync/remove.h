@@ -19,6 +19,19 @@ bool removal_inspect(Sync *sync, Removal *removal, Err *err);
 bool removal_delete(Sync *sync, Removal *removal, Err *err);
 void removal_clear(Removal *removal);
 
+/* replace.c */
+/* *err holds the server's refusal of the item. Succeeds if that calls for a replacement, the new
+ * object would be accepted, and the old one is gone or, in a dry run, could go. */
+bool replace_old_object(Sync *sync, const Item *item, bool dry_run, Err *err);
+
+/* prune.c */
+/* Strays in the order of deletion. The caller frees the array. */
+Entry **strays_in_order(const Sync *sync, size_t *count);
+
+typedef enum { PRUNE_CONTENTS, /* not yet Namespaces and CRDs */ PRUNE_ALL } PruneScope;
+
+Gate run_prune(Sync *sync, PruneScope scope);
+
 /* holdings.c: *why (to be freed) is set if the Namespace or CRD holds what is not ours to delete.
  */
 bool namespace_holdings(Sync *sync, const char *namespace, char **why, Err *err);

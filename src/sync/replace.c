@@ -1,6 +1,8 @@
 /* Deleting an object so that it can be made again, when an immutable field changes. */
 #include "sync/remove.h"
 
+#include "sync/apply.h"
+
 static bool is_about_immutable(const Err *refusal)
 {
     static const char *const signs[] = {"immutable", "may not change", "cannot change",

@@ -2,6 +2,7 @@
  * create. */
 #include "sync/engine.h"
 
+#include "sync/apply.h"
 #include "sync/fields.h"
 
 enum { RAISE_TRIES = 5 };

@@ -2,6 +2,7 @@
 #include "sync/engine.h"
 
 #include "io/loop.h"
+#include "sync/run.h"
 
 /* How long a cancelled step may take to record what it did and give up the lock. */
 #define LAST_WRITE_TIMEOUT (3 * SECOND)

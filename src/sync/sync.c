@@ -3,6 +3,7 @@
 
 #include "gate/order.h"
 #include "io/loop.h"
+#include "sync/run.h"
 
 const char *change_name(ChangeType type)
 {

@@ -4,9 +4,8 @@
 
 #include "gate/order.h"
 #include "io/loop.h"
-
-/* Drift that comes back later than this after a repair is new drift, not a fight. */
-#define FIGHT_WINDOW (10 * SECOND)
+#include "sync/apply.h"
+#include "sync/run.h"
 
 typedef struct {
     Sync *sync;
@@ -25,14 +24,6 @@ Entry *entry_prepare(Sync *sync, Item *item)
     entry->phase = item->phase;
     entry->expires = item->expires;
     return entry;
-}
-
-/* The time before which this item's drift is left alone, or 0. */
-static Millis repair_held_until(const Item *item, ObjectState state)
-{
-    Millis until = item->repaired_at + repair_delay(item->repairs);
-    bool drift = state == STATE_DRIFTED || state == STATE_MISSING;
-    return drift && until > clock_now() ? until : 0;
 }
 
 static bool needs_write(const Sync *sync, const Item *item)
@@ -60,12 +51,8 @@ static bool write_one(void *context, size_t index, Err *err)
 {
     Writes *writes = context;
     Item *item = writes->items[index];
-    if (item->repairing) {
-        Millis now = clock_now();
-        bool fight = now - item->repaired_at < repair_delay(item->repairs) + FIGHT_WINDOW;
-        item->repairs = fight ? item->repairs + 1 : 1;
-        item->repaired_at = now;
-    }
+    if (item->repairing)
+        repair_count(item);
     explanation_free(TAKE(item->explanation));
     /* After a few failures the rest would most likely only wait for the same outage. */
     if (writes->failed >= KUBE_WINDOW)
@@ -136,7 +123,7 @@ static Gate phase_gate(const Sync *sync, Span phase)
     return gate_go();
 }
 
-static Gate run_phases(Sync *sync, Span rest, bool repair)
+Gate run_phases(Sync *sync, Span rest, bool repair)
 {
     Gate gate = gate_go();
     while (rest.count > 0 && gate.answer == GATE_GO) {
@@ -208,20 +195,6 @@ static Gate start_wave(Sync *sync, size_t index)
     sync->inventory->dirty = true;
     sync_tell(sync, CHANGE_WAVE_STARTED, NULL, number, NULL);
     return gate;
-}
-
-static Gate held_repair_gate(const Sync *sync)
-{
-    for (size_t i = 0; i < sync->all.count; i++) {
-        const Item *item = &sync->all.items[i];
-        Millis until = item->repairs ? repair_held_until(item, item_state(sync, item)) : 0;
-        if (until)
-            return gate_wait(REASON_DRIFTED, until,
-                             "something keeps changing %s, so repairs are slowed; leave the "
-                             "field that it sets out of the manifest",
-                             object_name(item->id).text);
-    }
-    return gate_go();
 }
 
 Gate run_waves(Sync *sync)

@@ -1,0 +1,24 @@
+/* The one write path. */
+#pragma once
+
+#include "sync/engine.h"
+
+/* name is NULL for a POST. The caller frees it. */
+char *item_write_path(const Item *item, const char *name, bool dry_run);
+/* For a write whose reply was lost: whether it created object. */
+bool made_by_us_since(const json_t *object, Millis since);
+/* Writes the item and notes the result in its entry, which must exist. */
+bool apply_item(Sync *sync, Item *item, Err *err);
+/* Notes that object is the result of writing the item. */
+bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err);
+/* The object as the server would store it. *replaces is set if that takes a replacement. */
+json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err);
+
+/* replicas.c */
+/* Notes the counts that are live, and finds out who scales those that are under their floor. */
+bool replicas_observe(Sync *sync, Err *err);
+void replicas_note(Sync *sync, Entry *entry, const LiveObject *live);
+bool item_is_under_floor(const Item *item, const LiveObject *live);
+int32_t replicas_to_create(const Item *item, const Entry *entry);
+/* Brings *object up to its floor, unless an autoscaler looks after it. */
+bool replicas_raise(Sync *sync, Item *item, json_t **object, Err *err);
