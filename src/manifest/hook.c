@@ -1,7 +1,7 @@
 #include "manifest/hook.h"
 
 #include "base/digest.h"
-#include "base/str.h"
+#include "manifest/object.h"
 
 #include <strings.h>
 
@@ -71,15 +71,24 @@ static bool add_delete_policy(HookRule *rule, const char *word)
     return policy != NULL;
 }
 
-static bool read_words(const json_t *object, const char *key, bool (*add)(HookRule *, const char *),
-                       HookRule *rule, Err *err)
+static void read_words(const json_t *object, const char *key, bool (*add)(HookRule *, const char *),
+                       HookRule *rule, StrList *unknown)
 {
     AUTO_FREE char *list = xstrdup(json_annotation(object, key));
     char *rest = list;
     for (char *word; (word = strsep(&rest, ","));)
         if (*str_trim(word) && !add(rule, word))
-            return err_input(err, "annotation %s: \"%s\" is unknown", key, word);
-    return true;
+            strlist_addf(unknown, "annotation %s: \"%s\" is unknown", key, word);
+}
+
+static void read_weight(const json_t *object, const char *key, HookRule *rule, StrList *faults)
+{
+    const char *text = json_annotation(object, key);
+    int64_t weight = 0;
+    if (!str_empty(text) && !str_to_int(text, &weight))
+        strlist_addf(faults, "annotation %s: \"%s\" is not an integer", key, text);
+    else
+        rule->weight = (int32_t)MAX(INT32_MIN, MIN(weight, INT32_MAX));
 }
 
 /* Argo CD's word counts where a chart has both, as it does there. */
@@ -88,25 +97,44 @@ static const char *choose_key(const json_t *object, const char *argo, const char
     return json_annotation(object, argo) ? argo : helm;
 }
 
-bool hook_from_annotations(const json_t *object, HookRule *out, Err *err)
+/* tolerated gets the faults that Helm passes over, so that real charts have them. */
+static void read_annotations(const json_t *object, HookRule *out, StrList *faults,
+                             StrList *tolerated)
 {
     const char *events = choose_key(object, ARGO "hook", HELM "hook");
-    const char *weight_key = choose_key(object, ARGO "sync-wave", HELM "hook-weight");
+    const char *policy = choose_key(object, ARGO "hook-delete-policy", HELM "hook-delete-policy");
+    const char *weight = choose_key(object, ARGO "sync-wave", HELM "hook-weight");
     *out = (HookRule){.timeout = NEVER, .needs_health = str_starts(events, ARGO)};
-    if (!read_words(object, events, add_event, out, err) ||
-        !read_words(object,
-                    choose_key(object, ARGO "hook-delete-policy", HELM "hook-delete-policy"),
-                    add_delete_policy, out, err))
-        return false;
-    /* Where those tools would fail on what an earlier run left, the hook still has to run. */
-    out->delete_before = true;
-    int64_t weight = 0;
-    const char *text = json_annotation(object, weight_key);
-    if (!str_empty(text) &&
-        (!str_to_int(text, &weight) || weight < INT32_MIN || weight > INT32_MAX))
-        return err_input(err, "annotation %s: \"%s\" is not a 32-bit integer", weight_key, text);
-    out->weight = (int32_t)weight;
-    return true;
+    read_words(object, events, add_event, out, faults);
+    read_words(object, policy, add_delete_policy, out,
+               str_starts(policy, HELM) ? tolerated : faults);
+    read_weight(object, weight, out, str_starts(weight, HELM) ? tolerated : faults);
+    /* The default of both tools, but nobody has asked for a volume's data to go. */
+    out->delete_before |= !json_annotation(object, policy) &&
+                          !object_is(object, "", "PersistentVolumeClaim") &&
+                          !object_is(object, "", "PersistentVolume");
+}
+
+bool hook_from_annotations(const json_t *object, HookRule *out, Err *err)
+{
+    AUTO_STRLIST StrList faults = {0};
+    AUTO_STRLIST StrList tolerated = {0};
+    read_annotations(object, out, &faults, &tolerated);
+    return faults.count == 0 || err_input(err, "%s", faults.items[0]);
+}
+
+void hook_warnings(const json_t *object, StrList *out)
+{
+    AUTO_STRLIST StrList faults = {0};
+    AUTO_STRLIST StrList tolerated = {0};
+    read_annotations(object, &(HookRule){0}, &faults, &tolerated);
+    for (size_t i = 0; i < tolerated.count; i++)
+        strlist_addf(out, "%s, and is ignored, as in Helm", tolerated.items[i]);
+}
+
+bool hook_is_helms(const json_t *object)
+{
+    return json_annotation(object, HELM "hook") != NULL;
 }
 
 static char *lifecycle_name(const char *release_name, const char *hook_name)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/str.h"
 #include "base/time.h"
 
 typedef enum {
@@ -32,6 +33,10 @@ typedef struct {
 
 /* For an object of which object_hook says HOOK_LIFECYCLE. Errors name the annotation. */
 bool hook_from_annotations(const json_t *object, HookRule *out, Err *err);
+/* Adds a line for each of its annotations' faults that are no error. */
+void hook_warnings(const json_t *object, StrList *out);
+/* Works on live objects and on metadata alone. */
+bool hook_is_helms(const json_t *object);
 
 /* Takes over object, a Job or Pod. place is "lifecycle.preSync[0]". */
 typedef bool LifecycleFn(void *context, json_t *object, const HookRule *rule, const char *place,

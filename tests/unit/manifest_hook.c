@@ -45,10 +45,18 @@ static const Case annotations[] = {
      "postSync:iu 0 health"},
     {"an unknown event", HELM "hook: pre-instal",
      "annotation helm.sh/hook: \"pre-instal\" is unknown"},
-    {"an unknown policy", HELM "hook: pre-install, " HELM "hook-delete-policy: always",
-     "annotation helm.sh/hook-delete-policy: \"always\" is unknown"},
-    {"a weight that is no integer", HELM "hook: pre-install, " HELM "hook-weight: '1.5'",
-     "annotation helm.sh/hook-weight: \"1.5\" is not a 32-bit integer"},
+    {"Helm passes over an unknown policy",
+     HELM "hook: pre-install, " HELM "hook-delete-policy: 'always,hook-failed'",
+     "preSync:i 0 -failure; annotation helm.sh/hook-delete-policy: \"always\" is unknown, and is "
+     "ignored, as in Helm"},
+    {"Helm takes a weight that is no integer for 0",
+     HELM "hook: pre-install, " HELM "hook-weight: '1.5'",
+     "preSync:i 0; annotation helm.sh/hook-weight: \"1.5\" is not an integer, and is ignored, as "
+     "in Helm"},
+    {"a huge weight is still the last", HELM "hook: pre-install, " HELM "hook-weight: '9999999999'",
+     "preSync:i 2147483647"},
+    {"an unknown policy of Argo CD", ARGO "hook: PreSync, " ARGO "hook-delete-policy: Always",
+     "annotation argocd.argoproj.io/hook-delete-policy: \"Always\" is unknown"},
 };
 
 static void check_annotations(void **state)
@@ -63,6 +71,10 @@ static void check_annotations(void **state)
         describe(&rule, &got);
     else
         buf_adds(&got, err.text);
+    AUTO_STRLIST StrList warnings = {0};
+    hook_warnings(object, &warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        buf_addf(&got, "; %s", warnings.items[i]);
     assert_string_equal(buf_text(&got), c->want);
 }
 
