@@ -93,6 +93,22 @@ static void note_outcome(Sync *sync, const Hook *hook, HookRecord *record, Gate 
     sync_tell(sync, failed ? CHANGE_WARNING : CHANGE_HOOK_RAN, id, hook->item.rule.number, note);
 }
 
+/* The namespace waits for this deletion, and takes no new object. */
+static bool has_lost_its_namespace(const Sync *sync, const Gate *outcome)
+{
+    return sync->purpose == SYNC_REMOVE && str_eq(outcome->reason, REASON_APPLY_FAILED) &&
+           str_contains(outcome->message, "because it is being terminated");
+}
+
+static void skip_hook(Sync *sync, const Hook *hook, HookRecord *record)
+{
+    sync_tell(sync, CHANGE_WARNING, hook->item.id, hook->item.rule.number,
+              "the hook is skipped, as its namespace is being deleted");
+    record->state = HOOK_SUCCEEDED;
+    record->cleaned = sync->inventory->dirty = true;
+    hook_deactivate(sync);
+}
+
 static Gate run_hook(Sync *sync, const Hook *hook, const Group *group)
 {
     HookRecord *record = find_record(sync, hook, group->point);
@@ -114,7 +130,10 @@ static Gate run_hook(Sync *sync, const Hook *hook, const Group *group)
         if (outcome.answer == GATE_WAIT ||
             (outcome.answer == GATE_STOP && (!refused || task_cancelled())))
             return outcome;
-        note_outcome(sync, hook, record, &outcome);
+        if (has_lost_its_namespace(sync, &outcome))
+            skip_hook(sync, hook, record);
+        else
+            note_outcome(sync, hook, record, &outcome);
     }
     if (record->state == HOOK_SUCCEEDED || hook->rule.may_fail || group->point == HOOK_SYNC_FAILED)
         return gate_go();

@@ -165,6 +165,7 @@ void plan_begin(Record *record, Run run, const World *world, const SyncPolicy *p
     MAP_EACH (&record->entries, slot) {
         Entry *entry = slot->value;
         entry->orphaned = !world->is_rendered(world->context, entry);
+        entry->deferred &= entry->orphaned;
         /* A Job that failed and has vanished gets another try. */
         if (!entry->orphaned && entry->failed && !world->live(world->context, entry))
             entry->hash = (Digest){""};
@@ -305,7 +306,7 @@ Gate plan_prune_guard(const Record *record, const World *world, const SyncPolicy
         if (is_protected)
             *ARRAY_PUSH(protected, protected_count) = entry->id;
         else
-            pruned++;
+            pruned += !entry->deferred; /* an earlier sync passed this guard for those */
     }
     if (protected_count)
         return protected_gate(protected, protected_count);

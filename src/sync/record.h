@@ -19,6 +19,7 @@ typedef struct {
     uint32_t since;   /* the number of the run that created or adopted it */
     bool adopted;
     bool orphaned; /* no longer rendered */
+    bool deferred; /* a sync would have pruned it, but it was still in use */
     bool hook;
     bool expires; /* a Job that the cluster removes when it has finished */
     bool failed;  /* such a Job was seen to fail */
