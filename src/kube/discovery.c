@@ -14,7 +14,7 @@ enum { KEY_SIZE = 512 };
 typedef struct {
     Resource resource;
     unsigned reading; /* the last that listed it */
-    bool listable;
+    bool listable, has_status;
     char names[];
 } Known;
 
@@ -103,6 +103,7 @@ static void add_resource(Discovery *discovery, const char *group, const char *ve
         return;
     Known *known = intern(discovery, &resource);
     known->reading = discovery->reading;
+    known->has_status = json_find(json_at(entry, "subresources"), "subresource", "status") != NULL;
     const json_t *verbs = json_at(entry, "verbs");
     for (size_t i = 0; i < json_array_size(verbs); i++)
         known->listable |= str_eq(json_string_value(json_array_get(verbs, i)), "list");
@@ -230,6 +231,14 @@ const Resource *discovery_expect(Discovery *discovery, const Resource *resource)
 {
     return discovery_find(discovery, resource->group, resource->version, resource->kind)
                ?: &intern(discovery, resource)->resource;
+}
+
+bool discovery_has_status(const Discovery *discovery, const Resource *resource)
+{
+    char key[KEY_SIZE];
+    const Known *known = map_get(&discovery->known,
+                                 make_key(key, resource->group, resource->version, resource->kind));
+    return known && known->has_status;
 }
 
 bool discovery_is_down(const Discovery *discovery, const char *group)

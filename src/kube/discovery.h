@@ -19,6 +19,8 @@ const Resource *discovery_find(const Discovery *discovery, const char *group, co
                                const char *kind);
 /* A resource that will be served once its CRD is established. */
 const Resource *discovery_expect(Discovery *discovery, const Resource *resource);
+/* Whether the kind has a status subresource at that version. */
+bool discovery_has_status(const Discovery *discovery, const Resource *resource);
 /* Whether an API of that group is registered but not answering, so that its kinds are unknown. */
 bool discovery_is_down(const Discovery *discovery, const char *group);
 /* One such group, or NULL. */

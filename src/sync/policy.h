@@ -23,6 +23,7 @@ typedef struct {
     bool create_namespace; /* make the inventory's and the default namespace where missing */
     bool take_ownership;   /* even of objects that another Release still renders */
     bool skip_hooks;
+    bool removing; /* set by the engine: the whole Release is being deleted */
     bool one_shot; /* a command: begin afresh, and give up when waiting cannot help */
 
     bool health;            /* assess health; without it a health gate is refused */

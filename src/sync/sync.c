@@ -17,7 +17,7 @@ static void take_policy(Sync *sync, const SyncPolicy *policy)
     sync->policy = *policy;
     json_incref(policy->health_rules);
     if (sync->purpose == SYNC_REMOVE) {
-        sync->policy.prune = true;
+        sync->policy.prune = sync->policy.removing = true;
         sync->policy.health = false;
     }
 }
