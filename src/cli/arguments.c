@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/dns.h"
-#include "cli/suggest.h"
+#include "base/suggest.h"
 #include "io/file.h"
 
 /* A flag with its value, or a bare word. */

@@ -1,4 +1,4 @@
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
 enum { LONGEST_WORD = 40, FAR = LONGEST_WORD + 1 };
 
