@@ -33,7 +33,8 @@ bool status_to_error(int code, const json_t *status, const char *body, Err *err)
         buf_adds(&text, ": the cluster did not accept the credentials");
     err_set(err, "%s", buf_text(&text));
     /* Server-side apply reports a field that the schema lacks as a fault of its own. */
-    bool bad_field = code == 500 && str_starts(err->text, "failed to create typed patch object");
+    bool bad_field = code == 500 && (str_starts(err->text, "failed to create typed patch object") ||
+                                     str_contains(err->text, "field not declared in schema"));
     /* Creates that race to be counted against a quota get a 409 too. That passes, and must not be
      * taken to say that the name is in use. */
     bool quota_race =
