@@ -5,6 +5,7 @@
 #include "cli/window_flags.h"
 #include "io/file.h"
 #include "io/stdin.h"
+#include "manifest/values.h"
 #include "manifest/yaml.h"
 #include "sync/fleet_file.h"
 
@@ -44,13 +45,14 @@ json_t *inputs_read_yaml(const char *path, Err *err)
 bool inputs_read_values(const StrList *files, json_t *values, Err *err)
 {
     for (size_t i = 0; i < files->count; i++) {
-        AUTO_JSON json_t *document = inputs_read_yaml(files->items[i], err);
+        AUTO_BUF Buf text = {0};
+        if (!stdin_or_file_read(files->items[i], MANIFEST_MAX_BYTES, &text, err))
+            return false;
+        AUTO_JSON json_t *document = values_read(stdin_or_file_name(files->items[i]), &text, err);
         if (!document)
             return false;
         if (json_is_object(document))
             json_array_append(values, document);
-        else if (!json_is_null(document))
-            return err_input(err, "%s: values must be a mapping", files->items[i]);
     }
     return true;
 }

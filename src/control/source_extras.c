@@ -2,7 +2,7 @@
 
 #include "control/tenants.h"
 #include "manifest/render.h"
-#include "manifest/yaml.h"
+#include "manifest/values.h"
 #include "source/address.h"
 
 static const Source *values_source(const Tracked *release, const json_t *object, const json_t *ref,
@@ -51,12 +51,27 @@ static bool read_values_file(const char *root, const char *path, json_t *values,
     AUTO_BUF Buf text = {0};
     if (!node_find(root, path, &file, err) || !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
         return false;
-    AUTO_JSON json_t *document = yaml_read_one(file.shown, buf_text(&text), text.len, err);
+    AUTO_JSON json_t *document = values_read(file.shown, &text, err);
     if (json_is_object(document))
         json_array_append(values, document);
-    else if (document && !json_is_null(document))
-        return err_input(err, "%s: values must be a mapping", file.shown);
     return document != NULL;
+}
+
+typedef struct {
+    const json_t *paths;
+    json_t *values;
+} ValuesFiles;
+
+static bool read_from_checkout(void *context, const Checkout *checkout, Err *err)
+{
+    ValuesFiles *files = context;
+    json_array_clear(files->values);
+    for (size_t i = 0; i < json_array_size(files->paths); i++)
+        if (!read_values_file(checkout_dir(checkout),
+                              json_string_value(json_array_get(files->paths, i)), files->values,
+                              err))
+            return false;
+    return true;
 }
 
 static bool read_values_files(const Source *source, const json_t *ref, json_t *values, Err *err)
@@ -68,14 +83,12 @@ static bool read_values_files(const Source *source, const json_t *ref, json_t *v
         return false;
     /* The source may change or go while this waits. */
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);
-    Checkout *checkout = source_checkout(source->tracked.controller->cache, remote, &revision, err);
-    const json_t *paths = json_at(ref, "paths");
-    bool ok = checkout != NULL;
-    for (size_t i = 0; ok && i < json_array_size(paths); i++)
-        ok = read_values_file(checkout_dir(checkout), json_string_value(json_array_get(paths, i)),
-                              values, err);
-    checkout_release(checkout);
-    return ok;
+    AUTO_JSON json_t *found = json_array();
+    if (!source_read(source->tracked.controller->cache, remote, &revision, read_from_checkout,
+                     &(ValuesFiles){json_at(ref, "paths"), found}, err))
+        return false;
+    json_array_extend(values, found);
+    return true;
 }
 
 bool source_read_values(const Tracked *release, const json_t *object, const json_t *ref,

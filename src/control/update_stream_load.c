@@ -89,6 +89,26 @@ static bool read_folder(const Controller *controller, const json_t *object, cons
     return ok;
 }
 
+typedef struct {
+    const UpdateStream *stream;
+    const json_t *object;
+    const char *signers;
+    LoadedStream loaded;
+    bool fetched;
+} Loading;
+
+static bool read_checkout(void *context, const Checkout *checkout, Err *err)
+{
+    Loading *loading = context;
+    loading->fetched = true;
+    stream_release(&loading->loaded.stream);
+    loading->loaded = loading->stream->folder;
+    if (loading->loaded.stream)
+        stream_hold(loading->loaded.stream);
+    return read_folder(loading->stream->tracked.controller, loading->object, checkout_dir(checkout),
+                       loading->signers, &loading->loaded, err);
+}
+
 static Gate load_revision(UpdateStream *stream, const json_t *object, const Remote *remote,
                           const Revision *revision)
 {
@@ -99,15 +119,12 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
     if (!source_read_reference(controller, object, "spec.verify.allowedSignersRef",
                                &resource_config_maps, &signers, &err))
         return gate_stop(REASON_FETCH_FAILED, "%s", err.text);
-    Checkout *checkout = source_checkout(controller->cache, remote, revision, &err);
-    if (!checkout)
-        return gate_stop(REASON_FETCH_FAILED, "%s: %s", revision->label, err.text);
-    LoadedStream loaded = stream->folder;
-    if (loaded.stream)
-        stream_hold(loaded.stream);
-    bool ok = read_folder(controller, object, checkout_dir(checkout), signers, &loaded, &err) ||
+    Loading loading = {stream, object, .signers = signers};
+    bool ok = source_read(controller->cache, remote, revision, read_checkout, &loading, &err) ||
               err_wrap(&err, "%s", revision->label);
-    checkout_release(checkout);
+    if (!loading.fetched)
+        return gate_stop(REASON_FETCH_FAILED, "%s", err.text);
+    LoadedStream loaded = loading.loaded;
     if (ok && digest_eq(&origin, &stream->origin)) {
         if (loaded.stream != stream->folder.stream)
             update_stream_wake_releases(stream);

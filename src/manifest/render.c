@@ -77,7 +77,7 @@ static json_t *typed_item(const json_t *list, json_t *item)
     return typed;
 }
 
-static bool is_tolerated(const Render *render, const Err *err)
+bool render_tolerates(const Render *render, const Err *err)
 {
     if (render->faults)
         strlist_add(render->faults, err->text);
@@ -92,7 +92,7 @@ static bool add_items(Render *render, const json_t *list, const char *place, Err
     for (size_t i = 0; i < json_array_size(items); i++) {
         AUTO_JSON json_t *item = typed_item(list, json_array_get(items, i));
         AUTO_FREE char *item_place = xasprintf("%s items[%zu]", place, i);
-        if (!add_node(render, item, item_place, err) && !is_tolerated(render, err))
+        if (!add_node(render, item, item_place, err) && !render_tolerates(render, err))
             return false;
     }
     return true;
@@ -112,7 +112,7 @@ static bool add_node(Render *render, const json_t *node, const char *place, Err 
 bool render_add_document(Render *render, const json_t *document, const char *place, Err *err)
 {
     return field_is_unset(document) || add_node(render, document, place, err) ||
-           is_tolerated(render, err);
+           render_tolerates(render, err);
 }
 
 typedef struct {
@@ -132,7 +132,16 @@ bool render_add_text(Render *render, const char *file, const char *text, size_t 
 {
     return yaml_read_past_faults(file, text, len, add_parsed, &(Destination){render, file},
                                  render->faults, err) ||
-           is_tolerated(render, err);
+           render_tolerates(render, err);
+}
+
+void render_remove(Render *render, size_t index)
+{
+    RenderedObject *object = &render->objects[index];
+    render->bytes -= strlen(object->json);
+    free(object->json);
+    free(object->place);
+    memmove(object, object + 1, (--render->count - index) * sizeof *object);
 }
 
 bool prune_is_massive(size_t pruned, size_t total)

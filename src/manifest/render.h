@@ -30,6 +30,9 @@ enum { RENDER_MAX_OBJECTS = 100000 };
 bool render_add_text(Render *render, const char *file, const char *text, size_t len, Err *err);
 /* Adds one parsed document, which is borrowed. */
 bool render_add_document(Render *render, const json_t *document, const char *place, Err *err);
+/* Whether the render collects faults; if so, err has been added to them. */
+bool render_tolerates(const Render *render, const Err *err);
+void render_remove(Render *render, size_t index);
 /* The mass-prune limit: over half of a Release, when that is more than 10 objects. */
 bool prune_is_massive(size_t pruned, size_t total);
 void render_free(Render *render);

@@ -107,7 +107,8 @@ static bool fetch_chart(const FetchJob *job, const Revision *revision, const cha
     Unpacked total = {0};
     bool ok = check_digest(&reply.body, revision->sha256, err) &&
               unpack_chart(buf_text(&reply.body), reply.body.len, dir, &total, err);
-    *out = (Fetched){unpacked_disk_bytes(&total), .is_packaged_chart = true};
+    *out =
+        (Fetched){unpacked_disk_bytes(&total), .is_packaged_chart = true, .files = total.on_disk};
     return ok;
 }
 

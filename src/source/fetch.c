@@ -1,15 +1,17 @@
 /* The cache: shares work between callers, and bounds what stays on disk. */
 #include "source/fetch.h"
 
-#include "base/digest.h"
+#include "base/log.h"
 #include "base/map.h"
 #include "io/file.h"
-#include "io/task.h"
 #include "source/cache_dir.h"
+#include "source/checkout.h"
 #include "source/download.h"
 #include "source/fleet_settings.h"
+#include "source/trail.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 /* Of checkouts that nobody holds. */
@@ -26,23 +28,11 @@ typedef struct {
     Err list_error;
 } Queue;
 
-struct Checkout {
-    SourceCache *cache;
-    Digest key, remote_key;
-    size_t holders; /* with those who wait for it */
-    char *dir;      /* NULL until it is whole */
-    Fetched fetched;
-    StrList fleet_files;
-    Mutex turn;
-    uint64_t failures;
-    Err error;
-    TAILQ_ENTRY(Checkout) idle_link;
-};
-
 struct SourceCache {
     CacheDir dir;
     HttpClient *http;
     Map queues, checkouts, holds;
+    uint64_t fetches;
     TAILQ_HEAD(, Checkout) idle; /* the last released first */
 };
 
@@ -85,7 +75,7 @@ static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, E
     if (!address_of_remote(remote, &out->address, err))
         return false;
     out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
-    out->scratch = dir_make_temp(cache->dir.path, err);
+    out->scratch = cache_dir_restore(&cache->dir, err) ? dir_make_temp(cache->dir.path, err) : NULL;
     return out->scratch != NULL;
 }
 
@@ -112,14 +102,18 @@ SourceCache *source_cache_open(const char *dir, Err *err)
     return cache;
 }
 
-const char *source_cache_dir(const SourceCache *cache)
+const char *source_cache_dir(SourceCache *cache)
 {
+    Err left_to_its_user;
+    cache_dir_restore(&cache->dir, &left_to_its_user);
     return cache->dir.path;
 }
 
 static void checkout_discard(Checkout *checkout)
 {
-    map_remove(&checkout->cache->checkouts, checkout->key.hex);
+    if (!checkout->damaged)
+        map_remove(&checkout->cache->checkouts, checkout->key.hex);
+    seal_free(&checkout->seal);
     if (checkout->dir)
         dir_remove(checkout->dir);
     free(checkout->dir);
@@ -180,24 +174,40 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
     return listing;
 }
 
+static bool seal_checkout(Checkout *checkout, const char *dir, Err *err)
+{
+    seal_free(&checkout->seal);
+    strlist_free(&checkout->fleet_files);
+    if (!seal_make(dir, &checkout->seal, err))
+        return false;
+    FileTotal found = checkout->seal.files, written = checkout->fetched.files;
+    if (found.count != written.count || found.bytes != written.bytes)
+        return err_set(err, "the disk cache holds %zu files of %zu bytes, not %zu of %zu",
+                       found.count, found.bytes, written.count, written.bytes);
+    return fleet_files_in(dir, &checkout->fleet_files, err);
+}
+
 static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *revision, Err *err)
 {
     CLEANUP(job_end) FetchJob job = {0};
     if (!job_begin(checkout->cache, remote, &job, err))
         return false;
     AUTO_FREE char *partial = path_join(job.scratch, "tree");
-    AUTO_FREE char *whole = path_join(checkout->cache->dir.path, checkout->key.hex);
+    /* Numbered, as a damaged checkout of the same revision may still be held. */
+    AUTO_FREE char *whole =
+        xasprintf("%s/%" PRIu64, checkout->cache->dir.path, ++checkout->cache->fetches);
     if (!dir_make(partial, err) ||
         !fetcher_of(remote)->fetch(&job, revision, partial, &checkout->fetched, err)) {
         remote_redact(remote, err);
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
     }
-    strlist_free(&checkout->fleet_files);
-    if (!fleet_files_in(partial, &checkout->fleet_files, err))
-        return false;
     if (rename(partial, whole) != 0)
         return err_set(err, "%s: %s", whole, strerror(errno));
+    if (!seal_checkout(checkout, whole, err)) {
+        dir_remove(whole);
+        return false;
+    }
     checkout->dir = TAKE(whole);
     return true;
 }
@@ -247,25 +257,25 @@ Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revisi
             *err = checkout->error;
         mutex_unlock(&checkout->turn);
     }
-    if (checkout->dir)
-        return checkout;
-    checkout_release(checkout);
-    return NULL;
+    if (!checkout->dir) {
+        checkout_release(checkout);
+        return NULL;
+    }
+    Trail *trail = trail_current();
+    if (trail) {
+        *ARRAY_PUSH(trail->checkouts, trail->checkout_count) = checkout;
+        checkout->holders++;
+    }
+    return checkout;
 }
 
-const char *checkout_dir(const Checkout *checkout)
+void checkout_mark_damaged(Checkout *checkout, const Err *cause)
 {
-    return checkout->dir;
-}
-
-bool checkout_is_packaged_chart(const Checkout *checkout)
-{
-    return checkout && checkout->fetched.is_packaged_chart;
-}
-
-const StrList *checkout_fleet_files(const Checkout *checkout)
-{
-    return &checkout->fleet_files;
+    if (checkout->damaged)
+        return;
+    log_warn("%s: %s; its revision will be fetched again", checkout->dir, cause->text);
+    map_remove(&checkout->cache->checkouts, checkout->key.hex);
+    checkout->damaged = true;
 }
 
 /* The one just released always stays, or a large tree would be fetched for every sync. */
@@ -291,7 +301,7 @@ void checkout_release(Checkout *checkout)
 {
     if (!checkout || --checkout->holders > 0)
         return;
-    if (!checkout->dir) {
+    if (!checkout->dir || checkout->damaged) {
         checkout_discard(checkout);
         return;
     }

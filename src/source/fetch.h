@@ -10,8 +10,9 @@ typedef struct SourceCache SourceCache;
 SourceCache *source_cache_open(const char *dir, Err *err);
 /* Every Checkout must have been released. */
 void source_cache_close(SourceCache *cache);
-/* For temporary folders, which then do not outlast a killed process. */
-const char *source_cache_dir(const SourceCache *cache);
+/* For temporary folders, which then do not outlast a killed process. It is made again if it has
+ * been removed. */
+const char *source_cache_dir(SourceCache *cache);
 
 /* What a remote offered at one moment: a repository's refs, or a registry's versions. */
 typedef struct Listing Listing;
@@ -42,9 +43,20 @@ void revision_free(Revision *revision);
 /* A revision's files on disk, read-only. A chart's Chart.yaml is at the top of its folder. */
 typedef struct Checkout Checkout;
 
-/* Fetches only what the cache lacks. */
+/* May be called again, and must then drop what it made before. */
+typedef bool CheckoutReadFn(void *context, const Checkout *checkout, Err *err);
+/* Calls read with the revision's files, unless they cannot be fetched. If anything that it found
+ * through tree.h, there or in a further checkout that it took, is no longer as it was fetched, that
+ * revision is fetched again and read is repeated. After a failure, drop what read made. */
+bool source_read(SourceCache *cache, const Remote *remote, const Revision *revision,
+                 CheckoutReadFn *read, void *context, Err *err);
+
+/* Fetches only what the cache lacks. Outside source_read, nothing checks the files but
+ * checkout_verify. */
 Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revision *revision,
                           Err *err);
+/* Checks every file. After a failure, release it and ask for the revision again. */
+bool checkout_verify(Checkout *checkout, Err *err);
 const char *checkout_dir(const Checkout *checkout);
 /* Whether it was a chart's archive. NULL was not. */
 bool checkout_is_packaged_chart(const Checkout *checkout);

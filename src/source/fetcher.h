@@ -5,6 +5,7 @@
 #include "io/http.h"
 #include "source/address.h"
 #include "source/fetch.h"
+#include "source/seal.h"
 
 typedef struct {
     const Remote *remote;
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     size_t bytes; /* about how much disk it took */
     bool is_packaged_chart;
+    FileTotal files; /* what the folder must hold */
 } Fetched;
 
 typedef struct {

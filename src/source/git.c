@@ -76,6 +76,7 @@ static bool fetch_commit(const FetchJob *job, const Revision *revision, Err *err
 typedef struct {
     const Address *home;
     size_t entries, bytes, submodules;
+    FileTotal files;
 } Tree;
 
 /* Before any file is written: a tiny pack can stand for an enormous tree. */
@@ -87,8 +88,12 @@ static bool measure_commit(const FetchJob *job, const char *commit, Tree *tree,
                  MINUTE, &sizes, NULL, err))
         return false;
     *has_submodules = str_contains(buf_text(&sizes), " commit\n");
-    for (char *rest = sizes.data, *line; (line = strsep(&rest, "\n")) && *line; tree->entries++)
-        tree->bytes += MIN(strtoull(line, NULL, 10), CHECKOUT_MAX_BYTES) + DISK_BYTES_PER_FILE;
+    for (char *rest = sizes.data, *line; (line = strsep(&rest, "\n")) && *line; tree->entries++) {
+        size_t size = MIN(strtoull(line, NULL, 10), CHECKOUT_MAX_BYTES);
+        tree->bytes += size + DISK_BYTES_PER_FILE;
+        tree->files.count += str_ends(line, " blob");
+        tree->files.bytes += size;
+    }
     if (tree->entries > TREE_MAX_ENTRIES || tree->bytes > CHECKOUT_MAX_BYTES)
         return err_input(err, "the commit is over the limit of %d files or %zu MiB",
                          TREE_MAX_ENTRIES, CHECKOUT_MAX_BYTES / MIB);
@@ -176,7 +181,7 @@ static bool fetch_tree(const FetchJob *job, const Revision *revision, const char
 {
     Tree tree = {.home = &job->address};
     bool ok = check_out(job, revision, dir, 0, &tree, err);
-    *out = (Fetched){.bytes = tree.bytes};
+    *out = (Fetched){.bytes = tree.bytes, .files = tree.files};
     return ok;
 }
 

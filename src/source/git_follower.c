@@ -119,9 +119,13 @@ bool git_follower_update(GitFollower *follower, Err *err)
 {
     AUTO_REMOTE Remote *remote = read_remote(&follower->followed, err);
     CLEANUP(revision_free) Revision newest = {0};
-    if (!remote || !find_newest(follower, remote, &newest, err))
+    bool listed = remote && find_newest(follower, remote, &newest, err);
+    Err damage;
+    if (follower->checkout && !checkout_verify(follower->checkout, &damage))
+        checkout_release(TAKE(follower->checkout));
+    if (!listed)
         return false;
-    if (str_eq(newest.id, follower->revision.id))
+    if (follower->checkout && str_eq(newest.id, follower->revision.id))
         return true;
     Checkout *checkout = source_checkout(follower->cache, remote, &newest, err);
     if (!checkout)

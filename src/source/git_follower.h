@@ -20,8 +20,8 @@ GitFollower *git_follower_open(const GitFollowed *followed, Err *err);
 /* NULL is fine. */
 void git_follower_close(GitFollower *follower);
 
-/* From a task. On failure the last commit stays. */
+/* From a task. On failure the last commit stays, unless its files have been damaged. */
 bool git_follower_update(GitFollower *follower, Err *err);
-/* NULL until an update has succeeded. Both last until the next update. */
+/* NULL while there is no commit. Both last until the next update. */
 const char *git_follower_dir(const GitFollower *follower);
 const char *git_follower_label(const GitFollower *follower);

@@ -7,6 +7,7 @@
 #include "manifest/yaml.h"
 #include "source/jsonnet_imports.h"
 #include "source/program.h"
+#include "source/readable.h"
 
 enum { MAX_IMPORTED_FILES = 20000 };
 
@@ -19,7 +20,8 @@ typedef struct {
     Module *modules; /* to be read, in order */
     size_t count;
     Map seen;
-    const Node *dir; /* of the one being read */
+    const Node *dir;   /* of the one being read */
+    InputFiles *files; /* if set, collects them all, and faults are passed over */
 } Search;
 
 static bool add_module(Search *search, const Node *from, const char *path, Err *err)
@@ -45,7 +47,9 @@ static bool check_import(void *context, const char *path, bool is_code, Err *err
     AUTO_NODE Node target = {0};
     /* If it is missing and really is imported, jsonnet says so. */
     if (!node_find_from(search->dir, path, &target, err))
-        return target.missing;
+        return target.missing || search->files;
+    if (search->files)
+        input_files_add(search->files, &target);
     return !is_code || add_module(search, search->dir, path, err);
 }
 
@@ -60,13 +64,13 @@ static bool check_module(Search *search, Module module, Err *err)
     return ok;
 }
 
-static bool check_bounds(const char *root, const char *path, Err *err)
+static bool follow_imports(const char *root, const char *path, InputFiles *files, Err *err)
 {
     AUTO_NODE Node top = {0};
-    Search search = {0};
+    Search search = {.files = files};
     bool ok = node_find(root, ".", &top, err) && add_module(&search, &top, path, err);
     for (size_t i = 0; ok && i < search.count; i++)
-        ok = check_module(&search, search.modules[i], err);
+        ok = check_module(&search, search.modules[i], err) || files;
     for (size_t i = 0; i < search.count; i++) {
         node_free(&search.modules[i].dir);
         node_free(&search.modules[i].file);
@@ -74,6 +78,19 @@ static bool check_bounds(const char *root, const char *path, Err *err)
     free(search.modules);
     map_free(&search.seen);
     return ok;
+}
+
+typedef struct {
+    const char *root, *path;
+    const Node *file;
+} Program;
+
+static void list_inputs(const void *source, InputFiles *out)
+{
+    const Program *program = source;
+    Err ignored;
+    input_files_add(out, program->file);
+    follow_imports(program->root, program->path, out, &ignored);
 }
 
 static bool is_identifier(const char *name, size_t len)
@@ -131,6 +148,20 @@ static bool add_objects(json_t *value, const char *place, Render *out, Err *err)
     return true;
 }
 
+static bool render_program(const Program *program, const StrList *arguments, Render *out, Err *err)
+{
+    AUTO_BUF Buf output = {0};
+    if ((program->root && !follow_imports(program->root, program->path, NULL, err)) ||
+        !evaluate(program->root, program->path, arguments, &output, err))
+        return false;
+    AUTO_JSON json_t *value = json_parse(buf_text(&output), output.len, err);
+    if (!value)
+        return err_input(err, "%s: the result: %s", program->file->shown, err->text);
+    AUTO_FREE char *place = xasprintf("%s $", program->file->shown);
+    out->pause = loop_let_others_run;
+    return add_objects(value, place, out, err);
+}
+
 bool content_jsonnet(const char *root, const char *path, const StrList *arguments, Render *out,
                      Err *err)
 {
@@ -139,13 +170,7 @@ bool content_jsonnet(const char *root, const char *path, const StrList *argument
         return false;
     if (file.is_dir)
         return err_input(err, "%s: a folder; give the file to evaluate", file.shown);
-    AUTO_BUF Buf output = {0};
-    if ((root && !check_bounds(root, path, err)) || !evaluate(root, path, arguments, &output, err))
-        return false;
-    AUTO_JSON json_t *value = json_parse(buf_text(&output), output.len, err);
-    if (!value)
-        return err_input(err, "%s: the result: %s", file.shown, err->text);
-    AUTO_FREE char *place = xasprintf("%s $", file.shown);
-    out->pause = loop_let_others_run;
-    return add_objects(value, place, out, err);
+    Program program = {root, path, &file};
+    return render_check_readable(render_program(&program, arguments, out, err), out, list_inputs,
+                                 &program, err);
 }

@@ -3,6 +3,7 @@
 
 #include "io/loop.h"
 #include "source/kustomize_bounds.h"
+#include "source/kustomize_inputs.h"
 #include "source/program.h"
 
 static bool build(const Node *dir, Buf *out, Err *err)
@@ -37,6 +38,25 @@ static bool build(const Node *dir, Buf *out, Err *err)
     return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
 }
 
+static bool render_dir(const Node *dir, Render *out, Err *err)
+{
+    if (dir->root) {
+        if (!kustomize_check_bounds(dir, err))
+            return false;
+        /* Finding them puts them on the trail, so that a change in the cache is noticed. */
+        AUTO_INPUT_FILES InputFiles files = {0};
+        kustomize_list_inputs(dir, &files);
+    }
+    AUTO_BUF Buf built = {0};
+    if (!build(dir, &built, err)) {
+        node_hide_root(dir, err);
+        return err_wrap(err, "%s", dir->shown);
+    }
+    AUTO_FREE char *place = xasprintf("%s (as built)", dir->shown);
+    out->pause = loop_let_others_run;
+    return render_add_text(out, place, buf_text(&built), built.len, err);
+}
+
 bool content_kustomize(const char *root, const char *path, Render *out, Err *err)
 {
     AUTO_NODE Node dir = {0};
@@ -45,14 +65,5 @@ bool content_kustomize(const char *root, const char *path, Render *out, Err *err
     if (!dir.is_dir)
         return err_input(err, "%s: not a folder; give the one that holds the kustomization",
                          dir.shown);
-    if (root && !kustomize_check_bounds(&dir, err))
-        return false;
-    AUTO_BUF Buf built = {0};
-    if (!build(&dir, &built, err)) {
-        node_hide_root(&dir, err);
-        return err_wrap(err, "%s", dir.shown);
-    }
-    AUTO_FREE char *place = xasprintf("%s (as built)", dir.shown);
-    out->pause = loop_let_others_run;
-    return render_add_text(out, place, buf_text(&built), built.len, err);
+    return render_check_readable(render_dir(&dir, out, err), out, kustomize_list_inputs, &dir, err);
 }

@@ -51,6 +51,11 @@ static FieldKind field_kind(const char *key)
     return FIELD_OTHER;
 }
 
+bool kustomize_field_names_files(const char *key)
+{
+    return field_kind(key) != FIELD_OTHER;
+}
+
 static bool is_download(const char *text)
 {
     return strncasecmp(text, "http:", 5) == 0 || strncasecmp(text, "https:", 6) == 0;

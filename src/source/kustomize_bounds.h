@@ -6,3 +6,5 @@
 
 /* Fails if the kustomization in dir, or one that it uses, names anything outside the source. */
 bool kustomize_check_bounds(const Node *dir, Err *err);
+/* Whether the strings in a field of that name may be paths. */
+bool kustomize_field_names_files(const char *key);

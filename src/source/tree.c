@@ -1,6 +1,7 @@
 #include "source/tree.h"
 
 #include "io/file.h"
+#include "source/trail.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -24,6 +25,8 @@ static bool step(Node *node, const char *name, Err *err)
         return err_input(err, "%s: %s", node->shown, strerror(errno));
     }
     bool is_link = S_ISLNK(info.st_mode);
+    if (is_link)
+        trail_note_link(next);
     if (is_link || str_eq(name, "..")) {
         char *target = realpath(next, NULL);
         free(next);
@@ -34,6 +37,7 @@ static bool step(Node *node, const char *name, Err *err)
                              : node->root ? "a link that is broken or leaves the source"
                                           : "a broken link");
     }
+    trail_note(next);
     if (!S_ISDIR(info.st_mode) && !S_ISREG(info.st_mode))
         return err_input(err, "%s: neither a regular file nor a folder", node->shown);
     node->is_dir = S_ISDIR(info.st_mode);

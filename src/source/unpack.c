@@ -1,11 +1,13 @@
 #include "source/unpack.h"
 
 #include "io/file.h"
+#include "manifest/unreadable.h"
 #include "source/fetcher.h"
 #include "source/tree.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <sys/stat.h>
 
 typedef struct {
     struct archive *reader;
@@ -52,6 +54,13 @@ static bool write_entry(const Unpacking *unpacking, const char *inner, const voi
     if (!file_is_dir(parent))
         for (const char *slash = inner; (slash = strchr(slash + 1, '/'));)
             unpacking->total->files++;
+    struct stat replaced;
+    FileTotal *on_disk = &unpacking->total->on_disk;
+    if (lstat(path, &replaced) == 0)
+        on_disk->bytes -= (size_t)replaced.st_size;
+    else
+        on_disk->count++;
+    on_disk->bytes += len;
     return dir_make(parent, err) && file_write(path, bytes, len, err);
 }
 
@@ -92,6 +101,11 @@ static bool unpack_entries(const Unpacking *unpacking, Err *err)
 
 static bool unpack(Unpacking unpacking, const void *archive, size_t len, Err *err)
 {
+    /* Those kinds that can take an archive's place show at its start. */
+    AUTO_BUF Buf start = {0};
+    buf_add(&start, archive, MIN(len, KIB));
+    if (!unreadable_refuse(unreadable_file(buf_text(&start), start.len), "the archive", err))
+        return false;
     unpacking.reader = archive_read_new();
     archive_read_support_filter_gzip(unpacking.reader);
     archive_read_support_format_tar(unpacking.reader);

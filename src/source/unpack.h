@@ -2,7 +2,7 @@
  * ERR_INPUT, so nothing unpacked can redirect what is unpacked after it. */
 #pragma once
 
-#include "base/err.h"
+#include "source/seal.h"
 
 enum { UNPACK_MAX_FILES = 20000 };
 #define UNPACK_MAX_BYTES (100 * MIB)
@@ -10,6 +10,7 @@ enum { UNPACK_MAX_FILES = 20000 };
 /* What has been written so far; the limits hold for all that shares one. Zero is nothing. */
 typedef struct {
     size_t files, bytes; /* folders count as files */
+    FileTotal on_disk;   /* without those that a later entry replaced */
 } Unpacked;
 
 /* A tar archive, gzipped or not, into dir. */

@@ -1,0 +1,24 @@
+/* What the cache knows of a checkout. Private to the cache. */
+#pragma once
+
+#include "base/digest.h"
+#include "io/task.h"
+#include "source/fetcher.h"
+
+struct Checkout {
+    SourceCache *cache;
+    Digest key, remote_key;
+    size_t holders; /* with those who wait for it */
+    char *dir;      /* NULL until it is whole */
+    Fetched fetched;
+    Seal seal;
+    bool damaged; /* the cache has forgotten it, and it goes with its last holder */
+    StrList fleet_files;
+    Mutex turn;
+    uint64_t failures;
+    Err error;
+    TAILQ_ENTRY(Checkout) idle_link;
+};
+
+/* Whoever asks for its revision next fetches it again. The caller holds it. */
+void checkout_mark_damaged(Checkout *checkout, const Err *cause);

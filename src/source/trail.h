@@ -1,0 +1,32 @@
+/* The files and folders that a task has looked at. Checking only those keeps a render's cost
+ * apart from the size of the checkout, which a thousand Releases may share. */
+#pragma once
+
+#include "base/map.h"
+#include "io/task.h"
+#include "source/seal.h"
+
+typedef struct Trail {
+    LIST_ENTRY(Trail) link;
+    const Task *task;
+    Map paths;
+    struct Checkout **checkouts; /* that the task has taken; each is held once more for this */
+    size_t checkout_count;
+    bool damaged; /* something that it read has changed */
+} Trail;
+
+/* For the calling task. Trails may nest, and the newest counts. */
+void trail_begin(Trail *trail);
+void trail_end(Trail *trail);
+/* NULL if the calling task has none. The functions below then note nothing. */
+Trail *trail_current(void);
+
+/* path exists, and has no link before its last name. */
+void trail_note(const char *path);
+/* Notes every folder and link on the way to a link's target. */
+void trail_note_link(const char *path);
+
+/* Whether what was noted in the sealed folder is as it was. Lets other tasks run. */
+bool trail_check(const Trail *trail, const Seal *seal, Err *err);
+/* seal_check_all for a temporary copy that a program has read. A change damages the trail. */
+bool trail_check_copy(const Seal *seal, Err *err);
