@@ -74,7 +74,13 @@ static bool scan_version(const char **text, Version *out, size_t *given)
             return false;
         out->prerelease_len = (size_t)(*text - out->prerelease);
     }
-    return **text != '+' || scan_identifiers(text, true);
+    if (**text == '+') {
+        out->build = *text + 1;
+        if (!scan_identifiers(text, true))
+            return false;
+        out->build_len = (size_t)(*text - out->build);
+    }
+    return true;
 }
 
 bool version_parse(const char *text, Version *out)
@@ -214,6 +220,13 @@ static size_t tilde_parts(const Constraint *constraint)
     return zero && constraint->given == 3 ? 0 : MIN(constraint->given, 2);
 }
 
+/* Builds of one version may be for different platforms, so another is no substitute. */
+static bool is_build_asked_for(const Version *version, const Version *asked)
+{
+    return !asked->build || (version->build_len == asked->build_len &&
+                             memcmp(version->build, asked->build, asked->build_len) == 0);
+}
+
 static bool constraint_allows(const Constraint *constraint, const Version *version)
 {
     const Version *bound = &constraint->version;
@@ -222,7 +235,7 @@ static bool constraint_allows(const Constraint *constraint, const Version *versi
     int order_as_given = partial ? compare_parts(version, bound, constraint->given) : order;
     switch (constraint->op) {
     case OP_EQUAL:
-        return order >= 0 && order_as_given == 0;
+        return order >= 0 && order_as_given == 0 && is_build_asked_for(version, bound);
     case OP_NOT_EQUAL:
         return order_as_given != 0 || (constraint->given == 2 && version->prerelease);
     case OP_ABOVE:

@@ -1,4 +1,5 @@
-/* Versions and ranges, with the meaning that they have in Helm. No I/O. */
+/* Versions and ranges, with the meaning that they have in Helm, except that one version with build
+ * metadata allows only that build. No I/O. */
 #pragma once
 
 #include "base/err.h"
@@ -7,6 +8,8 @@ typedef struct {
     uint64_t parts[3];
     const char *prerelease; /* points into the parsed text */
     size_t prerelease_len;
+    const char *build; /* likewise */
+    size_t build_len;
 } Version;
 
 /* "1.2.3-rc.1+build", with an optional "v"; a missing minor or patch is 0. */
