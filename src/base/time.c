@@ -131,8 +131,8 @@ static bool read_offset(const char *text, Millis *out)
 
 bool time_parse(const char *text, Millis *out)
 {
-    static const char shape[] = "9999-99-99T99:99:99";
-    if (!text || !has_shape(text, shape))
+    static const char shape[] = "9999-99-99T99:99:99", spaced[] = "9999-99-99 99:99:99";
+    if (!text || !(has_shape(text, shape) || has_shape(text, spaced)))
         return false;
     const struct tm given = {
         .tm_year = number_at(text, 4) - 1900,
@@ -156,7 +156,8 @@ bool time_parse(const char *text, Millis *out)
         }
     }
     Millis offset;
-    if (!read_offset(rest, &offset))
+    /* YAML's timestamps may have a space before the zone too. */
+    if (!read_offset(rest + (text[10] == ' ' && *rest == ' '), &offset))
         return false;
     *out = instant - offset;
     return true;
