@@ -1,6 +1,7 @@
 #include "cli/log_flags.h"
 
 #include "base/log.h"
+#include "kube/credentials_exec.h"
 
 const Flag log_flags[] = {
     {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
@@ -21,6 +22,7 @@ static LogLevel log_level_named(const char *name)
 void log_configure_from(const Options *options)
 {
     log_configure(log_level_named(options->log_level), true);
+    credentials_exec_pass_stderr(false);
     if (str_eq(options->log_format, "json"))
         log_as_json();
 }

@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "io/loop.h"
+#include "kube/credentials_exec.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ static void run_command(void *context)
 {
     Run *run = context;
     loop_cancel_on_interrupt();
+    credentials_exec_pass_stderr(true);
     run->outcome = run->invocation->command->run(&run->invocation->options);
 }
 

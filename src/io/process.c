@@ -1,5 +1,6 @@
 #include "io/process.h"
 
+#include "base/complaint.h"
 #include "base/str.h"
 #include "io/loop.h"
 
@@ -12,7 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_ERROR_BYTES = 700, LIFELINE_FILENO = 3 };
+enum { LIFELINE_FILENO = 3 };
+#define KEPT_ERROR_START (256 * KIB)
+#define KEPT_ERROR_END (4 * KIB)
 
 /* Our end of a pipe to one of the child's standard streams. */
 typedef struct {
@@ -54,16 +57,30 @@ static void on_input_room(evutil_socket_t fd, short what, void *context)
         child->input_sent += (size_t)sent;
 }
 
-/* Go says so before a trace that is longer than what is kept. */
-static bool says_out_of_memory(const Buf *errors)
+static bool says_out_of_memory(const char *errors)
 {
     static const char *const signs[] = {"runtime: out of memory", "fatal error: out of memory",
                                         "runtime: cannot allocate memory", "std::bad_alloc",
                                         "memory allocation error"};
     for (size_t i = 0; i < COUNT(signs); i++)
-        if (str_contains(buf_text(errors), signs[i]))
+        if (str_contains(errors, signs[i]))
             return true;
     return false;
+}
+
+/* Keeps the start and the end, as either may hold the cause. */
+static void add_errors(Child *child, const char *bytes, size_t len)
+{
+    Buf *errors = &child->errors;
+    size_t overlap = MIN(errors->len, KIB);
+    buf_add(errors, bytes, len);
+    child->out_of_memory |=
+        child->command->memory && says_out_of_memory(errors->data + errors->len - len - overlap);
+    if (errors->len <= KEPT_ERROR_START + KEPT_ERROR_END)
+        return;
+    memmove(errors->data + KEPT_ERROR_START, errors->data + errors->len - KEPT_ERROR_END,
+            KEPT_ERROR_END);
+    buf_resize(errors, KEPT_ERROR_START + KEPT_ERROR_END);
 }
 
 static void on_output(evutil_socket_t fd, short what, void *context)
@@ -79,10 +96,7 @@ static void on_output(evutil_socket_t fd, short what, void *context)
     if (got <= 0) {
         stream_close(stream + is_errors);
     } else if (is_errors) {
-        buf_add(&child->errors, bytes, (size_t)got);
-        child->out_of_memory |= child->command->memory && says_out_of_memory(&child->errors);
-        buf_drop_front(&child->errors,
-                       child->errors.len - MIN(child->errors.len, KEPT_ERROR_BYTES));
+        add_errors(child, bytes, (size_t)got);
     } else {
         child->output_len += (size_t)got;
         if (child->output)
@@ -176,8 +190,9 @@ static int spawn(Child *child, pid_t *pid)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     bool piped = stream_open(child, STDOUT_FILENO, &actions) &&
-                 (command->interactive || (stream_open(child, STDIN_FILENO, &actions) &&
-                                           stream_open(child, STDERR_FILENO, &actions)));
+                 (command->interactive || stream_open(child, STDIN_FILENO, &actions)) &&
+                 (command->interactive || command->shares_stderr ||
+                  stream_open(child, STDERR_FILENO, &actions));
     if (piped && !command->interactive && (piped = pipe2(child->lifeline, O_CLOEXEC) == 0))
         posix_spawn_file_actions_adddup2(&actions, child->lifeline[0], LIFELINE_FILENO);
     int cause = piped ? 0 : errno;
@@ -261,7 +276,7 @@ static bool supervise(Child *child, pid_t pid, int *exit_code, Err *err)
     *exit_code = WEXITSTATUS(status);
     if (*exit_code == 0)
         return true;
-    AUTO_FREE char *said = str_trim(buf_take(&child->errors));
+    AUTO_FREE char *said = complaint_shorten(buf_text(&child->errors));
     return *said ? err_set(err, "%s", said) : err_set(err, "exit code %d", *exit_code);
 }
 

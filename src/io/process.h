@@ -10,6 +10,7 @@ typedef struct {
     const char *const *env;  /* "NAME=value", ending in NULL; added to PATH, locale, proxy and CA */
     bool inherit_env;        /* start from our whole environment, as credential plugins expect */
     bool interactive;        /* share our standard input and error, and our terminal */
+    bool shares_stderr;      /* only that */
     const char *dir;
     const char *input; /* for standard input, which keeps secrets out of argv */
     size_t input_len;
@@ -20,7 +21,7 @@ typedef struct {
 } Command;
 
 /* Runs it from a task and appends its standard output to out, which may be NULL. Unless it exits
- * with 0, the error is "PROGRAM: the end of its standard error", and *exit_code (optional) is its
+ * with 0, the error is "PROGRAM: its standard error, shortened", and *exit_code (optional) is its
  * code, or -1 if it did not end by itself. On timeout or cancellation, or if this process is
  * killed, its process group is killed. */
 bool process_run(const Command *command, Buf *out, int *exit_code, Err *err);

@@ -11,6 +11,13 @@
 /* Long enough for someone to log in through a browser. */
 #define PLUGIN_TIMEOUT (5 * MINUTE)
 
+static bool passes_stderr_on;
+
+void credentials_exec_pass_stderr(bool wanted)
+{
+    passes_stderr_on = wanted;
+}
+
 static json_t *cluster_info(const KubeConfig *config)
 {
     json_t *cluster = json_object();
@@ -65,6 +72,7 @@ static bool run_plugin(const KubeConfig *config, Buf *answer, Err *err)
                        .env = (const char *const *)env.items,
                        .inherit_env = true,
                        .interactive = interactive,
+                       .shares_stderr = passes_stderr_on,
                        .timeout = PLUGIN_TIMEOUT,
                        .limit = CREDENTIAL_MAX_BYTES};
     if (process_run(&command, answer, NULL, err))
