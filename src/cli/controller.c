@@ -6,6 +6,7 @@
 #include "cli/log_flags.h"
 #include "control/notifier.h"
 #include "io/task.h"
+#include "kube/minimum.h"
 #include "web/web.h"
 
 static const Flag flags[] = {
@@ -95,7 +96,8 @@ static Outcome run(const Options *options)
                             str_or(options->notify_webhook, NULL),
                             str_or(options->notify_as, NULL)};
     Notifier *notifier = notifier_start(&notify, &err);
-    bool ok = notifier && (controller_run(kube, &settings, &err) || task_cancelled());
+    bool ok = notifier && kube_check_minimum(kube, &err) &&
+              (controller_run(kube, &settings, &err) || task_cancelled());
     if (notifier)
         notifier_stop(notifier);
     kube_free(kube);

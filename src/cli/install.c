@@ -7,6 +7,7 @@
 #include "health/cause.h"
 #include "health/health.h"
 #include "io/loop.h"
+#include "kube/minimum.h"
 #include "manifest/yaml.h"
 
 #define FIELD_MANAGER "convoy-install"
@@ -169,7 +170,8 @@ static Outcome install(const Options *options, const char *namespace, const json
 {
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    if (!connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!connection_open(&connection, options, LIVE_SNAPSHOT, &err) ||
+        !kube_check_minimum(connection.kube, &err))
         return outcome_of_error(&err);
     if (!options->crds_only && !may_replace(connection.kube, options, namespace, &err))
         return connection_report(&connection, &err);

@@ -20,6 +20,7 @@ bool kube_version_suffices(const json_t *answer, Err *err)
 
 bool kube_check_minimum(Kube *kube, Err *err)
 {
-    AUTO_JSON json_t *answer = kube_call(kube, &(KubeRequest){.path = "/version", .timeout = 5 * SECOND, .once = true}, err);
+    AUTO_JSON json_t *answer = kube_call(
+        kube, &(KubeRequest){.path = "/version", .timeout = 5 * SECOND, .once = true}, err);
     return kube_version_suffices(answer, err);
 }
