@@ -13,7 +13,7 @@ typedef struct Shape {
     const struct Nested {
         const char *key;
         const struct Shape *shape;
-    } *nested; /* ends with a NULL key */
+    } * nested; /* ends with a NULL key */
     const struct Shape *also;
 } Shape;
 

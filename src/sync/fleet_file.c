@@ -4,6 +4,8 @@
 #include "gate/window.h"
 #include "io/file.h"
 #include "io/zones.h"
+#include "manifest/fleet_keys.h"
+#include "manifest/unreadable.h"
 #include "manifest/yaml.h"
 #include "source/fleet_settings.h"
 #include "source/tree.h"
@@ -20,15 +22,35 @@ static bool read_namespace(const json_t *file, const char *key, char **out, Err 
     return true;
 }
 
-/* Its other keys are for Rancher Fleet. But one that is nearly `schedule` would leave no window. */
-static bool refuse_misspelt_schedule(json_t *file, Err *err)
+/* A block's line is that of its first member, and null and booleans have none. 0 if not found. */
+static int line_of_key(const Buf *text, const char *key, int line_of_value)
 {
+    AUTO_FREE char *wanted = xasprintf("%s:", key);
+    AUTO_FREE char *lines = xstrdup(buf_text(text));
+    int number = 1, found = 0;
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n")); number++) {
+        if (line_of_value ? number > line_of_value : found > 0)
+            break;
+        if (str_starts(line + strspn(line, " -"), wanted))
+            found = number;
+    }
+    return found ? found : line_of_value;
+}
+
+static json_t *read_document(const char *name, const Buf *text, Err *err)
+{
+    AUTO_MAP Map lines = {0};
+    AUTO_JSON json_t *document = yaml_read_with_lines(name, buf_text(text), text->len, &lines, err);
     const char *key;
     const json_t *value;
-    json_object_foreach (file, key, value)
-        if (!str_eq(key, "schedule") && (strcasestr(key, "sched") || strcasestr(key, "shedul")))
-            return err_input(err, "%s: unknown field; did you mean schedule?", key);
-    return true;
+    if (!json_is_object(document) || fleet_keys_check(document, &key, &value, err))
+        return TAKE(document);
+    int line = line_of_key(text, key, yaml_line_of(&lines, value));
+    if (line)
+        err_wrap(err, "%s:%d", name, line);
+    else
+        err_wrap(err, "%s", name);
+    return NULL;
 }
 
 static bool read_fields(json_t *file, const Content *content, Bundle *bundle, Err *err)
@@ -37,13 +59,12 @@ static bool read_fields(json_t *file, const Content *content, Bundle *bundle, Er
         return true;
     if (!json_is_object(file))
         return err_input(err, "not a mapping");
-    json_t *schedule = json_is_null(json_at(file, "schedule")) ? NULL : json_at(file, "schedule");
+    json_t *schedule = json_at(file, "schedule");
     if (schedule && !schedule_check(schedule, zone_load, err))
         return err_wrap(err, "schedule");
     AUTO_FREE char *fallback = NULL;
     AUTO_FREE char *forced = NULL;
-    if (!refuse_misspelt_schedule(file, err) ||
-        !read_namespace(file, "defaultNamespace", &fallback, err) ||
+    if (!read_namespace(file, "defaultNamespace", &fallback, err) ||
         !read_namespace(file, "namespace", &forced, err))
         return false;
     bundle->schedule = json_incref(schedule);
@@ -73,7 +94,9 @@ static bool read_candidate(const Node *folder, const char *name, Found *found, E
         return false;
     if (node.is_dir || fleet_text_classify(&text) == FLEET_TEXT_MANIFEST)
         return true;
-    AUTO_JSON json_t *document = yaml_read_one(node.shown, buf_text(&text), text.len, err);
+    if (!unreadable_refuse(unreadable_file(buf_text(&text), text.len), node.shown, err))
+        return false;
+    AUTO_JSON json_t *document = read_document(node.shown, &text, err);
     if (!document)
         return false;
     /* Taking either could drop the other's windows. */
