@@ -90,6 +90,7 @@ struct Sync {
     Bundle *unstored;  /* until the inventory is known to hold it */
     Buf packed_bundle; /* the same, once the record names it */
     Redactor redactor;
+    struct ChartWatch *chart; /* NULL unless the render is a chart's */
 
     Map tracks; /* by "group/kind/namespace" */
     Listener listener;
