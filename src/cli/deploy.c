@@ -1,6 +1,7 @@
 #include "cli/deploy.h"
 
 #include "base/log.h"
+#include "sync/deferred.h"
 
 typedef struct {
     Runner *runner;
@@ -29,10 +30,12 @@ static void reach_health(void *context)
     if (attempt->gate.answer != GATE_GO || !runner->options->wait)
         return;
     attempt->gate = runner_await_health(runner);
-    if (attempt->gate.answer == GATE_GO)
-        record_health(runner->sync);
-    else
+    if (attempt->gate.answer != GATE_GO) {
         attempt->failure = REASON_UNHEALTHY;
+        return;
+    }
+    record_health(runner->sync);
+    runner_await_prunes(runner);
 }
 
 static void record_failure(void *context)
@@ -72,6 +75,8 @@ static Attempt attempt_sync(Runner *runner, const char *verb)
             begun && (str_eq(reason, REASON_WAVE_FAILED) || str_eq(reason, REASON_APPLY_FAILED) ||
                       str_eq(reason, REASON_HOOK_FAILED));
     }
+    if (!sync_wants_rollback(runner->sync))
+        deferred_report(runner->sync);
     return attempt;
 }
 

@@ -4,9 +4,12 @@
 #include "gate/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
+#include "sync/deferred.h"
 
 /* Timers do not follow the wall clock when that is set, or the machine sleeps. */
 #define LONGEST_SLEEP MINUTE
+/* Some Pods take hours to drain, which is not worth a pipeline's time. */
+#define LONGEST_PRUNE_WAIT (2 * MINUTE)
 
 static void on_wake(void *context)
 {
@@ -169,6 +172,26 @@ Gate runner_await_health(Runner *runner)
         progress_await(runner->progress, health.worst.message);
         if (!sleep_until_news(runner, health.look_again))
             return cut_short(runner);
+    }
+}
+
+void runner_await_prunes(Runner *runner)
+{
+    Millis limit = clock_now() + LONGEST_PRUNE_WAIT;
+    if (!deferred_look_again(runner->sync))
+        return;
+    for (;;) {
+        Gate gate = sync_step(runner->sync);
+        if (gate.answer == GATE_STOP && !task_cancelled())
+            log_warn("pruning is not finished: %s", gate.message);
+        if (gate.answer == GATE_STOP || clock_now() >= limit ||
+            (gate.answer == GATE_GO && !deferred_end_by(runner->sync, limit)))
+            return;
+        if (gate.answer == GATE_GO)
+            deferred_describe(runner->sync, gate.message);
+        progress_await(runner->progress, gate.message);
+        if (!sleep_until_news(runner, MIN(gate.look_again, limit)))
+            return;
     }
 }
 

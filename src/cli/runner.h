@@ -40,6 +40,9 @@ void runner_replace_sync(Runner *runner, Sync *next);
 Gate runner_sync(Runner *runner);
 /* Go once nothing is worse than Suspended; Stop when waiting cannot help, or is cut short. */
 Gate runner_await_health(Runner *runner);
+/* Finishes the prunes that wait only for Pods that are ending. It fails nothing: what is left is
+ * for a later run. */
+void runner_await_prunes(Runner *runner);
 /* "2 created, 1 unchanged; healthy", of a sync that is done. */
 void runner_summarize(const Runner *runner, Buf *out);
 /* Reports the end, as text or JSON, whether or not a sync began. summary is for Go. */

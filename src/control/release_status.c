@@ -5,6 +5,7 @@
 #include "control/publish.h"
 #include "graph/update.h"
 #include "io/loop.h"
+#include "sync/deferred.h"
 
 /* A change of no more than words and counts is written at most this often. */
 #define DETAIL_INTERVAL ((Millis)500)
@@ -33,6 +34,10 @@ static Condition applied_condition(const Release *release, const Gate *gate)
     } else if (release->source_was_down)
         message_format(applied.message, "%s; there may be a newer one, but %s %s does not answer",
                        applied.message, release->source_kind->resource->kind, release->source_key);
+    char deferred[MESSAGE_SIZE];
+    deferred_describe(release->current, deferred);
+    if (*deferred)
+        message_format(applied.message, "%s; %s", applied.message, deferred);
     return applied;
 }
 

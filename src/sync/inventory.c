@@ -44,6 +44,9 @@ void inventory_close(Inventory *inventory)
         return;
     drop_lock(inventory);
     record_clear(&inventory->record);
+    MAP_EACH (&inventory->deferrals, slot)
+        free(slot->value);
+    map_free(&inventory->deferrals);
     free(inventory->namespace);
     free(inventory->name);
     free(inventory->release);

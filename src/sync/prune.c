@@ -2,6 +2,7 @@
 #include "sync/remove.h"
 
 #include "io/loop.h"
+#include "sync/dependents.h"
 #include "sync/run.h"
 
 /* A watch tells when an object is gone, unless it has lost our label or its API is down. */
@@ -9,7 +10,9 @@
 
 typedef struct {
     Sync *sync;
+    Dependents *dependents;
     Removal *removals;
+    Use *uses; /* one for each removal */
     size_t count;
 } Batch;
 
@@ -85,16 +88,36 @@ static bool inspect_one(void *context, size_t index, Err *err)
     return removal_inspect(batch->sync, removal, err);
 }
 
+static bool look_at_dependents(void *context, size_t index, Err *err)
+{
+    const Batch *batch = context;
+    Removal *removal = &batch->removals[index];
+    Use *use = &batch->uses[index];
+    if (removal->fate != FATE_DELETE)
+        return true;
+    if (!find_use(batch->dependents, removal, use, err))
+        return false;
+    removal_keep_if_used(batch->sync, removal, use);
+    return use->level != USE_NONE || protect_dependents(batch->dependents, removal, err);
+}
+
+static bool waits_for_users(const Batch *batch, size_t index)
+{
+    return batch->removals[index].fate == FATE_DELETE && batch->uses[index].level != USE_NONE;
+}
+
 static bool delete_one(void *context, size_t index, Err *err)
 {
     const Batch *batch = context;
-    return removal_delete(batch->sync, &batch->removals[index], err);
+    Removal *removal = &batch->removals[index];
+    if (!may_have_left_pods(removal))
+        return waits_for_users(batch, index) || removal_delete(batch->sync, removal, err);
+    return delete_left_pods(batch->sync, removal->entry, err);
 }
 
-/* Leaves what another Release is about to take. True if anything is left to delete. */
-static bool hand_over(const Batch *batch)
+/* Leaves what another Release is about to take. */
+static void hand_over(const Batch *batch)
 {
-    bool deletes = false;
     for (size_t i = 0; i < batch->count; i++) {
         Removal *removal = &batch->removals[i];
         const char *heir =
@@ -103,9 +126,27 @@ static bool hand_over(const Batch *batch)
             removal->fate = FATE_KEEP;
             removal->note = xasprintf("Release %s renders it now", heir);
         }
-        deletes |= removal->fate == FATE_DELETE;
     }
-    return deletes;
+}
+
+/* Whether it is what a complete sync had to leave for later. */
+static bool is_left_over(const Sync *sync, const Entry *entry)
+{
+    return entry->deferred && sync_record(sync)->run.state == RUN_APPLIED;
+}
+
+/* What is left over was asked for with its sync, and its wait does not undo that sync. */
+static Gate permit_batch(const Batch *batch, bool left_over, bool *may_delete)
+{
+    Sync *sync = batch->sync;
+    Gate gate = sync_permit(sync, ACT_PRUNE);
+    if (gate.answer == GATE_GO && sync_record(sync)->run.state == RUN_APPLIED)
+        gate = sync_permit(sync, ACT_REPAIR);
+    *may_delete = gate.answer == GATE_GO || (left_over && str_eq(gate.reason, REASON_DRIFTED));
+    for (size_t i = 0; i < batch->count && left_over && !*may_delete; i++)
+        if (batch->removals[i].fate == FATE_DELETE && !waits_for_users(batch, i))
+            defer_until_permitted(sync, batch->removals[i].entry, &gate);
+    return left_over ? gate_go() : gate;
 }
 
 static Gate delete_batch(Batch *batch)
@@ -114,15 +155,23 @@ static Gate delete_batch(Batch *batch)
     Err err;
     if (!task_each(batch->count, KUBE_WINDOW, inspect_one, batch, &err))
         return sync_failed(sync, REASON_PRUNE_FAILED, &err);
-    if (!hand_over(batch))
-        return gate_go();
-    Gate gate = sync_permit(sync, ACT_PRUNE);
-    if (gate.answer == GATE_GO && sync_record(sync)->run.state == RUN_APPLIED)
-        gate = sync_permit(sync, ACT_REPAIR);
-    if (gate.answer != GATE_GO)
-        return gate;
-    if ((!inventory_is_locked(sync->inventory) && !sync_lock(sync, &err)) ||
-        !task_each(batch->count, KUBE_WINDOW, delete_one, batch, &err))
+    hand_over(batch);
+    if (!task_each(batch->count, KUBE_WINDOW, look_at_dependents, batch, &err))
+        return sync_failed(sync, REASON_PRUNE_FAILED, &err);
+    /* Again, as another Release may have rendered meanwhile. */
+    hand_over(batch);
+    bool deletes = false, left_over = true;
+    for (size_t i = 0; i < batch->count; i++) {
+        const Removal *removal = &batch->removals[i];
+        bool goes = removal->fate == FATE_DELETE || may_have_left_pods(removal);
+        deletes |= goes && !waits_for_users(batch, i);
+        left_over &= !goes || is_left_over(sync, removal->entry);
+    }
+    bool may_delete = false;
+    Gate gate = deletes || !left_over ? permit_batch(batch, left_over, &may_delete) : gate_go();
+    if (deletes && may_delete &&
+        ((!inventory_is_locked(sync->inventory) && !sync_lock(sync, &err)) ||
+         !task_each(batch->count, KUBE_WINDOW, delete_one, batch, &err)))
         return sync_failed(sync, REASON_PRUNE_FAILED, &err);
     return gate;
 }
@@ -132,6 +181,7 @@ static Gate settle(Sync *sync, const Removal *removal, bool more_follow)
 {
     Entry *entry = removal->entry;
     bool removing = sync->purpose == SYNC_REMOVE;
+    deferral_end(sync, entry);
     if (removal->fate == FATE_KEEP || removal->fate == FATE_FOREIGN)
         sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave, removal->note);
     if (removal->fate == FATE_TERMINATING && (more_follow || removing))
@@ -143,26 +193,36 @@ static Gate settle(Sync *sync, const Removal *removal, bool more_follow)
                          "cannot delete %s: %s", object_name(entry->id).text, removal->note);
     if (removal->fate == FATE_UNKNOWN)
         sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave, removal->note);
-    if (!removing && (removal->fate == FATE_KEEP || removal->fate == FATE_UNKNOWN))
+    if (removal->fate == FATE_KEEP || removal->fate == FATE_UNKNOWN)
         map_put(&sync->spared, entry->id->key, sync);
     else
         forget(sync, entry);
     return gate_go();
 }
 
-static Gate prune_batch(Sync *sync, Entry **strays, size_t count, bool more_follow)
+static Gate prune_batch(Dependents *dependents, Entry **strays, size_t count, bool more_follow)
 {
+    Sync *sync = dependents->sync;
     AUTO_FREE Removal *removals = xcalloc(count, sizeof *removals);
+    AUTO_FREE Use *uses = xcalloc(count, sizeof *uses);
+    Batch batch = {sync, dependents, removals, uses, 0};
     for (size_t i = 0; i < count; i++)
-        removals[i] = (Removal){.entry = strays[i], .fate = FATE_UNKNOWN};
-    Gate gate = delete_batch(&(Batch){sync, removals, count});
+        if (!deferral_rests(sync, strays[i]) && !deferrals_hold(sync, strays[i]))
+            removals[batch.count++] = (Removal){.entry = strays[i], .fate = FATE_UNKNOWN};
+    Gate gate = delete_batch(&batch);
     bool whole = gate.answer == GATE_GO;
-    for (size_t i = 0; i < count; i++) {
-        if (whole || removals[i].fate == FATE_GONE) {
-            Gate next = settle(sync, &removals[i], more_follow);
+    for (size_t i = 0; i < batch.count; i++) {
+        Removal *removal = &removals[i];
+        bool gone = removal->fate == FATE_GONE && !may_have_left_pods(removal);
+        if (removal->fate == FATE_GONE || removal->fate == FATE_TERMINATING)
+            map_put(&dependents->deleted, removal->entry->id->key, sync);
+        if (whole && waits_for_users(&batch, i)) {
+            defer(sync, removal->entry, &uses[i]);
+        } else if (gone || (whole && removal->fate != FATE_DELETE)) {
+            Gate next = settle(sync, removal, more_follow);
             gate = gate.answer == GATE_GO ? next : gate;
         }
-        removal_clear(&removals[i]);
+        removal_clear(removal);
     }
     return gate;
 }
@@ -170,23 +230,33 @@ static Gate prune_batch(Sync *sync, Entry **strays, size_t count, bool more_foll
 Gate run_prune(Sync *sync, PruneScope scope)
 {
     forget_lost_orphans(sync);
+    deferrals_tidy(sync);
     size_t all, count = 0;
     AUTO_FREE Entry **strays = strays_in_order(sync, &all);
-    for (size_t i = 0; i < all; i++)
-        if (plan_for(sync, strays[i]) == STRAY_DELETE &&
-            !map_get(&sync->spared, strays[i]->id->key) &&
-            (scope == PRUNE_ALL || strays[i]->phase != PHASE_FOUNDATION))
-            strays[count++] = strays[i];
+    bool left_over = true;
+    for (size_t i = 0; i < all; i++) {
+        Entry *entry = strays[i];
+        if (plan_for(sync, entry) == STRAY_DELETE && !map_get(&sync->spared, entry->id->key) &&
+            (scope == PRUNE_ALL || entry->phase != PHASE_FOUNDATION)) {
+            strays[count++] = entry;
+            left_over &= is_left_over(sync, entry);
+        }
+    }
     if (all == 0)
         return gate_go();
     /* Again, as an annotation or the policy may have changed since the run began. */
     Gate gate = check_pruning(sync);
-    if (gate.answer == GATE_GO && count)
+    if (gate.answer == GATE_GO && !left_over)
         gate = sync_permit(sync, ACT_PRUNE);
-    for (size_t first = 0, end = 0; first < count && gate.answer == GATE_GO; first = end) {
-        while (end < count && deletion_order(strays[first], strays[end]) == 0)
+    size_t early = 0;
+    Err err;
+    if (gate.answer == GATE_GO && !put_clients_first(sync, strays, count, &early, &err))
+        return sync_failed(sync, REASON_PRUNE_FAILED, &err);
+    AUTO_DEPENDENTS Dependents dependents = {.sync = sync};
+    for (size_t first = 0, end = early; first < count && gate.answer == GATE_GO; first = end) {
+        while (first >= early && end < count && deletion_order(strays[first], strays[end]) == 0)
             end++;
-        gate = prune_batch(sync, strays + first, end - first, end < count);
+        gate = prune_batch(&dependents, strays + first, end - first, end < count);
     }
-    return gate;
+    return gate.answer == GATE_GO ? deferrals_gate(sync) : gate;
 }

@@ -1,15 +1,33 @@
 #include "sync/remove.h"
 
 #include "kube/status.h"
+#include "sync/dependents.h"
+#include "sync/uses.h"
 
 enum { DELETE_TRIES = 8 };
 
+static void clear_inspection(Removal *removal)
+{
+    free(TAKE(removal->note));
+    free(TAKE(removal->uid));
+    free(TAKE(removal->version));
+    json_decref(TAKE(removal->object));
+}
+
 void removal_clear(Removal *removal)
 {
-    free(removal->note);
-    free(removal->uid);
-    free(removal->version);
+    clear_inspection(removal);
+    json_decref(removal->detach);
     *removal = (Removal){.entry = removal->entry};
+}
+
+static bool spec_has_a_say(const Entry *entry)
+{
+    const ObjectId *id = entry->id;
+    return object_id_is_crd(id) || object_id_is(id, "apps", "StatefulSet") ||
+           object_id_is(id, "", "PersistentVolumeClaim") ||
+           object_id_is(id, "", "PersistentVolume") || kind_used_by(id) == USED_AS_BINDING ||
+           entry->phase == PHASE_INTERCEPT;
 }
 
 static char *finalizers_note(const json_t *object)
@@ -39,8 +57,8 @@ static bool read_object(Sync *sync, Removal *removal, json_t **object, Err *err)
             return true;
         }
         AUTO_FREE char *path = resource_path(removal->resource, id->namespace, id->name);
-        if (kube_get(sync_kube(sync), path, object_id_is_crd(id) ? NULL : ACCEPT_METADATA, object,
-                     err))
+        if (kube_get(sync_kube(sync), path, spec_has_a_say(removal->entry) ? NULL : ACCEPT_METADATA,
+                     object, err))
             return true;
         if (fresh && discovery_is_down(discovery, id->group)) {
             removal->fate = FATE_UNKNOWN;
@@ -55,7 +73,7 @@ static bool inspect(Sync *sync, Removal *removal, Err *err)
 {
     const ObjectId *id = removal->entry->id;
     AUTO_JSON json_t *object = NULL;
-    removal_clear(removal);
+    clear_inspection(removal);
     removal->fate = FATE_GONE;
     if (!read_object(sync, removal, &object, err))
         return false;
@@ -68,6 +86,7 @@ static bool inspect(Sync *sync, Removal *removal, Err *err)
     live_object_read(&live, object);
     const char *why;
     Fate fate = decide_fate(removal->entry, &live, &sync->inventory->owner, &sync->policy, &why);
+    removal->object = json_incref(object);
     removal->uid = TAKE(live.uid);
     live_object_clear(&live);
     removal->version = xstrdup(json_text(object, "metadata.resourceVersion"));
@@ -93,12 +112,15 @@ bool removal_inspect(Sync *sync, Removal *removal, Err *err)
 static bool send_delete(Sync *sync, Removal *removal, Err *err)
 {
     const Entry *entry = removal->entry;
+    for (size_t i = 0; i < json_array_size(removal->detach); i++)
+        if (!detach_from_owner(sync, json_array_get(removal->detach, i), err))
+            return false;
     AUTO_FREE char *path = resource_path(removal->resource, entry->id->namespace, entry->id->name);
     /* The version too, so that a protection or a handover made a moment ago still counts. Without
      * a policy, a Job would leave its Pods behind. */
-    AUTO_JSON json_t *options =
-        json_pack("{s:s,s:{s:s,s:s}}", "propagationPolicy", "Background", "preconditions", "uid",
-                  removal->uid, "resourceVersion", removal->version);
+    AUTO_JSON json_t *options = json_pack(
+        "{s:s,s:{s:s,s:s}}", "propagationPolicy", removal->orphans ? "Orphan" : "Background",
+        "preconditions", "uid", removal->uid, "resourceVersion", removal->version);
     AUTO_JSON json_t *reply = kube_call(
         sync_kube(sync), &(KubeRequest){.method = "DELETE", .path = path, .body = options}, err);
     if (!reply && (err->status != HTTP_NOT_FOUND || status_is_unserved(err)))
@@ -106,7 +128,8 @@ static bool send_delete(Sync *sync, Removal *removal, Err *err)
     bool lingers = json_str(reply, "metadata.deletionTimestamp") != NULL;
     removal->fate = lingers ? FATE_TERMINATING : FATE_GONE;
     removal->note = finalizers_note(reply);
-    sync_tell(sync, CHANGE_DELETED, entry->id, entry->wave, NULL);
+    sync_tell(sync, CHANGE_DELETED, entry->id, entry->wave,
+              removal->orphans ? "its Pods and claims stay for the new one" : NULL);
     return true;
 }
 

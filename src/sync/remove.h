@@ -10,6 +10,11 @@ typedef struct {
     char *note; /* why it stays, or what it waits for */
     const Resource *resource;
     char *uid, *version; /* of the object that fate was decided on */
+    json_t *object;      /* the same; only its metadata, unless its kind's spec has a say */
+
+    /* How to delete it. These outlast another inspection. */
+    bool orphans;   /* all that it owns stays */
+    json_t *detach; /* excerpts of what it owns and has to let go of first */
 } Removal;
 
 /* Reads the object afresh and decides its fate. Writes nothing. */

@@ -24,6 +24,7 @@ struct Inventory {
     bool dirty;      /* record has changes that are not stored */
     bool loaded;     /* false: the next load reads it again */
     bool conflicted; /* a save found that someone else had written; until the next load */
+    Map deferrals; /* for deferred.c: why each deferred entry waits; the values are freed with it */
 
     /* Private to inventory.c. */
     char *secret_version; /* NULL if there is no Secret */
