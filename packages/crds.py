@@ -108,7 +108,8 @@ def _element(field: Schema) -> Schema | None:
 def _type(field: Schema) -> str:
     if inner := _element(field):
         return f"{'list' if 'items' in field else 'map'} of {_type(inner)}"
-    return "time" if field.get("format") == "date-time" else str(field.get("type", "any"))
+    formats = [form.get("format") for form in (field, *field.get("anyOf", []))]
+    return "time" if "date-time" in formats else str(field.get("type", "any"))
 
 
 def _meaning(field: Schema) -> str:

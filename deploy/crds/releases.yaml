@@ -687,13 +687,17 @@ spec:
                             message: needs either from and to, or cron and duration
                         properties:
                           from:
-                            description: Its start, in RFC 3339.
+                            description: Its start, in RFC 3339. A space may stand for the T.
                             type: string
-                            format: date-time
+                            anyOf:
+                              - format: date-time
+                              - pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:\d\d)$'
                           to:
                             description: Its end.
                             type: string
-                            format: date-time
+                            anyOf:
+                              - format: date-time
+                              - pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:\d\d)$'
                           cron: *cron
                           duration: *length
                           timeZone: *zone
