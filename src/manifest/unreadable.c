@@ -5,6 +5,7 @@
 #include "base/str.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #define SOPS_START "ENC[AES256_GCM,data:"
 #define VAULT_START "$ANSIBLE_VAULT;"
@@ -15,7 +16,7 @@
 
 static const char git_crypt_start[] = "\0GITCRYPT"; /* with the NUL that ends it */
 
-enum { LFS_POINTER_MAX = 1024, OID_DIGITS = 64, EXCERPT_LEN = 60, LEAST_BASE64 = 16 };
+enum { LFS_POINTER_MAX = 1024, OID_DIGITS = 64, EXCERPT_LEN = 60, LEAST_BASE64 = 12 };
 
 /* Past the value that SOPS wrote at text, or NULL. */
 static const char *skip_sops_value(const char *text)
@@ -47,7 +48,7 @@ static bool has_sops_mac(const char *text)
         const char *key = key_end;
         while (key > text && isalnum((unsigned char)key[-1]))
             key--;
-        if (key_end - key == 3 && str_starts(key, "mac"))
+        if (key_end - key == 3 && strncasecmp(key, "mac", 3) == 0)
             return true;
     }
     return false;

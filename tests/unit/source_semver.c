@@ -19,6 +19,10 @@ typedef struct {
 
 static Case ranges[] = {
     {"1.2.3", "v1.2.3+build", "1.2.4"},
+    {"1.2.3+gcp", "v1.2.3+gcp", "1.2.3+aws"},
+    {"=1.2.3+gcp", "1.2.3+gcp", "1.2.3"},
+    {"1.2.3+gcp.1", "1.2.3+gcp.1", "1.2.3+gcp.10"},
+    {">=1.2.3+gcp", "1.2.3+aws", "1.2.2+gcp"},
     {"1.2", "1.2.9", "1.3.0"},
     {"1.x", "1.10", "2"},
     {"*", "7.0.0", "7.0.0-rc.1"},
@@ -83,7 +87,7 @@ static void versions_have_one_order(void **state)
 
 static void add_version(uint64_t *seed, uint64_t parts, Buf *out)
 {
-    static const char *const endings[] = {"", "", "", "", "-0", "-rc.1", "-rc.2", "+b"};
+    static const char *const endings[] = {"", "", "", "", "-0", "-rc.1", "-rc.2"};
     for (uint64_t i = 0; i < parts; i++)
         buf_addf(out, "%s%d", i ? "." : "", (int)random_below(seed, 3));
     buf_adds(out, parts == 3 ? PICK(seed, endings) : random_below(seed, 2) ? ".x" : "");
@@ -114,6 +118,8 @@ static void random_ranges_mean_what_they_mean_to_helm(void **state)
         AUTO_BUF Buf version = {0};
         add_range(&seed, &range);
         add_version(&seed, 3, &version);
+        /* Only in a version: a range that names a build means more here than to helm. */
+        buf_adds(&version, random_below(&seed, 8) ? "" : "+b");
         json_array_append_new(pairs, json_pack("[s,s]", buf_text(&range), buf_text(&version)));
     }
     AUTO_FREE char *text = json_to_text(pairs);

@@ -82,6 +82,11 @@ class FaultProxy:
         body = json.dumps(failure_status(code, message)).encode()
         return self._add(pattern, times, lambda _, exchange: exchange.reply(code, body, headers))
 
+    def substitute(self, pattern: str, body: Json) -> Rule:
+        """Always reply with this success in the server's place."""
+        text, headers = json.dumps(body).encode(), {"Content-Type": "application/json"}
+        return self._add(pattern, None, lambda _, exchange: exchange.reply(200, text, headers))
+
     def drop(self, pattern: str, times: int | None = 1, served: bool = False) -> Rule:
         """Hang up without a reply. served: after the server has acted on the request."""
 
