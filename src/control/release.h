@@ -80,7 +80,7 @@ typedef struct Release {
     uint64_t wants_listing_after; /* the last ticket there was when wants_listing was set */
     char *request_handled;
     Millis changed_at;     /* steady clock */
-    Millis values_due;     /* wall time at which ConfigMaps and Secrets are read again */
+    Millis values_due;     /* wall time at which values and lookups are read again */
     Digest inputs;         /* of the last render that was tried */
     Digest permitted;      /* the inputs that a person asked to sync */
     Digest mass_prune_for; /* likewise, with --allow-mass-prune */
@@ -204,6 +204,8 @@ Gate release_roll_back_if_failed(const Pass *pass, Gate gate);
 
 /* release_render.c. Go: `next`, or else `current`, is of the newest revision. */
 Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings);
+/* Whether a step has found that its newest render is out of date. */
+bool release_needs_new_render(const Release *release);
 /* Whether its open sync request lets that revision prune over half of it. */
 bool release_may_mass_prune(const json_t *object, const char *revision);
 /* No render is coming for what has changed so far. */

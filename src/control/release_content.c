@@ -3,7 +3,7 @@
 
 #include "base/codec.h"
 #include "control/source_extras.h"
-#include "manifest/yaml.h"
+#include "manifest/values.h"
 
 #define DEFAULT_NAMESPACE "default"
 enum { LEAST_SECRET_NUMBER = 100000 };
@@ -85,11 +85,7 @@ static json_t *read_values(Kube *kube, const char *namespace, const json_t *ref,
     else
         buf_adds(&text, json_string_value(stored));
     AUTO_FREE char *place = xasprintf("%s %s/%s, %s", resource->kind, namespace, name, key);
-    AUTO_JSON json_t *values = yaml_read_one(place, buf_text(&text), text.len, err);
-    if (!values || json_is_object(values) || json_is_null(values))
-        return TAKE(values);
-    err_input(err, "%s: values must be a mapping", place);
-    return NULL;
+    return values_read(place, &text, err);
 }
 
 static void free_kube(Kube **kube)

@@ -7,7 +7,6 @@
 #include "control/tenants.h"
 #include "graph/update.h"
 #include "io/loop.h"
-#include "sync/history.h"
 
 /* One try at a render. It copies what it needs of the source, which may change while it waits. */
 typedef struct {
@@ -116,40 +115,49 @@ static Digest inputs_of(const Attempt *attempt)
     return digest_of_text(text);
 }
 
+typedef struct {
+    Release *release;
+    Content content;
+    Bundle *bundle;
+    bool fetched;
+} Reading;
+
+static bool produce_from(void *context, const Checkout *checkout, Err *err)
+{
+    Reading *reading = context;
+    reading->fetched = true;
+    reading->content.scratch = source_cache_dir(reading->release->tracked.controller->cache);
+    reading->content.root = checkout_dir(checkout);
+    reading->content.checkout = checkout;
+    bundle_free(reading->bundle);
+    return bundle_produce(reading->release->inventory, &reading->content, reading->bundle, err);
+}
+
 static Gate make_sync(Attempt *attempt, Sync **out)
 {
     Release *release = attempt->release;
-    Err err;
-    Checkout *checkout = source_checkout(release->tracked.controller->cache, attempt->remote,
-                                         &attempt->revision, &err);
-    if (!checkout) {
-        err_wrap(&err, "%s %s", source_kind_name(release), release->source_key);
-        return failed(REASON_SOURCE_FAILED, attempt, &err);
-    }
     AUTO_STRLIST StrList paths = {0};
     AUTO_STRLIST StrList arguments = {0};
     Content content = release_content(attempt->object, &paths, &arguments);
     DependencyResolver resolver = source_dependency_resolver(&release->tracked);
     if (str_eq(json_str(attempt->object, "spec.content.helm.dependencyMode"), "resolve"))
         content.helm_resolver = &resolver;
-    content.scratch = source_cache_dir(release->tracked.controller->cache);
-    content.root = checkout_dir(checkout);
-    content.checkout = checkout;
     content.revision = attempt->revision.label;
     content.helm_values = attempt->values;
     content.rerender = release->rerender_owed;
     AUTO_BUNDLE Bundle bundle = {0};
-    bool rendered = bundle_produce(release->inventory, &content, &bundle, &err);
-    checkout_release(checkout);
-    if (!rendered)
-        return failed(REASON_RENDER_FAILED, attempt, &err);
+    Reading reading = {release, content, &bundle, false};
+    Err err;
+    if (!source_read(release->tracked.controller->cache, attempt->remote, &attempt->revision,
+                     produce_from, &reading, &err)) {
+        if (!reading.fetched)
+            err_wrap(&err, "%s %s", source_kind_name(release), release->source_key);
+        return failed(reading.fetched ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED, attempt, &err);
+    }
     bundle.lifecycle = json_deep_copy(json_at(attempt->object, "lifecycle"));
-    for (size_t i = 0; i < attempt->secrets.values.count; i++)
-        strlist_add(&bundle.secrets.values, attempt->secrets.values.items[i]);
+    redactor_add_all(&bundle.secrets, &attempt->secrets);
     SyncHost host = release_host(release);
     *out = sync_new(release->inventory, &bundle, &attempt->settings->policy, &host, &err);
-    if (*out && content.type == CONTENT_HELM)
-        sync_learn_deployed_secrets(*out);
     return *out ? gate_go()
                 : failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, attempt,
                          &err);
@@ -188,6 +196,22 @@ static void replace_next(Release *release, Sync *sync)
     sync_free(old);
 }
 
+static Sync *newest_sync(const Release *release)
+{
+    return release->next ?: release->current;
+}
+
+bool release_needs_new_render(const Release *release)
+{
+    return newest_sync(release) && sync_needs_new_render(newest_sync(release)) &&
+           !release->render_failure && !release->pinned;
+}
+
+static bool looks_up(const Release *release)
+{
+    return newest_sync(release) && sync_has_lookups(newest_sync(release));
+}
+
 static Gate render_if_changed(Attempt *attempt, bool forced)
 {
     Release *release = attempt->release;
@@ -199,7 +223,8 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     if (!attempt->values)
         return failed(REASON_RENDER_FAILED, attempt, &err);
     Digest inputs = inputs_of(attempt);
-    if (!forced && digest_eq(&inputs, &release->inputs))
+    if (!forced && digest_eq(&inputs, &release->inputs) &&
+        !(looks_up(release) && sync_lookups_changed(newest_sync(release))))
         return gate;
     const char *type = json_text(attempt->object, "spec.content.type");
     AUTO_FREE char *lane =
@@ -212,6 +237,9 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     bool first = !*release->inputs.hex;
     if (release_reads_values(attempt->object) && !digest_eq(&inputs, &release->inputs))
         fleet_recheck_siblings(release);
+    /* A request is used up once its sync has begun, and covers no later change of a lookup. */
+    if (!release->next && !release->restart_owed && looks_up(release))
+        release->permitted = release->mass_prune_for = (Digest){""};
     /* An override is for the render that was asked for, not for whatever comes after. */
     if (!attempt->requested && !release->request_open && !release->overrides_for_rollback &&
         !digest_eq(&inputs, &release->permitted))
@@ -306,7 +334,9 @@ static Gate try_render(Release *release, const json_t *object, const ReleaseSett
     if (attempt.requested)
         str_assign(&release->request_handled, request);
     note_outcome(release, object, &gate, settings);
-    release->values_due = release_reads_values(object) ? clock_now() + settings->interval : NEVER;
+    release->values_due = release_reads_values(object) || looks_up(release)
+                              ? clock_now() + settings->interval
+                              : NEVER;
     if (current)
         settle(release, changes);
     return gate_go();
@@ -318,10 +348,10 @@ Gate release_render(Release *release, const json_t *object, const ReleaseSetting
     bool turn_has_come = release->rendered_early && order.answer == GATE_GO;
     Millis due = MIN(release->values_due,
                      release->render_failure ? release->render_failure->look_again : NEVER);
+    bool forced = turn_has_come || release_needs_new_render(release);
     Gate gate = gate_go();
-    if (release_is_out_of_date(release) || release->must_render || turn_has_come ||
-        clock_now() >= due)
-        gate = try_render(release, object, settings, turn_has_come);
+    if (release_is_out_of_date(release) || release->must_render || forced || clock_now() >= due)
+        gate = try_render(release, object, settings, forced);
     if (gate.answer != GATE_GO)
         return gate;
     gate.look_again = release->values_due;

@@ -172,7 +172,10 @@ Gate release_step(const Pass *pass, Sync *sync)
     release->has_changed_objects = release->claim_undecided = false;
     LongStep long_step = {.pass = pass};
     Task *reporter = task_start(report_long_step, &long_step);
+    bool needed_render = release_needs_new_render(release);
     Gate gate = sync_step(sync);
+    if (!needed_render && release_needs_new_render(release))
+        tracked_wake(&release->tracked);
     long_step.done = true;
     signal_notify(&long_step.stepped);
     task_join(reporter);

@@ -263,25 +263,14 @@ const Resource **discovery_listable(const Discovery *discovery, size_t *count)
     return resources;
 }
 
-void discovery_api_versions(const Discovery *discovery, StrList *out)
+const Resource **discovery_served(const Discovery *discovery, size_t *count)
 {
-    AUTO_MAP Map seen = {0};
+    const Resource **resources = NULL;
+    *count = 0;
     MAP_EACH (&discovery->known, entry) {
         const Known *known = entry->value;
-        if (known->reading != discovery->reading)
-            continue;
-        const Resource *resource = &known->resource;
-        AUTO_FREE char *version =
-            xasprintf("%s%s%s", resource->group, *resource->group ? "/" : "", resource->version);
-        if (!map_put(&seen, version, entry))
-            strlist_add(out, version);
-        strlist_addf(out, "%s/%s", version, resource->kind);
+        if (known->reading && known->reading == discovery->reading)
+            *ARRAY_PUSH(resources, *count) = &known->resource;
     }
-    strlist_sort(out);
-}
-
-char *kube_version(Kube *kube, Err *err)
-{
-    AUTO_JSON json_t *version = kube_call(kube, &(KubeRequest){.path = "/version"}, err);
-    return version ? xstrdup(json_text(version, "gitVersion")) : NULL;
+    return resources;
 }

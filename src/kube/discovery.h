@@ -29,7 +29,5 @@ const char *discovery_any_down(const Discovery *discovery);
 /* Every namespaced kind that can be listed, at its preferred version. The caller frees the array.
  */
 const Resource **discovery_listable(const Discovery *discovery, size_t *count);
-/* "apps/v1" and "apps/v1/Deployment", sorted, as Helm's .Capabilities has them. */
-void discovery_api_versions(const Discovery *discovery, StrList *out);
-/* "v1.34.3". The caller frees it. */
-char *kube_version(Kube *kube, Err *err);
+/* Every kind, at each of its versions. The caller frees the array. */
+const Resource **discovery_served(const Discovery *discovery, size_t *count);

@@ -13,6 +13,13 @@ const Resource resource_crds = {"apiextensions.k8s.io", "v1", "CustomResourceDef
 const Resource resource_storage_classes = {"storage.k8s.io", "v1", "StorageClass", "storageclasses",
                                            false};
 
+Resource resource_of_crd(const json_t *crd, const json_t *version)
+{
+    return (Resource){json_text(crd, "spec.group"), json_text(version, "name"),
+                      json_text(crd, "spec.names.kind"), json_text(crd, "spec.names.plural"),
+                      str_eq(json_str(crd, "spec.scope"), "Namespaced")};
+}
+
 static void add_segment(Buf *path, const char *segment)
 {
     buf_adds(path, "/");

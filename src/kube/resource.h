@@ -1,7 +1,7 @@
 /* A kind at one API version, and the paths of its objects. */
 #pragma once
 
-#include "base/buf.h"
+#include "base/json.h"
 
 typedef struct {
     const char *group; /* "" for the core group */
@@ -11,6 +11,9 @@ typedef struct {
 
 extern const Resource resource_leases, resource_secrets, resource_config_maps, resource_namespaces,
     resource_pods, resource_events, resource_crds, resource_storage_classes;
+
+/* What a CRD defines at one of its spec.versions. It borrows from both. */
+Resource resource_of_crd(const json_t *crd, const json_t *version);
 
 /* An empty namespace means all of them, and a NULL name the collection. The caller frees it. */
 char *resource_path(const Resource *resource, const char *namespace, const char *name) NEVER_NULL;

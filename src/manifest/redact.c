@@ -103,19 +103,28 @@ void redactor_add(Redactor *redactor, const char *value)
         add_value(redactor, value, strlen(value));
 }
 
+void redactor_add_base64(Redactor *redactor, const char *encoded)
+{
+    AUTO_BUF Buf decoded = {0};
+    redactor_add(redactor, encoded);
+    if (base64_decode(encoded, &decoded))
+        add_value(redactor, buf_text(&decoded), decoded.len);
+}
+
+void redactor_add_all(Redactor *redactor, const Redactor *other)
+{
+    for (size_t i = 0; i < other->values.count; i++)
+        strlist_add(&redactor->values, other->values.items[i]);
+}
+
 void redactor_add_object(Redactor *redactor, const json_t *object)
 {
     if (!object_is(object, "", "Secret"))
         return;
     const char *key;
     json_t *value;
-    json_object_foreach (json_object_get(object, "data"), key, value) {
-        const char *encoded = str_or(json_string_value(value), "");
-        AUTO_BUF Buf decoded = {0};
-        redactor_add(redactor, encoded);
-        if (base64_decode(encoded, &decoded))
-            add_value(redactor, buf_text(&decoded), decoded.len);
-    }
+    json_object_foreach (json_object_get(object, "data"), key, value)
+        redactor_add_base64(redactor, str_or(json_string_value(value), ""));
 }
 
 static void mark_whole(const char *message, const char *value, bool *hidden)

@@ -10,6 +10,10 @@ typedef struct {
 } Redactor;
 
 void redactor_add(Redactor *redactor, const char *value);
+/* Learns one value of a Secret, as base64 and as text. */
+void redactor_add_base64(Redactor *redactor, const char *encoded);
+/* Learns what other knows. */
+void redactor_add_all(Redactor *redactor, const Redactor *other);
 /* Learns a normalized Secret's values, as base64 and as text. Other objects are ignored. */
 void redactor_add_object(Redactor *redactor, const json_t *object);
 /* Replaces each value in message by "***". */

@@ -28,6 +28,8 @@ typedef struct {
     const char *kube_version;    /* "v1.34.3" */
     const StrList *api_versions; /* "apps/v1" and "apps/v1/Deployment" */
     bool upgrade;                /* for .Release.IsUpgrade */
+    uint32_t revision;           /* for .Release.Revision; 0 counts as 1 */
+    const char *api_server;      /* the URL that `lookup` asks; NULL for none */
     bool skip_schema;
     const Dependencies *dependencies; /* with a root; NULL for only those in charts/ */
     const char *scratch;              /* where to make a temporary folder; NULL for TMPDIR */
@@ -37,5 +39,5 @@ typedef struct {
  * While it stays the same, the stored render is used, so that a chart's random passwords stay as
  * they are. */
 bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err);
-/* Includes crds/ (marked shared_crd) and hooks. Sets out->inputs. */
+/* One render; see helm_chart.h. */
 bool content_helm(const HelmInput *input, Render *out, Err *err);

@@ -1,14 +1,17 @@
 /* Renders a chart with `helm template`. */
-#include "source/content.h"
+#include "source/helm_chart.h"
 
+#include "base/log.h"
 #include "io/file.h"
 #include "io/loop.h"
 #include "manifest/yaml.h"
-#include "source/chart_assembly.h"
 #include "source/chart_files.h"
 #include "source/helm_output.h"
 #include "source/program.h"
+#include "source/readable.h"
 
+/* A render holds Secrets, which should not touch a disk. */
+#define IN_MEMORY "/dev/shm"
 enum { RELEASE_NAME_MAX = 53, NAME_HASH_DIGITS = 8 };
 
 /* A null stays in the result: it is what tells helm to drop the chart's own default. */
@@ -25,7 +28,7 @@ static void merge_into(json_t *merged, json_t *layer)
     }
 }
 
-static bool write_values(const json_t *layers, Buf *out, Err *err)
+bool helm_values_write(const json_t *layers, Buf *out, Err *err)
 {
     AUTO_JSON json_t *merged = json_object();
     for (size_t i = 0; i < json_array_size(layers); i++) {
@@ -38,7 +41,7 @@ static bool write_values(const json_t *layers, Buf *out, Err *err)
     return true;
 }
 
-static char *short_release_name(const char *name)
+char *helm_release_name(const char *name)
 {
     if (strlen(name) <= RELEASE_NAME_MAX)
         return xstrdup(name);
@@ -48,11 +51,19 @@ static char *short_release_name(const char *name)
     return xasprintf("%.*s-%.*s", kept, name, NAME_HASH_DIGITS, digest_of_text(name).hex);
 }
 
-static void add_template_arguments(StrList *argv, const HelmInput *input, const Node *chart)
+static void add_template_arguments(StrList *argv, const HelmInput *input, const Node *chart,
+                                   const char *output)
 {
     static const char *const fixed[] = {"helm", "template", "--include-crds", "--values=-"};
     for (size_t i = 0; i < COUNT(fixed); i++)
         strlist_add(argv, fixed[i]);
+    /* With a server, helm would refuse what it prints if a kind is not served yet. What it writes
+     * to files, it leaves unchecked. */
+    strlist_addf(argv, "--output-dir=%s", output);
+    if (input->api_server) {
+        strlist_add(argv, "--dry-run=server");
+        strlist_add(argv, "--disable-openapi-validation");
+    }
     strlist_addf(argv, "--namespace=%s", str_or(input->namespace, "default"));
     if (!str_empty(input->kube_version))
         strlist_addf(argv, "--kube-version=%s", input->kube_version);
@@ -60,90 +71,48 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
         strlist_add(argv, "--is-upgrade");
     if (input->skip_schema)
         strlist_add(argv, "--skip-schema-validation");
-    /* One each, as helm from before 2023 takes a list with commas for one version. */
+    /* Helm 3 takes the capabilities from flags even with a server. */
     for (size_t i = 0; input->api_versions && i < input->api_versions->count; i++)
         strlist_addf(argv, "--api-versions=%s", input->api_versions->items[i]);
-    AUTO_FREE char *name = short_release_name(str_or(input->release_name, ""));
+    AUTO_FREE char *name = helm_release_name(str_or(input->release_name, ""));
     strlist_add(argv, "--");
     strlist_add(argv, name);
     strlist_add(argv, chart->real);
 }
 
-static bool run_helm(const char *root, const char *const *argv, const Buf *input, Buf *out,
-                     Err *err)
-{
-    /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
-    static const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
-                                      "HELM_NO_PLUGINS=1", NULL};
-    Command command = {.argv = argv,
-                       .env = env,
-                       .input = input->data,
-                       .input_len = input->len,
-                       .timeout = 5 * MINUTE,
-                       .limit = RENDER_MAX_BYTES,
-                       .party = root};
-    if (program_run(PROGRAM_RENDERS, &command, out, NULL, err))
-        return strlen(buf_text(out)) == out->len || err_input(err, "the chart renders a NUL byte");
-    char *advice = strstr(err->text, "\n\nUse --debug flag");
-    if (advice)
-        *advice = '\0';
-    return false;
-}
-
-static bool render_chart(const HelmInput *input, const Node *chart, const Buf *values, Render *out,
-                         Err *err)
+static bool run_helm(const HelmChart *chart, const HelmInput *input, const char *output, Err *err)
 {
     AUTO_STRLIST StrList argv = {0};
-    AUTO_BUF Buf output = {0};
-    AUTO_BUF Buf crd_files = {0};
-    add_template_arguments(&argv, input, chart);
-    if (!run_helm(input->root, (const char *const *)argv.items, values, &output, err))
-        return false;
-    const char *show_crds[] = {"helm", "show", "crds", "--", chart->real, NULL};
-    if (helm_output_has_crds(buf_text(&output)) &&
-        !run_helm(input->root, show_crds, &(Buf){0}, &crd_files, err))
-        return false;
-    out->pause = loop_let_others_run;
-    return helm_output_read(buf_text(&output), buf_text(&crd_files), out, err);
+    add_template_arguments(&argv, input, &chart->copy, output);
+    AUTO_FREE char *server = xasprintf("HELM_KUBEAPISERVER=%s", str_or(input->api_server, ""));
+    /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
+    const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
+                               "HELM_NO_PLUGINS=1", server, NULL};
+    Command command = {.argv = (const char *const *)argv.items,
+                       .env = env,
+                       .input = chart->values.data,
+                       .input_len = chart->values.len,
+                       .timeout = 5 * MINUTE,
+                       .party = input->root};
+    return program_run(PROGRAM_RENDERS, &command, NULL, NULL, err);
 }
 
-static bool gather_inputs(const HelmInput *input, Node *chart, Buf *values, Digest *digest,
-                          Err *err)
+bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Err *err)
 {
-    *digest = (Digest){""};
-    if (!node_find(input->root, input->path, chart, err) ||
-        !write_values(input->values, values, err))
+    if (!helm_chart_set_revision(chart, MAX(input->revision, 1), err))
         return false;
-    digest_add_text(digest, input->release_name);
-    digest_add_text(digest, str_or(input->namespace, "default"));
-    digest_add_text(digest, buf_text(values));
-    if (input->skip_schema)
-        digest_add_text(digest, "unvalidated");
-    for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
-        const Dependency *dependency = &input->dependencies->items[i];
-        if (!chart_digest_files(&dependency->files,
-                                checkout_is_packaged_chart(dependency->checkout), digest, err))
-            return false;
-    }
-    return chart_digest_files(chart, input->packaged, digest, err);
-}
-
-static bool render_fetched(const HelmInput *input, const Node *chart, const Buf *values,
-                           Render *out, Err *err)
-{
-    AUTO_FREE char *dir = dir_make_temp(input->scratch, err);
+    AUTO_FREE char *dir = dir_make_temp(file_is_dir(IN_MEMORY) ? IN_MEMORY : input->scratch, err);
     if (!dir)
         return false;
-    AUTO_NODE Node assembled = {0};
-    bool ok = node_find(dir, ".", &assembled, err) &&
-              chart_assemble(chart, input->packaged, input->dependencies, assembled.real, err) &&
-              (input->skip_schema || chart_check_schemas(&assembled, err)) &&
-              render_chart(input, &assembled, values, out, err);
-    if (!ok) {
-        node_hide_root(&assembled, err);
-        node_hide_root(chart, err);
-    }
+    /* One folder down, so that even a chart named ".." stays inside. */
+    AUTO_FREE char *output = path_join(dir, "out");
+    out->pause = loop_let_others_run;
+    bool ok = dir_make(output, err) && run_helm(chart, input, output, err) &&
+              helm_output_read(output, out, err);
     dir_remove(dir);
+    ok = helm_chart_is_whole(chart, err) && chart_check_readable(ok, out, &chart->copy, err);
+    if (!ok)
+        node_hide_root(&chart->copy, err);
     return ok;
 }
 
@@ -151,15 +120,31 @@ bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err)
 {
     AUTO_NODE Node chart = {0};
     AUTO_BUF Buf values = {0};
-    return gather_inputs(input, &chart, &values, out, err);
+    *out = (Digest){""};
+    if (!node_find(input->root, input->path, &chart, err) ||
+        !helm_values_write(input->values, &values, err))
+        return false;
+    digest_add_text(out, input->release_name);
+    digest_add_text(out, str_or(input->namespace, "default"));
+    digest_add_text(out, buf_text(&values));
+    if (input->skip_schema)
+        digest_add_text(out, "unvalidated");
+    for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
+        const Dependency *dependency = &input->dependencies->items[i];
+        if (!chart_digest_files(&dependency->files,
+                                checkout_is_packaged_chart(dependency->checkout), out, err))
+            return false;
+    }
+    return chart_digest_files(&chart, input->packaged, out, err);
 }
 
 bool content_helm(const HelmInput *input, Render *out, Err *err)
 {
-    AUTO_NODE Node chart = {0};
-    AUTO_BUF Buf values = {0};
-    if (!gather_inputs(input, &chart, &values, &out->inputs, err))
+    AUTO_CHART HelmChart chart = {0};
+    if (!helm_chart_open(input, &chart, err))
         return false;
-    return input->root ? render_fetched(input, &chart, &values, out, err)
-                       : render_chart(input, &chart, &values, out, err);
+    if (chart.traits.lookup && !input->api_server)
+        log_warn("the chart uses lookup, which cannot be checked without a cluster and finds "
+                 "nothing here; `convoy diff` gives it the cluster's objects");
+    return helm_chart_render(&chart, input, out, err);
 }

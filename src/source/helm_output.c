@@ -1,89 +1,82 @@
 #include "source/helm_output.h"
 
-#include "base/str.h"
+#include "io/file.h"
 #include "manifest/yaml.h"
+#include "source/tree.h"
 
-#include <ctype.h>
+bool chart_path_is_crd(const char *path)
+{
+    while (str_starts(path, "charts/") && (path = strchr(path + strlen("charts/"), '/')))
+        path++;
+    return str_starts(path, "crds/");
+}
 
-static const char MARKER[] = "---\n# Source: ";
+/* A file of the output is "CHART/" and its path in the chart. */
+static bool is_crd_file(const char *file)
+{
+    const char *slash = strchr(file, '/');
+    return slash && chart_path_is_crd(slash + 1);
+}
 
 typedef struct {
     Render *render;
-    const char *source;
-} Section;
-
-/* The next marker at the start of a line after text, or the end. */
-static const char *next_marker(const char *text, const char *end)
-{
-    while (text < end &&
-           (text = memmem(text + 1, (size_t)(end - text - 1), MARKER, strlen(MARKER))))
-        if (text[-1] == '\n')
-            return text;
-    return end;
-}
-
-static char *section_source(const char *section)
-{
-    if (!str_starts(section, MARKER))
-        return xstrdup("chart");
-    section += strlen(MARKER);
-    return xstrndup(section, strcspn(section, "\n"));
-}
-
-/* CHART/crds/..., with any number of charts/NAME/ between. */
-static bool is_crd_file(const char *source)
-{
-    const char *slash = strchr(source, '/');
-    while (str_starts(slash, "/charts/"))
-        slash = strchr(slash + strlen("/charts/"), '/');
-    return str_starts(slash, "/crds/");
-}
-
-static bool is_part_of(const char *text, const char *section, const char *end)
-{
-    while (end > section && isspace((unsigned char)end[-1]))
-        end--;
-    return memmem(text, strlen(text), section, (size_t)(end - section)) != NULL;
-}
+    const char *file;
+} Reading;
 
 static bool add_document(void *context, json_t *value, int line, Err *err)
 {
     (void)line;
-    const Section *section = context;
+    const Reading *reading = context;
     AUTO_JSON json_t *document = value;
-    return render_add_document(section->render, document, section->source, err);
+    return render_add_document(reading->render, document, reading->file, err);
 }
 
-static bool add_section(const char *source, const char *text, size_t len, Render *out, Err *err)
+static bool add_file(const char *dir, const char *file, Render *out, Err *err)
 {
-    AUTO_FREE char *file = xasprintf("%s (as rendered)", source);
-    Section section = {out, source};
+    AUTO_FREE char *path = path_join(dir, file);
+    AUTO_FREE char *shown = xasprintf("%s (as rendered)", file);
+    AUTO_BUF Buf text = {0};
     size_t first = out->count;
-    if (!yaml_read_all(file, text, len, add_document, &section, err))
+    if (!file_read(path, MANIFEST_MAX_BYTES, &text, err) ||
+        !yaml_read_all(shown, buf_text(&text), text.len, add_document, &(Reading){out, file}, err))
         return false;
     for (size_t i = first; i < out->count; i++)
-        out->objects[i].shared_crd = is_crd_file(source);
+        out->objects[i].shared_crd = is_crd_file(file);
     return true;
 }
 
-bool helm_output_has_crds(const char *output)
+static bool wants_all(void *context, const char *path, bool is_dir)
 {
-    /* They come first. */
-    AUTO_FREE char *source = section_source(output);
-    return is_crd_file(source);
+    (void)context, (void)path, (void)is_dir;
+    return true;
 }
 
-bool helm_output_read(const char *output, const char *crd_files, Render *out, Err *err)
+static bool list_file(void *files, const char *path, const Node *file, Err *err)
 {
-    const char *end = output + strlen(output);
-    for (const char *section = output, *next; section < end; section = next) {
-        AUTO_FREE char *source = section_source(section);
-        next = next_marker(section, end);
-        while (next < end && is_crd_file(source) &&
-               is_part_of(crd_files, next, next_marker(next, end)))
-            next = next_marker(next, end);
-        if (!add_section(source, section, (size_t)(next - section), out, err))
-            return false;
-    }
+    (void)file, (void)err;
+    strlist_add(files, path);
     return true;
+}
+
+/* CRDs first, and a chart's own before its subcharts': of two with one name, Helm takes that. */
+static int compare_files(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    return is_crd_file(b) - is_crd_file(a)
+               ?: str_contains(a, "/charts/") - str_contains(b, "/charts/") ?: strcmp(a, b);
+}
+
+bool helm_output_read(const char *dir, Render *out, Err *err)
+{
+    AUTO_NODE Node top = {0};
+    AUTO_STRLIST StrList files = {0};
+    bool ok = node_find(dir, ".", &top, err) &&
+              tree_walk(&top, &(Walker){wants_all, list_file, &files}, err);
+    if (files.items)
+        qsort(files.items, files.count, sizeof *files.items, compare_files);
+    for (size_t i = 0; ok && i < files.count; i++)
+        ok = add_file(top.real, files.items[i], out, err);
+    if (!ok)
+        node_hide_root(&top, err);
+    return ok;
 }

@@ -1,9 +1,8 @@
-/* Reads what `helm template --include-crds` prints. */
+/* Reads the folder that `helm template --include-crds --output-dir` has filled. */
 #pragma once
 
 #include "manifest/render.h"
 
-bool helm_output_has_crds(const char *output);
-/* crd_files is the text of the chart's crds/ folders. Such files were often made by helm, and it
- * tells the "# Source:" lines that they came with from those of this run. */
-bool helm_output_read(const char *output, const char *crd_files, Render *out, Err *err);
+/* Whether a path within a chart is in its crds/ folder, or in that of a subchart. */
+bool chart_path_is_crd(const char *path);
+bool helm_output_read(const char *dir, Render *out, Err *err);

@@ -3,6 +3,7 @@
 
 #include "io/loop.h"
 #include "sync/apply.h"
+#include "sync/chart_watch.h"
 #include "sync/run.h"
 
 enum { MOST_PROBED = 8 };
@@ -24,6 +25,8 @@ void name_bundle(Sync *sync)
         BlobRef ref = blob_ref(&sync->packed_bundle);
         sync->inventory->dirty |= !digest_eq(&ref.digest, &record->run.bundle.digest);
         plan_set_bundle(record, &ref, &sync->unstored->render.inputs);
+        record->run.masks_nothing =
+            *record->run.inputs.hex && sync->unstored->secrets.values.count == 0;
     }
     if (record->run.bundle_stored && !sync->inventory->dirty)
         drop_unstored(sync);
@@ -84,8 +87,10 @@ static void start_run(Sync *sync)
     if (removal || (sync_matches_record(sync) && record->run.bundle_stored)) {
         run.bundle = record->run.bundle;
         run.inputs = record->run.inputs;
+        run.masks_nothing = record->run.masks_nothing;
         run.bundle_stored = record->run.bundle_stored;
     }
+    record->chart_revision = MAX(record->chart_revision, sync_chart_facts(sync).revision);
     str_assign(&record->cluster, sync->inventory->target->remote);
     if (run.override)
         sync_tell(sync, CHANGE_OVERRIDE, NULL, 0, run.override);
@@ -99,7 +104,7 @@ static void start_run(Sync *sync)
 bool find_earlier_install(Sync *sync, bool *installed, Err *err)
 {
     const Record *record = sync_record(sync);
-    *installed = record->installed;
+    *installed = record->installed || sync_chart_facts(sync).upgrade;
     bool matters = false;
     for (size_t i = 0; i < sync->hook_count; i++)
         for (HookPoint point = 0; point < HOOK_POINTS; point++)

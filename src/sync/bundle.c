@@ -9,6 +9,7 @@ void bundle_free(Bundle *bundle)
     json_decref(bundle->mutations);
     json_decref(bundle->lifecycle);
     json_decref(bundle->schedule);
+    json_decref(bundle->chart.lookups);
     redactor_free(&bundle->secrets);
     free(bundle->namespace);
     free(bundle->revision);
@@ -31,6 +32,11 @@ void bundle_encode(const Bundle *bundle, Buf *out)
     }
     if (json_array_size(masked))
         json_object_set(head, "masked", masked);
+    const ChartFacts *chart = &bundle->chart;
+    if (chart->revision)
+        json_object_set_new(head, "chart",
+                            json_pack("{s:I,s:b,s:O*}", "revision", (json_int_t)chart->revision,
+                                      "upgrade", chart->upgrade, "lookups", chart->lookups));
     json_write(head, &text);
     for (size_t i = 0; i < bundle->render.count; i++) {
         const RenderedObject *object = &bundle->render.objects[i];
@@ -77,6 +83,9 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
     out->schedule = json_incref(json_at(head, "schedule"));
     out->forces_namespace = json_bool(head, "forcesNamespace", false);
     out->lifecycle = json_incref(json_at(head, "lifecycle"));
+    out->chart = (ChartFacts){(uint32_t)json_int(head, "chart.revision", 0),
+                              json_bool(head, "chart.upgrade", false),
+                              json_incref(json_at(head, "chart.lookups"))};
     const json_t *masked = json_at(head, "masked");
     for (size_t i = 0; i < json_array_size(masked); i++) {
         AUTO_BUF Buf value = {0};

@@ -3,6 +3,7 @@
 
 #include "manifest/redact.h"
 #include "manifest/render.h"
+#include "sync/lookups.h"
 
 typedef struct {
     Render render;
@@ -13,6 +14,7 @@ typedef struct {
     json_t *schedule;      /* of its fleet.yaml, or NULL */
     char *revision;        /* for people */
     Redactor secrets;      /* values from Secrets that went into the render */
+    ChartFacts chart;
 } Bundle;
 
 void bundle_free(Bundle *bundle);

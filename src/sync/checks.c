@@ -209,6 +209,7 @@ Gate check_before_begin(Sync *sync, StrList *missing)
 {
     if (sync->purpose == SYNC_REMOVE)
         return gate_go();
+    learn_deployed_secrets(sync);
     if (is_empty_render(sync))
         return gate_stop(REASON_EMPTY_RENDER,
                          "the render has no objects, so nothing was applied or pruned. Check the "

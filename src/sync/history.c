@@ -94,18 +94,6 @@ bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Er
     return true;
 }
 
-bool history_load_by_inputs(Inventory *inventory, const Digest *inputs, Bundle *out, Err *err)
-{
-    *out = (Bundle){0};
-    if (!inventory_load(inventory, err))
-        return false;
-    const Record *record = &inventory->record;
-    for (size_t age = 0; age <= record->history_count && record->run.state != RUN_REMOVING; age++)
-        if (digest_eq(&record_run(record, age)->inputs, inputs))
-            return inventory_load_bundle(inventory, record_run(record, age), out, err);
-    return true;
-}
-
 bool history_load_schedule(Inventory *inventory, json_t **out, Err *err)
 {
     AUTO_BUNDLE Bundle bundle = {0};

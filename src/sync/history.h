@@ -19,11 +19,5 @@ char *history_resolve(Inventory *inventory, const char *ref, Err *err);
 /* Likewise for where a rollback goes; NULL is the last healthy render before the current one. */
 char *history_resolve_rollback(Inventory *inventory, const char *ref, Err *err);
 
-/* The render that was made from those inputs. out->revision stays NULL if none is stored. */
-bool history_load_by_inputs(Inventory *inventory, const Digest *inputs, Bundle *out, Err *err);
 /* The fleet.yaml schedule that is stored with the current render. *out is NULL if there is none. */
 bool history_load_schedule(Inventory *inventory, json_t **out, Err *err);
-
-/* stored.c. Has it mask the secret Helm values of the deployed render too: a diff or a refusal may
- * quote what is about to be replaced. */
-void sync_learn_deployed_secrets(Sync *sync);

@@ -28,5 +28,5 @@ typedef struct {
 /* Renders content of any type but Helm, none of which needs a cluster. */
 bool content_render_offline(const Content *content, Render *out, Err *err);
 
-/* Renders. Only Helm content needs the cluster, for its version, APIs and stored render. */
+/* Renders. Only Helm content needs the cluster, for its version, APIs, lookups and history. */
 bool bundle_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err);

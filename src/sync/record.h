@@ -8,6 +8,14 @@
 
 enum { REPLICAS_UNKNOWN = -1, RENDER_REF_DIGITS = 12 };
 
+/* What becomes of a hook's object when no hook has its name any more. */
+typedef enum {
+    LEFTOVER_UNKNOWN,
+    LEFTOVER_PRUNED,
+    LEFTOVER_UNTIL_DELETION, /* of the Release */
+    LEFTOVER_ORPHANED,       /* it stays, and leaves the inventory */
+} Leftover;
+
 typedef struct {
     ObjectId *id;
     char *uid;     /* NULL until it has been written */
@@ -21,8 +29,9 @@ typedef struct {
     bool orphaned; /* no longer rendered */
     bool deferred; /* a sync would have pruned it, but it was still in use */
     bool hook;
-    bool expires; /* a Job that the cluster removes when it has finished */
-    bool failed;  /* such a Job was seen to fail */
+    bool expires;      /* a Job that the cluster removes when it has finished */
+    bool failed;       /* such a Job was seen to fail */
+    Leftover leftover; /* not stored */
 } Entry;
 
 typedef enum { WAVE_IN_PROGRESS, WAVE_COMPLETED, WAVE_FAILED, WAVE_TIMED_OUT } WaveState;
@@ -66,6 +75,7 @@ typedef struct {
     BlobRef bundle;
     Digest inputs;
     bool bundle_stored; /* false: it was about to be written, and may be missing */
+    bool masks_nothing; /* a chart's, whose bundle is known to name no secret values */
     bool assessed;      /* it counts as good only once it has been healthy */
     bool has_delete_hooks, mass_prune_allowed;
     bool repairs_only;   /* a command that found its render applied, and so runs no hooks */
@@ -90,12 +100,13 @@ typedef struct {
     Run run;
     Run *history; /* oldest first */
     size_t history_count;
-    char *cluster;    /* where its objects are, if that is not where it is stored */
-    bool installed;   /* it has been deployed before, by convoy or by another tool */
-    bool disowned;    /* its Release was deleted with keepWorkloads */
-    Digest rejected;  /* the id that was rolled back */
-    char *rejection;  /* why, for people */
-    BlobRef *garbage; /* not stored: renders that were named, to delete once that is saved */
+    char *cluster;           /* where its objects are, if that is not where it is stored */
+    bool installed;          /* it has been deployed before, by convoy or by another tool */
+    uint32_t chart_revision; /* the highest .Release.Revision that a sync has had */
+    bool disowned;           /* its Release was deleted with keepWorkloads */
+    Digest rejected;         /* the id that was rolled back */
+    char *rejection;         /* why, for people */
+    BlobRef *garbage;        /* not stored: renders that were named, to delete once that is saved */
     size_t garbage_count;
 } Record;
 

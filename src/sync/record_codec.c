@@ -96,6 +96,7 @@ static const Member run_members[] = {
     MEMBER(Run, "renderParts", bundle.parts, AS_SIZE),
     MEMBER(Run, "renderInputs", inputs, AS_DIGEST),
     MEMBER(Run, "renderStored", bundle_stored, AS_FLAG),
+    MEMBER(Run, "masksNothing", masks_nothing, AS_FLAG),
     MEMBER(Run, "assessed", assessed, AS_FLAG),
     MEMBER(Run, "hasDeleteHooks", has_delete_hooks, AS_FLAG),
     MEMBER(Run, "massPruneAllowed", mass_prune_allowed, AS_FLAG),
@@ -117,6 +118,7 @@ static const Member run_members[] = {
 static const Member record_members[] = {
     MEMBER(Record, "cluster", cluster, AS_TEXT),
     MEMBER(Record, "installed", installed, AS_FLAG),
+    MEMBER(Record, "chartRevision", chart_revision, AS_INT32),
     MEMBER(Record, "disowned", disowned, AS_FLAG),
     MEMBER(Record, "rejected", rejected, AS_DIGEST),
     MEMBER(Record, "rejection", rejection, AS_TEXT),

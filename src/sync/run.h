@@ -29,3 +29,7 @@ Gate rolled_back_gate(const Sync *sync);
 Gate advance_apply(Sync *sync);
 Gate advance_removal(Sync *sync);
 Gate failed_run_gate(const Run *run);
+
+/* stored.c. Has it mask the secret values of the deployed chart too: a diff or a refusal may quote
+ * what is about to be replaced. */
+void learn_deployed_secrets(Sync *sync);

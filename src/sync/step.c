@@ -2,6 +2,7 @@
 #include "sync/engine.h"
 
 #include "io/loop.h"
+#include "sync/chart_watch.h"
 #include "sync/run.h"
 
 /* How long a cancelled step may take to record what it did and give up the lock. */
@@ -13,7 +14,7 @@ static Gate advance(Sync *sync)
     Err err;
     if (sync->overtaken)
         sync->inventory->loaded = false;
-    if (!observe_all(sync, &err))
+    if (!observe_all(sync, &err) || !chart_watch_observe(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     Gate gate = inventory_lock_gate(sync->inventory);
     if (gate.answer != GATE_GO)

@@ -2,6 +2,7 @@
 #include "sync/engine.h"
 
 #include "sync/history.h"
+#include "sync/run.h"
 
 Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
                       const SyncPolicy *policy, const SyncHost *host, Err *err)
@@ -26,12 +27,14 @@ Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
     return sync;
 }
 
-void sync_learn_deployed_secrets(Sync *sync)
+void learn_deployed_secrets(Sync *sync)
 {
+    const Run *run = &sync_record(sync)->run;
     AUTO_BUNDLE Bundle deployed = {0};
     Err err;
     /* A stored render that is damaged must not hold up the one that replaces it. */
-    if (!inventory_load_bundle(sync->inventory, &sync_record(sync)->run, &deployed, &err))
+    if (!*run->inputs.hex || run->masks_nothing ||
+        !inventory_load_bundle(sync->inventory, run, &deployed, &err))
         return;
     for (size_t i = 0; i < deployed.secrets.values.count; i++)
         if (!strlist_has(&sync->redactor.values, deployed.secrets.values.items[i]))

@@ -3,6 +3,7 @@
 
 #include "gate/order.h"
 #include "io/loop.h"
+#include "sync/chart_watch.h"
 #include "sync/run.h"
 
 const char *change_name(ChangeType type)
@@ -60,6 +61,7 @@ void sync_free(Sync *sync)
         item_clear(&sync->all.items[i]);
     for (size_t i = 0; i < sync->hook_count; i++)
         item_clear(&sync->hooks[i].item);
+    chart_watch_free(sync->chart);
     free(sync->hooks);
     json_decref(sync->lifecycle);
     json_decref(sync->policy.health_rules);
@@ -93,6 +95,8 @@ static int compare_items(const void *left, const void *right)
 
 void sync_arrange(Sync *sync)
 {
+    if (sync->unstored)
+        sync->chart = chart_watch_new(&sync->unstored->chart);
     if (sync->all.count == 0)
         return;
     qsort(sync->all.items, sync->all.count, sizeof(Item), compare_items);
@@ -231,7 +235,10 @@ void sync_tell(const Sync *sync, ChangeType type, const ObjectId *id, int32_t wa
 
 Gate sync_permit(const Sync *sync, SyncAct act)
 {
-    return sync->host.permit ? sync->host.permit(sync->host.context, act) : gate_go();
+    bool writes = act == ACT_BEGIN || act == ACT_CONTINUE || act == ACT_REPAIR;
+    Gate gate = writes ? chart_watch_gate(sync) : gate_go();
+    return gate.answer == GATE_GO && sync->host.permit ? sync->host.permit(sync->host.context, act)
+                                                       : gate;
 }
 
 /* Admission answers 403 also while it waits: for its caches after a restart, for a new quota to be
@@ -252,7 +259,8 @@ static bool may_pass(const Err *err)
 {
     return err->kind == ERR_FAILED &&
            (err->status == 0 || err->status == HTTP_NOT_FOUND || err->status == HTTP_CONFLICT ||
-            err->status == HTTP_TOO_MANY_REQUESTS || err->status >= 500 || is_too_early(err));
+            err->status == HTTP_TOO_MANY_REQUESTS || err->status >= 500 ||
+            is_too_early(err));
 }
 
 Gate sync_failed(Sync *sync, const char *reason, const Err *err)

@@ -131,6 +131,11 @@ const json_t *sync_schedule(const Sync *sync);
 /* Whether its render came from the history, and not from the source. */
 bool sync_is_stored(const Sync *sync);
 const char *sync_revision(const Sync *sync);
+bool sync_has_lookups(const Sync *sync);
+/* Reads again what its chart looked up. Also true if that fails, which a render then reports. */
+bool sync_lookups_changed(Sync *sync);
+/* No I/O. Whether the last step found that its chart's render is out of date. */
+bool sync_needs_new_render(const Sync *sync);
 bool sync_renders(const Sync *sync, const char *key);
 
 /* Wall times of the recorded sync; 0 where that has not happened. */

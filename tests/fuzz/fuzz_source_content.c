@@ -1,5 +1,5 @@
-/* The input is helm's output (with its crds/ files after a form feed), a fleet.yaml, an archive,
- * the title of an OCI layer and a kustomization at once. */
+/* The input is a path in a chart, a fleet.yaml, an archive, the title of an OCI layer and a
+ * kustomization at once. */
 #include "io/file.h"
 #include "source/fleet_settings.h"
 #include "source/helm_output.h"
@@ -11,12 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void read_as_text(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = xstrndup((const char *)data, size);
-    char *crd_files = text;
-    const char *output = strsep(&crd_files, "\f");
-    AUTO_RENDER Render render = {0};
-    Err err;
-    helm_output_has_crds(output);
-    helm_output_read(output, str_or(crd_files, ""), &render, &err);
+    chart_path_is_crd(text);
     AUTO_BUF Buf bytes = {0};
     buf_add(&bytes, data, size);
     fleet_text_classify(&bytes);

@@ -57,6 +57,18 @@ static void the_chart_sees_its_release_and_no_cluster(void **state)
     assert_string_equal(shown(&input), "[shop prod true 29 map[]]");
 }
 
+static void the_deepest_template_sees_the_revision(void **state)
+{
+    (void)state;
+    HelmInput input = chart_showing("printf \"%d\" .Release.Revision");
+    input.revision = 7;
+    assert_string_equal(shown(&input), "7");
+    put("root/web/charts/zz/Chart.yaml", "{apiVersion: v2, name: zz, version: 1.0.0}");
+    shell("cd root/web; mkdir -p charts/zz/templates/z/z; mv templates/it.yaml "
+          "charts/zz/templates/z/z/zz.yaml; tar czf charts/zz.tgz -C charts zz; rm -r charts/zz");
+    assert_string_equal(shown(&input), "7");
+}
+
 static void thousands_of_apis_fit(void **state)
 {
     (void)state;
@@ -135,8 +147,8 @@ static void objects_know_their_file_and_whether_they_are_shared(void **state)
                      render.objects[j].place);
         assert_string_equal(buf_text(&places),
                             "*web/crds/two.yaml *web/crds/two.yaml *web/charts/db/crds/c.yaml "
-                            "web/templates/it.yaml web/templates/crds/d.yaml "
-                            "web/templates/hook.yaml ");
+                            "web/templates/crds/d.yaml web/templates/hook.yaml "
+                            "web/templates/it.yaml ");
     }
 }
 
@@ -227,10 +239,8 @@ static void the_digest_follows_the_inputs_and_nothing_else(void **state)
     (void)state;
     HelmInput input = chart_showing("randAlphaNum 20");
     put("root/web/.helmignore", "# editors\n*.swp\n/tmp/\n");
-    AUTO_RENDER Render render = {0};
-    Err err;
-    assert_ok(content_helm(&input, &render, &err), err);
-    Digest digest = render.inputs;
+    Digest digest = {""};
+    assert_true(inputs_changed(&input, &digest));
     shell("cp -r root moved");
     put("moved/web/templates/it.swp", "");
     put("moved/web/tmp/x", "");
@@ -259,6 +269,7 @@ static int all_tests(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_chart_sees_its_release_and_no_cluster),
+        SANDBOXED(the_deepest_template_sees_the_revision),
         SANDBOXED(thousands_of_apis_fit),
         SANDBOXED(values_merge_as_several_files_do),
         SANDBOXED(long_names_are_shortened_apart),

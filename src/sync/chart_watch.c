@@ -1,0 +1,178 @@
+#include "sync/chart_watch.h"
+
+#include "io/loop.h"
+#include "sync/hooks.h"
+
+/* One note's object. The versions are those of the live object, and 0 where there is none. */
+typedef struct {
+    ObjectId *id;
+    uint64_t read_at; /* the version of which would_undo speaks */
+    uint64_t same_at; /* a version at which nobody else had changed it */
+    bool would_undo;
+} Watched;
+
+struct ChartWatch {
+    ChartFacts facts;
+    Watched *objects; /* one for each lookup */
+    bool installed_meanwhile;
+};
+
+ChartWatch *chart_watch_new(const ChartFacts *facts)
+{
+    if (!facts->revision)
+        return NULL;
+    ChartWatch *watch = NEW(ChartWatch);
+    watch->facts = *facts;
+    json_incref(facts->lookups);
+    watch->objects = xcalloc(json_array_size(facts->lookups), sizeof(Watched));
+    for (size_t i = 0; i < json_array_size(facts->lookups); i++)
+        watch->objects[i].id = lookup_object_id(json_array_get(facts->lookups, i));
+    return watch;
+}
+
+void chart_watch_free(ChartWatch *watch)
+{
+    if (!watch)
+        return;
+    for (size_t i = 0; i < json_array_size(watch->facts.lookups); i++)
+        free(watch->objects[i].id);
+    json_decref(watch->facts.lookups);
+    free(watch->objects);
+    free(watch);
+}
+
+ChartFacts sync_chart_facts(const Sync *sync)
+{
+    return sync->chart ? sync->chart->facts : (ChartFacts){0};
+}
+
+static size_t count_of(const Sync *sync)
+{
+    return json_array_size(sync_chart_facts(sync).lookups);
+}
+
+bool sync_has_lookups(const Sync *sync)
+{
+    return count_of(sync) > 0;
+}
+
+bool sync_looks_up(const Sync *sync, const ObjectId *id)
+{
+    for (size_t i = 0; i < count_of(sync); i++)
+        if (str_eq(sync->chart->objects[i].id->key, id->key))
+            return true;
+    return false;
+}
+
+static LookupReader reader_of(const Sync *sync)
+{
+    return (LookupReader){sync_kube(sync), &sync->inventory->owner};
+}
+
+static uint64_t live_version(const Sync *sync, const ObjectId *id)
+{
+    const Item *item = map_get(&sync->items_by_key, id->key);
+    const LiveObject *live = item ? item_live(item) : NULL;
+    return live ? live->version : 0;
+}
+
+/* The item that may be written to that object next, or NULL. A rollback or a pin is asked for as it
+ * is, so only its repairs count. */
+static const Item *writer_of(const Sync *sync, const ObjectId *id)
+{
+    bool as_it_is = sync->kind != RUN_SYNC, begun = sync_is_recorded(sync);
+    const Item *item = map_get(&sync->items_by_key, id->key);
+    if (item) {
+        ObjectState state = item_state(sync, item);
+        return (state == STATE_DRIFTED && (begun || !as_it_is)) ||
+                       (state == STATE_PENDING && !as_it_is)
+                   ? item
+                   : NULL;
+    }
+    for (size_t i = 0; i < sync->hook_count && !begun && !as_it_is; i++)
+        if (str_eq(sync->hooks[i].item.id->key, id->key))
+            return &sync->hooks[i].item;
+    return NULL;
+}
+
+bool chart_watch_observe(Sync *sync, Err *err)
+{
+    ChartWatch *watch = sync->chart;
+    if (!watch)
+        return true;
+    const Record *record = sync_record(sync);
+    /* It waited for its turn while the first sync ended. */
+    watch->installed_meanwhile = !watch->facts.upgrade && record->installed &&
+                                 !sync->policy.one_shot &&
+                                 watch->facts.revision > record->chart_revision;
+    LookupReader reader = reader_of(sync);
+    for (size_t i = 0; i < count_of(sync); i++) {
+        Watched *object = &watch->objects[i];
+        const Item *item = writer_of(sync, object->id);
+        uint64_t version = live_version(sync, object->id);
+        if (!item || (version && version == object->read_at))
+            continue;
+        AUTO_JSON json_t *desired = item_object(item);
+        if (!lookup_would_undo(&reader, json_array_get(watch->facts.lookups, i), desired,
+                               &object->would_undo, err))
+            return false;
+        object->read_at = version;
+    }
+    return true;
+}
+
+static const Watched *find_changed(const Sync *sync)
+{
+    for (size_t i = 0; i < count_of(sync); i++)
+        if (sync->chart->objects[i].would_undo && writer_of(sync, sync->chart->objects[i].id))
+            return &sync->chart->objects[i];
+    return NULL;
+}
+
+bool sync_needs_new_render(const Sync *sync)
+{
+    return sync->chart && (sync->chart->installed_meanwhile || find_changed(sync));
+}
+
+Gate chart_watch_gate(const Sync *sync)
+{
+    const Watched *changed = find_changed(sync);
+    if (changed && sync->policy.one_shot)
+        return gate_stop(REASON_DRIFTED,
+                         "someone has changed %s since the chart looked it up; apply again to "
+                         "render the chart with that change",
+                         object_name(changed->id).text);
+    if (changed)
+        return gate_wait(REASON_DRIFTED, NEVER,
+                         "someone has changed %s, which the chart looks up, so nothing is written "
+                         "until a render with that change is synced",
+                         object_name(changed->id).text);
+    if (sync->chart && sync->chart->installed_meanwhile)
+        return gate_wait(REASON_APPLYING, NEVER, "the chart is rendered again, as an upgrade");
+    for (size_t i = 0; i < count_of(sync); i++) {
+        const Watched *object = &sync->chart->objects[i];
+        if (writer_of(sync, object->id) && live_version(sync, object->id) != object->read_at)
+            return gate_wait(REASON_APPLYING, clock_now(), "%s has just changed, and is read again",
+                             object_name(object->id).text);
+    }
+    return gate_go();
+}
+
+bool sync_lookups_changed(Sync *sync)
+{
+    LookupReader reader = reader_of(sync);
+    for (size_t i = 0; i < count_of(sync); i++) {
+        Watched *object = &sync->chart->objects[i];
+        uint64_t version = live_version(sync, object->id);
+        if (version && version == object->same_at)
+            continue;
+        LookupChange change;
+        Err err;
+        if (!lookup_compare(&reader, json_array_get(sync->chart->facts.lookups, i), &change,
+                            &err) ||
+            change != LOOKUP_SAME)
+            return true;
+        object->same_at = version;
+    }
+    return false;
+}

@@ -1,0 +1,19 @@
+/* Keeps a Sync from acting on a chart's render that has gone out of date. A password that someone
+ * has changed is a new input of the chart that looks it up, and must not be written over. */
+#pragma once
+
+#include "sync/engine.h"
+
+typedef struct ChartWatch ChartWatch;
+
+/* NULL for other content. */
+ChartWatch *chart_watch_new(const ChartFacts *facts);
+void chart_watch_free(ChartWatch *watch);
+/* Zero for other content. */
+ChartFacts sync_chart_facts(const Sync *sync);
+bool sync_looks_up(const Sync *sync, const ObjectId *id);
+
+/* Reads those looked-up objects that the next writes would change. */
+bool chart_watch_observe(Sync *sync, Err *err);
+/* No I/O. Go, unless a write could undo what the chart should have seen. */
+Gate chart_watch_gate(const Sync *sync);
