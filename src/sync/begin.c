@@ -94,6 +94,7 @@ static void start_run(Sync *sync)
     str_assign(&record->cluster, sync->inventory->target->remote);
     if (run.override)
         sync_tell(sync, CHANGE_OVERRIDE, NULL, 0, run.override);
+    hooks_claim_entries(sync);
     World world = sync_world(sync);
     plan_begin(record, run, &world, &sync->policy);
     sync->inventory->dirty = true;

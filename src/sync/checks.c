@@ -10,8 +10,7 @@
 
 bool is_stray(const Sync *sync, const Entry *entry)
 {
-    bool hook = entry->hook && (sync->purpose == SYNC_OBSERVE || hooks_include(sync, entry->id));
-    return !hook && !map_get(&sync->items_by_key, entry->id->key);
+    return !map_get(&sync->items_by_key, entry->id->key) && !hooks_hold(sync, entry);
 }
 
 static Gate recheck_later(Gate gate)

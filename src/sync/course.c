@@ -113,6 +113,8 @@ static Gate go_forward(Sync *sync)
     if (sync->failures == failures && (unstored || unswept) && !sync_lock(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     if (gate.answer == GATE_GO)
+        gate = then(&gate, hooks_orphan_leftovers(sync));
+    if (gate.answer == GATE_GO)
         gate = then(&gate, run_prune(sync, PRUNE_ALL));
     if (gate.answer == GATE_GO && going)
         gate = then(&gate, run_hooks(sync, HOOK_POST_SYNC));
@@ -276,6 +278,8 @@ Gate advance_removal(Sync *sync)
     Gate gate = removing ? gate_go() : begin_run(sync);
     if (gate.answer == GATE_GO)
         gate = run_delete_hooks(sync, HOOK_PRE_DELETE);
+    if (gate.answer == GATE_GO)
+        gate = hooks_orphan_leftovers(sync);
     if (gate.answer == GATE_GO)
         gate = run_prune(sync, PRUNE_CONTENTS);
     if (gate.answer == GATE_GO)

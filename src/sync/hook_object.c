@@ -3,6 +3,7 @@
 
 #include "io/loop.h"
 #include "sync/apply.h"
+#include "sync/chart_watch.h"
 #include "sync/remove.h"
 #include "sync/run.h"
 
@@ -48,6 +49,7 @@ static Item *activate(Sync *sync, const Hook *hook, const HookRecord *record)
     *item = hook->item;
     item->id = hook_object_id(hook, record);
     item->place = xstrdup(hook->item.place);
+    item->crd = hook_crd(sync, hook);
     AUTO_JSON json_t *object = item_object(&hook->item);
     json_set_text(json_at(object, "metadata"), "name", item->id->name);
     json_set_text(json_at(object, "metadata.annotations"), ANNOTATION_HOOK_RUN, record->token);
@@ -64,6 +66,18 @@ static bool is_leftover(const Item *item, const json_t *existing)
             health_assess(item->id->group, item->id->kind, existing).final);
 }
 
+/* What runs has to be made anew to run again. The rest is if its delete policy says so, but for
+ * what would lose more than itself: all objects of a CRD, or a password that the chart will look
+ * up. */
+static bool is_made_anew(const Sync *sync, const Hook *hook, const json_t *existing)
+{
+    const Item *item = &hook->item;
+    return runs_to_an_end(item->id) ||
+           (hook->rule.delete_before && is_leftover(item, existing) &&
+            item->phase != PHASE_FOUNDATION && !sync_looks_up(sync, item->id));
+}
+
+/* What need not run, and may not be deleted, is applied in place. */
 static Gate make_room(Sync *sync, const Item *item, Entry *entry, const json_t *existing)
 {
     Entry claimed = *entry;
@@ -77,7 +91,7 @@ static Gate make_room(Sync *sync, const Item *item, Entry *entry, const json_t *
     else if (removal.fate == FATE_TERMINATING)
         gate = gate_wait(REASON_WAITING_FOR_DELETION, clock_now() + SECOND,
                          "waits for the earlier %s to be deleted", object_name(item->id).text);
-    else if (removal.fate != FATE_GONE)
+    else if (removal.fate != FATE_GONE && runs_to_an_end(item->id))
         gate = gate_stop(REASON_HOOK_FAILED,
                          "an object of that name exists, and is not deleted: %s", removal.note);
     removal_clear(&removal);
@@ -105,17 +119,22 @@ static Gate create(Sync *sync, const Hook *hook, Item *item, const HookRecord *r
                    ? gate
                    : sync_failed(sync, REASON_APPLY_FAILED, &err);
     }
-    if (existing && hook_runs(hook) &&
+    if (existing && is_made_anew(sync, hook, existing) &&
         (gate = make_room(sync, item, entry, existing)).answer != GATE_GO)
         return gate;
-    return inventory_may_write(sync->inventory, &err) && apply_item(sync, item, &err)
-               ? gate
-               : sync_failed(sync, REASON_APPLY_FAILED, &err);
+    if (!inventory_may_write(sync->inventory, &err) || !apply_item(sync, item, &err))
+        return sync_failed(sync, REASON_APPLY_FAILED, &err);
+    /* What a hook made stays subject to its delete policy, whichever tool ran that hook. */
+    entry->adopted &= !existing || !is_leftover(item, existing);
+    return gate;
 }
 
 static Gate await_outcome(Sync *sync, const Hook *hook, Item *item, HookRecord *record)
 {
-    if (!hook_runs(hook))
+    if (object_id_is_crd(item->id))
+        return hook_await_kinds(sync, item);
+    /* Helm waits for no other kind, whose controller the chart may yet have to install. */
+    if (!hook_runs(hook) || (!hook->rule.needs_health && !runs_to_an_end(item->id)))
         return gate_go();
     if (item_state(sync, item) == STATE_MISSING)
         return gate_stop(REASON_HOOK_FAILED, "it was deleted before its outcome was read");
@@ -167,6 +186,8 @@ static bool restore_time_to_live(Sync *sync, const Hook *hook, const Entry *entr
 
 bool hook_wants_deletion(const Hook *hook, const HookRecord *record)
 {
+    if (object_id_is_crd(hook->item.id)) /* as in Helm */
+        return false;
     /* One that ran out of time must not go on behind a rollback's back. */
     if (record->timed_out)
         return hook->rule.delete_on_success || hook->rule.delete_on_failure;

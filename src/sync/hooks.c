@@ -10,14 +10,22 @@ typedef struct {
     Span before;      /* what those that need health wait for */
 } Group;
 
-static Occasion occasion_of(const Record *record)
+static Occasion occasion_of(RunKind kind, const Record *record)
 {
-    return record->run.kind != RUN_SYNC ? ON_ROLLBACK : record->installed ? ON_UPGRADE : ON_INSTALL;
+    return kind != RUN_SYNC ? ON_ROLLBACK : record->installed ? ON_UPGRADE : ON_INSTALL;
+}
+
+bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point)
+{
+    const Item *regular = map_get(&sync->items_by_key, hook->item.id->key);
+    return !sync->policy.skip_hooks && !(regular && item_live(regular)) &&
+           (hook->rule.occasions[point] & occasion_of(sync->kind, sync_record(sync)));
 }
 
 static bool is_in_group(const Sync *sync, const Hook *hook, const Group *group)
 {
-    return (hook->rule.occasions[group->point] & occasion_of(sync_record(sync))) &&
+    const Record *record = sync_record(sync);
+    return (hook->rule.occasions[group->point] & occasion_of(record->run.kind, record)) &&
            (group->point != HOOK_SYNC ||
             (hook->rule.weight >= group->from && hook->rule.weight < group->to));
 }
@@ -118,6 +126,8 @@ static Gate run_hook(Sync *sync, const Hook *hook, const Group *group)
         return gate_go();
     if (!record) {
         Gate gate = may_start(sync, hook, group);
+        if (gate.answer == GATE_GO && group->point < HOOK_POST_SYNC)
+            gate = hook_provide_crds(sync, hook);
         if (gate.answer != GATE_GO)
             return gate;
         record = add_record(sync, hook, group->point);

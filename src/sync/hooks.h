@@ -15,6 +15,29 @@ void hooks_prepare_retry(Sync *sync);
 /* Whether the object belongs to a hook of this Sync. */
 bool hooks_include(const Sync *sync, const ObjectId *id);
 
+/* For a sync that has yet to begin: whether it will run that hook at that point. */
+bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point);
+
+/* hook_leftovers.c */
+/* Whether an entry that the render lacks is no stray, as it is or was a hook's. */
+bool hooks_hold(const Sync *sync, const Entry *entry);
+/* At the start of a run: an object that has become a hook goes by the rules for hooks. */
+void hooks_claim_entries(Sync *sync);
+/* Reads the objects of hooks that are no longer rendered, so that hooks_hold knows. */
+bool hooks_examine_leftovers(Sync *sync, Err *err);
+/* The same, and takes those of Helm out of the inventory. Before anything is pruned. */
+Gate hooks_orphan_leftovers(Sync *sync);
+
+/* hook_crds.c */
+/* The key of the CRD that would define that kind. The caller frees it. */
+char *crd_key_of(const Resource *resource);
+/* The one among the render's objects that defines the hook's kind, or NULL. */
+Item *hook_crd(const Sync *sync, const Hook *hook);
+/* Applies the CRDs that the hook may need ahead of their wave. Go once they are established. */
+Gate hook_provide_crds(Sync *sync, const Hook *hook);
+/* For a hook that is a CRD: Go once the cluster serves its kinds. */
+Gate hook_await_kinds(Sync *sync, const Item *crd);
+
 /* hook_list.c */
 /* Takes over item, which has no body yet. */
 void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place);

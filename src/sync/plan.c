@@ -190,6 +190,7 @@ Entry *plan_intend(Record *record, const ObjectId *id)
     Entry *entry = record_ensure(record, id);
     entry->hash = (Digest){""};
     entry->orphaned = false;
+    entry->leftover = LEFTOVER_UNKNOWN;
     if (!entry->uid && !entry->since) {
         entry->since = record->run.number;
         entry->adopted = true; /* until the write shows otherwise */
