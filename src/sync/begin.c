@@ -4,6 +4,7 @@
 #include "io/loop.h"
 #include "sync/apply.h"
 #include "sync/chart_watch.h"
+#include "sync/preflight.h"
 #include "sync/run.h"
 
 enum { MOST_PROBED = 8 };
@@ -169,6 +170,10 @@ Gate begin_run(Sync *sync)
     Err err;
     if (gate.answer == GATE_GO && !find_earlier_install(sync, &sync_record(sync)->installed, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    /* A rollback goes as far as it can, and so does a repair. */
+    if (gate.answer == GATE_GO && sync->purpose == SYNC_APPLY && sync->kind != RUN_ROLLBACK &&
+        !would_only_repair(sync))
+        gate = preflight(sync);
     for (size_t i = 0; i < missing.count && gate.answer == GATE_GO; i++) {
         if (!make_namespace(sync, missing.items[i], &err)) {
             sync->inventory->loaded = false; /* forget the entry that was not stored */

@@ -4,6 +4,7 @@
 #include "gate/order.h"
 #include "io/loop.h"
 #include "sync/chart_watch.h"
+#include "sync/preflight.h"
 #include "sync/run.h"
 
 const char *change_name(ChangeType type)
@@ -243,7 +244,7 @@ Gate sync_permit(const Sync *sync, SyncAct act)
 
 /* Admission answers 403 also while it waits: for its caches after a restart, for a new quota to be
  * counted, and for a new namespace's default account. */
-static bool is_too_early(const Err *err)
+bool refusal_is_too_early(const Err *err)
 {
     static const char *const signs[] = {"not yet ready to handle request",
                                         "status unknown for quota",
@@ -260,7 +261,7 @@ static bool may_pass(const Err *err)
     return err->kind == ERR_FAILED &&
            (err->status == 0 || err->status == HTTP_NOT_FOUND || err->status == HTTP_CONFLICT ||
             err->status == HTTP_TOO_MANY_REQUESTS || err->status >= 500 ||
-            is_too_early(err));
+            refusal_is_too_early(err));
 }
 
 Gate sync_failed(Sync *sync, const char *reason, const Err *err)

@@ -39,6 +39,7 @@ void target_free(Target *target)
         kube_free(target->kube);
     else
         discovery_free(target->discovery);
+    map_free(&target->accepted_fields);
     free(target->remote);
     free(target);
 }

@@ -1,6 +1,7 @@
 /* A cluster as the sync engine uses it. Many syncs share one. */
 #pragma once
 
+#include "base/map.h"
 #include "kube/discovery.h"
 
 typedef enum {
@@ -17,6 +18,7 @@ typedef struct {
     Discovery *discovery;
     struct Live *live;
     Millis next_lookup_at; /* of why an object is not healthy */
+    Map accepted_fields;   /* of built-in kinds, as dry runs have shown; see manifest/shape.h */
 } Target;
 
 /* Borrows kube. */

@@ -1,0 +1,219 @@
+/* All that follows a hook or an earlier wave is dry-run. What comes first is not, which would
+ * double the requests of an ordinary sync: of that, only an object with a field or a type that no
+ * other has shown. A mistyped field is always such a one. */
+#include "sync/preflight.h"
+
+#include "manifest/shape.h"
+#include "sync/apply.h"
+#include "sync/hooks.h"
+
+typedef struct {
+    const Item *item;
+    size_t stage_start; /* the first write of its wave; for a hook, itself */
+    bool asked;
+} Write;
+
+typedef struct {
+    Sync *sync;
+    Write *writes; /* in the order of the sync */
+    const ObjectId **ids;
+    size_t count;
+    /* The new fields of the first stage. Those of custom kinds are not remembered for later syncs,
+     * as a CRD may lose one. */
+    Map built_in_fields, custom_fields;
+    Map schemas; /* the CRDs that this sync changes, parsed, by key */
+    bool all_accepted;
+} Preflight;
+
+static void preflight_free(Preflight *flight)
+{
+    MAP_EACH (&flight->schemas, entry)
+        json_decref(entry->value);
+    map_free(&flight->schemas);
+    map_free(&flight->built_in_fields);
+    map_free(&flight->custom_fields);
+    free(flight->writes);
+    free(flight->ids);
+}
+
+static void add_write(Preflight *flight, const Item *item, size_t stage_start)
+{
+    size_t count = flight->count;
+    *ARRAY_PUSH(flight->ids, count) = item->id;
+    *ARRAY_PUSH(flight->writes, flight->count) = (Write){item, stage_start, false};
+}
+
+static void add_hooks(Preflight *flight, HookPoint point, int64_t from, int64_t to)
+{
+    const Sync *sync = flight->sync;
+    for (size_t i = 0; i < sync->hook_count; i++) {
+        const Hook *hook = &sync->hooks[i];
+        if (hook_is_due(sync, hook, point) && hook->rule.weight >= from && hook->rule.weight < to)
+            add_write(flight, &hook->item, flight->count);
+    }
+}
+
+static void list_writes(Preflight *flight)
+{
+    const Sync *sync = flight->sync;
+    add_hooks(flight, HOOK_PRE_SYNC, INT64_MIN, INT64_MAX);
+    int64_t from = INT64_MIN;
+    for (size_t i = 0; i < sync->wave_count; i++) {
+        const Wave *wave = &sync->waves[i];
+        add_hooks(flight, HOOK_SYNC, from, wave->rule.number);
+        from = wave->rule.number;
+        size_t start = flight->count;
+        for (size_t k = 0; k < wave->span.count; k++) {
+            ObjectState state = item_state(sync, &wave->span.items[k]);
+            if (state != STATE_SYNCED && state != STATE_TERMINATING)
+                add_write(flight, &wave->span.items[k], start);
+        }
+    }
+    add_hooks(flight, HOOK_SYNC, from, INT64_MAX);
+    add_hooks(flight, HOOK_POST_SYNC, INT64_MIN, INT64_MAX);
+}
+
+static bool blame(const Item *item, Err *err)
+{
+    return err_wrap(err, "%s: %s", item->place, object_name(item->id).text);
+}
+
+static bool check_by_crd(const Item *item, const json_t *crd, Err *err)
+{
+    AUTO_JSON json_t *object = item_object(item);
+    const json_t *version =
+        json_find(json_at(crd, "spec.versions"), "name", item->resource->version);
+    return shape_check(object, json_at(version, "schema.openAPIV3Schema"), err) || blame(item, err);
+}
+
+/* Where this sync brings or changes an object's CRD, only that can tell, and the server cannot. */
+static const json_t *coming_crd(Preflight *flight, const Map *crds, const Item *item)
+{
+    AUTO_FREE char *key = crds->count ? crd_key_of(item->resource) : NULL;
+    const Item *crd = key ? map_get(crds, key) : NULL;
+    if (crd && !map_get(&flight->schemas, key))
+        map_put(&flight->schemas, key, item_object(crd));
+    return crd ? map_get(&flight->schemas, key) : NULL;
+}
+
+static bool choose_writes(Preflight *flight, Err *err)
+{
+    const Target *target = flight->sync->inventory->target;
+    AUTO_MAP Map crds = {0};
+    for (size_t i = 0; i < flight->count; i++)
+        if (object_id_is_crd(flight->ids[i]))
+            map_put(&crds, flight->ids[i]->key, (void *)flight->writes[i].item);
+    for (size_t i = 0; i < flight->count; i++) {
+        Write *write = &flight->writes[i];
+        const Resource *resource = write->item->resource;
+        const json_t *crd = coming_crd(flight, &crds, write->item);
+        if (crd && !check_by_crd(write->item, crd, err))
+            return false;
+        if (crd ||
+            !discovery_find(target->discovery, resource->group, resource->version, resource->kind))
+            continue;
+        /* A CRD is all schema, and is written before any other kind. */
+        AUTO_JSON json_t *object = write->stage_start == 0 && !object_id_is_crd(flight->ids[i])
+                                       ? item_object(write->item)
+                                       : NULL;
+        write->asked = write->stage_start > 0 ||
+                       (object && shape_add(object, &target->accepted_fields,
+                                            object_is_built_in(object) ? &flight->built_in_fields
+                                                                       : &flight->custom_fields));
+    }
+    return true;
+}
+
+static bool any_role_grants(const Item *item, const char *plural, const char *verb)
+{
+    AUTO_JSON json_t *role = str_ends(item->id->kind, "Role") ? item_object(item) : NULL;
+    return role_grants(role, plural, verb);
+}
+
+static Before what_comes_before(const Preflight *flight, size_t index)
+{
+    const Sync *sync = flight->sync;
+    const Write *write = &flight->writes[index];
+    bool workload_starts = false, hook_starts = false, may_delete = false, may_change = false;
+    for (size_t i = 0; i < write->stage_start; i++) {
+        const Item *item = flight->writes[i].item;
+        workload_starts |= item->phase == PHASE_WORKLOAD;
+        hook_starts |= item->phase == PHASE_WORKLOAD && item->is_hook;
+        may_delete |=
+            item->is_hook && any_role_grants(item, write->item->resource->plural, "delete");
+    }
+    AUTO_JSON json_t *object = item_object(write->item);
+    bool custom = !object_is_built_in(object) && !write->item->crd;
+    for (size_t i = 0; custom && workload_starts && i < sync->all.count + sync->hook_count; i++) {
+        const Item *item =
+            i < sync->all.count ? &sync->all.items[i] : &sync->hooks[i - sync->all.count].item;
+        may_change |= any_role_grants(item, resource_crds.plural, "patch") ||
+                      any_role_grants(item, resource_crds.plural, "update");
+    }
+    return (Before){flight->ids, index, hook_starts && may_delete, may_change,
+                    write->item->is_hook};
+}
+
+/* A hook is made anew, so the one that it follows has no say. */
+static bool send_dry_run(Sync *sync, const Item *item, bool once, Err *err)
+{
+    AUTO_FREE char *path = item_write_path(item, item->is_hook ? NULL : item->id->name, true);
+    path_add_query(&path, "fieldValidation", "Strict");
+    path_add_query(&path, "force", item->is_hook ? NULL : "true");
+    KubeRequest request = {.method = item->is_hook ? "POST" : "PATCH",
+                           .path = path,
+                           .body_text = item_body(item),
+                           .content_type = item->is_hook ? NULL : CONTENT_APPLY,
+                           .accept = ACCEPT_METADATA,
+                           .redactor = &sync->redactor,
+                           .once = once};
+    return kube_do(sync_kube(sync), &request, err) || blame(item, err);
+}
+
+static bool dry_run(Sync *sync, const Item *item, Err *err)
+{
+    /* A 5xx is not tried again: mostly it is a webhook that an earlier wave has yet to start. */
+    if (send_dry_run(sync, item, true, err))
+        return true;
+    if (err->status >= 500 || err->status == HTTP_NOT_FOUND || err->status == HTTP_CONFLICT)
+        return false;
+    if (item->is_hook)
+        return send_dry_run(sync, item, false, err);
+    /* The write path has its ways around some refusals. */
+    bool replaces = false;
+    AUTO_JSON json_t *result = apply_dry_run(sync, item, &replaces, err);
+    return result != NULL;
+}
+
+static bool ask_server(void *context, size_t index, Err *err)
+{
+    Preflight *flight = context;
+    const Write *write = &flight->writes[index];
+    if (!write->asked || dry_run(flight->sync, write->item, err))
+        return true;
+    flight->all_accepted = false;
+    if (err->status == 0 && err->kind != ERR_INPUT)
+        return false;
+    /* These say nothing of the object, and there may be thousands of them. */
+    if (err->status == HTTP_NOT_FOUND || err->status >= 500)
+        return true;
+    Before before = what_comes_before(flight, index);
+    return refusal_may_pass(write->item->id, err, &before);
+}
+
+Gate preflight(Sync *sync)
+{
+    CLEANUP(preflight_free) Preflight flight = {.sync = sync, .all_accepted = true};
+    list_writes(&flight);
+    if (flight.count < 2)
+        return gate_go();
+    Err err;
+    if (!choose_writes(&flight, &err) ||
+        !task_each(flight.count, KUBE_WINDOW, ask_server, &flight, &err))
+        return sync_failed(sync, REASON_APPLY_FAILED, &err);
+    Map *accepted = &sync->inventory->target->accepted_fields;
+    MAP_EACH (&flight.built_in_fields, entry)
+        if (flight.all_accepted)
+            map_put(accepted, entry->key, accepted);
+    return gate_go();
+}
