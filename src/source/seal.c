@@ -9,12 +9,10 @@
 
 enum { ENTRIES_BETWEEN_PAUSES = 500, COARSEST_FILE_CLOCK_SECONDS = 2 };
 
-/* FNV-1a. */
-static uint64_t hash_more(uint64_t hash, const void *bytes, size_t len)
+/* A step of FNV-1a. */
+static uint64_t hash_more(uint64_t hash, uint64_t value)
 {
-    for (size_t i = 0; i < len; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
-    return hash;
+    return (hash ^ value) * 0x100000001b3U;
 }
 
 /* No program can set ctime, so a change shows even if size and mtime are put back. */
@@ -22,7 +20,12 @@ static uint64_t stamp_of(const char *path, const struct stat *info)
 {
     int64_t facts[] = {info->st_mode,         info->st_size,        info->st_mtim.tv_sec,
                        info->st_mtim.tv_nsec, info->st_ctim.tv_sec, info->st_ctim.tv_nsec};
-    return hash_more(hash_more(0xcbf29ce484222325U, path, strlen(path)), facts, sizeof facts);
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; *path; path++)
+        hash = hash_more(hash, (unsigned char)*path);
+    for (size_t i = 0; i < COUNT(facts); i++)
+        hash = hash_more(hash, (uint64_t)facts[i]);
+    return hash;
 }
 
 static int compare_stamps(const void *left, const void *right)

@@ -4,6 +4,8 @@
 #include "source/content.h"
 #include "source/trail.h"
 
+#include <limits.h>
+
 #define COMMIT                                                                                     \
     "git init -q -b main repo; cd repo; mkdir -p app/deep lib/real other gen/env js; "             \
     "m() { echo '{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"'$2'\"}}'" \
@@ -79,9 +81,10 @@ static bool read_content(void *context, const Checkout *checkout, Err *err)
 
 static Remote commit_all(void)
 {
+    static char url[PATH_MAX];
     shell(COMMIT);
-    return (Remote){
-        .type = SOURCE_GIT, .url = xstrdup(shell("echo file://$PWD/repo")), .allow_file = true};
+    snprintf(url, sizeof url, "%s", shell("echo file://$PWD/repo"));
+    return (Remote){.type = SOURCE_GIT, .url = url, .allow_file = true};
 }
 
 static void check(void **state)
@@ -89,7 +92,6 @@ static void check(void **state)
     const Case *c = *state;
     assert_int_equal(cache_setup(state), 0);
     Remote remote = commit_all();
-    AUTO_FREE char *url = (char *)remote.url;
     AUTO_REVISION Revision revision = must_pin(&remote, "");
     Reading whole = {.c = c}, damaged = {c, .damaging = true};
     Err err;
@@ -126,7 +128,6 @@ static void a_damaged_copy_is_made_again(void **state)
 {
     (void)state;
     Remote remote = commit_all();
-    AUTO_FREE char *url = (char *)remote.url;
     AUTO_REVISION Revision revision = must_pin(&remote, "");
     int reads = 0;
     Err err;
@@ -138,7 +139,6 @@ static void a_holder_can_verify_every_file(void **state)
 {
     (void)state;
     Remote remote = commit_all();
-    AUTO_FREE char *url = (char *)remote.url;
     AUTO_REVISION Revision revision = must_pin(&remote, "");
     Checkout *held = must_check_out(&remote, &revision);
     Err err;
