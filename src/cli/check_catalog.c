@@ -74,6 +74,11 @@ static void inspect(CatalogItem *item, json_t *object, Findings *findings)
     own_kinds_check(object, &faults);
     for (size_t i = 0; i < faults.count; i++)
         REFUSE(findings, item, "%s", faults.items[i]);
+    AUTO_STRLIST StrList warnings = {0};
+    object_warnings(object, &warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        findings_add(findings, REASON_WARNING, item->rendered->place, object_name(item->id).text,
+                     "%s", warnings.items[i]);
 }
 
 static void index_item(Catalog *catalog, CatalogItem *item, Findings *findings)

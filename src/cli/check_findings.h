@@ -5,9 +5,11 @@
 #include "cli/outcome.h"
 
 #define REASON_REQUIRED_MISSING "RequiredMissing"
+/* It is shown, but fails nothing, as in a sync. */
+#define REASON_WARNING "Warning"
 
 typedef struct {
-    const char *reason; /* REASON_INVALID, or a guard's */
+    const char *reason; /* REASON_INVALID, REASON_WARNING, or a guard's */
     char *file, *object, *message;
     int line; /* 0 if the finding has none, as file and object may be NULL */
     size_t serial;

@@ -65,7 +65,7 @@ void guard_mass_prune(const Catalog *now, const Catalog *old, Findings *findings
     size_t pruned = 0;
     for (size_t i = 0; i < old->count; i++) {
         const CatalogItem *item = &old->items[i];
-        pruned += is_dropped(item, old, now) && item->keep == KEEP_NO &&
+        pruned += is_dropped(item, old, now) && item->keep < KEEP_QUIETLY &&
                   !object_id_is_namespace(item->id) && !object_id_is_crd(item->id);
     }
     if (prune_is_massive(pruned, old->deployed.count))

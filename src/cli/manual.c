@@ -1,6 +1,7 @@
 /* The table of commands as a man page or as Markdown. */
 #include "cli/help.h"
 #include "cli/output.h"
+#include "manifest/annotation.h"
 
 #define SUMMARY "changes Kubernetes apps and nodes in order, and says what it is waiting for"
 #define EXIT_CODES                                                                                 \
@@ -129,8 +130,24 @@ static void add_command(Page *page, const Command *command)
     add_command_lines(page, command->examples);
 }
 
+static Outcome print_annotations(const StrList *words)
+{
+    Err err;
+    if (words->count > 1 || !str_eq(words->items[0], "annotations")) {
+        err_input(&err, "there is no page \"%s\"; the only one is annotations",
+                  words->items[words->count - 1]);
+        return outcome_of_error(&err);
+    }
+    AUTO_BUF Buf text = {0};
+    annotations_write_page(&text);
+    output_raw(buf_text(&text));
+    return OUTCOME_DONE;
+}
+
 static Outcome run(const Options *options)
 {
+    if (options->words.count)
+        return print_annotations(&options->words);
     Page page = {.format = str_eq(options->markup, "man") ? &man : &markdown};
     add(&page, page.format->start, SUMMARY);
     add(&page, page.format->section, "Exit codes");
@@ -152,11 +169,14 @@ static const Flag flags[] = {
 
 const Command manual_command = {
     .path = "manual",
-    .usage = "[flags]",
+    .usage = "[annotations] [flags]",
     .summary = "Print every command's help as one page",
-    .description = "Print the help of all commands as a man page, or as Markdown.",
+    .description =
+        "Print the help of all commands as a man page, or as Markdown. With the word annotations, "
+        "print as Markdown what convoy does with each annotation and label.",
     .examples = "# To read it: convoy manual | man -l -\n"
                 "manual",
+    .name = NAME_WORDS,
     .flags = {flags},
     .run = run,
 };

@@ -1,20 +1,11 @@
 #include "manifest/floor.h"
 
-#include "base/str.h"
+#include "manifest/annotation.h"
 #include "manifest/object.h"
-
-static const char *const keys[] = {
-    ANNOTATION_PREFIX "min-replicas",
-    "krane.shopify.io/min-replicas",
-    "kubernetes-deploy.shopify.io/min-replicas",
-};
 
 bool object_has_floor(const json_t *object)
 {
-    for (size_t i = 0; i < COUNT(keys); i++)
-        if (json_annotation(object, keys[i]))
-            return true;
-    return false;
+    return mark_value(object, MARK_FLOOR) != NULL;
 }
 
 static bool may_have_replicas(const json_t *object)
@@ -29,22 +20,22 @@ static bool may_have_replicas(const json_t *object)
 bool object_floor(const json_t *object, int32_t *out, Err *err)
 {
     *out = 0;
-    for (size_t i = 0; i < COUNT(keys); i++) {
-        const char *text = json_annotation(object, keys[i]);
+    for (const Annotation *row = NULL; (row = mark_find(object, MARK_FLOOR, row));) {
+        const char *text = json_annotation(object, row->key);
         int64_t floor;
         if (!text)
             continue;
         if (!str_to_int(text, &floor) || floor < 0 || floor > INT32_MAX)
-            return err_input(err, "annotation %s: \"%s\" is not a count", keys[i], text);
+            return err_input(err, "annotation %s: \"%s\" is not a count", row->key, text);
         if (!may_have_replicas(object))
-            return err_input(err, "annotation %s: a %s has no replicas", keys[i],
+            return err_input(err, "annotation %s: a %s has no replicas", row->key,
                              json_text(object, "kind"));
         int64_t replicas = json_int(object, "spec.replicas", floor);
         if (replicas < floor)
             return err_input(err,
                              "spec.replicas: %lld is under the floor of %lld that %s sets; raise "
                              "it or leave it out",
-                             (long long)replicas, (long long)floor, keys[i]);
+                             (long long)replicas, (long long)floor, row->key);
         *out = MAX(*out, (int32_t)floor);
     }
     return true;

@@ -1,6 +1,7 @@
 #include "manifest/inspect.h"
 
 #include "manifest/floor.h"
+#include "manifest/krane.h"
 
 typedef struct {
     StrList *faults;
@@ -19,14 +20,38 @@ static void tally(Tally *so_far, bool passed)
         strlist_add(so_far->faults, so_far->latest.text);
 }
 
+static void read_rules(json_t *object, ObjectRules *out, Tally *so_far)
+{
+    *out = (ObjectRules){.hook = object_hook(object)};
+    tally(so_far, object_normalize(object, &so_far->latest));
+    tally(so_far, object_wave(object, &out->wave, &so_far->latest));
+    tally(so_far, object_floor(object, &out->floor, &so_far->latest));
+    if (out->hook == HOOK_LIFECYCLE)
+        tally(so_far, hook_from_annotations(object, &out->hook_rule, &so_far->latest));
+}
+
 bool object_inspect(json_t *object, ObjectRules *out, StrList *faults, Err *err)
 {
     Tally so_far = {.faults = faults, .first = err};
-    *out = (ObjectRules){.hook = object_hook(object)};
-    tally(&so_far, object_normalize(object, &so_far.latest));
-    tally(&so_far, object_wave(object, &out->wave, &so_far.latest));
-    tally(&so_far, object_floor(object, &out->floor, &so_far.latest));
-    if (out->hook == HOOK_LIFECYCLE)
-        tally(&so_far, hook_from_annotations(object, &out->hook_rule, &so_far.latest));
+    read_rules(object, out, &so_far);
+    tally(&so_far, krane_check(object, &so_far.latest));
+    AUTO_STRLIST StrList misspelt = {0};
+    annotations_check(object, &misspelt, NULL);
+    for (size_t i = 0; i < misspelt.count; i++)
+        tally(&so_far, err_input(&so_far.latest, "%s", misspelt.items[i]));
     return !so_far.failed;
+}
+
+bool object_inspect_stored(json_t *object, ObjectRules *out, Err *err)
+{
+    Tally so_far = {.first = err};
+    read_rules(object, out, &so_far);
+    return !so_far.failed;
+}
+
+void object_warnings(const json_t *object, StrList *out)
+{
+    annotations_check(object, NULL, out);
+    if (object_hook(object) == HOOK_LIFECYCLE)
+        hook_warnings(object, out);
 }

@@ -1,13 +1,7 @@
 /* What an object's kind and annotations say about how to treat it. */
 #include "manifest/object.h"
 
-#include "base/str.h"
-
-#include <ctype.h>
-#include <strings.h>
-
-#define ARGO_SYNC_OPTIONS "argocd.argoproj.io/sync-options"
-#define FLUX_PREFIX "kustomize.toolkit.fluxcd.io/"
+#include "manifest/annotation.h"
 
 char *api_version_group(const char *api_version)
 {
@@ -34,66 +28,32 @@ bool object_is(const json_t *object, const char *group, const char *kind)
     return str_eq(json_str(object, "kind"), kind) && in_group(object, group);
 }
 
-/* How many items of a comma-separated list equal word, in any case; NULL counts them all. */
-static size_t count_items(const char *list, const char *word)
-{
-    size_t count = 0;
-    while (list && *list) {
-        list += strspn(list, ", \t\r\n");
-        size_t span = strcspn(list, ","), len = span;
-        while (len > 0 && isspace((unsigned char)list[len - 1]))
-            len--;
-        count += len > 0 && (!word || (strlen(word) == len && strncasecmp(list, word, len) == 0));
-        list += span;
-    }
-    return count;
-}
-
 HookKind object_hook(const json_t *object)
 {
     const char *argo = json_annotation(object, "argocd.argoproj.io/hook");
-    if (count_items(argo, NULL))
-        return count_items(argo, "Skip") ? HOOK_SKIP : HOOK_LIFECYCLE;
+    if (list_count(argo, NULL))
+        return list_count(argo, "Skip") ? HOOK_SKIP : HOOK_LIFECYCLE;
     const char *helm = json_annotation(object, "helm.sh/hook");
-    size_t all = count_items(helm, NULL);
-    size_t tests = count_items(helm, "test") + count_items(helm, "test-success") +
-                   count_items(helm, "test-failure");
+    size_t all = list_count(helm, NULL);
+    size_t tests = list_count(helm, "test") + list_count(helm, "test-success") +
+                   list_count(helm, "test-failure");
     return all == 0 ? HOOK_NONE : all == tests ? HOOK_SKIP : HOOK_LIFECYCLE;
-}
-
-/* Flux reads its switches from a label or an annotation. */
-static bool flux_says(const json_t *object, const char *key, const char *value)
-{
-    return count_items(json_annotation(object, key), value) ||
-           count_items(json_label(object, key), value);
 }
 
 KeepRule object_keep(const json_t *object)
 {
-    static const char *const protecting[] = {
-        ANNOTATION_PREFIX "prune",
-        "krane.shopify.io/prune",
-        "kubernetes-deploy.shopify.io/prune",
-    };
-    /* "never" is the only value there is, so a misspelt one protects too. */
-    for (size_t i = 0; i < COUNT(protecting); i++)
-        if (json_object_get(json_at(object, "metadata.annotations"), protecting[i]))
-            return KEEP_PROTECTED;
-    const char *argo = json_annotation(object, ARGO_SYNC_OPTIONS);
-    bool keep = count_items(json_annotation(object, "helm.sh/resource-policy"), "keep") ||
-                count_items(argo, "Prune=false") || count_items(argo, "Prune=confirm") ||
-                flux_says(object, FLUX_PREFIX "prune", "disabled");
-    return keep ? KEEP_QUIETLY : KEEP_NO;
+    if (object_has_mark(object, MARK_PROTECT))
+        return KEEP_PROTECTED;
+    if (object_has_mark(object, MARK_KEEP) || object_has_mark(object, MARK_IGNORE))
+        return KEEP_QUIETLY;
+    return object_has_mark(object, MARK_KEEP_ON_DELETE) ? KEEP_ON_DELETE : KEEP_NO;
 }
 
 bool object_may_replace(const json_t *object)
 {
-    const char *own = json_annotation(object, ANNOTATION_REPLACE);
-    if (own)
-        return str_eq(own, "true");
-    const char *argo = json_annotation(object, ARGO_SYNC_OPTIONS);
-    return flux_says(object, FLUX_PREFIX "force", "enabled") ||
-           (count_items(argo, "Replace=true") && count_items(argo, "Force=true"));
+    return !object_has_mark(object, MARK_NO_REPLACE) &&
+           (object_has_mark(object, MARK_REPLACE) || (object_has_mark(object, MARK_ARGO_REPLACE) &&
+                                                      object_has_mark(object, MARK_ARGO_FORCE)));
 }
 
 Phase object_phase(const json_t *object)
@@ -144,7 +104,7 @@ Phase object_phase(const json_t *object)
 }
 
 /* Not every *.k8s.io group: the Gateway API and volume snapshots are custom resources. */
-bool object_is_built_in(const json_t *object)
+bool group_is_built_in(const char *group)
 {
     static const char *const groups[] = {
         "",
@@ -166,9 +126,14 @@ bool object_is_built_in(const json_t *object)
         "scheduling.k8s.io",
         "storage.k8s.io",
     };
-    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
     for (size_t i = 0; i < COUNT(groups); i++)
         if (str_eq(group, groups[i]))
             return true;
     return false;
+}
+
+bool object_is_built_in(const json_t *object)
+{
+    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
+    return group_is_built_in(group);
 }

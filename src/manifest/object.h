@@ -28,8 +28,9 @@ typedef enum {
 
 typedef enum {
     KEEP_NO,
-    KEEP_QUIETLY,   /* helm.sh/resource-policy: keep, Argo CD's Prune=false, Flux's disabled */
-    KEEP_PROTECTED, /* prune: never, under any of its three prefixes */
+    KEEP_ON_DELETE, /* it may be pruned, but outlives its Release */
+    KEEP_QUIETLY,   /* it is never deleted, and may leave the render */
+    KEEP_PROTECTED, /* prune: never; to leave the render fails the sync */
 } KeepRule;
 
 /* "apps/v1" gives "apps", "v1" gives "". The caller frees it. */
@@ -38,6 +39,7 @@ const char *api_version_version(const char *api_version);
 bool object_is(const json_t *object, const char *group, const char *kind);
 /* Whether its group is one of Kubernetes' own. */
 bool object_is_built_in(const json_t *object);
+bool group_is_built_in(const char *group);
 
 HookKind object_hook(const json_t *object);
 /* Works on live objects and on metadata alone. A value that is not understood protects. */

@@ -1,6 +1,6 @@
 #include "manifest/wave.h"
 
-#include "base/str.h"
+#include "manifest/annotation.h"
 #include "manifest/field.h"
 #include "manifest/object.h"
 
@@ -47,12 +47,11 @@ static bool read_annotation(const json_t *annotations, const char *key,
 bool object_wave(const json_t *object, WaveRule *out, Err *err)
 {
     const json_t *annotations = json_at(object, "metadata.annotations");
-    bool argo =
-        !json_object_get(annotations, ANNOTATION_WAVE) && json_object_get(annotations, ARGO_WAVE);
+    const Annotation *wave = mark_find(object, MARK_WAVE, NULL);
+    bool argo = wave && wave->tool == TOOL_ARGO;
     *out = (WaveRule){.strategy = argo ? WAIT_FOR_HEALTHY : WAIT_FOR_APPLIED,
                       .timeout = WAVE_DEFAULT_TIMEOUT};
-    return read_annotation(annotations, argo ? ARGO_WAVE : ANNOTATION_WAVE, read_number, out,
-                           err) &&
+    return (!wave || read_annotation(annotations, wave->key, read_number, out, err)) &&
            read_annotation(annotations, ANNOTATION_STRATEGY, read_strategy, out, err) &&
            read_annotation(annotations, ANNOTATION_TIMEOUT, read_timeout, out, err);
 }
