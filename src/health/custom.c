@@ -97,10 +97,16 @@ static Verdict assess_condition(const char *type, const json_t *object)
     return verdict_from_condition(HEALTH_PROGRESSING, summary, condition);
 }
 
+json_t *health_rule_of_conditions(json_t *conditions)
+{
+    return json_pack("{s:O}", "rolloutConditions", conditions);
+}
+
 Verdict health_rule_assess(const json_t *rule, const json_t *object)
 {
-    const json_t *source = json_at(rule, "lua");
-    Verdict found = json_string_length(source) > 0
+    const json_t *source = json_at(rule, "lua"), *conditions = json_at(rule, "rolloutConditions");
+    Verdict found = conditions ? assess_rollout_conditions(conditions, object)
+                    : json_string_length(source) > 0
                         ? script_assess(source, object)
                         : assess_condition(json_text(rule, "condition"), object);
     if (found.health != HEALTH_HEALTHY)

@@ -12,3 +12,5 @@ bool health_rule_check(const json_t *rule, Err *err);
 /* object has its apiVersion and kind. A script that fails or passes a cap gives HEALTH_UNKNOWN with
  * the cause. As with built-in rules, a status that lags its generation is never Healthy. */
 Verdict health_rule_assess(const json_t *rule, const json_t *object);
+/* A rule for health_rule_assess, from the result of krane_rollout_conditions. */
+json_t *health_rule_of_conditions(json_t *conditions);

@@ -28,6 +28,9 @@ static const Rule rules[] = {
     {"batch", "Job", assess_job, false},
     {"certificates.k8s.io", NULL, NULL, false},
     {"coordination.k8s.io", NULL, NULL, false},
+    {"core.convoy.kumodo.io", "Cluster", assess_own_kind, false},
+    {"core.convoy.kumodo.io", "Fleet", assess_own_kind, false},
+    {"core.convoy.kumodo.io", "Release", assess_own_kind, false},
     {"discovery.k8s.io", NULL, NULL, false},
     {"extensions", "Ingress", assess_ingress, false},
     {"flowcontrol.apiserver.k8s.io", NULL, NULL, false},
@@ -77,9 +80,13 @@ bool health_reads_status(const char *group, const char *kind)
 Verdict health_assess(const char *group, const char *kind, const json_t *object)
 {
     const Rule *rule = find_rule(group, kind);
+    const Completion *completion =
+        rule->assess == assess_by_convention ? completion_find(group, kind, object) : NULL;
     if (json_is_being_deleted(object)) {
         /* A Job's time to live can delete it the moment it ends; its outcome still stands. */
-        Verdict outcome = rule->assess == assess_job ? assess_job(object) : verdict_healthy();
+        Verdict outcome = completion                   ? completion_assess(completion, object)
+                          : rule->assess == assess_job ? assess_job(object)
+                                                       : verdict_healthy();
         return outcome.final ? outcome : verdict_being_deleted(object);
     }
     if (!rule->assess)
@@ -88,5 +95,12 @@ Verdict health_assess(const char *group, const char *kind, const json_t *object)
     if (generation_is_behind(status, object) ||
         (rule->reports_generation && json_int(status, "observedGeneration", 0) <= 0))
         return verdict_not_observed(object);
-    return rule->assess(object);
+    return completion ? completion_assess(completion, object) : rule->assess(object);
+}
+
+bool health_is_unreported(const char *group, const char *kind, const json_t *object)
+{
+    return json_object_size(json_object_get(object, "status")) == 0 &&
+           find_rule(group, kind)->assess == assess_by_convention &&
+           health_assess(group, kind, object).health == HEALTH_HEALTHY;
 }

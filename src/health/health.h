@@ -26,3 +26,7 @@ bool health_reads_status(const char *group, const char *kind);
 /* group and kind are passed because the items of a list do not carry them. A status that has not
  * caught up with metadata.generation is never Healthy. */
 Verdict health_assess(const char *group, const char *kind, const json_t *object);
+/* Whether it is a custom resource that is Healthy only because it has no status. */
+bool health_is_unreported(const char *group, const char *kind, const json_t *object);
+/* Whether objects of that kind can finish, as a Job does. */
+bool health_runs_to_an_end(const char *group, const char *kind);

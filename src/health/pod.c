@@ -1,16 +1,15 @@
 #include "base/str.h"
 #include "health/rules.h"
 #include "health/trouble.h"
+#include "manifest/annotation.h"
+#include "manifest/object.h"
 
 /* A Pod that is meant to end is healthy when it has, not when it is ready. */
 static bool runs_to_completion(const json_t *pod)
 {
     if (str_eq(str_or(json_str(pod, "spec.restartPolicy"), "Always"), "Always"))
         return false;
-    bool hook =
-        json_annotation(pod, "argocd.argoproj.io/hook") || json_annotation(pod, "helm.sh/hook");
-    return hook ||
-           !str_eq(json_annotation(pod, "argocd.argoproj.io/ignore-restart-policy"), "true");
+    return object_hook(pod) != HOOK_NONE || !object_has_mark(pod, MARK_IGNORE_RESTART_POLICY);
 }
 
 Verdict assess_pod(const json_t *pod)

@@ -29,3 +29,13 @@ Verdict assess_autoscaler(const json_t *autoscaler);
 Verdict assess_disruption_budget(const json_t *budget);
 Verdict assess_definition(const json_t *definition);
 Verdict assess_api_service(const json_t *service);
+
+Verdict assess_own_kind(const json_t *object);
+/* conditions come from krane_rollout_conditions. */
+Verdict assess_rollout_conditions(const json_t *conditions, const json_t *object);
+
+typedef struct Completion Completion;
+
+/* How a custom resource tells that it has run to its end; NULL if it need not. */
+const Completion *completion_find(const char *group, const char *kind, const json_t *object);
+Verdict completion_assess(const Completion *rule, const json_t *object);

@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "base/time.h"
 #include "health/rules.h"
+#include "manifest/krane.h"
 
 /* Counts are int32 in the API, and absent when zero. */
 static int count_at(const json_t *object, const char *path, int fallback)
@@ -42,6 +43,43 @@ static Verdict deployment_rollout(const json_t *deployment)
     return verdict_healthy();
 }
 
+static RequiredRollout required_rollout(const json_t *workload)
+{
+    RequiredRollout required;
+    krane_required_rollout(workload, &required, &(Err){0});
+    return required;
+}
+
+static int percent_of(int count, int64_t percent)
+{
+    return (int)((count * MAX(MIN(percent, 100), 0) + 99) / 100);
+}
+
+/* How many new replicas are enough; negative if the rollout has to be complete. */
+static int enough_replicas(const json_t *deployment)
+{
+    static const char path[] = "spec.strategy.rollingUpdate.maxUnavailable";
+    RequiredRollout required = required_rollout(deployment);
+    int wanted = count_at(deployment, "spec.replicas", 1);
+    if (required.kind == ROLLOUT_NONE || required.kind == ROLLOUT_PERCENT)
+        return percent_of(wanted, required.percent);
+    if (required.kind != ROLLOUT_MAX_UNAVAILABLE)
+        return -1;
+    const char *percent = json_str(deployment, path);
+    return percent ? percent_of(wanted, 100 - MAX(strtol(percent, NULL, 10), 0))
+                   : MAX(wanted - count_at(deployment, path, 0), 0);
+}
+
+static bool has_rolled_out_enough(const json_t *deployment)
+{
+    int enough = enough_replicas(deployment);
+    int updated = count_at(deployment, "status.updatedReplicas", 0);
+    int old = MAX(count_at(deployment, "status.replicas", 0) - updated, 0);
+    /* The status does not say which are available, so every old one is taken to be. */
+    int available = MAX(count_at(deployment, "status.availableReplicas", 0) - old, 0);
+    return enough >= 0 && MIN(available, updated) >= enough;
+}
+
 static bool only_cleanup_remains(const json_t *deployment)
 {
     int wanted = count_at(deployment, "spec.replicas", 1);
@@ -73,6 +111,8 @@ Verdict assess_deployment(const json_t *deployment)
     Verdict rollout = deployment_rollout(deployment);
     if (rollout.health == HEALTH_HEALTHY)
         return rollout;
+    if (has_rolled_out_enough(deployment))
+        return verdict(HEALTH_HEALTHY, "its required rollout is reached; %s", rollout.message);
     const json_t *failure = json_condition(deployment, "ReplicaFailure");
     if (condition_is(failure, "True"))
         rollout = verdict_from_condition(HEALTH_PROGRESSING, rollout.message, failure);
@@ -84,7 +124,8 @@ Verdict assess_deployment(const json_t *deployment)
         return rollout;
     Verdict overdue =
         verdict(HEALTH_DEGRADED, "the rollout is past its deadline: %s", rollout.message);
-    overdue.final = !edited_since(deployment, json_str(progress, "lastUpdateTime"));
+    overdue.final = !object_has_mark(deployment, MARK_TIMEOUT) &&
+                    !edited_since(deployment, json_str(progress, "lastUpdateTime"));
     return overdue;
 }
 
@@ -106,7 +147,8 @@ Verdict assess_stateful_set(const json_t *set)
         return short_of(available, wanted, "replicas", "available");
     if (total > wanted)
         return still_running(total - wanted, "surplus");
-    if (!updates_on_delete(set) && updated < wanted - held_back)
+    bool must_update = !updates_on_delete(set) || required_rollout(set).kind == ROLLOUT_FULL;
+    if (must_update && updated < wanted - held_back)
         return short_of(updated, wanted - held_back, "replicas", "updated");
     return verdict_healthy();
 }
