@@ -2,6 +2,8 @@
 #include "sync/engine.h"
 
 #include "io/loop.h"
+#include "sync/hands_off.h"
+#include "sync/kinds.h"
 
 #include <stdio.h>
 
@@ -19,43 +21,119 @@ static Verdict verdict_of(Health health, bool final, const char *message)
     return verdict;
 }
 
-/* Without the text, which for thousands of objects on each wake would cost more than the rest. */
-static Health item_health(const Sync *sync, const Item *item, bool *final, const char **message)
+/* A Verdict without the text, which for thousands of objects on each wake would cost more than the
+ * rest. */
+typedef struct {
+    Health health;
+    bool final;
+    const char *message;
+    Millis changes_at; /* by itself; 0 for never */
+    Millis passed_limit;
+    bool lacks_status;
+} ItemHealth;
+
+static Millis wall_time_of_write(const Item *item)
+{
+    return clock_now() - (clock_steady() - item->written_at);
+}
+
+/* A command gives every object its whole time; the controller goes by the record. */
+static Millis applied_at(const Sync *sync, const Item *item)
+{
+    const Run *run = &sync_record(sync)->run;
+    if (item->written_at)
+        return wall_time_of_write(item);
+    if (sync->policy.one_shot)
+        return sync->opened_at;
+    for (size_t i = 0; i < run->waves_started; i++)
+        if (run->waves[i].number == item->rule.number)
+            return MAX(run->tried_at, run->waves[i].completed_at ?: run->waves[i].started_at);
+    return run->tried_at;
+}
+
+static ItemHealth within_timeout(const Sync *sync, const Item *item, ItemHealth found)
+{
+    Millis timeout = item->timeout ?: item->definition ? item->definition->timeout : 0;
+    if (!timeout || found.final || found.health <= HEALTH_SUSPENDED ||
+        (!sync->policy.one_shot && sync_record(sync)->run.healthy_at))
+        return found;
+    Millis limit = applied_at(sync, item) + timeout;
+    if (clock_now() >= limit)
+        return (ItemHealth){HEALTH_DEGRADED, true, found.message, .passed_limit = timeout};
+    found.changes_at = limit;
+    return found;
+}
+
+static ItemHealth live_health(const Sync *sync, const Item *item, const Entry *entry,
+                              const LiveObject *live)
+{
+    if (item->is_self)
+        return (ItemHealth){.message = "it is ready when this Release is"};
+    if (live->ignores_health && !item->is_hook)
+        return (ItemHealth){.message = "it is annotated ignore-healthcheck"};
+    if (item->explanation && live->version && item->explanation->excused_version == live->version)
+        return (ItemHealth){.message = "it is bound when its first Pod is scheduled"};
+    if (sync->policy.no_built_in_rules && !item->is_hook && !track_has_rule(item->track) &&
+        !item_is_awaited(sync, item))
+        return (ItemHealth){0};
+    if (item->has_status && live->unreported_since) {
+        /* Our own create is timed by our own clock, which the server's may lag. */
+        bool made_here = item->written_at && entry && !entry->adopted &&
+                         entry->since == sync_record(sync)->run.number;
+        Millis limit =
+            (made_here ? wall_time_of_write(item) : live->unreported_since) + FIRST_STATUS_WITHIN;
+        if (clock_now() < limit)
+            return (ItemHealth){HEALTH_PROGRESSING, false,
+                                "it is new, and its controller has 30s to write a status", limit,
+                                .lacks_status = true};
+    }
+    return within_timeout(sync, item,
+                          (ItemHealth){live->health, live->final, .message = live->message});
+}
+
+static ItemHealth item_health(const Sync *sync, const Item *item)
 {
     const Entry *entry = record_find(sync_record(sync), item->id);
     const LiveObject *live = item_live(item);
+    if (item_is_left_alone(sync, item))
+        return live && !item->ignored ? live_health(sync, item, entry, live)
+                                      : (ItemHealth){.message = "it is annotated to be left alone"};
     ObjectState state = item_state(sync, item);
-    *final = false;
-    *message = state == STATE_PENDING       ? "it is not applied yet"
-               : state == STATE_MISSING     ? "it is missing"
-               : state == STATE_TERMINATING ? "it is being deleted"
-               : live && !item->borrowed && !str_eq(live->uid, entry->uid)
-                   ? "it is not the object that was applied"
-                   : NULL;
-    if (*message)
-        return HEALTH_PROGRESSING;
-    if (!live || live->deleting) {
-        *final = true;
-        *message = entry->failed ? "it failed, and its time to live has removed it" : NULL;
-        return entry->failed ? HEALTH_DEGRADED : HEALTH_HEALTHY;
+    bool any_uid = item->borrowed || item->allows_drift || (live && live->allows_drift);
+    const char *absence = state == STATE_PENDING       ? "it is not applied yet"
+                          : state == STATE_MISSING     ? "it is missing"
+                          : state == STATE_TERMINATING ? "it is being deleted"
+                          : live && !any_uid && !str_eq(live->uid, entry->uid)
+                              ? "it is not the object that was applied"
+                              : NULL;
+    if (absence)
+        return (ItemHealth){HEALTH_PROGRESSING, .message = absence};
+    if (live && !live->deleting)
+        return live_health(sync, item, entry, live);
+    return entry && entry->failed
+               ? (ItemHealth){HEALTH_DEGRADED, true,
+                              .message = "it failed, and its time to live has removed it"}
+               : (ItemHealth){HEALTH_HEALTHY, .final = true};
+}
+
+bool span_only_lacks_status(const Sync *sync, Span span)
+{
+    for (size_t i = 0; i < span.count; i++) {
+        ItemHealth found = item_health(sync, &span.items[i]);
+        if (found.health != HEALTH_HEALTHY && !found.lacks_status)
+            return false;
     }
-    if (item->explanation && live->version && item->explanation->excused_version == live->version) {
-        *message = "it is bound when its first Pod is scheduled";
-        return HEALTH_HEALTHY;
-    }
-    if (sync->policy.no_built_in_rules && !item->is_hook && !track_has_rule(item->track))
-        return HEALTH_HEALTHY;
-    *final = live->final;
-    *message = live->message;
-    return live->health;
+    return true;
 }
 
 Verdict item_verdict(const Sync *sync, const Item *item)
 {
-    bool final;
-    const char *message;
-    Health health = item_health(sync, item, &final, &message);
-    Verdict verdict = verdict_of(health, final, message);
+    ItemHealth found = item_health(sync, item);
+    Health health = found.health;
+    Verdict verdict = verdict_of(health, found.final, found.message);
+    if (found.passed_limit)
+        message_format(verdict.message, "not healthy within its timeout of %s: %s",
+                       duration_text(found.passed_limit).text, verdict.message);
     const char *cause =
         health != HEALTH_HEALTHY && item->explanation ? item->explanation->text : NULL;
     if (cause && !str_contains(verdict.message, cause))
@@ -126,10 +204,9 @@ SyncHealth span_health(Sync *sync, Span span)
     int worst_rank = 0;
     for (size_t i = 0; i < span.count; i++) {
         Item *item = &span.items[i];
-        bool final;
-        const char *message;
-        Health health = item_health(sync, item, &final, &message);
-        int rank = health == HEALTH_HEALTHY ? 0 : 2 * (int)health + final;
+        ItemHealth found = item_health(sync, item);
+        int rank = found.health == HEALTH_HEALTHY ? 0 : 2 * (int)found.health + found.final;
+        result.look_again = MIN(result.look_again, found.changes_at ?: NEVER);
         result.healthy += rank == 0;
         if (rank == 0 && item->explanation && !item->explanation->excused_version)
             explanation_free(TAKE(item->explanation));
@@ -142,7 +219,8 @@ SyncHealth span_health(Sync *sync, Span span)
         return result;
     result.worst = item_verdict(sync, worst);
     if (can_explain(sync, worst) && live_is_watching(sync->inventory->target->live)) {
-        result.look_again = schedule_explanation(sync, worst, result.worst.final);
+        Millis due = schedule_explanation(sync, worst, result.worst.final);
+        result.look_again = MIN(result.look_again, due);
         /* Those who give up on a final verdict should have its cause to show. */
         result.worst.final = result.worst.final && worst->explanation->of_final;
     }

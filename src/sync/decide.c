@@ -34,7 +34,7 @@ static const char *why_kept(const Entry *entry, const LiveObject *live, const Sy
 {
     if (live->keep == KEEP_PROTECTED)
         return "it is annotated prune: never";
-    if (live->keep == KEEP_QUIETLY)
+    if (live->keep == KEEP_QUIETLY || (live->keep == KEEP_ON_DELETE && policy->removing))
         return "it is annotated to be kept";
     if (object_id_is_namespace(entry->id) && !policy->prune_namespaces)
         return "Namespaces are deleted only with includeNamespaces (--include-namespaces)";

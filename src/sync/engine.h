@@ -42,8 +42,20 @@ typedef struct Item {
     bool floored, autoscaled;
     bool keeps_count; /* if it is made again, it gets the replicas that it last had */
     bool is_hook, shared_crd, expires, may_replace, has_replicas;
-    bool borrowed;  /* a shared CRD that another Release looks after */
+    bool borrowed;  /* not ours to own, such as a shared CRD that another Release looks after */
     bool repairing; /* its next write corrects drift */
+
+    /* From annotations. */
+    Millis timeout;                      /* for becoming healthy; 0 for none */
+    const struct Definition *definition; /* NULL unless its kind is custom, and served */
+    uint8_t predeploy;                   /* a Predeploy */
+    bool is_task;                        /* a Pod that runs to an end */
+    bool awaits_kind;                    /* `resource` is a guess */
+    bool ignored, if_absent, allows_drift;
+    bool left_unwatched; /* it exists without our label, and is to be left alone */
+    bool told_left;
+    bool has_status; /* its kind has that subresource */
+    bool is_self;    /* it is not ready until this Release is */
 } Item;
 
 /* Items that follow each other. */
@@ -100,6 +112,10 @@ struct Sync {
     Map unseen; /* while the guards look: LiveObjects of strays that no track holds */
     Map spared; /* keys of the orphans that were looked at and kept */
 
+    Map definitions; /* by "group/kind" */
+    Millis opened_at;
+    bool uses_krane, predeploys, forces_namespace;
+
     bool keeps_counts, restart, begun, overtaken, previewing;
     bool failure_settled; /* the run has failed, and its hooks for that are done */
     unsigned failures;
@@ -135,6 +151,11 @@ const char *item_body(const Item *item);
 json_t *item_object(const Item *item);
 
 /* prepare.c */
+/* sync_new for a render from the history, which is not refused for a misspelt annotation. */
+Sync *sync_reopen(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy,
+                  const SyncHost *host, Err *err);
+/* Works out its id from its items and hooks. */
+void sync_identify(Sync *sync);
 bool prepare_delete_hooks(Sync *sync, Err *err);
 
 /* observe.c */
@@ -160,6 +181,10 @@ Gate run_waves(Sync *sync);
 Verdict item_verdict(const Sync *sync, const Item *item);
 /* The least healthy of span, with its cause, which is looked up in the background when due. */
 SyncHealth span_health(Sync *sync, Span span);
+/* How long a new custom resource's controller has to write a first status. */
+#define FIRST_STATUS_WITHIN (30 * SECOND)
+/* Whether that wait is all that keeps span from being healthy. */
+bool span_only_lacks_status(const Sync *sync, Span span);
 
 /* explain.c */
 /* Looks up why the item is not healthy, and fills in its explanation. */

@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 #include "health/custom.h"
+#include "io/loop.h"
+#include "manifest/annotation.h"
 #include "manifest/floor.h"
 #include "sync/fields.h"
 
@@ -39,6 +41,11 @@ void live_object_read(LiveObject *out, const json_t *object)
         .deleting = json_str(object, "metadata.deletionTimestamp") != NULL,
         .owns_replicas = fields_own_replicas(object),
         .edited = fields_edited(object),
+        .hands_off = object_has_mark(object, MARK_IGNORE),
+        .if_absent = object_has_mark(object, MARK_IF_ABSENT),
+        .allows_drift = object_has_mark(object, MARK_ALLOW_DRIFT),
+        .prunes_last = object_has_mark(object, MARK_PRUNE_LAST),
+        .ignores_health = object_has_mark(object, MARK_IGNORE_HEALTH),
     };
 }
 
@@ -63,6 +70,9 @@ static void assess(const Track *track, json_t *object, LiveObject *out)
     out->health = verdict.health;
     out->final = verdict.final;
     out->message = *verdict.message ? xstrdup(verdict.message) : NULL;
+    /* The server's clock may be ahead of ours. */
+    if (!track->rule && health_is_unreported(track->resource->group, track->resource->kind, object))
+        out->unreported_since = MIN(json_time(object, "metadata.creationTimestamp"), clock_now());
 }
 
 void live_object_clear(LiveObject *object)
@@ -102,7 +112,10 @@ static bool differs(const LiveObject *a, const LiveObject *b)
     return !str_eq(a->uid, b->uid) || !digest_eq(&a->owner, &b->owner) ||
            !digest_eq(&a->fields, &b->fields) || a->health != b->health || a->final != b->final ||
            (b->floored && a->replicas != b->replicas) || a->keep != b->keep ||
-           a->deleting != b->deleting || !str_eq(a->message, b->message);
+           a->deleting != b->deleting || a->hands_off != b->hands_off ||
+           a->allows_drift != b->allows_drift || a->ignores_health != b->ignores_health ||
+           a->prunes_last != b->prunes_last || !a->unreported_since != !b->unreported_since ||
+           !str_eq(a->message, b->message);
 }
 
 static void on_object(void *context, json_t *object, bool deleted)

@@ -16,11 +16,13 @@ typedef struct {
     uint64_t version;
     Digest owner, fields;
     unsigned listing;
-    int32_t replicas; /* negative if unknown */
+    int32_t replicas;        /* negative if unknown */
+    Millis unreported_since; /* its creation, while it is healthy only for want of a status */
     Health health;
     KeepRule keep;
     bool assessed, final, deleting, owns_replicas, floored;
     bool edited; /* someone else has written more than its status */
+    bool hands_off, if_absent, allows_drift, prunes_last, ignores_health; /* by annotations */
 } LiveObject;
 
 /* As healthy, which is all that metadata can show. */

@@ -2,8 +2,12 @@
 #include "sync/engine.h"
 
 #include "health/custom.h"
+#include "io/loop.h"
 #include "sync/apply.h"
+#include "sync/hands_off.h"
+#include "sync/kinds.h"
 #include "sync/run.h"
+#include "sync/self.h"
 
 static char *track_key(const ObjectId *id)
 {
@@ -18,9 +22,11 @@ const LiveObject *item_live(const Item *item)
 ObjectState item_state(const Sync *sync, const Item *item)
 {
     const LiveObject *live = item_live(item);
-    if (item->borrowed && live)
+    if ((item->borrowed && live) || item_is_left_alone(sync, item))
         return STATE_SYNCED;
     ObjectState state = decide_state(&item->hash, record_find(sync_record(sync), item->id), live);
+    if (state == STATE_DRIFTED && (item->allows_drift || live->allows_drift))
+        state = STATE_SYNCED;
     return state == STATE_SYNCED && item_is_under_floor(item, live) && !item->autoscaled
                ? STATE_DRIFTED
                : state;
@@ -36,7 +42,7 @@ Track *entry_track(const Sync *sync, const Entry *entry)
 static bool may_never_wait(const Sync *sync)
 {
     return sync->policy.one_shot && sync->policy.skip_final_health && sync->hook_count == 0 &&
-           !sync_has_health_gate(sync);
+           !sync_has_health_gate(sync) && !sync->predeploys;
 }
 
 static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resource)
@@ -45,15 +51,18 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
     Track *track = map_get(&sync->tracks, key);
     if (track || !resource)
         return track;
+    const Definition *definition = definition_find(sync, id);
     /* The controller's policy may change under a running track. */
     bool with_status = !sync->policy.one_shot || object_id_is_crd(id) || sync->keeps_counts ||
                        sync->hook_count > 0 || sync->purpose == SYNC_REMOVE ||
                        (sync->policy.health && !sync->policy.skip_final_health) ||
-                       sync_has_health_gate(sync);
+                       sync_has_health_gate(sync) || sync->predeploys;
     /* The order within a wave rests on what the built-in rule says of a CRD. */
     const json_t *rule = object_id_is_crd(id) ? NULL
                                               : health_rule_find(sync->policy.health_rules,
                                                                  id->group, resource->plural);
+    if (!rule && definition)
+        rule = definition->health_rule;
     const Target *target = sync->inventory->target;
     if (rule && health_rule_version(rule))
         resource = discovery_find(target->discovery, id->group, health_rule_version(rule), id->kind)
@@ -70,6 +79,8 @@ static const Resource *served_resource(const Sync *sync, const Item *item)
 {
     const Discovery *discovery = sync->inventory->target->discovery;
     const ObjectId *id = item->id;
+    if (item->awaits_kind)
+        return NULL;
     const char *version = item->resource ? item->resource->version : NULL;
     const Resource *resource = discovery_find(discovery, id->group, version, id->kind)
                                    ?: discovery_find(discovery, id->group, NULL, id->kind);
@@ -80,16 +91,25 @@ static const Resource *served_resource(const Sync *sync, const Item *item)
     return crd && crd->health == HEALTH_HEALTHY ? item->resource : NULL;
 }
 
-/* True if it started any. */
-static bool start_tracks(Sync *sync, Span span)
+static bool start_tracks(Sync *sync, Span span, Err *err)
 {
-    size_t before = sync->tracks.count;
+    bool all_tracked = true;
+    for (size_t i = 0; i < span.count; i++)
+        all_tracked &= span.items[i].track != NULL;
+    if (all_tracked)
+        return true;
+    if (!definitions_read(sync, span, err) || !self_observe(sync, span, err))
+        return false;
+    const Discovery *discovery = sync->inventory->target->discovery;
     for (size_t i = 0; i < span.count; i++) {
         Item *item = &span.items[i];
-        if (!item->track)
-            item->track = ensure_track(sync, item->id, served_resource(sync, item));
+        if (item->track)
+            continue;
+        item->track = ensure_track(sync, item->id, served_resource(sync, item));
+        item->has_status |= item->definition && item->track &&
+                            discovery_has_status(discovery, track_resource(item->track));
     }
-    return sync->tracks.count > before;
+    return true;
 }
 
 static void start_stray_tracks(Sync *sync)
@@ -149,7 +169,18 @@ static bool await_tracks(Sync *sync, Err *err)
 
 bool observe_span(Sync *sync, Span span, Err *err)
 {
-    return !start_tracks(sync, span) || await_tracks(sync, err);
+    size_t before = sync->tracks.count;
+    if (!start_tracks(sync, span, err) || (sync->tracks.count > before && !await_tracks(sync, err)))
+        return false;
+    /* Two Releases may both have an object that is only created. */
+    for (size_t i = 0; i < span.count; i++) {
+        Item *item = &span.items[i];
+        if (!item->if_absent)
+            continue;
+        const LiveObject *live = item_live(item);
+        item->borrowed = live && !digest_eq(&live->owner, &sync->inventory->owner);
+    }
+    return true;
 }
 
 static void take_items_from_record(Sync *sync)
@@ -190,16 +221,17 @@ static bool observe_once(Sync *sync, Millis discovery_age, Err *err)
     if (!discovery_refresh(sync->inventory->target->discovery, discovery_age, err))
         return false;
     /* The lists run while the inventory is read. */
-    start_tracks(sync, sync->all);
-    if (!inventory_load(sync->inventory, err) || !require_same_cluster(sync, err))
+    if (!start_tracks(sync, sync->all, err) || !inventory_load(sync->inventory, err) ||
+        !require_same_cluster(sync, err))
         return false;
-    if (sync->purpose == SYNC_OBSERVE && !sync->revision) {
+    if (sync->purpose == SYNC_OBSERVE && !sync->revision)
         take_items_from_record(sync);
-        start_tracks(sync, sync->all);
-    }
+    kinds_settle(sync, sync->all);
+    if (!start_tracks(sync, sync->all, err))
+        return false;
     start_stray_tracks(sync);
     return await_tracks(sync, err) && observe_span(sync, sync->all, err) &&
-           replicas_observe(sync, err);
+           hands_off_observe(sync, err) && replicas_observe(sync, err);
 }
 
 bool observe_all(Sync *sync, Err *err)
@@ -255,6 +287,7 @@ void observe_while_waiting(Sync *sync)
 
 void observe_begin(Sync *sync)
 {
+    sync->opened_at = clock_now();
     sync->listener = (Listener){.context = sync, .heard = heard};
     live_listen(sync->inventory->target->live, &sync->inventory->owner, &sync->listener);
 }
@@ -266,4 +299,5 @@ void observe_end(Sync *sync)
     MAP_EACH (&sync->tracks, slot)
         track_release(slot->value);
     map_free(&sync->tracks);
+    definitions_clear(sync);
 }

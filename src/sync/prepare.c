@@ -4,7 +4,9 @@
 #include "io/loop.h"
 #include "manifest/floor.h"
 #include "manifest/inspect.h"
+#include "manifest/krane.h"
 #include "manifest/mutation.h"
+#include "sync/kinds.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
 enum { OBJECTS_AT_A_STRETCH = 500 };
@@ -14,9 +16,10 @@ typedef struct {
     const Bundle *bundle;
     Discovery *discovery;
     bool discovery_is_fresh;
-    Map rendered_kinds; /* "apiVersion/kind" to the Resource that a CRD of the render will serve */
-    bool *matched;      /* per mutation */
-    size_t bytes;       /* of the bodies so far */
+    Map rendered_kinds;  /* "apiVersion/kind" to the Resource that a CRD of the render will serve */
+    Map reporting_kinds; /* those of them that have a status subresource */
+    bool *matched;       /* per mutation */
+    size_t bytes;        /* of the bodies so far */
 } Preparation;
 
 static json_t *parse_rendered(const RenderedObject *rendered, Err *err)
@@ -34,13 +37,16 @@ static void expect_kinds_of(Preparation *preparation, const json_t *crd)
                              str_eq(json_str(crd, "spec.scope"), "Namespaced")};
         AUTO_FREE char *key =
             xasprintf("%s/%s/%s", resource.group, resource.version, resource.kind);
+        if (json_at(version, "subresources.status"))
+            map_put(&preparation->reporting_kinds, key, preparation);
         if (json_bool(version, "served", false) && *resource.plural)
             map_put(&preparation->rendered_kinds, key,
                     (void *)discovery_expect(preparation->discovery, &resource));
     }
 }
 
-static const Resource *resolve_kind(Preparation *preparation, const json_t *object, Err *err)
+static const Resource *resolve_kind(Preparation *preparation, const json_t *object, Item *item,
+                                    Err *err)
 {
     const char *api_version = json_text(object, "apiVersion"), *kind = json_text(object, "kind");
     AUTO_FREE char *group = api_version_group(api_version);
@@ -52,8 +58,14 @@ static const Resource *resolve_kind(Preparation *preparation, const json_t *obje
         return resource;
     if (!preparation->discovery_is_fresh) {
         preparation->discovery_is_fresh = true;
-        return discovery_refresh(discovery, 0, err) ? resolve_kind(preparation, object, err) : NULL;
+        return discovery_refresh(discovery, 0, err) ? resolve_kind(preparation, object, item, err)
+                                                    : NULL;
     }
+    item->awaits_kind =
+        preparation->sync->purpose == SYNC_APPLY && !group_is_built_in(group) &&
+        (object_has_mark(object, MARK_AWAIT_KIND) || object_has_mark(object, MARK_IGNORE));
+    if (item->awaits_kind)
+        return kind_guess(discovery, object);
     const Resource *other = discovery_find(discovery, group, NULL, kind);
     if (discovery_is_down(discovery, group))
         err_set(err, "the API %s is registered, but does not answer", api_version);
@@ -68,12 +80,34 @@ static const Resource *resolve_kind(Preparation *preparation, const json_t *obje
     return NULL;
 }
 
+static void read_marks(Preparation *preparation, const json_t *object, Item *item, bool hook)
+{
+    Sync *sync = preparation->sync;
+    item->ignored = item->borrowed = !hook && object_has_mark(object, MARK_IGNORE);
+    item->if_absent = !hook && !item->ignored && object_has_mark(object, MARK_IF_ABSENT);
+    item->allows_drift = object_has_mark(object, MARK_ALLOW_DRIFT);
+    item->predeploy = object_predeploy(object);
+    item->is_task = object_is(object, "", "Pod") &&
+                    !str_eq(str_or(json_str(object, "spec.restartPolicy"), "Always"), "Always");
+    krane_timeout(object, MARK_TIMEOUT, &item->timeout, &(Err){0});
+    sync->uses_krane |= object_uses_tool(object, TOOL_KRANE);
+    if (preparation->reporting_kinds.count) {
+        AUTO_FREE char *key = xasprintf("%s/%s", json_text(object, "apiVersion"), item->id->kind);
+        item->has_status = map_get(&preparation->reporting_kinds, key) != NULL;
+    }
+    AUTO_STRLIST StrList warnings = {0};
+    if (!sync->stored && sync->purpose == SYNC_APPLY)
+        object_warnings(object, &warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number, warnings.items[i]);
+}
+
 /* Mutates and checks object, marks it as ours, and fills in all of *item but its body. */
 static bool read_item(Preparation *preparation, json_t *object, Item *item, ObjectRules *rules,
                       Err *err)
 {
     Sync *sync = preparation->sync;
-    const Resource *resource = resolve_kind(preparation, object, err);
+    const Resource *resource = resolve_kind(preparation, object, item, err);
     if (!resource)
         return false;
     bool forced = preparation->bundle->forces_namespace;
@@ -86,7 +120,9 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
     if (!item->is_hook && !mutations_apply(preparation->bundle->mutations, object, namespace,
                                            preparation->matched, err))
         return false;
-    if (!object_inspect(object, rules, NULL, err))
+    bool stored = sync->stored || sync->purpose == SYNC_REMOVE;
+    if (!(stored ? object_inspect_stored(object, rules, err)
+                 : object_inspect(object, rules, NULL, err)))
         return false;
     item->rule = rules->wave;
     item->floor = rules->floor;
@@ -111,6 +147,7 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
     item->has_replicas = json_at(object, "spec.replicas") != NULL;
     item->keeps_count = item->floored || (item->may_replace && !item->has_replicas);
     sync->keeps_counts |= item->keeps_count;
+    read_marks(preparation, object, item, item->is_hook || rules->hook != HOOK_NONE);
     return true;
 }
 
@@ -133,7 +170,9 @@ static bool add_item(Preparation *preparation, json_t *object, size_t position, 
     ObjectRules rules;
     if (!read_item(preparation, object, &item, &rules, err))
         return false;
-    if (rules.hook == HOOK_SKIP) { /* by a mutation */
+    /* The first by a mutation. */
+    if (rules.hook == HOOK_SKIP ||
+        (rules.hook == HOOK_LIFECYCLE && object_has_mark(object, MARK_IGNORE))) {
         item_clear(&item);
         return true;
     }
@@ -235,7 +274,6 @@ static bool link_items(Sync *sync, Discovery *discovery, Err *err)
     for (size_t i = 0; i < sync->all.count; i++) {
         Item *item = &sync->all.items[i];
         const Resource *resource = item->resource;
-        digest_add_text(&sync->id, item->hash.hex);
         if (!strchr(resource->group, '.'))
             continue;
         AUTO_FREE char *key = xasprintf("%s/%s//%s.%s", resource_crds.group, resource_crds.kind,
@@ -273,6 +311,7 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
         !discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
         return false;
     str_assign(&sync->namespace, bundle->namespace);
+    sync->forces_namespace = bundle->forces_namespace;
     json_decref(sync->schedule);
     sync->schedule = json_incref(bundle->schedule);
     AUTO_FREE bool *matched = xcalloc(json_array_size(bundle->mutations), sizeof *matched);
@@ -282,10 +321,20 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
               lifecycle_each(bundle->lifecycle, sync->inventory->name, add_lifecycle_hook,
                              &preparation, err);
     map_free(&preparation.rendered_kinds);
+    map_free(&preparation.reporting_kinds);
     hooks_sort(sync);
     if (ok && sync->purpose == SYNC_APPLY)
         warn_of_idle_mutations(&preparation);
     return ok;
+}
+
+void sync_identify(Sync *sync)
+{
+    sync->id = (Digest){""};
+    for (size_t i = 0; i < sync->all.count; i++)
+        digest_add_text(&sync->id, sync->all.items[i].hash.hex);
+    for (size_t i = 0; i < sync->hook_count && sync->all.count > 0; i++)
+        digest_add_text(&sync->id, sync->hooks[i].item.hash.hex);
 }
 
 static bool prepare(Sync *sync, const Bundle *bundle, Err *err)
@@ -296,8 +345,7 @@ static bool prepare(Sync *sync, const Bundle *bundle, Err *err)
     sync_arrange(sync);
     if (!link_items(sync, sync->inventory->target->discovery, err))
         return false;
-    for (size_t i = 0; i < sync->hook_count && sync->all.count > 0; i++)
-        digest_add_text(&sync->id, sync->hooks[i].item.hash.hex);
+    sync_identify(sync);
     sync->revision =
         bundle->revision ? xstrdup(bundle->revision) : xstrndup(sync->id.hex, RENDER_REF_DIGITS);
     return true;
@@ -322,10 +370,8 @@ bool prepare_delete_hooks(Sync *sync, Err *err)
     return sync->hooks_prepared;
 }
 
-Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, const SyncHost *host,
-               Err *err)
+static Sync *take_bundle(Sync *sync, Bundle *bundle, Err *err)
 {
-    Sync *sync = sync_alloc(SYNC_APPLY, inventory, policy, host);
     sync->unstored = NEW(Bundle);
     *sync->unstored = *bundle;
     *bundle = (Bundle){0};
@@ -334,4 +380,18 @@ Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, c
     redactor_apply(&sync->redactor, err->text);
     sync_free(sync);
     return NULL;
+}
+
+Sync *sync_new(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy, const SyncHost *host,
+               Err *err)
+{
+    return take_bundle(sync_alloc(SYNC_APPLY, inventory, policy, host), bundle, err);
+}
+
+Sync *sync_reopen(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy,
+                  const SyncHost *host, Err *err)
+{
+    Sync *sync = sync_alloc(SYNC_APPLY, inventory, policy, host);
+    sync->stored = true;
+    return take_bundle(sync, bundle, err);
 }

@@ -5,6 +5,8 @@
 #include "gate/order.h"
 #include "io/loop.h"
 #include "sync/apply.h"
+#include "sync/hands_off.h"
+#include "sync/kinds.h"
 #include "sync/run.h"
 
 typedef struct {
@@ -29,7 +31,8 @@ Entry *entry_prepare(Sync *sync, Item *item)
 static bool needs_write(const Sync *sync, const Item *item)
 {
     ObjectState state = item_state(sync, item);
-    return state != STATE_SYNCED && state != STATE_TERMINATING && !repair_held_until(item, state);
+    return !item->awaits_kind && state != STATE_SYNCED && state != STATE_TERMINATING &&
+           !repair_held_until(item, state);
 }
 
 /* Records every write that is left in the wave, so that its later phases need no save. */
@@ -57,8 +60,8 @@ static bool write_one(void *context, size_t index, Err *err)
     /* After a few failures the rest would most likely only wait for the same outage. */
     if (writes->failed >= KUBE_WINDOW)
         return true;
-    bool ok =
-        inventory_may_write(writes->sync->inventory, err) && apply_item(writes->sync, item, err);
+    bool ok = inventory_may_write(writes->sync->inventory, err) &&
+              apply_unless_left_alone(writes->sync, item, err);
     writes->failed += !ok;
     return ok;
 }
@@ -74,12 +77,12 @@ static Gate permit_writes(Sync *sync, const Writes *writes, bool repair)
     return gate;
 }
 
-static Gate write_phase(Sync *sync, Span phase, Span rest, bool repair)
+static Gate write_step(Sync *sync, Span phase, PredeployStep step, Span rest, bool repair)
 {
     AUTO_FREE Item **items = xcalloc(phase.count, sizeof *items);
     Writes writes = {.sync = sync, .items = items};
     for (size_t i = 0; i < phase.count; i++)
-        if (needs_write(sync, &phase.items[i]))
+        if (item_step(sync, &phase.items[i]) == step && needs_write(sync, &phase.items[i]))
             items[writes.count++] = &phase.items[i];
     if (writes.count == 0)
         return gate_go();
@@ -101,6 +104,49 @@ static Gate write_phase(Sync *sync, Span phase, Span rest, bool repair)
     return sync_failed(sync, REASON_APPLY_FAILED, &err);
 }
 
+/* Waits for span's health, in a way that a rollback policy knows. */
+static Gate health_gate(Sync *sync, Span span, const char *waiter)
+{
+    SyncHealth health = span_health(sync, span);
+    if (health.worst.health == HEALTH_HEALTHY)
+        return gate_go();
+    if (sync->policy.one_shot && health.worst.final && health.worst.health == HEALTH_DEGRADED)
+        return gate_stop(REASON_WAVE_FAILED, "%s cannot go on: %s", waiter, health.worst.message);
+    return gate_wait(REASON_WAITING_FOR_WAVE_HEALTH, health.look_again, "%s waits: %s", waiter,
+                     health.worst.message);
+}
+
+/* A failure counts before a wait. */
+static Gate predeployed_gate(Sync *sync, Span phase, PredeployStep step)
+{
+    Gate gate = gate_go();
+    for (size_t i = 0; i < phase.count && gate.answer != GATE_STOP; i++) {
+        Item *item = &phase.items[i];
+        if (item_step(sync, item) != step || !item_is_awaited(sync, item))
+            continue;
+        Gate next = health_gate(sync, (Span){item, 1}, "what follows the predeployed objects");
+        Millis look_again = MIN(gate.look_again, next.look_again);
+        if (next.answer > gate.answer)
+            gate = next;
+        if (gate.answer == GATE_WAIT)
+            gate.look_again = look_again;
+    }
+    return gate;
+}
+
+static Gate write_phase(Sync *sync, Span phase, Span rest, bool repair)
+{
+    hands_off_note(sync, phase);
+    Gate gate = gate_go();
+    for (PredeployStep step = sync->predeploys ? STEP_RESOURCES : STEP_REST;
+         step <= STEP_REST && gate.answer == GATE_GO; step++) {
+        gate = write_step(sync, phase, step, rest, repair);
+        if (gate.answer == GATE_GO && step != STEP_REST && !repair)
+            gate = predeployed_gate(sync, phase, step);
+    }
+    return gate;
+}
+
 /* What the next phase has to wait for. */
 static Gate phase_gate(const Sync *sync, Span phase)
 {
@@ -110,7 +156,8 @@ static Gate phase_gate(const Sync *sync, Span phase)
             return gate_wait(REASON_WAITING_FOR_DELETION, NEVER,
                              "%s is being deleted, and is made again when it is gone",
                              object_name(item->id).text);
-        const LiveObject *crd = object_id_is_crd(item->id) ? item_live(item) : NULL;
+        const LiveObject *crd =
+            object_id_is_crd(item->id) && !item->ignored ? item_live(item) : NULL;
         if (!crd || crd->health == HEALTH_HEALTHY)
             continue;
         Gate gate = gate_wait(REASON_WAITING_FOR_CRD, item->borrowed ? clock_now() + SECOND : NEVER,
@@ -120,7 +167,7 @@ static Gate phase_gate(const Sync *sync, Span phase)
             gate.answer = GATE_STOP;
         return gate;
     }
-    return gate_go();
+    return kinds_gate(sync, phase);
 }
 
 Gate run_phases(Sync *sync, Span rest, bool repair)
@@ -131,7 +178,7 @@ Gate run_phases(Sync *sync, Span rest, bool repair)
         while (phase.count < rest.count && rest.items[phase.count].phase == rest.items->phase)
             phase.count++;
         Err err;
-        if (!observe_span(sync, phase, &err))
+        if (!kinds_look(sync, phase, &err) || !observe_span(sync, phase, &err))
             return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
         gate = check_ownership(sync, phase);
         if (gate.answer == GATE_GO)
@@ -173,7 +220,11 @@ static Gate ask_wave_gate(Sync *sync, size_t index)
         .hopeless =
             sync->policy.one_shot && health.worst.final && health.worst.health == HEALTH_DEGRADED,
     };
-    Gate gate = wave_gate(&wave->rule, &previous, clock_now());
+    WaveRule rule = wave->rule;
+    /* The limit starts a moment before the time for a first status, and must not cut that short. */
+    if (rule.timeout >= FIRST_STATUS_WITHIN && span_only_lacks_status(sync, wave[-1].span))
+        rule.timeout = NEVER;
+    Gate gate = wave_gate(&rule, &previous, clock_now());
     if (gate.answer == GATE_WAIT)
         gate.look_again = MIN(gate.look_again, health.look_again);
     if (gate.answer == GATE_STOP)
@@ -197,6 +248,22 @@ static Gate start_wave(Sync *sync, size_t index)
     return gate;
 }
 
+static Gate prune_last_gate(Sync *sync)
+{
+    const Run *run = &sync_record(sync)->run;
+    if (!sync->policy.health || sync->policy.skip_final_health || run->kind == RUN_ROLLBACK ||
+        !sync->policy.prune)
+        return gate_go();
+    MAP_EACH (&sync_record(sync)->entries, slot) {
+        const Entry *entry = slot->value;
+        const LiveObject *live =
+            entry->orphaned ? track_find(entry_track(sync, entry), entry->id) : NULL;
+        if (live && live->prunes_last && live->keep < KEEP_QUIETLY && !live->deleting)
+            return health_gate(sync, sync->all, "pruning with PruneLast=true");
+    }
+    return gate_go();
+}
+
 Gate run_waves(Sync *sync)
 {
     Run *run = &sync_record(sync)->run;
@@ -217,7 +284,10 @@ Gate run_waves(Sync *sync)
         if (gate.answer == GATE_GO && run->state == RUN_GOING && i + 1 == run->waves_started)
             gate = run_hooks_after_wave(sync, i);
     }
+    if (gate.answer == GATE_GO && run->state == RUN_GOING)
+        gate = prune_last_gate(sync);
     Gate held = held_repair_gate(sync);
+    held.look_again = MIN(held.look_again, hands_off_look_again(sync));
     if (gate.answer == GATE_GO && run->state == RUN_APPLIED)
         return held;
     gate.look_again = MIN(gate.look_again, MIN(held.look_again, sync->repair_due));

@@ -43,7 +43,7 @@ def declare(kube, git_repo, gatekeeper, *sets):
 
 def test_a_condition_rule_holds_a_gate_until_the_condition_is_true(kube, git_repo):
     group = f"{kube.namespace}.example.com"
-    kube.apply(m.crd(group))
+    kube.apply(m.crd(group, status=True))
     kube.wait_condition("customresourcedefinition", f"widgets.{group}", "Established")
     rules = rule_set(kube, "HealthRuleSet", f"{group}/v1", "widgets", condition="Tuned")
     declare(kube, git_repo, m.manifest(f"{group}/v1", "Widget", "one"), rules)

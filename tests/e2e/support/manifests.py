@@ -57,11 +57,13 @@ def job(name: str, tag: str = "1", **spec: Any) -> Json:
     return manifest("batch/v1", "Job", name, spec=base | spec)
 
 
-def crd(group: str, kind: str = "Widget", versions: tuple[str, ...] = ("v1",)) -> Json:
+def crd(
+    group: str, kind: str = "Widget", versions: tuple[str, ...] = ("v1",), status: bool = False
+) -> Json:
     """Namespaced, of any content, stored in the first version. Keep the group unique to a test."""
     plural = f"{kind.lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    common = {"served": True, "schema": schema, "subresources": {"status": {}}}
+    common = {"served": True, "schema": schema, "subresources": {"status": {}} if status else {}}
     spec = {
         "group": group,
         "scope": "Namespaced",
