@@ -48,9 +48,10 @@ typedef struct Item {
     /* From annotations. */
     Millis timeout;                      /* for becoming healthy; 0 for none */
     const struct Definition *definition; /* NULL unless its kind is custom, and served */
-    uint8_t predeploy;                   /* a Predeploy */
-    bool is_task;                        /* a Pod that runs to an end */
-    bool awaits_kind;                    /* `resource` is a guess */
+    KeepRule keep;
+    uint8_t predeploy; /* a Predeploy */
+    bool is_task;      /* a Pod that runs to an end */
+    bool awaits_kind;  /* `resource` is a guess */
     bool ignored, if_absent, allows_drift;
     bool left_unwatched; /* it exists without our label, and is to be left alone */
     bool told_left;
@@ -154,9 +155,13 @@ json_t *item_object(const Item *item);
 /* sync_new for a render from the history, which is not refused for a misspelt annotation. */
 Sync *sync_reopen(Inventory *inventory, Bundle *bundle, const SyncPolicy *policy,
                   const SyncHost *host, Err *err);
+bool prepare_delete_hooks(Sync *sync, Err *err);
+
+/* order.c */
+/* Refuses duplicates, and resources that come before their CRD. */
+bool sync_order_items(Sync *sync, Err *err);
 /* Works out its id from its items and hooks. */
 void sync_identify(Sync *sync);
-bool prepare_delete_hooks(Sync *sync, Err *err);
 
 /* observe.c */
 /* Loads the inventory, and has a current view of every kind in it and in the render. */

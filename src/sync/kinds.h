@@ -4,6 +4,20 @@
 
 #include "sync/engine.h"
 
+/* kind_resolver.c */
+typedef struct {
+    Discovery *discovery;
+    bool may_wait; /* an object may ask to wait for a kind that is not served */
+    bool discovery_is_fresh;
+    Map rendered_kinds;  /* "apiVersion/kind" to the Resource that a CRD of the render will serve */
+    Map reporting_kinds; /* those of them that have a status subresource */
+} KindResolver;
+
+void resolver_expect(KindResolver *resolver, const json_t *crd);
+/* Also sets the item's awaits_kind and has_status. */
+const Resource *resolver_find(KindResolver *resolver, const json_t *object, Item *item, Err *err);
+void resolver_clear(KindResolver *resolver);
+
 /* kinds.c */
 /* A stand-in for the kind of object, which the cluster does not serve yet. */
 const Resource *kind_guess(Discovery *discovery, const json_t *object);

@@ -14,12 +14,9 @@ enum { OBJECTS_AT_A_STRETCH = 500 };
 typedef struct {
     Sync *sync;
     const Bundle *bundle;
-    Discovery *discovery;
-    bool discovery_is_fresh;
-    Map rendered_kinds;  /* "apiVersion/kind" to the Resource that a CRD of the render will serve */
-    Map reporting_kinds; /* those of them that have a status subresource */
-    bool *matched;       /* per mutation */
-    size_t bytes;        /* of the bodies so far */
+    KindResolver kinds;
+    bool *matched; /* per mutation */
+    size_t bytes;  /* of the bodies so far */
 } Preparation;
 
 static json_t *parse_rendered(const RenderedObject *rendered, Err *err)
@@ -27,62 +24,9 @@ static json_t *parse_rendered(const RenderedObject *rendered, Err *err)
     return json_parse(rendered->json, strlen(rendered->json), err);
 }
 
-static void expect_kinds_of(Preparation *preparation, const json_t *crd)
+static void read_marks(Sync *sync, const json_t *object, Item *item, bool hook)
 {
-    size_t i;
-    const json_t *version;
-    json_array_foreach (json_at(crd, "spec.versions"), i, version) {
-        Resource resource = {json_text(crd, "spec.group"), json_text(version, "name"),
-                             json_text(crd, "spec.names.kind"), json_text(crd, "spec.names.plural"),
-                             str_eq(json_str(crd, "spec.scope"), "Namespaced")};
-        AUTO_FREE char *key =
-            xasprintf("%s/%s/%s", resource.group, resource.version, resource.kind);
-        if (json_at(version, "subresources.status"))
-            map_put(&preparation->reporting_kinds, key, preparation);
-        if (json_bool(version, "served", false) && *resource.plural)
-            map_put(&preparation->rendered_kinds, key,
-                    (void *)discovery_expect(preparation->discovery, &resource));
-    }
-}
-
-static const Resource *resolve_kind(Preparation *preparation, const json_t *object, Item *item,
-                                    Err *err)
-{
-    const char *api_version = json_text(object, "apiVersion"), *kind = json_text(object, "kind");
-    AUTO_FREE char *group = api_version_group(api_version);
-    const char *version = api_version_version(api_version);
-    Discovery *discovery = preparation->discovery;
-    const Resource *resource = discovery_find(discovery, group, version, kind);
-    AUTO_FREE char *key = resource ? NULL : xasprintf("%s/%s", api_version, kind);
-    if (resource || (resource = map_get(&preparation->rendered_kinds, key)))
-        return resource;
-    if (!preparation->discovery_is_fresh) {
-        preparation->discovery_is_fresh = true;
-        return discovery_refresh(discovery, 0, err) ? resolve_kind(preparation, object, item, err)
-                                                    : NULL;
-    }
-    item->awaits_kind =
-        preparation->sync->purpose == SYNC_APPLY && !group_is_built_in(group) &&
-        (object_has_mark(object, MARK_AWAIT_KIND) || object_has_mark(object, MARK_IGNORE));
-    if (item->awaits_kind)
-        return kind_guess(discovery, object);
-    const Resource *other = discovery_find(discovery, group, NULL, kind);
-    if (discovery_is_down(discovery, group))
-        err_set(err, "the API %s is registered, but does not answer", api_version);
-    else if (other)
-        err_input(err, "apiVersion: the cluster does not serve %s in %s; it has %s%s%s", kind,
-                  api_version, group, *group ? "/" : "", other->version);
-    else
-        err_input(err,
-                  "kind: unknown kind %s in %s: the cluster does not serve it, and no CRD here "
-                  "defines it",
-                  kind, api_version);
-    return NULL;
-}
-
-static void read_marks(Preparation *preparation, const json_t *object, Item *item, bool hook)
-{
-    Sync *sync = preparation->sync;
+    item->keep = object_keep(object);
     item->ignored = item->borrowed = !hook && object_has_mark(object, MARK_IGNORE);
     item->if_absent = !hook && !item->ignored && object_has_mark(object, MARK_IF_ABSENT);
     item->allows_drift = object_has_mark(object, MARK_ALLOW_DRIFT);
@@ -91,10 +35,6 @@ static void read_marks(Preparation *preparation, const json_t *object, Item *ite
                     !str_eq(str_or(json_str(object, "spec.restartPolicy"), "Always"), "Always");
     krane_timeout(object, MARK_TIMEOUT, &item->timeout, &(Err){0});
     sync->uses_krane |= object_uses_tool(object, TOOL_KRANE);
-    if (preparation->reporting_kinds.count) {
-        AUTO_FREE char *key = xasprintf("%s/%s", json_text(object, "apiVersion"), item->id->kind);
-        item->has_status = map_get(&preparation->reporting_kinds, key) != NULL;
-    }
     AUTO_STRLIST StrList warnings = {0};
     if (!sync->stored && sync->purpose == SYNC_APPLY)
         object_warnings(object, &warnings);
@@ -107,7 +47,7 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
                       Err *err)
 {
     Sync *sync = preparation->sync;
-    const Resource *resource = resolve_kind(preparation, object, item, err);
+    const Resource *resource = resolver_find(&preparation->kinds, object, item, err);
     if (!resource)
         return false;
     bool forced = preparation->bundle->forces_namespace;
@@ -147,7 +87,7 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
     item->has_replicas = json_at(object, "spec.replicas") != NULL;
     item->keeps_count = item->floored || (item->may_replace && !item->has_replicas);
     sync->keeps_counts |= item->keeps_count;
-    read_marks(preparation, object, item, item->is_hook || rules->hook != HOOK_NONE);
+    read_marks(sync, object, item, item->is_hook || rules->hook != HOOK_NONE);
     return true;
 }
 
@@ -170,7 +110,7 @@ static bool add_item(Preparation *preparation, json_t *object, size_t position, 
     ObjectRules rules;
     if (!read_item(preparation, object, &item, &rules, err))
         return false;
-    /* The first by a mutation. */
+    /* A mutation may have made it one to skip. */
     if (rules.hook == HOOK_SKIP ||
         (rules.hook == HOOK_LIFECYCLE && object_has_mark(object, MARK_IGNORE))) {
         item_clear(&item);
@@ -224,66 +164,11 @@ static bool add_items(Preparation *preparation, bool crds, Err *err)
             return false;
         AUTO_JSON json_t *object = parse_rendered(rendered, err);
         if (crds && object_is(object, resource_crds.group, resource_crds.kind))
-            expect_kinds_of(preparation, object);
+            resolver_expect(&preparation->kinds, object);
         if (!object || !add_item(preparation, object, i, err))
             return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),
                             str_or(json_str(object, "metadata.name"),
                                    json_text(object, "metadata.generateName")));
-    }
-    return true;
-}
-
-/* A chart's crds/ folder comes before all its templates. */
-static void put_shared_crds_first(Span all)
-{
-    int32_t first = INT32_MAX;
-    for (size_t i = 0; i < all.count; i++)
-        first = MIN(first, all.items[i].rule.number);
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].shared_crd && all.items[i].rule.number == 0)
-            all.items[i].rule.number = first;
-}
-
-static bool refuse_duplicates(Sync *sync, Err *err)
-{
-    AUTO_MAP Map seen = {0};
-    size_t kept = 0;
-    bool ok = true;
-    for (size_t i = 0; i < sync->all.count; i++) {
-        Item *item = &sync->all.items[i];
-        const Item *first = map_get(&seen, item->id->key);
-        /* Subcharts often ship the same CRD, and Helm takes the first. */
-        if (first && first->shared_crd && item->shared_crd) {
-            item_clear(item);
-            continue;
-        }
-        if (first && ok)
-            ok = err_input(err, "%s: %s is defined twice; the first is at %s", item->place,
-                           object_name(item->id).text, first->place);
-        sync->all.items[kept] = *item;
-        map_put(&seen, item->id->key, &sync->all.items[kept++]);
-    }
-    sync->all.count = kept;
-    return ok;
-}
-
-static bool link_items(Sync *sync, Discovery *discovery, Err *err)
-{
-    for (size_t i = 0; i < sync->all.count; i++)
-        map_put(&sync->items_by_key, sync->all.items[i].id->key, &sync->all.items[i]);
-    for (size_t i = 0; i < sync->all.count; i++) {
-        Item *item = &sync->all.items[i];
-        const Resource *resource = item->resource;
-        if (!strchr(resource->group, '.'))
-            continue;
-        AUTO_FREE char *key = xasprintf("%s/%s//%s.%s", resource_crds.group, resource_crds.kind,
-                                        resource->plural, resource->group);
-        item->crd = map_get(&sync->items_by_key, key);
-        if (item->crd && item->crd->rule.number > item->rule.number &&
-            !discovery_find(discovery, resource->group, resource->version, resource->kind))
-            return err_input(err, "%s: %s is in wave %d, before its CRD (%s) in wave %d",
-                             item->place, object_name(item->id).text, item->rule.number,
-                             item->crd->place, item->crd->rule.number);
     }
     return true;
 }
@@ -316,36 +201,24 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
     sync->schedule = json_incref(bundle->schedule);
     AUTO_FREE bool *matched = xcalloc(json_array_size(bundle->mutations), sizeof *matched);
     Preparation preparation = {
-        .sync = sync, .bundle = bundle, .discovery = discovery, .matched = matched};
+        .sync = sync,
+        .bundle = bundle,
+        .kinds = {.discovery = discovery, .may_wait = sync->purpose == SYNC_APPLY},
+        .matched = matched};
     bool ok = add_items(&preparation, true, err) && add_items(&preparation, false, err) &&
               lifecycle_each(bundle->lifecycle, sync->inventory->name, add_lifecycle_hook,
                              &preparation, err);
-    map_free(&preparation.rendered_kinds);
-    map_free(&preparation.reporting_kinds);
+    resolver_clear(&preparation.kinds);
     hooks_sort(sync);
     if (ok && sync->purpose == SYNC_APPLY)
         warn_of_idle_mutations(&preparation);
     return ok;
 }
 
-void sync_identify(Sync *sync)
-{
-    sync->id = (Digest){""};
-    for (size_t i = 0; i < sync->all.count; i++)
-        digest_add_text(&sync->id, sync->all.items[i].hash.hex);
-    for (size_t i = 0; i < sync->hook_count && sync->all.count > 0; i++)
-        digest_add_text(&sync->id, sync->hooks[i].item.hash.hex);
-}
-
 static bool prepare(Sync *sync, const Bundle *bundle, Err *err)
 {
-    if (!read_bundle(sync, bundle, err) || !refuse_duplicates(sync, err))
+    if (!read_bundle(sync, bundle, err) || !sync_order_items(sync, err))
         return false;
-    put_shared_crds_first(sync->all);
-    sync_arrange(sync);
-    if (!link_items(sync, sync->inventory->target->discovery, err))
-        return false;
-    sync_identify(sync);
     sync->revision =
         bundle->revision ? xstrdup(bundle->revision) : xstrndup(sync->id.hex, RENDER_REF_DIGITS);
     return true;
