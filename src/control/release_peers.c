@@ -4,6 +4,7 @@
 #include "gate/order.h"
 #include "io/loop.h"
 #include "sync/history.h"
+#include "sync/identity.h"
 
 /* One command deletes its Releases one by one, and may well name the lowest wave first. */
 #define DELETED_TOGETHER (2 * SECOND)
@@ -209,6 +210,13 @@ Gate peers_prune_gate(Release *release)
     return gate_go();
 }
 
+/* Then it is other's deletion that waits for this one. */
+static bool is_deployed_by(const Release *release, const Release *other)
+{
+    AUTO_JSON json_t *object = tracked_object(&release->tracked);
+    return str_eq(json_annotation(object, ANNOTATION_RELEASE), other->tracked.key);
+}
+
 Gate peers_deletion_gate(Release *release)
 {
     Gate gate = gate_go();
@@ -219,6 +227,8 @@ Gate peers_deletion_gate(Release *release)
         Release *other = slot->value;
         if (other->removed || other->wave.number <= release->wave.number ||
             !shares_order(release, other))
+            continue;
+        if (other->deleting && is_deployed_by(release, other))
             continue;
         if (other->deleting) {
             follow(release, other);

@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "health/rules.h"
 #include "manifest/annotation.h"
+#include "manifest/hook.h"
 #include "manifest/object.h"
 
 struct Completion {
@@ -63,12 +64,13 @@ const Completion *completion_find(const char *group, const char *kind, const jso
         return NULL;
     if (json_condition(object, by_condition.succeeded))
         return &by_condition;
-    /* Not Running: that is also how a database says that it is ready. */
+    /* Running is also how a database says that it is ready; but nobody deletes one for that. */
     const char *phase = json_text(object, by_phase.phase);
-    return list_count("Pending", phase) || list_count(by_phase.failed, phase) ||
-                   list_count(by_phase.succeeded, phase)
-               ? &by_phase
-               : NULL;
+    HookRule rule;
+    bool transient = hook_from_annotations(object, &rule, &(Err){0}) && rule.delete_on_success;
+    bool fits = list_count(transient ? "Pending,Running" : "Pending", phase) ||
+                list_count(by_phase.failed, phase) || list_count(by_phase.succeeded, phase);
+    return fits ? &by_phase : NULL;
 }
 
 static Verdict assess_conditions(const Completion *rule, const json_t *object)

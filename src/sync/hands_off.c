@@ -85,6 +85,9 @@ static void record_as_left(Sync *sync, Item *item)
     /* We wrote it, and were stopped before we could note that. */
     if (!entry->uid && live && *live->fields.hex)
         plan_written(sync_record(sync), entry, live->uid, false);
+    /* A protection that is new in the manifest never reaches the object, so it stops being ours. */
+    if (item->keep > (live ? live->keep : KEEP_NO))
+        free(TAKE(entry->uid));
     entry->hash = item->hash;
     entry->fields = (Digest){""};
     item->repairing = false;
