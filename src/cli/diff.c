@@ -15,7 +15,8 @@ const Command diff_command = {
     .summary = "Show what apply would change",
     .description = "Show, by wave and by field, what apply would create, change, prune and keep, "
                    "and whether a guard would stop it. Nothing is changed, and the values of "
-                   "Secrets are masked.\n\n"
+                   "Secrets are masked. Fields that others have added are named; apply leaves "
+                   "them, so they are no change.\n\n"
                    "The exit code is 0 if nothing would change, 1 if something would, 3 if a guard "
                    "would stop it, and 2 after an error.",
     .examples = "# Compare an overlay with the cluster\n"

@@ -67,14 +67,29 @@ static char *heading_of(const json_t *step)
                      actions[action_of(step)].removal ? ", removal" : "");
 }
 
+static void add_added_fields(const json_t *step, Text *out)
+{
+    size_t i, j;
+    const json_t *writer, *field;
+    json_array_foreach (json_at(step, "addedFields"), i, writer) {
+        json_array_foreach (json_at(writer, "fields"), j, field) {
+            text_add(out, CYAN, "%*s%s", FIELD_INDENT, "", json_string_value(field));
+            text_add(out, DIM, ": added by %s, and stays", json_text(writer, "manager"));
+            text_add(out, PLAIN, "\n");
+        }
+    }
+}
+
 static void add_step(const json_t *step, PreviewMode mode, Text *out)
 {
     size_t action = action_of(step);
-    text_add(out, actions[action].style, "  %s %s", actions[action].mark, actions[action].name);
+    text_add(out, actions[action].style, "  %s %s", str_or(actions[action].mark, "="),
+             actions[action].name);
     text_add(out, PLAIN, " %s", json_text(step, "object"));
     if (!str_empty(json_str(step, "note")) && !runs_hook(step))
         text_add(out, DIM, ": %s", json_text(step, "note"));
     text_add(out, PLAIN, "\n");
+    add_added_fields(step, out);
     const json_t *before = json_at(step, "before"), *after = json_at(step, "after");
     if (mode != PREVIEW_DIFF || !after)
         return;
@@ -95,7 +110,7 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
         const json_t *step = json_array_get(plan, i);
         size_t action = action_of(step);
         counts[action] += !json_bool(step, "hook", false);
-        if (!actions[action].mark)
+        if (!actions[action].mark && !json_at(step, "addedFields"))
             continue;
         AUTO_FREE char *heading = heading_of(step);
         if (!str_eq(heading, section)) {

@@ -9,7 +9,7 @@
 #include "control/api.h"
 #include "graph/update.h"
 #include "kube/list.h"
-#include "sync/sync.h"
+#include "sync/added.h"
 
 enum { OBSERVED_AT_ONCE = 8 };
 
@@ -200,8 +200,12 @@ static bool observe(void *context, size_t index, Err *err)
     } else if (!seen && !remote && !task_cancelled()) {
         log_warn("its objects are not shown: %s", err->text);
     }
-    if (seen && survey->name)
-        json_object_set_new(entry->shown, "objects", sync_objects(sync));
+    if (seen && survey->name) {
+        json_t *objects = sync_objects(sync);
+        if (!sync_name_added_fields(sync, objects, err) && !task_cancelled())
+            log_warn("fields that others have added are not shown: %s", err->text);
+        json_object_set_new(entry->shown, "objects", objects);
+    }
     sync_free(sync);
     inventory_close(inventory);
     return !task_cancelled() || err_cancelled(err);

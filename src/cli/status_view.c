@@ -121,6 +121,28 @@ static void add_objects(const json_t *objects, Text *out)
     table_render(&table, out);
 }
 
+static void add_added_fields(const json_t *objects, Text *out)
+{
+    AUTO_TABLE Table table = {0};
+    table_heading(&table, "OBJECT SET-BY FIELD");
+    size_t i, j, k, rows = 0;
+    const json_t *object, *writer, *field;
+    json_array_foreach (objects, i, object) {
+        json_array_foreach (json_at(object, "addedFields"), j, writer) {
+            json_array_foreach (json_at(writer, "fields"), k, field) {
+                table_add(&table, PLAIN, "%s", json_text(object, "object"));
+                table_add(&table, PLAIN, "%s", json_text(writer, "manager"));
+                table_add(&table, PLAIN, "%s", json_string_value(field));
+                rows++;
+            }
+        }
+    }
+    if (rows == 0)
+        return;
+    text_add(out, PLAIN, "\n");
+    table_render(&table, out);
+}
+
 void status_render_history(const json_t *history, Text *out)
 {
     AUTO_TABLE Table table = {0};
@@ -161,4 +183,5 @@ void status_render_detail(const json_t *entry, Text *out)
         add_hooks(json_at(entry, "hooks"), out);
     if (json_array_size(json_at(entry, "objects")))
         add_objects(json_at(entry, "objects"), out);
+    add_added_fields(json_at(entry, "objects"), out);
 }

@@ -39,7 +39,10 @@ bool status_to_error(int code, const json_t *status, const char *body, Err *err)
      * taken to say that the name is in use. */
     bool quota_race =
         code == 409 && str_starts(err->text, "Operation cannot be fulfilled on resourcequotas ");
-    err->status = bad_field ? 400 : quota_race ? 503 : code;
+    /* The allocator of node ports comes before validation, and reports in the same way. */
+    bool bad_port = code == 500 && (str_contains(err->text, "duplicate nodePort") ||
+                                    str_contains(err->text, "port is already allocated"));
+    err->status = bad_field ? 400 : bad_port ? 422 : quota_race ? 503 : code;
     return false;
 }
 

@@ -3,6 +3,8 @@
 
 #include "sync/engine.h"
 
+enum { HTTP_BAD_REQUEST = 400 };
+
 /* name is NULL for a POST. The caller frees it. */
 char *item_write_path(const Item *item, const char *name, bool dry_run);
 /* For a write whose reply was lost: whether it created object. */
@@ -11,8 +13,25 @@ bool made_by_us_since(const json_t *object, Millis since);
 bool apply_item(Sync *sync, Item *item, Err *err);
 /* Notes that object is the result of writing the item. */
 bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err);
-/* The object as the server would store it. *replaces is set if that takes a replacement. */
+/* The object as the server would store it. It succeeds and fails as apply_item would. *replaces is
+ * set if that takes a replacement. */
 json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err);
+
+/* The same, and adds to notes what the write would remove or keep beyond the manifest. It also
+ * shows what an adoption removes, which takes a request more. */
+json_t *apply_preview(Sync *sync, const Item *item, bool *replaces, StrList *notes, Err *err);
+
+/* added.c: both set report's addedFields, if there are any. */
+void added_fields_report(const Sync *sync, const json_t *object, json_t *report);
+bool added_fields_read(Sync *sync, const Item *item, json_t *report, Err *err);
+
+/* autoscaled.c */
+/* Finds out which counts are an autoscaler's, where that matters and is not known. */
+bool autoscaled_observe(Sync *sync, Span span, Err *err);
+/* A count that is not known is REPLICAS_UNKNOWN. */
+bool autoscaler_has_count(Autoscaler autoscaler, int64_t rendered, int64_t present);
+/* If the object exists and its count is an autoscaler's, gives that, and its UID (to be freed). */
+bool autoscaled_count(Sync *sync, const Item *item, int64_t *count, char **uid, Err *err);
 
 /* replicas.c */
 /* Notes the counts that are live, and finds out who scales those that are under their floor. */

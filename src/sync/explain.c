@@ -5,6 +5,7 @@
 #include "health/cause.h"
 #include "io/loop.h"
 #include "kube/selector.h"
+#include "sync/stuck_pods.h"
 
 #define LOOKUP_TIMEOUT (3 * SECOND)
 enum { MOST_PODS = 300, MOST_EVENTS = 100 };
@@ -107,6 +108,20 @@ static void drop_termination_messages(json_t *status)
         drop_termination_messages(member);
 }
 
+static void add_way_on(const json_t *set, const json_t *pods, Cause *cause)
+{
+    size_t i;
+    const json_t *pod;
+    json_array_foreach (pods, i, pod) {
+        if (!pod_holds_up_set(set, pod))
+            continue;
+        message_format(cause->text,
+                       "delete Pod %s, of an earlier revision, if it cannot recover: %s",
+                       json_text(pod, "metadata.name"), cause->text);
+        return;
+    }
+}
+
 static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *cause)
 {
     Kube *kube = sync_kube(sync);
@@ -123,6 +138,7 @@ static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *ca
         }
         redactor_apply(&given, cause->text); /* a termination message is the Pod's own words too */
         redactor_free(&given);
+        add_way_on(object, pods, cause);
         return true;
     }
     /* A Pod that cannot mount a volume says so only in an event. */

@@ -1,7 +1,9 @@
 #include "sync/fields.h"
 
 #include "base/str.h"
+#include "manifest/annotation.h"
 #include "manifest/floor.h"
+#include "sync/field_set.h"
 
 static bool is_entry_of(const json_t *entry, const char *manager, const char *operation)
 {
@@ -20,6 +22,41 @@ static json_t *find_entry(const json_t *entries, const char *manager, const char
 static json_t *our_entry(const json_t *object)
 {
     return find_entry(json_at(object, "metadata.managedFields"), FIELD_MANAGER, "Apply");
+}
+
+bool fields_entry_is_ours(const json_t *entry)
+{
+    return is_entry_of(entry, FIELD_MANAGER, "Apply");
+}
+
+json_t *fields_of_ours(const json_t *object)
+{
+    return json_at(our_entry(object), "fieldsV1");
+}
+
+json_t *fields_of_others(const json_t *object)
+{
+    json_t *all = json_object();
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "metadata.managedFields"), i, entry) {
+        AUTO_JSON json_t *fields = json_deep_copy(json_at(entry, "fieldsV1"));
+        if (!fields_entry_is_ours(entry))
+            json_object_update_recursive(all, fields);
+    }
+    return all;
+}
+
+const char *fields_other_owner(const json_t *object, const json_t *set)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "metadata.managedFields"), i, entry) {
+        AUTO_JSON json_t *common = field_set_common(json_at(entry, "fieldsV1"), set);
+        if (common && !str_starts(json_str(entry, "manager"), FIELD_MANAGER))
+            return json_str(entry, "manager");
+    }
+    return NULL;
 }
 
 static void add_names(Buf *text, const json_t *fields, const json_t *except)
@@ -50,9 +87,40 @@ Digest fields_fingerprint(const json_t *object)
     return digest_of(text.data, text.len);
 }
 
+Digest fields_fingerprint_with_replicas(const json_t *object)
+{
+    AUTO_JSON json_t *copy =
+        json_pack("{s:o?}", "metadata", json_deep_copy(json_at(object, "metadata")));
+    json_t *spec = json_at(fields_of_ours(copy), "f:spec");
+    AUTO_JSON json_t *later = json_object();
+    const char *name;
+    json_t *below;
+    void *next;
+    json_object_foreach_safe (spec, next, name, below) {
+        if (strcmp(name, "f:replicas") > 0) {
+            json_object_set(later, name, below);
+            json_object_del(spec, name);
+        }
+    }
+    json_object_set_new(spec, "f:replicas", json_object());
+    json_object_update(spec, later);
+    return fields_fingerprint(copy);
+}
+
+bool fields_have_patch_of_ours(const json_t *object)
+{
+    return find_entry(json_at(object, "metadata.managedFields"), FIELD_MANAGER, "Update") != NULL;
+}
+
 bool fields_own_replicas(const json_t *object)
 {
     return json_at(our_entry(object), "fieldsV1.f:spec.f:replicas") != NULL;
+}
+
+bool fields_others_own_replicas(const json_t *object)
+{
+    AUTO_JSON json_t *theirs = fields_of_others(object);
+    return json_at(theirs, "f:spec.f:replicas") != NULL;
 }
 
 bool fields_only_ours(const json_t *object)
@@ -64,11 +132,6 @@ bool fields_only_ours(const json_t *object)
             !json_str(entry, "subresource"))
             return false;
     return true;
-}
-
-bool fields_edited(const json_t *object)
-{
-    return !fields_only_ours(object);
 }
 
 static bool is_predecessor(const json_t *entry, bool adopt)
@@ -110,8 +173,15 @@ static json_t *ensure_entry(json_t *entries, const char *manager, const json_t *
     return find_entry(entries, manager, "Apply");
 }
 
+json_t *fields_ensure_set(json_t *entries, const char *manager)
+{
+    const json_t *ours = find_entry(entries, FIELD_MANAGER, "Apply");
+    return json_ensure(ensure_entry(entries, manager, ours), "fieldsV1");
+}
+
 json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt)
 {
+    adopt = adopt && !object_has_mark(desired, MARK_MERGE);
     AUTO_JSON json_t *before = json_deep_copy(json_at(live, "metadata.managedFields"));
     AUTO_JSON json_t *after = json_array();
     size_t i;
@@ -135,45 +205,41 @@ json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt)
     return changed ? TAKE(after) : NULL;
 }
 
-/* name is "k:" and the keys of a list's element, or "v:" and its value. */
-static bool names_element(const char *name, json_t *element)
+static json_t *find_twin(const json_t *entries, const json_t *entry)
 {
-    AUTO_JSON json_t *wanted = json_loads(name + 2, JSON_DECODE_ANY, NULL);
-    if (!json_is_object(wanted))
-        return json_equal(wanted, element);
-    const char *key;
-    json_t *value;
-    json_object_foreach (wanted, key, value)
-        if (!json_equal(value, json_object_get(element, key)))
-            return false;
-    return true;
+    size_t i;
+    json_t *other;
+    json_array_foreach (entries, i, other)
+        if (str_eq(json_str(other, "manager"), json_str(entry, "manager")) &&
+            str_eq(json_str(other, "operation"), json_str(entry, "operation")) &&
+            str_eq(json_str(other, "subresource"), json_str(entry, "subresource")))
+            return other;
+    return NULL;
 }
 
-static void drop_fields(json_t *value, json_t *dropped, const json_t *kept)
+json_t *fields_at_version(const json_t *live, const char *api_version)
 {
-    const char *name;
-    json_t *below;
-    json_object_foreach (dropped, name, below) {
-        const json_t *kept_below = json_object_get(kept, name);
-        bool whole = !kept_below && (json_object_size(below) == 0 || json_object_get(below, "."));
-        if (str_starts(name, "f:") && whole)
-            json_object_del(value, name + 2);
-        else if (str_starts(name, "f:"))
-            drop_fields(json_object_get(value, name + 2), below, kept_below);
-        bool in_list = str_starts(name, "k:") || str_starts(name, "v:");
-        for (size_t i = json_array_size(value); in_list && i-- > 0;) {
-            if (!names_element(name, json_array_get(value, i)))
-                continue;
-            if (whole)
-                json_array_remove(value, i);
-            else
-                drop_fields(json_array_get(value, i), below, kept_below);
-        }
+    AUTO_JSON json_t *before = json_deep_copy(json_at(live, "metadata.managedFields"));
+    AUTO_JSON json_t *after = json_array();
+    bool changed = false;
+    size_t i;
+    json_t *entry;
+    json_array_foreach (before, i, entry) {
+        changed |= !str_eq(json_str(entry, "apiVersion"), api_version);
+        json_set_text(entry, "apiVersion", api_version);
+        const json_t *twin = find_twin(after, entry);
+        if (twin)
+            json_object_update_recursive(json_at(twin, "fieldsV1"), json_at(entry, "fieldsV1"));
+        else
+            json_array_append(after, entry);
     }
+    return changed ? TAKE(after) : NULL;
 }
 
 bool fields_drop_inherited(json_t *object)
 {
+    if (object_has_mark(object, MARK_MERGE))
+        return false;
     AUTO_JSON json_t *entries = json_deep_copy(json_at(object, "metadata.managedFields"));
     AUTO_JSON json_t *inherited = json_object();
     AUTO_JSON json_t *kept = json_object();
@@ -185,7 +251,7 @@ bool fields_drop_inherited(json_t *object)
         else
             json_object_update_recursive(kept, json_at(entry, "fieldsV1"));
     }
-    drop_fields(object, inherited, kept);
+    field_set_drop(object, inherited, kept);
     return json_object_size(inherited) > 0;
 }
 

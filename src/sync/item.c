@@ -15,6 +15,7 @@ void item_clear(Item *item)
     free(item->resting_body);
     free(item->place);
     explanation_free(item->explanation);
+    repairs_clear(&item->repairs);
 }
 
 const char *item_body(const Item *item)

@@ -1,6 +1,7 @@
 /* What a sync would do. Nothing here writes. */
 #include "sync/apply.h"
-#include "sync/fields.h"
+#include "sync/dependents.h"
+#include "sync/hands_off.h"
 #include "sync/hooks.h"
 #include "sync/remove.h"
 #include "sync/report.h"
@@ -12,6 +13,7 @@ typedef struct {
     Entry **strays;
     Gate *gate;
     Run run; /* as far as it decides about strays */
+    Dependents *dependents;
 } Preview;
 
 static void drop_mark(json_t *metadata, const char *map, const char *key)
@@ -138,20 +140,12 @@ static void describe_write(Sync *sync, const Item *item, json_t *change, json_t 
         json_object_set(change, "after", after);
 }
 
-/* An adoption also removes what only the earlier tool set. A second dry run puts back the defaults
- * among that; without it the removals are shown as they are. */
-static void preview_adoption(Sync *sync, const Item *item, json_t **after)
+static void set_notes(json_t *change, const StrList *notes)
 {
-    if (!fields_drop_inherited(*after))
-        return;
-    AUTO_FREE char *path = item_write_path(item, item->id->name, true);
-    Err err;
-    json_t *defaulted = kube_call(
-        sync_kube(sync), &(KubeRequest){.method = "PUT", .path = path, .body = *after}, &err);
-    if (defaulted) {
-        json_decref(*after);
-        *after = defaulted;
-    }
+    AUTO_BUF Buf text = {0};
+    for (size_t i = 0; i < notes->count; i++)
+        buf_addf(&text, "%s%s", i ? "; " : "", notes->items[i]);
+    json_set_text(change, "note", buf_text(&text));
 }
 
 static bool preview_item(void *context, size_t index, Err *err)
@@ -161,14 +155,18 @@ static bool preview_item(void *context, size_t index, Err *err)
     const Item *item = &sync->all.items[index];
     json_t *change = json_array_get(preview->changes, index);
     if (item_state(sync, item) == STATE_SYNCED)
-        return true;
+        return added_fields_read(sync, item, change, err);
     AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *before = NULL;
     if (!kube_get(sync_kube(sync), path, NULL, &before, err) && err->status != HTTP_NOT_FOUND)
         return err_wrap(err, "%s", object_name(item->id).text);
+    if (object_is_left_alone(item, before))
+        return true;
 
     bool replaces = false;
-    AUTO_JSON json_t *after = apply_dry_run(sync, item, &replaces, err);
+    AUTO_STRLIST StrList notes = {0};
+    AUTO_JSON json_t *after = apply_preview(sync, item, &replaces, &notes, err);
+    set_notes(change, &notes);
     /* Its Namespace or CRD comes with this sync, or its CRD changes with it. */
     bool early =
         err->status == HTTP_NOT_FOUND || (item->crd && item_state(sync, item->crd) != STATE_SYNCED);
@@ -190,8 +188,8 @@ static bool preview_item(void *context, size_t index, Err *err)
                   : replaces ? "replace"
                   : ours     ? "update"
                              : "adopt");
-    if (before && after && !ours)
-        preview_adoption(sync, item, &after);
+    if (ours)
+        added_fields_report(sync, after, change);
     if (after)
         describe_write(sync, item, change, before, after);
     return true;
@@ -203,7 +201,7 @@ static bool preview_stray(void *context, size_t index, Err *err)
     Sync *sync = preview->sync;
     json_t *change = json_array_get(preview->changes, sync->all.count + index);
     Removal removal = {.entry = preview->strays[index]};
-    bool ok = removal_inspect(sync, &removal, err);
+    bool ok = removal_foresee(preview->dependents, &removal, err);
     bool goes = removal.fate == FATE_DELETE || removal.fate == FATE_TERMINATING;
     bool pruned = plan_stray(&preview->run, removal.entry, &sync->policy) == STRAY_DELETE;
     json_set_text(change, "note",
@@ -266,7 +264,8 @@ static void add_hooks(Sync *sync, bool installed, json_t *changes)
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
 {
     bool installed;
-    if (!observe_all(sync, err) || !find_earlier_install(sync, &installed, err) ||
+    if (!observe_all(sync, err) || !hooks_examine_leftovers(sync, err) ||
+        !find_earlier_install(sync, &installed, err) ||
         (sync->purpose == SYNC_REMOVE && !prepare_delete_hooks(sync, err)))
         return NULL;
     AUTO_STRLIST StrList missing = {0};
@@ -280,11 +279,13 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
         add_change(changes, strays[i]->id, strays[i]->wave);
 
     const Run *good = plan_previous_good(sync_record(sync));
+    AUTO_DEPENDENTS Dependents dependents = {.sync = sync};
     Preview preview = {sync,
                        changes,
                        strays,
                        gate,
-                       {.kind = sync->kind, .undo_after = good ? good->number : UINT32_MAX}};
+                       {.kind = sync->kind, .undo_after = good ? good->number : UINT32_MAX},
+                       &dependents};
     sync->previewing = true;
     bool ok = task_each(sync->all.count, KUBE_WINDOW, preview_item, &preview, err) &&
               task_each(stray_count, KUBE_WINDOW, preview_stray, &preview, err);

@@ -3,18 +3,45 @@
 
 #include "gate/gate.h"
 #include "sync/decide.h"
+#include "sync/fight.h"
 
 struct Item;
 struct Sync;
 
-/* Of one object. */
+typedef enum {
+    AUTOSCALER_NONE,
+    AUTOSCALER_UNKNOWN, /* this account may not list them */
+    AUTOSCALER_FROM_ONE,
+    AUTOSCALER_FROM_ZERO, /* it also scales to 0 and back, as KEDA does */
+} Autoscaler;
+
+/* What is remembered of the other writers of one object. */
 typedef struct {
     Millis last_at;
-    unsigned count; /* of those that came in quick succession */
+    unsigned count; /* of repairs of any kind that came in quick succession */
+
+    Fight fight;
+    json_t *contested; /* the set of fields that the fight is about; NULL if not known yet */
+    char *writer;      /* who last took them; NULL if not known */
+    Digest tolerated;  /* during a hold: the fingerprint with only those fields amiss */
+
+    Autoscaler autoscaler;
+    Millis autoscaler_at; /* when that was looked up */
 } Repairs;
 
+/* One write that corrects drift. */
+typedef struct {
+    json_t *before; /* the object's metadata; NULL unless it was repaired a short while ago */
+    json_t *left;   /* the set of fields to leave to the other writer, or NULL */
+} Repair;
+
+void repairs_clear(Repairs *repairs);
 /* Notes that the item's drift is about to be corrected. */
 void repair_count(struct Item *item);
+bool repair_begin(struct Sync *sync, struct Item *item, Repair *repair, Err *err);
+/* After item_written. False if the write had nothing to correct but what it left. */
+bool repair_end(struct Sync *sync, struct Item *item, const Repair *repair, const json_t *result);
+void repair_clear(Repair *repair);
 /* The time before which this item's drift is left alone, or 0. */
 Millis repair_held_until(const struct Item *item, ObjectState state);
 /* Go, unless the repair of some object is held back. */

@@ -3,59 +3,22 @@
 #include "sync/engine.h"
 
 #include "sync/apply.h"
+#include "sync/autoscalers.h"
 #include "sync/fields.h"
 
 enum { RAISE_TRIES = 5 };
 
-static bool scales(const json_t *autoscaler, const ObjectId *id)
-{
-    const json_t *target = json_at(autoscaler, "spec.scaleTargetRef");
-    return str_eq(json_str(target, "kind"), id->kind) && str_eq(json_str(target, "name"), id->name);
-}
-
-typedef struct {
-    const ObjectId *id;
-    bool found;
-} AutoscalerSearch;
-
-static bool look_for_autoscaler(void *context, json_t *autoscaler)
-{
-    AutoscalerSearch *search = context;
-    search->found = scales(autoscaler, search->id);
-    return !search->found;
-}
-
-static bool renders_autoscaler(const Sync *sync, const ObjectId *id)
-{
-    for (size_t i = 0; i < sync->all.count; i++) {
-        const Item *item = &sync->all.items[i];
-        if (!object_id_is(item->id, "autoscaling", "HorizontalPodAutoscaler") || !item_body(item) ||
-            !str_eq(item->id->namespace, id->namespace))
-            continue;
-        AUTO_JSON json_t *autoscaler = item_object(item);
-        if (scales(autoscaler, id))
-            return true;
-    }
-    return false;
-}
-
 static bool check_autoscaler(Sync *sync, Item *item, Err *err)
 {
-    static const Resource autoscalers = {"autoscaling", "v2", "HorizontalPodAutoscaler",
-                                         "horizontalpodautoscalers", true};
-    AutoscalerSearch search = {item->id, renders_autoscaler(sync, item->id)};
-    Collection collection = {.resource = &autoscalers, .namespace = item->id->namespace};
-    if (!search.found &&
-        !kube_list(sync_kube(sync), &collection, look_for_autoscaler, &search, NULL, err)) {
-        if (err->status != HTTP_FORBIDDEN)
-            return err_wrap(err, "cannot look for an autoscaler of %s", object_name(item->id).text);
-        if (!item->autoscaled)
-            sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number,
-                      "it is under its floor, and is left there: this account may not list "
-                      "autoscalers, so one may be in charge");
-        search.found = true;
-    }
-    item->autoscaled = search.found;
+    CLEANUP(autoscalers_free) Autoscalers autoscalers = {0};
+    if (!autoscalers_find(sync, &item, 1, &autoscalers, err))
+        return false;
+    Autoscaler autoscaler = autoscaler_of(&autoscalers, item->id);
+    if (autoscaler == AUTOSCALER_UNKNOWN && !item->autoscaled)
+        sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number,
+                  "it is under its floor, and is left there: this account may not list "
+                  "autoscalers, so one may be in charge");
+    item->autoscaled = autoscaler != AUTOSCALER_NONE;
     return true;
 }
 
@@ -92,7 +55,7 @@ bool replicas_observe(Sync *sync, Err *err)
             return false;
         item->autoscaler_checked = version;
     }
-    return true;
+    return autoscaled_observe(sync, sync->all, err);
 }
 
 int32_t replicas_to_create(const Item *item, const Entry *entry)
