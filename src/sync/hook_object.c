@@ -4,7 +4,7 @@
 #include "io/loop.h"
 #include "sync/apply.h"
 #include "sync/chart_watch.h"
-#include "sync/remove.h"
+#include "sync/dependents.h"
 #include "sync/run.h"
 
 /* A Job's name becomes a label value. */
@@ -77,6 +77,18 @@ static bool is_made_anew(const Sync *sync, const Hook *hook, const json_t *exist
             item->phase != PHASE_FOUNDATION && !sync_looks_up(sync, item->id));
 }
 
+/* Only an immutable one has no other way to change than to be gone for a moment. */
+static bool spare_if_used(Sync *sync, Removal *removal, const json_t *existing, Err *err)
+{
+    AUTO_DEPENDENTS Dependents dependents = {.sync = sync};
+    Use use = {0};
+    if (removal->fate == FATE_DELETE && !runs_to_an_end(removal->entry->id) &&
+        !json_bool(existing, "immutable", false) && !find_use(&dependents, removal, &use, err))
+        return false;
+    removal->fate = use.level == USE_NONE ? removal->fate : FATE_KEEP;
+    return true;
+}
+
 /* What need not run, and may not be deleted, is applied in place. */
 static Gate make_room(Sync *sync, const Item *item, Entry *entry, const json_t *existing)
 {
@@ -86,7 +98,8 @@ static Gate make_room(Sync *sync, const Item *item, Entry *entry, const json_t *
     Removal removal = {.entry = &claimed};
     Err err;
     Gate gate = gate_go();
-    if (!removal_inspect(sync, &removal, &err) || !removal_delete(sync, &removal, &err))
+    if (!removal_inspect(sync, &removal, &err) || !spare_if_used(sync, &removal, existing, &err) ||
+        !removal_delete(sync, &removal, &err))
         gate = sync_failed(sync, REASON_APPLY_FAILED, &err);
     else if (removal.fate == FATE_TERMINATING)
         gate = gate_wait(REASON_WAITING_FOR_DELETION, clock_now() + SECOND,

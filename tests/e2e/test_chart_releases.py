@@ -137,7 +137,9 @@ def test_a_delete_policy_holds_for_every_kind(app, kube):
             hook(m.configmap("in-place", it=value), events, "hook-failed,now-and-then", "soon"),
             hook(m.secret("passing"), events, "hook-succeeded"),
             hook(m.manifest("v1", "PersistentVolumeClaim", "data", spec=claim), events),
+            hook(m.manifest("v1", "ServiceAccount", "used"), events),
             m.configmap("base", it=value),
+            m.pod("user", serviceAccountName="used"),
         ]
 
     kube.apply(hooks("helm's")[2])
@@ -145,11 +147,15 @@ def test_a_delete_policy_holds_for_every_kind(app, kube):
     assert '"now-and-then" is unknown' in said
     assert '"soon" is not an integer' in said
     assert not kube.exists("secret", "passing")
-    lasting = kube.uid("configmap", "in-place"), kube.uid("pvc", "data")
+    lasting = kube.uid("configmap", "in-place"), kube.uid("pvc", "data"), kube.uid("sa", "used")
     app.apply(hooks("2"))
     for name in ("frozen", "in-place"):
         assert kube.get("configmap", name)["data"] == {"it": "2"}
-    assert (kube.uid("configmap", "in-place"), kube.uid("pvc", "data")) == lasting
+    assert (
+        kube.uid("configmap", "in-place"),
+        kube.uid("pvc", "data"),
+        kube.uid("sa", "used"),
+    ) == lasting
 
 
 @pytest.mark.parametrize(

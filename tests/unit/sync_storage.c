@@ -40,10 +40,9 @@ static void an_inventory_of_version_1_opens_whole(void **state)
     record_clear(&record);
 }
 
-static void a_stored_render_of_version_1_opens_whole(void **state)
+static void check_stored_render(const char *sample, uint32_t chart_revision)
 {
-    (void)state;
-    AUTO_FREE char *render_v1 = str_trim(read_sample("render-1.jsonl"));
+    AUTO_FREE char *render_v1 = str_trim(read_sample(sample));
     AUTO_BUF Buf packed = {0};
     gzip_compress(render_v1, strlen(render_v1), &packed);
     AUTO_BUNDLE Bundle bundle = {0};
@@ -52,12 +51,20 @@ static void a_stored_render_of_version_1_opens_whole(void **state)
     assert_string_equal(bundle.namespace, "shop");
     assert_int_equal(bundle.render.count, 1);
     assert_true(bundle.render.objects[0].shared_crd);
+    assert_int_equal(bundle.chart.revision, chart_revision);
 
     AUTO_BUF Buf repacked = {0};
     AUTO_BUF Buf again = {0};
     bundle_encode(&bundle, &repacked);
     assert_true(gzip_expand(repacked.data, repacked.len, MIB, &again, &err));
     assert_string_equal(again.data, render_v1);
+}
+
+static void a_stored_render_of_version_1_opens_whole(void **state)
+{
+    (void)state;
+    check_stored_render("render-1.jsonl", 0);
+    check_stored_render("render-1-chart.jsonl", 3);
 }
 
 typedef struct {
