@@ -3,9 +3,12 @@
  * other has shown. A mistyped field is always such a one. */
 #include "sync/preflight.h"
 
+#include "io/loop.h"
 #include "manifest/shape.h"
 #include "sync/apply.h"
 #include "sync/hooks.h"
+
+enum { OBJECTS_AT_A_STRETCH = 500 };
 
 typedef struct {
     const Item *item;
@@ -22,7 +25,7 @@ typedef struct {
      * as a CRD may lose one. */
     Map built_in_fields, custom_fields;
     Map schemas; /* the CRDs that this sync changes, parsed, by key */
-    bool all_accepted;
+    bool all_accepted, refused;
 } Preflight;
 
 static void preflight_free(Preflight *flight)
@@ -104,6 +107,8 @@ static bool choose_writes(Preflight *flight, Err *err)
         if (object_id_is_crd(flight->ids[i]))
             map_put(&crds, flight->ids[i]->key, (void *)flight->writes[i].item);
     for (size_t i = 0; i < flight->count; i++) {
+        if ((i + 1) % OBJECTS_AT_A_STRETCH == 0 && !loop_let_others_run(err))
+            return false;
         Write *write = &flight->writes[i];
         const Resource *resource = write->item->resource;
         const json_t *crd = coming_crd(flight, &crds, write->item);
@@ -189,7 +194,7 @@ static bool ask_server(void *context, size_t index, Err *err)
 {
     Preflight *flight = context;
     const Write *write = &flight->writes[index];
-    if (!write->asked || dry_run(flight->sync, write->item, err))
+    if (!write->asked || flight->refused || dry_run(flight->sync, write->item, err))
         return true;
     flight->all_accepted = false;
     if (err->status == 0 && err->kind != ERR_INPUT)
@@ -198,7 +203,9 @@ static bool ask_server(void *context, size_t index, Err *err)
     if (err->status == HTTP_NOT_FOUND || err->status >= 500)
         return true;
     Before before = what_comes_before(flight, index);
-    return refusal_may_pass(write->item->id, err, &before);
+    bool may_pass = refusal_may_pass(write->item->id, err, &before);
+    flight->refused |= !may_pass;
+    return may_pass;
 }
 
 Gate preflight(Sync *sync)
