@@ -38,7 +38,7 @@ Gate hook_provide_crds(Sync *sync, const Hook *hook)
     return gate;
 }
 
-Gate hook_await_kinds(Sync *sync, const Item *crd)
+Gate hook_await_established(Sync *sync, const Item *crd)
 {
     Discovery *discovery = sync->inventory->target->discovery;
     Err err;

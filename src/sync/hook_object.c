@@ -17,7 +17,7 @@ bool hook_runs(const Hook *hook)
 
 static bool runs_to_an_end(const ObjectId *id)
 {
-    return object_id_is(id, "batch", "Job") || object_id_is(id, "", "Pod");
+    return health_runs_to_an_end(id->group, id->kind);
 }
 
 ObjectId *hook_object_id(const Hook *hook, const HookRecord *record)
@@ -145,7 +145,7 @@ static Gate create(Sync *sync, const Hook *hook, Item *item, const HookRecord *r
 static Gate await_outcome(Sync *sync, const Hook *hook, Item *item, HookRecord *record)
 {
     if (object_id_is_crd(item->id))
-        return hook_await_kinds(sync, item);
+        return hook_await_established(sync, item);
     /* Helm waits for no other kind, whose controller the chart may yet have to install. */
     if (!hook_runs(hook) || (!hook->rule.needs_health && !runs_to_an_end(item->id)))
         return gate_go();
@@ -153,7 +153,8 @@ static Gate await_outcome(Sync *sync, const Hook *hook, Item *item, HookRecord *
         return gate_stop(REASON_HOOK_FAILED, "it was deleted before its outcome was read");
     SyncHealth health = span_health(sync, (Span){item, 1});
     const LiveObject *live = item_live(item);
-    if (health.healthy && (!runs_to_an_end(item->id) || (live && live->final)))
+    if (health.healthy &&
+        (!runs_to_an_end(item->id) || track_has_rule(item->track) || (live && live->final)))
         return gate_go();
     Verdict verdict = item_verdict(sync, item);
     if (health.worst.health == HEALTH_DEGRADED && health.worst.final)

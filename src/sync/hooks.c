@@ -1,6 +1,7 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/kinds.h"
 #include "sync/run.h"
 
 /* The hooks that run together. */
@@ -126,6 +127,8 @@ static Gate run_hook(Sync *sync, const Hook *hook, const Group *group)
         return gate_go();
     if (!record) {
         Gate gate = may_start(sync, hook, group);
+        if (gate.answer == GATE_GO)
+            gate = hook_await_kind(sync, hook);
         if (gate.answer == GATE_GO && group->point < HOOK_POST_SYNC)
             gate = hook_provide_crds(sync, hook);
         if (gate.answer != GATE_GO)

@@ -36,7 +36,7 @@ Item *hook_crd(const Sync *sync, const Hook *hook);
 /* Applies the CRDs that the hook may need ahead of their wave. Go once they are established. */
 Gate hook_provide_crds(Sync *sync, const Hook *hook);
 /* For a hook that is a CRD: Go once the cluster serves its kinds. */
-Gate hook_await_kinds(Sync *sync, const Item *crd);
+Gate hook_await_established(Sync *sync, const Item *crd);
 
 /* hook_list.c */
 /* Takes over item, which has no body yet. */

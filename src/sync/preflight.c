@@ -6,6 +6,7 @@
 #include "io/loop.h"
 #include "manifest/shape.h"
 #include "sync/apply.h"
+#include "sync/hands_off.h"
 #include "sync/hooks.h"
 
 enum { OBJECTS_AT_A_STRETCH = 500 };
@@ -190,6 +191,17 @@ static bool dry_run(Sync *sync, const Item *item, Err *err)
     return result != NULL;
 }
 
+/* An object that convoy has yet to label shows its hands-off marks only when it is read. */
+static bool is_left_alone(Sync *sync, const Item *item)
+{
+    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+    AUTO_JSON json_t *existing = NULL;
+    Err ignored;
+    return !item->is_hook && !item_live(item) &&
+           kube_get(sync_kube(sync), path, ACCEPT_METADATA, &existing, &ignored) && existing &&
+           object_is_left_alone(item, existing);
+}
+
 static bool ask_server(void *context, size_t index, Err *err)
 {
     Preflight *flight = context;
@@ -203,7 +215,8 @@ static bool ask_server(void *context, size_t index, Err *err)
     if (err->status == HTTP_NOT_FOUND || err->status >= 500)
         return true;
     Before before = what_comes_before(flight, index);
-    bool may_pass = refusal_may_pass(write->item->id, err, &before);
+    bool may_pass =
+        refusal_may_pass(write->item->id, err, &before) || is_left_alone(flight->sync, write->item);
     flight->refused |= !may_pass;
     return may_pass;
 }

@@ -19,11 +19,9 @@ Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
         err_input(err, "the Secrets that held that render of %s are gone", inventory->release);
         return NULL;
     }
-    Sync *sync = sync_new(inventory, &bundle, policy, host, err);
-    if (sync) {
-        sync->stored = true;
+    Sync *sync = sync_reopen(inventory, &bundle, policy, host, err);
+    if (sync)
         sync->kind = kind;
-    }
     return sync;
 }
 

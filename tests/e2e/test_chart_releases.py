@@ -165,7 +165,6 @@ def test_a_delete_policy_holds_for_every_kind(app, kube):
 def test_a_crd_is_established_before_any_use(chart_command, kube, audit, crd_is, widget_is):
     group = f"{kube.namespace}.test"
     crd, widget = m.crd(group), m.manifest(f"{group}/v1", "Widget", "first", spec={"size": 1})
-    del crd["spec"]["versions"][0]["subresources"]
     if crd_is == "hook":
         crd = hook(crd, "pre-install", "hook-succeeded")
     files = {"crds/crd.yaml" if crd_is == "crds/" else "templates/crd.yaml": crd}
