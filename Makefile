@@ -18,7 +18,7 @@ define build
 endef
 
 .PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes bench-scale bench-dashboard \
-	chaos demo lab lab-stop clean
+	chaos compare-helm demo lab lab-stop clean
 .NOTPARALLEL:
 
 all:
@@ -77,6 +77,9 @@ include packages/packages.mk
 
 chaos: all tools
 	PYTHONPATH=tests/e2e $(PYTHON) -m chaos $(CHAOS_FLAGS)
+
+compare-helm: all tools
+	$(PYTHON) -m compare "$(or $(CHARTS),$(error name a folder of charts: make compare-helm CHARTS=folder))" $(COMPARE_FLAGS)
 
 clean:
 	rm -rf build .cache

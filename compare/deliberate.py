@@ -1,0 +1,51 @@
+"""The differences from helm that convoy means to have. docs/helm-comparison.md lists the same."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from compare.judge import Difference
+
+HELM_MARKS = (
+    "metadata.annotations.meta.helm.sh/release-name",
+    "metadata.annotations.meta.helm.sh/release-namespace",
+    "metadata.labels.app.kubernetes.io/managed-by",
+)
+CONVOY_MARKS = ("metadata.annotations.convoy.kumodo.io/", "metadata.labels.convoy.kumodo.io/")
+
+
+@dataclass(frozen=True)
+class Deliberate:
+    name: str
+    reason: str
+    covers: Callable[[Difference], bool]
+
+
+def _is_record(found: Difference) -> bool:
+    kind = found.fields.get("type", "") if found.ref.kind == "Secret" else ""
+    ours = kind.startswith('"convoy.kumodo.io/') and found.step != "delete"
+    return ours or kind == '"helm.sh/release.v1"'
+
+
+def _is_mark(found: Difference) -> bool:
+    if found.path.startswith(CONVOY_MARKS):
+        return found.helm is None
+    # helm also writes its label over the one that a chart gives.
+    return found.path in HELM_MARKS and (found.convoy is None or found.helm == '"Helm"')
+
+
+DELIBERATE = (
+    Deliberate(
+        "records",
+        "Each tool keeps its history in Secrets of its own, and convoy leaves helm's alone.",
+        _is_record,
+    ),
+    Deliberate(
+        "owner-marks",
+        "Each tool marks its objects with its own labels and annotations.",
+        _is_mark,
+    ),
+)
+
+
+def excuse(found: Difference) -> Deliberate | None:
+    return next((row for row in DELIBERATE if row.covers(found)), None)
