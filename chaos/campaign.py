@@ -76,6 +76,7 @@ def play(theatre: Theatre, seed: int, folder: Path) -> Outcome:
         last_seen = stage.objects
         stage.end()
     deeds = deeds[: len(stage.history.acts)]
+    deeds += ["chart"] if stage.history.revision_limits else []
     deeds += ["closed-window" for act in stage.history.acts if act.closed]
     if broken := oracle.judge(stage.history):
         (folder / "history.txt").write_text(pformat(stage.history, width=160))

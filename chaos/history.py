@@ -5,6 +5,10 @@ from typing import Literal, NamedTuple
 
 # The label that says which revision an object is of.
 STAMP = "chaos/stamp"
+# The stamp in a file of the cache that was changed.
+DAMAGED = "damaged"
+# The annotation in which a chart shows .Release.Revision.
+REVISION = "chaos/revision"
 
 type State = dict[str, str]  # the stamp of each target that exists
 
@@ -43,6 +47,8 @@ class Sighting:
     stamp: str
     ready: bool = False
     gone: bool = False
+    password: str = ""  # its digest
+    revision: int = 0  # Helm's
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,8 @@ class History:
     writes: list[Write] = field(default_factory=list)
     hooks: set[str] = field(default_factory=set)  # targets
     foreign: set[str] = field(default_factory=set)  # targets that convoy has no business with
+    # By stamp, the highest number that Helm could give it, as Helm counts rollbacks too.
+    revision_limits: dict[str, int] = field(default_factory=dict)
     capacity: int = 0  # the Nodes that must take Pods at all times
     triggers: int = 0  # pre-termination triggers that arrived
     triggers_due: int = 0

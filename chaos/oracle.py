@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from chaos.history import Act, Fact, History, Sighting, Write
+from chaos.history import DAMAGED, Act, Fact, History, Sighting, Write
 
 # convoy's records and locks, which it keeps whatever the window says.
 BOOKKEEPING = {
@@ -101,6 +101,34 @@ def runs_hooks_once(history: History) -> Iterator[str]:
         yield f"{history.triggers} triggers were sent to {history.triggers_due} nodes"
 
 
+def keeps_passwords(history: History) -> Iterator[str]:
+    last: dict[str, str] = {}
+    for sighting in _in_order(history):
+        if sighting.password or sighting.target in last:
+            if last.get(sighting.target, sighting.password) != sighting.password:
+                yield f"the password in {sighting.target} changed at revision {sighting.stamp}"
+            last[sighting.target] = sighting.password
+
+
+def counts_revisions(history: History) -> Iterator[str]:
+    numbers: dict[str, int] = {}
+    for sighting in _in_order(history):
+        stamp, number = sighting.stamp, sighting.revision
+        if not number or numbers.get(stamp) == number:
+            continue
+        lowest = max(numbers.values(), default=0) + 1
+        if stamp in numbers:
+            yield f"the same inputs, {stamp}, were Helm revision {numbers[stamp]} and {number}"
+        elif not lowest <= number <= (highest := history.revision_limits.get(stamp, lowest)):
+            yield f"inputs {stamp} were Helm revision {number}, not {lowest} to {highest}"
+        numbers[stamp] = number
+
+
+def distrusts_the_cache(history: History) -> Iterator[str]:
+    for target in sorted({each.target for each in history.sightings if each.stamp == DAMAGED}):
+        yield f"{target} was deployed from a damaged file"
+
+
 def never_crashes(history: History) -> Iterator[str]:
     yield from history.crashes
 
@@ -114,6 +142,9 @@ RULES: dict[str, Callable[[History], Iterator[str]]] = {
     "capacity": keeps_capacity,
     "window": keeps_windows,
     "hook": runs_hooks_once,
+    "password": keeps_passwords,
+    "revision": counts_revisions,
+    "content": distrusts_the_cache,
     "crash": never_crashes,
 }
 

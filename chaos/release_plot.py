@@ -6,12 +6,26 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from chaos.history import Chain, Expectation, Fact, State
+from chaos.schedule import CACHE_FAULTS
 
 type Role = Literal["plain", "adopted", "kept", "protected"]
-type Deed = Literal["deploy", "stick", "fail-wave", "fail-hook", "roll-back", "drift", "delete"]
+type Deed = Literal[
+    "deploy",
+    "stick",
+    "fail-wave",
+    "fail-hook",
+    "roll-back",
+    "drift",
+    "hand-edit",
+    "damage",
+    "delete",
+]
 
 WAVES = 4
 WEB, GATE = "deployments/web", "configmaps/gate"
+SERVICE, LOGIN = "services/web", "secrets/login"
+# Every revision has these, if the first has.
+LASTING = (WEB, GATE, SERVICE, LOGIN)
 BYSTANDER, LOOKALIKE = "configmaps/bystander", "configmaps/lookalike"
 RELEASE, INVENTORY = "releases/app", "secrets/convoy.inventory.app"
 # The stamp of what the story makes itself, and of delete hooks.
@@ -40,7 +54,8 @@ class Scene:
     revision: Revision | None = None
     window: Literal["", "edit", "clock"] = ""  # closed at first, and opened by that
     kill_waiting: bool = False
-    victim: str = ""  # of drift
+    victim: str = ""  # of drift, a hand edit or damage to its file
+    damage: str = ""  # one of CACHE_FAULTS
     vanishes: bool = False  # or else it is edited
 
 
@@ -50,6 +65,7 @@ class Plot:
     cleans_hooks: bool
     rolls_back: bool
     follows_branch: bool
+    is_chart: bool
     scenes: list[Scene] = field(default_factory=list)
     preexisting: list[str] = field(default_factory=lambda: [BYSTANDER])
 
@@ -69,6 +85,11 @@ def make_plot(seed: int, short: bool = False) -> Plot:
     if not short and middle[-1] != "stick":
         extras: list[list[Deed]] = [[], ["drift"], ["deploy"]]
         middle = middle + dice.choice(extras)
+    if middle[-1] != "stick":
+        mishaps: list[Deed] = ["hand-edit", "damage"]
+        chosen = [mishaps[seed % 2]] if short else [d for d in mishaps if dice.random() < 0.45]
+        # Before the other acts, which then have to work, or after them, as in a rollback's hold.
+        middle = [*chosen, *middle] if dice.random() < 0.6 else [*middle, *chosen]
     points = [point for point in ("PreSync", "PostSync", "PreDelete") if dice.random() < 0.6]
     points += ["PostSync"] if "fail-hook" in middle else []
     plot = Plot(
@@ -76,13 +97,15 @@ def make_plot(seed: int, short: bool = False) -> Plot:
         cleans_hooks=dice.random() < 0.6,
         rolls_back=any(deed.startswith("fail") for deed in middle) or dice.random() < 0.5,
         follows_branch=dice.random() < 0.25,
+        # Each of the middles, with each kind of fault that goes by the seed, in time has a chart.
+        is_chart=seed % 11 in (1, 3, 6, 9),
     )
     model = Model(plot, dice)
     deeds: list[Deed] = ["deploy", *middle, "delete"]
     for before, deed in zip(["", *deeds], deeds, strict=False):
         scene = model.play(deed)
         # A sync that has begun may go on in a closed window.
-        if before != "stick" and dice.random() < (0.15 if short else 0.3):
+        if before != "stick" and deed != "damage" and dice.random() < (0.15 if short else 0.3):
             scene.window = "clock" if dice.random() < 0.4 else "edit"
         scene.kill_waiting = dice.random() < 0.4
         plot.scenes.append(scene)
@@ -90,6 +113,16 @@ def make_plot(seed: int, short: bool = False) -> Plot:
         # Those that a later act adopts are there from the start.
         scene.expected.present |= {t: OLD for t in plot.preexisting if model.awaits(t, scene)}
     return plot
+
+
+def revision_limits(plot: Plot) -> dict[str, int]:
+    """See History.revision_limits."""
+    limits, count = {}, 0
+    for scene in plot.scenes:
+        if scene.revision:
+            limits[scene.revision.stamp] = count = count + 1
+        count += scene.deed in ("fail-wave", "fail-hook", "roll-back")
+    return limits
 
 
 class Model:
@@ -114,8 +147,13 @@ class Model:
         scene = Scene(deed, Expectation())
         if deed == "drift":
             things = self._good[-1].things
-            scene.victim = self._dice.choice([t for t in things if t != WEB])
+            scene.victim = self._dice.choice([t for t in things if t not in (WEB, LOGIN)])
             scene.vanishes = self._dice.random() < 0.5
+        elif deed == "hand-edit":
+            scene.victim = self._dice.choice((SERVICE, WEB))
+        elif deed == "damage":
+            scene.victim = self._dice.choice([t for t in self._good[-1].things if t in LASTING])
+            scene.damage = self._dice.choice(CACHE_FAULTS)
         elif deed == "delete":
             self._delete(scene.expected)
         elif deed == "roll-back":
@@ -143,15 +181,17 @@ class Model:
         roles: list[Role] = ["plain", *dice.sample(others, 2)]
         if self._good:
             things = dict(self._good[-1].things)
-            loose = [t for t in things if t not in (WEB, GATE) and things[t].role != "protected"]
+            loose = [t for t in things if t not in LASTING and things[t].role != "protected"]
             for target in dice.sample(loose, min(len(loose), dice.randint(1, 3))):
                 del things[target]
         else:
             wave = dice.randrange(WAVES - 1)
             things = {WEB: Thing(wave, stamp), GATE: Thing(wave + 1, stamp)}
+            for target in (SERVICE, LOGIN) if self._plot.is_chart else (SERVICE,):
+                things[target] = Thing(dice.randrange(WAVES), stamp)
             roles += ["plain", "protected"]
         for target, thing in things.items():
-            if target in (WEB, GATE) or dice.random() < 0.5:
+            if target in (WEB, GATE, LOGIN) or dice.random() < 0.5:
                 things[target] = replace(thing, stamp=stamp)
         for role in roles:
             target = f"configmaps/{role}-{next(self._names)}"

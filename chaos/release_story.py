@@ -8,61 +8,24 @@ import gzip
 import json
 import shutil
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
+from chaos import cache
+from chaos import release_content as content
 from chaos import release_plot as plots
 from chaos.history import STAMP, Act, State
-from chaos.release_plot import GATE, INVENTORY, OLD, RELEASE, WEB, Plot, Revision, Scene, Thing
+from chaos.release_content import name_of, stamped, web_tag
+from chaos.release_plot import GATE, INVENTORY, OLD, RELEASE, WEB, Plot, Scene
 from chaos.stage import Stage
 from lab.api import Json
+from lab.files import Content
 from support import manifests as m
 from support import schedules
 from support.releases import PRUNE
 
-KEEPS = {
-    "kept": {"helm.sh/resource-policy": "keep"},
-    "protected": {"convoy.kumodo.io/prune": "never"},
-}
 OWNER = "convoy.kumodo.io/owner"
 # For a status that only makes the temptation real. A killed holder's lock takes 15 s.
 GLANCE = 40
-
-
-def stamped(target: Json, stamp: str) -> Json:
-    return target | {"metadata": target["metadata"] | {"labels": {STAMP: stamp}}}
-
-
-def name_of(target: str) -> str:
-    return target.partition("/")[2]
-
-
-def web_tag(revision: Revision) -> str:
-    return f"{revision.stamp}-{'hold' if revision.held else 'ok'}"
-
-
-def render_thing(revision: Revision, target: str, thing: Thing) -> Json:
-    if target == WEB:
-        return m.in_wave(m.deployment("web", web_tag(revision)), thing.wave)
-    plain = m.configmap(name_of(target))
-    if target != GATE:
-        return m.annotated(m.in_wave(plain, thing.wave), KEEPS.get(thing.role, {}))
-    if revision.deed == "fail-wave":
-        return m.in_wave(plain, thing.wave, "waitForHealthyWithTimeout", "2s")
-    return m.in_wave(plain, thing.wave, "waitForHealthy")
-
-
-def render(plot: Plot, revision: Revision) -> Iterator[Json]:
-    for target, thing in revision.things.items():
-        yield stamped(render_thing(revision, target, thing), thing.stamp)
-    for point, target in plot.hooks.items():
-        tag = "fail" if (point, revision.deed) == ("PostSync", "fail-hook") else "ok"
-        name = name_of(target)
-        hook = m.job(name, tag) if "jobs/" in target else m.pod(name, tag, restartPolicy="Never")
-        notes = {"argocd.argoproj.io/hook": point}
-        if plot.cleans_hooks:
-            notes["argocd.argoproj.io/hook-delete-policy"] = "HookSucceeded"
-        yield stamped(m.annotated(hook, notes), OLD if point == "PreDelete" else revision.stamp)
 
 
 def named_renders(inventory: Json | None) -> set[str]:
@@ -80,11 +43,14 @@ class ReleaseStory:
         self._stage, self._plot, self._folder = stage, plot, folder
         self._repo = stage.lab.sources.git_repo(stage.namespace)
         self._commit = ""
+        self._files: dict[str, Content] = {}
 
     def play(self) -> None:
         stage, plot = self._stage, self._plot
         stage.history.hooks = set(plot.hooks.values())
         stage.history.foreign = {plots.BYSTANDER, plots.LOOKALIKE}
+        if plot.is_chart:
+            stage.history.revision_limits = plots.revision_limits(plot)
         for target in plot.preexisting:
             stage.request("POST", "configmaps", stamped(m.configmap(name_of(target)), OLD))
         stage.request("POST", "clusters", m.cluster())
@@ -136,7 +102,8 @@ class ReleaseStory:
         stage = self._stage
         if scene.revision:
             first = not self._commit
-            self._commit = self._repo.commit({"app.yaml": list(render(self._plot, scene.revision))})
+            older, self._files = self._files, content.files(self._plot, scene.revision)
+            self._commit = self._repo.commit(dict.fromkeys(older) | self._files)
             if first:
                 self._create(scene)
             elif not self._plot.follows_branch:
@@ -146,6 +113,11 @@ class ReleaseStory:
             stage.request("PATCH", RELEASE, {"metadata": {"annotations": request}})
         elif scene.deed == "delete":
             stage.request("DELETE", RELEASE)
+        elif scene.deed == "damage":
+            self._damage_cache(scene)
+        elif scene.deed == "hand-edit":
+            edit = content.hand_edit(scene.victim, stage.objects[scene.victim])
+            self._patch_and_see(scene.victim, edit)
         else:
             before = stage.objects[scene.victim]
             if scene.vanishes:
@@ -153,6 +125,25 @@ class ReleaseStory:
             else:
                 stage.request("PATCH", scene.victim, {"metadata": {"labels": {STAMP: "drifted"}}})
             stage.until(lambda: stage.objects.get(scene.victim) != before, "the drift to be seen")
+
+    def _damage_cache(self, scene: Scene) -> None:
+        stage = self._stage
+        file = f"{scene.victim.replace('/', '-')}.yaml"
+        if cache.damage(self._folder / "cache", scene.damage, file):
+            stage.proxy.note(scene.damage, file)
+        # Another spelling of the path has the same commit read again.
+        respelt = content.content_spec(self._plot, stage.namespace, f"./{content.FOLDER}")
+        self._patch_and_see(RELEASE, {"spec": {"content": respelt}})
+
+    def _patch_and_see(self, target: str, patch: Json) -> None:
+        stage = self._stage
+        version = int(stage.request("PATCH", target, patch)["metadata"]["resourceVersion"])
+
+        def seen() -> bool:
+            found = stage.objects.get(target)
+            return not found or int(found["metadata"]["resourceVersion"]) >= version
+
+        stage.until(seen, "the edit to be seen")
 
     def _source(self) -> Json:
         ref = {"branch": "main"} if self._plot.follows_branch else {"commit": self._commit}
@@ -163,6 +154,7 @@ class ReleaseStory:
         source = m.git_repository(self._repo.url, interval="3s" if plot.follows_branch else "1h")
         stage.request("POST", "gitrepositories", source)
         spec: Json = {"source": self._source(), "syncPolicy": PRUNE}
+        spec["content"] = content.content_spec(plot, stage.namespace)
         spec["retentionPolicy"] = {"keepHistory": 2}
         if plot.rolls_back:
             spec["failurePolicy"] = {"rollback": "OnWaveFailure"}
@@ -192,13 +184,18 @@ class ReleaseStory:
         match scene.deed:
             case "delete":
                 return RELEASE not in self._stage.objects
-            case "drift":
+            case "damage":
+                generation = self._stage.objects[RELEASE]["metadata"]["generation"]
+                applied = self._condition("Applied")
+                at_rest = applied.get("status") == "True" or self._reason() == "RolledBack"
+                return at_rest and applied.get("observedGeneration") == generation
+            case "drift" | "hand-edit":
                 return self._state().get(scene.victim) == scene.expected.present[scene.victim]
             case "stick":
                 return offered and self._reason() == "WaitingForWaveHealth"
             case "deploy":
-                applied = self._commit[:7] in status.get("appliedRevision", "")
-                return applied and self._condition("Ready").get("status") == "True"
+                deployed = self._commit[:7] in status.get("appliedRevision", "")
+                return deployed and self._condition("Ready").get("status") == "True"
         healthy = self._condition("Healthy").get("status") == "True"
         return offered and healthy and self._reason() == "RolledBack"
 
@@ -208,6 +205,9 @@ class ReleaseStory:
         state = {
             t: each["metadata"].get("labels", {}).get(STAMP, "") for t, each in objects.items()
         }
+        for target, found in objects.items():
+            if content.bears_hand_edit(target, found):
+                state[target] += ", edited by hand"
         for digest in named_renders(objects.get(INVENTORY)):
             parts = [target for target in state if f".{digest}." in target]
             for part in parts:

@@ -17,10 +17,12 @@ FAULTS: dict[Traffic, tuple[str, ...]] = {
 WATCH_FAULTS = ("watch-drop", "watch-expire", "watch-stall")
 KILLS = ("kill-before", "kill-after")
 CLOUD_FAULTS = ("cloud-fail", "cloud-fail-after", "cloud-lose-reply", "cloud-refuse", "kill-cloud")
+CACHE_FAULTS = ("cache-file-deleted", "cache-file-changed", "cache-removed")
 RELEASE_KINDS = (
     *dict.fromkeys(kind for kinds in FAULTS.values() for kind in kinds),
     "outage",
     *WATCH_FAULTS,
+    *CACHE_FAULTS,
     *KILLS,
     "kill-waiting",
 )

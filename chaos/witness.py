@@ -1,11 +1,12 @@
 """What really happens in the lab, by story: watches that pass no proxy, and the audit log."""
 
+import hashlib
 import json
 import threading
 from collections import defaultdict
 from contextlib import closing, suppress
 
-from chaos.history import STAMP, Sighting, Write
+from chaos.history import REVISION, STAMP, Sighting, Write
 from lab.api import UNREACHABLE, Json
 from lab.audit import Request, parse_request
 from lab.cloud import GROUP_LABEL
@@ -19,6 +20,7 @@ from support import manifests as m
 WATCHED = {
     "configmaps": ("/api/v1", STAMP),
     "pods": ("/api/v1", STAMP),
+    "services": ("/api/v1", STAMP),
     "secrets": ("/api/v1", ""),
     "nodes": ("/api/v1", GROUP_LABEL),
     "deployments": ("/apis/apps/v1", STAMP),
@@ -132,8 +134,12 @@ class Witness:
         target = f"{resource}/{metadata['name']}"
         stamp = metadata.get("labels", {}).get(STAMP, "")
         ready = not gone and is_ready(resource, found)
+        password = found.get("data", {}).get("password", "")
+        digest = password and hashlib.sha256(password.encode()).hexdigest()[:12]
+        revision = int(metadata.get("annotations", {}).get(REVISION, 0))
+        version, uid = int(metadata["resourceVersion"]), metadata["uid"]
         self._sightings[story].append(
-            Sighting(int(metadata["resourceVersion"]), target, metadata["uid"], stamp, ready, gone)
+            Sighting(version, target, uid, stamp, ready, gone, digest, revision)
         )
         if gone:
             self._objects[story].pop(target, None)

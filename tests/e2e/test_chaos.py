@@ -2,13 +2,14 @@
 
 from chaos import report
 from chaos.campaign import Settings, run_campaign, unfired
-from chaos.schedule import CLOUD_FAULTS
+from chaos.schedule import CACHE_FAULTS, CLOUD_FAULTS
 from support import manifests as m
 from support.kube import Kube
 
 pytest_plugins = ["support.app"]
 
-# Between them they have each way of deploying, failing and going back, and two node cycles.
+# Between them they have each way of deploying, failing and going back, two charts, hand
+# edits, damaged caches and two node cycles.
 SEEDS = (1, 2, 3, 4, 5, 10)
 
 
@@ -20,7 +21,7 @@ def test_a_short_campaign_breaks_no_rule(lab, offline_convoy, tmp_path):
             lab.api.request("DELETE", f"/api/v1/namespaces/{name}")
     print(report.summary(outcomes, max(outcome.seconds for outcome in outcomes)))
     assert [report.failure(outcome, settings) for outcome in outcomes if outcome.broken] == []
-    assert set(unfired(outcomes)) < {*CLOUD_FAULTS}
+    assert set(unfired(outcomes)) < {*CLOUD_FAULTS, *CACHE_FAULTS}
 
 
 def test_delete_hooks_do_not_run_again_when_the_inventory_resists(app, kube, audit, fault_proxy):

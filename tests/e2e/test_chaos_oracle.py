@@ -6,13 +6,14 @@ import pytest
 
 from chaos import oracle, planted
 from chaos.cycle_story import make_cycle_plot
-from chaos.history import Act, Expectation, Fact, History, Sighting, Write
+from chaos.history import DAMAGED, Act, Expectation, Fact, History, Sighting, Write
 from chaos.proxy import Scope
-from chaos.release_plot import make_plot
-from chaos.schedule import FAULTS, Schedule
+from chaos.release_plot import make_plot, revision_limits
+from chaos.schedule import CACHE_FAULTS, FAULTS, Schedule
 from lab.tools import ROOT
 
 HOOK, DB, WEB, OLD = "jobs/migrate", "deployments/db", "configmaps/web", "configmaps/old"
+LOGIN = "secrets/login"
 
 
 @pytest.fixture
@@ -33,10 +34,12 @@ def history():
         Sighting(1, "nodes/a", "a", "", ready=True),
         Sighting(2, HOOK, "h1", "1", ready=True),
         Sighting(3, DB, "d", "1", ready=True),
+        Sighting(4, LOGIN, "l", "1", password="p", revision=1),
         Sighting(20, HOOK, "h2", "2", ready=True),
         Sighting(30, DB, "d", "2"),
         Sighting(40, DB, "d", "2", ready=True),
         Sighting(50, WEB, "w", "2"),
+        Sighting(55, LOGIN, "l", "2", password="p", revision=2),
         Sighting(60, OLD, "o", "1", gone=True),
         Sighting(70, "nodes/b", "b", "", ready=True),
         Sighting(80, "nodes/a", "a", ""),
@@ -48,7 +51,15 @@ def history():
         Write(112, "delete", OLD),
         Write(113, "delete", WEB, done=False),
     ]
-    return History([first, act], sightings, writes, {HOOK}, {"configmaps/theirs"}, 1, 1, 1)
+    limits = {"1": 1, "2": 2, "3": 4}
+    return History([first, act], sightings, writes, {HOOK}, {"configmaps/theirs"}, limits, 1, 1, 1)
+
+
+def login(history, stamp, revision, password="p", uid="l"):
+    version = max(each.version for each in history.sightings) + 1
+    history.sightings.append(
+        Sighting(version, LOGIN, uid, stamp, password=password, revision=revision)
+    )
 
 
 def moved(history, version, to):
@@ -89,11 +100,33 @@ DOCTORED = {
     ),
     "hook made again": ("hook", lambda h: h.sightings.append(Sighting(95, HOOK, "h3", "2"))),
     "trigger sent again": ("hook", lambda h: setattr(h, "triggers", 2)),
+    "hand edit stays": ("convergence", lambda h: h.acts[1].state.update({DB: "2, edited by hand"})),
+    "new password in an upgrade": ("password", lambda h: login(h, "3", 3, "q")),
+    "new password in a rollback": ("password", lambda h: login(h, "1", 1, "q")),
+    "new password in a new Secret": ("password", lambda h: login(h, "2", 2, "q", uid="m")),
+    "password changed and put back": (
+        "password",
+        lambda h: (login(h, "2", 2, "q"), login(h, "2", 2)),
+    ),
+    "password removed": ("password", lambda h: login(h, "2", 2, "")),
+    "revision counts with the same inputs": ("revision", lambda h: login(h, "2", 3)),
+    "revision stays with new inputs": ("revision", lambda h: login(h, "3", 2)),
+    "revision skips": ("revision", lambda h: login(h, "3", 5)),
+    "damaged file deployed": (
+        "content",
+        lambda h: h.sightings.append(Sighting(95, WEB, "w", DAMAGED)),
+    ),
     "crash": ("crash", lambda h: h.crashes.append("it ended with -11")),
 }
 
 
 def test_a_sound_history_breaks_no_rule(history):
+    assert oracle.judge(history) == {}
+
+
+def test_a_rollback_shows_its_old_revision_and_may_count_as_one(history):
+    login(history, "1", 1)
+    login(history, "3", 4)
     assert oracle.judge(history) == {}
 
 
@@ -125,6 +158,16 @@ def test_no_plot_dooms_what_is_to_be_kept_or_ends_with_anything_else():
         doomed = set().union(*(scene.expected.doomed for scene in scenes))
         assert not any(role in target for target in doomed for role in ("kept", "protected"))
         assert not any("plain" in target for target in scenes[-1].expected.present)
+
+
+def test_charts_and_manifests_both_meet_every_deed_and_damage():
+    plots = [make_plot(seed) for seed in range(1, 101) if seed % 5]
+    met = [
+        {scene.damage or scene.deed for p in plots if p.is_chart == chart for scene in p.scenes}
+        for chart in (True, False)
+    ]
+    assert met[0] == met[1] > {"hand-edit", "roll-back", "fail-wave", *CACHE_FAULTS}
+    assert all(revision_limits(plot)["1"] == 1 for plot in plots)
 
 
 def test_lists_are_narrowed_to_the_story():
