@@ -1,12 +1,15 @@
 #include "control/cluster.h"
 
 #include "base/codec.h"
+#include "base/log.h"
 #include "control/api.h"
 #include "control/fleet.h"
 #include "control/publish.h"
+#include "control/secrets_in_use.h"
 #include "gate/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
+#include "sync/in_use.h"
 
 #define CHECK_EVERY (10 * MINUTE)
 #define CHECK_TIMEOUT (10 * SECOND)
@@ -72,6 +75,7 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
 {
     Cluster *cluster = (Cluster *)tracked;
     releases_wake_on(tracked->controller, tracked->key);
+    secrets_in_use_recheck(tracked->controller);
     AUTO_JSON json_t *before = TAKE(cluster->facts);
     bool was_deleting = cluster->deleting;
     cluster->facts = facts_of(object);
@@ -81,6 +85,11 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
     if (!object)
         return;
     cluster->remote = str_eq(json_str(object, "spec.connectionMode"), "agentless");
+    free(cluster->secret_key);
+    cluster->secret_key = cluster->remote
+                              ? xasprintf("%s/%s", json_text(object, "metadata.namespace"),
+                                          json_text(object, SECRET_REF ".name"))
+                              : NULL;
     cluster->paused = json_bool(object, "spec.paused", false);
     cluster->keeps_workloads =
         cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.workloads"), "keep");
@@ -124,6 +133,7 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
     if (!kube_get(cluster->tracked.controller->kube, path, NULL, &secret, err))
         return err_wrap(err, "%s", place);
     cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
+    cluster->secret_in_use = !secret || secret_is_in_use(secret) || json_is_being_deleted(secret);
     const char *encoded = json_string_value(json_object_get(json_at(secret, "data"), key));
     return (encoded && base64_decode(encoded, out)) ||
            err_input(err, SECRET_REF ": %s %s%s", place, secret ? "has no key " : "does not exist",
@@ -191,6 +201,9 @@ static bool reach(Cluster *cluster, const json_t *object, Err *err)
     /* A fault of the controller's own cluster must not break syncs that are under way. */
     if (!ok && err->kind != ERR_INPUT)
         return false;
+    Err unheld; /* the next check tries again */
+    if (ok && !cluster_secrets_hold(cluster, &unheld) && !task_cancelled())
+        log_warn("%s", unheld.text);
     cluster->probing = ok;
     ok = ok && probe(cluster, err);
     cluster->probing = false;
@@ -286,7 +299,10 @@ static Millis cluster_reconcile(Tracked *tracked, json_t *object)
     char deletion[MESSAGE_SIZE] = "";
     bool ok = !cluster->deleting || wind_up(cluster, object, deletion, &err);
     if (cluster->deleting && !*deletion)
-        return tracked_set_finalizer(tracked, object, false, &err) ? NEVER : clock_now() + SECOND;
+        return cluster_secrets_let_go(cluster, &err) &&
+                       tracked_set_finalizer(tracked, object, false, &err)
+                   ? NEVER
+                   : clock_now() + SECOND;
     if (!cluster->deleting)
         ok = tracked_set_finalizer(tracked, object, true, &err);
     if (has_news(cluster) || clock_steady() >= cluster->check_due)
@@ -308,6 +324,7 @@ static void cluster_clear(Tracked *tracked)
     json_decref(cluster->schedule);
     json_decref(cluster->facts);
     free(cluster->pause_reason);
+    free(cluster->secret_key);
     free(cluster->trouble);
     free(cluster->version);
 }

@@ -14,6 +14,7 @@ typedef struct Cluster {
     Placement placement;
     bool owes_placement;
     char *pause_reason;
+    char *secret_key; /* of a remote one's credentials */
     json_t *schedule;
     json_t *facts; /* {metadata: {name, namespace, labels}, spec: {metadata}}, for Fleets */
 
@@ -27,6 +28,7 @@ typedef struct Cluster {
     Digest server;                       /* of its URL */
     uint64_t secret_newest, secret_read; /* resource versions */
     bool edited;                         /* since its last check began */
+    bool secret_in_use;                  /* as last read, it needed no finalizer from us */
     bool probing, reachable;
     const char *reason; /* of the last check; NULL if it went well */
     char *trouble;      /* why not; NULL until it has been tried */
@@ -51,6 +53,10 @@ void cluster_recheck(Cluster *cluster);
  * the Secret, so that no change falls in between. */
 void cluster_secrets_follow(Cluster *cluster, const char *namespace, const char *name);
 void cluster_secrets_unfollow(Cluster *cluster);
+/* Keeps its credentials for its Releases' deletion, should its namespace be deleted. */
+bool cluster_secrets_hold(const Cluster *cluster, Err *err);
+/* Undoes that, unless another Cluster has the same. */
+bool cluster_secrets_let_go(const Cluster *cluster, Err *err);
 void cluster_secrets_stop(Controller *controller);
 
 /* release_peers.c */

@@ -2,6 +2,8 @@
  * Clusters. */
 #include "control/cluster.h"
 
+#include "sync/in_use.h"
+
 typedef LIST_HEAD(, Cluster) Followers;
 
 typedef struct SecretWatch {
@@ -63,6 +65,33 @@ void cluster_secrets_unfollow(Cluster *cluster)
     LIST_REMOVE(cluster, secret_link);
     if (LIST_EMPTY((const Followers *)map_get(by_name, name)))
         free(map_remove(by_name, name));
+}
+
+static bool set_in_use(const Cluster *cluster, bool in_use, Err *err)
+{
+    const char *key = cluster->secret_key;
+    if (!key || cluster->tracked.foreign)
+        return true;
+    Kube *kube = cluster->tracked.controller->kube;
+    AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
+    AUTO_FREE char *path = resource_path(&resource_secrets, namespace, strchr(key, '/') + 1);
+    AUTO_JSON json_t *secret = NULL;
+    return kube_get(kube, path, ACCEPT_METADATA, &secret, err) &&
+           secret_set_in_use(kube, secret, in_use, NULL, err);
+}
+
+bool cluster_secrets_hold(const Cluster *cluster, Err *err)
+{
+    return cluster->secret_in_use || set_in_use(cluster, true, err);
+}
+
+bool cluster_secrets_let_go(const Cluster *cluster, Err *err)
+{
+    MAP_EACH (&cluster->tracked.controller->clusters->objects, slot)
+        if (slot->value != cluster &&
+            str_eq(((const Cluster *)slot->value)->secret_key, cluster->secret_key))
+            return true;
+    return set_in_use(cluster, false, err);
 }
 
 void cluster_secrets_stop(Controller *controller)

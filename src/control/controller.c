@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 #include "control/cluster.h"
 #include "control/gauges.h"
+#include "control/secrets_in_use.h"
 #include "control/shards.h"
 #include "io/file.h"
 #include "io/loop.h"
@@ -108,7 +109,10 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
     ok = ok && shards_open(controller, options, err);
     for (size_t i = 0; ok && i < COUNT(kinds); i++)
         reconciler_run(*kinds[i].slot);
+    if (ok)
+        secrets_in_use_start(controller);
     ok = ok && work_until_cancelled(controller, options, err);
+    secrets_in_use_stop(controller);
     for (size_t i = 0; i < COUNT(kinds); i++)
         reconciler_stop(*kinds[i].slot);
     shards_close(controller);

@@ -6,6 +6,7 @@
 #include "control/cluster.h"
 #include "control/fleet.h"
 #include "control/publish.h"
+#include "control/secrets_in_use.h"
 #include "control/shards.h"
 #include "control/tenants.h"
 #include "io/loop.h"
@@ -57,8 +58,10 @@ static void release_changed(Tracked *tracked, const json_t *object)
         release->cluster_key ? cluster_find(tracked->controller, release->cluster_key) : NULL;
     if (cluster && cluster->deleting)
         tracked_wake(&cluster->tracked);
-    if (!object)
+    if (!object) {
+        secrets_in_use_recheck(tracked->controller);
         return;
+    }
 
     release->measure.watched_since = release->measure.watched_since ?: clock_now();
     release->paused = json_bool(object, "spec.paused", false);
@@ -127,6 +130,7 @@ void release_open(Release *release, const json_t *object, Connection *connection
     release->target = connection_acquire_target(connection, user);
     release->inventory = inventory_open(release->target, json_text(object, "metadata.namespace"),
                                         json_text(object, "metadata.name"));
+    inventory_belongs_to_release(release->inventory);
     release->stored_tried = false;
     release->inputs = (Digest){""};
     release->must_render = true;
@@ -168,15 +172,8 @@ static Gate cluster_gate(const Release *release, const Cluster *cluster)
 /* A namespace takes its accounts' rights with it, and then waits for its Releases to go. */
 static bool has_lost_its_account(const Pass *pass, const Gate *removal)
 {
-    if (!pass->release->user || removal->answer != GATE_STOP)
-        return false;
-    AUTO_FREE char *path =
-        resource_path(&resource_namespaces, NULL, json_text(pass->object, "metadata.namespace"));
-    AUTO_JSON json_t *namespace = NULL;
-    Err err;
-    return kube_get(pass->release->tracked.controller->kube, path, ACCEPT_METADATA, &namespace,
-                    &err) &&
-           json_str(namespace, "metadata.deletionTimestamp");
+    return pass->release->user && removal->answer == GATE_STOP &&
+           inventory_namespace_is_ending(pass->release->inventory);
 }
 
 /* Whether its objects stay where they are. */

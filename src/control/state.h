@@ -17,7 +17,8 @@ struct Controller {
         *local_rule_sets, *releases, *templates, *fleets, *update_streams;
     bool multi_tenant;
     const char *default_account;
-    Map secret_watches;      /* by namespace */
+    Map secret_watches; /* by namespace */
+    struct SecretsInUse *secrets_in_use;
     size_t ordered_releases; /* those outside cluster wave 0 */
     /* For all sources, so that a ticket of one that was made again is not taken for a later one. */
     uint64_t last_ticket;

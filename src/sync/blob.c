@@ -3,6 +3,7 @@
 #include "base/codec.h"
 #include "io/task.h"
 #include "kube/list.h"
+#include "sync/in_use.h"
 
 enum { PARTS_AT_ONCE = 4 };
 
@@ -42,6 +43,11 @@ static bool write_part(void *context, size_t index, Err *err)
         json_pack("{s:{s:s,s:{s:s}},s:s,s:b,s:{s:s}}", "metadata", "name", name, "labels",
                   LABEL_PART_OF, home->owner->hex, "type", "convoy.kumodo.io/part", "immutable",
                   true, "data", "part", buf_text(&encoded));
+    if (home->in_use_by) {
+        secret_mark_in_use(secret);
+        json_set_text(json_ensure(secret, "metadata.annotations"), ANNOTATION_RELEASE,
+                      home->in_use_by);
+    }
     AUTO_FREE char *path = resource_path(&resource_secrets, home->namespace, NULL);
     KubeRequest request = {
         .method = "POST", .path = path, .body = secret, .accept = ACCEPT_METADATA, .urgent = true};
@@ -71,8 +77,11 @@ bool blob_read(const BlobHome *home, const BlobRef *ref, Buf *out, Err *err)
 static bool delete_secret(const BlobHome *home, const char *name, Err *err)
 {
     AUTO_FREE char *path = resource_path(&resource_secrets, home->namespace, name);
-    return kube_do(home->kube, &(KubeRequest){.method = "DELETE", .path = path}, err) ||
-           err->status == HTTP_NOT_FOUND;
+    KubeRequest request = {.method = "DELETE", .path = path, .accept = ACCEPT_METADATA};
+    AUTO_JSON json_t *left = kube_call(home->kube, &request, err);
+    if (!left)
+        return err->status == HTTP_NOT_FOUND;
+    return !json_is_being_deleted(left) || secret_set_in_use(home->kube, left, false, NULL, err);
 }
 
 bool blob_delete(const BlobHome *home, const BlobRef *ref, Err *err)
@@ -85,13 +94,28 @@ bool blob_delete(const BlobHome *home, const BlobRef *ref, Err *err)
     return true;
 }
 
-bool blob_sweep(const BlobHome *home, const BlobRef *keep, size_t keep_count, Err *err)
+static json_t *list_parts(const BlobHome *home, Err *err)
 {
     AUTO_FREE char *labels = xasprintf(LABEL_PART_OF "=%s", home->owner->hex);
-    AUTO_FREE char *ours = xasprintf("convoy.%.16s.", home->owner->hex);
     Collection collection = {&resource_secrets, home->namespace, labels, NULL,
                              .metadata_only = true};
-    AUTO_JSON json_t *parts = kube_list_some(home->kube, &collection, SIZE_MAX, err);
+    return kube_list_some(home->kube, &collection, SIZE_MAX, err);
+}
+
+bool blob_mark_all(const BlobHome *home, Err *err)
+{
+    AUTO_JSON json_t *parts = list_parts(home, err);
+    for (size_t i = 0; i < json_array_size(parts); i++)
+        if (!secret_set_in_use(home->kube, json_array_get(parts, i), home->in_use_by != NULL,
+                               home->in_use_by, err))
+            return false;
+    return parts != NULL;
+}
+
+bool blob_sweep(const BlobHome *home, const BlobRef *keep, size_t keep_count, Err *err)
+{
+    AUTO_FREE char *ours = xasprintf("convoy.%.16s.", home->owner->hex);
+    AUTO_JSON json_t *parts = list_parts(home, err);
     size_t i;
     const json_t *part;
     json_array_foreach (parts, i, part) {

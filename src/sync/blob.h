@@ -15,6 +15,7 @@ typedef struct {
     Kube *kube;
     const char *namespace;
     const Digest *owner;
+    const char *in_use_by; /* the Release, if new parts are to outlast their namespace's deletion */
 } BlobHome;
 
 BlobRef blob_ref(const Buf *bytes);
@@ -22,5 +23,7 @@ bool blob_write(const BlobHome *home, const BlobRef *ref, const Buf *bytes, Err 
 /* The error's status is 404 if a part is missing. */
 bool blob_read(const BlobHome *home, const BlobRef *ref, Buf *out, Err *err);
 bool blob_delete(const BlobHome *home, const BlobRef *ref, Err *err);
+/* Gives all of the owner's parts the in-use finalizer, or takes it off, as in_use_by says. */
+bool blob_mark_all(const BlobHome *home, Err *err);
 /* Deletes all of the owner's blobs but those given. */
 bool blob_sweep(const BlobHome *home, const BlobRef *keep, size_t keep_count, Err *err);

@@ -3,6 +3,7 @@
 #include "base/codec.h"
 #include "base/log.h"
 #include "io/loop.h"
+#include "sync/in_use.h"
 
 #include <unistd.h>
 
@@ -53,11 +54,6 @@ void inventory_close(Inventory *inventory)
     free(inventory->secret_version);
     free(inventory->other_holder);
     free(inventory);
-}
-
-BlobHome inventory_home(const Inventory *inventory)
-{
-    return (BlobHome){inventory->target->store, inventory->namespace, &inventory->owner};
 }
 
 bool inventory_exists(const Inventory *inventory)
@@ -120,19 +116,6 @@ static bool read_record(const Inventory *inventory, const json_t *secret, Record
            record_decode(buf_text(&text), text.len, out, err);
 }
 
-/* Deleting a namespace deletes the Secret and the Release together. What the Release deployed
- * elsewhere can then only be found by the record in memory. */
-static bool has_lost_its_home(const Inventory *inventory)
-{
-    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, inventory->namespace);
-    AUTO_JSON json_t *namespace = NULL;
-    Err err;
-    if (!inventory_exists(inventory) || inventory->record.run.state == RUN_REMOVING)
-        return inventory_exists(inventory);
-    return kube_get(inventory->target->store, path, ACCEPT_METADATA, &namespace, &err) &&
-           (!namespace || json_str(namespace, "metadata.deletionTimestamp"));
-}
-
 static bool load_once(Inventory *inventory, Err *err)
 {
     AUTO_FREE char *path = secret_path(inventory);
@@ -141,9 +124,6 @@ static bool load_once(Inventory *inventory, Err *err)
     if (!kube_get(inventory->target->store, path, NULL, &secret, err) ||
         (secret && !read_record(inventory, secret, &record, err)))
         return false;
-    inventory->homeless = !secret && has_lost_its_home(inventory);
-    if (inventory->homeless)
-        return inventory->loaded = true;
     record_clear(&inventory->record);
     inventory->record = record;
     inventory->overflow = overflow_of(secret);
@@ -153,7 +133,9 @@ static bool load_once(Inventory *inventory, Err *err)
                ours ? NULL : json_annotation(secret, ANNOTATION_LOCKED_BY));
     inventory->other_until = 0;
     time_parse(json_annotation(secret, ANNOTATION_LOCKED_UNTIL), &inventory->other_until);
-    inventory->dirty = false;
+    inventory->in_use = secret_is_in_use(secret);
+    inventory->deleted = json_is_being_deleted(secret);
+    inventory->dirty = secret && !inventory->in_use && inventory_wants_finalizer(inventory);
     inventory->loaded = true;
     return true;
 }
@@ -196,6 +178,16 @@ static void lose_track(Inventory *inventory)
     inventory->held_until = 0;
 }
 
+static bool is_mid_removal(const Record *record)
+{
+    return record->run.state == RUN_REMOVING && record->entries.count > 0;
+}
+
+static bool is_refused_by_namespace(const Err *err)
+{
+    return err->status == HTTP_FORBIDDEN && str_contains(err->text, "it is being terminated");
+}
+
 /* Sends the Secret, or a patch of it, on the condition that nobody else has written since we read.
  */
 static bool write_secret(Inventory *inventory, KubeRequest request, json_t *body, Err *err)
@@ -214,10 +206,18 @@ static bool write_secret(Inventory *inventory, KubeRequest request, json_t *body
         json_set_text(json_ensure(body, "metadata"), "resourceVersion", inventory->secret_version);
         AUTO_JSON json_t *stored = kube_call(kube, &request, err);
         bool written = stored != NULL;
+        /* Its namespace is being deleted, and takes all that the record listed. */
+        if (!written && is_refused_by_namespace(err) && is_mid_removal(&inventory->record))
+            break;
         if (!written && err->status != HTTP_CONFLICT && !(exists && err->status == HTTP_NOT_FOUND))
             return false;
         if (!written && !kube_get(kube, path, ACCEPT_METADATA, &stored, err))
             return false;
+        /* A deletion goes on from memory if someone has deleted the record first. */
+        if (!stored && str_eq(method, "PUT") && is_mid_removal(&inventory->record)) {
+            free(TAKE(inventory->secret_version));
+            continue;
+        }
         /* If the last write was ours after all, only its reply was lost. */
         if (!str_eq(json_annotation(stored, ANNOTATION_WRITER), inventory->writer))
             break;
@@ -297,20 +297,33 @@ static bool write_record(Inventory *inventory, bool locked, Err *err)
 
     BlobHome home = inventory_home(inventory);
     BlobRef overflow = packed.len > BLOB_PART_SIZE ? blob_ref(&packed) : (BlobRef){{""}, 0};
+    bool in_use = inventory_wants_finalizer(inventory);
+    if (in_use && overflow.parts)
+        home.in_use_by = inventory->release;
+    if (!inventory_mark_parts(inventory, err))
+        return false;
+    if (!blob_write(&home, &overflow, &packed, err)) {
+        if (!is_refused_by_namespace(err))
+            return false;
+        /* Such a namespace takes no new part. A deletion can do with the old record, and the lock.
+         */
+        if (!is_mid_removal(&inventory->record) || !inventory->overflow.parts) {
+            lose_track(inventory);
+            return false;
+        }
+        overflow = inventory->overflow;
+    }
     AUTO_JSON json_t *secret =
         build_secret(inventory, &packed, &overflow, &inventory->record.run.id);
-    if (!blob_write(&home, &overflow, &packed, err)) {
-        /* Such a namespace takes no new Secret, and only a load finds that ours has gone. */
-        if (err->status == HTTP_FORBIDDEN && str_contains(err->text, "it is being terminated"))
-            lose_track(inventory);
-        return false;
-    }
+    if (in_use)
+        secret_mark_in_use(secret);
     if (locked)
         add_lock(inventory, secret);
     Millis sent_at = clock_steady();
     if (!write_secret(inventory, (KubeRequest){.method = "PUT"}, secret, err))
         return false;
     inventory->held_until = locked ? sent_at + LEASE - LEASE_MARGIN : 0;
+    inventory->in_use = in_use;
     free(TAKE(inventory->other_holder));
     BlobRef replaced = inventory->overflow;
     inventory->overflow = overflow;
@@ -321,12 +334,9 @@ static bool write_record(Inventory *inventory, bool locked, Err *err)
 
 static bool save(Inventory *inventory, bool locked, Err *err)
 {
-    if (inventory->homeless) {
-        inventory->dirty = false;
-        return inventory_may_write(inventory, err);
-    }
     if (!mutex_lock(&inventory->writing, err))
         return false;
+    inventory_look_for_release(inventory);
     bool ok = write_record(inventory, locked, err);
     inventory->dirty |= !ok;
     mutex_unlock(&inventory->writing);
@@ -381,9 +391,6 @@ bool inventory_is_locked(const Inventory *inventory)
 
 bool inventory_may_write(const Inventory *inventory, Err *err)
 {
-    if (inventory->homeless)
-        return inventory->record.run.state == RUN_REMOVING ||
-               err_set(err, "namespace %s is being deleted", inventory->namespace);
     return clock_steady() < inventory->held_until ||
            err_set(err, "the lock of %s was lost", inventory->release);
 }
@@ -392,7 +399,7 @@ bool inventory_disown(Inventory *inventory, Err *err)
 {
     if (!inventory_load(inventory, err))
         return false;
-    if (!inventory_exists(inventory) || inventory->homeless || inventory->record.disowned)
+    if (!inventory_exists(inventory) || inventory->record.disowned)
         return true;
     Gate lock = inventory_lock_gate(inventory);
     if (lock.answer != GATE_GO)
@@ -407,7 +414,7 @@ bool inventory_forget(Inventory *inventory, Err *err)
     BlobHome home = inventory_home(inventory);
     if (!inventory_load(inventory, err))
         return false;
-    if (!inventory_exists(inventory) || inventory->homeless)
+    if (!inventory_exists(inventory))
         return true;
     /* Emptied first, so that a kill leaves neither a record without its parts nor the reverse. */
     record_clear(&inventory->record);

@@ -8,6 +8,9 @@ typedef struct Inventory Inventory;
 
 /* No I/O. */
 Inventory *inventory_open(Target *target, const char *namespace, const char *name);
+/* For the controller. Where a deletion of its namespace would leave something behind, its Secrets
+ * then stay until the Release has gone. */
+void inventory_belongs_to_release(Inventory *inventory);
 /* After every Sync on it. */
 void inventory_close(Inventory *inventory);
 
@@ -18,6 +21,8 @@ bool inventory_exists(const Inventory *inventory);
 /* Whether its objects are in another cluster than that of its Target. */
 bool inventory_is_elsewhere(const Inventory *inventory);
 bool inventory_is_disowned(const Inventory *inventory);
+/* Asks the cluster whether the namespace that holds it is being deleted. */
+bool inventory_namespace_is_ending(Inventory *inventory);
 /* Whether it lists that object ("Job shop/migrate") as made for a hook. */
 bool inventory_lists_hook(const Inventory *inventory, const char *object);
 /* Lets any other Release take its objects. The record and its stored renders stay, so that a later

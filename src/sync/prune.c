@@ -74,6 +74,15 @@ static const char *wanted_by(const Sync *sync, const Entry *entry)
     return sync->host.wanted_by ? sync->host.wanted_by(sync->host.context, entry->id->key) : NULL;
 }
 
+/* A namespace takes its accounts' rights with it, which must not stop the deletion elsewhere. */
+static bool goes_with_namespace(const Sync *sync, const Entry *entry)
+{
+    Inventory *inventory = sync->inventory;
+    return sync->purpose == SYNC_REMOVE && !inventory->target->remote &&
+           str_eq(entry->id->namespace, inventory->namespace) &&
+           inventory_namespace_is_ending(inventory);
+}
+
 static bool inspect_one(void *context, size_t index, Err *err)
 {
     const Batch *batch = context;
@@ -85,7 +94,12 @@ static bool inspect_one(void *context, size_t index, Err *err)
         removal->fate = FATE_TERMINATING;
         return true;
     }
-    return removal_inspect(batch->sync, removal, err);
+    if (removal_inspect(batch->sync, removal, err))
+        return true;
+    if (err->status != HTTP_FORBIDDEN || !goes_with_namespace(batch->sync, removal->entry))
+        return false;
+    removal->fate = FATE_GONE;
+    return true;
 }
 
 static bool look_at_dependents(void *context, size_t index, Err *err)

@@ -26,22 +26,31 @@ struct Inventory {
     bool conflicted; /* a save found that someone else had written; until the next load */
     Map deferrals; /* for deferred.c: why each deferred entry waits; the values are freed with it */
 
-    /* Private to inventory.c. */
+    /* Private to inventory.c and inventory_home.c. */
     char *secret_version; /* NULL if there is no Secret */
     BlobRef overflow;     /* where the record is, if it outgrew its Secret */
     char writer[17];      /* our mark on each write */
     char *other_holder;
     Millis other_until; /* by the server's clock */
     bool sweep_owed;
-    bool homeless; /* its namespace is being deleted and took the Secret; the record is all we have
-                    */
+    bool has_release, release_is_gone;
+    bool in_use, deleted; /* its Secret has our finalizer; and a deletionTimestamp */
+    bool namespace_ends;
     Millis held_until; /* by the steady clock; 0 if we do not hold the lock */
     Task *renewer;
     Mutex writing;
 };
 
+/* inventory_home.c */
 BlobHome inventory_home(const Inventory *inventory);
+/* For a command that finds the finalizer: with the Release gone, no controller may come for it. */
+void inventory_look_for_release(Inventory *inventory);
+/* Whether its Secret is to have the in-use finalizer, with the record as it is. */
+bool inventory_wants_finalizer(const Inventory *inventory);
+/* Does to the parts that exist what the next write does to the Secret. */
+bool inventory_mark_parts(const Inventory *inventory, Err *err);
 
+/* inventory.c */
 /* Go, unless someone else holds the lock. */
 Gate inventory_lock_gate(Inventory *inventory);
 /* Both store the record. If someone else wrote first, they fail and set `conflicted`. */

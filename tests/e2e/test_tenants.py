@@ -55,7 +55,9 @@ def other(lab, kube):
 def is_bookkeeping(event, resource):
     """What the controller does as itself. Other Secrets and events are the account's to read."""
     target = event["objectRef"]
-    ours = target.get("name", "").startswith("convoy.") or "part-of" in event["requestURI"]
+    ours = target.get("name", "").startswith("convoy.") or any(
+        label in event["requestURI"] for label in ("part-of", "in-use")
+    )
     return (
         target.get("apiGroup", "").endswith(("convoy.kumodo.io", "atlassian.com"))
         or (resource == "secrets" and ours)

@@ -13,6 +13,7 @@ from lab.wait import wait_for
 from support.convoy import Background, Convoy
 from support.kube import Kube
 
+IN_USE = "convoy.kumodo.io/in-use"
 CONVOY_KINDS = (
     "fleets.core.convoy.kumodo.io",
     "releasetemplates.core.convoy.kumodo.io",
@@ -91,3 +92,6 @@ def install_crds(convoy: Convoy, kube: Kube) -> None:
 def remove_convoy_objects(kube: Kube) -> None:
     """With no controller left to release them, they would be the next test's controller's work."""
     kube.purge(*CONVOY_KINDS)
+    free = {"metadata": {"finalizers": None, "labels": {IN_USE: None}}}
+    for name in kube.names("secrets", IN_USE):
+        kube.patch("secret", name, free)

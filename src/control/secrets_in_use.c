@@ -1,0 +1,179 @@
+#include "control/secrets_in_use.h"
+
+#include "base/log.h"
+#include "control/api.h"
+#include "control/cluster.h"
+#include "sync/in_use.h"
+#include "sync/store.h"
+
+#define RETRY_AFTER (5 * SECOND)
+
+typedef struct {
+    char *release; /* whose inventory or part it is; NULL for a Cluster's credentials */
+    unsigned listing;
+    bool deleted;
+    bool with_namespace; /* it is known to be deleted only because its namespace is */
+} Held;
+
+typedef struct SecretsInUse {
+    Controller *controller;
+    Watch *watch;
+    Task *task;
+    Map held; /* by "namespace/name" */
+    Signal wakeup;
+    bool due;
+} SecretsInUse;
+
+static void held_free(Held *held)
+{
+    if (held)
+        free(held->release);
+    free(held);
+}
+
+void secrets_in_use_recheck(Controller *controller)
+{
+    SecretsInUse *secrets = controller->secrets_in_use;
+    if (!secrets)
+        return;
+    secrets->due = true;
+    signal_notify(&secrets->wakeup);
+}
+
+static void on_secret(void *context, json_t *secret, bool gone)
+{
+    SecretsInUse *secrets = context;
+    AUTO_FREE char *key = reference_key(secret, json_at(secret, "metadata"));
+    held_free(map_remove(&secrets->held, key));
+    if (gone)
+        return;
+    bool stores = json_label(secret, LABEL_INVENTORY) || json_label(secret, LABEL_PART_OF);
+    Held *held = NEW(Held);
+    *held = (Held){stores ? xstrdup(str_or(json_annotation(secret, ANNOTATION_RELEASE), "")) : NULL,
+                   watch_listing(secrets->watch), json_is_being_deleted(secret), false};
+    map_put(&secrets->held, key, held);
+    if (held->deleted || !stores ||
+        !map_get(&secrets->controller->releases->objects, held->release))
+        secrets_in_use_recheck(secrets->controller);
+}
+
+static void on_listed(void *context)
+{
+    SecretsInUse *secrets = context;
+    MAP_EACH (&secrets->held, slot)
+        if (((const Held *)slot->value)->listing != watch_listing(secrets->watch))
+            held_free(map_remove(&secrets->held, slot->key));
+}
+
+static bool read_by_key(Kube *kube, const Resource *resource, const char *key, json_t **out,
+                        Err *err)
+{
+    AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
+    const char *name = resource->namespaced ? strchr(key, '/') : NULL;
+    AUTO_FREE char *path = resource_path(resource, namespace, name ? name + 1 : namespace);
+    return kube_get(kube, path, ACCEPT_METADATA, out, err);
+}
+
+/* One that a person deletes goes, as it would without us. */
+static bool is_still_needed(SecretsInUse *secrets, const char *key, bool has_user, bool *needed,
+                            Err *err)
+{
+    Kube *kube = secrets->controller->kube;
+    const Held *held = map_get(&secrets->held, key);
+    bool deleted = held->deleted;
+    AUTO_FREE char *release = has_user ? NULL : xstrdup(held->release);
+    AUTO_JSON json_t *user = NULL;
+    AUTO_JSON json_t *namespace = NULL;
+    /* Another replica may have seen the Release before we have. */
+    if (str_contains(release, "/") && !read_by_key(kube, &resource_releases, release, &user, err))
+        return false;
+    has_user |= user != NULL;
+    if (has_user && deleted && !read_by_key(kube, &resource_namespaces, key, &namespace, err))
+        return false;
+    *needed = has_user && (!deleted || json_is_being_deleted(namespace));
+    Held *now = map_get(&secrets->held, key);
+    if (now)
+        now->with_namespace = json_is_being_deleted(namespace);
+    return true;
+}
+
+static bool look_at(SecretsInUse *secrets, const char *key, bool has_user, Err *err)
+{
+    Kube *kube = secrets->controller->kube;
+    bool needed = true;
+    if (map_get(&secrets->held, key) && !is_still_needed(secrets, key, has_user, &needed, err))
+        return false;
+    AUTO_JSON json_t *secret = NULL;
+    return needed || (read_by_key(kube, &resource_secrets, key, &secret, err) &&
+                      secret_set_in_use(kube, secret, false, NULL, err));
+}
+
+static bool look_at_all(SecretsInUse *secrets)
+{
+    const Controller *controller = secrets->controller;
+    AUTO_MAP Map credentials = {0};
+    MAP_EACH (&controller->clusters->objects, slot)
+        if (((const Cluster *)slot->value)->secret_key)
+            map_put(&credentials, ((const Cluster *)slot->value)->secret_key, secrets);
+    AUTO_STRLIST StrList unused = {0};
+    AUTO_STRLIST StrList deleted = {0};
+    MAP_EACH (&secrets->held, slot) {
+        const Held *held = slot->value;
+        if (held->release ? !map_get(&controller->releases->objects, held->release)
+                          : !map_get(&credentials, slot->key))
+            strlist_add(&unused, slot->key);
+        else if (held->deleted && !held->with_namespace)
+            strlist_add(&deleted, slot->key);
+    }
+    bool ok = true;
+    for (size_t i = 0; i < unused.count + deleted.count && !task_cancelled(); i++) {
+        bool has_user = i >= unused.count;
+        Err err;
+        if (look_at(secrets, has_user ? deleted.items[i - unused.count] : unused.items[i], has_user,
+                    &err))
+            continue;
+        if (ok && !task_cancelled())
+            log_warn("%s", err.text);
+        ok = false;
+    }
+    return ok;
+}
+
+static void run(void *context)
+{
+    SecretsInUse *secrets = context;
+    while (!task_cancelled()) {
+        if (!secrets->due) {
+            signal_wait(&secrets->wakeup, NEVER);
+        } else if (!controller_holds(secrets->controller, 0)) {
+            signal_wait(&secrets->controller->held_changed, NEVER);
+        } else {
+            secrets->due = false;
+            if (!look_at_all(secrets))
+                secrets->due = task_sleep(RETRY_AFTER);
+        }
+    }
+}
+
+void secrets_in_use_start(Controller *controller)
+{
+    SecretsInUse *secrets = controller->secrets_in_use = NEW(SecretsInUse);
+    secrets->controller = controller;
+    Collection collection = {&resource_secrets, NULL, IN_USE, .metadata_only = true};
+    secrets->watch = watch_start(controller->kube, &collection,
+                                 &(WatchHandlers){secrets, on_secret, on_listed, NULL});
+    secrets->task = task_start(run, secrets);
+}
+
+void secrets_in_use_stop(Controller *controller)
+{
+    SecretsInUse *secrets = controller->secrets_in_use;
+    if (!secrets)
+        return;
+    task_stop(&secrets->task);
+    watch_stop(secrets->watch);
+    MAP_EACH (&secrets->held, slot)
+        held_free(slot->value);
+    map_free(&secrets->held);
+    free(TAKE(controller->secrets_in_use));
+}
