@@ -3,6 +3,7 @@
 #include "base/bom.h"
 #include "base/codec.h"
 #include "base/str.h"
+#include "manifest/annotation.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -11,7 +12,6 @@
 #define VAULT_START "$ANSIBLE_VAULT;"
 #define LFS_OID "oid sha256:"
 #define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
-#define FLUX_DECRYPT "kustomize.toolkit.fluxcd.io/decrypt"
 #define SPACE " \t\r\n"
 
 static const char git_crypt_start[] = "\0GITCRYPT"; /* with the NUL that ends it */
@@ -242,9 +242,7 @@ static bool search_value(Search *search, const json_t *value, Err *err)
     size_t len = search->field.len;
     bool allowed_outside = search->allows_ciphertext;
     search->allows_ciphertext |=
-        is_for_sops_operator(value) ||
-        str_eq(json_annotation(value, ANNOTATION_ALLOW_CIPHERTEXT), "true") ||
-        strcasecmp(str_or(json_annotation(value, FLUX_DECRYPT), ""), "disabled") == 0;
+        is_for_sops_operator(value) || object_has_mark(value, MARK_CIPHERTEXT);
     for (size_t i = 0; i < json_array_size(value); i++) {
         buf_addf(&search->field, "[%zu]", i);
         if (!search_value(search, json_array_get(value, i), err))
