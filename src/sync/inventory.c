@@ -438,24 +438,6 @@ bool inventory_forget(Inventory *inventory, Err *err)
     return true;
 }
 
-static bool add_listed(void *context, json_t *secret)
-{
-    const char *namespace = json_text(secret, "metadata.namespace");
-    const char *release = json_annotation(secret, ANNOTATION_RELEASE);
-    if (str_starts(release, namespace) && release[strlen(namespace)] == '/')
-        json_array_append_new(context, json_pack("{s:s,s:s}", "namespace", namespace, "name",
-                                                 release + strlen(namespace) + 1));
-    return true;
-}
-
-json_t *inventory_list(Kube *kube, const char *namespace, Err *err)
-{
-    AUTO_JSON json_t *found = json_array();
-    Collection collection = {&resource_secrets, namespace, LABEL_INVENTORY, NULL,
-                             .metadata_only = true};
-    return kube_list(kube, &collection, add_listed, found, NULL, err) ? TAKE(found) : NULL;
-}
-
 Watch *inventory_watch(const Inventory *inventory, const WatchHandlers *handlers)
 {
     AUTO_FREE char *name = secret_name(inventory);

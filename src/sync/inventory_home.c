@@ -1,4 +1,4 @@
-/* An inventory and its namespace: when its Secrets have to outlast that namespace's deletion. */
+/* Inventories and their namespace: which it holds, and when they outlast its deletion. */
 #include "sync/store.h"
 
 void inventory_belongs_to_release(Inventory *inventory)
@@ -74,4 +74,22 @@ bool inventory_namespace_is_ending(Inventory *inventory)
         kube_get(inventory->target->store, path, ACCEPT_METADATA, &namespace, &err))
         inventory->namespace_ends = json_is_being_deleted(namespace);
     return inventory->namespace_ends;
+}
+
+static bool add_listed(void *context, json_t *secret)
+{
+    const char *namespace = json_text(secret, "metadata.namespace");
+    const char *release = json_annotation(secret, ANNOTATION_RELEASE);
+    if (str_starts(release, namespace) && release[strlen(namespace)] == '/')
+        json_array_append_new(context, json_pack("{s:s,s:s}", "namespace", namespace, "name",
+                                                 release + strlen(namespace) + 1));
+    return true;
+}
+
+json_t *inventory_list(Kube *kube, const char *namespace, Err *err)
+{
+    AUTO_JSON json_t *found = json_array();
+    Collection collection = {&resource_secrets, namespace, LABEL_INVENTORY, NULL,
+                             .metadata_only = true};
+    return kube_list(kube, &collection, add_listed, found, NULL, err) ? TAKE(found) : NULL;
 }

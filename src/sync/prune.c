@@ -89,8 +89,10 @@ static bool inspect_one(void *context, size_t index, Err *err)
     Removal *removal = &batch->removals[index];
     const LiveObject *live =
         track_find(entry_track(batch->sync, removal->entry), removal->entry->id);
-    /* While many wait for finalizers, each wake would read them all; only the first is named. */
-    if (index > 0 && live && live->deleting && str_eq(live->uid, removal->entry->uid)) {
+    /* While many wait for finalizers, each wake would read them all; only the first is named.
+     * One of convoy's own kinds may be this very Release, which must not be waited for. */
+    if (index > 0 && live && live->deleting && str_eq(live->uid, removal->entry->uid) &&
+        !str_eq(removal->entry->id->group, "core.convoy.kumodo.io")) {
         removal->fate = FATE_TERMINATING;
         return true;
     }

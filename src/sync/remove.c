@@ -2,6 +2,7 @@
 
 #include "kube/status.h"
 #include "sync/dependents.h"
+#include "sync/self.h"
 #include "sync/uses.h"
 
 enum { DELETE_TRIES = 8 };
@@ -97,7 +98,14 @@ static bool inspect(Sync *sync, Removal *removal, Err *err)
     if (fate == FATE_DELETE && object_id_is_crd(id) &&
         !crd_holdings(sync, object, &removal->note, err))
         return false;
-    removal->fate = fate == FATE_DELETE && removal->note ? FATE_KEEP : fate;
+    char *needed = NULL;
+    if ((fate == FATE_DELETE || fate == FATE_TERMINATING) && !self_holdings(sync, id, &needed, err))
+        return false;
+    if (needed) {
+        free(removal->note);
+        removal->note = needed;
+    }
+    removal->fate = needed || (fate == FATE_DELETE && removal->note) ? FATE_KEEP : fate;
     return true;
 }
 
