@@ -80,7 +80,8 @@ bool mapping_admit(Mapping *mapping, Reader *reader, const Buf *key, int line)
     if (strlen(name) != key->len)
         return reader_fail(reader, line, "a key holds a NUL character");
     if (json_object_getn(mapping->object, name, key->len))
-        return reader_fail(reader, line, "duplicate key \"%.200s\", first set on line %d", name,
+        return reader->last_key_wins ||
+               reader_fail(reader, line, "duplicate key \"%.200s\", first set on line %d", name,
                            line_of_key(mapping, name));
     *ARRAY_PUSH(mapping->lines, mapping->count) = line;
     return true;

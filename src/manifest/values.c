@@ -5,7 +5,7 @@
 
 json_t *values_read(const char *name, const Buf *text, Err *err)
 {
-    AUTO_JSON json_t *values = yaml_read_one(name, buf_text(text), text->len, err);
+    AUTO_JSON json_t *values = yaml_read_one_as_helm(name, buf_text(text), text->len, err);
     Unreadable kind = unreadable_file(buf_text(text), text->len);
     /* Plain values may hold a SopsSecret for the chart to pass on. */
     if (kind == UNREADABLE_SOPS && json_is_object(values) && !document_is_sops(values))

@@ -21,6 +21,11 @@ json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err);
 json_t *yaml_read_with_lines(const char *file, const char *text, size_t len, Map *lines, Err *err);
 /* 0 for null, true and false, which have no place of their own. */
 int yaml_line_of(const Map *lines, const json_t *value);
+/* As yaml_read_all and yaml_read_one, but of a duplicate key the last counts. Charts rely on that
+ * where two helpers set one label. */
+bool yaml_read_all_as_helm(const char *file, const char *text, size_t len, YamlDocumentFn *each,
+                           void *context, Err *err);
+json_t *yaml_read_one_as_helm(const char *file, const char *text, size_t len, Err *err);
 
 /* Block style with sorted keys; reads back as the same value. */
 void yaml_write(const json_t *value, Buf *out);

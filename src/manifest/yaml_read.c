@@ -141,6 +141,14 @@ bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlD
     return read_file(reader, text, len);
 }
 
+bool yaml_read_all_as_helm(const char *file, const char *text, size_t len, YamlDocumentFn *each,
+                           void *context, Err *err)
+{
+    Reader reader = {
+        .file = file, .last_key_wins = true, .each = each, .context = context, .err = err};
+    return read_file(reader, text, len);
+}
+
 typedef struct {
     const char *file;
     json_t *value;
@@ -162,13 +170,23 @@ json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err)
     return yaml_read_with_lines(file, text, len, NULL, err);
 }
 
-json_t *yaml_read_with_lines(const char *file, const char *text, size_t len, Map *lines, Err *err)
+static json_t *read_only_document(Reader reader, const char *text, size_t len)
 {
-    OnlyDocument only = {.file = file};
-    Reader reader = {
-        .file = file, .each = keep_only_document, .context = &only, .lines = lines, .err = err};
+    OnlyDocument only = {.file = reader.file};
+    reader.each = keep_only_document;
+    reader.context = &only;
     if (read_file(reader, text, len))
         return only.value ? only.value : json_null();
     json_decref(only.value);
     return NULL;
+}
+
+json_t *yaml_read_with_lines(const char *file, const char *text, size_t len, Map *lines, Err *err)
+{
+    return read_only_document((Reader){.file = file, .lines = lines, .err = err}, text, len);
+}
+
+json_t *yaml_read_one_as_helm(const char *file, const char *text, size_t len, Err *err)
+{
+    return read_only_document((Reader){.file = file, .last_key_wins = true, .err = err}, text, len);
 }

@@ -125,6 +125,6 @@ json_t *chart_read_yaml(const Node *chart, const char *name, Err *err)
     if (!node_find_from(chart, name, &file, err))
         return file.missing ? json_null() : NULL;
     return node_read(&file, MIB, &text, err)
-               ? yaml_read_one(file.shown, buf_text(&text), text.len, err)
+               ? yaml_read_one_as_helm(file.shown, buf_text(&text), text.len, err)
                : NULL;
 }

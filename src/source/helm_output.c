@@ -38,7 +38,8 @@ static bool add_file(const char *dir, const char *file, Render *out, Err *err)
     AUTO_BUF Buf text = {0};
     size_t first = out->count;
     if (!file_read(path, MANIFEST_MAX_BYTES, &text, err) ||
-        !yaml_read_all(shown, buf_text(&text), text.len, add_document, &(Reading){out, file}, err))
+        !yaml_read_all_as_helm(shown, buf_text(&text), text.len, add_document,
+                               &(Reading){out, file}, err))
         return false;
     for (size_t i = first; i < out->count; i++)
         out->objects[i].shared_crd = is_crd_file(file);

@@ -69,6 +69,14 @@ static void the_deepest_template_sees_the_revision(void **state)
     assert_string_equal(shown(&input), "7");
 }
 
+static void the_last_of_a_duplicate_key_counts(void **state)
+{
+    (void)state;
+    HelmInput input = chart_showing("\"first\"");
+    shell("echo '  it: last' >> root/web/templates/it.yaml");
+    assert_string_equal(shown(&input), "last");
+}
+
 static void thousands_of_apis_fit(void **state)
 {
     (void)state;
@@ -159,8 +167,6 @@ static void errors_name_the_template(void **state)
     assert_refused(&input, "web/templates/it.yaml:5");
     put("root/web/templates/it.yaml", "a: [");
     assert_refused(&input, "web/templates/it.yaml");
-    put("root/web/templates/it.yaml", "{apiVersion: v1, kind: A, kind: B, metadata: {name: a}}");
-    assert_refused(&input, "web/templates/it.yaml (as rendered):");
     input.path = "stable/web";
     assert_refused(&input, "stable/web: No such file");
     input.path = ".";
@@ -270,6 +276,7 @@ static int all_tests(void)
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_chart_sees_its_release_and_no_cluster),
         SANDBOXED(the_deepest_template_sees_the_revision),
+        SANDBOXED(the_last_of_a_duplicate_key_counts),
         SANDBOXED(thousands_of_apis_fit),
         SANDBOXED(values_merge_as_several_files_do),
         SANDBOXED(long_names_are_shortened_apart),

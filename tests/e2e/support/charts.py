@@ -44,8 +44,8 @@ def secret_value(kube: Kube, name: str = "db", key: str = "password") -> str:
 def chart_release(kube: Kube, namespace: str = "", **spec: object) -> Json:
     """A Release of the chart in the folder `chart` of m.git_repository()."""
     helm = {"path": "chart", "releaseNamespace": namespace or kube.namespace}
-    release = m.git_release("app", kube.namespace, **{"syncPolicy": r.PRUNE} | spec)
-    release["spec"]["content"] = {"type": "helm", "helm": helm}
+    release = m.git_release("app", kube.namespace, syncPolicy=r.PRUNE)
+    release["spec"] |= {"content": {"type": "helm", "helm": helm}} | spec
     return release
 
 
