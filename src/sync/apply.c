@@ -92,7 +92,7 @@ bool apply_item(Sync *sync, Item *item, Err *err)
     if (!result || (item->floored && !replicas_raise(sync, item, &result, err)))
         return blame(item, err);
     if (object_id_is(item->id, "apps", "StatefulSet"))
-        replace_stuck_pods(sync, item, result);
+        replace_stuck_pods(sync, item, result, write.created && entry->uid);
     if (!read_as_watched(sync, item, &result, err))
         return blame(item, err);
     bool created =

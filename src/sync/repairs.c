@@ -36,14 +36,15 @@ void repair_clear(Repair *repair)
     json_decref(repair->left);
 }
 
-/* what is the object's name, or "it". */
+/* what is the object's name, or "" where that has been said. */
 static void describe_fight(const Repairs *repairs, const char *what, char out[MESSAGE_SIZE])
 {
     AUTO_FREE char *fields = field_set_describe(repairs->contested);
     message_format(out,
                    "%s keeps changing %s%s%s, so repairs are slowed; stop that writer, or leave "
                    "the field out of the manifest",
-                   str_or(repairs->writer, "something"), fields, *fields ? " of " : "", what);
+                   str_or(repairs->writer, "something"), fields, *fields && *what ? " of " : "",
+                   what);
 }
 
 bool repair_begin(Sync *sync, Item *item, Repair *repair, Err *err)
@@ -69,7 +70,7 @@ bool repair_begin(Sync *sync, Item *item, Repair *repair, Err *err)
     fight->holds++;
     str_assign(&repairs->writer, writer);
     char note[MESSAGE_SIZE];
-    describe_fight(repairs, "it", note);
+    describe_fight(repairs, "", note);
     sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number, note);
     return true;
 }

@@ -125,9 +125,9 @@ static bool delete_stuck(Sync *sync, const Item *item, Err *err)
     return ok;
 }
 
-void replace_stuck_pods(Sync *sync, const Item *item, const json_t *set)
+void replace_stuck_pods(Sync *sync, const Item *item, const json_t *set, bool made_again)
 {
-    if (!may_be_stuck(set))
+    if (!made_again && !may_be_stuck(set))
         return;
     Err err;
     for (int tries = 1; !delete_stuck(sync, item, &err) && !task_cancelled(); tries++) {

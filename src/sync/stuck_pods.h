@@ -8,5 +8,6 @@
 bool pod_holds_up_set(const json_t *set, const json_t *pod);
 /* Whether, besides, it has never been ready or keeps crashing, so that nothing is lost with it. */
 bool pod_is_stuck(const json_t *set, const json_t *pod);
-/* Deletes such Pods. set is the result of a write. What cannot be done is a warning. */
-void replace_stuck_pods(Sync *sync, const Item *item, const json_t *set);
+/* Deletes such Pods. set is the result of a write; one that is made again may adopt Pods. What
+ * cannot be done is a warning. */
+void replace_stuck_pods(Sync *sync, const Item *item, const json_t *set, bool made_again);

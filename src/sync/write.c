@@ -213,9 +213,7 @@ static bool replace_object(Write *write, const char *owners, Err *err)
 {
     if (!replace_old_object(write->sync, write->item, write->dry_run, err)) {
         if (owners && err->status == HTTP_UNPROCESSABLE)
-            message_format(err->text,
-                           "%s; %s: undo that, make the manifest agree with it, or delete the "
-                           "object to have it made again",
+            message_format(err->text, "%s; %s: undo that, or make the manifest agree with it",
                            err->text, owners);
         return false;
     }

@@ -1,7 +1,11 @@
 """Living beside controllers: autoscalers, other writers, StatefulSets and the port allocator."""
 
+import base64
 import json
 
+import pytest
+
+from lab.serving import serve_http
 from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
@@ -151,3 +155,42 @@ def test_a_holder_that_may_not_go_is_named(app, kube):
     kube.kubectl("annotate", "service/old", "helm.sh/resource-policy=keep")
     assert f"{holder}, which stays" in app.apply(base, new, code=1).stderr
     assert kube.names("services") == ["old"]
+
+
+@pytest.mark.long
+@pytest.mark.private_lab(controllers=False, nodes=0)
+def test_a_holder_that_a_webhook_names_goes_first(app, kube, lab):
+    def ingress(name):
+        backend = {"service": {"name": "web", "port": {"number": 80}}}
+        return m.manifest("networking.k8s.io/v1", "Ingress", name, spec={"defaultBackend": backend})
+
+    def admit(exchange):
+        review = json.loads(exchange.body)
+        others = set(kube.names("ingresses")) - {review["request"]["name"]}
+        message = f"it is already defined in ingress {kube.namespace}/{min(others, default='')}"
+        answer = {"uid": review.pop("request")["uid"], "allowed": not others}
+        review["response"] = answer | {"status": {"message": message}}
+        exchange.reply(200, json.dumps(review).encode(), {"Content-Type": "application/json"})
+
+    app = app.using("--wait=false")
+    app.apply(m.configmap("base"), ingress("old"))
+    server = serve_http(admit, lab.pki.server_context())
+    rule = {"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["ingresses"]}
+    webhook = {
+        "name": "unique.lab.test",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "rules": [rule | {"operations": ["CREATE"]}],
+        "clientConfig": {
+            "url": f"https://127.0.0.1:{server.port}",
+            "caBundle": base64.b64encode(lab.pki.ca.read_bytes()).decode(),
+        },
+    }
+    api = "admissionregistration.k8s.io/v1"
+    kube.apply(m.manifest(api, "ValidatingWebhookConfiguration", "unique", webhooks=[webhook]))
+    content = m.configmap("base"), ingress("new")
+    unpruned = app.using("--prune=false", "--dry-run")
+    wait_for(lambda: "held by Ingress" in unpruned.apply(*content, code=None).output)
+    app.apply(*content)
+    assert kube.names("ingresses") == ["new"]
+    server.close()

@@ -195,7 +195,7 @@ def test_no_field_is_removed_to_get_past_a_policy(app, kube):
 def test_a_custom_resource_moves_to_a_version_with_a_new_field_and_back(app, kube):
     app = app.using("--wait=false")
     group = f"{kube.namespace}.test"
-    crd = m.crd(group, versions=("v2", "v1"))
+    crd = m.crd(group, versions=("v2", "v1"), status=True)
     for version, names in zip(crd["spec"]["versions"], (["size", "colour"], ["size"]), strict=True):
         spec = {"type": "object", "properties": {name: {"type": "string"} for name in names}}
         status = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
@@ -268,7 +268,9 @@ def test_a_grown_claim_keeps_its_size_in_a_rollback_and_a_sync(deployer, kube, v
     assert claim_spec(kube)["resources"]["requests"] == {"storage": "4Gi"}
 
 
-@pytest.mark.parametrize(("server_side", "grown"), [("true", True), ("false", False)])
+@pytest.mark.parametrize(
+    ("server_side", "grown"), [("true", True), pytest.param("false", False, marks=pytest.mark.long)]
+)
 def test_a_takeover_clears_no_immutable_field(server_side, grown, app, kube, volume, tmp_path):
     def stateful_set(**spec):
         return workload("db", {"serviceName": "db", **spec}) | {"kind": "StatefulSet"}
