@@ -74,7 +74,7 @@ def test_apply_prunes_what_old_pods_use_once_they_are_gone(app, kube, audit):
 
     said = app.apply(support("three"), web_using("three", "3")).output
     assert present(kube, "one") == present(kube, "two") == []
-    assert "kept" not in said
+    assert "later apply" not in said
 
 
 def test_the_controller_prunes_what_old_pods_use_by_itself(controller, convoy, kube, git_repo):
