@@ -25,7 +25,7 @@ ObjectState item_state(const Sync *sync, const Item *item)
     if ((item->borrowed && live) || item_is_left_alone(sync, item))
         return STATE_SYNCED;
     ObjectState state = decide_state(&item->hash, record_find(sync_record(sync), item->id), live);
-    if (state == STATE_DRIFTED && (item->allows_drift || live->allows_drift))
+    if (state == STATE_DRIFTED && (item->allows_drift || (live && live->allows_drift)))
         state = STATE_SYNCED;
     return state == STATE_SYNCED && item_is_under_floor(item, live) && !item->autoscaled
                ? STATE_DRIFTED
