@@ -51,6 +51,7 @@ const Annotation annotation_table[] = {
     OWN_NOTE("election", NULL),
     OWN_NOTE("inventory", "It writes these on its [inventories](storage.md)"),
     OWN_NOTE("part-of", NULL),
+    OWN_NOTE("in-use", NULL),
     OWN_NOTE("sync", NULL),
     OWN_NOTE("writer", NULL),
     OWN_NOTE("locked-by", NULL),
