@@ -85,7 +85,8 @@ static bool is_still_needed(SecretsInUse *secrets, const char *key, bool has_use
     AUTO_JSON json_t *user = NULL;
     AUTO_JSON json_t *namespace = NULL;
     /* Another replica may have seen the Release before we have. */
-    if (str_contains(release, "/") && !read_by_key(kube, &resource_releases, release, &user, err))
+    if (release && strchr(release, '/') &&
+        !read_by_key(kube, &resource_releases, release, &user, err))
         return false;
     has_user |= user != NULL;
     if (has_user && deleted && !read_by_key(kube, &resource_namespaces, key, &namespace, err))
