@@ -3,9 +3,10 @@
 import argparse
 import sys
 import tempfile
+import threading
 import time
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from compare import report
@@ -34,7 +35,7 @@ def parse_arguments() -> tuple[list[Chart], int]:
     return [c for c in charts if c.name in options.only or not options.only], options.jobs
 
 
-def work(queue: deque[Chart]) -> list[Result]:
+def work(queue: deque[Chart], stopping: threading.Event) -> list[Result]:
     """In a lab of its own, as charts share the names of CRDs and other cluster-wide objects."""
     results = []
     with (
@@ -43,7 +44,7 @@ def work(queue: deque[Chart]) -> list[Result]:
     ):
         cluster = Cluster(lab)
         while chart := _next(queue):
-            result = Trial(cluster, convoy_program(), chart).run()
+            result = Trial(cluster, convoy_program(), chart, stopping).run()
             print(report.chart_report(result) + "\n", end="", flush=True)
             result.recordings.clear()
             results.append(result)
@@ -60,13 +61,13 @@ def _next(queue: deque[Chart]) -> Chart | None:
 def main() -> None:
     charts, jobs = parse_arguments()
     began_at = time.monotonic()
-    queue = deque(charts)
+    queue, stopping = deque(charts), threading.Event()
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            shares = list(pool.map(work, [queue] * min(jobs, len(charts))))
+            shares = [pool.submit(work, queue, stopping) for _ in range(min(jobs, len(charts)))]
+            results = [result for share in as_completed(shares) for result in share.result()]
         finally:
-            queue.clear()
-    results = [result for share in shares for result in share]
+            stopping.set()
     print(report.summary(results, time.monotonic() - began_at))
     compared = [result for result in results if not result.helm_failure]
     sys.exit(not compared or any(result.failed for result in compared))

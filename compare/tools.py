@@ -27,14 +27,16 @@ class Tools:
     def __init__(self, lab: Lab, program: Path, chart: Chart, scratch: Path) -> None:
         self._program, self._chart = program, chart
         self._home = Path(tempfile.mkdtemp(dir=scratch))
-        self._env = environment(self._home) | {"KUBECONFIG": str(lab.kubeconfig)}
+        # helm's processor time is most of a run's, and much of it goes to collecting garbage.
+        self._env = environment(self._home) | {"KUBECONFIG": str(lab.kubeconfig), "GOGC": "400"}
 
     def helm(self, step: str) -> None:
-        chart = self._chart.path
+        # That check changes no object, and is slow.
+        chart: list[Arg] = [self._chart.path, "--disable-openapi-validation"]
         commands: dict[str, list[Arg]] = {
-            "install": ["install", RELEASE, chart],
-            "takeover": ["upgrade", RELEASE, chart],
-            "change": ["upgrade", RELEASE, chart],
+            "install": ["install", RELEASE, *chart],
+            "takeover": ["upgrade", RELEASE, *chart],
+            "change": ["upgrade", RELEASE, *chart],
             "rollback": ["rollback", RELEASE],
             "delete": ["uninstall", RELEASE],
         }

@@ -1,6 +1,7 @@
 """Takes one chart through every step, with helm and then with convoy, in the same lab."""
 
 import tempfile
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +32,10 @@ class Result:
 
 
 class Trial:
-    def __init__(self, cluster: Cluster, program: Path, chart: Chart) -> None:
+    def __init__(
+        self, cluster: Cluster, program: Path, chart: Chart, stopping: threading.Event
+    ) -> None:
+        self._stopping = stopping
         self._cluster, self._program, self._chart = cluster, program, chart
         self._result = Result(chart.name)
 
@@ -72,6 +76,8 @@ class Trial:
         with tempfile.TemporaryDirectory(dir=self._cluster.lab.folder) as scratch:
             tools = Tools(self._cluster.lab, self._program, self._chart, Path(scratch))
             for step in steps:
+                if self._stopping.is_set():
+                    raise InterruptedError
                 try:
                     (tools.helm if step in by_helm else tools.convoy)(step)
                 except StepFailed as error:
