@@ -37,6 +37,18 @@ BUGS = {
     "sync-ignores-window": Bug(
         "window", "src/control/release_step.c", "gate = time_gate(release, true);", "{}"
     ),
+    "lookup-finds-nothing": Bug(
+        "password", "src/sync/lookups.c", "    if (object)\n        add_object(out, object);\n", ""
+    ),
+    "revision-never-counts": Bug(
+        "revision", "src/sync/chart.c", "MAX(ours, helms) + 1;", "MAX(ours, helms) ?: 1;"
+    ),
+    "cache-is-trusted": Bug(
+        "content",
+        "src/source/seal.c",
+        "return bsearch(&stamp, seal->stamps, seal->count, sizeof stamp, compare_stamps) ||",
+        "return true ||",
+    ),
     # The next two show only if a kill or a fault falls on the right request.
     "hook-forgotten-in-a-kill": Bug(
         "hook",

@@ -32,7 +32,7 @@ class Cluster:
         lab.create_namespace(NAMESPACE)
         self._original: set[str] = set()
         self._original = {found["metadata"]["uid"] for _, found in self._list(self._served())}
-        self._written = dict(ALWAYS_LISTED)
+        self._written: dict[tuple[str, str], str] = {}
         self._offset = 0
 
     def snapshot(self) -> Snapshot:
@@ -54,7 +54,7 @@ class Cluster:
             return not objects
 
         wait_for(is_empty, "the lab to be empty", 180)
-        self._written = dict(ALWAYS_LISTED)
+        self._written = {}
         self._offset = self.lab.control_plane.audit_log.stat().st_size
 
     def _delete(self, path: str, found: Json) -> None:
@@ -70,7 +70,9 @@ class Cluster:
 
     def _objects(self) -> Iterator[tuple[str, Json]]:
         self._read_audit_log()
-        return self._list(self._written)
+        # Claims come last: they are all there only once their StatefulSet has settled.
+        written = {key: v for key, v in self._written.items() if key not in ALWAYS_LISTED}
+        return self._list(written | ALWAYS_LISTED)
 
     def _list(self, resources: dict[tuple[str, str], str]) -> Iterator[tuple[str, Json]]:
         for (group, resource), version in resources.items():
