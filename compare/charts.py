@@ -1,13 +1,21 @@
 """The charts of a folder, with their values and the value that is changed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from lab.api import Json
 
-MARK = {"compare.convoy.lab/changed": "yes"}
-# Keys that most charts have, and that take any mapping. The first kind that a chart has is used.
-MARKABLE = ("podAnnotations", "commonAnnotations", "podLabels", "annotations")
+MARK_KEY = "compare.convoy.lab/changed"
+MARK = {MARK_KEY: "yes"}
+# Keys that most charts have, and that take any mapping.
+MARKABLE = (
+    "podAnnotations",
+    "commonAnnotations",
+    "podLabels",
+    "additionalAnnotations",
+    "annotations",
+)
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,14 @@ def find_charts(folder: Path) -> list[Chart]:
     return charts
 
 
-def default_change(defaults: Json) -> Json:
-    """Values that change a chart with those defaults, if possible so that its Pods restart."""
-    return next(filter(None, (_marked(defaults, key) for key in MARKABLE)), {"global": MARK})
+def possible_changes(defaults: Json) -> Iterator[Json]:
+    """Values that may change a chart with those defaults; first those that restart its Pods."""
+    for key in MARKABLE:
+        if marked := _marked(defaults, key):
+            yield marked
+        # Many charts name such a key only in a comment.
+        if key not in marked:
+            yield {key: MARK}
 
 
 def _marked(values: Json, wanted: str) -> Json:

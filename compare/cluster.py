@@ -36,15 +36,20 @@ class Cluster:
         self._offset = 0
 
     def snapshot(self) -> Snapshot:
-        found: list[Json] = []
+        found: dict[str, Json] = {}
 
         def settled() -> bool:
-            found[:] = [each for _, each in self._objects()]
-            return all(map(_is_settled, found))
+            found.clear()
+            found.update(self._objects())
+            return all(map(_is_settled, found.values()))
 
         with suppress(TimeoutError):
             wait_for(settled, "the objects to settle", SETTLING_TIME)
-        return take_snapshot([each for each in found if not _is_derived(each)])
+        for path, each in found.items():
+            # Whether a later step still finds it must not depend on the machine's speed.
+            if _expires(each):
+                self._delete(path, each)
+        return take_snapshot([each for each in found.values() if not _is_derived(each)])
 
     def clear(self) -> None:
         def is_empty() -> bool:
@@ -122,6 +127,10 @@ def _is_derived(found: Json) -> bool:
     return found["kind"] == "Pod" and bool(found["metadata"].get("ownerReferences"))
 
 
+def _expires(found: Json) -> bool:
+    return found["apiVersion"] == "batch/v1" and "ttlSecondsAfterFinished" in found["spec"]
+
+
 def _is_settled(found: Json) -> bool:
     """Whether Kubernetes has done what follows from it, such as making a StatefulSet's claims."""
     metadata, status = found["metadata"], found.get("status", {})
@@ -131,6 +140,6 @@ def _is_settled(found: Json) -> bool:
         return False
     if found["apiVersion"] == "apps/v1" and found["kind"] in WORKLOADS:
         return bool(status.get("observedGeneration") == metadata["generation"])
-    if found["apiVersion"] == "batch/v1" and found["kind"] == "Job":
-        return bool(found["spec"].get("ttlSecondsAfterFinished") != 0)
+    if _expires(found):
+        return "completionTime" in status and found["spec"]["ttlSecondsAfterFinished"] > 0
     return True

@@ -69,7 +69,7 @@ def summary(results: list[Result], seconds: float) -> str:
     groups = {
         "different": [r.chart for r in results if r.failed],
         "with a lost Secret": [r.chart for r in results if r.losses],
-        "not compared, as helm failed": [r.chart for r in results if r.helm_failure],
+        "not compared": [r.chart for r in results if r.helm_failure],
     }
     same = sum(not (result.failed or result.helm_failure) for result in results)
     lines.append(f"{len(results)} charts in {seconds:.0f} s: {same} same")

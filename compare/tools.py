@@ -3,11 +3,12 @@
 import json
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
-from compare.charts import Chart, default_change
+from compare.charts import MARK_KEY, Chart, possible_changes
 from compare.cluster import NAMESPACE
 from lab.cluster import Lab
 from lab.files import write_files
@@ -55,18 +56,26 @@ class Tools:
             command = ["delete", RELEASE]
         self._change(self._program, *command, *self._values(step))
 
+    def find_change(self) -> Path:
+        """A file of values that makes a difference to the chart's objects."""
+        shown = self._run("helm", "show", "values", self._chart.path)
+        render: list[Arg] = ["template", RELEASE, self._chart.path, *self._values("install")]
+        self._run("helm", *render)
+        for change in possible_changes(next(yaml.load_all(shown, yaml.CSafeLoader), None) or {}):
+            file = write_files(self._home, {"change.yaml": change}) / "change.yaml"
+            # The chart's schema may refuse it.
+            with suppress(StepFailed):
+                if MARK_KEY in self._run("helm", *render, "--values", file):
+                    return file
+        raise StepFailed(f"none has an effect; give one in {self._chart.name}.change.yaml")
+
     def _values(self, step: str) -> list[Arg]:
         if step in ("rollback", "delete"):
             return []
         files = [self._chart.values]
         if step == "change":
-            files.append(self._chart.change or self._default_change())
+            files.append(self._chart.change)
         return [word for file in files if file for word in ("--values", file)]
-
-    def _default_change(self) -> Path:
-        shown = self._run("helm", "show", "values", self._chart.path)
-        defaults = next(yaml.load_all(shown, yaml.CSafeLoader), None) or {}
-        return write_files(self._home, {"change.yaml": default_change(defaults)}) / "change.yaml"
 
     def _change(self, *argv: Arg) -> None:
         self._run(*argv, "--namespace", NAMESPACE, "--timeout", f"{TIMEOUT}s")

@@ -3,7 +3,7 @@
 import tempfile
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compare.charts import Chart
@@ -40,6 +40,15 @@ class Trial:
         self._result = Result(chart.name)
 
     def run(self) -> Result:
+        with tempfile.TemporaryDirectory(dir=self._cluster.lab.folder) as scratch:
+            tools = Tools(self._cluster.lab, self._program, self._chart, Path(scratch))
+            try:
+                self._chart = replace(self._chart, change=self._chart.change or tools.find_change())
+            except StepFailed as error:
+                return replace(self._result, helm_failure=f"finding a value to change: {error}")
+            return self._compare()
+
+    def _compare(self) -> Result:
         result = self._result
         helm, result.helm_failure = self._play(STEPS, by_helm=STEPS)
         if result.helm_failure:

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from compare import report
-from compare.charts import MARK, default_change
+from compare.charts import MARK, possible_changes
 from compare.deliberate import DELIBERATE, excuse
 from compare.judge import differences, losses
 from compare.snapshot import Randomness, take_snapshot
@@ -154,10 +154,11 @@ def test_a_value_is_hidden_before_a_long_line_is_cut():
     assert "word" not in text
 
 
-def test_the_default_change_goes_to_keys_that_the_chart_has():
+def test_the_keys_that_a_chart_has_are_tried_first():
     defaults = {"web": {"podAnnotations": {}, "annotations": {}}, "db": {"podAnnotations": None}}
-    assert default_change(defaults) == {"web": {"podAnnotations": MARK}}
-    assert default_change({"port": 80}) == {"global": MARK}
+    changes = list(possible_changes(defaults))
+    assert changes[:2] == [{"web": {"podAnnotations": MARK}}, {"podAnnotations": MARK}]
+    assert {"web": {"annotations": MARK}} in changes
 
 
 def test_the_manual_lists_each_deliberate_difference():
