@@ -1,6 +1,7 @@
 #include "manifest/redact.h"
 
 #include "base/codec.h"
+#include "base/map.h"
 #include "manifest/object.h"
 #include "manifest/unicode.h"
 
@@ -113,8 +114,12 @@ void redactor_add_base64(Redactor *redactor, const char *encoded)
 
 void redactor_add_all(Redactor *redactor, const Redactor *other)
 {
+    AUTO_MAP Map known = {0};
+    for (size_t i = 0; i < redactor->values.count; i++)
+        map_put(&known, redactor->values.items[i], redactor);
     for (size_t i = 0; i < other->values.count; i++)
-        strlist_add(&redactor->values, other->values.items[i]);
+        if (!map_put(&known, other->values.items[i], redactor))
+            strlist_add(&redactor->values, other->values.items[i]);
 }
 
 void redactor_add_object(Redactor *redactor, const json_t *object)

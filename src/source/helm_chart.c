@@ -31,12 +31,6 @@ static void note_traits(ChartTraits *traits, const Buf *text)
     traits->api_versions |= mentions(text, ".APIVersions");
 }
 
-static bool wants_all(void *context, const char *path, bool is_dir)
-{
-    (void)context, (void)path, (void)is_dir;
-    return true;
-}
-
 static bool survey_file(void *context, const char *path, const Node *file, Err *err)
 {
     HelmChart *chart = context;
@@ -69,7 +63,7 @@ bool helm_chart_open(const HelmInput *input, HelmChart *out, Err *err)
         chart_assemble(&out->source, input->packaged, input->dependencies, out->copy.real, err) &&
         (!input->root || seal_make(out->copy.real, &out->seal, err)) &&
         (input->skip_schema || !input->root || chart_check_schemas(&out->copy, err)) &&
-        tree_walk(&out->copy, &(Walker){wants_all, survey_file, out}, err);
+        tree_walk(&out->copy, &(Walker){NULL, survey_file, out}, err);
     if (!ok) {
         node_hide_root(&out->copy, err);
         node_hide_root(&out->source, err);

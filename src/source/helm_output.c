@@ -46,12 +46,6 @@ static bool add_file(const char *dir, const char *file, Render *out, Err *err)
     return true;
 }
 
-static bool wants_all(void *context, const char *path, bool is_dir)
-{
-    (void)context, (void)path, (void)is_dir;
-    return true;
-}
-
 static bool list_file(void *files, const char *path, const Node *file, Err *err)
 {
     (void)file, (void)err;
@@ -71,8 +65,8 @@ bool helm_output_read(const char *dir, Render *out, Err *err)
 {
     AUTO_NODE Node top = {0};
     AUTO_STRLIST StrList files = {0};
-    bool ok = node_find(dir, ".", &top, err) &&
-              tree_walk(&top, &(Walker){wants_all, list_file, &files}, err);
+    bool ok =
+        node_find(dir, ".", &top, err) && tree_walk(&top, &(Walker){NULL, list_file, &files}, err);
     if (files.items)
         qsort(files.items, files.count, sizeof *files.items, compare_files);
     for (size_t i = 0; ok && i < files.count; i++)

@@ -42,12 +42,6 @@ static void add_named(Search *search, const Node *dir, const char *field, json_t
         add_named(search, dir, key, member);
 }
 
-static bool wants_all(void *context, const char *path, bool is_dir)
-{
-    (void)context, (void)is_dir;
-    return !str_eq(path, ".git");
-}
-
 static bool add_file(void *context, const char *path, const Node *file, Err *err)
 {
     (void)path, (void)err;
@@ -71,7 +65,7 @@ static void read_kustomization(Search *search, const Node *dir, const char *name
     /* Their settings name further files, which must lie below the kustomization. */
     if (json_array_size(json_at(kustomization, "generators")) ||
         json_array_size(json_at(kustomization, "transformers")))
-        tree_walk(dir, &(Walker){wants_all, add_file, search}, &ignored);
+        tree_walk(dir, &(Walker){NULL, add_file, search}, &ignored);
 }
 
 void kustomize_list_inputs(const void *dir, InputFiles *out)

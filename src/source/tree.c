@@ -116,6 +116,11 @@ typedef struct {
 
 static bool walk_dir(Walk *walk, const Node *dir, const char *dir_path, Err *err);
 
+static bool wants(const Walker *walker, const char *path, bool is_dir)
+{
+    return !walker->wants || walker->wants(walker->context, path, is_dir);
+}
+
 static bool walk_entry(Walk *walk, const Node *dir, const char *path, const char *name, Err *err)
 {
     const Walker *walker = walk->walker;
@@ -125,10 +130,9 @@ static bool walk_entry(Walk *walk, const Node *dir, const char *path, const char
     if (!node_find_from(dir, name, &node, err)) {
         /* What cannot be looked at may have been a folder, unless its name says otherwise. */
         bool may_be_dir = !strchr(name, '.');
-        return !walker->wants(walker->context, path, false) &&
-               !(may_be_dir && walker->wants(walker->context, path, true));
+        return !wants(walker, path, false) && !(may_be_dir && wants(walker, path, true));
     }
-    if (!walker->wants(walker->context, path, node.is_dir))
+    if (!wants(walker, path, node.is_dir))
         return true;
     return node.is_dir ? walk_dir(walk, &node, path, err)
                        : walker->visit(walker->context, path, &node, err);

@@ -28,7 +28,7 @@ void node_hide_root(const Node *node, Err *err);
 
 typedef struct {
     /* path is relative to where the walk began. A wanted entry that node_find would refuse is an
-     * error. */
+     * error. NULL wants all. */
     bool (*wants)(void *context, const char *path, bool is_dir);
     bool (*visit)(void *context, const char *path, const Node *file, Err *err);
     void *context;

@@ -293,9 +293,10 @@ void chart_proxy_secrets(const ChartProxy *proxy, const Render *render, Redactor
         const json_t *value;
         json_array_foreach (answer->secrets, i, value) {
             CLEANUP(redactor_free) Redactor forms = {0};
-            redactor_add_base64(&forms, str_or(json_string_value(value), ""));
+            const char *encoded = str_or(json_string_value(value), "");
+            redactor_add_base64(&forms, encoded);
             if (!render || stands_in(render, &forms.values))
-                redactor_add_all(out, &forms);
+                redactor_add_base64(out, encoded);
             if (i % 64 == 63)
                 loop_let_others_run(&ignored);
         }

@@ -5,12 +5,6 @@
 
 #define DISCOVERY_RETRY ((Millis)200)
 
-char *crd_key_of(const Resource *resource)
-{
-    return xasprintf("%s/%s//%s.%s", resource_crds.group, resource_crds.kind, resource->plural,
-                     resource->group);
-}
-
 Item *hook_crd(const Sync *sync, const Hook *hook)
 {
     AUTO_FREE char *key = crd_key_of(hook->item.resource);

@@ -29,8 +29,6 @@ bool hooks_examine_leftovers(Sync *sync, Err *err);
 Gate hooks_orphan_leftovers(Sync *sync);
 
 /* hook_crds.c */
-/* The key of the CRD that would define that kind. The caller frees it. */
-char *crd_key_of(const Resource *resource);
 /* The one among the render's objects that defines the hook's kind, or NULL. */
 Item *hook_crd(const Sync *sync, const Hook *hook);
 /* Applies the CRDs that the hook may need ahead of their wave. Go once they are established. */

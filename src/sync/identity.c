@@ -1,7 +1,6 @@
 #include "sync/identity.h"
 
 #include "base/str.h"
-#include "kube/resource.h"
 
 #include <stdio.h>
 
@@ -39,6 +38,12 @@ bool object_id_is_namespace(const ObjectId *id)
 bool object_id_is_crd(const ObjectId *id)
 {
     return object_id_is(id, resource_crds.group, resource_crds.kind);
+}
+
+char *crd_key_of(const Resource *resource)
+{
+    return xasprintf("%s/%s//%s.%s", resource_crds.group, resource_crds.kind, resource->plural,
+                     resource->group);
 }
 
 ObjectName object_name(const ObjectId *id)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "kube/resource.h"
 
 #define FIELD_MANAGER "convoy"
 /* The label finds objects and the annotation names their Release. Neither proves ownership, as
@@ -21,6 +22,8 @@ ObjectId *object_id_copy(const ObjectId *id);
 bool object_id_is(const ObjectId *id, const char *group, const char *kind);
 bool object_id_is_namespace(const ObjectId *id);
 bool object_id_is_crd(const ObjectId *id);
+/* The key of the CRD that would define that kind. The caller frees it. */
+char *crd_key_of(const Resource *resource);
 
 /* Returned by value, for use as an argument. */
 typedef struct {

@@ -8,9 +8,7 @@ void resolver_expect(KindResolver *resolver, const json_t *crd)
     size_t i;
     const json_t *version;
     json_array_foreach (json_at(crd, "spec.versions"), i, version) {
-        Resource resource = {json_text(crd, "spec.group"), json_text(version, "name"),
-                             json_text(crd, "spec.names.kind"), json_text(crd, "spec.names.plural"),
-                             str_eq(json_str(crd, "spec.scope"), "Namespaced")};
+        Resource resource = resource_of_crd(crd, version);
         AUTO_FREE char *key =
             xasprintf("%s/%s/%s", resource.group, resource.version, resource.kind);
         if (json_at(version, "subresources.status"))

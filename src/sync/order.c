@@ -44,8 +44,7 @@ static bool link_items(Sync *sync, Discovery *discovery, Err *err)
         const Resource *resource = item->resource;
         if (!strchr(resource->group, '.'))
             continue;
-        AUTO_FREE char *key = xasprintf("%s/%s//%s.%s", resource_crds.group, resource_crds.kind,
-                                        resource->plural, resource->group);
+        AUTO_FREE char *key = crd_key_of(resource);
         item->crd = map_get(&sync->items_by_key, key);
         if (item->crd && item->crd->rule.number > item->rule.number &&
             !discovery_find(discovery, resource->group, resource->version, resource->kind))

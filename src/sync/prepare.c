@@ -6,6 +6,7 @@
 #include "manifest/inspect.h"
 #include "manifest/krane.h"
 #include "manifest/mutation.h"
+#include "sync/chart_watch.h"
 #include "sync/kinds.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
@@ -189,8 +190,7 @@ static void warn_of_idle_mutations(const Preparation *preparation)
 
 static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
 {
-    for (size_t i = 0; i < bundle->secrets.values.count; i++)
-        strlist_add(&sync->redactor.values, bundle->secrets.values.items[i]);
+    redactor_add_all(&sync->redactor, &bundle->secrets);
     Discovery *discovery = sync->inventory->target->discovery;
     if (!mutations_check(bundle->mutations, err) ||
         !discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
@@ -245,6 +245,7 @@ bool prepare_delete_hooks(Sync *sync, Err *err)
 
 static Sync *take_bundle(Sync *sync, Bundle *bundle, Err *err)
 {
+    sync->chart = chart_watch_new(&bundle->chart);
     sync->unstored = NEW(Bundle);
     *sync->unstored = *bundle;
     *bundle = (Bundle){0};

@@ -31,10 +31,7 @@ void learn_deployed_secrets(Sync *sync)
     AUTO_BUNDLE Bundle deployed = {0};
     Err err;
     /* A stored render that is damaged must not hold up the one that replaces it. */
-    if (!*run->inputs.hex || run->masks_nothing ||
-        !inventory_load_bundle(sync->inventory, run, &deployed, &err))
-        return;
-    for (size_t i = 0; i < deployed.secrets.values.count; i++)
-        if (!strlist_has(&sync->redactor.values, deployed.secrets.values.items[i]))
-            strlist_add(&sync->redactor.values, deployed.secrets.values.items[i]);
+    if (*run->inputs.hex && !run->masks_nothing &&
+        inventory_load_bundle(sync->inventory, run, &deployed, &err))
+        redactor_add_all(&sync->redactor, &deployed.secrets);
 }

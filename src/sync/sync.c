@@ -96,8 +96,6 @@ static int compare_items(const void *left, const void *right)
 
 void sync_arrange(Sync *sync)
 {
-    if (sync->unstored)
-        sync->chart = chart_watch_new(&sync->unstored->chart);
     if (sync->all.count == 0)
         return;
     qsort(sync->all.items, sync->all.count, sizeof(Item), compare_items);

@@ -85,12 +85,6 @@ static void reload_streams(Reloader *reloader, const char *root, bool current)
     }
 }
 
-static bool wants_all(void *context, const char *path, bool is_dir)
-{
-    (void)context, (void)path, (void)is_dir;
-    return true;
-}
-
 static bool visit_nothing(void *context, const char *path, const Node *file, Err *err)
 {
     (void)context, (void)path, (void)file, (void)err;
@@ -121,7 +115,7 @@ static bool load_openshift(Reloader *reloader, const char *root, bool *changed, 
     if (!*changed)
         return true;
     /* The walk refuses links that leave the repository. */
-    bool inside = !root || tree_walk(&data, &(Walker){wants_all, visit_nothing, NULL}, err);
+    bool inside = !root || tree_walk(&data, &(Walker){NULL, visit_nothing, NULL}, err);
     OpenShiftGraph *loaded = inside ? openshift_load(graph_path, data_path, err) : NULL;
     Digest after = openshift_stamp(graph_path, data_path);
     if (!digest_eq(&stamp, &after)) {
