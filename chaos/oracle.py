@@ -117,9 +117,10 @@ def counts_revisions(history: History) -> Iterator[str]:
         if not number or numbers.get(stamp) == number:
             continue
         lowest = max(numbers.values(), default=0) + 1
+        highest = history.revision_limits.get(stamp, lowest)
         if stamp in numbers:
             yield f"the same inputs, {stamp}, were Helm revision {numbers[stamp]} and {number}"
-        elif not lowest <= number <= (highest := history.revision_limits.get(stamp, lowest)):
+        elif not lowest <= number <= highest:
             yield f"inputs {stamp} were Helm revision {number}, not {lowest} to {highest}"
         numbers[stamp] = number
 
