@@ -29,7 +29,7 @@ class Bug:
 
 BUGS = {
     "prune-ignores-keep": Bug(
-        "deletion", "src/sync/decide.c", "if (live->keep == KEEP_QUIETLY)", "if (false)"
+        "deletion", "src/sync/decide.c", "live->keep == KEEP_QUIETLY ||", "false ||"
     ),
     "gate-always-opens": Bug(
         "order", "src/sync/waves.c", "index == 0 || wave->rule.strategy == WAIT_FOR_APPLIED", "true"
