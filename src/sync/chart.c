@@ -224,7 +224,11 @@ bool chart_produce(Inventory *inventory, const Content *content, Bundle *out, Er
     if (!outdated && !is_outdated(&job, &stored, latest, &outdated, err))
         return false;
     if (outdated || content->rerender) {
-        uint32_t revision = outdated || !latest ? 0 : MAX(stored.chart.revision, 1);
+        /* The inputs are also the same where a kill came before their render was stored. */
+        uint32_t revision = !latest            ? 0
+                            : !stored.revision ? inventory->record.chart_revision
+                            : outdated         ? 0
+                                               : MAX(stored.chart.revision, 1);
         if (!render_anew(&job, revision, out, err))
             return false;
     } else {

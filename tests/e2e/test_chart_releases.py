@@ -43,6 +43,8 @@ def test_the_revision_counts_changes_of_the_inputs(chart_command, kube):
     assert kube.names("jobs") == ["migrate-2"]
     chart_command.convoy.run("release", "rollback", "app", "--timeout=60s")
     chart_command.deploy(templates, note="three")
+    kube.kubectl("delete", "secrets", "--selector=convoy.kumodo.io/part-of")
+    chart_command.look_again()
     assert kube.names("jobs") == ["migrate-3"]
 
 
