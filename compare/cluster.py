@@ -124,7 +124,18 @@ class Cluster:
 
 
 def _is_derived(found: Json) -> bool:
-    return found["kind"] == "Pod" and bool(found["metadata"].get("ownerReferences"))
+    """Whether Kubernetes made it, and no tool."""
+    metadata = found["metadata"]
+    match found["kind"]:
+        case "Pod":
+            return bool(metadata.get("ownerReferences"))
+        case "APIService":
+            return "kube-aggregator.kubernetes.io/automanaged" in metadata.get("labels", {})
+        case "ClusterRole":
+            # Its controller's last write can make an aggregated role again after its deletion.
+            managers = {entry["manager"] for entry in metadata.get("managedFields", [])}
+            return managers == {"clusterrole-aggregation-controller"}
+    return False
 
 
 def _expires(found: Json) -> bool:

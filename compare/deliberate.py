@@ -33,6 +33,12 @@ def _is_mark(found: Difference) -> bool:
     return found.path in HELM_MARKS and (found.convoy is None or found.helm == '"Helm"')
 
 
+def _is_kept_container(found: Difference) -> bool:
+    kinds = ("CustomResourceDefinition.apiextensions.k8s.io", "Namespace")
+    only_ours = not found.path and found.helm is None
+    return found.step == "delete" and found.ref.kind in kinds and only_ours
+
+
 DELIBERATE = (
     Deliberate(
         "records",
@@ -43,6 +49,12 @@ DELIBERATE = (
         "owner-marks",
         "Each tool marks its objects with its own labels and annotations.",
         _is_mark,
+    ),
+    Deliberate(
+        "kept-crds",
+        "A deletion leaves CRDs and Namespaces unless it is told to include them, "
+        "as all that they hold would go too.",
+        _is_kept_container,
     ),
 )
 

@@ -61,7 +61,8 @@ class Tools:
         shown = self._run("helm", "show", "values", self._chart.path)
         render: list[Arg] = ["template", RELEASE, self._chart.path, *self._values("install")]
         self._run("helm", *render)
-        for change in possible_changes(next(yaml.load_all(shown, yaml.CSafeLoader), None) or {}):
+        defaults = next(yaml.load_all(shown, yaml.CSafeLoader), {}) or {}
+        for change in possible_changes(defaults):
             file = write_files(self._home, {"change.yaml": change}) / "change.yaml"
             # The chart's schema may refuse it.
             with suppress(StepFailed):

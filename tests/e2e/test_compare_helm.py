@@ -106,6 +106,7 @@ A, B, C, D = ([secret(key=value)] for value in "abcd")
 PLAIN = m.configmap("settings")
 MARKED = m.annotated(PLAIN, {"convoy.kumodo.io/owned-by": "app"})
 INVENTORY = m.secret("inventory") | {"type": "convoy.kumodo.io/inventory"}
+CRD = [m.crd("a.lab")]
 JOBS = [[m.job("run") | {"metadata": {"name": f"run-{end}"}}] for end in ("xa", "xb", "k")]
 CASES = {
     "a random value that both keep": ([A, A], [B], [C, C], [], []),
@@ -124,6 +125,8 @@ CASES = {
     ),
     "a random name": (JOBS[:1], JOBS[1:2], JOBS[2:], [], []),
     "a random name that is missing": (JOBS[:1], JOBS[1:2], [[]], [], ["install run-<random 1>"]),
+    "a CRD that outlives the deletion": ([CRD, CRD, []], [], [CRD, CRD, CRD], [], []),
+    "a CRD that only helm keeps": ([CRD] * 3, [], [CRD, CRD, []], [], ["delete widgets.a.lab"]),
     "convoy's marks and records": ([[PLAIN]], [], [[MARKED, INVENTORY]], [], []),
     "a record after the deletion": (
         [[], [], []],
