@@ -10,6 +10,7 @@ import yaml
 
 from compare.charts import MARK_KEY, Chart, possible_changes
 from compare.cluster import NAMESPACE
+from lab.api import Json
 from lab.cluster import Lab
 from lab.files import write_files
 from lab.tools import Arg, environment
@@ -61,7 +62,7 @@ class Tools:
         shown = self._run("helm", "show", "values", self._chart.path)
         render: list[Arg] = ["template", RELEASE, self._chart.path, *self._values("install")]
         self._run("helm", *render)
-        defaults = next(yaml.load_all(shown, yaml.CSafeLoader), {}) or {}
+        defaults: Json = next(yaml.load_all(shown, yaml.CSafeLoader), {}) or {}
         for change in possible_changes(defaults):
             file = write_files(self._home, {"change.yaml": change}) / "change.yaml"
             # The chart's schema may refuse it.
