@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from compare.judge import Difference
+from compare.snapshot import random_from
 
 HELM_MARKS = (
     "metadata.annotations.meta.helm.sh/release-name",
@@ -39,6 +40,13 @@ def _is_kept_container(found: Difference) -> bool:
     return found.step == "delete" and found.ref.kind in kinds and only_ours
 
 
+def _is_hook_in_place(found: Difference) -> bool:
+    is_hook = "metadata.annotations.helm.sh/hook" in found.fields
+    runs = found.ref.kind in ("Job.batch", "Pod")
+    kept = found.path == "metadata.uid" and found.convoy != random_from(found.step)
+    return is_hook and not runs and kept
+
+
 DELIBERATE = (
     Deliberate(
         "records",
@@ -55,6 +63,11 @@ DELIBERATE = (
         "A deletion leaves CRDs and Namespaces unless it is told to include them, "
         "as all that they hold would go too.",
         _is_kept_container,
+    ),
+    Deliberate(
+        "hooks-in-place",
+        "A hook's object that is in use or looked up is updated, where helm deletes it first.",
+        _is_hook_in_place,
     ),
 )
 

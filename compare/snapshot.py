@@ -66,6 +66,10 @@ def _flatten(value: object, path: str) -> Iterator[tuple[str, str]]:
         yield path, json.dumps(value)
 
 
+def random_from(step: str) -> str:
+    return f"<random, made at {step}>"
+
+
 @dataclass
 class Randomness:
     """What differs when helm does the same thing twice."""
@@ -100,7 +104,7 @@ class Randomness:
                 # An empty password is not one more random one.
                 if (value := snapshot.get(ref, {}).get(path, EMPTY)) != EMPTY:
                     origin = made_at.setdefault((ref, path, value), step)
-                    levelled[step][ref][path] = f"<random, made at {origin}>"
+                    levelled[step][ref][path] = random_from(origin)
         return levelled
 
     def _renamed(self, recording: Recording) -> Recording:

@@ -102,11 +102,17 @@ def verdict(helm, helm_again, convoy):
     return [loss.what for loss in losses(helm, convoy)], unexcused
 
 
+def hook(target, uid):
+    marked = m.annotated(target, {"helm.sh/hook": "pre-upgrade"})
+    return [marked | {"metadata": marked["metadata"] | {"uid": uid}}]
+
+
 A, B, C, D = ([secret(key=value)] for value in "abcd")
 PLAIN = m.configmap("settings")
 MARKED = m.annotated(PLAIN, {"convoy.kumodo.io/owned-by": "app"})
 INVENTORY = m.secret("inventory") | {"type": "convoy.kumodo.io/inventory"}
 CRD = [m.crd("a.lab")]
+MAPS, RUNS = ([hook(target, uid) for uid in "abc"] for target in (PLAIN, m.job("run")))
 JOBS = [[m.job("run") | {"metadata": {"name": f"run-{end}"}}] for end in ("xa", "xb", "k")]
 CASES = {
     "a random value that both keep": ([A, A], [B], [C, C], [], []),
@@ -127,6 +133,21 @@ CASES = {
     "a random name that is missing": (JOBS[:1], JOBS[1:2], [[]], [], ["install run-<random 1>"]),
     "a CRD that outlives the deletion": ([CRD, CRD, []], [], [CRD, CRD, CRD], [], []),
     "a CRD that only helm keeps": ([CRD] * 3, [], [CRD, CRD, []], [], ["delete widgets.a.lab"]),
+    "a hook that is updated in place": (MAPS[:2], MAPS[2:], [MAPS[2]] * 2, [], []),
+    "a hook that only convoy makes again": (
+        [MAPS[0]] * 2,
+        MAPS[2:],
+        MAPS[1:],
+        [],
+        ["change settings metadata.uid"],
+    ),
+    "a hook Job that did not run again": (
+        RUNS[:2],
+        RUNS[2:],
+        [RUNS[2]] * 2,
+        [],
+        ["change run metadata.uid"],
+    ),
     "convoy's marks and records": ([[PLAIN]], [], [[MARKED, INVENTORY]], [], []),
     "a record after the deletion": (
         [[], [], []],
