@@ -124,6 +124,17 @@ static bool is_otherwise_valid(Sync *sync, const Item *item, Err *err)
            (err->status == HTTP_FORBIDDEN && str_contains(err->text, "exceeded quota"));
 }
 
+bool holder_is_predecessor(Sync *sync, const Item *item, Err *err)
+{
+    const Err refusal = *err;
+    CLEANUP(search_clear) Search search = {.item = item};
+    if (!is_allocated(&refusal) || !object_id_is(item->id, "", "Service") ||
+        !find_services(sync, &search, err) || !is_otherwise_valid(sync, item, err))
+        return false;
+    *err = refusal;
+    return search.count == 0;
+}
+
 /* Whether the render changes the holder no later than the item, and takes it from it. */
 static bool gives_it_up(const Sync *sync, const Search *search, const Item *holder)
 {

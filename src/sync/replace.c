@@ -3,6 +3,7 @@
 
 #include "sync/apply.h"
 #include "sync/dependents.h"
+#include "sync/holder.h"
 #include "sync/uses.h"
 
 static bool is_about_immutable(const Err *refusal)
@@ -21,7 +22,8 @@ static bool successor_is_valid(Sync *sync, const Item *item, Err *err)
     AUTO_FREE char *path = item_write_path(item, NULL, true);
     path_add_query(&path, "fieldValidation", "Strict");
     KubeRequest request = {.method = "POST", .path = path, .body_text = item_body(item)};
-    return kube_do(sync_kube(sync), &request, err) || err->status == HTTP_CONFLICT;
+    return kube_do(sync_kube(sync), &request, err) || err->status == HTTP_CONFLICT ||
+           holder_is_predecessor(sync, item, err);
 }
 
 static bool decline(Err *err, const Err *refusal, const char *why)

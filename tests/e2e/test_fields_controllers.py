@@ -133,6 +133,15 @@ def test_a_renamed_service_gets_its_port_and_address(deployer, kube):
     assert kube.get("service", "new")["spec"]["ports"] == held["ports"]
 
 
+def test_a_replaced_service_keeps_its_node_port(app, kube):
+    old = m.annotated(m.service("web", type="LoadBalancer"), {"convoy.kumodo.io/replace": "true"})
+    app.apply(old)
+    ports = kube.get("service", "web")["spec"]["ports"]
+    changed = {"ports": ports, "loadBalancerClass": "example.com/other"}
+    app.using("--wait=false").apply(old | {"spec": old["spec"] | changed})
+    assert kube.get("service", "web")["spec"].items() >= changed.items()
+
+
 def test_an_edited_port_beside_a_fixed_node_port_is_undone(app, kube):
     app.apply(m.service("web", type="NodePort"))
     held = kube.get("service", "web")["spec"]
