@@ -16,6 +16,7 @@ from support.history import (
     source_down,
     wait_rolled_back,
 )
+from support.late_refusal import install_policy, refused
 
 pytestmark = pytest.mark.usefixtures("controller")
 
@@ -28,8 +29,9 @@ data: {v: "%s", salt: "{{ randAlphaNum 16 }}"}
 """
 
 
-def refused():
-    return m.service("refused", port=70000)
+@pytest.fixture(autouse=True)
+def late_refusals(kube):
+    install_policy(kube)
 
 
 def test_a_bad_revision_rolls_back_with_the_git_server_down(controller, kube, lab, audit, tmp_path):

@@ -146,7 +146,8 @@ def test_a_release_cannot_create_or_adopt_what_its_account_cannot(
     }
     for resource, target in forbidden.items():
         commit = git_repo.commit(revision("1", target))
-        r.wait_held(kube, "ClusterError", resource, "forbidden", commit=commit)
+        reason = "ApplyFailed" if resource == "pods" else "ClusterError"
+        r.wait_held(kube, reason, resource, "forbidden", commit=commit)
     assert other.get("configmap", "theirs")["data"] == {"v": "theirs"}
     assert kube.names("services") == kube.names("pods") == []
     acting.require(user, *forbidden)
