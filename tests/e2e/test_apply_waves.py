@@ -5,6 +5,7 @@ import pytest
 from lab.wait import wait_for
 from support import manifests as m
 from support.app import object_writes, with_metadata, written
+from support.late_refusal import MESSAGE, install_policy, refused
 
 pytest_plugins = ["support.app"]
 
@@ -89,11 +90,12 @@ def test_a_failed_job_fails_the_gate_at_once(app, audit):
     assert written(audit) == ["migrate"]
 
 
-def test_a_refused_write_stops_later_waves_and_pruning(app, audit):
+def test_a_refused_write_stops_later_waves_and_pruning(app, kube, audit):
+    install_policy(kube)
     app.apply(m.configmap("old"))
     audit.mark()
-    result = app.apply(m.service("web", port=99999), step("next", 1), code=1)
-    assert "spec.ports[0].port" in result.stderr
+    result = app.apply(refused("web"), step("next", 1), code=1)
+    assert MESSAGE in result.stderr
     assert written(audit) == ["web"]
 
 

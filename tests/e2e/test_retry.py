@@ -10,6 +10,7 @@ from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
 from support.history import bad_wave, revision
+from support.late_refusal import install_policy, refused
 
 pytestmark = pytest.mark.usefixtures("controller")
 
@@ -28,7 +29,8 @@ def hook(name, tag="1"):
 
 def test_the_wait_grows_by_the_factor_up_to_the_cap(kube, git_repo, audit):
     backoff = {"initial": "100ms", "factor": 3, "max": "1s"}
-    declare(kube, git_repo, m.service("refused", port=70000), retryBackoff=backoff)
+    install_policy(kube)
+    declare(kube, git_repo, refused(), retryBackoff=backoff)
     wait_for(lambda: r.status(kube)["retries"] >= 5)
     times = [write.received for write in audit.writes(name="refused")]
     gaps = [later - earlier for earlier, later in itertools.pairwise(times)]
@@ -74,7 +76,8 @@ def processor_seconds(process):
 
 def test_a_retry_that_a_newer_revision_holds_back_costs_nothing(controller, kube, git_repo, audit):
     order = {"waveStrategy": {"wave": 1}}
-    declare(kube, git_repo, m.service("refused", port=70000), retryBackoff=QUICK, **order)
+    install_policy(kube)
+    declare(kube, git_repo, refused(), retryBackoff=QUICK, **order)
     wait_for(lambda: r.status(kube)["retries"])
     kube.apply(r.folder_release(kube, "absent"))
     r.wait_held(kube, "WaitingForClusterWave", commit=git_repo.commit(revision("2")))

@@ -4,13 +4,14 @@ import pytest
 
 from support import manifests as m
 from support.history import bad_wave
+from support.late_refusal import install_policy, refused
 
 pytest_plugins = ["support.app"]
 
 ROLLBACK = "--rollback=on-release-failure"
 FAILURES = {
     "wave limit": bad_wave(),
-    "refused write": [m.in_wave(m.service("refused", port=70000), 1)],
+    "refused write": [m.in_wave(refused(), 1)],
     "hook": [m.annotated(m.job("hook", "fail"), {"helm.sh/hook": "post-upgrade"})],
     "health": [m.job("check", "fail")],
 }
@@ -22,6 +23,7 @@ def version(kube):
 
 @pytest.mark.parametrize("failure", FAILURES)
 def test_a_failed_apply_is_undone_and_still_fails(app, kube, failure):
+    install_policy(kube)
     app.apply(m.configmap("app", v="1"))
     kube.apply(m.configmap("adopted"))
     protected = m.annotated(m.configmap("protected"), {"convoy.kumodo.io/prune": "never"})
