@@ -1,5 +1,6 @@
 #include "sync/chart.h"
 
+#include "io/task.h"
 #include "source/helm_chart.h"
 #include "sync/chart_proxy.h"
 #include "sync/store.h"
@@ -178,7 +179,10 @@ static bool lookups_matter(Job *job, Bundle *stored, bool *matter, Err *err)
     if (!render_with(job, &stored->chart, &fresh, err))
         return false;
     *matter = render_differs(&stored->render, &fresh, NULL);
-    if (*matter && change == LOOKUP_INCIDENTAL) {
+    if (*matter && change == LOOKUP_TOUCHED) {
+        /* In another second, so that what `now` gives counts as random too. */
+        if (!task_sleep(SECOND))
+            return err_cancelled(err);
         if (!render_with(job, &stored->chart, &twin, err))
             return false;
         *matter = render_differs(&stored->render, &fresh, &twin);
@@ -187,10 +191,52 @@ static bool lookups_matter(Job *job, Bundle *stored, bool *matter, Err *err)
     return true;
 }
 
+static bool would_be_undone(const Job *job, const Bundle *stored, const json_t *note, bool *out,
+                            Err *err)
+{
+    const Inventory *inventory = job->inventory;
+    AUTO_JSON json_t *without_others = json_deep_copy(note);
+    json_object_del(without_others, "others");
+    for (size_t i = 0; i < stored->render.count && !*out; i++) {
+        AUTO_JSON json_t *object = json_loads(stored->render.objects[i].json, 0, NULL);
+        if (str_eq(json_str(object, "kind"), json_str(note, "kind")) &&
+            str_eq(json_str(object, "metadata.name"), json_str(note, "name")) &&
+            object_normalize(object, err) &&
+            !lookup_would_undo(&(LookupReader){inventory->target->kube, &inventory->owner},
+                               without_others, object, out, err))
+            return false;
+    }
+    return true;
+}
+
+/* A render that was stored without its lookups stays, unless it would write over someone's change
+ * to an object that its chart looks up. Only helm can tell which those are. */
+static bool learn_lookups(Job *job, Bundle *stored, bool *matter, Err *err)
+{
+    ChartFacts facts = {.revision = 1, .upgrade = job->inventory->record.installed};
+    AUTO_RENDER Render unused = {0};
+    *matter = false;
+    if (!open_chart(job, err))
+        return false;
+    if (!job->chart.traits.lookup)
+        return true;
+    if (!render_with(job, &facts, &unused, err))
+        return err->kind == ERR_INPUT || err->status == HTTP_FORBIDDEN;
+    stored->chart = facts;
+    take_lookups(job, stored);
+    size_t i;
+    const json_t *note;
+    json_array_foreach (stored->chart.lookups, i, note)
+        if (lookup_is_own(note) && !would_be_undone(job, stored, note, matter, err))
+            return false;
+    return true;
+}
+
 static bool is_outdated(Job *job, Bundle *stored, bool latest, bool *outdated, Err *err)
 {
     if (latest)
-        return lookups_matter(job, stored, outdated, err);
+        return (stored->chart.revision ? lookups_matter : learn_lookups)(job, stored, outdated,
+                                                                         err);
     /* Going back to earlier inputs gives their random values again, unless the chart can tell. */
     bool ok = open_chart(job, err);
     *outdated = job->chart.traits.history || job->chart.traits.lookup;

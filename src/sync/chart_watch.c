@@ -56,12 +56,17 @@ bool sync_has_lookups(const Sync *sync)
     return count_of(sync) > 0;
 }
 
-bool sync_looks_up(const Sync *sync, const ObjectId *id)
+static const json_t *note_of(const Sync *sync, const ObjectId *id)
 {
     for (size_t i = 0; i < count_of(sync); i++)
         if (str_eq(sync->chart->objects[i].id->key, id->key))
-            return true;
-    return false;
+            return json_array_get(sync->chart->facts.lookups, i);
+    return NULL;
+}
+
+bool sync_looks_up(const Sync *sync, const ObjectId *id)
+{
+    return note_of(sync, id) != NULL;
 }
 
 static LookupReader reader_of(const Sync *sync)
@@ -76,20 +81,18 @@ static uint64_t live_version(const Sync *sync, const ObjectId *id)
     return live ? live->version : 0;
 }
 
-/* The item that may be written to that object next, or NULL. A rollback or a pin is asked for as it
- * is, so only its repairs count. */
+/* The item that may be written to that object next, or NULL. A rollback or a pin cannot be rendered
+ * again; see chart_keep_rotated. */
 static const Item *writer_of(const Sync *sync, const ObjectId *id)
 {
-    bool as_it_is = sync->kind != RUN_SYNC, begun = sync_is_recorded(sync);
+    if (sync->kind != RUN_SYNC)
+        return NULL;
     const Item *item = map_get(&sync->items_by_key, id->key);
     if (item) {
         ObjectState state = item_state(sync, item);
-        return (state == STATE_DRIFTED && (begun || !as_it_is)) ||
-                       (state == STATE_PENDING && !as_it_is)
-                   ? item
-                   : NULL;
+        return state == STATE_DRIFTED || state == STATE_PENDING ? item : NULL;
     }
-    for (size_t i = 0; i < sync->hook_count && !begun && !as_it_is; i++)
+    for (size_t i = 0; i < sync->hook_count && !sync_is_recorded(sync); i++)
         if (str_eq(sync->hooks[i].item.id->key, id->key))
             return &sync->hooks[i].item;
     return NULL;
@@ -175,4 +178,26 @@ bool sync_lookups_changed(Sync *sync)
         object->same_at = version;
     }
     return false;
+}
+
+bool chart_keep_rotated(Sync *sync, const Item *item, json_t **body, StrList *notes, Err *err)
+{
+    const json_t *note = note_of(sync, item->id);
+    if (sync->kind == RUN_SYNC || !note || !object_id_is(item->id, "", "Secret"))
+        return true;
+    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+    AUTO_JSON json_t *live = NULL;
+    if (!kube_get(sync_kube(sync), path, NULL, &live, err))
+        return false;
+    *body = *body ?: item_object(item);
+    json_t *data = json_at(*body, "data"), *value;
+    const char *key;
+    json_object_foreach (data, key, value) {
+        AUTO_JSON json_t *alone = json_pack("{s:{s:O}}", "data", key, value);
+        if (!lookup_note_would_undo(note, live, alone))
+            continue;
+        json_object_set(data, key, json_object_get(json_at(live, "data"), key));
+        strlist_addf(notes, "its key %s stays, as someone has changed it since that render", key);
+    }
+    return true;
 }

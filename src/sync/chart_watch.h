@@ -17,3 +17,6 @@ bool sync_looks_up(const Sync *sync, const ObjectId *id);
 bool chart_watch_observe(Sync *sync, Err *err);
 /* No I/O. Go, unless a write could undo what the chart should have seen. */
 Gate chart_watch_gate(const Sync *sync);
+/* In a rollback or a pin, puts what others have since written to a looked-up Secret into *body,
+ * which is made from the item if it is NULL. */
+bool chart_keep_rotated(Sync *sync, const Item *item, json_t **body, StrList *notes, Err *err);

@@ -5,6 +5,8 @@
  */
 #include "sync/lookups.h"
 
+#include "manifest/object.h"
+
 enum { FIELD_DIGITS = 12 };
 
 bool lookup_is_own(const json_t *note)
@@ -80,74 +82,61 @@ static void add_fields(Field field, Digest path, bool only_desired, json_t *out)
     json_object_set_new(out, path.hex, json_true());
 }
 
-static bool is_incidental(const char *member)
+/* {DIGEST: true}. With desired, only the fields that it would change. */
+static json_t *others_digests(const json_t *object, const json_t *desired)
 {
-    return str_eq(member, "metadata") || str_eq(member, "status");
-}
-
-/* {content: {DIGEST: true}, rest: ...}. With desired, only the fields that it would change. */
-static json_t *fields_of_others(const json_t *object, const json_t *desired)
-{
-    json_t *fields = json_object();
+    json_t *digests = json_object();
     size_t i;
     const json_t *entry;
-    json_array_foreach (json_at(object, "metadata.managedFields"), i, entry) {
-        if (str_starts(json_str(entry, "manager"), FIELD_MANAGER))
-            continue;
-        const char *name;
-        const json_t *owned;
-        json_object_foreach (json_at(entry, "fieldsV1"), name, owned) {
-            const char *member = str_starts(name, "f:") ? name + 2 : "";
-            add_fields(
-                (Field){owned, json_object_get(object, member), json_object_get(desired, member)},
-                digest_of_text(name), desired != NULL,
-                json_ensure(fields, is_incidental(member) ? "rest" : "content"));
-        }
-    }
-    return fields;
+    json_array_foreach (json_at(object, "metadata.managedFields"), i, entry)
+        if (!str_starts(json_str(entry, "manager"), FIELD_MANAGER))
+            add_fields((Field){json_at(entry, "fieldsV1"), object, desired}, (Digest){""},
+                       desired != NULL, digests);
+    return digests;
 }
 
 void lookup_note_object(json_t *note, const json_t *object, const Digest *owner)
 {
     if (!object)
         return;
-    json_object_set_new(note, "others", fields_of_others(object, NULL));
+    json_object_set_new(note, "others", others_digests(object, NULL));
     AUTO_JSON json_t *steady = steady_copy(object);
     fold(note, "rest", steady);
     json_object_del(steady, "metadata");
     json_object_del(steady, "status");
     fold(note, "content", steady);
-    if (is_ours(object, owner))
+    /* Even if the render lacks it, its pruning will be convoy's write. */
+    if (is_ours(object, owner) && object_keep(object) == KEEP_NO &&
+        object_hook(object) == HOOK_NONE)
         lookup_set_own(note);
 }
 
-static bool has_new_field(const json_t *then, const json_t *now, const char *part)
+static bool has_new_field(const json_t *note, const json_t *digests)
 {
     const char *digest;
     const json_t *unused;
-    json_object_foreach (json_at(now, part), digest, unused)
-        if (!json_object_get(json_at(then, part), digest))
+    json_object_foreach ((json_t *)digests, digest, unused)
+        if (!json_object_get(json_at(note, "others"), digest))
             return true;
     return false;
 }
 
 static bool differs(const json_t *then, const json_t *now, const char *part)
 {
-    return lookup_is_own(then)
-               ? has_new_field(json_at(then, "others"), json_at(now, "others"), part)
-               : lookup_is_own(now) || !str_eq(json_str(then, part), json_str(now, part));
+    return lookup_is_own(now) || !str_eq(json_str(then, part), json_str(now, part));
 }
 
 LookupChange lookup_note_compare(const json_t *then, const json_t *now)
 {
+    if (lookup_is_own(then))
+        return has_new_field(then, json_at(now, "others")) ? LOOKUP_TOUCHED : LOOKUP_SAME;
     return differs(then, now, "content") ? LOOKUP_CHANGED
-           : differs(then, now, "rest")  ? LOOKUP_INCIDENTAL
+           : differs(then, now, "rest")  ? LOOKUP_TOUCHED
                                          : LOOKUP_SAME;
 }
 
 bool lookup_note_would_undo(const json_t *note, const json_t *object, const json_t *desired)
 {
-    AUTO_JSON json_t *undone = fields_of_others(object, desired);
-    const json_t *known = json_at(note, "others");
-    return has_new_field(known, undone, "content") || has_new_field(known, undone, "rest");
+    AUTO_JSON json_t *undone = others_digests(object, desired);
+    return has_new_field(note, undone);
 }

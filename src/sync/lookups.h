@@ -38,8 +38,8 @@ void lookup_set_own(json_t *note);
 
 typedef enum {
     LOOKUP_SAME,
-    LOOKUP_INCIDENTAL, /* only metadata, a status or a list has changed, as they do all the time */
-    LOOKUP_CHANGED,
+    LOOKUP_TOUCHED, /* metadata, a status, a list or one of the Release's own objects has changed */
+    LOOKUP_CHANGED, /* the content of another's object has */
 } LookupChange;
 
 /* Reads it again. convoy's own writes are no change. */

@@ -2,6 +2,7 @@
 
 #include "io/loop.h"
 #include "sync/apply.h"
+#include "sync/chart_watch.h"
 #include "sync/clash.h"
 #include "sync/field_set.h"
 #include "sync/fields.h"
@@ -159,6 +160,12 @@ static bool leave_count_to_autoscaler(Write *write, Err *err)
     return true;
 }
 
+static bool leave_what_is_others(Write *write, Err *err)
+{
+    return leave_count_to_autoscaler(write, err) &&
+           chart_keep_rotated(write->sync, write->item, &write->body, &write->notes, err);
+}
+
 /* See fields_emptying_patch. */
 static bool empty_mappings(Write *write, Err *err)
 {
@@ -269,7 +276,7 @@ json_t *write_object(Write *write, const json_t *left, Err *err)
 {
     if (left)
         field_set_drop(body_of(write), left, NULL);
-    if (!leave_count_to_autoscaler(write, err) || !let_go_of_count(write, err) ||
+    if (!leave_what_is_others(write, err) || !let_go_of_count(write, err) ||
         !empty_mappings(write, err))
         return NULL;
     for (int applies = 1;; applies++) {
@@ -292,7 +299,7 @@ json_t *write_object(Write *write, const json_t *left, Err *err)
 
 json_t *write_dry_run(Write *write, Err *err)
 {
-    if (!leave_count_to_autoscaler(write, err))
+    if (!leave_what_is_others(write, err))
         return NULL;
     json_t *result = send_apply(write, err);
     if (!result && clear_the_way(write, &result, err) && !result)

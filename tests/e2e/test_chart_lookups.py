@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 
-from lab.files import write_files
+from lab.files import to_yaml, write_files
 from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
@@ -60,6 +60,26 @@ def test_the_controller_takes_a_changed_password_at_once_and_never_reverts_it(
     assert len(audit.writes(resource="secrets", name="db")) == 2
 
 
+def test_a_rollback_keeps_a_rotated_password(chart_command, convoy, kube):
+    chart_command.deploy(KEEPER, note="one")
+    kube.patch("secret", "db", {"data": {"password": encoded("rotated")}})
+    chart_command.deploy(KEEPER, note="two")
+    said = convoy.run("release", "rollback", "app", "--timeout=60s").stderr
+    r.wait_data(kube, "facts", note="one", revision="1")
+    assert secret_value(kube) == "rotated"
+    assert "its key password stays" in said
+
+
+def test_a_kept_secret_that_is_rendered_only_if_absent_is_made_again(chart_command, kube):
+    kept = to_yaml(m.annotated(m.secret("once"), {"helm.sh/resource-policy": "keep"}))
+    once = '{{ if not (lookup "v1" "Secret" .Release.Namespace "once") }}\n%s\n{{ end }}' % kept
+    for note in ("one", "two"):
+        chart_command.deploy({"facts.yaml": FACTS, "once.yaml": once}, note=note)
+    kube.delete("secret", "once")
+    chart_command.look_again()
+    assert kube.exists("secret", "once")
+
+
 def test_a_changed_lookup_does_not_sync_a_manual_release(chart_controller, convoy, kube):
     chart_controller.release = chart_release(kube, syncPolicy={"automatic": False})
     chart_controller.write(KEEPER, note="one")
@@ -90,6 +110,7 @@ def test_own_writes_and_changes_that_alter_nothing_are_no_input(chart_command, k
         "facts.yaml": showing(
             host=looking_up("ConfigMap", "site", "host"),
             token="randAlphaNum 16",
+            time="now | unixEpoch",
             listed='gt (len (lookup "v1" "Secret" .Release.Namespace "").items) 9',
         ),
     }
@@ -98,11 +119,12 @@ def test_own_writes_and_changes_that_alter_nothing_are_no_input(chart_command, k
     chart_command.look_again()
     assert audit.writes() == []
 
-    del templates["count.yaml"]
+    templates["count.yaml"] = PASSWORD
     chart_command.deploy(templates)
     audit.mark()
     kube.kubectl("label", "configmap", "site", "team=a")
     kube.apply(m.secret("unrelated"))
+    kube.patch("secret", "db", {"data": {"more": encoded("more")}})
     chart_command.look_again()
     assert audit.writes() == []
 

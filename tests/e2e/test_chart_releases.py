@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import hashlib
 import json
 
 import pytest
@@ -75,27 +76,43 @@ def test_a_release_that_helm_uninstalled_is_installed(chart_command, kube):
     r.wait_data(kube, "facts", note="one", upgrade="false", revision="1")
 
 
-def as_released(kube):
-    """Takes from the inventory what the first release did not store."""
-    stored = kube.get("secret", "convoy.inventory.app")["data"]["inventory"]
-    head, rest = gzip.decompress(base64.b64decode(stored)).split(b"\n", 1)
+def rewritten(packed, change):
+    head, rest = gzip.decompress(base64.b64decode(packed)).split(b"\n", 1)
     fields = json.loads(head)
-    del fields["chartRevision"]
-    packed = gzip.compress(json.dumps(fields).encode() + b"\n" + rest)
-    kube.patch(
-        "secret", "convoy.inventory.app", {"data": {"inventory": base64.b64encode(packed).decode()}}
-    )
+    change(fields)
+    return gzip.compress(json.dumps(fields).encode() + b"\n" + rest)
 
 
-def test_an_inventory_without_a_revision_keeps_its_render_and_counts_on(chart_command, kube, audit):
-    templates = {"facts.yaml": FACTS, "random.yaml": showing("random", it="randAlphaNum 9")}
-    chart_command.deploy(templates, note="one")
-    as_released(kube)
+def as_first_released(kube):
+    """Takes from the inventory and its one render what the first release did not store."""
+    (part,) = kube.items("secrets", "convoy.kumodo.io/part-of")
+    render = rewritten(part["data"]["part"], lambda head: head.pop("chart"))
+    digest = hashlib.sha256(render).hexdigest()[:32]
+    prefix, owner, _, number = part["metadata"]["name"].split(".")
+    name = f"{prefix}.{owner}.{digest}.{number}"
+    kube.apply(m.manifest("v1", "Secret", name, data={"part": base64.b64encode(render).decode()}))
+
+    def change(head):
+        del head["chartRevision"]
+        head["sync"]["render"] = digest
+
+    stored = kube.get("secret", "convoy.inventory.app")["data"]["inventory"]
+    inventory = base64.b64encode(rewritten(stored, change)).decode()
+    kube.patch("secret", "convoy.inventory.app", {"data": {"inventory": inventory}})
+
+
+def test_a_render_of_the_first_release_stays_until_an_input_changes(chart_command, kube, audit):
+    random = showing("random", it="randAlphaNum 9")
+    chart_command.deploy({"a.yaml": FACTS, "b.yaml": random, "c.yaml": PASSWORD}, note="one")
+    as_first_released(kube)
+    kube.kubectl("label", "secret", "db", "team=a")
     audit.mark()
     chart_command.look_again()
     assert audit.writes() == []
-    chart_command.deploy(templates, note="two")
-    r.wait_data(kube, "facts", note="two", upgrade="true", revision="2")
+    kube.patch("secret", "db", {"data": {"password": base64.b64encode(b"rotated").decode()}})
+    chart_command.look_again()
+    assert secret_value(kube) == "rotated"
+    r.wait_data(kube, "facts", note="one", upgrade="true", revision="2")
 
 
 def test_capabilities_are_the_clusters_and_those_of_the_charts_crds(chart_command, kube):
