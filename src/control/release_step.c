@@ -82,6 +82,8 @@ static Gate permit(void *context, SyncAct act)
         return release->automatic
                    ? time_gate(release, false)
                    : gate_wait(REASON_DRIFTED, NEVER, "`convoy release sync` corrects that");
+    case ACT_PRUNE_LATE:
+        return time_gate(release, false);
     case ACT_CONTINUE:
         break;
     }

@@ -1,6 +1,7 @@
 /* What becomes of a hook's object once no hook of the render has its name. */
 #include "sync/hooks.h"
 
+#include "sync/remove.h"
 #include "sync/run.h"
 
 typedef struct {
@@ -20,7 +21,7 @@ static bool examine(void *context, size_t index, Err *err)
     AUTO_FREE char *path = resource ? resource_path(resource, id->namespace, id->name) : NULL;
     AUTO_JSON json_t *object = NULL;
     if (path && !kube_get(sync_kube(sync), path, ACCEPT_METADATA, &object, err) &&
-        err->status != HTTP_NOT_FOUND)
+        err->status != HTTP_NOT_FOUND && !goes_with_namespace(sync, entry, err))
         return err_wrap(err, "%s", object_name(id).text);
     /* A generated name is that of one run, and the next run takes its place. */
     bool named = object && !json_str(object, "metadata.generateName");

@@ -74,12 +74,11 @@ static const char *wanted_by(const Sync *sync, const Entry *entry)
     return sync->host.wanted_by ? sync->host.wanted_by(sync->host.context, entry->id->key) : NULL;
 }
 
-/* A namespace takes its accounts' rights with it, which must not stop the deletion elsewhere. */
-static bool goes_with_namespace(const Sync *sync, const Entry *entry)
+bool goes_with_namespace(const Sync *sync, const Entry *entry, const Err *refusal)
 {
     Inventory *inventory = sync->inventory;
-    return sync->purpose == SYNC_REMOVE && !inventory->target->remote &&
-           str_eq(entry->id->namespace, inventory->namespace) &&
+    return refusal->status == HTTP_FORBIDDEN && sync->purpose == SYNC_REMOVE &&
+           !inventory->target->remote && str_eq(entry->id->namespace, inventory->namespace) &&
            inventory_namespace_is_ending(inventory);
 }
 
@@ -98,7 +97,7 @@ static bool inspect_one(void *context, size_t index, Err *err)
     }
     if (removal_inspect(batch->sync, removal, err))
         return true;
-    if (err->status != HTTP_FORBIDDEN || !goes_with_namespace(batch->sync, removal->entry))
+    if (!goes_with_namespace(batch->sync, removal->entry, err))
         return false;
     removal->fate = FATE_GONE;
     return true;
@@ -157,8 +156,8 @@ static Gate permit_batch(const Batch *batch, bool left_over, bool *may_delete)
     Sync *sync = batch->sync;
     Gate gate = sync_permit(sync, ACT_PRUNE);
     if (gate.answer == GATE_GO && sync_record(sync)->run.state == RUN_APPLIED)
-        gate = sync_permit(sync, ACT_REPAIR);
-    *may_delete = gate.answer == GATE_GO || (left_over && str_eq(gate.reason, REASON_DRIFTED));
+        gate = sync_permit(sync, left_over ? ACT_PRUNE_LATE : ACT_REPAIR);
+    *may_delete = gate.answer == GATE_GO;
     for (size_t i = 0; i < batch->count && left_over && !*may_delete; i++)
         if (batch->removals[i].fate == FATE_DELETE && !waits_for_users(batch, i))
             defer_until_permitted(sync, batch->removals[i].entry, &gate);

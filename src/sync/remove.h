@@ -30,6 +30,9 @@ void removal_clear(Removal *removal);
 bool replace_old_object(Sync *sync, const Item *item, bool dry_run, Err *err);
 
 /* prune.c */
+/* Whether that refusal to read a stray can be passed over. A namespace takes its accounts' rights
+ * with it, which must not stop the deletion elsewhere. */
+bool goes_with_namespace(const Sync *sync, const Entry *entry, const Err *refusal);
 /* Strays in the order of deletion. The caller frees the array. */
 Entry **strays_in_order(const Sync *sync, size_t *count);
 

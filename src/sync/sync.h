@@ -41,6 +41,7 @@ typedef enum {
     ACT_CONTINUE, /* a write in a wave that has started */
     ACT_REPAIR,   /* a write in a wave, or a sync, that was complete */
     ACT_PRUNE,
+    ACT_PRUNE_LATE, /* after ACT_PRUNE: of what a complete sync had to leave, as it was in use */
 } SyncAct;
 
 typedef enum { CLAIM_UNKNOWN, CLAIM_RENDERS, CLAIM_DROPPED } Claim;

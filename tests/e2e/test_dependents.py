@@ -4,6 +4,7 @@ from lab.wait import wait_for
 from support import manifests as m
 from support import releases as r
 from support.app import with_metadata, written
+from support.schedules import frozen
 
 pytest_plugins = ["support.app", "support.deployer"]
 
@@ -89,7 +90,12 @@ def test_the_controller_prunes_what_old_pods_use_by_itself(controller, convoy, k
     assert present(kube, "one") == list(SUPPORT_KINDS)
     controller.stop()
     kube.set_outcome("lab/web", "ok")
+    kube.patch("cluster", "local", {"spec": {"deploymentSchedule": frozen()}})
+    wait_for(lambda: len(kube.names("pods")) == 1)
     controller.start()
+    wait_for(lambda: "stocktaking" in r.condition(kube, "app", "Applied")["message"])
+    assert present(kube, "one") == list(SUPPORT_KINDS)
+    kube.patch("cluster", "local", {"spec": {"deploymentSchedule": None}})
     wait_for(lambda: present(kube, "one") == [])
     r.wait_ready(kube)
 

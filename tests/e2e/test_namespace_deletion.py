@@ -53,12 +53,15 @@ def test_releases_outlast_a_namespace_deleted_while_the_controller_is_down(
     controller, kube, home, git_repo, members, audit
 ):
     nearby = with_metadata(m.configmap("nearby"), namespace=home.namespace)
+    left_by_a_hook = m.annotated(
+        with_metadata(nearby, name="left"), {"helm.sh/hook": "pre-install"}
+    )
     hooks = [pre_delete("drain", kube.namespace), pre_delete("at-home", home.namespace)]
     git_repo.commit(
         {
             "app/all.yaml": [m.configmap("app"), *hooks],
             "far/all.yaml": m.configmap("far"),
-            "tenant/all.yaml": [m.configmap("tenant"), nearby],
+            "tenant/all.yaml": [m.configmap("tenant"), nearby, left_by_a_hook],
         }
     )
     administer(kube, home)
