@@ -73,9 +73,13 @@ bool hooks_hold(const Sync *sync, const Entry *entry)
 void hooks_claim_entries(Sync *sync)
 {
     for (size_t i = 0; i < sync->hook_count && sync->purpose == SYNC_APPLY; i++) {
-        const ObjectId *id = sync->hooks[i].item.id;
-        Entry *entry = record_find(sync_record(sync), id);
-        if (entry && !map_get(&sync->items_by_key, id->key))
+        Entry *entry = record_find(sync_record(sync), sync->hooks[i].item.id);
+        if (entry)
             entry->hook = true;
+    }
+    for (size_t i = 0; i < sync->all.count; i++) {
+        Entry *entry = record_find(sync_record(sync), sync->all.items[i].id);
+        if (entry)
+            entry->hook = false;
     }
 }

@@ -5,6 +5,7 @@
 #include "sync/apply.h"
 #include "sync/chart_watch.h"
 #include "sync/dependents.h"
+#include "sync/hands_off.h"
 #include "sync/run.h"
 
 /* A Job's name becomes a label value. */
@@ -131,6 +132,11 @@ static Gate create(Sync *sync, const Hook *hook, Item *item, const HookRecord *r
         return item_written(sync, item, existing, created, &err)
                    ? gate
                    : sync_failed(sync, REASON_APPLY_FAILED, &err);
+    }
+    if (!hook_runs(hook) && object_is_left_alone(item, existing)) {
+        sync_tell(sync, CHANGE_KEPT, item->id, item->rule.number,
+                  "it is annotated to be left as it is");
+        return gate;
     }
     if (existing && is_made_anew(sync, hook, existing) &&
         (gate = make_room(sync, item, entry, existing)).answer != GATE_GO)

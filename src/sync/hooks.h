@@ -21,7 +21,8 @@ bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point);
 /* hook_leftovers.c */
 /* Whether an entry that the render lacks is no stray, as it is or was a hook's. */
 bool hooks_hold(const Sync *sync, const Entry *entry);
-/* At the start of a run: an object that has become a hook goes by the rules for hooks. */
+/* At the start of a run: an object that has become a hook goes by the rules for hooks, and the
+ * reverse. */
 void hooks_claim_entries(Sync *sync);
 /* Reads the objects of hooks that are no longer rendered, so that hooks_hold knows. */
 bool hooks_examine_leftovers(Sync *sync, Err *err);

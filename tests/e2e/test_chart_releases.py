@@ -147,6 +147,23 @@ def test_hook_objects_go_only_by_their_delete_policy(charts, kube):
     assert (kube.names("jobs"), kube.exists("configmap", "facts")) == (["seed"], False)
 
 
+def test_an_object_that_was_a_hook_for_a_while_is_pruned_again(app, kube):
+    base, config = m.configmap("base"), m.configmap("config")
+    for second in (config, hook(config, "pre-install"), config):
+        app.apply(base, second)
+    app.apply(base)
+    assert not kube.exists("configmap", "config")
+
+
+def test_a_hook_leaves_a_hotfix_alone(app, kube):
+    config = hook(m.configmap("config"), "pre-install,pre-upgrade")
+    app.apply(config, m.configmap("base"))
+    marks = {"annotations": {"kustomize.toolkit.fluxcd.io/reconcile": "disabled"}}
+    kube.patch("configmap", "config", {"metadata": marks, "data": {"key": "hotfix"}})
+    app.apply(config, m.configmap("base", key="changed"))
+    assert kube.get("configmap", "config")["data"] == {"key": "hotfix"}
+
+
 def test_a_delete_policy_holds_for_every_kind(app, kube):
     def hooks(value):
         claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
