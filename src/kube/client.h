@@ -11,6 +11,7 @@ typedef struct Kube Kube;
 enum { KUBE_WINDOW = 64 };
 
 enum {
+    HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,

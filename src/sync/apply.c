@@ -21,7 +21,7 @@ bool made_by_us_since(const json_t *object, Millis since)
            made_at + SECOND > since && fields_only_ours(object);
 }
 
-static bool blame(const Item *item, Err *err)
+bool item_blame(const Item *item, Err *err)
 {
     return err_wrap(err, "%s: %s", item->place, object_name(item->id).text);
 }
@@ -75,7 +75,7 @@ bool apply_item(Sync *sync, Item *item, Err *err)
                      digest_eq(&live->owner, &sync->inventory->owner) && *live->fields.hex;
     /* An autoscaler may have taken the count since the step began. */
     if (live && !live->owns_replicas && !autoscaled_observe(sync, (Span){item, 1}, err))
-        return blame(item, err);
+        return item_blame(item, err);
     if (was_only_autoscaled(item, entry)) {
         entry->hash = item->hash;
         item->repairing = false;
@@ -84,17 +84,17 @@ bool apply_item(Sync *sync, Item *item, Err *err)
     }
     CLEANUP(repair_clear) Repair repair = {0};
     if (!repair_begin(sync, item, &repair, err))
-        return blame(item, err);
+        return item_blame(item, err);
     CLEANUP(write_clear) Write write = {.sync = sync, .item = item};
     AUTO_JSON json_t *result = write_object(&write, repair.left, err);
     for (size_t i = 0; i < write.notes.count; i++)
         sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number, write.notes.items[i]);
     if (!result || (item->floored && !replicas_raise(sync, item, &result, err)))
-        return blame(item, err);
+        return item_blame(item, err);
     if (object_id_is(item->id, "apps", "StatefulSet"))
         replace_stuck_pods(sync, item, result, write.created && entry->uid);
     if (!read_as_watched(sync, item, &result, err))
-        return blame(item, err);
+        return item_blame(item, err);
     bool created =
         write.created || (half_done && made_by_us_since(result, sync_record(sync)->run.started_at));
     ChangeType type = item->repairing                                        ? CHANGE_REPAIRED
@@ -102,15 +102,10 @@ bool apply_item(Sync *sync, Item *item, Err *err)
                       : str_eq(entry->uid, json_str(result, "metadata.uid")) ? CHANGE_UPDATED
                                                                              : CHANGE_ADOPTED;
     if (!item_written(sync, item, result, created, err))
-        return blame(item, err);
+        return item_blame(item, err);
     if (type != CHANGE_REPAIRED || repair_end(sync, item, &repair, result))
         sync_tell(sync, type, item->id, item->rule.number, NULL);
     return true;
-}
-
-json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err)
-{
-    return apply_preview(sync, item, replaces, NULL, err);
 }
 
 json_t *apply_preview(Sync *sync, const Item *item, bool *replaces, StrList *notes, Err *err)
@@ -119,7 +114,7 @@ json_t *apply_preview(Sync *sync, const Item *item, bool *replaces, StrList *not
     json_t *result = write_dry_run(&write, err);
     *replaces = write.replaced;
     if (!result) {
-        blame(item, err);
+        item_blame(item, err);
         return NULL;
     }
     if (!notes)

@@ -3,10 +3,10 @@
 
 #include "sync/engine.h"
 
-enum { HTTP_BAD_REQUEST = 400 };
-
 /* name is NULL for a POST. The caller frees it. */
 char *item_write_path(const Item *item, const char *name, bool dry_run);
+/* Names its file and itself in *err, and returns false. */
+bool item_blame(const Item *item, Err *err);
 /* For a write whose reply was lost: whether it created object. */
 bool made_by_us_since(const json_t *object, Millis since);
 /* Writes the item and notes the result in its entry, which must exist. */
@@ -14,11 +14,8 @@ bool apply_item(Sync *sync, Item *item, Err *err);
 /* Notes that object is the result of writing the item. */
 bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err);
 /* The object as the server would store it. It succeeds and fails as apply_item would. *replaces is
- * set if that takes a replacement. */
-json_t *apply_dry_run(Sync *sync, const Item *item, bool *replaces, Err *err);
-
-/* The same, and adds to notes what the write would remove or keep beyond the manifest. It also
- * shows what an adoption removes, which takes a request more. */
+ * set if that takes a replacement. notes (optional) gets what the write would remove or keep beyond
+ * the manifest; with it an adoption's removals are shown too, which takes a request more. */
 json_t *apply_preview(Sync *sync, const Item *item, bool *replaces, StrList *notes, Err *err);
 
 /* added.c: both set report's addedFields, if there are any. */

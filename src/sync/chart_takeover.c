@@ -29,7 +29,7 @@ bool helm_recorded_revision(Kube *kube, const char *namespace, const char *name,
     Newest newest = {0};
     /* A 400 is about a name that helm will refuse too, and in better words. */
     if (!kube_list(kube, &records, note_record, &newest, NULL, err) &&
-        err->status != HTTP_FORBIDDEN && err->status != 400)
+        err->status != HTTP_FORBIDDEN && err->status != HTTP_BAD_REQUEST)
         return err_wrap(err, "cannot look for a Helm release %s", name);
     *out = newest.uninstalled ? 0 : (uint32_t)newest.revision;
     return true;

@@ -15,11 +15,11 @@ typedef struct {
     const Item *item;
     size_t stage_start; /* the first write of its wave; for a hook, itself */
     bool asked;
-} Write;
+} Step;
 
 typedef struct {
     Sync *sync;
-    Write *writes; /* in the order of the sync */
+    Step *writes; /* in the order of the sync */
     const ObjectId **ids;
     size_t count;
     /* The new fields of the first stage. Those of custom kinds are not remembered for later syncs,
@@ -44,7 +44,7 @@ static void add_write(Preflight *flight, const Item *item, size_t stage_start)
 {
     size_t count = flight->count;
     *ARRAY_PUSH(flight->ids, count) = item->id;
-    *ARRAY_PUSH(flight->writes, flight->count) = (Write){item, stage_start, false};
+    *ARRAY_PUSH(flight->writes, flight->count) = (Step){item, stage_start, false};
 }
 
 static void add_hooks(Preflight *flight, HookPoint point, int64_t from, int64_t to)
@@ -77,17 +77,13 @@ static void list_writes(Preflight *flight)
     add_hooks(flight, HOOK_POST_SYNC, INT64_MIN, INT64_MAX);
 }
 
-static bool blame(const Item *item, Err *err)
-{
-    return err_wrap(err, "%s: %s", item->place, object_name(item->id).text);
-}
-
 static bool check_by_crd(const Item *item, const json_t *crd, Err *err)
 {
     AUTO_JSON json_t *object = item_object(item);
     const json_t *version =
         json_find(json_at(crd, "spec.versions"), "name", item->resource->version);
-    return shape_check(object, json_at(version, "schema.openAPIV3Schema"), err) || blame(item, err);
+    return shape_check(object, json_at(version, "schema.openAPIV3Schema"), err) ||
+           item_blame(item, err);
 }
 
 /* Where this sync brings or changes an object's CRD, only that can tell, and the server cannot. */
@@ -110,7 +106,7 @@ static bool choose_writes(Preflight *flight, Err *err)
     for (size_t i = 0; i < flight->count; i++) {
         if ((i + 1) % OBJECTS_AT_A_STRETCH == 0 && !loop_let_others_run(err))
             return false;
-        Write *write = &flight->writes[i];
+        Step *write = &flight->writes[i];
         const Resource *resource = write->item->resource;
         const json_t *crd = coming_crd(flight, &crds, write->item);
         if (crd && !check_by_crd(write->item, crd, err))
@@ -130,34 +126,70 @@ static bool choose_writes(Preflight *flight, Err *err)
     return true;
 }
 
-static bool any_role_grants(const Item *item, const char *plural, const char *verb)
+static bool is_rendered(const Sync *sync, const ObjectId *id)
 {
-    AUTO_JSON json_t *role = str_ends(item->id->kind, "Role") ? item_object(item) : NULL;
-    return role_grants(role, plural, verb);
+    return map_get(&sync->items_by_key, id->key) || hooks_include(sync, id);
+}
+
+/* Rights that the render does not spell out may be any. */
+static bool may_grant(const Sync *sync, const Item *item, const char *plural, const char *verb)
+{
+    if (!str_eq(item->id->group, "rbac.authorization.k8s.io"))
+        return false;
+    AUTO_JSON json_t *object = item_object(item);
+    const json_t *role = json_at(object, "roleRef");
+    if (!role)
+        return role_grants(object, plural, verb);
+    const char *kind = json_text(role, "kind"), *name = json_text(role, "name");
+    AUTO_FREE ObjectId *id =
+        object_id_new(item->id->group, kind, str_eq(kind, "Role") ? item->id->namespace : "", name);
+    return !is_rendered(sync, id) && !str_starts(name, "system:") && !str_eq(name, "view");
+}
+
+static bool render_may_grant(const Sync *sync, const char *plural, const char *verb)
+{
+    for (size_t i = 0; i < sync->all.count; i++)
+        if (may_grant(sync, &sync->all.items[i], plural, verb))
+            return true;
+    for (size_t i = 0; i < sync->hook_count; i++)
+        if (may_grant(sync, &sync->hooks[i].item, plural, verb))
+            return true;
+    return false;
+}
+
+static bool has_outside_account(const Sync *sync, const Item *hook)
+{
+    AUTO_JSON json_t *object = item_object(hook);
+    const char *name = json_str(object, "spec.template.spec.serviceAccountName")
+                           ?: json_text(object, "spec.serviceAccountName");
+    AUTO_FREE ObjectId *id = object_id_new("", "ServiceAccount", hook->id->namespace, name);
+    return *name && !str_eq(name, "default") && !is_rendered(sync, id);
 }
 
 static Before what_comes_before(const Preflight *flight, size_t index)
 {
     const Sync *sync = flight->sync;
-    const Write *write = &flight->writes[index];
-    bool workload_starts = false, hook_starts = false, may_delete = false, may_change = false;
-    for (size_t i = 0; i < write->stage_start; i++) {
+    const Item *refused = flight->writes[index].item;
+    bool workload_starts = false, hook_starts = false, any_rights = false;
+    for (size_t i = 0; i < flight->writes[index].stage_start; i++) {
         const Item *item = flight->writes[i].item;
-        workload_starts |= item->phase == PHASE_WORKLOAD;
-        hook_starts |= item->phase == PHASE_WORKLOAD && item->is_hook;
-        may_delete |=
-            item->is_hook && any_role_grants(item, write->item->resource->plural, "delete");
+        bool runs = item->phase == PHASE_WORKLOAD;
+        workload_starts |= runs;
+        hook_starts |= runs && item->is_hook;
+        any_rights |= runs && item->is_hook && has_outside_account(sync, item);
     }
-    AUTO_JSON json_t *object = item_object(write->item);
-    bool custom = !object_is_built_in(object) && !write->item->crd;
-    for (size_t i = 0; custom && workload_starts && i < sync->all.count + sync->hook_count; i++) {
-        const Item *item =
-            i < sync->all.count ? &sync->all.items[i] : &sync->hooks[i - sync->all.count].item;
-        may_change |= any_role_grants(item, resource_crds.plural, "patch") ||
-                      any_role_grants(item, resource_crds.plural, "update");
-    }
-    return (Before){flight->ids, index, hook_starts && may_delete, may_change,
-                    write->item->is_hook};
+    AUTO_JSON json_t *object = item_object(refused);
+    bool custom = !object_is_built_in(object) && !refused->crd;
+    return (Before){
+        .written = flight->ids,
+        .count = index,
+        .hook_may_delete =
+            any_rights ||
+            (hook_starts && render_may_grant(sync, refused->resource->plural, "delete")),
+        .may_change_schema = custom && workload_starts &&
+                             (any_rights || render_may_grant(sync, resource_crds.plural, "patch") ||
+                              render_may_grant(sync, resource_crds.plural, "update")),
+        .is_hook = refused->is_hook};
 }
 
 /* A hook is made anew, so the one that it follows has no say. */
@@ -173,7 +205,7 @@ static bool send_dry_run(Sync *sync, const Item *item, bool once, Err *err)
                            .accept = ACCEPT_METADATA,
                            .redactor = &sync->redactor,
                            .once = once};
-    return kube_do(sync_kube(sync), &request, err) || blame(item, err);
+    return kube_do(sync_kube(sync), &request, err) || item_blame(item, err);
 }
 
 static bool dry_run(Sync *sync, const Item *item, Err *err)
@@ -187,7 +219,7 @@ static bool dry_run(Sync *sync, const Item *item, Err *err)
         return send_dry_run(sync, item, false, err);
     /* The write path has its ways around some refusals. */
     bool replaces = false;
-    AUTO_JSON json_t *result = apply_dry_run(sync, item, &replaces, err);
+    AUTO_JSON json_t *result = apply_preview(sync, item, &replaces, NULL, err);
     return result != NULL;
 }
 
@@ -205,7 +237,7 @@ static bool is_left_alone(Sync *sync, const Item *item)
 static bool ask_server(void *context, size_t index, Err *err)
 {
     Preflight *flight = context;
-    const Write *write = &flight->writes[index];
+    const Step *write = &flight->writes[index];
     if (!write->asked || flight->refused || dry_run(flight->sync, write->item, err))
         return true;
     flight->all_accepted = false;

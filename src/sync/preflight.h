@@ -12,13 +12,11 @@ Gate preflight(Sync *sync);
 typedef struct {
     const ObjectId *const *written;
     size_t count;
-    bool hook_may_delete;   /* a hook runs whose Role lets it delete objects of that kind */
-    bool may_change_schema; /* a workload starts whose Role lets it change CRDs */
+    bool hook_may_delete;   /* a hook runs that may have the right to delete objects of that kind */
+    bool may_change_schema; /* a workload starts that may have the right to change CRDs */
     bool is_hook;           /* the object is a hook's, so an earlier run's may make room */
 } Before;
 
-/* sync.c. Whether admission is only waiting for something of its own. */
-bool refusal_is_too_early(const Err *err);
 /* Whether a dry run's refusal may be gone by the time that the object is written. */
 bool refusal_may_pass(const ObjectId *id, const Err *refusal, const Before *before);
 /* Whether a Role or ClusterRole grants that verb on that resource. */

@@ -2,9 +2,9 @@
  * refusal that those can cure must not stop the sync, or nothing ever would cure it. */
 #include "sync/preflight.h"
 
-#include <ctype.h>
+#include "sync/refusal.h"
 
-enum { HTTP_BAD_REQUEST = 400 };
+#include <ctype.h>
 
 /* Words of a refusal, and the earlier writes that can change it. A NULL kind is any. */
 static const struct {
@@ -43,11 +43,6 @@ static bool names(const char *text, const ObjectId *other, const ObjectId *refus
             (!str_eq(other->name, refused->name) && !str_eq(other->name, refused->namespace)));
 }
 
-static bool is_about_immutable(const char *text)
-{
-    return str_contains(text, "immutable") || str_contains(text, "Forbidden: updates to");
-}
-
 bool refusal_may_pass(const ObjectId *id, const Err *refusal, const Before *before)
 {
     const char *text = refusal->text;
@@ -56,9 +51,10 @@ bool refusal_may_pass(const ObjectId *id, const Err *refusal, const Before *befo
         return refusal->kind != ERR_INPUT;
     bool by_admission = status == HTTP_FORBIDDEN || str_contains(text, "denied");
     if (refusal_is_too_early(refusal) || str_contains(text, "does not support dry run") ||
-        (before->hook_may_delete && is_about_immutable(text)) ||
+        (before->hook_may_delete && refusal_is_about_immutable(refusal)) ||
         (before->may_change_schema && status != HTTP_FORBIDDEN) ||
-        (before->is_hook && str_contains(text, "exceeded quota")))
+        (before->is_hook &&
+         (str_contains(text, "exceeded quota") || str_contains(text, "already allocated"))))
         return true;
     for (size_t i = 0; i < before->count; i++) {
         const ObjectId *other = before->written[i];

@@ -1,5 +1,6 @@
 #include "sync/refusal.h"
 
+#include "kube/client.h"
 #include "sync/field_set.h"
 #include "sync/fields.h"
 
@@ -71,4 +72,27 @@ void refusal_name_owners(const char *text, const json_t *live, Buf *out)
             if (is_blamed(text, &causes, paths.items[p]))
                 buf_addf(out, "%s%s was set by %s", named++ ? ", " : "", paths.items[p], manager);
     }
+}
+
+bool refusal_is_about_immutable(const Err *refusal)
+{
+    static const char *const signs[] = {"immutable", "may not change", "cannot change",
+                                        "may not be changed", "Forbidden: updates to"};
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (refusal->status == HTTP_UNPROCESSABLE && str_contains(refusal->text, signs[i]))
+            return true;
+    return false;
+}
+
+/* Admission answers 403 also while it waits: for its caches after a restart, for a new quota to be
+ * counted, and for a new namespace's default account. */
+bool refusal_is_too_early(const Err *err)
+{
+    static const char *const signs[] = {"not yet ready to handle request",
+                                        "status unknown for quota",
+                                        "error looking up service account"};
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (err->status == HTTP_FORBIDDEN && str_contains(err->text, signs[i]))
+            return true;
+    return false;
 }

@@ -9,3 +9,6 @@
 void refusal_causes(const char *text, StrList *out);
 /* Adds "path was set by manager" for the fields of others that the refusal is about. */
 void refusal_name_owners(const char *text, const json_t *live, Buf *out);
+bool refusal_is_about_immutable(const Err *refusal);
+/* Whether admission is only waiting for something of its own. */
+bool refusal_is_too_early(const Err *err);

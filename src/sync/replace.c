@@ -4,17 +4,8 @@
 #include "sync/apply.h"
 #include "sync/dependents.h"
 #include "sync/holder.h"
+#include "sync/refusal.h"
 #include "sync/uses.h"
-
-static bool is_about_immutable(const Err *refusal)
-{
-    static const char *const signs[] = {"immutable", "may not change", "cannot change",
-                                        "may not be changed", "Forbidden: updates to"};
-    for (size_t i = 0; i < COUNT(signs); i++)
-        if (refusal->status == HTTP_UNPROCESSABLE && str_contains(refusal->text, signs[i]))
-            return true;
-    return false;
-}
 
 /* The server validates a create before it finds that the name is taken. */
 static bool successor_is_valid(Sync *sync, const Item *item, Err *err)
@@ -127,7 +118,7 @@ static bool protect_contents(Sync *sync, const Item *item, const json_t *desired
 bool replace_old_object(Sync *sync, const Item *item, bool dry_run, Err *err)
 {
     const Err refusal = *err;
-    if (!is_about_immutable(&refusal))
+    if (!refusal_is_about_immutable(&refusal))
         return false;
     if (!item->may_replace)
         return advise(item, &refusal, err);

@@ -103,7 +103,8 @@ Gate sync_step(Sync *sync)
     if (sync->failures == failures_before)
         sync->failures = 0;
     redactor_apply(&sync->redactor, gate.message);
-    if (is_refused_write(&gate) && sync_record(sync)->run.state != RUN_FAILED) {
+    if (is_refused_write(&gate) &&
+        (!sync_is_recorded(sync) || sync_record(sync)->run.state != RUN_FAILED)) {
         sync->failure = NEW(Gate);
         *sync->failure = gate;
     }

@@ -4,7 +4,7 @@
 #include "gate/order.h"
 #include "io/loop.h"
 #include "sync/chart_watch.h"
-#include "sync/preflight.h"
+#include "sync/refusal.h"
 #include "sync/run.h"
 
 const char *change_name(ChangeType type)
@@ -238,19 +238,6 @@ Gate sync_permit(const Sync *sync, SyncAct act)
     Gate gate = writes ? chart_watch_gate(sync) : gate_go();
     return gate.answer == GATE_GO && sync->host.permit ? sync->host.permit(sync->host.context, act)
                                                        : gate;
-}
-
-/* Admission answers 403 also while it waits: for its caches after a restart, for a new quota to be
- * counted, and for a new namespace's default account. */
-bool refusal_is_too_early(const Err *err)
-{
-    static const char *const signs[] = {"not yet ready to handle request",
-                                        "status unknown for quota",
-                                        "error looking up service account"};
-    for (size_t i = 0; i < COUNT(signs); i++)
-        if (err->status == HTTP_FORBIDDEN && str_contains(err->text, signs[i]))
-            return true;
-    return false;
 }
 
 /* A cluster that is not there just now, or a webhook or a new CRD's API that is not there yet. */

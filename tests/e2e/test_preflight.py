@@ -60,7 +60,8 @@ def test_what_an_earlier_wave_cures_is_not_refused(app, kube):
     app.delete()
 
 
-def test_a_hook_that_may_delete_a_workload_gets_its_chance(app, kube, audit):
+@pytest.mark.parametrize("rights", ["in the render", "elsewhere"])
+def test_a_hook_that_may_delete_a_workload_gets_its_chance(app, kube, audit, rights):
     app.apply(m.deployment("web"))
     changed = m.deployment("other") | {"metadata": {"name": "web"}}
     assert "immutable" in app.apply(before(m.job("clear")), changed, code=1).stderr
@@ -68,7 +69,11 @@ def test_a_hook_that_may_delete_a_workload_gets_its_chance(app, kube, audit):
 
     rule = {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["delete"]}
     role = m.manifest(f"{RBAC}/v1", "Role", "clear", rules=[rule])
-    apply = app.start(before(role), before(m.job("clear", "hold")), changed)
+    job = before(m.job("clear", "hold"))
+    if rights == "elsewhere":
+        kube.apply(m.manifest("v1", "ServiceAccount", "janitor"))
+        job["spec"]["template"]["spec"]["serviceAccountName"] = "janitor"
+    apply = app.start([] if rights == "elsewhere" else [role], job, changed)
     wait_for(lambda: kube.exists("job", "clear"))
     kube.delete("deployment", "web")
     kube.set_outcome("lab/clear", "ok")
