@@ -82,6 +82,14 @@ static void add_fields(Field field, Digest path, bool only_desired, json_t *out)
     json_object_set_new(out, path.hex, json_true());
 }
 
+/* A status, and what Kubernetes' own controllers fill in, only follow from convoy's write. */
+static bool is_someone_elses(const json_t *entry)
+{
+    const char *manager = json_str(entry, "manager");
+    return !str_starts(manager, FIELD_MANAGER) && !str_starts(manager, "kube-") &&
+           !str_eq(manager, "k3s") && !str_eq(json_str(entry, "subresource"), "status");
+}
+
 /* {DIGEST: true}. With desired, only the fields that it would change. */
 static json_t *others_digests(const json_t *object, const json_t *desired)
 {
@@ -89,7 +97,7 @@ static json_t *others_digests(const json_t *object, const json_t *desired)
     size_t i;
     const json_t *entry;
     json_array_foreach (json_at(object, "metadata.managedFields"), i, entry)
-        if (!str_starts(json_str(entry, "manager"), FIELD_MANAGER))
+        if (is_someone_elses(entry))
             add_fields((Field){json_at(entry, "fieldsV1"), object, desired}, (Digest){""},
                        desired != NULL, digests);
     return digests;

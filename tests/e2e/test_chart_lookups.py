@@ -129,6 +129,14 @@ def test_own_writes_and_changes_that_alter_nothing_are_no_input(chart_command, k
     assert audit.writes() == []
 
 
+def test_the_status_of_its_own_workload_is_no_input(chart_command, kube, audit):
+    first = 'not (lookup "apps/v1" "Deployment" .Release.Namespace "web")'
+    chart_command.deploy({"facts.yaml": showing(first=first), "web.yaml": m.deployment("web")})
+    audit.mark()
+    chart_command.look_again()
+    assert audit.writes() == []
+
+
 def test_diff_looks_up_and_masks_what_came_from_secrets(chart_command, convoy, kube):
     kube.apply(m.secret("vault", token="first-token"), m.secret("other", token="never-used"))
     token = f'printf "key=%s" (b64dec ({looking_up("Secret", "vault", "token")}))'
