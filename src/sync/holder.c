@@ -11,6 +11,7 @@ static const char *const exclusive_fields[] = {"clusterIP", "clusterIPs", "healt
 typedef struct {
     const Item *item;
     StrList wanted;
+    StrList own; /* what the item's live object holds */
     ObjectId **holders;
     size_t count;
 } Search;
@@ -21,6 +22,7 @@ static void search_clear(Search *search)
         free(search->holders[i]);
     free(search->holders);
     strlist_free(&search->wanted);
+    strlist_free(&search->own);
 }
 
 static bool is_allocated(const Err *refusal)
@@ -69,7 +71,9 @@ static bool note_holder(void *context, json_t *service)
     Search *search = context;
     AUTO_FREE ObjectId *id = object_id_new("", "Service", json_text(service, "metadata.namespace"),
                                            json_text(service, "metadata.name"));
-    if (!str_eq(id->key, search->item->id->key) && holds_any(service, &search->wanted))
+    if (str_eq(id->key, search->item->id->key))
+        list_held(service, &search->own);
+    else if (holds_any(service, &search->wanted))
         *ARRAY_PUSH(search->holders, search->count) = TAKE(id);
     return true;
 }
@@ -135,12 +139,14 @@ bool holder_is_predecessor(Sync *sync, const Item *item, Err *err)
     return search.count == 0;
 }
 
-/* Whether the render changes the holder no later than the item, and takes it from it. */
+/* Whether the render changes the holder no later than the item, and takes it from it. In a swap,
+ * neither can go first. */
 static bool gives_it_up(const Sync *sync, const Search *search, const Item *holder)
 {
     AUTO_JSON json_t *desired = item_object(holder);
     return holder->rule.number <= search->item->rule.number &&
-           item_state(sync, holder) != STATE_SYNCED && !holds_any(desired, &search->wanted);
+           item_state(sync, holder) != STATE_SYNCED && !holds_any(desired, &search->wanted) &&
+           !holds_any(desired, &search->own);
 }
 
 /* NULL if the delete path may have it. The caller frees it. */

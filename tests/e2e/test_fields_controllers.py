@@ -133,6 +133,13 @@ def test_a_renamed_service_gets_its_port_and_address(deployer, kube):
     assert kube.get("service", "new")["spec"]["ports"] == held["ports"]
 
 
+def test_a_swap_of_node_ports_names_the_holder(app, kube):
+    app.apply(m.service("a", type="NodePort"), m.service("b", type="NodePort"))
+    ports = {name: kube.get("service", name)["spec"]["ports"] for name in "ab"}
+    swapped = [m.service(x, type="NodePort", ports=ports[y]) for x, y in ("ab", "ba")]
+    assert f"held by Service {kube.namespace}/b" in app.apply(swapped, code=1).stderr
+
+
 def test_a_replaced_service_keeps_its_node_port(app, kube):
     old = m.annotated(m.service("web", type="LoadBalancer"), {"convoy.kumodo.io/replace": "true"})
     app.apply(old)
