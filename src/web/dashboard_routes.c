@@ -6,7 +6,7 @@
 #define API "/api/"
 #define CONTENT_JSON "application/json"
 
-enum { HTTP_BAD_REQUEST = 400, HTTP_METHOD_NOT_ALLOWED = 405, HTTP_BAD_GATEWAY = 502 };
+enum { HTTP_METHOD_NOT_ALLOWED = 405, HTTP_BAD_GATEWAY = 502 };
 
 struct Dashboard {
     const DashboardOptions *options;
