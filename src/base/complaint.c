@@ -10,12 +10,15 @@ enum { KEPT_START = 420, KEPT_END = COMPLAINT_MAX - KEPT_START - (sizeof GAP - 1
 
 static const char *first_error_line(const char *text)
 {
-    static const char *const starts[] = {"error", "fatal", "panic", "runtime error",
-                                         "static error"};
-    for (const char *line = text; *line; line += *line == '\n') {
+    static const char *const starts[] = {"error", "panic", "runtime error", "static error"};
+    for (const char *line = text, *before = text; *line; line += *line == '\n') {
         for (size_t i = 0; i < COUNT(starts); i++)
             if (strncasecmp(line, starts[i], strlen(starts[i])) == 0)
                 return line;
+        /* git gives up after ssh has said why. */
+        if (str_starts(line, "fatal"))
+            return before;
+        before = line;
         line = strchrnul(line, '\n');
     }
     return text;
