@@ -212,7 +212,7 @@ def test_a_terminal_is_left_with_changes_warnings_and_waves(convoy, namespace, m
     sent = convoy.run_on_terminal("apply", "app", "-f", app).stdout
     assert "Applying app" in sent
     assert COLOUR.search(sent)
-    created, warning, service, *waves, summary = screen_of(sent)
+    warning, created, service, *waves, summary = screen_of(sent)
     assert created == f"created Deployment {namespace}/db"
     assert warning.startswith("warning: the API server says")
     assert service == f"created Service {namespace}/db"

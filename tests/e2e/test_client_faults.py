@@ -1,5 +1,6 @@
 """The client under load, and with a server or a network that misbehaves."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -76,14 +77,15 @@ def test_a_list_starts_again_when_its_next_page_has_expired(app, proxied, audit,
 
 
 def test_a_429_is_waited_out_and_shrinks_the_window(proxied, kube, fault_proxy):
-    refused = fault_proxy.answer("PATCH .*/configmaps/", 429, times=WINDOW, retry_after=1)
-    held = fault_proxy.hold("PATCH .*/configmaps/", times=None)
+    write = "PATCH (?!.*dryRun).*/configmaps/"
+    refused = fault_proxy.answer(write, 429, times=WINDOW, retry_after=1)
+    held = fault_proxy.hold(write, times=None)
     apply = proxied.start(configmaps(WINDOW))
     refused.wait_hit(WINDOW)
     held.wait_hit()
 
     def patches(resource):
-        return [s for s in fault_proxy.seen if s.line.startswith("PATCH") and resource in s.line]
+        return [s for s in fault_proxy.seen if re.match(f"PATCH (?!.*dryRun).*{resource}", s.line)]
 
     # The lock is renewed outside the window, which shows that time has passed for convoy too.
     all_due = patches("/configmaps/")[WINDOW - 1].time + 1.5
@@ -92,7 +94,7 @@ def test_a_429_is_waited_out_and_shrinks_the_window(proxied, kube, fault_proxy):
     held.release()
     assert apply.wait() == 0
     assert len(kube.names("configmaps", OWNER_LABEL)) == WINDOW
-    first, second, *_ = patches("/configmaps/c0?")
+    first, second, *_ = patches(r"/configmaps/c0\?")
     assert second.time - first.time >= 0.99
 
 

@@ -33,7 +33,7 @@ def test_metrics_and_the_json_log_follow_a_release(stopped_controller, convoy, k
     assert metrics["convoy_sync_seconds_sum"] > 0.3
     assert metrics['convoy_object_changes_total{change="created"}'] == 2
     assert metrics['convoy_queue_depth{kind="Fleet"}'] == 0
-    assert metrics['convoy_kube_requests_total{method="PATCH",code="201"}'] == 2
+    assert metrics['convoy_kube_requests_total{method="PATCH",code="201"}'] == 4  # with dry runs
     page = replica.get("/metrics")[1]
     subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
 

@@ -228,7 +228,9 @@ def test_a_rollback_survives_a_kill_and_needs_no_source(controller, kube, git_re
     assert not kube.exists("configmap", "new")
 
 
-@pytest.mark.parametrize("request_line", ["PATCH .*/services/refused", "DELETE .*/configmaps/new"])
+@pytest.mark.parametrize(
+    "request_line", ["PATCH (?!.*dryRun).*/services/refused", "DELETE .*/configmaps/new"]
+)
 def test_a_kill_between_two_writes_changes_no_outcome(
     controller, kube, git_repo, fault_proxy, request_line
 ):

@@ -17,13 +17,17 @@ FAILURES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def late_refusals(kube):
+    install_policy(kube)
+
+
 def version(kube):
     return kube.get("configmap", "app")["data"]["v"]
 
 
 @pytest.mark.parametrize("failure", FAILURES)
 def test_a_failed_apply_is_undone_and_still_fails(app, kube, failure):
-    install_policy(kube)
     app.apply(m.configmap("app", v="1"))
     kube.apply(m.configmap("adopted"))
     protected = m.annotated(m.configmap("protected"), {"convoy.kumodo.io/prune": "never"})
