@@ -145,6 +145,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     content.revision = attempt->revision.label;
     content.helm_values = attempt->values;
     content.rerender = release->rerender_owed;
+    content.unasked = !release->restart_owed && !release_needs_new_render(release);
     AUTO_BUNDLE Bundle bundle = {0};
     Reading reading = {release, content, &bundle, false};
     Err err;

@@ -139,6 +139,14 @@ static const Run *newest_sync(const Record *record)
     return NULL;
 }
 
+static bool is_rejected(const Job *job)
+{
+    const Record *record = &job->inventory->record;
+    const Run *synced = newest_sync(record);
+    return synced && digest_eq(&synced->id, &record->rejected) &&
+           digest_eq(&synced->inputs, &job->inputs);
+}
+
 /* The stored render of these inputs. *latest tells whether no other inputs have been synced since.
  */
 static bool find_stored(const Job *job, Bundle *out, bool *latest, Err *err)
@@ -267,7 +275,8 @@ bool chart_produce(Inventory *inventory, const Content *content, Bundle *out, Er
         !find_stored(&job, &stored, &latest, err))
         return false;
     bool outdated = !stored.revision;
-    if (!outdated && !is_outdated(&job, &stored, latest, &outdated, err))
+    bool stays_rejected = content->unasked && latest && is_rejected(&job);
+    if (!outdated && !stays_rejected && !is_outdated(&job, &stored, latest, &outdated, err))
         return false;
     if (outdated || content->rerender) {
         /* The inputs are also the same where a kill came before their render was stored. */

@@ -124,39 +124,63 @@ bool chart_watch_observe(Sync *sync, Err *err)
     return true;
 }
 
-static const Watched *find_changed(const Sync *sync)
+static bool is_rejected(const Sync *sync)
 {
-    for (size_t i = 0; i < count_of(sync); i++)
-        if (sync->chart->objects[i].would_undo && writer_of(sync, sync->chart->objects[i].id))
-            return &sync->chart->objects[i];
-    return NULL;
+    return !sync->restart && digest_eq(&sync->id, &sync_record(sync)->rejected);
+}
+
+/* Whether its writer has to wait: someone has changed it, or may just have. */
+static bool is_held(const Sync *sync, const Watched *object)
+{
+    return writer_of(sync, object->id) &&
+           (object->would_undo || live_version(sync, object->id) != object->read_at);
 }
 
 bool sync_needs_new_render(const Sync *sync)
 {
-    return sync->chart && (sync->chart->installed_meanwhile || find_changed(sync));
+    if (!sync->chart || is_rejected(sync))
+        return false;
+    for (size_t i = 0; i < count_of(sync); i++)
+        if (sync->chart->objects[i].would_undo && is_held(sync, &sync->chart->objects[i]))
+            return true;
+    return sync->chart->installed_meanwhile;
 }
 
-Gate chart_watch_gate(const Sync *sync)
+bool chart_watch_holds_repair(const Sync *sync, const Item *item)
 {
-    const Watched *changed = find_changed(sync);
-    if (changed && sync->policy.one_shot)
+    for (size_t i = 0; i < count_of(sync); i++)
+        if (str_eq(sync->chart->objects[i].id->key, item->id->key) &&
+            is_held(sync, &sync->chart->objects[i]) && item_state(sync, item) == STATE_DRIFTED)
+            return true;
+    return false;
+}
+
+static Gate held_gate(const Sync *sync, const Watched *object)
+{
+    ObjectName name = object_name(object->id);
+    if (!object->would_undo)
+        return gate_wait(REASON_APPLYING, clock_now(), "%s has just changed, and is read again",
+                         name.text);
+    if (sync->policy.one_shot)
         return gate_stop(REASON_DRIFTED,
                          "someone has changed %s since the chart looked it up; apply again to "
                          "render the chart with that change",
-                         object_name(changed->id).text);
-    if (changed)
-        return gate_wait(REASON_DRIFTED, NEVER,
-                         "someone has changed %s, which the chart looks up, so nothing is written "
-                         "until a render with that change is synced",
-                         object_name(changed->id).text);
+                         name.text);
+    return gate_wait(REASON_DRIFTED, NEVER,
+                     "someone has changed %s, which the chart looks up, so it stays until a render "
+                     "with that change is synced",
+                     name.text);
+}
+
+Gate chart_watch_gate(const Sync *sync, bool with_repairs)
+{
     if (sync->chart && sync->chart->installed_meanwhile)
         return gate_wait(REASON_APPLYING, NEVER, "the chart is rendered again, as an upgrade");
     for (size_t i = 0; i < count_of(sync); i++) {
         const Watched *object = &sync->chart->objects[i];
-        if (writer_of(sync, object->id) && live_version(sync, object->id) != object->read_at)
-            return gate_wait(REASON_APPLYING, clock_now(), "%s has just changed, and is read again",
-                             object_name(object->id).text);
+        if (is_held(sync, object) &&
+            (with_repairs || !chart_watch_holds_repair(sync, writer_of(sync, object->id))))
+            return held_gate(sync, object);
     }
     return gate_go();
 }
@@ -164,7 +188,7 @@ Gate chart_watch_gate(const Sync *sync)
 bool sync_lookups_changed(Sync *sync)
 {
     LookupReader reader = reader_of(sync);
-    for (size_t i = 0; i < count_of(sync); i++) {
+    for (size_t i = 0; i < count_of(sync) && !is_rejected(sync); i++) {
         Watched *object = &sync->chart->objects[i];
         uint64_t version = live_version(sync, object->id);
         if (version && version == object->same_at)

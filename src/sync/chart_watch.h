@@ -15,8 +15,11 @@ bool sync_looks_up(const Sync *sync, const ObjectId *id);
 
 /* Reads those looked-up objects that the next writes would change. */
 bool chart_watch_observe(Sync *sync, Err *err);
-/* No I/O. Go, unless a write could undo what the chart should have seen. */
-Gate chart_watch_gate(const Sync *sync);
+/* No I/O. Whether the item's drift may be a change that the chart should see. */
+bool chart_watch_holds_repair(const Sync *sync, const Item *item);
+/* No I/O. Go, unless a write could undo such a change. Repairs are held one by one, so they count
+ * only if asked for. */
+Gate chart_watch_gate(const Sync *sync, bool with_repairs);
 /* In a rollback or a pin, puts what others have since written to a looked-up Secret into *body,
  * which is made from the item if it is NULL. */
 bool chart_keep_rotated(Sync *sync, const Item *item, json_t **body, StrList *notes, Err *err);

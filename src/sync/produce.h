@@ -19,6 +19,8 @@ typedef struct {
     const char *helm_release;
     const json_t *helm_values; /* an array of mappings, of which the later wins */
     bool rerender;             /* run helm even if its inputs are those of the stored render */
+    bool unasked; /* nobody asked for this sync, so a lookup revives no render that was rolled back
+                   */
     bool helm_skip_schema;
     const DependencyResolver *helm_resolver; /* NULL: dependencies are vendored */
     const StrList *jsonnet_arguments;        /* "NAME=TEXT" */

@@ -235,7 +235,7 @@ void sync_tell(const Sync *sync, ChangeType type, const ObjectId *id, int32_t wa
 Gate sync_permit(const Sync *sync, SyncAct act)
 {
     bool writes = act == ACT_BEGIN || act == ACT_CONTINUE || act == ACT_REPAIR;
-    Gate gate = writes ? chart_watch_gate(sync) : gate_go();
+    Gate gate = writes ? chart_watch_gate(sync, act == ACT_BEGIN) : gate_go();
     return gate.answer == GATE_GO && sync->host.permit ? sync->host.permit(sync->host.context, act)
                                                        : gate;
 }

@@ -5,6 +5,7 @@
 #include "gate/order.h"
 #include "io/loop.h"
 #include "sync/apply.h"
+#include "sync/chart_watch.h"
 #include "sync/hands_off.h"
 #include "sync/kinds.h"
 #include "sync/run.h"
@@ -32,7 +33,7 @@ static bool needs_write(const Sync *sync, const Item *item)
 {
     ObjectState state = item_state(sync, item);
     return !item->awaits_kind && state != STATE_SYNCED && state != STATE_TERMINATING &&
-           !repair_held_until(item, state);
+           !repair_held_until(item, state) && !chart_watch_holds_repair(sync, item);
 }
 
 /* Records every write that is left in the wave, so that its later phases need no save. */
@@ -286,7 +287,9 @@ Gate run_waves(Sync *sync)
     }
     if (gate.answer == GATE_GO && run->state == RUN_GOING)
         gate = prune_last_gate(sync);
-    Gate held = held_repair_gate(sync);
+    Gate held = chart_watch_gate(sync, true);
+    if (held.answer == GATE_GO)
+        held = held_repair_gate(sync);
     held.look_again = MIN(held.look_again, hands_off_look_again(sync));
     if (gate.answer == GATE_GO && run->state == RUN_APPLIED)
         return held;

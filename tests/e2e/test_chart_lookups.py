@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import shutil
 
 from lab.files import to_yaml, write_files
@@ -70,9 +69,31 @@ def test_a_rollback_keeps_a_rotated_password(chart_command, convoy, kube):
     assert "its key password stays" in said
 
 
+def test_a_rotation_neither_ends_a_rollback_nor_other_repairs(chart_controller, convoy, kube):
+    def rotate(password):
+        kube.patch("secret", "db", {"data": {"password": encoded(password)}})
+        kube.delete("configmap", "facts")
+
+    chart_controller.deploy(KEEPER, note="good")
+    chart_controller.deploy(KEEPER, note="bad")
+    convoy.run("release", "rollback", "app", "--timeout=60s")
+    rotate("first")
+    r.wait_held(kube, "RolledBack", commit=chart_controller.offer())
+    r.wait_data(kube, "facts", note="good", revision="1")
+    convoy.run("release", "sync", "app", "--timeout=60s")
+    r.wait_data(kube, "facts", note="bad", revision="3")
+    assert secret_value(kube) == "first"
+
+    chart_controller.write({"broken.yaml": "{{ fail }}"})
+    r.wait_held(kube, "RenderFailed", commit=chart_controller.offer())
+    rotate("second")
+    r.wait_data(kube, "facts", note="bad", revision="3")
+    assert secret_value(kube) == "second"
+
+
 def test_a_kept_secret_that_is_rendered_only_if_absent_is_made_again(chart_command, kube):
     kept = to_yaml(m.annotated(m.secret("once"), {"helm.sh/resource-policy": "keep"}))
-    once = '{{ if not (lookup "v1" "Secret" .Release.Namespace "once") }}\n%s\n{{ end }}' % kept
+    once = '{{ if not (lookup "v1" "Secret" .Release.Namespace "once") }}\n' + kept + "{{ end }}"
     for note in ("one", "two"):
         chart_command.deploy({"facts.yaml": FACTS, "once.yaml": once}, note=note)
     kube.delete("secret", "once")
@@ -198,7 +219,7 @@ try() { curl --silent --noproxy '*' --output /dev/null --write-out '%{http_code}
 space=$HELM_KUBEAPISERVER/api/v1/namespaces/NAMESPACE
 {
     try "$space/configmaps/site"
-    try -X POST -H 'Content-Type: application/json' -d '{"metadata":{"name":"x"}}' "$space/configmaps"
+    try -X POST --json '{"metadata":{"name":"x"}}' "$space/configmaps"
     try -X PUT -d '{}' "$space/configmaps/site"
     try -X PATCH -d '{}' "$space/configmaps/site"
     try -X DELETE "$space/configmaps/site"
@@ -217,7 +238,7 @@ def test_helm_has_no_credentials_and_cannot_write(chart_command, convoy, kube, a
     report, helm = tmp_path / "report", shutil.which("helm", path=convoy.env["PATH"])
     script = WAYWARD_HELM.replace("NAMESPACE", kube.namespace).replace("REPORT", str(report))
     folder = write_files(tmp_path / "bin", {"helm": script.replace("exec HELM", f"exec {helm}")})
-    os.chmod(folder / "helm", 0o700)
+    (folder / "helm").chmod(0o700)
     convoy.env["PATH"] = f"{folder}:{convoy.env['PATH']}"
     chart_command.write(KEEPER)
     audit.mark()
