@@ -1,4 +1,4 @@
-"""A chart sees the .Release and .Capabilities that helm would give it, and its hooks live as long."""
+"""A chart sees the .Release and .Capabilities of helm, and its hooks live as long as there."""
 
 import base64
 import gzip
