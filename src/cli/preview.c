@@ -48,8 +48,7 @@ void preview_place_hooks(json_t *plan, const Inventory *inventory)
 {
     for (size_t i = 0, front = 0; i < json_array_size(plan); i++) {
         json_t *step = json_array_get(plan, i);
-        if (actions[action_of(step)].removal &&
-            inventory_lists_hook(inventory, json_text(step, "object"))) {
+        if (actions[action_of(step)].removal && inventory_lists_hook(inventory, step)) {
             json_object_set_new(step, "hook", json_true());
             json_set_text(step, "note", str_or(json_str(step, "note"), "left by a hook"));
         } else if (runs_hook(step) && str_starts(json_str(step, "note"), "pre")) {

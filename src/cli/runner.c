@@ -18,13 +18,13 @@ static void on_wake(void *context)
     signal_notify(&runner->wakeup);
 }
 
-static void show_change(const Runner *runner, const Change *change, bool of_hook)
+static void show_change(const Runner *runner, const Change *change)
 {
     if (change->type == CHANGE_WARNING) {
         log_warn("%s%s%s", str_or(change->object, ""), change->object ? ": " : "", change->note);
     } else if (change->type == CHANGE_OVERRIDE) {
         log_warn("the window is ignored: %s", change->note);
-    } else if (runner->progress && of_hook && change->type != CHANGE_HOOK_RAN) {
+    } else if (runner->progress && change->of_hook && change->type != CHANGE_HOOK_RAN) {
         Change shown = *change;
         shown.note = str_or(change->note, "a hook");
         progress_mention(runner->progress, &shown);
@@ -36,8 +36,7 @@ static void show_change(const Runner *runner, const Change *change, bool of_hook
 static void on_change(void *context, const Change *change)
 {
     Runner *runner = context;
-    bool of_hook = change->object && inventory_lists_hook(runner->inventory, change->object);
-    show_change(runner, change, of_hook);
+    show_change(runner, change);
     if (!change->object)
         return;
     if (change->type != CHANGE_WARNING)
@@ -49,7 +48,7 @@ static void on_change(void *context, const Change *change)
     json_set_text(entry, "object", change->object);
     json_object_set_new(entry, "wave", json_integer(change->wave));
     json_set_text(entry, "note", change->note);
-    if (of_hook)
+    if (change->of_hook)
         json_object_set_new(entry, "hook", json_true());
     json_array_append_new(runner->changes, entry);
 }

@@ -4,6 +4,8 @@
 #include "manifest/field.h"
 #include "manifest/object.h"
 
+#include <ctype.h>
+
 typedef struct {
     const Map *known;
     Map *fields;
@@ -51,6 +53,24 @@ bool shape_add(const json_t *object, const Map *known, Map *fields)
     survey_value(&survey, object, json_text(object, "kind"), false);
     buf_free(&survey.path);
     return survey.added;
+}
+
+void shape_outline(const char *json, Buf *out)
+{
+    while (*json) {
+        const char *end = json + 1;
+        if (*json == '"') {
+            while (*end && *end != '"')
+                end += *end == '\\' && end[1] ? 2 : 1;
+            end += *end != '\0';
+        }
+        /* Of a value that is a string, only the quote stays. */
+        if (!isdigit((unsigned char)*json))
+            buf_add(out, json, *end == ':' ? (size_t)(end - json) : 1);
+        else if (!isdigit((unsigned char)*end))
+            buf_adds(out, "0");
+        json = end;
+    }
 }
 
 static bool has_type(const json_t *value, const char *type)

@@ -25,7 +25,7 @@ typedef struct {
 /* A claim that is still rendered would come back empty. */
 static bool must_stay(const Sync *sync, const json_t *excerpt, const json_t *object)
 {
-    AUTO_FREE ObjectId *id = excerpt_id(excerpt);
+    AUTO_FREE ObjectId *id = object_id_of_json(excerpt);
     return object_keep(object) != KEEP_NO ||
            (object_id_is(id, "", resource_claims.kind) && map_get(&sync->items_by_key, id->key));
 }
@@ -128,7 +128,7 @@ bool protect_dependents(Dependents *dependents, Removal *removal, Err *err)
         /* An operator would put its reference back at once. */
         if (!custom && str_eq(json_str(dependent, "owner.uid"), removal->uid))
             continue;
-        AUTO_FREE ObjectId *taken = excerpt_id(dependent);
+        AUTO_FREE ObjectId *taken = object_id_of_json(dependent);
         removal->fate = FATE_KEEP;
         removal->note = xasprintf("it owns %s, which has to stay", object_name(taken).text);
         return true;
@@ -147,7 +147,7 @@ bool protect_claims(Sync *sync, Removal *removal, Err *err)
 
 bool detach_from_owner(Sync *sync, const json_t *excerpt, Err *err)
 {
-    AUTO_FREE ObjectId *id = excerpt_id(excerpt);
+    AUTO_FREE ObjectId *id = object_id_of_json(excerpt);
     Resource resource = {id->group, json_text(excerpt, "version"), id->kind,
                          json_text(excerpt, "plural"), *id->namespace != '\0'};
     AUTO_FREE char *path = resource_path(&resource, id->namespace, id->name);

@@ -87,7 +87,7 @@ static void note_own_lookups(json_t *notes, const Render *render, const char *na
     size_t i;
     json_t *note;
     json_array_foreach (notes, i, note) {
-        AUTO_FREE ObjectId *id = lookup_object_id(note);
+        AUTO_FREE ObjectId *id = object_id_of_json(note);
         if (*id->name && map_get(&rendered, id->key))
             lookup_set_own(note);
     }

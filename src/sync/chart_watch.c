@@ -26,7 +26,7 @@ ChartWatch *chart_watch_new(const ChartFacts *facts)
     json_incref(facts->lookups);
     watch->objects = xcalloc(json_array_size(facts->lookups), sizeof(Watched));
     for (size_t i = 0; i < json_array_size(facts->lookups); i++)
-        watch->objects[i].id = lookup_object_id(json_array_get(facts->lookups, i));
+        watch->objects[i].id = object_id_of_json(json_array_get(facts->lookups, i));
     return watch;
 }
 

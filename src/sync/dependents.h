@@ -25,7 +25,6 @@ void dependents_clear(Dependents *dependents);
 
 /* {group, version, plural, kind, namespace, name, uid, deletedAt, rollingOut, owner?}. */
 json_t *object_excerpt(const Resource *resource, const json_t *object);
-ObjectId *excerpt_id(const json_t *excerpt);
 /* *owner is borrowed: NULL if there is none or it may not be read, json_null if it is gone. */
 bool find_owner(Dependents *dependents, const json_t *excerpt, const json_t **owner, Err *err);
 /* Owner references can form a cycle. */

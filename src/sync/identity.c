@@ -20,6 +20,12 @@ ObjectId *object_id_new(const char *group, const char *kind, const char *namespa
     return id;
 }
 
+ObjectId *object_id_of_json(const json_t *fields)
+{
+    return object_id_new(json_text(fields, "group"), json_text(fields, "kind"),
+                         json_text(fields, "namespace"), json_text(fields, "name"));
+}
+
 ObjectId *object_id_copy(const ObjectId *id)
 {
     return object_id_new(id->group, id->kind, id->namespace, id->name);

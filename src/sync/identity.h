@@ -18,6 +18,8 @@ typedef struct {
 
 ObjectId *object_id_new(const char *group, const char *kind, const char *namespace,
                         const char *name);
+/* From {group, kind, namespace, name}. */
+ObjectId *object_id_of_json(const json_t *fields);
 ObjectId *object_id_copy(const ObjectId *id);
 bool object_id_is(const ObjectId *id, const char *group, const char *kind);
 bool object_id_is_namespace(const ObjectId *id);

@@ -72,14 +72,11 @@ bool inventory_is_disowned(const Inventory *inventory)
     return inventory->record.disowned;
 }
 
-bool inventory_lists_hook(const Inventory *inventory, const char *object)
+bool inventory_lists_hook(const Inventory *inventory, const json_t *step)
 {
-    MAP_EACH (&inventory->record.entries, slot) {
-        const Entry *entry = slot->value;
-        if (entry->hook && str_eq(object_name(entry->id).text, object))
-            return true;
-    }
-    return false;
+    AUTO_FREE ObjectId *id = object_id_of_json(step);
+    const Entry *entry = record_find(&inventory->record, id);
+    return entry && entry->hook;
 }
 
 static char *secret_name(const Inventory *inventory)

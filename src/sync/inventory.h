@@ -23,8 +23,8 @@ bool inventory_is_elsewhere(const Inventory *inventory);
 bool inventory_is_disowned(const Inventory *inventory);
 /* Asks the cluster whether the namespace that holds it is being deleted. */
 bool inventory_namespace_is_ending(Inventory *inventory);
-/* Whether it lists that object ("Job shop/migrate") as made for a hook. */
-bool inventory_lists_hook(const Inventory *inventory, const char *object);
+/* Whether it lists the object of that step of a preview as made for a hook. */
+bool inventory_lists_hook(const Inventory *inventory, const json_t *step);
 /* Lets any other Release take its objects. The record and its stored renders stay, so that a later
  * sync of this name goes on with no write, and with a chart's passwords as they are. */
 bool inventory_disown(Inventory *inventory, Err *err);

@@ -15,12 +15,6 @@ void lookup_answer_free(LookupAnswer *answer)
     *answer = (LookupAnswer){0};
 }
 
-ObjectId *lookup_object_id(const json_t *note)
-{
-    return object_id_new(json_text(note, "group"), json_text(note, "kind"),
-                         json_text(note, "namespace"), json_text(note, "name"));
-}
-
 static Resource resource_of(const json_t *note)
 {
     return (Resource){json_text(note, "group"), json_text(note, "version"), json_text(note, "kind"),
@@ -83,7 +77,7 @@ static bool read_object(const LookupReader *reader, const json_t *note, json_t *
 
 static bool blame(const json_t *note, Err *err)
 {
-    AUTO_FREE ObjectId *id = lookup_object_id(note);
+    AUTO_FREE ObjectId *id = object_id_of_json(note);
     return *id->name ? err_wrap(err, "the chart looks up %s", object_name(id).text)
                      : err_wrap(err, "the chart looks up every %s%s%s", id->kind,
                                 *id->namespace ? " in " : "", id->namespace);

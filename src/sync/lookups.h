@@ -30,8 +30,6 @@ typedef struct {
 bool lookup_read(const LookupReader *reader, const Resource *resource, const char *namespace,
                  const char *name, LookupAnswer *out, Err *err);
 void lookup_answer_free(LookupAnswer *answer);
-/* The caller frees it. */
-ObjectId *lookup_object_id(const json_t *note);
 /* Whether its object is one that the Release itself writes. */
 bool lookup_is_own(const json_t *note);
 void lookup_set_own(json_t *note);

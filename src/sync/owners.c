@@ -48,12 +48,6 @@ json_t *object_excerpt(const Resource *resource, const json_t *object)
                      main_owner(object), "templateHash", json_label(object, "pod-template-hash"));
 }
 
-ObjectId *excerpt_id(const json_t *excerpt)
-{
-    return object_id_new(json_text(excerpt, "group"), json_text(excerpt, "kind"),
-                         json_text(excerpt, "namespace"), json_text(excerpt, "name"));
-}
-
 /* An account that deploys Deployments often may not read ReplicaSets, which are named after them.
  */
 static json_t *guess_replica_set(const ObjectId *id, const json_t *pod)

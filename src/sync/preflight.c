@@ -25,6 +25,7 @@ typedef struct {
     /* The new fields of the first stage. Those of custom kinds are not remembered for later syncs,
      * as a CRD may lose one. */
     Map built_in_fields, custom_fields;
+    Map outlines;
     Map schemas; /* the CRDs that this sync changes, parsed, by key */
     bool all_accepted, refused;
 } Preflight;
@@ -34,6 +35,7 @@ static void preflight_free(Preflight *flight)
     MAP_EACH (&flight->schemas, entry)
         json_decref(entry->value);
     map_free(&flight->schemas);
+    map_free(&flight->outlines);
     map_free(&flight->built_in_fields);
     map_free(&flight->custom_fields);
     free(flight->writes);
@@ -96,6 +98,22 @@ static const json_t *coming_crd(Preflight *flight, const Map *crds, const Item *
     return crd ? map_get(&flight->schemas, key) : NULL;
 }
 
+static bool has_new_fields(Preflight *flight, const Item *item)
+{
+    /* A CRD is all schema, and is written before any other kind. */
+    if (object_id_is_crd(item->id))
+        return false;
+    AUTO_BUF Buf outline = {0};
+    buf_addf(&outline, "%s/%s/%s", item->id->group, item->resource->version, item->id->kind);
+    shape_outline(item_body(item), &outline);
+    if (map_put(&flight->outlines, digest_of(outline.data, outline.len).hex, flight))
+        return false;
+    AUTO_JSON json_t *object = item_object(item);
+    return shape_add(object, &flight->sync->inventory->target->accepted_fields,
+                     object_is_built_in(object) ? &flight->built_in_fields
+                                                : &flight->custom_fields);
+}
+
 static bool choose_writes(Preflight *flight, Err *err)
 {
     const Target *target = flight->sync->inventory->target;
@@ -114,14 +132,7 @@ static bool choose_writes(Preflight *flight, Err *err)
         if (crd ||
             !discovery_find(target->discovery, resource->group, resource->version, resource->kind))
             continue;
-        /* A CRD is all schema, and is written before any other kind. */
-        AUTO_JSON json_t *object = write->stage_start == 0 && !object_id_is_crd(flight->ids[i])
-                                       ? item_object(write->item)
-                                       : NULL;
-        write->asked = write->stage_start > 0 ||
-                       (object && shape_add(object, &target->accepted_fields,
-                                            object_is_built_in(object) ? &flight->built_in_fields
-                                                                       : &flight->custom_fields));
+        write->asked = write->stage_start > 0 || has_new_fields(flight, write->item);
     }
     return true;
 }

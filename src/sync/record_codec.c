@@ -219,9 +219,7 @@ static json_t *write_entry(const Entry *entry)
 
 static bool read_entry(const json_t *object, Record *record)
 {
-    AUTO_FREE ObjectId *id =
-        object_id_new(json_text(object, "group"), json_text(object, "kind"),
-                      json_text(object, "namespace"), json_text(object, "name"));
+    AUTO_FREE ObjectId *id = object_id_of_json(object);
     if (!*id->kind || !*id->name || record_find(record, id))
         return false;
     Entry *entry = record_ensure(record, id);

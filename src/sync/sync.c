@@ -229,7 +229,9 @@ void sync_tell(const Sync *sync, ChangeType type, const ObjectId *id, int32_t wa
     message_format(shown, "%s", str_or(note, ""));
     if (*shown)
         redactor_apply(&sync->redactor, shown);
-    sync->host.changed(sync->host.context, &(Change){type, id ? name.text : NULL, wave, shown});
+    const Entry *entry = id ? record_find(sync_record(sync), id) : NULL;
+    sync->host.changed(sync->host.context,
+                       &(Change){type, id ? name.text : NULL, wave, shown, entry && entry->hook});
 }
 
 Gate sync_permit(const Sync *sync, SyncAct act)

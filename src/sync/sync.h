@@ -32,6 +32,7 @@ typedef struct {
     const char *object; /* "Deployment shop/web" */
     int32_t wave;
     const char *note; /* "" if none */
+    bool of_hook;     /* the object is one that a hook made */
 } Change;
 
 typedef enum {

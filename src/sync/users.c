@@ -44,7 +44,7 @@ static bool note_user(void *context, json_t *object)
     const Resource *resource = listing->collection->resource;
     Map *owners = &listing->dependents->owners;
     AUTO_JSON json_t *user = listing->user = object_excerpt(resource, object);
-    AUTO_FREE ObjectId *id = excerpt_id(user);
+    AUTO_FREE ObjectId *id = object_id_of_json(user);
     if (resource == &replica_sets && !map_get(owners, id->key))
         map_put(owners, id->key, json_incref(user));
     object_uses(resource->kind, object, note_use, listing);
@@ -106,7 +106,7 @@ static bool trace(Dependents *dependents, const json_t *user, Lineage *out, Err 
     const Sync *sync = dependents->sync;
     const json_t *object = user;
     for (int depth = 0; object && depth < MOST_ANCESTORS; depth++) {
-        AUTO_FREE ObjectId *id = excerpt_id(object);
+        AUTO_FREE ObjectId *id = object_id_of_json(object);
         if (json_is_null(object) || (object != user && json_int(object, "deletedAt", 0)) ||
             map_get(&dependents->deleted, id->key)) {
             out->doomed = true;
@@ -130,7 +130,7 @@ static void raise_use(Use *use, UseLevel level, const json_t *user, Millis ends_
     /* A Pod says more to a reader than what made it. */
     bool is_pod = str_eq(json_str(user, "kind"), "Pod");
     if (level > use->level || (level == use->level && is_pod)) {
-        AUTO_FREE ObjectId *id = excerpt_id(user);
+        AUTO_FREE ObjectId *id = object_id_of_json(user);
         use->user = object_name(id);
         use->level = level;
     }

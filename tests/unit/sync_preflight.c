@@ -132,6 +132,14 @@ static void check_pair(void **state)
     assert_int_equal(shape_add(second, &known, &fields), row->is_new);
 }
 
+static void an_outline_has_keys_and_types_and_no_values(void **state)
+{
+    (void)state;
+    AUTO_BUF Buf outline = {0};
+    shape_outline("{\"a1\":\"x\\\":\\\\\",\"b\":[12,\"3\",null]}", &outline);
+    assert_string_equal(buf_text(&outline), "{\"a1\":\",\"b\":[0,\",null]}");
+}
+
 typedef struct {
     const char *name, *spec, *error;
 } Checked;
@@ -166,6 +174,8 @@ static void check_schema(void **state)
 
 int main(void)
 {
-    return RUN_TABLE(refusals, check_refusal) + RUN_TABLE(pairs, check_pair) +
-           RUN_TABLE(checked, check_schema);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_outline_has_keys_and_types_and_no_values)};
+    return cmocka_run_group_tests(tests, NULL, NULL) + RUN_TABLE(refusals, check_refusal) +
+           RUN_TABLE(pairs, check_pair) + RUN_TABLE(checked, check_schema);
 }
