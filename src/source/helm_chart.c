@@ -28,7 +28,7 @@ static void note_traits(ChartTraits *traits, const Buf *text)
     traits->history |=
         mentions(text, ".Revision") || mentions(text, "IsInstall") || mentions(text, "IsUpgrade");
     traits->lookup |= calls_lookup(text);
-    traits->api_versions |= mentions(text, ".APIVersions");
+    traits->cluster |= mentions(text, "lookup") || mentions(text, "APIVersions");
 }
 
 static bool survey_file(void *context, const char *path, const Node *file, Err *err)

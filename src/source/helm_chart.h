@@ -7,8 +7,8 @@
 /* What its text mentions, subcharts and values included. It may not come to use it. */
 typedef struct {
     bool history; /* .Release.Revision, IsInstall or IsUpgrade */
-    bool lookup;
-    bool api_versions;
+    bool lookup;  /* in what looks like a call */
+    bool cluster; /* the word lookup anywhere, or APIVersions: only then does helm need a server */
 } ChartTraits;
 
 typedef struct {

@@ -40,7 +40,7 @@ static bool run_helm(Job *job, const ChartFacts *facts, Render *out, Err *err)
     AUTO_STRLIST StrList api_versions = {0};
     chart_proxy_api_versions(job->proxy, &api_versions);
     HelmInput input = job->input;
-    input.api_server = chart_proxy_url(job->proxy);
+    input.api_server = job->chart.traits.cluster ? chart_proxy_url(job->proxy) : NULL;
     input.kube_version = chart_proxy_kube_version(job->proxy);
     input.api_versions = &api_versions;
     input.upgrade = facts->upgrade;
@@ -59,8 +59,7 @@ static bool render_with(Job *job, const ChartFacts *facts, Render *out, Err *err
         !(job->proxy =
               job->proxy ?: chart_proxy_start(job->inventory->target, &job->inventory->owner, err)))
         return false;
-    const ChartTraits *traits = &job->chart.traits;
-    bool sees_crds = !facts->upgrade && (traits->api_versions || traits->lookup);
+    bool sees_crds = !facts->upgrade && job->chart.traits.cluster;
     AUTO_RENDER Render crds = {0};
     if (sees_crds)
         helm_chart_crds(&job->chart, &crds);
