@@ -67,7 +67,7 @@ bool helm_output_read(const char *dir, Render *out, Err *err)
     AUTO_STRLIST StrList files = {0};
     bool ok =
         node_find(dir, ".", &top, err) && tree_walk(&top, &(Walker){NULL, list_file, &files}, err);
-    if (files.items)
+    if (files.count)
         qsort(files.items, files.count, sizeof *files.items, compare_files);
     for (size_t i = 0; ok && i < files.count; i++)
         ok = add_file(top.real, files.items[i], out, err);

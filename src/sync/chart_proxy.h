@@ -13,8 +13,8 @@ typedef struct ChartProxy ChartProxy;
 
 /* Borrows both. */
 ChartProxy *chart_proxy_start(Target *target, const Digest *owner, Err *err);
-/* Takes NULL, and clears *proxy. */
-void chart_proxy_stop(ChartProxy **proxy);
+/* Takes NULL, and clears *slot. */
+void chart_proxy_stop(ChartProxy **slot);
 
 /* Its path cannot be guessed, which keeps the machine's other users out. */
 const char *chart_proxy_url(const ChartProxy *proxy);

@@ -174,7 +174,9 @@ static Gate held_gate(const Sync *sync, const Watched *object)
 
 Gate chart_watch_gate(const Sync *sync, bool with_repairs)
 {
-    if (sync->chart && sync->chart->installed_meanwhile)
+    if (!sync->chart)
+        return gate_go();
+    if (sync->chart->installed_meanwhile)
         return gate_wait(REASON_APPLYING, NEVER, "the chart is rendered again, as an upgrade");
     for (size_t i = 0; i < count_of(sync); i++) {
         const Watched *object = &sync->chart->objects[i];
