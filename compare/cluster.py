@@ -134,7 +134,7 @@ def _is_derived(found: Json) -> bool:
         case "ClusterRole":
             # Its controller's last write can make an aggregated role again after its deletion.
             managers = {entry["manager"] for entry in metadata.get("managedFields", [])}
-            return managers == {"clusterrole-aggregation-controller"}
+            return managers <= {"clusterrole-aggregation-controller"}
     return False
 
 
