@@ -17,6 +17,7 @@ from chaos.history import STAMP, Act, State
 from chaos.release_content import name_of, stamped, web_tag
 from chaos.release_plot import GATE, INVENTORY, OLD, RELEASE, WEB, Plot, Scene
 from chaos.stage import Stage
+from chaos.witness import is_ready
 from lab.api import Json
 from lab.files import Content
 from support import manifests as m
@@ -190,7 +191,11 @@ class ReleaseStory:
                 at_rest = applied.get("status") == "True" or self._reason() == "RolledBack"
                 return at_rest and applied.get("observedGeneration") == generation
             case "drift" | "hand-edit":
-                return self._state().get(scene.victim) == scene.expected.present[scene.victim]
+                mended = self._state().get(scene.victim) == scene.expected.present[scene.victim]
+                # Otherwise the end of that rollout would count as a part of the next act.
+                return mended and (
+                    scene.victim != WEB or is_ready("deployments", self._stage.objects[WEB])
+                )
             case "stick":
                 return offered and self._reason() == "WaitingForWaveHealth"
             case "deploy":
