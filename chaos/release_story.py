@@ -119,13 +119,10 @@ class ReleaseStory:
         elif scene.deed == "hand-edit":
             edit = content.hand_edit(scene.victim, stage.objects[scene.victim])
             self._patch_and_see(scene.victim, edit)
+        elif scene.vanishes:
+            self._delete_and_see(scene.victim)
         else:
-            before = stage.objects[scene.victim]
-            if scene.vanishes:
-                stage.request("DELETE", scene.victim)
-            else:
-                stage.request("PATCH", scene.victim, {"metadata": {"labels": {STAMP: "drifted"}}})
-            stage.until(lambda: stage.objects.get(scene.victim) != before, "the drift to be seen")
+            self._patch_and_see(scene.victim, {"metadata": {"labels": {STAMP: "drifted"}}})
 
     def _damage_cache(self, scene: Scene) -> None:
         stage = self._stage
@@ -145,6 +142,17 @@ class ReleaseStory:
             return not found or int(found["metadata"]["resourceVersion"]) >= version
 
         stage.until(seen, "the edit to be seen")
+
+    def _delete_and_see(self, target: str) -> None:
+        stage = self._stage
+        uid = stage.objects[target]["metadata"]["uid"]
+        stage.request("DELETE", target)
+
+        def seen() -> bool:
+            found = stage.objects.get(target)
+            return not found or found["metadata"]["uid"] != uid
+
+        stage.until(seen, "the deletion to be seen")
 
     def _source(self) -> Json:
         ref = {"branch": "main"} if self._plot.follows_branch else {"commit": self._commit}
