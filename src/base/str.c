@@ -43,6 +43,21 @@ void str_assign(char **slot, const char *text)
     *slot = copy;
 }
 
+bool str_is_one_of(const char *text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_eq(text, words[i]))
+            return true;
+    return false;
+}
+
+char *str_lower(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text;
+}
+
 char *str_trim(char *text)
 {
     size_t start = 0, end = strlen(text);

@@ -12,12 +12,17 @@ bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
 bool str_contains(const char *text, const char *part);
 
+bool str_is_one_of(const char *text, const char *const *words, size_t count);
+#define STR_IN(text, array) str_is_one_of(text, array, COUNT(array))
+
 /* text, or fallback where text is NULL or "". */
 const char *str_or(const char *text, const char *fallback);
 /* Frees *slot and stores a copy of text, which may be NULL or point into *slot. */
 void str_assign(char **slot, const char *text);
 /* Cuts white space off both ends in place. */
 char *str_trim(char *text);
+/* ASCII letters only, in place. */
+char *str_lower(char *text);
 /* A decimal integer with an optional sign and nothing else. */
 bool str_to_int(const char *text, int64_t *out);
 /* Replaces bad UTF-8, and control characters other than newline and tab, by '?', so that text from

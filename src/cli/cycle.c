@@ -8,8 +8,6 @@
 #include "nodes/request.h"
 #include "nodes/spec.h"
 
-#include <ctype.h>
-
 #define PROGRAM "kubectl-cycle"
 
 enum { KEEP_CONCURRENCY = -1 };
@@ -118,8 +116,7 @@ static bool overrides_parse(const CycleOptions *cycle, Overrides *out, Err *err)
 {
     out->prefix = xstrdup(str_or(cycle->prefix, ""));
     str_make_printable(out->prefix);
-    for (char *letter = out->prefix; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    str_lower(out->prefix);
     for (size_t i = 0; i < cycle->nodes.count; i++) {
         AUTO_FREE char *names = xstrdup(cycle->nodes.items[i]);
         str_make_printable(names);

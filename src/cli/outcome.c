@@ -39,10 +39,7 @@ static bool message_says_it_all(const char *reason)
 {
     static const char *const reasons[] = {REASON_INVALID, REASON_CLUSTER_ERROR, REASON_TIMED_OUT,
                                           REASON_INTERRUPTED, REASON_NOT_FOUND};
-    for (size_t i = 0; i < COUNT(reasons); i++)
-        if (str_eq(reason, reasons[i]))
-            return true;
-    return false;
+    return STR_IN(reason, reasons);
 }
 
 bool gate_is_closed_window(const Gate *gate)

@@ -26,10 +26,8 @@ static bool is_still_going(const char *reason)
     static const char *const reasons[] = {
         REASON_APPLYING,     REASON_PAUSED,        REASON_DELETING,    REASON_ROLLING_BACK,
         REASON_APPLY_FAILED, REASON_CLUSTER_ERROR, REASON_PRUNE_FAILED};
-    for (size_t i = 0; i < COUNT(reasons); i++)
-        if (str_eq(reason, reasons[i]))
-            return true;
-    return str_starts(reason, "Waiting") || str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
+    return STR_IN(reason, reasons) || str_starts(reason, "Waiting") ||
+           str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
            str_eq(reason, health_name(HEALTH_DEGRADED)) ||
            str_eq(reason, health_name(HEALTH_SUSPENDED)) ||
            str_eq(reason, health_name(HEALTH_UNKNOWN));

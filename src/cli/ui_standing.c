@@ -27,10 +27,7 @@ bool ui_is_progress(const char *reason)
                                           REASON_WAITING_FOR_REPLACEMENT,
                                           REASON_WAITING_FOR_TERMINATION,
                                           REASON_DRAINING};
-    for (size_t i = 0; i < COUNT(reasons); i++)
-        if (str_eq(reason, reasons[i]))
-            return true;
-    return str_eq(reason, health_name(HEALTH_PROGRESSING));
+    return STR_IN(reason, reasons) || str_eq(reason, health_name(HEALTH_PROGRESSING));
 }
 
 static const char *state_of(const Gate *gate)

@@ -65,8 +65,7 @@ static bool read_line(Reader *reader, char *line, Err *err)
     char *key = strsep(&line, "=:");
     if (!line)
         return err_input(err, "neither [a section] nor name = value");
-    for (char *at = key; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    str_lower(key);
     reader->last_indent = indent;
     if (reader->section)
         json_object_set_new_nocheck(reader->section, str_trim(key),

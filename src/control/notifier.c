@@ -73,9 +73,8 @@ static const char *category_of(const char *reason)
 {
     static const char *const remarks[] = {"Warning", "WindowIgnored", REASON_DRIFTED,
                                           REASON_SUPERSEDED};
-    for (size_t i = 0; i < COUNT(remarks); i++)
-        if (str_eq(reason, remarks[i]))
-            return NULL;
+    if (STR_IN(reason, remarks))
+        return NULL;
     if (str_eq(reason, REASON_ROLLING_BACK) || str_eq(reason, REASON_ROLLED_BACK))
         return "rollback";
     bool guards = gate_is_guard(&(Gate){.reason = reason}) || str_eq(reason, REASON_ROLLOUT_HALTED);

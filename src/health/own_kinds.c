@@ -18,11 +18,8 @@ static bool is_failure(const char *reason)
         REASON_UNHEALTHY,   REASON_DEADLINE_EXCEEDED, REASON_SYNC_TIMED_OUT,  REASON_ROLLED_BACK,
         REASON_NOT_ALLOWED, REASON_ROLLOUT_HALTED,    REASON_OWNED_ELSEWHERE, REASON_EMPTY_RENDER,
         REASON_MASS_PRUNE,  REASON_PRUNE_PROTECTED};
-    for (size_t i = 0; i < COUNT(reasons); i++)
-        if (str_eq(reason, reasons[i]))
-            return true;
-    return str_ends(reason, "Failed") || str_starts(reason, REASON_INVALID) ||
-           str_eq(reason, health_name(HEALTH_DEGRADED));
+    return STR_IN(reason, reasons) || str_ends(reason, "Failed") ||
+           str_starts(reason, REASON_INVALID) || str_eq(reason, health_name(HEALTH_DEGRADED));
 }
 
 Verdict assess_own_kind(const json_t *object)

@@ -4,8 +4,6 @@
 #include "base/suggest.h"
 #include "manifest/object.h"
 
-#include <ctype.h>
-
 typedef struct {
     const json_t *object;
     KeyUse use;
@@ -42,14 +40,6 @@ static const Annotation *find_prefix(const char *key)
     return NULL;
 }
 
-static char *lower_case(const char *text)
-{
-    char *copy = xstrdup(text);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
 /* The key of that tool's whose name, after the slash, is closest; or NULL. */
 static const char *guess_key(Tool tool, const char *name, bool honoured_only)
 {
@@ -77,7 +67,7 @@ static bool is_slip_for(const char *typed, const char *word)
 static bool refuse_own_key(const Subject *subject)
 {
     static const char domain[] = "convoy.kumodo.io";
-    AUTO_FREE char *prefix = lower_case(subject->key);
+    AUTO_FREE char *prefix = str_lower(xstrdup(subject->key));
     size_t len = strcspn(prefix, "/");
     if (!prefix[len] && str_starts(prefix, domain))
         len = strlen(domain); /* something else stands for the slash */
@@ -115,7 +105,7 @@ static void check_unknown_key(const Subject *subject)
 {
     if (refuse_own_key(subject))
         return;
-    AUTO_FREE char *lower = lower_case(subject->key);
+    AUTO_FREE char *lower = str_lower(xstrdup(subject->key));
     const Annotation *sibling = find_prefix(lower);
     if (!sibling || is_kind_of(sibling->tool, subject->object))
         return;

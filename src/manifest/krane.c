@@ -3,8 +3,6 @@
 #include "manifest/json_path.h"
 #include "manifest/object.h"
 
-#include <ctype.h>
-
 #define LONGEST_TIMEOUT (24 * HOUR)
 
 static bool blame(const json_t *object, Mark mark, Err *err)
@@ -15,9 +13,7 @@ static bool blame(const json_t *object, Mark mark, Err *err)
 /* ISO 8601 in any case, or only the part after its T. Months and weeks are past the limit. */
 static bool parse_duration(const char *text, Millis *out)
 {
-    AUTO_FREE char *copy = xstrdup(text);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    AUTO_FREE char *copy = str_lower(xstrdup(text));
     char *time = str_trim(copy);
     if (str_eq(time, "p1d")) {
         *out = 24 * HOUR;

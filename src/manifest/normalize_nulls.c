@@ -4,14 +4,6 @@
 #include "manifest/normalize.h"
 #include "manifest/object.h"
 
-static bool is_one_of(const char *text, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(text, words[i]) == 0)
-            return true;
-    return false;
-}
-
 /* In a map of strings the key counts even with no value: without it a selector would widen. */
 static bool holds_strings(const char *key, const json_t *map)
 {
@@ -21,7 +13,7 @@ static bool holds_strings(const char *key, const json_t *map)
     };
     if (str_eq(key, "selector"))
         return !json_object_get(map, "matchLabels") && !json_object_get(map, "matchExpressions");
-    return is_one_of(key, keys, COUNT(keys));
+    return STR_IN(key, keys);
 }
 
 static void blank_nulls(json_t *map)
@@ -47,8 +39,7 @@ static void drop_nulls(json_t *node)
             json_object_del(node, key);
         else if (json_is_object(value) && holds_strings(key, value))
             blank_nulls(value);
-        else if (json_is_array(value) ||
-                 (json_is_object(value) && !is_one_of(key, opaque, COUNT(opaque))))
+        else if (json_is_array(value) || (json_is_object(value) && !STR_IN(key, opaque)))
             drop_nulls(value);
     }
 }

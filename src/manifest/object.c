@@ -126,10 +126,7 @@ bool group_is_built_in(const char *group)
         "scheduling.k8s.io",
         "storage.k8s.io",
     };
-    for (size_t i = 0; i < COUNT(groups); i++)
-        if (str_eq(group, groups[i]))
-            return true;
-    return false;
+    return STR_IN(group, groups);
 }
 
 bool object_is_built_in(const json_t *object)

@@ -18,10 +18,7 @@ static bool has_free_keys(const char *name)
 {
     static const char *const names[] = {"labels",       "annotations", "data",   "binaryData",
                                         "nodeSelector", "matchLabels", "limits", "requests"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (str_eq(name, names[i]))
-            return true;
-    return false;
+    return STR_IN(name, names);
 }
 
 static void survey_value(Survey *survey, const json_t *value, const char *name, bool free_keys)

@@ -3,8 +3,6 @@
 #include "base/log.h"
 #include "kube/delete.h"
 
-#include <ctype.h>
-
 #define LONGEST_POLL (5 * SECOND)
 /* Timers run on the steady clock, which does not follow the wall clock when that is set. */
 #define LONGEST_SLEEP (10 * MINUTE)
@@ -284,10 +282,8 @@ Gate gate_by_deadline(Gate gate, Millis deadline, const char *what)
 
 char *pass_cordon_owner(const CyclePass *pass)
 {
-    char *owner = xasprintf("%s/%s/%s", pass->resource->kind, pass->host->namespace, pass->name);
-    for (char *letter = owner; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return owner;
+    return str_lower(
+        xasprintf("%s/%s/%s", pass->resource->kind, pass->host->namespace, pass->name));
 }
 
 bool pass_delete(CyclePass *pass, const Resource *resource, const json_t *object, Err *err)

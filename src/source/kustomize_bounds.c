@@ -112,10 +112,7 @@ static bool leaves_paths_alone(const char *field)
 {
     static const char *const harmless[] = {"apiVersion", "kind",      "metadata",   "resources",
                                            "bases",      "namespace", "namePrefix", "nameSuffix"};
-    for (size_t i = 0; i < COUNT(harmless); i++)
-        if (str_eq(field, harmless[i]))
-            return true;
-    return false;
+    return STR_IN(field, harmless);
 }
 
 static bool check_entry(Search *search, const Base *base, const char *field, const char *entry,

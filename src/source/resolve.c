@@ -6,8 +6,6 @@
 #include "source/address.h"
 #include "source/listing.h"
 
-#include <ctype.h>
-
 #define HEADS "refs/heads/"
 #define TAGS "refs/tags/"
 
@@ -77,9 +75,7 @@ static bool resolve_ref(const Listing *listing, const char *what, const char *pr
 
 static bool resolve_commit(const char *text, Revision *out, Err *err)
 {
-    AUTO_FREE char *commit = xstrdup(text);
-    for (char *digit = commit; *digit; digit++)
-        *digit = (char)tolower((unsigned char)*digit);
+    AUTO_FREE char *commit = str_lower(xstrdup(text));
     return is_commit_hash(commit) ? pin_commit(NULL, commit, out)
                                   : err_input(err, "commit \"%s\" is not a full hash", text);
 }

@@ -4,8 +4,6 @@
 #include "io/loop.h"
 #include "sync/hooks.h"
 
-#include <ctype.h>
-
 #define LEAST_BETWEEN_LOOKS (SECOND / 2)
 #define MOST_BETWEEN_LOOKS (15 * SECOND)
 
@@ -13,9 +11,7 @@ const Resource *kind_guess(Discovery *discovery, const json_t *object)
 {
     const char *api_version = json_text(object, "apiVersion"), *kind = json_text(object, "kind");
     AUTO_FREE char *group = api_version_group(api_version);
-    AUTO_FREE char *plural = xasprintf("%ss", kind);
-    for (char *at = plural; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    AUTO_FREE char *plural = str_lower(xasprintf("%ss", kind));
     const Resource *other = discovery_find(discovery, group, NULL, kind);
     bool namespaced = json_str(object, "metadata.namespace") ||
                       !(str_starts(kind, "Cluster") || str_eq(group, "constraints.gatekeeper.sh"));

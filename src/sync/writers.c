@@ -38,11 +38,8 @@ static bool is_routine(const char *name, int depth, bool by_person)
                                         "f:kubernetes.io/change-cause",
                                         "f:deployment.kubernetes.io/revision",
                                         "f:caBundle"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (str_eq(name, names[i]))
-            return true;
-    return (depth == 0 && str_eq(name, "f:status")) || (depth == 1 && str_eq(name, "f:replicas")) ||
-           (!by_person && str_eq(name, "f:metadata"));
+    return STR_IN(name, names) || (depth == 0 && str_eq(name, "f:status")) ||
+           (depth == 1 && str_eq(name, "f:replicas")) || (!by_person && str_eq(name, "f:metadata"));
 }
 
 static void drop_routine(json_t *set, int depth, bool by_person)

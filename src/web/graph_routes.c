@@ -126,10 +126,7 @@ static const char *openshift_type_for(const char *accept)
     static const char *const plain[] = {JSON_TYPE, "application/*", "*/*", "*"};
     if (!accept || str_eq(accept, OPENSHIFT_TYPE))
         return OPENSHIFT_TYPE;
-    for (size_t i = 0; i < COUNT(plain); i++)
-        if (str_eq(accept, plain[i]))
-            return JSON_TYPE;
-    return NULL;
+    return STR_IN(accept, plain) ? JSON_TYPE : NULL;
 }
 
 static void answer_openshift(GraphSite *site, const ServerRequest *request, ServerReply *reply)
