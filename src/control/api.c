@@ -4,7 +4,6 @@
 #define SOURCE "source.convoy.kumodo.io", "v1alpha1"
 #define EXTENSIONS "extensions.convoy.kumodo.io", "v1alpha1"
 
-const Resource resource_releases = {CORE, "Release", "releases", true};
 const Resource resource_clusters = {CORE, "Cluster", "clusters", true};
 const Resource resource_git_repositories = {SOURCE, "GitRepository", "gitrepositories", true};
 const Resource resource_helm_registries = {SOURCE, "HelmRegistry", "helmregistries", true};

@@ -12,6 +12,13 @@ const Resource resource_crds = {"apiextensions.k8s.io", "v1", "CustomResourceDef
                                 "customresourcedefinitions", false};
 const Resource resource_storage_classes = {"storage.k8s.io", "v1", "StorageClass", "storageclasses",
                                            false};
+const Resource resource_releases = {"core.convoy.kumodo.io", "v1alpha1", "Release", "releases",
+                                    true};
+
+char *resource_api_version(const Resource *resource)
+{
+    return xasprintf("%s%s%s", resource->group, *resource->group ? "/" : "", resource->version);
+}
 
 Resource resource_of_crd(const json_t *crd, const json_t *version)
 {

@@ -2,11 +2,6 @@
 
 #include "base/map.h"
 
-static char *group_version(const Resource *kind)
-{
-    return xasprintf("%s%s%s", kind->group, *kind->group ? "/" : "", kind->version);
-}
-
 json_t *served_groups(const Resource *const *kinds, size_t count, bool core)
 {
     json_t *groups = json_array();
@@ -45,7 +40,7 @@ json_t *served_resources(const Resource *const *kinds, size_t count, const char 
                                             kinds[i]->kind, "namespaced", kinds[i]->namespaced));
     if (json_array_size(resources) == 0)
         return NULL;
-    AUTO_FREE char *name = group_version(&(Resource){.group = group, .version = version});
+    AUTO_FREE char *name = resource_api_version(&(Resource){.group = group, .version = version});
     return json_pack("{s:s,s:s,s:s,s:O}", "apiVersion", "v1", "kind", "APIResourceList",
                      "groupVersion", name, "resources", resources);
 }
@@ -54,7 +49,7 @@ void served_api_versions(const Resource *const *kinds, size_t count, StrList *ou
 {
     AUTO_MAP Map seen = {0};
     for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *version = group_version(kinds[i]);
+        AUTO_FREE char *version = resource_api_version(kinds[i]);
         if (!map_put(&seen, version, out))
             strlist_add(out, version);
         strlist_addf(out, "%s/%s", version, kinds[i]->kind);

@@ -8,11 +8,9 @@ void inventory_belongs_to_release(Inventory *inventory)
 
 void inventory_look_for_release(Inventory *inventory)
 {
-    static const Resource releases = {"core.convoy.kumodo.io", "v1alpha1", "Release", "releases",
-                                      true};
     if (inventory->has_release || !inventory->in_use || inventory->release_is_gone)
         return;
-    AUTO_FREE char *path = resource_path(&releases, inventory->namespace, inventory->name);
+    AUTO_FREE char *path = resource_path(&resource_releases, inventory->namespace, inventory->name);
     Err err;
     inventory->release_is_gone =
         !kube_do(inventory->target->store, &(KubeRequest){.path = path, .accept = ACCEPT_METADATA},

@@ -54,8 +54,7 @@ static Verdict assess_by_rule(const Track *track, json_t *object)
     const Resource *resource = track->resource;
     /* The items of a list lack these, and scripts look at them. */
     AUTO_JSON json_t *whole = json_copy(object);
-    AUTO_FREE char *api_version =
-        xasprintf("%s%s%s", resource->group, *resource->group ? "/" : "", resource->version);
+    AUTO_FREE char *api_version = resource_api_version(resource);
     json_set_text(whole, "apiVersion", api_version);
     json_set_text(whole, "kind", resource->kind);
     return health_rule_assess(track->rule, whole);

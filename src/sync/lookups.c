@@ -56,8 +56,9 @@ static bool read_list(const LookupReader *reader, const Collection *collection, 
                       Err *err)
 {
     const Resource *resource = collection->resource;
-    buf_addf(&out->text, "{\"apiVersion\":\"%s%s%s\",\"kind\":\"%sList\",\"items\":[",
-             resource->group, *resource->group ? "/" : "", resource->version, resource->kind);
+    AUTO_FREE char *api_version = resource_api_version(resource);
+    buf_addf(&out->text, "{\"apiVersion\":\"%s\",\"kind\":\"%sList\",\"items\":[", api_version,
+             resource->kind);
     if (!kube_list(reader->kube, collection, add_listed, &(Gathering){out, reader->owner, 0}, NULL,
                    err) &&
         err->status != HTTP_NOT_FOUND)

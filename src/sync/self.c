@@ -14,8 +14,7 @@ static bool is_own_release(const Inventory *inventory, const ObjectId *id)
 /* *release stays NULL for a name that only a command deploys. */
 static bool read_own_release(const Inventory *inventory, json_t **release, Err *err)
 {
-    static const Resource releases = {CORE_GROUP, "v1alpha1", "Release", "releases", true};
-    AUTO_FREE char *path = resource_path(&releases, inventory->namespace, inventory->name);
+    AUTO_FREE char *path = resource_path(&resource_releases, inventory->namespace, inventory->name);
     return kube_get(inventory->target->store, path, NULL, release, err) ||
            err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN;
 }
