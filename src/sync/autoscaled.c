@@ -108,9 +108,8 @@ bool autoscaled_count(Sync *sync, const Item *item, int64_t *count, char **uid, 
     if (!item->has_replicas ||
         !autoscaler_has_count(item->repairs.autoscaler, item->first_replicas, REPLICAS_UNKNOWN))
         return true;
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *live = NULL;
-    if (!kube_get(sync_kube(sync), path, NULL, &live, err))
+    if (!item_read(sync, item, NULL, &live, err))
         return false;
     int64_t present = json_int(live, "spec.replicas", REPLICAS_UNKNOWN);
     if (live && autoscaler_has_count(item->repairs.autoscaler, item->first_replicas, present)) {

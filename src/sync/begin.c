@@ -119,9 +119,8 @@ bool find_earlier_install(Sync *sync, bool *installed, Err *err)
         if (item->phase == PHASE_FOUNDATION || !item->track || record_find(record, item->id))
             continue;
         probed++;
-        AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
         AUTO_JSON json_t *existing = NULL;
-        if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &existing, err) &&
+        if (!item_read(sync, item, ACCEPT_METADATA, &existing, err) &&
             err->status != HTTP_NOT_FOUND)
             return false;
         *installed =

@@ -211,9 +211,8 @@ bool chart_keep_rotated(Sync *sync, const Item *item, json_t **body, StrList *no
     const json_t *note = note_of(sync, item->id);
     if (sync->kind == RUN_SYNC || !note || !object_id_is(item->id, "", "Secret"))
         return true;
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *live = NULL;
-    if (!kube_get(sync_kube(sync), path, NULL, &live, err))
+    if (!item_read(sync, item, NULL, &live, err))
         return false;
     *body = *body ?: item_object(item);
     json_t *data = json_at(*body, "data"), *value;

@@ -231,8 +231,7 @@ bool clash_resolve(Sync *sync, const Item *item, json_t *desired, const Err *ref
                    Resolution *out, Err *err)
 {
     CLEANUP(search_clear) Search search = {sync, item, .desired = desired, .err = err};
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
-    if (!kube_get(sync_kube(sync), path, NULL, &search.live, err))
+    if (!item_read(sync, item, NULL, &search.live, err))
         return false;
     if (!search.live)
         return true;

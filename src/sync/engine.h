@@ -150,6 +150,8 @@ void item_clear(Item *item);
 const char *item_body(const Item *item);
 /* Its body as a tree. */
 json_t *item_object(const Item *item);
+/* kube_get of its object, at the version that it is rendered in. */
+bool item_read(const Sync *sync, const Item *item, const char *accept, json_t **out, Err *err);
 
 /* prepare.c */
 /* sync_new for a render from the history, which is not refused for a misspelt annotation. */

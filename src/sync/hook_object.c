@@ -119,12 +119,11 @@ static Gate create(Sync *sync, const Hook *hook, Item *item, const HookRecord *r
         return gate;
     Entry *entry = entry_prepare(sync, item);
     item->repairing = false;
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *existing = NULL;
     Err err;
     if (!sync_lock(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
-    if (!kube_get(sync_kube(sync), path, NULL, &existing, &err))
+    if (!item_read(sync, item, NULL, &existing, &err))
         return sync_failed(sync, REASON_APPLY_FAILED, &err);
     /* We made it, and were stopped before we could note that. */
     if (str_eq(json_annotation(existing, ANNOTATION_HOOK_RUN), record->token)) {

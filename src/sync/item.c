@@ -40,3 +40,9 @@ json_t *item_object(const Item *item)
     Err err;
     return json_parse(item_body(item), strlen(item_body(item)), &err);
 }
+
+bool item_read(const Sync *sync, const Item *item, const char *accept, json_t **out, Err *err)
+{
+    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
+    return kube_get(sync_kube(sync), path, accept, out, err);
+}

@@ -237,11 +237,10 @@ static bool dry_run(Sync *sync, const Item *item, Err *err)
 /* An object that convoy has yet to label shows its hands-off marks only when it is read. */
 static bool is_left_alone(Sync *sync, const Item *item)
 {
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *existing = NULL;
     Err ignored;
     return !item->is_hook && !item_live(item) &&
-           kube_get(sync_kube(sync), path, ACCEPT_METADATA, &existing, &ignored) && existing &&
+           item_read(sync, item, ACCEPT_METADATA, &existing, &ignored) && existing &&
            object_is_left_alone(item, existing);
 }
 

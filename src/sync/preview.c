@@ -156,9 +156,8 @@ static bool preview_item(void *context, size_t index, Err *err)
     json_t *change = json_array_get(preview->changes, index);
     if (item_state(sync, item) == STATE_SYNCED)
         return added_fields_read(sync, item, change, err);
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
     AUTO_JSON json_t *before = NULL;
-    if (!kube_get(sync_kube(sync), path, NULL, &before, err) && err->status != HTTP_NOT_FOUND)
+    if (!item_read(sync, item, NULL, &before, err) && err->status != HTTP_NOT_FOUND)
         return err_wrap(err, "%s", object_name(item->id).text);
     if (object_is_left_alone(item, before))
         return true;

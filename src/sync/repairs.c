@@ -53,8 +53,7 @@ bool repair_begin(Sync *sync, Item *item, Repair *repair, Err *err)
     Fight *fight = &repairs->fight;
     if (!item->repairing || !item_live(item) || !fight_goes_on(fight, NULL, clock_now()))
         return true;
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
-    if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &repair->before, err))
+    if (!item_read(sync, item, ACCEPT_METADATA, &repair->before, err))
         return false;
     AUTO_JSON json_t *lost = field_set_minus(repairs->contested, fields_of_ours(repair->before));
     if (!lost || !repair->before)

@@ -33,9 +33,7 @@ static const Entry *entry_of(const Write *write)
 
 static bool read_metadata(const Write *write, json_t **live, Err *err)
 {
-    const Item *item = write->item;
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
-    return kube_get(sync_kube(write->sync), path, ACCEPT_METADATA, live, err);
+    return item_read(write->sync, write->item, ACCEPT_METADATA, live, err);
 }
 
 /* Only a create carries a kept count. The UID keeps an update from becoming a create if
