@@ -153,8 +153,7 @@ static bool gives_it_up(const Sync *sync, const Search *search, const Item *hold
 static char *why_not_pruned(Sync *sync, const Entry *entry)
 {
     const Record *record = sync_record(sync);
-    const Run *good = plan_previous_good(record);
-    Run coming = {.kind = sync->kind, .undo_after = good ? good->number : UINT32_MAX};
+    Run coming = plan_coming_run(record, sync->kind);
     if (plan_stray(sync_is_recorded(sync) ? &record->run : &coming, entry, &sync->policy) !=
         STRAY_DELETE)
         return xstrdup("which this sync does not prune");

@@ -45,6 +45,12 @@ const Run *plan_previous_good(const Record *record)
     return NULL;
 }
 
+Run plan_coming_run(const Record *record, RunKind kind)
+{
+    const Run *good = plan_previous_good(record);
+    return (Run){.kind = kind, .undo_after = good ? good->number : UINT32_MAX};
+}
+
 const Run *plan_find_run(const Record *record, const char *ref)
 {
     int64_t number = -1;

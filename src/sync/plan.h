@@ -48,3 +48,5 @@ const Run *plan_find_run(const Record *record, const char *ref);
 const Run *plan_fallback(const Record *record);
 /* The newest good run of another render than the current and the rejected one, or NULL. */
 const Run *plan_previous_good(const Record *record);
+/* A run that has yet to begin, as far as plan_stray looks at it. */
+Run plan_coming_run(const Record *record, RunKind kind);

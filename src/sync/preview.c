@@ -277,14 +277,9 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     for (size_t i = 0; i < stray_count; i++)
         add_change(changes, strays[i]->id, strays[i]->wave);
 
-    const Run *good = plan_previous_good(sync_record(sync));
     AUTO_DEPENDENTS Dependents dependents = {.sync = sync};
-    Preview preview = {sync,
-                       changes,
-                       strays,
-                       gate,
-                       {.kind = sync->kind, .undo_after = good ? good->number : UINT32_MAX},
-                       &dependents};
+    Preview preview = {
+        sync, changes, strays, gate, plan_coming_run(sync_record(sync), sync->kind), &dependents};
     sync->previewing = true;
     bool ok = task_each(sync->all.count, KUBE_WINDOW, preview_item, &preview, err) &&
               task_each(stray_count, KUBE_WINDOW, preview_stray, &preview, err);
