@@ -118,9 +118,9 @@ static void check_unknown_key(const Subject *subject)
 static void report(const Subject *subject, const Annotation *row)
 {
     const json_t *object = subject->object;
-    bool paired = object_has_mark(object, MARK_ARGO_REPLACE) &&
-                  object_has_mark(object, MARK_ARGO_FORCE) &&
-                  (row->mark == MARK_ARGO_REPLACE || row->mark == MARK_ARGO_FORCE);
+    bool paired = (row->mark == MARK_ARGO_REPLACE || row->mark == MARK_ARGO_FORCE) &&
+                  object_has_mark(object, MARK_ARGO_REPLACE) &&
+                  object_has_mark(object, MARK_ARGO_FORCE);
     bool idle_on_hook = (row->mark == MARK_IF_ABSENT || row->mark == MARK_PREDEPLOYED) &&
                         object_hook(object) == HOOK_LIFECYCLE;
     if (idle_on_hook)
