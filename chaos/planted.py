@@ -29,19 +29,19 @@ class Bug:
 
 BUGS = {
     "prune-ignores-keep": Bug(
-        "deletion", "src/sync/decide.c", "live->keep == KEEP_QUIETLY ||", "false ||"
+        "deletion", "src/sync/plan/decide.c", "live->keep == KEEP_QUIETLY ||", "false ||"
     ),
     "gate-always-opens": Bug(
         "order", "src/sync/waves.c", "index == 0 || wave->rule.strategy == WAIT_FOR_APPLIED", "true"
     ),
     "sync-ignores-window": Bug(
-        "window", "src/control/release_step.c", "gate = time_gate(release, true);", "{}"
+        "window", "src/control/release/step.c", "gate = time_gate(release, true);", "{}"
     ),
     "lookup-finds-nothing": Bug(
-        "password", "src/sync/lookups.c", "    if (object)\n        add_object(out, object);\n", ""
+        "password", "src/sync/store/lookups.c", "    if (object)\n        add_object(out, object);\n", ""
     ),
     "revision-never-counts": Bug(
-        "revision", "src/sync/chart.c", "MAX(ours, helms) + 1;", "MAX(ours, helms) ?: 1;"
+        "revision", "src/sync/produce/chart.c", "MAX(ours, helms) + 1;", "MAX(ours, helms) ?: 1;"
     ),
     "cache-is-trusted": Bug(
         "content",
@@ -64,7 +64,7 @@ BUGS = {
     ),
     "drain-before-replacement": Bug(
         "capacity",
-        "src/nodes/cycle_decide.c",
+        "src/nodes/cycle/decide.c",
         "    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);\n    size_t i, ready = 0;",
         "    if (wanted)\n        return gate_go();\n"
         "    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);\n    size_t i, ready = 0;",

@@ -4,8 +4,8 @@
 #include "cli/inputs.h"
 #include "io/file.h"
 #include "io/stdin.h"
-#include "source/content.h"
-#include "sync/fleet_file.h"
+#include "render/content.h"
+#include "sync/produce/fleet_file.h"
 
 #define NAME_LIST_MAX_BYTES (4 * MIB)
 

@@ -5,7 +5,7 @@
 #include "cli/check_findings.h"
 #include "manifest/object.h"
 #include "manifest/render.h"
-#include "sync/identity.h"
+#include "sync/object/identity.h"
 
 typedef struct {
     ObjectId *id;

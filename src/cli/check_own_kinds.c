@@ -1,12 +1,12 @@
 #include "cli/check_own_kinds.h"
 
 #include "control/api.h"
-#include "gate/window.h"
+#include "gate/schedule/window.h"
 #include "health/custom.h"
 #include "io/zones.h"
 #include "manifest/inspect.h"
-#include "manifest/mutation.h"
 #include "nodes/spec.h"
+#include "render/mutate/mutation.h"
 
 static bool check_hook(void *faults, json_t *object, const HookRule *rule, const char *place,
                        Err *err)

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 #include "io/task.h"
-#include "sync/target.h"
+#include "sync/object/target.h"
 
 /* Zero is closed. */
 typedef struct {

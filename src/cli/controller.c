@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/cycling_flags.h"
 #include "cli/log_flags.h"
-#include "control/notifier.h"
+#include "control/runtime/notifier.h"
 #include "io/task.h"
 #include "kube/minimum.h"
 #include "web/web.h"

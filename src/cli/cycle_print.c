@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "io/process.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 #include "nodes/request.h"
 
 #define TEMPLATE_FORMATS                                                                           \

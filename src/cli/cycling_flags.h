@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "control/cycling.h"
+#include "control/nodes/cycling.h"
 
 /* A command lists these and cloud_flags. */
 extern const Flag cycling_flags[];

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "cli/align.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 enum { CONTEXT_LINES = 2, WIDEST_LINE = 90, SHORT_PAIR = 24 };
 

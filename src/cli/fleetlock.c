@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/table.h"
 #include "io/loop.h"
-#include "nodes/lock_store.h"
+#include "nodes/fleetlock/store.h"
 
 static const Flag reason_flags[] = {
     {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT",

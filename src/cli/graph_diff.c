@@ -4,8 +4,8 @@
 #include "cli/graph_notes.h"
 #include "cli/output.h"
 #include "cli/schedule_flags.h"
-#include "graph/compare.h"
-#include "source/openshift_folder.h"
+#include "graph/review/compare.h"
+#include "source/graph/openshift_folder.h"
 
 static bool diff_folders(char *const *paths, Epoch now, Notes *notes, Err *err)
 {

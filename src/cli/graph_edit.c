@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "cli/schedule_flags.h"
 #include "io/file.h"
-#include "source/graph_folder.h"
-#include "source/graph_write.h"
+#include "source/graph/folder.h"
+#include "source/graph/write.h"
 
 #include <ctype.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/graph_flags.h"
-#include "graph/edit.h"
-#include "source/graph_signature.h"
+#include "graph/edit/edit.h"
+#include "source/graph/signature.h"
 
 /* --stream; --key; --at; --from; --reason; --undo; --force. */
 extern const Flag edit_stream_flags[], edit_key_flags[], edit_time_flags[], edit_from_flags[],

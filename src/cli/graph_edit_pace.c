@@ -1,7 +1,7 @@
 /* The commands that set how many clients are offered a release: rollout, throttle, pause, resume.
  */
 #include "cli/graph_edit.h"
-#include "graph/wariness.h"
+#include "graph/model/wariness.h"
 
 static const Flag rollout_flags[] = {
     {"duration", 0, FLAG_TEXT, OPTION(graph_edit.duration), "DURATION",

@@ -3,7 +3,7 @@
 #include "cli/graph_edit.h"
 #include "cli/output.h"
 #include "io/file.h"
-#include "source/graph_folder.h"
+#include "source/graph/folder.h"
 
 static const Flag sign_flags[] = {
     {"raise-serial", 0, FLAG_BOOL, OPTION(graph_edit.raise_serial),

@@ -2,8 +2,8 @@
 #include "cli/graph_flags.h"
 #include "cli/output.h"
 #include "cli/schedule_flags.h"
-#include "source/graph_mirror.h"
-#include "source/openshift_folder.h"
+#include "source/graph/mirror.h"
+#include "source/graph/openshift_folder.h"
 
 static const Flag flags[] = {
     {"out", 0, FLAG_TEXT, OPTION(graph_serve.out), "DIR",

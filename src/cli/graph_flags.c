@@ -1,6 +1,6 @@
 #include "cli/graph_flags.h"
 
-#include "graph/wariness.h"
+#include "graph/model/wariness.h"
 
 const Flag graph_data_flags[] = {
     {"data", 0, FLAG_TEXT, OPTION(graph.data), "DIR",

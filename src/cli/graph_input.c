@@ -1,8 +1,8 @@
 #include "cli/graph_input.h"
 
 #include "cli/schedule_flags.h"
-#include "graph/notes.h"
-#include "source/openshift_folder.h"
+#include "graph/review/notes.h"
+#include "source/graph/openshift_folder.h"
 
 const Flag graph_client_flags[] = {
     {"from", 0, FLAG_LIST, OPTION(graph.from), "VERSION",

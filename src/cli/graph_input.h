@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/options.h"
-#include "graph/hop.h"
-#include "graph/openshift.h"
-#include "source/graph_folder.h"
+#include "graph/model/hop.h"
+#include "graph/openshift/openshift.h"
+#include "source/graph/folder.h"
 
 /* --from, --exclude, --max-version and --hop-time. */
 extern const Flag graph_client_flags[];

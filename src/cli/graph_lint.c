@@ -3,8 +3,8 @@
 #include "cli/graph_input.h"
 #include "cli/graph_notes.h"
 #include "cli/output.h"
-#include "graph/lint.h"
-#include "source/openshift_folder.h"
+#include "graph/review/lint.h"
+#include "source/graph/openshift_folder.h"
 
 /* fault may begin with "file:line: ". */
 static void note_fault(Notes *notes, const char *fault)

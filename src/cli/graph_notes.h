@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/text.h"
-#include "graph/notes.h"
+#include "graph/review/notes.h"
 
 /* One line. With an indent it stands under its stream's name, and leaves that out. */
 void graph_note_render(Text *text, const json_t *note, const char *indent);

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/schedule_flags.h"
 #include "cli/table.h"
-#include "graph/route.h"
-#include "graph/wording.h"
+#include "graph/model/route.h"
+#include "graph/model/wording.h"
 
 static const char *const hold_names[] = {
     [EDGE_ROLLOUT] = "Rollout", [EDGE_THROTTLED] = "Throttled", [EDGE_PAUSED] = "Paused"};

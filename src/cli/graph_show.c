@@ -3,7 +3,7 @@
 #include "cli/graph_input.h"
 #include "cli/output.h"
 #include "cli/schedule_flags.h"
-#include "graph/draw.h"
+#include "graph/draw/draw.h"
 #include "graph/reply.h"
 
 static const Flag flags[] = {

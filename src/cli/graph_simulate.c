@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/schedule_flags.h"
 #include "cli/table.h"
-#include "graph/draw.h"
-#include "graph/wording.h"
+#include "graph/draw/draw.h"
+#include "graph/model/wording.h"
 
 enum { MOST_CLIENTS = 1000000 };
 

@@ -1,4 +1,4 @@
-#include "manifest/import.h"
+#include "render/translate/import.h"
 #include "base/dns.h"
 #include "base/log.h"
 #include "cli/command.h"
@@ -7,8 +7,8 @@
 #include "cli/output.h"
 #include "kube/discovery.h"
 #include "kube/list.h"
-#include "manifest/yaml.h"
-#include "source/content.h"
+#include "manifest/yaml/yaml.h"
+#include "render/content.h"
 
 static const Flag flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",

@@ -2,7 +2,7 @@
 
 #include "io/file.h"
 #include "manifest/render.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 #include "source/fleet_settings.h"
 #include "source/tree.h"
 

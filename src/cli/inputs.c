@@ -6,8 +6,8 @@
 #include "io/file.h"
 #include "io/stdin.h"
 #include "manifest/values.h"
-#include "manifest/yaml.h"
-#include "sync/fleet_file.h"
+#include "manifest/yaml/yaml.h"
+#include "sync/produce/fleet_file.h"
 
 const Flag content_flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/runner.h"
-#include "sync/produce.h"
+#include "sync/produce/produce.h"
 
 #define INPUT_USAGE                                                                                \
     "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]"

@@ -8,7 +8,7 @@
 #include "health/health.h"
 #include "io/loop.h"
 #include "kube/minimum.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 #define FIELD_MANAGER "convoy-install"
 

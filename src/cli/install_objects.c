@@ -2,7 +2,7 @@
 
 #include "cli/embedded.h"
 #include "control/api.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 #define RBAC "rbac.authorization.k8s.io", "v1"
 #define MULTI_TENANT "--multi-tenant"

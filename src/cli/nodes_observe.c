@@ -4,7 +4,7 @@
 #include "cli/nodes_survey.h"
 #include "io/loop.h"
 #include "io/probes.h"
-#include "nodes/observer.h"
+#include "nodes/observer/observer.h"
 
 #define LONGEST_WAIT_OF_ONE_PASS (5 * SECOND)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/connection.h"
-#include "nodes/survey.h"
+#include "nodes/observer/survey.h"
 
 extern const Flag survey_flags[];
 

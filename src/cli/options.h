@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/time.h"
-#include "cloud/cloud.h"
 #include "kube/config.h"
+#include "nodes/provider/cloud.h"
 
 /* The flags of `ui`. */
 typedef struct {

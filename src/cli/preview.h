@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/runner.h"
-#include "control/release_preview.h"
+#include "control/release/preview.h"
 
 typedef enum {
     PREVIEW_DRY_RUN, /* a line for each object */

@@ -4,7 +4,7 @@
 #include "cli/table.h"
 #include "io/loop.h"
 #include "io/stdin.h"
-#include "manifest/mutation.h"
+#include "render/mutate/mutation.h"
 
 enum { MOST_CONFLICTS = 10 };
 

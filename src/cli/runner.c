@@ -1,7 +1,7 @@
 #include "cli/runner.h"
 
 #include "base/log.h"
-#include "gate/window.h"
+#include "gate/schedule/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
 #include "sync/deferred.h"

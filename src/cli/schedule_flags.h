@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "gate/window.h"
+#include "gate/schedule/window.h"
 
 /* --cron, --duration and --time-zone; and --at. */
 extern const Flag schedule_flags[], at_flags[];

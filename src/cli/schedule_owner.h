@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/outcome.h"
-#include "gate/window.h"
+#include "gate/schedule/window.h"
 
 #define SCHEDULE_KINDS "release|cluster|nodegroup|cnr"
 #define SCHEDULE_USAGE "((" SCHEDULE_KINDS ")/NAME | --cron LINE --duration DURATION) [flags]"

@@ -9,7 +9,7 @@
 #include "control/api.h"
 #include "graph/update.h"
 #include "kube/list.h"
-#include "sync/added.h"
+#include "sync/report/added.h"
 
 enum { OBSERVED_AT_ONCE = 8 };
 

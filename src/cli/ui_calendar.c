@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "cli/week.h"
 #include "control/api.h"
-#include "gate/civil.h"
+#include "gate/schedule/civil.h"
 #include "io/loop.h"
 #include "io/zones.h"
 #include "nodes/spec.h"

@@ -2,8 +2,8 @@
 #include "cli/ui_answers.h"
 
 #include "base/map.h"
-#include "control/update_stream_preview.h"
-#include "graph/draw.h"
+#include "control/stream/preview.h"
+#include "graph/draw/draw.h"
 #include "graph/update.h"
 #include "io/loop.h"
 

@@ -5,8 +5,8 @@
 #include "cli/why_chain.h"
 #include "control/api.h"
 #include "health/health.h"
-#include "nodes/cycle_decide.h"
-#include "nodes/drain_decide.h"
+#include "nodes/cycle/decide.h"
+#include "nodes/drain/decide.h"
 #include "nodes/progress.h"
 #include "nodes/spec.h"
 

@@ -1,7 +1,7 @@
 #include "cli/week.h"
 
-#include "gate/civil.h"
-#include "gate/timetable.h"
+#include "gate/schedule/civil.h"
+#include "gate/schedule/timetable.h"
 
 static void add_stretch(Stretches *stretches, Window window, Window extent, const char *reason)
 {

@@ -1,7 +1,7 @@
 /* Seven days of a schedule, from the start of today: what a calendar shows. */
 #pragma once
 
-#include "gate/window.h"
+#include "gate/schedule/window.h"
 
 enum { WEEK_DAYS = 7 };
 

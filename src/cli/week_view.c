@@ -1,6 +1,6 @@
 #include "cli/week_view.h"
 
-#include "gate/civil.h"
+#include "gate/schedule/civil.h"
 
 enum { LABEL_WIDTH = 11, CELLS = 48, MOST_TIMES = 2, MOST_FREEZES = 8 };
 #define CELL (DAY / CELLS)

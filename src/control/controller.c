@@ -2,10 +2,10 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
-#include "control/cluster.h"
+#include "control/cluster/cluster.h"
 #include "control/gauges.h"
+#include "control/runtime/shards.h"
 #include "control/secrets_in_use.h"
-#include "control/shards.h"
 #include "io/file.h"
 #include "io/loop.h"
 #include "io/probes.h"

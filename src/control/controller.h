@@ -1,7 +1,7 @@
 /* All reconcilers. */
 #pragma once
 
-#include "control/leases.h"
+#include "control/runtime/leases.h"
 
 typedef struct Controller Controller;
 

@@ -1,9 +1,9 @@
 #include "control/gauges.h"
 
 #include "base/metrics.h"
-#include "control/cluster.h"
-#include "control/release.h"
-#include "control/shards.h"
+#include "control/cluster/cluster.h"
+#include "control/release/release.h"
+#include "control/runtime/shards.h"
 
 static Metric queue_depth = {"convoy_queue_depth", "Objects that wait for a worker.", METRIC_GAUGE,
                              .labels = {"kind"}};

@@ -1,6 +1,6 @@
 #include "control/idle_controller.h"
 
-#include "control/connection.h"
+#include "control/cluster/connection.h"
 #include "io/file.h"
 
 typedef struct {

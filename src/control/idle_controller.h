@@ -2,7 +2,7 @@
  * it a command runs the controller's own code on the user's machine, and writes nothing. */
 #pragma once
 
-#include "control/state.h"
+#include "control/runtime/state.h"
 
 /* Borrows kube. Its sources are cached in a temporary folder. NULL on failure. */
 Controller *idle_controller_new(Kube *kube, bool allow_file_sources, Err *err);

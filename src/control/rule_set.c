@@ -1,7 +1,7 @@
 /* GlobalHealthRuleSet and HealthRuleSet: which health rules a Release's selectors turn on. */
 #include "control/api.h"
-#include "control/publish.h"
-#include "control/state.h"
+#include "control/runtime/publish.h"
+#include "control/runtime/state.h"
 #include "health/custom.h"
 #include "io/loop.h"
 #include "kube/selector.h"

@@ -2,9 +2,9 @@
 
 #include "base/log.h"
 #include "control/api.h"
-#include "control/cluster.h"
-#include "sync/in_use.h"
-#include "sync/store.h"
+#include "control/cluster/cluster.h"
+#include "sync/store/in_use.h"
+#include "sync/store/store.h"
 
 #define RETRY_AFTER (5 * SECOND)
 

@@ -1,8 +1,8 @@
-/* Takes the in-use finalizer (sync/in_use.h) off the Secrets that nothing needs any more, however
- * their Release or Cluster went. */
+/* Takes the in-use finalizer (sync/store/in_use.h) off the Secrets that nothing needs any more,
+ * however their Release or Cluster went. */
 #pragma once
 
-#include "control/state.h"
+#include "control/runtime/state.h"
 
 /* Once every kind has been listed. */
 void secrets_in_use_start(Controller *controller);

@@ -1,6 +1,6 @@
 #include "graph/reply.h"
 
-#include "graph/stream.h"
+#include "graph/model/stream.h"
 
 #include <inttypes.h>
 #include <math.h>

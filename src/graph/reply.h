@@ -1,7 +1,7 @@
 /* The graph that a client gets, and the few forms that it can take in one second. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/model/graph.h"
 
 /* {"nodes", "edges"}, in Fedora CoreOS's dialect. */
 json_t *graph_reply(const Graph *graph, double wariness, Epoch now) NEVER_NULL;

@@ -1,6 +1,6 @@
 /* A Cincinnati server's reply as a Graph. */
 #include "base/str.h"
-#include "graph/graph.h"
+#include "graph/model/graph.h"
 
 static const char *metadata_text(const json_t *node, const char *key)
 {

@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 #include "gate/gate.h"
-#include "graph/graph.h"
+#include "graph/model/graph.h"
 
 #define CONDITION_UP_TO_DATE "UpToDate"
 

@@ -1,7 +1,7 @@
 #include "health/script.h"
 
 #include "base/str.h"
-#include "health/library.h"
+#include "health/lua/library.h"
 #include "health/rules.h"
 
 enum { MAX_OBJECT_DEPTH = 200 };

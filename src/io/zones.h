@@ -1,7 +1,7 @@
 /* Time zones from the system's tzdata. */
 #pragma once
 
-#include "gate/zone.h"
+#include "gate/schedule/zone.h"
 
 /* A ZoneFn. Each zone is read once. */
 const Zone *zone_load(const char *name, Err *err);

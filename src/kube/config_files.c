@@ -1,7 +1,7 @@
 #include "kube/config_files.h"
 
 #include "io/file.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 #include <errno.h>
 #include <unistd.h>

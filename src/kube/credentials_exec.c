@@ -4,7 +4,7 @@
 #include "io/file.h"
 #include "io/process.h"
 #include "kube/config_fields.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "manifest/name_list.h"
 
-#include "manifest/unicode.h"
+#include "manifest/yaml/unicode.h"
 
 #include <ctype.h>
 

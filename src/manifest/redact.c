@@ -3,7 +3,7 @@
 #include "base/codec.h"
 #include "base/map.h"
 #include "manifest/object.h"
-#include "manifest/unicode.h"
+#include "manifest/yaml/unicode.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 #include "manifest/field.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 enum { OBJECTS_BETWEEN_PAUSES = 200 };
 

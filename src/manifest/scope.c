@@ -1,4 +1,4 @@
-/* tests/e2e/test_check.py holds this table to the API server's discovery. */
+/* tests/e2e/cli/test_check.py holds this table to the API server's discovery. */
 #include "manifest/scope.h"
 
 #include "base/str.h"

@@ -1,7 +1,7 @@
 #include "manifest/values.h"
 
 #include "manifest/unreadable.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 json_t *values_read(const char *name, const Buf *text, Err *err)
 {

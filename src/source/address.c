@@ -1,7 +1,7 @@
 #include "source/address.h"
 
 #include "base/str.h"
-#include "source/oci_syntax.h"
+#include "source/oci/syntax.h"
 
 #include <ctype.h>
 #include <curl/curl.h>

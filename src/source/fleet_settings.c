@@ -1,7 +1,7 @@
 #include "source/fleet_settings.h"
 
 #include "io/file.h"
-#include "manifest/yaml.h"
+#include "manifest/yaml/yaml.h"
 
 #include <strings.h>
 

@@ -2,7 +2,7 @@
 #include "sync/apply.h"
 
 #include "io/loop.h"
-#include "sync/fields.h"
+#include "sync/object/fields.h"
 #include "sync/stuck_pods.h"
 #include "sync/write.h"
 

@@ -3,7 +3,7 @@
 
 #include "io/loop.h"
 #include "sync/apply.h"
-#include "sync/fields.h"
+#include "sync/object/fields.h"
 
 /* Autoscalers are not watched, so one may have come or gone. */
 #define LOOK_AGAIN (30 * SECOND)

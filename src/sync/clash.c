@@ -1,9 +1,9 @@
 #include "sync/clash.h"
 
 #include "sync/apply.h"
-#include "sync/fields.h"
-#include "sync/merge.h"
-#include "sync/refusal.h"
+#include "sync/object/fields.h"
+#include "sync/object/merge.h"
+#include "sync/object/refusal.h"
 
 enum { MOST_DRY_RUNS = 200 };
 

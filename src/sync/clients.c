@@ -1,8 +1,8 @@
 /* Objects that have to go before their turn, as they need something of a later wave. */
 #include "sync/dependents.h"
 
+#include "sync/object/uses.h"
 #include "sync/run.h"
-#include "sync/uses.h"
 
 static bool runs_pods(const Entry *entry)
 {

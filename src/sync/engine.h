@@ -5,9 +5,9 @@
 #include "base/squeeze.h"
 #include "kube/apply_body.h"
 #include "manifest/redact.h"
-#include "sync/plan.h"
+#include "sync/plan/plan.h"
 #include "sync/repairs.h"
-#include "sync/store.h"
+#include "sync/store/store.h"
 #include "sync/sync.h"
 
 /* Why an object is not healthy, as last looked up. */

@@ -1,7 +1,7 @@
 #include "sync/history.h"
 
-#include "sync/plan.h"
-#include "sync/store.h"
+#include "sync/plan/plan.h"
+#include "sync/store/store.h"
 
 static const char *outcome_of(const Run *run, bool current)
 {

@@ -1,8 +1,8 @@
 /* The syncs that an inventory remembers, and their stored renders. */
 #pragma once
 
-#include "sync/bundle.h"
-#include "sync/inventory.h"
+#include "sync/store/bundle.h"
+#include "sync/store/inventory.h"
 #include "sync/sync.h"
 
 /* Newest first, as of the last load:

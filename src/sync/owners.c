@@ -1,7 +1,7 @@
 /* Following owner references upward. */
 #include "sync/dependents.h"
 
-#include "sync/uses.h"
+#include "sync/object/uses.h"
 
 const Resource resource_claims = {"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims",
                                   true};

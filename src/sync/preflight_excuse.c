@@ -2,7 +2,7 @@
  * refusal that those can cure must not stop the sync, or nothing ever would cure it. */
 #include "sync/preflight.h"
 
-#include "sync/refusal.h"
+#include "sync/object/refusal.h"
 
 #include <ctype.h>
 

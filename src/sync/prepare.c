@@ -5,7 +5,7 @@
 #include "manifest/floor.h"
 #include "manifest/inspect.h"
 #include "manifest/krane.h"
-#include "manifest/mutation.h"
+#include "render/mutate/mutation.h"
 #include "sync/chart_watch.h"
 #include "sync/kinds.h"
 

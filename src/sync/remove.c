@@ -2,8 +2,8 @@
 
 #include "kube/status.h"
 #include "sync/dependents.h"
+#include "sync/object/uses.h"
 #include "sync/self.h"
-#include "sync/uses.h"
 
 enum { DELETE_TRIES = 8 };
 

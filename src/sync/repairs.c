@@ -1,8 +1,8 @@
 #include "sync/engine.h"
 
 #include "io/loop.h"
-#include "sync/field_set.h"
-#include "sync/fields.h"
+#include "sync/object/field_set.h"
+#include "sync/object/fields.h"
 
 /* Whatever fight.h makes of its fields, an object is not repaired without end: it may be deleted
  * each time. Drift that comes back later than this is new drift. */

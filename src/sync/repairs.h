@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gate/gate.h"
-#include "sync/decide.h"
-#include "sync/fight.h"
+#include "sync/object/fight.h"
+#include "sync/plan/decide.h"
 
 struct Item;
 struct Sync;

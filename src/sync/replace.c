@@ -4,8 +4,8 @@
 #include "sync/apply.h"
 #include "sync/dependents.h"
 #include "sync/holder.h"
-#include "sync/refusal.h"
-#include "sync/uses.h"
+#include "sync/object/refusal.h"
+#include "sync/object/uses.h"
 
 /* The server validates a create before it finds that the name is taken. */
 static bool successor_is_valid(Sync *sync, const Item *item, Err *err)

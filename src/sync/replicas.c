@@ -4,7 +4,7 @@
 
 #include "sync/apply.h"
 #include "sync/autoscalers.h"
-#include "sync/fields.h"
+#include "sync/object/fields.h"
 
 enum { RAISE_TRIES = 5 };
 

@@ -4,7 +4,7 @@
 #include "gate/order.h"
 #include "io/loop.h"
 #include "sync/chart_watch.h"
-#include "sync/refusal.h"
+#include "sync/object/refusal.h"
 #include "sync/run.h"
 
 const char *change_name(ChangeType type)

@@ -6,8 +6,8 @@
 
 #include "gate/gate.h"
 #include "health/health.h"
-#include "sync/policy.h"
-#include "sync/produce.h"
+#include "sync/plan/policy.h"
+#include "sync/produce/produce.h"
 
 typedef struct Sync Sync;
 

@@ -2,8 +2,8 @@
 #include "sync/dependents.h"
 
 #include "io/loop.h"
+#include "sync/object/uses.h"
 #include "sync/run.h"
-#include "sync/uses.h"
 
 /* What the garbage collector or a kubelet needs beyond a grace period. */
 #define CLEANUP_TIME (10 * SECOND)

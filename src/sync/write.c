@@ -4,9 +4,9 @@
 #include "sync/apply.h"
 #include "sync/chart_watch.h"
 #include "sync/clash.h"
-#include "sync/field_set.h"
-#include "sync/fields.h"
 #include "sync/holder.h"
+#include "sync/object/field_set.h"
+#include "sync/object/fields.h"
 #include "sync/remove.h"
 
 #define SCHEMA_LAG (5 * SECOND)

@@ -2,7 +2,7 @@
 
 #include "base/metrics.h"
 #include "io/probes.h"
-#include "nodes/semaphore.h"
+#include "nodes/fleetlock/semaphore.h"
 
 enum { BODY_LIMIT = 16384, LONGEST_ID = 256, MOST_CALLS = 1024, HTTP_LOCKED = 423 };
 

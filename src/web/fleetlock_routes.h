@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/server.h"
-#include "nodes/fleetlock.h"
+#include "nodes/fleetlock/fleetlock.h"
 
 /* It borrows lock, until http_server_stop. */
 HttpServer *fleetlock_listen(FleetLock *lock, const char *address, Err *err);

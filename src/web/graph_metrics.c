@@ -1,6 +1,6 @@
 #include "web/graph_metrics.h"
 
-#include "graph/wariness.h"
+#include "graph/model/wariness.h"
 #include "io/usage.h"
 
 #define FCOS(name) "fcos_cincinnati_" name

@@ -1,7 +1,7 @@
 #include "web/graph_routes.h"
 
 #include "base/log.h"
-#include "graph/wariness.h"
+#include "graph/model/wariness.h"
 #include "io/loop.h"
 #include "web/graph_metrics.h"
 

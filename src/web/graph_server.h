@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/time.h"
-#include "source/git_follower.h"
+#include "source/git/follower.h"
 
 typedef struct {
     const char *address;

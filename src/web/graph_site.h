@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/metrics.h"
-#include "graph/openshift.h"
+#include "graph/openshift/openshift.h"
 #include "graph/reply.h"
-#include "source/graph_folder.h"
+#include "source/graph/folder.h"
 #include "web/graph_replies.h"
 
 /* One graph of a stream, with what its requests have in common. */

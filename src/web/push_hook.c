@@ -1,7 +1,7 @@
 #include "web/push_hook.h"
 
 #include "base/log.h"
-#include "control/source.h"
+#include "control/source/source.h"
 #include "web/push_report.h"
 
 enum { STATUS_ACCEPTED = 202, STATUS_METHOD_NOT_ALLOWED = 405 };

@@ -1,0 +1,340 @@
+#include "control/cluster/cluster.h"
+
+#include "base/codec.h"
+#include "base/log.h"
+#include "control/api.h"
+#include "control/fleet/fleet.h"
+#include "control/runtime/publish.h"
+#include "control/secrets_in_use.h"
+#include "gate/schedule/window.h"
+#include "io/loop.h"
+#include "io/zones.h"
+#include "sync/store/in_use.h"
+
+#define CHECK_EVERY (10 * MINUTE)
+#define CHECK_TIMEOUT (10 * SECOND)
+#define LONGEST_RETRY (30 * SECOND)
+#define LEAST_BETWEEN_CHECKS (2 * SECOND)
+#define SUSPICIOUS_SILENCE (5 * SECOND)
+#define PLACEMENT_RETRY ((Millis)50)
+#define SECRET_REF "spec.agentless.auth.kubeconfig.secretRef"
+
+Cluster *cluster_find(const Controller *controller, const char *key)
+{
+    return map_get(&controller->clusters->objects, key);
+}
+
+void cluster_doubt(Cluster *cluster)
+{
+    Millis soon = cluster->checked_at + LEAST_BETWEEN_CHECKS;
+    if (!cluster->remote || !cluster->reachable || cluster->check_due <= soon)
+        return;
+    cluster->check_due = soon;
+    tracked_wake(&cluster->tracked);
+}
+
+void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis lasted)
+{
+    Kube *kube = connection_kube(connection);
+    if (!cluster->remote || connection == cluster->tracked.controller->own_cluster ||
+        MIN(lasted, kube_silent_for(kube)) < SUSPICIOUS_SILENCE)
+        return;
+    if (connection == cluster->connection)
+        cluster_doubt(cluster);
+    else
+        kube_suspend(kube);
+}
+
+bool cluster_is_untried(const Cluster *cluster)
+{
+    return !cluster->reachable && !cluster->trouble;
+}
+
+void cluster_recheck(Cluster *cluster)
+{
+    /* The change may be the cure, and must not wait for a probe to time out. */
+    if (cluster->probing && !cluster->reachable)
+        kube_reconnect(connection_kube(cluster->connection));
+    tracked_wake(&cluster->tracked);
+}
+
+static bool has_news(const Cluster *cluster)
+{
+    return cluster->edited || cluster->secret_newest > cluster->secret_read;
+}
+
+static json_t *facts_of(const json_t *object)
+{
+    return json_pack(
+        "{s:{s:s,s:s,s:O*},s:{s:O*}}", "metadata", "name", json_text(object, "metadata.name"),
+        "namespace", json_text(object, "metadata.namespace"), "labels",
+        json_at(object, "metadata.labels"), "spec", "metadata", json_at(object, "spec.metadata"));
+}
+
+static void cluster_changed(Tracked *tracked, const json_t *object)
+{
+    Cluster *cluster = (Cluster *)tracked;
+    releases_wake_on(tracked->controller, tracked->key);
+    secrets_in_use_recheck(tracked->controller);
+    AUTO_JSON json_t *before = TAKE(cluster->facts);
+    bool was_deleting = cluster->deleting;
+    cluster->facts = facts_of(object);
+    cluster->deleting = !object || json_str(object, "metadata.deletionTimestamp");
+    if (!json_equal(before, cluster->facts) || was_deleting != cluster->deleting)
+        fleets_note_change(tracked->controller, tracked->key);
+    if (!object)
+        return;
+    cluster->remote = str_eq(json_str(object, "spec.connectionMode"), "agentless");
+    free(cluster->secret_key);
+    cluster->secret_key = cluster->remote
+                              ? xasprintf("%s/%s", json_text(object, "metadata.namespace"),
+                                          json_text(object, SECRET_REF ".name"))
+                              : NULL;
+    cluster->paused = json_bool(object, "spec.paused", false);
+    cluster->keeps_workloads =
+        cluster->deleting && str_eq(json_str(object, "spec.deletionPolicy.workloads"), "keep");
+    cluster->abandons = cluster->deleting &&
+                        str_eq(json_str(object, "spec.deletionPolicy.onUnreachable"), "abandon");
+    str_assign(&cluster->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
+    json_decref(cluster->schedule);
+    cluster->schedule = json_incref(json_at(object, "spec.deploymentSchedule"));
+    cluster->edited = true;
+    cluster_recheck(cluster);
+    if (!cluster->remote && !cluster->connection) {
+        cluster->connection = connection_ref(tracked->controller->own_cluster);
+        cluster->reachable = true;
+    }
+}
+
+static void cluster_seen(Tracked *tracked, const json_t *object)
+{
+    Cluster *cluster = (Cluster *)tracked;
+    Placement placement = placement_of(tracked->controller, object);
+    if (placement.shard != cluster->placement.shard ||
+        placement.settled != cluster->placement.settled)
+        shards_note_move(tracked->controller);
+    cluster->placement = placement;
+    if (!placement.settled)
+        tracked_wake(tracked);
+}
+
+static size_t cluster_shard(const Tracked *tracked)
+{
+    return ((const Cluster *)tracked)->placement.shard;
+}
+
+static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *place, Buf *out,
+                            Err *err)
+{
+    const char *key = str_or(json_str(object, SECRET_REF ".key"), "kubeconfig");
+    AUTO_FREE char *path = resource_path(&resource_secrets, json_text(object, "metadata.namespace"),
+                                         json_text(object, SECRET_REF ".name"));
+    AUTO_JSON json_t *secret = NULL;
+    if (!kube_get(cluster->tracked.controller->kube, path, NULL, &secret, err))
+        return err_wrap(err, "%s", place);
+    cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
+    cluster->secret_in_use = !secret || secret_is_in_use(secret) || json_is_being_deleted(secret);
+    const char *encoded = json_string_value(json_object_get(json_at(secret, "data"), key));
+    return (encoded && base64_decode(encoded, out)) ||
+           err_input(err, SECRET_REF ": %s %s%s", place, secret ? "has no key " : "does not exist",
+                     secret ? key : "");
+}
+
+bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
+{
+    Controller *controller = cluster->tracked.controller;
+    const char *namespace = json_text(object, "metadata.namespace");
+    AUTO_FREE char *place =
+        xasprintf("Secret %s/%s", namespace, json_text(object, SECRET_REF ".name"));
+    AUTO_BUF Buf text = {0};
+    if (!read_kubeconfig(cluster, object, place, &text, err))
+        return false;
+    const char *server = json_str(object, "spec.agentless.server");
+    Digest credentials = digest_of(text.data, text.len);
+    digest_add_text(&credentials, server);
+    if (digest_eq(&credentials, &cluster->credentials))
+        return true;
+    KubeConfig config = {0};
+    if (!kube_config_parse(place, buf_text(&text), server, controller->trusts_kubeconfigs, &config,
+                           err))
+        return false;
+    cluster->server = digest_of_text(config.server);
+    Connection *old = cluster->connection;
+    cluster->connection =
+        connection_to_remote_cluster(cluster->tracked.key, &config, controller->kube);
+    cluster->credentials = credentials;
+    cluster->reachable = false;
+    cluster->reason = NULL;
+    cluster->failures = 0;
+    free(TAKE(cluster->trouble));
+    connection_unref(old);
+    return true;
+}
+
+/* /version is open to anyone, so /api is what shows that the credentials are good. */
+static bool probe(Cluster *cluster, Err *err)
+{
+    Kube *kube = connection_kube(cluster->connection);
+    KubeRequest request = {.path = "/api", .timeout = CHECK_TIMEOUT, .urgent = true, .once = true};
+    if (cluster->remote && !kube_do(kube, &request, err)) {
+        if (err->status || !cluster->reachable)
+            return false;
+        /* The connection may be dead while the cluster is not. */
+        kube_reconnect(kube);
+        if (!kube_do(kube, &request, err))
+            return false;
+    }
+    request.path = "/version";
+    AUTO_JSON json_t *version = kube_call(kube, &request, err);
+    if (version)
+        str_assign(&cluster->version, json_str(version, "gitVersion"));
+    return version != NULL;
+}
+
+static bool reach(Cluster *cluster, const json_t *object, Err *err)
+{
+    if (!cluster->remote)
+        return probe(cluster, err);
+    cluster_secrets_follow(cluster, json_text(object, "metadata.namespace"),
+                           json_text(object, SECRET_REF ".name"));
+    bool ok = cluster_connect(cluster, object, err);
+    /* A fault of the controller's own cluster must not break syncs that are under way. */
+    if (!ok && err->kind != ERR_INPUT)
+        return false;
+    Err unheld; /* the next check tries again */
+    if (ok && !cluster_secrets_hold(cluster, &unheld) && !task_cancelled())
+        log_warn("%s", unheld.text);
+    cluster->probing = ok;
+    ok = ok && probe(cluster, err);
+    cluster->probing = false;
+    /* Requests that hang would keep their Releases, and those their workers. */
+    if (cluster->connection)
+        (ok ? kube_resume : kube_suspend)(connection_kube(cluster->connection));
+    return ok;
+}
+
+static void check(Cluster *cluster, const json_t *object)
+{
+    cluster->edited = false;
+    cluster->secret_read = MAX(cluster->secret_read, cluster->secret_newest);
+    Err err;
+    bool ok = reach(cluster, object, &err);
+    if (task_cancelled() || (!ok && has_news(cluster)))
+        return;
+    cluster->failures = ok ? 0 : cluster->failures + 1;
+    cluster->checked_at = clock_steady();
+    cluster->check_due =
+        cluster->checked_at + (ok ? backoff_delay(1, CHECK_EVERY, CHECK_EVERY)
+                                  : backoff_delay(cluster->failures, 500, LONGEST_RETRY));
+    const char *reason =
+        ok ? NULL
+        : err.kind == ERR_INPUT || err.status == HTTP_UNAUTHORIZED || err.status == HTTP_FORBIDDEN
+            ? "InvalidCredentials"
+            : "Unreachable";
+    /* The first words of an outage stand, as libcurl's differ at each try. */
+    if (str_eq(reason, cluster->reason) &&
+        (ok ? cluster->reachable : err.kind != ERR_INPUT || str_eq(err.text, cluster->trouble)))
+        return;
+    cluster->reason = reason;
+    cluster->reachable = ok || !cluster->remote;
+    str_assign(&cluster->trouble, ok ? NULL : err.text);
+    releases_wake_on(cluster->tracked.controller, cluster->tracked.key);
+}
+
+/* Fills in what the deletion waits for, or leaves message empty. */
+static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE_SIZE], Err *err)
+{
+    size_t count;
+    AUTO_FREE Tracked **releases =
+        releases_on(cluster->tracked.controller, cluster->tracked.key, &count);
+    if (count == 0)
+        return true;
+    bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade");
+    message_format(message, "deletion waits for %zu Release%s, such as %s%s", count,
+                   str_plural(count), releases[0]->key,
+                   cascades ? "" : "; delete them, or set deletionPolicy.releases to cascade");
+    size_t left = 0;
+    for (size_t i = 0; cascades && i < count; i++)
+        if (!((const Release *)releases[i])->deleting)
+            releases[left++] = releases[i];
+    return tracked_delete_all(releases, left, err);
+}
+
+static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err *err)
+{
+    Err invalid;
+    bool valid = !cluster->schedule || schedule_check(cluster->schedule, zone_load, &invalid) ||
+                 err_wrap(&invalid, "spec.deploymentSchedule");
+    const char *reason = *deletion         ? REASON_DELETING
+                         : cluster->reason ? cluster->reason
+                         : valid           ? NULL
+                                           : REASON_INVALID_SCHEDULE;
+    char message[MESSAGE_SIZE];
+    message_format(message, "%s",
+                   *deletion         ? deletion
+                   : cluster->reason ? cluster->trouble
+                   : valid           ? "the API server answers"
+                                     : invalid.text);
+    const char *before = json_str(json_condition(object, "Ready"), "reason");
+    bool news = !str_eq(str_or(before, "Connected"), str_or(reason, "Connected"));
+    AUTO_JSON json_t *status = status_new(object);
+    json_set_text(status, "kubernetesVersion",
+                  str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
+    cluster->owes_placement =
+        !placement_write(cluster->tracked.controller, object, cluster->server.hex, status);
+    status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
+                         str_or(reason, "Connected"), message);
+    if (!tracked_write_status(&cluster->tracked, object, status, err))
+        return false;
+    if (news)
+        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, "Connected"),
+                      message);
+    return true;
+}
+
+static Millis cluster_reconcile(Tracked *tracked, json_t *object)
+{
+    Cluster *cluster = (Cluster *)tracked;
+    Err err;
+    char deletion[MESSAGE_SIZE] = "";
+    bool ok = !cluster->deleting || wind_up(cluster, object, deletion, &err);
+    if (cluster->deleting && !*deletion)
+        return cluster_secrets_let_go(cluster, &err) &&
+                       tracked_set_finalizer(tracked, object, false, &err)
+                   ? NEVER
+                   : clock_now() + SECOND;
+    if (!cluster->deleting)
+        ok = tracked_set_finalizer(tracked, object, true, &err);
+    if (has_news(cluster) || clock_steady() >= cluster->check_due)
+        check(cluster, object);
+    if (cluster_is_untried(cluster))
+        return NEVER; /* what cut the check short has woken it again */
+    ok = publish(cluster, object, deletion, &err) && ok;
+    if (ok && cluster->owes_placement)
+        return clock_now() + PLACEMENT_RETRY;
+    return clock_now() +
+           MIN(cluster->check_due - clock_steady(), ok ? CHECK_EVERY : LEAST_BETWEEN_CHECKS);
+}
+
+static void cluster_clear(Tracked *tracked)
+{
+    Cluster *cluster = (Cluster *)tracked;
+    cluster_secrets_unfollow(cluster);
+    connection_unref(cluster->connection);
+    json_decref(cluster->schedule);
+    json_decref(cluster->facts);
+    free(cluster->pause_reason);
+    free(cluster->secret_key);
+    free(cluster->trouble);
+    free(cluster->version);
+}
+
+/* A cluster that does not answer holds its worker for CHECK_TIMEOUT. */
+const KindOps cluster_ops = {.resource = &resource_clusters,
+                             .size = sizeof(Cluster),
+                             .workers = 512,
+                             .changed = cluster_changed,
+                             .seen = cluster_seen,
+                             .shard = cluster_shard,
+                             .reconcile = cluster_reconcile,
+                             .clear = cluster_clear};

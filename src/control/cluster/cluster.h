@@ -1,0 +1,65 @@
+/* Cluster: where Releases go, and when. */
+#pragma once
+
+#include "control/cluster/connection.h"
+#include "control/runtime/shards.h"
+#include "control/runtime/state.h"
+
+typedef struct Cluster {
+    Tracked tracked;
+
+    /* From the spec, kept current by the watch. */
+    bool remote, deleting, paused;
+    bool keeps_workloads, abandons; /* its deletionPolicy, while it is being deleted */
+    Placement placement;
+    bool owes_placement;
+    char *pause_reason;
+    char *secret_key; /* of a remote one's credentials */
+    json_t *schedule;
+    json_t *facts; /* {metadata: {name, namespace, labels}, spec: {metadata}}, for Fleets */
+
+    /* The Secret that it follows; private to cluster_secrets.c. */
+    struct SecretWatch *secrets;
+    char *secret_name;
+    LIST_ENTRY(Cluster) secret_link;
+
+    Connection *connection;              /* NULL until its credentials have been read */
+    Digest credentials;                  /* that the connection was made with */
+    Digest server;                       /* of its URL */
+    uint64_t secret_newest, secret_read; /* resource versions */
+    bool edited;                         /* since its last check began */
+    bool secret_in_use;                  /* as last read, it needed no finalizer from us */
+    bool probing, reachable;
+    const char *reason; /* of the last check; NULL if it went well */
+    char *trouble;      /* why not; NULL until it has been tried */
+    char *version;
+    unsigned failures;
+    Millis checked_at, check_due; /* steady clock */
+} Cluster;
+
+Cluster *cluster_find(const Controller *controller, const char *key);
+/* Its present credentials have yet to be checked. */
+bool cluster_is_untried(const Cluster *cluster);
+/* Reads a remote one's credentials, and makes a new connection if they have changed. */
+bool cluster_connect(Cluster *cluster, const json_t *object, Err *err);
+/* A request to it has failed, so its reachability is checked soon. */
+void cluster_doubt(Cluster *cluster);
+/* A step on that connection, which may be a former one, has gone on for this long. */
+void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis lasted);
+/* Its spec or its Secret has changed. */
+void cluster_recheck(Cluster *cluster);
+
+/* cluster_secrets.c: has a remote Cluster woken when that Secret changes. Call it before reading
+ * the Secret, so that no change falls in between. */
+void cluster_secrets_follow(Cluster *cluster, const char *namespace, const char *name);
+void cluster_secrets_unfollow(Cluster *cluster);
+/* Keeps its credentials for its Releases' deletion, should its namespace be deleted. */
+bool cluster_secrets_hold(const Cluster *cluster, Err *err);
+/* Undoes that, unless another Cluster has the same. */
+bool cluster_secrets_let_go(const Cluster *cluster, Err *err);
+void cluster_secrets_stop(Controller *controller);
+
+/* release_peers.c */
+void releases_wake_on(Controller *controller, const char *cluster_key);
+/* Those that name it. The caller frees the array. */
+Tracked **releases_on(const Controller *controller, const char *cluster_key, size_t *count);

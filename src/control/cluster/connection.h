@@ -1,0 +1,50 @@
+/* The way to one cluster, shared by its Cluster and its Releases. When credentials change a new one
+ * takes its place, and the old one lasts until its last user lets go. */
+#pragma once
+
+#include "base/rota.h"
+#include "control/runtime/reconciler.h"
+#include "sync/object/target.h"
+
+typedef struct Connection Connection;
+
+/* Borrows kube. */
+Connection *connection_to_own_cluster(Kube *kube, LiveMode mode);
+/* Takes over *config. Inventories are kept in store's cluster. */
+Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store);
+Connection *connection_ref(Connection *connection);
+void connection_unref(Connection *connection);
+Kube *connection_kube(const Connection *connection);
+
+/* The cluster as that user sees it, or as the connection's own identity does if user is NULL. */
+Target *connection_acquire_target(Connection *connection, const char *user);
+void connection_release_target(Connection *connection, const char *user);
+
+/* A Release's place in the line for a connection. Zeroed, it waits for none. */
+typedef struct {
+    RotaEntry entry;
+    Connection *connection;
+    Tracked *release;
+    bool called; /* it has left the line, and a free place counts on it */
+} Turn;
+
+/* Only so many Releases of a cluster are reconciled at once, so a slow one cannot take all workers.
+ * False if it is full; the Release is then woken when its turn has come. Sources take turns. */
+bool connection_enter(Connection *connection, Tracked *release, const char *source, Turn *turn);
+void connection_leave(Connection *connection);
+/* Whether it is in the line, and so will be woken. */
+bool turn_is_waiting(const Turn *turn);
+/* For a Release that will not come back for it. */
+void turn_give_up(Turn *turn);
+
+/* A Release's fetch and render. Those of one lane wait for the same things. When a lane stalls,
+ * its Releases give their places in the connection to others, and no more may join them. */
+typedef struct {
+    struct Lane *lane;
+    unsigned entry;
+} Rendering;
+
+/* For a Release that has entered the connection. False if the lane has stalled; the Release is then
+ * woken when it moves again. */
+bool rendering_begin(Connection *connection, const char *lane, Tracked *release, Rendering *out);
+void rendering_end(Rendering *rendering);

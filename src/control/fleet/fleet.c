@@ -1,0 +1,190 @@
+#include "control/fleet/fleet.h"
+
+#include "base/log.h"
+#include "control/api.h"
+#include "control/runtime/prometheus.h"
+#include "io/loop.h"
+
+/* A pass costs as much as the Fleet is large, and each of its Releases asks for several. */
+#define PASS_EVERY ((Millis)50)
+#define PUBLISH_EVERY ((Millis)500)
+#define QUIET_AT_START (10 * SECOND)
+#define DEFAULT_QUERY_INTERVAL (15 * SECOND)
+#define LEAST_QUERY_INTERVAL ((Millis)200)
+#define RETRY_AFTER (2 * SECOND)
+
+static void note_change(Fleet *fleet)
+{
+    fleet->changes++;
+    tracked_wake(&fleet->tracked);
+}
+
+void fleets_note_change(Controller *controller, const char *key)
+{
+    size_t namespace_len = strcspn(key, "/") + 1;
+    MAP_EACH (&controller->fleets->objects, slot)
+        if (strncmp(slot->key, key, namespace_len) == 0)
+            note_change(slot->value);
+}
+
+static void wake_releases(const Fleet *fleet, bool only_waiting)
+{
+    MAP_EACH (&fleet->tracked.controller->releases->objects, slot) {
+        Release *release = slot->value;
+        if (str_eq(release->fleet_key, fleet->tracked.key) &&
+            (!only_waiting || release->next || release->updates.stream_key))
+            tracked_wake(&release->tracked);
+    }
+}
+
+static void fleet_changed(Tracked *tracked, const json_t *object)
+{
+    Fleet *fleet = (Fleet *)tracked;
+    bool paused = json_bool(object, "spec.paused", false);
+    if (paused || fleet->paused || !object)
+        wake_releases(fleet, false);
+    fleet->paused = paused;
+    fleet->deleting = !object || json_str(object, "metadata.deletionTimestamp");
+    str_assign(&fleet->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
+    fleet->query.asked_at = 0;
+    note_change(fleet);
+}
+
+static void fleet_seen(Tracked *tracked, const json_t *object)
+{
+    if (object && fleet_is_shared((Fleet *)tracked))
+        tracked_wake(tracked);
+}
+
+static void set_problem(Fleet *fleet, const Gate *gate)
+{
+    free(TAKE(fleet->problem));
+    if (gate->answer == GATE_GO)
+        return;
+    fleet->problem = NEW(Gate);
+    *fleet->problem = *gate;
+}
+
+static void replan(Fleet *fleet, const json_t *object)
+{
+    fleet_plan_clear(&fleet->plan);
+    Err err;
+    fleet->members_differ = fleet_plan_make(fleet->tracked.controller, object, &fleet->plan, &err);
+    fleet_share_plan(fleet);
+    fleet->plan_failed = !fleet->members_differ;
+    Gate gate = fleet->plan_failed ? gate_stop(REASON_INVALID, "%s", err.text) : gate_go();
+    set_problem(fleet, &gate);
+    fleet->changes_seen = fleet->changes;
+    fleet->converge_at = NEVER;
+    fleet->query.required = json_at(fleet->plan.rollout, "prometheus") != NULL;
+    wake_releases(fleet, true);
+}
+
+static void ask_prometheus(Fleet *fleet, const json_t *object)
+{
+    const json_t *settings = json_at(object, "spec.rollout.prometheus");
+    Millis interval, asked_at = clock_now();
+    Err err;
+    duration_at(settings, "interval", DEFAULT_QUERY_INTERVAL, &interval, &err);
+    uint64_t changes = fleet->changes_seen;
+    bool holds = prometheus_holds(fleet->tracked.controller->kube,
+                                  json_text(object, "metadata.namespace"), settings, &err);
+    free((char *)fleet->query.trouble);
+    fleet->query = (QueryResult){.required = true,
+                                 .holds = holds,
+                                 /* The query itself may have been edited meanwhile. */
+                                 .asked_at = changes == fleet->changes ? asked_at : 0,
+                                 .answered_at = clock_now(),
+                                 .interval = MAX(interval, LEAST_QUERY_INTERVAL),
+                                 .trouble = holds ? NULL : xstrdup(err.text)};
+}
+
+/* After a restart, its last status is truer than one of Releases that have yet to be looked at. */
+static bool is_catching_up(const Fleet *fleet, const json_t *object)
+{
+    return !fleet->published_at &&
+           json_int(object, "status.observedGeneration", 0) ==
+               json_int(object, "metadata.generation", 0) &&
+           !fleet_has_heard_all(fleet);
+}
+
+static Millis publish_in_time(Fleet *fleet, json_t *object)
+{
+    Millis due = is_catching_up(fleet, object) ? fleet->started_at + QUIET_AT_START
+                                               : fleet->published_at + PUBLISH_EVERY;
+    Millis rest = due - clock_steady();
+    if (rest > 0)
+        return clock_now() + rest;
+    fleet->published_at = clock_steady();
+    Err err;
+    if (fleet_publish(fleet, object, &err))
+        return NEVER;
+    if (err.kind != ERR_CANCELLED && err.status != HTTP_CONFLICT)
+        log_warn("%s", err.text);
+    return clock_now() + RETRY_AFTER;
+}
+
+static Millis fleet_reconcile(Tracked *tracked, json_t *object)
+{
+    Fleet *fleet = (Fleet *)tracked;
+    /* Kubernetes deletes its Releases, each by its own policy. */
+    if (fleet->deleting)
+        return NEVER;
+    fleet->started_at = fleet->started_at ?: clock_steady();
+    Millis rest = fleet->passed_at + PASS_EVERY - clock_steady();
+    if (rest > 0)
+        return clock_now() + rest;
+    if (fleet->changes != fleet->changes_seen)
+        replan(fleet, object);
+    if (!fleet->plan_failed && (fleet->members_differ || clock_now() >= fleet->converge_at)) {
+        fleet->members_differ = false;
+        Gate gate = fleet_converge(fleet, object);
+        fleet->converge_at = gate.look_again;
+        set_problem(fleet, &gate);
+    }
+    fleet_recount(fleet);
+    Millis query_due, reports_due = fleet_exchange_reports(fleet, object);
+    Millis look_again = fleet_wake_members(fleet, &query_due);
+    look_again = MIN(look_again, reports_due);
+    Millis status_due = fleet->sharing.is_unsure ? NEVER : publish_in_time(fleet, object);
+    /* The next pass, which is then due at once, passes the answer on. */
+    if (clock_now() >= query_due)
+        ask_prometheus(fleet, object);
+    fleet->passed_at = clock_steady();
+    return MIN(MIN(look_again, query_due), MIN(status_due, fleet->converge_at));
+}
+
+static void fleet_clear(Tracked *tracked)
+{
+    Fleet *fleet = (Fleet *)tracked;
+    fleet_plan_clear(&fleet->plan);
+    free(fleet->pause_reason);
+    free(fleet->problem);
+    free((char *)fleet->query.trouble);
+}
+
+const KindOps fleet_ops = {.resource = &resource_fleets,
+                           .size = sizeof(Fleet),
+                           .workers = 32,
+                           .changed = fleet_changed,
+                           .seen = fleet_seen,
+                           .reconcile = fleet_reconcile,
+                           .clear = fleet_clear};
+
+static void template_clear(Tracked *tracked)
+{
+    json_decref(TAKE(((Template *)tracked)->object));
+}
+
+static void template_changed(Tracked *tracked, const json_t *object)
+{
+    template_clear(tracked);
+    ((Template *)tracked)->object = json_incref((json_t *)object);
+    fleets_note_change(tracked->controller, tracked->key);
+}
+
+const KindOps template_ops = {.resource = &resource_release_templates,
+                              .size = sizeof(Template),
+                              .workers = 1,
+                              .changed = template_changed,
+                              .clear = template_clear};

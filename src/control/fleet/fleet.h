@@ -1,0 +1,146 @@
+/* Fleet: one Release for each pair of a ReleaseTemplate and a Cluster, and the order among them.
+ *
+ * The Releases follow their source and their template like any other. The Fleet only answers them
+ * when they ask whether they may begin, so every kind of change is staged alike. */
+#pragma once
+
+#include "control/release/release.h"
+#include "gate/rollout.h"
+
+typedef struct {
+    Tracked tracked;
+    json_t *object;
+} Template;
+
+/* One Release that the Fleet wants. */
+typedef struct Member {
+    char *key, *cluster_key;
+    struct Lineup *lineup;
+    size_t stage;
+    Digest spec;       /* of the Release as it should be */
+    char *error;       /* why it cannot be made */
+    Digest shown;      /* of the answer that it was last given */
+    bool asking;       /* it waits for the Fleet to wake it */
+    Millis written_at; /* of a write that the watch has yet to show, or 0 */
+
+    MemberState counted_as; /* in its stage */
+    bool stale;             /* that may have changed */
+    SLIST_ENTRY(Member) stale_link;
+
+    /* With shards. */
+    size_t shard;
+    bool foreign; /* another replica looks after it, and reports these two */
+    MemberState reported;
+    Millis reported_healthy_since;
+    Digest inputs; /* of its newest render, if it is ours */
+} Member;
+
+/* The rollout of one template. */
+typedef struct Lineup {
+    char *template;
+    Member *members;
+    size_t member_count;
+    Stage *stages;
+    bool counted; /* but for its stale members */
+    SLIST_HEAD(, Member) stale;
+} Lineup;
+
+/* What the Fleet's spec, templates and Clusters come to. */
+typedef struct {
+    json_t *rollout; /* spec.rollout, from which stage names are borrowed */
+    Lineup *lineups;
+    size_t lineup_count, stage_count, member_count;
+    size_t max_failures;
+    Map members; /* by the key of the Release */
+} FleetPlan;
+
+/* What a replica needs to share a Fleet with others; see fleet_shards.c. */
+typedef struct {
+    Digest plan;
+    ShardSet involved; /* those with a member */
+    ShardSet believed; /* those whose reports of health count */
+    char token[17];
+    bool owes_round;
+    bool is_unsure; /* its last report failed */
+    Digest round;
+    uint64_t ticket;                        /* the first that was taken of a source in this round */
+    bool is_fresh;                          /* it has read its sources in this round */
+    Millis token_made_at, keep_spare_until; /* steady clock */
+} Sharing;
+
+typedef struct {
+    Tracked tracked;
+    uint64_t changes, changes_seen; /* the plan is out of date while they differ */
+    FleetPlan plan;
+    bool paused, deleting;
+    char *pause_reason;
+    bool plan_failed;
+    bool members_differ; /* a Release may not be as the plan wants it */
+    Millis converge_at;  /* when to look at that again, whatever happens */
+    Gate *problem;       /* with making or deleting Releases */
+    Digest held_removal; /* what the mass-prune guard holds back */
+    QueryResult query;
+    Sharing sharing;
+    Millis started_at, passed_at, published_at; /* steady clock */
+} Fleet;
+
+/* fleet.c. A Cluster or a ReleaseTemplate with that key has come, changed or gone. */
+void fleets_note_change(Controller *controller, const char *key);
+
+/* fleet_plan.c */
+bool fleet_plan_make(const Controller *controller, const json_t *fleet, FleetPlan *out, Err *err);
+void fleet_plan_clear(FleetPlan *plan);
+/* The Release of that pair, or NULL with the cause. */
+json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
+                             const Member *member, Err *err);
+
+/* fleet_members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
+ * says when to do so again. */
+Gate fleet_converge(Fleet *fleet, const json_t *object);
+
+/* fleet_rollout.c */
+/* The Fleet that owns it, or NULL. */
+Fleet *fleet_of(const Release *release);
+/* Its place in its Fleet's plan, or NULL. */
+Member *member_of(const Release *release);
+/* The member's Release, if it exists and is this Fleet's. */
+Release *member_release(const Fleet *fleet, const Member *member);
+/* Whether any member can be held back for another. */
+bool fleet_has_order(const FleetPlan *plan);
+/* Its standing, its spec or its existence has changed. */
+void fleet_note_member(const Release *release, bool spec_changed);
+/* It has read Helm values that its siblings, which poll them, may not have seen. */
+void fleet_recheck_siblings(const Release *release);
+/* Whether it has been healthy for less than the soak of its stage. */
+bool fleet_is_soaking(const Release *release);
+/* Whether its stage's turn has come. If not, the Fleet wakes it. */
+Gate fleet_stage_gate(Release *release);
+/* The same for a place among maxConcurrent; on Go it has taken that place. */
+Gate fleet_take_slot(Release *release);
+/* Whether that Release has the spec which the plan wants for the member. */
+bool member_matches(const Member *member, const Release *release);
+MemberState member_state(const Fleet *fleet, const Member *member);
+Millis member_healthy_since(const Fleet *fleet, const Member *member);
+/* Whether each of its Releases has said where it stands with its last change. */
+bool fleet_has_heard_all(const Fleet *fleet);
+/* Has every member counted again. */
+void fleet_recount(Fleet *fleet);
+/* With its stages counted. */
+Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
+/* Wakes those whose answer has changed, and gives the wall time at which one will. *query_due is
+ * when one of them needs the query to be asked, or NEVER. */
+Millis fleet_wake_members(Fleet *fleet, Millis *query_due);
+
+/* fleet_shards.c. Without shards these do nothing. */
+bool fleet_is_shared(const Fleet *fleet);
+/* After a new plan. */
+void fleet_share_plan(Fleet *fleet);
+/* Looks whether one of our members has rendered something new. */
+void fleet_note_inputs(Fleet *fleet, Member *member, const Release *release);
+/* Gives the wall time at which to do so again. */
+Millis fleet_exchange_reports(Fleet *fleet, json_t *object);
+/* Why another replica cannot make its Releases, or NULL. */
+const char *fleet_problem_elsewhere(const Fleet *fleet, const json_t *object);
+
+/* fleet_status.c */
+bool fleet_publish(Fleet *fleet, json_t *object, Err *err);

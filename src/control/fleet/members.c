@@ -1,0 +1,198 @@
+/* Makes a Fleet's Releases what its plan wants. */
+#include "control/fleet/fleet.h"
+
+#include "control/api.h"
+#include "control/cluster/cluster.h"
+#include "control/runtime/publish.h"
+#include "io/loop.h"
+#include "kube/apply_body.h"
+#include "manifest/render.h"
+
+#define RETRY_AFTER (10 * SECOND)
+enum { WRITES_AT_ONCE = 16 };
+
+typedef struct {
+    Fleet *fleet;
+    const json_t *object;
+    Member **members;
+    size_t first_failed; /* the same at each try, so that the status does not change */
+    Err failure;
+} Writes;
+
+static Release *existing_release(const Fleet *fleet, const Member *member)
+{
+    return map_get(&fleet->tracked.controller->releases->objects, member->key);
+}
+
+static void accept_spec(Release *release)
+{
+    release->fleet_generation = release->generation;
+    fleet_note_member(release, false);
+    if (release->next)
+        tracked_wake(&release->tracked);
+}
+
+static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err *err)
+{
+    Release *existing = existing_release(fleet, member);
+    if (existing && fleet_of(existing) != fleet)
+        return err_input(err, "Release %s exists, and is not this Fleet's", member->key);
+    AUTO_JSON json_t *release =
+        fleet_release_object(fleet->tracked.controller, object, member, err);
+    if (!release)
+        return false;
+    /* By server-side apply, so that a pin or a pause on one Release stays. */
+    AUTO_FREE char *path =
+        resource_path(&resource_releases, json_text(object, "metadata.namespace"),
+                      json_text(release, "metadata.name"));
+    path_add_query(&path, "fieldManager", "convoy-fleet");
+    path_add_query(&path, "force", "true");
+    AUTO_FREE char *body = apply_body(release);
+    KubeRequest request = {
+        .method = "PATCH", .path = path, .body_text = body, .content_type = CONTENT_APPLY};
+    request.accept = ACCEPT_METADATA;
+    member->written_at = clock_now();
+    AUTO_JSON json_t *reply = kube_call(fleet->tracked.controller->kube, &request, err);
+    if (!reply) {
+        member->written_at = 0;
+        return err_wrap(err, "Release %s", member->key);
+    }
+    /* The server may store it in another form than it was sent, which is no edit. */
+    existing = existing_release(fleet, member);
+    if (existing && existing->tracked.version >= object_version(reply) &&
+        existing->generation == json_int(reply, "metadata.generation", 0)) {
+        accept_spec(existing);
+        member->written_at = 0;
+        fleet->members_differ = true;
+    }
+    return true;
+}
+
+/* One that is refused does not keep the others from being written. */
+static bool try_member(void *context, size_t index, Err *err)
+{
+    Writes *writes = context;
+    if (!write_member(writes->fleet, writes->object, writes->members[index], err) &&
+        index < writes->first_failed) {
+        writes->first_failed = index;
+        writes->failure = *err;
+    }
+    return !task_cancelled();
+}
+
+/* What live has besides is a default, or was added by a person. */
+static bool is_part_of(json_t *wanted, const json_t *live)
+{
+    const char *key;
+    size_t i;
+    json_t *part;
+    json_object_foreach (wanted, key, part)
+        if (!is_part_of(part, json_object_get(live, key)))
+            return false;
+    json_array_foreach (wanted, i, part)
+        if (!is_part_of(part, json_array_get(live, i)))
+            return false;
+    if (json_is_array(wanted))
+        return json_array_size(wanted) == json_array_size(live);
+    return json_is_object(wanted) || (json_is_null(wanted) && !live) || json_equal(wanted, live);
+}
+
+static bool needs_write(const Fleet *fleet, const json_t *object, const Member *member)
+{
+    Release *release = existing_release(fleet, member);
+    const Cluster *cluster = cluster_find(fleet->tracked.controller, member->cluster_key);
+    if (member->error || !cluster)
+        return false;
+    if (!release || fleet_of(release) != fleet)
+        return !cluster->deleting;
+    if (release->deleting || member_matches(member, release))
+        return false;
+    if (member->foreign)
+        return !digest_eq(&release->fleet_spec, &member->spec);
+    Err err;
+    AUTO_JSON json_t *wanted =
+        fleet_release_object(fleet->tracked.controller, object, member, &err);
+    AUTO_JSON json_t *live = tracked_object(&release->tracked);
+    /* That covers the annotation with the digest, and so what a template no longer sets. */
+    if (!wanted || !is_part_of(wanted, live))
+        return true;
+    accept_spec(release);
+    return false;
+}
+
+/* Go with no time to look again, once all are seen to be as they should be. */
+static Gate write_members(Fleet *fleet, const json_t *object)
+{
+    AUTO_FREE Member **members = NULL;
+    size_t count = 0;
+    const char *invalid = NULL;
+    Millis now = clock_now(), look_again = NEVER;
+    for (size_t i = 0; i < fleet->plan.lineup_count; i++) {
+        for (size_t k = 0; k < fleet->plan.lineups[i].member_count; k++) {
+            Member *member = &fleet->plan.lineups[i].members[k];
+            invalid = invalid ? invalid : member->error;
+            if (!needs_write(fleet, object, member))
+                continue;
+            look_again = now + RETRY_AFTER;
+            if (!member->foreign && now >= member->written_at + RETRY_AFTER)
+                *ARRAY_PUSH(members, count) = member;
+        }
+    }
+    Writes writes = {fleet, object, members, .first_failed = SIZE_MAX};
+    Err err;
+    task_each(count, WRITES_AT_ONCE, try_member, &writes, &err);
+    Gate gate = invalid ? gate_stop(REASON_INVALID, "%s", invalid) : gate_go();
+    if (writes.first_failed != SIZE_MAX) {
+        bool refused = writes.failure.kind == ERR_INPUT || writes.failure.status / 100 == 4;
+        gate =
+            gate_stop(refused ? REASON_INVALID : REASON_CLUSTER_ERROR, "%s", writes.failure.text);
+    }
+    gate.look_again = look_again;
+    return gate;
+}
+
+static Gate delete_unwanted(Fleet *fleet, const json_t *object)
+{
+    Controller *controller = fleet->tracked.controller;
+    AUTO_FREE Tracked **unwanted = NULL;
+    size_t count = 0, owned = 0;
+    MAP_EACH (&controller->releases->objects, slot) {
+        Release *release = slot->value;
+        if (fleet_of(release) != fleet || release->deleting)
+            continue;
+        owned++;
+        if (!map_get(&fleet->plan.members, slot->key))
+            *ARRAY_PUSH(unwanted, count) = &release->tracked;
+    }
+    fleet->held_removal = (Digest){""};
+    /* A plan that is out of date already may lack what the next one has. */
+    if (count == 0 || fleet->changes != fleet->changes_seen)
+        return gate_go();
+    tracked_sort(unwanted, count);
+    Digest removal = {""};
+    for (size_t i = 0; i < count; i++)
+        digest_add_text(&removal, unwanted[i]->uid);
+    bool mass = count == owned || prune_is_massive(count, owned);
+    if (mass && !str_eq(json_annotation(object, ANNOTATION_REMOVAL_ALLOWED), removal.hex)) {
+        fleet->held_removal = removal;
+        return gate_stop(REASON_MASS_PRUNE,
+                         "the selectors no longer match %zu of its %zu Releases, such as %s, so "
+                         "none is deleted. If that "
+                         "is meant, run `convoy fleet prune %s --allow-mass-prune`",
+                         count, owned, unwanted[0]->key, json_text(object, "metadata.name"));
+    }
+    Err err;
+    if (tracked_delete_all(unwanted, count, &err))
+        return gate_go();
+    Gate gate = gate_stop(REASON_PRUNE_FAILED, "%s", err.text);
+    gate.look_again = clock_now() + RETRY_AFTER;
+    return gate;
+}
+
+Gate fleet_converge(Fleet *fleet, const json_t *object)
+{
+    Gate writing = write_members(fleet, object);
+    /* A renamed template's new Releases have to be seen first, to take the objects over. */
+    bool complete = writing.answer == GATE_GO && writing.look_again == NEVER;
+    return complete && !fleet->tracked.foreign ? delete_unwanted(fleet, object) : writing;
+}

@@ -1,0 +1,193 @@
+#include "control/release/preview.h"
+
+#include "base/log.h"
+#include "control/cluster/cluster.h"
+#include "control/idle_controller.h"
+#include "control/release/release.h"
+#include "control/source/access.h"
+#include "kube/list.h"
+
+static bool take_listed(void *reconciler, json_t *object)
+{
+    reconciler_take(reconciler, object);
+    return true;
+}
+
+static bool take_all(Reconciler *reconciler, const char *namespace, ListFn *take, Err *err)
+{
+    const Resource *resource = reconciler->ops->resource;
+    return kube_list(reconciler->kube, &(Collection){.resource = resource, .namespace = namespace},
+                     take, reconciler, NULL, err) ||
+           err_wrap(err, "cannot list %s", resource->plural);
+}
+
+/* The rules decide no step of a plan, so an account that may not read them still gets one. */
+static bool read_settings(Controller *controller, const json_t *object, ReleaseSettings *out,
+                          Err *err)
+{
+    const json_t *assessment = json_at(object, "spec.healthAssessment");
+    bool read = (!json_at(assessment, "localRuleSetSelector") ||
+                 take_all(controller->local_rule_sets, json_text(object, "metadata.namespace"),
+                          take_listed, err)) &&
+                (!json_at(assessment, "globalRuleSetSelector") ||
+                 take_all(controller->rule_sets, NULL, take_listed, err));
+    if ((!read && err->status != HTTP_FORBIDDEN) ||
+        !release_settings_read(controller, object, out, err))
+        return false;
+    out->policy.health |= !read;
+    return true;
+}
+
+static Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind)
+{
+    return kind == &oci_registry_ops    ? controller->oci_registries
+           : kind == &helm_registry_ops ? controller->helm_registries
+                                        : controller->git_repositories;
+}
+
+/* One that does not exist is left for the render to report. */
+static bool list_own_source(Release *release, const json_t *object, Err *err)
+{
+    Reconciler *sources = sources_of_kind(release->tracked.controller, release->source_kind);
+    const json_t *ref =
+        json_object_get(json_at(object, "spec.source"), json_text(object, "spec.source.type"));
+    AUTO_JSON json_t *found = NULL;
+    if (!idle_fetch_referent(sources, object, ref, &found, err))
+        return false;
+    if (found) {
+        Source *source = (Source *)reconciler_take(sources, found);
+        source_want(source, release->tracked.key, release_selector(release, object));
+        source_list_now(source, found);
+    }
+    return true;
+}
+
+static bool list_values_sources(const Controller *controller, const json_t *object, Err *err)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
+        const json_t *ref = json_at(entry, "gitRepository");
+        AUTO_JSON json_t *found = NULL;
+        if (ref && !idle_fetch_referent(controller->git_repositories, object, ref, &found, err))
+            return false;
+        Source *source =
+            found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
+        if (source && !source->tried_at)
+            source_list_now(source, found);
+    }
+    return true;
+}
+
+/* A registry lends dependencies only its credentials, so it is not listed. */
+static bool take_registry(void *reconciler, json_t *object)
+{
+    Source *source = (Source *)reconciler_take(reconciler, object);
+    if (source->tried_at)
+        return true;
+    Err err;
+    source->remote =
+        source_read_remote(source->tracked.controller, source_type(source), object, &err);
+    str_assign(&source->failure, source->remote ? NULL : err.text);
+    return true;
+}
+
+static bool read_sources(Release *release, const json_t *object, Err *err)
+{
+    const Controller *controller = release->tracked.controller;
+    const char *namespace = json_text(object, "metadata.namespace");
+    return list_own_source(release, object, err) && list_values_sources(controller, object, err) &&
+           (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve") ||
+            (take_all(controller->helm_registries, namespace, take_registry, err) &&
+             take_all(controller->oci_registries, namespace, take_registry, err)));
+}
+
+/* An account that may not read the Cluster gets a plan for its own; if the Release's objects are
+ * elsewhere, its inventory says so. */
+static Connection *connect_to_cluster(const Release *release, const json_t *object, Err *err)
+{
+    Controller *controller = release->tracked.controller;
+    AUTO_JSON json_t *found = NULL;
+    if (!idle_fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"),
+                             &found, err) &&
+        err->status != HTTP_FORBIDDEN)
+        return NULL;
+    Cluster *cluster = found ? (Cluster *)reconciler_take(controller->clusters, found) : NULL;
+    if (!cluster || !cluster->remote)
+        return controller->own_cluster;
+    return cluster_connect(cluster, found, err) ? cluster->connection : NULL;
+}
+
+static Gate failure(const Err *err)
+{
+    return gate_stop(err->kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, "%s",
+                     err->text);
+}
+
+/* On Go, release->next is the sync. */
+static Gate make_next(const Pass *pass, const PreviewOptions *options)
+{
+    Release *release = pass->release;
+    Err err;
+    if (options->rollback_to) {
+        SyncHost host = release_host(release);
+        release->next = sync_new_stored(release->inventory, STORED_ROLLBACK, options->rollback_to,
+                                        &pass->settings->policy, &host, &err);
+        return release->next ? gate_go() : failure(&err);
+    }
+    if (json_at(pass->object, "pin"))
+        return release_pin(pass);
+    Gate placed = release_updates_place(release, pass->object);
+    if (placed.answer != GATE_GO)
+        return placed;
+    if (!read_sources(release, pass->object, &err))
+        return failure(&err);
+    /* What has just been listed is new enough for any request. */
+    release->wants_listing = release->request_open = false;
+    release->rerender_owed = options->rerender;
+    return release_render(release, pass->object, pass->settings);
+}
+
+static json_t *preview(Controller *controller, json_t *object, const PreviewOptions *options,
+                       Gate *gate)
+{
+    Err err;
+    CLEANUP(release_settings_clear) ReleaseSettings settings = {0};
+    if (!read_settings(controller, object, &settings, &err)) {
+        *gate = failure(&err);
+        return NULL;
+    }
+    settings.policy.allow_mass_prune = options->allow_mass_prune;
+    Release *release = (Release *)reconciler_take(controller->releases, object);
+    Connection *connection = connect_to_cluster(release, object, &err);
+    if (!connection) {
+        *gate = failure(&err);
+        return NULL;
+    }
+    release_open(release, object, connection);
+    *gate = make_next(&(Pass){release, object, &settings}, options);
+    bool made = gate->answer == GATE_GO;
+    json_t *plan = made ? sync_preview(release->next, gate, &err) : NULL;
+    if (made && !plan)
+        *gate = failure(&err);
+    if (json_str(release->notes, "Warning"))
+        log_warn("%s", json_text(release->notes, "Warning"));
+    return plan;
+}
+
+json_t *release_preview(Target *target, json_t *object, const PreviewOptions *options, Gate *gate)
+{
+    if (json_at(object, "metadata.deletionTimestamp")) {
+        *gate = gate_stop(REASON_DELETING, "it is being deleted, and will not be synced again");
+        return NULL;
+    }
+    Err err;
+    Controller *controller = idle_controller_new(target->kube, options->allow_file_sources, &err);
+    if (!controller) {
+        *gate = failure(&err);
+        return NULL;
+    }
+    json_t *plan = preview(controller, object, options, gate);
+    idle_controller_free(controller);
+    return plan;
+}

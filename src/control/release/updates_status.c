@@ -1,0 +1,141 @@
+/* What a Release says of its updates, and what the others learn from that. */
+#include "control/api.h"
+#include "control/fleet/updates.h"
+#include "control/runtime/publish.h"
+#include "control/stream/stream.h"
+#include "graph/update.h"
+#include "io/loop.h"
+#include "sync/history.h"
+
+void release_updates_clear(Updates *updates)
+{
+    walk_clear(&updates->walk);
+    walk_clear(&updates->published);
+    json_decref(updates->selector);
+    free(updates->stream_key);
+    free(updates->chosen);
+    free(updates->available);
+    free(updates->answer);
+}
+
+static bool same_versions(const StrList *a, const StrList *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (!str_eq(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+void release_updates_seen(Tracked *tracked, const json_t *object)
+{
+    Release *release = (Release *)tracked;
+    Updates *updates = &release->updates;
+    const json_t *ref = json_at(object, "spec.updates.streamRef");
+    if (!ref && !updates->stream_key)
+        return;
+    AUTO_FREE char *old_key = updates->stream_key;
+    CLEANUP(walk_clear) Walk old = updates->published;
+    updates->stream_key = ref ? reference_key(object, ref) : NULL;
+    updates->published = (Walk){0};
+    walk_read(&updates->published, ref ? json_at(object, "status.updates") : NULL);
+    const Walk *walk = &updates->published;
+    bool switched = !str_eq(old_key, updates->stream_key);
+    bool failures_changed =
+        !same_versions(&old.failed, &walk->failed) || (switched && walk->failed.count);
+    bool moved = switched || failures_changed || !str_eq(old.version, walk->version);
+    /* Another replica's Release tells of a pin or an outage only this way. */
+    if (moved || tracked->foreign)
+        peers_wake_followers(release);
+    if (!moved)
+        return;
+    if (switched)
+        update_stream_recount(update_stream_find(tracked->controller, old_key), failures_changed);
+    update_stream_recount(update_stream_find(tracked->controller, updates->stream_key),
+                          failures_changed);
+}
+
+void release_updates_note_health(Release *release, bool healthy, bool ill)
+{
+    Walk *walk = &release->updates.walk;
+    if (release->updates.phase != UPDATES_PLACED)
+        return;
+    release_updates_follow(release);
+    AUTO_JSON json_t *history = history_list(release->inventory);
+    const json_t *last = json_array_get(history, 0);
+    bool proved = str_eq(json_str(last, "outcome"), "Healthy");
+    /* Until a rollback is through, what is ill is left over from the version that it undoes. */
+    bool undoing =
+        !proved &&
+        (history_ends_in_rollback(release->inventory) ||
+         (walk->failed.count && walk->version &&
+          graph_version_compare(walk->failed.items[walk->failed.count - 1], walk->version) > 0));
+    if (str_eq(json_str(last, "outcome"), "Failed") || (ill && !undoing))
+        walk_set_failed(walk, walk->version, true);
+    else if (healthy && proved)
+        walk_set_failed(walk, walk->version, false);
+}
+
+Millis release_updates_due(const Release *release)
+{
+    const Updates *updates = &release->updates;
+    Millis due =
+        updates->phase == UPDATES_PLACED && updates->answer ? updates->answer->look_again : NEVER;
+    return due == NEVER ? NEVER : MIN(due, clock_now() + LONGEST_SLEEP);
+}
+
+static void add_awaited(json_t *status, Release *release)
+{
+    const Updates *updates = &release->updates;
+    const char *reason = updates->answer->reason;
+    const Release *awaited = NULL;
+    if (gate_is_about_rollout(updates->answer))
+        fleet_version_gate(release, updates->available, true, &awaited);
+    if (awaited)
+        status_set_waiting(status, resource_releases.kind, awaited->tracked.key, NEVER);
+    else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && updates->stream_key)
+        status_set_waiting(status, resource_update_streams.kind, updates->stream_key, NEVER);
+    else
+        status_set_waiting(status, NULL, NULL, updates->opens_at);
+}
+
+/* What was said last, where this reconcile has not come as far as a decision. */
+static void keep_answer(json_t *status, const json_t *object)
+{
+    json_t *condition = json_condition(object, CONDITION_UP_TO_DATE);
+    if (condition && json_at(object, "spec.updates"))
+        json_array_append(json_at(status, "conditions"), condition);
+}
+
+void release_updates_add_status(Release *release, const json_t *object, bool ready, json_t *status)
+{
+    const Updates *updates = &release->updates;
+    json_t *before = json_at(object, "status.updates");
+    if (updates->phase == UPDATES_OFF)
+        return;
+    if (updates->phase == UPDATES_UNREAD) {
+        if (before)
+            json_object_set(status, "updates", before);
+        keep_answer(status, object);
+        return;
+    }
+    json_t *shown = walk_to_json(&updates->walk);
+    json_object_set_new(status, "updates", shown);
+    if (updates->phase == UPDATES_LEFT) {
+        json_object_del(shown, "target");
+        return;
+    }
+    AUTO_FREE char *wariness = xasprintf("%.6g", updates->wariness);
+    json_set_text(shown, "wariness", wariness);
+    const Gate *answer = updates->answer;
+    json_set_text(shown, "available", answer ? updates->available : json_str(before, "available"));
+    if (!answer) {
+        keep_answer(status, object);
+        return;
+    }
+    status_add_condition(status, object, CONDITION_UP_TO_DATE,
+                         str_eq(answer->reason, REASON_UP_TO_DATE) ? CONDITION_TRUE
+                                                                   : CONDITION_FALSE,
+                         answer->reason, answer->message);
+    if (ready)
+        add_awaited(status, release);
+}

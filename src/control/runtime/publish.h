@@ -1,0 +1,33 @@
+/* The controller's writes to its own objects: status, finalizer and events. */
+#pragma once
+
+#include "control/runtime/reconciler.h"
+
+/* Replaces the status, unless object has that one already. Afterwards it has. */
+bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+/* The same for a status that several replicas write. It fails with 409 if object is out of date. */
+bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+bool object_has_finalizer(const json_t *object);
+bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err);
+/* Asks for the deletion of each; they may be freed while this waits. */
+bool tracked_delete_all(Tracked **objects, size_t count, Err *err);
+/* Also logs it. An event that cannot be written is lost. */
+void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
+                   const char *message);
+void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
+                  const char *message);
+/* Has hear called with each Warning event; it must not wait. There is one listener, or NULL. */
+typedef void WarningFn(void *context, const json_t *object, const char *reason,
+                       const char *message);
+void warnings_listen(WarningFn *hear, void *context);
+
+typedef enum { CONDITION_FALSE, CONDITION_TRUE, CONDITION_UNKNOWN } ConditionStatus;
+
+/* A new status for object, with its observedGeneration. */
+json_t *status_new(const json_t *object);
+/* Adds a condition, keeping the transition time that object has for it if it has not flipped. */
+void status_add_condition(json_t *status, const json_t *object, const char *type,
+                          ConditionStatus value, const char *reason, const char *message);
+/* For `convoy why`: the object that is waited for (kind may be NULL), and when a gate opens by
+ * itself. */
+void status_set_waiting(json_t *status, const char *kind, const char *key, Millis until);

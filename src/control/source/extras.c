@@ -1,0 +1,156 @@
+#include "control/source/extras.h"
+
+#include "control/runtime/tenants.h"
+#include "manifest/render.h"
+#include "manifest/values.h"
+#include "source/address.h"
+
+static const Source *values_source(const Tracked *release, const json_t *object, const json_t *ref,
+                                   Gate *refusal)
+{
+    AUTO_FREE char *key = reference_key(object, ref);
+    const char *namespace = json_text(object, "metadata.namespace");
+    Source *source = source_find(release->controller, &git_repository_ops, key);
+    if (source)
+        source_add_reader(source, release->key);
+    if (!reference_may_be_used(release->controller, key, source ? &source->tracked : NULL,
+                               namespace)) {
+        *refusal = gate_stop(REASON_SOURCE_FAILED,
+                             "GitRepository %s does not exist, or does not list %s in its "
+                             "spec.allowedNamespaces",
+                             key, namespace);
+        return NULL;
+    }
+    if (!source)
+        *refusal = gate_stop(REASON_SOURCE_FAILED, "GitRepository %s does not exist", key);
+    return source;
+}
+
+Gate source_values_gate(const Tracked *release, const json_t *object)
+{
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
+        const json_t *ref = json_at(entry, "gitRepository");
+        if (!ref)
+            continue;
+        Gate refusal;
+        const Source *source = values_source(release, object, ref, &refusal);
+        if (!source)
+            return refusal;
+        if (!source->tried_at)
+            return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
+                             "waits for GitRepository %s to be fetched", source->tracked.key);
+    }
+    return gate_go();
+}
+
+static bool read_values_file(const char *root, const char *path, json_t *values, Err *err)
+{
+    AUTO_NODE Node file = {0};
+    AUTO_BUF Buf text = {0};
+    if (!node_find(root, path, &file, err) || !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
+        return false;
+    AUTO_JSON json_t *document = values_read(file.shown, &text, err);
+    if (json_is_object(document))
+        json_array_append(values, document);
+    return document != NULL;
+}
+
+typedef struct {
+    const json_t *paths;
+    json_t *values;
+} ValuesFiles;
+
+static bool read_from_checkout(void *context, const Checkout *checkout, Err *err)
+{
+    ValuesFiles *files = context;
+    json_array_clear(files->values);
+    for (size_t i = 0; i < json_array_size(files->paths); i++)
+        if (!read_values_file(checkout_dir(checkout),
+                              json_string_value(json_array_get(files->paths, i)), files->values,
+                              err))
+            return false;
+    return true;
+}
+
+static bool read_values_files(const Source *source, const json_t *ref, json_t *values, Err *err)
+{
+    if (!source->listing)
+        return err_set(err, "%s", str_or(source->failure, "it has not been fetched yet"));
+    CLEANUP(revision_free) Revision revision = {0};
+    if (!listing_resolve(source->listing, json_at(ref, "ref"), &revision, err))
+        return false;
+    /* The source may change or go while this waits. */
+    AUTO_REMOTE Remote *remote = remote_copy(source->remote);
+    AUTO_JSON json_t *found = json_array();
+    if (!source_read(source->tracked.controller->cache, remote, &revision, read_from_checkout,
+                     &(ValuesFiles){json_at(ref, "paths"), found}, err))
+        return false;
+    json_array_extend(values, found);
+    return true;
+}
+
+bool source_read_values(const Tracked *release, const json_t *object, const json_t *ref,
+                        json_t *values, Err *err)
+{
+    AUTO_FREE char *key = reference_key(object, ref);
+    Gate refusal;
+    const Source *source = values_source(release, object, ref, &refusal);
+    if (!source)
+        return err_input(err, "%s", refusal.message);
+    return read_values_files(source, ref, values, err) || err_wrap(err, "GitRepository %s", key);
+}
+
+/* The longest URL wins, and then the first name, so that the choice is the same each time. */
+static bool is_better_match(const Source *source, const Source *than)
+{
+    if (!than || strlen(source->url) != strlen(than->url))
+        return !than || strlen(source->url) > strlen(than->url);
+    return strcmp(source->tracked.key, than->tracked.key) < 0;
+}
+
+static const Source *matching_registry(const Tracked *release, const char *repository)
+{
+    const Reconciler *kinds[] = {release->controller->helm_registries,
+                                 release->controller->oci_registries};
+    size_t prefix_len = strcspn(release->key, "/") + 1;
+    const char *alias = chart_repository_alias(repository);
+    const Source *best = NULL;
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        MAP_EACH (&kinds[i]->objects, slot) {
+            const Source *source = slot->value;
+            if (strncmp(slot->key, release->key, prefix_len) == 0 &&
+                (alias ? str_eq(slot->key + prefix_len, alias)
+                       : url_is_under(repository, source->url)) &&
+                is_better_match(source, best))
+                best = source;
+        }
+    }
+    return best;
+}
+
+static Remote *remote_for(void *release, const char *repository, Err *err)
+{
+    const Source *registry = matching_registry(release, repository);
+    const char *alias = chart_repository_alias(repository);
+    if (!registry && alias) {
+        err_input(err, "the Release's namespace has no registry named %s", alias);
+        return NULL;
+    }
+    if (registry && !registry->remote) {
+        err_set(err, "%s %s: %s", registry->tracked.reconciler->ops->resource->kind,
+                registry->tracked.key, str_or(registry->failure, "it has not been read yet"));
+        return NULL;
+    }
+    Remote remote = registry ? *registry->remote : (Remote){0};
+    remote.type = SOURCE_HELM;
+    if (!alias)
+        remote.url = repository;
+    return remote_copy(&remote);
+}
+
+DependencyResolver source_dependency_resolver(Tracked *release)
+{
+    return (DependencyResolver){release->controller->cache, remote_for, release};
+}

@@ -1,0 +1,394 @@
+#include "control/source/source.h"
+
+#include "base/log.h"
+#include "control/api.h"
+#include "control/release/release.h"
+#include "control/runtime/publish.h"
+#include "control/runtime/shards.h"
+#include "control/source/access.h"
+#include "control/stream/stream.h"
+#include "io/loop.h"
+
+#define DEFAULT_INTERVAL MINUTE
+#define LEAST_INTERVAL ((Millis)100)
+#define ANNOTATION_PUSHED "convoy.kumodo.io/push-relayed"
+
+const KindOps *source_kind_named(const char *type)
+{
+    if (str_eq(type, "ociRegistry"))
+        return &oci_registry_ops;
+    return str_eq(type, "helmRegistry") ? &helm_registry_ops : &git_repository_ops;
+}
+
+Source *source_find(const Controller *controller, const KindOps *kind, const char *key)
+{
+    const Reconciler *sources = kind == &oci_registry_ops    ? controller->oci_registries
+                                : kind == &helm_registry_ops ? controller->helm_registries
+                                                             : controller->git_repositories;
+    return map_get(&sources->objects, key);
+}
+
+SourceType source_type(const Source *source)
+{
+    return source_kind_type(source->tracked.reconciler->ops);
+}
+
+SourceType source_kind_type(const KindOps *kind)
+{
+    if (kind == &oci_registry_ops)
+        return SOURCE_OCI;
+    return kind == &helm_registry_ops ? SOURCE_HELM : SOURCE_GIT;
+}
+
+uint64_t source_ask(Source *source)
+{
+    tracked_wake(&source->tracked);
+    return source->asked = ++source->tracked.controller->last_ticket;
+}
+
+uint64_t source_ask_after(Source *source, uint64_t ticket)
+{
+    if (source->answered > ticket)
+        return source->answered;
+    return source->asked > ticket ? source->asked : source_ask(source);
+}
+
+void source_note_push(Source *source)
+{
+    const Controller *controller = source->tracked.controller;
+    source->owes_relay = shard_set_size(controller->held) < controller->shard_count;
+    source_ask(source);
+}
+
+/* If this fails, the others find the commit at their next poll. */
+static void relay_push(Source *source, const json_t *object)
+{
+    char token[17];
+    random_hex(token, sizeof token - 1);
+    source->owes_relay = false;
+    str_assign(&source->push, token);
+    AUTO_FREE char *path =
+        resource_path(&resource_git_repositories, json_text(object, "metadata.namespace"),
+                      json_text(object, "metadata.name"));
+    AUTO_JSON json_t *patch =
+        json_pack("{s:{s:{s:s}}}", "metadata", "annotations", ANNOTATION_PUSHED, token);
+    KubeRequest request = {"PATCH",
+                           path,
+                           patch,
+                           .content_type = CONTENT_MERGE_PATCH,
+                           .accept = ACCEPT_METADATA,
+                           .unfenced = true};
+    Err err;
+    if (!kube_do(source->tracked.controller->kube, &request, &err) && err.kind != ERR_CANCELLED)
+        log_warn("cannot tell the other replicas of a push to %s: %s", source->tracked.key,
+                 err.text);
+}
+
+bool source_is_resting(const Source *source)
+{
+    return source->tried_at && clock_steady() < source->tried_at + source->min_interval;
+}
+
+bool source_want(Source *source, const char *release_key, json_t *selector)
+{
+    if (!remote_is_oci(&(Remote){.type = source_type(source), .url = source->url}))
+        return false;
+    source->wanted = source->wanted ?: json_object();
+    bool is_new = !json_equal(json_object_get(source->wanted, release_key), selector);
+    json_object_set(source->wanted, release_key, selector);
+    /* A listing that is under way was begun without it. */
+    bool covered = source->listing && listing_covers(source->listing, selector);
+    return is_new && (!covered || source->is_listing);
+}
+
+static Release *release_named(const Source *source, const char *key)
+{
+    return map_get(&source->tracked.controller->releases->objects, key);
+}
+
+/* Each once, and in an order that does not depend on the Releases. */
+static json_t *wanted_selectors(Source *source)
+{
+    AUTO_JSON json_t *distinct = json_object();
+    AUTO_STRLIST StrList texts = {0};
+    const char *key;
+    json_t *selector;
+    void *next;
+    json_object_foreach_safe (source->wanted, next, key, selector) {
+        const Release *release = release_named(source, key);
+        if (!release || release_source(release) != source) {
+            json_object_del(source->wanted, key);
+            continue;
+        }
+        AUTO_FREE char *text = json_to_text(selector);
+        if (!json_object_get(distinct, text))
+            strlist_add(&texts, text);
+        json_object_set(distinct, text, selector);
+    }
+    strlist_sort(&texts);
+    json_t *selectors = texts.count ? json_array() : NULL;
+    for (size_t i = 0; i < texts.count; i++)
+        json_array_append(selectors, json_object_get(distinct, texts.items[i]));
+    return selectors;
+}
+
+void source_add_reader(Source *source, const char *release_key)
+{
+    source->readers = source->readers ?: json_object();
+    json_object_set_new(source->readers, release_key, json_true());
+}
+
+static void tell_releases(Source *source, bool news)
+{
+    releases_hear_source(source, news);
+    update_streams_hear_source(source);
+    AUTO_JSON json_t *readers = news ? TAKE(source->readers) : NULL;
+    const char *key;
+    json_t *unused;
+    json_object_foreach (readers, key, unused) {
+        Release *release = release_named(source, key);
+        if (release)
+            release_note_change(release);
+    }
+}
+
+/* Says whether they have changed. */
+static bool read_allowed_namespaces(Source *source, const json_t *object)
+{
+    const json_t *names = json_at(object, "spec.allowedNamespaces");
+    AUTO_STRLIST StrList before = source->allowed_namespaces;
+    bool changed = before.count != json_array_size(names);
+    source->allowed_namespaces = (StrList){0};
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = str_or(json_string_value(json_array_get(names, i)), "");
+        changed = changed || !str_eq(before.items[i], name);
+        strlist_add(&source->allowed_namespaces, name);
+    }
+    return changed;
+}
+
+static void forget_access(Source *source)
+{
+    remote_free(&source->remote);
+    listing_unref(TAKE(source->listing));
+}
+
+void source_forget(Source *source)
+{
+    forget_access(source);
+    free(TAKE(source->failure));
+    source->tried_at = 0;
+    source->epoch++;
+    tracked_wake(&source->tracked);
+}
+
+static void source_changed(Tracked *tracked, const json_t *object)
+{
+    Source *source = (Source *)tracked;
+    const char *request = json_annotation(object, ANNOTATION_SYNC_REQUESTED);
+    int64_t generation = json_int(object, "metadata.generation", 0);
+    Digest access = source_access_digest(object);
+    bool moved = !digest_eq(&access, &source->access);
+    if (moved) {
+        source->access = access;
+        str_assign(&source->url, json_str(object, "spec.url"));
+        source_forget(source);
+    }
+    if (!json_at(object, "spec.webhook"))
+        free(TAKE(source->webhook_secret));
+    Err err;
+    duration_at(object, "spec.minSyncInterval", 0, &source->min_interval, &err);
+    if (generation != source->generation || !str_eq(request, source->request) ||
+        !str_eq(json_annotation(object, ANNOTATION_PUSHED), source->push))
+        source_ask(source);
+    str_assign(&source->push, json_annotation(object, ANNOTATION_PUSHED));
+    source->generation = generation;
+    str_assign(&source->request, request);
+    if (read_allowed_namespaces(source, object) || moved)
+        tell_releases(source, true);
+}
+
+/* Several objects may name one repository, and a commit must reach their Releases together. */
+static void tell_twins(const Source *source)
+{
+    if (source->wanted)
+        return; /* each lists other names */
+    MAP_EACH (&source->tracked.reconciler->objects, slot) {
+        Source *twin = slot->value;
+        if (twin != source && twin->listing && twin->asked == twin->answered &&
+            str_eq(twin->url, source->url) && !listing_equal(twin->listing, source->listing))
+            releases_await_source(twin, source_ask(twin));
+    }
+}
+
+/* A cluster that does not answer leaves the secret as it was. */
+static void read_webhook_secret(Source *source, const json_t *object)
+{
+    char *secret;
+    Err err;
+    bool ok = source_read_webhook_secret(source->tracked.controller, object, &secret, &err);
+    str_assign(&source->webhook_failure, ok ? NULL : err.text);
+    if (ok || err.kind == ERR_INPUT) {
+        free(source->webhook_secret);
+        source->webhook_secret = secret;
+    }
+}
+
+static Listing *list_with(Source *source, const Remote *remote, Err *err)
+{
+    AUTO_JSON json_t *wanted = wanted_selectors(source);
+    Remote asked = *remote;
+    asked.wanted = wanted;
+    source->is_listing = true;
+    Listing *listing = source_list(source->tracked.controller->cache, &asked, source->listing, err);
+    source->is_listing = false;
+    return listing;
+}
+
+/* Takes over *remote, if it was read. Says whether the credentials have changed. */
+static bool adopt_remote(Source *source, Remote **remote, const Err *err)
+{
+    if (!*remote) {
+        /* What was fetched with a Secret is not to be had once that is gone. */
+        bool revoked = err->kind == ERR_INPUT && source->remote;
+        if (revoked)
+            forget_access(source);
+        return revoked;
+    }
+    Digest before = source->remote ? remote_key(source->remote) : (Digest){""};
+    Digest after = remote_key(*remote);
+    remote_free(&source->remote);
+    source->remote = TAKE(*remote);
+    return !digest_eq(&before, &after);
+}
+
+static void list_remote(Source *source, const json_t *object, Millis interval)
+{
+    unsigned epoch = source->epoch;
+    uint64_t ticket = source->asked;
+    read_webhook_secret(source, object);
+    Err err;
+    AUTO_REMOTE Remote *remote =
+        source_read_remote(source->tracked.controller, source_type(source), object, &err);
+    Listing *listing = remote ? list_with(source, remote, &err) : NULL;
+    if (epoch != source->epoch || task_cancelled()) {
+        listing_unref(listing);
+        return;
+    }
+    bool news = adopt_remote(source, &remote, &err);
+    news |=
+        listing ? !source->listing || !listing_equal(listing, source->listing) : !source->listing;
+    bool recovers_or_fails = !listing != (source->failure != NULL);
+    bool was_asked = source->answered != ticket;
+    source->answered = ticket;
+    source->tried_at = clock_steady();
+    source->failures = listing ? 0 : source->failures + 1;
+    source->due_in = listing ? interval : backoff_delay(source->failures, SECOND, interval);
+    str_assign(&source->failure, listing ? NULL : err.text);
+    if (listing) {
+        listing_unref(source->listing);
+        source->listing = listing;
+    }
+    if (news && listing)
+        tell_twins(source);
+    if (news || recovers_or_fails || was_asked)
+        tell_releases(source, news);
+}
+
+void source_list_now(Source *source, const json_t *object)
+{
+    list_remote(source, object, DEFAULT_INTERVAL);
+}
+
+/* How long until the next listing. */
+static Millis time_to_listing(const Source *source)
+{
+    Millis wait = source->asked > source->answered ? 0 : source->due_in;
+    return source->tried_at ? source->tried_at + MAX(wait, source->min_interval) - clock_steady()
+                            : 0;
+}
+
+static bool publish(Source *source, json_t *object, const char *failure, Err *err)
+{
+    AUTO_JSON json_t *status = status_new(object);
+    const json_t *ready = json_condition(object, "Ready");
+    bool flips =
+        str_eq(json_str(ready, "status"), failure ? "True" : "False") || (!ready && failure);
+    const char *reason = failure ? REASON_FETCH_FAILED : "Fetched";
+    AUTO_FREE char *message =
+        xasprintf("%s%s%s", str_or(failure, "the source answers"),
+                  source->webhook_failure ? "; " : "", str_or(source->webhook_failure, ""));
+    status_add_condition(status, object, "Ready", failure ? CONDITION_FALSE : CONDITION_TRUE,
+                         reason, message);
+    json_set_text(status, "lastHandledSyncAt",
+                  source->answered == source->asked
+                      ? json_annotation(object, ANNOTATION_SYNC_REQUESTED)
+                      : json_str(object, "status.lastHandledSyncAt"));
+    if (!tracked_write_status(&source->tracked, object, status, err))
+        return false;
+    if (flips)
+        tracked_event(&source->tracked, object, failure != NULL, reason, message);
+    return true;
+}
+
+static Millis source_reconcile(Tracked *tracked, json_t *object)
+{
+    Source *source = (Source *)tracked;
+    Millis interval;
+    Err invalid, err;
+    bool valid = duration_at(object, "spec.interval", DEFAULT_INTERVAL, &interval, &invalid);
+    if (source->owes_relay)
+        relay_push(source, object);
+    if (controller_stands_by(tracked->controller)) {
+        read_webhook_secret(source, object);
+        return json_at(object, "spec.webhook") ? clock_now() + MAX(interval, SECOND) : NEVER;
+    }
+    if (time_to_listing(source) <= 0)
+        list_remote(source, object, MAX(interval, LEAST_INTERVAL));
+    if (!source->tried_at)
+        return NEVER; /* its spec changed meanwhile, which has woken it */
+    Millis wait = time_to_listing(source);
+    AUTO_FREE char *failure = xstrdup(valid ? source->failure : invalid.text);
+    if (!publish(source, object, failure, &err) && err.kind != ERR_CANCELLED) {
+        log_warn("%s", err.text);
+        wait = MIN(wait, 5 * SECOND);
+    }
+    return clock_now() + wait;
+}
+
+static void source_clear(Tracked *tracked)
+{
+    Source *source = (Source *)tracked;
+    forget_access(source);
+    strlist_free(&source->allowed_namespaces);
+    json_decref(source->wanted);
+    json_decref(source->readers);
+    free(source->webhook_secret);
+    free(source->webhook_failure);
+    free(source->url);
+    free(source->failure);
+    free(source->request);
+    free(source->push);
+}
+
+const KindOps git_repository_ops = {.resource = &resource_git_repositories,
+                                    .size = sizeof(Source),
+                                    .workers = 16,
+                                    .changed = source_changed,
+                                    .reconcile = source_reconcile,
+                                    .clear = source_clear,
+                                    .runs_on_standby = true};
+const KindOps helm_registry_ops = {.resource = &resource_helm_registries,
+                                   .size = sizeof(Source),
+                                   .workers = 8,
+                                   .changed = source_changed,
+                                   .reconcile = source_reconcile,
+                                   .clear = source_clear,
+                                   .runs_on_standby = true};
+const KindOps oci_registry_ops = {.resource = &resource_oci_registries,
+                                  .size = sizeof(Source),
+                                  .workers = 8,
+                                  .changed = source_changed,
+                                  .reconcile = source_reconcile,
+                                  .clear = source_clear,
+                                  .runs_on_standby = true};

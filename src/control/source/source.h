@@ -1,0 +1,59 @@
+/* GitRepository, HelmRegistry and OCIRegistry: each is listed once per interval, for all of its
+ * Releases. */
+#pragma once
+
+#include "base/str.h"
+#include "control/runtime/state.h"
+
+#define REASON_FETCH_FAILED "FetchFailed"
+
+typedef struct {
+    Tracked tracked;
+    char *url;
+    int64_t generation;
+    Digest access;    /* of the parts of its spec that say where it is and how to read it */
+    Remote *remote;   /* with the credentials as last read; never NULL while there is a listing */
+    Listing *listing; /* the last good one with this access, or NULL */
+    char *failure;    /* of the last try, or NULL */
+    unsigned failures;
+    unsigned epoch;           /* a listing that began in an earlier one is thrown away */
+    uint64_t asked, answered; /* tickets; see source_ask */
+    bool is_listing;
+    Millis tried_at; /* steady clock; 0 if never */
+    Millis min_interval, due_in;
+    char *request; /* the last value of the sync annotation that was seen */
+    StrList allowed_namespaces;
+    char *push; /* likewise, of the annotation by which replicas relay a push */
+    bool owes_relay;
+    char *webhook_secret, *webhook_failure;
+    json_t *wanted;  /* in an OCI registry: selectors, by the key of their Release */
+    json_t *readers; /* its keys are Releases that have taken values from it since its last news */
+} Source;
+
+/* The kind that a Release's spec.source.type names. */
+const KindOps *source_kind_named(const char *type);
+Source *source_find(const Controller *controller, const KindOps *kind, const char *key);
+SourceType source_kind_type(const KindOps *kind);
+SourceType source_type(const Source *source);
+
+/* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
+uint64_t source_ask(Source *source);
+/* Likewise, but any listing will do that was asked for after that ticket was given. */
+uint64_t source_ask_after(Source *source, uint64_t ticket);
+/* Its Releases wait for a listing that begins after now. */
+void source_forget(Source *source);
+/* A webhook has reported a push, which all replicas have to hear of. */
+void source_note_push(Source *source);
+/* Lists it in this task, for a source that is not reconciled. Writes no status. */
+void source_list_now(Source *source, const json_t *object);
+/* Whether minSyncInterval would hold such a listing back. */
+bool source_is_resting(const Source *source);
+/* Has later listings cover that Release's selector. True if they would not have: then ask. */
+bool source_want(Source *source, const char *release_key, json_t *selector);
+/* Has that Release rendered again at the next news, though this is not its spec.source. */
+void source_add_reader(Source *source, const char *release_key);
+
+/* release_peers.c. With news, what it offers has changed; otherwise it has only answered. */
+void releases_hear_source(const Source *source, bool news);
+/* Its Releases are out of date until that ticket is answered. */
+void releases_await_source(const Source *source, uint64_t ticket);

@@ -1,0 +1,165 @@
+#include "control/stream/stream.h"
+
+#include "base/log.h"
+#include "control/api.h"
+#include "io/loop.h"
+
+#define DEFAULT_INTERVAL MINUTE
+#define LEAST_INTERVAL ((Millis)100)
+#define RETRY_AFTER (5 * SECOND)
+/* Counting costs as much as there are Releases, and each of them asks for it as it moves. */
+#define PUBLISH_EVERY ((Millis)500)
+/* No update begins on older word than this, so that a pause need not wait for the interval. */
+#define FRESH_FOR (5 * SECOND)
+
+UpdateStream *update_stream_find(const Controller *controller, const char *key)
+{
+    return key ? map_get(&controller->update_streams->objects, key) : NULL;
+}
+
+const Graph *update_stream_graph(const UpdateStream *stream)
+{
+    if (stream->folder.stream)
+        return stream_graph(stream->folder.stream, NULL, false);
+    return stream->served ? served_graph(stream->served) : NULL;
+}
+
+static void note_change(UpdateStream *stream)
+{
+    stream->changes++;
+    tracked_wake(&stream->tracked);
+}
+
+bool update_stream_confirm(UpdateStream *stream)
+{
+    const Controller *controller = stream->tracked.controller;
+    Source *source = stream->source_key
+                         ? source_find(controller, &git_repository_ops, stream->source_key)
+                         : NULL;
+    if (stream->changes == stream->changes_seen) {
+        Millis asked_at = source ? source->tried_at : stream->loaded_at;
+        if (clock_steady() - asked_at < FRESH_FOR || (source && source_is_resting(source)))
+            return true;
+        if (!source)
+            note_change(stream);
+        else if (source->asked == source->answered)
+            source_ask(source);
+    }
+    stream->awaited = true;
+    return false;
+}
+
+void update_streams_hear_source(const Source *source)
+{
+    MAP_EACH (&source->tracked.controller->update_streams->objects, slot) {
+        UpdateStream *stream = slot->value;
+        if (source_type(source) == SOURCE_GIT && str_eq(stream->source_key, source->tracked.key))
+            note_change(stream);
+    }
+}
+
+static Digest origin_of(const json_t *object)
+{
+    AUTO_JSON json_t *parts =
+        json_pack("[O?,O?,O?]", json_at(object, "spec.gitRepository"),
+                  json_at(object, "spec.cincinnati"), json_at(object, "spec.verify"));
+    AUTO_FREE char *text = json_to_text(parts);
+    return digest_of_text(text);
+}
+
+static void stream_changed(Tracked *tracked, const json_t *object)
+{
+    UpdateStream *stream = (UpdateStream *)tracked;
+    Digest origin = origin_of(object);
+    if (!digest_eq(&origin, &stream->origin)) {
+        update_stream_forget(stream);
+        stream->origin = origin;
+        stream->loaded_at = 0;
+    }
+    const json_t *repository = json_at(object, "spec.gitRepository");
+    free(stream->source_key);
+    stream->source_key = repository ? reference_key(object, repository) : NULL;
+    stream->max_failures = json_int(object, "spec.maxFailures", -1);
+    stream->automatic = json_bool(object, "spec.automatic", true);
+    json_decref(stream->allowed_namespaces);
+    stream->allowed_namespaces = json_incref(json_at(object, "spec.allowedNamespaces"));
+    json_decref(TAKE(stream->failures));
+    note_change(stream);
+    update_stream_wake_releases(stream);
+}
+
+static void load(UpdateStream *stream, const json_t *object)
+{
+    uint64_t changes = stream->changes;
+    Digest origin = stream->origin;
+    Gate gate = update_stream_load(stream, object);
+    if (gate.answer == GATE_WAIT)
+        stream->loaded_at = 0;
+    if (gate.answer == GATE_WAIT || task_cancelled() || !digest_eq(&origin, &stream->origin))
+        return;
+    bool news = !stream->loaded_at || (gate.answer == GATE_GO) != !stream->trouble;
+    free(TAKE(stream->trouble));
+    if (gate.answer != GATE_GO) {
+        stream->trouble = NEW(Gate);
+        *stream->trouble = gate;
+    }
+    stream->changes_seen = changes;
+    stream->loaded_at = clock_steady();
+    stream->published_at = 0; /* the serial is not kept waiting */
+    if (news || stream->awaited)
+        update_stream_wake_releases(stream);
+    stream->awaited = false;
+}
+
+static Millis time_to_load(const UpdateStream *stream, const json_t *object)
+{
+    Millis interval;
+    Err err; /* the schema has checked it */
+    duration_at(object, "spec.interval", DEFAULT_INTERVAL, &interval, &err);
+    if (stream->trouble && str_eq(stream->trouble->reason, REASON_FETCH_FAILED))
+        interval = MIN(interval, RETRY_AFTER);
+    return stream->loaded_at + MAX(interval, LEAST_INTERVAL) - clock_steady();
+}
+
+static Millis stream_reconcile(Tracked *tracked, json_t *object)
+{
+    UpdateStream *stream = (UpdateStream *)tracked;
+    if (stream->changes != stream->changes_seen || !stream->loaded_at ||
+        time_to_load(stream, object) <= 0)
+        load(stream, object);
+    /* Its GitRepository's answer, or the edit that came meanwhile, wakes it. */
+    if (!stream->loaded_at)
+        return NEVER;
+    Millis wait = time_to_load(stream, object);
+    Millis rest = stream->published_at + PUBLISH_EVERY - clock_steady();
+    if (stream->published_at && rest > 0)
+        return clock_now() + MIN(wait, rest);
+    stream->published_at = clock_steady();
+    Err err;
+    if (!update_stream_publish(stream, object, &err) && err.kind != ERR_CANCELLED) {
+        log_warn("%s", err.text);
+        wait = MIN(wait, RETRY_AFTER);
+    }
+    return clock_now() + wait;
+}
+
+static void stream_clear(Tracked *tracked)
+{
+    UpdateStream *stream = (UpdateStream *)tracked;
+    stream_release(&stream->folder.stream);
+    served_graph_free(stream->served);
+    json_decref(stream->failures);
+    json_decref(stream->allowed_namespaces);
+    free(stream->source_key);
+    free(stream->name);
+    free(stream->revision);
+    free(stream->trouble);
+}
+
+const KindOps update_stream_ops = {.resource = &resource_update_streams,
+                                   .size = sizeof(UpdateStream),
+                                   .workers = 16,
+                                   .optional = true,
+                                   .changed = stream_changed,
+                                   .reconcile = stream_reconcile,
+                                   .clear = stream_clear};

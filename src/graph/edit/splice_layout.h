@@ -1,0 +1,21 @@
+/* Where text goes in, or comes out of, a list or mapping. Private to the splice files. */
+#pragma once
+
+#include "base/json.h"
+#include "graph/model/outline.h"
+
+/* Each function below changes text once, after which top no longer describes it. */
+typedef struct {
+    Buf text;
+    Outline top;
+} Draft;
+
+/* parent is a mapping with a key, or a list with NULL. */
+void draft_add(Draft *draft, const Outline *parent, const char *key, const json_t *value);
+/* old is the value of a member. */
+void draft_replace(Draft *draft, const Outline *old, const json_t *value);
+/* Makes a block list of one item in place of an empty value of the top mapping, or, if old is NULL,
+ * under a new key. */
+void draft_start_list(Draft *draft, const Outline *old, const char *key, const json_t *item);
+/* first is an item of a list, or a key of a mapping. */
+void draft_remove(Draft *draft, const Outline *parent, const Outline *first);

@@ -1,0 +1,185 @@
+/* The edges that a release's metadata adds and removes. */
+#include "graph/openshift/parts.h"
+#include "graph/openshift/pattern.h"
+
+/* A listed version is of the architecture of the image that lists it. */
+static Image *find_listed(const Builder *builder, const Image *owner, const char *version)
+{
+    AUTO_FREE char *full =
+        xasprintf("%s%s", version, strchr(version, '+') ? "" : strchrnul(owner->version, '+'));
+    return map_get(&builder->by_version, full);
+}
+
+static uint32_t position(const Builder *builder, const Image *image)
+{
+    return (uint32_t)(image - builder->graph->images);
+}
+
+static int by_ends(const void *left, const void *right)
+{
+    const ImageEdge *a = left, *b = right;
+    if (a->to != b->to)
+        return a->to < b->to ? -1 : 1;
+    return (a->from > b->from) - (a->from < b->from);
+}
+
+static void add_listed(const Builder *builder, const Image *image, const char *key, bool incoming)
+{
+    OpenShiftGraph *graph = builder->graph;
+    AUTO_STRLIST StrList versions = {0};
+    comma_list_split(image_metadata(image, key), &versions);
+    for (size_t i = 0; i < versions.count; i++) {
+        const Image *other = find_listed(builder, image, versions.items[i]);
+        if (other)
+            *ARRAY_PUSH(graph->edges, graph->edge_count) =
+                (ImageEdge){.from = position(builder, incoming ? other : image),
+                            .to = position(builder, incoming ? image : other),
+                            .added = true};
+    }
+}
+
+/* Sorts, and drops repeated edges and those of removed releases. */
+static void index_edges(OpenShiftGraph *graph)
+{
+    if (graph->edge_count > 0)
+        qsort(graph->edges, graph->edge_count, sizeof *graph->edges, by_ends);
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->edge_count; i++) {
+        ImageEdge edge = graph->edges[i];
+        Image *target = &graph->images[edge.to];
+        if (target->removed || graph->images[edge.from].removed)
+            continue;
+        if (kept > 0 && by_ends(&edge, &graph->edges[kept - 1]) == 0) {
+            graph->edges[kept - 1].added &= edge.added;
+            continue;
+        }
+        if (target->in_count++ == 0)
+            target->first_in = kept;
+        graph->edges[kept++] = edge;
+    }
+    graph->edge_count = kept;
+}
+
+/* path holds the edges that were followed, backwards; the last one closes the cycle. */
+static bool fail_on_cycle(const Builder *builder, const size_t *path, size_t depth, Origin origin)
+{
+    const OpenShiftGraph *graph = builder->graph;
+    uint32_t first = graph->edges[path[depth - 1]].from;
+    AUTO_BUF Buf text = {0};
+    buf_adds(&text, graph->images[first].version);
+    while (depth-- > 0) {
+        const ImageEdge *edge = &graph->edges[path[depth]];
+        const Image *from = &graph->images[edge->from], *to = &graph->images[edge->to];
+        buf_addf(&text, " -> %s", to->version);
+        if (edge->added)
+            origin = (image_metadata(to, OPENSHIFT_KEY("previous.add")) ? to : from)->origin;
+        if (edge->to == first)
+            break;
+    }
+    return openshift_fail(builder, origin, "the edges form a cycle: %s", text.data);
+}
+
+/* Depth first without recursion, since a chain of releases can be longer than a task's stack. */
+static bool check_acyclic(const Builder *builder, const char *raw_name)
+{
+    enum { UNSEEN, ON_PATH, DONE };
+    const OpenShiftGraph *graph = builder->graph;
+    AUTO_FREE char *states = xcalloc(graph->image_count + 1, 1);
+    AUTO_FREE size_t *followed = xcalloc(graph->image_count + 1, sizeof *followed);
+    AUTO_FREE size_t *path = xcalloc(graph->image_count + 1, sizeof *path);
+    for (size_t root = 0; root < graph->image_count; root++) {
+        for (size_t depth = 0; states[root] != DONE;) {
+            size_t at = depth ? graph->edges[path[depth - 1]].from : root;
+            const Image *image = &graph->images[at];
+            if (followed[at] == image->in_count) {
+                states[at] = DONE;
+                depth -= depth > 0;
+                continue;
+            }
+            states[at] = ON_PATH;
+            path[depth] = image->first_in + followed[at]++;
+            char source = states[graph->edges[path[depth]].from];
+            if (source == ON_PATH)
+                return fail_on_cycle(builder, path, depth + 1,
+                                     image->origin.file == raw_name ? image->origin
+                                                                    : (Origin){raw_name, 1});
+            depth += source == UNSEEN;
+        }
+    }
+    return true;
+}
+
+bool openshift_add_edges(Builder *builder, const char *raw_name)
+{
+    OpenShiftGraph *graph = builder->graph;
+    for (Image *image = graph->images; image < graph->images + graph->image_count; image++) {
+        image->removed =
+            comma_list_has(image_metadata(image, OPENSHIFT_KEY("release.remove")), "true");
+        add_listed(builder, image, OPENSHIFT_KEY("previous.add"), true);
+        add_listed(builder, image, OPENSHIFT_KEY("next.add"), false);
+    }
+    index_edges(graph);
+    return check_acyclic(builder, raw_name);
+}
+
+static void remove_listed(const Builder *builder, const Image *image, const char *key,
+                          bool incoming)
+{
+    const OpenShiftGraph *graph = builder->graph;
+    AUTO_STRLIST StrList versions = {0};
+    comma_list_split(image_metadata(image, key), &versions);
+    if (incoming && strlist_has(&versions, "*"))
+        for (size_t i = 0; i < image->in_count; i++)
+            graph->edges[image->first_in + i].blocked = true;
+    for (size_t i = 0; i < versions.count && graph->edge_count > 0; i++) {
+        const Image *other = find_listed(builder, image, versions.items[i]);
+        if (!other)
+            continue;
+        ImageEdge wanted = {.from = position(builder, incoming ? other : image),
+                            .to = position(builder, incoming ? image : other)};
+        ImageEdge *edge = bsearch(&wanted, graph->edges, graph->edge_count, sizeof wanted, by_ends);
+        if (edge)
+            edge->blocked = true;
+    }
+}
+
+static bool remove_matching(const Builder *builder, const Image *image)
+{
+    const OpenShiftGraph *graph = builder->graph;
+    const char *pattern = image_metadata(image, OPENSHIFT_KEY("previous.remove_regex"));
+    if (!pattern)
+        return true;
+    regex_t regex;
+    if (!openshift_pattern_compile(pattern, &regex, builder->err))
+        return openshift_fail(builder, image->origin, "%s: previous.remove_regex: %s",
+                              image->version, builder->err->text);
+    bool matched = false;
+    for (size_t i = 0; i < image->in_count; i++) {
+        ImageEdge *edge = &graph->edges[image->first_in + i];
+        if (regexec(&regex, graph->images[edge->from].version, 0, NULL, 0) == 0)
+            matched = edge->blocked = true;
+    }
+    regfree(&regex);
+    if (!matched)
+        openshift_warn(builder, "pattern-matches-nothing", image->origin,
+                       "previous.remove_regex: %s matches no edge into %s", pattern,
+                       image->version);
+    return true;
+}
+
+bool openshift_remove_edges(Builder *builder)
+{
+    const OpenShiftGraph *graph = builder->graph;
+    for (const Image *image = graph->images; image < graph->images + graph->image_count; image++) {
+        if (image->removed)
+            continue;
+        remove_listed(builder, image, OPENSHIFT_KEY("previous.remove"), true);
+        remove_listed(builder, image, OPENSHIFT_KEY("next.remove"), false);
+        if (!remove_matching(builder, image))
+            return false;
+        if (image_metadata(image, OPENSHIFT_KEY("next.remove_regex")))
+            openshift_warn(builder, "unknown-key", image->origin,
+                           "%s: next.remove_regex has no effect", image->version);
+    }
+    return true;
+}

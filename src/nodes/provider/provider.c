@@ -1,0 +1,94 @@
+#include "nodes/provider/provider.h"
+
+#include "base/bom.h"
+#include "io/fence.h"
+#include "io/file.h"
+#include "io/loop.h"
+
+#include <curl/curl.h>
+
+enum { MOST_TRIES = 4 };
+#define FIRST_PAUSE ((Millis)100)
+#define LONGEST_PAUSE (10 * SECOND)
+
+bool cloud_retry(CloudTry *attempt, void *context, Err *err)
+{
+    for (unsigned tries = 1;; tries++) {
+        Millis asked = 0;
+        if (attempt(context, &asked, err))
+            return true;
+        if (err->kind != ERR_FAILED || tries == MOST_TRIES)
+            return false;
+        Millis pause = backoff_delay(tries, FIRST_PAUSE, LONGEST_PAUSE);
+        if (!task_sleep(MAX(pause, MIN(asked, LONGEST_PAUSE))))
+            return err_cancelled(err);
+    }
+}
+
+bool cloud_send(HttpClient *http, const HttpRequest *request, HttpReply *reply, Err *err)
+{
+    if (!fence_allows(err))
+        return false;
+    if (http_send(http, request, reply, err))
+        return true;
+    if (reply->hopeless)
+        err->kind = ERR_INPUT;
+    return false;
+}
+
+bool cloud_status_passes(int status)
+{
+    return status == 408 || status == 429 || status >= 500;
+}
+
+CloudGroup *cloud_add_group(CloudGroups *groups, const char *name)
+{
+    CloudGroup *group = ARRAY_PUSH(groups->items, groups->count);
+    group->name = xstrdup(name);
+    return group;
+}
+
+void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
+                        int64_t weight, const char *out_of_date)
+{
+    group->capacity += weight;
+    *ARRAY_PUSH(group->instances, group->count) =
+        (CloudInstance){.provider_id = xstrdup(provider_id),
+                        .state = str_printable_copy(state),
+                        .in_service = str_eq(state, "InService"),
+                        .out_of_date = str_printable_copy(str_or(out_of_date, NULL))};
+}
+
+char *cloud_read_token(const char *path, Err *err)
+{
+    AUTO_BUF Buf text = {0};
+    if (!file_read(path, 64 * KIB, &text, err))
+        return NULL;
+    bool is_text = text.len && strlen(text.data) == text.len;
+    const char *token = is_text ? str_trim(text.data + bom_length(text.data, text.len)) : "";
+    if (!str_empty(token) && !strpbrk(token, "\r\n"))
+        return xstrdup(token);
+    err_input(err, "%s does not hold one line with a token", path);
+    return NULL;
+}
+
+UrlKind cloud_url_kind(const char *url, char **host)
+{
+    CURLU *parsed = curl_url();
+    char *scheme = NULL, *name = NULL;
+    UrlKind kind = URL_INVALID;
+    if (!curl_url_set(parsed, CURLUPART_URL, url, CURLU_DISALLOW_USER) &&
+        !curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) &&
+        !curl_url_get(parsed, CURLUPART_HOST, &name, 0)) {
+        if (str_eq(scheme, "https"))
+            kind = URL_TLS;
+        else if (str_eq(scheme, "http"))
+            kind = http_host_is_loopback(name) ? URL_LOOPBACK : URL_PLAIN;
+    }
+    if (host && kind != URL_INVALID)
+        *host = xstrdup(name);
+    curl_free(scheme);
+    curl_free(name);
+    curl_url_cleanup(parsed);
+    return kind;
+}

@@ -1,0 +1,11 @@
+/* The copy of a fetched chart that helm is given: with its dependencies, and with no link or
+ * archive in it, so that helm reads exactly what was checked. */
+#pragma once
+
+#include "render/helm/dependencies.h"
+
+/* Fills the empty folder dir. dependencies (or NULL) replace subcharts of the same name. */
+bool chart_assemble(const Node *chart, bool packaged, const Dependencies *dependencies,
+                    const char *dir, Err *err);
+/* chart_schema_check, for an assembled chart and all of its subcharts. */
+bool chart_check_schemas(const Node *assembled, Err *err);

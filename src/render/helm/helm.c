@@ -1,0 +1,150 @@
+/* Renders a chart with `helm template`. */
+#include "render/helm/chart.h"
+
+#include "base/log.h"
+#include "io/file.h"
+#include "io/loop.h"
+#include "manifest/yaml/yaml.h"
+#include "render/helm/files.h"
+#include "render/helm/output.h"
+#include "render/readable.h"
+#include "source/program.h"
+
+/* A render holds Secrets, which should not touch a disk. */
+#define IN_MEMORY "/dev/shm"
+enum { RELEASE_NAME_MAX = 53, NAME_HASH_DIGITS = 8 };
+
+/* A null stays in the result: it is what tells helm to drop the chart's own default. */
+static void merge_into(json_t *merged, json_t *layer)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (layer, key, value) {
+        json_t *earlier = json_object_get(merged, key);
+        if (json_is_object(earlier) && json_is_object(value))
+            merge_into(earlier, value);
+        else
+            json_object_set_new(merged, key, json_deep_copy(value));
+    }
+}
+
+bool helm_values_write(const json_t *layers, Buf *out, Err *err)
+{
+    AUTO_JSON json_t *merged = json_object();
+    for (size_t i = 0; i < json_array_size(layers); i++) {
+        json_t *layer = json_array_get(layers, i);
+        if (!json_is_object(layer) && !json_is_null(layer))
+            return err_input(err, "values[%zu] must be a mapping", i);
+        merge_into(merged, layer);
+    }
+    yaml_write(merged, out);
+    return true;
+}
+
+char *helm_release_name(const char *name)
+{
+    if (strlen(name) <= RELEASE_NAME_MAX)
+        return xstrdup(name);
+    int kept = RELEASE_NAME_MAX - NAME_HASH_DIGITS - 1;
+    while (kept > 1 && strchr(".-", name[kept - 1]))
+        kept--;
+    return xasprintf("%.*s-%.*s", kept, name, NAME_HASH_DIGITS, digest_of_text(name).hex);
+}
+
+static void add_template_arguments(StrList *argv, const HelmInput *input, const Node *chart,
+                                   const char *output)
+{
+    static const char *const fixed[] = {"helm", "template", "--include-crds", "--values=-"};
+    for (size_t i = 0; i < COUNT(fixed); i++)
+        strlist_add(argv, fixed[i]);
+    /* With a server, helm would refuse what it prints if a kind is not served yet. What it writes
+     * to files, it leaves unchecked. */
+    strlist_addf(argv, "--output-dir=%s", output);
+    if (input->api_server) {
+        strlist_add(argv, "--dry-run=server");
+        strlist_add(argv, "--disable-openapi-validation");
+    }
+    strlist_addf(argv, "--namespace=%s", str_or(input->namespace, "default"));
+    if (!str_empty(input->kube_version))
+        strlist_addf(argv, "--kube-version=%s", input->kube_version);
+    if (input->upgrade)
+        strlist_add(argv, "--is-upgrade");
+    if (input->skip_schema)
+        strlist_add(argv, "--skip-schema-validation");
+    /* Helm 3 takes the capabilities from flags even with a server. */
+    for (size_t i = 0; input->api_versions && i < input->api_versions->count; i++)
+        strlist_addf(argv, "--api-versions=%s", input->api_versions->items[i]);
+    AUTO_FREE char *name = helm_release_name(str_or(input->release_name, ""));
+    strlist_add(argv, "--");
+    strlist_add(argv, name);
+    strlist_add(argv, chart->real);
+}
+
+static bool run_helm(const HelmChart *chart, const HelmInput *input, const char *output, Err *err)
+{
+    AUTO_STRLIST StrList argv = {0};
+    add_template_arguments(&argv, input, &chart->copy, output);
+    AUTO_FREE char *server = xasprintf("HELM_KUBEAPISERVER=%s", str_or(input->api_server, ""));
+    /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
+    const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
+                               "HELM_NO_PLUGINS=1", server, NULL};
+    Command command = {.argv = (const char *const *)argv.items,
+                       .env = env,
+                       .input = chart->values.data,
+                       .input_len = chart->values.len,
+                       .timeout = 5 * MINUTE,
+                       .party = input->root};
+    return program_run(PROGRAM_RENDERS, &command, NULL, NULL, err);
+}
+
+bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Err *err)
+{
+    if (!helm_chart_set_revision(chart, MAX(input->revision, 1), err))
+        return false;
+    AUTO_FREE char *dir = dir_make_temp(file_is_dir(IN_MEMORY) ? IN_MEMORY : input->scratch, err);
+    if (!dir)
+        return false;
+    /* One folder down, so that even a chart named ".." stays inside. */
+    AUTO_FREE char *output = path_join(dir, "out");
+    out->pause = loop_let_others_run;
+    bool ok = dir_make(output, err) && run_helm(chart, input, output, err) &&
+              helm_output_read(output, out, err);
+    dir_remove(dir);
+    ok = helm_chart_is_whole(chart, err) && chart_check_readable(ok, out, &chart->copy, err);
+    if (!ok)
+        node_hide_root(&chart->copy, err);
+    return ok;
+}
+
+bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err)
+{
+    AUTO_NODE Node chart = {0};
+    AUTO_BUF Buf values = {0};
+    *out = (Digest){""};
+    if (!node_find(input->root, input->path, &chart, err) ||
+        !helm_values_write(input->values, &values, err))
+        return false;
+    digest_add_text(out, input->release_name);
+    digest_add_text(out, str_or(input->namespace, "default"));
+    digest_add_text(out, buf_text(&values));
+    if (input->skip_schema)
+        digest_add_text(out, "unvalidated");
+    for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
+        const Dependency *dependency = &input->dependencies->items[i];
+        if (!chart_digest_files(&dependency->files,
+                                checkout_is_packaged_chart(dependency->checkout), out, err))
+            return false;
+    }
+    return chart_digest_files(&chart, input->packaged, out, err);
+}
+
+bool content_helm(const HelmInput *input, Render *out, Err *err)
+{
+    AUTO_CHART HelmChart chart = {0};
+    if (!helm_chart_open(input, &chart, err))
+        return false;
+    if (chart.traits.lookup && !input->api_server)
+        log_warn("the chart uses lookup, which cannot be checked without a cluster and finds "
+                 "nothing here; `convoy diff` gives it the cluster's objects");
+    return helm_chart_render(&chart, input, out, err);
+}

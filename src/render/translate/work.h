@@ -1,0 +1,126 @@
+/* What the converters of import.h share. Private to this folder.
+ *
+ * A converter takes each field that it understands out of a copy of the object. What is left in the
+ * end is reported, so a field that it has never heard of cannot be lost. */
+#pragma once
+
+#include "base/map.h"
+#include "base/str.h"
+#include "render/translate/import.h"
+
+#define CORE_API "core.convoy.kumodo.io/v1alpha1"
+#define SOURCE_API "source.convoy.kumodo.io/v1alpha1"
+#define FLUX_SOURCE_GROUP "source.toolkit.fluxcd.io"
+
+enum { LONGEST_RELEASE_NAME = 53 }; /* for helm */
+
+/* A field that changes nothing that is deployed. A list's items add nothing to the path. */
+typedef struct {
+    const char *path, *why;
+} Harmless;
+
+/* One object of another tool. */
+typedef struct Origin {
+    Import *import;
+    const json_t *object;
+    const char *group, *kind, *namespace, *name;
+    char *title, *place;
+    bool for_reference, visited;
+    json_t *spec;  /* what has not been taken yet */
+    json_t *taken; /* keeps the rest alive */
+    json_t *notes;
+    json_t *made;    /* convoy's objects, in order */
+    json_t *details; /* of a source: what a Release says beside its name, ref or artifact */
+    const struct Origin **needs; /* by dependsOn */
+    size_t need_count;
+    bool manual, skipped, suspended;
+    int wave; /* from dependsOn: 0 until known, then one more than its depth; -1 while sought */
+} Origin;
+
+struct Import {
+    const ImportRules *rules;
+    Origin **origins;
+    size_t count;
+    Map by_name;
+    json_t *names; /* "KIND/NAMESPACE/NAME" of what was made, to its object */
+};
+
+/* import.c */
+Origin *import_find(const Import *import, const char *group, const char *kind,
+                    const char *namespace, const char *name);
+
+/* import_fields.c. node lies within origin->spec. A value of another type is left in place, and the
+ * result is NULL or false; so is an empty string. */
+json_t *take_value(Origin *origin, json_t *node, const char *path, json_type type);
+const char *take_text(Origin *origin, json_t *node, const char *path);
+bool take_switch(Origin *origin, json_t *node, const char *path);
+/* Only a duration above zero. */
+const char *take_duration(Origin *origin, json_t *node, const char *path);
+/* Only what can be the name of a namespace. */
+const char *take_namespace(Origin *origin, json_t *node, const char *path);
+/* Only what can be the name of an object. */
+const char *take_name(Origin *origin, json_t *node, const char *path);
+/* Takes it if it is that text. */
+bool take_if(Origin *origin, json_t *node, const char *path, const char *text);
+void take_item(Origin *origin, json_t *array, size_t index);
+
+/* effect is one of EFFECT_. It returns false. */
+bool import_note(Origin *origin, const char *effect, const char *field, const char *format, ...)
+    PRINTF(4, 5);
+/* Notes what is left of the spec. harmless ends with a zero row. */
+void import_note_rest(Origin *origin, const Harmless *harmless);
+
+/* import_parts.c */
+/* Text made into a name of at most 63 characters. The caller frees it. */
+char *import_slug(const char *text) NEVER_NULL;
+/* Adds an object in the origin's namespace, and takes over spec. An equal one is shared; if another
+ * has the name, it gets a longer one. Without a spec it is yet to be filled in, and equals none. */
+json_t *import_make(Origin *origin, const char *api, const char *kind, const char *name,
+                    json_t *spec) NEVER_NULL;
+/* A Release or a ReleaseTemplate with health rules, which creates no namespace. */
+json_t *import_release(Origin *origin, const char *kind, const char *name) NEVER_NULL;
+void import_use_local_cluster(Origin *origin, json_t *release);
+void import_use_remote_cluster(Origin *origin, json_t *release, const char *name,
+                               const char *secret, const char *key);
+/* Sets spec.source, and takes over details. source is a GitRepository or a registry. */
+void import_use_source(json_t *release, const json_t *source, json_t *details);
+/* Sets spec.content.type, and gives the settings of that type. */
+json_t *import_content(json_t *release, const char *type) NEVER_NULL;
+/* The same for a folder, as "helm", "kustomize" or "manifests". */
+json_t *import_folder(json_t *release, const char *type, const char *path, const char *namespace);
+void import_add_values(json_t *release, const char *type, json_t *details);
+void import_set(json_t *object, const char *path, const char *key, json_t *value);
+/* The URL at field, without what may be a secret; NULL, and the origin skipped, if there is none.
+ * The caller frees it. */
+char *import_take_url(Origin *origin, json_t *node, const char *key, const char *field);
+/* The ref for a text that may be a commit, a full ref's name, a range or a version; otherwise
+ * {fallback: text}. */
+json_t *import_git_ref(const char *text, const char *fallback) NEVER_NULL;
+/* From rules->look. */
+json_t *import_look(const Origin *origin, const char *url, const char *path);
+/* The type of content that such a folder has, or NULL if folder is. */
+const char *import_folder_type(const json_t *folder);
+/* A GitRepository's auth, for a Secret with the keys username and password. */
+json_t *import_password_auth(Origin *origin, const char *field, const char *secret);
+/* For an app that let changes by others be. */
+void import_note_drift(Origin *origin, const char *field);
+
+/* import_patches.c: kustomize's patches, as mutations. Those that have no equal are left. */
+void import_patches(Origin *origin, json_t *patches, json_t *release);
+
+/* The converters. */
+void import_application(Origin *origin);
+void import_kustomization(Origin *origin);
+void import_helm_release(Origin *origin);
+void import_git_repo(Origin *origin);
+
+/* import_argo_content.c. source is the one with content, at field; sources may lend it values. */
+void import_argo_content(Origin *origin, json_t *source, const char *field, const char *url,
+                         const char *namespace, json_t *release);
+/* import_argo.c: {name, ref} for a source that is a Git repository. */
+json_t *import_argo_git(Origin *origin, json_t *source, const char *field, const char *url,
+                        const json_t **repository);
+
+/* import_flux_source.c. Gives the source that reference names, whose made[0] is convoy's; or NULL,
+ * and origin is skipped. */
+const Origin *import_flux_source(Origin *origin, json_t *reference, const char *field);

@@ -1,0 +1,100 @@
+#include "sync/store/bundle.h"
+
+#include "base/codec.h"
+#include "sync/store/blob.h"
+
+void bundle_free(Bundle *bundle)
+{
+    render_free(&bundle->render);
+    json_decref(bundle->mutations);
+    json_decref(bundle->lifecycle);
+    json_decref(bundle->schedule);
+    json_decref(bundle->chart.lookups);
+    redactor_free(&bundle->secrets);
+    free(bundle->namespace);
+    free(bundle->revision);
+    *bundle = (Bundle){0};
+}
+
+void bundle_encode(const Bundle *bundle, Buf *out)
+{
+    AUTO_BUF Buf text = {0};
+    AUTO_JSON json_t *head = json_pack(
+        "{s:i,s:s,s:O*,s:O*,s:O*,s:O*}", "version", BUNDLE_VERSION, "namespace", bundle->namespace,
+        "mutations", bundle->mutations, "lifecycle", bundle->lifecycle, "schedule",
+        bundle->schedule, "forcesNamespace", bundle->forces_namespace ? json_true() : NULL);
+    AUTO_JSON json_t *masked = json_array();
+    for (size_t i = 0; i < bundle->secrets.values.count; i++) {
+        const char *value = bundle->secrets.values.items[i];
+        AUTO_BUF Buf encoded = {0};
+        base64_encode(value, strlen(value), &encoded);
+        json_array_append_new(masked, json_string(buf_text(&encoded)));
+    }
+    if (json_array_size(masked))
+        json_object_set(head, "masked", masked);
+    const ChartFacts *chart = &bundle->chart;
+    if (chart->revision)
+        json_object_set_new(head, "chart",
+                            json_pack("{s:I,s:b,s:O*}", "revision", (json_int_t)chart->revision,
+                                      "upgrade", chart->upgrade, "lookups", chart->lookups));
+    json_write(head, &text);
+    for (size_t i = 0; i < bundle->render.count; i++) {
+        const RenderedObject *object = &bundle->render.objects[i];
+        AUTO_FREE char *place = xstrdup(object->place);
+        str_make_printable(place);
+        AUTO_JSON json_t *about =
+            json_pack("{s:s,s:b}", "place", place, "sharedCRD", object->shared_crd);
+        buf_adds(&text, "\n");
+        json_write(about, &text);
+        buf_adds(&text, "\n");
+        buf_adds(&text, object->json);
+    }
+    gzip_compress(text.data, text.len, out);
+}
+
+static bool read_object(const char **text, size_t *len, Render *render, Err *err)
+{
+    AUTO_JSON json_t *about = json_next_line(text, len, err);
+    AUTO_JSON json_t *object = about ? json_next_line(text, len, err) : NULL;
+    size_t first = render->count;
+    if (!object || !render_add_document(render, object, json_text(about, "place"), err))
+        return false;
+    for (size_t i = first; i < render->count; i++)
+        render->objects[i].shared_crd = json_bool(about, "sharedCRD", false);
+    return true;
+}
+
+bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
+{
+    AUTO_BUF Buf expanded = {0};
+    if (!gzip_expand(packed->data, packed->len, BLOB_MAX_EXPANDED, &expanded, err))
+        return false;
+    const char *text = buf_text(&expanded);
+    size_t len = expanded.len;
+    AUTO_JSON json_t *head = json_next_line(&text, &len, err);
+    if (!head)
+        return false;
+    int64_t version = json_int(head, "version", 0);
+    if (version != BUNDLE_VERSION)
+        return err_set(err, "it has format version %lld, and this convoy reads up to %d",
+                       (long long)version, BUNDLE_VERSION);
+    out->namespace = xstrdup(json_text(head, "namespace"));
+    out->mutations = json_incref(json_at(head, "mutations"));
+    out->schedule = json_incref(json_at(head, "schedule"));
+    out->forces_namespace = json_bool(head, "forcesNamespace", false);
+    out->lifecycle = json_incref(json_at(head, "lifecycle"));
+    out->chart = (ChartFacts){(uint32_t)json_int(head, "chart.revision", 0),
+                              json_bool(head, "chart.upgrade", false),
+                              json_incref(json_at(head, "chart.lookups"))};
+    const json_t *masked = json_at(head, "masked");
+    for (size_t i = 0; i < json_array_size(masked); i++) {
+        AUTO_BUF Buf value = {0};
+        base64_decode(str_or(json_string_value(json_array_get(masked, i)), ""), &value);
+        if (value.len)
+            strlist_add(&out->secrets.values, buf_text(&value));
+    }
+    while (len > 0)
+        if (!read_object(&text, &len, &out->render, err))
+            return false;
+    return true;
+}
