@@ -1,1 +1,1 @@
-"""convoy against its peers and against the API server's own limit. See docs/performance.md."""
+"""convoy against its peers and the API server's limit. See docs/operations/performance.md."""

@@ -1,1 +1,1 @@
-"""Seeded stories with kills and injected faults; docs/faults.md describes them."""
+"""Seeded stories with kills and injected faults; docs/development/faults.md describes them."""

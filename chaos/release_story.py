@@ -30,7 +30,7 @@ GLANCE = 40
 
 
 def named_renders(inventory: Json | None) -> set[str]:
-    """Their digests; see docs/storage.md."""
+    """Their digests; see docs/operations/storage.md."""
     if not inventory:
         return set()
     text = gzip.decompress(base64.b64decode(inventory["data"]["inventory"]))

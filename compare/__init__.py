@@ -1,1 +1,1 @@
-"""Compares convoy with helm on a folder of charts; see docs/helm-comparison.md."""
+"""Compares convoy with helm on a folder of charts; see docs/development/helm-comparison.md."""

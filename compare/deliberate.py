@@ -1,4 +1,4 @@
-"""The differences from helm that convoy means to have. docs/helm-comparison.md lists the same."""
+"""Deliberate differences from helm. docs/development/helm-comparison.md lists the same."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

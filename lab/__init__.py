@@ -1,1 +1,1 @@
-"""A real Kubernetes control plane on loopback, with simulated machines. See docs/lab.md."""
+"""A real control plane on loopback, with simulated machines. See docs/development/lab.md."""

@@ -1,4 +1,4 @@
-"""The lab's cloud in the protocol of convoy's HTTP provider; see docs/cloud.md."""
+"""The lab's cloud in the protocol of convoy's HTTP provider; see docs/nodes/cloud.md."""
 
 import json
 from collections.abc import Callable

@@ -33,7 +33,7 @@ def generated_files(convoy: Path) -> dict[Path, str]:
     files = {
         "deploy/controller.yaml": plain_manifests(output(convoy, "version").split()[1]),
         "docs/reference/commands.md": output(convoy, "manual", "--markup", "markdown"),
-        "docs/annotations.md": output(convoy, "manual", "annotations"),
+        "docs/reference/annotations.md": output(convoy, "manual", "annotations"),
     }
     index = "<!-- Written by `make generate`. -->\n# Reference\n\n"
     index += "- [Commands and flags](commands.md)\n"

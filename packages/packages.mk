@@ -1,4 +1,4 @@
-# Installing and packaging; see docs/install.md. Packages go to $(DIST).
+# Installing and packaging; see docs/start/install.md. Packages go to $(DIST).
 
 PREFIX ?= /usr/local
 DIST ?= build/dist

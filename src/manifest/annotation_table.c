@@ -1,4 +1,4 @@
-/* After a change here, `make generate` rewrites docs/annotations.md. */
+/* After a change here, `make generate` rewrites docs/reference/annotations.md. */
 #include "manifest/annotation.h"
 
 #include "manifest/object.h"
@@ -16,15 +16,15 @@
 #define NOTE(tool, key, text) {tool, AS_EITHER, key, NULL, HARMLESS, MARK_NONE, text}
 
 const Annotation annotation_table[] = {
-    OWN(AS_ANNOTATION, "sync-wave", NULL, MARK_WAVE, "Its [wave](waves.md#waves), and what that waits for"),
+    OWN(AS_ANNOTATION, "sync-wave", NULL, MARK_WAVE, "Its [wave](../apps/waves.md#waves), and what that waits for"),
     OWN(AS_ANNOTATION, "sync-strategy", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "sync-timeout", NULL, MARK_NONE, NULL),
-    OWN(AS_ANNOTATION, "prune", NULL, MARK_PROTECT, "`never`, or any other value, [protects](guards.md#protected-objects) it"),
-    OWN(AS_ANNOTATION, "replace", "true", MARK_REPLACE, "It is [replaced](guards.md#replacement) when an immutable field changes"),
+    OWN(AS_ANNOTATION, "prune", NULL, MARK_PROTECT, "`never`, or any other value, [protects](../apps/guards.md#protected-objects) it"),
+    OWN(AS_ANNOTATION, "replace", "true", MARK_REPLACE, "It is [replaced](../apps/guards.md#replacement) when an immutable field changes"),
     OWN(AS_ANNOTATION, "replace", "false", MARK_NO_REPLACE, "It is not, whatever another tool's annotation says"),
-    OWN(AS_ANNOTATION, "min-replicas", NULL, MARK_FLOOR, "Its [replica floor](guards.md#replica-floors)"),
-    OWN(AS_ANNOTATION, "allow-ciphertext", "true", MARK_CIPHERTEXT, "It may hold [ciphertext](manifests.md) that its workload decrypts"),
-    OWN(AS_LABEL, "default", NULL, MARK_NONE, "On a rule set: Releases select the default [health rules](health.md) by it"),
+    OWN(AS_ANNOTATION, "min-replicas", NULL, MARK_FLOOR, "Its [replica floor](../apps/guards.md#replica-floors)"),
+    OWN(AS_ANNOTATION, "allow-ciphertext", "true", MARK_CIPHERTEXT, "It may hold [ciphertext](../apps/manifests.md) that its workload decrypts"),
+    OWN(AS_LABEL, "default", NULL, MARK_NONE, "On a rule set: Releases select the default [health rules](../apps/health.md) by it"),
     OWN(AS_ANNOTATION, "pause-reason", NULL, MARK_NONE, "On what is paused: why"),
     OWN(AS_ANNOTATION, "sync-requested-at", NULL, MARK_NONE, "On convoy's own kinds: requests, as the commands make them"),
     OWN(AS_ANNOTATION, "rerender-requested-at", NULL, MARK_NONE, NULL),
@@ -49,7 +49,7 @@ const Annotation annotation_table[] = {
     OWN_NOTE("shard", NULL),
     OWN_NOTE("shards", NULL),
     OWN_NOTE("election", NULL),
-    OWN_NOTE("inventory", "It writes these on its [inventories](storage.md)"),
+    OWN_NOTE("inventory", "It writes these on its [inventories](../operations/storage.md)"),
     OWN_NOTE("part-of", NULL),
     OWN_NOTE("in-use", NULL),
     OWN_NOTE("sync", NULL),
@@ -68,8 +68,8 @@ const Annotation annotation_table[] = {
     OWN_NOTE("fleetlock", NULL),
     OWN_NOTE("fleetlock-id", NULL),
 
-    ARGO("sync-wave", NULL, HONOURED, MARK_WAVE, "Its [wave](waves.md#waves), which waits for the one before to be healthy"),
-    ARGO("hook", NULL, HONOURED, MARK_NONE, "It is a [hook](hooks.md)"),
+    ARGO("sync-wave", NULL, HONOURED, MARK_WAVE, "Its [wave](../apps/waves.md#waves), which waits for the one before to be healthy"),
+    ARGO("hook", NULL, HONOURED, MARK_NONE, "It is a [hook](../apps/hooks.md)"),
     ARGO("hook-delete-policy", NULL, HONOURED, MARK_NONE, NULL),
     OPTION("Prune=false", HONOURED, MARK_KEEP, "It is never deleted, not with its Release either. To confirm, delete it yourself"),
     OPTION("Prune=confirm", HONOURED, MARK_KEEP, NULL),
@@ -81,7 +81,7 @@ const Annotation annotation_table[] = {
     OPTION("Force=true", REPORTED, MARK_ARGO_FORCE, NULL),
     OPTION("Validate=false", REPORTED, MARK_NONE, "The server still refuses a field that it does not know"),
     OPTION("ServerSideApply=false", REPORTED, MARK_NONE, "It is written by server-side apply"),
-    OPTION("ClientSideApplyMigration=false", HONOURED, MARK_MERGE, "A [takeover](takeover.md) removes no field that kubectl or another tool set"),
+    OPTION("ClientSideApplyMigration=false", HONOURED, MARK_MERGE, "A [takeover](../start/takeover.md) removes no field that kubectl or another tool set"),
     OPTION("ServerSideApply=true", HARMLESS, MARK_NONE, "convoy does this anyway"),
     OPTION("ApplyOutOfSyncOnly=true", HARMLESS, MARK_NONE, NULL),
     OPTION("FailOnSharedResource=true", HARMLESS, MARK_NONE, NULL),
@@ -128,8 +128,8 @@ const Annotation annotation_table[] = {
     {TOOL_FLUX, AS_ANNOTATION, "flux.weave.works/ignore", "true", HONOURED, MARK_IGNORE, NULL},
     {TOOL_FLUX, AS_ANNOTATION, "fluxcd.io/ignore", "sync_only", HONOURED, MARK_KEEP, "It is never deleted, as in Flux 1"},
     FLUX("ssa", "IfNotPresent", HONOURED, MARK_IF_ABSENT, "It is created if it is missing, and never changed. One that convoy did not write is not pruned"),
-    FLUX("ssa", "Merge", HONOURED, MARK_MERGE, "A [takeover](takeover.md) removes no field that kubectl or another tool set"),
-    FLUX("force", "enabled", HONOURED, MARK_REPLACE, "It is [replaced](guards.md#replacement) when an immutable field changes"),
+    FLUX("ssa", "Merge", HONOURED, MARK_MERGE, "A [takeover](../start/takeover.md) removes no field that kubectl or another tool set"),
+    FLUX("force", "enabled", HONOURED, MARK_REPLACE, "It is [replaced](../apps/guards.md#replacement) when an immutable field changes"),
     {TOOL_FLUX, AS_EITHER, "helm.toolkit.fluxcd.io/driftDetection", "disabled", HONOURED, MARK_ALLOW_DRIFT, "Changes to it stay until its manifest changes. If it is deleted, it is made again"},
     FLUX("decrypt", "disabled", HONOURED, MARK_CIPHERTEXT, "It may hold ciphertext, as with `allow-ciphertext`"),
     {TOOL_FLUX, AS_EITHER, "helm.toolkit.fluxcd.io/driftDetection", "enabled", HARMLESS, MARK_NONE, "The default"},
@@ -146,7 +146,7 @@ const Annotation annotation_table[] = {
     NOTE(TOOL_FLUX, "helm.toolkit.fluxcd.io/namespace", NULL),
     NOTE(TOOL_FLUX, "reconcile.fluxcd.io/*", "For a Flux that runs in the cluster"),
 
-    HELM("hook", NULL, HONOURED, MARK_NONE, "It is a [hook](hooks.md). Tests are not deployed"),
+    HELM("hook", NULL, HONOURED, MARK_NONE, "It is a [hook](../apps/hooks.md). Tests are not deployed"),
     HELM("hook-weight", NULL, HONOURED, MARK_NONE, NULL),
     HELM("hook-delete-policy", NULL, HONOURED, MARK_NONE, NULL),
     HELM("resource-policy", "keep", HONOURED, MARK_KEEP, "It is never deleted"),
@@ -178,7 +178,7 @@ const Annotation annotation_table[] = {
     KRANE("required-rollout", NULL, HONOURED, MARK_REQUIRED_ROLLOUT, "A Deployment is healthy when this much of it is updated and available: `full`, `maxUnavailable`, a percentage, or `none`. With `full`, a StatefulSet that updates `OnDelete` must be updated"),
     KRANE("timeout-override", NULL, HONOURED, MARK_TIMEOUT, "It has failed if it is not healthy this long after it was applied, such as `45s` or `PT0.25H`. This replaces a Deployment's progress deadline, but not the time limit of the sync"),
     KRANE("predeployed", NULL, HONOURED, MARK_PREDEPLOYED, "With `true`, it must be healthy before the other workloads of its wave are written. On a CRD, that holds for its resources. See [the order](#kranes-order)"),
-    KRANE("instance-rollout-conditions", NULL, HONOURED, MARK_INSTANCE_CONDITIONS, "On a CRD: the [health rule](health.md#kranes-rollout-conditions) of its resources"),
+    KRANE("instance-rollout-conditions", NULL, HONOURED, MARK_INSTANCE_CONDITIONS, "On a CRD: the [health rule](../apps/health.md#kranes-rollout-conditions) of its resources"),
     KRANE("instance-timeout", NULL, HONOURED, MARK_INSTANCE_TIMEOUT, "On a CRD: `timeout-override` for its resources"),
     KRANE("deploy-method-override", NULL, REPORTED, MARK_KEEP, "It is written by server-side apply. As with krane, it is not pruned"),
     KRANE("prunable", "false", REPORTED, MARK_NONE, "The resources of this CRD are pruned like any others, unless they are protected"),

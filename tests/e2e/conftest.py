@@ -1,4 +1,4 @@
-"""Fixtures for end-to-end tests. docs/lab.md describes them."""
+"""Fixtures for end-to-end tests. docs/development/lab.md describes them."""
 
 import itertools
 import re

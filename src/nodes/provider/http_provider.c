@@ -1,4 +1,4 @@
-/* The provider that passes each call on to a server; docs/cloud.md has the protocol. */
+/* The provider that passes each call on to a server; docs/nodes/cloud.md has the protocol. */
 #include "io/file.h"
 #include "nodes/provider/http_replies.h"
 #include "nodes/provider/provider.h"

@@ -22,7 +22,7 @@ void bundle_free(Bundle *bundle);
 
 enum { BUNDLE_VERSION = 1 };
 
-/* The stored form (docs/storage.md), compressed. The revision and the render's inputs are kept in
- * the inventory. */
+/* The stored form (docs/operations/storage.md), compressed. The revision and the render's inputs
+ * are kept in the inventory. */
 void bundle_encode(const Bundle *bundle, Buf *out);
 bool bundle_decode(const Buf *packed, Bundle *out, Err *err);

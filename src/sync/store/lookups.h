@@ -1,6 +1,6 @@
 /* What a chart's `lookup` calls read. They are inputs of its render, so a note of each is stored
- * with it (docs/storage.md), from which convoy can tell later whether someone else has changed what
- * was read. */
+ * with it (docs/operations/storage.md), from which convoy can tell later whether someone else has
+ * changed what was read. */
 #pragma once
 
 #include "kube/client.h"

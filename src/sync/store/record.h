@@ -126,7 +126,7 @@ const char *wave_state_name(WaveState state);
 const char *hook_state_name(HookState state);
 const char *run_kind_name(RunKind kind);
 
-/* record_codec.c: the stored form (docs/storage.md). */
+/* record_codec.c: the stored form (docs/operations/storage.md). */
 enum { RECORD_VERSION = 1 };
 
 void record_encode(const Record *record, Buf *out);

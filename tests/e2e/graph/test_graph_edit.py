@@ -67,7 +67,7 @@ def make_key(path: Path) -> Path:
 def test_the_runbook_works_as_written(offline_convoy, reader, tmp_path):
     shell = reader()
     said = defaultdict(str)
-    for command in commands_of(ROOT / "docs/graph-runbook.md"):
+    for command in commands_of(ROOT / "docs/graphs/graph-runbook.md"):
         said[command.section] += shell.follow(command)
     assert "1.1.0 is offered to no client: it has no rollout" in said["Publish"]
     assert "1.1.0 is offered to 5% of the clients of 1 release, rising until" in said["Roll out"]

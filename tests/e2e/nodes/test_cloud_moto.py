@@ -1,4 +1,4 @@
-"""The AWS provider against moto, which checks each signature and the policy in docs/cloud.md."""
+"""The AWS provider against moto, which checks signatures and the policy in docs/nodes/cloud.md."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from lab.moto import REGION, Moto, policy
 from lab.tools import ROOT
 from lab.wait import wait_for
 
-DOCUMENTED = re.search(r"```json\n(.*?)```", (ROOT / "docs/cloud.md").read_text(), re.S)[1]
+DOCUMENTED = re.search(r"```json\n(.*?)```", (ROOT / "docs/nodes/cloud.md").read_text(), re.S)[1]
 ACTIONS = json.loads(DOCUMENTED)["Statement"][0]["Action"]
 
 

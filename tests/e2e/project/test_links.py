@@ -49,7 +49,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_table_of_commands_has_them_all(offline_convoy):
-    table = (ROOT / "docs/commands.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs/operations/commands.md").read_text().partition("\n## ")[0]
     listed = set()
     for cell in re.findall(r"^\| \[(.*?)\]\(", table, re.MULTILINE):
         for entry in re.findall(r"`(.*?)`", cell):

@@ -11,7 +11,7 @@ from support.kube import Kube
 from support.pages import Command, Shell, commands_of
 
 GUIDES = ("capacity", "guards", "order", "path", "time")
-PAGES = ("README.md", "docs/tutorial.md", *(f"docs/guides/{name}.md" for name in GUIDES))
+PAGES = ("README.md", "docs/start/tutorial.md", *(f"docs/guides/{name}.md" for name in GUIDES))
 
 # Commands that are not typed, and why.
 LEFT_OUT = {
@@ -61,7 +61,7 @@ def test_a_page_that_is_wrong_fails(reader, text, shown):
         reader().follow(Command(text, "", shown))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/guides/guards.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/start/tutorial.md", "docs/guides/guards.md"])
 def test_a_page_that_needs_only_a_cluster(no_leftovers, convoy, reader, page):
     follow(reader(), page)
 

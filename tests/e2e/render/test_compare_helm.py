@@ -186,7 +186,7 @@ def test_the_keys_that_a_chart_has_are_tried_first():
 
 
 def test_the_manual_lists_each_deliberate_difference():
-    page = (ROOT / "docs" / "helm-comparison.md").read_text()
+    page = (ROOT / "docs/development/helm-comparison.md").read_text()
     table = page.partition("## Deliberate differences")[2].partition("\n## ")[0]
     rows = [line for line in table.splitlines() if line.startswith("| `")]
     assert rows == [f"| `{row.name}` | {row.reason} |" for row in DELIBERATE]

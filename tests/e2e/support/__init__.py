@@ -1,1 +1,1 @@
-"""Helpers for end-to-end tests. See docs/lab.md."""
+"""Helpers for end-to-end tests. See docs/development/lab.md."""

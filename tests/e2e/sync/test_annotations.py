@@ -173,7 +173,11 @@ def test_every_key_that_convoy_writes_or_documents_is_in_the_table(offline_convo
     key = re.compile(
         r'(?:(?<![.\w])convoy\.kumodo\.io/|ANNOTATION_PREFIX ")([a-z-]*[a-z])\b(?!\.kumodo)'
     )
-    files = [*ROOT.glob("src/*/*.[ch]"), *ROOT.glob("docs/*.md"), *ROOT.glob("deploy/**/*.yaml")]
+    files = [
+        *ROOT.glob("src/**/*.[ch]"),
+        *ROOT.glob("docs/**/*.md"),
+        *ROOT.glob("deploy/**/*.yaml"),
+    ]
     used = {name for path in files for name in key.findall(path.read_text())}
     listed = set(key.findall(offline_convoy.run("manual", "annotations").stdout))
     finalizers, secret_types, graph_keys = {"finalizer", "heal"}, {"part"}, {"automatic"}

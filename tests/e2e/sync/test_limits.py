@@ -1,4 +1,4 @@
-"""Input beyond the limits of docs/limits.md is refused, within a cap on memory and CPU time."""
+"""Input beyond docs/operations/limits.md is refused, in capped memory and CPU time."""
 
 import gzip
 import hashlib

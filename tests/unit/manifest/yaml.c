@@ -1,4 +1,5 @@
-/* The expected values are kubectl 1.34's, except where docs/manifests.md lists a difference. */
+/* The expected values are kubectl 1.34's, except where docs/apps/manifests.md lists a difference.
+ */
 #include "manifest/render.h"
 #include "manifest/testing.h"
 
