@@ -77,7 +77,7 @@ module(control sync nodes)
 module(web control)
 module(cli web)
 
-# Compiles YAML files into the cli module as one string; src/cli/embedded.h declares it.
+# Compiles YAML files into the cli module as one string; src/cli/setup/embedded.h declares it.
 function(embed symbol pattern)
     file(GLOB files CONFIGURE_DEPENDS ${pattern})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})

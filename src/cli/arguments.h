@@ -1,7 +1,7 @@
 /* From argv to a command and its options. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/commands.h"
 
 /* Zero is empty. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Completion for shells. Their scripts only ask the binary, so they never fall behind it. */
 #include "cli/arguments.h"
-#include "cli/output.h"
+#include "cli/term/output.h"
 
 static const struct {
     const char *shell, *script;

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
-#include "cli/output.h"
+#include "cli/term/output.h"
 #include "io/loop.h"
 #include "kube/credentials_exec.h"
 

@@ -1,6 +1,6 @@
 /* The table of commands as a man page or as Markdown. */
 #include "cli/help.h"
-#include "cli/output.h"
+#include "cli/term/output.h"
 #include "manifest/annotation.h"
 
 #define SUMMARY "changes Kubernetes apps and nodes in order, and says what it is waiting for"

@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/output.h"
+#include "cli/commands.h"
+#include "cli/term/output.h"
 
 static Outcome run(const Options *options)
 {

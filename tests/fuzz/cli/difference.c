@@ -1,5 +1,5 @@
 /* For a JSON pair, a difference is shown exactly when there is one, and it holds no escape. */
-#include "cli/difference.h"
+#include "cli/term/difference.h"
 
 #include <assert.h>
 

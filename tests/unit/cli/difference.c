@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "cli/align.h"
-#include "cli/difference.h"
+#include "cli/term/align.h"
+#include "cli/term/difference.h"
 #include "manifest/yaml/yaml.h"
 
 typedef struct {

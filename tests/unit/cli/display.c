@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "cli/progress_view.h"
-#include "cli/table.h"
+#include "cli/term/progress_view.h"
+#include "cli/term/table.h"
 #include "manifest/yaml/yaml.h"
 
 static const char two_waves[] = "waveCount: 3\n"

@@ -1,0 +1,229 @@
+#include "base/log.h"
+#include "cli/check/guards.h"
+#include "cli/deploy/inputs.h"
+#include "cli/flags/command.h"
+#include "io/file.h"
+#include "io/stdin.h"
+#include "render/content.h"
+#include "sync/produce/fleet_file.h"
+
+#define NAME_LIST_MAX_BYTES (4 * MIB)
+
+typedef struct {
+    const Options *options;
+    ContentType type;
+    StrList paths;
+    Placement placement, old_placement;
+    json_t *values;
+    Render render, old_render;
+    StrList unread;       /* errors that kept objects out of render */
+    StrList other_errors; /* of reading OLD and LIST */
+    NameList required;
+    Findings findings;
+} Check;
+
+static void check_free(Check *check)
+{
+    strlist_free(&check->paths);
+    free(check->placement.namespace);
+    free(check->old_placement.namespace);
+    json_decref(check->values);
+    render_free(&check->render);
+    render_free(&check->old_render);
+    strlist_free(&check->unread);
+    strlist_free(&check->other_errors);
+    name_list_free(&check->required);
+    findings_free(&check->findings);
+}
+
+static bool check_usage(const Options *options, Err *err)
+{
+    if (options->name && !options->chart)
+        return err_input(err, "--release-name needs --chart");
+    /* An unset shell variable must not turn a guard off. */
+    if (options->require && !*options->require)
+        return err_input(err, "a path is empty");
+    int readers = strlist_has(&options->files, "-") + strlist_has(&options->values, "-") +
+                  strlist_has(&options->against, "-") + str_eq(options->require, "-");
+    return readers <= 1 || err_input(err, "only one flag can read standard input");
+}
+
+static bool read_fleet_file(const Check *check, const StrList *paths, Placement *placement,
+                            Err *err)
+{
+    Content content = {.paths = paths, .namespace_is_default = !check->options->kube.namespace};
+    AUTO_BUNDLE Bundle settings = {0};
+    if (!fleet_file_read(&content, &settings, err))
+        return false;
+    if (settings.namespace) {
+        str_assign(&placement->namespace, settings.namespace);
+        placement->forced = settings.forces_namespace;
+    }
+    return true;
+}
+
+static bool read_fleet_files(Check *check, Err *err)
+{
+    bool ok = read_fleet_file(check, &check->paths, &check->placement, err);
+    /* OLD may be a bare render, which went where the new content goes. */
+    check->old_placement =
+        (Placement){xstrdup(check->placement.namespace), check->placement.forced};
+    Err bygone;
+    read_fleet_file(check, &check->options->against, &check->old_placement, &bygone);
+    return ok;
+}
+
+static bool render_as(const Check *check, ContentType type, const StrList *paths, Render *out,
+                      Err *err)
+{
+    if (type != CONTENT_HELM) {
+        Content content = {.type = type, .paths = paths, .jsonnet_arguments = &check->options->tla};
+        return content_render_offline(&content, out, err);
+    }
+    HelmInput input = {.path = paths->items[0],
+                       .release_name = str_or(check->options->name, "release"),
+                       .namespace = check->placement.namespace,
+                       .values = check->values};
+    return content_helm(&input, out, err);
+}
+
+static bool read_content(Check *check, Err *err)
+{
+    return inputs_read_values(&check->options->values, check->values, err) &&
+           render_as(check, check->type, &check->paths, &check->render, err);
+}
+
+static bool holds_file(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+    return *folder && file_exists(path);
+}
+
+static bool looks_like(ContentType type, const char *path)
+{
+    if (type == CONTENT_HELM)
+        return holds_file(path, "Chart.yaml") || str_ends(path, ".tgz");
+    if (type == CONTENT_KUSTOMIZE)
+        return holds_file(path, "kustomization.yaml") || holds_file(path, "kustomization.yml") ||
+               holds_file(path, "Kustomization");
+    return type == CONTENT_JSONNET && (str_ends(path, ".jsonnet") || str_ends(path, ".libsonnet"));
+}
+
+/* OLD is rendered as the new content is if it can be, and is otherwise plain manifests. */
+static bool read_old(Check *check, Err *err)
+{
+    const StrList *old = &check->options->against;
+    bool alike = old->count == 1 && looks_like(check->type, old->items[0]);
+    return old->count == 0 ||
+           render_as(check, alike ? check->type : CONTENT_MANIFESTS, old, &check->old_render, err);
+}
+
+static bool read_required(Check *check, Err *err)
+{
+    const char *path = check->options->require, *shown = stdin_or_file_name(path);
+    AUTO_BUF Buf text = {0};
+    if (!path)
+        return true;
+    if (!stdin_or_file_read(path, NAME_LIST_MAX_BYTES, &text, err))
+        return err_input(err, "%s", err->text);
+    if (text.len == 0) /* as a failed export leaves it */
+        return err_input(err, "%s is empty; a list with no object needs a comment", shown);
+    name_list_read(&check->required, buf_text(&text), text.len);
+    if (check->required.count == 0)
+        log_warn("%s names no object", shown);
+    for (size_t i = 0; i < check->required.count; i++) {
+        const ListedName *name = &check->required.names[i];
+        AUTO_FREE char *place = xasprintf("%s:%d", shown, name->line);
+        if (!name->well_formed)
+            findings_add(&check->findings, REASON_INVALID, place, NULL,
+                         "not Kind/name, Kind.group/name or Kind/namespace/name");
+    }
+    return true;
+}
+
+/* Bad input is one more finding; any other error ends the command. */
+static bool is_noted(const Err *err, StrList *unread)
+{
+    strlist_add(unread, err->text);
+    return err->kind == ERR_INPUT;
+}
+
+static bool read_all(Check *check, Err *err)
+{
+    check->render.faults = &check->unread;
+    check->old_render.faults = &check->other_errors;
+    return (read_fleet_files(check, err) || is_noted(err, &check->other_errors)) &&
+           (read_content(check, err) || is_noted(err, &check->unread)) &&
+           (read_old(check, err) || is_noted(err, &check->other_errors)) &&
+           (read_required(check, err) || is_noted(err, &check->other_errors));
+}
+
+static void judge(Check *check)
+{
+    Findings *findings = &check->findings;
+    for (size_t i = 0; i < check->unread.count; i++)
+        findings_add_error(findings, check->unread.items[i]);
+    /* A fleet.yaml that is not YAML may be a manifest too, and is read as both. */
+    for (size_t i = 0; i < check->other_errors.count; i++)
+        if (!strlist_has(&check->unread, check->other_errors.items[i]))
+            findings_add_error(findings, check->other_errors.items[i]);
+    CLEANUP(definitions_free) Definitions definitions = {0};
+    definitions_add(&definitions, &check->old_render);
+    definitions_add(&definitions, &check->render);
+    CLEANUP(catalog_free) Catalog now = {0}, old = {0};
+    CLEANUP(findings_free) Findings bygone = {0};
+    catalog_build(&now, &check->render, &definitions, &check->placement, findings);
+    catalog_build(&old, &check->old_render, &definitions, &check->old_placement, &bygone);
+    /* What seems to be missing may only be in the part that could not be read. */
+    if (check->unread.count)
+        return;
+    guard_not_empty(&now, findings);
+    guard_protected(&now, &old, findings);
+    if (!check->options->allow_mass_prune)
+        guard_mass_prune(&now, &old, findings);
+    guard_required(&now, &check->required, stdin_or_file_name(check->options->require), findings);
+}
+
+static Outcome run(const Options *options)
+{
+    CLEANUP(check_free)
+    Check check = {.options = options,
+                   .values = json_array(),
+                   .placement.namespace = xstrdup(str_or(options->kube.namespace, "default"))};
+    Err err;
+    if (!inputs_choose_content(options, &check.type, &check.paths, &err) ||
+        !check_usage(options, &err) || !read_all(&check, &err))
+        return outcome_of_error(&err);
+    judge(&check);
+    return findings_report(&check.findings, check.render.count, options_want_json(options));
+}
+
+static const Flag flags[] = {
+    {"release-name", 0, FLAG_TEXT, OPTION(name), "NAME", .help = "The chart's release name"},
+    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
+     .help = "The namespace of objects that name none, in place of \"default\""},
+    {"against", 0, FLAG_LIST, OPTION(against), "OLD",
+     .help = "What is deployed now, to find what a sync would prune; may be repeated"},
+    {"require", 0, FLAG_TEXT, OPTION(require), "LIST",
+     .help = "A file of Kind/name lines: objects that must be there"},
+    {"allow-mass-prune", 0, FLAG_BOOL, OPTION(allow_mass_prune),
+     .help = "Accept that over half of OLD goes"},
+    {0},
+};
+
+const Command check_command = {
+    .path = "check",
+    .usage = "(-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]",
+    .summary = "Find mistakes in manifests, with no cluster",
+    .description = "Report all that a sync would refuse and that shows without a cluster, each "
+                   "with its file, line and field. No kubeconfig is read.\n\n"
+                   "The exit code is 0 if there are no findings, 2 if any is bad input, and 3 if "
+                   "all come from guards.",
+    .examples = "# Check a change against the main branch, checked out in ../main\n"
+                "check -f manifests/ --against ../main/manifests/\n"
+                "# Make sure that a chart still renders what production needs\n"
+                "check --chart charts/shop --values prod.yaml --require required.txt",
+    .name = NAME_NONE,
+    .flags = {content_flags, flags, output_flags},
+    .run = run,
+};

@@ -1,0 +1,31 @@
+/* What `convoy check` has found, and how it is shown. */
+#pragma once
+
+#include "base/json.h"
+#include "cli/term/outcome.h"
+
+#define REASON_REQUIRED_MISSING "RequiredMissing"
+/* It is shown, but fails nothing, as in a sync. */
+#define REASON_WARNING "Warning"
+
+typedef struct {
+    const char *reason; /* REASON_INVALID, REASON_WARNING, or a guard's */
+    char *file, *object, *message;
+    int line; /* 0 if the finding has none, as file and object may be NULL */
+    size_t serial;
+} Finding;
+
+/* Zero is empty. */
+typedef struct {
+    Finding *items;
+    size_t count;
+} Findings;
+
+/* place is "file:line", and like object may be NULL. */
+void findings_add(Findings *findings, const char *reason, const char *place, const char *object,
+                  const char *format, ...) PRINTF(5, 6);
+/* For an error of reading, which may begin with its place. */
+void findings_add_error(Findings *findings, const char *error);
+/* Sorts and prints them. */
+Outcome findings_report(Findings *findings, size_t objects, bool as_json);
+void findings_free(Findings *findings);

@@ -1,6 +1,0 @@
-/* The flags that choose a cloud provider. They fill in Options.cloud. */
-#pragma once
-
-#include "cli/options.h"
-
-extern const Flag cloud_flags[];

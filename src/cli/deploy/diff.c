@@ -1,0 +1,29 @@
+#include "cli/deploy/inputs.h"
+#include "cli/deploy/preview.h"
+#include "cli/flags/command.h"
+#include "cli/flags/schedule.h"
+
+static Outcome run(const Options *options)
+{
+    AUTO_RUNNER Runner runner = {0};
+    return preview_show(&runner, inputs_prepare(&runner, options, LIVE_SNAPSHOT), PREVIEW_DIFF);
+}
+
+const Command diff_command = {
+    .path = "diff",
+    .usage = INPUT_USAGE,
+    .summary = "Show what apply would change",
+    .description = "Show, by wave and by field, what apply would create, change, prune and keep, "
+                   "and whether a guard would stop it. Nothing is changed, and the values of "
+                   "Secrets are masked. Fields that others have added are named; apply leaves "
+                   "them, so they are no change.\n\n"
+                   "The exit code is 0 if nothing would change, 1 if something would, 3 if a guard "
+                   "would stop it, and 2 after an error.",
+    .examples = "# Compare an overlay with the cluster\n"
+                "diff shop -n shop -k overlays/prod",
+    .name = NAME_REQUIRED,
+    .flags = {namespace_flags, content_flags, input_flags, deletion_flags, mass_prune_flags,
+              hook_flags, rerender_flags, schedule_flags, timeout_flags, output_flags},
+    .compares = true,
+    .run = run,
+};

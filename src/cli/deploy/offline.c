@@ -1,0 +1,34 @@
+#include "cli/deploy/offline.h"
+
+#include "base/map.h"
+#include "base/str.h"
+#include "manifest/inspect.h"
+
+/* Only a cluster knows which kinds have a namespace, so this finds duplicates as written. */
+static bool check_unique(const json_t *object, char *place, Map *places, Err *err)
+{
+    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
+    AUTO_FREE char *key =
+        xasprintf("%s/%s/%s/%s", group, json_text(object, "kind"),
+                  json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
+    const char *first = map_put(places, key, place);
+    return !first || err_input(err, "it is defined twice; the first is at %s", first);
+}
+
+bool offline_check(const Render *render, Err *err)
+{
+    AUTO_MAP Map places = {0};
+    for (size_t i = 0; i < render->count; i++) {
+        const RenderedObject *rendered = &render->objects[i];
+        AUTO_JSON json_t *object = json_parse(rendered->json, strlen(rendered->json), err);
+        if (object_hook(object) == HOOK_SKIP)
+            continue;
+        ObjectRules rules;
+        if (!object || !object_inspect(object, &rules, NULL, err) ||
+            (rules.hook == HOOK_NONE && !rendered->shared_crd &&
+             !check_unique(object, rendered->place, &places, err)))
+            return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),
+                            json_text(object, "metadata.name"));
+    }
+    return true;
+}

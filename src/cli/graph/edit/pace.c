@@ -1,0 +1,199 @@
+/* The commands that set how many clients are offered a release: rollout, throttle, pause, resume.
+ */
+#include "cli/graph/edit/edit.h"
+#include "graph/model/wariness.h"
+
+static const Flag rollout_flags[] = {
+    {"duration", 0, FLAG_TEXT, OPTION(graph_edit.duration), "DURATION",
+     .help = "How long until all clients are offered it"},
+    {"start", 0, FLAG_TEXT, OPTION(graph_edit.start), "TIME",
+     .help = "When it starts (RFC 3339), if not now"},
+    {"curve", 0, FLAG_CHOICE, OPTION(graph_edit.curve), "linear|exponential",
+     .help = "How the share grows; linear unless given"},
+    {"fraction", 0, FLAG_TEXT, OPTION(graph_edit.fraction), "SHARE",
+     .help = "The share at the start, as 0.05 or 5%"},
+    {"step", 0, FLAG_LIST, OPTION(graph_edit.steps), "AFTER=SHARE",
+     .help = "One step of a stepped rollout, as 6h=25%"},
+    {"at-once", 0, FLAG_BOOL, OPTION(graph_edit.at_once), .help = "Offer it to all clients now"},
+    {0},
+};
+
+static const Flag throttle_flags[] = {
+    {"fraction", 0, FLAG_TEXT, OPTION(graph_edit.fraction), "SHARE",
+     .help = "The share of clients, as 0.05 or 5%"},
+    {0},
+};
+
+static const Flag resume_flags[] = {
+    {"since", 0, FLAG_TEXT, OPTION(graph_edit.since), "TIME",
+     .help = "When the pause began (RFC 3339), if its rule does not say"},
+    {0},
+};
+
+static bool set_fraction(json_t *object, const char *flag, const char *text, Err *err)
+{
+    bool percent = str_ends(text, "%");
+    AUTO_FREE char *number = xstrndup(text, strlen(text) - percent);
+    double clamped, share = strtod(number, NULL) / (percent ? 100 : 1);
+    if (!wariness_parse(number, &clamped) || share < 0 || share > 1)
+        return err_input(err, "%s: \"%s\" is not a share from 0 to 1, or from 0%% to 100%%", flag,
+                         text);
+    json_object_set_new(object, "fraction", edit_new_fraction(share));
+    return true;
+}
+
+static bool set_duration(json_t *object, const char *key, const char *flag, const char *text,
+                         Err *err)
+{
+    Millis duration;
+    if (!duration_parse(text, &duration, err))
+        return err_wrap(err, "%s", flag);
+    json_set_text(object, key, duration ? duration_text(duration).text : "0s");
+    return true;
+}
+
+static bool parse_time(const char *flag, const char *text, Epoch *out, Err *err)
+{
+    Millis instant;
+    if (!time_parse(text, &instant) || instant < 0)
+        return err_input(err, "%s: \"%s\" is not a time such as 2027-01-11T09:00:00Z", flag, text);
+    *out = instant / SECOND;
+    return true;
+}
+
+static bool set_steps(json_t *rule, const StrList *given, Err *err)
+{
+    AUTO_JSON json_t *steps = json_array();
+    for (size_t i = 0; i < given->count; i++) {
+        AUTO_FREE char *after = xstrdup(given->items[i]);
+        char *share = strchr(after, '=');
+        if (!share)
+            return err_input(err, "--step: \"%s\" is not AFTER=SHARE", after);
+        *share++ = '\0';
+        AUTO_JSON json_t *step = json_object();
+        if (!set_duration(step, "after", "--step", after, err) ||
+            !set_fraction(step, "--step", share, err))
+            return false;
+        json_array_append(steps, step);
+    }
+    if (given->count > 0)
+        json_object_set(rule, "steps", steps);
+    return true;
+}
+
+static bool check_rollout_flags(const GraphEditOptions *flags, Err *err)
+{
+    bool timed = flags->duration || flags->steps.count;
+    if (flags->at_once && (timed || flags->start || flags->curve || flags->fraction))
+        return err_input(err, "--at-once takes no start, duration, curve, fraction or step");
+    if (flags->steps.count && (flags->curve || flags->fraction))
+        return err_input(err, "--step goes with neither --curve nor --fraction");
+    return timed || flags->at_once || err_input(err, "give --duration, --step or --at-once");
+}
+
+static bool rollout(StreamEdit *edit, const Options *options, const char *version)
+{
+    const GraphEditOptions *flags = &options->graph_edit;
+    AUTO_JSON json_t *rule = edit_new_rule(RULE_ROLLOUT, flags->from, version);
+    Epoch start = NEVER;
+    if (!check_rollout_flags(flags, edit->err) ||
+        (flags->start && !parse_time("--start", flags->start, &start, edit->err)) ||
+        (flags->duration &&
+         !set_duration(rule, "duration", "--duration", flags->duration, edit->err)))
+        return false;
+    json_set_text(rule, "start", flags->start ? time_text(start * SECOND).text : NULL);
+    json_set_text(rule, "curve", flags->steps.count ? NULL : str_or(flags->curve, "linear"));
+    if ((flags->fraction && !set_fraction(rule, "--fraction", flags->fraction, edit->err)) ||
+        !set_steps(rule, &flags->steps, edit->err))
+        return false;
+    json_set_text(rule, "reason", options->reason);
+    return flags->at_once ? edit_open_to_all(edit, rule) : edit_rollout(edit, rule);
+}
+
+static bool throttle(StreamEdit *edit, const Options *options, const char *version)
+{
+    const GraphEditOptions *flags = &options->graph_edit;
+    if (flags->undo == (flags->fraction != NULL))
+        return err_input(edit->err, "give either --fraction or --undo");
+    AUTO_JSON json_t *rule = rule_of_flags(RULE_THROTTLE, options, version);
+    return (flags->undo || set_fraction(rule, "--fraction", flags->fraction, edit->err)) &&
+           edit_rule_or_undo(edit, options, rule);
+}
+
+static bool pause_release(StreamEdit *edit, const Options *options, const char *version)
+{
+    AUTO_JSON json_t *rule = rule_of_flags(RULE_PAUSE, options, version);
+    return edit_pause(edit, rule);
+}
+
+static bool resume_release(StreamEdit *edit, const Options *options, const char *version)
+{
+    const char *given = options->graph_edit.since;
+    Epoch since = NEVER;
+    if (given && !parse_time("--since", given, &since, edit->err))
+        return false;
+    if (given && since > edit->now)
+        return err_input(edit->err, "--since: %s is still to come", given);
+    AUTO_JSON json_t *rule = rule_of_flags(RULE_PAUSE, options, version);
+    return edit_resume(edit, rule, since);
+}
+
+EDIT_RUNNER(run_rollout, rollout)
+EDIT_RUNNER(run_throttle, throttle)
+EDIT_RUNNER(run_pause, pause_release)
+EDIT_RUNNER(run_resume, resume_release)
+
+const Command graph_rollout_command = {
+    .path = "graph rollout",
+    .usage = "VERSION --data DIR (--duration DURATION | --step AFTER=SHARE... | --at-once) [flags]",
+    .summary = "Offer a release to a growing share of clients",
+    .description = "Add a rollout to policy.yaml, or change the one that is there. One that is "
+                   "under way goes on from the share that it has reached. A rollout that has "
+                   "already ended, or that takes the offer back from clients, is refused.",
+    .examples = "graph rollout 2.2.0 --data streams --duration 48h\n"
+                "graph rollout 2.2.0 --data streams --step 0s=1% --step 6h=25% --step 24h=100%\n"
+                "# An urgent fix\n"
+                "graph rollout 2.2.1 --data streams --at-once",
+    .name = NAME_WORDS,
+    .flags = EDIT_FLAGS(rollout_flags, edit_from_flags, edit_reason_flags, edit_force_flags),
+    .run = run_rollout,
+};
+
+const Command graph_throttle_command = {
+    .path = "graph throttle",
+    .usage = "VERSION --data DIR --fraction SHARE [flags]",
+    .summary = "Offer a release to a fixed share of clients",
+    .description = "Add or change a throttle in policy.yaml. Beside a rollout, the lower of the "
+                   "two holds.",
+    .examples = "graph throttle 2.2.0 --data streams --fraction 5% --reason canary\n"
+                "graph throttle 2.2.0 --data streams --undo",
+    .name = NAME_WORDS,
+    .flags = EDIT_FLAGS(throttle_flags, edit_from_flags, edit_reason_flags, edit_undo_flags),
+    .run = run_throttle,
+};
+
+const Command graph_pause_command = {
+    .path = "graph pause",
+    .usage = "VERSION --data DIR [flags]",
+    .summary = "Stop offering a release for now",
+    .description = "Hide the edges into the release from every client, and stop the clock of its "
+                   "rollout. Clients that run it already can still leave it.",
+    .examples = "graph pause 2.2.0 --data streams --reason \"checkout errors\" --key release-key\n"
+                "graph pause 2.2.0 --data streams --from 2.0.0",
+    .name = NAME_WORDS,
+    .flags = EDIT_FLAGS(edit_from_flags, edit_reason_flags),
+    .run = run_pause,
+};
+
+const Command graph_resume_command = {
+    .path = "graph resume",
+    .usage = "VERSION --data DIR [flags]",
+    .summary = "End the pause of a release",
+    .description = "Record when the pause ended. The rollout goes on from the share that it had "
+                   "reached, and ends later by the length of the pause.",
+    .examples = "graph resume 2.2.0 --data streams\n"
+                "graph resume 2.2.0 --data streams --from 2.0.0",
+    .name = NAME_WORDS,
+    .flags = EDIT_FLAGS(edit_from_flags, resume_flags, edit_force_flags),
+    .run = run_resume,
+};

@@ -1,0 +1,36 @@
+/* The one graph that a command's flags choose, in either dialect. */
+#pragma once
+
+#include "cli/flags/options.h"
+#include "graph/model/hop.h"
+#include "graph/openshift/openshift.h"
+#include "source/graph/folder.h"
+
+/* --from, --exclude, --max-version and --hop-time. */
+extern const Flag graph_client_flags[];
+
+typedef struct {
+    const Graph *graph;
+    char *title;
+    Epoch now; /* --at, or the present */
+    GraphFolder folder;
+    Graph from_reply; /* OpenShift's */
+} GraphInput;
+
+/* Free out even on failure. */
+bool graph_input_open(const Options *options, GraphInput *out, Err *err);
+void graph_input_free(GraphInput *input);
+#define AUTO_GRAPH_INPUT CLEANUP(graph_input_free)
+
+/* The node of a version or a payload that a flag names. */
+bool graph_input_node(const GraphInput *input, const char *flag, const char *name, size_t *out,
+                      Err *err);
+/* All but the wariness. */
+bool graph_input_client(const GraphInput *input, const Options *options, GraphClient *out,
+                        Err *err);
+
+/* Checks that the flags name --data or OpenShift's two, and not both. */
+bool graph_flags_name_one_source(const Options *options, Err *err);
+/* Free out even on failure. */
+bool graph_of_channel(const OpenShiftGraph *openshift, const char *channel, const char *arch,
+                      Graph *out, Err *err);

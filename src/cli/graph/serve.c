@@ -1,0 +1,107 @@
+#include "cli/flags/command.h"
+#include "cli/flags/log.h"
+#include "cli/graph/flags.h"
+#include "io/file.h"
+#include "io/usage.h"
+#include "web/graph_server.h"
+
+#define SHORTEST_INTERVAL ((Millis)50)
+
+enum { MOST_CONNECTIONS = 100000 };
+
+static const Flag flags[] = {
+    {"openshift-prefix", 0, FLAG_TEXT, OPTION(graph_serve.openshift_prefix), "PATH",
+     "What comes before /graph and /v1/graph in OpenShift's dialect", "/api/upgrades_info"},
+    {"git", 0, FLAG_TEXT, OPTION(graph_serve.git), "URL",
+     .help = "Follow this repository; --data and --openshift-data are then paths in it"},
+    {"git-branch", 0, FLAG_TEXT, OPTION(graph_serve.git_branch), "NAME",
+     .help = "The branch to follow, if not the default one"},
+    {"git-credentials", 0, FLAG_TEXT, OPTION(graph_serve.git_credentials), "DIR",
+     .help = "A folder with the files username and password, token, or identity and known_hosts; "
+             "and ca.crt"},
+    {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
+     .help = "Keep the checkout here, and not among the temporary files"},
+    {"interval", 0, FLAG_DURATION, OPTION(graph_serve.interval), "DURATION",
+     .help = "How often to look for changes; 1s, or 5s with --git"},
+    {"listen", 0, FLAG_TEXT, OPTION(graph_serve.listen), "ADDR",
+     "Serve graphs at HOST:PORT or :PORT; port 0 takes any, and logs it", ":8081"},
+    {"metrics-listen", 0, FLAG_TEXT, OPTION(graph_serve.metrics_listen), "ADDR",
+     "Serve /metrics, /healthz and /readyz here; \"\" for nowhere", ":9081"},
+    {"max-connections", 0, FLAG_INTEGER, OPTION(graph_serve.max_connections), "N",
+     "Past this many, close the one that was quiet for longest", "1024"},
+    {0},
+};
+
+/* NULL if there is none. */
+static const char *find_misuse(const GraphServeOptions *given, const GraphServerOptions *server)
+{
+    if (!server->git.url && (given->git || given->git_branch || given->git_credentials))
+        return "--git-branch and --git-credentials need a URL in --git";
+    if (server->openshift_prefix[0] && server->openshift_prefix[0] != '/')
+        return "--openshift-prefix must begin with /";
+    if (server->interval < SHORTEST_INTERVAL)
+        return "--interval must be 50ms or more";
+    if (given->max_connections < 1 || given->max_connections > MOST_CONNECTIONS)
+        return "--max-connections must be from 1 to 100000";
+    return NULL;
+}
+
+/* A path that is wrong from the start is a mistake, and not data that has yet to come. */
+static const char *find_missing_path(const GraphServerOptions *server)
+{
+    const char *local[] = {server->allowed_signers, server->data, server->openshift_graph,
+                           server->openshift_data};
+    for (size_t i = 0; i < (server->git.url ? 1 : COUNT(local)); i++)
+        if (local[i] && !file_exists(local[i]))
+            return local[i];
+    return NULL;
+}
+
+static Outcome run(const Options *options)
+{
+    const GraphServeOptions *given = &options->graph_serve;
+    GraphOptions inputs = options->graph;
+    if (given->git && !inputs.data && !inputs.openshift_graph)
+        inputs.data = ".";
+    AUTO_FREE char *prefix = xstrdup(given->openshift_prefix);
+    while (str_ends(prefix, "/"))
+        prefix[strlen(prefix) - 1] = '\0';
+    GraphServerOptions server = {.address = given->listen,
+                                 .metrics_address = str_or(given->metrics_listen, NULL),
+                                 .connection_limit = (size_t)given->max_connections,
+                                 .interval = options_given(options, "interval") ? given->interval
+                                             : given->git                       ? 5 * SECOND
+                                                                                : SECOND,
+                                 .git = {str_or(given->git, NULL), given->git_branch,
+                                         str_or(given->git_credentials, NULL), options->cache_dir},
+                                 .data = inputs.data,
+                                 .allowed_signers = inputs.allowed_signers,
+                                 .openshift_graph = inputs.openshift_graph,
+                                 .openshift_data = inputs.openshift_data,
+                                 .openshift_prefix = prefix};
+    const char *misuse = graph_inputs_misuse(&inputs) ?: find_misuse(given, &server);
+    const char *missing = find_missing_path(&server);
+    if (misuse)
+        return outcome_of_misuse("%s", misuse);
+    if (missing)
+        return outcome_of_misuse("%s does not exist", missing);
+    log_configure_from(options);
+    usage_allow_descriptors(2 * MOST_CONNECTIONS);
+    Err err;
+    return graph_server_run(&server, &err) ? OUTCOME_DONE : outcome_of_error(&err);
+}
+
+const Command graph_serve_command = {
+    .path = "graph serve",
+    .usage = "(--data DIR | --git URL | --openshift-graph FILE --openshift-data DIR) [flags]",
+    .summary = "Serve update graphs to Zincati, OpenShift and UpdateStreams",
+    .description = "Answer the Cincinnati protocol until stopped. Changed files are served within "
+                   "the interval. Files that do not load are logged, and clients keep getting the "
+                   "last good graph. It stores nothing, so any number of replicas may run.",
+    .examples = "# Serve the streams of a folder\n"
+                "graph serve --data streams\n"
+                "# Follow a repository, and take only what is signed\n"
+                "graph serve --git https://git.example.com/streams.git --allowed-signers signers",
+    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, flags, log_flags},
+    .run = run,
+};

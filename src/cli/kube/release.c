@@ -1,0 +1,78 @@
+#include "cli/kube/release.h"
+
+#include "cli/kube/subject.h"
+#include "control/api.h"
+#include "graph/update.h"
+#include "health/health.h"
+
+json_t *release_get(const Connection *connection, const char *name, Err *err)
+{
+    Subject subject = {&resource_releases, connection->namespace, name};
+    return subject_get(connection->kube, &subject, err);
+}
+
+json_t *release_patch(const Connection *connection, const char *name, const json_t *patch, Err *err)
+{
+    Subject subject = {&resource_releases, connection->namespace, name};
+    json_t *release = subject_patch(connection->kube, &subject, patch, err);
+    if (!release && err->status == HTTP_UNPROCESSABLE)
+        err->kind = ERR_INPUT;
+    return release;
+}
+
+static bool is_still_going(const char *reason)
+{
+    /* The last three may be passing faults, and the controller tries again. */
+    static const char *const reasons[] = {
+        REASON_APPLYING,     REASON_PAUSED,        REASON_DELETING,    REASON_ROLLING_BACK,
+        REASON_APPLY_FAILED, REASON_CLUSTER_ERROR, REASON_PRUNE_FAILED};
+    return STR_IN(reason, reasons) || str_starts(reason, "Waiting") ||
+           str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
+           str_eq(reason, health_name(HEALTH_DEGRADED)) ||
+           str_eq(reason, health_name(HEALTH_SUSPENDED)) ||
+           str_eq(reason, health_name(HEALTH_UNKNOWN));
+}
+
+Gate release_condition_gate(const json_t *condition)
+{
+    if (str_eq(json_str(condition, "status"), "True"))
+        return gate_go();
+    const char *reason = json_text(condition, "reason");
+    const char *message = str_or(json_str(condition, "message"), reason);
+    return is_still_going(reason) ? gate_wait(reason, NEVER, "%s", message)
+                                  : gate_stop(reason, "%s", message);
+}
+
+const json_t *release_telling_condition(const json_t *release)
+{
+    const json_t *ready = json_condition(release, "Ready");
+    const json_t *updates = json_condition(release, CONDITION_UP_TO_DATE);
+    bool held =
+        str_eq(json_str(updates, "status"), "False") && !json_at(release, "pin") &&
+        !json_bool(release, "spec.paused", false) &&
+        json_equal(json_at(updates, "observedGeneration"), json_at(ready, "observedGeneration"));
+    return held && str_eq(json_str(ready, "status"), "True") ? updates : ready;
+}
+
+Gate release_gate(const json_t *release)
+{
+    const json_t *ready = json_condition(release, "Ready");
+    int64_t generation = json_int(release, "metadata.generation", 0);
+    if (!ready || json_int(ready, "observedGeneration", generation) < generation)
+        return gate_wait(REASON_WAITING_FOR_CONTROLLER, NEVER, "the controller has not seen %s yet",
+                         ready ? "the latest change" : "it");
+    Gate gate = release_condition_gate(ready);
+    /* A passing fault leaves its wave in progress; a refusal fails it. */
+    if (str_eq(gate.reason, REASON_APPLY_FAILED) &&
+        json_find(json_at(release, "status.waves"), "state", "Failed"))
+        gate.answer = GATE_STOP;
+    if (gate.answer == GATE_GO && json_at(release, "pin")) {
+        const char *by = json_text(release, "pin.pinnedBy"),
+                   *why = json_text(release, "pin.reason");
+        gate.reason = REASON_PINNED;
+        message_format(gate.message, "pinned to render %s%s%s%s%s",
+                       json_text(release, "pin.renderRef"), *by ? " by " : "", by, *why ? ": " : "",
+                       why);
+    }
+    return gate;
+}

@@ -1,0 +1,289 @@
+#include "base/log.h"
+#include "cli/flags/command.h"
+#include "cli/kube/subject.h"
+#include "cli/nodes/cycle_print.h"
+#include "cli/nodes/cycle_watch.h"
+#include "cli/term/output.h"
+#include "kube/list.h"
+#include "nodes/request.h"
+#include "nodes/spec.h"
+
+#define PROGRAM "kubectl-cycle"
+
+enum { KEEP_CONCURRENCY = -1 };
+
+static const Flag flags[] = {
+    {"all", 0, FLAG_BOOL, OPTION(all), .help = "Cycle every NodeGroup"},
+    {"selector", 'l', FLAG_TEXT, OPTION(cycle.selector), "LABELS",
+     .help = "Cycle the NodeGroups that have these labels"},
+    {"name", 0, FLAG_TEXT, OPTION(cycle.prefix), "PREFIX",
+     .help = "Name each request PREFIX-GROUP; otherwise its name gets a random end"},
+    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE", "Where the requests go",
+     CYCLE_DEFAULT_NAMESPACE},
+    {"nodes", 0, FLAG_LIST, OPTION(cycle.nodes), "NODE,...", .help = "Replace only these nodes"},
+    {"concurrency", 0, FLAG_INTEGER, OPTION(cycle.concurrency), "N",
+     "How many nodes at once; -1 keeps the group's", "-1"},
+    {"cycling-timeout", 0, FLAG_TEXT, OPTION(cycle.cycling_timeout), "DURATION",
+     "How long one node may take to empty; 0 keeps the group's", "0"},
+    {"skip-initial-health-checks", 0, FLAG_BOOL, OPTION(cycle.skip_initial_checks),
+     .help = "Start even if the old nodes fail the health checks"},
+    {"skip-pre-termination-checks", 0, FLAG_BOOL, OPTION(cycle.skip_pre_termination_checks),
+     .help = "Leave out the pre-termination checks"},
+    {"dry", 0, FLAG_BOOL, OPTION(dry_run),
+     .help = "Have the server check the requests, and no more"},
+    {"watch", 'w', FLAG_BOOL, OPTION(cycle.watch),
+     .help = "Show each node's progress, and exit with the outcome"},
+    {"timeout", 0, FLAG_DURATION, OPTION(timeout), "DURATION",
+     "Stop waiting after this long, while the cycle goes on; 0 for never", "0"},
+    {"output", 'o', FLAG_TEXT, OPTION(output), "FORMAT",
+     .help = "Print the requests, and create none: json, yaml, name, jsonpath, jsonpath-as-json, "
+             "jsonpath-file, go-template, go-template-file, template or templatefile"},
+    {"template", 0, FLAG_TEXT, OPTION(cycle.template), "TEXT",
+     .help = "The template of --output, or its file"},
+    {"allow-missing-template-keys", 0, FLAG_BOOL, OPTION(cycle.allow_missing_keys), NULL,
+     "Pass over a field that a template names and a request lacks", "true"},
+    {"version", 'v', FLAG_BOOL, OPTION(cycle.version), .help = "Print the version"},
+    /* Cyclops takes these from kubectl's library, and they change nothing there either. */
+    {"filename", 'f', FLAG_LIST, .offset = OPTION(files)},
+    {"recursive", 'R', FLAG_BOOL, .offset = OPTION(cycle.without_effect)},
+    {"show-managed-fields", 0, FLAG_BOOL, .offset = OPTION(cycle.without_effect)},
+    {0},
+};
+
+/* A line on standard error, in Cyclops's words: scripts read them. */
+static void say(Style style, const char *mark, const char *format, ...) PRINTF(3, 4);
+static void say(Style style, const char *mark, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *rest = xvasprintf(format, args);
+    va_end(args);
+    AUTO_TEXT Text text = output_text(stderr);
+    text_add(&text, style, "%s", mark);
+    text_add(&text, PLAIN, "%s\n", rest);
+    output_write(stderr, &text);
+}
+
+static const char *fault_of_selection(const Options *options)
+{
+    bool by_label = !str_empty(options->cycle.selector), by_name = options->words.count > 0;
+    if (options->all)
+        return by_label || by_name ? "cannot use label selector or cnr names with --all specified"
+                                   : NULL;
+    if (by_label && by_name)
+        return "cannot use both --selector and named arguments at the same time";
+    return by_label || by_name ? NULL
+                               : "no selection arguments given. use --all to select all nodegroups";
+}
+
+static json_t *fetch_groups(Kube *kube, const Options *options, Err *err)
+{
+    if (options->words.count == 0)
+        return subject_list(
+            kube, &(Collection){&resource_node_groups, .labels = options->cycle.selector}, err);
+    AUTO_JSON json_t *groups = json_array();
+    for (size_t i = 0; i < options->words.count; i++) {
+        Subject subject = {&resource_node_groups, "", options->words.items[i]};
+        if (!*subject.name) {
+            err_input(err, "a group's name is empty");
+            return NULL;
+        }
+        /* Two requests for one group would work against each other. */
+        if (json_find(groups, "metadata.name", subject.name))
+            continue;
+        json_t *group = subject_get(kube, &subject, err);
+        if (!group)
+            return NULL;
+        json_array_append_new(groups, group);
+    }
+    return TAKE(groups);
+}
+
+/* What the flags say about each request. */
+typedef struct {
+    char *prefix;
+    StrList nodes;
+    Millis timeout;
+} Overrides;
+
+static void overrides_free(Overrides *overrides)
+{
+    free(overrides->prefix);
+    strlist_free(&overrides->nodes);
+}
+
+static bool overrides_parse(const CycleOptions *cycle, Overrides *out, Err *err)
+{
+    out->prefix = xstrdup(str_or(cycle->prefix, ""));
+    str_make_printable(out->prefix);
+    str_lower(out->prefix);
+    for (size_t i = 0; i < cycle->nodes.count; i++) {
+        AUTO_FREE char *names = xstrdup(cycle->nodes.items[i]);
+        str_make_printable(names);
+        for (char *rest = names; rest;) {
+            const char *name = strsep(&rest, ",");
+            /* As from an unset variable, which must not come to mean the whole group. */
+            if (!*name)
+                return err_input(err, "--nodes: a name is empty; leave the flag out for all nodes");
+            strlist_add(&out->nodes, name);
+        }
+    }
+    return cycle_duration_parse(cycle->cycling_timeout, &out->timeout, err) ||
+           err_wrap(err, "--cycling-timeout");
+}
+
+static void set_switch(json_t *object, const char *key, bool on)
+{
+    if (on)
+        json_object_set_new(object, key, json_true());
+    else
+        json_object_del(object, key);
+}
+
+static json_t *make_request(const json_t *group, const Options *options, const Overrides *overrides)
+{
+    const CycleOptions *cycle = &options->cycle;
+    RequestOrigin origin = {str_or(options->kube.namespace, CYCLE_DEFAULT_NAMESPACE),
+                            overrides->prefix, !*overrides->prefix, "cli", &overrides->nodes};
+    json_t *request = cycle_request_from_group(group, &origin);
+    json_t *spec = json_at(request, "spec"), *settings = json_ensure(spec, "cycleSettings");
+    if (cycle->concurrency != KEEP_CONCURRENCY)
+        json_object_set_new(settings, "concurrency", json_integer(cycle->concurrency));
+    if (overrides->timeout != 0)
+        json_set_text(settings, "cyclingTimeout", cycle->cycling_timeout);
+    set_switch(spec, "skipInitialHealthChecks", cycle->skip_initial_checks);
+    set_switch(spec, "skipPreTerminationChecks", cycle->skip_pre_termination_checks);
+    return request;
+}
+
+static json_t *make_requests(const json_t *groups, const json_t *nodes, const Options *options,
+                             const Overrides *overrides)
+{
+    json_t *requests = json_array();
+    size_t i;
+    const json_t *group;
+    json_array_foreach (groups, i, group) {
+        AUTO_JSON json_t *request = make_request(group, options, overrides);
+        AUTO_FREE char *name = cycle_request_example_name(request);
+        Err err;
+        if (cycle_request_check_new(request, nodes, &err))
+            json_array_append(requests, request);
+        else
+            say(YELLOW, "[skipping]", " %s because %s", name, err.text);
+    }
+    if (json_array_size(requests) == json_array_size(groups))
+        say(GREEN, "all nodegroups valid!", "%s", "");
+    return requests;
+}
+
+/* Gives those that the server took. */
+static json_t *create_all(Kube *kube, const json_t *requests, bool dry_run)
+{
+    const char *action = dry_run ? "[dry mode]" : "[applying]";
+    json_t *created = json_array();
+    for (size_t i = 0; i < json_array_size(requests) && !task_cancelled(); i++) {
+        Err err;
+        json_t *stored = cycle_request_create(kube, json_array_get(requests, i), dry_run, &err);
+        AUTO_FREE char *name =
+            cycle_request_example_name(stored && !dry_run ? stored : json_array_get(requests, i));
+        say(CYAN, action, " %s%s", name, stored ? " OK" : "");
+        if (stored)
+            json_array_append_new(created, stored);
+        else
+            say(RED, "[ failed ]", " to apply %s because %s", name, err.text);
+    }
+    return created;
+}
+
+static Outcome apply(const Connection *connection, const json_t *requests, const Options *options)
+{
+    AUTO_JSON json_t *created = create_all(connection->kube, requests, options->dry_run);
+    size_t failed = json_array_size(requests) - json_array_size(created);
+    const json_t *first = json_array_get(created, 0);
+    const char *prefix = json_label(first, LABEL_CYCLE_NAME);
+    say(GREEN, "DONE!", " Applied %zu CNRs successfully", json_array_size(created));
+    if (failed)
+        say(PLAIN, "", "%zu CNRs failed", failed);
+    if (prefix && !options->cycle.watch && !options->dry_run)
+        say(PLAIN, "", "kubectl -n %s get cnr -l name=%s to see applied CNRs",
+            json_text(first, "metadata.namespace"), prefix);
+    Outcome watched =
+        first && options->cycle.watch ? cycle_watch(connection, created) : OUTCOME_DONE;
+    return failed ? OUTCOME_FAILED : watched;
+}
+
+/* NULL if they cannot be made, which has been said. */
+static json_t *prepare(const Connection *connection, const Options *options,
+                       const Overrides *overrides)
+{
+    Err err;
+    say(PLAIN, "", "fetching nodegroups...");
+    AUTO_JSON json_t *groups = fetch_groups(connection->kube, options, &err);
+    Collection all_nodes = {&resource_nodes, .metadata_only = true};
+    AUTO_JSON json_t *nodes = groups ? subject_list(connection->kube, &all_nodes, &err) : NULL;
+    if (!nodes) {
+        say(RED,
+            groups ? "failed to list nodes:" : "failed to get all specified node groups:", " %s",
+            connection_failure(connection, &err).message);
+        return NULL;
+    }
+    say(PLAIN, "", "generating + validating CNRs");
+    return make_requests(groups, nodes, options, overrides);
+}
+
+static Outcome run(const Options *options)
+{
+    const CycleOptions *cycle = &options->cycle;
+    if (cycle->version) {
+        output_line(PROGRAM " version %s", CONVOY_VERSION);
+        return OUTCOME_DONE;
+    }
+    if (options->files.count)
+        log_warn("--filename has no effect: NodeGroups are read from the cluster");
+    if (fault_of_selection(options)) {
+        say(RED, "invalid list options..", " Reason: %s", fault_of_selection(options));
+        return OUTCOME_FAILED;
+    }
+    bool prints = options->output || cycle->template;
+    if (cycle->watch && (prints || options->dry_run))
+        return outcome_of_misuse(
+            "--watch has nothing to follow with --dry, --output or --template");
+    Err err;
+    PrintFormat format = {options->output, cycle->template, cycle->allow_missing_keys};
+    CLEANUP(overrides_free) Overrides overrides = {0};
+    AUTO_CONNECTION Connection connection = {0};
+    if (!print_format_check(&format, &err) || !overrides_parse(cycle, &overrides, &err) ||
+        !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+        return outcome_of_error(&err);
+
+    AUTO_JSON json_t *requests = prepare(&connection, options, &overrides);
+    if (!requests)
+        return OUTCOME_FAILED;
+    if (json_array_size(requests) == 0) {
+        say(GREEN, "No CNRs generated, goodbye!", "%s", "");
+        return OUTCOME_DONE;
+    }
+    if (!prints)
+        return apply(&connection, requests, options);
+    say(YELLOW, "--output specified.", " outputting CNRs to stdout instead of applying");
+    return cycle_print(requests, &format, &err) ? OUTCOME_DONE
+                                                : connection_report(&connection, &err);
+}
+
+const Command nodes_cycle_command = {
+    .path = "nodes cycle",
+    .program = PROGRAM,
+    .usage = "(GROUP... | -l LABELS | --all) [flags]",
+    .summary = "Replace the nodes of NodeGroups",
+    .description = "Create a CycleNodeRequest for each NodeGroup. The controller then replaces its "
+                   "nodes in batches: new machines first, then the drain. A group that is invalid "
+                   "or has no nodes is skipped.",
+    .examples = "nodes cycle workers --watch\n"
+                "# Two nodes only, under the name kernel-workers\n"
+                "nodes cycle workers --name kernel --nodes node-a,node-b\n"
+                "# See the requests, and create none\n"
+                "nodes cycle -l tier=web -o yaml",
+    .name = NAME_WORDS,
+    .flags = {flags},
+    .run = run,
+};

@@ -1,0 +1,19 @@
+/* What `nodes status` and `nodes observe` share: the way to the cluster and to the cloud. */
+#pragma once
+
+#include "cli/kube/connection.h"
+#include "nodes/observer/survey.h"
+
+extern const Flag survey_flags[];
+
+/* Zero is closed. */
+typedef struct {
+    Connection connection;
+    StrList namespaces;
+    Surveyor surveyor;
+} SurveyAccess;
+
+/* Sends nothing. */
+bool survey_access_open(SurveyAccess *access, const Options *options, Err *err);
+void survey_access_close(SurveyAccess *access);
+#define AUTO_SURVEY_ACCESS CLEANUP(survey_access_close)

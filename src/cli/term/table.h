@@ -1,0 +1,19 @@
+/* Aligned columns, as kubectl prints them. */
+#pragma once
+
+#include "cli/term/text.h"
+
+/* Zero is empty. The first row is the heading. */
+typedef struct {
+    struct Cell *cells;
+    size_t count, columns;
+} Table;
+
+/* names are separated by spaces. */
+void table_heading(Table *table, const char *names);
+/* Rows fill from left to right. */
+void table_add(Table *table, Style style, const char *format, ...) PRINTF(3, 4);
+/* On a terminal the last column is wrapped, beside its row or under it. */
+void table_render(const Table *table, Text *out);
+void table_free(Table *table);
+#define AUTO_TABLE CLEANUP(table_free)
