@@ -34,9 +34,10 @@ def generated_files(convoy: Path) -> dict[Path, str]:
         "deploy/controller.yaml": plain_manifests(output(convoy, "version").split()[1]),
         "docs/reference/commands.md": output(convoy, "manual", "--markup", "markdown"),
         "docs/reference/annotations.md": output(convoy, "manual", "annotations"),
+        "docs/reference/troubleshooting.md": output(convoy, "manual", "troubleshooting"),
     }
     index = "<!-- Written by `make generate`. -->\n# Reference\n\n"
-    index += "- [Commands and flags](commands.md)\n"
+    index += "- [Commands and flags](commands.md)\n- [Troubleshooting](troubleshooting.md)\n"
     for kind in crds.read_kinds(ROOT / "deploy/crds"):
         stem = kind.name.lower()
         files[f"deploy/schemas/{stem}.schema.json"] = crds.json_schema(kind)

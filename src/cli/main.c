@@ -87,12 +87,11 @@ static Outcome dispatch(const char *program, const StrList *words, Invocation *i
 
 static int exit_code(Outcome outcome, const Command *command)
 {
-    static const int codes[] = {
-        [OUTCOME_DONE] = 0,      [OUTCOME_DIFFERENT] = 1, [OUTCOME_FAILED] = 1,
-        [OUTCOME_BAD_INPUT] = 2, [OUTCOME_GUARDED] = 3,   [OUTCOME_WINDOW_CLOSED] = 4};
     if (outcome != OUTCOME_DONE && loop_interrupted())
         return EXIT_BY_SIGNAL + loop_interrupted();
-    return outcome == OUTCOME_FAILED && command && command->compares ? 2 : codes[outcome];
+    if (outcome == OUTCOME_FAILED && command && command->compares)
+        return 2;
+    return outcome == OUTCOME_DIFFERENT ? 1 : (int)outcome;
 }
 
 /* A closed one would be given to the first socket, which would then get our output. */

@@ -130,16 +130,15 @@ static void add_command(Page *page, const Command *command)
     add_command_lines(page, command->examples);
 }
 
-static Outcome print_annotations(const StrList *words)
+static Outcome print_page(const StrList *words)
 {
-    Err err;
-    if (words->count > 1 || !str_eq(words->items[0], "annotations")) {
-        err_input(&err, "there is no page \"%s\"; the only one is annotations",
-                  words->items[words->count - 1]);
-        return outcome_of_error(&err);
-    }
+    const char *name = words->items[words->count - 1];
+    bool annotations = str_eq(name, "annotations");
+    if (words->count > 1 || !(annotations || str_eq(name, "troubleshooting")))
+        return outcome_of_misuse("there is no page \"%s\"; give annotations or troubleshooting",
+                                 name);
     AUTO_BUF Buf text = {0};
-    annotations_write_page(&text);
+    (annotations ? annotations_write_page : reasons_write_page)(&text);
     output_raw(buf_text(&text));
     return OUTCOME_DONE;
 }
@@ -147,7 +146,7 @@ static Outcome print_annotations(const StrList *words)
 static Outcome run(const Options *options)
 {
     if (options->words.count)
-        return print_annotations(&options->words);
+        return print_page(&options->words);
     Page page = {.format = str_eq(options->markup, "man") ? &man : &markdown};
     add(&page, page.format->start, SUMMARY);
     add(&page, page.format->section, "Exit codes");
@@ -169,11 +168,12 @@ static const Flag flags[] = {
 
 const Command manual_command = {
     .path = "manual",
-    .usage = "[annotations] [flags]",
+    .usage = "[annotations|troubleshooting] [flags]",
     .summary = "Print every command's help as one page",
     .description =
         "Print the help of all commands as a man page, or as Markdown. With the word annotations, "
-        "print as Markdown what convoy does with each annotation and label.",
+        "print as Markdown what convoy does with each annotation and label. With the word "
+        "troubleshooting, print what each reason means and what to do about it.",
     .examples = "# To read it: convoy manual | man -l -\n"
                 "manual",
     .name = NAME_WORDS,

@@ -1,5 +1,6 @@
 /* GlobalHealthRuleSet and HealthRuleSet: which health rules a Release's selectors turn on. */
-#include "control/api.h"
+#include "api/names.h"
+#include "api/reason.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/state.h"
 #include "health/custom.h"
@@ -56,7 +57,7 @@ static Millis rule_set_reconcile(Tracked *tracked, json_t *object)
     }
     AUTO_JSON json_t *status = status_new(object);
     status_add_condition(status, object, "Ready", valid ? CONDITION_TRUE : CONDITION_FALSE,
-                         valid ? "Valid" : "Invalid",
+                         valid ? REASON_VALID : REASON_INVALID,
                          valid ? "its rules are well formed" : problem.text);
     return tracked_write_status(tracked, object, status, &err) ? NEVER : clock_now() + RETRY_AFTER;
 }

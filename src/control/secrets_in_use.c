@@ -1,7 +1,7 @@
 #include "control/secrets_in_use.h"
 
+#include "api/names.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "control/cluster/cluster.h"
 #include "sync/store/in_use.h"
 #include "sync/store/store.h"

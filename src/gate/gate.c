@@ -33,12 +33,6 @@ Gate gate_stop(const char *reason, const char *format, ...)
     return gate;
 }
 
-bool gate_is_guard(const Gate *gate)
-{
-    return str_eq(gate->reason, REASON_EMPTY_RENDER) || str_eq(gate->reason, REASON_MASS_PRUNE) ||
-           str_eq(gate->reason, REASON_PRUNE_PROTECTED);
-}
-
 bool wave_strategy_parse(const char *text, WaveStrategy *out, Err *err)
 {
     for (size_t i = 0; i < COUNT(strategy_names); i++) {
@@ -49,18 +43,4 @@ bool wave_strategy_parse(const char *text, WaveStrategy *out, Err *err)
     }
     return err_input(err, "\"%s\" is not %s, %s or %s", text, strategy_names[0], strategy_names[1],
                      strategy_names[2]);
-}
-
-bool gate_is_about_time(const Gate *gate)
-{
-    return str_eq(gate->reason, REASON_WAITING_FOR_WINDOW) ||
-           str_eq(gate->reason, REASON_WINDOW_TOO_SHORT) ||
-           str_eq(gate->reason, REASON_INVALID_SCHEDULE) || str_eq(gate->reason, REASON_PAUSED);
-}
-
-bool gate_is_about_rollout(const Gate *gate)
-{
-    return str_eq(gate->reason, REASON_WAITING_FOR_STAGE) ||
-           str_eq(gate->reason, REASON_WAITING_FOR_SLOT) ||
-           str_eq(gate->reason, REASON_ROLLOUT_HALTED);
 }

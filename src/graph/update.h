@@ -7,24 +7,6 @@
 
 #define CONDITION_UP_TO_DATE "UpToDate"
 
-/* Reasons of that condition. Like those of gate/gate.h, they are public. */
-#define REASON_UP_TO_DATE "UpToDate"
-#define REASON_UPDATING "Updating"
-#define REASON_WAITING_FOR_STREAM "WaitingForStream"
-#define REASON_WAITING_FOR_ROLLOUT "WaitingForRollout"
-#define REASON_WAITING_FOR_HEALTH "WaitingForHealth"
-#define REASON_UPDATE_AVAILABLE "UpdateAvailable"
-#define REASON_UPDATE_THROTTLED "UpdateThrottled"
-#define REASON_UPDATE_PAUSED "UpdatePaused"
-#define REASON_KNOWN_RISK "KnownRisk"
-#define REASON_DEAD_END "DeadEnd"
-#define REASON_UNKNOWN_VERSION "UnknownVersion"
-#define REASON_MAX_VERSION "MaxVersion"
-#define REASON_FAILED_BEFORE "FailedBefore"
-#define REASON_TOO_MANY_FAILURES "TooManyFailures"
-/* Of Applied. */
-#define REASON_WOULD_DOWNGRADE "WouldDowngrade"
-
 /* Here and below, versions are written without a leading "v". This gives that part of text if it is
  * a whole version such as v1.2.3-rc.1, and otherwise NULL. */
 const char *update_version(const char *text);

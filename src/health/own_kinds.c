@@ -12,16 +12,6 @@ static bool waits_for_its_deployer(const json_t *release, const char *reason)
            str_eq(awaited, json_annotation(release, ANNOTATION_PREFIX "release"));
 }
 
-static bool is_failure(const char *reason)
-{
-    static const char *const reasons[] = {
-        REASON_UNHEALTHY,   REASON_DEADLINE_EXCEEDED, REASON_SYNC_TIMED_OUT,  REASON_ROLLED_BACK,
-        REASON_NOT_ALLOWED, REASON_ROLLOUT_HALTED,    REASON_OWNED_ELSEWHERE, REASON_EMPTY_RENDER,
-        REASON_MASS_PRUNE,  REASON_PRUNE_PROTECTED};
-    return STR_IN(reason, reasons) || str_ends(reason, "Failed") ||
-           str_starts(reason, REASON_INVALID) || str_eq(reason, health_name(HEALTH_DEGRADED));
-}
-
 Verdict assess_own_kind(const json_t *object)
 {
     const json_t *ready = json_condition(object, "Ready");
@@ -32,8 +22,9 @@ Verdict assess_own_kind(const json_t *object)
         return verdict_healthy();
     if (waits_for_its_deployer(object, reason))
         return verdict(HEALTH_HEALTHY, "it waits for the Release that deployed it");
-    if (str_eq(reason, REASON_PAUSED) || str_eq(reason, health_name(HEALTH_SUSPENDED)))
+    if (str_eq(reason, REASON_PAUSED) || str_eq(reason, REASON_SUSPENDED))
         return verdict_from_condition(HEALTH_SUSPENDED, "not ready", ready);
-    return verdict_from_condition(is_failure(reason) ? HEALTH_DEGRADED : HEALTH_PROGRESSING,
-                                  "not ready", ready);
+    bool failed = reason_find(reason)->severity == SEVERITY_FAILURE;
+    return verdict_from_condition(failed ? HEALTH_DEGRADED : HEALTH_PROGRESSING, "not ready",
+                                  ready);
 }

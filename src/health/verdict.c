@@ -1,3 +1,4 @@
+#include "api/reason.h"
 #include "base/str.h"
 #include "health/rules.h"
 
@@ -6,9 +7,9 @@
 const char *health_name(Health health)
 {
     static const char *const names[] = {
-        [HEALTH_HEALTHY] = "Healthy",         [HEALTH_SUSPENDED] = "Suspended",
-        [HEALTH_PROGRESSING] = "Progressing", [HEALTH_UNKNOWN] = "Unknown",
-        [HEALTH_DEGRADED] = "Degraded",
+        [HEALTH_HEALTHY] = REASON_HEALTHY,         [HEALTH_SUSPENDED] = REASON_SUSPENDED,
+        [HEALTH_PROGRESSING] = REASON_PROGRESSING, [HEALTH_UNKNOWN] = REASON_UNKNOWN,
+        [HEALTH_DEGRADED] = REASON_DEGRADED,
     };
     return names[health];
 }

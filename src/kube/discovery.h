@@ -1,8 +1,8 @@
 /* Which kinds a cluster serves. A group whose aggregated API is down hides no other. */
 #pragma once
 
+#include "api/resource.h"
 #include "kube/client.h"
-#include "kube/resource.h"
 
 typedef struct Discovery Discovery;
 

@@ -1,8 +1,8 @@
 /* Reading a collection page by page. */
 #pragma once
 
+#include "api/resource.h"
 #include "kube/client.h"
-#include "kube/resource.h"
 
 typedef struct {
     const Resource *resource;

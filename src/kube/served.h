@@ -1,9 +1,9 @@
 /* Discovery documents for a set of kinds, as an API server would give them. No I/O. */
 #pragma once
 
+#include "api/resource.h"
 #include "base/json.h"
 #include "base/str.h"
-#include "kube/resource.h"
 
 #define SERVED_GROUPS_TYPE "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 

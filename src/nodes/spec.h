@@ -3,10 +3,10 @@
  * some, since scripts match on them. */
 #pragma once
 
+#include "api/resource.h"
 #include "base/json.h"
 #include "base/str.h"
 #include "base/time.h"
-#include "kube/resource.h"
 
 extern const Resource resource_node_groups, resource_cycle_requests, resource_cycle_statuses,
     resource_nodes;

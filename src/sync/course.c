@@ -5,17 +5,9 @@
 #include "sync/remove.h"
 #include "sync/run.h"
 
-/* The reasons for which a run fails; any other Stop leaves it to go on when the cause is gone. */
-static const char *const failure_reasons[] = {REASON_WAVE_FAILED, REASON_APPLY_FAILED,
-                                              REASON_HOOK_FAILED, REASON_SYNC_TIMED_OUT,
-                                              REASON_UNHEALTHY};
-
 static const char *failure_reason(const char *reason)
 {
-    for (size_t i = 0; i < COUNT(failure_reasons); i++)
-        if (str_eq(reason, failure_reasons[i]))
-            return failure_reasons[i];
-    return NULL;
+    return reason_has(reason, FAILS_RUN) ? reason_find(reason)->name : NULL;
 }
 
 Gate failed_run_gate(const Run *run)
@@ -79,8 +71,7 @@ static Gate time_failure(const Sync *sync, Gate gate)
 {
     const Run *run = &sync_record(sync)->run;
     if (!sync->policy.timeout || run->state != RUN_GOING || gate.answer != GATE_WAIT ||
-        str_eq(gate.reason, REASON_SUPERSEDED) || str_eq(gate.reason, REASON_PAUSED) ||
-        str_eq(gate.reason, REASON_WAITING_FOR_RELEASES))
+        reason_has(gate.reason, UNTIMED))
         return gate;
     Millis limit = run->tried_at + sync->policy.timeout;
     if (clock_now() >= limit)

@@ -1,6 +1,7 @@
 #include "web/dashboard_model.h"
 
-#include "control/api.h"
+#include "api/names.h"
+#include "gate/gate.h"
 #include "io/loop.h"
 #include "kube/watch.h"
 #include "nodes/mirror.h"

@@ -5,8 +5,8 @@
  * message?}, where namespace is there if the user's rights allow no other. */
 #pragma once
 
+#include "api/resource.h"
 #include "kube/client.h"
-#include "kube/resource.h"
 
 typedef struct DashboardModel DashboardModel;
 

@@ -4,9 +4,7 @@
 #include "base/json.h"
 #include "cli/term/outcome.h"
 
-#define REASON_REQUIRED_MISSING "RequiredMissing"
 /* It is shown, but fails nothing, as in a sync. */
-#define REASON_WARNING "Warning"
 
 typedef struct {
     const char *reason; /* REASON_INVALID, REASON_WARNING, or a guard's */

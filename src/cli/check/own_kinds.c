@@ -1,6 +1,6 @@
 #include "cli/check/own_kinds.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "gate/schedule/window.h"
 #include "health/custom.h"
 #include "io/zones.h"

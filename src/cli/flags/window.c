@@ -1,6 +1,6 @@
 #include "cli/flags/window.h"
 
-#include "control/api.h"
+#include "api/names.h"
 
 enum { LONGEST_REASON = 256 };
 

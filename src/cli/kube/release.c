@@ -1,7 +1,7 @@
 #include "cli/kube/release.h"
 
+#include "api/names.h"
 #include "cli/kube/subject.h"
-#include "control/api.h"
 #include "graph/update.h"
 #include "health/health.h"
 
@@ -20,27 +20,15 @@ json_t *release_patch(const Connection *connection, const char *name, const json
     return release;
 }
 
-static bool is_still_going(const char *reason)
-{
-    /* The last three may be passing faults, and the controller tries again. */
-    static const char *const reasons[] = {
-        REASON_APPLYING,     REASON_PAUSED,        REASON_DELETING,    REASON_ROLLING_BACK,
-        REASON_APPLY_FAILED, REASON_CLUSTER_ERROR, REASON_PRUNE_FAILED};
-    return STR_IN(reason, reasons) || str_starts(reason, "Waiting") ||
-           str_eq(reason, health_name(HEALTH_PROGRESSING)) ||
-           str_eq(reason, health_name(HEALTH_DEGRADED)) ||
-           str_eq(reason, health_name(HEALTH_SUSPENDED)) ||
-           str_eq(reason, health_name(HEALTH_UNKNOWN));
-}
-
 Gate release_condition_gate(const json_t *condition)
 {
     if (str_eq(json_str(condition, "status"), "True"))
         return gate_go();
     const char *reason = json_text(condition, "reason");
     const char *message = str_or(json_str(condition, "message"), reason);
-    return is_still_going(reason) ? gate_wait(reason, NEVER, "%s", message)
-                                  : gate_stop(reason, "%s", message);
+    return reason_find(reason)->state != STATE_STOPPED && *reason
+               ? gate_wait(reason, NEVER, "%s", message)
+               : gate_stop(reason, "%s", message);
 }
 
 const json_t *release_telling_condition(const json_t *release)

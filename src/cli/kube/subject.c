@@ -1,6 +1,6 @@
 #include "cli/kube/subject.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "kube/status.h"
 #include "nodes/spec.h"
 

@@ -1,7 +1,7 @@
+#include "api/names.h"
 #include "cli/flags/command.h"
 #include "cli/kube/subject.h"
 #include "cli/term/output.h"
-#include "control/api.h"
 
 static const Flag flags[] = {
     {"allow-mass-prune", 0, FLAG_BOOL, OPTION(allow_mass_prune),

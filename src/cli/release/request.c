@@ -1,11 +1,11 @@
 #include "cli/release/request.h"
 
+#include "api/names.h"
 #include "base/log.h"
 #include "cli/flags/window.h"
 #include "cli/kube/follower.h"
 #include "cli/kube/release.h"
 #include "cli/term/progress.h"
-#include "control/api.h"
 #include "io/loop.h"
 
 /* A running controller answers sooner, and then its absence is not worth a line. */

@@ -1,3 +1,4 @@
+#include "api/names.h"
 #include "base/log.h"
 #include "cli/deploy/deploy.h"
 #include "cli/deploy/preview.h"
@@ -5,7 +6,6 @@
 #include "cli/flags/window.h"
 #include "cli/kube/release.h"
 #include "cli/release/request.h"
-#include "control/api.h"
 #include "graph/update.h"
 #include "sync/history.h"
 
@@ -14,22 +14,6 @@ static const Flag flags[] = {
      .help = "A number, render or revision from the history, in place of the last healthy one"},
     {0},
 };
-
-/* Such a reason is about the source's newest revision, and hides how the rollback fares. */
-static bool holds_back_newer(const Gate *applied)
-{
-    static const char *const reasons[] = {REASON_RENDER_FAILED,     REASON_INVALID,
-                                          REASON_WAITING_FOR_SYNC,  REASON_WAITING_FOR_CLUSTER_WAVE,
-                                          REASON_OWNED_ELSEWHERE,   REASON_WAITING_FOR_WINDOW,
-                                          REASON_WINDOW_TOO_SHORT,  REASON_INVALID_SCHEDULE,
-                                          REASON_WAITING_FOR_STAGE, REASON_WAITING_FOR_SLOT,
-                                          REASON_ROLLOUT_HALTED,    REASON_WAITING_FOR_STREAM,
-                                          REASON_WOULD_DOWNGRADE};
-    for (size_t i = 0; i < COUNT(reasons); i++)
-        if (str_eq(applied->reason, reasons[i]))
-            return true;
-    return gate_is_guard(applied);
-}
 
 static bool all_waves_applied(const json_t *release)
 {
@@ -51,7 +35,7 @@ static Gate judge(const json_t *release, const void *ref)
                                "else; 'kubectl describe release %s' has its events",
                                name)
                    : applied;
-    if (!at_rest && !holds_back_newer(&applied))
+    if (!at_rest && !reason_has(applied.reason, OF_NEWEST))
         return applied;
     if (!at_rest && !all_waves_applied(release))
         return gate_wait(REASON_ROLLING_BACK, NEVER, "render %s is being applied",

@@ -1,8 +1,8 @@
+#include "api/names.h"
 #include "cli/flags/command.h"
 #include "cli/flags/window.h"
 #include "cli/kube/release.h"
 #include "cli/release/request.h"
-#include "control/api.h"
 
 static Gate judge(const json_t *release, const void *context)
 {

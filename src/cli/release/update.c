@@ -1,4 +1,5 @@
 #include "graph/update.h"
+#include "api/names.h"
 #include "cli/flags/command.h"
 #include "cli/flags/window.h"
 #include "cli/kube/release.h"

@@ -1,10 +1,10 @@
+#include "api/names.h"
 #include "cli/flags/command.h"
 #include "cli/flags/schedule.h"
 #include "cli/kube/subject.h"
 #include "cli/schedule/owner.h"
 #include "cli/schedule/week_view.h"
 #include "cli/term/output.h"
-#include "control/api.h"
 #include "io/zones.h"
 
 static const json_t *named_object(const ScheduleOwner *owner)

@@ -1,9 +1,9 @@
 #include "cli/schedule/owner.h"
 
+#include "api/names.h"
 #include "base/log.h"
 #include "cli/flags/schedule.h"
 #include "cli/kube/subject.h"
-#include "control/api.h"
 #include "io/zones.h"
 #include "nodes/spec.h"
 

@@ -1,7 +1,7 @@
+#include "api/names.h"
 #include "cli/flags/command.h"
 #include "cli/kube/subject.h"
 #include "cli/term/output.h"
-#include "control/api.h"
 
 #define KINDS "release|cluster|fleet|nodegroup|cnr"
 

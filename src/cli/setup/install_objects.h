@@ -1,9 +1,9 @@
 /* What 'convoy install' puts into a cluster: the files of deploy/, fitted to its flags. No I/O. */
 #pragma once
 
+#include "api/resource.h"
 #include "base/json.h"
 #include "cli/flags/options.h"
-#include "kube/resource.h"
 
 /* As deploy/controller.yaml has them. */
 #define INSTALL_NAME "convoy"

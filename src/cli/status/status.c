@@ -1,12 +1,12 @@
 #include "cli/status/status.h"
 
+#include "api/names.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "cli/flags/command.h"
 #include "cli/kube/release.h"
 #include "cli/status/status_view.h"
 #include "cli/term/output.h"
-#include "control/api.h"
 #include "graph/update.h"
 #include "kube/list.h"
 #include "sync/report/added.h"

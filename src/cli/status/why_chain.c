@@ -1,10 +1,10 @@
 #include "cli/status/why_chain.h"
 
+#include "api/names.h"
 #include "base/map.h"
 #include "cli/kube/release.h"
 #include "cli/status/status.h"
 #include "cli/status/why_nodes.h"
-#include "control/api.h"
 #include "gate/gate.h"
 #include "nodes/spec.h"
 

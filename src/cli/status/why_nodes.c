@@ -4,8 +4,6 @@
 #include "nodes/progress.h"
 #include "nodes/spec.h"
 
-#define REASON_IDLE "Idle"
-
 static bool is_group(const json_t *object)
 {
     return str_eq(json_str(object, "kind"), resource_node_groups.kind);
@@ -125,7 +123,8 @@ static bool add_group(json_t *chain, const Connection *connection, const json_t 
         json_array_append_new(chain, idle_link(group, request));
         return true;
     }
-    json_array_append_new(chain, link_for(group, false, "Cycling", "its nodes are being replaced"));
+    json_array_append_new(chain,
+                          link_for(group, false, REASON_CYCLING, "its nodes are being replaced"));
     return add_request(chain, connection->kube, request, err);
 }
 

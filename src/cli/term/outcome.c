@@ -35,30 +35,18 @@ Outcome outcome_of_error(const Err *err)
     return outcome_of_gate(&gate);
 }
 
-static bool message_says_it_all(const char *reason)
-{
-    static const char *const reasons[] = {REASON_INVALID, REASON_CLUSTER_ERROR, REASON_TIMED_OUT,
-                                          REASON_INTERRUPTED, REASON_NOT_FOUND};
-    return STR_IN(reason, reasons);
-}
-
 bool gate_is_closed_window(const Gate *gate)
 {
-    return str_eq(gate->reason, REASON_WAITING_FOR_WINDOW) ||
-           str_eq(gate->reason, REASON_WINDOW_TOO_SHORT);
+    return reason_find(gate->reason)->exit_code == OUTCOME_WINDOW_CLOSED;
 }
 
 Outcome outcome_of_gate(const Gate *gate)
 {
     if (gate->answer == GATE_GO)
         return OUTCOME_DONE;
-    if (message_says_it_all(gate->reason))
+    if (reason_has(gate->reason, UNLABELLED))
         log_error("%s", gate->message);
     else
         log_error("%s: %s", gate->reason, gate->message);
-    if (str_eq(gate->reason, REASON_INVALID))
-        return OUTCOME_BAD_INPUT;
-    if (gate_is_closed_window(gate))
-        return OUTCOME_WINDOW_CLOSED;
-    return gate_is_guard(gate) ? OUTCOME_GUARDED : OUTCOME_FAILED;
+    return (Outcome)reason_find(gate->reason)->exit_code ?: OUTCOME_FAILED;
 }

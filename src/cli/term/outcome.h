@@ -3,20 +3,15 @@
 
 #include "gate/gate.h"
 
+/* The exit codes. */
 typedef enum {
     OUTCOME_DONE,
-    OUTCOME_DIFFERENT,
     OUTCOME_FAILED,
     OUTCOME_BAD_INPUT,
     OUTCOME_GUARDED,
     OUTCOME_WINDOW_CLOSED,
+    OUTCOME_DIFFERENT, /* 1 too, which is why a command that compares fails with 2 */
 } Outcome;
-
-/* Reasons that only commands give. They are public, like those of gates. */
-#define REASON_TIMED_OUT "TimedOut"
-#define REASON_INTERRUPTED "Interrupted"
-#define REASON_NOT_FOUND "NotFound"
-#define REASON_WAITING_FOR_CONTROLLER "WaitingForController"
 
 /* These say on standard error what went wrong. */
 Outcome outcome_of_error(const Err *err);

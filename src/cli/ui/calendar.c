@@ -1,9 +1,9 @@
 /* The dashboard's calendar: a row for each schedule, shared by all that follow it. */
 #include "cli/ui/answers.h"
 
+#include "api/names.h"
 #include "base/map.h"
 #include "cli/schedule/week.h"
-#include "control/api.h"
 #include "gate/schedule/civil.h"
 #include "io/loop.h"
 #include "io/zones.h"

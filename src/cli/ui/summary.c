@@ -1,9 +1,9 @@
 /* The one word by which the dashboard colours an object. */
 #include "cli/ui/answers.h"
 
+#include "api/names.h"
 #include "cli/kube/release.h"
 #include "cli/status/why_chain.h"
-#include "control/api.h"
 #include "health/health.h"
 #include "nodes/cycle/decide.h"
 #include "nodes/drain/decide.h"
@@ -19,24 +19,14 @@ static json_t *standing(const char *state, const char *reason, const char *messa
 
 bool ui_is_progress(const char *reason)
 {
-    static const char *const reasons[] = {REASON_APPLYING,
-                                          REASON_ROLLING_BACK,
-                                          REASON_ROLLING_OUT,
-                                          REASON_DELETING,
-                                          REASON_WAITING_FOR_HOOK,
-                                          REASON_WAITING_FOR_REPLACEMENT,
-                                          REASON_WAITING_FOR_TERMINATION,
-                                          REASON_DRAINING};
-    return STR_IN(reason, reasons) || str_eq(reason, health_name(HEALTH_PROGRESSING));
+    return reason_find(reason)->state == STATE_MOVING;
 }
 
 static const char *state_of(const Gate *gate)
 {
     if (ui_is_progress(gate->reason))
         return "moving";
-    /* These are tried again, but someone should look. */
-    bool troubled = str_eq(gate->reason, health_name(HEALTH_DEGRADED)) ||
-                    str_eq(gate->reason, REASON_CLUSTER_ERROR) || str_ends(gate->reason, "Failed");
+    bool troubled = reason_find(gate->reason)->severity >= SEVERITY_ALERT;
     return gate->answer == GATE_STOP || troubled ? "failed" : "waiting";
 }
 

@@ -1,8 +1,8 @@
 #include "control/cluster/cluster.h"
 
+#include "api/names.h"
 #include "base/codec.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "control/fleet/fleet.h"
 #include "control/runtime/publish.h"
 #include "control/secrets_in_use.h"
@@ -229,8 +229,8 @@ static void check(Cluster *cluster, const json_t *object)
     const char *reason =
         ok ? NULL
         : err.kind == ERR_INPUT || err.status == HTTP_UNAUTHORIZED || err.status == HTTP_FORBIDDEN
-            ? "InvalidCredentials"
-            : "Unreachable";
+            ? REASON_INVALID_CREDENTIALS
+            : REASON_UNREACHABLE;
     /* The first words of an outage stand, as libcurl's differ at each try. */
     if (str_eq(reason, cluster->reason) &&
         (ok ? cluster->reachable : err.kind != ERR_INPUT || str_eq(err.text, cluster->trouble)))
@@ -276,18 +276,18 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
                    : valid           ? "the API server answers"
                                      : invalid.text);
     const char *before = json_str(json_condition(object, "Ready"), "reason");
-    bool news = !str_eq(str_or(before, "Connected"), str_or(reason, "Connected"));
+    bool news = !str_eq(str_or(before, REASON_CONNECTED), str_or(reason, REASON_CONNECTED));
     AUTO_JSON json_t *status = status_new(object);
     json_set_text(status, "kubernetesVersion",
                   str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
     cluster->owes_placement =
         !placement_write(cluster->tracked.controller, object, cluster->server.hex, status);
     status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
-                         str_or(reason, "Connected"), message);
+                         str_or(reason, REASON_CONNECTED), message);
     if (!tracked_write_status(&cluster->tracked, object, status, err))
         return false;
     if (news)
-        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, "Connected"),
+        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, REASON_CONNECTED),
                       message);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "control/fleet/fleet.h"
 
+#include "api/names.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "control/runtime/prometheus.h"
 #include "io/loop.h"
 

@@ -1,7 +1,7 @@
 /* Makes a Fleet's Releases what its plan wants. */
 #include "control/fleet/fleet.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "control/cluster/cluster.h"
 #include "control/runtime/publish.h"
 #include "io/loop.h"

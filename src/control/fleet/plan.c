@@ -1,7 +1,7 @@
 /* From a Fleet, its templates and its Clusters to the Releases that it wants. */
 #include "control/fleet/fleet.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "control/cluster/cluster.h"
 #include "kube/selector.h"
 #include "manifest/template.h"

@@ -1,8 +1,8 @@
 #include "control/nodes/lock.h"
 
+#include "api/resource.h"
 #include "base/log.h"
 #include "io/loop.h"
-#include "kube/resource.h"
 
 #include <unistd.h>
 

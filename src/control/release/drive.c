@@ -36,12 +36,13 @@ static Gate step_behind(const Pass *pass, Gate newest)
         return newest;
     release->stepping_outdated = true;
     /* A sync that has begun is not left half done until the next window or stage. */
-    release->next_waits = release->automatic && !gate_is_about_time(&newest) &&
-                          !gate_is_about_rollout(&newest) && newest.answer == GATE_WAIT &&
+    release->next_waits = release->automatic && !reason_is_about(newest.reason, TOPIC_TIME) &&
+                          !reason_is_about(newest.reason, TOPIC_STAGE) &&
+                          newest.answer == GATE_WAIT &&
                           !history_ends_in_rollback(release->inventory) &&
                           !str_eq(newest.reason, REASON_WAITING_FOR_SOURCE);
     Gate deployed = step_deployed(pass);
-    bool rollback_held = release->rollback_request && gate_is_about_time(&deployed);
+    bool rollback_held = release->rollback_request && reason_is_about(deployed.reason, TOPIC_TIME);
     Gate gate = rollback_held || says_more(&deployed, &newest) ? deployed : newest;
     gate.look_again = MIN(newest.look_again, deployed.look_again);
     return gate;

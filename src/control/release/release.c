@@ -1,8 +1,8 @@
 /* Release: drives the sync engine from a spec, for as long as the object exists. */
 #include "control/release/release.h"
 
+#include "api/names.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "control/cluster/cluster.h"
 #include "control/fleet/fleet.h"
 #include "control/runtime/publish.h"

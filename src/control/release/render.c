@@ -1,7 +1,7 @@
 /* Keeps a Release's newest render in step with its spec, its source and its values. */
 #include "control/release/release.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "control/fleet/fleet.h"
 #include "control/runtime/tenants.h"
 #include "control/source/extras.h"

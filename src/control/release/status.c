@@ -1,6 +1,6 @@
 /* A Release's conditions, status and events. */
+#include "api/names.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "control/fleet/fleet.h"
 #include "control/runtime/publish.h"
 #include "graph/update.h"
@@ -153,7 +153,7 @@ static json_t *build_status(Release *release, const json_t *object, const Condit
         status, "lastHandledRollbackAt",
         str_or(release->rollback_handled, json_str(object, "status.lastHandledRollbackAt")));
 
-    if (gate_is_about_time(&(Gate){.reason = applied->reason}))
+    if (reason_is_about(applied->reason, TOPIC_TIME))
         json_set_text(status, "heldRollbackAt", release->rollback_request);
     add_waiting(status, release, applied->reason);
     if (release_content_schedule(release, object))
@@ -287,10 +287,10 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
 }
 
 static const char *const note_reasons[] = {
-    [CHANGE_ADOPTED] = "Adopted",       [CHANGE_REPAIRED] = "DriftCorrected",
-    [CHANGE_DELETED] = "Deleted",       [CHANGE_KEPT] = "Kept",
-    [CHANGE_WARNING] = "Warning",       [CHANGE_HOOK_RAN] = "HookSucceeded",
-    [CHANGE_OVERRIDE] = "WindowIgnored"};
+    [CHANGE_ADOPTED] = REASON_ADOPTED,        [CHANGE_REPAIRED] = REASON_DRIFT_CORRECTED,
+    [CHANGE_DELETED] = REASON_DELETED,        [CHANGE_KEPT] = REASON_KEPT,
+    [CHANGE_WARNING] = REASON_WARNING,        [CHANGE_HOOK_RAN] = REASON_HOOK_SUCCEEDED,
+    [CHANGE_OVERRIDE] = REASON_WINDOW_IGNORED};
 
 /* Changes of one type become one event, however many there are. */
 void release_note(Release *release, const Change *change)

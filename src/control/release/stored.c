@@ -1,7 +1,7 @@
 /* A Release's syncs of stored renders: pins, rollbacks, and resuming after a restart. */
 #include "control/release/release.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "control/runtime/publish.h"
 #include "io/loop.h"
 #include "sync/history.h"
@@ -128,7 +128,7 @@ Millis release_take_rollback_request(const Pass *pass)
     }
     if (err.kind != ERR_INPUT)
         return clock_now() + RETRY_AFTER;
-    tracked_event(&release->tracked, pass->object, true, "RollbackRefused", err.text);
+    tracked_event(&release->tracked, pass->object, true, REASON_ROLLBACK_REFUSED, err.text);
     str_assign(&release->rollback_handled, request);
     return NEVER;
 }
@@ -140,8 +140,9 @@ Gate release_step_rollback(const Pass *pass)
     Gate gate = release_step(pass, release->rollback);
     release_promote(release, &release->rollback);
     /* Left armed, it would go off whenever the cause clears, perhaps days later. */
-    if (release->rollback_request && gate.answer == GATE_STOP && !gate_is_about_time(&gate)) {
-        tracked_event(&release->tracked, pass->object, true, "RollbackRefused", gate.message);
+    if (release->rollback_request && gate.answer == GATE_STOP &&
+        !reason_is_about(gate.reason, TOPIC_TIME)) {
+        tracked_event(&release->tracked, pass->object, true, REASON_ROLLBACK_REFUSED, gate.message);
         release_answer_rollback(release);
         release_drop_rollback(release);
         gate.look_again = clock_now() + REFUSAL_SHOWN_FOR;

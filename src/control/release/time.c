@@ -1,7 +1,7 @@
 /* The time gate of a Release: pauses, windows and freezes. */
 #include "control/fleet/fleet.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "control/cluster/cluster.h"
 #include "gate/schedule/window.h"
 #include "io/loop.h"

@@ -1,6 +1,6 @@
 /* spec.updates: which version of its source a Release renders. */
 #include "control/fleet/updates.h"
-#include "control/api.h"
+#include "api/names.h"
 #include "control/cluster/cluster.h"
 #include "control/runtime/tenants.h"
 #include "control/stream/stream.h"

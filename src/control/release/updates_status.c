@@ -1,5 +1,5 @@
 /* What a Release says of its updates, and what the others learn from that. */
-#include "control/api.h"
+#include "api/names.h"
 #include "control/fleet/updates.h"
 #include "control/runtime/publish.h"
 #include "control/stream/stream.h"
@@ -88,7 +88,7 @@ static void add_awaited(json_t *status, Release *release)
     const Updates *updates = &release->updates;
     const char *reason = updates->answer->reason;
     const Release *awaited = NULL;
-    if (gate_is_about_rollout(updates->answer))
+    if (reason_is_about(updates->answer->reason, TOPIC_STAGE))
         fleet_version_gate(release, updates->available, true, &awaited);
     if (awaited)
         status_set_waiting(status, resource_releases.kind, awaited->tracked.key, NEVER);

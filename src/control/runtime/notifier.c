@@ -71,13 +71,12 @@ static json_t *for_slack(const char *sender, json_t *events, size_t omitted)
 /* NULL for a warning that calls for no action. */
 static const char *category_of(const char *reason)
 {
-    static const char *const remarks[] = {"Warning", "WindowIgnored", REASON_DRIFTED,
-                                          REASON_SUPERSEDED};
-    if (STR_IN(reason, remarks))
+    const Reason *row = reason_find(reason);
+    if (row->severity == SEVERITY_NOTICE)
         return NULL;
-    if (str_eq(reason, REASON_ROLLING_BACK) || str_eq(reason, REASON_ROLLED_BACK))
+    if (row->topic == TOPIC_ROLLBACK)
         return "rollback";
-    bool guards = gate_is_guard(&(Gate){.reason = reason}) || str_eq(reason, REASON_ROLLOUT_HALTED);
+    bool guards = row->topic == TOPIC_GUARD || row->topic == TOPIC_STAGE;
     return guards ? "guard" : "failure";
 }
 

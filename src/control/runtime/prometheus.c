@@ -1,7 +1,7 @@
 #include "control/runtime/prometheus.h"
 
+#include "api/resource.h"
 #include "base/codec.h"
-#include "kube/resource.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "control/runtime/publish.h"
 
+#include "api/names.h"
 #include "base/log.h"
 #include "base/metrics.h"
-#include "control/api.h"
 #include "io/loop.h"
 #include "kube/delete.h"
 

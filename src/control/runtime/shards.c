@@ -1,6 +1,6 @@
 #include "control/runtime/shards.h"
 
-#include "control/api.h"
+#include "api/names.h"
 #include "control/cluster/cluster.h"
 #include "control/fleet/fleet.h"
 #include "io/loop.h"

@@ -1,7 +1,7 @@
 #include "control/source/source.h"
 
+#include "api/names.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "control/release/release.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/shards.h"
@@ -314,7 +314,7 @@ static bool publish(Source *source, json_t *object, const char *failure, Err *er
     const json_t *ready = json_condition(object, "Ready");
     bool flips =
         str_eq(json_str(ready, "status"), failure ? "True" : "False") || (!ready && failure);
-    const char *reason = failure ? REASON_FETCH_FAILED : "Fetched";
+    const char *reason = failure ? REASON_FETCH_FAILED : REASON_FETCHED;
     AUTO_FREE char *message =
         xasprintf("%s%s%s", str_or(failure, "the source answers"),
                   source->webhook_failure ? "; " : "", str_or(source->webhook_failure, ""));

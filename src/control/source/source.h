@@ -5,8 +5,6 @@
 #include "base/str.h"
 #include "control/runtime/state.h"
 
-#define REASON_FETCH_FAILED "FetchFailed"
-
 typedef struct {
     Tracked tracked;
     char *url;

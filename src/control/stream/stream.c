@@ -1,7 +1,7 @@
 #include "control/stream/stream.h"
 
+#include "api/names.h"
 #include "base/log.h"
-#include "control/api.h"
 #include "io/loop.h"
 
 #define DEFAULT_INTERVAL MINUTE

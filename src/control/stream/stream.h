@@ -7,9 +7,6 @@
 #include "source/graph/folder.h"
 #include "source/graph/server.h"
 
-#define REASON_LOADED "Loaded"
-#define REASON_GRAPH_REFUSED "GraphRefused"
-
 typedef struct {
     Tracked tracked;
 

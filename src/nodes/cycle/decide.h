@@ -8,17 +8,6 @@
 #include "gate/gate.h"
 #include "nodes/provider/cloud.h"
 
-#define REASON_WAITING_FOR_REQUEST "WaitingForRequest"
-#define REASON_WAITING_FOR_GROUP "WaitingForGroup"
-#define REASON_WAITING_FOR_QUERY "WaitingForQuery"
-#define REASON_WAITING_FOR_REPLACEMENT "WaitingForReplacement"
-#define REASON_WAITING_FOR_CHECKS "WaitingForChecks"
-#define REASON_WAITING_FOR_TERMINATION "WaitingForTermination"
-#define REASON_HEALING "Healing"
-#define REASON_GROUP_FULL "GroupFull"
-#define REASON_RETRYING "Retrying"
-#define REASON_CYCLE_FAILED "CycleFailed"
-
 /* All that a request holds of a Node: name, providerId, created, privateIp, ready, deleting,
  * protected, foreignFinalizer, and detachedFrom (a group, if a cycle took it out of one). */
 json_t *node_summary(json_t *node);

@@ -136,7 +136,7 @@ static void announce(CyclePass *pass, const char *phase_before, const Gate *gate
     const char *reason = gate->answer == GATE_WAIT ? gate->reason : NULL;
     if (reason && !str_eq(reason, pass->memory->reason)) {
         pass->memory->waiting_since = clock_steady();
-        pass_event(pass, bad || str_eq(reason, REASON_RETRYING), reason, "%s", gate->message);
+        pass_event(pass, bad || reason_is_warning(reason), reason, "%s", gate->message);
     }
     pass->memory->reason = reason;
 }

@@ -4,13 +4,6 @@
 #include "base/json.h"
 #include "gate/gate.h"
 
-#define REASON_WAITING_FOR_PODS "WaitingForPods"
-#define REASON_DRAINING "Draining"
-#define REASON_BLOCKED_BY_BUDGET "BlockedByBudget"
-#define REASON_WAITING_FOR_SURGE "WaitingForSurge"
-#define REASON_WAITING_FOR_VOLUMES "WaitingForVolumes"
-#define REASON_DRAIN_FAILED "DrainFailed"
-
 /* Borrowed for one call. Zero is a plain drain. */
 typedef struct {
     /* A cycleSettings, of which ignoreNamespaces, ignorePodsLabels and labelsToRemove are read. */

@@ -1,6 +1,6 @@
 #include "nodes/drain/surge.h"
 
-#include "kube/resource.h"
+#include "api/resource.h"
 #include "nodes/drain/decide.h"
 
 #define LABEL_HASH "pod-template-hash"

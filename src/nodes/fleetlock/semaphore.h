@@ -14,9 +14,6 @@
 #define HOLDER_GRANTED "granted"     /* it has been told that it may reboot */
 #define HOLDER_RETURNING "returning" /* it has reported back, and its Node is not Ready yet */
 
-#define REASON_UNKNOWN_GROUP "UnknownGroup"
-#define REASON_UNKNOWN_NODE "UnknownNode"
-
 json_t *semaphore_new(const char *group);
 /* Fails on another format, and on anything that it could misread. */
 json_t *semaphore_parse(const char *text, Err *err);

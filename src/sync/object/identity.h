@@ -1,8 +1,8 @@
 /* Who an object is, and the marks by which it shows whose it is. */
 #pragma once
 
+#include "api/resource.h"
 #include "base/digest.h"
-#include "kube/resource.h"
 
 #define FIELD_MANAGER "convoy"
 /* The label finds objects and the annotation names their Release. Neither proves ownership, as

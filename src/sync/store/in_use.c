@@ -1,6 +1,6 @@
 #include "sync/store/in_use.h"
 
-#include "kube/resource.h"
+#include "api/resource.h"
 #include "sync/object/identity.h"
 
 enum { PATCH_TRIES = 8 };

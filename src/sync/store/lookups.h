@@ -3,8 +3,8 @@
  * changed what was read. */
 #pragma once
 
+#include "api/resource.h"
 #include "kube/client.h"
-#include "kube/resource.h"
 #include "sync/object/identity.h"
 
 /* What a render took from its Release's history and from its cluster. Zero for other content. */

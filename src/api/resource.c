@@ -1,4 +1,4 @@
-#include "kube/resource.h"
+#include "api/resource.h"
 
 #include "base/str.h"
 

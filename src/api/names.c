@@ -1,4 +1,4 @@
-#include "control/api.h"
+#include "api/names.h"
 
 #define CORE "core.convoy.kumodo.io", "v1alpha1"
 #define SOURCE "source.convoy.kumodo.io", "v1alpha1"

@@ -1,8 +1,7 @@
 /* Names in convoy's own API, for the controller and for the commands that talk to it. */
 #pragma once
 
-#include "gate/gate.h"
-#include "kube/resource.h"
+#include "api/resource.h"
 
 extern const Resource resource_fleets, resource_release_templates, resource_clusters,
     resource_git_repositories, resource_helm_registries, resource_oci_registries,

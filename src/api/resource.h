@@ -11,7 +11,7 @@ typedef struct {
 
 extern const Resource resource_leases, resource_secrets, resource_config_maps, resource_namespaces,
     resource_pods, resource_events, resource_crds, resource_storage_classes;
-/* The one kind of convoy's own that a sync reads. The rest are in control/api.h. */
+/* The one kind of convoy's own that a sync reads. The rest are in names.h. */
 extern const Resource resource_releases;
 
 /* What a CRD defines at one of its spec.versions. It borrows from both. */
