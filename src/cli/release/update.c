@@ -5,7 +5,6 @@
 #include "cli/kube/release.h"
 #include "cli/release/request.h"
 #include "cli/term/output.h"
-#include "control/api.h"
 
 static const Flag flags[] = {
     {"to", 0, FLAG_TEXT, OPTION(to), "VERSION",
