@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
-#include "control/cluster/cluster.h"
 #include "control/gauges.h"
+#include "control/kinds.h"
 #include "control/runtime/shards.h"
 #include "control/secrets_in_use.h"
 #include "io/file.h"
@@ -13,21 +13,6 @@
 
 /* Each remote cluster takes a socket. */
 enum { MOST_DESCRIPTORS = 65536 };
-
-void controller_kinds(Controller *controller, KindSlot kinds[KIND_COUNT])
-{
-    const KindSlot all[KIND_COUNT] = {{&controller->releases, &release_ops},
-                                      {&controller->fleets, &fleet_ops},
-                                      {&controller->templates, &template_ops},
-                                      {&controller->update_streams, &update_stream_ops},
-                                      {&controller->clusters, &cluster_ops},
-                                      {&controller->git_repositories, &git_repository_ops},
-                                      {&controller->helm_registries, &helm_registry_ops},
-                                      {&controller->oci_registries, &oci_registry_ops},
-                                      {&controller->local_rule_sets, &local_rule_set_ops},
-                                      {&controller->rule_sets, &rule_set_ops}};
-    memcpy(kinds, all, sizeof all);
-}
 
 typedef struct {
     Controller *controller;
@@ -98,27 +83,25 @@ static bool work_until_cancelled(Controller *controller, const ControllerOptions
 
 static bool run_reconcilers(Controller *controller, const ControllerOptions *options, Err *err)
 {
-    KindSlot kinds[KIND_COUNT];
-    controller_kinds(controller, kinds);
     usage_allow_descriptors(MOST_DESCRIPTORS);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        *kinds[i].slot = reconciler_new(kinds[i].ops, controller, controller->kube);
-    bool ok = true;
-    for (size_t i = 0; ok && i < COUNT(kinds); i++)
-        ok = await_listing(*kinds[i].slot, err);
-    ok = ok && shards_open(controller, options, err);
-    for (size_t i = 0; ok && i < COUNT(kinds); i++)
-        reconciler_run(*kinds[i].slot);
-    if (ok)
-        secrets_in_use_start(controller);
-    ok = ok && work_until_cancelled(controller, options, err);
-    secrets_in_use_stop(controller);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        reconciler_stop(*kinds[i].slot);
+    kinds_open(controller);
+    KINDS_EACH (controller, kind)
+        reconciler_watch(kind);
+    bool ok = await_listing(controller->releases, err);
+    KINDS_EACH (controller, kind)
+        ok = ok && await_listing(kind, err);
+    ok = ok && shards_open(controller, &options->election, err);
+    if (ok) {
+        KINDS_EACH (controller, kind)
+            reconciler_run(kind);
+        SecretsInUse *secrets = secrets_in_use_start(controller);
+        ok = work_until_cancelled(controller, options, err);
+        secrets_in_use_stop(secrets);
+    }
+    KINDS_EACH (controller, kind)
+        reconciler_stop(kind);
     shards_close(controller);
-    cluster_secrets_stop(controller);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        reconciler_free(*kinds[i].slot);
+    kinds_close(controller);
     return ok || err->kind == ERR_CANCELLED;
 }
 
@@ -153,6 +136,7 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
     AUTO_FREE char *temporary = options->cache_dir ? NULL : dir_make_temp(NULL, err);
     const char *cache_dir = options->cache_dir ? options->cache_dir : temporary;
     Controller controller = {.kube = kube,
+                             .watches = true,
                              .allow_file_sources = options->allow_file_sources,
                              .trusts_kubeconfigs = options->trust_kubeconfigs,
                              .shard_count = options->election.shards,
@@ -161,9 +145,7 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
                              .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
     bool ok = controller.cache != NULL;
     if (ok) {
-        controller.own_cluster = connection_to_own_cluster(kube, LIVE_CLUSTER);
         ok = run_with_probes(&controller, options, err);
-        connection_unref(controller.own_cluster);
         source_cache_close(controller.cache);
     }
     if (temporary)

@@ -7,8 +7,8 @@ typedef struct Controller Controller;
 
 typedef struct {
     const char *cache_dir; /* NULL: a temporary folder, removed at the end */
-    /* Every Release acts as a service account, and refers to other namespaces only by their leave.
-     */
+    /* Every Release acts as a service account, and refers to other namespaces only if they allow
+     * it. */
     bool multi_tenant;
     bool trust_kubeconfigs;      /* those of Clusters may run programs and name files */
     const char *default_account; /* for Releases that name none */

@@ -31,10 +31,7 @@ static void count_clusters(const Controller *controller)
 void gauges_collect(void *context)
 {
     Controller *controller = context;
-    KindSlot kinds[KIND_COUNT];
-    controller_kinds(controller, kinds);
-    for (size_t i = 0; i < KIND_COUNT; i++) {
-        const Reconciler *reconciler = *kinds[i].slot;
+    KINDS_EACH (controller, reconciler) {
         const char *kind = reconciler->ops->resource->kind;
         SERIES(queue_depth, kind)->value = (double)queue_waiting(reconciler->queue);
         SERIES(queue_busy, kind)->value = (double)queue_running(reconciler->queue);

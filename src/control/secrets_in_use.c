@@ -15,14 +15,15 @@ typedef struct {
     bool with_namespace; /* it is known to be deleted only because its namespace is */
 } Held;
 
-typedef struct SecretsInUse {
+struct SecretsInUse {
     Controller *controller;
     Watch *watch;
     Task *task;
     Map held; /* by "namespace/name" */
     Signal wakeup;
     bool due;
-} SecretsInUse;
+    KindListener releases, clusters;
+};
 
 static void held_free(Held *held)
 {
@@ -31,13 +32,16 @@ static void held_free(Held *held)
     free(held);
 }
 
-void secrets_in_use_recheck(Controller *controller)
+static void recheck(SecretsInUse *secrets)
 {
-    SecretsInUse *secrets = controller->secrets_in_use;
-    if (!secrets)
-        return;
     secrets->due = true;
     signal_notify(&secrets->wakeup);
+}
+
+static void on_user(void *context, const Tracked *user, Notice notice)
+{
+    if (notice == NOTICE_EDITED && (!user->text || user->reconciler == user->controller->clusters))
+        recheck(context);
 }
 
 static void on_secret(void *context, json_t *secret, bool gone)
@@ -54,7 +58,7 @@ static void on_secret(void *context, json_t *secret, bool gone)
     map_put(&secrets->held, key, held);
     if (held->deleted || !stores ||
         !map_get(&secrets->controller->releases->objects, held->release))
-        secrets_in_use_recheck(secrets->controller);
+        recheck(secrets);
 }
 
 static void on_listed(void *context)
@@ -156,25 +160,28 @@ static void run(void *context)
     }
 }
 
-void secrets_in_use_start(Controller *controller)
+SecretsInUse *secrets_in_use_start(Controller *controller)
 {
-    SecretsInUse *secrets = controller->secrets_in_use = NEW(SecretsInUse);
+    SecretsInUse *secrets = NEW(SecretsInUse);
     secrets->controller = controller;
     Collection collection = {&resource_secrets, NULL, IN_USE, .metadata_only = true};
     secrets->watch = watch_start(controller->kube, &collection,
                                  &(WatchHandlers){secrets, on_secret, on_listed, NULL});
     secrets->task = task_start(run, secrets);
+    secrets->releases = secrets->clusters = (KindListener){on_user, .context = secrets};
+    kind_listen(controller->releases, &secrets->releases);
+    kind_listen(controller->clusters, &secrets->clusters);
+    return secrets;
 }
 
-void secrets_in_use_stop(Controller *controller)
+void secrets_in_use_stop(SecretsInUse *secrets)
 {
-    SecretsInUse *secrets = controller->secrets_in_use;
-    if (!secrets)
-        return;
+    kind_unlisten(&secrets->releases);
+    kind_unlisten(&secrets->clusters);
     task_stop(&secrets->task);
     watch_stop(secrets->watch);
     MAP_EACH (&secrets->held, slot)
         held_free(slot->value);
     map_free(&secrets->held);
-    free(TAKE(controller->secrets_in_use));
+    free(secrets);
 }

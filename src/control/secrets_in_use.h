@@ -4,8 +4,8 @@
 
 #include "control/runtime/state.h"
 
+typedef struct SecretsInUse SecretsInUse;
+
 /* Once every kind has been listed. */
-void secrets_in_use_start(Controller *controller);
-void secrets_in_use_stop(Controller *controller);
-/* A Release has gone, or a Cluster has changed. */
-void secrets_in_use_recheck(Controller *controller);
+SecretsInUse *secrets_in_use_start(Controller *controller);
+void secrets_in_use_stop(SecretsInUse *secrets);

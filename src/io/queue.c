@@ -1,8 +1,8 @@
 #include "io/queue.h"
 
 #include "io/fiber.h"
+#include "io/limit.h"
 #include "io/loop.h"
-#include "io/width.h"
 
 #include <event2/event.h>
 #include <malloc.h>
@@ -18,7 +18,7 @@ struct Queue {
     size_t worker_count;
     size_t free_workers; /* hired, and not in a job */
     size_t waiting_count;
-    Width running;
+    ConcurrencyLimit running;
     size_t jobs_since_trim;
     struct event *idle_timer;
 };
@@ -59,7 +59,7 @@ static void hire_if_needed(void *context)
             queue->workers[i] = queue->workers[--queue->worker_count];
         }
     }
-    if (!width_has_room(&queue->running))
+    if (!limit_has_slot(&queue->running))
         return;
     queue->free_workers++;
     *ARRAY_PUSH(queue->workers, queue->worker_count) = task_start(work, queue);
@@ -72,12 +72,12 @@ static void run_job(Queue *queue, Job *job)
     job->queued = job->woken = false;
     job->worker = task_current();
     queue->waiting_count--;
-    unsigned entry = width_enter(&queue->running);
+    unsigned entry = limit_enter(&queue->running);
     queue->free_workers--;
     hire_if_needed(queue);
     Millis again = queue->run(job);
     queue->free_workers++;
-    width_leave(&queue->running, entry);
+    limit_leave(&queue->running, entry);
     if (++queue->jobs_since_trim >= JOBS_WORTH_A_TRIM)
         loop_set_timer(queue->idle_timer, IDLE_AFTER);
     if (again == JOB_FREED)
@@ -92,7 +92,7 @@ static void run_job(Queue *queue, Job *job)
 static void work(void *context)
 {
     Queue *queue = context;
-    while (!task_cancelled() && !TAILQ_EMPTY(&queue->waiting) && width_has_room(&queue->running)) {
+    while (!task_cancelled() && !TAILQ_EMPTY(&queue->waiting) && limit_has_slot(&queue->running)) {
         run_job(queue, TAILQ_FIRST(&queue->waiting));
         /* Jobs that never wait would otherwise keep the sockets from being read. */
         if (!TAILQ_EMPTY(&queue->waiting))
@@ -105,8 +105,8 @@ static void work(void *context)
 
 void queue_start(Queue *queue, size_t workers)
 {
-    queue->running = (Width){workers, workers * MOST_TIMES_THE_WORKERS, STALLED_AFTER,
-                             hire_if_needed, .context = queue};
+    queue->running = (ConcurrencyLimit){workers, workers * MOST_TIMES_THE_WORKERS, STALLED_AFTER,
+                                        hire_if_needed, .context = queue};
     hire_if_needed(queue);
 }
 

@@ -19,7 +19,7 @@ typedef Millis JobFn(Job *job);
 #define JOB_FREED ((Millis)-1)
 
 Queue *queue_new(JobFn *run);
-/* While all of them hang, more are hired: see io/width.h. */
+/* While all of them hang, more are hired: see io/limit.h. */
 void queue_start(Queue *queue, size_t workers);
 /* Cancels the jobs that run, and runs no more. */
 void queue_stop(Queue *queue);

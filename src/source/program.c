@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "io/file.h"
+#include "io/limit.h"
 #include "io/task.h"
-#include "io/width.h"
 
 #include <unistd.h>
 
@@ -21,7 +21,7 @@ typedef struct Place {
 } Place;
 
 typedef struct {
-    Width width;
+    ConcurrencyLimit limit;
     size_t most_of_party;
     Map parties;
     TAILQ_HEAD(, Place) line;
@@ -30,7 +30,7 @@ typedef struct {
 static void give_places(void *context)
 {
     Pool *pool = context;
-    while (width_has_room(&pool->width)) {
+    while (limit_has_slot(&pool->limit)) {
         Place *next = NULL, *place;
         TAILQ_FOREACH (place, &pool->line, link)
             if (place->party->running < (next ? next->party->running : pool->most_of_party))
@@ -40,7 +40,7 @@ static void give_places(void *context)
         TAILQ_REMOVE(&pool->line, next, link);
         next->given = true;
         next->party->running++;
-        next->entry = width_enter(&pool->width);
+        next->entry = limit_enter(&pool->limit);
         signal_notify(&next->signal);
     }
 }
@@ -66,7 +66,7 @@ static bool run_in_pool(Pool *pool, const Command *command, Buf *out, int *exit_
     bool ok = place.given ? process_run(command, out, exit_code, err) : err_cancelled(err);
     if (place.given) {
         place.party->running--;
-        width_leave(&pool->width, place.entry);
+        limit_leave(&pool->limit, place.entry);
         give_places(pool);
     } else {
         TAILQ_REMOVE(&pool->line, &place, link);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/deploy/runner.h"
-#include "control/release/preview.h"
+#include "control/preview/release.h"
 
 typedef enum {
     PREVIEW_DRY_RUN, /* a line for each object */

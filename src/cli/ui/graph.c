@@ -2,7 +2,7 @@
 #include "cli/ui/answers.h"
 
 #include "base/map.h"
-#include "control/stream/preview.h"
+#include "control/preview/stream.h"
 #include "graph/draw/draw.h"
 #include "graph/update.h"
 #include "io/loop.h"

@@ -3,9 +3,8 @@
 #include "api/names.h"
 #include "base/codec.h"
 #include "base/log.h"
-#include "control/fleet/fleet.h"
 #include "control/runtime/publish.h"
-#include "control/secrets_in_use.h"
+#include "control/runtime/tenants.h"
 #include "gate/schedule/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
@@ -18,6 +17,11 @@
 #define SUSPICIOUS_SILENCE (5 * SECOND)
 #define PLACEMENT_RETRY ((Millis)50)
 #define SECRET_REF "spec.agentless.auth.kubeconfig.secretRef"
+
+Connection *own_connection(const Controller *controller)
+{
+    return ((const Clusters *)controller->clusters->shared)->own;
+}
 
 Cluster *cluster_find(const Controller *controller, const char *key)
 {
@@ -36,7 +40,7 @@ void cluster_doubt(Cluster *cluster)
 void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis lasted)
 {
     Kube *kube = connection_kube(connection);
-    if (!cluster->remote || connection == cluster->tracked.controller->own_cluster ||
+    if (!cluster->remote || connection == own_connection(cluster->tracked.controller) ||
         MIN(lasted, kube_silent_for(kube)) < SUSPICIOUS_SILENCE)
         return;
     if (connection == cluster->connection)
@@ -74,14 +78,12 @@ static json_t *facts_of(const json_t *object)
 static void cluster_changed(Tracked *tracked, const json_t *object)
 {
     Cluster *cluster = (Cluster *)tracked;
-    releases_wake_on(tracked->controller, tracked->key);
-    secrets_in_use_recheck(tracked->controller);
     AUTO_JSON json_t *before = TAKE(cluster->facts);
     bool was_deleting = cluster->deleting;
     cluster->facts = facts_of(object);
-    cluster->deleting = !object || json_str(object, "metadata.deletionTimestamp");
+    cluster->deleting = tracked->deleting;
     if (!json_equal(before, cluster->facts) || was_deleting != cluster->deleting)
-        fleets_note_change(tracked->controller, tracked->key);
+        tracked_notify(tracked, NOTICE_CONTENT);
     if (!object)
         return;
     cluster->remote = str_eq(json_str(object, "spec.connectionMode"), "agentless");
@@ -101,7 +103,7 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
     cluster->edited = true;
     cluster_recheck(cluster);
     if (!cluster->remote && !cluster->connection) {
-        cluster->connection = connection_ref(tracked->controller->own_cluster);
+        cluster->connection = connection_ref(own_connection(tracked->controller));
         cluster->reachable = true;
     }
 }
@@ -123,7 +125,7 @@ static size_t cluster_shard(const Tracked *tracked)
     return ((const Cluster *)tracked)->placement.shard;
 }
 
-static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *place, Buf *out,
+static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *where, Buf *out,
                             Err *err)
 {
     const char *key = str_or(json_str(object, SECRET_REF ".key"), "kubeconfig");
@@ -131,12 +133,12 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
                                          json_text(object, SECRET_REF ".name"));
     AUTO_JSON json_t *secret = NULL;
     if (!kube_get(cluster->tracked.controller->kube, path, NULL, &secret, err))
-        return err_wrap(err, "%s", place);
+        return err_wrap(err, "%s", where);
     cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
     cluster->secret_in_use = !secret || secret_is_in_use(secret) || json_is_being_deleted(secret);
     const char *encoded = json_string_value(json_object_get(json_at(secret, "data"), key));
     return (encoded && base64_decode(encoded, out)) ||
-           err_input(err, SECRET_REF ": %s %s%s", place, secret ? "has no key " : "does not exist",
+           err_input(err, SECRET_REF ": %s %s%s", where, secret ? "has no key " : "does not exist",
                      secret ? key : "");
 }
 
@@ -144,10 +146,10 @@ bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
 {
     Controller *controller = cluster->tracked.controller;
     const char *namespace = json_text(object, "metadata.namespace");
-    AUTO_FREE char *place =
+    AUTO_FREE char *where =
         xasprintf("Secret %s/%s", namespace, json_text(object, SECRET_REF ".name"));
     AUTO_BUF Buf text = {0};
-    if (!read_kubeconfig(cluster, object, place, &text, err))
+    if (!read_kubeconfig(cluster, object, where, &text, err))
         return false;
     const char *server = json_str(object, "spec.agentless.server");
     Digest credentials = digest_of(text.data, text.len);
@@ -155,7 +157,7 @@ bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
     if (digest_eq(&credentials, &cluster->credentials))
         return true;
     KubeConfig config = {0};
-    if (!kube_config_parse(place, buf_text(&text), server, controller->trusts_kubeconfigs, &config,
+    if (!kube_config_parse(where, buf_text(&text), server, controller->trusts_kubeconfigs, &config,
                            err))
         return false;
     cluster->server = digest_of_text(config.server);
@@ -238,15 +240,18 @@ static void check(Cluster *cluster, const json_t *object)
     cluster->reason = reason;
     cluster->reachable = ok || !cluster->remote;
     str_assign(&cluster->trouble, ok ? NULL : err.text);
-    releases_wake_on(cluster->tracked.controller, cluster->tracked.key);
+    tracked_notify(&cluster->tracked, NOTICE_STATE);
 }
 
 /* Fills in what the deletion waits for, or leaves message empty. */
 static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE_SIZE], Err *err)
 {
-    size_t count;
-    AUTO_FREE Tracked **releases =
-        releases_on(cluster->tracked.controller, cluster->tracked.key, &count);
+    size_t count = 0;
+    AUTO_FREE Tracked **releases = NULL;
+    REFERRERS_EACH (&cluster->tracked, user)
+        if (referrer_is_allowed(user, &cluster->tracked, json_at(object, "spec.allowedNamespaces")))
+            *ARRAY_PUSH(releases, count) = user->from;
+    tracked_sort(releases, count);
     if (count == 0)
         return true;
     bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade");
@@ -255,7 +260,7 @@ static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE
                    cascades ? "" : "; delete them, or set deletionPolicy.releases to cascade");
     size_t left = 0;
     for (size_t i = 0; cascades && i < count; i++)
-        if (!((const Release *)releases[i])->deleting)
+        if (!releases[i]->deleting)
             releases[left++] = releases[i];
     return tracked_delete_all(releases, left, err);
 }
@@ -299,7 +304,7 @@ static Millis cluster_reconcile(Tracked *tracked, json_t *object)
     char deletion[MESSAGE_SIZE] = "";
     bool ok = !cluster->deleting || wind_up(cluster, object, deletion, &err);
     if (cluster->deleting && !*deletion)
-        return cluster_secrets_let_go(cluster, &err) &&
+        return cluster_secrets_release(cluster, &err) &&
                        tracked_set_finalizer(tracked, object, false, &err)
                    ? NEVER
                    : clock_now() + SECOND;
@@ -329,10 +334,25 @@ static void cluster_clear(Tracked *tracked)
     free(cluster->version);
 }
 
+static void clusters_open(Reconciler *kind)
+{
+    ((Clusters *)kind->shared)->own = connection_to_own_cluster(
+        kind->kube, kind->controller->watches ? LIVE_CLUSTER : LIVE_SNAPSHOT);
+}
+
+static void clusters_close(Reconciler *kind)
+{
+    cluster_secrets_stop(kind->shared);
+    connection_unref(((Clusters *)kind->shared)->own);
+}
+
 /* A cluster that does not answer holds its worker for CHECK_TIMEOUT. */
 const KindOps cluster_ops = {.resource = &resource_clusters,
                              .size = sizeof(Cluster),
+                             .shared_size = sizeof(Clusters),
                              .workers = 512,
+                             .open = clusters_open,
+                             .close = clusters_close,
                              .changed = cluster_changed,
                              .seen = cluster_seen,
                              .shard = cluster_shard,

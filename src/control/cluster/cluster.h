@@ -2,8 +2,7 @@
 #pragma once
 
 #include "control/cluster/connection.h"
-#include "control/runtime/shards.h"
-#include "control/runtime/state.h"
+#include "control/cluster/placement.h"
 
 typedef struct Cluster {
     Tracked tracked;
@@ -18,7 +17,7 @@ typedef struct Cluster {
     json_t *schedule;
     json_t *facts; /* {metadata: {name, namespace, labels}, spec: {metadata}}, for Fleets */
 
-    /* The Secret that it follows; private to cluster_secrets.c. */
+    /* The Secret that it follows; private to secrets.c. */
     struct SecretWatch *secrets;
     char *secret_name;
     LIST_ENTRY(Cluster) secret_link;
@@ -37,6 +36,18 @@ typedef struct Cluster {
     Millis checked_at, check_due; /* steady clock */
 } Cluster;
 
+/* Reconciler.shared */
+typedef struct {
+    Connection *own;
+    Map secret_watches; /* by namespace */
+} Clusters;
+
+/* Sends NOTICE_STATE when its reachability changes, and NOTICE_CONTENT when its facts do or its
+ * deletion begins. */
+extern const KindOps cluster_ops;
+
+/* To the cluster that the controller runs in. Borrowed. */
+Connection *own_connection(const Controller *controller);
 Cluster *cluster_find(const Controller *controller, const char *key);
 /* Its present credentials have yet to be checked. */
 bool cluster_is_untried(const Cluster *cluster);
@@ -49,17 +60,12 @@ void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis las
 /* Its spec or its Secret has changed. */
 void cluster_recheck(Cluster *cluster);
 
-/* cluster_secrets.c: has a remote Cluster woken when that Secret changes. Call it before reading
+/* secrets.c: has a remote Cluster woken when that Secret changes. Call it before reading
  * the Secret, so that no change falls in between. */
 void cluster_secrets_follow(Cluster *cluster, const char *namespace, const char *name);
 void cluster_secrets_unfollow(Cluster *cluster);
 /* Keeps its credentials for its Releases' deletion, should its namespace be deleted. */
 bool cluster_secrets_hold(const Cluster *cluster, Err *err);
 /* Undoes that, unless another Cluster has the same. */
-bool cluster_secrets_let_go(const Cluster *cluster, Err *err);
-void cluster_secrets_stop(Controller *controller);
-
-/* release_peers.c */
-void releases_wake_on(Controller *controller, const char *cluster_key);
-/* Those that name it. The caller frees the array. */
-Tracked **releases_on(const Controller *controller, const char *cluster_key, size_t *count);
+bool cluster_secrets_release(const Cluster *cluster, Err *err);
+void cluster_secrets_stop(Clusters *clusters);

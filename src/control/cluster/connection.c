@@ -1,12 +1,12 @@
 #include "control/cluster/connection.h"
 
-#include "io/width.h"
+#include "io/limit.h"
 
 /* Watches get a bookmark each minute, so a healthy idle connection is never probed. */
 #define REMOTE_PROBE_AFTER (75 * SECOND)
 #define LANE_STALLED_AFTER (3 * SECOND)
 /* More would only make each step slower, and cost memory. */
-enum { OWN_WIDTH = 16, REMOTE_WIDTH = 8, MOST_OVERDUE_IN_LANE = 8 };
+enum { OWN_SLOTS = 16, REMOTE_SLOTS = 8, MOST_OVERDUE_IN_LANE = 8 };
 
 typedef struct {
     Target *target;
@@ -19,42 +19,42 @@ struct Connection {
     bool remote;
     Target *target;
     Map tenants; /* by user */
-    size_t inside, width;
-    Rota line;
+    size_t inside, slots;
+    FairQueue waiting;
     Map lanes; /* by name; those that have a Release inside */
 };
 
 typedef struct Lane {
     Connection *connection;
     char *name;
-    Width width;
-    size_t aside; /* how many places it has given up */
+    ConcurrencyLimit limit;
+    size_t aside; /* how many slots it has given up */
     Reconciler *releases;
     json_t *turned_away; /* has their keys */
 } Lane;
 
-static Connection *connection_new(Kube *kube, Target *target, size_t width)
+static Connection *connection_new(Kube *kube, Target *target, size_t slots)
 {
     Connection *connection = NEW(Connection);
     *connection = (Connection){.users = 1,
                                .kube = kube,
                                .remote = target->remote != NULL,
                                .target = target,
-                               .width = width};
-    rota_init(&connection->line);
+                               .slots = slots};
+    fair_queue_init(&connection->waiting);
     return connection;
 }
 
 Connection *connection_to_own_cluster(Kube *kube, LiveMode mode)
 {
-    return connection_new(kube, target_new(kube, mode), OWN_WIDTH);
+    return connection_new(kube, target_new(kube, mode), OWN_SLOTS);
 }
 
 Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store)
 {
     config->probe_after = REMOTE_PROBE_AFTER;
     Kube *kube = kube_new(config);
-    return connection_new(kube, target_new_remote(name, kube, store), REMOTE_WIDTH);
+    return connection_new(kube, target_new_remote(name, kube, store), REMOTE_SLOTS);
 }
 
 Connection *connection_ref(Connection *connection)
@@ -106,63 +106,64 @@ void connection_release_target(Connection *connection, const char *user)
 
 static void call_next(Connection *connection)
 {
-    Turn *next = (Turn *)rota_take(&connection->line);
+    SlotRequest *next = (SlotRequest *)fair_queue_take(&connection->waiting);
     if (!next)
         return;
     next->called = true;
     tracked_wake(next->release);
 }
 
-static void turn_end(Turn *turn)
+static void slot_request_end(SlotRequest *request)
 {
-    if (turn->connection)
-        rota_remove(&turn->connection->line, &turn->entry);
-    turn->called = false;
-    connection_unref(TAKE(turn->connection));
+    if (request->connection)
+        fair_queue_remove(&request->connection->waiting, &request->entry);
+    request->called = false;
+    connection_unref(TAKE(request->connection));
 }
 
-bool turn_is_waiting(const Turn *turn)
+bool slot_request_is_waiting(const SlotRequest *request)
 {
-    return turn->connection && !turn->called;
+    return request->connection && !request->called;
 }
 
-void turn_give_up(Turn *turn)
+void slot_request_cancel(SlotRequest *request)
 {
-    if (turn->called)
-        call_next(turn->connection);
-    turn_end(turn);
+    if (request->called)
+        call_next(request->connection);
+    slot_request_end(request);
 }
 
-bool connection_enter(Connection *connection, Tracked *release, const char *source, Turn *turn)
+bool connection_enter(Connection *connection, Tracked *release, const char *source,
+                      SlotRequest *request)
 {
-    if (turn->connection != connection)
-        turn_give_up(turn);
-    if (connection->inside < connection->width) {
+    if (request->connection != connection)
+        slot_request_cancel(request);
+    if (connection->inside < connection->slots) {
         connection->inside++;
-        turn_end(turn);
+        slot_request_end(request);
         return true;
     }
-    if (turn->called) {
-        /* Another has taken its place, so it gets the next. */
-        turn->called = false;
-        rota_put_back(&connection->line, source, &turn->entry);
-    } else if (!turn->connection) {
-        *turn = (Turn){.connection = connection_ref(connection), .release = release};
-        rota_add(&connection->line, source, &turn->entry);
+    if (request->called) {
+        /* Another has taken its slot, so it gets the next. */
+        request->called = false;
+        fair_queue_put_back(&connection->waiting, source, &request->entry);
+    } else if (!request->connection) {
+        *request = (SlotRequest){.connection = connection_ref(connection), .release = release};
+        fair_queue_add(&connection->waiting, source, &request->entry);
     }
     return false;
 }
 
 void connection_leave(Connection *connection)
 {
-    if (--connection->inside < connection->width)
+    if (--connection->inside < connection->slots)
         call_next(connection);
 }
 
 static void step_aside(void *context)
 {
     Lane *lane = context;
-    for (; lane->aside < lane->width.overdue; lane->aside++)
+    for (; lane->aside < lane->limit.overdue; lane->aside++)
         connection_leave(lane->connection);
 }
 
@@ -172,7 +173,7 @@ bool rendering_begin(Connection *connection, const char *name, Tracked *release,
     if (!lane) {
         lane = NEW(Lane);
         *lane = (Lane){connection, xstrdup(name), .releases = release->reconciler,
-                       .width = {.patience = LANE_STALLED_AFTER, step_aside, lane}};
+                       .limit = {.patience = LANE_STALLED_AFTER, step_aside, lane}};
         map_put(&connection->lanes, name, lane);
     }
     if (lane->aside >= MOST_OVERDUE_IN_LANE) {
@@ -180,7 +181,7 @@ bool rendering_begin(Connection *connection, const char *name, Tracked *release,
         json_object_set_new(lane->turned_away, release->key, json_true());
         return false;
     }
-    *out = (Rendering){lane, width_enter(&lane->width)};
+    *out = (Rendering){lane, limit_enter(&lane->limit)};
     return true;
 }
 
@@ -199,14 +200,14 @@ static void call_back(Lane *lane)
 void rendering_end(Rendering *rendering)
 {
     Lane *lane = TAKE(rendering->lane);
-    /* It goes on at once, even over the width, as it holds a render that is ready. */
-    if (width_leave(&lane->width, rendering->entry)) {
+    /* It goes on at once, even over the limit, as it holds a render that is ready. */
+    if (limit_leave(&lane->limit, rendering->entry)) {
         lane->aside--;
         lane->connection->inside++;
     }
     if (lane->aside < MOST_OVERDUE_IN_LANE)
         call_back(lane);
-    if (lane->width.inside > 0)
+    if (lane->limit.inside > 0)
         return;
     map_remove(&lane->connection->lanes, lane->name);
     free(lane->name);

@@ -1,8 +1,8 @@
 /* The way to one cluster, shared by its Cluster and its Releases. When credentials change a new one
- * takes its place, and the old one lasts until its last user lets go. */
+ * replaces it, and the old one lasts until its last reference goes. */
 #pragma once
 
-#include "base/rota.h"
+#include "base/fair_queue.h"
 #include "control/runtime/reconciler.h"
 #include "sync/object/target.h"
 
@@ -20,25 +20,26 @@ Kube *connection_kube(const Connection *connection);
 Target *connection_acquire_target(Connection *connection, const char *user);
 void connection_release_target(Connection *connection, const char *user);
 
-/* A Release's place in the line for a connection. Zeroed, it waits for none. */
+/* A Release's request for one of a connection's slots. Zeroed, it waits for none. */
 typedef struct {
-    RotaEntry entry;
+    FairQueueEntry entry;
     Connection *connection;
     Tracked *release;
-    bool called; /* it has left the line, and a free place counts on it */
-} Turn;
+    bool called; /* it has left the queue, and a free slot is meant for it */
+} SlotRequest;
 
 /* Only so many Releases of a cluster are reconciled at once, so a slow one cannot take all workers.
- * False if it is full; the Release is then woken when its turn has come. Sources take turns. */
-bool connection_enter(Connection *connection, Tracked *release, const char *source, Turn *turn);
+ * False if it is full; the Release is then woken when a slot is free. Sources are served fairly. */
+bool connection_enter(Connection *connection, Tracked *release, const char *source,
+                      SlotRequest *request);
 void connection_leave(Connection *connection);
-/* Whether it is in the line, and so will be woken. */
-bool turn_is_waiting(const Turn *turn);
+/* Whether it is in the queue, and so will be woken. */
+bool slot_request_is_waiting(const SlotRequest *request);
 /* For a Release that will not come back for it. */
-void turn_give_up(Turn *turn);
+void slot_request_cancel(SlotRequest *request);
 
 /* A Release's fetch and render. Those of one lane wait for the same things. When a lane stalls,
- * its Releases give their places in the connection to others, and no more may join them. */
+ * its Releases give their slots in the connection to others, and no more may join them. */
 typedef struct {
     struct Lane *lane;
     unsigned entry;

@@ -31,11 +31,12 @@ static void on_secret(void *context, json_t *secret, bool deleted)
 
 static SecretWatch *watch_namespace(Controller *controller, const char *namespace)
 {
-    SecretWatch *secrets = map_get(&controller->secret_watches, namespace);
+    Clusters *clusters = controller->clusters->shared;
+    SecretWatch *secrets = map_get(&clusters->secret_watches, namespace);
     if (secrets)
         return secrets;
     secrets = NEW(SecretWatch);
-    map_put(&controller->secret_watches, namespace, secrets);
+    map_put(&clusters->secret_watches, namespace, secrets);
     Collection collection = {&resource_secrets, namespace, NULL,
                              "type!=convoy.kumodo.io/inventory,type!=convoy.kumodo.io/part",
                              .metadata_only = true};
@@ -85,7 +86,7 @@ bool cluster_secrets_hold(const Cluster *cluster, Err *err)
     return cluster->secret_in_use || set_in_use(cluster, true, err);
 }
 
-bool cluster_secrets_let_go(const Cluster *cluster, Err *err)
+bool cluster_secrets_release(const Cluster *cluster, Err *err)
 {
     MAP_EACH (&cluster->tracked.controller->clusters->objects, slot)
         if (slot->value != cluster &&
@@ -94,16 +95,13 @@ bool cluster_secrets_let_go(const Cluster *cluster, Err *err)
     return set_in_use(cluster, false, err);
 }
 
-void cluster_secrets_stop(Controller *controller)
+void cluster_secrets_stop(Clusters *clusters)
 {
-    Tracked *cluster;
-    LIST_FOREACH (cluster, &controller->clusters->all, link)
-        cluster_secrets_unfollow((Cluster *)cluster);
-    MAP_EACH (&controller->secret_watches, slot) {
+    MAP_EACH (&clusters->secret_watches, slot) {
         SecretWatch *secrets = slot->value;
         watch_stop(secrets->watch);
         map_free(&secrets->followers);
         free(secrets);
     }
-    map_free(&controller->secret_watches);
+    map_free(&clusters->secret_watches);
 }

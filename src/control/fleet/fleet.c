@@ -19,7 +19,8 @@ static void note_change(Fleet *fleet)
     tracked_wake(&fleet->tracked);
 }
 
-void fleets_note_change(Controller *controller, const char *key)
+/* A Cluster or a ReleaseTemplate with that key has come, changed or gone. */
+static void fleets_note_change(Controller *controller, const char *key)
 {
     size_t namespace_len = strcspn(key, "/") + 1;
     MAP_EACH (&controller->fleets->objects, slot)
@@ -32,7 +33,7 @@ static void wake_releases(const Fleet *fleet, bool only_waiting)
     MAP_EACH (&fleet->tracked.controller->releases->objects, slot) {
         Release *release = slot->value;
         if (str_eq(release->fleet_key, fleet->tracked.key) &&
-            (!only_waiting || release->next || release->updates.stream_key))
+            (!only_waiting || release->next || release->updates.stream.reference.key))
             tracked_wake(&release->tracked);
     }
 }
@@ -163,9 +164,32 @@ static void fleet_clear(Tracked *tracked)
     free((char *)fleet->query.trouble);
 }
 
+static void on_cluster(void *controller, const Tracked *cluster, Notice notice)
+{
+    if (notice == NOTICE_CONTENT)
+        fleets_note_change(controller, cluster->key);
+}
+
+static void fleets_open(Reconciler *kind)
+{
+    KindListener *clusters = kind->shared;
+    *clusters = (KindListener){on_cluster, .context = kind->controller};
+    kind_listen(kind->controller->clusters, clusters);
+}
+
+static void fleets_reassigned(Reconciler *kind, bool gained)
+{
+    (void)gained;
+    MAP_EACH (&kind->objects, slot)
+        note_change(slot->value);
+}
+
 const KindOps fleet_ops = {.resource = &resource_fleets,
                            .size = sizeof(Fleet),
+                           .shared_size = sizeof(KindListener),
                            .workers = 32,
+                           .open = fleets_open,
+                           .reassigned = fleets_reassigned,
                            .changed = fleet_changed,
                            .seen = fleet_seen,
                            .reconcile = fleet_reconcile,

@@ -84,8 +84,7 @@ typedef struct {
     Millis started_at, passed_at, published_at; /* steady clock */
 } Fleet;
 
-/* fleet.c. A Cluster or a ReleaseTemplate with that key has come, changed or gone. */
-void fleets_note_change(Controller *controller, const char *key);
+extern const KindOps template_ops, fleet_ops;
 
 /* fleet_plan.c */
 bool fleet_plan_make(const Controller *controller, const json_t *fleet, FleetPlan *out, Err *err);

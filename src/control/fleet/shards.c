@@ -7,8 +7,8 @@
 #include "control/fleet/fleet.h"
 
 #include "base/log.h"
+#include "control/cluster/placement.h"
 #include "control/runtime/publish.h"
-#include "control/runtime/shards.h"
 #include "io/loop.h"
 
 #define ROUND_EVERY SECOND

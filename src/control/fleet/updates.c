@@ -39,7 +39,7 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
         Release *other = member_release(fleet, member);
         if (!other)
             continue;
-        const Walk *walk = &other->updates.published;
+        const Walk *walk = &other->updates.stream.published;
         StageTally *tally = &tallies[member->stage];
         if (strlist_has(&walk->failed, version)) {
             failures++;

@@ -31,71 +31,62 @@ void release_note_change(Release *release)
 void release_want_listing(Release *release)
 {
     release->wants_listing = true;
-    release->wants_listing_after = release->tracked.controller->last_ticket;
+    release->wants_listing_after = source_last_ticket();
 }
 
 Source *release_source(const Release *release)
 {
-    return source_find(release->tracked.controller, release->source_kind, release->source_key);
+    return source_find(release->tracked.controller, release->source_kind, release->source.key);
 }
 
-static bool uses_source(const Release *release, const Source *source)
+static void hear_source(Release *release, const Source *source, Notice notice)
 {
-    return release->source_kind == source->tracked.reconciler->ops &&
-           str_eq(release->source_key, source->tracked.key);
+    if (notice == NOTICE_STALE)
+        release->ticket = source->asked;
+    /* A failure may be one that the source's recovery mends. */
+    if (notice != NOTICE_STATE || release->source_failed)
+        release_note_change(release);
+    else if (!slot_request_is_waiting(&release->slot_request) &&
+             (release_is_out_of_date(release) ||
+              release->source_was_down != (source->failure != NULL)))
+        tracked_wake(&release->tracked);
 }
 
-void releases_hear_source(const Source *source, bool news)
+void release_notice(Tracked *tracked, const Tracked *referent, Notice notice)
 {
-    MAP_EACH (&source->tracked.controller->releases->objects, slot) {
-        Release *release = slot->value;
-        if (!uses_source(release, source))
-            continue;
-        /* A failure may be one that the source's recovery mends. */
-        if (news || release->source_failed)
-            release_note_change(release);
-        else if (!turn_is_waiting(&release->turn) &&
-                 (release_is_out_of_date(release) ||
-                  release->source_was_down != (source->failure != NULL)))
-            tracked_wake(&release->tracked);
-    }
+    Release *release = (Release *)tracked;
+    if (referent->reconciler != release->source.kind)
+        tracked_wake(tracked);
+    else if (notice != NOTICE_EDITED)
+        hear_source(release, (const Source *)referent, notice);
 }
 
-void releases_await_source(const Source *source, uint64_t ticket)
+static void on_rule_set(void *releases, const Tracked *set, Notice notice)
 {
-    MAP_EACH (&source->tracked.controller->releases->objects, slot) {
-        Release *release = slot->value;
-        if (uses_source(release, source)) {
-            release->ticket = ticket;
-            release_note_change(release);
-        }
-    }
-}
-
-void releases_wake_all(Controller *controller)
-{
-    MAP_EACH (&controller->releases->objects, slot)
+    (void)set, (void)notice;
+    MAP_EACH ((Map *)releases, slot)
         tracked_wake(slot->value);
 }
 
-void releases_wake_on(Controller *controller, const char *cluster_key)
+static void on_values_source(void *releases, const Tracked *source, Notice notice)
 {
-    MAP_EACH (&controller->releases->objects, slot)
-        if (str_eq(((const Release *)slot->value)->cluster_key, cluster_key))
-            tracked_wake(slot->value);
+    json_t *readers = notice == NOTICE_CONTENT ? ((const Source *)source)->readers : NULL;
+    const char *key;
+    json_t *unused;
+    json_object_foreach (readers, key, unused)
+        if (map_get(releases, key))
+            release_note_change(map_get(releases, key));
 }
 
-Tracked **releases_on(const Controller *controller, const char *cluster_key, size_t *count)
+void releases_open(Reconciler *kind)
 {
-    Tracked **found = NULL;
-    *count = 0;
-    MAP_EACH (&controller->releases->objects, slot) {
-        const Release *release = slot->value;
-        if (str_eq(release->cluster_key, cluster_key) && !release->cluster_denied)
-            *ARRAY_PUSH(found, *count) = slot->value;
-    }
-    tracked_sort(found, *count);
-    return found;
+    Releases *shared = kind->shared;
+    shared->rule_sets = shared->local_rule_sets =
+        (KindListener){on_rule_set, .context = &kind->objects};
+    shared->values = (KindListener){on_values_source, .context = &kind->objects};
+    kind_listen(kind->controller->rule_sets, &shared->rule_sets);
+    kind_listen(kind->controller->local_rule_sets, &shared->local_rule_sets);
+    kind_listen(kind->controller->git_repositories, &shared->values);
 }
 
 void release_note_awaited(Release *release, const Tracked *awaited)
@@ -128,7 +119,7 @@ void peers_wake_followers(Release *release)
 /* A Release that may not use the Cluster has no say in its order. */
 static bool shares_order(const Release *release, const Release *other)
 {
-    return str_eq(release->cluster_key, other->cluster_key) && !other->cluster_denied;
+    return str_eq(release->cluster.key, other->cluster.key) && !other->cluster_denied;
 }
 
 /* Another tenant must not hold up a prune, keep an object alive or read a status. */
@@ -142,10 +133,10 @@ static bool same_tenant(const Release *a, const Release *b)
 /* Several Clusters may stand for one API server, as during a rename. */
 static bool may_share_objects(const Release *a, const Release *b)
 {
-    if (str_eq(a->cluster_key, b->cluster_key))
+    if (str_eq(a->cluster.key, b->cluster.key))
         return same_tenant(a, b);
-    const Cluster *ours = cluster_find(a->tracked.controller, a->cluster_key);
-    const Cluster *theirs = cluster_find(b->tracked.controller, b->cluster_key);
+    const Cluster *ours = cluster_find(a->tracked.controller, a->cluster.key);
+    const Cluster *theirs = cluster_find(b->tracked.controller, b->cluster.key);
     if (ours && ours->remote)
         return theirs && theirs->remote && digest_eq(&ours->server, &theirs->server) &&
                same_tenant(a, b);
@@ -160,7 +151,7 @@ static const char *trouble_of(const Release *other, const Release *asker)
 Gate peers_cluster_wave_gate(Release *release)
 {
     Gate gate = gate_go();
-    if (release->tracked.controller->ordered_releases == 0) {
+    if (((const Releases *)release->tracked.reconciler->shared)->ordered == 0) {
         release->waiting_since = 0;
         return gate;
     }
@@ -220,7 +211,7 @@ static bool is_deployed_by(const Release *release, const Release *other)
 Gate peers_deletion_gate(Release *release)
 {
     Gate gate = gate_go();
-    if (release->tracked.controller->ordered_releases == 0)
+    if (((const Releases *)release->tracked.reconciler->shared)->ordered == 0)
         return gate;
     Millis grace = release->deleting_since + DELETED_TOGETHER - clock_steady();
     MAP_EACH (all_releases(release), slot) {

@@ -6,9 +6,7 @@
 #include "control/cluster/cluster.h"
 #include "control/fleet/fleet.h"
 #include "control/runtime/publish.h"
-#include "control/runtime/shards.h"
 #include "control/runtime/tenants.h"
-#include "control/secrets_in_use.h"
 #include "io/loop.h"
 
 /* A fetch that is quicker than this is not worth a status of its own. */
@@ -46,22 +44,21 @@ static void read_owner(Release *release, const json_t *object)
 static void release_changed(Tracked *tracked, const json_t *object)
 {
     Release *release = (Release *)tracked;
-    tracked->controller->ordered_releases -= release->wave.number != 0;
+    Releases *shared = tracked->reconciler->shared;
+    shared->ordered -= release->wave.number != 0;
     release->wave = wave_rule_of(object);
-    tracked->controller->ordered_releases += release->wave.number != 0;
+    shared->ordered += release->wave.number != 0;
     if (!release->deleting)
         release->deleting_since = clock_steady();
     release->deleting = !object || json_str(object, "metadata.deletionTimestamp");
     peers_wake_followers(release);
     read_owner(release, object);
     Cluster *cluster =
-        release->cluster_key ? cluster_find(tracked->controller, release->cluster_key) : NULL;
+        release->cluster.key ? cluster_find(tracked->controller, release->cluster.key) : NULL;
     if (cluster && cluster->deleting)
         tracked_wake(&cluster->tracked);
-    if (!object) {
-        secrets_in_use_recheck(tracked->controller);
+    if (!object)
         return;
-    }
 
     release->measure.watched_since = release->measure.watched_since ?: clock_now();
     release->paused = json_bool(object, "spec.paused", false);
@@ -69,12 +66,13 @@ static void release_changed(Tracked *tracked, const json_t *object)
     int64_t generation = json_int(object, "metadata.generation", 0);
     if (generation != release->generation) {
         const char *type = json_text(object, "spec.source.type");
-        free(release->cluster_key);
-        free(release->source_key);
-        release->cluster_key = reference_key(object, json_at(object, "spec.clusterRef"));
-        release->source_key =
+        AUTO_FREE char *cluster_key = reference_key(object, json_at(object, "spec.clusterRef"));
+        AUTO_FREE char *source_key =
             reference_key(object, json_object_get(json_at(object, "spec.source"), type));
         release->source_kind = source_kind_named(type);
+        reference_set(&release->cluster, tracked, tracked->controller->clusters, cluster_key);
+        reference_set(&release->source, tracked,
+                      sources_of_kind(tracked->controller, release->source_kind), source_key);
         release->generation = generation;
         release->ticket = 0;
         if (generation != json_int(object, "status.observedGeneration", 0))
@@ -147,7 +145,7 @@ static Gate references_gate(Release *release, const json_t *object)
 {
     const char *namespace = json_text(object, "metadata.namespace");
     const Tracked *cluster =
-        map_get(&release->tracked.controller->clusters->objects, release->cluster_key);
+        map_get(&release->tracked.controller->clusters->objects, release->cluster.key);
     const Tracked *source = (const Tracked *)release_source(release);
     release->cluster_denied = cluster && !reference_is_allowed(cluster, namespace);
     release->source_denied = source && !reference_is_allowed(source, namespace);
@@ -162,11 +160,11 @@ static Gate cluster_gate(const Release *release, const Cluster *cluster)
 {
     if (!cluster)
         return gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER,
-                         "spec.clusterRef: Cluster %s does not exist", release->cluster_key);
+                         "spec.clusterRef: Cluster %s does not exist", release->cluster.key);
     return cluster->reachable
                ? gate_go()
                : gate_wait(REASON_WAITING_FOR_CLUSTER, NEVER, "waits for Cluster %s: %s",
-                           release->cluster_key, cluster->trouble);
+                           release->cluster.key, cluster->trouble);
 }
 
 /* A namespace takes its accounts' rights with it, and then waits for its Releases to go. */
@@ -180,7 +178,7 @@ static bool has_lost_its_account(const Pass *pass, const Gate *removal)
 static bool lets_go(const Pass *pass, bool reachable)
 {
     const Cluster *cluster =
-        cluster_find(pass->release->tracked.controller, pass->release->cluster_key);
+        cluster_find(pass->release->tracked.controller, pass->release->cluster.key);
     const json_t *policy = json_at(pass->object, "spec.deletionPolicy");
     if (json_bool(policy, "keepWorkloads", false) || (cluster && cluster->keeps_workloads))
         return true;
@@ -208,7 +206,7 @@ static Millis finalize(const Pass *pass, Gate way_there)
                          way_there.message);
     } else {
         gate = release_remove(pass);
-        if (!cluster_find(release->tracked.controller, release->cluster_key) &&
+        if (!cluster_find(release->tracked.controller, release->cluster.key) &&
             inventory_is_elsewhere(release->inventory))
             return finalize(pass, cluster_gate(release, NULL));
     }
@@ -305,20 +303,20 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
 {
     Release *release = (Release *)tracked;
     Controller *controller = tracked->controller;
-    const Cluster *cluster = cluster_find(controller, release->cluster_key);
+    const Cluster *cluster = cluster_find(controller, release->cluster.key);
     if (cluster && cluster_is_untried(cluster)) {
-        turn_give_up(&release->turn);
+        slot_request_cancel(&release->slot_request);
         return NEVER; /* its check wakes us */
     }
     /* Without a way to its cluster it still has its inventory, which is kept in ours. */
     Connection *connection = connection_ref(cluster && cluster->connection ? cluster->connection
                                             : release->connection          ? release->connection
-                                                                  : controller->own_cluster);
+                                                                  : own_connection(controller));
     /* What it deployed here can be deleted without the Cluster; the inventory knows if it did. */
-    bool needless = !cluster && release->deleting && connection == controller->own_cluster;
+    bool needless = !cluster && release->deleting && connection == own_connection(controller);
     Gate way_there = needless ? gate_go() : cluster_gate(release, cluster);
     Millis look_again = NEVER;
-    if (connection_enter(connection, tracked, release->source_key, &release->turn)) {
+    if (connection_enter(connection, tracked, release->source.key, &release->slot_request)) {
         release_open(release, object, connection);
         look_again = reconcile(release, object, way_there);
         connection_leave(connection);
@@ -332,23 +330,41 @@ static void release_clear(Tracked *tracked)
     Release *release = (Release *)tracked;
     peers_wake_followers(release);
     release_stop_measuring(release);
-    turn_give_up(&release->turn);
+    slot_request_cancel(&release->slot_request);
     close_inventory(release);
-    char *texts[] = {
-        release->fleet_key,   release->fleet_uid,   release->override,  release->override_token,
-        release->awaited_key, release->user,        release->pinned,    release->rollback_handled,
-        release->cluster_key, release->source_key,  release->request,   release->request_handled,
-        release->revision,    release->revision_id, release->broken_by, release->standing.trouble};
+    char *texts[] = {release->fleet_key,       release->fleet_uid,        release->override,
+                     release->override_token,  release->awaited_key,      release->user,
+                     release->pinned,          release->rollback_handled, release->request,
+                     release->request_handled, release->revision,         release->revision_id,
+                     release->broken_by,       release->standing.trouble};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
+    reference_clear(&release->cluster);
+    reference_clear(&release->source);
     free(release->render_failure);
     release_updates_clear(&release->updates);
     json_decref(release->notes);
 }
 
+static size_t release_shard(const Tracked *tracked)
+{
+    return shard_of_cluster_users(tracked->controller, ((const Release *)tracked)->cluster.key);
+}
+
+/* The last holder may have deployed a commit that this replica has yet to hear of. */
+static void releases_reassigned(Reconciler *kind, bool gained)
+{
+    if (gained)
+        sources_forget(kind->controller);
+}
+
 const KindOps release_ops = {.resource = &resource_releases,
                              .size = sizeof(Release),
+                             .shared_size = sizeof(Releases),
                              .workers = MOST_AT_ONCE,
+                             .open = releases_open,
+                             .reassigned = releases_reassigned,
+                             .notice = release_notice,
                              .changed = release_changed,
                              .seen = release_updates_seen,
                              .shard = release_shard,

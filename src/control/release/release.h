@@ -2,8 +2,7 @@
 #pragma once
 
 #include "control/cluster/connection.h"
-#include "control/release/walk.h"
-#include "control/source/source.h"
+#include "control/stream/stream.h"
 #include "gate/rollout.h"
 #include "manifest/redact.h"
 #include "sync/sync.h"
@@ -34,8 +33,7 @@ typedef enum {
 
 typedef struct {
     /* Kept current by the watch, on every replica. */
-    char *stream_key;
-    Walk published;
+    StreamUser stream;
 
     UpdatesPhase phase;
     Walk walk;
@@ -61,7 +59,7 @@ typedef struct Release {
 
     /* From the spec, kept current by the watch. */
     int64_t generation;
-    char *cluster_key, *source_key;
+    Reference cluster, source;
     const KindOps *source_kind;
     WaveRule wave;
     Millis deleting_since;       /* steady clock */
@@ -98,7 +96,7 @@ typedef struct Release {
 
     char *user; /* whom its requests are made as; NULL for the controller */
     Connection *connection;
-    Turn turn;
+    SlotRequest slot_request;
     Target *target;
     Inventory *inventory;
     Sync *current;  /* the last that began; it corrects drift while the next cannot start */
@@ -146,6 +144,14 @@ typedef struct Pass {
     json_t *object;
     const ReleaseSettings *settings;
 } Pass;
+
+/* Reconciler.shared */
+typedef struct {
+    size_t ordered; /* those outside cluster wave 0 */
+    KindListener rule_sets, local_rule_sets, values;
+} Releases;
+
+extern const KindOps release_ops;
 
 /* release.c */
 /* Opens its inventory on that connection, as its account, unless it is open so already. */
@@ -244,6 +250,8 @@ bool release_reads_values(const json_t *object);
 Content release_content(const json_t *object, StrList *paths, StrList *arguments);
 
 /* release_peers.c */
+void releases_open(Reconciler *kind);
+void release_notice(Tracked *tracked, const Tracked *referent, Notice notice);
 bool release_is_out_of_date(const Release *release);
 void release_note_change(Release *release);
 /* Its next render needs a listing that begins after now. */

@@ -55,11 +55,11 @@ static Gate source_gate(Release *release, const json_t *object)
     Source *source = release_source(release);
     if (!source)
         return gate_stop(REASON_SOURCE_FAILED, "spec.source: %s %s does not exist",
-                         source_kind_name(release), release->source_key);
+                         source_kind_name(release), release->source.key);
     /* Again, as its spec may have changed since this reconcile looked. */
     if (!reference_is_allowed(&source->tracked, json_text(object, "metadata.namespace")))
         return gate_stop(REASON_NOT_ALLOWED, "spec.source: %s %s does not allow this namespace",
-                         source_kind_name(release), release->source_key);
+                         source_kind_name(release), release->source.key);
     json_t *selector = release_selector(release, object);
     bool covered = source->listing && listing_covers(source->listing, selector);
     if (source_want(source, release->tracked.key, selector))
@@ -73,11 +73,11 @@ static Gate source_gate(Release *release, const json_t *object)
         (release->request_open || !source_is_resting(source) || (source->listing && !covered));
     if (awaits || !source->tried_at)
         return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER, "waits for %s %s to be fetched%s",
-                         source_kind_name(release), release->source_key,
+                         source_kind_name(release), release->source.key,
                          source_is_resting(source) ? ", which its minSyncInterval holds back" : "");
     if (source->failure && (!covered || release->request_open || release->source_failed))
         return gate_stop(REASON_SOURCE_FAILED, "%s %s: %s", source_kind_name(release),
-                         release->source_key, source->failure);
+                         release->source.key, source->failure);
     return source_values_gate(&release->tracked, object);
 }
 
@@ -97,7 +97,7 @@ static Gate pin_revision(Attempt *attempt)
     if (!listing_resolve(source->listing, release_selector(release, attempt->object),
                          &attempt->revision, &err))
         return gate_stop(REASON_SOURCE_FAILED, "%s: %s %s: %s", field, source_kind_name(release),
-                         release->source_key, err.text);
+                         release->source.key, err.text);
     attempt->remote = remote_copy(source->remote);
     str_assign(&release->revision, attempt->revision.label);
     str_assign(&release->revision_id, attempt->revision.id);
@@ -152,7 +152,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     if (!source_read(release->tracked.controller->cache, attempt->remote, &attempt->revision,
                      produce_from, &reading, &err)) {
         if (!reading.fetched)
-            err_wrap(&err, "%s %s", source_kind_name(release), release->source_key);
+            err_wrap(&err, "%s %s", source_kind_name(release), release->source.key);
         return failed(reading.fetched ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED, attempt, &err);
     }
     bundle.lifecycle = json_deep_copy(json_at(attempt->object, "lifecycle"));
@@ -229,12 +229,12 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
         return gate;
     const char *type = json_text(attempt->object, "spec.content.type");
     AUTO_FREE char *lane =
-        xasprintf("%s %s %s", source_kind_name(release), release->source_key, type);
+        xasprintf("%s %s %s", source_kind_name(release), release->source.key, type);
     Rendering rendering;
     if (!rendering_begin(release->connection, lane, &release->tracked, &rendering))
         return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
                          "waits behind other Releases of %s %s, whose fetch or render is slow",
-                         source_kind_name(release), release->source_key);
+                         source_kind_name(release), release->source.key);
     bool first = !*release->inputs.hex;
     if (release_reads_values(attempt->object) && !digest_eq(&inputs, &release->inputs))
         fleet_recheck_siblings(release);

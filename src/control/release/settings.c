@@ -1,5 +1,6 @@
 /* A Release's spec as the engine's policy, and as the identity that it acts under. */
 #include "control/release/release.h"
+#include "control/rules/rule_set.h"
 
 #define DEFAULT_INTERVAL MINUTE
 #define DEFAULT_RETRY_INITIAL (5 * SECOND)

@@ -135,7 +135,7 @@ static void report_long_step(void *context)
     Release *release = step->pass->release;
     Millis began_at = clock_steady();
     while (!step->done && !signal_wait(&step->stepped, QUIET_FOR) && !task_cancelled()) {
-        Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+        Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
         if (cluster)
             cluster_note_long_step(cluster, release->connection, clock_steady() - began_at);
         if (!release->has_changed_objects || release->stepping_outdated)
@@ -183,7 +183,7 @@ Gate release_step(const Pass *pass, Sync *sync)
     task_join(reporter);
     sync_rest(sync);
     release->pass = NULL;
-    Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+    Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
     if (cluster &&
         (str_eq(gate.reason, REASON_CLUSTER_ERROR) || str_eq(gate.reason, REASON_APPLY_FAILED)))
         cluster_doubt(cluster);

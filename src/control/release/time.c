@@ -18,7 +18,7 @@ static Gate paused_by(Release *release, const Tracked *holder, const char *reaso
 Gate release_pause_gate(const Pass *pass)
 {
     Release *release = pass->release;
-    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
     const Fleet *fleet = fleet_of(release);
     if (release->paused)
         return paused_by(release, &release->tracked,
@@ -53,7 +53,7 @@ const char *release_override(const Release *release)
 Gate release_window_gate(const Pass *pass, bool begins)
 {
     Release *release = pass->release;
-    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
     Schedules schedules = {json_at(pass->object, "spec.schedule"),
                            release_content_schedule(release, pass->object),
                            cluster ? cluster->schedule : NULL, zone_load};

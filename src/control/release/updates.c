@@ -95,7 +95,7 @@ static Gate ask_others(void *context, const char *version)
 {
     Release *release = context;
     UpdateStream *stream =
-        update_stream_find(release->tracked.controller, release->updates.stream_key);
+        update_stream_find(release->tracked.controller, release->updates.stream.reference.key);
     Gate gate = update_stream_failure_gate(stream, version);
     const Release *awaited;
     return gate.answer != GATE_GO
@@ -108,7 +108,7 @@ static Gate ask_others(void *context, const char *version)
 static UpdateStream *usable_stream(const Pass *pass, Gate *why)
 {
     const Controller *controller = pass->release->tracked.controller;
-    const char *key = pass->release->updates.stream_key;
+    const char *key = pass->release->updates.stream.reference.key;
     const char *namespace = json_text(pass->object, "metadata.namespace");
     UpdateStream *stream = update_stream_find(controller, key);
     if (!key)
@@ -165,7 +165,7 @@ static void choose(const Pass *pass)
     Release *release = pass->release;
     Updates *updates = &release->updates;
     const UpdateStream *stream =
-        update_stream_find(release->tracked.controller, updates->stream_key);
+        update_stream_find(release->tracked.controller, updates->stream.reference.key);
     /* After a restart its last word stands until the stream has been read; nothing begins on it. */
     bool undecided = stream && !stream->loaded_at && !update_stream_graph(stream) &&
                      !json_at(pass->object, "pin") &&
@@ -246,7 +246,7 @@ static bool read_wariness(const Release *release, const json_t *object, double *
         *out = json_number_value(given);
     if (given)
         return json_is_number(given) || wariness_parse(json_string_value(given), out);
-    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster_key);
+    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
     *out = cluster ? wariness_of_id(cluster->tracked.uid, strlen(cluster->tracked.uid)) : 1;
     return true;
 }
@@ -303,11 +303,12 @@ Gate release_updates_permit(const Pass *pass)
     const char *target = updates->walk.target;
     if (updates->phase != UPDATES_PLACED || !target)
         return gate_go();
-    UpdateStream *stream = update_stream_find(release->tracked.controller, updates->stream_key);
+    UpdateStream *stream =
+        update_stream_find(release->tracked.controller, updates->stream.reference.key);
     if (stream && !update_stream_confirm(stream))
         return gate_wait(REASON_WAITING_FOR_STREAM, NEVER,
                          "waits for UpdateStream %s to say that %s is still on offer",
-                         updates->stream_key, target);
+                         updates->stream.reference.key, target);
     UpdateStep step = decide(pass, false);
     if (step.gate.answer == GATE_GO && str_eq(step.version, target))
         return gate_go();

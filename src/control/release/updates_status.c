@@ -10,9 +10,9 @@
 void release_updates_clear(Updates *updates)
 {
     walk_clear(&updates->walk);
-    walk_clear(&updates->published);
+    walk_clear(&updates->stream.published);
     json_decref(updates->selector);
-    free(updates->stream_key);
+    reference_clear(&updates->stream.reference);
     free(updates->chosen);
     free(updates->available);
     free(updates->answer);
@@ -31,15 +31,17 @@ void release_updates_seen(Tracked *tracked, const json_t *object)
     Release *release = (Release *)tracked;
     Updates *updates = &release->updates;
     const json_t *ref = json_at(object, "spec.updates.streamRef");
-    if (!ref && !updates->stream_key)
+    if (!ref && !updates->stream.reference.key)
         return;
-    AUTO_FREE char *old_key = updates->stream_key;
-    CLEANUP(walk_clear) Walk old = updates->published;
-    updates->stream_key = ref ? reference_key(object, ref) : NULL;
-    updates->published = (Walk){0};
-    walk_read(&updates->published, ref ? json_at(object, "status.updates") : NULL);
-    const Walk *walk = &updates->published;
-    bool switched = !str_eq(old_key, updates->stream_key);
+    AUTO_FREE char *old_key = xstrdup(updates->stream.reference.key);
+    CLEANUP(walk_clear) Walk old = updates->stream.published;
+    AUTO_FREE char *key = ref ? reference_key(object, ref) : NULL;
+    reference_set(&updates->stream.reference, tracked, tracked->controller->update_streams, key);
+    updates->stream.cluster = &release->cluster;
+    updates->stream.published = (Walk){0};
+    walk_read(&updates->stream.published, ref ? json_at(object, "status.updates") : NULL);
+    const Walk *walk = &updates->stream.published;
+    bool switched = !str_eq(old_key, updates->stream.reference.key);
     bool failures_changed =
         !same_versions(&old.failed, &walk->failed) || (switched && walk->failed.count);
     bool moved = switched || failures_changed || !str_eq(old.version, walk->version);
@@ -50,7 +52,7 @@ void release_updates_seen(Tracked *tracked, const json_t *object)
         return;
     if (switched)
         update_stream_recount(update_stream_find(tracked->controller, old_key), failures_changed);
-    update_stream_recount(update_stream_find(tracked->controller, updates->stream_key),
+    update_stream_recount(update_stream_find(tracked->controller, updates->stream.reference.key),
                           failures_changed);
 }
 
@@ -92,8 +94,9 @@ static void add_awaited(json_t *status, Release *release)
         fleet_version_gate(release, updates->available, true, &awaited);
     if (awaited)
         status_set_waiting(status, resource_releases.kind, awaited->tracked.key, NEVER);
-    else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && updates->stream_key)
-        status_set_waiting(status, resource_update_streams.kind, updates->stream_key, NEVER);
+    else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && updates->stream.reference.key)
+        status_set_waiting(status, resource_update_streams.kind, updates->stream.reference.key,
+                           NEVER);
     else
         status_set_waiting(status, NULL, NULL, updates->opens_at);
 }

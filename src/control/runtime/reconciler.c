@@ -79,15 +79,22 @@ void tracked_wake(Tracked *tracked)
     job_wake(&tracked->job);
 }
 
+static void report_edit(Tracked *tracked, const json_t *object)
+{
+    tracked->deleting = !object || json_is_being_deleted(object);
+    tracked->reconciler->ops->changed(tracked, object);
+    tracked_notify(tracked, NOTICE_EDITED);
+    tracked_wake(tracked);
+}
+
 /* Its own job frees it, as it may be running now. */
 static void retire(Tracked *tracked)
 {
     map_remove(&tracked->reconciler->objects, tracked->key);
     free(TAKE(tracked->text));
-    tracked->reconciler->ops->changed(tracked, NULL);
+    report_edit(tracked, NULL);
     if (tracked->reconciler->ops->seen)
         tracked->reconciler->ops->seen(tracked, NULL);
-    tracked_wake(tracked);
 }
 
 static Tracked *tracked_new(Reconciler *reconciler, const char *key, const char *uid)
@@ -128,20 +135,12 @@ void tracked_update(Tracked *tracked, json_t *object)
     Digest intent = intent_of(object);
     if (!digest_eq(&intent, &tracked->intent)) {
         tracked->intent = intent;
-        ops->changed(tracked, object);
-        tracked_wake(tracked);
+        report_edit(tracked, object);
     }
     if (ops->seen)
         ops->seen(tracked, object);
     if (is_new)
         tracked->foreign = is_foreign(tracked);
-}
-
-char *reference_key(const json_t *object, const json_t *ref)
-{
-    return xasprintf("%s/%s",
-                     str_or(json_str(ref, "namespace"), json_text(object, "metadata.namespace")),
-                     json_text(ref, "name"));
 }
 
 static void on_object(void *context, json_t *object, bool deleted)
@@ -173,11 +172,17 @@ static void on_listed(void *context)
     }
 }
 
-Reconciler *reconciler_new_unwatched(const KindOps *ops, Controller *controller, Kube *kube)
+Reconciler *reconciler_new(const KindOps *ops, Controller *controller)
 {
     Reconciler *reconciler = NEW(Reconciler);
-    *reconciler = (Reconciler){
-        .ops = ops, .controller = controller, .kube = kube, .queue = queue_new(run_tracked)};
+    *reconciler = (Reconciler){.ops = ops,
+                               .controller = controller,
+                               .kube = controller->kube,
+                               .queue = queue_new(run_tracked),
+                               .shared = ops->shared_size ? xcalloc(1, ops->shared_size) : NULL};
+    SLIST_INSERT_HEAD(&controller->kinds, reconciler, link);
+    if (ops->open)
+        ops->open(reconciler);
     return reconciler;
 }
 
@@ -190,12 +195,11 @@ Tracked *reconciler_take(Reconciler *reconciler, json_t *object)
     return tracked;
 }
 
-Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kube)
+void reconciler_watch(Reconciler *reconciler)
 {
-    Reconciler *reconciler = reconciler_new_unwatched(ops, controller, kube);
-    reconciler->watch = watch_start(kube, &(Collection){.resource = ops->resource},
-                                    &(WatchHandlers){reconciler, on_object, on_listed, NULL});
-    return reconciler;
+    reconciler->watch =
+        watch_start(reconciler->kube, &(Collection){.resource = reconciler->ops->resource},
+                    &(WatchHandlers){reconciler, on_object, on_listed, NULL});
 }
 
 void reconciler_run(Reconciler *reconciler)
@@ -215,7 +219,7 @@ static void start_afresh(Tracked *tracked)
     tracked_update(fresh, object);
 }
 
-bool reconciler_reassign(Reconciler *reconciler)
+void reconciler_reassign(Reconciler *reconciler)
 {
     AUTO_FREE Tracked **moved = NULL;
     size_t count = 0;
@@ -233,7 +237,8 @@ bool reconciler_reassign(Reconciler *reconciler)
         gained |= moved[i]->foreign;
         start_afresh(moved[i]);
     }
-    return gained;
+    if (reconciler->ops->reassigned)
+        reconciler->ops->reassigned(reconciler, gained);
 }
 
 void reconciler_stop(Reconciler *reconciler)
@@ -251,6 +256,11 @@ void reconciler_free(Reconciler *reconciler)
         next = LIST_NEXT(tracked, link);
         tracked_free(tracked);
     }
+    if (reconciler->ops->close)
+        reconciler->ops->close(reconciler);
+    SLIST_REMOVE(&reconciler->controller->kinds, reconciler, Reconciler, link);
+    map_free(&reconciler->referrers);
+    free(reconciler->shared);
     queue_free(reconciler->queue);
     free(reconciler);
 }

@@ -22,31 +22,49 @@ typedef struct Tracked {
     uint64_t version;
     Digest intent; /* of all but its status */
     unsigned listing;
-    bool foreign; /* another replica writes it, so the writes of publish.h do nothing */
+    bool deleting; /* or gone */
+    bool foreign;  /* another replica writes it, so the writes of publish.h do nothing */
 } Tracked;
+
+/* What an object tells those that refer to it, and the listeners of its kind. */
+typedef enum {
+    NOTICE_EDITED,  /* it has come or gone, or anything but its status has changed */
+    NOTICE_STATE,   /* it has connected, answered or failed */
+    NOTICE_CONTENT, /* what it offers has changed */
+    NOTICE_STALE,   /* what it offers is out of date, and is being read again */
+} Notice;
 
 typedef struct {
     const Resource *resource;
-    size_t size; /* of the kind's state */
+    size_t size;        /* of an object's state */
+    size_t shared_size; /* of Reconciler.shared */
     size_t workers;
     /* Anything but its status has changed; object is NULL if it is gone. Runs at once, before any
      * other task can see the change, and must not wait. */
     void (*changed)(Tracked *tracked, const json_t *object);
     /* After that, for every version, also one that differs only in status. Optional. */
     void (*seen)(Tracked *tracked, const json_t *object);
+    /* An object that it refers to has news. Must not wait. Needed by kinds that have References. */
+    void (*notice)(Tracked *tracked, const Tracked *referent, Notice notice);
     /* Optional. Only the holder of this shard reconciles it. Without it, every replica that holds
      * any shard does, and all but the leader find it foreign. */
     size_t (*shard)(const Tracked *tracked);
     /* Gives the wall time at which to run again, or NEVER. Optional. */
     Millis (*reconcile)(Tracked *tracked, json_t *object);
-    /* Frees the kind's state. Optional. */
+    /* Frees an object's state. Optional. */
     void (*clear)(Tracked *tracked);
+    /* Before the first object, when the lower kinds exist, and after the last. Optional. */
+    void (*open)(Reconciler *reconciler);
+    void (*close)(Reconciler *reconciler);
+    /* Shards have changed hands; gained: this replica has taken objects over. Optional. */
+    void (*reassigned)(Reconciler *reconciler, bool gained);
     /* The controller starts without its CRD, or the right to list it, as an older install has. */
     bool optional;
     bool runs_on_standby; /* also on a replica that holds no shard */
 } KindOps;
 
 struct Reconciler {
+    SLIST_ENTRY(Reconciler) link;
     const KindOps *ops;
     Controller *controller;
     Kube *kube;
@@ -54,16 +72,19 @@ struct Reconciler {
     Queue *queue;
     Map objects;              /* by key */
     LIST_HEAD(, Tracked) all; /* also those that are gone and not yet freed */
+    void *shared;             /* the kind's own */
+    Map referrers;            /* by the key that they refer to */
+    LIST_HEAD(, KindListener) listeners;
 };
 
-/* Starts to watch. Nothing is reconciled before reconciler_run. */
-Reconciler *reconciler_new(const KindOps *ops, Controller *controller, Kube *kube);
-/* One that knows only the objects that it is given, and is never run. */
-Reconciler *reconciler_new_unwatched(const KindOps *ops, Controller *controller, Kube *kube);
+Reconciler *reconciler_new(const KindOps *ops, Controller *controller);
+/* Nothing is reconciled before reconciler_run. */
+void reconciler_watch(Reconciler *reconciler);
+/* For one that does not watch. */
 Tracked *reconciler_take(Reconciler *reconciler, json_t *object);
 void reconciler_run(Reconciler *reconciler);
-/* What this replica holds, or where objects belong, has changed. True if it has taken any over. */
-bool reconciler_reassign(Reconciler *reconciler);
+/* What this replica holds, or where objects belong, has changed. */
+void reconciler_reassign(Reconciler *reconciler);
 void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);
 
@@ -74,8 +95,6 @@ void tracked_sort(Tracked **objects, size_t count);
 void tracked_wake(Tracked *tracked);
 /* Takes in a newer state of it, such as the reply to a write. */
 void tracked_update(Tracked *tracked, json_t *object);
-/* The key of the object that ref ({name, namespace?}) names from object. The caller frees it. */
-char *reference_key(const json_t *object, const json_t *ref);
 
 /* The duration at path, or fallback if it is absent. */
 bool duration_at(const json_t *object, const char *path, Millis fallback, Millis *out, Err *err);

@@ -9,7 +9,8 @@ char *tenant_user(const Controller *controller, const json_t *release)
                    : NULL;
 }
 
-static bool needs_no_leave(const Controller *controller, const char *key, const char *namespace)
+static bool needs_no_permission(const Controller *controller, const char *key,
+                                const char *namespace)
 {
     return !controller->multi_tenant ||
            (str_starts(key, namespace) && key[strlen(namespace)] == '/');
@@ -19,23 +20,30 @@ bool reference_may_be_used(const Controller *controller, const char *key, const 
                            const char *namespace)
 {
     return referent ? reference_is_allowed(referent, namespace)
-                    : needs_no_leave(controller, key, namespace);
+                    : needs_no_permission(controller, key, namespace);
 }
 
-bool reference_is_allowed_by(const Tracked *referent, const json_t *allowed, const char *namespace)
+static bool reference_is_allowed_by(const Tracked *referent, const json_t *allowed,
+                                    const char *namespace)
 {
     size_t i;
     const json_t *name;
     json_array_foreach (allowed, i, name)
         if (str_eq(json_string_value(name), "*") || str_eq(json_string_value(name), namespace))
             return true;
-    return needs_no_leave(referent->controller, referent->key, namespace);
+    return needs_no_permission(referent->controller, referent->key, namespace);
 }
 
 bool reference_is_allowed(const Tracked *referent, const char *namespace)
 {
-    if (needs_no_leave(referent->controller, referent->key, namespace))
+    if (needs_no_permission(referent->controller, referent->key, namespace))
         return true;
     AUTO_JSON json_t *object = referent->text ? tracked_object(referent) : NULL;
     return reference_is_allowed_by(referent, json_at(object, "spec.allowedNamespaces"), namespace);
+}
+
+bool referrer_is_allowed(const Reference *referrer, const Tracked *referent, const json_t *allowed)
+{
+    AUTO_FREE char *namespace = xstrndup(referrer->from->key, strcspn(referrer->from->key, "/"));
+    return reference_is_allowed_by(referent, allowed, namespace);
 }

@@ -2,11 +2,9 @@
 
 #include "api/names.h"
 #include "base/log.h"
-#include "control/release/release.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/shards.h"
 #include "control/source/access.h"
-#include "control/stream/stream.h"
 #include "io/loop.h"
 
 #define DEFAULT_INTERVAL MINUTE
@@ -20,12 +18,16 @@ const KindOps *source_kind_named(const char *type)
     return str_eq(type, "helmRegistry") ? &helm_registry_ops : &git_repository_ops;
 }
 
+Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind)
+{
+    return kind == &oci_registry_ops    ? controller->oci_registries
+           : kind == &helm_registry_ops ? controller->helm_registries
+                                        : controller->git_repositories;
+}
+
 Source *source_find(const Controller *controller, const KindOps *kind, const char *key)
 {
-    const Reconciler *sources = kind == &oci_registry_ops    ? controller->oci_registries
-                                : kind == &helm_registry_ops ? controller->helm_registries
-                                                             : controller->git_repositories;
-    return map_get(&sources->objects, key);
+    return map_get(&sources_of_kind(controller, kind)->objects, key);
 }
 
 SourceType source_type(const Source *source)
@@ -40,10 +42,18 @@ SourceType source_kind_type(const KindOps *kind)
     return kind == &helm_registry_ops ? SOURCE_HELM : SOURCE_GIT;
 }
 
+/* One for all sources, so that a ticket of one that was made again is not taken for a later one. */
+static uint64_t last_ticket;
+
+uint64_t source_last_ticket(void)
+{
+    return last_ticket;
+}
+
 uint64_t source_ask(Source *source)
 {
     tracked_wake(&source->tracked);
-    return source->asked = ++source->tracked.controller->last_ticket;
+    return source->asked = ++last_ticket;
 }
 
 uint64_t source_ask_after(Source *source, uint64_t ticket)
@@ -101,25 +111,18 @@ bool source_want(Source *source, const char *release_key, json_t *selector)
     return is_new && (!covered || source->is_listing);
 }
 
-static Release *release_named(const Source *source, const char *key)
-{
-    return map_get(&source->tracked.controller->releases->objects, key);
-}
-
 /* Each once, and in an order that does not depend on the Releases. */
 static json_t *wanted_selectors(Source *source)
 {
     AUTO_JSON json_t *distinct = json_object();
     AUTO_STRLIST StrList texts = {0};
-    const char *key;
-    json_t *selector;
-    void *next;
-    json_object_foreach_safe (source->wanted, next, key, selector) {
-        const Release *release = release_named(source, key);
-        if (!release || release_source(release) != source) {
-            json_object_del(source->wanted, key);
+    AUTO_JSON json_t *before = TAKE(source->wanted);
+    source->wanted = before ? json_object() : NULL;
+    REFERRERS_EACH (&source->tracked, user) {
+        json_t *selector = json_object_get(before, user->from->key);
+        if (!selector)
             continue;
-        }
+        json_object_set(source->wanted, user->from->key, selector);
         AUTO_FREE char *text = json_to_text(selector);
         if (!json_object_get(distinct, text))
             strlist_add(&texts, text);
@@ -140,16 +143,9 @@ void source_add_reader(Source *source, const char *release_key)
 
 static void tell_releases(Source *source, bool news)
 {
-    releases_hear_source(source, news);
-    update_streams_hear_source(source);
-    AUTO_JSON json_t *readers = news ? TAKE(source->readers) : NULL;
-    const char *key;
-    json_t *unused;
-    json_object_foreach (readers, key, unused) {
-        Release *release = release_named(source, key);
-        if (release)
-            release_note_change(release);
-    }
+    tracked_notify(&source->tracked, news ? NOTICE_CONTENT : NOTICE_STATE);
+    if (news)
+        json_decref(TAKE(source->readers));
 }
 
 /* Says whether they have changed. */
@@ -173,13 +169,22 @@ static void forget_access(Source *source)
     listing_unref(TAKE(source->listing));
 }
 
-void source_forget(Source *source)
+static void source_forget(Source *source)
 {
     forget_access(source);
     free(TAKE(source->failure));
     source->tried_at = 0;
     source->epoch++;
     tracked_wake(&source->tracked);
+}
+
+void sources_forget(const Controller *controller)
+{
+    const Reconciler *kinds[] = {controller->git_repositories, controller->helm_registries,
+                                 controller->oci_registries};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        MAP_EACH (&kinds[i]->objects, slot)
+            source_forget(slot->value);
 }
 
 static void source_changed(Tracked *tracked, const json_t *object)
@@ -216,8 +221,10 @@ static void tell_twins(const Source *source)
     MAP_EACH (&source->tracked.reconciler->objects, slot) {
         Source *twin = slot->value;
         if (twin != source && twin->listing && twin->asked == twin->answered &&
-            str_eq(twin->url, source->url) && !listing_equal(twin->listing, source->listing))
-            releases_await_source(twin, source_ask(twin));
+            str_eq(twin->url, source->url) && !listing_equal(twin->listing, source->listing)) {
+            source_ask(twin);
+            tracked_notify(&twin->tracked, NOTICE_STALE);
+        }
     }
 }
 

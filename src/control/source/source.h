@@ -28,18 +28,25 @@ typedef struct {
     json_t *readers; /* its keys are Releases that have taken values from it since its last news */
 } Source;
 
+/* They send NOTICE_CONTENT when what they offer has changed, NOTICE_STATE when they have only
+ * answered, and NOTICE_STALE when their Releases have to wait for the ticket in `asked`. */
+extern const KindOps git_repository_ops, helm_registry_ops, oci_registry_ops;
+
 /* The kind that a Release's spec.source.type names. */
 const KindOps *source_kind_named(const char *type);
+Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind);
 Source *source_find(const Controller *controller, const KindOps *kind, const char *key);
 SourceType source_kind_type(const KindOps *kind);
 SourceType source_type(const Source *source);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);
-/* Likewise, but any listing will do that was asked for after that ticket was given. */
+/* The newest ticket of any source. */
+uint64_t source_last_ticket(void);
+/* Like source_ask, but any listing will do that was asked for after that ticket was given. */
 uint64_t source_ask_after(Source *source, uint64_t ticket);
-/* Its Releases wait for a listing that begins after now. */
-void source_forget(Source *source);
+/* Every Release waits for a listing that begins after now. */
+void sources_forget(const Controller *controller);
 /* A webhook has reported a push, which all replicas have to hear of. */
 void source_note_push(Source *source);
 /* Lists it in this task, for a source that is not reconciled. Writes no status. */
@@ -50,8 +57,3 @@ bool source_is_resting(const Source *source);
 bool source_want(Source *source, const char *release_key, json_t *selector);
 /* Has that Release rendered again at the next news, though this is not its spec.source. */
 void source_add_reader(Source *source, const char *release_key);
-
-/* release_peers.c. With news, what it offers has changed; otherwise it has only answered. */
-void releases_hear_source(const Source *source, bool news);
-/* Its Releases are out of date until that ticket is answered. */
-void releases_await_source(const Source *source, uint64_t ticket);

@@ -10,7 +10,7 @@
 void update_stream_forget(UpdateStream *stream)
 {
     if (update_stream_graph(stream))
-        update_stream_wake_releases(stream);
+        tracked_notify(&stream->tracked, NOTICE_STATE);
     stream_release(&stream->folder.stream);
     stream->folder = (LoadedStream){.serial = stream->folder.serial};
     served_graph_free(TAKE(stream->served));
@@ -49,7 +49,7 @@ static Gate load_from_server(UpdateStream *stream, const json_t *object)
     if (digest_eq(&origin, &stream->origin) && !served_graph_equal(served, stream->served)) {
         served_graph_free(stream->served);
         stream->served = TAKE(served);
-        update_stream_wake_releases(stream);
+        tracked_notify(&stream->tracked, NOTICE_STATE);
     }
     served_graph_free(served);
     return gate_go();
@@ -127,7 +127,7 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
     LoadedStream loaded = loading.loaded;
     if (ok && digest_eq(&origin, &stream->origin)) {
         if (loaded.stream != stream->folder.stream)
-            update_stream_wake_releases(stream);
+            tracked_notify(&stream->tracked, NOTICE_STATE);
         stream_release(&stream->folder.stream);
         stream->folder = loaded;
         str_assign(&stream->revision, revision->label);
@@ -140,7 +140,7 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
 static Gate load_from_git(UpdateStream *stream, const json_t *object)
 {
     const Controller *controller = stream->tracked.controller;
-    const char *key = stream->source_key, *namespace = json_text(object, "metadata.namespace");
+    const char *key = stream->source.key, *namespace = json_text(object, "metadata.namespace");
     const Source *source = source_find(controller, &git_repository_ops, key);
     recall_serial(stream, object);
     if (!reference_may_be_used(controller, key, source ? &source->tracked : NULL, namespace)) {
@@ -171,5 +171,5 @@ static Gate load_from_git(UpdateStream *stream, const json_t *object)
 
 Gate update_stream_load(UpdateStream *stream, const json_t *object)
 {
-    return stream->source_key ? load_from_git(stream, object) : load_from_server(stream, object);
+    return stream->source.key ? load_from_git(stream, object) : load_from_server(stream, object);
 }

@@ -1,7 +1,6 @@
 /* An UpdateStream's count of its Releases, and its status. */
 #include "control/stream/stream.h"
 
-#include "control/release/release.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/tenants.h"
 #include "graph/update.h"
@@ -9,26 +8,10 @@
 /* Beside those that a Release stands at or has failed on, the status lists this many. */
 enum { NEWEST_SHOWN = 50, MOST_SHOWN = 1000 };
 
-static bool names_it(const Release *release, const UpdateStream *stream)
-{
-    return str_eq(release->updates.stream_key, stream->tracked.key);
-}
-
 /* One that may not use it has no say in what the others get. */
-static bool counts(const Release *release, const UpdateStream *stream)
+static bool counts(const Reference *user, const UpdateStream *stream)
 {
-    if (!names_it(release, stream))
-        return false;
-    const char *key = release->tracked.key;
-    AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
-    return reference_is_allowed_by(&stream->tracked, stream->allowed_namespaces, namespace);
-}
-
-void update_stream_wake_releases(const UpdateStream *stream)
-{
-    MAP_EACH (&stream->tracked.controller->releases->objects, slot)
-        if (names_it(slot->value, stream))
-            tracked_wake(slot->value);
+    return referrer_is_allowed(user, &stream->tracked, stream->allowed_namespaces);
 }
 
 void update_stream_recount(UpdateStream *stream, bool failures_changed)
@@ -40,7 +23,7 @@ void update_stream_recount(UpdateStream *stream, bool failures_changed)
     if (!failures_changed || !stream->failures)
         return;
     json_decref(TAKE(stream->failures));
-    update_stream_wake_releases(stream);
+    tracked_notify(&stream->tracked, NOTICE_STATE);
 }
 
 static void add_one(json_t *counts_by_version, const char *version)
@@ -55,13 +38,13 @@ static json_t *failures_of(UpdateStream *stream)
         return stream->failures;
     stream->failures = json_object();
     AUTO_MAP Map seen = {0};
-    MAP_EACH (&stream->tracked.controller->releases->objects, slot) {
-        const Release *release = slot->value;
-        const StrList *failed = &release->updates.published.failed;
-        if (failed->count == 0 || !counts(release, stream))
+    REFERRERS_EACH (&stream->tracked, reference) {
+        const StreamUser *user = (const StreamUser *)reference;
+        const StrList *failed = &user->published.failed;
+        if (failed->count == 0 || !counts(reference, stream))
             continue;
         for (size_t i = 0; i < failed->count; i++) {
-            AUTO_FREE char *pair = xasprintf("%s %s", failed->items[i], release->cluster_key);
+            AUTO_FREE char *pair = xasprintf("%s %s", failed->items[i], user->cluster->key);
             if (!map_put(&seen, pair, stream))
                 add_one(stream->failures, failed->items[i]);
         }
@@ -119,28 +102,28 @@ static json_t *version_entry(UpdateStream *stream, const char *version, const Gr
 
 static void add_versions(UpdateStream *stream, json_t *status)
 {
-    AUTO_JSON json_t *standing = json_object();
+    AUTO_JSON json_t *in_use_by = json_object();
     json_int_t total = 0;
-    MAP_EACH (&stream->tracked.controller->releases->objects, slot) {
-        const Release *release = slot->value;
-        if (!counts(release, stream))
+    REFERRERS_EACH (&stream->tracked, reference) {
+        const StreamUser *user = (const StreamUser *)reference;
+        if (!counts(reference, stream))
             continue;
         total++;
-        if (release->updates.published.version)
-            add_one(standing, release->updates.published.version);
+        if (user->published.version)
+            add_one(in_use_by, user->published.version);
     }
     json_object_set_new(status, "releases", json_integer(total));
 
     const Graph *graph = update_stream_graph(stream);
     AUTO_MAP Map nodes = {0};
     AUTO_STRLIST StrList versions = {0};
-    add_keys(standing, &versions);
+    add_keys(in_use_by, &versions);
     add_keys(failures_of(stream), &versions);
     size_t in_use = versions.count;
     for (size_t i = 0; graph && i < graph->node_count; i++) {
         const char *version = update_version(graph->nodes[i].version);
         if (version && !map_put(&nodes, version, &graph->nodes[i]) &&
-            !json_object_get(standing, version) && !update_stream_failures(stream, version))
+            !json_object_get(in_use_by, version) && !update_stream_failures(stream, version))
             strlist_add(&versions, version);
     }
     if (versions.count == 0)
@@ -153,7 +136,7 @@ static void add_versions(UpdateStream *stream, json_t *status)
         const char *version = versions.items[i];
         json_array_append_new(
             entries, version_entry(stream, version, map_get(&nodes, version),
-                                   json_integer_value(json_object_get(standing, version))));
+                                   json_integer_value(json_object_get(in_use_by, version))));
     }
     json_object_set_new(status, "versions", entries);
 }
@@ -162,7 +145,7 @@ bool update_stream_publish(UpdateStream *stream, json_t *object, Err *err)
 {
     const Graph *graph = update_stream_graph(stream);
     AUTO_JSON json_t *status = status_new(object);
-    if (stream->source_key) {
+    if (stream->source.key) {
         json_set_text(status, "stream", stream->name);
         json_object_set_new(status, "serial", json_integer(stream->folder.serial));
         json_set_text(status, "revision", stream->revision);

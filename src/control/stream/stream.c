@@ -9,7 +9,7 @@
 #define RETRY_AFTER (5 * SECOND)
 /* Counting costs as much as there are Releases, and each of them asks for it as it moves. */
 #define PUBLISH_EVERY ((Millis)500)
-/* No update begins on older word than this, so that a pause need not wait for the interval. */
+/* Refetch a graph older than this before an update, so that a pause takes effect at once. */
 #define FRESH_FOR (5 * SECOND)
 
 UpdateStream *update_stream_find(const Controller *controller, const char *key)
@@ -33,8 +33,8 @@ static void note_change(UpdateStream *stream)
 bool update_stream_confirm(UpdateStream *stream)
 {
     const Controller *controller = stream->tracked.controller;
-    Source *source = stream->source_key
-                         ? source_find(controller, &git_repository_ops, stream->source_key)
+    Source *source = stream->source.key
+                         ? source_find(controller, &git_repository_ops, stream->source.key)
                          : NULL;
     if (stream->changes == stream->changes_seen) {
         Millis asked_at = source ? source->tried_at : stream->loaded_at;
@@ -49,13 +49,11 @@ bool update_stream_confirm(UpdateStream *stream)
     return false;
 }
 
-void update_streams_hear_source(const Source *source)
+static void stream_notice(Tracked *tracked, const Tracked *source, Notice notice)
 {
-    MAP_EACH (&source->tracked.controller->update_streams->objects, slot) {
-        UpdateStream *stream = slot->value;
-        if (source_type(source) == SOURCE_GIT && str_eq(stream->source_key, source->tracked.key))
-            note_change(stream);
-    }
+    (void)source;
+    if (notice == NOTICE_CONTENT || notice == NOTICE_STATE)
+        note_change((UpdateStream *)tracked);
 }
 
 static Digest origin_of(const json_t *object)
@@ -77,15 +75,14 @@ static void stream_changed(Tracked *tracked, const json_t *object)
         stream->loaded_at = 0;
     }
     const json_t *repository = json_at(object, "spec.gitRepository");
-    free(stream->source_key);
-    stream->source_key = repository ? reference_key(object, repository) : NULL;
+    AUTO_FREE char *source_key = repository ? reference_key(object, repository) : NULL;
+    reference_set(&stream->source, tracked, tracked->controller->git_repositories, source_key);
     stream->max_failures = json_int(object, "spec.maxFailures", -1);
     stream->automatic = json_bool(object, "spec.automatic", true);
     json_decref(stream->allowed_namespaces);
     stream->allowed_namespaces = json_incref(json_at(object, "spec.allowedNamespaces"));
     json_decref(TAKE(stream->failures));
     note_change(stream);
-    update_stream_wake_releases(stream);
 }
 
 static void load(UpdateStream *stream, const json_t *object)
@@ -107,7 +104,7 @@ static void load(UpdateStream *stream, const json_t *object)
     stream->loaded_at = clock_steady();
     stream->published_at = 0; /* the serial is not kept waiting */
     if (news || stream->awaited)
-        update_stream_wake_releases(stream);
+        tracked_notify(&stream->tracked, NOTICE_STATE);
     stream->awaited = false;
 }
 
@@ -150,7 +147,7 @@ static void stream_clear(Tracked *tracked)
     served_graph_free(stream->served);
     json_decref(stream->failures);
     json_decref(stream->allowed_namespaces);
-    free(stream->source_key);
+    reference_clear(&stream->source);
     free(stream->name);
     free(stream->revision);
     free(stream->trouble);
@@ -161,5 +158,6 @@ const KindOps update_stream_ops = {.resource = &resource_update_streams,
                                    .workers = 16,
                                    .optional = true,
                                    .changed = stream_changed,
+                                   .notice = stream_notice,
                                    .reconcile = stream_reconcile,
                                    .clear = stream_clear};

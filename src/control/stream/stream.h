@@ -3,6 +3,7 @@
 #pragma once
 
 #include "control/source/source.h"
+#include "control/stream/walk.h"
 #include "gate/gate.h"
 #include "source/graph/folder.h"
 #include "source/graph/server.h"
@@ -11,7 +12,7 @@ typedef struct {
     Tracked tracked;
 
     /* From the spec, kept current by the watch. */
-    char *source_key;     /* of its GitRepository; NULL if it asks a server */
+    Reference source;     /* to its GitRepository; to nothing if it asks a server */
     Digest origin;        /* of the parts that say where the graph is, and whom to trust */
     int64_t max_failures; /* negative for no limit */
     json_t *allowed_namespaces;
@@ -30,6 +31,16 @@ typedef struct {
     Millis published_at; /* steady clock */
 } UpdateStream;
 
+/* A Release as its stream sees it. Every reference to a stream is the start of one. */
+typedef struct {
+    Reference reference;
+    const Reference *cluster;
+    Walk published; /* in its status */
+} StreamUser;
+
+/* Sends NOTICE_STATE when its Releases have to decide again. */
+extern const KindOps update_stream_ops;
+
 /* key may be NULL. */
 UpdateStream *update_stream_find(const Controller *controller, const char *key);
 /* The last good one, or NULL. It may be replaced at any wait. */
@@ -37,19 +48,16 @@ const Graph *update_stream_graph(const UpdateStream *stream);
 /* Whether its origin has been asked in the last few seconds. If not, that is set going, and its
  * Releases are woken afterwards. */
 bool update_stream_confirm(UpdateStream *stream);
-/* A GitRepository has answered or changed. */
-void update_streams_hear_source(const Source *source);
 
-/* update_stream_load.c. Go, or why the last good graph stays. Wait: its GitRepository is untried.
+/* load.c. Go, or why the last good graph stays. Wait: its GitRepository is untried.
  */
 Gate update_stream_load(UpdateStream *stream, const json_t *object);
 void update_stream_forget(UpdateStream *stream);
 
-/* update_stream_status.c. All counts come from the status of Releases, as the watch shows it. */
+/* status.c. All counts come from the status of Releases, as the watch shows it. */
 size_t update_stream_failures(UpdateStream *stream, const char *version);
 /* Stops a version on which too many Clusters have failed. */
 Gate update_stream_failure_gate(UpdateStream *stream, const char *version);
 /* One of its Releases has come, moved or gone. stream may be NULL. */
 void update_stream_recount(UpdateStream *stream, bool failures_changed);
-void update_stream_wake_releases(const UpdateStream *stream);
 bool update_stream_publish(UpdateStream *stream, json_t *object, Err *err);

@@ -1,6 +1,6 @@
 /* A Fleet counts only the members that have changed. That must agree with counting all. */
 #include "control/fleet/fleet.h"
-#include "control/idle_controller.h"
+#include "control/preview/idle_controller.h"
 #include "unit.h"
 
 enum { CLUSTERS = 40, CANARIES = 4, CHANGES = 2000 };

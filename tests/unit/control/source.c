@@ -1,5 +1,5 @@
 /* Releases that have changed need a fresh listing of their source, but not one each. */
-#include "control/idle_controller.h"
+#include "control/preview/idle_controller.h"
 #include "control/release/release.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "control/release/walk.h"
+#include "control/stream/walk.h"
 
 typedef struct {
     const char *name, *of, *revision, *version;

@@ -1,8 +1,8 @@
-#include "control/release/preview.h"
+#include "control/preview/release.h"
 
 #include "base/log.h"
 #include "control/cluster/cluster.h"
-#include "control/idle_controller.h"
+#include "control/preview/idle_controller.h"
 #include "control/release/release.h"
 #include "control/source/access.h"
 #include "kube/list.h"
@@ -36,13 +36,6 @@ static bool read_settings(Controller *controller, const json_t *object, ReleaseS
         return false;
     out->policy.health |= !read;
     return true;
-}
-
-static Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind)
-{
-    return kind == &oci_registry_ops    ? controller->oci_registries
-           : kind == &helm_registry_ops ? controller->helm_registries
-                                        : controller->git_repositories;
 }
 
 /* One that does not exist is left for the render to report. */
@@ -114,7 +107,7 @@ static Connection *connect_to_cluster(const Release *release, const json_t *obje
         return NULL;
     Cluster *cluster = found ? (Cluster *)reconciler_take(controller->clusters, found) : NULL;
     if (!cluster || !cluster->remote)
-        return controller->own_cluster;
+        return own_connection(controller);
     return cluster_connect(cluster, found, err) ? cluster->connection : NULL;
 }
 

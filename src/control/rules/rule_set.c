@@ -1,8 +1,8 @@
-/* GlobalHealthRuleSet and HealthRuleSet: which health rules a Release's selectors turn on. */
+#include "control/rules/rule_set.h"
+
 #include "api/names.h"
 #include "api/reason.h"
 #include "control/runtime/publish.h"
-#include "control/runtime/state.h"
 #include "health/custom.h"
 #include "io/loop.h"
 #include "kube/selector.h"
@@ -28,7 +28,6 @@ static void rule_set_changed(Tracked *tracked, const json_t *object)
     set->labels = json_incref(json_at(object, "metadata.labels"));
     set->rules = json_incref(json_at(object, "spec.rules"));
     set->built_in = json_bool(object, "spec.builtIn", true);
-    releases_wake_all(tracked->controller);
 }
 
 /* A script may well fail on an object with nothing in it, but it has to end. */

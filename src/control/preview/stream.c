@@ -1,6 +1,6 @@
-#include "control/stream/preview.h"
+#include "control/preview/stream.h"
 
-#include "control/idle_controller.h"
+#include "control/preview/idle_controller.h"
 #include "control/stream/stream.h"
 
 /* One of the two. */

@@ -1,6 +1,6 @@
-#include "control/idle_controller.h"
+#include "control/preview/idle_controller.h"
 
-#include "control/cluster/connection.h"
+#include "control/kinds.h"
 #include "io/file.h"
 
 typedef struct {
@@ -19,26 +19,17 @@ Controller *idle_controller_new(Kube *kube, bool allow_file_sources, Err *err)
     }
     IdleController *idle = NEW(IdleController);
     idle->cache_dir = TAKE(cache_dir);
-    idle->controller = (Controller){.kube = kube,
-                                    .own_cluster = connection_to_own_cluster(kube, LIVE_SNAPSHOT),
-                                    .allow_file_sources = allow_file_sources,
-                                    .cache = cache};
-    KindSlot kinds[KIND_COUNT];
-    controller_kinds(&idle->controller, kinds);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        *kinds[i].slot = reconciler_new_unwatched(kinds[i].ops, &idle->controller, kube);
+    idle->controller =
+        (Controller){.kube = kube, .allow_file_sources = allow_file_sources, .cache = cache};
+    kinds_open(&idle->controller);
     return &idle->controller;
 }
 
 void idle_controller_free(Controller *controller)
 {
     IdleController *idle = (IdleController *)controller;
-    KindSlot kinds[KIND_COUNT];
-    controller_kinds(controller, kinds);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        reconciler_free(*kinds[i].slot);
+    kinds_close(controller);
     source_cache_close(controller->cache);
-    connection_unref(controller->own_cluster);
     dir_remove(idle->cache_dir);
     free(idle->cache_dir);
     free(idle);

@@ -1,4 +1,4 @@
-#include "base/rota.h"
+#include "base/fair_queue.h"
 #include "unit.h"
 
 /* A script is a row of steps. A letter adds an entry to the group of that letter, '.' takes one,
@@ -20,21 +20,21 @@ static void lines_follow_their_scripts(void **state)
         {"removing one that was taken does nothing", "a.-b", "03"},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
-        Rota rota;
-        rota_init(&rota);
-        RotaEntry entries[10] = {0}, *added = entries, *last = entries;
+        FairQueue queue;
+        fair_queue_init(&queue);
+        FairQueueEntry entries[10] = {0}, *added = entries, *last = entries;
         char taken[16] = "", *end = taken;
         const char *script = rows[i].script;
-        for (const char *at = script; *at || rota.groups.count > 0; at += *at != '\0') {
-            RotaEntry *next = *at == '.' || !*at ? rota_take(&rota) : NULL;
+        for (const char *at = script; *at || queue.groups.count > 0; at += *at != '\0') {
+            FairQueueEntry *next = *at == '.' || !*at ? fair_queue_take(&queue) : NULL;
             if (next)
                 *end++ = (char)('0' + ((last = next) - entries));
             else if (*at == '<')
-                rota_put_back(&rota, (char[]){script[last - entries], '\0'}, last);
+                fair_queue_put_back(&queue, (char[]){script[last - entries], '\0'}, last);
             else if (*at == '-')
-                rota_remove(&rota, added);
+                fair_queue_remove(&queue, added);
             else if (*at != '.')
-                rota_add(&rota, (char[]){*at, '\0'}, added = &entries[at - script]);
+                fair_queue_add(&queue, (char[]){*at, '\0'}, added = &entries[at - script]);
         }
         if (strcmp(taken, rows[i].taken) != 0)
             fail_msg("%s: got %s", rows[i].rule, taken);

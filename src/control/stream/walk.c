@@ -1,4 +1,4 @@
-#include "control/release/walk.h"
+#include "control/stream/walk.h"
 
 #include "graph/update.h"
 

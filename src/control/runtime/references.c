@@ -1,0 +1,70 @@
+#include "control/runtime/references.h"
+
+typedef struct {
+    LIST_HEAD(, Reference) references; /* never empty */
+    char key[];
+} Referrers;
+
+char *reference_key(const json_t *object, const json_t *ref)
+{
+    return xasprintf("%s/%s",
+                     str_or(json_str(ref, "namespace"), json_text(object, "metadata.namespace")),
+                     json_text(ref, "name"));
+}
+
+void reference_clear(Reference *reference)
+{
+    if (!reference->key)
+        return;
+    LIST_REMOVE(reference, link);
+    const char *key = TAKE(reference->key);
+    const Referrers *referrers = map_get(&reference->kind->referrers, key);
+    if (LIST_EMPTY(&referrers->references))
+        free(map_remove(&reference->kind->referrers, key));
+}
+
+void reference_set(Reference *reference, Tracked *from, Reconciler *kind, const char *key)
+{
+    if (reference->kind == kind && str_eq(reference->key, key))
+        return;
+    reference_clear(reference);
+    if (!key)
+        return;
+    Referrers *referrers = map_get(&kind->referrers, key);
+    if (!referrers) {
+        size_t size = strlen(key) + 1;
+        referrers = xcalloc(1, sizeof *referrers + size);
+        memcpy(referrers->key, key, size);
+        map_put(&kind->referrers, key, referrers);
+    }
+    *reference = (Reference){.from = from, .kind = kind, .key = referrers->key};
+    LIST_INSERT_HEAD(&referrers->references, reference, link);
+}
+
+Reference *referrer_next(const Tracked *referent, const Reference *after)
+{
+    const Referrers *all = after ? NULL : map_get(&referent->reconciler->referrers, referent->key);
+    Reference *next = after ? LIST_NEXT(after, link) : all ? LIST_FIRST(&all->references) : NULL;
+    while (next && !next->from->text)
+        next = LIST_NEXT(next, link);
+    return next;
+}
+
+void kind_listen(Reconciler *kind, KindListener *listener)
+{
+    LIST_INSERT_HEAD(&kind->listeners, listener, link);
+}
+
+void kind_unlisten(KindListener *listener)
+{
+    LIST_REMOVE(listener, link);
+}
+
+void tracked_notify(const Tracked *tracked, Notice notice)
+{
+    REFERRERS_EACH (tracked, reference)
+        reference->from->reconciler->ops->notice(reference->from, tracked, notice);
+    const KindListener *listener;
+    LIST_FOREACH (listener, &tracked->reconciler->listeners, link)
+        listener->notice(listener->context, tracked, notice);
+}
