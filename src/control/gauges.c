@@ -23,7 +23,7 @@ static void count_clusters(const Controller *controller)
     up->value = down->value = 0;
     MAP_EACH (&controller->clusters->objects, slot) {
         const Cluster *cluster = slot->value;
-        if (!cluster->tracked.foreign && !cluster_is_untried(cluster))
+        if (!cluster->managed.foreign && !cluster_is_untried(cluster))
             (cluster->reachable ? up : down)->value++;
     }
 }

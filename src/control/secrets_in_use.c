@@ -38,7 +38,7 @@ static void recheck(SecretsInUse *secrets)
     signal_notify(&secrets->wakeup);
 }
 
-static void on_user(void *context, const Tracked *user, Notice notice)
+static void on_user(void *context, const Managed *user, Notice notice)
 {
     if (notice == NOTICE_EDITED && (!user->text || user->reconciler == user->controller->clusters))
         recheck(context);

@@ -29,7 +29,7 @@ void push_hook_handle(Controller *controller, const ServerRequest *request, Serv
     } else if (!proven) {
         answer(reply, HTTP_UNAUTHORIZED, "no webhook has this address and secret");
     } else if (push_report_is_push(&report)) {
-        log_debug("GitRepository %s: a push was reported", source->tracked.key);
+        log_debug("GitRepository %s: a push was reported", source->managed.key);
         source_note_push(source);
         answer(reply, STATUS_ACCEPTED, "fetching");
     } else {

@@ -34,13 +34,13 @@ void cluster_doubt(Cluster *cluster)
     if (!cluster->remote || !cluster->reachable || cluster->check_due <= soon)
         return;
     cluster->check_due = soon;
-    tracked_wake(&cluster->tracked);
+    managed_wake(&cluster->managed);
 }
 
 void cluster_note_long_step(Cluster *cluster, Connection *connection, Millis lasted)
 {
     Kube *kube = connection_kube(connection);
-    if (!cluster->remote || connection == own_connection(cluster->tracked.controller) ||
+    if (!cluster->remote || connection == own_connection(cluster->managed.controller) ||
         MIN(lasted, kube_silent_for(kube)) < SUSPICIOUS_SILENCE)
         return;
     if (connection == cluster->connection)
@@ -59,7 +59,7 @@ void cluster_recheck(Cluster *cluster)
     /* The change may be the cure, and must not wait for a probe to time out. */
     if (cluster->probing && !cluster->reachable)
         kube_reconnect(connection_kube(cluster->connection));
-    tracked_wake(&cluster->tracked);
+    managed_wake(&cluster->managed);
 }
 
 static bool has_news(const Cluster *cluster)
@@ -75,15 +75,15 @@ static json_t *facts_of(const json_t *object)
         json_at(object, "metadata.labels"), "spec", "metadata", json_at(object, "spec.metadata"));
 }
 
-static void cluster_changed(Tracked *tracked, const json_t *object)
+static void cluster_changed(Managed *managed, const json_t *object)
 {
-    Cluster *cluster = (Cluster *)tracked;
+    Cluster *cluster = (Cluster *)managed;
     AUTO_JSON json_t *before = TAKE(cluster->facts);
     bool was_deleting = cluster->deleting;
     cluster->facts = facts_of(object);
-    cluster->deleting = tracked->deleting;
+    cluster->deleting = managed->deleting;
     if (!json_equal(before, cluster->facts) || was_deleting != cluster->deleting)
-        tracked_notify(tracked, NOTICE_CONTENT);
+        managed_notify(managed, NOTICE_CONTENT);
     if (!object)
         return;
     cluster->remote = str_eq(json_str(object, "spec.connectionMode"), "agentless");
@@ -103,26 +103,26 @@ static void cluster_changed(Tracked *tracked, const json_t *object)
     cluster->edited = true;
     cluster_recheck(cluster);
     if (!cluster->remote && !cluster->connection) {
-        cluster->connection = connection_ref(own_connection(tracked->controller));
+        cluster->connection = connection_ref(own_connection(managed->controller));
         cluster->reachable = true;
     }
 }
 
-static void cluster_seen(Tracked *tracked, const json_t *object)
+static void cluster_seen(Managed *managed, const json_t *object)
 {
-    Cluster *cluster = (Cluster *)tracked;
-    Placement placement = placement_of(tracked->controller, object);
+    Cluster *cluster = (Cluster *)managed;
+    Placement placement = placement_of(managed->controller, object);
     if (placement.shard != cluster->placement.shard ||
         placement.settled != cluster->placement.settled)
-        shards_note_move(tracked->controller);
+        shards_note_move(managed->controller);
     cluster->placement = placement;
     if (!placement.settled)
-        tracked_wake(tracked);
+        managed_wake(managed);
 }
 
-static size_t cluster_shard(const Tracked *tracked)
+static size_t cluster_shard(const Managed *managed)
 {
-    return ((const Cluster *)tracked)->placement.shard;
+    return ((const Cluster *)managed)->placement.shard;
 }
 
 static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *where, Buf *out,
@@ -132,7 +132,7 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
     AUTO_FREE char *path = resource_path(&resource_secrets, json_text(object, "metadata.namespace"),
                                          json_text(object, SECRET_REF ".name"));
     AUTO_JSON json_t *secret = NULL;
-    if (!kube_get(cluster->tracked.controller->kube, path, NULL, &secret, err))
+    if (!kube_get(cluster->managed.controller->kube, path, NULL, &secret, err))
         return err_wrap(err, "%s", where);
     cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
     cluster->secret_in_use = !secret || secret_is_in_use(secret) || json_is_being_deleted(secret);
@@ -144,7 +144,7 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
 
 bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
 {
-    Controller *controller = cluster->tracked.controller;
+    Controller *controller = cluster->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
     AUTO_FREE char *where =
         xasprintf("Secret %s/%s", namespace, json_text(object, SECRET_REF ".name"));
@@ -163,7 +163,7 @@ bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
     cluster->server = digest_of_text(config.server);
     Connection *old = cluster->connection;
     cluster->connection =
-        connection_to_remote_cluster(cluster->tracked.key, &config, controller->kube);
+        connection_to_remote_cluster(cluster->managed.key, &config, controller->kube);
     cluster->credentials = credentials;
     cluster->reachable = false;
     cluster->reason = NULL;
@@ -240,18 +240,18 @@ static void check(Cluster *cluster, const json_t *object)
     cluster->reason = reason;
     cluster->reachable = ok || !cluster->remote;
     str_assign(&cluster->trouble, ok ? NULL : err.text);
-    tracked_notify(&cluster->tracked, NOTICE_STATE);
+    managed_notify(&cluster->managed, NOTICE_STATE);
 }
 
 /* Fills in what the deletion waits for, or leaves message empty. */
 static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE_SIZE], Err *err)
 {
     size_t count = 0;
-    AUTO_FREE Tracked **releases = NULL;
-    REFERRERS_EACH (&cluster->tracked, user)
-        if (referrer_is_allowed(user, &cluster->tracked, json_at(object, "spec.allowedNamespaces")))
+    AUTO_FREE Managed **releases = NULL;
+    REFERRERS_EACH (&cluster->managed, user)
+        if (referrer_is_allowed(user, &cluster->managed, json_at(object, "spec.allowedNamespaces")))
             *ARRAY_PUSH(releases, count) = user->from;
-    tracked_sort(releases, count);
+    managed_sort(releases, count);
     if (count == 0)
         return true;
     bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade");
@@ -262,7 +262,7 @@ static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE
     for (size_t i = 0; cascades && i < count; i++)
         if (!releases[i]->deleting)
             releases[left++] = releases[i];
-    return tracked_delete_all(releases, left, err);
+    return managed_delete_all(releases, left, err);
 }
 
 static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err *err)
@@ -286,30 +286,30 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
     json_set_text(status, "kubernetesVersion",
                   str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
     cluster->owes_placement =
-        !placement_write(cluster->tracked.controller, object, cluster->server.hex, status);
+        !placement_write(cluster->managed.controller, object, cluster->server.hex, status);
     status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
                          str_or(reason, REASON_CONNECTED), message);
-    if (!tracked_write_status(&cluster->tracked, object, status, err))
+    if (!managed_write_status(&cluster->managed, object, status, err))
         return false;
     if (news)
-        tracked_event(&cluster->tracked, object, reason != NULL, str_or(reason, REASON_CONNECTED),
+        managed_event(&cluster->managed, object, reason != NULL, str_or(reason, REASON_CONNECTED),
                       message);
     return true;
 }
 
-static Millis cluster_reconcile(Tracked *tracked, json_t *object)
+static Millis cluster_reconcile(Managed *managed, json_t *object)
 {
-    Cluster *cluster = (Cluster *)tracked;
+    Cluster *cluster = (Cluster *)managed;
     Err err;
     char deletion[MESSAGE_SIZE] = "";
     bool ok = !cluster->deleting || wind_up(cluster, object, deletion, &err);
     if (cluster->deleting && !*deletion)
         return cluster_secrets_release(cluster, &err) &&
-                       tracked_set_finalizer(tracked, object, false, &err)
+                       managed_set_finalizer(managed, object, false, &err)
                    ? NEVER
                    : clock_now() + SECOND;
     if (!cluster->deleting)
-        ok = tracked_set_finalizer(tracked, object, true, &err);
+        ok = managed_set_finalizer(managed, object, true, &err);
     if (has_news(cluster) || clock_steady() >= cluster->check_due)
         check(cluster, object);
     if (cluster_is_untried(cluster))
@@ -321,9 +321,9 @@ static Millis cluster_reconcile(Tracked *tracked, json_t *object)
            MIN(cluster->check_due - clock_steady(), ok ? CHECK_EVERY : LEAST_BETWEEN_CHECKS);
 }
 
-static void cluster_clear(Tracked *tracked)
+static void cluster_clear(Managed *managed)
 {
-    Cluster *cluster = (Cluster *)tracked;
+    Cluster *cluster = (Cluster *)managed;
     cluster_secrets_unfollow(cluster);
     connection_unref(cluster->connection);
     json_decref(cluster->schedule);

@@ -5,7 +5,7 @@
 #include "control/cluster/placement.h"
 
 typedef struct Cluster {
-    Tracked tracked;
+    Managed managed;
 
     /* From the spec, kept current by the watch. */
     bool remote, deleting, paused;

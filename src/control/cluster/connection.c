@@ -110,7 +110,7 @@ static void call_next(Connection *connection)
     if (!next)
         return;
     next->called = true;
-    tracked_wake(next->release);
+    managed_wake(next->release);
 }
 
 static void slot_request_end(SlotRequest *request)
@@ -133,7 +133,7 @@ void slot_request_cancel(SlotRequest *request)
     slot_request_end(request);
 }
 
-bool connection_enter(Connection *connection, Tracked *release, const char *source,
+bool connection_enter(Connection *connection, Managed *release, const char *source,
                       SlotRequest *request)
 {
     if (request->connection != connection)
@@ -167,7 +167,7 @@ static void step_aside(void *context)
         connection_leave(lane->connection);
 }
 
-bool rendering_begin(Connection *connection, const char *name, Tracked *release, Rendering *out)
+bool rendering_begin(Connection *connection, const char *name, Managed *release, Rendering *out)
 {
     Lane *lane = map_get(&connection->lanes, name);
     if (!lane) {
@@ -191,9 +191,9 @@ static void call_back(Lane *lane)
     const char *key;
     json_t *unused;
     json_object_foreach (keys, key, unused) {
-        Tracked *release = map_get(&lane->releases->objects, key);
+        Managed *release = map_get(&lane->releases->objects, key);
         if (release)
-            tracked_wake(release);
+            managed_wake(release);
     }
 }
 

@@ -24,13 +24,13 @@ void connection_release_target(Connection *connection, const char *user);
 typedef struct {
     FairQueueEntry entry;
     Connection *connection;
-    Tracked *release;
+    Managed *release;
     bool called; /* it has left the queue, and a free slot is meant for it */
 } SlotRequest;
 
 /* Only so many Releases of a cluster are reconciled at once, so a slow one cannot take all workers.
  * False if it is full; the Release is then woken when a slot is free. Sources are served fairly. */
-bool connection_enter(Connection *connection, Tracked *release, const char *source,
+bool connection_enter(Connection *connection, Managed *release, const char *source,
                       SlotRequest *request);
 void connection_leave(Connection *connection);
 /* Whether it is in the queue, and so will be woken. */
@@ -47,5 +47,5 @@ typedef struct {
 
 /* For a Release that has entered the connection. False if the lane has stalled; the Release is then
  * woken when it moves again. */
-bool rendering_begin(Connection *connection, const char *lane, Tracked *release, Rendering *out);
+bool rendering_begin(Connection *connection, const char *lane, Managed *release, Rendering *out);
 void rendering_end(Rendering *rendering);

@@ -48,7 +48,7 @@ static SecretWatch *watch_namespace(Controller *controller, const char *namespac
 void cluster_secrets_follow(Cluster *cluster, const char *namespace, const char *name)
 {
     cluster_secrets_unfollow(cluster);
-    SecretWatch *secrets = watch_namespace(cluster->tracked.controller, namespace);
+    SecretWatch *secrets = watch_namespace(cluster->managed.controller, namespace);
     Followers *followers = map_get(&secrets->followers, name);
     if (!followers)
         map_put(&secrets->followers, name, followers = NEW(Followers));
@@ -71,9 +71,9 @@ void cluster_secrets_unfollow(Cluster *cluster)
 static bool set_in_use(const Cluster *cluster, bool in_use, Err *err)
 {
     const char *key = cluster->secret_key;
-    if (!key || cluster->tracked.foreign)
+    if (!key || cluster->managed.foreign)
         return true;
-    Kube *kube = cluster->tracked.controller->kube;
+    Kube *kube = cluster->managed.controller->kube;
     AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
     AUTO_FREE char *path = resource_path(&resource_secrets, namespace, strchr(key, '/') + 1);
     AUTO_JSON json_t *secret = NULL;
@@ -88,7 +88,7 @@ bool cluster_secrets_hold(const Cluster *cluster, Err *err)
 
 bool cluster_secrets_release(const Cluster *cluster, Err *err)
 {
-    MAP_EACH (&cluster->tracked.controller->clusters->objects, slot)
+    MAP_EACH (&cluster->managed.controller->clusters->objects, slot)
         if (slot->value != cluster &&
             str_eq(((const Cluster *)slot->value)->secret_key, cluster->secret_key))
             return true;

@@ -16,7 +16,7 @@
 static void note_change(Fleet *fleet)
 {
     fleet->changes++;
-    tracked_wake(&fleet->tracked);
+    managed_wake(&fleet->managed);
 }
 
 /* A Cluster or a ReleaseTemplate with that key has come, changed or gone. */
@@ -30,17 +30,17 @@ static void fleets_note_change(Controller *controller, const char *key)
 
 static void wake_releases(const Fleet *fleet, bool only_waiting)
 {
-    MAP_EACH (&fleet->tracked.controller->releases->objects, slot) {
+    MAP_EACH (&fleet->managed.controller->releases->objects, slot) {
         Release *release = slot->value;
-        if (str_eq(release->fleet_key, fleet->tracked.key) &&
+        if (str_eq(release->fleet_key, fleet->managed.key) &&
             (!only_waiting || release->next || release->updates.stream.reference.key))
-            tracked_wake(&release->tracked);
+            managed_wake(&release->managed);
     }
 }
 
-static void fleet_changed(Tracked *tracked, const json_t *object)
+static void fleet_changed(Managed *managed, const json_t *object)
 {
-    Fleet *fleet = (Fleet *)tracked;
+    Fleet *fleet = (Fleet *)managed;
     bool paused = json_bool(object, "spec.paused", false);
     if (paused || fleet->paused || !object)
         wake_releases(fleet, false);
@@ -51,10 +51,10 @@ static void fleet_changed(Tracked *tracked, const json_t *object)
     note_change(fleet);
 }
 
-static void fleet_seen(Tracked *tracked, const json_t *object)
+static void fleet_seen(Managed *managed, const json_t *object)
 {
-    if (object && fleet_is_shared((Fleet *)tracked))
-        tracked_wake(tracked);
+    if (object && fleet_is_shared((Fleet *)managed))
+        managed_wake(managed);
 }
 
 static void set_problem(Fleet *fleet, const Gate *gate)
@@ -70,7 +70,7 @@ static void replan(Fleet *fleet, const json_t *object)
 {
     fleet_plan_clear(&fleet->plan);
     Err err;
-    fleet->members_differ = fleet_plan_make(fleet->tracked.controller, object, &fleet->plan, &err);
+    fleet->members_differ = fleet_plan_make(fleet->managed.controller, object, &fleet->plan, &err);
     fleet_share_plan(fleet);
     fleet->plan_failed = !fleet->members_differ;
     Gate gate = fleet->plan_failed ? gate_stop(REASON_INVALID, "%s", err.text) : gate_go();
@@ -88,7 +88,7 @@ static void ask_prometheus(Fleet *fleet, const json_t *object)
     Err err;
     duration_at(settings, "interval", DEFAULT_QUERY_INTERVAL, &interval, &err);
     uint64_t changes = fleet->changes_seen;
-    bool holds = prometheus_holds(fleet->tracked.controller->kube,
+    bool holds = prometheus_holds(fleet->managed.controller->kube,
                                   json_text(object, "metadata.namespace"), settings, &err);
     free((char *)fleet->query.trouble);
     fleet->query = (QueryResult){.required = true,
@@ -125,9 +125,9 @@ static Millis publish_in_time(Fleet *fleet, json_t *object)
     return clock_now() + RETRY_AFTER;
 }
 
-static Millis fleet_reconcile(Tracked *tracked, json_t *object)
+static Millis fleet_reconcile(Managed *managed, json_t *object)
 {
-    Fleet *fleet = (Fleet *)tracked;
+    Fleet *fleet = (Fleet *)managed;
     /* Kubernetes deletes its Releases, each by its own policy. */
     if (fleet->deleting)
         return NEVER;
@@ -155,16 +155,16 @@ static Millis fleet_reconcile(Tracked *tracked, json_t *object)
     return MIN(MIN(look_again, query_due), MIN(status_due, fleet->converge_at));
 }
 
-static void fleet_clear(Tracked *tracked)
+static void fleet_clear(Managed *managed)
 {
-    Fleet *fleet = (Fleet *)tracked;
+    Fleet *fleet = (Fleet *)managed;
     fleet_plan_clear(&fleet->plan);
     free(fleet->pause_reason);
     free(fleet->problem);
     free((char *)fleet->query.trouble);
 }
 
-static void on_cluster(void *controller, const Tracked *cluster, Notice notice)
+static void on_cluster(void *controller, const Managed *cluster, Notice notice)
 {
     if (notice == NOTICE_CONTENT)
         fleets_note_change(controller, cluster->key);
@@ -195,16 +195,16 @@ const KindOps fleet_ops = {.resource = &resource_fleets,
                            .reconcile = fleet_reconcile,
                            .clear = fleet_clear};
 
-static void template_clear(Tracked *tracked)
+static void template_clear(Managed *managed)
 {
-    json_decref(TAKE(((Template *)tracked)->object));
+    json_decref(TAKE(((Template *)managed)->object));
 }
 
-static void template_changed(Tracked *tracked, const json_t *object)
+static void template_changed(Managed *managed, const json_t *object)
 {
-    template_clear(tracked);
-    ((Template *)tracked)->object = json_incref((json_t *)object);
-    fleets_note_change(tracked->controller, tracked->key);
+    template_clear(managed);
+    ((Template *)managed)->object = json_incref((json_t *)object);
+    fleets_note_change(managed->controller, managed->key);
 }
 
 const KindOps template_ops = {.resource = &resource_release_templates,

@@ -8,7 +8,7 @@
 #include "gate/rollout.h"
 
 typedef struct {
-    Tracked tracked;
+    Managed managed;
     json_t *object;
 } Template;
 
@@ -69,7 +69,7 @@ typedef struct {
 } Sharing;
 
 typedef struct {
-    Tracked tracked;
+    Managed managed;
     uint64_t changes, changes_seen; /* the plan is out of date while they differ */
     FleetPlan plan;
     bool paused, deleting;

@@ -21,7 +21,7 @@ typedef struct {
 
 static Release *existing_release(const Fleet *fleet, const Member *member)
 {
-    return map_get(&fleet->tracked.controller->releases->objects, member->key);
+    return map_get(&fleet->managed.controller->releases->objects, member->key);
 }
 
 static void accept_spec(Release *release)
@@ -29,7 +29,7 @@ static void accept_spec(Release *release)
     release->fleet_generation = release->generation;
     fleet_note_member(release, false);
     if (release->next)
-        tracked_wake(&release->tracked);
+        managed_wake(&release->managed);
 }
 
 static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err *err)
@@ -38,7 +38,7 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
     if (existing && fleet_of(existing) != fleet)
         return err_input(err, "Release %s exists, and is not this Fleet's", member->key);
     AUTO_JSON json_t *release =
-        fleet_release_object(fleet->tracked.controller, object, member, err);
+        fleet_release_object(fleet->managed.controller, object, member, err);
     if (!release)
         return false;
     /* By server-side apply, so that a pin or a pause on one Release stays. */
@@ -52,14 +52,14 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
         .method = "PATCH", .path = path, .body_text = body, .content_type = CONTENT_APPLY};
     request.accept = ACCEPT_METADATA;
     member->written_at = clock_now();
-    AUTO_JSON json_t *reply = kube_call(fleet->tracked.controller->kube, &request, err);
+    AUTO_JSON json_t *reply = kube_call(fleet->managed.controller->kube, &request, err);
     if (!reply) {
         member->written_at = 0;
         return err_wrap(err, "Release %s", member->key);
     }
     /* The server may store it in another form than it was sent, which is no edit. */
     existing = existing_release(fleet, member);
-    if (existing && existing->tracked.version >= object_version(reply) &&
+    if (existing && existing->managed.version >= object_version(reply) &&
         existing->generation == json_int(reply, "metadata.generation", 0)) {
         accept_spec(existing);
         member->written_at = 0;
@@ -100,7 +100,7 @@ static bool is_part_of(json_t *wanted, const json_t *live)
 static bool needs_write(const Fleet *fleet, const json_t *object, const Member *member)
 {
     Release *release = existing_release(fleet, member);
-    const Cluster *cluster = cluster_find(fleet->tracked.controller, member->cluster_key);
+    const Cluster *cluster = cluster_find(fleet->managed.controller, member->cluster_key);
     if (member->error || !cluster)
         return false;
     if (!release || fleet_of(release) != fleet)
@@ -111,8 +111,8 @@ static bool needs_write(const Fleet *fleet, const json_t *object, const Member *
         return !digest_eq(&release->fleet_spec, &member->spec);
     Err err;
     AUTO_JSON json_t *wanted =
-        fleet_release_object(fleet->tracked.controller, object, member, &err);
-    AUTO_JSON json_t *live = tracked_object(&release->tracked);
+        fleet_release_object(fleet->managed.controller, object, member, &err);
+    AUTO_JSON json_t *live = managed_object(&release->managed);
     /* That covers the annotation with the digest, and so what a template no longer sets. */
     if (!wanted || !is_part_of(wanted, live))
         return true;
@@ -153,8 +153,8 @@ static Gate write_members(Fleet *fleet, const json_t *object)
 
 static Gate delete_unwanted(Fleet *fleet, const json_t *object)
 {
-    Controller *controller = fleet->tracked.controller;
-    AUTO_FREE Tracked **unwanted = NULL;
+    Controller *controller = fleet->managed.controller;
+    AUTO_FREE Managed **unwanted = NULL;
     size_t count = 0, owned = 0;
     MAP_EACH (&controller->releases->objects, slot) {
         Release *release = slot->value;
@@ -162,13 +162,13 @@ static Gate delete_unwanted(Fleet *fleet, const json_t *object)
             continue;
         owned++;
         if (!map_get(&fleet->plan.members, slot->key))
-            *ARRAY_PUSH(unwanted, count) = &release->tracked;
+            *ARRAY_PUSH(unwanted, count) = &release->managed;
     }
     fleet->held_removal = (Digest){""};
     /* A plan that is out of date already may lack what the next one has. */
     if (count == 0 || fleet->changes != fleet->changes_seen)
         return gate_go();
-    tracked_sort(unwanted, count);
+    managed_sort(unwanted, count);
     Digest removal = {""};
     for (size_t i = 0; i < count; i++)
         digest_add_text(&removal, unwanted[i]->uid);
@@ -182,7 +182,7 @@ static Gate delete_unwanted(Fleet *fleet, const json_t *object)
                          count, owned, unwanted[0]->key, json_text(object, "metadata.name"));
     }
     Err err;
-    if (tracked_delete_all(unwanted, count, &err))
+    if (managed_delete_all(unwanted, count, &err))
         return gate_go();
     Gate gate = gate_stop(REASON_PRUNE_FAILED, "%s", err.text);
     gate.look_again = clock_now() + RETRY_AFTER;
@@ -194,5 +194,5 @@ Gate fleet_converge(Fleet *fleet, const json_t *object)
     Gate writing = write_members(fleet, object);
     /* A renamed template's new Releases have to be seen first, to take the objects over. */
     bool complete = writing.answer == GATE_GO && writing.look_again == NEVER;
-    return complete && !fleet->tracked.foreign ? delete_unwanted(fleet, object) : writing;
+    return complete && !fleet->managed.foreign ? delete_unwanted(fleet, object) : writing;
 }

@@ -145,18 +145,18 @@ static bool add_lineup(const Controller *controller, const json_t *fleet, const 
     return read_stages(plan, lineup->stages, err);
 }
 
-static const json_t *cluster_labels(const Tracked *tracked)
+static const json_t *cluster_labels(const Managed *managed)
 {
-    return json_at(((const Cluster *)tracked)->facts, "metadata.labels");
+    return json_at(((const Cluster *)managed)->facts, "metadata.labels");
 }
 
-static const json_t *template_labels(const Tracked *tracked)
+static const json_t *template_labels(const Managed *managed)
 {
-    return json_at(((const Template *)tracked)->object, "metadata.labels");
+    return json_at(((const Template *)managed)->object, "metadata.labels");
 }
 
 static void select_keys(const Reconciler *kind, const json_t *fleet, const char *field,
-                        const json_t *(*labels_of)(const Tracked *), StrList *out)
+                        const json_t *(*labels_of)(const Managed *), StrList *out)
 {
     AUTO_FREE char *prefix = xasprintf("%s/", json_text(fleet, "metadata.namespace"));
     MAP_EACH (&kind->objects, slot)

@@ -6,20 +6,20 @@
 Fleet *fleet_of(const Release *release)
 {
     Fleet *fleet = release->fleet_key
-                       ? map_get(&release->tracked.controller->fleets->objects, release->fleet_key)
+                       ? map_get(&release->managed.controller->fleets->objects, release->fleet_key)
                        : NULL;
-    return fleet && str_eq(fleet->tracked.uid, release->fleet_uid) ? fleet : NULL;
+    return fleet && str_eq(fleet->managed.uid, release->fleet_uid) ? fleet : NULL;
 }
 
 Member *member_of(const Release *release)
 {
     const Fleet *fleet = fleet_of(release);
-    return fleet ? map_get(&fleet->plan.members, release->tracked.key) : NULL;
+    return fleet ? map_get(&fleet->plan.members, release->managed.key) : NULL;
 }
 
 Release *member_release(const Fleet *fleet, const Member *member)
 {
-    Release *release = map_get(&fleet->tracked.controller->releases->objects, member->key);
+    Release *release = map_get(&fleet->managed.controller->releases->objects, member->key);
     return release && fleet_of(release) == fleet ? release : NULL;
 }
 
@@ -28,7 +28,7 @@ void fleet_note_member(const Release *release, bool spec_changed)
     Fleet *fleet = fleet_of(release);
     if (!fleet)
         return;
-    Member *member = map_get(&fleet->plan.members, release->tracked.key);
+    Member *member = map_get(&fleet->plan.members, release->managed.key);
     if (member && !member->stale) {
         member->stale = true;
         SLIST_INSERT_HEAD(&member->lineup->stale, member, stale_link);
@@ -36,7 +36,7 @@ void fleet_note_member(const Release *release, bool spec_changed)
     if (member && spec_changed)
         member->written_at = 0;
     fleet->members_differ |= spec_changed;
-    tracked_wake(&fleet->tracked);
+    managed_wake(&fleet->managed);
 }
 
 bool fleet_has_order(const FleetPlan *plan)
@@ -157,14 +157,14 @@ Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
     if (!lineup->counted)
         count_all(fleet, lineup);
     count_stale(fleet, lineup);
-    return (Rollout){fleet->tracked.key, lineup->stages, fleet->plan.stage_count,
+    return (Rollout){fleet->managed.key, lineup->stages, fleet->plan.stage_count,
                      fleet->plan.max_failures, fleet->query};
 }
 
 static Gate answer(Fleet *fleet, Member *member, Gate gate)
 {
     if (gate.answer != GATE_GO && !member->asking)
-        tracked_wake(&fleet->tracked);
+        managed_wake(&fleet->managed);
     member->asking = gate.answer != GATE_GO;
     member->shown = digest_of_text(gate.message);
     gate.look_again = NEVER; /* one timer of the Fleet's serves all */
@@ -187,7 +187,7 @@ Gate fleet_stage_gate(Release *release)
     if (!fleet)
         return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "its Fleet %s is gone",
                          release->fleet_key);
-    Member *member = map_get(&fleet->plan.members, release->tracked.key);
+    Member *member = map_get(&fleet->plan.members, release->managed.key);
     /* It is woken with all others when there is a new plan, or once its spec is found right. */
     if (fleet->changes != fleet->changes_seen || !member || !member_matches(member, release) ||
         release_is_out_of_date(release))
@@ -239,7 +239,7 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *que
             continue;
         places -= !rewords;
         member->asking = false;
-        tracked_wake(&release->tracked);
+        managed_wake(&release->managed);
         look_again = clock_now(); /* it may be held by something else, and leave its place */
     }
     return look_again;

@@ -20,12 +20,12 @@ static const char state_letters[MEMBER_STATES + 1] = "?pshfk";
 
 bool fleet_is_shared(const Fleet *fleet)
 {
-    return fleet->tracked.controller->shard_count > 1;
+    return fleet->managed.controller->shard_count > 1;
 }
 
 void fleet_share_plan(Fleet *fleet)
 {
-    const Controller *controller = fleet->tracked.controller;
+    const Controller *controller = fleet->managed.controller;
     Sharing *sharing = &fleet->sharing;
     sharing->plan = (Digest){""};
     sharing->involved = sharing->believed = 0;
@@ -55,12 +55,12 @@ void fleet_note_inputs(Fleet *fleet, Member *member, const Release *release)
     if (fleet->sharing.believed)
         fleet_recount(fleet);
     fleet->sharing.believed = 0;
-    tracked_wake(&fleet->tracked);
+    managed_wake(&fleet->managed);
 }
 
 static bool is_ours(const Fleet *fleet, size_t shard)
 {
-    return controller_holds(fleet->tracked.controller, shard);
+    return controller_holds(fleet->managed.controller, shard);
 }
 
 static json_t *report_of(const Fleet *fleet, const json_t *object, size_t shard)
@@ -107,7 +107,7 @@ static bool inputs_are_fresh(Fleet *fleet, bool ask)
         if (ask && release->values_due != NEVER)
             release_note_change(release);
     }
-    MAP_EACH (&fleet->tracked.controller->git_repositories->objects, slot)
+    MAP_EACH (&fleet->managed.controller->git_repositories->objects, slot)
         if (gives_values_to(slot->value, fleet))
             fresh &= source_is_fresh(&fleet->sharing, slot->value, ask);
     return fresh;
@@ -260,7 +260,7 @@ static json_t *with_our_reports(Fleet *fleet, const json_t *object)
             json_array_append_new(spare,
                                   json_integer((json_int_t)plan_places(fleet, object, i, k)));
     json_t *reports = json_array();
-    for (size_t shard = 0; shard < fleet->tracked.controller->shard_count; shard++) {
+    for (size_t shard = 0; shard < fleet->managed.controller->shard_count; shard++) {
         json_t *report = !is_ours(fleet, shard)
                              ? json_incref(json_array_get(json_at(object, "status.shards"), shard))
                          : fleet->sharing.involved & SHARD(shard) ? make_report(fleet, shard)
@@ -291,7 +291,7 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object)
     /* A write that may have been stored makes our copy no proof that there is nothing to write. */
     if (sharing->is_unsure)
         json_object_del(object, "status");
-    bool told = tracked_swap_status(&fleet->tracked, object, status, &err);
+    bool told = managed_swap_status(&fleet->managed, object, status, &err);
     sharing->is_unsure = !told;
     if (told) {
         settle_places(fleet, true);
@@ -305,7 +305,7 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object)
 
 const char *fleet_problem_elsewhere(const Fleet *fleet, const json_t *object)
 {
-    for (size_t shard = 1; shard < fleet->tracked.controller->shard_count; shard++)
+    for (size_t shard = 1; shard < fleet->managed.controller->shard_count; shard++)
         if (json_str(report_of(fleet, object, shard), "problem"))
             return json_str(report_of(fleet, object, shard), "problem");
     return NULL;

@@ -44,8 +44,8 @@ static const Member *most_telling(const Fleet *fleet, const Lineup *lineup, size
 static Gate blame(const Fleet *fleet, const char *reason, const char *what, const Member *member,
                   const char **awaited)
 {
-    const Release *release = map_get(&fleet->tracked.controller->releases->objects, member->key);
-    AUTO_JSON json_t *told = release && member->foreign ? tracked_object(&release->tracked) : NULL;
+    const Release *release = map_get(&fleet->managed.controller->releases->objects, member->key);
+    AUTO_JSON json_t *told = release && member->foreign ? managed_object(&release->managed) : NULL;
     const char *trouble = member->error
                               ?: told  ? json_str(json_condition(told, "Ready"), "message")
                              : release ? release->standing.trouble
@@ -123,7 +123,7 @@ static Gate describe(Fleet *fleet, json_t *status, const char **awaited)
 
 bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
 {
-    if (fleet->tracked.foreign)
+    if (fleet->managed.foreign)
         return true;
     AUTO_JSON json_t *status = status_new(object);
     const char *awaited = NULL;
@@ -151,11 +151,11 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
     bool shared = fleet_is_shared(fleet);
     if (shared)
         json_object_set(status, "shards", json_at(object, "status.shards"));
-    if (!(shared ? tracked_swap_status : tracked_write_status)(&fleet->tracked, object, status,
+    if (!(shared ? managed_swap_status : managed_write_status)(&fleet->managed, object, status,
                                                                err))
         return false;
     if (news)
-        tracked_event(&fleet->tracked, object,
+        managed_event(&fleet->managed, object,
                       gate.answer == GATE_STOP || str_eq(gate.reason, REASON_ROLLOUT_HALTED),
                       gate.reason, gate.message);
     return true;

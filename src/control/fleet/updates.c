@@ -55,7 +55,7 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
                          gate_stop(REASON_ROLLOUT_HALTED,
                                    "%zu cluster%s failed on %s, and the maxFailures of Fleet %s "
                                    "allows %zu",
-                                   failures, str_plural(failures), version, fleet->tracked.key,
+                                   failures, str_plural(failures), version, fleet->managed.key,
                                    fleet->plan.max_failures));
     for (size_t i = 0; i < own->stage; i++) {
         Release *other = tallies[i].behind ?: tallies[i].arrived ? NULL : tallies[i].failed;
@@ -63,7 +63,7 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
             return waits_for(release, other, awaited,
                              gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
                                        "waits for stage %s of Fleet %s to take %s",
-                                       lineup->stages[i].name, fleet->tracked.key, version));
+                                       lineup->stages[i].name, fleet->managed.key, version));
     }
     return gate_go();
 }

@@ -41,7 +41,7 @@ static bool read_settings(Controller *controller, const json_t *object, ReleaseS
 /* One that does not exist is left for the render to report. */
 static bool list_own_source(Release *release, const json_t *object, Err *err)
 {
-    Reconciler *sources = sources_of_kind(release->tracked.controller, release->source_kind);
+    Reconciler *sources = sources_of_kind(release->managed.controller, release->source_kind);
     const json_t *ref =
         json_object_get(json_at(object, "spec.source"), json_text(object, "spec.source.type"));
     AUTO_JSON json_t *found = NULL;
@@ -49,7 +49,7 @@ static bool list_own_source(Release *release, const json_t *object, Err *err)
         return false;
     if (found) {
         Source *source = (Source *)reconciler_take(sources, found);
-        source_want(source, release->tracked.key, release_selector(release, object));
+        source_want(source, release->managed.key, release_selector(release, object));
         source_list_now(source, found);
     }
     return true;
@@ -80,14 +80,14 @@ static bool take_registry(void *reconciler, json_t *object)
         return true;
     Err err;
     source->remote =
-        source_read_remote(source->tracked.controller, source_type(source), object, &err);
+        source_read_remote(source->managed.controller, source_type(source), object, &err);
     str_assign(&source->failure, source->remote ? NULL : err.text);
     return true;
 }
 
 static bool read_sources(Release *release, const json_t *object, Err *err)
 {
-    const Controller *controller = release->tracked.controller;
+    const Controller *controller = release->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
     return list_own_source(release, object, err) && list_values_sources(controller, object, err) &&
            (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve") ||
@@ -99,7 +99,7 @@ static bool read_sources(Release *release, const json_t *object, Err *err)
  * elsewhere, its inventory says so. */
 static Connection *connect_to_cluster(const Release *release, const json_t *object, Err *err)
 {
-    Controller *controller = release->tracked.controller;
+    Controller *controller = release->managed.controller;
     AUTO_JSON json_t *found = NULL;
     if (!idle_fetch_referent(controller->clusters, object, json_at(object, "spec.clusterRef"),
                              &found, err) &&

@@ -106,7 +106,7 @@ json_t *release_values(const Release *release, const json_t *object, Redactor *s
         const char *type = json_text(entry, "type");
         json_t *block = json_object_get(entry, type);
         if (str_eq(type, "gitRepository")) {
-            if (source_read_values(&release->tracked, object, block, all, err))
+            if (source_read_values(&release->managed, object, block, all, err))
                 continue;
             err_wrap(err, "spec.content.helm.values[%zu]", i);
             return NULL;

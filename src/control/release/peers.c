@@ -11,7 +11,7 @@
 
 static const Map *all_releases(const Release *release)
 {
-    return &release->tracked.reconciler->objects;
+    return &release->managed.reconciler->objects;
 }
 
 bool release_is_out_of_date(const Release *release)
@@ -25,7 +25,7 @@ void release_note_change(Release *release)
         release->changed_at = clock_steady();
     release->changes++;
     fleet_note_member(release, false);
-    tracked_wake(&release->tracked);
+    managed_wake(&release->managed);
 }
 
 void release_want_listing(Release *release)
@@ -36,7 +36,7 @@ void release_want_listing(Release *release)
 
 Source *release_source(const Release *release)
 {
-    return source_find(release->tracked.controller, release->source_kind, release->source.key);
+    return source_find(release->managed.controller, release->source_kind, release->source.key);
 }
 
 static void hear_source(Release *release, const Source *source, Notice notice)
@@ -49,26 +49,26 @@ static void hear_source(Release *release, const Source *source, Notice notice)
     else if (!slot_request_is_waiting(&release->slot_request) &&
              (release_is_out_of_date(release) ||
               release->source_was_down != (source->failure != NULL)))
-        tracked_wake(&release->tracked);
+        managed_wake(&release->managed);
 }
 
-void release_notice(Tracked *tracked, const Tracked *referent, Notice notice)
+void release_notice(Managed *managed, const Managed *referent, Notice notice)
 {
-    Release *release = (Release *)tracked;
+    Release *release = (Release *)managed;
     if (referent->reconciler != release->source.kind)
-        tracked_wake(tracked);
+        managed_wake(managed);
     else if (notice != NOTICE_EDITED)
         hear_source(release, (const Source *)referent, notice);
 }
 
-static void on_rule_set(void *releases, const Tracked *set, Notice notice)
+static void on_rule_set(void *releases, const Managed *set, Notice notice)
 {
     (void)set, (void)notice;
     MAP_EACH ((Map *)releases, slot)
-        tracked_wake(slot->value);
+        managed_wake(slot->value);
 }
 
-static void on_values_source(void *releases, const Tracked *source, Notice notice)
+static void on_values_source(void *releases, const Managed *source, Notice notice)
 {
     json_t *readers = notice == NOTICE_CONTENT ? ((const Source *)source)->readers : NULL;
     const char *key;
@@ -89,7 +89,7 @@ void releases_open(Reconciler *kind)
     kind_listen(kind->controller->git_repositories, &shared->values);
 }
 
-void release_note_awaited(Release *release, const Tracked *awaited)
+void release_note_awaited(Release *release, const Managed *awaited)
 {
     release->awaited_kind = awaited ? awaited->reconciler->ops->resource->kind : NULL;
     str_assign(&release->awaited_key, awaited ? awaited->key : NULL);
@@ -97,21 +97,21 @@ void release_note_awaited(Release *release, const Tracked *awaited)
 
 void peers_follow(Release *release, Release *leader)
 {
-    map_put(&leader->followers, release->tracked.key, leader);
+    map_put(&leader->followers, release->managed.key, leader);
 }
 
 static void follow(Release *release, Release *leader)
 {
-    release_note_awaited(release, &leader->tracked);
+    release_note_awaited(release, &leader->managed);
     peers_follow(release, leader);
 }
 
 void peers_wake_followers(Release *release)
 {
     MAP_EACH (&release->followers, slot) {
-        Tracked *follower = map_get(all_releases(release), slot->key);
+        Managed *follower = map_get(all_releases(release), slot->key);
         if (follower)
-            tracked_wake(follower);
+            managed_wake(follower);
     }
     map_free(&release->followers);
 }
@@ -125,9 +125,9 @@ static bool shares_order(const Release *release, const Release *other)
 /* Another tenant must not hold up a prune, keep an object alive or read a status. */
 static bool same_tenant(const Release *a, const Release *b)
 {
-    size_t namespace_len = strcspn(a->tracked.key, "/") + 1;
-    return !a->tracked.controller->multi_tenant ||
-           strncmp(a->tracked.key, b->tracked.key, namespace_len) == 0;
+    size_t namespace_len = strcspn(a->managed.key, "/") + 1;
+    return !a->managed.controller->multi_tenant ||
+           strncmp(a->managed.key, b->managed.key, namespace_len) == 0;
 }
 
 /* Several Clusters may stand for one API server, as during a rename. */
@@ -135,8 +135,8 @@ static bool may_share_objects(const Release *a, const Release *b)
 {
     if (str_eq(a->cluster.key, b->cluster.key))
         return same_tenant(a, b);
-    const Cluster *ours = cluster_find(a->tracked.controller, a->cluster.key);
-    const Cluster *theirs = cluster_find(b->tracked.controller, b->cluster.key);
+    const Cluster *ours = cluster_find(a->managed.controller, a->cluster.key);
+    const Cluster *theirs = cluster_find(b->managed.controller, b->cluster.key);
     if (ours && ours->remote)
         return theirs && theirs->remote && digest_eq(&ours->server, &theirs->server) &&
                same_tenant(a, b);
@@ -151,7 +151,7 @@ static const char *trouble_of(const Release *other, const Release *asker)
 Gate peers_cluster_wave_gate(Release *release)
 {
     Gate gate = gate_go();
-    if (((const Releases *)release->tracked.reconciler->shared)->ordered == 0) {
+    if (((const Releases *)release->managed.reconciler->shared)->ordered == 0) {
         release->waiting_since = 0;
         return gate;
     }
@@ -167,7 +167,7 @@ Gate peers_cluster_wave_gate(Release *release)
         const Standing *standing = &other->standing;
         bool current = !release_is_out_of_date(other);
         Predecessor before = {
-            other->tracked.key,  other->wave.number, current && standing->applied,
+            other->managed.key,  other->wave.number, current && standing->applied,
             standing->assessed,  standing->healthy,  current ? trouble_of(other, release) : NULL,
             standing->applied_at};
         Gate answer = cluster_wave_gate(&release->wave, &before, since, now);
@@ -196,7 +196,7 @@ Gate peers_prune_gate(Release *release)
         return gate_wait(
             REASON_WAITING_FOR_RELEASES, NEVER,
             "pruning waits for Release %s to render, in case an object has moved there%s",
-            other->tracked.key, broken_by_ours ? "; this commit broke its render" : "");
+            other->managed.key, broken_by_ours ? "; this commit broke its render" : "");
     }
     return gate_go();
 }
@@ -204,14 +204,14 @@ Gate peers_prune_gate(Release *release)
 /* Then it is other's deletion that waits for this one. */
 static bool is_deployed_by(const Release *release, const Release *other)
 {
-    AUTO_JSON json_t *object = tracked_object(&release->tracked);
-    return str_eq(json_annotation(object, ANNOTATION_RELEASE), other->tracked.key);
+    AUTO_JSON json_t *object = managed_object(&release->managed);
+    return str_eq(json_annotation(object, ANNOTATION_RELEASE), other->managed.key);
 }
 
 Gate peers_deletion_gate(Release *release)
 {
     Gate gate = gate_go();
-    if (((const Releases *)release->tracked.reconciler->shared)->ordered == 0)
+    if (((const Releases *)release->managed.reconciler->shared)->ordered == 0)
         return gate;
     Millis grace = release->deleting_since + DELETED_TOGETHER - clock_steady();
     MAP_EACH (all_releases(release), slot) {
@@ -225,7 +225,7 @@ Gate peers_deletion_gate(Release *release)
             follow(release, other);
             return gate_wait(REASON_WAITING_FOR_CLUSTER_WAVE, NEVER,
                              "deletion waits for Release %s (cluster wave %d) to be deleted",
-                             other->tracked.key, other->wave.number);
+                             other->managed.key, other->wave.number);
         }
         if (grace > 0)
             gate = gate_wait(REASON_DELETING, clock_now() + grace,
@@ -259,13 +259,13 @@ const char *peers_wanted_by(void *release, const char *key)
     /* Its own newest render, which waits, may have the object again. */
     if (own->stepping_outdated && own->next && !history_ends_in_rollback(own->inventory) &&
         sync_renders(own->next, key))
-        return own->tracked.key;
+        return own->managed.key;
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
         const Sync *render = newest_render(other);
         if (other != release && !other->deleting && render && sync_renders(render, key) &&
             may_share_objects(release, other))
-            return other->tracked.key;
+            return other->managed.key;
     }
     return NULL;
 }

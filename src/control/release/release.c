@@ -41,10 +41,10 @@ static void read_owner(Release *release, const json_t *object)
     fleet_note_member(release, true);
 }
 
-static void release_changed(Tracked *tracked, const json_t *object)
+static void release_changed(Managed *managed, const json_t *object)
 {
-    Release *release = (Release *)tracked;
-    Releases *shared = tracked->reconciler->shared;
+    Release *release = (Release *)managed;
+    Releases *shared = managed->reconciler->shared;
     shared->ordered -= release->wave.number != 0;
     release->wave = wave_rule_of(object);
     shared->ordered += release->wave.number != 0;
@@ -54,9 +54,9 @@ static void release_changed(Tracked *tracked, const json_t *object)
     peers_wake_followers(release);
     read_owner(release, object);
     Cluster *cluster =
-        release->cluster.key ? cluster_find(tracked->controller, release->cluster.key) : NULL;
+        release->cluster.key ? cluster_find(managed->controller, release->cluster.key) : NULL;
     if (cluster && cluster->deleting)
-        tracked_wake(&cluster->tracked);
+        managed_wake(&cluster->managed);
     if (!object)
         return;
 
@@ -70,9 +70,9 @@ static void release_changed(Tracked *tracked, const json_t *object)
         AUTO_FREE char *source_key =
             reference_key(object, json_object_get(json_at(object, "spec.source"), type));
         release->source_kind = source_kind_named(type);
-        reference_set(&release->cluster, tracked, tracked->controller->clusters, cluster_key);
-        reference_set(&release->source, tracked,
-                      sources_of_kind(tracked->controller, release->source_kind), source_key);
+        reference_set(&release->cluster, managed, managed->controller->clusters, cluster_key);
+        reference_set(&release->source, managed,
+                      sources_of_kind(managed->controller, release->source_kind), source_key);
         release->generation = generation;
         release->ticket = 0;
         if (generation != json_int(object, "status.observedGeneration", 0))
@@ -117,7 +117,7 @@ static void close_inventory(Release *release)
 /* All that it has seen was seen with one identity, so another begins afresh. */
 void release_open(Release *release, const json_t *object, Connection *connection)
 {
-    Controller *controller = release->tracked.controller;
+    Controller *controller = release->managed.controller;
     AUTO_FREE char *user = tenant_user(controller, object);
     if (release->connection == connection && str_eq(user, release->user))
         return;
@@ -134,7 +134,7 @@ void release_open(Release *release, const json_t *object, Connection *connection
     release->must_render = true;
 }
 
-static Gate denied_gate(const Tracked *referent, const char *field, const char *namespace)
+static Gate denied_gate(const Managed *referent, const char *field, const char *namespace)
 {
     return gate_stop(REASON_NOT_ALLOWED,
                      "%s: %s %s does not list namespace %s in spec.allowedNamespaces", field,
@@ -144,9 +144,9 @@ static Gate denied_gate(const Tracked *referent, const char *field, const char *
 static Gate references_gate(Release *release, const json_t *object)
 {
     const char *namespace = json_text(object, "metadata.namespace");
-    const Tracked *cluster =
-        map_get(&release->tracked.controller->clusters->objects, release->cluster.key);
-    const Tracked *source = (const Tracked *)release_source(release);
+    const Managed *cluster =
+        map_get(&release->managed.controller->clusters->objects, release->cluster.key);
+    const Managed *source = (const Managed *)release_source(release);
     release->cluster_denied = cluster && !reference_is_allowed(cluster, namespace);
     release->source_denied = source && !reference_is_allowed(source, namespace);
     if (release->cluster_denied)
@@ -178,7 +178,7 @@ static bool has_lost_its_account(const Pass *pass, const Gate *removal)
 static bool lets_go(const Pass *pass, bool reachable)
 {
     const Cluster *cluster =
-        cluster_find(pass->release->tracked.controller, pass->release->cluster.key);
+        cluster_find(pass->release->managed.controller, pass->release->cluster.key);
     const json_t *policy = json_at(pass->object, "spec.deletionPolicy");
     if (json_bool(policy, "keepWorkloads", false) || (cluster && cluster->keeps_workloads))
         return true;
@@ -206,13 +206,13 @@ static Millis finalize(const Pass *pass, Gate way_there)
                          way_there.message);
     } else {
         gate = release_remove(pass);
-        if (!cluster_find(release->tracked.controller, release->cluster.key) &&
+        if (!cluster_find(release->managed.controller, release->cluster.key) &&
             inventory_is_elsewhere(release->inventory))
             return finalize(pass, cluster_gate(release, NULL));
     }
     if (has_lost_its_account(pass, &gate)) {
         log_warn("Release %s goes with its namespace, and leaves what it could not delete: %s",
-                 release->tracked.key, gate.message);
+                 release->managed.key, gate.message);
         gate = gate_go();
     }
     drop_syncs(release);
@@ -220,10 +220,10 @@ static Millis finalize(const Pass *pass, Gate way_there)
     if (gate.answer != GATE_GO)
         return release_publish(release, pass->object, pass->settings, &gate);
     if (!release->removed)
-        log_info("Release %s is deleted", release->tracked.key);
+        log_info("Release %s is deleted", release->managed.key);
     release->removed = true;
     peers_wake_followers(release);
-    return tracked_set_finalizer(&release->tracked, pass->object, false, &err) ? NEVER
+    return managed_set_finalizer(&release->managed, pass->object, false, &err) ? NEVER
                                                                                : retry_soon(&err);
 }
 
@@ -255,7 +255,7 @@ static Gate make_newest(const Pass *pass)
 
 static Millis reconcile(Release *release, json_t *object, Gate way_there)
 {
-    Tracked *tracked = &release->tracked;
+    Managed *managed = &release->managed;
     release->opens_at = NEVER;
     release->updates.phase = UPDATES_UNREAD;
     release_note_awaited(release, NULL);
@@ -263,7 +263,7 @@ static Millis reconcile(Release *release, json_t *object, Gate way_there)
     CLEANUP(release_settings_clear) ReleaseSettings settings = {0};
     Pass pass = {release, object, &settings};
     Err err;
-    bool valid = release_settings_read(tracked->controller, object, &settings, &err);
+    bool valid = release_settings_read(managed->controller, object, &settings, &err);
     Gate gate = references_gate(release, object);
     if (release->deleting)
         return finalize(&pass, way_there);
@@ -288,7 +288,7 @@ static Millis reconcile(Release *release, json_t *object, Gate way_there)
     Millis quiet = quiet_until(release, object, &gate);
     if (quiet)
         return quiet;
-    if (!tracked_set_finalizer(tracked, object, true, &err))
+    if (!managed_set_finalizer(managed, object, true, &err))
         return retry_soon(&err);
     gate = release_drive(&pass, gate);
     release_updates_choose(&pass);
@@ -299,10 +299,10 @@ static Millis reconcile(Release *release, json_t *object, Gate way_there)
     return look_again;
 }
 
-static Millis release_reconcile(Tracked *tracked, json_t *object)
+static Millis release_reconcile(Managed *managed, json_t *object)
 {
-    Release *release = (Release *)tracked;
-    Controller *controller = tracked->controller;
+    Release *release = (Release *)managed;
+    Controller *controller = managed->controller;
     const Cluster *cluster = cluster_find(controller, release->cluster.key);
     if (cluster && cluster_is_untried(cluster)) {
         slot_request_cancel(&release->slot_request);
@@ -316,7 +316,7 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     bool needless = !cluster && release->deleting && connection == own_connection(controller);
     Gate way_there = needless ? gate_go() : cluster_gate(release, cluster);
     Millis look_again = NEVER;
-    if (connection_enter(connection, tracked, release->source.key, &release->slot_request)) {
+    if (connection_enter(connection, managed, release->source.key, &release->slot_request)) {
         release_open(release, object, connection);
         look_again = reconcile(release, object, way_there);
         connection_leave(connection);
@@ -325,9 +325,9 @@ static Millis release_reconcile(Tracked *tracked, json_t *object)
     return look_again;
 }
 
-static void release_clear(Tracked *tracked)
+static void release_clear(Managed *managed)
 {
-    Release *release = (Release *)tracked;
+    Release *release = (Release *)managed;
     peers_wake_followers(release);
     release_stop_measuring(release);
     slot_request_cancel(&release->slot_request);
@@ -346,9 +346,9 @@ static void release_clear(Tracked *tracked)
     json_decref(release->notes);
 }
 
-static size_t release_shard(const Tracked *tracked)
+static size_t release_shard(const Managed *managed)
 {
-    return shard_of_cluster_users(tracked->controller, ((const Release *)tracked)->cluster.key);
+    return shard_of_cluster_users(managed->controller, ((const Release *)managed)->cluster.key);
 }
 
 /* The last holder may have deployed a commit that this replica has yet to hear of. */

@@ -55,7 +55,7 @@ typedef struct {
 } Measure;
 
 typedef struct Release {
-    Tracked tracked;
+    Managed managed;
 
     /* From the spec, kept current by the watch. */
     int64_t generation;
@@ -233,7 +233,7 @@ Gate release_updates_permit(const Pass *pass);
 json_t *release_selector(const Release *release, const json_t *object);
 
 /* release_updates_status.c */
-void release_updates_seen(Tracked *tracked, const json_t *object);
+void release_updates_seen(Managed *managed, const json_t *object);
 /* ill: its Healthy condition is a failure. */
 void release_updates_note_health(Release *release, bool healthy, bool ill);
 /* When an edge opens, or NEVER. */
@@ -251,7 +251,7 @@ Content release_content(const json_t *object, StrList *paths, StrList *arguments
 
 /* release_peers.c */
 void releases_open(Reconciler *kind);
-void release_notice(Tracked *tracked, const Tracked *referent, Notice notice);
+void release_notice(Managed *managed, const Managed *referent, Notice notice);
 bool release_is_out_of_date(const Release *release);
 void release_note_change(Release *release);
 /* Its next render needs a listing that begins after now. */
@@ -263,7 +263,7 @@ Gate peers_prune_gate(Release *release);
 Gate peers_deletion_gate(Release *release);
 Claim peers_claim(void *release, const char *other, const char *key);
 const char *peers_wanted_by(void *release, const char *key);
-void release_note_awaited(Release *release, const Tracked *awaited);
+void release_note_awaited(Release *release, const Managed *awaited);
 /* One pass may be held by several Releases, and any of them can be the one that lets it go. */
 void peers_follow(Release *release, Release *leader);
 void peers_wake_followers(Release *release);

@@ -57,12 +57,12 @@ static Gate source_gate(Release *release, const json_t *object)
         return gate_stop(REASON_SOURCE_FAILED, "spec.source: %s %s does not exist",
                          source_kind_name(release), release->source.key);
     /* Again, as its spec may have changed since this reconcile looked. */
-    if (!reference_is_allowed(&source->tracked, json_text(object, "metadata.namespace")))
+    if (!reference_is_allowed(&source->managed, json_text(object, "metadata.namespace")))
         return gate_stop(REASON_NOT_ALLOWED, "spec.source: %s %s does not allow this namespace",
                          source_kind_name(release), release->source.key);
     json_t *selector = release_selector(release, object);
     bool covered = source->listing && listing_covers(source->listing, selector);
-    if (source_want(source, release->tracked.key, selector))
+    if (source_want(source, release->managed.key, selector))
         release->ticket = source_ask(source);
     else if (release->wants_listing && (release->request_open || source->tried_at))
         release->ticket = source_ask_after(source, release->wants_listing_after);
@@ -78,7 +78,7 @@ static Gate source_gate(Release *release, const json_t *object)
     if (source->failure && (!covered || release->request_open || release->source_failed))
         return gate_stop(REASON_SOURCE_FAILED, "%s %s: %s", source_kind_name(release),
                          release->source.key, source->failure);
-    return source_values_gate(&release->tracked, object);
+    return source_values_gate(&release->managed, object);
 }
 
 static Gate failed(const char *reason, const Attempt *attempt, const Err *err)
@@ -126,7 +126,7 @@ static bool produce_from(void *context, const Checkout *checkout, Err *err)
 {
     Reading *reading = context;
     reading->fetched = true;
-    reading->content.scratch = source_cache_dir(reading->release->tracked.controller->cache);
+    reading->content.scratch = source_cache_dir(reading->release->managed.controller->cache);
     reading->content.root = checkout_dir(checkout);
     reading->content.checkout = checkout;
     bundle_free(reading->bundle);
@@ -139,7 +139,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     AUTO_STRLIST StrList paths = {0};
     AUTO_STRLIST StrList arguments = {0};
     Content content = release_content(attempt->object, &paths, &arguments);
-    DependencyResolver resolver = source_dependency_resolver(&release->tracked);
+    DependencyResolver resolver = source_dependency_resolver(&release->managed);
     if (str_eq(json_str(attempt->object, "spec.content.helm.dependencyMode"), "resolve"))
         content.helm_resolver = &resolver;
     content.revision = attempt->revision.label;
@@ -149,7 +149,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     AUTO_BUNDLE Bundle bundle = {0};
     Reading reading = {release, content, &bundle, false};
     Err err;
-    if (!source_read(release->tracked.controller->cache, attempt->remote, &attempt->revision,
+    if (!source_read(release->managed.controller->cache, attempt->remote, &attempt->revision,
                      produce_from, &reading, &err)) {
         if (!reading.fetched)
             err_wrap(&err, "%s %s", source_kind_name(release), release->source.key);
@@ -231,7 +231,7 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     AUTO_FREE char *lane =
         xasprintf("%s %s %s", source_kind_name(release), release->source.key, type);
     Rendering rendering;
-    if (!rendering_begin(release->connection, lane, &release->tracked, &rendering))
+    if (!rendering_begin(release->connection, lane, &release->managed, &rendering))
         return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
                          "waits behind other Releases of %s %s, whose fetch or render is slow",
                          source_kind_name(release), release->source.key);

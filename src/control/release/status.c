@@ -197,7 +197,7 @@ static bool is_news(const json_t *before, const json_t *after)
 
 void release_note_same_render(Release *release)
 {
-    if (release->tracked.reconciler->objects.count >= CROWD)
+    if (release->managed.reconciler->objects.count >= CROWD)
         release->same_render_at = release->same_render_at ?: clock_steady();
 }
 
@@ -225,7 +225,7 @@ static void announce_updates(const Release *release, const json_t *object, const
     bool warning = false;
     for (size_t i = 0; i < COUNT(warnings); i++)
         warning |= str_eq(reason, warnings[i]);
-    tracked_event(&release->tracked, object, warning, reason, json_text(condition, "message"));
+    managed_event(&release->managed, object, warning, reason, json_text(condition, "message"));
 }
 
 static void announce(Release *release, const json_t *object, const json_t *before, const Gate *gate,
@@ -236,7 +236,7 @@ static void announce(Release *release, const json_t *object, const json_t *befor
                    str_eq(applied->reason, REASON_WAITING_FOR_SOURCE);
     if (!passing &&
         (reason_changes(before, after, "Applied") || changes_at(before, after, "revision")))
-        tracked_event(&release->tracked, object,
+        managed_event(&release->managed, object,
                       gate->answer == GATE_STOP ||
                           (gate->answer == GATE_WAIT && !str_starts(gate->reason, "Waiting") &&
                            !str_eq(gate->reason, REASON_DELETING) &&
@@ -247,7 +247,7 @@ static void announce(Release *release, const json_t *object, const json_t *befor
     if (reason_changes(before, after, "Healthy") &&
         (healthy->status == CONDITION_FALSE ||
          (healthy->status == CONDITION_TRUE && !reason_changes(before, after, "Applied"))))
-        tracked_event(&release->tracked, object, healthy->status == CONDITION_FALSE,
+        managed_event(&release->managed, object, healthy->status == CONDITION_FALSE,
                       healthy->reason, healthy->message);
 }
 
@@ -276,7 +276,7 @@ Millis release_publish(Release *release, json_t *object, const ReleaseSettings *
     if (!differs)
         return look_again;
     Err err;
-    if (!tracked_write_status(&release->tracked, object, status, &err)) {
+    if (!managed_write_status(&release->managed, object, status, &err)) {
         if (err.kind != ERR_CANCELLED)
             log_warn("%s", err.text);
         return MIN(look_again, clock_now() + RETRY_AFTER);
@@ -299,7 +299,7 @@ void release_note(Release *release, const Change *change)
     message_format(line, "%s%s%s", str_or(change->object, ""),
                    change->object && *change->note ? ": " : "", change->note);
     if (change->object)
-        log_debug("Release %s: %s %s", release->tracked.key, change_name(change->type), line);
+        log_debug("Release %s: %s %s", release->managed.key, change_name(change->type), line);
     release_measure_change(change);
     const char *reason = note_reasons[change->type];
     if (!reason)
@@ -317,7 +317,7 @@ void release_flush_notes(Release *release, const json_t *object)
     const char *reason;
     const json_t *message;
     json_object_foreach (notes, reason, message)
-        tracked_event(&release->tracked, object,
+        managed_event(&release->managed, object,
                       str_eq(reason, note_reasons[CHANGE_WARNING]) ||
                           str_eq(reason, note_reasons[CHANGE_OVERRIDE]),
                       reason, json_string_value(message));

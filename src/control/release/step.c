@@ -92,7 +92,7 @@ static Gate permit(void *context, SyncAct act)
 
 static void wake(void *release)
 {
-    tracked_wake(release);
+    managed_wake(release);
 }
 
 static void changed(void *context, const Change *change)
@@ -135,7 +135,7 @@ static void report_long_step(void *context)
     Release *release = step->pass->release;
     Millis began_at = clock_steady();
     while (!step->done && !signal_wait(&step->stepped, QUIET_FOR) && !task_cancelled()) {
-        Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
+        Cluster *cluster = cluster_find(release->managed.controller, release->cluster.key);
         if (cluster)
             cluster_note_long_step(cluster, release->connection, clock_steady() - began_at);
         if (!release->has_changed_objects || release->stepping_outdated)
@@ -177,13 +177,13 @@ Gate release_step(const Pass *pass, Sync *sync)
     bool needed_render = release_needs_new_render(release);
     Gate gate = sync_step(sync);
     if (!needed_render && release_needs_new_render(release))
-        tracked_wake(&release->tracked);
+        managed_wake(&release->managed);
     long_step.done = true;
     signal_notify(&long_step.stepped);
     task_join(reporter);
     sync_rest(sync);
     release->pass = NULL;
-    Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
+    Cluster *cluster = cluster_find(release->managed.controller, release->cluster.key);
     if (cluster &&
         (str_eq(gate.reason, REASON_CLUSTER_ERROR) || str_eq(gate.reason, REASON_APPLY_FAILED)))
         cluster_doubt(cluster);

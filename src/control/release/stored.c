@@ -128,7 +128,7 @@ Millis release_take_rollback_request(const Pass *pass)
     }
     if (err.kind != ERR_INPUT)
         return clock_now() + RETRY_AFTER;
-    tracked_event(&release->tracked, pass->object, true, REASON_ROLLBACK_REFUSED, err.text);
+    managed_event(&release->managed, pass->object, true, REASON_ROLLBACK_REFUSED, err.text);
     str_assign(&release->rollback_handled, request);
     return NEVER;
 }
@@ -142,7 +142,7 @@ Gate release_step_rollback(const Pass *pass)
     /* Left armed, it would go off whenever the cause clears, perhaps days later. */
     if (release->rollback_request && gate.answer == GATE_STOP &&
         !reason_is_about(gate.reason, TOPIC_TIME)) {
-        tracked_event(&release->tracked, pass->object, true, REASON_ROLLBACK_REFUSED, gate.message);
+        managed_event(&release->managed, pass->object, true, REASON_ROLLBACK_REFUSED, gate.message);
         release_answer_rollback(release);
         release_drop_rollback(release);
         gate.look_again = clock_now() + REFUSAL_SHOWN_FOR;
@@ -160,7 +160,7 @@ Gate release_roll_back_if_failed(const Pass *pass, Gate gate)
     release->rollback_is_manual = false;
     if (release->rollback) {
         /* The status goes straight on to the rollback. */
-        tracked_event(&release->tracked, pass->object, true, gate.reason, gate.message);
+        managed_event(&release->managed, pass->object, true, gate.reason, gate.message);
         return release_step_rollback(pass);
     }
     message_format(gate.message, "%s; it cannot be rolled back: %s", gate.message, err.text);

@@ -7,10 +7,10 @@
 #include "io/loop.h"
 #include "io/zones.h"
 
-static Gate paused_by(Release *release, const Tracked *holder, const char *reason)
+static Gate paused_by(Release *release, const Managed *holder, const char *reason)
 {
     const char *kind = holder->reconciler->ops->resource->kind;
-    release_note_awaited(release, holder == &release->tracked ? NULL : holder);
+    release_note_awaited(release, holder == &release->managed ? NULL : holder);
     return gate_wait(REASON_PAUSED, NEVER, "%s %s is paused until `convoy resume`%s%s", kind,
                      holder->key, reason ? ": " : "", str_or(reason, ""));
 }
@@ -18,14 +18,14 @@ static Gate paused_by(Release *release, const Tracked *holder, const char *reaso
 Gate release_pause_gate(const Pass *pass)
 {
     Release *release = pass->release;
-    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
+    const Cluster *cluster = cluster_find(release->managed.controller, release->cluster.key);
     const Fleet *fleet = fleet_of(release);
     if (release->paused)
-        return paused_by(release, &release->tracked,
+        return paused_by(release, &release->managed,
                          json_annotation(pass->object, ANNOTATION_PAUSE_REASON));
     if (cluster && cluster->paused)
-        return paused_by(release, &cluster->tracked, cluster->pause_reason);
-    return fleet && fleet->paused ? paused_by(release, &fleet->tracked, fleet->pause_reason)
+        return paused_by(release, &cluster->managed, cluster->pause_reason);
+    return fleet && fleet->paused ? paused_by(release, &fleet->managed, fleet->pause_reason)
                                   : gate_go();
 }
 
@@ -53,7 +53,7 @@ const char *release_override(const Release *release)
 Gate release_window_gate(const Pass *pass, bool begins)
 {
     Release *release = pass->release;
-    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
+    const Cluster *cluster = cluster_find(release->managed.controller, release->cluster.key);
     Schedules schedules = {json_at(pass->object, "spec.schedule"),
                            release_content_schedule(release, pass->object),
                            cluster ? cluster->schedule : NULL, zone_load};

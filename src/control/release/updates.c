@@ -95,7 +95,7 @@ static Gate ask_others(void *context, const char *version)
 {
     Release *release = context;
     UpdateStream *stream =
-        update_stream_find(release->tracked.controller, release->updates.stream.reference.key);
+        update_stream_find(release->managed.controller, release->updates.stream.reference.key);
     Gate gate = update_stream_failure_gate(stream, version);
     const Release *awaited;
     return gate.answer != GATE_GO
@@ -107,13 +107,13 @@ static Gate ask_others(void *context, const char *version)
 /* NULL, with why, unless it has a graph that the Release may use. */
 static UpdateStream *usable_stream(const Pass *pass, Gate *why)
 {
-    const Controller *controller = pass->release->tracked.controller;
+    const Controller *controller = pass->release->managed.controller;
     const char *key = pass->release->updates.stream.reference.key;
     const char *namespace = json_text(pass->object, "metadata.namespace");
     UpdateStream *stream = update_stream_find(controller, key);
     if (!key)
         *why = gate_wait(REASON_WAITING_FOR_STREAM, NEVER, "its spec has just changed");
-    else if (!reference_may_be_used(controller, key, stream ? &stream->tracked : NULL, namespace))
+    else if (!reference_may_be_used(controller, key, stream ? &stream->managed : NULL, namespace))
         *why = gate_stop(REASON_NOT_ALLOWED,
                          "UpdateStream %s does not exist, or does not list %s in its "
                          "spec.allowedNamespaces",
@@ -156,7 +156,7 @@ static UpdateStep decide(const Pass *pass, bool trusting)
     if (stream->trouble)
         message_format(step.gate.message,
                        "%s (by the last good graph; UpdateStream %s is not ready)",
-                       step.gate.message, stream->tracked.key);
+                       step.gate.message, stream->managed.key);
     return step;
 }
 
@@ -165,7 +165,7 @@ static void choose(const Pass *pass)
     Release *release = pass->release;
     Updates *updates = &release->updates;
     const UpdateStream *stream =
-        update_stream_find(release->tracked.controller, updates->stream.reference.key);
+        update_stream_find(release->managed.controller, updates->stream.reference.key);
     /* After a restart its last word stands until the stream has been read; nothing begins on it. */
     bool undecided = stream && !stream->loaded_at && !update_stream_graph(stream) &&
                      !json_at(pass->object, "pin") &&
@@ -246,8 +246,8 @@ static bool read_wariness(const Release *release, const json_t *object, double *
         *out = json_number_value(given);
     if (given)
         return json_is_number(given) || wariness_parse(json_string_value(given), out);
-    const Cluster *cluster = cluster_find(release->tracked.controller, release->cluster.key);
-    *out = cluster ? wariness_of_id(cluster->tracked.uid, strlen(cluster->tracked.uid)) : 1;
+    const Cluster *cluster = cluster_find(release->managed.controller, release->cluster.key);
+    *out = cluster ? wariness_of_id(cluster->managed.uid, strlen(cluster->managed.uid)) : 1;
     return true;
 }
 
@@ -304,7 +304,7 @@ Gate release_updates_permit(const Pass *pass)
     if (updates->phase != UPDATES_PLACED || !target)
         return gate_go();
     UpdateStream *stream =
-        update_stream_find(release->tracked.controller, updates->stream.reference.key);
+        update_stream_find(release->managed.controller, updates->stream.reference.key);
     if (stream && !update_stream_confirm(stream))
         return gate_wait(REASON_WAITING_FOR_STREAM, NEVER,
                          "waits for UpdateStream %s to say that %s is still on offer",

@@ -26,9 +26,9 @@ static bool same_versions(const StrList *a, const StrList *b)
     return a->count == b->count;
 }
 
-void release_updates_seen(Tracked *tracked, const json_t *object)
+void release_updates_seen(Managed *managed, const json_t *object)
 {
-    Release *release = (Release *)tracked;
+    Release *release = (Release *)managed;
     Updates *updates = &release->updates;
     const json_t *ref = json_at(object, "spec.updates.streamRef");
     if (!ref && !updates->stream.reference.key)
@@ -36,7 +36,7 @@ void release_updates_seen(Tracked *tracked, const json_t *object)
     AUTO_FREE char *old_key = xstrdup(updates->stream.reference.key);
     CLEANUP(walk_clear) Walk old = updates->stream.published;
     AUTO_FREE char *key = ref ? reference_key(object, ref) : NULL;
-    reference_set(&updates->stream.reference, tracked, tracked->controller->update_streams, key);
+    reference_set(&updates->stream.reference, managed, managed->controller->update_streams, key);
     updates->stream.cluster = &release->cluster;
     updates->stream.published = (Walk){0};
     walk_read(&updates->stream.published, ref ? json_at(object, "status.updates") : NULL);
@@ -46,13 +46,13 @@ void release_updates_seen(Tracked *tracked, const json_t *object)
         !same_versions(&old.failed, &walk->failed) || (switched && walk->failed.count);
     bool moved = switched || failures_changed || !str_eq(old.version, walk->version);
     /* Another replica's Release tells of a pin or an outage only this way. */
-    if (moved || tracked->foreign)
+    if (moved || managed->foreign)
         peers_wake_followers(release);
     if (!moved)
         return;
     if (switched)
-        update_stream_recount(update_stream_find(tracked->controller, old_key), failures_changed);
-    update_stream_recount(update_stream_find(tracked->controller, updates->stream.reference.key),
+        update_stream_recount(update_stream_find(managed->controller, old_key), failures_changed);
+    update_stream_recount(update_stream_find(managed->controller, updates->stream.reference.key),
                           failures_changed);
 }
 
@@ -93,7 +93,7 @@ static void add_awaited(json_t *status, Release *release)
     if (reason_is_about(updates->answer->reason, TOPIC_STAGE))
         fleet_version_gate(release, updates->available, true, &awaited);
     if (awaited)
-        status_set_waiting(status, resource_releases.kind, awaited->tracked.key, NEVER);
+        status_set_waiting(status, resource_releases.kind, awaited->managed.key, NEVER);
     else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && updates->stream.reference.key)
         status_set_waiting(status, resource_update_streams.kind, updates->stream.reference.key,
                            NEVER);

@@ -10,21 +10,21 @@
 #define RETRY_AFTER (5 * SECOND)
 
 typedef struct {
-    Tracked tracked;
+    Managed managed;
     json_t *labels, *rules;
     bool built_in;
 } RuleSet;
 
-static void rule_set_clear(Tracked *tracked)
+static void rule_set_clear(Managed *managed)
 {
-    json_decref(TAKE(((RuleSet *)tracked)->labels));
-    json_decref(TAKE(((RuleSet *)tracked)->rules));
+    json_decref(TAKE(((RuleSet *)managed)->labels));
+    json_decref(TAKE(((RuleSet *)managed)->rules));
 }
 
-static void rule_set_changed(Tracked *tracked, const json_t *object)
+static void rule_set_changed(Managed *managed, const json_t *object)
 {
-    RuleSet *set = (RuleSet *)tracked;
-    rule_set_clear(tracked);
+    RuleSet *set = (RuleSet *)managed;
+    rule_set_clear(managed);
     set->labels = json_incref(json_at(object, "metadata.labels"));
     set->rules = json_incref(json_at(object, "spec.rules"));
     set->built_in = json_bool(object, "spec.builtIn", true);
@@ -42,7 +42,7 @@ static bool check_rule(const json_t *rule, Err *err)
 }
 
 /* A broken rule stays in force and gives Unknown, so that it cannot open a gate. */
-static Millis rule_set_reconcile(Tracked *tracked, json_t *object)
+static Millis rule_set_reconcile(Managed *managed, json_t *object)
 {
     const json_t *rules = json_at(object, "spec.rules");
     Err problem, err;
@@ -58,7 +58,7 @@ static Millis rule_set_reconcile(Tracked *tracked, json_t *object)
     status_add_condition(status, object, "Ready", valid ? CONDITION_TRUE : CONDITION_FALSE,
                          valid ? REASON_VALID : REASON_INVALID,
                          valid ? "its rules are well formed" : problem.text);
-    return tracked_write_status(tracked, object, status, &err) ? NEVER : clock_now() + RETRY_AFTER;
+    return managed_write_status(managed, object, status, &err) ? NEVER : clock_now() + RETRY_AFTER;
 }
 
 /* By name, so that which of two rules for one kind wins does not change by itself. */

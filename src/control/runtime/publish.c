@@ -9,51 +9,51 @@
 static Metric events_recorded = {"convoy_events_total", "Events that the controller has recorded.",
                                  METRIC_COUNTER, .labels = {"kind", "type", "reason"}};
 
-static bool patch_object(Tracked *tracked, json_t *object, const char *subresource,
+static bool patch_object(Managed *managed, json_t *object, const char *subresource,
                          KubeRequest request, Err *err)
 {
     AUTO_FREE char *base =
-        resource_path(tracked->reconciler->ops->resource, json_str(object, "metadata.namespace"),
+        resource_path(managed->reconciler->ops->resource, json_str(object, "metadata.namespace"),
                       json_text(object, "metadata.name"));
     AUTO_FREE char *path = xasprintf("%s%s?fieldManager=convoy-controller", base, subresource);
     request.method = "PATCH";
     request.path = path;
-    AUTO_JSON json_t *result = kube_call(tracked->reconciler->kube, &request, err);
+    AUTO_JSON json_t *result = kube_call(managed->reconciler->kube, &request, err);
     if (result)
         json_set_text(json_at(object, "metadata"), "resourceVersion",
                       json_str(result, "metadata.resourceVersion"));
-    if (result && tracked->text)
-        tracked_update(tracked, result);
+    if (result && managed->text)
+        managed_update(managed, result);
     return result || err->status == HTTP_NOT_FOUND;
 }
 
 /* condition is the patch's first operation, which it takes over. */
-static bool write_status(Tracked *tracked, json_t *object, json_t *status, json_t *condition,
+static bool write_status(Managed *managed, json_t *object, json_t *status, json_t *condition,
                          Err *err)
 {
     AUTO_JSON json_t *patch =
         json_pack("[o,{s:s,s:s,s:O}]", condition, "op", "add", "path", "/status", "value", status);
-    if (!patch_object(tracked, object, "/status",
+    if (!patch_object(managed, object, "/status",
                       (KubeRequest){.body = patch, .content_type = CONTENT_JSON_PATCH}, err))
         return err_wrap(err, "cannot write the status of %s %s",
-                        tracked->reconciler->ops->resource->kind, tracked->key);
+                        managed->reconciler->ops->resource->kind, managed->key);
     json_object_set(object, "status", status);
     return true;
 }
 
-bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
+bool managed_write_status(Managed *managed, json_t *object, json_t *status, Err *err)
 {
-    return json_equal(json_at(object, "status"), status) || !tracked->text || tracked->foreign ||
-           write_status(tracked, object, status,
+    return json_equal(json_at(object, "status"), status) || !managed->text || managed->foreign ||
+           write_status(managed, object, status,
                         json_pack("{s:s,s:s,s:s}", "op", "test", "path", "/metadata/uid", "value",
-                                  tracked->uid),
+                                  managed->uid),
                         err);
 }
 
-bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *err)
+bool managed_swap_status(Managed *managed, json_t *object, json_t *status, Err *err)
 {
     return json_equal(json_at(object, "status"), status) ||
-           write_status(tracked, object, status,
+           write_status(managed, object, status,
                         json_pack("{s:s,s:s,s:s}", "op", "add", "path", "/metadata/resourceVersion",
                                   "value", json_text(object, "metadata.resourceVersion")),
                         err);
@@ -64,27 +64,27 @@ bool object_has_finalizer(const json_t *object)
     return json_has_finalizer(object, FINALIZER);
 }
 
-bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err)
+bool managed_set_finalizer(Managed *managed, json_t *object, bool wanted, Err *err)
 {
-    if (wanted == object_has_finalizer(object) || tracked->foreign)
+    if (wanted == object_has_finalizer(object) || managed->foreign)
         return true;
     AUTO_JSON json_t *finalizers = json_finalizers_with(object, FINALIZER, wanted);
     const json_t *present = json_at(object, "metadata.finalizers");
     /* The list as we saw it is the condition: a version would also fail on our own status. */
     AUTO_JSON json_t *patch = json_pack(
         "[{s:s,s:s,s:s},{s:s,s:s,s:O?},{s:s,s:s,s:O}]", "op", "test", "path", "/metadata/uid",
-        "value", tracked->uid, "op", "test", "path", "/metadata/finalizers", "value", present, "op",
+        "value", managed->uid, "op", "test", "path", "/metadata/finalizers", "value", present, "op",
         "add", "path", "/metadata/finalizers", "value", finalizers);
-    return patch_object(tracked, object, "",
+    return patch_object(managed, object, "",
                         (KubeRequest){.body = patch, .content_type = CONTENT_JSON_PATCH}, err) ||
-           err_wrap(err, "cannot change the finalizers of %s", tracked->key);
+           err_wrap(err, "cannot change the finalizers of %s", managed->key);
 }
 
-void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
+void managed_event(const Managed *managed, const json_t *object, bool warning, const char *reason,
                    const char *message)
 {
-    if (!tracked->foreign)
-        object_event(tracked->reconciler->kube, object, warning, reason, message);
+    if (!managed->foreign)
+        object_event(managed->reconciler->kube, object, warning, reason, message);
 }
 
 static WarningFn *hear_warning;
@@ -169,17 +169,17 @@ static bool delete_one(void *context, size_t index, Err *err)
                                deletions->uids.items[index], err);
 }
 
-bool tracked_delete_all(Tracked **objects, size_t count, Err *err)
+bool managed_delete_all(Managed **objects, size_t count, Err *err)
 {
     Deletions deletions = {0};
     for (size_t i = 0; i < count; i++) {
-        const Tracked *tracked = objects[i];
-        AUTO_FREE char *namespace = xstrndup(tracked->key, strcspn(tracked->key, "/"));
-        AUTO_FREE char *path = resource_path(tracked->reconciler->ops->resource, namespace,
-                                             strchr(tracked->key, '/') + 1);
-        deletions.kube = tracked->reconciler->kube;
+        const Managed *managed = objects[i];
+        AUTO_FREE char *namespace = xstrndup(managed->key, strcspn(managed->key, "/"));
+        AUTO_FREE char *path = resource_path(managed->reconciler->ops->resource, namespace,
+                                             strchr(managed->key, '/') + 1);
+        deletions.kube = managed->reconciler->kube;
         strlist_add(&deletions.paths, path);
-        strlist_add(&deletions.uids, tracked->uid);
+        strlist_add(&deletions.uids, managed->uid);
     }
     bool ok = task_each(deletions.paths.count, 16, delete_one, &deletions, err);
     strlist_free(&deletions.paths);

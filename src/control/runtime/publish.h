@@ -4,15 +4,15 @@
 #include "control/runtime/reconciler.h"
 
 /* Replaces the status, unless object has that one already. Afterwards it has. */
-bool tracked_write_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+bool managed_write_status(Managed *managed, json_t *object, json_t *status, Err *err);
 /* The same for a status that several replicas write. It fails with 409 if object is out of date. */
-bool tracked_swap_status(Tracked *tracked, json_t *object, json_t *status, Err *err);
+bool managed_swap_status(Managed *managed, json_t *object, json_t *status, Err *err);
 bool object_has_finalizer(const json_t *object);
-bool tracked_set_finalizer(Tracked *tracked, json_t *object, bool wanted, Err *err);
+bool managed_set_finalizer(Managed *managed, json_t *object, bool wanted, Err *err);
 /* Asks for the deletion of each; they may be freed while this waits. */
-bool tracked_delete_all(Tracked **objects, size_t count, Err *err);
+bool managed_delete_all(Managed **objects, size_t count, Err *err);
 /* Also logs it. An event that cannot be written is lost. */
-void tracked_event(const Tracked *tracked, const json_t *object, bool warning, const char *reason,
+void managed_event(const Managed *managed, const json_t *object, bool warning, const char *reason,
                    const char *message);
 void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message);

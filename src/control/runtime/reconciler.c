@@ -9,55 +9,55 @@ static Metric reconcile_time = {"convoy_reconcile_seconds", "How long one reconc
                                 METRIC_HISTOGRAM, .labels = {"kind"},
                                 .bounds = {0.005, 0.025, 0.1, 0.5, 2, 10, 60, 300}};
 
-static void tracked_free(Tracked *tracked)
+static void managed_free(Managed *managed)
 {
-    if (tracked->reconciler->ops->clear)
-        tracked->reconciler->ops->clear(tracked);
-    LIST_REMOVE(tracked, link);
-    job_end(&tracked->job);
-    free(tracked->key);
-    free(tracked->uid);
-    free(tracked->text);
-    free(tracked);
+    if (managed->reconciler->ops->clear)
+        managed->reconciler->ops->clear(managed);
+    LIST_REMOVE(managed, link);
+    job_end(&managed->job);
+    free(managed->key);
+    free(managed->uid);
+    free(managed->text);
+    free(managed);
 }
 
-json_t *tracked_object(const Tracked *tracked)
+json_t *managed_object(const Managed *managed)
 {
     Err err;
-    AUTO_FREE char *text = unsqueeze(tracked->text);
+    AUTO_FREE char *text = unsqueeze(managed->text);
     return json_parse(text, strlen(text), &err);
 }
 
-static bool is_foreign(const Tracked *tracked)
+static bool is_foreign(const Managed *managed)
 {
-    const KindOps *ops = tracked->reconciler->ops;
-    return !controller_holds(tracked->controller, ops->shard ? ops->shard(tracked) : 0);
+    const KindOps *ops = managed->reconciler->ops;
+    return !controller_holds(managed->controller, ops->shard ? ops->shard(managed) : 0);
 }
 
-static bool runs_here(const Tracked *tracked)
+static bool runs_here(const Managed *managed)
 {
-    const KindOps *ops = tracked->reconciler->ops;
-    if (tracked->foreign != is_foreign(tracked)) {
-        shards_note_move(tracked->controller);
+    const KindOps *ops = managed->reconciler->ops;
+    if (managed->foreign != is_foreign(managed)) {
+        shards_note_move(managed->controller);
         return false;
     }
-    return !tracked->foreign ||
-           (!ops->shard && (ops->runs_on_standby || !controller_stands_by(tracked->controller)));
+    return !managed->foreign ||
+           (!ops->shard && (ops->runs_on_standby || !controller_stands_by(managed->controller)));
 }
 
-static Millis run_tracked(Job *job)
+static Millis run_managed(Job *job)
 {
-    Tracked *tracked = (Tracked *)job;
-    if (!tracked->text) {
-        tracked_free(tracked);
+    Managed *managed = (Managed *)job;
+    if (!managed->text) {
+        managed_free(managed);
         return JOB_FREED;
     }
-    const KindOps *ops = tracked->reconciler->ops;
-    if (!ops->reconcile || !runs_here(tracked))
+    const KindOps *ops = managed->reconciler->ops;
+    if (!ops->reconcile || !runs_here(managed))
         return NEVER;
     Millis began_at = clock_steady();
-    AUTO_JSON json_t *object = tracked_object(tracked);
-    Millis again = ops->reconcile(tracked, object);
+    AUTO_JSON json_t *object = managed_object(managed);
+    Millis again = ops->reconcile(managed, object);
     series_observe(SERIES(reconcile_time, ops->resource->kind),
                    (double)(clock_steady() - began_at) / SECOND);
     return again;
@@ -65,49 +65,49 @@ static Millis run_tracked(Job *job)
 
 static int compare_keys(const void *a, const void *b)
 {
-    return strcmp((*(Tracked *const *)a)->key, (*(Tracked *const *)b)->key);
+    return strcmp((*(Managed *const *)a)->key, (*(Managed *const *)b)->key);
 }
 
-void tracked_sort(Tracked **objects, size_t count)
+void managed_sort(Managed **objects, size_t count)
 {
     if (count > 1)
         qsort(objects, count, sizeof *objects, compare_keys);
 }
 
-void tracked_wake(Tracked *tracked)
+void managed_wake(Managed *managed)
 {
-    job_wake(&tracked->job);
+    job_wake(&managed->job);
 }
 
-static void report_edit(Tracked *tracked, const json_t *object)
+static void report_edit(Managed *managed, const json_t *object)
 {
-    tracked->deleting = !object || json_is_being_deleted(object);
-    tracked->reconciler->ops->changed(tracked, object);
-    tracked_notify(tracked, NOTICE_EDITED);
-    tracked_wake(tracked);
+    managed->deleting = !object || json_is_being_deleted(object);
+    managed->reconciler->ops->changed(managed, object);
+    managed_notify(managed, NOTICE_EDITED);
+    managed_wake(managed);
 }
 
 /* Its own job frees it, as it may be running now. */
-static void retire(Tracked *tracked)
+static void retire(Managed *managed)
 {
-    map_remove(&tracked->reconciler->objects, tracked->key);
-    free(TAKE(tracked->text));
-    report_edit(tracked, NULL);
-    if (tracked->reconciler->ops->seen)
-        tracked->reconciler->ops->seen(tracked, NULL);
+    map_remove(&managed->reconciler->objects, managed->key);
+    free(TAKE(managed->text));
+    report_edit(managed, NULL);
+    if (managed->reconciler->ops->seen)
+        managed->reconciler->ops->seen(managed, NULL);
 }
 
-static Tracked *tracked_new(Reconciler *reconciler, const char *key, const char *uid)
+static Managed *managed_new(Reconciler *reconciler, const char *key, const char *uid)
 {
-    Tracked *tracked = xcalloc(1, reconciler->ops->size);
-    job_init(&tracked->job, reconciler->queue);
-    tracked->reconciler = reconciler;
-    tracked->controller = reconciler->controller;
-    tracked->key = xstrdup(key);
-    tracked->uid = xstrdup(uid);
-    LIST_INSERT_HEAD(&reconciler->all, tracked, link);
-    map_put(&reconciler->objects, key, tracked);
-    return tracked;
+    Managed *managed = xcalloc(1, reconciler->ops->size);
+    job_init(&managed->job, reconciler->queue);
+    managed->reconciler = reconciler;
+    managed->controller = reconciler->controller;
+    managed->key = xstrdup(key);
+    managed->uid = xstrdup(uid);
+    LIST_INSERT_HEAD(&reconciler->all, managed, link);
+    map_put(&reconciler->objects, key, managed);
+    return managed;
 }
 
 static Digest intent_of(const json_t *object)
@@ -119,28 +119,28 @@ static Digest intent_of(const json_t *object)
     return digest_of_text(text);
 }
 
-void tracked_update(Tracked *tracked, json_t *object)
+void managed_update(Managed *managed, json_t *object)
 {
-    if (tracked->version >= object_version(object) && tracked->text)
+    if (managed->version >= object_version(object) && managed->text)
         return;
     json_object_del(json_at(object, "metadata"), "managedFields");
     json_object_del(json_at(object, "metadata.annotations"),
                     "kubectl.kubernetes.io/last-applied-configuration");
-    const KindOps *ops = tracked->reconciler->ops;
-    bool is_new = !tracked->text;
-    free(tracked->text);
+    const KindOps *ops = managed->reconciler->ops;
+    bool is_new = !managed->text;
+    free(managed->text);
     AUTO_FREE char *text = json_to_text(object);
-    tracked->text = squeeze(text);
-    tracked->version = object_version(object);
+    managed->text = squeeze(text);
+    managed->version = object_version(object);
     Digest intent = intent_of(object);
-    if (!digest_eq(&intent, &tracked->intent)) {
-        tracked->intent = intent;
-        report_edit(tracked, object);
+    if (!digest_eq(&intent, &managed->intent)) {
+        managed->intent = intent;
+        report_edit(managed, object);
     }
     if (ops->seen)
-        ops->seen(tracked, object);
+        ops->seen(managed, object);
     if (is_new)
-        tracked->foreign = is_foreign(tracked);
+        managed->foreign = is_foreign(managed);
 }
 
 static void on_object(void *context, json_t *object, bool deleted)
@@ -148,27 +148,27 @@ static void on_object(void *context, json_t *object, bool deleted)
     Reconciler *reconciler = context;
     AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
     const char *uid = json_text(object, "metadata.uid");
-    Tracked *tracked = map_get(&reconciler->objects, key);
-    bool restored = tracked && object_version(object) < tracked->version &&
-                    watch_overrules(reconciler->watch, tracked->version);
+    Managed *managed = map_get(&reconciler->objects, key);
+    bool restored = managed && object_version(object) < managed->version &&
+                    watch_overrules(reconciler->watch, managed->version);
     if (restored)
-        job_cancel(&tracked->job);
-    if (tracked && (deleted || restored || !str_eq(tracked->uid, uid)))
-        retire(TAKE(tracked));
+        job_cancel(&managed->job);
+    if (managed && (deleted || restored || !str_eq(managed->uid, uid)))
+        retire(TAKE(managed));
     if (deleted)
         return;
-    tracked = tracked ? tracked : tracked_new(reconciler, key, uid);
-    tracked->listing = watch_listing(reconciler->watch);
-    tracked_update(tracked, object);
+    managed = managed ? managed : managed_new(reconciler, key, uid);
+    managed->listing = watch_listing(reconciler->watch);
+    managed_update(managed, object);
 }
 
 static void on_listed(void *context)
 {
     Reconciler *reconciler = context;
     MAP_EACH (&reconciler->objects, slot) {
-        Tracked *tracked = slot->value;
-        if (tracked->listing != watch_listing(reconciler->watch))
-            retire(tracked);
+        Managed *managed = slot->value;
+        if (managed->listing != watch_listing(reconciler->watch))
+            retire(managed);
     }
 }
 
@@ -178,7 +178,7 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller)
     *reconciler = (Reconciler){.ops = ops,
                                .controller = controller,
                                .kube = controller->kube,
-                               .queue = queue_new(run_tracked),
+                               .queue = queue_new(run_managed),
                                .shared = ops->shared_size ? xcalloc(1, ops->shared_size) : NULL};
     SLIST_INSERT_HEAD(&controller->kinds, reconciler, link);
     if (ops->open)
@@ -186,13 +186,13 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller)
     return reconciler;
 }
 
-Tracked *reconciler_take(Reconciler *reconciler, json_t *object)
+Managed *reconciler_take(Reconciler *reconciler, json_t *object)
 {
     AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
-    Tracked *tracked = map_get(&reconciler->objects, key)
-                           ?: tracked_new(reconciler, key, json_text(object, "metadata.uid"));
-    tracked_update(tracked, object);
-    return tracked;
+    Managed *managed = map_get(&reconciler->objects, key)
+                           ?: managed_new(reconciler, key, json_text(object, "metadata.uid"));
+    managed_update(managed, object);
+    return managed;
 }
 
 void reconciler_watch(Reconciler *reconciler)
@@ -208,28 +208,28 @@ void reconciler_run(Reconciler *reconciler)
 }
 
 /* What a kind remembers may be of another replica's time, so it is made anew from the object. */
-static void start_afresh(Tracked *tracked)
+static void start_afresh(Managed *managed)
 {
-    Reconciler *reconciler = tracked->reconciler;
-    AUTO_JSON json_t *object = tracked_object(tracked);
-    job_cancel(&tracked->job);
-    retire(tracked);
-    Tracked *fresh = tracked_new(reconciler, tracked->key, tracked->uid);
-    fresh->listing = tracked->listing;
-    tracked_update(fresh, object);
+    Reconciler *reconciler = managed->reconciler;
+    AUTO_JSON json_t *object = managed_object(managed);
+    job_cancel(&managed->job);
+    retire(managed);
+    Managed *fresh = managed_new(reconciler, managed->key, managed->uid);
+    fresh->listing = managed->listing;
+    managed_update(fresh, object);
 }
 
 void reconciler_reassign(Reconciler *reconciler)
 {
-    AUTO_FREE Tracked **moved = NULL;
+    AUTO_FREE Managed **moved = NULL;
     size_t count = 0;
     MAP_EACH (&reconciler->objects, slot) {
-        Tracked *tracked = slot->value;
+        Managed *managed = slot->value;
         if (!reconciler->ops->shard) {
-            tracked->foreign = is_foreign(tracked);
-            tracked_wake(tracked);
-        } else if (tracked->foreign != is_foreign(tracked)) {
-            *ARRAY_PUSH(moved, count) = tracked;
+            managed->foreign = is_foreign(managed);
+            managed_wake(managed);
+        } else if (managed->foreign != is_foreign(managed)) {
+            *ARRAY_PUSH(moved, count) = managed;
         }
     }
     bool gained = false;
@@ -252,9 +252,9 @@ void reconciler_stop(Reconciler *reconciler)
 void reconciler_free(Reconciler *reconciler)
 {
     map_free(&reconciler->objects);
-    for (Tracked *tracked = LIST_FIRST(&reconciler->all), *next; tracked; tracked = next) {
-        next = LIST_NEXT(tracked, link);
-        tracked_free(tracked);
+    for (Managed *managed = LIST_FIRST(&reconciler->all), *next; managed; managed = next) {
+        next = LIST_NEXT(managed, link);
+        managed_free(managed);
     }
     if (reconciler->ops->close)
         reconciler->ops->close(reconciler);

@@ -11,9 +11,9 @@ typedef struct Controller Controller;
 typedef struct Reconciler Reconciler;
 
 /* One object. A kind's own state is a struct that begins with this. */
-typedef struct Tracked {
+typedef struct Managed {
     Job job;
-    LIST_ENTRY(Tracked) link;
+    LIST_ENTRY(Managed) link;
     Reconciler *reconciler;
     Controller *controller;
     char *key; /* "namespace/name" */
@@ -24,7 +24,7 @@ typedef struct Tracked {
     unsigned listing;
     bool deleting; /* or gone */
     bool foreign;  /* another replica writes it, so the writes of publish.h do nothing */
-} Tracked;
+} Managed;
 
 /* What an object tells those that refer to it, and the listeners of its kind. */
 typedef enum {
@@ -41,18 +41,18 @@ typedef struct {
     size_t workers;
     /* Anything but its status has changed; object is NULL if it is gone. Runs at once, before any
      * other task can see the change, and must not wait. */
-    void (*changed)(Tracked *tracked, const json_t *object);
+    void (*changed)(Managed *managed, const json_t *object);
     /* After that, for every version, also one that differs only in status. Optional. */
-    void (*seen)(Tracked *tracked, const json_t *object);
+    void (*seen)(Managed *managed, const json_t *object);
     /* An object that it refers to has news. Must not wait. Needed by kinds that have References. */
-    void (*notice)(Tracked *tracked, const Tracked *referent, Notice notice);
+    void (*notice)(Managed *managed, const Managed *referent, Notice notice);
     /* Optional. Only the holder of this shard reconciles it. Without it, every replica that holds
      * any shard does, and all but the leader find it foreign. */
-    size_t (*shard)(const Tracked *tracked);
+    size_t (*shard)(const Managed *managed);
     /* Gives the wall time at which to run again, or NEVER. Optional. */
-    Millis (*reconcile)(Tracked *tracked, json_t *object);
+    Millis (*reconcile)(Managed *managed, json_t *object);
     /* Frees an object's state. Optional. */
-    void (*clear)(Tracked *tracked);
+    void (*clear)(Managed *managed);
     /* Before the first object, when the lower kinds exist, and after the last. Optional. */
     void (*open)(Reconciler *reconciler);
     void (*close)(Reconciler *reconciler);
@@ -71,7 +71,7 @@ struct Reconciler {
     Watch *watch;
     Queue *queue;
     Map objects;              /* by key */
-    LIST_HEAD(, Tracked) all; /* also those that are gone and not yet freed */
+    LIST_HEAD(, Managed) all; /* also those that are gone and not yet freed */
     void *shared;             /* the kind's own */
     Map referrers;            /* by the key that they refer to */
     LIST_HEAD(, KindListener) listeners;
@@ -81,7 +81,7 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller);
 /* Nothing is reconciled before reconciler_run. */
 void reconciler_watch(Reconciler *reconciler);
 /* For one that does not watch. */
-Tracked *reconciler_take(Reconciler *reconciler, json_t *object);
+Managed *reconciler_take(Reconciler *reconciler, json_t *object);
 void reconciler_run(Reconciler *reconciler);
 /* What this replica holds, or where objects belong, has changed. */
 void reconciler_reassign(Reconciler *reconciler);
@@ -89,12 +89,12 @@ void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);
 
 /* A new tree of one that is not gone. */
-json_t *tracked_object(const Tracked *tracked);
+json_t *managed_object(const Managed *managed);
 /* By key. */
-void tracked_sort(Tracked **objects, size_t count);
-void tracked_wake(Tracked *tracked);
+void managed_sort(Managed **objects, size_t count);
+void managed_wake(Managed *managed);
 /* Takes in a newer state of it, such as the reply to a write. */
-void tracked_update(Tracked *tracked, json_t *object);
+void managed_update(Managed *managed, json_t *object);
 
 /* The duration at path, or fallback if it is absent. */
 bool duration_at(const json_t *object, const char *path, Millis fallback, Millis *out, Err *err);

@@ -23,7 +23,7 @@ void reference_clear(Reference *reference)
         free(map_remove(&reference->kind->referrers, key));
 }
 
-void reference_set(Reference *reference, Tracked *from, Reconciler *kind, const char *key)
+void reference_set(Reference *reference, Managed *from, Reconciler *kind, const char *key)
 {
     if (reference->kind == kind && str_eq(reference->key, key))
         return;
@@ -41,7 +41,7 @@ void reference_set(Reference *reference, Tracked *from, Reconciler *kind, const 
     LIST_INSERT_HEAD(&referrers->references, reference, link);
 }
 
-Reference *referrer_next(const Tracked *referent, const Reference *after)
+Reference *referrer_next(const Managed *referent, const Reference *after)
 {
     const Referrers *all = after ? NULL : map_get(&referent->reconciler->referrers, referent->key);
     Reference *next = after ? LIST_NEXT(after, link) : all ? LIST_FIRST(&all->references) : NULL;
@@ -60,11 +60,11 @@ void kind_unlisten(KindListener *listener)
     LIST_REMOVE(listener, link);
 }
 
-void tracked_notify(const Tracked *tracked, Notice notice)
+void managed_notify(const Managed *managed, Notice notice)
 {
-    REFERRERS_EACH (tracked, reference)
-        reference->from->reconciler->ops->notice(reference->from, tracked, notice);
+    REFERRERS_EACH (managed, reference)
+        reference->from->reconciler->ops->notice(reference->from, managed, notice);
     const KindListener *listener;
-    LIST_FOREACH (listener, &tracked->reconciler->listeners, link)
-        listener->notice(listener->context, tracked, notice);
+    LIST_FOREACH (listener, &managed->reconciler->listeners, link)
+        listener->notice(listener->context, managed, notice);
 }

@@ -7,7 +7,7 @@
 /* From one object to another, which need not exist. Part of the former; zero refers to nothing. */
 typedef struct Reference {
     LIST_ENTRY(Reference) link;
-    Tracked *from;
+    Managed *from;
     Reconciler *kind;
     const char *key; /* valid until the reference changes */
 } Reference;
@@ -15,17 +15,17 @@ typedef struct Reference {
 /* The key of the object that ref ({name, namespace?}) names from object. The caller frees it. */
 char *reference_key(const json_t *object, const json_t *ref);
 /* Points it at that object of the kind, or at nothing if key is NULL. */
-void reference_set(Reference *reference, Tracked *from, Reconciler *kind, const char *key);
+void reference_set(Reference *reference, Managed *from, Reconciler *kind, const char *key);
 void reference_clear(Reference *reference);
 
 /* Visits the references to an object, from those that are not gone. The body must not wait. */
 #define REFERRERS_EACH(referent, reference)                                                        \
     for (Reference * (reference) = NULL; ((reference) = referrer_next(referent, reference));)
-Reference *referrer_next(const Tracked *referent, const Reference *after);
+Reference *referrer_next(const Managed *referent, const Reference *after);
 
 /* Hears the notices of every object of a kind, and must not wait. The caller owns it. */
 typedef struct KindListener {
-    void (*notice)(void *context, const Tracked *object, Notice notice);
+    void (*notice)(void *context, const Managed *object, Notice notice);
     void *context;
     LIST_ENTRY(KindListener) link;
 } KindListener;
@@ -35,4 +35,4 @@ void kind_listen(Reconciler *kind, KindListener *listener);
 void kind_unlisten(KindListener *listener);
 
 /* The runtime sends NOTICE_EDITED; a kind sends the others. */
-void tracked_notify(const Tracked *tracked, Notice notice);
+void managed_notify(const Managed *managed, Notice notice);

@@ -16,14 +16,14 @@ static bool needs_no_permission(const Controller *controller, const char *key,
            (str_starts(key, namespace) && key[strlen(namespace)] == '/');
 }
 
-bool reference_may_be_used(const Controller *controller, const char *key, const Tracked *referent,
+bool reference_may_be_used(const Controller *controller, const char *key, const Managed *referent,
                            const char *namespace)
 {
     return referent ? reference_is_allowed(referent, namespace)
                     : needs_no_permission(controller, key, namespace);
 }
 
-static bool reference_is_allowed_by(const Tracked *referent, const json_t *allowed,
+static bool reference_is_allowed_by(const Managed *referent, const json_t *allowed,
                                     const char *namespace)
 {
     size_t i;
@@ -34,15 +34,15 @@ static bool reference_is_allowed_by(const Tracked *referent, const json_t *allow
     return needs_no_permission(referent->controller, referent->key, namespace);
 }
 
-bool reference_is_allowed(const Tracked *referent, const char *namespace)
+bool reference_is_allowed(const Managed *referent, const char *namespace)
 {
     if (needs_no_permission(referent->controller, referent->key, namespace))
         return true;
-    AUTO_JSON json_t *object = referent->text ? tracked_object(referent) : NULL;
+    AUTO_JSON json_t *object = referent->text ? managed_object(referent) : NULL;
     return reference_is_allowed_by(referent, json_at(object, "spec.allowedNamespaces"), namespace);
 }
 
-bool referrer_is_allowed(const Reference *referrer, const Tracked *referent, const json_t *allowed)
+bool referrer_is_allowed(const Reference *referrer, const Managed *referent, const json_t *allowed)
 {
     AUTO_FREE char *namespace = xstrndup(referrer->from->key, strcspn(referrer->from->key, "/"));
     return reference_is_allowed_by(referent, allowed, namespace);

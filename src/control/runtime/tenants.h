@@ -8,10 +8,10 @@
 char *tenant_user(const Controller *controller, const json_t *release);
 
 /* Whether an object in that namespace may refer to referent. */
-bool reference_is_allowed(const Tracked *referent, const char *namespace);
+bool reference_is_allowed(const Managed *referent, const char *namespace);
 /* The same for the object with that key, where referent is NULL if there is none: a tenant is not
  * told whether what it may not use exists. */
-bool reference_may_be_used(const Controller *controller, const char *key, const Tracked *referent,
+bool reference_may_be_used(const Controller *controller, const char *key, const Managed *referent,
                            const char *namespace);
 /* The same for one of its referrers; allowed is referent's spec.allowedNamespaces. */
-bool referrer_is_allowed(const Reference *referrer, const Tracked *referent, const json_t *allowed);
+bool referrer_is_allowed(const Reference *referrer, const Managed *referent, const json_t *allowed);

@@ -5,7 +5,7 @@
 #include "manifest/values.h"
 #include "source/address.h"
 
-static const Source *values_source(const Tracked *release, const json_t *object, const json_t *ref,
+static const Source *values_source(const Managed *release, const json_t *object, const json_t *ref,
                                    Gate *refusal)
 {
     AUTO_FREE char *key = reference_key(object, ref);
@@ -13,7 +13,7 @@ static const Source *values_source(const Tracked *release, const json_t *object,
     Source *source = source_find(release->controller, &git_repository_ops, key);
     if (source)
         source_add_reader(source, release->key);
-    if (!reference_may_be_used(release->controller, key, source ? &source->tracked : NULL,
+    if (!reference_may_be_used(release->controller, key, source ? &source->managed : NULL,
                                namespace)) {
         *refusal = gate_stop(REASON_SOURCE_FAILED,
                              "GitRepository %s does not exist, or does not list %s in its "
@@ -26,7 +26,7 @@ static const Source *values_source(const Tracked *release, const json_t *object,
     return source;
 }
 
-Gate source_values_gate(const Tracked *release, const json_t *object)
+Gate source_values_gate(const Managed *release, const json_t *object)
 {
     size_t i;
     const json_t *entry;
@@ -40,7 +40,7 @@ Gate source_values_gate(const Tracked *release, const json_t *object)
             return refusal;
         if (!source->tried_at)
             return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
-                             "waits for GitRepository %s to be fetched", source->tracked.key);
+                             "waits for GitRepository %s to be fetched", source->managed.key);
     }
     return gate_go();
 }
@@ -84,14 +84,14 @@ static bool read_values_files(const Source *source, const json_t *ref, json_t *v
     /* The source may change or go while this waits. */
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);
     AUTO_JSON json_t *found = json_array();
-    if (!source_read(source->tracked.controller->cache, remote, &revision, read_from_checkout,
+    if (!source_read(source->managed.controller->cache, remote, &revision, read_from_checkout,
                      &(ValuesFiles){json_at(ref, "paths"), found}, err))
         return false;
     json_array_extend(values, found);
     return true;
 }
 
-bool source_read_values(const Tracked *release, const json_t *object, const json_t *ref,
+bool source_read_values(const Managed *release, const json_t *object, const json_t *ref,
                         json_t *values, Err *err)
 {
     AUTO_FREE char *key = reference_key(object, ref);
@@ -107,10 +107,10 @@ static bool is_better_match(const Source *source, const Source *than)
 {
     if (!than || strlen(source->url) != strlen(than->url))
         return !than || strlen(source->url) > strlen(than->url);
-    return strcmp(source->tracked.key, than->tracked.key) < 0;
+    return strcmp(source->managed.key, than->managed.key) < 0;
 }
 
-static const Source *matching_registry(const Tracked *release, const char *repository)
+static const Source *matching_registry(const Managed *release, const char *repository)
 {
     const Reconciler *kinds[] = {release->controller->helm_registries,
                                  release->controller->oci_registries};
@@ -139,8 +139,8 @@ static Remote *remote_for(void *release, const char *repository, Err *err)
         return NULL;
     }
     if (registry && !registry->remote) {
-        err_set(err, "%s %s: %s", registry->tracked.reconciler->ops->resource->kind,
-                registry->tracked.key, str_or(registry->failure, "it has not been read yet"));
+        err_set(err, "%s %s: %s", registry->managed.reconciler->ops->resource->kind,
+                registry->managed.key, str_or(registry->failure, "it has not been read yet"));
         return NULL;
     }
     Remote remote = registry ? *registry->remote : (Remote){0};
@@ -150,7 +150,7 @@ static Remote *remote_for(void *release, const char *repository, Err *err)
     return remote_copy(&remote);
 }
 
-DependencyResolver source_dependency_resolver(Tracked *release)
+DependencyResolver source_dependency_resolver(Managed *release)
 {
     return (DependencyResolver){release->controller->cache, remote_for, release};
 }

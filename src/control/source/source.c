@@ -1,6 +1,7 @@
 #include "control/source/source.h"
 
 #include "api/names.h"
+#include "api/reason.h"
 #include "base/log.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/shards.h"
@@ -32,7 +33,7 @@ Source *source_find(const Controller *controller, const KindOps *kind, const cha
 
 SourceType source_type(const Source *source)
 {
-    return source_kind_type(source->tracked.reconciler->ops);
+    return source_kind_type(source->managed.reconciler->ops);
 }
 
 SourceType source_kind_type(const KindOps *kind)
@@ -52,7 +53,7 @@ uint64_t source_last_ticket(void)
 
 uint64_t source_ask(Source *source)
 {
-    tracked_wake(&source->tracked);
+    managed_wake(&source->managed);
     return source->asked = ++last_ticket;
 }
 
@@ -65,7 +66,7 @@ uint64_t source_ask_after(Source *source, uint64_t ticket)
 
 void source_note_push(Source *source)
 {
-    const Controller *controller = source->tracked.controller;
+    const Controller *controller = source->managed.controller;
     source->owes_relay = shard_set_size(controller->held) < controller->shard_count;
     source_ask(source);
 }
@@ -89,8 +90,8 @@ static void relay_push(Source *source, const json_t *object)
                            .accept = ACCEPT_METADATA,
                            .unfenced = true};
     Err err;
-    if (!kube_do(source->tracked.controller->kube, &request, &err) && err.kind != ERR_CANCELLED)
-        log_warn("cannot tell the other replicas of a push to %s: %s", source->tracked.key,
+    if (!kube_do(source->managed.controller->kube, &request, &err) && err.kind != ERR_CANCELLED)
+        log_warn("cannot tell the other replicas of a push to %s: %s", source->managed.key,
                  err.text);
 }
 
@@ -118,7 +119,7 @@ static json_t *wanted_selectors(Source *source)
     AUTO_STRLIST StrList texts = {0};
     AUTO_JSON json_t *before = TAKE(source->wanted);
     source->wanted = before ? json_object() : NULL;
-    REFERRERS_EACH (&source->tracked, user) {
+    REFERRERS_EACH (&source->managed, user) {
         json_t *selector = json_object_get(before, user->from->key);
         if (!selector)
             continue;
@@ -143,7 +144,7 @@ void source_add_reader(Source *source, const char *release_key)
 
 static void tell_releases(Source *source, bool news)
 {
-    tracked_notify(&source->tracked, news ? NOTICE_CONTENT : NOTICE_STATE);
+    managed_notify(&source->managed, news ? NOTICE_CONTENT : NOTICE_STATE);
     if (news)
         json_decref(TAKE(source->readers));
 }
@@ -175,7 +176,7 @@ static void source_forget(Source *source)
     free(TAKE(source->failure));
     source->tried_at = 0;
     source->epoch++;
-    tracked_wake(&source->tracked);
+    managed_wake(&source->managed);
 }
 
 void sources_forget(const Controller *controller)
@@ -187,9 +188,9 @@ void sources_forget(const Controller *controller)
             source_forget(slot->value);
 }
 
-static void source_changed(Tracked *tracked, const json_t *object)
+static void source_changed(Managed *managed, const json_t *object)
 {
-    Source *source = (Source *)tracked;
+    Source *source = (Source *)managed;
     const char *request = json_annotation(object, ANNOTATION_SYNC_REQUESTED);
     int64_t generation = json_int(object, "metadata.generation", 0);
     Digest access = source_access_digest(object);
@@ -218,12 +219,12 @@ static void tell_twins(const Source *source)
 {
     if (source->wanted)
         return; /* each lists other names */
-    MAP_EACH (&source->tracked.reconciler->objects, slot) {
+    MAP_EACH (&source->managed.reconciler->objects, slot) {
         Source *twin = slot->value;
         if (twin != source && twin->listing && twin->asked == twin->answered &&
             str_eq(twin->url, source->url) && !listing_equal(twin->listing, source->listing)) {
             source_ask(twin);
-            tracked_notify(&twin->tracked, NOTICE_STALE);
+            managed_notify(&twin->managed, NOTICE_STALE);
         }
     }
 }
@@ -233,7 +234,7 @@ static void read_webhook_secret(Source *source, const json_t *object)
 {
     char *secret;
     Err err;
-    bool ok = source_read_webhook_secret(source->tracked.controller, object, &secret, &err);
+    bool ok = source_read_webhook_secret(source->managed.controller, object, &secret, &err);
     str_assign(&source->webhook_failure, ok ? NULL : err.text);
     if (ok || err.kind == ERR_INPUT) {
         free(source->webhook_secret);
@@ -247,7 +248,7 @@ static Listing *list_with(Source *source, const Remote *remote, Err *err)
     Remote asked = *remote;
     asked.wanted = wanted;
     source->is_listing = true;
-    Listing *listing = source_list(source->tracked.controller->cache, &asked, source->listing, err);
+    Listing *listing = source_list(source->managed.controller->cache, &asked, source->listing, err);
     source->is_listing = false;
     return listing;
 }
@@ -276,7 +277,7 @@ static void list_remote(Source *source, const json_t *object, Millis interval)
     read_webhook_secret(source, object);
     Err err;
     AUTO_REMOTE Remote *remote =
-        source_read_remote(source->tracked.controller, source_type(source), object, &err);
+        source_read_remote(source->managed.controller, source_type(source), object, &err);
     Listing *listing = remote ? list_with(source, remote, &err) : NULL;
     if (epoch != source->epoch || task_cancelled()) {
         listing_unref(listing);
@@ -331,22 +332,22 @@ static bool publish(Source *source, json_t *object, const char *failure, Err *er
                   source->answered == source->asked
                       ? json_annotation(object, ANNOTATION_SYNC_REQUESTED)
                       : json_str(object, "status.lastHandledSyncAt"));
-    if (!tracked_write_status(&source->tracked, object, status, err))
+    if (!managed_write_status(&source->managed, object, status, err))
         return false;
     if (flips)
-        tracked_event(&source->tracked, object, failure != NULL, reason, message);
+        managed_event(&source->managed, object, failure != NULL, reason, message);
     return true;
 }
 
-static Millis source_reconcile(Tracked *tracked, json_t *object)
+static Millis source_reconcile(Managed *managed, json_t *object)
 {
-    Source *source = (Source *)tracked;
+    Source *source = (Source *)managed;
     Millis interval;
     Err invalid, err;
     bool valid = duration_at(object, "spec.interval", DEFAULT_INTERVAL, &interval, &invalid);
     if (source->owes_relay)
         relay_push(source, object);
-    if (controller_stands_by(tracked->controller)) {
+    if (controller_stands_by(managed->controller)) {
         read_webhook_secret(source, object);
         return json_at(object, "spec.webhook") ? clock_now() + MAX(interval, SECOND) : NEVER;
     }
@@ -363,9 +364,9 @@ static Millis source_reconcile(Tracked *tracked, json_t *object)
     return clock_now() + wait;
 }
 
-static void source_clear(Tracked *tracked)
+static void source_clear(Managed *managed)
 {
-    Source *source = (Source *)tracked;
+    Source *source = (Source *)managed;
     forget_access(source);
     strlist_free(&source->allowed_namespaces);
     json_decref(source->wanted);

@@ -6,7 +6,7 @@
 #include "control/runtime/state.h"
 
 typedef struct {
-    Tracked tracked;
+    Managed managed;
     char *url;
     int64_t generation;
     Digest access;    /* of the parts of its spec that say where it is and how to read it */

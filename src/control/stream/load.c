@@ -10,7 +10,7 @@
 void update_stream_forget(UpdateStream *stream)
 {
     if (update_stream_graph(stream))
-        tracked_notify(&stream->tracked, NOTICE_STATE);
+        managed_notify(&stream->managed, NOTICE_STATE);
     stream_release(&stream->folder.stream);
     stream->folder = (LoadedStream){.serial = stream->folder.serial};
     served_graph_free(TAKE(stream->served));
@@ -25,7 +25,7 @@ static Gate failure(const Err *err)
 
 static Gate load_from_server(UpdateStream *stream, const json_t *object)
 {
-    const Controller *controller = stream->tracked.controller;
+    const Controller *controller = stream->managed.controller;
     const json_t *spec = json_at(object, "spec.cincinnati");
     Digest origin = stream->origin;
     Err err;
@@ -49,7 +49,7 @@ static Gate load_from_server(UpdateStream *stream, const json_t *object)
     if (digest_eq(&origin, &stream->origin) && !served_graph_equal(served, stream->served)) {
         served_graph_free(stream->served);
         stream->served = TAKE(served);
-        tracked_notify(&stream->tracked, NOTICE_STATE);
+        managed_notify(&stream->managed, NOTICE_STATE);
     }
     served_graph_free(served);
     return gate_go();
@@ -105,14 +105,14 @@ static bool read_checkout(void *context, const Checkout *checkout, Err *err)
     loading->loaded = loading->stream->folder;
     if (loading->loaded.stream)
         stream_hold(loading->loaded.stream);
-    return read_folder(loading->stream->tracked.controller, loading->object, checkout_dir(checkout),
+    return read_folder(loading->stream->managed.controller, loading->object, checkout_dir(checkout),
                        loading->signers, &loading->loaded, err);
 }
 
 static Gate load_revision(UpdateStream *stream, const json_t *object, const Remote *remote,
                           const Revision *revision)
 {
-    const Controller *controller = stream->tracked.controller;
+    const Controller *controller = stream->managed.controller;
     Digest origin = stream->origin;
     Err err;
     AUTO_FREE char *signers = NULL;
@@ -127,7 +127,7 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
     LoadedStream loaded = loading.loaded;
     if (ok && digest_eq(&origin, &stream->origin)) {
         if (loaded.stream != stream->folder.stream)
-            tracked_notify(&stream->tracked, NOTICE_STATE);
+            managed_notify(&stream->managed, NOTICE_STATE);
         stream_release(&stream->folder.stream);
         stream->folder = loaded;
         str_assign(&stream->revision, revision->label);
@@ -139,11 +139,11 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
 
 static Gate load_from_git(UpdateStream *stream, const json_t *object)
 {
-    const Controller *controller = stream->tracked.controller;
+    const Controller *controller = stream->managed.controller;
     const char *key = stream->source.key, *namespace = json_text(object, "metadata.namespace");
     const Source *source = source_find(controller, &git_repository_ops, key);
     recall_serial(stream, object);
-    if (!reference_may_be_used(controller, key, source ? &source->tracked : NULL, namespace)) {
+    if (!reference_may_be_used(controller, key, source ? &source->managed : NULL, namespace)) {
         update_stream_forget(stream);
         return gate_stop(REASON_NOT_ALLOWED,
                          "GitRepository %s does not exist, or does not list %s in its "

@@ -11,19 +11,19 @@ enum { NEWEST_SHOWN = 50, MOST_SHOWN = 1000 };
 /* One that may not use it has no say in what the others get. */
 static bool counts(const Reference *user, const UpdateStream *stream)
 {
-    return referrer_is_allowed(user, &stream->tracked, stream->allowed_namespaces);
+    return referrer_is_allowed(user, &stream->managed, stream->allowed_namespaces);
 }
 
 void update_stream_recount(UpdateStream *stream, bool failures_changed)
 {
     if (!stream)
         return;
-    tracked_wake(&stream->tracked);
+    managed_wake(&stream->managed);
     /* Without counts, no Release has asked for them since all were last woken. */
     if (!failures_changed || !stream->failures)
         return;
     json_decref(TAKE(stream->failures));
-    tracked_notify(&stream->tracked, NOTICE_STATE);
+    managed_notify(&stream->managed, NOTICE_STATE);
 }
 
 static void add_one(json_t *counts_by_version, const char *version)
@@ -38,7 +38,7 @@ static json_t *failures_of(UpdateStream *stream)
         return stream->failures;
     stream->failures = json_object();
     AUTO_MAP Map seen = {0};
-    REFERRERS_EACH (&stream->tracked, reference) {
+    REFERRERS_EACH (&stream->managed, reference) {
         const StreamUser *user = (const StreamUser *)reference;
         const StrList *failed = &user->published.failed;
         if (failed->count == 0 || !counts(reference, stream))
@@ -65,7 +65,7 @@ Gate update_stream_failure_gate(UpdateStream *stream, const char *version)
     return gate_stop(
         REASON_TOO_MANY_FAILURES,
         "%zu cluster%s failed on %s, and the maxFailures of UpdateStream %s allows %zu", failures,
-        str_plural(failures), version, stream->tracked.key, (size_t)stream->max_failures);
+        str_plural(failures), version, stream->managed.key, (size_t)stream->max_failures);
 }
 
 static int newest_first(const void *a, const void *b)
@@ -104,7 +104,7 @@ static void add_versions(UpdateStream *stream, json_t *status)
 {
     AUTO_JSON json_t *in_use_by = json_object();
     json_int_t total = 0;
-    REFERRERS_EACH (&stream->tracked, reference) {
+    REFERRERS_EACH (&stream->managed, reference) {
         const StreamUser *user = (const StreamUser *)reference;
         if (!counts(reference, stream))
             continue;
@@ -165,9 +165,9 @@ bool update_stream_publish(UpdateStream *stream, json_t *object, Err *err)
     bool news = !str_eq(json_str(before, "reason"), reason) && (before || !ready);
     status_add_condition(status, object, "Ready", ready ? CONDITION_TRUE : CONDITION_FALSE, reason,
                          message);
-    if (!tracked_write_status(&stream->tracked, object, status, err))
+    if (!managed_write_status(&stream->managed, object, status, err))
         return false;
     if (news)
-        tracked_event(&stream->tracked, object, !ready, reason, message);
+        managed_event(&stream->managed, object, !ready, reason, message);
     return true;
 }

@@ -27,12 +27,12 @@ const Graph *update_stream_graph(const UpdateStream *stream)
 static void note_change(UpdateStream *stream)
 {
     stream->changes++;
-    tracked_wake(&stream->tracked);
+    managed_wake(&stream->managed);
 }
 
 bool update_stream_confirm(UpdateStream *stream)
 {
-    const Controller *controller = stream->tracked.controller;
+    const Controller *controller = stream->managed.controller;
     Source *source = stream->source.key
                          ? source_find(controller, &git_repository_ops, stream->source.key)
                          : NULL;
@@ -49,11 +49,11 @@ bool update_stream_confirm(UpdateStream *stream)
     return false;
 }
 
-static void stream_notice(Tracked *tracked, const Tracked *source, Notice notice)
+static void stream_notice(Managed *managed, const Managed *source, Notice notice)
 {
     (void)source;
     if (notice == NOTICE_CONTENT || notice == NOTICE_STATE)
-        note_change((UpdateStream *)tracked);
+        note_change((UpdateStream *)managed);
 }
 
 static Digest origin_of(const json_t *object)
@@ -65,9 +65,9 @@ static Digest origin_of(const json_t *object)
     return digest_of_text(text);
 }
 
-static void stream_changed(Tracked *tracked, const json_t *object)
+static void stream_changed(Managed *managed, const json_t *object)
 {
-    UpdateStream *stream = (UpdateStream *)tracked;
+    UpdateStream *stream = (UpdateStream *)managed;
     Digest origin = origin_of(object);
     if (!digest_eq(&origin, &stream->origin)) {
         update_stream_forget(stream);
@@ -76,7 +76,7 @@ static void stream_changed(Tracked *tracked, const json_t *object)
     }
     const json_t *repository = json_at(object, "spec.gitRepository");
     AUTO_FREE char *source_key = repository ? reference_key(object, repository) : NULL;
-    reference_set(&stream->source, tracked, tracked->controller->git_repositories, source_key);
+    reference_set(&stream->source, managed, managed->controller->git_repositories, source_key);
     stream->max_failures = json_int(object, "spec.maxFailures", -1);
     stream->automatic = json_bool(object, "spec.automatic", true);
     json_decref(stream->allowed_namespaces);
@@ -104,7 +104,7 @@ static void load(UpdateStream *stream, const json_t *object)
     stream->loaded_at = clock_steady();
     stream->published_at = 0; /* the serial is not kept waiting */
     if (news || stream->awaited)
-        tracked_notify(&stream->tracked, NOTICE_STATE);
+        managed_notify(&stream->managed, NOTICE_STATE);
     stream->awaited = false;
 }
 
@@ -118,9 +118,9 @@ static Millis time_to_load(const UpdateStream *stream, const json_t *object)
     return stream->loaded_at + MAX(interval, LEAST_INTERVAL) - clock_steady();
 }
 
-static Millis stream_reconcile(Tracked *tracked, json_t *object)
+static Millis stream_reconcile(Managed *managed, json_t *object)
 {
-    UpdateStream *stream = (UpdateStream *)tracked;
+    UpdateStream *stream = (UpdateStream *)managed;
     if (stream->changes != stream->changes_seen || !stream->loaded_at ||
         time_to_load(stream, object) <= 0)
         load(stream, object);
@@ -140,9 +140,9 @@ static Millis stream_reconcile(Tracked *tracked, json_t *object)
     return clock_now() + wait;
 }
 
-static void stream_clear(Tracked *tracked)
+static void stream_clear(Managed *managed)
 {
-    UpdateStream *stream = (UpdateStream *)tracked;
+    UpdateStream *stream = (UpdateStream *)managed;
     stream_release(&stream->folder.stream);
     served_graph_free(stream->served);
     json_decref(stream->failures);

@@ -9,7 +9,7 @@
 #include "source/graph/server.h"
 
 typedef struct {
-    Tracked tracked;
+    Managed managed;
 
     /* From the spec, kept current by the watch. */
     Reference source;     /* to its GitRepository; to nothing if it asks a server */

@@ -5,7 +5,7 @@
 
 enum { CLUSTERS = 40, CANARIES = 4, CHANGES = 2000 };
 
-static Tracked *take(Reconciler *kind, const char *name, json_t *owned)
+static Managed *take(Reconciler *kind, const char *name, json_t *owned)
 {
     AUTO_JSON json_t *object = owned;
     json_object_update_new(json_ensure(object, "metadata"),

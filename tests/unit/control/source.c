@@ -9,7 +9,7 @@ typedef struct {
     uint64_t by_all, by_a_latecomer;
 } Asked;
 
-static Tracked *take(Reconciler *kind, const char *name, const char *spec)
+static Managed *take(Reconciler *kind, const char *name, const char *spec)
 {
     AUTO_JSON json_t *object = json_pack("{s:{s:s,s:s,s:s,s:s,s:i},s:o}", "metadata", "namespace",
                                          "shop", "name", name, "uid", name, "resourceVersion", "1",
@@ -17,15 +17,15 @@ static Tracked *take(Reconciler *kind, const char *name, const char *spec)
     return reconciler_take(kind, object);
 }
 
-static Tracked *take_release(const Controller *controller, const char *name)
+static Managed *take_release(const Controller *controller, const char *name)
 {
     return take(controller->releases, name,
                 "{\"source\":{\"type\":\"gitRepository\",\"gitRepository\":{\"name\":\"repo\"}}}");
 }
 
-static void try_to_render(Tracked *release)
+static void try_to_render(Managed *release)
 {
-    AUTO_JSON json_t *object = tracked_object(release);
+    AUTO_JSON json_t *object = managed_object(release);
     release_render((Release *)release, object, &(ReleaseSettings){.interval = MINUTE});
 }
 
