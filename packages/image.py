@@ -98,6 +98,10 @@ def fill(tree: Tree, build: Path) -> None:
         output("cmake", "--install", build, "--prefix", stage, "--strip")
         shutil.copytree(Path(stage, "bin"), tree.place("usr/bin"), symlinks=True)
     tree.add_libraries(build / "convoy")
+    # iconv loads these when it reads a manifest in UTF-16.
+    converters = Path("/usr/lib", output("cc", "-print-multiarch").strip(), "gconv")
+    for name in ("gconv-modules", "UTF-16.so"):
+        tree.copy(converters / name)
     for program in map(Path, PROGRAMS):
         tree.copy(program)
         tree.add_libraries(program)

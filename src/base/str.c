@@ -1,5 +1,7 @@
 #include "base/str.h"
 
+#include "base/unicode.h"
+
 #include <ctype.h>
 #include <errno.h>
 
@@ -83,32 +85,16 @@ bool str_to_int(const char *text, int64_t *out)
     return true;
 }
 
-/* The length of the printable character at text, or 0. */
-static size_t printable_length(const unsigned char *text)
-{
-    if (text[0] < 0x80)
-        return (text[0] >= ' ' && text[0] != 0x7f) || text[0] == '\n' || text[0] == '\t';
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    size_t len = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    uint32_t code = text[0] & (0xffU >> (len + 1));
-    for (size_t i = 1; i < len; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[len] && code <= 0x10ffff && !surrogate ? len : 0;
-}
-
 void str_make_printable(char *text)
 {
-    while (*text) {
-        size_t len = printable_length((const unsigned char *)text);
-        if (len == 0)
-            *text = *text == '\r' ? ' ' : '?';
-        text += MAX(len, 1);
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t code;
+        size_t len = utf8_decode(text, (size_t)(end - text), &code);
+        bool control = code < ' ' ? code != '\n' && code != '\t' : code >= 0x7f && code < 0xa0;
+        if (len && !control)
+            text += len;
+        else
+            *text++ = code == '\r' ? ' ' : '?';
     }
 }
 

@@ -1,6 +1,6 @@
 #include "manifest/name_list.h"
 
-#include "manifest/yaml/unicode.h"
+#include "base/unicode.h"
 
 #include <ctype.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/codec.h"
 #include "base/map.h"
+#include "base/unicode.h"
 #include "manifest/object.h"
-#include "manifest/yaml/unicode.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 /* From a file's bytes to documents: the encoding, JSON or YAML, and the separator lines. */
+#include "base/unicode.h"
 #include "manifest/render.h"
 #include "manifest/yaml/reader.h"
-#include "manifest/yaml/unicode.h"
 
 #include <string.h>
 

@@ -95,8 +95,7 @@ static void warn_of_no_effect(const Builder *builder, const GraphDocument *docum
                                            : "");
 }
 
-static bool apply(Builder *builder, const GraphDocument *document, const regex_t *from,
-                  const char *risk)
+static bool apply(Builder *builder, const GraphDocument *document, Regex *from, const char *risk)
 {
     const OpenShiftGraph *graph = builder->graph;
     const char *to = json_text(document->root, "to");
@@ -106,7 +105,12 @@ static bool apply(Builder *builder, const GraphDocument *document, const regex_t
         known = true;
         for (size_t i = 0; i < target->in_count; i++) {
             ImageEdge *edge = &graph->edges[target->first_in + i];
-            if (regexec(from, graph->images[edge->from].version, 0, NULL, 0) != 0)
+            const char *version = graph->images[edge->from].version;
+            bool found;
+            Err problem;
+            if (!regex_match(from, version, strlen(version), &found, &problem))
+                return document_fail(document, document->root, "from", "%s", problem.text);
+            if (!found)
                 continue;
             matched = true;
             edge->blocked |= !risk;
@@ -131,11 +135,8 @@ bool openshift_apply_block(Builder *builder, const OpenShiftFile *file)
     if (!openshift_is_semver(json_text(document.root, "to")))
         return document_fail(&document, document.root, "to",
                              "not one SemVer version; only from is a pattern");
-    regex_t from;
     Err problem;
-    if (!openshift_pattern_compile(json_text(document.root, "from"), &from, &problem))
-        return document_fail(&document, document.root, "from", "bad pattern: %s", problem.text);
-    bool ok = apply(builder, &document, &from, risk);
-    regfree(&from);
-    return ok;
+    AUTO_REGEX Regex *from = openshift_pattern_compile(json_text(document.root, "from"), &problem);
+    return from ? apply(builder, &document, from, risk)
+                : document_fail(&document, document.root, "from", "bad pattern: %s", problem.text);
 }

@@ -1,6 +1,6 @@
 #include "base/semver.h"
+#include "base/unicode.h"
 #include "graph/openshift/parts.h"
-#include "manifest/yaml/unicode.h"
 
 enum { MOST_WARNINGS = 10000 };
 

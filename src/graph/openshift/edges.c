@@ -149,17 +149,19 @@ static bool remove_matching(const Builder *builder, const Image *image)
     const char *pattern = image_metadata(image, OPENSHIFT_KEY("previous.remove_regex"));
     if (!pattern)
         return true;
-    regex_t regex;
-    if (!openshift_pattern_compile(pattern, &regex, builder->err))
-        return openshift_fail(builder, image->origin, "%s: previous.remove_regex: %s",
-                              image->version, builder->err->text);
-    bool matched = false;
-    for (size_t i = 0; i < image->in_count; i++) {
+    AUTO_REGEX Regex *regex = openshift_pattern_compile(pattern, builder->err);
+    bool ok = regex != NULL, matched = false;
+    for (size_t i = 0; ok && i < image->in_count; i++) {
         ImageEdge *edge = &graph->edges[image->first_in + i];
-        if (regexec(&regex, graph->images[edge->from].version, 0, NULL, 0) == 0)
+        const char *version = graph->images[edge->from].version;
+        bool found;
+        ok = regex_match(regex, version, strlen(version), &found, builder->err);
+        if (found)
             matched = edge->blocked = true;
     }
-    regfree(&regex);
+    if (!ok)
+        return openshift_fail(builder, image->origin, "%s: previous.remove_regex: %s",
+                              image->version, builder->err->text);
     if (!matched)
         openshift_warn(builder, "pattern-matches-nothing", image->origin,
                        "previous.remove_regex: %s matches no edge into %s", pattern,

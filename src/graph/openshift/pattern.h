@@ -1,10 +1,7 @@
-/* The patterns of blocked edges. They are written for Rust's regex crate and run as POSIX extended
- * expressions, so what the two would read differently is translated or refused. */
+/* The patterns of blocked edges, which are written for Rust's regex crate. */
 #pragma once
 
-#include "base/err.h"
+#include "base/regex.h"
 
-#include <regex.h>
-
-/* On success, free out with regfree. */
-bool openshift_pattern_compile(const char *pattern, regex_t *out, Err *err);
+/* Refuses what that crate does not take, or reads otherwise than PCRE2. */
+Regex *openshift_pattern_compile(const char *pattern, Err *err);

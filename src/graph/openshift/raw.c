@@ -1,8 +1,8 @@
 /* The raw graph. As one tree it would take many times its size in memory, so each node and edge is
  * parsed by itself. */
+#include "base/unicode.h"
 #include "graph/model/outline.h"
 #include "graph/openshift/parts.h"
-#include "manifest/yaml/unicode.h"
 
 enum { LONGEST_VERSION = 256 };
 

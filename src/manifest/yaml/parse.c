@@ -2,11 +2,11 @@
 #include "base/codec.h"
 #include "base/map.h"
 #include "base/str.h"
+#include "base/unicode.h"
 #include "manifest/yaml/dialect.h"
 #include "manifest/yaml/reader.h"
 #include "manifest/yaml/scalar.h"
 #include "manifest/yaml/syntax.h"
-#include "manifest/yaml/unicode.h"
 
 #include <yaml.h>
 

@@ -1,6 +1,6 @@
 #include "manifest/yaml/reader.h"
 
-#include "manifest/yaml/unicode.h"
+#include "base/unicode.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "nodes/cycle/probe.h"
 
+#include "base/regex.h"
 #include "base/str.h"
 #include "io/http.h"
-#include "nodes/regex.h"
 
 #include <arpa/inet.h>
 #include <curl/curl.h>

@@ -1,7 +1,7 @@
 /* The input is an endpoint's template, and a pattern that is matched against itself. */
+#include "base/regex.h"
 #include "base/str.h"
 #include "nodes/cycle/probe.h"
-#include "nodes/regex.h"
 
 #include <assert.h>
 

@@ -227,28 +227,36 @@ static const Pattern patterns[] = {
     {"^4[.][[:digit:]]{1,2}(-rc.*)?[+]\\w+$", "4.12+amd64", "4.123+amd64"},
     {"*", NULL, NULL},
     {"(4)\\1", NULL, NULL},
-    {"\\b4", NULL, NULL},
-    {"(?i)rc", NULL, NULL},
+    {"\\b4", "4.1", "14.1"},
+    {"(?i)rc", "4-RC", "4-fc"},
     {"4\\", NULL, NULL},
     {"[4", NULL, NULL},
     {"4)", NULL, NULL},
     {"4{2,1}", NULL, NULL},
     {"4++++", NULL, NULL},
-    {"(4*)*", NULL, NULL},
+    {"^[]^[:alpha:]][^]]$", "]a", "a]"},
+    {"4(?!5)", NULL, NULL},
+    {"[0-9&&[^4]]", NULL, NULL},
+    {"[0-9--4]", NULL, NULL},
+    {"[4[5]]", NULL, NULL},
+    {"\\<4", NULL, NULL},
+    {"4{,2}", NULL, NULL},
+    {"4*+", NULL, NULL},
     {"((4{200}){200}){200}", NULL, NULL},
 };
 
 static void check_pattern(void **state)
 {
     const Pattern *c = *state;
-    regex_t regex;
     Err err;
-    assert_int_equal(openshift_pattern_compile(c->pattern, &regex, &err), c->matches != NULL);
-    if (!c->matches)
-        return;
-    assert_int_equal(regexec(&regex, c->matches, 0, NULL, 0), 0);
-    assert_int_equal(regexec(&regex, c->misses, 0, NULL, 0), REG_NOMATCH);
-    regfree(&regex);
+    AUTO_REGEX Regex *regex = openshift_pattern_compile(c->pattern, &err);
+    assert_int_equal(regex != NULL, c->matches != NULL);
+    const char *texts[] = {c->misses, c->matches};
+    for (size_t i = 0; regex && i < COUNT(texts); i++) {
+        bool found;
+        assert_true(regex_match(regex, texts[i], strlen(texts[i]), &found, &err));
+        assert_int_equal(found, i);
+    }
 }
 
 int main(void)

@@ -1,6 +1,6 @@
+#include "base/regex.h"
 #include "nodes/cycle/probe.h"
 #include "nodes/cycle/slack_message.h"
-#include "nodes/regex.h"
 #include "nodes/yaml.h"
 
 static const struct EndpointCase {

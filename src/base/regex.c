@@ -1,8 +1,9 @@
-#include "nodes/regex.h"
+#include "base/regex.h"
 
 #include "base/buf.h"
 #include "base/str.h"
 #include "base/time.h"
+#include "base/unicode.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -56,18 +57,13 @@ static pcre2_code *compile(const char *pattern, Err *err)
     return NULL;
 }
 
-bool regex_validate(const char *pattern, Err *err)
-{
-    pcre2_code *code = compile(pattern, err);
-    bool valid = code != NULL;
-    pcre2_code_free(code);
-    return valid;
-}
-
-typedef struct {
+struct Regex {
+    pcre2_code *code;
+    pcre2_match_data *data;
+    pcre2_match_context *limits;
     unsigned steps;
     Millis deadline;
-} Allowance;
+};
 
 static Millis cpu_time(void)
 {
@@ -78,39 +74,54 @@ static Millis cpu_time(void)
 static int on_step(pcre2_callout_block *block, void *context)
 {
     (void)block;
-    Allowance *allowance = context;
-    bool spent = ++allowance->steps % STEPS_PER_LOOK == 0 && cpu_time() > allowance->deadline;
+    Regex *regex = context;
+    bool spent = ++regex->steps % STEPS_PER_LOOK == 0 && cpu_time() > regex->deadline;
     return spent ? PCRE2_ERROR_MATCHLIMIT : 0;
 }
 
-static int match(const pcre2_code *code, const char *text, size_t len)
+Regex *regex_compile(const char *pattern, Err *err)
 {
-    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
-    pcre2_match_context *limits = pcre2_match_context_create(NULL);
-    Allowance allowance = {.deadline = cpu_time() + CPU_LIMIT_MS};
-    pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
-    pcre2_set_callout(limits, on_step, &allowance);
-    int result = pcre2_match(code, (PCRE2_SPTR)text, len, 0, 0, data, limits);
-    pcre2_match_context_free(limits);
-    pcre2_match_data_free(data);
-    return result;
+    pcre2_code *code = compile(pattern, err);
+    if (!code)
+        return NULL;
+    Regex *regex = NEW(Regex);
+    *regex = (Regex){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL),
+                     .deadline = cpu_time() + CPU_LIMIT_MS};
+    pcre2_set_heap_limit(regex->limits, HEAP_LIMIT_KIB);
+    pcre2_set_callout(regex->limits, on_step, regex);
+    return regex;
+}
+
+void regex_free(Regex **slot)
+{
+    Regex *regex = TAKE(*slot);
+    if (!regex)
+        return;
+    pcre2_match_context_free(regex->limits);
+    pcre2_match_data_free(regex->data);
+    pcre2_code_free(regex->code);
+    free(regex);
+}
+
+bool regex_match(Regex *regex, const char *text, size_t len, bool *found, Err *err)
+{
+    AUTO_BUF Buf valid = {0};
+    utf8_repair(text, len, &valid);
+    int result = pcre2_match(regex->code, (PCRE2_SPTR)buf_text(&valid), valid.len, 0, 0,
+                             regex->data, regex->limits);
+    *found = result >= 0;
+    return result >= PCRE2_ERROR_NOMATCH ||
+           err_set(err, "the pattern needs too much time or memory for this text");
+}
+
+bool regex_validate(const char *pattern, Err *err)
+{
+    AUTO_REGEX Regex *regex = regex_compile(pattern, err);
+    return regex != NULL;
 }
 
 bool regex_search(const char *pattern, const char *text, size_t len, bool *found, Err *err)
 {
-    pcre2_code *code = compile(pattern, err);
-    if (!code)
-        return false;
-    int result = match(code, text, len);
-    if (result <= PCRE2_ERROR_UTF8_ERR1 && result >= PCRE2_ERROR_UTF8_ERR21) {
-        /* Not UTF-8, so only what is ASCII in it can be read. */
-        AUTO_BUF Buf ascii = {0};
-        for (size_t i = 0; i < len; i++)
-            buf_add(&ascii, text[i] & 0x80 ? "?" : &text[i], 1);
-        result = match(code, ascii.data, ascii.len);
-    }
-    pcre2_code_free(code);
-    *found = result >= 0;
-    return result >= PCRE2_ERROR_NOMATCH ||
-           err_set(err, "the pattern needs too much time or memory for this text");
+    AUTO_REGEX Regex *regex = regex_compile(pattern, err);
+    return regex && regex_match(regex, text, len, found, err);
 }
