@@ -68,6 +68,21 @@ static bool any_is_zero(const json_t *result)
     return false;
 }
 
+/* What a store that is down would have added is unknown, and may be the very errors asked about. */
+static bool is_complete(const json_t *answer, Err *err)
+{
+    size_t i;
+    const json_t *warning;
+    json_array_foreach (json_at(answer, "warnings"), i, warning) {
+        const char *text = str_or(json_string_value(warning), "");
+        /* Some versions list their hints on a query's style here, and not under "infos". */
+        if (!str_starts(text, "PromQL info:"))
+            return err_set(err, "its data may be partial: %s", text);
+    }
+    /* VictoriaMetrics says it so. */
+    return !json_bool(answer, "isPartial", false) || err_set(err, "its data is partial");
+}
+
 bool prometheus_holds(Kube *kube, const char *namespace, const json_t *settings, Err *err)
 {
     AUTO_STRLIST StrList headers = {0};
@@ -97,6 +112,8 @@ bool prometheus_holds(Kube *kube, const char *namespace, const json_t *settings,
         return err_set(err, "Prometheus answers HTTP %d%s%s", reply.status,
                        json_str(answer, "errorType") ? ": " : "",
                        json_str(answer, "errorType") ? json_text(answer, "error") : "");
+    if (!is_complete(answer, err))
+        return false;
     if (uses_bool_modifier(query) && any_is_zero(json_at(answer, "data.result")))
         return err_set(err, "it gives 0");
     return judge(json_at(answer, "data"), err);

@@ -20,11 +20,11 @@ def stamp(moment):
 
 
 def test_pause_freeze_and_query_are_asked_before_each_batch(cycling, cloud, kube):
-    samples = []
+    samples, extra = [], {}
 
     def answer(exchange):
         data = {"resultType": "vector", "result": samples}
-        exchange.reply(200, json.dumps({"status": "success", "data": data}).encode(), {})
+        exchange.reply(200, json.dumps({"status": "success", "data": data} | extra).encode(), {})
 
     prometheus = serve_http(answer)
     query = {"url": f"http://127.0.0.1:{prometheus.port}", "query": "up", "interval": "1s"}
@@ -55,8 +55,13 @@ def test_pause_freeze_and_query_are_asked_before_each_batch(cycling, cloud, kube
     assert "CycleNodeRequest cycle" in cycling.wait_gate("Paused")["message"]
     assert cloud.actions().count("detach") == 1
 
+    extra["warnings"] = ["store eu-1 is down"]
     samples.append({"value": [0, "1"]})
     kube.patch(REQUESTS, "cycle", {"spec": {"paused": False}})
+    wait_for(lambda: "partial: store eu-1 is down" in cycling.status()["gate"]["message"])
+    assert cloud.actions().count("detach") == 1
+
+    extra.clear()
     assert "gate" not in cycling.wait_phase("Successful")
     cycling.assert_replaced(group, old)
     prometheus.close()
