@@ -10,6 +10,7 @@ static const int stop_signals[] = {SIGINT, SIGTERM};
 static struct event_base *base;
 static struct event *stop_events[COUNT(stop_signals)];
 static int interrupted_by;
+static Millis followed_offset = NEVER;
 
 struct event_base *loop_base(void)
 {
@@ -47,6 +48,16 @@ bool loop_let_others_run(Err *err)
 }
 
 Millis clock_now(void)
+{
+    return followed_offset == NEVER ? clock_local() : clock_steady() + followed_offset;
+}
+
+void clock_follow(Millis offset)
+{
+    followed_offset = offset;
+}
+
+Millis clock_local(void)
 {
     return read_clock(CLOCK_REALTIME);
 }

@@ -11,8 +11,13 @@ void loop_set_timer(struct event *timer, Millis delay);
 /* For long work between waits. False if the task is cancelled. */
 bool loop_let_others_run(Err *err);
 
-/* Wall time, for what is stored or shown. */
+/* Wall time, for gates and for what is stored or shown. It is the API server's once that has
+ * answered, so read it after the first request. */
 Millis clock_now(void);
+/* From now on clock_now is clock_steady plus this, however this machine's clock is set. */
+void clock_follow(Millis offset);
+/* This machine's wall time, for its files and its programs. */
+Millis clock_local(void);
 /* Is never set, and counts the time that the machine was suspended; for timeouts. */
 Millis clock_steady(void);
 /* How long until that wall time; NEVER stays NEVER. */

@@ -6,6 +6,7 @@
 #include "io/loop.h"
 #include "kube/credentials.h"
 #include "kube/reply.h"
+#include "kube/server_clock.h"
 #include "kube/status.h"
 #include "kube/warnings.h"
 
@@ -19,6 +20,7 @@
 #define STREAM_IDLE (90 * SECOND)
 #define RETRY_FOR (15 * SECOND)
 #define RETRY_THROTTLED_FOR (2 * MINUTE)
+#define NOTABLE_CLOCK_STEP MINUTE
 #define REPLY_LIMIT (256 * MIB)
 enum { MOST_TRIES = 5, LEAST_WINDOW = 2, MOST_WARNINGS = 1000 };
 
@@ -64,13 +66,29 @@ static void show_warnings(Kube *kube, const Redactor *redactor, const char *head
     }
 }
 
-static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *reply)
+static void note_date(Kube *kube, Millis date, Millis sent_at)
+{
+    Millis before = kube->server_offset;
+    kube->server_offset = server_clock_offset(before, date, sent_at, clock_steady());
+    if (!kube->config.sets_clock)
+        return;
+    clock_follow(kube->server_offset);
+    Millis step = llabs(kube->server_offset - before);
+    if (step >= NOTABLE_CLOCK_STEP)
+        log_warn("the clock here is %s %s the API server's, which is used instead",
+                 duration_text((step + MINUTE / 2) / MINUTE * MINUTE).text,
+                 kube->server_offset < before ? "ahead of" : "behind");
+}
+
+static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *reply,
+                       Millis sent_at)
 {
     char code[16];
     snprintf(code, sizeof code, "%d", reply->status);
     SERIES(requests_sent, str_or(request->method, "GET"), code)->value++;
-    if (reply->date)
-        kube->server_offset = reply->date - clock_steady();
+    /* A 5xx may come from a load balancer, with a clock of its own. */
+    if (reply->date && reply->status < 500)
+        note_date(kube, reply->date, sent_at);
     show_warnings(kube, request->redactor, reply->warnings);
 }
 
@@ -124,9 +142,10 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
         kube->busy_since = clock_steady();
         signal_notify(&kube->became_busy);
     }
+    Millis sent_at = clock_steady();
     bool answered = http_send(kube->http, &http, reply, err);
     kube->under_way--;
-    note_reply(kube, request, reply);
+    note_reply(kube, request, reply, sent_at);
     log_debug("%s %s: %d", method, request->path, reply->status);
     if (!answered)
         return reply->status ? false : err_wrap(err, "cannot reach %s", config->server);

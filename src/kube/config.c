@@ -183,7 +183,7 @@ static bool load(const KubeFlags *flags, const json_t *files, KubeConfig *out, E
 
 bool kube_config_load(const KubeFlags *flags, KubeConfig *out, Err *err)
 {
-    *out = (KubeConfig){0};
+    *out = (KubeConfig){.sets_clock = true};
     AUTO_JSON json_t *files = kube_config_read_files(flags->kubeconfig, err);
     if (files && load(flags, files, out, err))
         return true;

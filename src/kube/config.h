@@ -22,6 +22,7 @@ typedef struct {
     char *namespace; /* never NULL */
     char *ca_pem, *tls_server_name, *proxy_url;
     bool insecure, disable_compression;
+    bool sets_clock;        /* clock_now follows this server; never so for a stored kubeconfig */
     Millis probe_after;     /* how long a connection may be silent before it is probed; 0 for the
                                default */
     Millis request_timeout; /* 0 for the default */

@@ -165,14 +165,14 @@ static bool ask_plugin(Credentials *credentials, Err *err)
     set_token(credentials, json_str(status, "token"));
     set_certificate(credentials, cert_pem, key_pem);
     /* A plugin with a cache of its own repeats its answer until that has really expired. */
-    bool far_off = expires - clock_now() > 2 * EXPIRY_MARGIN;
+    bool far_off = expires - clock_local() > 2 * EXPIRY_MARGIN;
     credentials->renew_at = far_off ? expires - EXPIRY_MARGIN : expires;
     return true;
 }
 
 static bool refresh_from_plugin(Credentials *credentials, Err *err)
 {
-    if (clock_now() < credentials->renew_at)
+    if (clock_local() < credentials->renew_at)
         return true;
     unsigned runs_before = credentials->plugin_runs;
     if (!mutex_lock(&credentials->plugin_turn, err))

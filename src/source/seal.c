@@ -73,8 +73,9 @@ static bool add_entry(void *context, const char *path, bool *is_dir, Err *err)
     Seal *seal = context;
     struct stat info;
     /* Dated back, or a write in the same tick of the file system's clock would not show. */
-    struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
-                               {.tv_sec = clock_now() / SECOND - 2 * COARSEST_FILE_CLOCK_SECONDS}};
+    struct timespec times[] = {
+        {.tv_nsec = UTIME_OMIT},
+        {.tv_sec = clock_local() / SECOND - 2 * COARSEST_FILE_CLOCK_SECONDS}};
     utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
     *is_dir = false;
     if (lstat(path, &info) != 0)

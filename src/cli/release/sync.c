@@ -20,15 +20,12 @@ static const RequestKind sync_request = {
     "sync", "Syncing", ANNOTATION_SYNC_REQUESTED, "status.lastHandledSyncAt", NULL, judge};
 
 /* Who has read the guard's message has agreed to that revision, and not to one pushed since. */
-static bool name_stopped_revision(const Connection *connection, const char *name,
-                                  json_t *annotations, Err *err)
+static void name_stopped_revision(const json_t *release, json_t *annotations)
 {
-    AUTO_JSON json_t *release = release_get(connection, name, err);
     bool stopped =
         str_eq(json_str(json_condition(release, "Applied"), "reason"), REASON_MASS_PRUNE);
     json_object_set_new(annotations, ANNOTATION_MASS_PRUNE_REVISION,
                         stopped ? json_string(json_text(release, "status.revision")) : json_null());
-    return release != NULL;
 }
 
 static Outcome run(const Options *options)
@@ -38,12 +35,16 @@ static Outcome run(const Options *options)
     if (!window_flags_check(options, &err) ||
         !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
         return outcome_of_error(&err);
+    /* The token is a time, so the API server's clock has to be known first. */
+    AUTO_JSON json_t *release = release_get(&connection, options->name, &err);
+    if (!release && (options->allow_mass_prune || err.status != HTTP_FORBIDDEN))
+        return connection_report(&connection, &err);
     AUTO_FREE char *token = request_token();
     AUTO_JSON json_t *with = json_object();
     json_set_text(with, ANNOTATION_RERENDER_REQUESTED, options->rerender ? token : NULL);
     json_set_text(with, ANNOTATION_MASS_PRUNE_REQUESTED, options->allow_mass_prune ? token : NULL);
-    if (options->allow_mass_prune && !name_stopped_revision(&connection, options->name, with, &err))
-        return connection_report(&connection, &err);
+    if (options->allow_mass_prune)
+        name_stopped_revision(release, with);
     return request_send(&connection, options, &sync_request, token, with, NULL);
 }
 

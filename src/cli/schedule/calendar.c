@@ -111,15 +111,16 @@ static Outcome run(const Options *options)
     if (!options->name && !options->cron && !options->duration)
         return outcome_of_misuse(SCHEDULE_EITHER);
     Err err;
-    Millis now;
-    if (!instant_of_flags(options, &now, &err))
-        return outcome_of_error(&err);
     const Zone *zone = options->time_zone ? zone_load(options->time_zone, &err) : NULL;
     if (options->time_zone && !zone)
         return outcome_of_misuse("--time-zone: %s", err.text);
     CLEANUP(schedule_owner_free) ScheduleOwner owner = {0};
     Outcome loaded = schedule_owner_load(options, &owner);
-    return loaded == OUTCOME_DONE ? show(options, &owner, zone, now) : loaded;
+    if (loaded != OUTCOME_DONE)
+        return loaded;
+    Millis now;
+    return instant_of_flags(options, &now, &err) ? show(options, &owner, zone, now)
+                                                 : outcome_of_error(&err);
 }
 
 const Command schedule_calendar_command = {

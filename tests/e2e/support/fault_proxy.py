@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.message import Message
+from email.utils import formatdate, parsedate_to_datetime
 from pathlib import Path
 
 from lab.api import Json
@@ -56,6 +57,7 @@ class FaultProxy:
 
     def __init__(self, lab: Lab, folder: Path, namespace: str) -> None:
         self.seen: list[Seen] = []
+        self.date_shift = 0  # seconds that are added to the Date of each reply
         self._api = lab.api
         self._rules: list[Rule] = []
         self._watches: dict[Exchange, str] = {}
@@ -193,7 +195,10 @@ class FaultProxy:
         with contextlib.closing(self._api.connect(timeout=None)) as upstream:
             headers = end_to_end(exchange.headers)
             upstream.request(exchange.command, exchange.path, exchange.body or None, headers)
-            then(upstream.getresponse())
+            response = upstream.getresponse()
+            date = parsedate_to_datetime(response.headers["Date"]).timestamp() + self.date_shift
+            response.headers.replace_header("Date", formatdate(date, usegmt=True))
+            then(response)
 
     def _pass(self, exchange: Exchange) -> None:
         def relay(response: http.client.HTTPResponse) -> None:
