@@ -3,31 +3,32 @@
 static const char introduction[] =
     "<!-- Written by `make generate`, from src/manifest/annotation_table.c. -->\n"
     "# Annotations and labels\n\n"
-    "convoy reads its own annotations, and those of Argo CD, Flux, Helm, Fleet and krane, in the\n"
-    "`metadata` of each object. `convoy manual annotations` prints this page.\n\n"
-    "| Treatment | Means |\n|---|---|\n"
-    "| honoured | convoy does what it asks |\n"
-    "| harmless | there is nothing to do |\n"
-    "| reported | convoy does otherwise. `apply`, `diff` and `check` warn and go on, and a "
-    "Release gets a `Warning` event |\n\n"
-    "Any other key or value under those tools' prefixes is reported too, as is an annotation that "
-    "is\ngiven as a label. Under `convoy.kumodo.io/`, or a misspelling of it, an unknown or "
-    "misplaced key is\nan error. For deletion, the live object's annotations decide.\n";
+    "Annotations in an object's `metadata` tell convoy how to deploy it, as in\n"
+    "`convoy.kumodo.io/sync-wave: \"1\"`. convoy also reads those of Argo CD, Flux, Helm, Rancher\n"
+    "Fleet and krane. `convoy manual annotations` prints this page.\n\n"
+    "| Treatment | Meaning |\n|---|---|\n"
+    "| honoured | convoy does what the key asks. |\n"
+    "| harmless | The key needs no action from convoy. |\n"
+    "| reported | convoy behaves differently. `apply`, `diff` and `check` warn and continue, and a "
+    "Release gets a `Warning` event. |\n\n"
+    "convoy also reports any other key or value under those tools' prefixes, and an annotation\n"
+    "that is given as a label. An unknown or misplaced key under `convoy.kumodo.io/`, or under a\n"
+    "misspelling of that prefix, is an error. Deletion goes by the live object's annotations.\n";
 
 static const char krane_order[] =
     "\nkrane's older prefix, `" KRANE_OLD_PREFIX "`, works too.\n\n"
     "### krane's order\n\n"
-    "If any object of a render has one of krane's annotations, a Pod whose `restartPolicy` is "
-    "`Never` or\n`OnFailure` is a task, such as a migration. The workloads of its wave are then "
-    "written in these steps,\nand each waits for the one before:\n\n"
-    "1. Custom resources, unless their CRD has another `predeployed` than `true`. They are waited "
-    "for\n   if the CRD has `predeployed: \"true\"` or rollout conditions.\n"
-    "2. Other workloads with `predeployed: \"true\"`, until they are healthy.\n"
-    "3. Tasks, and Jobs with `predeployed: \"true\"`, until they have succeeded.\n"
-    "4. The rest.\n\n"
-    "A Pod with `predeployed: \"false\"` goes with the rest. In a render without krane's "
-    "annotations, so\ndoes every Pod. `convoy apply` fails when a task does; the controller waits "
-    "for a fix.\n";
+    "If any object in a render has a krane annotation, convoy treats each Pod whose\n"
+    "`restartPolicy` is `Never` or `OnFailure` as a task, such as a migration. It then writes the\n"
+    "workloads of that Pod's wave in these steps, and each step waits for the previous one:\n\n"
+    "1. Custom resources, unless their CRD sets `predeployed` to anything but `true`. convoy\n"
+    "   waits for them if the CRD has `predeployed: \"true\"` or rollout conditions.\n"
+    "2. Other workloads with `predeployed: \"true\"`, which must become healthy.\n"
+    "3. Tasks, and Jobs with `predeployed: \"true\"`, which must succeed.\n"
+    "4. All other workloads.\n\n"
+    "A Pod with `predeployed: \"false\"` is in the last step, as is every Pod in a render without\n"
+    "krane annotations. If a task fails, `convoy apply` fails, and the controller waits for a "
+    "fix.\n";
 
 const char *tool_name(Tool tool)
 {
@@ -57,7 +58,7 @@ void annotations_write_page(Buf *out)
     buf_adds(out, introduction);
     for (const Annotation *row = annotation_table; row->key; row = write_row(row, out))
         if (row == annotation_table || row->tool != row[-1].tool)
-            buf_addf(out, "\n## %s\n\n| Key | As | Treatment | In convoy |\n|---|---|---|---|\n",
+            buf_addf(out, "\n## %s\n\n| Key | Used as | Treatment | Effect |\n|---|---|---|---|\n",
                      tool_name(row->tool));
     buf_adds(out, krane_order);
 }
