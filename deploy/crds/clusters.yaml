@@ -58,8 +58,8 @@ spec:
               properties:
                 connectionMode:
                   description: >-
-                    inCluster is the cluster that the controller itself talks to. agentless is any
-                    other, reached with a kubeconfig. It cannot be changed.
+                    inCluster is the cluster that the controller itself connects to. agentless is a
+                    remote cluster, reached with a kubeconfig. This field cannot be changed.
                   type: string
                   enum: [inCluster, agentless]
                   x-kubernetes-validations:
@@ -71,7 +71,8 @@ spec:
                   required: [auth]
                   properties:
                     server:
-                      description: Its API server's URL. By default, that of the kubeconfig.
+                      description: >-
+                        The URL of the API server. The default is the one in the kubeconfig.
                       type: string
                       maxLength: 2048
                       pattern: ^https?://[^\s]+$
@@ -81,7 +82,7 @@ spec:
                       required: [type, kubeconfig]
                       properties:
                         type:
-                          description: Their form.
+                          description: The type of credentials.
                           type: string
                           enum: [kubeconfig]
                         kubeconfig:
@@ -106,13 +107,13 @@ spec:
                                   type: string
                                   maxLength: 253
                 metadata:
-                  description: Text for ReleaseTemplates, as {{ .Cluster.metadata.KEY }}.
+                  description: Values that ReleaseTemplates can use, as {{ .Cluster.metadata.KEY }}.
                   type: object
                   maxProperties: 256
                   additionalProperties:
                     type: string
                 paused:
-                  description: Pauses every Release on it.
+                  description: Pauses every Release on this Cluster.
                   type: boolean
                 deletionPolicy:
                   description: What deleting the Cluster does.
@@ -120,26 +121,26 @@ spec:
                   properties:
                     releases:
                       description: >-
-                        With block, the default, it waits until no Release names it. With cascade,
-                        those Releases are deleted.
+                        With block, the default, the deletion waits until no Release refers to the
+                        Cluster. With cascade, those Releases are deleted.
                       type: string
                       enum: [block, cascade]
                     workloads:
                       description: >-
-                        With prune, the default, Releases that are deleted meanwhile delete their
-                        objects. With keep, the objects stay.
+                        With prune, the default, Releases that are deleted while the Cluster is
+                        being deleted also delete their objects. With keep, the objects stay.
                       type: string
                       enum: [prune, keep]
                     onUnreachable:
                       description: >-
-                        With block, the default, those Releases wait until it can be reached. With
-                        abandon, they go and their objects stay.
+                        With block, the default, those Releases wait until the cluster is reachable.
+                        With abandon, they are deleted and their objects stay.
                       type: string
                       enum: [block, abandon]
                 deploymentSchedule:
                   description: >-
-                    When its Releases may change. Their own windows replace these; these freezes
-                    always hold.
+                    When Releases on this Cluster may change. A Release's own windows replace these
+                    windows. These freezes always apply.
                   type: object
                   x-kubernetes-validations:
                     - &pair
@@ -147,12 +148,14 @@ spec:
                       message: cron and duration go together
                   properties:
                     cron: &cron
-                      description: Five fields, or @daily and its kin. Each match opens a window.
+                      description: >-
+                        A cron expression of five fields, or a shorthand such as @daily. Each match
+                        opens a window.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     duration: &length
-                      description: How long it lasts from each match, such as 2h.
+                      description: How long each window stays open, such as 2h.
                       type: string
                       maxLength: 64
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
@@ -161,7 +164,7 @@ spec:
                       type: string
                       maxLength: 255
                     windows:
-                      description: More windows. It is open if any is.
+                      description: Additional windows. The schedule is open if any window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -172,7 +175,8 @@ spec:
                           duration: *length
                           timeZone: *zone
                     freezes:
-                      description: Times at which it is closed, whatever else says.
+                      description: >-
+                        Periods in which the schedule is closed, even if a window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -183,13 +187,14 @@ spec:
                             message: needs either from and to, or cron and duration
                         properties:
                           from:
-                            description: Its start, in RFC 3339. A space may stand for the T.
+                            description: >-
+                              The start of the freeze, in RFC 3339. A space may replace the T.
                             type: string
                             anyOf:
                               - format: date-time
                               - pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:\d\d)$'
                           to:
-                            description: Its end.
+                            description: The end of the freeze.
                             type: string
                             anyOf:
                               - format: date-time
@@ -198,13 +203,14 @@ spec:
                           duration: *length
                           timeZone: *zone
                           reason:
-                            description: Shown to whoever waits for it.
+                            description: >-
+                              Shown in the status of anything that waits for the freeze to end.
                             type: string
                             maxLength: 512
                 allowedNamespaces:
                   description: >-
-                    Under the controller's --multi-tenant, the other namespaces whose Releases may
-                    deploy here; "*" is all.
+                    Other namespaces whose Releases may deploy to this Cluster when the controller
+                    runs with --multi-tenant. "*" means all.
                   type: array
                   maxItems: 1024
                   x-kubernetes-list-type: set
@@ -234,7 +240,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:
@@ -255,18 +261,19 @@ spec:
                         type: integer
                         format: int64
                 shard:
-                  description: Where a controller with --shards has placed it.
+                  description: >-
+                    The shard that a controller with --shards has assigned this Cluster to.
                   type: object
                   properties:
                     number:
-                      description: Its shard, counted from 0.
+                      description: The shard's number, counted from 0.
                       type: integer
                     of:
-                      description: How many shards there were.
+                      description: The total number of shards at that time.
                       type: integer
                 serverDigest:
                   description: >-
-                    Tells which Clusters stand for one API server, so that they share a shard.
+                    Identifies the API server, so that Clusters with the same server share a shard.
                     Set only by a controller with --shards.
                   type: string
                 kubernetesVersion:

@@ -41,12 +41,12 @@ spec:
       schema:
         openAPIV3Schema:
           description: >-
-            One replacement of a group's nodes, batch by batch: new machines come first, then the
-            old ones are drained and terminated.
+            A request to replace a group's nodes in batches. New machines start first, and then the
+            old nodes are drained and terminated.
           type: object
           properties:
             clusterName:
-              description: Names the cluster in messages.
+              description: The cluster name to show in messages.
               type: string
             spec:
               description: What to replace, and how.
@@ -57,13 +57,15 @@ spec:
                   description: The cloud's name for the group, such as an Auto Scaling group. It may be empty.
                   type: string
                 nodeGroupsList:
-                  description: More groups in the cloud. They are cycled as one with nodeGroupName.
+                  description: >-
+                    Additional groups in the cloud. They are cycled together with nodeGroupName, as
+                    one group.
                   <<: &strings
                     type: array
                     items:
                       type: string
                 selector:
-                  description: The Nodes that run on the group's machines, all of them and no others.
+                  description: Must match all the Nodes of the group's machines, and no others.
                   type: object
                   x-kubernetes-map-type: atomic
                   properties:
@@ -73,7 +75,7 @@ spec:
                       additionalProperties:
                         type: string
                     matchExpressions:
-                      description: Tests that its labels must pass.
+                      description: Requirements that a Node's labels must meet.
                       type: array
                       x-kubernetes-list-type: atomic
                       items:
@@ -94,34 +96,39 @@ spec:
                   description: The nodes to replace. By default, all.
                   <<: *strings
                 cycleSettings:
-                  description: How Pods leave a node, and how many nodes go at once.
+                  description: How nodes are drained, and how many are replaced at once.
                   type: object
                   required: [method]
                   properties:
                     method:
                       description: >-
-                        Drain evicts the Pods. Wait first lets those end by themselves that are
-                        annotated cyclops.atlassian.com/do-not-disrupt.
+                        Drain evicts the Pods. Wait first waits for Pods annotated
+                        cyclops.atlassian.com/do-not-disrupt to finish.
                       type: string
                       enum: [Drain, Wait]
                     concurrency:
                       description: >-
-                        How many nodes are replaced at once. Without it a request takes all of its nodes
-                        at once, and a NodeGroup is skipped.
+                        How many nodes are replaced at once. If unset, a request replaces all its
+                        nodes at once, and a NodeGroup is skipped.
                       type: integer
                       format: int64
                     labelsToRemove:
-                      description: Taken off a node's Pods before the drain, so that Services drop them.
+                      description: >-
+                        Labels to remove from a node's Pods before the drain, so that Services stop
+                        selecting them.
                       <<: *strings
                     ignoreNamespaces:
-                      description: Wait does not wait for Pods in these.
+                      description: The method Wait does not wait for Pods in these namespaces.
                       <<: *strings
                     ignorePodsLabels:
-                      description: Nor for Pods that have one of these labels with one of its values.
+                      description: >-
+                        The method Wait does not wait for Pods that have one of these labels with
+                        one of the listed values.
                       type: object
                       additionalProperties: *strings
                     cyclingTimeout:
-                      description: How long one node may take to empty. The default is the controller's, 3h.
+                      description: >-
+                        The time limit for draining one node. The default is the controller's, 3h.
                       type: string
                     surge:
                       description: >-
@@ -134,14 +141,16 @@ spec:
                         terminated anyway. The default is 5m, and 0s does not wait.
                       type: string
                 validationOptions:
-                  description: What a request puts up with.
+                  description: Relaxes the validation of a request.
                   type: object
                   properties:
                     skipMissingNamedNodes:
-                      description: Pass over a name in nodeNames that is no node of the group.
+                      description: >-
+                        Skip a name in nodeNames that is not a node of the group, instead of
+                        failing.
                       type: boolean
                 healthChecks:
-                  description: What a new node must pass before an old one is drained.
+                  description: Checks that a new node must pass before an old one is drained.
                   type: array
                   items: &check
                     type: object
@@ -151,7 +160,7 @@ spec:
                         description: The URL to GET. {{ .NodeIP }} stands for the node's internal address.
                         type: string
                       waitPeriod:
-                        description: How long it may take to pass, such as 5m.
+                        description: How long to wait for the check to pass, such as 5m.
                         type: string
                       validStatusCodes: &codes
                         description: The statuses that count as success. The default is 200.
@@ -162,20 +171,26 @@ spec:
                         description: A pattern that must occur in the reply's body.
                         type: string
                       tls: &tls
-                        description: Names of the controller's environment variables, which hold PEM.
+                        description: >-
+                          Names of the controller's environment variables that contain PEM data.
                         type: object
                         properties:
                           rootCA:
-                            description: The one with the authority to trust, in place of the system's.
+                            description: >-
+                              The variable with the certificate authority to trust instead of the
+                              system's.
                             type: string
                           crt:
-                            description: The one with a client certificate. It needs the other two.
+                            description: >-
+                              The variable with a client certificate. It requires rootCA and key.
                             type: string
                           key:
-                            description: The one with that certificate's key.
+                            description: The variable with the key of the client certificate.
                             type: string
                 preTerminationChecks:
-                  description: What is done with an old node between its cordon and its drain.
+                  description: >-
+                    Triggers and checks that run on an old node after it is cordoned and before it
+                    is drained.
                   type: array
                   items:
                     type: object
@@ -187,16 +202,18 @@ spec:
                       validStatusCodes: *codes
                       tls: *tls
                       healthCheck:
-                        description: Asked after the trigger until it passes.
+                        description: A check that is repeated after the trigger until it passes.
                         <<: *check
                 skipInitialHealthChecks:
                   description: Start even if the old nodes fail healthChecks.
                   type: boolean
                 skipPreTerminationChecks:
-                  description: Leave out preTerminationChecks.
+                  description: Skip preTerminationChecks.
                   type: boolean
                 schedule:
-                  description: When a batch may start. The schedule of its NodeGroup holds as well.
+                  description: >-
+                    When a batch may start. These windows replace those of the NodeGroup, and the
+                    freezes of both apply.
                   type: object
                   x-kubernetes-validations:
                     - &pair
@@ -204,12 +221,14 @@ spec:
                       message: cron and duration go together
                   properties:
                     cron: &cron
-                      description: Five fields, or @daily and its kin. Each match opens a window.
+                      description: >-
+                        A cron expression of five fields, or a shorthand such as @daily. Each match
+                        opens a window.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     duration: &length
-                      description: How long it lasts from each match, such as 2h.
+                      description: How long each window stays open, such as 2h.
                       type: string
                       maxLength: 64
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
@@ -218,7 +237,7 @@ spec:
                       type: string
                       maxLength: 255
                     windows:
-                      description: More windows. It is open if any is.
+                      description: Additional windows. The schedule is open if any window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -229,7 +248,8 @@ spec:
                           duration: *length
                           timeZone: *zone
                     freezes:
-                      description: Times at which it is closed, whatever else says.
+                      description: >-
+                        Periods in which the schedule is closed, even if a window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -240,13 +260,14 @@ spec:
                             message: needs either from and to, or cron and duration
                         properties:
                           from:
-                            description: Its start, in RFC 3339. A space may stand for the T.
+                            description: >-
+                              The start of the freeze, in RFC 3339. A space may replace the T.
                             type: string
                             anyOf:
                               - format: date-time
                               - pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:\d\d)$'
                           to:
-                            description: Its end.
+                            description: The end of the freeze.
                             type: string
                             anyOf:
                               - format: date-time
@@ -255,14 +276,16 @@ spec:
                           duration: *length
                           timeZone: *zone
                           reason:
-                            description: Shown to whoever waits for it.
+                            description: >-
+                              Shown in the status of anything that waits for the freeze to end.
                             type: string
                             maxLength: 512
                 paused:
-                  description: Start no further batch. Nodes that are under way are finished.
+                  description: >-
+                    Start no further batch. Nodes that are already in progress are finished.
                   type: boolean
                 prometheus:
-                  description: A query that must hold before each batch after the first.
+                  description: A Prometheus query that must pass before each batch after the first.
                   type: object
                   required: [url, query]
                   properties:
@@ -273,13 +296,14 @@ spec:
                       pattern: ^https?://[^\s@]+$
                     query:
                       description: >-
-                        It holds if it gives at least one sample, as in `max(error_ratio) < 0.01`.
-                        No data, NaN and any error count as not holding.
+                        The query passes if it returns at least one sample, as in `max(error_ratio)
+                        < 0.01`. No data, partial data, NaN and errors count as not passing.
                       type: string
                       minLength: 1
                       maxLength: 16384
                     interval:
-                      description: How often it is asked while a batch waits. The default is 15s.
+                      description: >-
+                        How often the query is repeated while a batch waits. The default is 15s.
                       type: string
                       maxLength: 64
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
@@ -297,7 +321,7 @@ spec:
                           type: string
                           minLength: 1
             status:
-              description: How far it has come.
+              description: The progress of the work.
               type: object
               required: [phase, message]
               properties:
@@ -310,7 +334,7 @@ spec:
                   description: What went wrong.
                   type: string
                 gate:
-                  description: What it waits for. Absent if nothing.
+                  description: What it is waiting for. Absent if it is not waiting.
                   type: object
                   properties:
                     reason:
@@ -324,7 +348,7 @@ spec:
                       type: string
                       format: date-time
                 nodesToTerminate:
-                  description: All the nodes that it replaces.
+                  description: All the nodes that the request replaces.
                   type: array
                   items: &node
                     type: object
@@ -334,42 +358,46 @@ spec:
                         description: The Node's name.
                         type: string
                       providerId:
-                        description: Its machine.
+                        description: The provider ID of the Node's machine.
                         type: string
                       nodeGroupName:
                         description: The cloud's group that the machine came from.
                         type: string
                       privateIp:
-                        description: Its internal address.
+                        description: The Node's internal address.
                         type: string
                 nodesAvailable:
-                  description: Those that no batch has taken yet.
+                  description: The nodes that are not in a batch yet.
                   type: array
                   items: *node
                 currentNodes:
-                  description: Those whose replacements are awaited.
+                  description: The nodes that are waiting for their replacements.
                   type: array
                   items: *node
                 activeChildren:
-                  description: How many are being emptied.
+                  description: How many nodes are being drained.
                   type: integer
                   format: int64
                 numNodesCycled:
-                  description: How many are done.
+                  description: How many nodes have been replaced.
                   type: integer
                 equilibriumWaitStarted:
-                  description: Since when it has waited for Nodes and machines to agree.
+                  description: >-
+                    When the request began to wait for the Nodes and the machines to match.
                   type: string
                   format: date-time
                 scaleUpStarted:
-                  description: When the present batch asked for its machines.
+                  description: When the current batch requested its new machines.
                   type: string
                   format: date-time
                 annotatedNodes:
-                  description: New nodes that it keeps the cluster autoscaler away from.
+                  description: >-
+                    New nodes that the request protects from scale-down by the cluster autoscaler.
                   <<: *strings
                 healthChecks:
-                  description: By provider ID, a slash and the node's name.
+                  description: >-
+                    The state of each node's health checks. The key is the provider ID, a slash and
+                    the node's name.
                   type: object
                   additionalProperties:
                     type: object
@@ -379,7 +407,7 @@ spec:
                         type: string
                         format: date-time
                       checks:
-                        description: Whether each has passed.
+                        description: Whether each check has passed.
                         type: array
                         items:
                           type: boolean
@@ -387,13 +415,15 @@ spec:
                         description: The node was there before the request.
                         type: boolean
                 preTerminationChecks:
-                  description: By provider ID, a slash and the node's name.
+                  description: >-
+                    The state of each node's health checks. The key is the provider ID, a slash and
+                    the node's name.
                   type: object
                   additionalProperties:
                     type: object
                     properties:
                       checks:
-                        description: One for each in the spec.
+                        description: One entry for each check in the spec.
                         type: array
                         items:
                           type: object
@@ -406,10 +436,10 @@ spec:
                               description: Whether its health check has passed.
                               type: boolean
                 threadTimestamp:
-                  description: Its thread in Slack.
+                  description: The request's thread in Slack.
                   type: string
                 selectedNodes:
-                  description: The nodes that this thread has named.
+                  description: The nodes that have been announced in the Slack thread.
                   type: object
                   additionalProperties:
                     type: boolean

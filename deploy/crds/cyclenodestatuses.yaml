@@ -41,8 +41,8 @@ spec:
       schema:
         openAPIV3Schema:
           description: >-
-            One node of a CycleNodeRequest while it is emptied and terminated. The controller makes
-            and removes it.
+            Tracks one node of a CycleNodeRequest while it is drained and terminated. The controller
+            creates and deletes it.
           type: object
           properties:
             spec:
@@ -54,37 +54,42 @@ spec:
                   description: The Node's name.
                   type: string
                 cycleSettings:
-                  description: How Pods leave a node, and how many nodes go at once.
+                  description: How nodes are drained, and how many are replaced at once.
                   type: object
                   required: [method]
                   properties:
                     method:
                       description: >-
-                        Drain evicts the Pods. Wait first lets those end by themselves that are
-                        annotated cyclops.atlassian.com/do-not-disrupt.
+                        Drain evicts the Pods. Wait first waits for Pods annotated
+                        cyclops.atlassian.com/do-not-disrupt to finish.
                       type: string
                       enum: [Drain, Wait]
                     concurrency:
                       description: >-
-                        How many nodes are replaced at once. Without it a request takes all of its nodes
-                        at once, and a NodeGroup is skipped.
+                        How many nodes are replaced at once. If unset, a request replaces all its
+                        nodes at once, and a NodeGroup is skipped.
                       type: integer
                       format: int64
                     labelsToRemove:
-                      description: Taken off a node's Pods before the drain, so that Services drop them.
+                      description: >-
+                        Labels to remove from a node's Pods before the drain, so that Services stop
+                        selecting them.
                       <<: &strings
                         type: array
                         items:
                           type: string
                     ignoreNamespaces:
-                      description: Wait does not wait for Pods in these.
+                      description: The method Wait does not wait for Pods in these namespaces.
                       <<: *strings
                     ignorePodsLabels:
-                      description: Nor for Pods that have one of these labels with one of its values.
+                      description: >-
+                        The method Wait does not wait for Pods that have one of these labels with
+                        one of the listed values.
                       type: object
                       additionalProperties: *strings
                     cyclingTimeout:
-                      description: How long one node may take to empty. The default is the controller's, 3h.
+                      description: >-
+                        The time limit for draining one node. The default is the controller's, 3h.
                       type: string
                     surge:
                       description: >-
@@ -97,7 +102,7 @@ spec:
                         terminated anyway. The default is 5m, and 0s does not wait.
                       type: string
             status:
-              description: How far it has come.
+              description: The progress of the work.
               type: object
               required: [phase, message, currentNode]
               properties:
@@ -110,7 +115,7 @@ spec:
                   description: What went wrong.
                   type: string
                 gate:
-                  description: What it waits for. Absent if nothing.
+                  description: What it is waiting for. Absent if it is not waiting.
                   type: object
                   properties:
                     reason:
@@ -132,19 +137,19 @@ spec:
                       description: The Node's name.
                       type: string
                     providerId:
-                      description: Its machine.
+                      description: The provider ID of the Node's machine.
                       type: string
                     nodeGroupName:
                       description: The cloud's group that the machine came from.
                       type: string
                     privateIp:
-                      description: Its internal address.
+                      description: The Node's internal address.
                       type: string
                 startedTimestamp:
-                  description: When it began.
+                  description: When work on the node began.
                   type: string
                   format: date-time
                 timeoutTimestamp:
-                  description: When it fails, if Pods remain.
+                  description: When the drain times out, if Pods remain.
                   type: string
                   format: date-time

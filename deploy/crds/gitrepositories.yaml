@@ -42,7 +42,7 @@ spec:
           required: [spec]
           properties:
             spec:
-              description: Where it is, how to sign in, and how often to look at it.
+              description: The address, the credentials and the polling interval.
               type: object
               required: [url]
               x-kubernetes-validations:
@@ -74,8 +74,8 @@ spec:
                       message: must be a duration above zero, such as 90s or 1h30m
                 minSyncInterval:
                   description: >-
-                    The least time between two fetches, whatever asks for them. By default there
-                    is none.
+                    The minimum time between two fetches, whatever triggers them. By default there
+                    is no minimum.
                   type: string
                   maxLength: 32
                   x-kubernetes-validations:
@@ -98,8 +98,8 @@ spec:
                       type: boolean
                     caRef:
                       description: >-
-                        PEM certificates of authorities to trust beside the system's; by default
-                        in a Secret.
+                        PEM certificates of authorities to trust in addition to the system's. By
+                        default the reference is to a Secret.
                       <<: &eitherReference
                         type: object
                         required: [name, key]
@@ -131,7 +131,7 @@ spec:
                       message: sshKey must be set if, and only if, type is sshKey
                   properties:
                     type:
-                      description: none, or the field beside this one that holds the credentials.
+                      description: none, or the name of the field that holds the credentials.
                       type: string
                       enum: [none, basic, token, sshKey]
                     basic:
@@ -217,7 +217,7 @@ spec:
                   format: int64
                 conditions:
                   description: >-
-                    Ready says whether the last look at its branches and tags worked.
+                    Ready says whether the last listing of the branches and tags succeeded.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -230,7 +230,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:

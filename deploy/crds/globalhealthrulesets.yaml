@@ -48,8 +48,9 @@ spec:
                   default: true
                 rules:
                   description: >-
-                    Rules of your own, which beat the built-in ones. Of two for one kind, that of a
-                    HealthRuleSet wins, then that of the set whose name sorts first.
+                    Your own rules, which take precedence over the built-in ones. If two rules cover
+                    one kind, the one in a HealthRuleSet wins, and then the one in the set whose
+                    name sorts first.
                   type: array
                   maxItems: 1024
                   items:
@@ -65,7 +66,7 @@ spec:
                         minLength: 1
                         maxLength: 317
                       resources:
-                        description: Their plurals, such as certificates.
+                        description: The plural resource names, such as certificates.
                         type: array
                         minItems: 1
                         maxItems: 256
@@ -107,7 +108,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:

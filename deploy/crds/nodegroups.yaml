@@ -31,8 +31,8 @@ spec:
       schema:
         openAPIV3Schema:
           description: >-
-            Nodes that are replaced together, and how. `kubectl cycle` and the observer make
-            CycleNodeRequests from it.
+            A group of nodes, and the settings for replacing them. `kubectl cycle` and the observer
+            create CycleNodeRequests from it.
           type: object
           properties:
             spec:
@@ -44,13 +44,15 @@ spec:
                   description: The cloud's name for the group, such as an Auto Scaling group. It may be empty.
                   type: string
                 nodeGroupsList:
-                  description: More groups in the cloud. They are cycled as one with nodeGroupName.
+                  description: >-
+                    Additional groups in the cloud. They are cycled together with nodeGroupName, as
+                    one group.
                   <<: &strings
                     type: array
                     items:
                       type: string
                 nodeSelector:
-                  description: The Nodes that run on the group's machines, all of them and no others.
+                  description: Must match all the Nodes of the group's machines, and no others.
                   type: object
                   x-kubernetes-map-type: atomic
                   properties:
@@ -60,7 +62,7 @@ spec:
                       additionalProperties:
                         type: string
                     matchExpressions:
-                      description: Tests that its labels must pass.
+                      description: Requirements that a Node's labels must meet.
                       type: array
                       x-kubernetes-list-type: atomic
                       items:
@@ -78,34 +80,39 @@ spec:
                             x-kubernetes-list-type: atomic
                             <<: *strings
                 cycleSettings:
-                  description: How Pods leave a node, and how many nodes go at once.
+                  description: How nodes are drained, and how many are replaced at once.
                   type: object
                   required: [method]
                   properties:
                     method:
                       description: >-
-                        Drain evicts the Pods. Wait first lets those end by themselves that are
-                        annotated cyclops.atlassian.com/do-not-disrupt.
+                        Drain evicts the Pods. Wait first waits for Pods annotated
+                        cyclops.atlassian.com/do-not-disrupt to finish.
                       type: string
                       enum: [Drain, Wait]
                     concurrency:
                       description: >-
-                        How many nodes are replaced at once. Without it a request takes all of its nodes
-                        at once, and a NodeGroup is skipped.
+                        How many nodes are replaced at once. If unset, a request replaces all its
+                        nodes at once, and a NodeGroup is skipped.
                       type: integer
                       format: int64
                     labelsToRemove:
-                      description: Taken off a node's Pods before the drain, so that Services drop them.
+                      description: >-
+                        Labels to remove from a node's Pods before the drain, so that Services stop
+                        selecting them.
                       <<: *strings
                     ignoreNamespaces:
-                      description: Wait does not wait for Pods in these.
+                      description: The method Wait does not wait for Pods in these namespaces.
                       <<: *strings
                     ignorePodsLabels:
-                      description: Nor for Pods that have one of these labels with one of its values.
+                      description: >-
+                        The method Wait does not wait for Pods that have one of these labels with
+                        one of the listed values.
                       type: object
                       additionalProperties: *strings
                     cyclingTimeout:
-                      description: How long one node may take to empty. The default is the controller's, 3h.
+                      description: >-
+                        The time limit for draining one node. The default is the controller's, 3h.
                       type: string
                     surge:
                       description: >-
@@ -118,14 +125,16 @@ spec:
                         terminated anyway. The default is 5m, and 0s does not wait.
                       type: string
                 validationOptions:
-                  description: What a request puts up with.
+                  description: Relaxes the validation of a request.
                   type: object
                   properties:
                     skipMissingNamedNodes:
-                      description: Pass over a name in nodeNames that is no node of the group.
+                      description: >-
+                        Skip a name in nodeNames that is not a node of the group, instead of
+                        failing.
                       type: boolean
                 healthChecks:
-                  description: What a new node must pass before an old one is drained.
+                  description: Checks that a new node must pass before an old one is drained.
                   type: array
                   items: &check
                     type: object
@@ -135,7 +144,7 @@ spec:
                         description: The URL to GET. {{ .NodeIP }} stands for the node's internal address.
                         type: string
                       waitPeriod:
-                        description: How long it may take to pass, such as 5m.
+                        description: How long to wait for the check to pass, such as 5m.
                         type: string
                       validStatusCodes: &codes
                         description: The statuses that count as success. The default is 200.
@@ -146,20 +155,26 @@ spec:
                         description: A pattern that must occur in the reply's body.
                         type: string
                       tls: &tls
-                        description: Names of the controller's environment variables, which hold PEM.
+                        description: >-
+                          Names of the controller's environment variables that contain PEM data.
                         type: object
                         properties:
                           rootCA:
-                            description: The one with the authority to trust, in place of the system's.
+                            description: >-
+                              The variable with the certificate authority to trust instead of the
+                              system's.
                             type: string
                           crt:
-                            description: The one with a client certificate. It needs the other two.
+                            description: >-
+                              The variable with a client certificate. It requires rootCA and key.
                             type: string
                           key:
-                            description: The one with that certificate's key.
+                            description: The variable with the key of the client certificate.
                             type: string
                 preTerminationChecks:
-                  description: What is done with an old node between its cordon and its drain.
+                  description: >-
+                    Triggers and checks that run on an old node after it is cordoned and before it
+                    is drained.
                   type: array
                   items:
                     type: object
@@ -171,16 +186,18 @@ spec:
                       validStatusCodes: *codes
                       tls: *tls
                       healthCheck:
-                        description: Asked after the trigger until it passes.
+                        description: A check that is repeated after the trigger until it passes.
                         <<: *check
                 skipInitialHealthChecks:
                   description: Start even if the old nodes fail healthChecks.
                   type: boolean
                 skipPreTerminationChecks:
-                  description: Leave out preTerminationChecks.
+                  description: Skip preTerminationChecks.
                   type: boolean
                 maxFailedCycleNodeRequests:
-                  description: The observer leaves the group alone while more of its requests have failed.
+                  description: >-
+                    The observer creates no request for the group while it has more Failed requests
+                    than this.
                   type: integer
                 priority:
                   description: The observer cycles groups with a lower number first.
@@ -195,12 +212,14 @@ spec:
                       message: cron and duration go together
                   properties:
                     cron: &cron
-                      description: Five fields, or @daily and its kin. Each match opens a window.
+                      description: >-
+                        A cron expression of five fields, or a shorthand such as @daily. Each match
+                        opens a window.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     duration: &length
-                      description: How long it lasts from each match, such as 2h.
+                      description: How long each window stays open, such as 2h.
                       type: string
                       maxLength: 64
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
@@ -209,7 +228,7 @@ spec:
                       type: string
                       maxLength: 255
                     windows:
-                      description: More windows. It is open if any is.
+                      description: Additional windows. The schedule is open if any window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -220,7 +239,8 @@ spec:
                           duration: *length
                           timeZone: *zone
                     freezes:
-                      description: Times at which it is closed, whatever else says.
+                      description: >-
+                        Periods in which the schedule is closed, even if a window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -231,13 +251,14 @@ spec:
                             message: needs either from and to, or cron and duration
                         properties:
                           from:
-                            description: Its start, in RFC 3339. A space may stand for the T.
+                            description: >-
+                              The start of the freeze, in RFC 3339. A space may replace the T.
                             type: string
                             anyOf:
                               - format: date-time
                               - pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:\d\d)$'
                           to:
-                            description: Its end.
+                            description: The end of the freeze.
                             type: string
                             anyOf:
                               - format: date-time
@@ -246,14 +267,15 @@ spec:
                           duration: *length
                           timeZone: *zone
                           reason:
-                            description: Shown to whoever waits for it.
+                            description: >-
+                              Shown in the status of anything that waits for the freeze to end.
                             type: string
                             maxLength: 512
                 paused:
                   description: Start no batch of any request for this group.
                   type: boolean
                 prometheus:
-                  description: A query that must hold before each batch after the first.
+                  description: A Prometheus query that must pass before each batch after the first.
                   type: object
                   required: [url, query]
                   properties:
@@ -264,13 +286,14 @@ spec:
                       pattern: ^https?://[^\s@]+$
                     query:
                       description: >-
-                        It holds if it gives at least one sample, as in `max(error_ratio) < 0.01`.
-                        No data, NaN and any error count as not holding.
+                        The query passes if it returns at least one sample, as in `max(error_ratio)
+                        < 0.01`. No data, partial data, NaN and errors count as not passing.
                       type: string
                       minLength: 1
                       maxLength: 16384
                     interval:
-                      description: How often it is asked while a batch waits. The default is 15s.
+                      description: >-
+                        How often the query is repeated while a batch waits. The default is 15s.
                       type: string
                       maxLength: 64
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$

@@ -42,12 +42,12 @@ spec:
           required: [spec]
           properties:
             spec:
-              description: Where it is, how to sign in, and how often to look at it.
+              description: The address, the credentials and the polling interval.
               type: object
               required: [url]
               properties:
                 url:
-                  description: oci://HOST or oci://HOST/PATH, which an artifact's name follows.
+                  description: oci://HOST or oci://HOST/PATH. An artifact's name is appended to it.
                   type: string
                   maxLength: 2048
                   x-kubernetes-validations:
@@ -65,8 +65,8 @@ spec:
                       message: must be a duration above zero, such as 90s or 1h30m
                 minSyncInterval:
                   description: >-
-                    The least time between two fetches, whatever asks for them. By default there
-                    is none.
+                    The minimum time between two fetches, whatever triggers them. By default there
+                    is no minimum.
                   type: string
                   maxLength: 32
                   x-kubernetes-validations:
@@ -89,8 +89,8 @@ spec:
                       type: boolean
                     caRef:
                       description: >-
-                        PEM certificates of authorities to trust beside the system's; by default
-                        in a Secret.
+                        PEM certificates of authorities to trust in addition to the system's. By
+                        default the reference is to a Secret.
                       <<: &eitherReference
                         type: object
                         required: [name, key]
@@ -120,7 +120,7 @@ spec:
                       message: token must be set if, and only if, type is token
                   properties:
                     type:
-                      description: none, or the field beside this one that holds the credentials.
+                      description: none, or the name of the field that holds the credentials.
                       type: string
                       enum: [none, basic, token]
                     basic:
@@ -179,8 +179,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: >-
-                    Ready says whether the last look at its tags worked.
+                  description: Ready says whether the last listing of the tags succeeded.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -193,7 +192,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:

@@ -29,10 +29,11 @@ spec:
       schema:
         openAPIV3Schema:
           description: >-
-            A Release without a Cluster, which Fleets make Releases from. Any string in it may
-            hold {{ .Cluster.name }}, {{ .Cluster.namespace }}, {{ .Cluster.labels.KEY }} or {{
-            .Cluster.metadata.KEY }}. So its blocks are checked only once they are filled in, and
-            the Fleet's status reports a fault; `kubectl explain release` describes them.
+            A Release without a Cluster, from which Fleets create Releases. Any string in it may
+            contain {{ .Cluster.name }}, {{ .Cluster.namespace }}, {{ .Cluster.labels.KEY }} or {{
+            .Cluster.metadata.KEY }}. Its fields are therefore validated only after substitution,
+            and the Fleet's status reports any error. `kubectl explain release` describes the
+            fields.
           type: object
           required: [spec]
           properties:

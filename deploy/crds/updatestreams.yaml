@@ -44,13 +44,13 @@ spec:
       schema:
         openAPIV3Schema:
           description: >-
-            An update graph, which says what version may follow which, and when. Releases walk it by
-            spec.updates.
+            An update graph, which says which version may follow which, and when. Releases follow it
+            with spec.updates.
           type: object
           required: [spec]
           properties:
             spec:
-              description: Where the graph is, and whom to trust.
+              description: Where the graph is, and which keys may sign it.
               type: object
               x-kubernetes-validations:
                 - rule: has(self.gitRepository) != has(self.cincinnati)
@@ -102,7 +102,7 @@ spec:
                           description: Follows the highest tag in a range.
                           <<: *text
                 verify:
-                  description: Take only files that `convoy graph sign` has signed.
+                  description: Accept only files that were signed with `convoy graph sign`.
                   type: object
                   required: [allowedSignersRef]
                   properties:
@@ -124,7 +124,7 @@ spec:
                             maxLength: 253
                             pattern: ^[-._a-zA-Z0-9]+$
                 cincinnati:
-                  description: A Cincinnati server of either dialect.
+                  description: A Cincinnati server, in the format of Fedora CoreOS or of OpenShift.
                   type: object
                   required: [url]
                   x-kubernetes-validations:
@@ -139,10 +139,10 @@ spec:
                       maxLength: 2048
                       pattern: ^https?://[^\s/?#@]+([/?][^\s#]*)?$
                     stream:
-                      description: The stream to ask for, in Fedora CoreOS's dialect.
+                      description: The stream to request, in Fedora CoreOS's format.
                       <<: *text
                     channel:
-                      description: The channel to ask for, in OpenShift's dialect.
+                      description: The channel to request, in OpenShift's format.
                       <<: *text
                     architecture:
                       description: The default is x86_64 for a stream, and amd64 for a channel.
@@ -159,13 +159,12 @@ spec:
                         key: *key
                     caRef:
                       description: >-
-                        PEM certificates of authorities to trust beside the system's; by default
-                        in a Secret.
+                        PEM certificates of authorities to trust in addition to the system's. By
+                        default the reference is to a Secret.
                       <<: *reference
                 interval:
                   description: >-
-                    How often to ask a server, or to read the allowed signers again. The default
-                    is 1m.
+                    How often to poll a server, or to reread the allowed signers. The default is 1m.
                   default: 1m
                   type: string
                   maxLength: 32
@@ -176,13 +175,13 @@ spec:
                       message: must be a duration above zero, such as 90s or 1h30m
                 automatic:
                   description: >-
-                    With false, as with the policy's own, a Release shows an update and waits for
-                    `convoy release update`.
+                    If false, here or in the graph's policy, a Release shows its update and waits
+                    for `convoy release update`.
                   type: boolean
                 maxFailures:
                   description: >-
-                    While more Clusters than this have failed on a version, no further one takes
-                    it. By default there is no limit.
+                    While more Clusters than this have failed on a version, no other Cluster updates
+                    to it. By default there is no limit.
                   type: integer
                   format: int32
                   minimum: 0
@@ -207,7 +206,8 @@ spec:
                   format: int64
                 conditions:
                   description: >-
-                    Ready says whether the last look gave a good graph. If not, the one before stays.
+                    Ready says whether the last fetch gave a valid graph. If not, the previous graph
+                    stays in use.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -220,7 +220,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:
@@ -241,7 +241,7 @@ spec:
                         type: integer
                         format: int64
                 stream:
-                  description: The name of the stream that serial is of.
+                  description: The name of the stream that serial belongs to.
                   type: string
                 serial:
                   description: The highest serial that was loaded. A policy with a lower one is refused.
@@ -251,12 +251,12 @@ spec:
                   description: The commit that the graph in use was read from.
                   type: string
                 releases:
-                  description: The number of Releases that use it.
+                  description: The number of Releases that use this stream.
                   type: integer
                 versions:
                   description: >-
-                    Newest first: those that a Release stands at or has failed on, and the 50 newest
-                    others.
+                    The versions that a Release runs or has failed on, and the 50 newest others,
+                    newest first.
                   type: array
                   x-kubernetes-list-type: atomic
                   items:
@@ -266,20 +266,22 @@ spec:
                         description: The version, without a leading v.
                         type: string
                       releases:
-                        description: The number of Releases that stand at it.
+                        description: The number of Releases that run this version.
                         type: integer
                       failed:
-                        description: The number of Clusters that went back from it, or fail on it now.
+                        description: >-
+                          The number of Clusters that were rolled back from this version, or are
+                          failing on it.
                         type: integer
                       halted:
-                        description: That is more than maxFailures.
+                        description: Whether failed is above maxFailures.
                         type: boolean
                       barrier:
-                        description: Why every path leads through it, if it is a barrier.
+                        description: If the version is a barrier, the reason for that.
                         type: string
                       deadEnd:
-                        description: Why no path leads on, if it is a dead end.
+                        description: If the version is a dead end, the reason for that.
                         type: string
                       unknown:
-                        description: The graph does not have it.
+                        description: True if the version is not in the graph.
                         type: boolean
