@@ -97,6 +97,10 @@ ROW(PRUNE_PROTECTED, "PruneProtected", GUARD, STOPPED, FAILURE, 3, OF_NEWEST,
 ROW(MASS_PRUNE, "MassPrune", GUARD, STOPPED, FAILURE, 3, OF_NEWEST,
     "Most of a Release's objects, or of a Fleet's Releases, would be deleted.",
     "If that is meant, give `--allow-mass-prune`. For a Fleet, run the command in the message.")
+ROW(OWNED_BY_RELEASE, "OwnedByRelease", GUARD, STOPPED, FAILURE, 3, 0,
+    "A command would change what a Release deploys, past its pauses, windows and stages.",
+    "Change the Release or its source. To go back to `convoy apply`, delete the Release with "
+    "`keepWorkloads`.")
 ROW(REQUIRED_MISSING, "RequiredMissing", GUARD, STOPPED, FAILURE, 3, 0,
     "The render lacks an object that `convoy check --require` lists.",
     "Put it back, or change the list.")

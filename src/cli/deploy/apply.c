@@ -16,6 +16,8 @@ static Outcome run(const Options *options)
     AUTO_RUNNER Runner runner = {0};
     Gate gate =
         inputs_prepare(&runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES);
+    if (gate.answer == GATE_GO)
+        gate = runner_owner_gate(&runner);
     if (options->dry_run)
         return preview_show(&runner, gate, PREVIEW_DRY_RUN);
     SyncPolicy policy = inputs_policy(options);

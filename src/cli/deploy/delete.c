@@ -1,7 +1,7 @@
-#include "base/log.h"
 #include "cli/deploy/preview.h"
 #include "cli/flags/command.h"
-#include "cli/kube/release.h"
+#include "cli/flags/window.h"
+#include "sync/history.h"
 
 static const Flag flags[] = {
     {"ignore-not-found", 0, FLAG_BOOL, OPTION(ignore_not_found),
@@ -9,27 +9,21 @@ static const Flag flags[] = {
     {0},
 };
 
-static void warn_if_managed(const Connection *connection, const char *name)
-{
-    Err ignored;
-    AUTO_JSON json_t *release = release_get(connection, name, &ignored);
-    if (release && !json_at(release, "metadata.deletionTimestamp"))
-        log_warn("there is a Release %s, which the controller may deploy again; to remove it for "
-                 "good, delete the Release",
-                 name);
-}
-
 /* Sets runner->sync, unless there is nothing to delete. */
 static Gate prepare(Runner *runner, const Options *options)
 {
     Err err;
-    if (!runner_open(runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
+    if (!window_flags_check(options, &err) ||
+        !runner_open(runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
         return gate_of_error(&err);
-    Gate gate = runner_load(runner);
+    Gate gate = runner_owner_gate(runner);
+    if (gate.answer == GATE_GO)
+        gate = runner_load(runner);
     if (gate.answer != GATE_GO)
         return options->ignore_not_found && str_eq(gate.reason, REASON_NOT_FOUND) ? gate_go()
                                                                                   : gate;
-    warn_if_managed(&runner->connection, options->name);
+    if (!history_load_schedule(runner->inventory, &runner->content_schedule, &err))
+        return connection_failure(&runner->connection, &err);
     SyncPolicy policy = {.prune = true,
                          .prune_namespaces = options->include_namespaces,
                          .prune_crds = options->include_crds,
@@ -63,12 +57,13 @@ const Command delete_command = {
     .summary = "Remove what apply deployed",
     .description = "Delete what was deployed under NAME, last wave first, and then the record of "
                    "it. Protected objects stay, and so do Namespaces and CRDs unless they are "
-                   "included; each is named with the reason.",
+                   "included; each is named with the reason. It starts only inside the windows of "
+                   "the fleet.yaml that was deployed, and refuses a name that a Release has.",
     .examples = "# See what would go, then remove it\n"
                 "delete shop -n shop --dry-run\n"
                 "delete shop -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, deletion_flags, hook_flags, flags, dry_run_flags, timeout_flags,
-              output_flags},
+    .flags = {namespace_flags, deletion_flags, hook_flags, flags, window_flags, dry_run_flags,
+              timeout_flags, output_flags},
     .run = run,
 };

@@ -176,7 +176,7 @@ Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
         gate = connection_failure(&runner->connection, &err);
     else if (plan && task_cancelled())
         gate = connection_cut_short(&runner->connection, "");
-    return show(runner, plan, gate, mode);
+    return show(runner, plan, prepared.answer == GATE_GO ? gate : prepared, mode);
 }
 
 Outcome preview_show_release(Runner *runner, json_t *release, const PreviewOptions *options,

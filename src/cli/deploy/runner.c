@@ -98,6 +98,26 @@ Gate runner_load(Runner *runner)
                : gate_not_deployed(runner->options->name, runner->connection.namespace);
 }
 
+Gate runner_owner_gate(Runner *runner)
+{
+    const char *name = runner->options->name;
+    ReleaseSign sign;
+    Err err;
+    if (!inventory_find_release(runner->inventory, &sign, &err))
+        return connection_failure(&runner->connection, &err);
+    if (sign == RELEASE_WROTE_LAST)
+        return gate_stop(REASON_OWNED_BY_RELEASE,
+                         "a Release deployed %s, and this account may not check that it is gone; "
+                         "use an account that may get Releases",
+                         name);
+    if (sign == RELEASE_EXISTS)
+        return gate_stop(REASON_OWNED_BY_RELEASE,
+                         "a Release owns the name %s; change its source, or delete the Release "
+                         "(spec.deletionPolicy.keepWorkloads leaves its objects to this command)",
+                         name);
+    return gate_go();
+}
+
 void runner_close(Runner *runner)
 {
     if (runner->sync)
@@ -157,6 +177,9 @@ Gate runner_sync(Runner *runner)
         if (!sleep_until_news(runner, gate.look_again))
             return cut_short(runner);
         connection_hold(&runner->connection, false);
+        /* A Release may have been made during the wait for a window. */
+        if (!runner->admitted && (gate = runner_owner_gate(runner)).answer != GATE_GO)
+            return gate;
     }
 }
 

@@ -26,6 +26,8 @@ typedef struct {
 bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err);
 /* Reads the inventory; a Stop if that fails or there is none. */
 Gate runner_load(Runner *runner);
+/* A Stop if a Release has the name. Its pauses, windows and stages are the controller's to keep. */
+Gate runner_owner_gate(Runner *runner);
 void runner_close(Runner *runner);
 #define AUTO_RUNNER CLEANUP(runner_close)
 

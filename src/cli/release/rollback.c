@@ -1,5 +1,4 @@
 #include "api/names.h"
-#include "base/log.h"
 #include "cli/deploy/deploy.h"
 #include "cli/deploy/preview.h"
 #include "cli/flags/command.h"
@@ -104,11 +103,7 @@ static Outcome run(const Options *options)
         !runner_open(&runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
         return outcome_of_error(&err);
     AUTO_JSON json_t *release = release_get(&runner.connection, options->name, &err);
-    /* An account that only ever runs apply has no rights to Releases. */
-    if (!release && err.status == HTTP_FORBIDDEN)
-        log_warn("this account may not read Releases, so %s is taken to be deployed by apply",
-                 options->name);
-    else if (!release && err.status != HTTP_NOT_FOUND)
+    if (!release && err.status != HTTP_FORBIDDEN && err.status != HTTP_NOT_FOUND)
         return connection_report(&runner.connection, &err);
     Gate gate = json_at(release, "pin")
                     ? gate_stop(REASON_PINNED,
@@ -116,6 +111,8 @@ static Outcome run(const Options *options)
                                 "or move the pin with 'convoy release pin --to'",
                                 options->name, options->name)
                     : runner_load(&runner);
+    if (gate.answer == GATE_GO && !release)
+        gate = runner_owner_gate(&runner);
     if (gate.answer != GATE_GO)
         return outcome_of_gate(&gate);
     return release ? ask_controller(&runner, release) : run_engine(&runner);

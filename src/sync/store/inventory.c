@@ -113,6 +113,11 @@ static bool read_record(const Inventory *inventory, const json_t *secret, Record
            record_decode(buf_text(&text), text.len, out, err);
 }
 
+static bool is_of_release(const Inventory *inventory)
+{
+    return inventory->has_release && !inventory->record.disowned;
+}
+
 static bool load_once(Inventory *inventory, Err *err)
 {
     AUTO_FREE char *path = secret_path(inventory);
@@ -132,7 +137,8 @@ static bool load_once(Inventory *inventory, Err *err)
     time_parse(json_annotation(secret, ANNOTATION_LOCKED_UNTIL), &inventory->other_until);
     inventory->in_use = secret_is_in_use(secret);
     inventory->deleted = json_is_being_deleted(secret);
-    inventory->dirty = secret && !inventory->in_use && inventory_wants_finalizer(inventory);
+    inventory->dirty = secret && ((!inventory->in_use && inventory_wants_finalizer(inventory)) ||
+                                  (!record.of_release && is_of_release(inventory)));
     inventory->loaded = true;
     return true;
 }
@@ -333,7 +339,7 @@ static bool save(Inventory *inventory, bool locked, Err *err)
 {
     if (!mutex_lock(&inventory->writing, err))
         return false;
-    inventory_look_for_release(inventory);
+    inventory->record.of_release = is_of_release(inventory);
     bool ok = write_record(inventory, locked, err);
     inventory->dirty |= !ok;
     mutex_unlock(&inventory->writing);

@@ -11,6 +11,9 @@ Inventory *inventory_open(Target *target, const char *namespace, const char *nam
 /* For the controller. Where a deletion of its namespace would leave something behind, its Secrets
  * then stay until the Release has gone. */
 void inventory_belongs_to_release(Inventory *inventory);
+/* For a command, before it writes. Where it may not read Releases, the record has to tell. */
+typedef enum { RELEASE_NONE, RELEASE_EXISTS, RELEASE_WROTE_LAST } ReleaseSign;
+bool inventory_find_release(Inventory *inventory, ReleaseSign *out, Err *err);
 /* After every Sync on it. */
 void inventory_close(Inventory *inventory);
 

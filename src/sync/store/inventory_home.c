@@ -6,16 +6,20 @@ void inventory_belongs_to_release(Inventory *inventory)
     inventory->has_release = true;
 }
 
-void inventory_look_for_release(Inventory *inventory)
+bool inventory_find_release(Inventory *inventory, ReleaseSign *out, Err *err)
 {
-    if (inventory->has_release || !inventory->in_use || inventory->release_is_gone)
-        return;
     AUTO_FREE char *path = resource_path(&resource_releases, inventory->namespace, inventory->name);
-    Err err;
-    inventory->release_is_gone =
-        !kube_do(inventory->target->store, &(KubeRequest){.path = path, .accept = ACCEPT_METADATA},
-                 &err) &&
-        err.status == HTTP_NOT_FOUND;
+    KubeRequest request = {.path = path, .accept = ACCEPT_METADATA};
+    bool exists = kube_do(inventory->target->store, &request, err);
+    inventory->release_is_gone = !exists && err->status == HTTP_NOT_FOUND;
+    *out = exists ? RELEASE_EXISTS : RELEASE_NONE;
+    if (exists || inventory->release_is_gone)
+        return true;
+    /* An account that only ever runs apply has no rights to Releases. */
+    if (err->status != HTTP_FORBIDDEN || !inventory_load(inventory, err))
+        return false;
+    *out = inventory->record.of_release ? RELEASE_WROTE_LAST : RELEASE_NONE;
+    return true;
 }
 
 static bool reaches_elsewhere(const Inventory *inventory)
@@ -36,7 +40,7 @@ bool inventory_wants_finalizer(const Inventory *inventory)
         return false;
     /* To take it off a Secret that is deleted would lose the record in mid-sync. */
     if (inventory->release_is_gone)
-        return inventory->deleted;
+        return inventory->in_use && inventory->deleted;
     return inventory->in_use ||
            (inventory->has_release && !inventory->deleted && reaches_elsewhere(inventory));
 }

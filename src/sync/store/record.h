@@ -103,6 +103,7 @@ typedef struct {
     char *cluster;           /* where its objects are, if that is not where it is stored */
     bool installed;          /* it has been deployed before, by convoy or by another tool */
     uint32_t chart_revision; /* the highest .Release.Revision that a sync has had */
+    bool of_release;         /* the controller wrote it last, and has not orphaned it */
     bool disowned;           /* its Release was deleted with keepWorkloads */
     Digest rejected;         /* the id that was rolled back */
     char *rejection;         /* why, for people */

@@ -119,6 +119,7 @@ static const Member record_members[] = {
     MEMBER(Record, "cluster", cluster, AS_TEXT),
     MEMBER(Record, "installed", installed, AS_FLAG),
     MEMBER(Record, "chartRevision", chart_revision, AS_INT32),
+    MEMBER(Record, "ofRelease", of_release, AS_FLAG),
     MEMBER(Record, "disowned", disowned, AS_FLAG),
     MEMBER(Record, "rejected", rejected, AS_DIGEST),
     MEMBER(Record, "rejection", rejection, AS_TEXT),

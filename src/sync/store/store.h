@@ -43,8 +43,6 @@ struct Inventory {
 
 /* inventory_home.c */
 BlobHome inventory_home(const Inventory *inventory);
-/* For a command that finds the finalizer: with the Release gone, no controller may come for it. */
-void inventory_look_for_release(Inventory *inventory);
 /* Whether its Secret is to have the in-use finalizer, with the record as it is. */
 bool inventory_wants_finalizer(const Inventory *inventory);
 /* Does to the parts that exist what the next write does to the Secret. */

@@ -190,11 +190,6 @@ def test_status_shows_releases_to_an_account_without_secrets(convoy, release, ku
     assert "only Releases are shown" in result.stderr
 
 
-def test_delete_warns_that_a_release_would_come_back(convoy, release):
-    convoy.run("apply", "web", "-f", "-", stdin=m.configmap("a"))
-    assert "delete the Release" in convoy.run("delete", "web").stderr
-
-
 def test_sync_starts_a_manual_release(convoy, controller, kube, git_repo):
     git_repo.commit({"app.yaml": m.deployment("web")})
     manual = m.git_release("web", kube.namespace, syncPolicy={"automatic": False})
