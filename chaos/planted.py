@@ -45,7 +45,7 @@ BUGS = {
     ),
     "cache-is-trusted": Bug(
         "content",
-        "src/source/seal.c",
+        "src/source/files/seal.c",
         "return bsearch(&stamp, seal->stamps, seal->count, sizeof stamp, compare_stamps) ||",
         "return true ||",
     ),

@@ -1,13 +1,9 @@
 #include "api/names.h"
 
 #define CORE "core.convoy.kumodo.io", "v1alpha1"
-#define SOURCE "source.convoy.kumodo.io", "v1alpha1"
 #define EXTENSIONS "extensions.convoy.kumodo.io", "v1alpha1"
 
 const Resource resource_clusters = {CORE, "Cluster", "clusters", true};
-const Resource resource_git_repositories = {SOURCE, "GitRepository", "gitrepositories", true};
-const Resource resource_helm_registries = {SOURCE, "HelmRegistry", "helmregistries", true};
-const Resource resource_oci_registries = {SOURCE, "OCIRegistry", "ociregistries", true};
 const Resource resource_global_rule_sets = {EXTENSIONS, "GlobalHealthRuleSet",
                                             "globalhealthrulesets", false};
 const Resource resource_rule_sets = {EXTENSIONS, "HealthRuleSet", "healthrulesets", true};

@@ -4,7 +4,6 @@
 #include "api/resource.h"
 
 extern const Resource resource_fleets, resource_release_templates, resource_clusters,
-    resource_git_repositories, resource_helm_registries, resource_oci_registries,
     resource_rule_sets, resource_global_rule_sets, resource_update_streams;
 
 /* A new value asks for a fetch and a sync. The controller echoes it in status.lastHandledSyncAt

@@ -10,9 +10,7 @@ void kinds_open(Controller *controller)
 {
     controller->rule_sets = reconciler_new(&rule_set_ops, controller);
     controller->local_rule_sets = reconciler_new(&local_rule_set_ops, controller);
-    controller->oci_registries = reconciler_new(&oci_registry_ops, controller);
-    controller->helm_registries = reconciler_new(&helm_registry_ops, controller);
-    controller->git_repositories = reconciler_new(&git_repository_ops, controller);
+    sources_open(controller);
     controller->clusters = reconciler_new(&cluster_ops, controller);
     controller->update_streams = reconciler_new(&update_stream_ops, controller);
     controller->releases = reconciler_new(&release_ops, controller);
@@ -24,4 +22,5 @@ void kinds_close(Controller *controller)
 {
     while (!SLIST_EMPTY(&controller->kinds))
         reconciler_free(SLIST_FIRST(&controller->kinds));
+    free(TAKE(controller->sources));
 }

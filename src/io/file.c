@@ -66,6 +66,12 @@ bool file_is_dir(const char *path)
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+bool dir_holds(const char *path, const char *name)
+{
+    AUTO_FREE char *entry = path_join(path, name);
+    return *path && file_exists(entry);
+}
+
 bool dir_list(const char *path, StrList *names, Err *err)
 {
     DIR *dir = opendir(path);

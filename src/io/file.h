@@ -11,6 +11,7 @@ bool file_read(const char *path, size_t limit, Buf *out, Err *err);
 bool file_write(const char *path, const void *bytes, size_t len, Err *err);
 bool file_exists(const char *path);
 bool file_is_dir(const char *path);
+bool dir_holds(const char *path, const char *name);
 
 /* The names in a folder, sorted. */
 bool dir_list(const char *path, StrList *names, Err *err);

@@ -1,13 +1,12 @@
-/* Plain manifest files and folders. */
-#include "render/content.h"
+/* Files, or folders read recursively for .yaml, .yml and .json. Without a root, "-" is stdin. */
+#include "render/common/renderer.h"
 
 #include "base/map.h"
 #include "io/file.h"
-#include "io/loop.h"
 #include "io/stdin.h"
 #include "manifest/unreadable.h"
-#include "render/readable.h"
-#include "source/fleet_settings.h"
+#include "render/common/readable.h"
+#include "source/files/fleet_settings.h"
 
 #include <strings.h>
 #include <sys/stat.h>
@@ -136,13 +135,15 @@ static bool read_path(Reading *reading, const char *root, const char *path, Err 
     return node.is_dir ? tree_walk(&node, &walker, err) : read_file(reading, path, &node, err);
 }
 
-bool content_manifests(const char *root, const StrList *paths, Render *out, Err *err)
+static bool render(const Content *content, Render *out, Err *err)
 {
     Reading reading = {.render = out};
-    out->pause = loop_let_others_run;
-    bool ok = paths->count > 0 || read_path(&reading, root, "", err);
-    for (size_t i = 0; ok && i < paths->count; i++)
-        ok = read_path(&reading, root, paths->items[i], err);
+    bool ok = true;
+    for (size_t i = 0; ok && i < content->paths.count; i++)
+        ok = read_path(&reading, content->root, content->paths.items[i], err);
     map_free(&reading.seen);
     return render_check_readable(ok, out, NULL, NULL, err);
 }
+
+const Renderer manifests_renderer = {
+    .type = "manifests", .namespace_key = "targetNamespace", .render = render};

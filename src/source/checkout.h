@@ -3,7 +3,8 @@
 
 #include "base/digest.h"
 #include "io/task.h"
-#include "source/fetcher.h"
+#include "source/fetch.h"
+#include "source/remote/kind.h"
 
 struct Checkout {
     SourceCache *cache;
@@ -14,7 +15,7 @@ struct Checkout {
     Seal seal;
     bool damaged; /* the cache has forgotten it, and it goes with its last holder */
     StrList fleet_files;
-    Mutex turn;
+    Mutex lock;
     uint64_t failures;
     Err error;
     TAILQ_ENTRY(Checkout) idle_link;

@@ -2,7 +2,7 @@
  * which also covers a change made while a renderer ran. */
 #include "source/checkout.h"
 
-#include "source/trail.h"
+#include "source/files/trail.h"
 
 enum { MAX_TRIES = 3 };
 
@@ -39,20 +39,20 @@ static bool check_trail(Trail *trail, Err *err)
     return ok;
 }
 
-bool source_read(SourceCache *cache, const Remote *remote, const Revision *revision,
-                 CheckoutReadFn *read, void *context, Err *err)
+ReadOutcome source_read(SourceCache *cache, const Remote *remote, const Revision *revision,
+                        CheckoutReadFn *read, void *context, Err *err)
 {
     for (int tries = 1;; tries++) {
         Trail trail;
         trail_begin(&trail);
         Checkout *checkout = source_checkout(cache, remote, revision, err);
-        bool ok = checkout && read(context, checkout, err);
+        bool fetched = checkout != NULL, ok = fetched && read(context, checkout, err);
         checkout_release(checkout);
         ok = check_trail(&trail, err) && ok && !trail.damaged;
         bool again = trail.damaged && tries < MAX_TRIES && !task_cancelled();
         trail_end(&trail);
         if (!again)
-            return ok;
+            return ok ? READ_OK : fetched ? READ_FAILED : READ_FETCH_FAILED;
     }
 }
 

@@ -6,9 +6,10 @@
 #include "io/file.h"
 #include "source/cache_dir.h"
 #include "source/checkout.h"
-#include "source/download.h"
-#include "source/fleet_settings.h"
-#include "source/trail.h"
+#include "source/files/fleet_settings.h"
+#include "source/files/trail.h"
+#include "source/kinds.h"
+#include "source/remote/download.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,7 +23,7 @@ enum { IDLE_PER_REMOTE = 3, IDLE_IN_ALL = 256 };
 typedef struct {
     Digest key;
     size_t users;
-    Mutex list_turn, fetch_turn;
+    Mutex list_lock, fetch_lock;
     uint64_t lists_started, last_list; /* the number of the last that ended by itself */
     Listing *listing;                  /* its outcome, or NULL and list_error */
     Err list_error;
@@ -36,17 +37,15 @@ struct SourceCache {
     TAILQ_HEAD(, Checkout) idle; /* the last released first */
 };
 
-static const Fetcher *fetcher_of(const Remote *remote)
+static const SourceKind *server_kind(const Remote *remote)
 {
-    if (remote_is_oci(remote))
-        return &oci_fetcher;
-    return remote->type == SOURCE_GIT ? &git_fetcher : &chart_fetcher;
+    return source_kind_serving(remote->kind, remote->url);
 }
 
 static Queue *queue_join(SourceCache *cache, const Remote *remote)
 {
     Digest key = remote_key(remote);
-    if (remote->wanted) {
+    if (remote->wanted && server_kind(remote)->covers) {
         AUTO_FREE char *wanted = json_to_text(remote->wanted);
         digest_add_text(&key, wanted);
     }
@@ -72,7 +71,8 @@ static void queue_leave(SourceCache *cache, Queue *queue)
 static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, Err *err)
 {
     *out = (FetchJob){.remote = remote, .http = cache->http, .holds = &cache->holds};
-    if (!address_of_remote(remote, &out->address, err))
+    if (!server_kind(remote)->locate(remote, &out->address, err) ||
+        !address_add_login(&out->address, remote, err))
         return false;
     out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
     out->scratch = cache_dir_restore(&cache->dir, err) ? dir_make_temp(cache->dir.path, err) : NULL;
@@ -141,7 +141,7 @@ static Listing *list_now(SourceCache *cache, const Remote *remote, const Listing
     CLEANUP(job_end) FetchJob job = {0};
     if (!job_begin(cache, remote, &job, err))
         return NULL;
-    Listing *listing = fetcher_of(remote)->list(&job, previous, err);
+    Listing *listing = server_kind(remote)->list(&job, previous, err);
     if (listing)
         return listing;
     remote_redact(remote, err);
@@ -156,7 +156,7 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
     Queue *queue = queue_join(cache, remote);
     /* A listing that began before we asked may lack the push that made us ask. */
     uint64_t too_early = queue->lists_started;
-    if (mutex_lock(&queue->list_turn, err)) {
+    if (mutex_lock(&queue->list_lock, err)) {
         if (queue->last_list <= too_early) {
             queue->lists_started++;
             listing_unref(TAKE(queue->listing));
@@ -167,7 +167,7 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
         listing = listing_ref(queue->listing);
         if (!listing)
             *err = queue->list_error;
-        mutex_unlock(&queue->list_turn);
+        mutex_unlock(&queue->list_lock);
     }
     queue_leave(cache, queue);
     listing_unref(known);
@@ -196,8 +196,8 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
     /* Numbered, as a damaged checkout of the same revision may still be held. */
     AUTO_FREE char *whole =
         xasprintf("%s/%" PRIu64, checkout->cache->dir.path, ++checkout->cache->fetches);
-    if (!dir_make(partial, err) ||
-        !fetcher_of(remote)->fetch(&job, revision, partial, &checkout->fetched, err)) {
+    const SourceKind *kind = source_kind_serving(remote->kind, revision->url ?: remote->url);
+    if (!dir_make(partial, err) || !kind->fetch(&job, revision, partial, &checkout->fetched, err)) {
         remote_redact(remote, err);
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
@@ -212,14 +212,14 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
     return true;
 }
 
-static bool fetch_in_turn(Checkout *checkout, const Remote *remote, const Revision *revision,
-                          Err *err)
+static bool fetch_queued(Checkout *checkout, const Remote *remote, const Revision *revision,
+                         Err *err)
 {
     Queue *queue = queue_join(checkout->cache, remote);
-    bool ok = mutex_lock(&queue->fetch_turn, err);
+    bool ok = mutex_lock(&queue->fetch_lock, err);
     if (ok) {
         ok = fetch_now(checkout, remote, revision, err);
-        mutex_unlock(&queue->fetch_turn);
+        mutex_unlock(&queue->fetch_lock);
     }
     queue_leave(checkout->cache, queue);
     return ok;
@@ -248,14 +248,14 @@ Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revisi
 {
     Checkout *checkout = checkout_hold(cache, remote, revision);
     uint64_t failures_before = checkout->failures;
-    if (!checkout->dir && mutex_lock(&checkout->turn, err)) {
+    if (!checkout->dir && mutex_lock(&checkout->lock, err)) {
         /* Those who waited share the outcome, unless the one who fetched was cancelled. */
         if (!checkout->dir && checkout->failures == failures_before &&
-            !fetch_in_turn(checkout, remote, revision, &checkout->error))
+            !fetch_queued(checkout, remote, revision, &checkout->error))
             checkout->failures += checkout->error.kind != ERR_CANCELLED;
         if (!checkout->dir)
             *err = checkout->error;
-        mutex_unlock(&checkout->turn);
+        mutex_unlock(&checkout->lock);
     }
     if (!checkout->dir) {
         checkout_release(checkout);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/str.h"
-#include "source/remote.h"
+#include "source/remote/listing.h"
 
 typedef struct SourceCache SourceCache;
 
@@ -14,42 +14,22 @@ void source_cache_close(SourceCache *cache);
  * been removed. */
 const char *source_cache_dir(SourceCache *cache);
 
-/* What a remote offered at one moment: a repository's refs, or a registry's versions. */
-typedef struct Listing Listing;
-
 /* One round trip. previous (or NULL) lets an unchanged index be skipped. */
 Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *previous, Err *err);
-/* Listings never change, and are counted: each ref needs one unref. NULL is allowed. */
-Listing *listing_ref(Listing *listing);
-void listing_unref(Listing *listing);
-bool listing_equal(const Listing *a, const Listing *b);
-/* False if it is of an OCI registry, and the selector was not among Remote.wanted. */
-bool listing_covers(const Listing *listing, const json_t *selector);
-
-/* A pinned revision. The caller frees it with revision_free. */
-typedef struct {
-    char *id;           /* a commit's full hash, a chart's version, or an OCI digest */
-    char *name;         /* the branch or tag (NULL for a bare commit), or the name in a registry */
-    char *label;        /* for people: "main@1a2b3c4", "podinfo-6.1.0" */
-    char *url, *sha256; /* of a chart's archive */
-} Revision;
-
-/* No I/O. selector is a Release's gitRepository.ref ({branch | tag | commit | semver}; NULL or
- * empty means the default branch), or its helmRegistry.chart or ociRegistry.artifact
- * ({name, version}). */
-bool listing_resolve(const Listing *listing, const json_t *selector, Revision *out, Err *err);
-void revision_free(Revision *revision);
 
 /* A revision's files on disk, read-only. A chart's Chart.yaml is at the top of its folder. */
 typedef struct Checkout Checkout;
 
 /* May be called again, and must then drop what it made before. */
 typedef bool CheckoutReadFn(void *context, const Checkout *checkout, Err *err);
+
+typedef enum { READ_OK, READ_FETCH_FAILED, READ_FAILED } ReadOutcome;
+
 /* Calls read with the revision's files, unless they cannot be fetched. If anything that it found
  * through tree.h, there or in a further checkout that it took, is no longer as it was fetched, that
  * revision is fetched again and read is repeated. After a failure, drop what read made. */
-bool source_read(SourceCache *cache, const Remote *remote, const Revision *revision,
-                 CheckoutReadFn *read, void *context, Err *err);
+ReadOutcome source_read(SourceCache *cache, const Remote *remote, const Revision *revision,
+                        CheckoutReadFn *read, void *context, Err *err);
 
 /* Fetches only what the cache lacks. Outside source_read, nothing checks the files but
  * checkout_verify. */

@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "io/loop.h"
 #include "io/probes.h"
+#include "source/files/tree.h"
 #include "source/graph/openshift_folder.h"
-#include "source/tree.h"
 #include "web/graph_metrics.h"
 #include "web/graph_routes.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/time.h"
-#include "source/git/follower.h"
+#include "source/follower.h"
 
 typedef struct {
     const char *address;

@@ -14,8 +14,7 @@ static void answer(ServerReply *reply, int status, const char *text)
 
 void push_hook_handle(Controller *controller, const ServerRequest *request, ServerReply *reply)
 {
-    Source *source =
-        source_find(controller, &git_repository_ops, request->path + strlen(PUSH_HOOK_PREFIX));
+    Source *source = source_find(controller, &git_source, request->path + strlen(PUSH_HOOK_PREFIX));
     PushReport report = {.github_event = server_request_header(request, "X-GitHub-Event"),
                          .github_signature = server_request_header(request, "X-Hub-Signature-256"),
                          .gitlab_event = server_request_header(request, "X-Gitlab-Event"),

@@ -2,17 +2,14 @@
 #include "cli/check/guards.h"
 #include "cli/deploy/inputs.h"
 #include "cli/flags/command.h"
-#include "io/file.h"
 #include "io/stdin.h"
-#include "render/content.h"
 #include "sync/produce/fleet_file.h"
 
 #define NAME_LIST_MAX_BYTES (4 * MIB)
 
 typedef struct {
     const Options *options;
-    ContentType type;
-    StrList paths;
+    Content content;
     Placement placement, old_placement;
     json_t *values;
     Render render, old_render;
@@ -24,7 +21,7 @@ typedef struct {
 
 static void check_free(Check *check)
 {
-    strlist_free(&check->paths);
+    content_free(&check->content);
     free(check->placement.namespace);
     free(check->old_placement.namespace);
     json_decref(check->values);
@@ -51,7 +48,7 @@ static bool check_usage(const Options *options, Err *err)
 static bool read_fleet_file(const Check *check, const StrList *paths, Placement *placement,
                             Err *err)
 {
-    Content content = {.paths = paths, .namespace_is_default = !check->options->kube.namespace};
+    Content content = {.paths = *paths, .namespace_is_default = !check->options->kube.namespace};
     AUTO_BUNDLE Bundle settings = {0};
     if (!fleet_file_read(&content, &settings, err))
         return false;
@@ -64,7 +61,7 @@ static bool read_fleet_file(const Check *check, const StrList *paths, Placement 
 
 static bool read_fleet_files(Check *check, Err *err)
 {
-    bool ok = read_fleet_file(check, &check->paths, &check->placement, err);
+    bool ok = read_fleet_file(check, &check->content.paths, &check->placement, err);
     /* OLD may be a bare render, which went where the new content goes. */
     check->old_placement =
         (Placement){xstrdup(check->placement.namespace), check->placement.forced};
@@ -73,49 +70,24 @@ static bool read_fleet_files(Check *check, Err *err)
     return ok;
 }
 
-static bool render_as(const Check *check, ContentType type, const StrList *paths, Render *out,
-                      Err *err)
-{
-    if (type != CONTENT_HELM) {
-        Content content = {.type = type, .paths = paths, .jsonnet_arguments = &check->options->tla};
-        return content_render_offline(&content, out, err);
-    }
-    HelmInput input = {.path = paths->items[0],
-                       .release_name = str_or(check->options->name, "release"),
-                       .namespace = check->placement.namespace,
-                       .values = check->values};
-    return content_helm(&input, out, err);
-}
-
 static bool read_content(Check *check, Err *err)
 {
+    check->content.name = str_or(check->options->name, "release");
+    check->content.namespace = check->placement.namespace;
+    check->content.values = check->values;
     return inputs_read_values(&check->options->values, check->values, err) &&
-           render_as(check, check->type, &check->paths, &check->render, err);
-}
-
-static bool holds_file(const char *folder, const char *name)
-{
-    AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
-    return *folder && file_exists(path);
-}
-
-static bool looks_like(ContentType type, const char *path)
-{
-    if (type == CONTENT_HELM)
-        return holds_file(path, "Chart.yaml") || str_ends(path, ".tgz");
-    if (type == CONTENT_KUSTOMIZE)
-        return holds_file(path, "kustomization.yaml") || holds_file(path, "kustomization.yml") ||
-               holds_file(path, "Kustomization");
-    return type == CONTENT_JSONNET && (str_ends(path, ".jsonnet") || str_ends(path, ".libsonnet"));
+           content_render(&check->content, &check->render, err);
 }
 
 /* OLD is rendered as the new content is if it can be, and is otherwise plain manifests. */
 static bool read_old(Check *check, Err *err)
 {
-    const StrList *old = &check->options->against;
-    bool alike = old->count == 1 && looks_like(check->type, old->items[0]);
-    return old->count == 0 ||
-           render_as(check, alike ? check->type : CONTENT_MANIFESTS, old, &check->old_render, err);
+    Content old = check->content;
+    old.paths = check->options->against;
+    if (old.paths.count != 1 || !old.renderer->recognizes ||
+        !old.renderer->recognizes(old.paths.items[0]))
+        old.renderer = renderer_named("manifests");
+    return old.paths.count == 0 || content_render(&old, &check->old_render, err);
 }
 
 static bool read_required(Check *check, Err *err)
@@ -191,8 +163,8 @@ static Outcome run(const Options *options)
                    .values = json_array(),
                    .placement.namespace = xstrdup(str_or(options->kube.namespace, "default"))};
     Err err;
-    if (!inputs_choose_content(options, &check.type, &check.paths, &err) ||
-        !check_usage(options, &err) || !read_all(&check, &err))
+    if (!inputs_choose_content(options, &check.content, &err) || !check_usage(options, &err) ||
+        !read_all(&check, &err))
         return outcome_of_error(&err);
     judge(&check);
     return findings_report(&check.findings, check.render.count, options_want_json(options));

@@ -3,10 +3,10 @@
 #include "cli/deploy/offline.h"
 #include "cli/flags/schedule.h"
 #include "cli/flags/window.h"
-#include "io/file.h"
 #include "io/stdin.h"
 #include "manifest/values.h"
 #include "manifest/yaml/yaml.h"
+#include "source/files/tree.h"
 #include "sync/produce/fleet_file.h"
 
 const Flag content_flags[] = {
@@ -57,7 +57,21 @@ bool inputs_read_values(const StrList *files, json_t *values, Err *err)
     return true;
 }
 
-bool inputs_choose_content(const Options *options, ContentType *type, StrList *paths, Err *err)
+/* As spec.content.jsonnet.tla has them. One without "=" gets no value, and is refused later. */
+static json_t *top_level_arguments(const StrList *given)
+{
+    json_t *arguments = json_array();
+    for (size_t i = 0; i < given->count; i++) {
+        const char *text = given->items[i], *end = strchrnul(text, '=');
+        json_array_append_new(arguments,
+                              json_pack("{s:o,s:o*}", "name",
+                                        json_stringn_nocheck(text, (size_t)(end - text)), "value",
+                                        *end ? json_string_nocheck(end + 1) : NULL));
+    }
+    return arguments;
+}
+
+bool inputs_choose_content(const Options *options, Content *out, Err *err)
 {
     int given = (options->files.count > 0) + (options->kustomize != NULL) +
                 (options->chart != NULL) + (options->jsonnet != NULL);
@@ -68,36 +82,26 @@ bool inputs_choose_content(const Options *options, ContentType *type, StrList *p
         return err_input(err, "--values needs --chart");
     if (options->tla.count && !options->jsonnet)
         return err_input(err, "--tla needs --jsonnet");
-    for (size_t i = 0; i < options->files.count; i++)
-        strlist_add(paths, options->files.items[i]);
-    *type = options->chart       ? CONTENT_HELM
-            : options->kustomize ? CONTENT_KUSTOMIZE
-            : options->jsonnet   ? CONTENT_JSONNET
-                                 : CONTENT_MANIFESTS;
-    if (*type == CONTENT_MANIFESTS)
-        return true;
-    const char *path = options->chart ?: options->kustomize ?: options->jsonnet;
-    strlist_add(paths, path);
-    return *path || err_input(err, "a path is empty");
+    const char *type = options->chart       ? "helm"
+                       : options->kustomize ? "kustomize"
+                       : options->jsonnet   ? "jsonnet"
+                                            : "manifests";
+    char *path = (char *)(options->chart ?: options->kustomize ?: options->jsonnet);
+    *out = content_of_paths(type, path ? &(StrList){&path, 1} : &options->files);
+    json_object_set_new(out->spec, "tla", top_level_arguments(&options->tla));
+    return !path || *path || err_input(err, "a path is empty");
 }
 
-/* Plain manifests are left to their reader, which also takes "-". */
-static bool check_exists(const Content *content, Err *err)
-{
-    for (size_t i = 0; content->type != CONTENT_MANIFESTS && i < content->paths->count; i++)
-        if (!file_exists(content->paths->items[i]))
-            return err_input(err, "%s: No such file or directory", content->paths->items[i]);
-    return true;
-}
-
-/* A chart cannot be rendered without the cluster's version and APIs. */
 static bool check_without_kubeconfig(const Content *content, Err *err)
 {
     AUTO_RENDER Render render = {0};
     AUTO_BUNDLE Bundle settings = {0};
-    return fleet_file_read(content, &settings, err) &&
-           (content->type == CONTENT_HELM || content_render_offline(content, &render, err)) &&
-           offline_check(&render, err);
+    AUTO_NODE Node found = {0};
+    if (!fleet_file_read(content, &settings, err))
+        return false;
+    return content->renderer->reads_cluster
+               ? node_find(NULL, content->paths.items[0], &found, err)
+               : content_render(content, &render, err) && offline_check(&render, err);
 }
 
 static RollbackPolicy rollback_policy(const char *word)
@@ -144,24 +148,22 @@ Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
 {
     Err config_err, err;
     bool connected = runner_open(runner, options, mode, &config_err);
-    AUTO_STRLIST StrList paths = {0};
     AUTO_JSON json_t *values = json_array();
-    Content content = {.paths = &paths,
-                       .namespace = runner->connection.namespace,
-                       .namespace_is_default = !options->kube.namespace,
-                       .helm_release = options->name,
-                       .helm_values = values,
-                       .jsonnet_arguments = &options->tla,
-                       .rerender = options->rerender};
+    AUTO_CONTENT Content content = {0};
     if (!window_flags_check(options, &err) || !read_schedule_flags(runner, &err) ||
-        !inputs_choose_content(options, &content.type, &paths, &err) ||
-        !check_exists(&content, &err) || !inputs_read_values(&options->values, values, &err))
+        !inputs_choose_content(options, &content, &err) ||
+        !inputs_read_values(&options->values, values, &err))
         return input_failure(runner, &err);
+    content.namespace = runner->connection.namespace;
+    content.namespace_is_default = !options->kube.namespace;
+    content.name = options->name;
+    content.values = values;
     if (!connected)
         return gate_of_error(check_without_kubeconfig(&content, &err) ? &config_err : &err);
 
     AUTO_BUNDLE Bundle bundle = {0};
-    if (!bundle_produce(runner->inventory, &content, &bundle, &err))
+    if (!bundle_produce(runner->inventory, &content, (Rerender){.always = options->rerender},
+                        &bundle, &err))
         return input_failure(runner, &err);
     /* sync_new reuses this reading. Without one, faults in the files are still worth knowing. */
     Err cluster_err;

@@ -10,8 +10,9 @@
 /* check takes the first table; apply and diff take both. */
 extern const Flag content_flags[], input_flags[];
 
-/* What content_flags name: one type of content, and its paths, which may not exist. */
-bool inputs_choose_content(const Options *options, ContentType *type, StrList *paths, Err *err);
+/* What content_flags name: one type of content, and its paths, which may not exist. Free *out in
+ * either case. */
+bool inputs_choose_content(const Options *options, Content *out, Err *err);
 
 SyncPolicy inputs_policy(const Options *options);
 

@@ -3,8 +3,8 @@
 #include "io/file.h"
 #include "manifest/render.h"
 #include "manifest/yaml/yaml.h"
-#include "source/fleet_settings.h"
-#include "source/tree.h"
+#include "source/files/fleet_settings.h"
+#include "source/files/tree.h"
 
 bool checkouts_check(const StrList *checkouts, Err *err)
 {

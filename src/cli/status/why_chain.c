@@ -7,18 +7,20 @@
 #include "cli/status/why_nodes.h"
 #include "gate/gate.h"
 #include "nodes/spec.h"
+#include "source/kinds.h"
 
 enum { LONGEST_CHAIN = 32 };
 
 static const Resource *resource_of(const char *kind)
 {
-    const Resource *const known[] = {&resource_releases,        &resource_clusters,
-                                     &resource_fleets,          &resource_git_repositories,
-                                     &resource_helm_registries, &resource_oci_registries,
+    const Resource *const known[] = {&resource_releases, &resource_clusters, &resource_fleets,
                                      &resource_update_streams};
     for (size_t i = 0; i < COUNT(known); i++)
         if (str_eq(kind, known[i]->kind))
             return known[i];
+    for (const SourceKind *const *source = source_kinds; *source; source++)
+        if (str_eq(kind, (*source)->resource.kind))
+            return &(*source)->resource;
     return NULL;
 }
 

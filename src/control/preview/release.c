@@ -80,7 +80,7 @@ static bool take_registry(void *reconciler, json_t *object)
         return true;
     Err err;
     source->remote =
-        source_read_remote(source->managed.controller, source_type(source), object, &err);
+        source_read_remote(source->managed.controller, source_kind_of(source), object, &err);
     str_assign(&source->failure, source->remote ? NULL : err.text);
     return true;
 }
@@ -89,10 +89,13 @@ static bool read_sources(Release *release, const json_t *object, Err *err)
 {
     const Controller *controller = release->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
-    return list_own_source(release, object, err) && list_values_sources(controller, object, err) &&
-           (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve") ||
-            (take_all(controller->helm_registries, namespace, take_registry, err) &&
-             take_all(controller->oci_registries, namespace, take_registry, err)));
+    bool ok = list_own_source(release, object, err) && list_values_sources(controller, object, err);
+    if (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve"))
+        return ok;
+    SOURCE_SETS_EACH (controller, set)
+        ok = ok && (!set->kind->serves_charts ||
+                    take_all(set->reconciler, namespace, take_registry, err));
+    return ok;
 }
 
 /* An account that may not read the Cluster gets a plan for its own; if the Release's objects are

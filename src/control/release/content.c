@@ -5,36 +5,12 @@
 #include "control/source/extras.h"
 #include "manifest/values.h"
 
-#define DEFAULT_NAMESPACE "default"
 enum { LEAST_SECRET_NUMBER = 100000 };
 
-Content release_content(const json_t *object, StrList *paths, StrList *arguments)
+Content release_content(const json_t *object)
 {
     const char *type = json_text(object, "spec.content.type");
-    const json_t *block = json_object_get(json_at(object, "spec.content"), type);
-    Content content = {.type = str_eq(type, "helm")        ? CONTENT_HELM
-                               : str_eq(type, "kustomize") ? CONTENT_KUSTOMIZE
-                               : str_eq(type, "jsonnet")   ? CONTENT_JSONNET
-                                                           : CONTENT_MANIFESTS,
-                       .paths = paths,
-                       .mutations = json_at(object, "mutations"),
-                       .helm_release = json_str(block, "releaseName"),
-                       .helm_skip_schema = json_bool(block, "skipSchemaValidation", false),
-                       .jsonnet_arguments = arguments};
-    const char *namespace =
-        json_str(block, content.type == CONTENT_HELM ? "releaseNamespace" : "targetNamespace");
-    content.namespace = str_or(namespace, DEFAULT_NAMESPACE);
-    content.namespace_is_default = str_empty(namespace);
-    size_t i;
-    const json_t *path;
-    json_array_foreach (json_at(block, "paths"), i, path)
-        strlist_add(paths, json_string_value(path));
-    if (paths->count == 0)
-        strlist_add(paths, str_or(json_str(block, "path"), "."));
-    const json_t *argument;
-    json_array_foreach (json_at(block, "tla"), i, argument)
-        strlist_addf(arguments, "%s=%s", json_text(argument, "name"), json_text(argument, "value"));
-    return content;
+    return content_of_spec(type, json_object_get(json_at(object, "spec.content"), type));
 }
 
 bool release_reads_values(const json_t *object)

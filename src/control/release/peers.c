@@ -187,7 +187,7 @@ Gate peers_prune_gate(Release *release)
     MAP_EACH (all_releases(release), slot) {
         Release *other = slot->value;
         bool broken_by_ours = other->broken_by && !other->deleting && !release->deleting &&
-                              other->source_kind == &git_repository_ops &&
+                              other->source_kind == &git_source &&
                               str_eq(other->broken_by, release->revision_id);
         if (other == release || !(release_is_out_of_date(other) || broken_by_ours) ||
             !may_share_objects(release, other))

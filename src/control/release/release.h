@@ -60,7 +60,7 @@ typedef struct Release {
     /* From the spec, kept current by the watch. */
     int64_t generation;
     Reference cluster, source;
-    const KindOps *source_kind;
+    const SourceKind *source_kind;
     WaveRule wave;
     Millis deleting_since;       /* steady clock */
     char *request;               /* the last value of the sync annotation that was seen */
@@ -218,7 +218,6 @@ bool release_may_mass_prune(const json_t *object, const char *revision);
 void release_give_up_render(Release *release);
 
 /* Where the spec names its revision, such as "spec.source.helmRegistry.chart". */
-const char *release_selector_field(const Release *release);
 
 /* release_updates.c */
 /* Finds where it stands, and selects that version or its target. Go, or why nothing is rendered. */
@@ -246,8 +245,8 @@ void release_updates_clear(Updates *updates);
 /* Helm values in order; *secrets gets the strings of those that came from Secrets. */
 json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err);
 bool release_reads_values(const json_t *object);
-/* Borrows from object, and from the two lists, which it fills. */
-Content release_content(const json_t *object, StrList *paths, StrList *arguments);
+/* Borrows from object. */
+Content release_content(const json_t *object);
 
 /* release_peers.c */
 void releases_open(Reconciler *kind);

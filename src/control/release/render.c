@@ -22,7 +22,7 @@ typedef struct {
 
 static const char *source_kind_name(const Release *release)
 {
-    return release->source_kind->resource->kind;
+    return release->source_kind->resource.kind;
 }
 
 static void settle(Release *release, uint64_t changes)
@@ -39,14 +39,6 @@ void release_give_up_render(Release *release)
     release->must_render = true;
     if (release_is_out_of_date(release))
         settle(release, release->changes);
-}
-
-const char *release_selector_field(const Release *release)
-{
-    static const char *const fields[] = {[SOURCE_GIT] = "spec.source.gitRepository.ref",
-                                         [SOURCE_HELM] = "spec.source.helmRegistry.chart",
-                                         [SOURCE_OCI] = "spec.source.ociRegistry.artifact"};
-    return fields[source_kind_type(release->source_kind)];
 }
 
 /* Go once the source has a listing that is new enough. */
@@ -92,7 +84,7 @@ static Gate pin_revision(Attempt *attempt)
 {
     Release *release = attempt->release;
     const Source *source = release_source(release);
-    const char *field = release_selector_field(release);
+    const char *field = release->source_kind->selector_path;
     Err err;
     if (!listing_resolve(source->listing, release_selector(release, attempt->object),
                          &attempt->revision, &err))
@@ -118,43 +110,42 @@ static Digest inputs_of(const Attempt *attempt)
 typedef struct {
     Release *release;
     Content content;
+    Rerender rerender;
     Bundle *bundle;
-    bool fetched;
 } Reading;
 
 static bool produce_from(void *context, const Checkout *checkout, Err *err)
 {
     Reading *reading = context;
-    reading->fetched = true;
     reading->content.scratch = source_cache_dir(reading->release->managed.controller->cache);
     reading->content.root = checkout_dir(checkout);
     reading->content.checkout = checkout;
     bundle_free(reading->bundle);
-    return bundle_produce(reading->release->inventory, &reading->content, reading->bundle, err);
+    return bundle_produce(reading->release->inventory, &reading->content, reading->rerender,
+                          reading->bundle, err);
 }
 
 static Gate make_sync(Attempt *attempt, Sync **out)
 {
     Release *release = attempt->release;
-    AUTO_STRLIST StrList paths = {0};
-    AUTO_STRLIST StrList arguments = {0};
-    Content content = release_content(attempt->object, &paths, &arguments);
+    AUTO_CONTENT Content content = release_content(attempt->object);
     DependencyResolver resolver = source_dependency_resolver(&release->managed);
-    if (str_eq(json_str(attempt->object, "spec.content.helm.dependencyMode"), "resolve"))
-        content.helm_resolver = &resolver;
-    content.revision = attempt->revision.label;
-    content.helm_values = attempt->values;
-    content.rerender = release->rerender_owed;
-    content.unasked = !release->restart_owed && !release_needs_new_render(release);
+    content.resolver = &resolver;
+    content.values = attempt->values;
+    Rerender rerender = {.always = release->rerender_owed,
+                         .unasked = !release->restart_owed && !release_needs_new_render(release)};
     AUTO_BUNDLE Bundle bundle = {0};
-    Reading reading = {release, content, &bundle, false};
     Err err;
-    if (!source_read(release->managed.controller->cache, attempt->remote, &attempt->revision,
-                     produce_from, &reading, &err)) {
-        if (!reading.fetched)
-            err_wrap(&err, "%s %s", source_kind_name(release), release->source.key);
-        return failed(reading.fetched ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED, attempt, &err);
-    }
+    ReadOutcome read =
+        source_read(release->managed.controller->cache, attempt->remote, &attempt->revision,
+                    produce_from, &(Reading){release, content, rerender, &bundle}, &err);
+    if (read == READ_FETCH_FAILED)
+        err_wrap(&err, "%s %s", source_kind_name(release), release->source.key);
+    if (read != READ_OK)
+        return failed(read == READ_FAILED ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED, attempt,
+                      &err);
+    bundle.revision = xstrdup(attempt->revision.label);
+    bundle.mutations = json_deep_copy(json_at(attempt->object, "mutations"));
     bundle.lifecycle = json_deep_copy(json_at(attempt->object, "lifecycle"));
     redactor_add_all(&bundle.secrets, &attempt->secrets);
     SyncHost host = release_host(release);
@@ -266,7 +257,7 @@ static Gate render_if_changed(Attempt *attempt, bool forced)
     Sync *sync = NULL;
     gate = make_sync(attempt, &sync);
     rendering_end(&rendering);
-    release->rendered_early = early && (!sync || str_eq(type, "helm"));
+    release->rendered_early = early && (!sync || renderer_named(type)->reads_cluster);
     if (!sync)
         return gate;
     if (release->restart_owed)

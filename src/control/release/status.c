@@ -33,7 +33,7 @@ static Condition applied_condition(const Release *release, const Gate *gate)
                        applied.message);
     } else if (release->source_was_down)
         message_format(applied.message, "%s; there may be a newer one, but %s %s does not answer",
-                       applied.message, release->source_kind->resource->kind, release->source.key);
+                       applied.message, release->source_kind->resource.kind, release->source.key);
     char deferred[MESSAGE_SIZE];
     deferred_describe(release->current, deferred);
     if (*deferred)
@@ -108,8 +108,7 @@ static void add_waiting(json_t *status, const Release *release, const char *reas
     else if (str_eq(reason, REASON_WAITING_FOR_CLUSTER))
         status_set_waiting(status, resource_clusters.kind, release->cluster.key, NEVER);
     else if (str_eq(reason, REASON_WAITING_FOR_SOURCE) || str_eq(reason, REASON_SOURCE_FAILED))
-        status_set_waiting(status, release->source_kind->resource->kind, release->source.key,
-                           NEVER);
+        status_set_waiting(status, release->source_kind->resource.kind, release->source.key, NEVER);
     else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && release->updates.stream.reference.key)
         status_set_waiting(status, resource_update_streams.kind,
                            release->updates.stream.reference.key, NEVER);

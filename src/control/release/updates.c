@@ -12,19 +12,14 @@
 /* Enough for the step that takes up what is deployed, after a restart. */
 #define LOOK_SOON ((Millis)250)
 
-static const char *version_key(const Release *release)
-{
-    return release->source_kind == &git_repository_ops ? "tag" : "version";
-}
-
 static json_t *declared_selector(const Release *release, const json_t *object)
 {
-    return json_at(object, release_selector_field(release));
+    return json_at(object, release->source_kind->selector_path);
 }
 
 static const char *declared_text(const Release *release, const json_t *object)
 {
-    return json_str(declared_selector(release, object), version_key(release));
+    return json_str(declared_selector(release, object), release->source_kind->version_key);
 }
 
 json_t *release_selector(const Release *release, const json_t *object)
@@ -39,7 +34,7 @@ static void select_version(Release *release, const json_t *object, const char *v
     AUTO_FREE char *spelled = xasprintf(
         "%s%s", str_starts(declared_text(release, object), "v") ? "v" : "", str_or(version, ""));
     if (selector)
-        json_set_text(selector, version_key(release), spelled);
+        json_set_text(selector, release->source_kind->version_key, spelled);
     json_decref(release->updates.selector);
     release->updates.selector = selector;
 }
@@ -235,8 +230,8 @@ static Gate leave(Release *release, const json_t *object)
     return gate_stop(REASON_WOULD_DOWNGRADE,
                      "its updates took it to %s, and without spec.updates it would go back to %s; "
                      "set %s.%s to the version that it should have",
-                     walk->version, declared, release_selector_field(release),
-                     version_key(release));
+                     walk->version, declared, release->source_kind->selector_path,
+                     release->source_kind->version_key);
 }
 
 static bool read_wariness(const Release *release, const json_t *object, double *out)
@@ -280,7 +275,8 @@ Gate release_updates_place(Release *release, const json_t *object)
         return declared
                    ? gate_stop(REASON_INVALID, "spec.updates.wariness: not a number from 0 to 1")
                    : gate_stop(REASON_INVALID, "spec.updates needs a whole version at %s.%s",
-                               release_selector_field(release), version_key(release));
+                               release->source_kind->selector_path,
+                               release->source_kind->version_key);
     }
     str_assign(&updates->walk.declared, declared);
     take_request(&updates->walk, object);

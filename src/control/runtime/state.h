@@ -15,9 +15,10 @@ struct Controller {
     const char *default_account;
 
     SLIST_HEAD(, Reconciler) kinds; /* the highest first */
-    Reconciler *clusters, *git_repositories, *helm_registries, *oci_registries, *rule_sets,
-        *local_rule_sets, *releases, *templates, *fleets, *update_streams;
-    bool running; /* every kind has been listed */
+    Reconciler *clusters, *git_repositories, *rule_sets, *local_rule_sets, *releases, *templates,
+        *fleets, *update_streams;
+    struct SourceSet *sources; /* one for each kind of source */
+    bool running;              /* every kind has been listed */
 
     /* Written only by shards.c. */
     size_t shard_count; /* 0 without an election, when it holds everything */

@@ -53,11 +53,11 @@ bool source_read_reference(const Controller *controller, const json_t *object, c
     return true;
 }
 
-Remote *source_read_remote(const Controller *controller, SourceType type, const json_t *object,
-                           Err *err)
+Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
+                           const json_t *object, Err *err)
 {
     AUTO_REMOTE Remote *remote =
-        remote_copy(&(Remote){.type = type,
+        remote_copy(&(Remote){.kind = kind,
                               .url = json_text(object, "spec.url"),
                               .username = json_str(object, "spec.auth.basic.username"),
                               .token_service = json_str(object, "spec.auth.tokenService"),

@@ -3,14 +3,14 @@
 #include "control/runtime/tenants.h"
 #include "manifest/render.h"
 #include "manifest/values.h"
-#include "source/address.h"
+#include "source/remote/address.h"
 
 static const Source *values_source(const Managed *release, const json_t *object, const json_t *ref,
                                    Gate *refusal)
 {
     AUTO_FREE char *key = reference_key(object, ref);
     const char *namespace = json_text(object, "metadata.namespace");
-    Source *source = source_find(release->controller, &git_repository_ops, key);
+    Source *source = source_find(release->controller, &git_source, key);
     if (source)
         source_add_reader(source, release->key);
     if (!reference_may_be_used(release->controller, key, source ? &source->managed : NULL,
@@ -84,8 +84,8 @@ static bool read_values_files(const Source *source, const json_t *ref, json_t *v
     /* The source may change or go while this waits. */
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);
     AUTO_JSON json_t *found = json_array();
-    if (!source_read(source->managed.controller->cache, remote, &revision, read_from_checkout,
-                     &(ValuesFiles){json_at(ref, "paths"), found}, err))
+    if (source_read(source->managed.controller->cache, remote, &revision, read_from_checkout,
+                    &(ValuesFiles){json_at(ref, "paths"), found}, err) != READ_OK)
         return false;
     json_array_extend(values, found);
     return true;
@@ -112,13 +112,13 @@ static bool is_better_match(const Source *source, const Source *than)
 
 static const Source *matching_registry(const Managed *release, const char *repository)
 {
-    const Reconciler *kinds[] = {release->controller->helm_registries,
-                                 release->controller->oci_registries};
     size_t prefix_len = strcspn(release->key, "/") + 1;
     const char *alias = chart_repository_alias(repository);
     const Source *best = NULL;
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        MAP_EACH (&kinds[i]->objects, slot) {
+    SOURCE_SETS_EACH (release->controller, set) {
+        if (!set->kind->serves_charts)
+            continue;
+        MAP_EACH (&set->reconciler->objects, slot) {
             const Source *source = slot->value;
             if (strncmp(slot->key, release->key, prefix_len) == 0 &&
                 (alias ? str_eq(slot->key + prefix_len, alias)
@@ -144,7 +144,7 @@ static Remote *remote_for(void *release, const char *repository, Err *err)
         return NULL;
     }
     Remote remote = registry ? *registry->remote : (Remote){0};
-    remote.type = SOURCE_HELM;
+    remote.kind = &helm_source;
     if (!alias)
         remote.url = repository;
     return remote_copy(&remote);

@@ -12,35 +12,22 @@
 #define LEAST_INTERVAL ((Millis)100)
 #define ANNOTATION_PUSHED "convoy.kumodo.io/push-relayed"
 
-const KindOps *source_kind_named(const char *type)
+Reconciler *sources_of_kind(const Controller *controller, const SourceKind *kind)
 {
-    if (str_eq(type, "ociRegistry"))
-        return &oci_registry_ops;
-    return str_eq(type, "helmRegistry") ? &helm_registry_ops : &git_repository_ops;
+    const SourceSet *set = controller->sources;
+    while (set->kind != kind)
+        set++;
+    return set->reconciler;
 }
 
-Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind)
-{
-    return kind == &oci_registry_ops    ? controller->oci_registries
-           : kind == &helm_registry_ops ? controller->helm_registries
-                                        : controller->git_repositories;
-}
-
-Source *source_find(const Controller *controller, const KindOps *kind, const char *key)
+Source *source_find(const Controller *controller, const SourceKind *kind, const char *key)
 {
     return map_get(&sources_of_kind(controller, kind)->objects, key);
 }
 
-SourceType source_type(const Source *source)
+const SourceKind *source_kind_of(const Source *source)
 {
-    return source_kind_type(source->managed.reconciler->ops);
-}
-
-SourceType source_kind_type(const KindOps *kind)
-{
-    if (kind == &oci_registry_ops)
-        return SOURCE_OCI;
-    return kind == &helm_registry_ops ? SOURCE_HELM : SOURCE_GIT;
+    return ((const SourceSet *)source->managed.reconciler->ops)->kind;
 }
 
 /* One for all sources, so that a ticket of one that was made again is not taken for a later one. */
@@ -79,7 +66,7 @@ static void relay_push(Source *source, const json_t *object)
     source->owes_relay = false;
     str_assign(&source->push, token);
     AUTO_FREE char *path =
-        resource_path(&resource_git_repositories, json_text(object, "metadata.namespace"),
+        resource_path(&source_kind_of(source)->resource, json_text(object, "metadata.namespace"),
                       json_text(object, "metadata.name"));
     AUTO_JSON json_t *patch =
         json_pack("{s:{s:{s:s}}}", "metadata", "annotations", ANNOTATION_PUSHED, token);
@@ -102,7 +89,7 @@ bool source_is_resting(const Source *source)
 
 bool source_want(Source *source, const char *release_key, json_t *selector)
 {
-    if (!remote_is_oci(&(Remote){.type = source_type(source), .url = source->url}))
+    if (!source_kind_serving(source_kind_of(source), source->url)->covers)
         return false;
     source->wanted = source->wanted ?: json_object();
     bool is_new = !json_equal(json_object_get(source->wanted, release_key), selector);
@@ -181,10 +168,8 @@ static void source_forget(Source *source)
 
 void sources_forget(const Controller *controller)
 {
-    const Reconciler *kinds[] = {controller->git_repositories, controller->helm_registries,
-                                 controller->oci_registries};
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        MAP_EACH (&kinds[i]->objects, slot)
+    SOURCE_SETS_EACH (controller, set)
+        MAP_EACH (&set->reconciler->objects, slot)
             source_forget(slot->value);
 }
 
@@ -277,7 +262,7 @@ static void list_remote(Source *source, const json_t *object, Millis interval)
     read_webhook_secret(source, object);
     Err err;
     AUTO_REMOTE Remote *remote =
-        source_read_remote(source->managed.controller, source_type(source), object, &err);
+        source_read_remote(source->managed.controller, source_kind_of(source), object, &err);
     Listing *listing = remote ? list_with(source, remote, &err) : NULL;
     if (epoch != source->epoch || task_cancelled()) {
         listing_unref(listing);
@@ -379,24 +364,23 @@ static void source_clear(Managed *managed)
     free(source->push);
 }
 
-const KindOps git_repository_ops = {.resource = &resource_git_repositories,
-                                    .size = sizeof(Source),
-                                    .workers = 16,
-                                    .changed = source_changed,
-                                    .reconcile = source_reconcile,
-                                    .clear = source_clear,
-                                    .runs_on_standby = true};
-const KindOps helm_registry_ops = {.resource = &resource_helm_registries,
-                                   .size = sizeof(Source),
-                                   .workers = 8,
-                                   .changed = source_changed,
-                                   .reconcile = source_reconcile,
-                                   .clear = source_clear,
-                                   .runs_on_standby = true};
-const KindOps oci_registry_ops = {.resource = &resource_oci_registries,
-                                  .size = sizeof(Source),
-                                  .workers = 8,
-                                  .changed = source_changed,
-                                  .reconcile = source_reconcile,
-                                  .clear = source_clear,
-                                  .runs_on_standby = true};
+void sources_open(Controller *controller)
+{
+    size_t count = 0;
+    while (source_kinds[count])
+        count++;
+    controller->sources = xcalloc(count + 1, sizeof(SourceSet));
+    for (size_t i = 0; i < count; i++) {
+        SourceSet *set = &controller->sources[i];
+        set->kind = source_kinds[i];
+        set->ops = (KindOps){.resource = &set->kind->resource,
+                             .size = sizeof(Source),
+                             .workers = set->kind->workers,
+                             .changed = source_changed,
+                             .reconcile = source_reconcile,
+                             .clear = source_clear,
+                             .runs_on_standby = true};
+        set->reconciler = reconciler_new(&set->ops, controller);
+    }
+    controller->git_repositories = sources_of_kind(controller, &git_source);
+}

@@ -1,9 +1,10 @@
-/* GitRepository, HelmRegistry and OCIRegistry: each is listed once per interval, for all of its
- * Releases. */
+/* The objects of every kind of source. Each is listed once per interval, for all of its Releases.
+ */
 #pragma once
 
 #include "base/str.h"
 #include "control/runtime/state.h"
+#include "source/kinds.h"
 
 typedef struct {
     Managed managed;
@@ -24,20 +25,27 @@ typedef struct {
     char *push; /* likewise, of the annotation by which replicas relay a push */
     bool owes_relay;
     char *webhook_secret, *webhook_failure;
-    json_t *wanted;  /* in an OCI registry: selectors, by the key of their Release */
+    json_t *wanted;  /* if its server has no index: selectors, by the key of their Release */
     json_t *readers; /* its keys are Releases that have taken values from it since its last news */
 } Source;
 
-/* They send NOTICE_CONTENT when what they offer has changed, NOTICE_STATE when they have only
- * answered, and NOTICE_STALE when their Releases have to wait for the ticket in `asked`. */
-extern const KindOps git_repository_ops, helm_registry_ops, oci_registry_ops;
+/* The objects of one kind. They send NOTICE_CONTENT when what they offer has changed, NOTICE_STATE
+ * when they have only answered, and NOTICE_STALE when their Releases have to wait for the ticket in
+ * `asked`. */
+typedef struct SourceSet {
+    KindOps ops;
+    const SourceKind *kind;
+    Reconciler *reconciler;
+} SourceSet;
 
-/* The kind that a Release's spec.source.type names. */
-const KindOps *source_kind_named(const char *type);
-Reconciler *sources_of_kind(const Controller *controller, const KindOps *kind);
-Source *source_find(const Controller *controller, const KindOps *kind, const char *key);
-SourceType source_kind_type(const KindOps *kind);
-SourceType source_type(const Source *source);
+#define SOURCE_SETS_EACH(controller, set)                                                          \
+    for (SourceSet * (set) = (controller)->sources; (set)->kind; (set)++)
+
+/* Makes a reconciler for each row of source_kinds. */
+void sources_open(Controller *controller);
+Reconciler *sources_of_kind(const Controller *controller, const SourceKind *kind);
+Source *source_find(const Controller *controller, const SourceKind *kind, const char *key);
+const SourceKind *source_kind_of(const Source *source);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);

@@ -5,7 +5,7 @@
 #include "control/runtime/tenants.h"
 #include "control/source/access.h"
 #include "io/file.h"
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 void update_stream_forget(UpdateStream *stream)
 {
@@ -94,13 +94,11 @@ typedef struct {
     const json_t *object;
     const char *signers;
     LoadedStream loaded;
-    bool fetched;
 } Loading;
 
 static bool read_checkout(void *context, const Checkout *checkout, Err *err)
 {
     Loading *loading = context;
-    loading->fetched = true;
     stream_release(&loading->loaded.stream);
     loading->loaded = loading->stream->folder;
     if (loading->loaded.stream)
@@ -120,10 +118,13 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
                                &resource_config_maps, &signers, &err))
         return gate_stop(REASON_FETCH_FAILED, "%s", err.text);
     Loading loading = {stream, object, .signers = signers};
-    bool ok = source_read(controller->cache, remote, revision, read_checkout, &loading, &err) ||
-              err_wrap(&err, "%s", revision->label);
-    if (!loading.fetched)
+    ReadOutcome read =
+        source_read(controller->cache, remote, revision, read_checkout, &loading, &err);
+    bool ok = read == READ_OK || err_wrap(&err, "%s", revision->label);
+    if (read == READ_FETCH_FAILED) {
+        stream_release(&loading.loaded.stream);
         return gate_stop(REASON_FETCH_FAILED, "%s", err.text);
+    }
     LoadedStream loaded = loading.loaded;
     if (ok && digest_eq(&origin, &stream->origin)) {
         if (loaded.stream != stream->folder.stream)
@@ -141,7 +142,7 @@ static Gate load_from_git(UpdateStream *stream, const json_t *object)
 {
     const Controller *controller = stream->managed.controller;
     const char *key = stream->source.key, *namespace = json_text(object, "metadata.namespace");
-    const Source *source = source_find(controller, &git_repository_ops, key);
+    const Source *source = source_find(controller, &git_source, key);
     recall_serial(stream, object);
     if (!reference_may_be_used(controller, key, source ? &source->managed : NULL, namespace)) {
         update_stream_forget(stream);

@@ -33,9 +33,8 @@ static void note_change(UpdateStream *stream)
 bool update_stream_confirm(UpdateStream *stream)
 {
     const Controller *controller = stream->managed.controller;
-    Source *source = stream->source.key
-                         ? source_find(controller, &git_repository_ops, stream->source.key)
-                         : NULL;
+    Source *source =
+        stream->source.key ? source_find(controller, &git_source, stream->source.key) : NULL;
     if (stream->changes == stream->changes_seen) {
         Millis asked_at = source ? source->tried_at : stream->loaded_at;
         if (clock_steady() - asked_at < FRESH_FOR || (source && source_is_resting(source)))

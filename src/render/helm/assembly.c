@@ -3,7 +3,7 @@
 #include "io/file.h"
 #include "render/helm/files.h"
 #include "render/helm/schema.h"
-#include "source/unpack.h"
+#include "source/files/unpack.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include "render/helm/assembly.h"
 #include "render/helm/files.h"
 #include "render/helm/output.h"
-#include "source/trail.h"
+#include "source/files/trail.h"
 
 static bool mentions(const Buf *text, const char *word)
 {
@@ -53,10 +53,9 @@ bool helm_chart_open(const HelmInput *input, HelmChart *out, Err *err)
 {
     *out = (HelmChart){.revision = 1};
     if (!node_find(input->root, input->path, &out->source, err) ||
-        !helm_values_write(input->values, &out->values, err) ||
         !(out->dir = dir_make_temp(input->scratch, err)))
         return false;
-    note_traits(&out->traits, &out->values);
+    note_traits(&out->traits, &input->values);
     /* Only a fetched chart is kept from making helm load schemas from elsewhere. */
     bool ok =
         node_find(out->dir, ".", &out->copy, err) &&
@@ -79,7 +78,6 @@ void helm_chart_close(HelmChart *chart)
     node_free(&chart->source);
     node_free(&chart->copy);
     seal_free(&chart->seal);
-    buf_free(&chart->values);
     strlist_free(&chart->crd_files);
     *chart = (HelmChart){0};
 }

@@ -1,8 +1,24 @@
 /* A chart that is ready for helm, which may render it several times. */
 #pragma once
 
-#include "render/content.h"
-#include "source/seal.h"
+#include "render/helm/dependencies.h"
+#include "source/files/seal.h"
+
+typedef struct HelmInput {
+    const char *root;
+    const char *path; /* a chart's folder or archive */
+    bool packaged;    /* root was a chart's archive */
+    const char *release_name, *namespace;
+    Buf values;                  /* from helm_values_write */
+    const char *kube_version;    /* "v1.34.3" */
+    const StrList *api_versions; /* "apps/v1" and "apps/v1/Deployment" */
+    bool upgrade;                /* for .Release.IsUpgrade */
+    uint32_t revision;           /* for .Release.Revision; 0 counts as 1 */
+    const char *api_server;      /* the URL that `lookup` asks; NULL for none */
+    bool skip_schema;
+    const Dependencies *dependencies; /* with a root; NULL for only those in charts/ */
+    const char *scratch;              /* where to make a temporary folder; NULL for TMPDIR */
+} HelmInput;
 
 /* What its text mentions, subcharts and values included. It may not come to use it. */
 typedef struct {
@@ -16,7 +32,6 @@ typedef struct {
     Node source, copy;
     Seal seal;         /* of the copy of a fetched chart, which lies in the cache too */
     uint32_t revision; /* that the copy gives */
-    Buf values;
     ChartTraits traits;
     StrList crd_files; /* within the copy */
     size_t depth;      /* the most folders that a file is in */
@@ -36,6 +51,12 @@ bool helm_chart_is_whole(const HelmChart *chart, Err *err);
 
 /* helm.c. Includes crds/ (marked shared_crd) and hooks. */
 bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Err *err);
+/* Opens the chart, and renders it without a cluster. */
+bool helm_render_once(const HelmInput *input, Render *out, Err *err);
+/* A digest of the files of the chart and its dependencies, values, release name and namespace.
+ * While it stays the same, the stored render is used, so that a chart's random passwords stay as
+ * they are. */
+bool helm_input_digest(const HelmInput *input, Digest *out, Err *err);
 /* All layers as one document. */
 bool helm_values_write(const json_t *layers, Buf *out, Err *err);
 /* What helm is given for a name that may be too long. The caller frees it. */

@@ -82,7 +82,7 @@ static bool fetch(const DependencyResolver *resolver, const char *repository, co
     AUTO_JSON json_t *wanted =
         json_pack("[{s:s,s:s}]", "name", dependency->name, "version", version);
     Remote remote = *registry;
-    remote.wanted = remote_is_oci(&remote) ? wanted : NULL;
+    remote.wanted = wanted;
     Listing *listing = source_list(resolver->cache, &remote, NULL, err);
     CLEANUP(revision_free) Revision revision = {0};
     bool pinned = listing && listing_resolve(listing, json_array_get(wanted, 0), &revision, err);

@@ -1,15 +1,8 @@
 /* Finds and fetches the dependencies of a chart in a fetched source. */
 #pragma once
 
-#include "source/fetch.h"
-#include "source/tree.h"
-
-typedef struct {
-    SourceCache *cache;
-    /* The Helm registry for a dependency's `repository`, from remote_copy; or NULL. */
-    Remote *(*remote_for)(void *context, const char *repository, Err *err);
-    void *context;
-} DependencyResolver;
+#include "render/common/renderer.h"
+#include "source/files/tree.h"
 
 /* The NAME of a `repository` that is "@NAME" or "alias:NAME"; otherwise NULL. */
 const char *chart_repository_alias(const char *repository);

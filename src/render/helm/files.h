@@ -4,7 +4,7 @@
 
 #include "base/digest.h"
 #include "base/json.h"
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 #define CHART_MAX_BYTES (100 * MIB)
 

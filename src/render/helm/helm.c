@@ -5,10 +5,10 @@
 #include "io/file.h"
 #include "io/loop.h"
 #include "manifest/yaml/yaml.h"
+#include "render/common/readable.h"
 #include "render/helm/files.h"
 #include "render/helm/output.h"
-#include "render/readable.h"
-#include "source/program.h"
+#include "source/files/program.h"
 
 /* A render holds Secrets, which should not touch a disk. */
 #define IN_MEMORY "/dev/shm"
@@ -90,8 +90,8 @@ static bool run_helm(const HelmChart *chart, const HelmInput *input, const char 
                                "HELM_NO_PLUGINS=1", server, NULL};
     Command command = {.argv = (const char *const *)argv.items,
                        .env = env,
-                       .input = chart->values.data,
-                       .input_len = chart->values.len,
+                       .input = input->values.data,
+                       .input_len = input->values.len,
                        .timeout = 5 * MINUTE,
                        .party = input->root};
     return program_run(PROGRAM_RENDERS, &command, NULL, NULL, err);
@@ -116,17 +116,15 @@ bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Er
     return ok;
 }
 
-bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err)
+bool helm_input_digest(const HelmInput *input, Digest *out, Err *err)
 {
     AUTO_NODE Node chart = {0};
-    AUTO_BUF Buf values = {0};
     *out = (Digest){""};
-    if (!node_find(input->root, input->path, &chart, err) ||
-        !helm_values_write(input->values, &values, err))
+    if (!node_find(input->root, input->path, &chart, err))
         return false;
     digest_add_text(out, input->release_name);
     digest_add_text(out, str_or(input->namespace, "default"));
-    digest_add_text(out, buf_text(&values));
+    digest_add_text(out, buf_text(&input->values));
     if (input->skip_schema)
         digest_add_text(out, "unvalidated");
     for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
@@ -138,13 +136,47 @@ bool content_helm_inputs(const HelmInput *input, Digest *out, Err *err)
     return chart_digest_files(&chart, input->packaged, out, err);
 }
 
-bool content_helm(const HelmInput *input, Render *out, Err *err)
+bool helm_render_once(const HelmInput *input, Render *out, Err *err)
 {
     AUTO_CHART HelmChart chart = {0};
     if (!helm_chart_open(input, &chart, err))
         return false;
-    if (chart.traits.lookup && !input->api_server)
+    if (chart.traits.lookup)
         log_warn("the chart uses lookup, which cannot be checked without a cluster and finds "
                  "nothing here; `convoy diff` gives it the cluster's objects");
     return helm_chart_render(&chart, input, out, err);
 }
+
+static bool render(const Content *content, Render *out, Err *err)
+{
+    AUTO_DEPENDENCIES Dependencies dependencies = {0};
+    AUTO_BUF Buf values = {0};
+    const char *path = content->paths.items[0];
+    if ((str_eq(json_str(content->spec, "dependencyMode"), "resolve") &&
+         !chart_dependencies_resolve(content->root, path, content->resolver, &dependencies, err)) ||
+        !helm_values_write(content->values, &values, err))
+        return false;
+    HelmInput input = {.root = content->root,
+                       .path = path,
+                       .packaged = checkout_is_packaged_chart(content->checkout),
+                       .release_name =
+                           str_or(json_str(content->spec, "releaseName"), content->name),
+                       .namespace = content->namespace,
+                       .values = values,
+                       .skip_schema = json_bool(content->spec, "skipSchemaValidation", false),
+                       .dependencies = &dependencies,
+                       .scratch = content->scratch};
+    return content->render_in_cluster ? content->render_in_cluster(content->context, &input, err)
+                                      : helm_render_once(&input, out, err);
+}
+
+static bool recognizes(const char *path)
+{
+    return dir_holds(path, "Chart.yaml") || str_ends(path, ".tgz");
+}
+
+const Renderer helm_renderer = {.type = "helm",
+                                .namespace_key = "releaseNamespace",
+                                .reads_cluster = true,
+                                .render = render,
+                                .recognizes = recognizes};

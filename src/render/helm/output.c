@@ -2,7 +2,7 @@
 
 #include "io/file.h"
 #include "manifest/yaml/yaml.h"
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 bool chart_path_is_crd(const char *path)
 {

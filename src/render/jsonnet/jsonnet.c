@@ -1,13 +1,13 @@
-/* Renders a file with the jsonnet program. */
-#include "render/content.h"
+/* Renders a file with the jsonnet program. The result may be an object, a List, or arrays and
+ * mappings of them at any depth. */
+#include "render/common/renderer.h"
 
 #include "base/map.h"
 #include "io/file.h"
-#include "io/loop.h"
 #include "manifest/yaml/yaml.h"
+#include "render/common/readable.h"
 #include "render/jsonnet/imports.h"
-#include "render/readable.h"
-#include "source/program.h"
+#include "source/files/program.h"
 
 enum { MAX_IMPORTED_FILES = 20000 };
 
@@ -93,26 +93,25 @@ static void list_inputs(const void *source, InputFiles *out)
     follow_imports(program->root, program->path, out, &ignored);
 }
 
-static bool is_identifier(const char *name, size_t len)
+static bool is_identifier(const char *name)
 {
     static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    return len > 0 && strspn(name, allowed) == len && (*name < '0' || *name > '9');
+    return *name && !name[strspn(name, allowed)] && (*name < '0' || *name > '9');
 }
 
-static bool evaluate(const char *root, const char *path, const StrList *arguments, Buf *out,
+static bool evaluate(const char *root, const char *path, const json_t *arguments, Buf *out,
                      Err *err)
 {
     AUTO_STRLIST StrList argv = {0};
     strlist_add(&argv, "jsonnet");
-    for (size_t i = 0; arguments && i < arguments->count; i++) {
-        const char *argument = arguments->items[i];
-        size_t name_len = strcspn(argument, "=");
-        /* Without a value, jsonnet would read the environment. */
-        if (!argument[name_len] || !is_identifier(argument, name_len))
-            return err_input(err, "the top-level argument \"%.*s\" must be NAME=VALUE",
-                             (int)name_len, argument);
+    size_t i;
+    const json_t *argument;
+    json_array_foreach (arguments, i, argument) {
+        const char *name = json_text(argument, "name"), *value = json_str(argument, "value");
+        if (!value || !is_identifier(name))
+            return err_input(err, "the top-level argument \"%s\" must be NAME=VALUE", name);
         strlist_add(&argv, "--tla-str");
-        strlist_add(&argv, argument);
+        strlist_addf(&argv, "%s=%s", name, value);
     }
     strlist_add(&argv, "--");
     strlist_addf(&argv, "%s%s", path[0] == '-' ? "./" : "", path);
@@ -148,7 +147,7 @@ static bool add_objects(json_t *value, const char *place, Render *out, Err *err)
     return true;
 }
 
-static bool render_program(const Program *program, const StrList *arguments, Render *out, Err *err)
+static bool render_program(const Program *program, const json_t *arguments, Render *out, Err *err)
 {
     AUTO_BUF Buf output = {0};
     if ((program->root && !follow_imports(program->root, program->path, NULL, err)) ||
@@ -158,19 +157,28 @@ static bool render_program(const Program *program, const StrList *arguments, Ren
     if (!value)
         return err_input(err, "%s: the result: %s", program->file->shown, err->text);
     AUTO_FREE char *place = xasprintf("%s $", program->file->shown);
-    out->pause = loop_let_others_run;
     return add_objects(value, place, out, err);
 }
 
-bool content_jsonnet(const char *root, const char *path, const StrList *arguments, Render *out,
-                     Err *err)
+static bool render(const Content *content, Render *out, Err *err)
 {
+    const char *root = content->root, *path = content->paths.items[0];
     AUTO_NODE Node file = {0};
     if (!node_find(root, path, &file, err))
         return false;
     if (file.is_dir)
         return err_input(err, "%s: a folder; give the file to evaluate", file.shown);
     Program program = {root, path, &file};
-    return render_check_readable(render_program(&program, arguments, out, err), out, list_inputs,
-                                 &program, err);
+    return render_check_readable(render_program(&program, json_at(content->spec, "tla"), out, err),
+                                 out, list_inputs, &program, err);
 }
+
+static bool recognizes(const char *path)
+{
+    return str_ends(path, ".jsonnet") || str_ends(path, ".libsonnet");
+}
+
+const Renderer jsonnet_renderer = {.type = "jsonnet",
+                                   .namespace_key = "targetNamespace",
+                                   .render = render,
+                                   .recognizes = recognizes};

@@ -2,7 +2,7 @@
  * downloads any path that is a URL. */
 #pragma once
 
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 /* Fails if the kustomization in dir, or one that it uses, names anything outside the source. */
 bool kustomize_check_bounds(const Node *dir, Err *err);

@@ -1,10 +1,10 @@
 /* Renders a kustomization with the kustomize program, or with the copy inside kubectl. */
-#include "render/content.h"
+#include "render/common/renderer.h"
 
-#include "io/loop.h"
+#include "io/file.h"
 #include "render/kustomize/bounds.h"
 #include "render/kustomize/inputs.h"
-#include "source/program.h"
+#include "source/files/program.h"
 
 static bool build(const Node *dir, Buf *out, Err *err)
 {
@@ -53,17 +53,27 @@ static bool render_dir(const Node *dir, Render *out, Err *err)
         return err_wrap(err, "%s", dir->shown);
     }
     AUTO_FREE char *place = xasprintf("%s (as built)", dir->shown);
-    out->pause = loop_let_others_run;
     return render_add_text(out, place, buf_text(&built), built.len, err);
 }
 
-bool content_kustomize(const char *root, const char *path, Render *out, Err *err)
+static bool render(const Content *content, Render *out, Err *err)
 {
     AUTO_NODE Node dir = {0};
-    if (!node_find(root, path, &dir, err))
+    if (!node_find(content->root, content->paths.items[0], &dir, err))
         return false;
     if (!dir.is_dir)
         return err_input(err, "%s: not a folder; give the one that holds the kustomization",
                          dir.shown);
     return render_check_readable(render_dir(&dir, out, err), out, kustomize_list_inputs, &dir, err);
 }
+
+static bool recognizes(const char *path)
+{
+    return dir_holds(path, "kustomization.yaml") || dir_holds(path, "kustomization.yml") ||
+           dir_holds(path, "Kustomization");
+}
+
+const Renderer kustomize_renderer = {.type = "kustomize",
+                                     .namespace_key = "targetNamespace",
+                                     .render = render,
+                                     .recognizes = recognizes};

@@ -1,12 +1,13 @@
 /* Git repositories, through the git program. Each fetch has a throwaway repository, so nothing
  * grows with history and a kill leaves no lock or damage behind. */
-#include "source/fetcher.h"
+#include "source/remote/kind.h"
 
 #include "io/file.h"
+#include "source/files/tree.h"
 #include "source/git/refs.h"
 #include "source/git/run.h"
 #include "source/git/submodules.h"
-#include "source/tree.h"
+#include "source/git/url.h"
 
 #define CHECKOUT_MAX_BYTES (2048 * MIB)
 #define LIST_TIMEOUT MINUTE
@@ -23,7 +24,7 @@ static Listing *list_refs(const FetchJob *job, const Listing *previous, Err *err
                      "HEAD", "refs/heads/*", "refs/tags/*"),
                  LIST_TIMEOUT, &output, NULL, err))
         return NULL;
-    Listing *listing = listing_new(SOURCE_GIT, job->address.url);
+    Listing *listing = listing_new(job->remote->kind, job->address.url);
     if (git_refs_read(buf_text(&output), listing, err))
         return listing;
     listing_unref(listing);
@@ -140,9 +141,9 @@ static bool check_out_submodule(const FetchJob *parent, const Submodule *submodu
     AUTO_FREE char *dir = path_join(parent_dir, submodule->path);
     AUTO_FREE char *real = realpath(dir, NULL);
     if (!str_eq(real, dir) || !file_is_dir(dir))
-        return err_input(err, "its place is not a plain folder");
+        return err_input(err, "its path is not a plain folder");
     AUTO_ADDRESS Address address = {0};
-    if (!address_reached_from(tree->home, SOURCE_GIT, submodule->url, &address, err))
+    if (!git_locate_submodule(tree->home, submodule->url, &address, err))
         return false;
     AUTO_FREE char *scratch = dir_make_temp(parent->scratch, err);
     FetchJob job = *parent;
@@ -185,4 +186,14 @@ static bool fetch_tree(const FetchJob *job, const Revision *revision, const char
     return ok;
 }
 
-const Fetcher git_fetcher = {list_refs, fetch_tree};
+const SourceKind git_source = {
+    .resource = SOURCE_RESOURCE("GitRepository", "gitrepositories"),
+    .type = "gitRepository",
+    .selector_path = "spec.source.gitRepository.ref",
+    .version_key = "tag",
+    .workers = 16,
+    .locate = git_locate,
+    .list = list_refs,
+    .resolve = git_refs_resolve,
+    .fetch = fetch_tree,
+};

@@ -1,7 +1,7 @@
 #include "source/git/run.h"
 
 #include "io/file.h"
-#include "source/program.h"
+#include "source/files/program.h"
 
 /* In the scratch folder, which is git's current one, so that no path needs quoting for a shell. */
 #define KEY_FILE "identity"

@@ -1,7 +1,7 @@
 /* Runs git for a FetchJob, with that job's credentials and none of the account's. */
 #pragma once
 
-#include "source/fetcher.h"
+#include "source/remote/kind.h"
 
 #define GIT(...) ((const char *const[]){"git", __VA_ARGS__, NULL})
 

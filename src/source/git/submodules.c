@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/str.h"
-#include "source/address.h"
+#include "source/git/url.h"
 
 #define LINK_TYPE "160000 commit "
 

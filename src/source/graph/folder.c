@@ -2,8 +2,8 @@
 
 #include "io/file.h"
 #include "io/loop.h"
+#include "source/files/tree.h"
 #include "source/graph/signature.h"
-#include "source/tree.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 #include "source/graph/server.h"
 
-#include "source/download.h"
+#include "source/remote/download.h"
 
 #define REQUEST_TIMEOUT (30 * SECOND)
 #define LONGEST_KIND 64

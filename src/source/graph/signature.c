@@ -3,7 +3,7 @@
 #include "base/bom.h"
 #include "base/digest.h"
 #include "io/file.h"
-#include "source/program.h"
+#include "source/files/program.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
  * stay text, so 1.10 is not 1.1, and whatever has an odd shape is passed over. */
 #pragma once
 
-#include "source/listing.h"
+#include "source/remote/listing.h"
 
 #include <stdio.h>
 

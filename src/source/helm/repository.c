@@ -1,11 +1,11 @@
 /* Helm repositories over HTTP. */
-#include "source/download.h"
+#include "source/remote/download.h"
 
 #include "base/digest.h"
 #include "io/file.h"
 #include "io/loop.h"
+#include "source/files/unpack.h"
 #include "source/helm/index.h"
-#include "source/unpack.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -55,7 +55,7 @@ static Listing *download_index(const FetchJob *job, const Listing *previous, FIL
         return NULL;
 
     rewind(file);
-    Listing *listing = listing_new(SOURCE_HELM, address->url);
+    Listing *listing = listing_new(job->remote->kind, address->url);
     listing->etag = TAKE(reply.etag);
     if (chart_index_read(file, loop_let_others_run, listing, err))
         return listing;
@@ -78,6 +78,34 @@ static Listing *list_charts(const FetchJob *job, const Listing *previous, Err *e
     return listing;
 }
 
+static const char *chart_version(const ListingEntry *entry, const char *chart)
+{
+    return str_eq(entry->name, chart) ? entry->id : NULL;
+}
+
+/* selector is {name, version}. */
+static bool resolve_chart(const Listing *listing, const json_t *selector, Revision *out, Err *err)
+{
+    const char *name = json_text(selector, "name"), *wanted = json_text(selector, "version");
+    if (!listing_find(listing, name))
+        return err_input(err, "the repository has no chart \"%s\"", name);
+    const ListingEntry *entry;
+    if (!listing_find_newest(listing, chart_version, name, str_or(wanted, "*"), &entry, err))
+        return err_wrap(err, "chart %s", name);
+    if (!entry && !*wanted)
+        return err_input(err, "chart %s has no stable version", name);
+    if (!entry)
+        return err_input(err, "chart %s has no version that matches \"%s\"", name, wanted);
+    out->url = *entry->url ? url_in_folder(listing->base_url, entry->url) : NULL;
+    if (!out->url)
+        return err_input(err, "chart %s %s has no valid URL in the index", name, entry->id);
+    out->id = xstrdup(entry->id);
+    out->name = xstrdup(name);
+    out->label = xasprintf("%s-%s", name, entry->id);
+    out->sha256 = xstrdup(str_or(entry->sha256, NULL));
+    return true;
+}
+
 static bool check_digest(const Buf *archive, const char *expected, Err *err)
 {
     char actual[65];
@@ -89,10 +117,8 @@ static bool check_digest(const Buf *archive, const char *expected, Err *err)
 static bool fetch_chart(const FetchJob *job, const Revision *revision, const char *dir,
                         Fetched *out, Err *err)
 {
-    if (str_starts(revision->url, "oci://"))
-        return oci_fetch_indexed_chart(job, revision, dir, out, err);
     AUTO_ADDRESS Address archive = {0};
-    if (!address_reached_from(&job->address, SOURCE_HELM, revision->url, &archive, err))
+    if (!address_reached_from(&job->address, address_parse_web, revision->url, &archive, err))
         return err_wrap(err, "the archive's URL in the index");
     AUTO_STRLIST StrList headers = {0};
     /* As helm asks. Some servers would otherwise describe the file instead. */
@@ -112,4 +138,21 @@ static bool fetch_chart(const FetchJob *job, const Revision *revision, const cha
     return ok;
 }
 
-const Fetcher chart_fetcher = {list_charts, fetch_chart};
+static bool locate(const Remote *remote, Address *out, Err *err)
+{
+    return address_parse_web(remote->url, out, err);
+}
+
+const SourceKind helm_source = {
+    .resource = SOURCE_RESOURCE("HelmRegistry", "helmregistries"),
+    .type = "helmRegistry",
+    .selector_path = "spec.source.helmRegistry.chart",
+    .version_key = "version",
+    .workers = 8,
+    .serves_charts = true,
+    .only_charts = true,
+    .locate = locate,
+    .list = list_charts,
+    .resolve = resolve_chart,
+    .fetch = fetch_chart,
+};

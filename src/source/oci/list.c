@@ -1,7 +1,6 @@
 #include "source/oci/list.h"
 
 #include "base/semver.h"
-#include "source/listing.h"
 #include "source/oci/session.h"
 #include "source/oci/syntax.h"
 
@@ -68,7 +67,7 @@ static bool turn_page(const Address *registry, const char *link, char **url, Err
     *strrchr(folder, '/') = '\0';
     AUTO_FREE char *target = url_in_folder(folder, link);
     AUTO_ADDRESS Address next = {0};
-    if (!address_reached_from(registry, SOURCE_OCI, target, &next, err) || next.foreign)
+    if (!address_reached_from(registry, address_parse_web, target, &next, err) || next.foreign)
         return err_set(err, "the next page of tags is not at the registry");
     /* One that does not page at all gives the same tags again. */
     if (!str_eq(next.url, current))
@@ -148,13 +147,20 @@ static bool is_denial(const Err *err)
     return err->status == STATUS_UNAUTHORIZED || err->status == STATUS_FORBIDDEN;
 }
 
+/* An entry's name is this key, its id the tag, and sha256 the digest; or else url says why there is
+ * none. */
+static char *selector_key(const json_t *selector)
+{
+    return xasprintf("%s\n%s", json_text(selector, "name"), json_text(selector, "version"));
+}
+
 static bool add_selector(OciSession *session, const json_t *selector, Listing *listing,
                          size_t *denied, Err *err)
 {
-    bool is_chart = session->job->remote->type == SOURCE_HELM;
+    bool is_chart = session->job->remote->kind->only_charts;
     const char *name = json_text(selector, "name");
     const char *version = str_or(json_str(selector, "version"), is_chart ? "*" : "latest");
-    AUTO_FREE char *key = listing_selector_key(selector);
+    AUTO_FREE char *key = selector_key(selector);
     Pin found = {0};
     bool pinned = pin(session, name, version, &found, err);
     AUTO_FREE char *tag = found.tag;
@@ -179,7 +185,7 @@ Listing *oci_list(const FetchJob *job, const Listing *previous, Err *err)
 {
     (void)previous;
     AUTO_OCI_SESSION OciSession session = {.job = job};
-    Listing *listing = listing_new(SOURCE_OCI, job->address.url);
+    Listing *listing = listing_new(&oci_source, job->address.url);
     size_t count = json_array_size(job->remote->wanted), denied = 0;
     bool ok = count > 0 || greet(&session, err);
     for (size_t i = 0; ok && i < count; i++)
@@ -189,4 +195,29 @@ Listing *oci_list(const FetchJob *job, const Listing *previous, Err *err)
         return listing;
     listing_unref(listing);
     return NULL;
+}
+
+static const ListingEntry *find_selector(const Listing *listing, const json_t *selector)
+{
+    AUTO_FREE char *key = selector_key(selector);
+    return listing_find(listing, key);
+}
+
+bool oci_covers(const Listing *listing, const json_t *selector)
+{
+    return find_selector(listing, selector) != NULL;
+}
+
+bool oci_resolve(const Listing *listing, const json_t *selector, Revision *out, Err *err)
+{
+    const char *name = json_text(selector, "name");
+    const ListingEntry *entry = find_selector(listing, selector);
+    if (!entry)
+        return err_set(err, "%s has not been looked up yet", name);
+    if (!*entry->sha256)
+        return err_input(err, "%s", entry->url);
+    out->id = xasprintf("sha256:%s", entry->sha256);
+    out->name = xstrdup(name);
+    out->label = xasprintf("%s%s%s@%.7s", name, *entry->id ? ":" : "", entry->id, entry->sha256);
+    return true;
 }

@@ -1,8 +1,8 @@
 /* Charts and artifacts in an OCI registry. */
+#include "source/files/unpack.h"
 #include "source/oci/list.h"
 #include "source/oci/session.h"
 #include "source/oci/syntax.h"
-#include "source/unpack.h"
 
 #include <strings.h>
 
@@ -69,7 +69,7 @@ static bool pull_layers(Pull *pull, const json_t *manifest, Err *err)
     bool is_chart = describes_chart(manifest);
     if (json_at(manifest, "manifests"))
         return err_input(err, "it is an index of images; name one of them by its digest");
-    if (!is_chart && pull->session.job->remote->type == SOURCE_HELM)
+    if (!is_chart && pull->session.job->remote->kind->only_charts)
         return err_input(err, "it is not a Helm chart");
     size_t count = json_array_size(layers);
     if (count == 0 || count > MAX_LAYERS)
@@ -115,17 +115,9 @@ static bool pull_artifact(Pull pull, const char *reference, const char *expected
     return ok;
 }
 
-static bool fetch_artifact(const FetchJob *job, const Revision *revision, const char *dir,
-                           Fetched *out, Err *err)
-{
-    if (!oci_is_name(str_or(revision->name, "")) || !oci_digest_hex(revision->id))
-        return err_input(err, "not a name and a digest");
-    return pull_artifact((Pull){.session.job = job, .name = revision->name, .dir = dir},
-                         revision->id, NULL, out, err);
-}
-
-bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, const char *dir,
-                             Fetched *out, Err *err)
+/* For which a Helm repository's index gives oci://HOST/NAME:TAG. */
+static bool fetch_indexed_chart(const FetchJob *job, const Revision *revision, const char *dir,
+                                Fetched *out, Err *err)
 {
     AUTO_FREE char *parts = xstrdup(revision->url + strlen("oci://"));
     char *rest = parts;
@@ -138,7 +130,7 @@ bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, cons
         return err_input(err, "the chart's URL in the index is not oci://HOST/NAME:TAG");
     AUTO_FREE char *url = xasprintf("https://%s/v2", oci_api_host(host));
     AUTO_ADDRESS Address registry = {0};
-    if (!address_reached_from(&job->address, SOURCE_OCI, url, &registry, err))
+    if (!address_reached_from(&job->address, address_parse_web, url, &registry, err))
         return err_wrap(err, "the chart's URL in the index");
     Remote remote = *job->remote;
     remote.insecure &= !registry.foreign;
@@ -150,4 +142,46 @@ bool oci_fetch_indexed_chart(const FetchJob *job, const Revision *revision, cons
            err_wrap(err, "%s", revision->url);
 }
 
-const Fetcher oci_fetcher = {oci_list, fetch_artifact};
+static bool fetch_artifact(const FetchJob *job, const Revision *revision, const char *dir,
+                           Fetched *out, Err *err)
+{
+    if (revision->url)
+        return fetch_indexed_chart(job, revision, dir, out, err);
+    if (!oci_is_name(str_or(revision->name, "")) || !oci_digest_hex(revision->id))
+        return err_input(err, "not a name and a digest");
+    return pull_artifact((Pull){.session.job = job, .name = revision->name, .dir = dir},
+                         revision->id, NULL, out, err);
+}
+
+/* For oci://HOST/PATH, out->url is that of /v2/PATH. */
+static bool locate(const Remote *remote, Address *out, Err *err)
+{
+    if (!str_starts(remote->url, "oci://") || strpbrk(remote->url, "?#@"))
+        return err_input(err, "the URL must be oci://HOST or oci://HOST/PATH");
+    const char *rest = remote->url + strlen("oci://"), *path = rest + strcspn(rest, "/");
+    AUTO_FREE char *host = xstrndup(rest, (size_t)(path - rest));
+    int path_len = (int)strlen(path) - str_ends(path, "/");
+    AUTO_FREE char *api = xasprintf("%s://%s/v2%.*s", remote->plain_http ? "http" : "https",
+                                    oci_api_host(host), path_len, path);
+    if (!*host)
+        return err_input(err, "the URL has no host");
+    if (!address_parse_web(api, out, err))
+        return false;
+    str_assign(&out->shown, remote->url);
+    return true;
+}
+
+const SourceKind oci_source = {
+    .resource = SOURCE_RESOURCE("OCIRegistry", "ociregistries"),
+    .type = "ociRegistry",
+    .selector_path = "spec.source.ociRegistry.artifact",
+    .version_key = "version",
+    .workers = 8,
+    .serves_charts = true,
+    .scheme = "oci://",
+    .locate = locate,
+    .list = oci_list,
+    .covers = oci_covers,
+    .resolve = oci_resolve,
+    .fetch = fetch_artifact,
+};

@@ -17,15 +17,14 @@ static bool is_named_token_service(const Remote *remote, const Address *realm)
 {
     AUTO_ADDRESS Address named = {0};
     Err invalid;
-    return remote->token_service &&
-           address_parse(SOURCE_OCI, remote->token_service, &named, &invalid) &&
+    return remote->token_service && address_parse_web(remote->token_service, &named, &invalid) &&
            str_eq(named.origin, realm->origin);
 }
 
 static bool find_realm(const FetchJob *job, const char *challenge, Address *out, Err *err)
 {
     AUTO_FREE char *realm = oci_challenge_parameter(challenge, "realm");
-    if (!address_reached_from(&job->address, SOURCE_OCI, realm, out, err))
+    if (!address_reached_from(&job->address, address_parse_web, realm, out, err))
         return err_wrap(err, "the registry's token service");
     if (is_named_token_service(job->remote, out))
         out->foreign = false;

@@ -1,7 +1,7 @@
 /* Requests to an OCI registry, which sign in when it asks for that. */
 #pragma once
 
-#include "source/download.h"
+#include "source/remote/download.h"
 
 typedef struct {
     const FetchJob *job;

@@ -40,7 +40,8 @@ static bool run_helm(Job *job, const ChartFacts *facts, Render *out, Err *err)
     AUTO_STRLIST StrList api_versions = {0};
     chart_proxy_api_versions(job->proxy, &api_versions);
     HelmInput input = job->input;
-    input.api_server = job->chart.traits.cluster ? chart_proxy_url(job->proxy) : NULL;
+    if (job->chart.traits.cluster && !(input.api_server = chart_proxy_listen(job->proxy, err)))
+        return false;
     input.kube_version = chart_proxy_kube_version(job->proxy);
     input.api_versions = &api_versions;
     input.upgrade = facts->upgrade;
@@ -250,34 +251,22 @@ static bool is_outdated(Job *job, Bundle *stored, bool latest, bool *outdated, E
     return ok;
 }
 
-bool chart_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err)
+bool chart_produce(void *context, const HelmInput *input, Err *err)
 {
-    AUTO_DEPENDENCIES Dependencies dependencies = {0};
-    if (content->helm_resolver &&
-        !chart_dependencies_resolve(content->root, content->paths->items[0], content->helm_resolver,
-                                    &dependencies, err))
-        return false;
-    CLEANUP(job_free)
-    Job job = {.inventory = inventory,
-               .input = {.root = content->root,
-                         .path = content->paths->items[0],
-                         .packaged = checkout_is_packaged_chart(content->checkout),
-                         .release_name = str_or(content->helm_release, inventory->name),
-                         .namespace = out->namespace,
-                         .values = content->helm_values,
-                         .skip_schema = content->helm_skip_schema,
-                         .dependencies = &dependencies,
-                         .scratch = content->scratch}};
+    const ChartTarget *target = context;
+    Inventory *inventory = target->inventory;
+    Bundle *out = target->out;
+    CLEANUP(job_free) Job job = {.inventory = inventory, .input = *input};
     AUTO_BUNDLE Bundle stored = {0};
     bool latest = false;
-    if (!content_helm_inputs(&job.input, &job.inputs, err) || !inventory_load(inventory, err) ||
+    if (!helm_input_digest(input, &job.inputs, err) || !inventory_load(inventory, err) ||
         !find_stored(&job, &stored, &latest, err))
         return false;
     bool outdated = !stored.revision;
-    bool stays_rejected = content->unasked && latest && is_rejected(&job);
+    bool stays_rejected = target->rerender.unasked && latest && is_rejected(&job);
     if (!outdated && !stays_rejected && !is_outdated(&job, &stored, latest, &outdated, err))
         return false;
-    if (outdated || content->rerender) {
+    if (outdated || target->rerender.always) {
         /* The inputs are also the same where a kill came before their render was stored. */
         uint32_t revision = !latest            ? 0
                             : !stored.revision ? inventory->record.chart_revision

@@ -3,8 +3,14 @@
 
 #include "sync/produce/produce.h"
 
-/* Fills in out's render, chart and secrets. out->namespace is the release's. */
-bool chart_produce(Inventory *inventory, const Content *content, Bundle *out, Err *err);
+typedef struct {
+    Inventory *inventory;
+    Rerender rerender;
+    Bundle *out; /* gets the render, the chart's facts and its secrets */
+} ChartTarget;
+
+/* A Content.render_in_cluster for a ChartTarget. */
+bool chart_produce(void *context, const struct HelmInput *input, Err *err);
 
 /* chart_takeover.c. Each gives the last revision that helm deployed under that name, or 0. */
 /* From Helm's own records, as far as the account may list them. */

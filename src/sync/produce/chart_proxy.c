@@ -163,6 +163,13 @@ ChartProxy *chart_proxy_start(Target *target, const Digest *owner, Err *err)
                           .notes = json_object()};
     proxy->served = discovery_served(target->discovery, &proxy->served_count);
     proxy->cluster_count = proxy->served_count;
+    return proxy;
+}
+
+const char *chart_proxy_listen(ChartProxy *proxy, Err *err)
+{
+    if (proxy->server)
+        return proxy->url;
     random_hex(proxy->token, TOKEN_DIGITS);
     proxy->server = http_server_start(&(ServerOptions){.address = "127.0.0.1:0",
                                                        .handler = handle,
@@ -173,9 +180,7 @@ ChartProxy *chart_proxy_start(Target *target, const Digest *owner, Err *err)
     if (proxy->server)
         proxy->url =
             xasprintf("http://127.0.0.1:%d/%s", http_server_port(proxy->server), proxy->token);
-    else
-        chart_proxy_stop(&proxy);
-    return proxy;
+    return proxy->url;
 }
 
 void chart_proxy_stop(ChartProxy **slot)
@@ -196,11 +201,6 @@ void chart_proxy_stop(ChartProxy **slot)
     free(proxy->failure);
     free(proxy->url);
     free(proxy);
-}
-
-const char *chart_proxy_url(const ChartProxy *proxy)
-{
-    return proxy->url;
 }
 
 const char *chart_proxy_kube_version(const ChartProxy *proxy)

@@ -16,8 +16,9 @@ ChartProxy *chart_proxy_start(Target *target, const Digest *owner, Err *err);
 /* Takes NULL, and clears *slot. */
 void chart_proxy_stop(ChartProxy **slot);
 
-/* Its path cannot be guessed, which keeps the machine's other users out. */
-const char *chart_proxy_url(const ChartProxy *proxy);
+/* Opens its server if that is not open, and gives the URL. The path cannot be guessed, which keeps
+ * the machine's other users out. */
+const char *chart_proxy_listen(ChartProxy *proxy, Err *err);
 const char *chart_proxy_kube_version(const ChartProxy *proxy);
 /* "apps/v1" and "apps/v1/Deployment", as Helm's .Capabilities has them. */
 void chart_proxy_api_versions(const ChartProxy *proxy, StrList *out);

@@ -7,8 +7,8 @@
 #include "manifest/fleet_keys.h"
 #include "manifest/unreadable.h"
 #include "manifest/yaml/yaml.h"
-#include "source/fleet_settings.h"
-#include "source/tree.h"
+#include "source/files/fleet_settings.h"
+#include "source/files/tree.h"
 
 static bool read_namespace(const json_t *file, const char *key, char **out, Err *err)
 {
@@ -127,8 +127,8 @@ bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
 {
     CLEANUP(found_free) Found found = {0};
     AUTO_FREE char *searched = NULL;
-    for (size_t i = 0; i < content->paths->count; i++) {
-        const char *path = content->paths->items[i];
+    for (size_t i = 0; i < content->paths.count; i++) {
+        const char *path = content->paths.items[i];
         AUTO_FREE char *whole = path_join(content->root, path);
         AUTO_FREE char *folder = file_is_dir(whole) ? xstrdup(path) : path_dir(path);
         /* A shell's glob gives the files of one folder one by one. */

@@ -3,8 +3,8 @@
 #include "io/file.h"
 #include "render/helm/output.h"
 #include "render/kustomize/bounds.h"
-#include "source/fleet_settings.h"
-#include "source/unpack.h"
+#include "source/files/fleet_settings.h"
+#include "source/files/unpack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,7 @@
 /* Input: a Helm repository's index.yaml. */
-#include "base/str.h"
 #include "source/helm/index.h"
+#include "base/str.h"
+#include "source/kinds.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -9,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FILE *file = fmemopen((void *)data, size, "r");
     if (!file)
         return 0;
-    Listing *listing = listing_new(SOURCE_HELM, "https://charts.test/stable?key=1");
+    Listing *listing = listing_new(&helm_source, "https://charts.test/stable?key=1");
     Err err;
     if (chart_index_read(file, NULL, listing, &err) && listing->count > 0) {
         const ListingEntry *last = &listing->entries[listing->count - 1];

@@ -1,10 +1,11 @@
 /* Input: two lines, taken as a repository's URL and a submodule's, and as OCI names and headers.
  * As a whole it is also the output of ls-remote, and of both ls-tree and a listed .gitmodules. */
+#include "source/oci/syntax.h"
 #include "base/str.h"
-#include "source/address.h"
 #include "source/git/refs.h"
 #include "source/git/submodules.h"
-#include "source/oci/syntax.h"
+#include "source/git/url.h"
+#include "source/kinds.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -14,11 +15,11 @@ static void check_urls(const char *repository, const char *reference)
     AUTO_ADDRESS Address home = {0};
     AUTO_ADDRESS Address reached = {0};
     Err err;
-    address_of_remote(&(Remote){.type = SOURCE_OCI, .url = repository}, &registry, &err);
-    if (!address_of_remote(&(Remote){.url = repository}, &home, &err))
+    source_kind_named("ociRegistry")->locate(&(Remote){.url = repository}, &registry, &err);
+    if (!git_locate(&(Remote){.url = repository}, &home, &err))
         return;
     AUTO_FREE char *url = url_of_submodule(home.url, reference);
-    if (url && address_reached_from(&home, SOURCE_GIT, url, &reached, &err) &&
+    if (url && git_locate_submodule(&home, url, &reached, &err) &&
         (*reached.url == '-' || str_starts(reached.url, "file:")))
         abort();
 }
@@ -28,7 +29,7 @@ static void check_refs(const char *output)
 {
     static const char *const choices[][2] = {
         {"branch", ""}, {"branch", "main"}, {"tag", "v1.0.0"}, {"semver", "*"}};
-    Listing *listing = listing_new(SOURCE_GIT, "https://git.test/a");
+    Listing *listing = listing_new(&git_source, "https://git.test/a");
     Err err;
     git_refs_read(output, listing, &err);
     for (size_t i = 0; i < COUNT(choices); i++) {

@@ -2,7 +2,8 @@
 #include "source/cache.h"
 
 #include "render/content.h"
-#include "source/unpack.h"
+#include "render/helm/dependencies.h"
+#include "source/files/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -13,7 +14,7 @@ static Server web, other_web;
 
 static Remote repository_at(const char *start, const char *prefix)
 {
-    return (Remote){.type = SOURCE_HELM, .url = served_url(start, &web, prefix, "repo")};
+    return (Remote){.kind = &helm_source, .url = served_url(start, &web, prefix, "repo")};
 }
 
 static void publish(const char *version, const char *index_options)
@@ -186,7 +187,7 @@ static void odd_entries_hide_nothing(void **state)
                            "     dependencies: [{name: db, version: 7.0.0}]}\n"
                            "  - {version: 1.9, urls: [old.tgz]}\n");
     AUTO_FREE char *url = xasprintf("%s/?key=1", repository_at("http://", "").url);
-    Remote remote = {.type = SOURCE_HELM, .url = url};
+    Remote remote = {.kind = &helm_source, .url = url};
     AUTO_LISTING Listing *listing = must_list(&remote, NULL);
     assert_pins(listing, "name: twice", "twice-1.0.0");
     assert_pins(listing, "{name: mixed, version: nightly}", "mixed-nightly");
@@ -211,7 +212,7 @@ static void what_is_no_index_is_an_error(void **state)
     assert_no_listing(&remote, "not the index", ERR_FAILED);
     put("repo/index.yaml", "entries:\n  web: [{version: 1.0.0");
     assert_no_listing(&remote, "index.yaml: line ", ERR_FAILED);
-    assert_no_listing(&(Remote){.type = SOURCE_HELM, .url = "git:///charts"}, "must be http",
+    assert_no_listing(&(Remote){.kind = &helm_source, .url = "git:///charts"}, "must be http",
                       ERR_INPUT);
 }
 
@@ -241,7 +242,7 @@ static void tags_are_paged_without_links(void **state)
     put("../v2/web/manifests/1.1.0", "{}");
     AUTO_FREE char *url = xasprintf("oci://127.0.0.1:%d", web.port);
     AUTO_JSON json_t *wanted = json_pack("[{ss}]", "name", "web");
-    Remote remote = {.type = SOURCE_HELM, .url = url, .plain_http = true, .wanted = wanted};
+    Remote remote = {.kind = &helm_source, .url = url, .plain_http = true, .wanted = wanted};
     AUTO_REVISION Revision unpaged = must_pin(&remote, "name: web");
     assert_contains(unpaged.label, "web:1.0.999@");
     put("../v2/web/tags/list?n=1000&last=1.0.999", "{\"tags\": [\"1.1.0\"]}");

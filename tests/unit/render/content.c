@@ -2,7 +2,7 @@
 #include "sandbox.h"
 
 #include "render/content.h"
-#include "source/program.h"
+#include "source/files/program.h"
 
 #include <fcntl.h>
 
@@ -122,22 +122,29 @@ static void assert_outcome(bool ok, const Render *render, const Err *err, const 
     assert_string_equal(buf_text(&got), want);
 }
 
+static bool render_as(const char *type, const char *root, const char *paths, Render *out, Err *err)
+{
+    AUTO_JSON json_t *spec = json_pack("{s:[]}", "paths");
+    AUTO_FREE char *words = xstrdup(paths);
+    for (char *rest = words, *word; (word = strsep(&rest, " "));)
+        json_array_append_new(json_at(spec, "paths"), json_string(word));
+    AUTO_CONTENT Content content = content_of_spec(type, spec);
+    content.root = root;
+    return content_render(&content, out, err);
+}
+
 static void assert_manifests(const char *root, const char *paths, const char *want)
 {
-    AUTO_STRLIST StrList list = {0};
-    AUTO_FREE char *words = xstrdup(paths);
-    for (char *rest = words, *word; (word = strsep(&rest, " ")) && *word;)
-        strlist_add(&list, word);
     AUTO_RENDER Render render = {0};
     Err err;
-    assert_outcome(content_manifests(root, &list, &render, &err), &render, &err, want);
+    assert_outcome(render_as("manifests", root, paths, &render, &err), &render, &err, want);
 }
 
 static void assert_kustomize(const char *root, const char *path, const char *want)
 {
     AUTO_RENDER Render render = {0};
     Err err;
-    assert_outcome(content_kustomize(root, path, &render, &err), &render, &err, want);
+    assert_outcome(render_as("kustomize", root, path, &render, &err), &render, &err, want);
 }
 
 static const Case *prepare(void **state)
@@ -194,9 +201,9 @@ static void kubectl_stands_in_for_kustomize(void **state)
     AUTO_RENDER Render render = {0};
     Err err, missing;
     setenv("PATH", only_kubectl, 1);
-    bool ok = content_kustomize("outside", ".", &render, &err);
+    bool ok = render_as("kustomize", "outside", ".", &render, &err);
     unlink("root/kubectl");
-    bool ok_without = content_kustomize("outside", ".", &render, &missing);
+    bool ok_without = render_as("kustomize", "outside", ".", &render, &missing);
     setenv("PATH", path, 1);
     assert_outcome(ok, &render, &err, "o@. (as built):1");
     assert_false(ok_without);
@@ -229,7 +236,7 @@ static void check_program(void **state)
     shell(PRELUDE "%s", row->script);
     AUTO_RENDER Render render = {0};
     Err err;
-    assert_outcome(content_jsonnet("root", row->paths, NULL, &render, &err), &render, &err,
+    assert_outcome(render_as("jsonnet", "root", row->paths, &render, &err), &render, &err,
                    row->want);
 }
 

@@ -2,7 +2,7 @@
 #include "source/cache.h"
 
 #include "render/content.h"
-#include "source/trail.h"
+#include "source/files/trail.h"
 
 #include <limits.h>
 
@@ -48,6 +48,7 @@ typedef struct {
     int reads;
     const char *root;
     Render render;
+    Reads *reads_out;
 } Reading;
 
 static void damage(void *context)
@@ -67,11 +68,13 @@ static bool read_content(void *context, const Checkout *checkout, Err *err)
         damage(reading);
     /* It begins when this task waits for the renderer. */
     Task *meanwhile = now && c->when == WHILE_RENDERING ? task_start(damage, reading) : NULL;
-    StrList paths = {(char *[]){(char *)c->path}, 1};
-    bool ok = str_eq(c->path, "app") ? content_manifests(root, &paths, &reading->render, err)
-              : str_eq(c->path, "gen")
-                  ? content_kustomize(root, c->path, &reading->render, err)
-                  : content_jsonnet(root, c->path, NULL, &reading->render, err);
+    AUTO_CONTENT Content content = content_of_paths(str_eq(c->path, "app")   ? "manifests"
+                                                    : str_eq(c->path, "gen") ? "kustomize"
+                                                                             : "jsonnet",
+                                                    &(StrList){(char *[]){(char *)c->path}, 1});
+    content.root = root;
+    content.reads = reading->reads_out;
+    bool ok = content_render(&content, &reading->render, err);
     if (meanwhile)
         task_join(meanwhile);
     if (now && c->when == AFTER_READING)
@@ -84,7 +87,7 @@ static Remote commit_all(void)
     static char url[PATH_MAX];
     shell(COMMIT);
     snprintf(url, sizeof url, "%s", shell("echo file://$PWD/repo"));
-    return (Remote){.type = SOURCE_GIT, .url = url, .allow_file = true};
+    return (Remote){.kind = &git_source, .url = url, .allow_file = true};
 }
 
 static void check(void **state)
@@ -95,8 +98,8 @@ static void check(void **state)
     AUTO_REVISION Revision revision = must_pin(&remote, "");
     Reading whole = {.c = c}, damaged = {c, .damaging = true};
     Err err;
-    assert_ok(source_read(cache, &remote, &revision, read_content, &whole, &err), err);
-    bool ok = source_read(cache, &remote, &revision, read_content, &damaged, &err);
+    assert_ok(READ_OK == source_read(cache, &remote, &revision, read_content, &whole, &err), err);
+    bool ok = READ_OK == source_read(cache, &remote, &revision, read_content, &damaged, &err);
     assert_int_equal(damaged.reads, c->reads);
     if (c->when == EVERY_TIME) {
         assert_false(ok);
@@ -110,6 +113,40 @@ static void check(void **state)
     }
     render_free(&whole.render);
     render_free(&damaged.render);
+    cache_teardown(state);
+}
+
+static const struct ReadsCase {
+    const char *name, *path, *files, *folders;
+} inputs[] = {
+    {"manifests, through links", "app",
+     "app/a.yaml app/c.yaml app/deep/b.yaml lib/alias lib/real/c.yaml ",
+     ". app app/deep lib lib/real "},
+    {"what kustomize reads", "gen", "gen/env/e gen/kustomization.yaml ", ". gen gen/env "},
+    {"what jsonnet imports", "js/main.jsonnet", "app/a.yaml js/main.jsonnet ", ". app js "},
+};
+
+static void assert_paths(const StrList *paths, const char *want)
+{
+    AUTO_BUF Buf got = {0};
+    for (size_t i = 0; i < paths->count; i++)
+        buf_addf(&got, "%s ", paths->items[i]);
+    assert_string_equal(buf_text(&got), want);
+}
+
+static void check_reads(void **state)
+{
+    const struct ReadsCase *row = *state;
+    assert_int_equal(cache_setup(state), 0);
+    Remote remote = commit_all();
+    AUTO_REVISION Revision revision = must_pin(&remote, "");
+    CLEANUP(reads_free) Reads found = {0};
+    Reading reading = {&(Case){.path = row->path}, .reads_out = &found};
+    Err err;
+    assert_ok(READ_OK == source_read(cache, &remote, &revision, read_content, &reading, &err), err);
+    assert_paths(&found.files, row->files);
+    assert_paths(&found.folders, row->folders);
+    render_free(&reading.render);
     cache_teardown(state);
 }
 
@@ -131,7 +168,8 @@ static void a_damaged_copy_is_made_again(void **state)
     AUTO_REVISION Revision revision = must_pin(&remote, "");
     int reads = 0;
     Err err;
-    assert_ok(source_read(cache, &remote, &revision, damage_first_copy, &reads, &err), err);
+    assert_ok(READ_OK == source_read(cache, &remote, &revision, damage_first_copy, &reads, &err),
+              err);
     assert_int_equal(reads, 2);
 }
 
@@ -154,7 +192,8 @@ static int all_tests(void)
 {
     const struct CMUnitTest tests[] = {WITH_CACHE(a_damaged_copy_is_made_again),
                                        WITH_CACHE(a_holder_can_verify_every_file)};
-    return RUN_TABLE(cases, check) + cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(cases, check) + RUN_TABLE(inputs, check_reads) +
+           cmocka_run_group_tests(tests, NULL, NULL);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 #include "sandbox.h"
 
-#include "render/content.h"
+#include "render/helm/chart.h"
 
 #define CRD(name)                                                                                  \
     "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: " name  \
@@ -27,7 +27,7 @@ static const char *shown(const HelmInput *input)
     static char *text;
     AUTO_RENDER Render render = {0};
     Err err;
-    assert_ok(content_helm(input, &render, &err), err);
+    assert_ok(helm_render_once(input, &render, &err), err);
     assert_int_equal(render.count, 1);
     AUTO_JSON json_t *object = json_loads(render.objects[0].json, 0, NULL);
     str_assign(&text, json_text(object, "data.it"));
@@ -38,7 +38,7 @@ static void assert_refused(const HelmInput *input, const char *part)
 {
     AUTO_RENDER Render render = {0};
     Err err;
-    assert_false(content_helm(input, &render, &err));
+    assert_false(helm_render_once(input, &render, &err));
     assert_contains(err.text, part);
     assert_lacks(err.text, sandbox.dir);
     assert_lacks(err.text, "--debug");
@@ -106,7 +106,10 @@ static void values_merge_as_several_files_do(void **state)
     AUTO_JSON json_t *values =
         json_pack("[o,n,o]", json_loads(first, 0, NULL), json_loads(second, 0, NULL));
     AUTO_JSON json_t *untouched = json_deep_copy(values);
-    input.values = values;
+    AUTO_BUF Buf merged = {0};
+    Err err;
+    assert_ok(helm_values_write(values, &merged, &err), err);
+    input.values = merged;
     AUTO_JSON json_t *by_helm = json_loads(
         shell("helm template x root/web -f first.json -f second.json | sed -n 's/  it: //p'"),
         JSON_DECODE_ANY, NULL);
@@ -115,7 +118,8 @@ static void values_merge_as_several_files_do(void **state)
     assert_lacks(ours, "dropped");
     assert_true(json_equal(values, untouched));
     json_array_append_new(values, json_array());
-    assert_refused(&input, "values[3] must be a mapping");
+    assert_false(helm_values_write(values, &merged, &err));
+    assert_contains(err.text, "values[3] must be a mapping");
 }
 
 static void long_names_are_shortened_apart(void **state)
@@ -149,7 +153,7 @@ static void objects_know_their_file_and_whether_they_are_shared(void **state)
         AUTO_BUF Buf places = {0};
         Err err;
         input.path = paths[i];
-        assert_ok(content_helm(&input, &render, &err), err);
+        assert_ok(helm_render_once(&input, &render, &err), err);
         for (size_t j = 0; j < render.count; j++)
             buf_addf(&places, "%s%s ", render.objects[j].shared_crd ? "*" : "",
                      render.objects[j].place);
@@ -236,7 +240,7 @@ static bool inputs_changed(const HelmInput *input, Digest *last)
 {
     Digest before = *last;
     Err err;
-    assert_ok(content_helm_inputs(input, last, &err), err);
+    assert_ok(helm_input_digest(input, last, &err), err);
     return !digest_eq(&before, last);
 }
 
@@ -267,7 +271,10 @@ static void the_digest_follows_the_inputs_and_nothing_else(void **state)
     input.release_name = "store";
     assert_true(inputs_changed(&input, &digest));
     AUTO_JSON json_t *values = json_pack("[{s:n}]", "a");
-    input.values = values;
+    AUTO_BUF Buf merged = {0};
+    Err err;
+    assert_ok(helm_values_write(values, &merged, &err), err);
+    input.values = merged;
     assert_true(inputs_changed(&input, &digest));
 }
 

@@ -1,14 +1,12 @@
-/* The pure parts of sources: URLs, .gitmodules, OCI headers, schemas and jsonnet imports. */
+/* The pure parts of renderers: the schemas of charts, and the imports of jsonnet. */
 #include "unit.h"
 
+#include "base/buf.h"
 #include "render/helm/schema.h"
 #include "render/jsonnet/imports.h"
-#include "source/address.h"
-#include "source/git/submodules.h"
-#include "source/oci/syntax.h"
 
 typedef struct {
-    const char *name, *first, *second;
+    const char *name, *text;
     const char *want; /* NULL for a refusal */
 } Case;
 
@@ -17,185 +15,34 @@ static void assert_text(const char *got, const char *want)
     assert_string_equal(str_or(got, "(none)"), str_or(want, "(none)"));
 }
 
-static Case submodules[] = {
-    {"a sibling", "https://git.test/team/a.git", "../b.git", "https://git.test/team/b.git"},
-    {"a final slash", "https://git.test/team/a/", "../../b", "https://git.test/b"},
-    {"a child", "ssh://git.test:22/a", "./b", "ssh://git.test:22/a/b"},
-    {"scp style", "git@git.test:team/a", "../b", "git@git.test:team/b"},
-    {"scp style at the top", "git@git.test:team/a", "../../x/b", "git@git.test:x/b"},
-    {"the host cannot be replaced", "https://git.test/a", "../../other.test/b", NULL},
-    {"absolute", "https://git.test/a", "git://other.test/b", "git://other.test/b"},
-};
-
-static void check_submodule(void **state)
-{
-    const Case *row = *state;
-    AUTO_FREE char *url = url_of_submodule(row->first, row->second);
-    assert_text(url, row->want);
-}
-
-#define PATH_IN "submodule.a.b.path\nin|"
-
-/* The settings for a submodule at "in", with | for NUL. */
-static Case gitmodules[] = {
-    {"a name with a dot", PATH_IN "submodule.a.b.url\n../b", .want = "https://git.test/b"},
-    {"the last URL counts", PATH_IN "submodule.a.b.url\nx:1|submodule.a.b.url\nx:2", .want = "x:2"},
-    {"left out", PATH_IN "submodule.a.b.update\nnone", .want = "left out"},
-    {"a key without a value", PATH_IN "submodule.a.b.url", .want = NULL},
-    {"another's URL", PATH_IN "submodule.a.url\nx:1", .want = NULL},
-    {"a value is no key", "submodule.a.x\n.path\nin|submodule.a.x\n.url\nx:1", .want = NULL},
-};
-
-static void check_gitmodules(void **state)
-{
-    const Case *row = *state;
-    AUTO_BUF Buf folders = {0}, settings = {0};
-    buf_adds(&folders, "160000 commit 1234\tin");
-    for (const char *c = row->first; *c; c++)
-        buf_add(&settings, *c == '|' ? "" : c, 1);
-    CLEANUP(submodules_free) Submodules found = {0};
-    Err err;
-    bool ok = submodules_read(&folders, &settings, "https://git.test/a", &found, &err);
-    assert_text(!ok ? NULL : found.count ? found.items[0].url : "left out", row->want);
-}
-
-static Case origins[] = {
-    {"the same origin", "https://git.test/a", "https://GIT.test:443/b", "home"},
-    {"another port", "https://git.test/a", "https://git.test:8443/a", "foreign"},
-    {"no TLS", "https://git.test/a", "http://git.test/a", "foreign"},
-    {"the host as a user", "https://git.test/a", "https://git.test@other.test/a", "foreign"},
-    {"ssh in both spellings", "git@git.test:a", "ssh://me@git.test:22/b", "home"},
-    {"ssh at another port", "git@git.test:2222/a", "ssh://git@git.test:2222/a", "foreign"},
-    {"git:// has no origin", "git://git.test/a", "git://git.test/b", "foreign"},
-    {"a host in the path", "ssh://git.test/a", "ssh://git.test/@[other.test]/a", NULL},
-    {"an encoded slash", "ssh://git.test/a", "ssh://other.test%2f@git.test/a", NULL},
-    {"an @ in an scp path", "git@git.test:a", "other.test:a@git.test:b", NULL},
-    {"a local path", "https://git.test/a", "file:///a", NULL},
-};
-
-static void check_origin(void **state)
-{
-    const Case *row = *state;
-    AUTO_ADDRESS Address home = {0};
-    AUTO_ADDRESS Address reached = {0};
-    Err err;
-    bool is_web = str_starts(row->first, "http");
-    Remote remote = {.url = row->first, .token = is_web ? "secret" : NULL};
-    assert_true(address_of_remote(&remote, &home, &err));
-    bool ok = address_reached_from(&home, SOURCE_GIT, row->second, &reached, &err);
-    assert_text(!ok ? NULL : reached.foreign ? "foreign" : "home", row->want);
-    assert_int_equal(str_eq(reached.password, "secret"), is_web && str_eq(row->want, "home"));
-}
-
-static Case prefixes[] = {
-    {"equal", "oci://r.test/a", "oci://r.test/a/", "under"},
-    {"below", "oci://r.test/a/b", "oci://r.test", "under"},
-    {"a longer name", "oci://r.test/ab", "oci://r.test/a", NULL},
-    {"a longer host", "https://r.test.other.test", "https://r.test", NULL},
-    {"climbing out", "https://r.test/a/../b", "https://r.test/a", NULL},
-};
-
-static void check_prefix(void **state)
-{
-    const Case *row = *state;
-    assert_text(url_is_under(row->first, row->second) ? "under" : NULL, row->want);
-}
-
-static Case challenges[] = {
-    {"quoted", "Bearer realm=\"https://a/t\",service=\"s\"", "service", "s"},
-    {"a comma inside", "Bearer scope=\"r:a:pull,push\", realm=x", "scope", "r:a:pull,push"},
-    {"bare, in any case", "Bearer Realm=x, a=b", "realm", "x"},
-    {"a name inside a value", "Bearer a=\"\\\",realm=x\"", "realm", NULL},
-};
-
-static void check_challenge(void **state)
-{
-    const Case *row = *state;
-    AUTO_FREE char *value = oci_challenge_parameter(row->first, row->second);
-    assert_text(value, row->want);
-}
-
-static Case token_requests[] = {
-    {"no scope", "https://a/t", "Bearer service=\"a b\"", "https://a/t?service=a%20b"},
-    {"each scope apart", "https://a/t?x", "Bearer scope=\"a b\"", "https://a/t?x&scope=a&scope=b"},
-};
-
-static void check_token_request(void **state)
-{
-    const Case *row = *state;
-    AUTO_FREE char *url = oci_token_url(row->first, row->second);
-    assert_text(url, row->want);
-}
-
-static Case registries[] = {
-    {"a port and a path", "oci://r.test:5000/a/", .want = "https://r.test:5000/v2/a"},
-    {"Docker Hub", "oci://docker.io/team", .want = "https://registry-1.docker.io/v2/team"},
-    {"no host", "oci:///a", .want = NULL},
-};
-
-static void check_registry(void **state)
-{
-    const Case *row = *state;
-    AUTO_ADDRESS Address address = {0};
-    Err err;
-    address_of_remote(&(Remote){.type = SOURCE_OCI, .url = row->first}, &address, &err);
-    assert_text(address.url, row->want);
-}
-
-static Case tags[] = {
-    {"a build", "v1.2.3-rc.1_a.b", .want = "v1.2.3-rc.1+a.b"},
-    {"no tag", "-1.2.3", .want = NULL},
-};
-
-static void check_tag(void **state)
-{
-    const Case *row = *state;
-    AUTO_FREE char *version = oci_version_of_tag(row->first);
-    assert_text(version, row->want);
-}
-
-static Case links[] = {
-    {"one", "</v2/a?last=b>; rel=\"next\"", .want = "/v2/a?last=b"},
-    {"the second", "<a>; rel=prev, <b>;rel=next", .want = "b"},
-    {"none is next", "<a>; rel=\"first\"", .want = NULL},
-};
-
-static void check_link(void **state)
-{
-    const Case *row = *state;
-    AUTO_FREE char *link = oci_next_link(row->first);
-    assert_text(link, row->want);
-}
-
 static Case schemas[] = {
-    {"a pointer", "{\"$ref\": \"#/a\", \"$schema\": \"http://json-schema.org/schema#\"}",
-     .want = "ok"},
-    {"a property of that name", "{\"properties\": {\"$ref\": {}}}", .want = "ok"},
-    {"a huge number", "\xef\xbb\xbf{\"maximum\": 18446744073709551615}", .want = "ok"},
-    {"a relative file", "{\"anyOf\": [{\"$ref\": \"other.json\"}]}", .want = NULL},
-    {"an escaped key", "{\"\\u0024ref\": \"file:///a\"}", .want = NULL},
-    {"a dynamic reference", "{\"$dynamicRef\": \"http://a.test\"}", .want = NULL},
-    {"another dialect", "{\"$schema\": \"http://a.test/schema\"}", .want = NULL},
-    {"unreadable", "{\"a\\u0000\": 1}", .want = NULL},
+    {"a pointer", "{\"$ref\": \"#/a\", \"$schema\": \"http://json-schema.org/schema#\"}", "ok"},
+    {"a property of that name", "{\"properties\": {\"$ref\": {}}}", "ok"},
+    {"a huge number", "\xef\xbb\xbf{\"maximum\": 18446744073709551615}", "ok"},
+    {"a relative file", "{\"anyOf\": [{\"$ref\": \"other.json\"}]}", NULL},
+    {"an escaped key", "{\"\\u0024ref\": \"file:///a\"}", NULL},
+    {"a dynamic reference", "{\"$dynamicRef\": \"http://a.test\"}", NULL},
+    {"another dialect", "{\"$schema\": \"http://a.test/schema\"}", NULL},
+    {"unreadable", "{\"a\\u0000\": 1}", NULL},
 };
 
 static void check_schema(void **state)
 {
     const Case *row = *state;
     Err err;
-    assert_text(chart_schema_check(row->first, strlen(row->first), &err) ? "ok" : NULL, row->want);
+    assert_text(chart_schema_check(row->text, strlen(row->text), &err) ? "ok" : NULL, row->want);
 }
 
 static Case imports[] = {
-    {"all three", "[import 'a', importstr \"b\", importbin'c']", .want = "code:a data:b data:c ."},
-    {"comments between", "import /*/ 'x' */ // 'y'\n # 'z'\n 'a'", .want = "code:a ."},
-    {"escapes", "import '\\u002e\\u002e\\/\\'\"'", .want = "code:../'\" ."},
-    {"verbatim", "import @'a''\\b'", .want = "code:a'\\b ."},
-    {"after a text block with a quote", "|||\n  '\n||| + import 'a'", .want = "code:a ."},
-    {"prose", "// important: import this, or import \"a\\.b\"", .want = "."},
-    {"a text block as the path", "import |||\n a\n|||", .want = NULL},
-    {"a NUL escape", "import '../a\\u0000'", .want = NULL},
-    {"an overlong dot", "import '\xc0\xae./a'", .want = NULL},
+    {"all three", "[import 'a', importstr \"b\", importbin'c']", "code:a data:b data:c ."},
+    {"comments between", "import /*/ 'x' */ // 'y'\n # 'z'\n 'a'", "code:a ."},
+    {"escapes", "import '\\u002e\\u002e\\/\\'\"'", "code:../'\" ."},
+    {"verbatim", "import @'a''\\b'", "code:a'\\b ."},
+    {"after a text block with a quote", "|||\n  '\n||| + import 'a'", "code:a ."},
+    {"prose", "// important: import this, or import \"a\\.b\"", "."},
+    {"a text block as the path", "import |||\n a\n|||", NULL},
+    {"a NUL escape", "import '../a\\u0000'", NULL},
+    {"an overlong dot", "import '\xc0\xae./a'", NULL},
 };
 
 static bool note_import(void *context, const char *path, bool is_code, Err *err)
@@ -210,19 +57,12 @@ static void check_imports(void **state)
     const Case *row = *state;
     AUTO_BUF Buf found = {0};
     Err err;
-    bool ok = jsonnet_each_import(row->first, strlen(row->first), note_import, &found, &err);
+    bool ok = jsonnet_each_import(row->text, strlen(row->text), note_import, &found, &err);
     buf_adds(&found, ".");
     assert_text(ok ? buf_text(&found) : NULL, row->want);
 }
 
 int main(void)
 {
-    return RUN_TABLE(submodules, check_submodule) + RUN_TABLE(gitmodules, check_gitmodules) +
-               RUN_TABLE(origins, check_origin) + RUN_TABLE(prefixes, check_prefix) +
-               RUN_TABLE(challenges, check_challenge) +
-               RUN_TABLE(token_requests, check_token_request) +
-               RUN_TABLE(registries, check_registry) + RUN_TABLE(tags, check_tag) +
-               RUN_TABLE(links, check_link) + RUN_TABLE(schemas, check_schema) +
-               RUN_TABLE(imports, check_imports) >
-           0;
+    return RUN_TABLE(schemas, check_schema) + RUN_TABLE(imports, check_imports) > 0;
 }

@@ -5,6 +5,7 @@
 
 #include "manifest/yaml/yaml.h"
 #include "source/fetch.h"
+#include "source/kinds.h"
 
 #define WITH_CACHE(test) cmocka_unit_test_setup_teardown(test, cache_setup, cache_teardown)
 #define AUTO_LISTING CLEANUP(drop_listing)

@@ -1,6 +1,6 @@
 #include "source/cache.h"
 
-#include "source/address.h"
+#include "source/git/url.h"
 
 static Server daemon_server, web, other_web;
 
@@ -14,7 +14,7 @@ static Remote make_repository(const char *options)
 {
     shell("git init -q -b trunk %s repo", options);
     commit("one");
-    return (Remote){.type = SOURCE_GIT, .url = served_url("git://", &daemon_server, "", "repo")};
+    return (Remote){.kind = &git_source, .url = served_url("git://", &daemon_server, "", "repo")};
 }
 
 static void assert_pins(const Remote *remote, const char *selector, const char *name,
@@ -55,7 +55,7 @@ static void listings_differ_when_a_ref_moves(void **state)
 {
     (void)state;
     shell("git init -q repo");
-    Remote remote = {.type = SOURCE_GIT, .url = served_url("git://", &daemon_server, "", "repo")};
+    Remote remote = {.kind = &git_source, .url = served_url("git://", &daemon_server, "", "repo")};
     AUTO_LISTING Listing *empty = must_list(&remote, NULL);
     assert_unresolved(empty, "", "is empty");
     commit("one");
@@ -199,7 +199,7 @@ static void callers_share_listings_and_checkouts(void **state)
     (void)state;
     make_repository("");
     Crowd crowd = {
-        .remote = {.type = SOURCE_GIT,
+        .remote = {.kind = &git_source,
                    .url = served_url("http://reader:s3%20cret@", &web, "/private", "repo/.git")}};
     crowd.revision = must_pin(&crowd.remote, "");
     AUTO_FREE char *path = spy_on_git("");
@@ -235,7 +235,7 @@ static void a_server_may_refuse_to_be_asked_by_hash(void **state)
 static void a_server_that_gives_nothing_is_asked_once(void **state)
 {
     (void)state;
-    Remote remote = {.type = SOURCE_GIT, .url = served_url("http://", &web, "", "gone")};
+    Remote remote = {.kind = &git_source, .url = served_url("http://", &web, "", "gone")};
     Revision revision = {.id = "0123456789012345678901234567890123456789", .name = "trunk"};
     AUTO_FREE char *path = spy_on_git("");
     assert_no_checkout(&remote, &revision, "not found");
@@ -275,7 +275,7 @@ static void a_silent_server_holds_up_nobody_else(void **state)
     int port, listener = bind_loopback(&port);
     assert_int_equal(listen(listener, 8), 0);
     AUTO_FREE char *url = xasprintf("git://127.0.0.1:%d/x", port);
-    Remote silent = {.type = SOURCE_GIT, .url = url}, remote = make_repository("");
+    Remote silent = {.kind = &git_source, .url = url}, remote = make_repository("");
     Task *waiters[] = {task_start(wait_for_silent_server, &silent),
                        task_start(wait_for_silent_server, &silent)};
     AUTO_REVISION Revision revision = must_pin(&remote, "");
@@ -335,7 +335,7 @@ static void check_url(void **state)
     const UrlCase *row = *state;
     AUTO_ADDRESS Address address = {0};
     Err err = {0};
-    assert_int_equal(address_parse(SOURCE_GIT, row->url, &address, &err), row->shown != NULL);
+    assert_int_equal(git_url_parse(row->url, &address, &err), row->shown != NULL);
     assert_lacks(err.text, "secret");
     if (row->shown)
         assert_string_equal(address.shown, row->shown);

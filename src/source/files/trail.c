@@ -1,4 +1,4 @@
-#include "source/trail.h"
+#include "source/files/trail.h"
 
 #include "io/file.h"
 #include "io/loop.h"
@@ -65,6 +65,22 @@ void trail_note_link(const char *path)
     Trail *trail = trail_current();
     if (trail)
         note_link(trail, path, 0);
+}
+
+void trail_list(const char *root, StrList *files, StrList *folders)
+{
+    const Trail *trail = trail_current();
+    AUTO_FREE char *prefix = xasprintf("%s/", root);
+    if (!trail)
+        return;
+    strlist_add(folders, ".");
+    MAP_EACH (&trail->paths, entry) {
+        struct stat info;
+        if (str_starts(entry->key, prefix) && lstat(entry->key, &info) == 0)
+            strlist_add(S_ISDIR(info.st_mode) ? folders : files, entry->key + strlen(prefix));
+    }
+    strlist_sort(files);
+    strlist_sort(folders);
 }
 
 bool trail_check(const Trail *trail, const Seal *seal, Err *err)

@@ -1,4 +1,4 @@
-#include "render/readable.h"
+#include "render/common/readable.h"
 
 #include "io/file.h"
 #include "io/loop.h"

@@ -1,4 +1,4 @@
-#include "source/program.h"
+#include "source/files/program.h"
 
 #include "base/map.h"
 #include "io/file.h"

@@ -1,9 +1,10 @@
-#include "source/git/follower.h"
+#include "source/follower.h"
 
 #include "base/bom.h"
 #include "io/file.h"
-#include "source/address.h"
 #include "source/fetch.h"
+#include "source/git/url.h"
+#include "source/kinds.h"
 
 #define CREDENTIAL_LIMIT MIB
 
@@ -42,7 +43,7 @@ static bool read_credential(const char *dir, const char *name, const char **out,
 static Remote *read_remote(const GitFollowed *followed, Err *err)
 {
     AUTO_REMOTE Remote *remote =
-        remote_copy(&(Remote){.type = SOURCE_GIT, .url = followed->url, .allow_file = true});
+        remote_copy(&(Remote){.kind = &git_source, .url = followed->url, .allow_file = true});
     const char *dir = followed->credentials;
     if (!dir)
         return TAKE(remote);
@@ -71,7 +72,7 @@ static Remote *read_remote(const GitFollowed *followed, Err *err)
 static bool check_address(const GitFollowed *followed, Err *err)
 {
     AUTO_ADDRESS Address address = {0};
-    if (!address_parse(SOURCE_GIT, followed->url, &address, err))
+    if (!git_url_parse(followed->url, &address, err))
         return false;
     if (address.username)
         return err_input(err, "the URL holds a login, which every user of this machine can see; "

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "manifest/render.h"
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 /* The files that a renderer may have read. Zero is empty. */
 typedef struct {

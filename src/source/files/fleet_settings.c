@@ -1,4 +1,4 @@
-#include "source/fleet_settings.h"
+#include "source/files/fleet_settings.h"
 
 #include "io/file.h"
 #include "manifest/yaml/yaml.h"

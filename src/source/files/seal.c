@@ -1,4 +1,4 @@
-#include "source/seal.h"
+#include "source/files/seal.h"
 
 #include "io/file.h"
 #include "io/loop.h"

@@ -9,6 +9,9 @@ typedef struct {
     size_t count, bytes;
 } FileTotal;
 
+/* Even an empty file takes space. */
+#define DISK_BYTES_PER_FILE (4 * KIB)
+
 /* Zero is empty. */
 typedef struct {
     char *dir;        /* absolute, with no links */

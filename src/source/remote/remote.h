@@ -4,23 +4,22 @@
 #include "base/digest.h"
 #include "base/json.h"
 
-/* A Helm registry's URL may be oci:// too. */
-typedef enum { SOURCE_GIT, SOURCE_HELM, SOURCE_OCI } SourceType;
+typedef struct SourceKind SourceKind;
 
 /* Stands beside a token where a server wants a user and a password. */
 #define TOKEN_USERNAME "x-access-token"
 
-/* All but type and url are optional. */
+/* All but kind and url are optional. */
 typedef struct {
-    SourceType type;
+    const SourceKind *kind;
     const char *url;
     const char *username, *password, *token;
-    const char *token_service; /* another origin at which an OCI login may be traded for a token */
+    const char *token_service; /* another origin at which a login may be traded for a token */
     const char *ssh_key, *known_hosts;
     const char *ca_pem;          /* trusted beside the system's roots */
     const char *allowed_signers; /* every commit must be signed by one of them */
     bool insecure, plain_http, skip_submodules, allow_file;
-    /* An OCI registry has no index, so a listing covers only these selectors (an array). */
+    /* For a server without an index: the selectors (an array) that a listing is to cover. */
     const json_t *wanted;
 } Remote;
 
@@ -30,7 +29,6 @@ Remote *remote_copy(const Remote *remote) NEVER_NULL;
 void remote_free(Remote **remote);
 #define AUTO_REMOTE CLEANUP(remote_free)
 
-bool remote_is_oci(const Remote *remote);
 /* Covers the credentials, so that what one login fetched is never handed to another. */
 Digest remote_key(const Remote *remote);
 /* Covers only what decides a revision's files, and whether they are accepted. */

@@ -1,4 +1,4 @@
-#include "source/download.h"
+#include "source/remote/download.h"
 
 #include "base/codec.h"
 #include "io/file.h"

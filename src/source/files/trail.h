@@ -3,8 +3,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/str.h"
 #include "io/task.h"
-#include "source/seal.h"
+#include "source/files/seal.h"
 
 typedef struct Trail {
     LIST_ENTRY(Trail) link;
@@ -25,6 +26,8 @@ Trail *trail_current(void);
 void trail_note(const char *path);
 /* Notes every folder and link on the way to a link's target. */
 void trail_note_link(const char *path);
+/* Adds what was noted in root, relative to it and sorted. Links count as files. */
+void trail_list(const char *root, StrList *files, StrList *folders);
 
 /* Whether what was noted in the sealed folder is as it was. Lets other tasks run. */
 bool trail_check(const Trail *trail, const Seal *seal, Err *err);

@@ -1,7 +1,7 @@
 /* A remote's URL: checked, and with its secrets set apart. No I/O. */
 #pragma once
 
-#include "source/remote.h"
+#include "source/remote/remote.h"
 
 typedef struct {
     char *url;                 /* without the user and password of http and https */
@@ -13,12 +13,14 @@ typedef struct {
 } Address;
 
 /* Errors are ERR_INPUT and do not quote the URL. Free *out in either case. */
-bool address_parse(SourceType type, const char *url, Address *out, Err *err);
-/* With the remote's login. For oci://HOST/PATH, out->url is that of /v2/PATH. */
-bool address_of_remote(const Remote *remote, Address *out, Err *err);
+typedef bool UrlParser(const char *url, Address *out, Err *err);
+/* http and https. */
+UrlParser address_parse_web;
 /* A URL that the source at home pointed to. It gets home's login only at the same origin. */
-bool address_reached_from(const Address *home, SourceType type, const char *url, Address *out,
+bool address_reached_from(const Address *home, UrlParser *parse, const char *url, Address *out,
                           Err *err);
+/* Fails if the remote's credentials do not suit the protocol. */
+bool address_add_login(Address *address, const Remote *remote, Err *err);
 bool address_is_ssh(const Address *address);
 void address_free(Address *address);
 #define AUTO_ADDRESS CLEANUP(address_free)
@@ -26,7 +28,8 @@ void address_free(Address *address);
 /* reference, which may be relative, seen from the folder that base names. A relative one keeps the
  * query of base. NULL if there is no such URL. */
 char *url_in_folder(const char *base, const char *reference);
-/* The same for a submodule, where "./" and "../" mark what is relative to the repository. */
-char *url_of_submodule(const char *repository, const char *reference);
 /* Whether url is base or lies below it. */
 bool url_is_under(const char *url, const char *base);
+bool url_is_web(const char *url);
+/* Not empty, and without spaces and control characters. */
+bool url_is_well_formed(const char *url, Err *err);

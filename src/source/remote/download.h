@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/str.h"
-#include "source/fetcher.h"
+#include "source/remote/kind.h"
 
 enum { STATUS_OK = 200, STATUS_NOT_MODIFIED = 304 };
 enum { STATUS_UNAUTHORIZED = 401, STATUS_FORBIDDEN = 403, STATUS_NOT_FOUND = 404 };

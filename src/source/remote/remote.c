@@ -1,7 +1,8 @@
-#include "source/remote.h"
+#include "source/remote/remote.h"
 
 #include "base/codec.h"
 #include "manifest/redact.h"
+#include "source/remote/kind.h"
 
 #define TEXTS(remote)                                                                              \
     {                                                                                              \
@@ -31,12 +32,6 @@ void remote_free(Remote **remote)
     free(TAKE(*remote));
 }
 
-bool remote_is_oci(const Remote *remote)
-{
-    return remote->type == SOURCE_OCI ||
-           (remote->type == SOURCE_HELM && str_starts(remote->url, "oci://"));
-}
-
 Digest remote_key(const Remote *remote)
 {
     Digest key = remote_content_key(remote);
@@ -50,7 +45,7 @@ Digest remote_key(const Remote *remote)
 
 Digest remote_content_key(const Remote *remote)
 {
-    Digest key = digest_of(&remote->type, sizeof remote->type);
+    Digest key = digest_of_text(remote->kind->type);
     digest_add_text(&key, remote->url);
     digest_add_text(&key, remote->allowed_signers);
     bool switches[] = {remote->skip_submodules, remote->allowed_signers != NULL};

@@ -1,9 +1,8 @@
-#include "source/unpack.h"
+#include "source/files/unpack.h"
 
 #include "io/file.h"
 #include "manifest/unreadable.h"
-#include "source/fetcher.h"
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 #include <archive.h>
 #include <archive_entry.h>

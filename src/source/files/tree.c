@@ -1,7 +1,7 @@
-#include "source/tree.h"
+#include "source/files/tree.h"
 
 #include "io/file.h"
-#include "source/trail.h"
+#include "source/files/trail.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
  * ERR_INPUT, so nothing unpacked can redirect what is unpacked after it. */
 #pragma once
 
-#include "source/seal.h"
+#include "source/files/seal.h"
 
 enum { UNPACK_MAX_FILES = 20000 };
 #define UNPACK_MAX_BYTES (100 * MIB)

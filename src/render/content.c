@@ -1,0 +1,70 @@
+#include "render/content.h"
+
+#include "io/loop.h"
+#include "source/files/trail.h"
+
+extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
+
+static const Renderer *const renderers[] = {&manifests_renderer, &kustomize_renderer,
+                                            &jsonnet_renderer, &helm_renderer};
+
+const Renderer *renderer_named(const char *type)
+{
+    for (size_t i = 0; i < COUNT(renderers); i++)
+        if (str_eq(renderers[i]->type, type))
+            return renderers[i];
+    return &manifests_renderer;
+}
+
+Content content_of_spec(const char *type, json_t *spec)
+{
+    Content content = {.renderer = renderer_named(type), .spec = json_incref(spec)};
+    const char *namespace = json_str(spec, content.renderer->namespace_key);
+    content.namespace = str_or(namespace, "default");
+    content.namespace_is_default = str_empty(namespace);
+    size_t i;
+    const json_t *path;
+    json_array_foreach (json_at(spec, "paths"), i, path)
+        strlist_add(&content.paths, json_string_value(path));
+    if (content.paths.count == 0)
+        strlist_add(&content.paths, str_or(json_str(spec, "path"), "."));
+    return content;
+}
+
+Content content_of_paths(const char *type, const StrList *paths)
+{
+    Content content = {.renderer = renderer_named(type), .spec = json_object()};
+    for (size_t i = 0; i < paths->count; i++)
+        strlist_add(&content.paths, paths->items[i]);
+    return content;
+}
+
+void content_free(Content *content)
+{
+    json_decref(content->spec);
+    strlist_free(&content->paths);
+}
+
+bool content_render(const Content *content, Render *out, Err *err)
+{
+    out->pause = loop_let_others_run;
+    if (content->reads)
+        reads_free(content->reads);
+    bool ok = content->renderer->render(content, out, err);
+    if (content->reads)
+        trail_list(content->root, &content->reads->files, &content->reads->folders);
+    return ok;
+}
+
+void reads_free(Reads *reads)
+{
+    strlist_free(&reads->files);
+    strlist_free(&reads->folders);
+    json_decref(TAKE(reads->lookups));
+}
+
+bool content_manifests(const char *root, const StrList *paths, Render *out, Err *err)
+{
+    Content content = {.renderer = &manifests_renderer, .paths = *paths, .root = root};
+    return content_render(&content, out, err);
+}
