@@ -85,14 +85,15 @@ void trail_list(const char *root, StrList *files, StrList *folders)
 
 bool trail_check(const Trail *trail, const Seal *seal, Err *err)
 {
-    size_t checked = 0;
-    MAP_EACH (&trail->paths, entry) {
-        if (!seal_covers(seal, entry->key))
-            continue;
-        if ((++checked % PATHS_BETWEEN_PAUSES == 0 && !loop_let_others_run(err)) ||
-            !seal_check_entry(seal, entry->key, err))
+    AUTO_FREE const char **paths = NULL;
+    size_t count = 0;
+    MAP_EACH (&trail->paths, entry)
+        if (seal_covers(seal, entry->key))
+            *ARRAY_PUSH(paths, count) = entry->key;
+    for (size_t i = 0; i < count; i++)
+        if (((i + 1) % PATHS_BETWEEN_PAUSES == 0 && !loop_let_others_run(err)) ||
+            !seal_check_entry(seal, paths[i], err))
             return false;
-    }
     return seal_check_entry(seal, seal->dir, err);
 }
 
