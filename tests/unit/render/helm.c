@@ -1,5 +1,6 @@
 #include "sandbox.h"
 
+#include "render/content.h"
 #include "render/helm/chart.h"
 
 #define CRD(name)                                                                                  \
@@ -278,6 +279,29 @@ static void the_digest_follows_the_inputs_and_nothing_else(void **state)
     assert_true(inputs_changed(&input, &digest));
 }
 
+static bool fingerprint(Digest *objects, Digest *inputs)
+{
+    AUTO_CONTENT Content content = content_of_spec("helm", NULL);
+    content.root = "root/web";
+    content.name = "shop";
+    return content_fingerprint(&content, objects, inputs, &(Err){0});
+}
+
+static void a_fingerprint_tells_objects_from_inputs(void **state)
+{
+    (void)state;
+    Digest objects[4], inputs[4];
+    const char *const expressions[] = {"2", "add 1 1", "3", "fail \"no\""};
+    for (size_t i = 0; i < COUNT(expressions); i++) {
+        chart_showing(expressions[i]);
+        assert_int_equal(fingerprint(&objects[i], &inputs[i]), i < 3);
+        assert_true(*inputs[i].hex && (i == 0 || !digest_eq(&inputs[i], &inputs[i - 1])));
+    }
+    assert_string_equal(objects[1].hex, objects[0].hex);
+    assert_string_not_equal(objects[2].hex, objects[0].hex);
+    assert_string_equal(objects[3].hex, "");
+}
+
 static int all_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +317,7 @@ static int all_tests(void)
         SANDBOXED(schemas_are_checked_and_may_not_refer_outside),
         SANDBOXED(ignore_rules_do_not_reach_into_a_packed_subchart),
         SANDBOXED(the_digest_follows_the_inputs_and_nothing_else),
+        SANDBOXED(a_fingerprint_tells_objects_from_inputs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
