@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import select
 import ssl
 import threading
 from collections.abc import Iterator
@@ -32,6 +33,8 @@ class Api:
         self._port = port
         self._tls = ssl.create_default_context(cafile=ca)
         self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "lab"}
+        # A TLS handshake costs both sides more than most requests do.
+        self._idle: list[http.client.HTTPSConnection] = []
 
     def connect(self, timeout: float | None = 60) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection(
@@ -41,10 +44,16 @@ class Api:
     def text(self, method: str, path: str, body: Json | None = None, accept: str = "*/*") -> str:
         media = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = self._headers | {"Content-Type": media, "Accept": accept}
-        with closing(self.connect()) as connection:
+        connection = self._take_connection()
+        try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             answer = response.read().decode()
+        except BaseException:
+            connection.close()
+            raise
+        if not response.will_close:
+            self._idle.append(connection)
         if response.status >= 300:
             error = NotFound if response.status == 404 else ApiError
             raise error(response.status, f"{method} {path}: {answer.strip()}")
@@ -72,3 +81,16 @@ class Api:
             except UNREACHABLE:
                 pass
             stopped.wait(0.2)
+
+    def _take_connection(self) -> http.client.HTTPSConnection:
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                return self.connect()
+            # An idle connection is readable only once the server has hung up.
+            poll = select.poll()
+            poll.register(connection.sock, select.POLLIN)
+            if not poll.poll(0):
+                return connection
+            connection.close()

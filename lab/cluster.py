@@ -21,7 +21,8 @@ class Lab:
     """Use as `with Lab(folder) as lab`. All of its state and logs are in that folder.
 
     controllers=False leaves out the controller manager and the scheduler, and nodes=0 the
-    kubelets. pod_delay is the seconds that a Pod takes to start, and to go.
+    kubelets. pod_delay is the seconds that a Pod takes to start, and to go. cores limits each
+    program of the control plane; on one core they do the same work in much less CPU time.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Lab:
         nodes: int = 2,
         pod_delay: float = 0.05,
         audited: bool = True,
+        cores: int = 0,
     ) -> None:
         self.folder = folder.absolute()
         self.kubeconfig = self.folder / "kubeconfig"
@@ -40,6 +42,7 @@ class Lab:
         self._node_count = nodes
         self._pod_delay = pod_delay
         self._audited = audited
+        self._cores = cores
         self._log_offsets: dict[str, int] = {}
 
     def __enter__(self) -> Self:
@@ -88,7 +91,8 @@ class Lab:
         self.sources = Sources(self.folder / "sources", self.pki)
         undo.callback(self.sources.close)
 
-        plane = self.control_plane = ControlPlane(self.folder, self.pki, self.egress, self._audited)
+        plane = ControlPlane(self.folder, self.pki, self.egress, self._audited, self._cores)
+        self.control_plane = plane
         undo.callback(plane.stop)
         plane.start_etcd()
         plane.start_api_server()

@@ -20,11 +20,12 @@ MACHINERY_USERS = ("kube-controller-manager", "kube-scheduler", "kubelet")
 
 
 class ControlPlane:
-    def __init__(self, folder: Path, pki: Pki, egress: Egress, audited: bool) -> None:
+    def __init__(self, folder: Path, pki: Pki, egress: Egress, audited: bool, cores: int) -> None:
         self._folder = folder
         self._pki = pki
         self._egress = egress
         self._audited = audited
+        self._cores = cores
         self._etcd_url = f"http://127.0.0.1:{free_port()}"
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
@@ -48,9 +49,9 @@ class ControlPlane:
             "initial-advertise-peer-urls": peer_url,
             "initial-cluster": f"default={peer_url}",
             "unsafe-no-fsync": "true",
-            # A lone member elects itself only after this timeout.
-            "heartbeat-interval": 20,
-            "election-timeout": 100,
+            # A lone member elects itself only after this timeout. Shorter ones cost CPU when idle.
+            "heartbeat-interval": 100,
+            "election-timeout": 500,
         }
         self._spawn("etcd", flags)
 
@@ -150,4 +151,6 @@ class ControlPlane:
         log = self._folder / f"{program}.log"
         # Collecting garbage less often trades some memory for much of their processor time.
         env = environment(self._folder) | {"GOGC": "300"}
+        if self._cores:
+            env["GOMAXPROCS"] = str(self._cores)
         self.processes[program] = Process(argv, log, env)

@@ -11,7 +11,7 @@ type Content = str | Json | Sequence[Json]
 type Files = Mapping[str, Content | None]
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 

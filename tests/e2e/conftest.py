@@ -29,13 +29,56 @@ pytest_plugins = [
     f"fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
 ]
 
+
+class _MemberLabs:
+    """An idle lab costs CPU, so these last only while one test after another needs them."""
+
+    def __init__(self) -> None:
+        self._labs: list[Lab] = []
+        self._undo = ExitStack()
+
+    def start(self, folders: pytest.TempPathFactory) -> list[Lab]:
+        if not self._labs:
+            running = running_members(folders.mktemp("members"), 2, nodes=1, cores=1)
+            self._labs = self._undo.enter_context(running)
+        return self._labs
+
+    def stop(self) -> None:
+        self._undo.close()
+        while self._labs:
+            shutil.rmtree(self._labs.pop().folder / "etcd", ignore_errors=True)
+
+
+_member_labs = _MemberLabs()
 _serial = itertools.count(1)
+
+
+def _needs_members(item: pytest.Item | None) -> bool:
+    return "members" in getattr(item, "fixturenames", ())
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Workers are dealt consecutive tests, so only the first has to start member clusters."""
+    items.sort(key=lambda item: not _needs_members(item))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem: pytest.Item | None) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        if not _needs_members(nextitem):
+            _member_labs.stop()
+
+
+def pytest_sessionfinish() -> None:
+    _member_labs.stop()
 
 
 @contextmanager
 def _running_lab(folder: Path, **options: Any) -> Iterator[Lab]:
     try:
-        with Lab(folder, **options) as lab:
+        with Lab(folder, cores=1, **options) as lab:
             yield lab
     finally:
         # Logs are worth keeping after a failure; etcd's preallocated files are not.
@@ -78,22 +121,12 @@ def audit(lab: Lab) -> Audit:
     return lab.audit()
 
 
-@pytest.fixture(scope="session")
-def member_labs(tmp_path_factory: pytest.TempPathFactory) -> Iterator[list[Lab]]:
-    folder = tmp_path_factory.mktemp("members")
-    try:
-        with running_members(folder, 2, nodes=1) as labs:
-            yield labs
-    finally:
-        for data in folder.glob("*/etcd"):
-            shutil.rmtree(data, ignore_errors=True)
-
-
 @pytest.fixture
-def members(member_labs: list[Lab], kube: Kube) -> Iterator[list[Member]]:
+def members(kube: Kube, tmp_path_factory: pytest.TempPathFactory) -> Iterator[list[Member]]:
     """Two further clusters, each with a namespace of the same name as the test's."""
     with ExitStack() as undo:
-        yield [undo.enter_context(closing(Member(lab, kube))) for lab in member_labs]
+        labs = _member_labs.start(tmp_path_factory)
+        yield [undo.enter_context(closing(Member(lab, kube))) for lab in labs]
 
 
 @pytest.fixture

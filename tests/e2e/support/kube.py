@@ -5,15 +5,16 @@ import json
 from pathlib import Path
 from urllib.parse import urlencode
 
-from lab.api import Json, NotFound
+from lab.api import ApiError, Json, NotFound
 from lab.cluster import Lab
 from lab.files import Content, to_yaml
 from lab.kubeconfig import write_kubeconfig
 from lab.tools import Arg, run
 from lab.wait import wait_for
-from support.manifests import manifest
+from support.manifests import annotated, manifest
 
 DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class Kube:
@@ -40,8 +41,15 @@ class Kube:
         return self.lab.env | {"KUBECONFIG": str(path)}
 
     def apply(self, *contents: Content, server_side: bool = False) -> None:
-        mode = ["--server-side"] if server_side else []
-        self.kubectl("apply", *mode, "-f", "-", stdin=to_yaml(*contents))
+        """As `kubectl apply`, which is started only for what cannot simply be created."""
+        left: list[str | Json] = []
+        for content in contents:
+            left += [content] if isinstance(content, str | dict) else content
+        while left and not server_side and self._create(left[0]):
+            del left[0]
+        if left:
+            mode = ["--server-side"] if server_side else []
+            self.kubectl("apply", *mode, "-f", "-", stdin=to_yaml(*left))
 
     def get(self, kind: str, name: str) -> Json:
         """The object, with its managedFields; NotFound, a LookupError, if there is none."""
@@ -89,7 +97,7 @@ class Kube:
         def reached() -> Json:
             live = self.get(kind, name)
             generation = live["metadata"].get("generation")
-            for found in live.get("status", {}).get("conditions", []):
+            for found in live.get("status", {}).get("conditions") or []:
                 current = found.get("observedGeneration", generation) == generation
                 matches = (found["type"], found["status"]) == (condition, status)
                 if current and matches and reason in ("", found.get("reason")):
@@ -130,6 +138,24 @@ class Kube:
         if kind.lower() not in self._collections:
             raise NotFound(404, f"the server has no kind {kind}")
         return "/".join([self._collections[kind.lower()], *filter(None, rest)])
+
+    def _create(self, wanted: str | Json) -> bool:
+        """Sends the request that kubectl would, without the 0.1 s that kubectl takes to start."""
+        if isinstance(wanted, str) or "namespace" in wanted["metadata"]:
+            return False
+        group = wanted["apiVersion"].rpartition("/")[0]
+        try:
+            path = self.path(f"{wanted['kind']}.{group}")
+            metadata = {"annotations": {}} | wanted["metadata"]
+            if "/namespaces/" in path:
+                metadata["namespace"] = self.namespace
+            applied = wanted | {"metadata": metadata}
+            note = json.dumps(applied, sort_keys=True, separators=(",", ":")) + "\n"
+            query = "?fieldManager=kubectl-client-side-apply&fieldValidation=Strict"
+            self.lab.api.text("POST", path + query, annotated(applied, {LAST_APPLIED: note}))
+        except ApiError:
+            return False
+        return True
 
     def _discover(self) -> None:
         for root in ("/api", "/apis"):
