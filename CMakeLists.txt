@@ -21,6 +21,7 @@ if(CONVOY_SANITIZE OR CONVOY_FUZZ)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_compile_options(-O1 -fno-omit-frame-pointer ${sanitizers})
     add_link_options(${sanitizers})
+    add_compile_definitions(CONVOY_CHECK_WAITS)
 else()
     add_compile_options(-O2 -fstack-protector-strong)
     # Ubuntu's compiler and many packagers' CFLAGS have chosen a level already.

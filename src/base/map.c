@@ -82,6 +82,15 @@ MapEntry *map_next(const Map *map, const MapEntry *after)
     return NULL;
 }
 
+StrList map_keys(const Map *map)
+{
+    StrList keys = {0};
+    MAP_EACH (map, entry)
+        strlist_add(&keys, entry->key);
+    strlist_sort(&keys);
+    return keys;
+}
+
 void map_free(Map *map)
 {
     for (size_t i = 0; i < map->bucket_count; i++) {

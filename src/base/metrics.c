@@ -65,9 +65,7 @@ void series_observe(Series *series, double value)
 
 void metric_clear(Metric *metric)
 {
-    MAP_EACH (&metric->series, slot)
-        free(slot->value);
-    map_free(&metric->series);
+    MAP_FREE_VALUES(&metric->series, free);
 }
 
 void metrics_add_collector(Collector *collector)

@@ -180,8 +180,6 @@ void secrets_in_use_stop(SecretsInUse *secrets)
     kind_unlisten(&secrets->clusters);
     task_stop(&secrets->task);
     watch_stop(secrets->watch);
-    MAP_EACH (&secrets->held, slot)
-        held_free(slot->value);
-    map_free(&secrets->held);
+    MAP_FREE_VALUES(&secrets->held, held_free);
     free(secrets);
 }

@@ -152,6 +152,7 @@ void task_join(Task *task)
 
 void task_stop(Task **task)
 {
+    MAY_WAIT();
     Task *taken = TAKE(*task);
     if (!taken)
         return;
@@ -184,6 +185,7 @@ static void each_worker(void *context)
 
 bool task_each(size_t count, size_t width, TaskEachFn *body, void *context, Err *err)
 {
+    MAY_WAIT();
     Each each = {body, context, current, count, 0, count, err};
     width = MIN(width, count);
     if (width <= 1) {
@@ -223,6 +225,7 @@ void signal_notify_one(Signal *signal)
 
 bool signal_wait(Signal *signal, Millis timeout)
 {
+    MAY_WAIT();
     if (task_cancelled())
         return false;
     Waiter waiter = {.task = current};
@@ -245,6 +248,7 @@ bool task_sleep(Millis duration)
 
 bool mutex_lock(Mutex *mutex, Err *err)
 {
+    MAY_WAIT();
     while (mutex->held)
         if (!signal_wait(&mutex->released, NEVER))
             return err_cancelled(err);

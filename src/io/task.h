@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/err.h"
+#include "base/no_wait.h"
 #include "base/time.h"
 
 #include <sys/queue.h>

@@ -39,9 +39,7 @@ void discovery_free(Discovery *discovery)
 {
     if (!discovery)
         return;
-    MAP_EACH (&discovery->known, entry)
-        free(entry->value);
-    map_free(&discovery->known);
+    MAP_FREE_VALUES(&discovery->known, free);
     map_free(&discovery->preferred);
     strlist_free(&discovery->down_groups);
     free(discovery);

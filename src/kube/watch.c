@@ -39,6 +39,7 @@ uint64_t object_version(const json_t *object)
 
 static void set_failure(Watch *watch, const Err *err)
 {
+    NO_WAIT("a watch handler");
     bool changed =
         err ? !watch->failure || !str_eq(watch->failure->text, err->text) : watch->failure != NULL;
     free(TAKE(watch->failure));
@@ -53,6 +54,7 @@ static void set_failure(Watch *watch, const Err *err)
 
 static bool report_listed(void *context, json_t *object)
 {
+    NO_WAIT("a watch handler");
     Watch *watch = context;
     watch->is_reporting = true;
     watch->handlers.on_object(watch->handlers.context, object, false);
@@ -65,6 +67,7 @@ static bool list_all(Watch *watch, Err *err)
     watch->listing++;
     if (!kube_list(watch->kube, &watch->collection, report_listed, watch, &watch->snapshot, err))
         return false;
+    NO_WAIT("a watch handler");
     str_assign(&watch->position, watch->snapshot);
     /* A server's cache may be behind what has now been reported. */
     watch->collection.cached = false;
@@ -78,6 +81,7 @@ static bool list_all(Watch *watch, Err *err)
 
 static bool handle_event(Watch *watch, const char *line, size_t len, Err *err)
 {
+    NO_WAIT("a watch handler");
     AUTO_JSON json_t *event = json_parse(line, len, err);
     if (!event)
         return false;
@@ -193,6 +197,7 @@ void watch_follow(Watch *watch)
 
 void watch_stop(Watch *watch)
 {
+    MAY_WAIT();
     if (!watch)
         return;
     task_stop(&watch->task);
@@ -205,6 +210,7 @@ void watch_stop(Watch *watch)
 
 bool watch_ready(Watch *watch, Err *err)
 {
+    MAY_WAIT();
     while (!watch->listed && !watch->failure)
         if (!signal_wait(&watch->settled, NEVER))
             return err_cancelled(err);

@@ -112,9 +112,7 @@ void mirror_stop(Mirror *mirror)
     if (!mirror)
         return;
     watch_stop(mirror->watch);
-    MAP_EACH (&mirror->seen, entry)
-        free(entry->value);
-    map_free(&mirror->seen);
+    MAP_FREE_VALUES(&mirror->seen, free);
     json_decref(mirror->objects);
     free(mirror);
 }

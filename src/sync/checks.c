@@ -54,7 +54,7 @@ static bool still_renders(Sync *sync, Map *inventories, const char *release, con
 
 Gate check_ownership(Sync *sync, Span span)
 {
-    AUTO_MAP Map inventories = {0};
+    Map inventories = {0};
     Gate gate = gate_go();
     for (size_t i = 0; i < span.count && gate.answer == GATE_GO; i++) {
         Item *item = &span.items[i];
@@ -73,8 +73,7 @@ Gate check_ownership(Sync *sync, Span span)
                 "%s: %s belongs to Release %s, which still renders it; remove it there first",
                 item->place, object_name(item->id).text, release));
     }
-    MAP_EACH (&inventories, slot)
-        inventory_close(slot->value);
+    MAP_FREE_VALUES(&inventories, inventory_close);
     return gate;
 }
 

@@ -135,8 +135,9 @@ static void drop_track(Sync *sync, const char *key)
 
 void drop_tracks(Sync *sync)
 {
-    MAP_EACH (&sync->tracks, slot)
-        drop_track(sync, slot->key);
+    AUTO_STRLIST StrList keys = map_keys(&sync->tracks);
+    for (size_t i = 0; i < keys.count; i++)
+        drop_track(sync, keys.items[i]);
 }
 
 static bool track_has_items(const Sync *sync, const Track *track)
@@ -147,22 +148,23 @@ static bool track_has_items(const Sync *sync, const Track *track)
     return sync->active_hook && sync->active_hook->track == track;
 }
 
-/* Only this task changes sync->tracks, so it may wait while it walks them. */
 static bool await_tracks(Sync *sync, Err *err)
 {
     bool ok = true;
-    MAP_EACH (&sync->tracks, slot) {
+    AUTO_STRLIST StrList keys = map_keys(&sync->tracks);
+    for (size_t i = 0; i < keys.count; i++) {
+        Track *track = map_get(&sync->tracks, keys.items[i]);
         Err failure;
-        if (track_ready(slot->value, &failure))
+        if (track_ready(track, &failure))
             continue;
         /* A kind that is only left over must not hold up the render. The delete path reads each
          * object afresh, and deletes nothing that it cannot see. */
-        bool needed = track_has_items(sync, slot->value) || failure.kind == ERR_CANCELLED;
+        bool needed = track_has_items(sync, track) || failure.kind == ERR_CANCELLED;
         if (needed && ok)
             *err = failure;
         ok = ok && !needed;
         if (!needed || failure.status == HTTP_NOT_FOUND)
-            drop_track(sync, slot->key);
+            drop_track(sync, keys.items[i]);
     }
     return ok;
 }
@@ -296,8 +298,6 @@ void observe_end(Sync *sync)
 {
     live_unlisten(sync->inventory->target->live, &sync->inventory->owner, &sync->listener);
     watch_stop(sync->inventory_watch);
-    MAP_EACH (&sync->tracks, slot)
-        track_release(slot->value);
-    map_free(&sync->tracks);
+    MAP_FREE_VALUES(&sync->tracks, track_release);
     definitions_clear(sync);
 }

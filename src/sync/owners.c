@@ -8,9 +8,7 @@ const Resource resource_claims = {"", "v1", "PersistentVolumeClaim", "persistent
 
 static void free_values(Map *map)
 {
-    MAP_EACH (map, slot)
-        json_decref(slot->value);
-    map_free(map);
+    MAP_FREE_VALUES(map, json_decref);
 }
 
 void dependents_clear(Dependents *dependents)

@@ -32,9 +32,7 @@ typedef struct {
 
 static void preflight_free(Preflight *flight)
 {
-    MAP_EACH (&flight->schemas, entry)
-        json_decref(entry->value);
-    map_free(&flight->schemas);
+    MAP_FREE_VALUES(&flight->schemas, json_decref);
     map_free(&flight->outlines);
     map_free(&flight->built_in_fields);
     map_free(&flight->custom_fields);

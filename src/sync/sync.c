@@ -53,6 +53,7 @@ Sync *sync_new_observer(Inventory *inventory, const SyncHost *host)
 
 void sync_free(Sync *sync)
 {
+    MAY_WAIT();
     if (!sync)
         return;
     task_stop(&sync->explainer);

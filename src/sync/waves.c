@@ -255,14 +255,14 @@ static Gate prune_last_gate(Sync *sync)
     if (!sync->policy.health || sync->policy.skip_final_health || run->kind == RUN_ROLLBACK ||
         !sync->policy.prune)
         return gate_go();
+    bool any = false;
     MAP_EACH (&sync_record(sync)->entries, slot) {
         const Entry *entry = slot->value;
         const LiveObject *live =
             entry->orphaned ? track_find(entry_track(sync, entry), entry->id) : NULL;
-        if (live && live->prunes_last && live->keep < KEEP_QUIETLY && !live->deleting)
-            return health_gate(sync, sync->all, "pruning with PruneLast=true");
+        any |= live && live->prunes_last && live->keep < KEEP_QUIETLY && !live->deleting;
     }
-    return gate_go();
+    return any ? health_gate(sync, sync->all, "pruning with PruneLast=true") : gate_go();
 }
 
 Gate run_waves(Sync *sync)

@@ -36,9 +36,7 @@ static void loaded_free(Loaded *loaded)
 
 void ui_graphs_free(UiGraphs *graphs)
 {
-    MAP_EACH (&graphs->by_uid, slot)
-        loaded_free(slot->value);
-    map_free(&graphs->by_uid);
+    MAP_FREE_VALUES(&graphs->by_uid, loaded_free);
     free(graphs);
 }
 

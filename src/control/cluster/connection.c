@@ -65,6 +65,7 @@ Connection *connection_ref(Connection *connection)
 
 void connection_unref(Connection *connection)
 {
+    MAY_WAIT();
     if (!connection || --connection->users > 0)
         return;
     map_free(&connection->tenants);
@@ -96,6 +97,7 @@ Target *connection_acquire_target(Connection *connection, const char *user)
 
 void connection_release_target(Connection *connection, const char *user)
 {
+    MAY_WAIT();
     Tenant *tenant = user ? map_get(&connection->tenants, user) : NULL;
     if (!tenant || --tenant->users > 0)
         return;

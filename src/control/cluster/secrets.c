@@ -95,13 +95,14 @@ bool cluster_secrets_release(const Cluster *cluster, Err *err)
     return set_in_use(cluster, false, err);
 }
 
+static void secret_watch_free(SecretWatch *secrets)
+{
+    watch_stop(secrets->watch);
+    map_free(&secrets->followers);
+    free(secrets);
+}
+
 void cluster_secrets_stop(Clusters *clusters)
 {
-    MAP_EACH (&clusters->secret_watches, slot) {
-        SecretWatch *secrets = slot->value;
-        watch_stop(secrets->watch);
-        map_free(&secrets->followers);
-        free(secrets);
-    }
-    map_free(&clusters->secret_watches);
+    MAP_FREE_VALUES(&clusters->secret_watches, secret_watch_free);
 }

@@ -198,9 +198,7 @@ void cycling_work_stop(CyclingWork *work)
         return;
     slack_on_opened(work->host->slack, NULL, NULL);
     queue_stop(work->queue);
-    MAP_EACH (&work->jobs, entry)
-        job_free(entry->value);
-    map_free(&work->jobs);
+    MAP_FREE_VALUES(&work->jobs, job_free);
     queue_free(work->queue);
     drainer_free(TAKE(work->host->drainer));
     json_decref(TAKE(work->host->turns));

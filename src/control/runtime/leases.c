@@ -282,20 +282,22 @@ static void delete_presence(Leases *leases, const Lease *lease)
     json_decref(ask(leases, (KubeRequest){"DELETE", .path = path}, &err));
 }
 
-/* One at a time, as the map may change while it waits. A replica that does live makes it again. */
+/* One in each round. A replica that does live makes its Lease again. */
 static void forget_a_dead_replica(Leases *leases)
 {
+    Lease *dead = NULL;
     MAP_EACH (&leases->by_name, slot) {
         Lease *lease = slot->value;
-        if (lease->shard < MOST_SHARDS || lease == leases->presence ||
-            clock_steady() < lease->vacant_at + leases->options.duration)
-            continue;
-        map_remove(&leases->by_name, lease->name);
-        if (lease->object)
-            delete_presence(leases, lease);
-        lease_free(lease);
-        return;
+        if (lease->shard == MOST_SHARDS && lease != leases->presence &&
+            clock_steady() >= lease->vacant_at + leases->options.duration)
+            dead = lease;
     }
+    if (!dead)
+        return;
+    map_remove(&leases->by_name, dead->name);
+    if (dead->object)
+        delete_presence(leases, dead);
+    lease_free(dead);
 }
 
 static void make_a_move(Leases *leases)
@@ -347,9 +349,7 @@ static void run(void *context)
 static void leases_free(Leases *leases)
 {
     watch_stop(leases->watch);
-    MAP_EACH (&leases->by_name, slot)
-        lease_free(slot->value);
-    map_free(&leases->by_name);
+    MAP_FREE_VALUES(&leases->by_name, lease_free);
     free(leases->identity);
     free(leases);
 }

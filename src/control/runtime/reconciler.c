@@ -121,6 +121,7 @@ static Digest intent_of(const json_t *object)
 
 void managed_update(Managed *managed, json_t *object)
 {
+    NO_WAIT("a watch handler");
     if (managed->version >= object_version(object) && managed->text)
         return;
     json_object_del(json_at(object, "metadata"), "managedFields");

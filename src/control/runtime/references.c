@@ -62,6 +62,7 @@ void kind_unlisten(KindListener *listener)
 
 void managed_notify(const Managed *managed, Notice notice)
 {
+    NO_WAIT("a notice");
     REFERRERS_EACH (managed, reference)
         reference->from->reconciler->ops->notice(reference->from, managed, notice);
     const KindListener *listener;

@@ -20,7 +20,8 @@ void reference_clear(Reference *reference);
 
 /* Visits the references to an object, from those that are not gone. The body must not wait. */
 #define REFERRERS_EACH(referent, reference)                                                        \
-    for (Reference * (reference) = NULL; ((reference) = referrer_next(referent, reference));)
+    for (Reference * (reference)NO_WAIT_GUARD = NO_WAIT_BEGIN("a loop over referrers");            \
+         ((reference) = referrer_next(referent, reference));)
 Reference *referrer_next(const Managed *referent, const Reference *after);
 
 /* Hears the notices of every object of a kind, and must not wait. The caller owns it. */

@@ -238,9 +238,7 @@ static bool build(Builder *builder, const OpenShiftFiles *files)
 
 static void free_with_values(Map *map)
 {
-    MAP_EACH (map, entry)
-        free(entry->value);
-    map_free(map);
+    MAP_FREE_VALUES(map, free);
 }
 
 OpenShiftGraph *openshift_build(const OpenShiftFiles *files, Err *err)

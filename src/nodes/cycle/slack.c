@@ -199,9 +199,7 @@ void slack_free(Slack *slack)
         signal_wait(&slack->idle, LAST_WORDS);
     task_unshield(was_shielded);
     task_stop(&slack->sender);
-    MAP_EACH (&slack->threads, entry)
-        thread_free(entry->value);
-    map_free(&slack->threads);
+    MAP_FREE_VALUES(&slack->threads, thread_free);
     http_client_free(slack->http);
     char *texts[] = {slack->url, slack->channel, slack->cluster, slack->token, slack->token_file};
     for (size_t i = 0; i < COUNT(texts); i++)

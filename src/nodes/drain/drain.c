@@ -149,16 +149,18 @@ Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *contex
     return drain;
 }
 
+static void departure_free(Departure *departure)
+{
+    watched_stop(departure->replacements);
+    free(departure);
+}
+
 void drain_free(Drain *drain)
 {
     if (!drain)
         return;
     LIST_REMOVE(drain, link);
-    MAP_EACH (&drain->departures, entry) {
-        watched_stop(((Departure *)entry->value)->replacements);
-        free(entry->value);
-    }
-    map_free(&drain->departures);
+    MAP_FREE_VALUES(&drain->departures, departure_free);
     watched_stop(drain->node);
     watched_stop(drain->pods);
     free(drain);

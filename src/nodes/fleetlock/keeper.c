@@ -201,15 +201,20 @@ static bool any_group_drains(json_t *config)
 
 static void tend_workers(FleetLock *lock, const json_t *semaphores)
 {
+    Map done = {0};
     MAP_EACH (&lock->workers, entry) {
         LockWorker *worker = entry->value;
         const json_t *semaphore = json_object_get(semaphores, worker->group);
-        if (task_done(worker->task) && worker->listeners == 0)
-            lock_worker_free(map_remove(&lock->workers, entry->key));
-        else if (json_at(semaphore, "paused") ||
-                 !holder_is(semaphore_holder(semaphore, "ticket", worker->ticket), HOLDER_DRAINING))
+        if (task_done(worker->task) && worker->listeners == 0) {
+            map_put(&done, entry->key, worker);
+            map_remove(&lock->workers, entry->key);
+        } else if (json_at(semaphore, "paused") ||
+                   !holder_is(semaphore_holder(semaphore, "ticket", worker->ticket),
+                              HOLDER_DRAINING)) {
             lock_worker_wake(worker);
+        }
     }
+    MAP_FREE_VALUES(&done, lock_worker_free);
 }
 
 static bool make_round(FleetLock *lock, Err *err)
@@ -272,9 +277,7 @@ void fleetlock_stop(FleetLock *lock)
 {
     task_stop(&lock->keeper);
     watched_stop(lock->leases);
-    MAP_EACH (&lock->workers, entry)
-        lock_worker_free(entry->value);
-    map_free(&lock->workers);
+    MAP_FREE_VALUES(&lock->workers, lock_worker_free);
     watched_stop(lock->nodes);
     drainer_free(lock->drainer);
     json_decref(lock->config);

@@ -119,6 +119,7 @@ static bool differs(const LiveObject *a, const LiveObject *b)
 
 static void on_object(void *context, json_t *object, bool deleted)
 {
+    NO_WAIT("a watch handler");
     Track *track = context;
     AUTO_FREE ObjectId *id =
         object_id_new(track->resource->group, track->resource->kind,
@@ -226,13 +227,12 @@ void track_follow(Track *track)
 
 void track_release(Track *track)
 {
+    MAY_WAIT();
     if (!track || --track->users > 0)
         return;
     map_remove(&track->live->tracks, track->key);
     watch_stop(track->watch);
-    MAP_EACH (&track->objects, entry)
-        object_free(entry->value);
-    map_free(&track->objects);
+    MAP_FREE_VALUES(&track->objects, object_free);
     json_decref(track->rule);
     free(track->key);
     free(track);
