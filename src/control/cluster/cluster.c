@@ -200,12 +200,16 @@ static bool reach(Cluster *cluster, const json_t *object, Err *err)
     cluster_secrets_follow(cluster, json_text(object, "metadata.namespace"),
                            json_text(object, SECRET_REF ".name"));
     bool ok = cluster_connect(cluster, object, err);
+    Err unheld; /* the next check tries again */
+    if (ok && !cluster->secret_in_use) {
+        if (!cluster_secrets_hold(cluster, &unheld) && !task_cancelled())
+            log_warn("%s", unheld.text);
+        /* Or our own finalizer would pass for new credentials, and abort the probe. */
+        ok = cluster_connect(cluster, object, err);
+    }
     /* A fault of the controller's own cluster must not break syncs that are under way. */
     if (!ok && err->kind != ERR_INPUT)
         return false;
-    Err unheld; /* the next check tries again */
-    if (ok && !cluster_secrets_hold(cluster, &unheld) && !task_cancelled())
-        log_warn("%s", unheld.text);
     cluster->probing = ok;
     ok = ok && probe(cluster, err);
     cluster->probing = false;

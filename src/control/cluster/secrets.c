@@ -83,7 +83,7 @@ static bool set_in_use(const Cluster *cluster, bool in_use, Err *err)
 
 bool cluster_secrets_hold(const Cluster *cluster, Err *err)
 {
-    return cluster->secret_in_use || set_in_use(cluster, true, err);
+    return set_in_use(cluster, true, err);
 }
 
 bool cluster_secrets_release(const Cluster *cluster, Err *err)

@@ -37,6 +37,7 @@ def test_a_release_is_deployed_repaired_and_pruned_over_one_connection(
     web = m.annotated(m.deployment("web"), {"example.com/padding": "x" * 100_000})
     files = {"app/web.yaml": web, "app/one.yaml": m.configmap("one", v="1")}
     deploy(kube, git_repo, files, release_on("east", kube, syncPolicy=r.PRUNE))
+    assert len(east.audit.requests(uri="/version")) == 1, "its own finalizer starts no new probe"
     status = kube.get("cluster", "east")["status"]
     assert status["kubernetesVersion"] == east.lab.api.get("/version")["gitVersion"]
     assert east.kube.get("deployment", "web")["status"]["availableReplicas"] == 1
