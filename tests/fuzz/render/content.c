@@ -1,5 +1,5 @@
-/* The input is a path in a chart, a fleet.yaml, an archive, the title of an OCI layer and a
- * kustomization at once. */
+/* The input is a path in a chart, a fleet.yaml, an archive, the title of an OCI layer, a
+ * kustomization and a file of helm's output at once. */
 #include "io/file.h"
 #include "render/helm/output.h"
 #include "render/kustomize/bounds.h"
@@ -27,6 +27,8 @@ static void read_as_files(const uint8_t *data, size_t size, const char *dir)
     if (unpack_file("kustomization.yaml", data, size, dir, &(Unpacked){0}, &err) &&
         node_find(dir, ".", &node, &err))
         kustomize_check_bounds(&node, &err);
+    AUTO_RENDER Render render = {0};
+    helm_output_read(dir, &render, &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,28 +1,12 @@
 /* Helm repositories: the index and the archives. */
-#include "source/cache.h"
+#include "source/charts.h"
 
-#include "render/content.h"
-#include "render/helm/dependencies.h"
 #include "source/files/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 
-#define CHART(version) "{apiVersion: v2, name: web, version: " version "}"
-
-static Server web, other_web;
-
-static Remote repository_at(const char *start, const char *prefix)
-{
-    return (Remote){.kind = &helm_source, .url = served_url(start, &web, prefix, "repo")};
-}
-
-static void publish(const char *version, const char *index_options)
-{
-    put("web/Chart.yaml", CHART("0.0.0"));
-    put("web/templates/größe.txt", version);
-    shell("helm package web --version %s -d repo; helm repo index repo %s", version, index_options);
-}
+static Server other_web;
 
 static const char *last_request(void)
 {
@@ -110,39 +94,6 @@ static void the_password_goes_to_the_repository_alone(void **state)
     publish("1.0.2", "");
     remote = repository_at("http://reader:s3%20cret@", detour);
     assert_archive_request(&remote, "200 anonymous");
-}
-
-static Remote *only_repository(void *context, const char *repository, Err *err)
-{
-    (void)context, (void)repository, (void)err;
-    Remote remote = repository_at("http://", "");
-    return remote_copy(&remote);
-}
-
-static void assert_dependency(const char *version)
-{
-    AUTO_DEPENDENCIES Dependencies found = {0};
-    DependencyResolver resolver = {.cache = cache, .remote_for = only_repository};
-    Err err;
-    assert_ok(chart_dependencies_resolve(".", "app", &resolver, &found, &err), err);
-    assert_true(checkout_is_packaged_chart(found.items[0].checkout));
-    assert_string_equal(shell("cat %s/templates/*", found.items[0].files.real), version);
-}
-
-static void the_locks_that_helm_writes_hold(void **state)
-{
-    (void)state;
-    publish("1.0.0", "");
-    put("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: "
-                          "[{name: web, version: 1.x, repository: '@ours'}]}");
-    shell("export HOME=$PWD; helm repo add ours %s; helm dependency update app",
-          repository_at("http://", "").url);
-    publish("1.1.0", "");
-    assert_dependency("1.0.0");
-    shell("mv app/Chart.lock app/requirements.lock");
-    assert_dependency("1.0.0");
-    shell("rm app/requirements.lock");
-    assert_dependency("1.1.0");
 }
 
 static void a_short_pause_is_waited_out(void **state)
@@ -335,7 +286,6 @@ static int all_tests(void)
         WITH_CACHE(an_unchanged_index_is_not_sent_again),
         WITH_CACHE(an_archive_must_match_its_digest),
         WITH_CACHE(the_password_goes_to_the_repository_alone),
-        WITH_CACHE(the_locks_that_helm_writes_hold),
         WITH_CACHE(a_short_pause_is_waited_out),
         WITH_CACHE(a_long_pause_holds_back_that_login_alone),
         WITH_CACHE(odd_entries_hide_nothing),
