@@ -83,6 +83,13 @@ bool health_rule_check(const json_t *rule, Err *err)
     return !has_script || script_check(source, err) || err_wrap(err, "lua");
 }
 
+bool health_rule_try(const json_t *rule, Err *err)
+{
+    const json_t *source = json_at(rule, "lua");
+    return health_rule_check(rule, err) &&
+           (!json_string_length(source) || script_ends(source, err) || err_wrap(err, "lua"));
+}
+
 static Verdict assess_condition(const char *type, const json_t *object)
 {
     const json_t *condition = json_condition(object, type);

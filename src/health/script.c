@@ -99,14 +99,20 @@ static int evaluate(lua_State *lua)
 
 bool script_check(const json_t *source, Err *err)
 {
-    return sandbox_run(compile, &(Run){.source = source}, err);
+    return sandbox_run(compile, &(Run){.source = source}, err) == SANDBOX_RETURNED;
+}
+
+bool script_ends(const json_t *source, Err *err)
+{
+    AUTO_JSON json_t *bare = json_pack("{s:{},s:{},s:{}}", "metadata", "spec", "status");
+    return sandbox_run(evaluate, &(Run){.source = source, .object = bare}, err) != SANDBOX_CAPPED;
 }
 
 Verdict script_assess(const json_t *source, const json_t *object)
 {
     Run run = {.source = source, .object = object};
     Err err;
-    if (!sandbox_run(evaluate, &run, &err))
+    if (sandbox_run(evaluate, &run, &err) != SANDBOX_RETURNED)
         return verdict(HEALTH_UNKNOWN, "its health rule failed: %s", err.text);
     return run.verdict;
 }

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/str.h"
+#include "manifest/yaml/yaml.h"
 
 typedef struct {
     char *json;      /* compact, keys sorted; a mapping with apiVersion, kind and metadata */
@@ -24,7 +25,6 @@ typedef struct {
 
 enum { RENDER_MAX_OBJECTS = 100000 };
 #define RENDER_MAX_BYTES (256 * MIB)
-#define MANIFEST_MAX_BYTES (64 * MIB)
 
 /* Adds the objects in the text of one file; lists are replaced by their items. */
 bool render_add_text(Render *render, const char *file, const char *text, size_t len, Err *err);

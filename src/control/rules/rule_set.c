@@ -30,17 +30,6 @@ static void rule_set_changed(Managed *managed, const json_t *object)
     set->built_in = json_bool(object, "spec.builtIn", true);
 }
 
-/* A script may well fail on an object with nothing in it, but it has to end. */
-static bool check_rule(const json_t *rule, Err *err)
-{
-    if (!health_rule_check(rule, err))
-        return false;
-    AUTO_JSON json_t *bare = json_pack("{s:{},s:{},s:{}}", "metadata", "spec", "status");
-    Verdict trial = health_rule_assess(rule, bare);
-    const char *cap = trial.health == HEALTH_UNKNOWN ? strstr(trial.message, "the script ") : NULL;
-    return !str_contains(cap, " over ") || err_input(err, "lua: %s", cap);
-}
-
 /* A broken rule stays in force and gives Unknown, so that it cannot open a gate. */
 static Millis rule_set_reconcile(Managed *managed, json_t *object)
 {
@@ -48,7 +37,7 @@ static Millis rule_set_reconcile(Managed *managed, json_t *object)
     Err problem, err;
     bool valid = true;
     for (size_t i = 0; valid && i < json_array_size(rules); i++) {
-        valid = check_rule(json_array_get(rules, i), &problem) ||
+        valid = health_rule_try(json_array_get(rules, i), &problem) ||
                 err_wrap(&problem, "spec.rules[%zu]", i);
         /* Scripts run on the event loop, and a set may hold a thousand. */
         if (!task_sleep(1))

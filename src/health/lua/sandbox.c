@@ -142,20 +142,20 @@ static bool call_in_new_state(Sandbox *sandbox, lua_CFunction body, void *contex
     return err_input(sandbox->err, "the script raised a %s as an error", luaL_typename(lua, -1));
 }
 
-static bool call_until_capped(Sandbox *sandbox, lua_CFunction body, void *context)
+static SandboxOutcome call_until_capped(Sandbox *sandbox, lua_CFunction body, void *context)
 {
     if (setjmp(sandbox->exit))
-        return false;
-    return call_in_new_state(sandbox, body, context);
+        return SANDBOX_CAPPED;
+    return call_in_new_state(sandbox, body, context) ? SANDBOX_RETURNED : SANDBOX_RAISED;
 }
 
-bool sandbox_run(lua_CFunction body, void *context, Err *err)
+SandboxOutcome sandbox_run(lua_CFunction body, void *context, Err *err)
 {
     Sandbox sandbox = {.cpu_start = read_clock(CLOCK_THREAD_CPUTIME_ID), .err = err};
-    bool ok = call_until_capped(&sandbox, body, context);
+    SandboxOutcome outcome = call_until_capped(&sandbox, body, context);
     for (Block *block = LIST_FIRST(&sandbox.blocks), *next; block; block = next) {
         next = LIST_NEXT(block, link);
         free(block);
     }
-    return ok;
+    return outcome;
 }

@@ -15,9 +15,10 @@ enum {
 #define SANDBOX_MAX_MEMORY (32 * MIB)
 #define SANDBOX_MAX_STRING (2 * MIB)
 
-/* Calls body in a new, empty state, with context as its one argument. False if it raised an error
- * or passed a cap. */
-bool sandbox_run(lua_CFunction body, void *context, Err *err);
+typedef enum { SANDBOX_RETURNED, SANDBOX_RAISED, SANDBOX_CAPPED } SandboxOutcome;
+
+/* Calls body in a new, empty state, with context as its one argument. */
+SandboxOutcome sandbox_run(lua_CFunction body, void *context, Err *err);
 /* Counts work that is done in C. Does not return if that passes a cap. */
 void sandbox_charge(lua_State *lua, size_t steps);
 /* Pushes source, which must be text, as a function. */

@@ -12,6 +12,7 @@ typedef struct {
     const char *file;
     bool repaired;       /* U+FFFD in the text stands for bytes that could not be decoded */
     bool last_key_wins;  /* a duplicate is no error */
+    bool bad_syntax;     /* libyaml has refused the text */
     size_t alias_weight; /* what aliases have added so far, roughly in bytes of memory */
     size_t values;       /* in the current document */
     YamlDocumentFn *each;

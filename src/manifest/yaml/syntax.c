@@ -39,6 +39,7 @@ static const char *explain(Span span, const yaml_parser_t *yaml)
 
 bool yaml_fail_on_syntax(Reader *reader, Span span, const yaml_parser_t *yaml)
 {
+    reader->bad_syntax = true;
     if (yaml->error == YAML_READER_ERROR)
         return fail_on_character(reader, span, yaml);
     int line = span.line + (int)yaml->problem_mark.line;

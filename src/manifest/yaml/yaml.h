@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "base/str.h"
 
+#define MANIFEST_MAX_BYTES (64 * MIB)
+
 /* Takes over value. line is where the document's content starts, from 1. */
 typedef bool YamlDocumentFn(void *context, json_t *value, int line, Err *err);
 
@@ -19,7 +21,7 @@ bool yaml_read_past_faults(const char *file, const char *text, size_t len, YamlD
 json_t *yaml_read_one(const char *file, const char *text, size_t len, Err *err);
 /* The same, noting in lines where each value stood. Aliases share nodes, so do not edit it. */
 json_t *yaml_read_with_lines(const char *file, const char *text, size_t len, Map *lines, Err *err);
-/* 0 for null, true and false, which have no place of their own. */
+/* 0 for null, true and false, which have no position of their own. */
 int yaml_line_of(const Map *lines, const json_t *value);
 /* As yaml_read_all and yaml_read_one, but of a duplicate key the last counts. Charts rely on that
  * where two helpers set one label. */

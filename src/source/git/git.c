@@ -109,8 +109,10 @@ static bool verify_commit(const FetchJob *job, const char *id, Err *err)
         return true;
     if (!refused)
         return false;
-    /* git says nothing about a commit that has no signature. */
-    if (str_contains(err->text, "exit code"))
+    AUTO_BUF Buf text = {0};
+    Err unread;
+    if (git_run(job, GIT("cat-file", "commit", id), MINUTE, &text, NULL, &unread) &&
+        !str_contains(buf_text(&text), " -----BEGIN SSH SIGNATURE-----\n"))
         return err_input(err, "the commit has no ssh signature");
     return err_input(err, "the commit is not signed by an allowed signer: %s", err->text);
 }

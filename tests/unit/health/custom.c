@@ -102,8 +102,26 @@ static void check_find(void **state)
     assert_string_equal(str_or(health_rule_version(rule), "any"), str_or(c->version, "any"));
 }
 
+static const struct TrialCase {
+    const char *name, *script, *error;
+} trials[] = {
+    {"an error is fine", "return obj.status.a.b", NULL},
+    {"whatever it says", "error('the script went over there')", NULL},
+    {"an endless loop is not", "while true do end", "lua: the script "},
+};
+
+static void check_trial(void **state)
+{
+    const struct TrialCase *c = *state;
+    AUTO_JSON json_t *rule =
+        json_pack("{s:s,s:[s],s:s}", "apiVersion", "v1", "resources", "pods", "lua", c->script);
+    Err err;
+    assert_int_equal(health_rule_try(rule, &err), !c->error);
+    assert_true(!c->error || str_starts(err.text, c->error));
+}
+
 int main(void)
 {
     return RUN_TABLE(assess_cases, check_assess) + RUN_TABLE(check_cases, check_check) +
-           RUN_TABLE(find_cases, check_find);
+           RUN_TABLE(find_cases, check_find) + RUN_TABLE(trials, check_trial);
 }
