@@ -28,11 +28,11 @@ static int compare_ranked(const void *a, const void *b)
     return order ? order : (left->position > right->position) - (left->position < right->position);
 }
 
-/* Gives the new place of each position in the reply. */
+/* Gives the new index of each position in the reply. */
 static uint32_t *sort_nodes(Graph *graph, bool aged)
 {
     AUTO_FREE Ranked *order = xcalloc(graph->node_count + 1, sizeof *order);
-    uint32_t *places = xcalloc(graph->node_count + 1, sizeof *places);
+    uint32_t *indexes = xcalloc(graph->node_count + 1, sizeof *indexes);
     for (uint32_t i = 0; i < graph->node_count; i++) {
         order[i] = (Ranked){graph->nodes[i], i};
         order[i].node.age = aged ? order[i].node.age : 0;
@@ -41,9 +41,9 @@ static uint32_t *sort_nodes(Graph *graph, bool aged)
     for (uint32_t i = 0; i < graph->node_count; i++) {
         graph->nodes[i] = order[i].node;
         graph->nodes[i].age = aged ? order[i].node.age : i;
-        places[order[i].position] = i;
+        indexes[order[i].position] = i;
     }
-    return places;
+    return indexes;
 }
 
 static bool read_nodes(const json_t *nodes, Graph *graph, bool *aged, Err *err)
@@ -125,7 +125,7 @@ bool graph_from_reply(json_t *reply, Graph *out, Err *err)
     bool aged = true;
     if (!read_nodes(nodes, out, &aged, err))
         return false;
-    AUTO_FREE uint32_t *places = sort_nodes(out, aged);
+    AUTO_FREE uint32_t *indexes = sort_nodes(out, aged);
     AUTO_MAP Map seen = {0};
     read_conditional_edges(json_at(reply, "conditionalEdges"), out, &seen);
     for (size_t i = 0; i < json_array_size(edges); i++) {
@@ -135,7 +135,7 @@ bool graph_from_reply(json_t *reply, Graph *out, Err *err)
             !read_position(json_array_get(pair, 0), out, &edge.from) ||
             !read_position(json_array_get(pair, 1), out, &edge.to))
             return err_input(err, "edges[%zu]: not a pair of positions in nodes", i);
-        add_once(out, &seen, (GraphEdge){.from = places[edge.from], .to = places[edge.to]});
+        add_once(out, &seen, (GraphEdge){.from = indexes[edge.from], .to = indexes[edge.to]});
     }
     graph_index(out);
     return true;

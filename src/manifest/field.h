@@ -1,5 +1,5 @@
 /* Type checks on the fields of a manifest. Errors name the field and never quote its value.
- * Private to the rooms without I/O. */
+ * Private to the modules without I/O. */
 #pragma once
 
 #include "base/json.h"

@@ -91,7 +91,7 @@ static void read_weight(const json_t *object, const char *key, HookRule *rule, S
         rule->weight = (int32_t)MAX(INT32_MIN, MIN(weight, INT32_MAX));
 }
 
-/* Argo CD's word counts where a chart has both, as it does there. */
+/* Argo CD's annotation counts where a chart has both, as it does there. */
 static const char *choose_key(const json_t *object, const char *argo, const char *helm)
 {
     return json_annotation(object, argo) ? argo : helm;

@@ -10,8 +10,8 @@
 
 typedef struct {
     const json_t *cluster;
-    Buf path;    /* of the value in hand */
-    size_t room; /* for text */
+    Buf path;      /* of the value in hand */
+    size_t budget; /* for text */
 } Filler;
 
 static const struct {
@@ -57,9 +57,9 @@ static bool is_placeholder(const char *inside)
 
 static bool add_text(Filler *filler, Buf *out, const char *text, size_t len, Err *err)
 {
-    if (len > filler->room)
+    if (len > filler->budget)
         return err_input(err, "the filled template is larger than %zu MiB", MOST_TEXT / MIB);
-    filler->room -= len;
+    filler->budget -= len;
     buf_add(out, text, len);
     return true;
 }
@@ -144,7 +144,7 @@ static json_t *fill(Filler *filler, const json_t *value, Err *err)
 
 json_t *template_fill(const json_t *value, const json_t *cluster, Err *err)
 {
-    Filler filler = {.cluster = cluster, .room = MOST_TEXT};
+    Filler filler = {.cluster = cluster, .budget = MOST_TEXT};
     json_t *filled = fill(&filler, value, err);
     if (!filled && filler.path.len > 0)
         err_wrap(err, "%s", buf_text(&filler.path));

@@ -161,11 +161,11 @@ static bool update_rule(StreamEdit *edit, size_t item, const json_t *rule)
            *value;
     const char *key;
     json_object_foreach ((json_t *)rule, key, value)
-        if (!splice_set(&policy, (SplicePlace){"rules", item}, key, value))
+        if (!splice_set(&policy, (SplicePosition){"rules", item}, key, value))
             return false;
     json_object_foreach (old, key, value)
         if (!json_object_get(rule, key) && !str_eq(key, "reason") &&
-            !splice_set(&policy, (SplicePlace){"rules", item}, key, NULL))
+            !splice_set(&policy, (SplicePosition){"rules", item}, key, NULL))
             return false;
     return true;
 }
@@ -248,5 +248,5 @@ bool edit_add_release(StreamEdit *edit, const json_t *entry)
     AUTO_JSON json_t *now = json_string(time_text(edit->now * SECOND).text);
     return guard_release(edit, entry) && splice_append(&index, "releases", entry) &&
            (!json_at(root, "metadata.last-modified") ||
-            splice_set(&index, (SplicePlace){"metadata", NO_ITEM}, "last-modified", now));
+            splice_set(&index, (SplicePosition){"metadata", NO_ITEM}, "last-modified", now));
 }

@@ -101,7 +101,7 @@ bool edit_pause(StreamEdit *edit, const json_t *rule)
     const json_t *reason = json_at(rule, "reason");
     for (size_t i = 0; i < known->rule_count; i++)
         if (edit_is_same_rule(&known->rules[i], rule) && known->rules[i].pause.until == NEVER)
-            return !reason || splice_set(&policy, (SplicePlace){"rules", i}, "reason", reason);
+            return !reason || splice_set(&policy, (SplicePosition){"rules", i}, "reason", reason);
     AUTO_JSON json_t *full =
         edit_new_rule(RULE_PAUSE, json_str(rule, "from"), json_str(rule, "to"));
     json_object_set_new(full, "since", new_time(edit->now));
@@ -125,7 +125,7 @@ static bool end_pause(StreamEdit *edit, const json_t *rule, size_t item, Epoch s
 {
     const PolicyRule *known = &edit->before->policy.rules[item];
     Splice policy = edit_splice(edit, STREAM_POLICY);
-    SplicePlace place = {"rules", item};
+    SplicePosition position = {"rules", item};
     if (known->pause.since == NEVER && since == NEVER)
         return (!holds_a_rollout(edit, rule) ||
                 edit_guard(edit,
@@ -136,8 +136,8 @@ static bool end_pause(StreamEdit *edit, const json_t *rule, size_t item, Epoch s
     /* A pause from a clock that is ahead ends as one of no length. */
     since = MIN(known->pause.since == NEVER ? since : known->pause.since, edit->now);
     AUTO_JSON json_t *begin = new_time(since), *end = new_time(edit->now);
-    return (since == known->pause.since || splice_set(&policy, place, "since", begin)) &&
-           splice_set(&policy, place, "until", end);
+    return (since == known->pause.since || splice_set(&policy, position, "since", begin)) &&
+           splice_set(&policy, position, "until", end);
 }
 
 bool edit_resume(StreamEdit *edit, const json_t *rule, Epoch since)

@@ -59,20 +59,20 @@ static bool commit(Edit *edit, const Outline *where, const char *list)
     return true;
 }
 
-bool splice_set(const Splice *splice, SplicePlace place, const char *key, const json_t *value)
+bool splice_set(const Splice *splice, SplicePosition position, const char *key, const json_t *value)
 {
     AUTO_EDIT Edit edit = {0};
     if (!begin(splice, &edit))
         return false;
     const Outline *mapping = &edit.draft.top;
     json_t *expected = edit.expected;
-    if (place.key) {
-        mapping = outline_get(mapping, edit.draft.text.data, place.key);
-        expected = json_object_get(expected, place.key);
+    if (position.key) {
+        mapping = outline_get(mapping, edit.draft.text.data, position.key);
+        expected = json_object_get(expected, position.key);
     }
-    if (place.item != NO_ITEM) {
-        mapping = outline_item(mapping, place.item);
-        expected = json_array_get(expected, place.item);
+    if (position.item != NO_ITEM) {
+        mapping = outline_item(mapping, position.item);
+        expected = json_array_get(expected, position.item);
     }
     if (!mapping || mapping->kind != OUTLINE_MAPPING || !json_is_object(expected))
         return refuse(&edit, mapping);

@@ -17,12 +17,13 @@ typedef struct {
 typedef struct {
     const char *key;
     size_t item;
-} SplicePlace;
+} SplicePosition;
 
-#define SPLICE_TOP ((SplicePlace){NULL, NO_ITEM})
+#define SPLICE_TOP ((SplicePosition){NULL, NO_ITEM})
 
 /* Replaces or adds a member, or removes it if value is NULL. */
-bool splice_set(const Splice *splice, SplicePlace place, const char *key, const json_t *value);
+bool splice_set(const Splice *splice, SplicePosition position, const char *key,
+                const json_t *value);
 /* Adds a mapping to the list at a top key, which may be absent or null. */
 bool splice_append(const Splice *splice, const char *key, const json_t *item);
 /* Comments on the item's own lines go with it. */

@@ -49,7 +49,7 @@ bool document_fail(const GraphDocument *document, const json_t *object, const ch
                      line_of_member(document, object, key), key, problem);
 }
 
-/* Puts the place before an error that names the field already. */
+/* Puts the file position before an error that names the field already. */
 static bool place_error(const GraphDocument *document, const json_t *object, const char *key)
 {
     return err_wrap(document->err, "%s:%d", document->file, line_of_member(document, object, key));

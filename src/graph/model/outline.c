@@ -15,8 +15,8 @@ typedef struct {
     Err *err;
 } Reader;
 
-/* libyaml counts characters, and refuses the surrogate escapes of JSON. Only places are wanted, so
- * it is given ASCII of the same length. */
+/* libyaml counts characters, and refuses the surrogate escapes of JSON. Only positions are wanted,
+ * so it is given ASCII of the same length. */
 static int feed(void *context, unsigned char *out, size_t room, size_t *given)
 {
     Reader *reader = context;

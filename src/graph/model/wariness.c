@@ -55,7 +55,7 @@ uint64_t wariness_hash(const char *id, size_t len)
         !EVP_MAC_update(context, (const unsigned char *)id, len) ||
         !EVP_MAC_update(context, &end_of_string, 1) ||
         !EVP_MAC_final(context, (unsigned char *)&hash, &written, sizeof hash)) {
-        log_error("OpenSSL offers no SipHash, without which no client has a place in a rollout");
+        log_error("OpenSSL offers no SipHash, without which no client has a position in a rollout");
         abort();
     }
     return le64toh(hash);

@@ -1,4 +1,4 @@
-/* A client's place in every rollout: 0 goes first, 1 last. */
+/* A client's position in every rollout: 0 goes first, 1 last. */
 #pragma once
 
 #include "base/mem.h"

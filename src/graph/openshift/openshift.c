@@ -149,29 +149,29 @@ OpenShiftCounts openshift_reply(const OpenShiftGraph *graph, const char *channel
                                 Buf *out)
 {
     OpenShiftCounts counts = {0};
-    AUTO_FREE uint32_t *places = xcalloc(graph->image_count + 1, sizeof *places);
+    AUTO_FREE uint32_t *indexes = xcalloc(graph->image_count + 1, sizeof *indexes);
     buf_adds(out, "{\"version\":1,\"nodes\":[");
     for (size_t i = 0; i < graph->image_count; i++) {
         const Image *image = &graph->images[i];
-        places[i] = NOT_SERVED;
+        indexes[i] = NOT_SERVED;
         if (!comma_list_has(image->arches, arch) || !comma_list_has(image->channels, channel))
             continue;
         buf_addf(out, "%s{\"version\":", counts.nodes ? "," : "");
         write_version(image, arch, out);
         buf_addf(out, ",%s}", image->members);
-        places[i] = (uint32_t)counts.nodes++;
+        indexes[i] = (uint32_t)counts.nodes++;
     }
     buf_adds(out, "],\"edges\":[");
     AUTO_FREE const ImageEdge **conditional = NULL;
     for (size_t i = 0; i < graph->edge_count; i++) {
         const ImageEdge *edge = &graph->edges[i];
-        if (places[edge->from] == NOT_SERVED || places[edge->to] == NOT_SERVED)
+        if (indexes[edge->from] == NOT_SERVED || indexes[edge->to] == NOT_SERVED)
             continue;
         if (edge->risks)
             *ARRAY_PUSH(conditional, counts.conditional_edges) = edge;
         else if (!edge->blocked)
-            buf_addf(out, "%s[%u,%u]", counts.edges++ ? "," : "", places[edge->from],
-                     places[edge->to]);
+            buf_addf(out, "%s[%u,%u]", counts.edges++ ? "," : "", indexes[edge->from],
+                     indexes[edge->to]);
     }
     buf_adds(out, "],\"conditionalEdges\":[");
     write_groups(graph, conditional, counts.conditional_edges, arch, out);

@@ -226,7 +226,7 @@ static void check_new_rollouts(const Stream *before, const Stream *after, Epoch 
         const StreamRelease *release = &after->releases[i];
         for (size_t j = 0; j <= release->rule_count; j++) {
             const Limit *limit = limit_at(release, j);
-            /* A single step is a throttle with a start, and has no course to miss. */
+            /* A single step is a throttle with a start, and has no later steps to miss. */
             if (limit_end(limit) > now || limit_end(limit) == limit->start ||
                 had_limit(map_get(&before->by_version, release->version), limit))
                 continue;

@@ -83,11 +83,11 @@ typedef struct {
     const Harmless *harmless;
 } Walk;
 
-/* A place in the spec, written with the indexes of lists and without. */
+/* A position in the spec, written with the indexes of lists and without. */
 typedef struct {
     const char *field, *path;
     int depth;
-} Place;
+} Position;
 
 static bool says_nothing(const json_t *value)
 {
@@ -107,53 +107,54 @@ static bool is_used_up(json_t *value, int depth)
     return json_is_object(value);
 }
 
-static void note_rest(const Walk *walk, json_t *rest, const json_t *whole, Place place);
+static void note_rest(const Walk *walk, json_t *rest, const json_t *whole, Position position);
 
-static void note_parts(const Walk *walk, json_t *rest, const json_t *whole, Place place)
+static void note_parts(const Walk *walk, json_t *rest, const json_t *whole, Position position)
 {
     const char *key;
     size_t i;
     json_t *part;
     json_object_foreach (rest, key, part) {
-        AUTO_FREE char *field = xasprintf("%s.%s", place.field, key);
-        AUTO_FREE char *path = xasprintf("%s.%s", place.path, key);
-        note_rest(walk, part, json_object_get(whole, key), (Place){field, path, place.depth + 1});
+        AUTO_FREE char *field = xasprintf("%s.%s", position.field, key);
+        AUTO_FREE char *path = xasprintf("%s.%s", position.path, key);
+        note_rest(walk, part, json_object_get(whole, key),
+                  (Position){field, path, position.depth + 1});
     }
     json_array_foreach (rest, i, part) {
-        AUTO_FREE char *field = xasprintf("%s[%zu]", place.field, i);
+        AUTO_FREE char *field = xasprintf("%s[%zu]", position.field, i);
         note_rest(walk, part, json_array_get(whole, i),
-                  (Place){field, place.path, place.depth + 1});
+                  (Position){field, position.path, position.depth + 1});
     }
 }
 
 /* What is untouched is named as a whole, unless a harmless field may lie within it. */
-static void note_rest(const Walk *walk, json_t *rest, const json_t *whole, Place place)
+static void note_rest(const Walk *walk, json_t *rest, const json_t *whole, Position position)
 {
     if (says_nothing(rest))
         return;
     bool holds_harmless = false;
     for (const Harmless *each = walk->harmless; each->path; each++) {
-        if (str_eq(each->path, place.path)) {
+        if (str_eq(each->path, position.path)) {
             if (!is_used_up(rest, DEEPEST_REPORT))
-                import_note(walk->origin, EFFECT_NOTE, place.field, "left out: %s", each->why);
+                import_note(walk->origin, EFFECT_NOTE, position.field, "left out: %s", each->why);
             return;
         }
         holds_harmless |=
-            str_starts(each->path, place.path) && each->path[strlen(place.path)] == '.';
+            str_starts(each->path, position.path) && each->path[strlen(position.path)] == '.';
     }
     bool has_parts = json_is_object(rest) || json_is_array(rest);
-    if (has_parts && place.depth < DEEPEST_REPORT &&
-        (holds_harmless || place.depth == 0 || !json_equal(rest, whole)))
-        note_parts(walk, rest, whole, place);
+    if (has_parts && position.depth < DEEPEST_REPORT &&
+        (holds_harmless || position.depth == 0 || !json_equal(rest, whole)))
+        note_parts(walk, rest, whole, position);
     else if (json_is_false(rest))
-        import_note(walk->origin, EFFECT_NOTE, place.field, "left out: it is off");
+        import_note(walk->origin, EFFECT_NOTE, position.field, "left out: it is off");
     else
-        import_note(walk->origin, EFFECT_MANUAL, place.field, "not carried over");
+        import_note(walk->origin, EFFECT_MANUAL, position.field, "not carried over");
 }
 
 void import_note_rest(Origin *origin, const Harmless *harmless)
 {
     if (!origin->skipped)
         note_rest(&(Walk){origin, harmless}, origin->spec, json_at(origin->object, "spec"),
-                  (Place){"spec", "spec", 0});
+                  (Position){"spec", "spec", 0});
 }

@@ -12,32 +12,32 @@ typedef struct {
     size_t users, running;
 } Party;
 
-typedef struct Place {
-    TAILQ_ENTRY(Place) link;
+typedef struct Waiter {
+    TAILQ_ENTRY(Waiter) link;
     Party *party;
     Signal signal;
     bool given;
     unsigned entry;
-} Place;
+} Waiter;
 
 typedef struct {
     ConcurrencyLimit limit;
     size_t most_of_party;
     Map parties;
-    TAILQ_HEAD(, Place) line;
+    TAILQ_HEAD(, Waiter) queue;
 } Pool;
 
-static void give_places(void *context)
+static void give_slots(void *context)
 {
     Pool *pool = context;
     while (limit_has_slot(&pool->limit)) {
-        Place *next = NULL, *place;
-        TAILQ_FOREACH (place, &pool->line, link)
-            if (place->party->running < (next ? next->party->running : pool->most_of_party))
-                next = place;
+        Waiter *next = NULL, *waiter;
+        TAILQ_FOREACH (waiter, &pool->queue, link)
+            if (waiter->party->running < (next ? next->party->running : pool->most_of_party))
+                next = waiter;
         if (!next)
             return;
-        TAILQ_REMOVE(&pool->line, next, link);
+        TAILQ_REMOVE(&pool->queue, next, link);
         next->given = true;
         next->party->running++;
         next->entry = limit_enter(&pool->limit);
@@ -45,37 +45,37 @@ static void give_places(void *context)
     }
 }
 
-static Pool fetchers = {{MAX_FETCHING_PROGRAMS, 64, 2 * SECOND, give_places, .context = &fetchers},
+static Pool fetchers = {{MAX_FETCHING_PROGRAMS, 64, 2 * SECOND, give_slots, .context = &fetchers},
                         .most_of_party = 32,
-                        .line = TAILQ_HEAD_INITIALIZER(fetchers.line)};
+                        .queue = TAILQ_HEAD_INITIALIZER(fetchers.queue)};
 static Pool renderers = {
-    {MAX_RENDERING_PROGRAMS, 12, 5 * SECOND, give_places, .context = &renderers},
+    {MAX_RENDERING_PROGRAMS, 12, 5 * SECOND, give_slots, .context = &renderers},
     .most_of_party = 5,
-    .line = TAILQ_HEAD_INITIALIZER(renderers.line)};
+    .queue = TAILQ_HEAD_INITIALIZER(renderers.queue)};
 
 static bool run_in_pool(Pool *pool, const Command *command, Buf *out, int *exit_code, Err *err)
 {
     const char *name = str_or(command->party, "");
-    Place place = {.party = map_get(&pool->parties, name) ?: NEW(Party)};
-    if (place.party->users++ == 0)
-        map_put(&pool->parties, name, place.party);
-    TAILQ_INSERT_TAIL(&pool->line, &place, link);
-    give_places(pool);
-    if (!place.given)
-        signal_wait(&place.signal, NEVER);
-    bool ok = place.given ? process_run(command, out, exit_code, err) : err_cancelled(err);
-    if (place.given) {
-        place.party->running--;
-        limit_leave(&pool->limit, place.entry);
-        give_places(pool);
+    Waiter waiter = {.party = map_get(&pool->parties, name) ?: NEW(Party)};
+    if (waiter.party->users++ == 0)
+        map_put(&pool->parties, name, waiter.party);
+    TAILQ_INSERT_TAIL(&pool->queue, &waiter, link);
+    give_slots(pool);
+    if (!waiter.given)
+        signal_wait(&waiter.signal, NEVER);
+    bool ok = waiter.given ? process_run(command, out, exit_code, err) : err_cancelled(err);
+    if (waiter.given) {
+        waiter.party->running--;
+        limit_leave(&pool->limit, waiter.entry);
+        give_slots(pool);
     } else {
-        TAILQ_REMOVE(&pool->line, &place, link);
+        TAILQ_REMOVE(&pool->queue, &waiter, link);
     }
-    if (--place.party->users == 0) {
+    if (--waiter.party->users == 0) {
         map_remove(&pool->parties, name);
-        free(place.party);
+        free(waiter.party);
     }
-    return ok; // NOLINT(clang-analyzer-core.StackAddressEscape): it has left the line either way
+    return ok; // NOLINT(clang-analyzer-core.StackAddressEscape): it has left the queue either way
 }
 
 bool program_installed(const char *name)

@@ -10,6 +10,6 @@ enum { MAX_FETCHING_PROGRAMS = 16, MAX_RENDERING_PROGRAMS = 4 };
 #define RENDERER_MAX_MEMORY (2048 * MIB)
 
 bool program_installed(const char *name);
-/* process_run, once a place is free. Places are shared evenly among command->party, and no party
+/* process_run, once a slot is free. Slots are shared evenly among command->party, and no party
  * gets them all. A renderer that exits with an error gives ERR_INPUT. */
 bool program_run(ProgramRole role, const Command *command, Buf *out, int *exit_code, Err *err);

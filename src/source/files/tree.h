@@ -10,7 +10,7 @@ enum { TREE_MAX_ENTRIES = 200000, TREE_MAX_DEPTH = 64 };
 typedef struct {
     char *root;  /* real path of the source; NULL among the user's own files */
     char *real;  /* absolute, with no links */
-    char *shown; /* for places and errors */
+    char *shown; /* for file positions and errors */
     bool is_dir;
     bool missing; /* after a failed search: it stayed inside the source, and found nothing */
 } Node;

@@ -1,6 +1,6 @@
 /* Input: a policy.yaml, which gets each kind of edit. */
-#include "base/str.h"
 #include "graph/edit/splice.h"
+#include "base/str.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         bool done = kind == 0   ? splice_append(&splice, "rules", rule)
                     : kind <= 2 ? splice_remove(&splice, "rules", (size_t)kind - 1)
                     : kind == 3 ? splice_set(&splice, SPLICE_TOP, "serial", json_true())
-                                : splice_set(&splice, (SplicePlace){"rules", 0}, "to",
+                                : splice_set(&splice, (SplicePosition){"rules", 0}, "to",
                                              kind == 4 ? rule : NULL);
         if (!done && (text.len != size || memcmp(buf_text(&text), data, size) != 0))
             abort();

@@ -60,7 +60,7 @@ static bool perform(Operation operation, const Splice *splice, size_t item, json
         return splice_append(splice, "r", entry);
     if (operation == REMOVE)
         return splice_remove(splice, "r", item);
-    return splice_set(splice, operation == SET_TOP ? SPLICE_TOP : (SplicePlace){"r", item}, "b",
+    return splice_set(splice, operation == SET_TOP ? SPLICE_TOP : (SplicePosition){"r", item}, "b",
                       operation == UNSET ? NULL : value);
 }
 
