@@ -105,10 +105,13 @@ void regex_free(Regex **slot)
 
 bool regex_match(Regex *regex, const char *text, size_t len, bool *found, Err *err)
 {
-    AUTO_BUF Buf valid = {0};
-    utf8_repair(text, len, &valid);
-    int result = pcre2_match(regex->code, (PCRE2_SPTR)buf_text(&valid), valid.len, 0, 0,
-                             regex->data, regex->limits);
+    int result = pcre2_match(regex->code, (PCRE2_SPTR)text, len, 0, 0, regex->data, regex->limits);
+    if (result <= PCRE2_ERROR_UTF8_ERR1 && result >= PCRE2_ERROR_UTF8_ERR21) {
+        AUTO_BUF Buf valid = {0};
+        utf8_repair(text, len, &valid);
+        result = pcre2_match(regex->code, (PCRE2_SPTR)valid.data, valid.len, 0, 0, regex->data,
+                             regex->limits);
+    }
     *found = result >= 0;
     return result >= PCRE2_ERROR_NOMATCH ||
            err_set(err, "the pattern needs too much time or memory for this text");
