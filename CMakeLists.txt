@@ -75,7 +75,8 @@ module(render source)
 module(sync kube render health gate)
 module(nodes kube graph PkgConfig::EXPAT)
 module(control sync nodes)
-module(web control)
+module(ops control)
+module(web ops)
 module(cli web)
 
 # Compiles YAML files into the cli module as one string; src/cli/setup/embedded.h declares it.

@@ -1,4 +1,4 @@
-# Compiles the files of dashboard/ into the web room; src/web/dashboard_files.h declares the table.
+# Compiles the files of dashboard/ into the web module; src/web/dashboard/files.h declares the table.
 function(embed_dashboard)
     file(GLOB files CONFIGURE_DEPENDS dashboard/*.html dashboard/*.css dashboard/*.js
          dashboard/*.svg)
@@ -10,7 +10,7 @@ function(embed_dashboard)
         string(APPEND rows "    {\"/${name}\", \"${bytes}\"},\n")
     endforeach()
     file(CONFIGURE OUTPUT dashboard_files.c CONTENT [[
-#include "web/dashboard_files.h"
+#include "web/dashboard/files.h"
 
 const DashboardFile dashboard_files[] = {
 @rows@    {0},

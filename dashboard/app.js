@@ -63,7 +63,7 @@ function content(tab, path) {
 }
 
 function topBar(present) {
-  const counts = ui.tally([...store.objects.values()].map(({ standing }) => standing?.state));
+  const counts = ui.tally([...store.objects.values()].map(({ summary }) => summary?.state));
   const held = (counts.waiting ?? 0) + (counts.failed ?? 0);
   const link = (tab, i) =>
     h(

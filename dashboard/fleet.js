@@ -43,7 +43,7 @@ function detailOf({ appliedRevision, revision, waves, waveCount } = {}) {
 }
 
 function cell(release, column, wide, isFirst) {
-  const { state, reason, message } = release.standing;
+  const { state, reason, message } = release.summary;
   const label = `${release.metadata.name}: ${spaced(reason)}`;
   const link = {
     href: ui.hrefOf(release.key),
@@ -84,7 +84,7 @@ function gridRow(row, columns, wide, isFirst) {
 
 function columnHead(key, namespace) {
   const [, home, name] = key.split("/");
-  const { state = "ready", reason } = store.objects.get(key)?.standing ?? {};
+  const { state = "ready", reason } = store.objects.get(key)?.summary ?? {};
   const title = home === namespace ? name : `${home}/${name}`;
   const sign = state !== "ready" && [ui.icon(state), h("span.unseen", spaced(reason))];
   return h(
@@ -172,7 +172,7 @@ function fleetStrip(fleet) {
     "div.line",
     h("span.kind", "Fleet"),
     h("b", ui.nameLink(fleet.key)),
-    ui.standingBadge(fleet),
+    ui.summaryBadge(fleet),
   );
   return h(
     "div.fleet-strip",
@@ -206,7 +206,7 @@ export function grids(releases, withFleets) {
 }
 
 function tiles(releases) {
-  const counts = ui.tally(releases.map((release) => release.standing.state));
+  const counts = ui.tally(releases.map((release) => release.summary.state));
   const tile = (state) => {
     const chosen = setting("state") === state;
     const button = {
@@ -233,7 +233,7 @@ export function fleetPage() {
   const all = unsorted("Release");
   const found = ui.filtered(all);
   const state = setting("state");
-  const shown = found.filter((release) => !state || release.standing.state === state);
+  const shown = found.filter((release) => !state || release.summary.state === state);
   const clusters = new Set(all.map(clusterKey)).size;
   const nothing = all.length
     ? ui.empty(

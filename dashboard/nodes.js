@@ -70,7 +70,7 @@ function runningCard(request) {
     { key },
     h(
       "header",
-      h("div.line", h("h2", ui.nameLink(key)), ui.standingBadge(request)),
+      h("div.line", h("h2", ui.nameLink(key)), ui.summaryBadge(request)),
       h(
         "div.aside",
         `${replaced(request)} replaced · created `,
@@ -88,9 +88,9 @@ function requestsCard(title, requests) {
   const draw = (request) => [
     [
       h("b", ui.nameLink(request.key)),
-      request.standing.state === "failed" && h("p.message", request.standing.message),
+      request.summary.state === "failed" && h("p.message", request.summary.message),
     ],
-    ui.standingBadge(request),
+    ui.summaryBadge(request),
     replaced(request),
     ui.time(request.metadata.creationTimestamp),
   ];
@@ -108,10 +108,10 @@ function requestsCard(title, requests) {
 function groupsCard(groups) {
   const draw = (group) => {
     const isCycling = requestsOf(group).some((request) => !isFinished(request));
-    const standing =
-      ui.standingBadge(group) ??
+    const summary =
+      ui.summaryBadge(group) ??
       (isCycling ? ui.badge("moving", "Cycling") : ui.badge("idle", "Idle"));
-    return [h("b", ui.nameLink(group.key)), standing, settingsOf(group)];
+    return [h("b", ui.nameLink(group.key)), summary, settingsOf(group)];
   };
   return (
     groups.length > 0 &&

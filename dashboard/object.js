@@ -8,7 +8,7 @@ import { spaced } from "./words.js";
 export const commandsCard = (commands) =>
   ui.card("Commands", "for your terminal", h("div.commands", commands));
 
-export function conditionsCard({ status, standing }) {
+export function conditionsCard({ status, summary }) {
   const draw = ({ type, status: holds, reason, message, lastTransitionTime }) =>
     h(
       "li",
@@ -21,7 +21,7 @@ export function conditionsCard({ status, standing }) {
       ),
       reason !== type && h("code.faint", reason),
       // The chain has said that already.
-      (standing.state === "ready" || message !== standing.message) && h("p.message", message),
+      (summary.state === "ready" || message !== summary.message) && h("p.message", message),
     );
   return (
     status?.conditions?.length > 0 &&
@@ -30,13 +30,13 @@ export function conditionsCard({ status, standing }) {
 }
 
 export function objectPage(object, facts, main, side) {
-  const { kind, metadata, standing } = object;
-  const waits = standing?.state !== "ready";
+  const { kind, metadata, summary } = object;
+  const waits = summary?.state !== "ready";
   return [
     h(
       "div.object-head",
       h("p.faint", [kind, metadata.namespace].filter(Boolean).join(" in ")),
-      h("div.line", h("h1", { tabindex: "-1" }, metadata.name), ui.standingBadge(object)),
+      h("div.line", h("h1", { tabindex: "-1" }, metadata.name), ui.summaryBadge(object)),
       facts,
     ),
     ui.watchNotices([kind]),

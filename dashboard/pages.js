@@ -2,7 +2,7 @@
 
 import { calendarPage } from "./calendar.js";
 import { groupPage, nodesPage, requestPage } from "./nodes.js";
-import { clusterPage, oneFleetPage } from "./places.js";
+import { clusterPage, oneFleetPage } from "./groups.js";
 import { releasePage } from "./release.js";
 import { streamPage, updatesPage } from "./updates.js";
 import { waitingPage } from "./waiting.js";

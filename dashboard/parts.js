@@ -15,7 +15,7 @@ export const icon = (state) => h(`span.icon.${state}`, { "aria-hidden": "true" }
 export const badge = (state, reason) =>
   h(`span.badge.${state}`, { title: reason }, icon(state), spaced(reason) || STATES[state]);
 
-export const standingBadge = ({ standing }) => standing && badge(standing.state, standing.reason);
+export const summaryBadge = ({ summary }) => summary && badge(summary.state, summary.reason);
 
 export const hrefOf = (key) => `#/${key}`;
 
@@ -112,8 +112,8 @@ export function filterBox(placeholder) {
 export function filtered(objects) {
   const words = setting("q").toLowerCase().split(/\s+/).filter(Boolean);
   if (!words.length) return objects;
-  return objects.filter(({ key, spec, status, standing, fleet }) => {
-    const { reason, message } = standing ?? {};
+  return objects.filter(({ key, spec, status, summary, fleet }) => {
+    const { reason, message } = summary ?? {};
     const fields = [
       key,
       spec?.clusterRef?.name,

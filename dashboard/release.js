@@ -70,7 +70,7 @@ function historyTable({ history }) {
 
 function commandsOf(release, history = []) {
   const { name, namespace } = release.metadata;
-  const { reason } = release.standing;
+  const { reason } = release.summary;
   const act = (label, verb, ...flags) =>
     ui.command(label, ["release", verb, name, ...flags], namespace);
   return [

@@ -45,13 +45,13 @@ function picture(stream) {
   );
 }
 
-function chip({ key, metadata, spec, status, standing }) {
+function chip({ key, metadata, spec, status, summary }) {
   const { target } = status?.updates ?? {};
-  const title = `${metadata.name}: ${spaced(standing.reason)}\n${standing.message}`;
+  const title = `${metadata.name}: ${spaced(summary.reason)}\n${summary.message}`;
   return h(
-    `a.badge.${standing.state}`,
+    `a.badge.${summary.state}`,
     { key, title, href: ui.hrefOf(key), "aria-label": `${title}, on ${spec.clusterRef.name}` },
-    ui.icon(standing.state),
+    ui.icon(summary.state),
     spec.clusterRef.name,
     target && ` → ${target}`,
   );
@@ -61,8 +61,8 @@ function version(stream, { version: name, failed, halted, barrier, deadEnd, unkn
   const [shown, more] = ui.some(`${stream.key} ${name}`, releases, CHIPS_AT_FIRST);
   const held = ui.tally(
     releases
-      .filter(({ standing }) => standing.state !== "ready")
-      .map(({ standing }) => spaced(standing.reason)),
+      .filter(({ summary }) => summary.state !== "ready")
+      .map(({ summary }) => spaced(summary.reason)),
   );
   const remarks = [
     ...Object.entries(held).map(([reason, count]) => `${reason}: ${count}`),
@@ -85,20 +85,20 @@ function version(stream, { version: name, failed, halted, barrier, deadEnd, unkn
 }
 
 // The versions that matter now, newest first.
-function standings(stream) {
-  const standing = new Map();
+function releasesByVersion(stream) {
+  const running = new Map();
   for (const release of followers(stream)) {
     const at = release.status?.updates?.version ?? "none yet";
-    if (!standing.has(at)) standing.set(at, []);
-    standing.get(at).push(release);
+    if (!running.has(at)) running.set(at, []);
+    running.get(at).push(release);
   }
   const listed = stream.status?.versions ?? [];
-  const unlisted = [...standing.keys()].filter(
+  const unlisted = [...running.keys()].filter(
     (name) => !listed.some((each) => each.version === name),
   );
   const versions = [...listed, ...unlisted.sort(byText).map((name) => ({ version: name }))];
-  const shown = versions.filter((each) => standing.has(each.version) || each.failed > 0);
-  const draw = (each) => version(stream, each, standing.get(each.version) ?? []);
+  const shown = versions.filter((each) => running.has(each.version) || each.failed > 0);
+  const draw = (each) => version(stream, each, running.get(each.version) ?? []);
   return shown.length ? h("ul.rows", shown.map(draw)) : ui.note("No Release follows this stream.");
 }
 
@@ -117,7 +117,7 @@ export function streamPage(stream) {
   );
   const main = [
     ui.card("Graph", null, picture(stream)),
-    ui.card("Where each Cluster stands", null, standings(stream)),
+    ui.card("Where each Cluster stands", null, releasesByVersion(stream)),
   ];
   return objectPage(stream, facts, main, [
     commands.length > 0 && commandsCard([commands, more]),
@@ -126,20 +126,20 @@ export function streamPage(stream) {
 }
 
 function streamCard(stream) {
-  const { key, metadata, standing } = stream;
+  const { key, metadata, summary } = stream;
   return h(
     "section.card",
     { key },
     h(
       "header",
       h("div.line", h("h2", ui.nameLink(key)), h("span.faint", metadata.namespace)),
-      ui.standingBadge(stream),
+      ui.summaryBadge(stream),
     ),
-    standing.state !== "ready" && h("p.note.trouble", standing.message),
+    summary.state !== "ready" && h("p.note.trouble", summary.message),
     h(
       "div.beside",
       h("div", picture(stream)),
-      h("div", h("h3", "Where each Cluster stands"), standings(stream)),
+      h("div", h("h3", "Where each Cluster stands"), releasesByVersion(stream)),
     ),
   );
 }

@@ -10,10 +10,10 @@ const KINDS = ["Cluster", "Fleet", "UpdateStream", "NodeGroup", "CycleNodeReques
 const ROWS_AT_FIRST = 50;
 
 const unsettled = () =>
-  KINDS.flatMap(list).filter(({ standing }) => standing && standing.state !== "ready");
+  KINDS.flatMap(list).filter(({ summary }) => summary && summary.state !== "ready");
 
 function row(object) {
-  const { key, kind, metadata, standing } = object;
+  const { key, kind, metadata, summary } = object;
   const isOpen = Boolean(opened.get(key));
   const toggle = {
     "aria-expanded": String(isOpen),
@@ -28,11 +28,11 @@ function row(object) {
       h("span.kind", kind),
       h("b", ui.nameLink(key)),
       h("span.faint", metadata.namespace),
-      ui.standingBadge(object),
-      standing.until && h("span.faint", ui.time(standing.until)),
+      ui.summaryBadge(object),
+      summary.until && h("span.faint", ui.time(summary.until)),
       h("button.push", toggle, "Why?"),
     ),
-    isOpen ? whyChain(object) : h("p.message", standing.message),
+    isOpen ? whyChain(object) : h("p.message", summary.message),
   );
 }
 
@@ -40,7 +40,7 @@ export function waitingPage() {
   const all = unsettled();
   const found = ui.filtered(all);
   const cards = Object.entries(ui.STATES).map(([state, title]) => {
-    const own = found.filter(({ standing }) => standing.state === state);
+    const own = found.filter(({ summary }) => summary.state === state);
     const [shown, more] = ui.some(state, own, ROWS_AT_FIRST);
     return own.length > 0 && ui.card(title, own.length, h("ul.rows", shown.map(row)), more);
   });

@@ -8,7 +8,7 @@ const OBJECTS_AT_FIRST = 8;
 const HEALTH_STATES = { Healthy: "ready", Progressing: "moving", Degraded: "failed" };
 const HOOK_STATES = { Succeeded: "ready", Failed: "failed" };
 
-function waveStanding(wave, objects) {
+function waveSummary(wave, objects) {
   if (!wave.state) return ["idle", "NotStarted"];
   if (wave.state === "Failed" || wave.state === "TimedOut") return ["failed", wave.state];
   if (wave.state === "InProgress") return ["moving", wave.state];
@@ -18,17 +18,17 @@ function waveStanding(wave, objects) {
     : ["waiting", "NotHealthy"];
 }
 
-function objectStanding({ state, health }) {
+function objectSummary({ state, health }) {
   if (state !== "Synced") return [state === "Pending" ? "idle" : "waiting", state];
   return health ? [HEALTH_STATES[health] ?? "waiting", health] : ["ready", state];
 }
 
 function objectList(wave, objects) {
-  const isWell = (object) => objectStanding(object)[0] === "ready";
+  const isWell = (object) => objectSummary(object)[0] === "ready";
   const ordered = [...objects].sort((a, b) => isWell(a) - isWell(b));
   const [shown, more] = ui.some(`wave ${wave.number}`, ordered, OBJECTS_AT_FIRST);
   const draw = (object) => {
-    const [state, word] = wave.state ? objectStanding(object) : ["idle", ""];
+    const [state, word] = wave.state ? objectSummary(object) : ["idle", ""];
     const cause =
       wave.state && state !== "ready" && !wave.message?.includes(object.message) && object.message;
     return h(
@@ -55,7 +55,7 @@ function extents(waves, isUnderWay) {
 }
 
 function drawWave(wave, objects, bar) {
-  const [state, word] = waveStanding(wave, objects);
+  const [state, word] = waveSummary(wave, objects);
   const count = wave.resources ?? objects.length;
   const tally =
     "readyResources" in wave
@@ -92,7 +92,7 @@ export function timeline(release, record) {
   const last = waves.at(-1);
   if (!last) return [ui.note("No wave has started."), hooks(release.status?.hooks)];
   const unfinished = last.state === "InProgress" || waves.length < waveCount;
-  const times = extents(waves, unfinished && release.standing.state !== "failed");
+  const times = extents(waves, unfinished && release.summary.state !== "failed");
   const length = Math.max(times.at(-1).end - times[0].start, 1);
   const bars = times.map(({ start, end }) => ({
     vars: { from: (start - times[0].start) / length || 0, share: (end - start) / length || 0 },

@@ -6,13 +6,6 @@ import { ask, editionOf, keyOf, store, subjectOf } from "./store.js";
 
 export const NODE_KINDS = ["NodeGroup", "CycleNodeRequest", "CycleNodeStatus"];
 
-// For the links that have no standing of their own.
-const STATES_BY_REASON = {
-  Cycling: "moving",
-  Failed: "failed",
-  FetchFailed: "failed",
-  Invalid: "failed",
-};
 const LONGEST_CHAIN = 32;
 // Sources are not watched, so a chain that ends in one is read again this often.
 const UNWATCHED_MS = 15000;
@@ -32,8 +25,7 @@ function stampOf(object) {
 
 function drawLink(link, index) {
   const key = keyOf(link.kind, link.namespace, link.name);
-  const guess = link.ready ? "ready" : (STATES_BY_REASON[link.reason] ?? "waiting");
-  const state = store.objects.get(key)?.standing?.state ?? guess;
+  const state = store.objects.get(key)?.summary?.state ?? link.state;
   return h(
     `li.${state}`,
     h(

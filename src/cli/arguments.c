@@ -28,23 +28,38 @@ static void tokens_add(Tokens *tokens, Token token)
     *ARRAY_PUSH(tokens->items, tokens->count) = token;
 }
 
-const Flag *flag_table(const Command *command, size_t index)
+bool flag_next(const Command *command, FlagCursor *at)
 {
-    const Flag *const shared[] = {common_flags, connection_flags, NULL};
-    size_t own = 0;
-    while (command && own < MOST_FLAG_TABLES && command->flags[own])
+    static const FlagGroup shared[] = {FLAGS(common_flags), FLAGS(connection_flags), {0}};
+    if (at->flag && (++at->flag)->name)
+        return true;
+    size_t own = 0, next = at->groups_begun++;
+    while (command && own < MOST_FLAG_GROUPS && command->flags[own].flags)
         own++;
-    return index < own ? command->flags[index] : shared[MIN(index - own, COUNT(shared) - 1)];
+    at->group = next < own ? command->flags[next] : shared[next - own];
+    at->flag = at->group.flags;
+    return at->flag;
+}
+
+/* Its flag is NULL if there is none. */
+static FlagCursor seek_flag(const Command *command, const char *typed)
+{
+    bool is_long = typed[1] == '-' && typed[2];
+    FlagCursor at = {0};
+    while (flag_next(command, &at))
+        if (is_long ? str_eq(at.flag->name, typed + 2) : at.flag->letter == typed[1])
+            break;
+    return at;
+}
+
+static void *group_in(Args *args, FlagCursor at)
+{
+    return (char *)args + at.group.offset;
 }
 
 const Flag *find_flag(const Command *command, const char *typed)
 {
-    bool is_long = typed[1] == '-' && typed[2];
-    for (size_t i = 0; flag_table(command, i); i++)
-        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
-            if (is_long ? str_eq(flag->name, typed + 2) : flag->letter == typed[1])
-                return flag;
-    return NULL;
+    return seek_flag(command, typed).flag;
 }
 
 /* Flags may come before the command, so words are split before it is known. */
@@ -104,9 +119,8 @@ static void tokenize(const char *const *words, size_t count, Tokens *tokens)
 
 static void add_flag_names(const Command *command, StrList *names)
 {
-    for (size_t i = 0; flag_table(command, i); i++)
-        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
-            strlist_add(names, flag->name);
+    for (FlagCursor at = {0}; flag_next(command, &at);)
+        strlist_add(names, at.flag->name);
 }
 
 static bool fail_on_flag(const Invocation *invocation, const char *typed, Err *err)
@@ -190,7 +204,7 @@ static bool find_command(Tokens *tokens, Invocation *invocation, Err *err)
             if (!str_eq(token->flag, "--") && !find_any_flag(token->flag))
                 return fail_on_flag(invocation, token->flag, err);
         } else if (str_eq(token->value, "help")) {
-            invocation->options.help = true;
+            invocation->help = true;
             token->value = NULL;
         } else if (!descend(invocation, TAKE(token->value), err)) {
             return false;
@@ -199,91 +213,89 @@ static bool find_command(Tokens *tokens, Invocation *invocation, Err *err)
     return true;
 }
 
-static bool store_presets(const Command *command, Options *options, Err *err)
+static bool store_presets(const Command *command, Args *args, Err *err)
 {
-    for (size_t i = 0; flag_table(command, i); i++)
-        for (const Flag *flag = flag_table(command, i); flag->name; flag++)
-            if (flag->preset && !flag_store(flag, flag->preset, options, err))
-                return false;
+    for (FlagCursor at = {0}; flag_next(command, &at);)
+        if (at.flag->preset && !flag_store(at.flag, at.flag->preset, group_in(args, at), err))
+            return false;
     return true;
 }
 
-static const Flag *store_flag(Invocation *invocation, const Token *token, Err *err)
+static bool store_flag(Invocation *invocation, const Token *token, StrList **paths, Err *err)
 {
-    const Flag *flag = find_flag(invocation->command, token->flag);
-    if (!flag)
-        fail_on_flag(invocation, token->flag, err);
-    else if (!token->value && flag->type != FLAG_BOOL)
-        err_input(err, "%s needs a value", token->flag);
-    else if (!flag_store(flag, token->value ? token->value : "true", &invocation->options, err))
-        err_wrap(err, "%s", token->flag);
-    else
-        return flag;
-    return NULL;
+    FlagCursor at = seek_flag(invocation->command, token->flag);
+    if (!at.flag)
+        return fail_on_flag(invocation, token->flag, err);
+    if (!token->value && at.flag->type != FLAG_BOOL)
+        return err_input(err, "%s needs a value", token->flag);
+    void *group = group_in(invocation->args, at);
+    *paths = at.flag->type == FLAG_PATHS ? flag_list(at.flag, group) : NULL;
+    strlist_add(&invocation->args->given, at.flag->name);
+    return flag_store(at.flag, token->value ?: "true", group, err) ||
+           err_wrap(err, "%s", token->flag);
 }
 
-static bool store_name(const Command *command, const char *word, Options *options, Err *err)
+static bool store_name(const Command *command, const char *word, Args *args, Err *err)
 {
     if (command->name == NAME_WORDS) {
-        strlist_add(&options->words, word);
+        strlist_add(&args->words, word);
         return true;
     }
     if (str_eq(word, "true") || str_eq(word, "false"))
         return err_input(err, "unexpected argument \"%s\"; a switch takes its value as --flag=%s",
                          word, word);
-    if (command->name == NAME_NONE || options->name)
+    if (command->name == NAME_NONE || args->name)
         return err_input(err, "unexpected argument \"%s\"", word);
-    const char *slash = command->takes_kind ? strchr(word, '/') : NULL;
-    options->kind_and_name = slash ? word : NULL;
-    options->name = slash ? slash + 1 : word;
+    const char *slash = str_contains(command->kinds, "|") ? strchr(word, '/') : NULL;
+    args->kind_and_name = slash ? word : NULL;
+    args->name = slash ? slash + 1 : word;
     return true;
 }
 
 /* In "-f app.yaml web" the last word is the name. In "-f *" it is a path, and deploying the rest
  * under that name would be a bad surprise. */
-static bool take_name_from_paths(const char *last, Options *options, Err *err)
+static bool take_name_from_paths(StrList *files, const char *last, Args *args, Err *err)
 {
-    StrList *files = &options->files;
     if (!str_eq(files->items[files->count - 1], last) || file_exists(last))
         return err_input(err, "NAME is missing, and \"%s\" is taken for a path; put NAME before -f",
                          last);
     free(TAKE(files->items[files->count - 1]));
     files->count--;
-    options->name = last;
+    args->name = last;
     return true;
 }
 
 static bool store_tokens(const Tokens *tokens, Invocation *invocation, Err *err)
 {
     const Command *command = invocation->command;
-    Options *options = &invocation->options;
-    const Flag *previous = NULL;
+    Args *args = invocation->args;
+    StrList *paths = NULL; /* takes the words that follow */
+    StrList *extended = NULL;
     const char *last_extra_path = NULL;
     for (size_t i = 0; i < tokens->count; i++) {
         const Token *token = &tokens->items[i];
         if (str_eq(token->flag, "--") || (!token->flag && !token->value)) {
-            previous = NULL;
+            paths = NULL;
         } else if (token->flag) {
-            previous = store_flag(invocation, token, err);
-            if (!previous)
+            if (!store_flag(invocation, token, &paths, err))
                 return false;
-            strlist_add(&options->given, previous->name);
-        } else if (previous && previous->type == FLAG_PATHS) {
+        } else if (paths) {
+            extended = paths;
             last_extra_path = token->value;
-            flag_store(previous, token->value, options, err);
-        } else if (!store_name(command, token->value, options, err)) {
+            strlist_add(paths, token->value);
+        } else if (!store_name(command, token->value, args, err)) {
             return false;
         }
     }
-    if (options->name || command->name != NAME_REQUIRED)
+    if (args->name || command->name != NAME_REQUIRED)
         return true;
-    return last_extra_path ? take_name_from_paths(last_extra_path, options, err)
+    return last_extra_path ? take_name_from_paths(extended, last_extra_path, args, err)
                            : err_input(err, "NAME is missing");
 }
 
-static bool check_names(const Options *options, Err *err)
+static bool check_names(const Args *args, Err *err)
 {
-    const char *name = options->name, *namespace = options->kube.namespace;
+    const char *name = args->name, *namespace = args->kube.namespace;
     if (name && !is_dns_subdomain(name))
         return err_input(err,
                          "\"%s\" is not a valid name: use up to %d lower-case letters, digits, "
@@ -321,19 +333,24 @@ bool arguments_parse(const char *const *words, size_t count, Invocation *out, Er
     tokenize(words, count, &tokens);
     if (!find_command(&tokens, out, err))
         return false;
-    out->options.help |= asks_for_help(&tokens);
-    if (!out->command || out->options.help)
+    out->help |= asks_for_help(&tokens);
+    if (!out->command || out->help)
         return true;
-    return store_presets(out->command, &out->options, err) && store_tokens(&tokens, out, err) &&
-           check_names(&out->options, err);
+    out->args = xcalloc(1, MAX(out->command->options_size, sizeof(Args)));
+    return store_presets(out->command, out->args, err) && store_tokens(&tokens, out, err) &&
+           check_names(out->args, err);
 }
 
 void invocation_free(Invocation *invocation)
 {
     buf_free(&invocation->path);
-    for (size_t i = 0; flag_table(invocation->command, i); i++)
-        for (const Flag *flag = flag_table(invocation->command, i); flag->name; flag++)
-            flag_clear(flag, &invocation->options);
-    strlist_free(&invocation->options.words);
-    strlist_free(&invocation->options.given);
+    Args *args = invocation->args;
+    if (!args)
+        return;
+    for (FlagCursor at = {0}; flag_next(invocation->command, &at);)
+        if (flag_list(at.flag, group_in(args, at)))
+            strlist_free(flag_list(at.flag, group_in(args, at)));
+    strlist_free(&args->words);
+    strlist_free(&args->given);
+    free(args);
 }

@@ -80,13 +80,12 @@ static void offer_choices(const Flag *flag, const char *lead, const char *typed)
 /* Flags that exist only for compatibility are left out. */
 static void offer_flags(const Command *command, const char *typed)
 {
-    for (size_t i = 0; flag_table(command, i); i++)
-        for (const Flag *flag = flag_table(command, i); flag->name; flag++) {
-            AUTO_FREE char *word = xasprintf("--%s", flag->name);
-            if (find_flag(command, word) == flag &&
-                (flag->help || flag_table(command, i) == connection_flags))
-                offer(word, flag->help, typed);
-        }
+    for (FlagCursor at = {0}; flag_next(command, &at);) {
+        AUTO_FREE char *word = xasprintf("--%s", at.flag->name);
+        if (find_flag(command, word) == at.flag &&
+            (at.flag->help || at.group.flags == connection_flags))
+            offer(word, at.flag->help, typed);
+    }
 }
 
 static void offer_commands(const char *group, const char *typed)
@@ -126,9 +125,9 @@ static void complete(char *const *words, size_t count)
     buf_free(&place.path);
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    const StrList *words = &options->words;
+    const StrList *words = &args->words;
     if (words->count && str_eq(words->items[0], "words")) {
         complete(words->items + 1, words->count - 1);
         return OUTCOME_DONE;

@@ -64,12 +64,12 @@ static void add_flags(Text *out, const Flag *flags, size_t columns)
 }
 
 /* Flags without help are not explained one by one. */
-static void add_flag_names(Text *out, const char *heading, const Flag *const *tables, size_t count,
+static void add_flag_names(Text *out, const char *heading, const FlagGroup *groups, size_t count,
                            size_t columns)
 {
     AUTO_BUF Buf names = {0};
-    for (size_t i = 0; i < count && tables[i]; i++)
-        for (const Flag *flag = tables[i]; flag->name; flag++)
+    for (size_t i = 0; i < count && groups[i].flags; i++)
+        for (const Flag *flag = groups[i].flags; flag->name; flag++)
             if (!flag->help)
                 buf_addf(&names, "%s--%s", names.len ? ", " : "", flag->name);
     if (!names.len)
@@ -109,12 +109,12 @@ static void add_command(Text *out, const char *program, const char *implied, con
     add_heading(out, "Examples:");
     add_examples(out, program, implied, command->examples, SIZE_MAX);
     add_heading(out, "Flags:");
-    for (size_t i = 0; i < MOST_FLAG_TABLES && command->flags[i]; i++)
-        add_flags(out, command->flags[i], columns);
+    for (size_t i = 0; i < MOST_FLAG_GROUPS && command->flags[i].flags; i++)
+        add_flags(out, command->flags[i].flags, columns);
     add_flags(out, common_flags, columns);
-    add_flag_names(out, "Accepted for compatibility:", command->flags, MOST_FLAG_TABLES, columns);
-    add_flag_names(out, "Connection flags, as in kubectl:", (const Flag *[]){connection_flags}, 1,
-                   columns);
+    add_flag_names(out, "Accepted for compatibility:", command->flags, MOST_FLAG_GROUPS, columns);
+    add_flag_names(out, "Connection flags, as in kubectl:", (FlagGroup[]){FLAGS(connection_flags)},
+                   1, columns);
 }
 
 void help_for_command(Text *out, const char *program, const Command *command, size_t columns)

@@ -1,8 +1,8 @@
 /* What --help prints. program is "convoy" or "kubectl convoy". */
 #pragma once
 
+#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/term/text.h"
 
 void help_for_command(Text *out, const char *program, const Command *command, size_t columns);
 /* The same for a command that was called by a name of its own, such as "kubectl cycle". */

@@ -15,18 +15,30 @@ typedef struct {
     Outcome outcome;
 } Run;
 
+static Outcome connect_and_ask(const Command *command, const Args *args)
+{
+    Err err;
+    Subject subject;
+    AUTO_CONNECTION Connection connection = {0};
+    if (!args_connect_to(args, command->kinds ?: "release", &connection, &subject, &err))
+        return outcome_of_error(&err);
+    return outcome_of_answer(command->ask(&connection, &subject, args));
+}
+
 static void run_command(void *context)
 {
     Run *run = context;
     loop_cancel_on_interrupt();
     credentials_exec_pass_stderr(true);
-    run->outcome = run->invocation->command->run(&run->invocation->options);
+    const Command *command = run->invocation->command;
+    const Args *args = run->invocation->args;
+    run->outcome = command->run ? command->run(args) : connect_and_ask(command, args);
 }
 
 /* A group named without a command is bad usage, unless help was asked for. */
 static Outcome show_help(const char *program, const Invocation *invocation)
 {
-    FILE *stream = invocation->options.help ? stdout : stderr;
+    FILE *stream = invocation->help ? stdout : stderr;
     size_t columns = MIN(output_size(stream).columns, WIDEST_HELP);
     AUTO_TEXT Text text = output_text(stream);
     if (invocation->alias)
@@ -36,7 +48,7 @@ static Outcome show_help(const char *program, const Invocation *invocation)
     else
         help_for_group(&text, program, buf_text(&invocation->path), columns);
     output_write(stream, &text);
-    return invocation->options.help ? OUTCOME_DONE : OUTCOME_BAD_INPUT;
+    return invocation->help ? OUTCOME_DONE : OUTCOME_BAD_INPUT;
 }
 
 /* The command, if any, that this name of the binary stands for. */
@@ -78,7 +90,7 @@ static Outcome dispatch(const char *program, const StrList *words, Invocation *i
         log_error("%s\nSee '%s%s%s --help'.", err.text, program, *path ? " " : "", path);
         return OUTCOME_BAD_INPUT;
     }
-    if (!invocation->command || invocation->options.help)
+    if (!invocation->command || invocation->help)
         return show_help(program, invocation);
     Run run = {.invocation = invocation};
     task_main(run_command, &run);

@@ -94,12 +94,12 @@ static void add_command_lines(Page *page, const char *lines)
 }
 
 /* Flags without help are only named, after lead. */
-static void add_flags(Page *page, const Flag *const *tables, size_t count, const char *lead)
+static void add_flags(Page *page, const FlagGroup *groups, size_t count, const char *lead)
 {
     AUTO_BUF Buf names = {0};
     const char *start = page->format->flags_start;
-    for (size_t i = 0; i < count && tables[i]; i++)
-        for (const Flag *flag = tables[i]; flag->name; flag++) {
+    for (size_t i = 0; i < count && groups[i].flags; i++)
+        for (const Flag *flag = groups[i].flags; flag->name; flag++) {
             if (!flag->help) {
                 buf_addf(&names, "%s --%s", names.len ? "," : lead, flag->name);
                 continue;
@@ -126,7 +126,7 @@ static void add_command(Page *page, const Command *command)
         AUTO_FREE char *note = xasprintf("The program %s is this command.", command->program);
         add(page, page->format->paragraph, note);
     }
-    add_flags(page, command->flags, MOST_FLAG_TABLES, "Accepted for compatibility:");
+    add_flags(page, command->flags, MOST_FLAG_GROUPS, "Accepted for compatibility:");
     add_command_lines(page, command->examples);
 }
 
@@ -143,16 +143,23 @@ static Outcome print_page(const StrList *words)
     return OUTCOME_DONE;
 }
 
-static Outcome run(const Options *options)
+typedef struct {
+    Args args;
+    const char *markup;
+} Options;
+
+static Outcome run(const Args *args)
 {
-    if (options->words.count)
-        return print_page(&options->words);
+    const Options *options = (const Options *)args;
+    if (args->words.count)
+        return print_page(&args->words);
     Page page = {.format = str_eq(options->markup, "man") ? &man : &markdown};
     add(&page, page.format->start, SUMMARY);
     add(&page, page.format->section, "Exit codes");
     add(&page, page.format->paragraph, EXIT_CODES);
     add(&page, page.format->section, "Flags of every command");
-    add_flags(&page, (const Flag *[]){common_flags, connection_flags}, 2, "As in kubectl:");
+    add_flags(&page, (FlagGroup[]){FLAGS(common_flags), FLAGS(connection_flags)}, 2,
+              "As in kubectl:");
     add(&page, page.format->section, "Commands");
     for (size_t i = 0; commands[i]; i++)
         add_command(&page, commands[i]);
@@ -177,6 +184,7 @@ const Command manual_command = {
     .examples = "# To read it: convoy manual | man -l -\n"
                 "manual",
     .name = NAME_WORDS,
-    .flags = {flags},
+    .flags = {FLAGS(flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/term/output.h"
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    if (options_want_json(options)) {
+    if (args_want_json(args)) {
         AUTO_JSON json_t *result = json_pack("{ss}", "version", CONVOY_VERSION);
         output_json(result);
     } else {
@@ -18,6 +18,6 @@ const Command version_command = {
     .summary = "Print convoy's version",
     .description = "Print convoy's version. No cluster is asked.",
     .examples = "version -o json",
-    .flags = {output_flags},
+    .flags = {FLAGS(output_flags)},
     .run = run,
 };

@@ -2,8 +2,8 @@
 #include "cli/deploy/inputs.h"
 #include "cli/deploy/preview.h"
 #include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
-#include "cli/flags/window.h"
+
+typedef InputOptions Options;
 
 static const Flag flags[] = {
     {"rollback", 0, FLAG_CHOICE, OPTION(rollback), "never|on-wave-failure|on-release-failure",
@@ -11,20 +11,21 @@ static const Flag flags[] = {
     {0},
 };
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
+    const Options *options = (const Options *)args;
     AUTO_RUNNER Runner runner = {0};
     Gate gate =
-        inputs_prepare(&runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES);
+        inputs_prepare(&runner, options, options->run.dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES);
     if (gate.answer == GATE_GO)
         gate = runner_owner_gate(&runner);
-    if (options->dry_run)
+    if (options->run.dry_run)
         return preview_show(&runner, gate, PREVIEW_DRY_RUN);
     SyncPolicy policy = inputs_policy(options);
     if (gate.answer == GATE_GO)
         gate = deploy(&runner, "Applying", &policy);
     AUTO_BUF Buf summary = {0};
-    buf_addf(&summary, "%s applied: ", options->name);
+    buf_addf(&summary, "%s applied: ", args->name);
     if (gate.answer == GATE_GO)
         runner_summarize(&runner, &summary);
     return runner_finish(&runner, &gate, buf_text(&summary));
@@ -49,8 +50,12 @@ const Command apply_command = {
                 "# Deploy tonight\n"
                 "apply shop -f manifests/ --cron \"0 22 * * *\" --duration 2h --wait-for-window",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, content_flags, input_flags, deletion_flags, mass_prune_flags,
-              hook_flags, flags, rerender_flags, schedule_flags, window_flags, wait_flags,
-              dry_run_flags, timeout_flags, output_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS_AT(content_flags, content),
+              FLAGS_AT(input_flags, policy), FLAGS_AT(deletion_flags, policy),
+              FLAGS_AT(mass_prune_flags, policy.allow_mass_prune), FLAGS_AT(hook_flags, policy),
+              FLAGS(flags), FLAGS_AT(rerender_flags, rerender), FLAGS_AT(schedule_flags, schedule),
+              FLAGS(window_flags), FLAGS_AT(wait_flags, run.wait),
+              FLAGS_AT(dry_run_flags, run.dry_run), FLAGS(timeout_flags), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -1,7 +1,12 @@
+#include "cli/deploy/inputs.h"
 #include "cli/deploy/preview.h"
 #include "cli/flags/command.h"
-#include "cli/flags/window.h"
-#include "sync/history.h"
+
+typedef struct {
+    RunOptions run;
+    SyncPolicy policy;
+    bool ignore_not_found;
+} Options;
 
 static const Flag flags[] = {
     {"ignore-not-found", 0, FLAG_BOOL, OPTION(ignore_not_found),
@@ -13,8 +18,9 @@ static const Flag flags[] = {
 static Gate prepare(Runner *runner, const Options *options)
 {
     Err err;
-    if (!window_flags_check(options, &err) ||
-        !runner_open(runner, options, options->dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES, &err))
+    if (!window_flags_check(&options->run, &err) ||
+        !runner_open(runner, &options->run, options->run.dry_run ? LIVE_SNAPSHOT : LIVE_NAMESPACES,
+                     &err))
         return gate_of_error(&err);
     Gate gate = runner_owner_gate(runner);
     if (gate.answer == GATE_GO)
@@ -24,20 +30,18 @@ static Gate prepare(Runner *runner, const Options *options)
                                                                                   : gate;
     if (!history_load_schedule(runner->inventory, &runner->content_schedule, &err))
         return connection_failure(&runner->connection, &err);
-    SyncPolicy policy = {.prune = true,
-                         .prune_namespaces = options->include_namespaces,
-                         .prune_crds = options->include_crds,
-                         .skip_hooks = options->no_hooks,
-                         .one_shot = true};
+    SyncPolicy policy = options->policy;
+    policy.prune = policy.one_shot = true;
     runner->sync = sync_new_removal(runner->inventory, NULL, &policy, &runner->host);
     return gate_go();
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
+    const Options *options = (const Options *)args;
     AUTO_RUNNER Runner runner = {0};
     Gate gate = prepare(&runner, options);
-    if (options->dry_run)
+    if (options->run.dry_run)
         return preview_show(&runner, gate, PREVIEW_DRY_RUN);
     AUTO_BUF Buf tally = {0};
     if (runner.sync) {
@@ -45,9 +49,9 @@ static Outcome run(const Options *options)
         gate = runner_sync(&runner);
         change_counts_describe(progress_counts(runner.progress), &tally);
     }
-    AUTO_FREE char *summary = runner.sync ? xasprintf("%s removed: %s", options->name,
+    AUTO_FREE char *summary = runner.sync ? xasprintf("%s removed: %s", args->name,
                                                       str_or(tally.data, "nothing was left"))
-                                          : xasprintf("%s is not deployed", options->name);
+                                          : xasprintf("%s is not deployed", args->name);
     return runner_finish(&runner, &gate, summary);
 }
 
@@ -63,7 +67,9 @@ const Command delete_command = {
                 "delete shop -n shop --dry-run\n"
                 "delete shop -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, deletion_flags, hook_flags, flags, window_flags, dry_run_flags,
-              timeout_flags, output_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS_AT(deletion_flags, policy),
+              FLAGS_AT(hook_flags, policy), FLAGS(flags), FLAGS(window_flags),
+              FLAGS_AT(dry_run_flags, run.dry_run), FLAGS(timeout_flags), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

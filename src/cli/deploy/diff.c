@@ -1,10 +1,12 @@
 #include "cli/deploy/inputs.h"
 #include "cli/deploy/preview.h"
 #include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
 
-static Outcome run(const Options *options)
+typedef InputOptions Options;
+
+static Outcome run(const Args *args)
 {
+    const Options *options = (const Options *)args;
     AUTO_RUNNER Runner runner = {0};
     return preview_show(&runner, inputs_prepare(&runner, options, LIVE_SNAPSHOT), PREVIEW_DIFF);
 }
@@ -22,8 +24,12 @@ const Command diff_command = {
     .examples = "# Compare an overlay with the cluster\n"
                 "diff shop -n shop -k overlays/prod",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, content_flags, input_flags, deletion_flags, mass_prune_flags,
-              hook_flags, rerender_flags, schedule_flags, timeout_flags, output_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS_AT(content_flags, content),
+              FLAGS_AT(input_flags, policy), FLAGS_AT(deletion_flags, policy),
+              FLAGS_AT(mass_prune_flags, policy.allow_mass_prune), FLAGS_AT(hook_flags, policy),
+              FLAGS_AT(rerender_flags, rerender), FLAGS_AT(schedule_flags, schedule),
+              FLAGS(timeout_flags), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .compares = true,
     .run = run,
 };

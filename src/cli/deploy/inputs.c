@@ -1,61 +1,35 @@
 #include "cli/deploy/inputs.h"
 
-#include "cli/deploy/offline.h"
-#include "cli/flags/schedule.h"
-#include "cli/flags/window.h"
-#include "io/stdin.h"
-#include "manifest/values.h"
-#include "manifest/yaml/yaml.h"
+#include "ops/check/offline.h"
 #include "source/files/tree.h"
 #include "sync/produce/fleet_file.h"
 
 const Flag content_flags[] = {
-    {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
+    {"filename", 'f', FLAG_PATHS, offsetof(ContentFlags, files), "PATH...",
      .help = "Manifests: files, folders (read recursively), or - for standard input"},
-    {"kustomize", 'k', FLAG_TEXT, OPTION(kustomize), "DIR", .help = "A kustomization"},
-    {"chart", 0, FLAG_TEXT, OPTION(chart), "DIR", .help = "A Helm chart's folder or archive"},
-    {"values", 0, FLAG_LIST, OPTION(values), "FILE",
+    {"kustomize", 'k', FLAG_TEXT, offsetof(ContentFlags, kustomize), "DIR",
+     .help = "A kustomization"},
+    {"chart", 0, FLAG_TEXT, offsetof(ContentFlags, chart), "DIR",
+     .help = "A Helm chart's folder or archive"},
+    {"values", 0, FLAG_LIST, offsetof(ContentFlags, values), "FILE",
      .help = "Values for the chart; may be repeated, and the later wins"},
-    {"jsonnet", 0, FLAG_TEXT, OPTION(jsonnet), "FILE", .help = "A jsonnet program"},
-    {"tla", 0, FLAG_LIST, OPTION(tla), "NAME=VALUE",
+    {"jsonnet", 0, FLAG_TEXT, offsetof(ContentFlags, jsonnet), "FILE", .help = "A jsonnet program"},
+    {"tla", 0, FLAG_LIST, offsetof(ContentFlags, tla), "NAME=VALUE",
      .help = "A top-level argument for it, as a string; may be repeated"},
     {0},
 };
 
 const Flag input_flags[] = {
-    {"prune", 0, FLAG_BOOL, OPTION(prune), NULL,
+    {"prune", 0, FLAG_BOOL, offsetof(SyncPolicy, prune), NULL,
      "Delete what NAME deployed before and no longer has", "true"},
-    {"create-namespace", 0, FLAG_BOOL, OPTION(create_namespace),
+    {"create-namespace", 0, FLAG_BOOL, offsetof(SyncPolicy, create_namespace),
      .help = "Make the namespace if it is missing"},
-    {"take-ownership", 0, FLAG_BOOL, OPTION(take_ownership),
+    {"take-ownership", 0, FLAG_BOOL, offsetof(SyncPolicy, take_ownership),
      .help = "Take over objects that another release still has"},
-    {"keep-history", 0, FLAG_COUNT, OPTION(keep_history), "N",
+    {"keep-history", 0, FLAG_COUNT, offsetof(SyncPolicy, keep_history), "N",
      "Remember this many syncs, with their renders", "10"},
     {0},
 };
-
-json_t *inputs_read_yaml(const char *path, Err *err)
-{
-    AUTO_BUF Buf text = {0};
-    if (!stdin_or_file_read(path, MANIFEST_MAX_BYTES, &text, err))
-        return NULL;
-    return yaml_read_one(stdin_or_file_name(path), buf_text(&text), text.len, err);
-}
-
-bool inputs_read_values(const StrList *files, json_t *values, Err *err)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        AUTO_BUF Buf text = {0};
-        if (!stdin_or_file_read(files->items[i], MANIFEST_MAX_BYTES, &text, err))
-            return false;
-        AUTO_JSON json_t *document = values_read(stdin_or_file_name(files->items[i]), &text, err);
-        if (!document)
-            return false;
-        if (json_is_object(document))
-            json_array_append(values, document);
-    }
-    return true;
-}
 
 /* As spec.content.jsonnet.tla has them. One without "=" gets no value, and is refused later. */
 static json_t *top_level_arguments(const StrList *given)
@@ -71,24 +45,37 @@ static json_t *top_level_arguments(const StrList *given)
     return arguments;
 }
 
-bool inputs_choose_content(const Options *options, Content *out, Err *err)
+const Flag deletion_flags[] = {
+    {"include-namespaces", 0, FLAG_BOOL, offsetof(SyncPolicy, prune_namespaces),
+     .help = "Also delete Namespaces, and with them all that they hold"},
+    {"include-crds", 0, FLAG_BOOL, offsetof(SyncPolicy, prune_crds),
+     .help = "Also delete CRDs, and with them all their resources"},
+    {0},
+};
+
+const Flag hook_flags[] = {
+    {"no-hooks", 0, FLAG_BOOL, offsetof(SyncPolicy, skip_hooks), .help = "Run no hooks"},
+    {0},
+};
+
+bool inputs_choose_content(const ContentFlags *flags, Content *out, Err *err)
 {
-    int given = (options->files.count > 0) + (options->kustomize != NULL) +
-                (options->chart != NULL) + (options->jsonnet != NULL);
+    int given = (flags->files.count > 0) + (flags->kustomize != NULL) + (flags->chart != NULL) +
+                (flags->jsonnet != NULL);
     if (given != 1)
         return err_input(err, "give %s of -f PATH, -k DIR, --chart DIR and --jsonnet FILE",
                          given ? "only one" : "one");
-    if (options->values.count && !options->chart)
+    if (flags->values.count && !flags->chart)
         return err_input(err, "--values needs --chart");
-    if (options->tla.count && !options->jsonnet)
+    if (flags->tla.count && !flags->jsonnet)
         return err_input(err, "--tla needs --jsonnet");
-    const char *type = options->chart       ? "helm"
-                       : options->kustomize ? "kustomize"
-                       : options->jsonnet   ? "jsonnet"
-                                            : "manifests";
-    char *path = (char *)(options->chart ?: options->kustomize ?: options->jsonnet);
-    *out = content_of_paths(type, path ? &(StrList){&path, 1} : &options->files);
-    json_object_set_new(out->spec, "tla", top_level_arguments(&options->tla));
+    const char *type = flags->chart       ? "helm"
+                       : flags->kustomize ? "kustomize"
+                       : flags->jsonnet   ? "jsonnet"
+                                          : "manifests";
+    char *path = (char *)(flags->chart ?: flags->kustomize ?: flags->jsonnet);
+    *out = content_of_paths(type, path ? &(StrList){&path, 1} : &flags->files);
+    json_object_set_new(out->spec, "tla", top_level_arguments(&flags->tla));
     return !path || *path || err_input(err, "a path is empty");
 }
 
@@ -111,29 +98,21 @@ static RollbackPolicy rollback_policy(const char *word)
                                               : ROLLBACK_NEVER;
 }
 
-SyncPolicy inputs_policy(const Options *options)
+SyncPolicy inputs_policy(const InputOptions *options)
 {
-    return (SyncPolicy){.prune = options->prune,
-                        .prune_namespaces = options->include_namespaces,
-                        .prune_crds = options->include_crds,
-                        .allow_mass_prune = options->allow_mass_prune,
-                        .skip_hooks = options->no_hooks,
-                        .rollback = rollback_policy(options->rollback),
-                        .keep_history = options->keep_history,
-                        .health = true,
-                        .create_namespace = options->create_namespace,
-                        .take_ownership = options->take_ownership,
-                        .override = options->reason,
-                        .one_shot = true,
-                        .skip_final_health = !options->wait};
+    SyncPolicy policy = options->policy;
+    policy.rollback = rollback_policy(options->rollback);
+    policy.override = options->run.reason;
+    policy.health = policy.one_shot = true;
+    policy.skip_final_health = !options->run.wait;
+    return policy;
 }
 
-static bool read_schedule_flags(Runner *runner, Err *err)
+static bool read_schedule_flags(Runner *runner, const ScheduleFlags *flags, Err *err)
 {
-    const Options *options = runner->options;
-    if (!options->cron && !options->duration && !options->time_zone)
+    if (!flags->cron && !flags->duration && !flags->time_zone)
         return true;
-    runner->flag_schedule = schedule_of_flags(options, err);
+    runner->flag_schedule = schedule_of_flags(flags, err);
     return runner->flag_schedule;
 }
 
@@ -144,19 +123,20 @@ static Gate input_failure(const Runner *runner, const Err *err)
                : gate_of_error(err);
 }
 
-Gate inputs_prepare(Runner *runner, const Options *options, LiveMode mode)
+Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode)
 {
     Err config_err, err;
-    bool connected = runner_open(runner, options, mode, &config_err);
+    bool connected = runner_open(runner, &options->run, mode, &config_err);
     AUTO_JSON json_t *values = json_array();
     AUTO_CONTENT Content content = {0};
-    if (!window_flags_check(options, &err) || !read_schedule_flags(runner, &err) ||
-        !inputs_choose_content(options, &content, &err) ||
-        !inputs_read_values(&options->values, values, &err))
+    if (!window_flags_check(&options->run, &err) ||
+        !read_schedule_flags(runner, &options->schedule, &err) ||
+        !inputs_choose_content(&options->content, &content, &err) ||
+        !values_files_read(&options->content.values, values, &err))
         return input_failure(runner, &err);
     content.namespace = runner->connection.namespace;
-    content.namespace_is_default = !options->kube.namespace;
-    content.name = options->name;
+    content.namespace_is_default = !options->run.args.kube.namespace;
+    content.name = options->run.args.name;
     content.values = values;
     if (!connected)
         return gate_of_error(check_without_kubeconfig(&content, &err) ? &config_err : &err);

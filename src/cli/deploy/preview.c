@@ -1,7 +1,7 @@
 #include "cli/deploy/preview.h"
 
 #include "base/log.h"
-#include "cli/term/difference.h"
+#include "ops/diff/difference.h"
 
 #include <inttypes.h>
 
@@ -10,16 +10,11 @@ enum { FIELD_INDENT = 6 };
 static const struct {
     const char *name, *mark, *counted;
     Style style;
-    bool changes, removal;
 } actions[] = {
-    {"create", "+", "to create", GREEN, true, false},
-    {"update", "~", "to update", YELLOW, true, false},
-    {"adopt", "~", "to adopt", CYAN, true, false},
-    {"replace", "!", "to replace", RED, true, false},
-    {"prune", "-", "to delete", RED, true, true},
-    {"keep", "=", "to keep", CYAN, false, true},
-    {"hook", ">", "to run", CYAN, false, false},
-    {"unchanged", NULL, "unchanged", PLAIN, false, false},
+    {"create", "+", "to create", GREEN}, {"update", "~", "to update", YELLOW},
+    {"adopt", "~", "to adopt", CYAN},    {"replace", "!", "to replace", RED},
+    {"prune", "-", "to delete", RED},    {"keep", "=", "to keep", CYAN},
+    {"hook", ">", "to run", CYAN},       {"unchanged", NULL, "unchanged", PLAIN},
 };
 
 static size_t action_of(const json_t *step)
@@ -30,40 +25,12 @@ static size_t action_of(const json_t *step)
     return i;
 }
 
-static bool plan_changes_anything(const json_t *plan)
-{
-    for (size_t i = 0; i < json_array_size(plan); i++)
-        if (actions[action_of(json_array_get(plan, i))].changes &&
-            !json_bool(json_array_get(plan, i), "hook", false))
-            return true;
-    return false;
-}
-
-static bool runs_hook(const json_t *step)
-{
-    return str_eq(json_str(step, "action"), "hook");
-}
-
-void preview_place_hooks(json_t *plan, const Inventory *inventory)
-{
-    for (size_t i = 0, front = 0; i < json_array_size(plan); i++) {
-        json_t *step = json_array_get(plan, i);
-        if (actions[action_of(step)].removal && inventory_lists_hook(inventory, step)) {
-            json_object_set_new(step, "hook", json_true());
-            json_set_text(step, "note", str_or(json_str(step, "note"), "left by a hook"));
-        } else if (runs_hook(step) && str_starts(json_str(step, "note"), "pre")) {
-            json_array_insert(plan, front++, step);
-            json_array_remove(plan, i + 1);
-        }
-    }
-}
-
 static char *heading_of(const json_t *step)
 {
-    if (runs_hook(step))
+    if (diff_step_runs_hook(step))
         return xasprintf("%s hooks", json_text(step, "note"));
     return xasprintf("wave %" PRId64 "%s", json_int(step, "wave", 0),
-                     actions[action_of(step)].removal ? ", removal" : "");
+                     diff_step_removes(step) ? ", removal" : "");
 }
 
 static void add_added_fields(const json_t *step, Text *out)
@@ -85,7 +52,7 @@ static void add_step(const json_t *step, PreviewMode mode, Text *out)
     text_add(out, actions[action].style, "  %s %s", str_or(actions[action].mark, "="),
              actions[action].name);
     text_add(out, PLAIN, " %s", json_text(step, "object"));
-    if (!str_empty(json_str(step, "note")) && !runs_hook(step))
+    if (!str_empty(json_str(step, "note")) && !diff_step_runs_hook(step))
         text_add(out, DIM, ": %s", json_text(step, "note"));
     text_add(out, PLAIN, "\n");
     add_added_fields(step, out);
@@ -141,12 +108,12 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
 static void print_json(const Runner *runner, json_t *plan, const Gate *gate, const Gate *window)
 {
     AUTO_JSON json_t *result = json_object();
-    json_set_text(result, "name", runner->options->name);
+    json_set_text(result, "name", runner->options->args.name);
     json_set_text(result, "namespace", runner->connection.namespace);
     json_object_set_new(result, "succeeded", json_boolean(gate->answer == GATE_GO));
     json_set_text(result, "reason", gate->reason);
     json_set_text(result, "message", gate->message);
-    json_object_set_new(result, "different", json_boolean(plan_changes_anything(plan)));
+    json_object_set_new(result, "different", json_boolean(diff_changes_anything(plan)));
     json_set_text(result, "windowClosed", window->message);
     json_object_set_new(result, "plan", plan ? json_incref(plan) : json_array());
     output_json(result);
@@ -154,15 +121,14 @@ static void print_json(const Runner *runner, json_t *plan, const Gate *gate, con
 
 static Outcome show(const Runner *runner, json_t *plan, Gate gate, PreviewMode mode)
 {
-    preview_place_hooks(plan, runner->inventory);
-    Gate window = plan_changes_anything(plan) ? runner_window_gate(runner) : gate_go();
-    if (options_want_json(runner->options))
+    Gate window = diff_changes_anything(plan) ? runner_window_gate(runner) : gate_go();
+    if (args_want_json(&runner->options->args))
         print_json(runner, plan, &gate, &window);
     else
-        print_plan(runner->options->name, plan, mode, gate.answer != GATE_GO);
+        print_plan(runner->options->args.name, plan, mode, gate.answer != GATE_GO);
     if (window.answer != GATE_GO)
         log_warn("this could not start now: %s", window.message);
-    if (gate.answer == GATE_GO && mode == PREVIEW_DIFF && plan_changes_anything(plan))
+    if (gate.answer == GATE_GO && mode == PREVIEW_DIFF && diff_changes_anything(plan))
         return OUTCOME_DIFFERENT;
     return outcome_of_gate(&gate);
 }
@@ -170,12 +136,9 @@ static Outcome show(const Runner *runner, json_t *plan, Gate gate, PreviewMode m
 Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode)
 {
     Gate gate = prepared;
-    Err err;
-    AUTO_JSON json_t *plan = runner->sync ? sync_preview(runner->sync, &gate, &err) : NULL;
-    if (runner->sync && !plan)
-        gate = connection_failure(&runner->connection, &err);
-    else if (plan && task_cancelled())
-        gate = connection_cut_short(&runner->connection, "");
+    AUTO_JSON json_t *plan =
+        runner->sync ? diff_of_sync(&runner->connection, runner->inventory, runner->sync, &gate)
+                     : NULL;
     return show(runner, plan, prepared.answer == GATE_GO ? gate : prepared, mode);
 }
 
@@ -186,9 +149,7 @@ Outcome preview_show_release(Runner *runner, json_t *release, const PreviewOptio
     if (!inventory_load(runner->inventory, &err))
         return show(runner, NULL, connection_failure(&runner->connection, &err), mode);
     Gate gate;
-    AUTO_JSON json_t *plan = release_preview(runner->connection.target, release, options, &gate);
-    if (task_cancelled())
-        gate = connection_cut_short(&runner->connection,
-                                    "the source is not fetched, rendered and compared yet");
+    AUTO_JSON json_t *plan =
+        diff_of_release(&runner->connection, runner->inventory, release, options, &gate);
     return show(runner, plan, gate, mode);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/deploy/runner.h"
-#include "control/preview/release.h"
+#include "ops/diff/diff.h"
 
 typedef enum {
     PREVIEW_DRY_RUN, /* a line for each object */
@@ -14,6 +14,3 @@ Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode);
 /* Likewise for a Release, whose sync is made as the controller would make it. */
 Outcome preview_show_release(Runner *runner, json_t *release, const PreviewOptions *options,
                              PreviewMode mode);
-
-/* Puts the hooks that run first at the front, and marks what earlier hooks have left behind. */
-void preview_place_hooks(json_t *plan, const Inventory *inventory);

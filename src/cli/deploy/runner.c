@@ -55,9 +55,10 @@ static void on_change(void *context, const Change *change)
 
 Gate runner_window_gate(const Runner *runner)
 {
-    const Options *options = runner->options;
+    const RunOptions *options = runner->options;
     Schedules schedules = {runner->flag_schedule, runner->content_schedule, NULL, zone_load};
-    return window_gate(&schedules, options_given(options, "timeout") ? options->timeout : 0,
+    return window_gate(&schedules,
+                       args_given(&options->args, "timeout") ? options->args.timeout : 0,
                        options->ignore_window, clock_now());
 }
 
@@ -75,32 +76,29 @@ static Gate on_permit(void *context, SyncAct act)
     return gate;
 }
 
-bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err)
+bool runner_open(Runner *runner, const RunOptions *options, LiveMode mode, Err *err)
 {
     runner->options = options;
     runner->host =
         (SyncHost){.context = runner, .wake = on_wake, .changed = on_change, .permit = on_permit};
-    runner->changes = options_want_json(options) ? json_array() : NULL;
-    if (!connection_open(&runner->connection, options, mode, err))
+    runner->changes = args_want_json(&options->args) ? json_array() : NULL;
+    if (!connection_open(&runner->connection, &options->args.kube, options->args.timeout, mode,
+                         err))
         return false;
     runner->inventory =
-        inventory_open(runner->connection.target, runner->connection.namespace, options->name);
+        inventory_open(runner->connection.target, runner->connection.namespace, options->args.name);
     return true;
 }
 
 Gate runner_load(Runner *runner)
 {
-    Err err;
-    if (!inventory_load(runner->inventory, &err))
-        return connection_failure(&runner->connection, &err);
-    return inventory_exists(runner->inventory)
-               ? gate_go()
-               : gate_not_deployed(runner->options->name, runner->connection.namespace);
+    return release_load_inventory(&runner->connection, runner->inventory,
+                                  runner->options->args.name);
 }
 
 Gate runner_owner_gate(Runner *runner)
 {
-    const char *name = runner->options->name;
+    const char *name = runner->options->args.name;
     ReleaseSign sign;
     Err err;
     if (!inventory_find_release(runner->inventory, &sign, &err))
@@ -151,8 +149,8 @@ static Gate cut_short(const Runner *runner)
 
 void runner_show(Runner *runner, const char *verb)
 {
-    AUTO_FREE char *title = xasprintf("%s %s", verb, runner->options->name);
-    FILE *stream = options_want_json(runner->options) ? stderr : stdout;
+    AUTO_FREE char *title = xasprintf("%s %s", verb, runner->options->args.name);
+    FILE *stream = args_want_json(&runner->options->args) ? stderr : stdout;
     runner->progress = progress_start(stream, title, current_status, runner);
 }
 
@@ -254,7 +252,7 @@ static void print_result(const Runner *runner, const Gate *gate, const char *sum
 {
     bool succeeded = gate->answer == GATE_GO;
     AUTO_JSON json_t *result = json_object();
-    json_set_text(result, "name", runner->options->name);
+    json_set_text(result, "name", runner->options->args.name);
     json_set_text(result, "namespace", runner->connection.namespace);
     json_object_set_new(result, "succeeded", json_boolean(succeeded));
     json_set_text(result, "reason", succeeded ? NULL : gate->reason);
@@ -268,7 +266,7 @@ static void print_result(const Runner *runner, const Gate *gate, const char *sum
 
 Outcome runner_finish(Runner *runner, const Gate *gate, const char *summary)
 {
-    bool as_json = options_want_json(runner->options);
+    bool as_json = args_want_json(&runner->options->args);
     if (runner->progress)
         progress_finish(TAKE(runner->progress), gate->answer == GATE_GO ? summary : NULL);
     else if (gate->answer == GATE_GO && !as_json)

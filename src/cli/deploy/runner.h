@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/map.h"
-#include "cli/kube/connection.h"
+#include "cli/flags/window.h"
+#include "cli/term/outcome.h"
 #include "cli/term/progress.h"
+#include "ops/kube/release.h"
 
 /* Zero is closed. It must not move while open. */
 typedef struct {
-    const Options *options;
+    const RunOptions *options;
     Connection connection;
     Inventory *inventory;
     SyncHost host;
@@ -22,8 +24,8 @@ typedef struct {
     bool woken;
 } Runner;
 
-/* Opens the inventory of options->name. Sends nothing. */
-bool runner_open(Runner *runner, const Options *options, LiveMode mode, Err *err);
+/* Opens the inventory of NAME. Sends nothing. */
+bool runner_open(Runner *runner, const RunOptions *options, LiveMode mode, Err *err);
 /* Reads the inventory; a Stop if that fails or there is none. */
 Gate runner_load(Runner *runner);
 /* A Stop if a Release has the name. Its pauses, windows and stages are the controller's to keep. */

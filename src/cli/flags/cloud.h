@@ -1,6 +1,7 @@
-/* The flags that choose a cloud provider. They fill in Options.cloud. */
+/* The flags that choose a cloud provider. They fill CloudSettings. */
 #pragma once
 
 #include "cli/flags/options.h"
+#include "nodes/provider/cloud.h"
 
 extern const Flag cloud_flags[];

@@ -4,9 +4,10 @@
 #include "kube/credentials_exec.h"
 
 const Flag log_flags[] = {
-    {"log-level", 0, FLAG_CHOICE, OPTION(log_level), "debug|info|warning|error",
+    {"log-level", 0, FLAG_CHOICE, offsetof(LogFlags, level), "debug|info|warning|error",
      "The least severe messages to log", "info"},
-    {"log-format", 0, FLAG_CHOICE, OPTION(log_format), "text|json", "The form of the log", "text"},
+    {"log-format", 0, FLAG_CHOICE, offsetof(LogFlags, format), "text|json", "The form of the log",
+     "text"},
     {0},
 };
 
@@ -19,10 +20,10 @@ static LogLevel log_level_named(const char *name)
     return str_eq(name, "error") ? LOG_ERROR : LOG_INFO;
 }
 
-void log_configure_from(const Options *options)
+void log_configure_from(const LogFlags *flags)
 {
-    log_configure(log_level_named(options->log_level), true);
+    log_configure(log_level_named(flags->level), true);
     credentials_exec_pass_stderr(false);
-    if (str_eq(options->log_format, "json"))
+    if (str_eq(flags->format, "json"))
         log_as_json();
 }

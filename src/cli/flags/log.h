@@ -3,6 +3,10 @@
 
 #include "cli/flags/options.h"
 
+typedef struct {
+    const char *level, *format;
+} LogFlags;
+
 extern const Flag log_flags[];
 
-void log_configure_from(const Options *options);
+void log_configure_from(const LogFlags *flags);

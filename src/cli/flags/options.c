@@ -1,43 +1,50 @@
 #include "cli/flags/options.h"
 
+#include "io/loop.h"
+
 const Flag common_flags[] = {
-    {"help", 'h', FLAG_BOOL, OPTION(help), .help = "Show this help"},
+    {"help", 'h', FLAG_BOOL, NOWHERE, .help = "Show this help"},
     {0},
 };
 
 const Flag connection_flags[] = {
-    {"kubeconfig", 0, FLAG_TEXT, .offset = OPTION(kube.kubeconfig)},
-    {"context", 0, FLAG_TEXT, .offset = OPTION(kube.context)},
-    {"cluster", 0, FLAG_TEXT, .offset = OPTION(kube.cluster)},
-    {"user", 0, FLAG_TEXT, .offset = OPTION(kube.user)},
-    {"namespace", 'n', FLAG_TEXT, .offset = OPTION(kube.namespace)},
-    {"server", 's', FLAG_TEXT, .offset = OPTION(kube.server)},
-    {"tls-server-name", 0, FLAG_TEXT, .offset = OPTION(kube.tls_server_name)},
-    {"certificate-authority", 0, FLAG_TEXT, .offset = OPTION(kube.certificate_authority)},
-    {"insecure-skip-tls-verify", 0, FLAG_BOOL, .offset = OPTION(kube.insecure_skip_tls_verify)},
-    {"client-certificate", 0, FLAG_TEXT, .offset = OPTION(kube.client_certificate)},
-    {"client-key", 0, FLAG_TEXT, .offset = OPTION(kube.client_key)},
-    {"token", 0, FLAG_TEXT, .offset = OPTION(kube.token)},
-    {"username", 0, FLAG_TEXT, .offset = OPTION(kube.username)},
-    {"password", 0, FLAG_TEXT, .offset = OPTION(kube.password)},
-    {"as", 0, FLAG_TEXT, .offset = OPTION(kube.as)},
-    {"as-uid", 0, FLAG_TEXT, .offset = OPTION(kube.as_uid)},
-    {"as-group", 0, FLAG_LIST, .offset = OPTION(kube.as_groups)},
-    {"request-timeout", 0, FLAG_TEXT, .offset = OPTION(kube.request_timeout)},
-    {"disable-compression", 0, FLAG_BOOL, .offset = OPTION(kube.disable_compression)},
+    {"kubeconfig", 0, FLAG_TEXT, .offset = ARG(kube.kubeconfig)},
+    {"context", 0, FLAG_TEXT, .offset = ARG(kube.context)},
+    {"cluster", 0, FLAG_TEXT, .offset = ARG(kube.cluster)},
+    {"user", 0, FLAG_TEXT, .offset = ARG(kube.user)},
+    {"namespace", 'n', FLAG_TEXT, .offset = ARG(kube.namespace)},
+    {"server", 's', FLAG_TEXT, .offset = ARG(kube.server)},
+    {"tls-server-name", 0, FLAG_TEXT, .offset = ARG(kube.tls_server_name)},
+    {"certificate-authority", 0, FLAG_TEXT, .offset = ARG(kube.certificate_authority)},
+    {"insecure-skip-tls-verify", 0, FLAG_BOOL, .offset = ARG(kube.insecure_skip_tls_verify)},
+    {"client-certificate", 0, FLAG_TEXT, .offset = ARG(kube.client_certificate)},
+    {"client-key", 0, FLAG_TEXT, .offset = ARG(kube.client_key)},
+    {"token", 0, FLAG_TEXT, .offset = ARG(kube.token)},
+    {"username", 0, FLAG_TEXT, .offset = ARG(kube.username)},
+    {"password", 0, FLAG_TEXT, .offset = ARG(kube.password)},
+    {"as", 0, FLAG_TEXT, .offset = ARG(kube.as)},
+    {"as-uid", 0, FLAG_TEXT, .offset = ARG(kube.as_uid)},
+    {"as-group", 0, FLAG_LIST, .offset = ARG(kube.as_groups)},
+    {"request-timeout", 0, FLAG_TEXT, .offset = ARG(kube.request_timeout)},
+    {"disable-compression", 0, FLAG_BOOL, .offset = ARG(kube.disable_compression)},
     /* Only servers keep a cache, but scripts pass this to every kubectl command. */
-    {"cache-dir", 0, FLAG_TEXT, .offset = OPTION(cache_dir)},
+    {"cache-dir", 0, FLAG_TEXT, .offset = NOWHERE},
     {0},
 };
 
-bool options_given(const Options *options, const char *flag)
+Millis moment_or_now(Moment moment)
 {
-    return strlist_has(&options->given, flag);
+    return moment.given ? moment.time : clock_now();
 }
 
-bool options_want_json(const Options *options)
+bool args_given(const Args *args, const char *flag)
 {
-    return str_eq(options->output, "json");
+    return strlist_has(&args->given, flag);
+}
+
+bool args_want_json(const Args *args)
+{
+    return str_eq(args->output, "json");
 }
 
 static bool is_choice(const char *choices, const char *word)
@@ -69,14 +76,19 @@ static bool count_parse(const char *text, size_t *out, Err *err)
     return true;
 }
 
-bool flag_store(const Flag *flag, const char *value, Options *options, Err *err)
+bool flag_store(const Flag *flag, const char *value, void *group, Err *err)
 {
-    void *member = (char *)options + flag->offset;
+    Moment dropped; /* the largest of the values */
+    void *member = flag->offset == NOWHERE ? (void *)&dropped : (char *)group + flag->offset;
     switch (flag->type) {
     case FLAG_BOOL:
         return bool_parse(value, member, err);
     case FLAG_DURATION:
         return duration_parse(value, member, err);
+    case FLAG_TIME:
+        ((Moment *)member)->given = true;
+        return time_parse(value, &((Moment *)member)->time) ||
+               err_input(err, "\"%s\" is not a time such as 2027-03-14T09:00:00Z", value);
     case FLAG_COUNT:
         return count_parse(value, member, err);
     case FLAG_INTEGER:
@@ -96,8 +108,8 @@ bool flag_store(const Flag *flag, const char *value, Options *options, Err *err)
     return true;
 }
 
-void flag_clear(const Flag *flag, Options *options)
+StrList *flag_list(const Flag *flag, void *group)
 {
-    if (flag->type == FLAG_LIST || flag->type == FLAG_PATHS)
-        strlist_free((StrList *)((char *)options + flag->offset));
+    bool is_list = flag->type == FLAG_LIST || flag->type == FLAG_PATHS;
+    return is_list ? (StrList *)((char *)group + flag->offset) : NULL;
 }

@@ -1,20 +1,20 @@
 #include "cli/flags/window.h"
 
-#include "api/names.h"
+#include "base/json.h"
 
 enum { LONGEST_REASON = 256 };
 
 const Flag window_flags[] = {
-    {"wait-for-window", 0, FLAG_BOOL, OPTION(wait_for_window),
+    {"wait-for-window", 0, FLAG_BOOL, offsetof(RunOptions, wait_for_window),
      .help = "Wait while the window is closed; --timeout then runs from its opening"},
-    {"ignore-window", 0, FLAG_BOOL, OPTION(ignore_window),
+    {"ignore-window", 0, FLAG_BOOL, offsetof(RunOptions, ignore_window),
      .help = "Start outside the window, though not in a freeze; needs --reason"},
-    {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT",
+    {"reason", 0, FLAG_TEXT, offsetof(RunOptions, reason), "TEXT",
      .help = "Why the window is ignored, for the history"},
     {0},
 };
 
-bool window_flags_check(const Options *options, Err *err)
+bool window_flags_check(const RunOptions *options, Err *err)
 {
     const char *reason = options->reason;
     if (!options->ignore_window)
@@ -25,10 +25,4 @@ bool window_flags_check(const Options *options, Err *err)
     if (!text || strlen(reason) > LONGEST_REASON)
         return err_input(err, "--reason: give up to %d bytes of UTF-8", LONGEST_REASON);
     return true;
-}
-
-void window_flags_annotate(const Options *options, const char *token, json_t *annotations)
-{
-    json_set_text(annotations, ANNOTATION_IGNORE_WINDOW, options->ignore_window ? token : NULL);
-    json_set_text(annotations, ANNOTATION_IGNORE_WINDOW_REASON, options->reason);
 }

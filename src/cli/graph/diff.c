@@ -1,11 +1,14 @@
-#include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
-#include "cli/graph/flags.h"
 #include "cli/graph/input.h"
 #include "cli/graph/notes.h"
-#include "cli/term/output.h"
 #include "graph/review/compare.h"
 #include "source/graph/openshift_folder.h"
+
+typedef struct {
+    Args args;
+    const char *openshift_graph;
+    Moment at;
+    bool force;
+} Options;
 
 static bool diff_folders(char *const *paths, Epoch now, Notes *notes, Err *err)
 {
@@ -80,32 +83,32 @@ static void print_changes(const Notes *notes)
     output_write(stdout, &text);
 }
 
-static Outcome run_diff(const Options *options)
+static Outcome run_diff(const Args *args)
 {
-    if (options->words.count != 2)
+    const Options *options = (const Options *)args;
+    if (args->words.count != 2)
         return outcome_of_misuse("give two folders: OLD and NEW");
     Err err;
-    Millis now;
+    Epoch now = moment_or_now(options->at) / SECOND;
     AUTO_NOTES Notes notes = {0};
-    const char *raw_graph = options->graph.openshift_graph;
-    if (!instant_of_flags(options, &now, &err) ||
-        !(raw_graph ? diff_openshift(raw_graph, options->words.items, &notes, &err)
-                    : diff_folders(options->words.items, now / SECOND, &notes, &err)))
+    const char *raw_graph = options->openshift_graph;
+    if (!(raw_graph ? diff_openshift(raw_graph, args->words.items, &notes, &err)
+                    : diff_folders(args->words.items, now, &notes, &err)))
         return outcome_of_error(&err);
     bool changed = notes_count(&notes, NOTE_CHANGE) > 0;
-    if (options_want_json(options))
+    if (args_want_json(args))
         graph_notes_print_json(&notes, "changed", changed, "changes");
     else
         print_changes(&notes);
-    if (notes_count(&notes, NOTE_ERROR) > 0 && !options->graph.force)
+    if (notes_count(&notes, NOTE_ERROR) > 0 && !options->force)
         return OUTCOME_GUARDED;
     return changed ? OUTCOME_DIFFERENT : OUTCOME_DONE;
 }
 
 static const Flag diff_flags[] = {
-    {"openshift-graph", 0, FLAG_TEXT, OPTION(graph.openshift_graph), "FILE",
+    {"openshift-graph", 0, FLAG_TEXT, OPTION(openshift_graph), "FILE",
      .help = "OpenShift's raw graph; OLD and NEW are then graph-data folders"},
-    {"force", 0, FLAG_BOOL, OPTION(graph.force),
+    {"force", 0, FLAG_BOOL, OPTION(force),
      .help = "Do not exit with 3 for a lower serial or a new rollout that has ended"},
     {0},
 };
@@ -120,7 +123,8 @@ const Command graph_diff_command = {
     .examples = "graph diff ../main/updates updates\n"
                 "graph diff --openshift-graph raw.json ../main/graph-data graph-data",
     .name = NAME_WORDS,
-    .flags = {diff_flags, at_flags, output_flags},
+    .flags = {FLAGS(diff_flags), FLAGS_AT(at_flags, at), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .compares = true,
     .run = run_diff,
 };

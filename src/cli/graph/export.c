@@ -1,26 +1,28 @@
-#include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
 #include "cli/graph/flags.h"
-#include "cli/term/output.h"
 #include "source/graph/mirror.h"
 #include "source/graph/openshift_folder.h"
 
+typedef struct {
+    Args args;
+    GraphSourceFlags source;
+    WarinessFlags wariness;
+    Moment at;
+    const char *out;
+} Options;
+
 static const Flag flags[] = {
-    {"out", 0, FLAG_TEXT, OPTION(graph_serve.out), "DIR",
+    {"out", 0, FLAG_TEXT, OPTION(out), "DIR",
      .help = "The folder to write: a new or empty one, or an earlier export"},
     {0},
 };
 
 static bool export(const Options *options, json_t **index, Err *err)
 {
-    const GraphOptions *given = &options->graph;
-    GraphMirror mirror = {0};
-    Millis at;
+    const GraphSourceFlags *given = &options->source;
+    GraphMirror mirror = {.at = moment_or_now(options->at) / SECOND};
     /* Every client of a mirror gets the same file, so by default only what all may have. */
-    if (!wariness_of_flags(options, 1, &mirror.wariness, err) ||
-        !instant_of_flags(options, &at, err))
+    if (!wariness_of_flags(&options->wariness, 1, &mirror.wariness, err))
         return false;
-    mirror.at = at / SECOND;
     AUTO_GRAPH_FOLDER GraphFolder folder = {0};
     GraphOrigin origin = {.path = given->data, .allowed_signers = given->allowed_signers};
     if (given->data && !graph_folder_load(&folder, &origin, err))
@@ -31,14 +33,15 @@ static bool export(const Options *options, json_t **index, Err *err)
         return false;
     mirror.streams = &folder;
     mirror.openshift = openshift;
-    *index = graph_mirror_write(&mirror, options->graph_serve.out, err);
+    *index = graph_mirror_write(&mirror, options->out, err);
     openshift_free(openshift);
     return *index != NULL;
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    const char *out = options->graph_serve.out, *misuse = graph_inputs_misuse(&options->graph);
+    const Options *options = (const Options *)args;
+    const char *out = options->out, *misuse = graph_source_misuse(&options->source);
     if (misuse || str_empty(out))
         return outcome_of_misuse("%s", misuse ?: "give the folder to write in --out");
     Err err;
@@ -46,7 +49,7 @@ static Outcome run(const Options *options)
     if (!export(options, &index, &err))
         return outcome_of_error(&err);
     size_t count = json_array_size(json_at(index, "files"));
-    if (options_want_json(options))
+    if (args_want_json(args))
         output_json(index);
     else
         output_line("Wrote %zu graph%s to %s, for wariness %g at %s", count, str_plural(count), out,
@@ -62,7 +65,9 @@ const Command graph_export_command = {
                    "file cannot tell clients apart, so it holds only the updates that are open to "
                    "all, unless --wariness says otherwise. Export again after each change.",
     .examples = "graph export --data streams --out /srv/graphs",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, flags,
-              graph_wariness_flags, at_flags, output_flags},
+    .flags = {FLAGS_AT(graph_source_flags, source), FLAGS(flags),
+              FLAGS_AT(graph_wariness_flags, wariness), FLAGS_AT(at_flags, at),
+              FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -2,46 +2,28 @@
 
 #include "graph/model/wariness.h"
 
-const Flag graph_data_flags[] = {
-    {"data", 0, FLAG_TEXT, OPTION(graph.data), "DIR",
-     .help = "The data folder, which has a folder for each stream"},
-    {0},
-};
-
-const Flag graph_signers_flags[] = {
-    {"allowed-signers", 0, FLAG_TEXT, OPTION(graph.allowed_signers), "FILE",
+const Flag graph_source_flags[] = {
+    {"data", 0, FLAG_TEXT, offsetof(GraphSourceFlags, data), "DIR", .help = GRAPH_DATA_HELP},
+    {"allowed-signers", 0, FLAG_TEXT, offsetof(GraphSourceFlags, allowed_signers), "FILE",
      .help = "Refuse a stream that no key in this file has signed"},
-    {0},
-};
-
-const Flag graph_openshift_flags[] = {
-    {"openshift-graph", 0, FLAG_TEXT, OPTION(graph.openshift_graph), "FILE",
+    {"openshift-graph", 0, FLAG_TEXT, offsetof(GraphSourceFlags, openshift_graph), "FILE",
      .help = "OpenShift's raw graph of release images"},
-    {"openshift-data", 0, FLAG_TEXT, OPTION(graph.openshift_data), "DIR",
+    {"openshift-data", 0, FLAG_TEXT, offsetof(GraphSourceFlags, openshift_data), "DIR",
      .help = "OpenShift's graph-data folder, with channels and blocked edges"},
     {0},
 };
 
-const Flag graph_choice_flags[] = {
-    {"stream", 0, FLAG_TEXT, OPTION(graph.stream), "NAME",
-     .help = "The stream, or OpenShift's channel; needed if there are several"},
-    {"basearch", 0, FLAG_TEXT, OPTION(graph.basearch), "ARCH",
-     .help = "The architecture; needed if the stream has several"},
-    {"oci", 0, FLAG_BOOL, OPTION(graph.oci), .help = "The graph of OCI images, not of checksums"},
-    {0},
-};
-
 const Flag graph_wariness_flags[] = {
-    {"wariness", 0, FLAG_TEXT, OPTION(graph.wariness), "NUMBER",
+    {"wariness", 0, FLAG_TEXT, offsetof(WarinessFlags, wariness), "NUMBER",
      .help = "The client's place in rollouts, from 0 (first) to 1 (last)"},
-    {"node-uuid", 0, FLAG_TEXT, OPTION(graph.node_uuid), "ID",
+    {"node-uuid", 0, FLAG_TEXT, offsetof(WarinessFlags, node_uuid), "ID",
      .help = "Take the wariness from this client's id, as the server does"},
     {0},
 };
 
-bool wariness_of_flags(const Options *options, double fallback, double *out, Err *err)
+bool wariness_of_flags(const WarinessFlags *flags, double fallback, double *out, Err *err)
 {
-    const char *text = options->graph.wariness, *id = options->graph.node_uuid;
+    const char *text = flags->wariness, *id = flags->node_uuid;
     if (text && id)
         return err_input(err, "--wariness and --node-uuid exclude each other");
     *out = id ? wariness_of_id(id, strlen(id)) : fallback;
@@ -50,7 +32,7 @@ bool wariness_of_flags(const Options *options, double fallback, double *out, Err
            err_input(err, "--wariness: \"%s\" is not a number from 0 to 1", text);
 }
 
-const char *graph_inputs_misuse(const GraphOptions *inputs)
+const char *graph_source_misuse(const GraphSourceFlags *inputs)
 {
     /* An unset variable in a script must not turn a check off. */
     const char *paths[] = {inputs->data, inputs->allowed_signers, inputs->openshift_graph,

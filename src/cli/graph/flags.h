@@ -1,15 +1,21 @@
-/* Flags that several `graph` commands share. They fill in Options.graph. */
+/* Flags that several `graph` commands share. */
 #pragma once
 
-#include "cli/flags/options.h"
+#include "cli/flags/command.h"
 
-/* --data; --allowed-signers; --openshift-graph and --openshift-data. */
-extern const Flag graph_data_flags[], graph_signers_flags[], graph_openshift_flags[];
-/* --stream, --basearch and --oci; --wariness and --node-uuid. */
-extern const Flag graph_choice_flags[], graph_wariness_flags[];
+typedef struct {
+    const char *data, *allowed_signers, *openshift_graph, *openshift_data;
+} GraphSourceFlags;
 
-/* What is wrong with the flags that name the data, or NULL. */
-const char *graph_inputs_misuse(const GraphOptions *inputs);
+typedef struct {
+    const char *wariness, *node_uuid;
+} WarinessFlags;
 
+#define GRAPH_DATA_HELP "The data folder, which has a folder for each stream"
+
+extern const Flag graph_source_flags[], graph_wariness_flags[];
+
+/* What is wrong with them, or NULL. */
+const char *graph_source_misuse(const GraphSourceFlags *inputs);
 /* fallback where neither flag is given. */
-bool wariness_of_flags(const Options *options, double fallback, double *out, Err *err);
+bool wariness_of_flags(const WarinessFlags *flags, double fallback, double *out, Err *err);

@@ -1,29 +1,37 @@
 #include "cli/graph/input.h"
 
-#include "cli/flags/schedule.h"
 #include "graph/review/notes.h"
 #include "source/graph/openshift_folder.h"
 
+const Flag graph_choice_flags[] = {
+    {"stream", 0, FLAG_TEXT, offsetof(GraphChoice, stream), "NAME",
+     .help = "The stream, or OpenShift's channel; needed if there are several"},
+    {"basearch", 0, FLAG_TEXT, offsetof(GraphChoice, basearch), "ARCH",
+     .help = "The architecture; needed if the stream has several"},
+    {"oci", 0, FLAG_BOOL, offsetof(GraphChoice, oci),
+     .help = "The graph of OCI images, not of checksums"},
+    {0},
+};
+
 const Flag graph_client_flags[] = {
-    {"from", 0, FLAG_LIST, OPTION(graph.from), "VERSION",
+    {"from", 0, FLAG_LIST, offsetof(GraphClientFlags, from), "VERSION",
      .help = "The version, or the payload, at which a client begins"},
-    {"exclude", 0, FLAG_LIST, OPTION(graph.exclude), "VERSION",
+    {"exclude", 0, FLAG_LIST, offsetof(GraphClientFlags, exclude), "VERSION",
      .help = "A version that is not taken, as after a rollback from it; may be repeated"},
-    {"max-version", 0, FLAG_TEXT, OPTION(graph.max_version), "VERSION",
+    {"max-version", 0, FLAG_TEXT, offsetof(GraphClientFlags, max_version), "VERSION",
      .help = "Take no version above this"},
-    {"hop-time", 0, FLAG_DURATION, OPTION(graph.hop_time), "DURATION",
+    {"hop-time", 0, FLAG_DURATION, offsetof(GraphClientFlags, hop_time), "DURATION",
      "How long a client stays on a version before it asks again", "0"},
     {0},
 };
 
-bool graph_flags_name_one_source(const Options *options, Err *err)
+bool graph_flags_name_one_source(const GraphSourceFlags *flags, Err *err)
 {
-    const GraphOptions *flags = &options->graph;
     bool openshift = flags->openshift_graph || flags->openshift_data;
     if (openshift == (flags->data != NULL) || !flags->openshift_graph != !flags->openshift_data)
         return err_input(err, "give either --data, or --openshift-graph and --openshift-data");
-    return !openshift || !(flags->oci || flags->allowed_signers) ||
-           err_input(err, "--%s goes only with --data", flags->oci ? "oci" : "allowed-signers");
+    return !openshift || !flags->allowed_signers ||
+           err_input(err, "--allowed-signers goes only with --data");
 }
 
 /* With one choice the flag may be left out. */
@@ -42,9 +50,10 @@ static bool choose(const char *flag, const char *given, const StrList *choices, 
     return err_input(err, "%s is missing; the data has: %s", flag, buf_text(&known));
 }
 
-static bool open_stream(const GraphOptions *flags, GraphInput *input, Err *err)
+static bool open_stream(const GraphChoice *flags, GraphInput *input, Err *err)
 {
-    GraphOrigin origin = {.path = flags->data, .allowed_signers = flags->allowed_signers};
+    GraphOrigin origin = {.path = flags->source.data,
+                          .allowed_signers = flags->source.allowed_signers};
     bool whole = graph_folder_load(&input->folder, &origin, err);
     if (!whole && !graph_folder_find(&input->folder, flags->stream)) {
         const LoadedStream *asked =
@@ -77,9 +86,10 @@ bool graph_of_channel(const OpenShiftGraph *openshift, const char *channel, cons
     return reply && graph_from_reply(reply, out, err);
 }
 
-static bool open_channel(const GraphOptions *flags, GraphInput *input, Err *err)
+static bool open_channel(const GraphChoice *flags, GraphInput *input, Err *err)
 {
-    OpenShiftGraph *openshift = openshift_load(flags->openshift_graph, flags->openshift_data, err);
+    OpenShiftGraph *openshift =
+        openshift_load(flags->source.openshift_graph, flags->source.openshift_data, err);
     const char *channel, *arch;
     bool ok = openshift &&
               choose("--stream", flags->stream, openshift_channels(openshift), &channel, err) &&
@@ -94,13 +104,14 @@ static bool open_channel(const GraphOptions *flags, GraphInput *input, Err *err)
     return ok;
 }
 
-bool graph_input_open(const Options *options, GraphInput *out, Err *err)
+bool graph_input_open(const GraphChoice *choice, GraphInput *out, Err *err)
 {
-    Millis now;
-    if (!graph_flags_name_one_source(options, err) || !instant_of_flags(options, &now, err))
+    if (!graph_flags_name_one_source(&choice->source, err))
         return false;
-    out->now = now / SECOND;
-    return (options->graph.data ? open_stream : open_channel)(&options->graph, out, err);
+    if (choice->oci && !choice->source.data)
+        return err_input(err, "--oci goes only with --data");
+    out->now = moment_or_now(choice->at) / SECOND;
+    return (choice->source.data ? open_stream : open_channel)(choice, out, err);
 }
 
 void graph_input_free(GraphInput *input)
@@ -120,10 +131,11 @@ bool graph_input_node(const GraphInput *input, const char *flag, const char *nam
            err_input(err, "%s: \"%s\" is no version or payload of %s", flag, name, input->title);
 }
 
-bool graph_input_client(const GraphInput *input, const Options *options, GraphClient *out, Err *err)
+bool graph_input_client(const GraphInput *input, const GraphClientFlags *flags, GraphClient *out,
+                        Err *err)
 {
-    const StrList *excluded = &options->graph.exclude;
-    *out = (GraphClient){.excluded = excluded, .max_version = options->graph.max_version};
+    const StrList *excluded = &flags->exclude;
+    *out = (GraphClient){.excluded = excluded, .max_version = flags->max_version};
     for (size_t i = 0; i < excluded->count; i++)
         if (graph_find(input->graph, excluded->items[i]) == NO_NODE)
             return err_input(err, "--exclude: \"%s\" is no version of %s", excluded->items[i],

@@ -1,10 +1,13 @@
 #include "graph/review/lint.h"
-#include "cli/flags/command.h"
-#include "cli/graph/flags.h"
 #include "cli/graph/input.h"
 #include "cli/graph/notes.h"
-#include "cli/term/output.h"
 #include "source/graph/openshift_folder.h"
+
+typedef struct {
+    Args args;
+    GraphSourceFlags source;
+    bool strict;
+} Options;
 
 /* fault may begin with "file:line: ". */
 static void note_fault(Notes *notes, const char *fault)
@@ -24,7 +27,7 @@ static void note_fault(Notes *notes, const char *fault)
 }
 
 /* These two give false if some of the data does not load. */
-static bool lint_folder(const GraphOptions *flags, Notes *notes)
+static bool lint_folder(const GraphSourceFlags *flags, Notes *notes)
 {
     Err err;
     AUTO_GRAPH_FOLDER GraphFolder folder = {0};
@@ -38,7 +41,7 @@ static bool lint_folder(const GraphOptions *flags, Notes *notes)
     return loaded;
 }
 
-static bool lint_openshift(const GraphOptions *flags, Notes *notes)
+static bool lint_openshift(const GraphSourceFlags *flags, Notes *notes)
 {
     Err err;
     OpenShiftGraph *openshift = openshift_load(flags->openshift_graph, flags->openshift_data, &err);
@@ -56,16 +59,17 @@ static bool lint_openshift(const GraphOptions *flags, Notes *notes)
     return loaded;
 }
 
-static Outcome run_lint(const Options *options)
+static Outcome run_lint(const Args *args)
 {
+    const Options *options = (const Options *)args;
     Err err;
-    if (!graph_flags_name_one_source(options, &err))
+    if (!graph_flags_name_one_source(&options->source, &err))
         return outcome_of_error(&err);
     AUTO_NOTES Notes notes = {0};
-    bool loaded = (options->graph.data ? lint_folder : lint_openshift)(&options->graph, &notes);
+    bool loaded = (options->source.data ? lint_folder : lint_openshift)(&options->source, &notes);
     size_t errors = notes_count(&notes, NOTE_ERROR), warnings = notes_count(&notes, NOTE_WARNING);
-    bool passed = errors == 0 && !(options->graph.strict && warnings > 0);
-    if (options_want_json(options)) {
+    bool passed = errors == 0 && !(options->strict && warnings > 0);
+    if (args_want_json(args)) {
         graph_notes_print_json(&notes, "succeeded", passed, "findings");
     } else {
         AUTO_TEXT Text text = output_text(stdout);
@@ -79,7 +83,7 @@ static Outcome run_lint(const Options *options)
 }
 
 static const Flag lint_flags[] = {
-    {"strict", 0, FLAG_BOOL, OPTION(graph.strict), .help = "Fail on warnings too"},
+    {"strict", 0, FLAG_BOOL, OPTION(strict), .help = "Fail on warnings too"},
     {0},
 };
 
@@ -92,7 +96,7 @@ const Command graph_lint_command = {
                    "exit code is 1 for an error, and 2 if something does not load.",
     .examples = "graph lint --data updates\n"
                 "graph lint --openshift-graph raw.json --openshift-data graph-data --strict",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, lint_flags,
-              output_flags},
+    .flags = {FLAGS_AT(graph_source_flags, source), FLAGS(lint_flags), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run_lint,
 };

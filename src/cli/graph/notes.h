@@ -1,7 +1,7 @@
 /* How `graph lint` and `graph diff` show their notes. */
 #pragma once
 
-#include "cli/term/text.h"
+#include "base/text.h"
 #include "graph/review/notes.h"
 
 /* One line. With an indent it stands under its stream's name, and leaves that out. */

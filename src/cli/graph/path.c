@@ -1,11 +1,14 @@
-#include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
-#include "cli/graph/flags.h"
 #include "cli/graph/input.h"
-#include "cli/term/output.h"
 #include "cli/term/table.h"
 #include "graph/model/route.h"
 #include "graph/model/wording.h"
+
+typedef struct {
+    Args args;
+    GraphChoice graph;
+    GraphClientFlags client;
+    WarinessFlags wariness;
+} Options;
 
 static const char *const hold_names[] = {
     [EDGE_ROLLOUT] = "Rollout", [EDGE_THROTTLED] = "Throttled", [EDGE_PAUSED] = "Paused"};
@@ -70,17 +73,15 @@ static json_t *route_json(const Graph *graph, size_t from, const GraphRoute *rou
                      graph->automatic, "hops", hops, "end", end);
 }
 
-static void print_route(const json_t *route)
+static void render_route(const json_t *route, Text *out)
 {
-    AUTO_TEXT Text text = output_text(stdout);
     AUTO_TABLE Table table = {0};
     const json_t *hops = json_at(route, "hops");
     table_heading(&table, "AT FROM TO NOTE");
     for (size_t i = 0; i < json_array_size(hops); i++) {
         const json_t *hop = json_array_get(hops, i);
         const char *barrier = json_str(hop, "barrier"), *waits = json_str(hop, "waitsFor");
-        table_add(&table, PLAIN, "%s", json_text(hop, "at"));
-        table_add(&table, PLAIN, "%s", json_text(hop, "from"));
+        table_add_fields(&table, hop, "at from");
         table_add(&table, BOLD, "%s", json_text(hop, "to"));
         table_add(&table, PLAIN, "%s%s%s%s",
                   !waits                    ? ""
@@ -89,39 +90,36 @@ static void print_route(const json_t *route)
                   waits && barrier ? "; " : "", barrier ? "barrier: " : "", str_or(barrier, ""));
     }
     if (json_array_size(hops) > 0)
-        table_render(&table, &text);
+        table_render(&table, out);
     bool current = str_eq(json_str(route, "end.reason"), "UpToDate");
-    text_add(&text, current ? GREEN : YELLOW, "With wariness %.6g it %s at %s: %s\n",
+    text_add(out, current ? GREEN : YELLOW, "With wariness %.6g it %s at %s: %s\n",
              json_number_value(json_at(route, "wariness")),
              json_array_size(hops) ? "ends" : "stays", json_text(route, "end.version"),
              json_text(route, "end.message"));
     if (!json_bool(route, "automatic", true))
-        text_add(&text, PLAIN,
+        text_add(out, PLAIN,
                  "The stream is not automatic: a Release waits to be asked for each hop.\n");
-    output_write(stdout, &text);
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    if (options->graph.from.count != 1)
-        return outcome_of_misuse("--from %s", options->graph.from.count ? "is given more than once"
-                                                                        : "is missing");
+    const Options *options = (const Options *)args;
+    if (options->client.from.count != 1)
+        return outcome_of_misuse("--from %s", options->client.from.count ? "is given more than once"
+                                                                         : "is missing");
     Err err;
     AUTO_GRAPH_INPUT GraphInput input = {0};
     GraphClient client;
     size_t from;
-    if (!graph_input_open(options, &input, &err) ||
-        !graph_input_client(&input, options, &client, &err) ||
-        !wariness_of_flags(options, 1, &client.wariness, &err) ||
-        !graph_input_node(&input, "--from", options->graph.from.items[0], &from, &err))
+    if (!graph_input_open(&options->graph, &input, &err) ||
+        !graph_input_client(&input, &options->client, &client, &err) ||
+        !wariness_of_flags(&options->wariness, 1, &client.wariness, &err) ||
+        !graph_input_node(&input, "--from", options->client.from.items[0], &from, &err))
         return outcome_of_error(&err);
     AUTO_GRAPH_ROUTE GraphRoute route =
-        graph_follow(input.graph, from, &client, input.now, options->graph.hop_time / SECOND);
+        graph_follow(input.graph, from, &client, input.now, options->client.hop_time / SECOND);
     AUTO_JSON json_t *result = route_json(input.graph, from, &route, client.wariness);
-    if (options_want_json(options))
-        output_json(result);
-    else
-        print_route(result);
+    output_result(args_want_json(args), result, render_route);
     return OUTCOME_DONE;
 }
 
@@ -137,7 +135,9 @@ const Command graph_path_command = {
         "# When is it this machine's turn?\n"
         "graph path --data updates --stream stable --basearch x86_64 --from 42.20261214.3.0 "
         "--node-uuid 5f0c2a7d91e34b68a1d7c3e9b2f46a80",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, graph_choice_flags,
-              graph_client_flags, graph_wariness_flags, at_flags, output_flags},
+    .flags = {FLAGS_AT(graph_source_flags, graph.source), FLAGS_AT(graph_choice_flags, graph),
+              FLAGS_AT(graph_client_flags, client), FLAGS_AT(graph_wariness_flags, wariness),
+              FLAGS_AT(at_flags, graph.at), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

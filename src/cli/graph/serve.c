@@ -1,4 +1,3 @@
-#include "cli/flags/command.h"
 #include "cli/flags/log.h"
 #include "cli/graph/flags.h"
 #include "io/file.h"
@@ -9,39 +8,49 @@
 
 enum { MOST_CONNECTIONS = 100000 };
 
+typedef struct {
+    Args args;
+    GraphSourceFlags source;
+    LogFlags log;
+    const char *listen, *metrics_listen, *openshift_prefix;
+    const char *git, *git_branch, *git_credentials, *cache_dir;
+    Millis interval;
+    int64_t max_connections;
+} Options;
+
 static const Flag flags[] = {
-    {"openshift-prefix", 0, FLAG_TEXT, OPTION(graph_serve.openshift_prefix), "PATH",
+    {"openshift-prefix", 0, FLAG_TEXT, OPTION(openshift_prefix), "PATH",
      "What comes before /graph and /v1/graph in OpenShift's dialect", "/api/upgrades_info"},
-    {"git", 0, FLAG_TEXT, OPTION(graph_serve.git), "URL",
+    {"git", 0, FLAG_TEXT, OPTION(git), "URL",
      .help = "Follow this repository; --data and --openshift-data are then paths in it"},
-    {"git-branch", 0, FLAG_TEXT, OPTION(graph_serve.git_branch), "NAME",
+    {"git-branch", 0, FLAG_TEXT, OPTION(git_branch), "NAME",
      .help = "The branch to follow, if not the default one"},
-    {"git-credentials", 0, FLAG_TEXT, OPTION(graph_serve.git_credentials), "DIR",
+    {"git-credentials", 0, FLAG_TEXT, OPTION(git_credentials), "DIR",
      .help = "A folder with the files username and password, token, or identity and known_hosts; "
              "and ca.crt"},
     {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
      .help = "Keep the checkout here, and not among the temporary files"},
-    {"interval", 0, FLAG_DURATION, OPTION(graph_serve.interval), "DURATION",
+    {"interval", 0, FLAG_DURATION, OPTION(interval), "DURATION",
      .help = "How often to look for changes; 1s, or 5s with --git"},
-    {"listen", 0, FLAG_TEXT, OPTION(graph_serve.listen), "ADDR",
+    {"listen", 0, FLAG_TEXT, OPTION(listen), "ADDR",
      "Serve graphs at HOST:PORT or :PORT; port 0 takes any, and logs it", ":8081"},
-    {"metrics-listen", 0, FLAG_TEXT, OPTION(graph_serve.metrics_listen), "ADDR",
+    {"metrics-listen", 0, FLAG_TEXT, OPTION(metrics_listen), "ADDR",
      "Serve /metrics, /healthz and /readyz here; \"\" for nowhere", ":9081"},
-    {"max-connections", 0, FLAG_INTEGER, OPTION(graph_serve.max_connections), "N",
+    {"max-connections", 0, FLAG_INTEGER, OPTION(max_connections), "N",
      "Past this many, close the one that was quiet for longest", "1024"},
     {0},
 };
 
 /* NULL if there is none. */
-static const char *find_misuse(const GraphServeOptions *given, const GraphServerOptions *server)
+static const char *find_misuse(const Options *options, const GraphServerOptions *server)
 {
-    if (!server->git.url && (given->git || given->git_branch || given->git_credentials))
+    if (!server->git.url && (options->git || options->git_branch || options->git_credentials))
         return "--git-branch and --git-credentials need a URL in --git";
     if (server->openshift_prefix[0] && server->openshift_prefix[0] != '/')
         return "--openshift-prefix must begin with /";
     if (server->interval < SHORTEST_INTERVAL)
         return "--interval must be 50ms or more";
-    if (given->max_connections < 1 || given->max_connections > MOST_CONNECTIONS)
+    if (options->max_connections < 1 || options->max_connections > MOST_CONNECTIONS)
         return "--max-connections must be from 1 to 100000";
     return NULL;
 }
@@ -57,35 +66,36 @@ static const char *find_missing_path(const GraphServerOptions *server)
     return NULL;
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    const GraphServeOptions *given = &options->graph_serve;
-    GraphOptions inputs = options->graph;
-    if (given->git && !inputs.data && !inputs.openshift_graph)
+    const Options *options = (const Options *)args;
+    GraphSourceFlags inputs = options->source;
+    if (options->git && !inputs.data && !inputs.openshift_graph)
         inputs.data = ".";
-    AUTO_FREE char *prefix = xstrdup(given->openshift_prefix);
+    AUTO_FREE char *prefix = xstrdup(options->openshift_prefix);
     while (str_ends(prefix, "/"))
         prefix[strlen(prefix) - 1] = '\0';
-    GraphServerOptions server = {.address = given->listen,
-                                 .metrics_address = str_or(given->metrics_listen, NULL),
-                                 .connection_limit = (size_t)given->max_connections,
-                                 .interval = options_given(options, "interval") ? given->interval
-                                             : given->git                       ? 5 * SECOND
-                                                                                : SECOND,
-                                 .git = {str_or(given->git, NULL), given->git_branch,
-                                         str_or(given->git_credentials, NULL), options->cache_dir},
+    GraphServerOptions server = {.address = options->listen,
+                                 .metrics_address = str_or(options->metrics_listen, NULL),
+                                 .connection_limit = (size_t)options->max_connections,
+                                 .interval = args_given(args, "interval") ? options->interval
+                                             : options->git               ? 5 * SECOND
+                                                                          : SECOND,
+                                 .git = {str_or(options->git, NULL), options->git_branch,
+                                         str_or(options->git_credentials, NULL),
+                                         options->cache_dir},
                                  .data = inputs.data,
                                  .allowed_signers = inputs.allowed_signers,
                                  .openshift_graph = inputs.openshift_graph,
                                  .openshift_data = inputs.openshift_data,
                                  .openshift_prefix = prefix};
-    const char *misuse = graph_inputs_misuse(&inputs) ?: find_misuse(given, &server);
+    const char *misuse = graph_source_misuse(&inputs) ?: find_misuse(options, &server);
     const char *missing = find_missing_path(&server);
     if (misuse)
         return outcome_of_misuse("%s", misuse);
     if (missing)
         return outcome_of_misuse("%s does not exist", missing);
-    log_configure_from(options);
+    log_configure_from(&options->log);
     usage_allow_descriptors(2 * MOST_CONNECTIONS);
     Err err;
     return graph_server_run(&server, &err) ? OUTCOME_DONE : outcome_of_error(&err);
@@ -102,6 +112,7 @@ const Command graph_serve_command = {
                 "graph serve --data streams\n"
                 "# Follow a repository, and take only what is signed\n"
                 "graph serve --git https://git.example.com/streams.git --allowed-signers signers",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, flags, log_flags},
+    .flags = {FLAGS_AT(graph_source_flags, source), FLAGS(flags), FLAGS_AT(log_flags, log)},
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -1,25 +1,29 @@
-#include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
-#include "cli/graph/flags.h"
 #include "cli/graph/input.h"
-#include "cli/term/output.h"
 #include "graph/draw/draw.h"
 #include "graph/reply.h"
 
+typedef struct {
+    Args args;
+    GraphChoice graph;
+    WarinessFlags wariness;
+} Options;
+
 static const Flag flags[] = {
-    {"output", 'o', FLAG_CHOICE, OPTION(output), "json|dot|svg", "The form of the result", "json"},
+    {"output", 'o', FLAG_CHOICE, ARG(output), "json|dot|svg", "The form of the result", "json"},
     {0},
 };
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
+    const Options *options = (const Options *)args;
     Err err;
     AUTO_GRAPH_INPUT GraphInput input = {0};
     double wariness;
-    if (!wariness_of_flags(options, 0, &wariness, &err) || !graph_input_open(options, &input, &err))
+    if (!wariness_of_flags(&options->wariness, 0, &wariness, &err) ||
+        !graph_input_open(&options->graph, &input, &err))
         return outcome_of_error(&err);
     const Graph *graph = input.graph;
-    if (options_want_json(options)) {
+    if (args_want_json(args)) {
         AUTO_JSON json_t *reply =
             graph->reply ? json_incref(graph->reply) : graph_reply(graph, wariness, input.now);
         output_json(reply);
@@ -27,7 +31,7 @@ static Outcome run(const Options *options)
     }
     AUTO_BUF Buf picture = {0};
     GraphView view = {.title = input.title, .wariness = wariness, .now = input.now};
-    (str_eq(options->output, "svg") ? draw_graph_svg : draw_graph_dot)(graph, &view, &picture);
+    (str_eq(args->output, "svg") ? draw_graph_svg : draw_graph_dot)(graph, &view, &picture);
     output_raw(buf_text(&picture));
     return OUTCOME_DONE;
 }
@@ -44,7 +48,8 @@ const Command graph_show_command = {
                 "graph show --data updates --stream shop --at 2027-01-12T12:00:00Z -o svg\n"
                 "graph show --openshift-graph raw.json --openshift-data graph-data --stream "
                 "stable-4.7 -o dot",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, graph_choice_flags,
-              graph_wariness_flags, at_flags, flags},
+    .flags = {FLAGS_AT(graph_source_flags, graph.source), FLAGS_AT(graph_choice_flags, graph),
+              FLAGS_AT(graph_wariness_flags, wariness), FLAGS_AT(at_flags, graph.at), FLAGS(flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

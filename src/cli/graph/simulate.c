@@ -1,20 +1,24 @@
-#include "cli/flags/command.h"
-#include "cli/flags/schedule.h"
-#include "cli/graph/flags.h"
 #include "cli/graph/input.h"
-#include "cli/term/output.h"
 #include "cli/term/table.h"
 #include "graph/draw/draw.h"
 #include "graph/model/wording.h"
 
 enum { MOST_CLIENTS = 1000000 };
 
+typedef struct {
+    Args args;
+    GraphChoice graph;
+    GraphClientFlags client;
+    Millis span;
+    int64_t clients;
+} Options;
+
 static const Flag flags[] = {
-    {"span", 0, FLAG_DURATION, OPTION(graph.span), "DURATION",
+    {"span", 0, FLAG_DURATION, OPTION(span), "DURATION",
      .help = "How far to look; by default, until the last rollout has ended"},
-    {"clients", 0, FLAG_INTEGER, OPTION(graph.clients), "N",
-     "How many clients begin at each --from", "1000"},
-    {"output", 'o', FLAG_CHOICE, OPTION(output), "text|json|svg", "The form of the result", "text"},
+    {"clients", 0, FLAG_INTEGER, OPTION(clients), "N", "How many clients begin at each --from",
+     "1000"},
+    {"output", 'o', FLAG_CHOICE, ARG(output), "text|json|svg", "The form of the result", "text"},
     {0},
 };
 
@@ -83,33 +87,33 @@ static bool find_origins(const GraphInput *input, const StrList *names, size_t *
     return input->graph->node_count > 0 || err_input(err, "%s has no release", input->title);
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    const GraphOptions *given = &options->graph;
-    size_t from_count = MAX(given->from.count, 1);
-    if (given->clients < 1 || (size_t)given->clients > MOST_CLIENTS / from_count)
+    const Options *options = (const Options *)args;
+    size_t from_count = MAX(options->client.from.count, 1);
+    if (options->clients < 1 || (size_t)options->clients > MOST_CLIENTS / from_count)
         return outcome_of_misuse("--clients: there must be from 1 to %d in all", MOST_CLIENTS);
-    if (options_given(options, "span") && given->span < SECOND)
+    if (args_given(args, "span") && options->span < SECOND)
         return outcome_of_misuse("--span: must be at least 1s");
     Err err;
     AUTO_GRAPH_INPUT GraphInput input = {0};
     AUTO_FREE size_t *from = xcalloc(from_count, sizeof *from);
-    ForecastPlan plan = {from, from_count, (size_t)given->clients,
-                         .hop_time = given->hop_time / SECOND};
-    if (!graph_input_open(options, &input, &err) ||
-        !graph_input_client(&input, options, &plan.client, &err) ||
-        !find_origins(&input, &given->from, from, &err))
+    ForecastPlan plan = {from, from_count, (size_t)options->clients,
+                         .hop_time = options->client.hop_time / SECOND};
+    if (!graph_input_open(&options->graph, &input, &err) ||
+        !graph_input_client(&input, &options->client, &plan.client, &err) ||
+        !find_origins(&input, &options->client.from, from, &err))
         return outcome_of_error(&err);
-    plan.start = options->at ? input.now : forecast_start(input.graph, input.now);
-    plan.span = given->span ? given->span / SECOND : forecast_span(input.graph, plan.start);
+    plan.start = options->graph.at.given ? input.now : forecast_start(input.graph, input.now);
+    plan.span = options->span ? options->span / SECOND : forecast_span(input.graph, plan.start);
     AUTO_FORECAST Forecast forecast;
     forecast_run(input.graph, &plan, &forecast);
-    if (str_eq(options->output, "svg")) {
+    if (str_eq(args->output, "svg")) {
         AUTO_BUF Buf picture = {0};
         draw_forecast_svg(&forecast, input.title, &picture);
         output_raw(buf_text(&picture));
     } else {
-        (options_want_json(options) ? print_json : print_table)(&forecast);
+        (args_want_json(args) ? print_json : print_table)(&forecast);
     }
     return OUTCOME_DONE;
 }
@@ -126,7 +130,8 @@ const Command graph_simulate_command = {
                 "# Plot a fleet whose clients update once a day at most\n"
                 "graph simulate --data updates --stream shop --from 1.0.0 --from 2.1.0 --hop-time "
                 "24h --span 144h -o svg",
-    .flags = {graph_data_flags, graph_signers_flags, graph_openshift_flags, graph_choice_flags,
-              graph_client_flags, at_flags, flags},
+    .flags = {FLAGS_AT(graph_source_flags, graph.source), FLAGS_AT(graph_choice_flags, graph),
+              FLAGS_AT(graph_client_flags, client), FLAGS_AT(at_flags, graph.at), FLAGS(flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

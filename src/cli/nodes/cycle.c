@@ -1,9 +1,7 @@
 #include "base/log.h"
 #include "cli/flags/command.h"
-#include "cli/kube/subject.h"
 #include "cli/nodes/cycle_print.h"
 #include "cli/nodes/cycle_watch.h"
-#include "cli/term/output.h"
 #include "kube/list.h"
 #include "nodes/request.h"
 #include "nodes/spec.h"
@@ -12,41 +10,50 @@
 
 enum { KEEP_CONCURRENCY = -1 };
 
+typedef struct {
+    Args args;
+    const char *selector, *prefix, *cycling_timeout, *template;
+    StrList nodes;
+    int64_t concurrency;
+    bool skip_initial_checks, skip_pre_termination_checks;
+    bool all, dry_run, allow_missing_keys, watch, version;
+} Options;
+
 static const Flag flags[] = {
     {"all", 0, FLAG_BOOL, OPTION(all), .help = "Cycle every NodeGroup"},
-    {"selector", 'l', FLAG_TEXT, OPTION(cycle.selector), "LABELS",
+    {"selector", 'l', FLAG_TEXT, OPTION(selector), "LABELS",
      .help = "Cycle the NodeGroups that have these labels"},
-    {"name", 0, FLAG_TEXT, OPTION(cycle.prefix), "PREFIX",
+    {"name", 0, FLAG_TEXT, OPTION(prefix), "PREFIX",
      .help = "Name each request PREFIX-GROUP; otherwise its name gets a random end"},
-    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE", "Where the requests go",
+    {"namespace", 'n', FLAG_TEXT, ARG(kube.namespace), "NAMESPACE", "Where the requests go",
      CYCLE_DEFAULT_NAMESPACE},
-    {"nodes", 0, FLAG_LIST, OPTION(cycle.nodes), "NODE,...", .help = "Replace only these nodes"},
-    {"concurrency", 0, FLAG_INTEGER, OPTION(cycle.concurrency), "N",
+    {"nodes", 0, FLAG_LIST, OPTION(nodes), "NODE,...", .help = "Replace only these nodes"},
+    {"concurrency", 0, FLAG_INTEGER, OPTION(concurrency), "N",
      "How many nodes at once; -1 keeps the group's", "-1"},
-    {"cycling-timeout", 0, FLAG_TEXT, OPTION(cycle.cycling_timeout), "DURATION",
+    {"cycling-timeout", 0, FLAG_TEXT, OPTION(cycling_timeout), "DURATION",
      "How long one node may take to empty; 0 keeps the group's", "0"},
-    {"skip-initial-health-checks", 0, FLAG_BOOL, OPTION(cycle.skip_initial_checks),
+    {"skip-initial-health-checks", 0, FLAG_BOOL, OPTION(skip_initial_checks),
      .help = "Start even if the old nodes fail the health checks"},
-    {"skip-pre-termination-checks", 0, FLAG_BOOL, OPTION(cycle.skip_pre_termination_checks),
+    {"skip-pre-termination-checks", 0, FLAG_BOOL, OPTION(skip_pre_termination_checks),
      .help = "Leave out the pre-termination checks"},
     {"dry", 0, FLAG_BOOL, OPTION(dry_run),
      .help = "Have the server check the requests, and no more"},
-    {"watch", 'w', FLAG_BOOL, OPTION(cycle.watch),
+    {"watch", 'w', FLAG_BOOL, OPTION(watch),
      .help = "Show each node's progress, and exit with the outcome"},
-    {"timeout", 0, FLAG_DURATION, OPTION(timeout), "DURATION",
+    {"timeout", 0, FLAG_DURATION, ARG(timeout), "DURATION",
      "Stop waiting after this long, while the cycle goes on; 0 for never", "0"},
-    {"output", 'o', FLAG_TEXT, OPTION(output), "FORMAT",
+    {"output", 'o', FLAG_TEXT, ARG(output), "FORMAT",
      .help = "Print the requests, and create none: json, yaml, name, jsonpath, jsonpath-as-json, "
              "jsonpath-file, go-template, go-template-file, template or templatefile"},
-    {"template", 0, FLAG_TEXT, OPTION(cycle.template), "TEXT",
+    {"template", 0, FLAG_TEXT, OPTION(template), "TEXT",
      .help = "The template of --output, or its file"},
-    {"allow-missing-template-keys", 0, FLAG_BOOL, OPTION(cycle.allow_missing_keys), NULL,
+    {"allow-missing-template-keys", 0, FLAG_BOOL, OPTION(allow_missing_keys), NULL,
      "Pass over a field that a template names and a request lacks", "true"},
-    {"version", 'v', FLAG_BOOL, OPTION(cycle.version), .help = "Print the version"},
+    {"version", 'v', FLAG_BOOL, OPTION(version), .help = "Print the version"},
     /* Cyclops takes these from kubectl's library, and they change nothing there either. */
-    {"filename", 'f', FLAG_LIST, .offset = OPTION(files)},
-    {"recursive", 'R', FLAG_BOOL, .offset = OPTION(cycle.without_effect)},
-    {"show-managed-fields", 0, FLAG_BOOL, .offset = OPTION(cycle.without_effect)},
+    {"filename", 'f', FLAG_TEXT, .offset = NOWHERE},
+    {"recursive", 'R', FLAG_BOOL, .offset = NOWHERE},
+    {"show-managed-fields", 0, FLAG_BOOL, .offset = NOWHERE},
     {0},
 };
 
@@ -66,7 +73,7 @@ static void say(Style style, const char *mark, const char *format, ...)
 
 static const char *fault_of_selection(const Options *options)
 {
-    bool by_label = !str_empty(options->cycle.selector), by_name = options->words.count > 0;
+    bool by_label = !str_empty(options->selector), by_name = options->args.words.count > 0;
     if (options->all)
         return by_label || by_name ? "cannot use label selector or cnr names with --all specified"
                                    : NULL;
@@ -78,12 +85,12 @@ static const char *fault_of_selection(const Options *options)
 
 static json_t *fetch_groups(Kube *kube, const Options *options, Err *err)
 {
-    if (options->words.count == 0)
-        return subject_list(
-            kube, &(Collection){&resource_node_groups, .labels = options->cycle.selector}, err);
+    if (options->args.words.count == 0)
+        return subject_list(kube, &(Collection){&resource_node_groups, .labels = options->selector},
+                            err);
     AUTO_JSON json_t *groups = json_array();
-    for (size_t i = 0; i < options->words.count; i++) {
-        Subject subject = {&resource_node_groups, "", options->words.items[i]};
+    for (size_t i = 0; i < options->args.words.count; i++) {
+        Subject subject = {&resource_node_groups, "", options->args.words.items[i]};
         if (!*subject.name) {
             err_input(err, "a group's name is empty");
             return NULL;
@@ -112,13 +119,13 @@ static void overrides_free(Overrides *overrides)
     strlist_free(&overrides->nodes);
 }
 
-static bool overrides_parse(const CycleOptions *cycle, Overrides *out, Err *err)
+static bool overrides_parse(const Options *options, Overrides *out, Err *err)
 {
-    out->prefix = xstrdup(str_or(cycle->prefix, ""));
+    out->prefix = xstrdup(str_or(options->prefix, ""));
     str_make_printable(out->prefix);
     str_lower(out->prefix);
-    for (size_t i = 0; i < cycle->nodes.count; i++) {
-        AUTO_FREE char *names = xstrdup(cycle->nodes.items[i]);
+    for (size_t i = 0; i < options->nodes.count; i++) {
+        AUTO_FREE char *names = xstrdup(options->nodes.items[i]);
         str_make_printable(names);
         for (char *rest = names; rest;) {
             const char *name = strsep(&rest, ",");
@@ -128,7 +135,7 @@ static bool overrides_parse(const CycleOptions *cycle, Overrides *out, Err *err)
             strlist_add(&out->nodes, name);
         }
     }
-    return cycle_duration_parse(cycle->cycling_timeout, &out->timeout, err) ||
+    return cycle_duration_parse(options->cycling_timeout, &out->timeout, err) ||
            err_wrap(err, "--cycling-timeout");
 }
 
@@ -142,17 +149,16 @@ static void set_switch(json_t *object, const char *key, bool on)
 
 static json_t *make_request(const json_t *group, const Options *options, const Overrides *overrides)
 {
-    const CycleOptions *cycle = &options->cycle;
-    RequestOrigin origin = {str_or(options->kube.namespace, CYCLE_DEFAULT_NAMESPACE),
+    RequestOrigin origin = {str_or(options->args.kube.namespace, CYCLE_DEFAULT_NAMESPACE),
                             overrides->prefix, !*overrides->prefix, "cli", &overrides->nodes};
     json_t *request = cycle_request_from_group(group, &origin);
     json_t *spec = json_at(request, "spec"), *settings = json_ensure(spec, "cycleSettings");
-    if (cycle->concurrency != KEEP_CONCURRENCY)
-        json_object_set_new(settings, "concurrency", json_integer(cycle->concurrency));
+    if (options->concurrency != KEEP_CONCURRENCY)
+        json_object_set_new(settings, "concurrency", json_integer(options->concurrency));
     if (overrides->timeout != 0)
-        json_set_text(settings, "cyclingTimeout", cycle->cycling_timeout);
-    set_switch(spec, "skipInitialHealthChecks", cycle->skip_initial_checks);
-    set_switch(spec, "skipPreTerminationChecks", cycle->skip_pre_termination_checks);
+        json_set_text(settings, "cyclingTimeout", options->cycling_timeout);
+    set_switch(spec, "skipInitialHealthChecks", options->skip_initial_checks);
+    set_switch(spec, "skipPreTerminationChecks", options->skip_pre_termination_checks);
     return request;
 }
 
@@ -204,11 +210,10 @@ static Outcome apply(const Connection *connection, const json_t *requests, const
     say(GREEN, "DONE!", " Applied %zu CNRs successfully", json_array_size(created));
     if (failed)
         say(PLAIN, "", "%zu CNRs failed", failed);
-    if (prefix && !options->cycle.watch && !options->dry_run)
+    if (prefix && !options->watch && !options->dry_run)
         say(PLAIN, "", "kubectl -n %s get cnr -l name=%s to see applied CNRs",
             json_text(first, "metadata.namespace"), prefix);
-    Outcome watched =
-        first && options->cycle.watch ? cycle_watch(connection, created) : OUTCOME_DONE;
+    Outcome watched = first && options->watch ? cycle_watch(connection, created) : OUTCOME_DONE;
     return failed ? OUTCOME_FAILED : watched;
 }
 
@@ -231,29 +236,29 @@ static json_t *prepare(const Connection *connection, const Options *options,
     return make_requests(groups, nodes, options, overrides);
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    const CycleOptions *cycle = &options->cycle;
-    if (cycle->version) {
+    const Options *options = (const Options *)args;
+    if (options->version) {
         output_line(PROGRAM " version %s", CONVOY_VERSION);
         return OUTCOME_DONE;
     }
-    if (options->files.count)
+    if (args_given(args, "filename"))
         log_warn("--filename has no effect: NodeGroups are read from the cluster");
     if (fault_of_selection(options)) {
         say(RED, "invalid list options..", " Reason: %s", fault_of_selection(options));
         return OUTCOME_FAILED;
     }
-    bool prints = options->output || cycle->template;
-    if (cycle->watch && (prints || options->dry_run))
+    bool prints = args->output || options->template;
+    if (options->watch && (prints || options->dry_run))
         return outcome_of_misuse(
             "--watch has nothing to follow with --dry, --output or --template");
     Err err;
-    PrintFormat format = {options->output, cycle->template, cycle->allow_missing_keys};
+    PrintFormat format = {args->output, options->template, options->allow_missing_keys};
     CLEANUP(overrides_free) Overrides overrides = {0};
     AUTO_CONNECTION Connection connection = {0};
-    if (!print_format_check(&format, &err) || !overrides_parse(cycle, &overrides, &err) ||
-        !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!print_format_check(&format, &err) || !overrides_parse(options, &overrides, &err) ||
+        !args_connect(args, &connection, &err))
         return outcome_of_error(&err);
 
     AUTO_JSON json_t *requests = prepare(&connection, options, &overrides);
@@ -284,6 +289,7 @@ const Command nodes_cycle_command = {
                 "# See the requests, and create none\n"
                 "nodes cycle -l tier=web -o yaml",
     .name = NAME_WORDS,
-    .flags = {flags},
+    .flags = {FLAGS(flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -1,7 +1,7 @@
 /* Following CycleNodeRequests to their end, node by node. */
 #pragma once
 
-#include "cli/kube/connection.h"
+#include "cli/term/outcome.h"
 
 /* requests is an array of stored ones, not empty and all in one namespace. It shows them on
  * standard error, and is done only if all end Successful. */

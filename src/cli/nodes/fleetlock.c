@@ -1,10 +1,13 @@
 /* The commands that read and change FleetLock's Leases. None needs a running server. */
 #include "cli/flags/command.h"
-#include "cli/kube/connection.h"
-#include "cli/term/output.h"
 #include "cli/term/table.h"
 #include "io/loop.h"
 #include "nodes/fleetlock/store.h"
+
+typedef struct {
+    Args args;
+    const char *reason;
+} Options;
 
 static const Flag reason_flags[] = {
     {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT",
@@ -13,7 +16,7 @@ static const Flag reason_flags[] = {
 };
 
 /* groups holds the semaphore of the group that the first word names, or without words all. */
-typedef bool Action(const Options *options, LockStore *store, const json_t *groups, Err *err);
+typedef bool Action(const Args *args, LockStore *store, const json_t *groups, Err *err);
 
 static json_t *read_groups(const LockStore *store, const char *only, Err *err)
 {
@@ -33,17 +36,17 @@ static json_t *read_groups(const LockStore *store, const char *only, Err *err)
     return NULL;
 }
 
-static Outcome act(const Options *options, Action *action)
+static Outcome act(const Args *args, Action *action)
 {
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    if (!connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+    if (!args_connect(args, &connection, &err))
         return outcome_of_error(&err);
     LockStore store = {.kube = connection.kube, .namespace = connection.namespace};
     AUTO_JSON json_t *groups =
-        read_groups(&store, options->words.count ? options->words.items[0] : NULL, &err);
-    return groups && action(options, &store, groups, &err) ? OUTCOME_DONE
-                                                           : connection_report(&connection, &err);
+        read_groups(&store, args->words.count ? args->words.items[0] : NULL, &err);
+    return groups && action(args, &store, groups, &err) ? OUTCOME_DONE
+                                                        : connection_report(&connection, &err);
 }
 
 static void add_row(Table *table, const json_t *entry, const char *state, const char *detail)
@@ -77,7 +80,7 @@ static void show_group(const json_t *group, Text *out)
         table_render(&table, out);
 }
 
-static bool show(const Options *options, LockStore *store, const json_t *groups, Err *err)
+static bool show(const Args *args, LockStore *store, const json_t *groups, Err *err)
 {
     (void)err;
     AUTO_TEXT Text out = output_text(stdout);
@@ -91,16 +94,16 @@ static bool show(const Options *options, LockStore *store, const json_t *groups,
     if (json_array_size(groups) == 0)
         text_add(&out, PLAIN, "Namespace %s has no FleetLock groups\n", store->namespace);
     AUTO_JSON json_t *result = json_pack("{sO}", "groups", groups);
-    if (options_want_json(options))
+    if (args_want_json(args))
         output_json(result);
     else
         output_write(stdout, &out);
     return true;
 }
 
-static bool unlock(const Options *options, LockStore *store, const json_t *groups, Err *err)
+static bool unlock(const Args *args, LockStore *store, const json_t *groups, Err *err)
 {
-    const char *group = options->words.items[0], *who = options->words.items[1];
+    const char *group = args->words.items[0], *who = args->words.items[1];
     const json_t *semaphore = json_array_get(groups, 0);
     const json_t *holder =
         semaphore_holder(semaphore, "id", who) ?: semaphore_holder(semaphore, "node", who);
@@ -122,9 +125,9 @@ static void set_pause(void *pause, json_t *semaphore)
         json_object_set(semaphore, "paused", pause);
 }
 
-static bool store_pause(const Options *options, LockStore *store, json_t *pause, Err *err)
+static bool store_pause(const Args *args, LockStore *store, json_t *pause, Err *err)
 {
-    const char *group = options->words.items[0];
+    const char *group = args->words.items[0];
     AUTO_JSON json_t *semaphore = lock_change(store, group, set_pause, pause, err);
     const char *reason = json_text(semaphore, "paused.reason");
     if (semaphore)
@@ -133,44 +136,41 @@ static bool store_pause(const Options *options, LockStore *store, json_t *pause,
     return semaphore != NULL;
 }
 
-static bool pause_group(const Options *options, LockStore *store, const json_t *groups, Err *err)
+static bool pause_group(const Args *args, LockStore *store, const json_t *groups, Err *err)
 {
     (void)groups;
     char reason[MESSAGE_SIZE];
-    message_format(reason, "%s", str_or(options->reason, ""));
+    message_format(reason, "%s", str_or(((const Options *)args)->reason, ""));
     AUTO_JSON json_t *pause = json_object();
     json_set_text(pause, "reason", reason);
-    return store_pause(options, store, pause, err);
+    return store_pause(args, store, pause, err);
 }
 
-static bool resume_group(const Options *options, LockStore *store, const json_t *groups, Err *err)
+static bool resume_group(const Args *args, LockStore *store, const json_t *groups, Err *err)
 {
     (void)groups;
-    return store_pause(options, store, NULL, err);
+    return store_pause(args, store, NULL, err);
 }
 
-static Outcome run_status(const Options *options)
+static Outcome run_status(const Args *args)
 {
-    return options->words.count > 1 ? outcome_of_misuse("name at most one group")
-                                    : act(options, show);
+    return args->words.count > 1 ? outcome_of_misuse("name at most one group") : act(args, show);
 }
 
-static Outcome run_unlock(const Options *options)
+static Outcome run_unlock(const Args *args)
 {
-    return options->words.count != 2 ? outcome_of_misuse("name a group, and a holder's id or Node")
-                                     : act(options, unlock);
+    return args->words.count != 2 ? outcome_of_misuse("name a group, and a holder's id or Node")
+                                  : act(args, unlock);
 }
 
-static Outcome run_pause(const Options *options)
+static Outcome run_pause(const Args *args)
 {
-    return options->words.count != 1 ? outcome_of_misuse("name one group")
-                                     : act(options, pause_group);
+    return args->words.count != 1 ? outcome_of_misuse("name one group") : act(args, pause_group);
 }
 
-static Outcome run_resume(const Options *options)
+static Outcome run_resume(const Args *args)
 {
-    return options->words.count != 1 ? outcome_of_misuse("name one group")
-                                     : act(options, resume_group);
+    return args->words.count != 1 ? outcome_of_misuse("name one group") : act(args, resume_group);
 }
 
 const Command fleetlock_status_command = {
@@ -182,7 +182,7 @@ const Command fleetlock_status_command = {
     .examples = "fleetlock status -n kube-system\n"
                 "fleetlock status workers -n kube-system -o json",
     .name = NAME_WORDS,
-    .flags = {namespace_flags, output_flags, timeout_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS(output_flags), FLAGS(timeout_flags)},
     .run = run_status,
 };
 
@@ -194,7 +194,7 @@ const Command fleetlock_unlock_command = {
                    "not expire, so a machine that dies in a reboot keeps its own until then.",
     .examples = "fleetlock unlock workers worker-7 -n kube-system",
     .name = NAME_WORDS,
-    .flags = {namespace_flags, timeout_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS(timeout_flags)},
     .run = run_unlock,
 };
 
@@ -206,7 +206,8 @@ const Command fleetlock_pause_command = {
                    "were already granted theirs go on.",
     .examples = "fleetlock pause workers -n kube-system --reason \"kernel regression\"",
     .name = NAME_WORDS,
-    .flags = {namespace_flags, reason_flags, timeout_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS(reason_flags), FLAGS(timeout_flags)},
+    .options_size = sizeof(Options),
     .run = run_pause,
 };
 
@@ -218,6 +219,6 @@ const Command fleetlock_resume_command = {
                    "configuration still hold.",
     .examples = "fleetlock resume workers -n kube-system",
     .name = NAME_WORDS,
-    .flags = {namespace_flags, timeout_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS(timeout_flags)},
     .run = run_resume,
 };

@@ -4,14 +4,22 @@
 #include "io/task.h"
 #include "web/fleetlock_routes.h"
 
+typedef struct {
+    Args args;
+    LogFlags log;
+    const char *listen, *config;
+    size_t slots;
+    Millis hold;
+} Options;
+
 static const Flag flags[] = {
     {"listen", 0, FLAG_TEXT, OPTION(listen), "ADDR",
      "Serve at HOST:PORT or :PORT; port 0 takes any, and logs it", ":8080"},
-    {"config", 0, FLAG_TEXT, OPTION(fleetlock.config), "FILE",
+    {"config", 0, FLAG_TEXT, OPTION(config), "FILE",
      .help = "The groups with their slots and schedules; read again when it changes"},
-    {"slots", 0, FLAG_COUNT, OPTION(fleetlock.slots), "N",
+    {"slots", 0, FLAG_COUNT, OPTION(slots), "N",
      "Without --config, the slots of the one group, which is called default", "1"},
-    {"hold", 0, FLAG_DURATION, OPTION(fleetlock.hold), "DURATION",
+    {"hold", 0, FLAG_DURATION, OPTION(hold), "DURATION",
      "How long a call waits for its Node's drain before it is told to ask again", "50s"},
     {0},
 };
@@ -28,25 +36,24 @@ static bool serve(FleetLock *lock, const Options *options, const char *namespace
     return true;
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    if (options->fleetlock.config && options_given(options, "slots"))
+    const Options *options = (const Options *)args;
+    if (options->config && args_given(args, "slots"))
         return outcome_of_misuse("--slots is for a server without --config; set slots in the file");
-    log_configure_from(options);
+    log_configure_from(&options->log);
     Err err;
-    KubeConfig config = {0};
-    if (!kube_config_load(&options->kube, &config, &err))
+    AUTO_CONNECTION Connection connection = {0};
+    if (!args_connect(args, &connection, &err))
         return outcome_of_error(&err);
-    Kube *kube = kube_new(&config);
-    FleetLockSettings settings = {.namespace = kube_config(kube)->namespace,
-                                  .config_file = options->fleetlock.config,
-                                  .slots = (int64_t)options->fleetlock.slots,
-                                  .hold = options->fleetlock.hold};
-    FleetLock *lock = fleetlock_start(kube, &settings, &err);
+    FleetLockSettings settings = {.namespace = connection.namespace,
+                                  .config_file = options->config,
+                                  .slots = (int64_t)options->slots,
+                                  .hold = options->hold};
+    FleetLock *lock = fleetlock_start(connection.kube, &settings, &err);
     bool ok = lock && serve(lock, options, settings.namespace, &err);
     if (lock)
         fleetlock_stop(lock);
-    kube_free(kube);
     return ok ? OUTCOME_DONE : outcome_of_error(&err);
 }
 
@@ -60,6 +67,7 @@ const Command fleetlock_serve_command = {
     .examples = "# One machine at a time\n"
                 "fleetlock serve -n kube-system\n"
                 "fleetlock serve -n kube-system --config groups.yaml --listen :8080",
-    .flags = {flags, namespace_flags, log_flags},
+    .flags = {FLAGS(flags), FLAGS(namespace_flags), FLAGS_AT(log_flags, log)},
+    .options_size = sizeof(Options),
     .run = run,
 };

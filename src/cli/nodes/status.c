@@ -1,14 +1,14 @@
 #include "base/log.h"
 #include "base/map.h"
-#include "cli/flags/cloud.h"
 #include "cli/flags/command.h"
 #include "cli/nodes/survey.h"
-#include "cli/term/output.h"
 #include "cli/term/table.h"
 #include "io/loop.h"
 #include "io/zones.h"
 #include "nodes/progress.h"
 #include "nodes/spec.h"
+
+typedef SurveyOptions Options;
 
 static json_t *report_request(const json_t *request)
 {
@@ -78,8 +78,9 @@ static void add_request_rows(const json_t *group, Table *table)
     }
 }
 
-static void render(const json_t *groups, Text *out)
+static void render(const json_t *report, Text *out)
 {
+    const json_t *groups = json_at(report, "groups");
     AUTO_TABLE Table table = {0}, stale = {0}, requests = {0};
     table_heading(&table, "GROUP PRIORITY NODES STALE STATE MESSAGE");
     table_heading(&stale, "NODE GROUP WHY");
@@ -87,9 +88,7 @@ static void render(const json_t *groups, Text *out)
     size_t i;
     const json_t *group;
     json_array_foreach (groups, i, group) {
-        table_add(&table, PLAIN, "%s", json_text(group, "name"));
-        table_add(&table, PLAIN, "%lld", (long long)json_int(group, "priority", 0));
-        table_add(&table, PLAIN, "%lld", (long long)json_int(group, "nodes", 0));
+        table_add_fields(&table, group, "name priority nodes");
         table_add(&table, PLAIN, "%zu", json_array_size(json_at(group, "staleNodes")));
         table_add(&table, style_of(json_text(group, "state")), "%s", json_text(group, "state"));
         table_add(&table, PLAIN, "%s", json_text(group, "message"));
@@ -107,16 +106,16 @@ static void render(const json_t *groups, Text *out)
         text_add(out, PLAIN, "There are no NodeGroups.\n");
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
     Err err;
     AUTO_SURVEY_ACCESS SurveyAccess access = {0};
     AUTO_SURVEY Survey survey = {0};
-    if (!survey_access_open(&access, options, &err))
+    if (!survey_access_open(&access, (const Options *)args, &err))
         return outcome_of_error(&err);
     if (!survey_take(&access.surveyor, &survey, NULL, &err))
         return connection_report(&access.connection, &err);
-    const StrList *names = &options->words;
+    const StrList *names = &args->words;
     for (size_t i = 0; i < names->count; i++) {
         if (!json_find(survey.groups, "metadata.name", names->items[i])) {
             log_error("there is no NodeGroup %s", names->items[i]);
@@ -130,12 +129,7 @@ static Outcome run(const Options *options)
         if (!names->count ||
             strlist_has(names, json_text(findings.items[i].group, "metadata.name")))
             json_array_append_new(groups, report_group(&findings.items[i]));
-    AUTO_TEXT Text out = output_text(stdout);
-    if (options_want_json(options))
-        output_json(report);
-    else
-        render(groups, &out);
-    output_write(stdout, &out);
+    output_result(args_want_json(args), report, render);
     if (survey.cloud_failure)
         log_error("%s", survey.cloud_failure);
     return survey.cloud_failure ? OUTCOME_FAILED : OUTCOME_DONE;
@@ -150,6 +144,8 @@ const Command nodes_status_command = {
     .examples = "nodes status\n"
                 "nodes status workers --namespaces kube-system,monitoring -o json",
     .name = NAME_WORDS,
-    .flags = {survey_flags, cloud_flags, timeout_flags, output_flags},
+    .flags = {FLAGS(survey_flags), FLAGS_AT(cloud_flags, cloud), FLAGS(timeout_flags),
+              FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

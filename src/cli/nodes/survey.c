@@ -4,9 +4,9 @@
 #include "nodes/spec.h"
 
 const Flag survey_flags[] = {
-    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAME", "The namespace of the requests",
+    {"namespace", 'n', FLAG_TEXT, ARG(kube.namespace), "NAME", "The namespace of the requests",
      CYCLE_DEFAULT_NAMESPACE},
-    {"namespaces", 0, FLAG_LIST, OPTION(observer.namespaces), "NAME,...",
+    {"namespaces", 0, FLAG_LIST, offsetof(SurveyOptions, namespaces), "NAME,...",
      .help = "Look for OnDelete DaemonSets in these (default " CYCLE_DEFAULT_NAMESPACE ")"},
     {0},
 };
@@ -28,16 +28,16 @@ static bool split_namespaces(const StrList *given, StrList *out, Err *err)
     return true;
 }
 
-bool survey_access_open(SurveyAccess *access, const Options *options, Err *err)
+bool survey_access_open(SurveyAccess *access, const SurveyOptions *options, Err *err)
 {
-    if (!split_namespaces(&options->observer.namespaces, &access->namespaces, err))
+    if (!split_namespaces(&options->namespaces, &access->namespaces, err))
         return false;
     Cloud *cloud = access->surveyor.cloud = cloud_open(&options->cloud, err);
-    if (!cloud || !connection_open(&access->connection, options, LIVE_SNAPSHOT, err))
+    if (!cloud || !args_connect(&options->args, &access->connection, err))
         return false;
-    access->surveyor =
-        (Surveyor){access->connection.kube, cloud,
-                   str_or(options->kube.namespace, CYCLE_DEFAULT_NAMESPACE), &access->namespaces};
+    access->surveyor = (Surveyor){access->connection.kube, cloud,
+                                  str_or(options->args.kube.namespace, CYCLE_DEFAULT_NAMESPACE),
+                                  &access->namespaces};
     return true;
 }
 

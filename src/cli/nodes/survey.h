@@ -1,8 +1,16 @@
 /* What `nodes status` and `nodes observe` share: the way to the cluster and to the cloud. */
 #pragma once
 
-#include "cli/kube/connection.h"
+#include "cli/flags/cloud.h"
+#include "cli/flags/command.h"
 #include "nodes/observer/survey.h"
+
+/* The Options of both begin with this. cloud_flags fills its cloud. */
+typedef struct {
+    Args args;
+    StrList namespaces;
+    CloudSettings cloud;
+} SurveyOptions;
 
 extern const Flag survey_flags[];
 
@@ -14,6 +22,6 @@ typedef struct {
 } SurveyAccess;
 
 /* Sends nothing. */
-bool survey_access_open(SurveyAccess *access, const Options *options, Err *err);
+bool survey_access_open(SurveyAccess *access, const SurveyOptions *options, Err *err);
 void survey_access_close(SurveyAccess *access);
 #define AUTO_SURVEY_ACCESS CLEANUP(survey_access_close)

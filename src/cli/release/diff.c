@@ -1,26 +1,28 @@
 #include "cli/deploy/preview.h"
 #include "cli/flags/command.h"
-#include "cli/kube/release.h"
+
+typedef struct {
+    RunOptions run;
+    PreviewOptions preview;
+} Options;
 
 static const Flag flags[] = {
-    {"allow-file-sources", 0, FLAG_BOOL, OPTION(allow_file_sources),
+    {"allow-file-sources", 0, FLAG_BOOL, OPTION(preview.allow_file_sources),
      .help = "Let the Release's sources be file: URLs, which are read on this machine"},
     {0},
 };
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
+    const Options *options = (const Options *)args;
     Err err;
     AUTO_RUNNER Runner runner = {0};
-    if (!runner_open(&runner, options, LIVE_SNAPSHOT, &err))
+    if (!runner_open(&runner, &options->run, LIVE_SNAPSHOT, &err))
         return preview_show(&runner, gate_of_error(&err), PREVIEW_DIFF);
-    AUTO_JSON json_t *release = release_get(&runner.connection, options->name, &err);
+    AUTO_JSON json_t *release = release_get(&runner.connection, args->name, &err);
     if (!release)
         return preview_show(&runner, connection_failure(&runner.connection, &err), PREVIEW_DIFF);
-    PreviewOptions asked = {.allow_file_sources = options->allow_file_sources,
-                            .allow_mass_prune = options->allow_mass_prune,
-                            .rerender = options->rerender};
-    return preview_show_release(&runner, release, &asked, PREVIEW_DIFF);
+    return preview_show_release(&runner, release, &options->preview, PREVIEW_DIFF);
 }
 
 const Command release_diff_command = {
@@ -37,8 +39,10 @@ const Command release_diff_command = {
     .examples = "# Look at what was pushed, before syncing it\n"
                 "release diff web -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, flags, rerender_flags, mass_prune_flags, timeout_flags,
-              output_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS(flags), FLAGS_AT(rerender_flags, preview.rerender),
+              FLAGS_AT(mass_prune_flags, preview.allow_mass_prune), FLAGS(timeout_flags),
+              FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .compares = true,
     .run = run,
 };

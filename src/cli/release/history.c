@@ -1,25 +1,16 @@
-#include "sync/history.h"
-#include "cli/deploy/runner.h"
 #include "cli/flags/command.h"
 #include "cli/status/status_view.h"
+#include "ops/kube/release.h"
 
-static Outcome run(const Options *options)
+static Gate ask(const Connection *connection, const Subject *subject, const Args *args)
 {
-    Err err;
-    AUTO_RUNNER Runner runner = {0};
-    if (!runner_open(&runner, options, LIVE_SNAPSHOT, &err))
-        return outcome_of_error(&err);
-    Gate gate = runner_load(&runner);
-    if (gate.answer != GATE_GO)
-        return outcome_of_gate(&gate);
-    AUTO_JSON json_t *history = history_list(runner.inventory);
-    AUTO_TEXT Text out = output_text(stdout);
-    if (options_want_json(options))
-        output_json(history);
-    else
-        status_render_history(history, &out);
-    output_write(stdout, &out);
-    return OUTCOME_DONE;
+    Inventory *inventory = inventory_open(connection->target, subject->namespace, subject->name);
+    Gate gate = release_load_inventory(connection, inventory, subject->name);
+    AUTO_JSON json_t *history = gate.answer == GATE_GO ? history_list(inventory) : NULL;
+    inventory_close(inventory);
+    if (history)
+        output_result(args_want_json(args), history, status_render_history);
+    return gate;
 }
 
 const Command release_history_command = {
@@ -31,6 +22,6 @@ const Command release_history_command = {
                    "can be given to rollback and pin as --to.",
     .examples = "release history web -n shop",
     .name = NAME_REQUIRED,
-    .flags = {namespace_flags, timeout_flags, output_flags},
-    .run = run,
+    .flags = {FLAGS(namespace_flags), FLAGS(timeout_flags), FLAGS(output_flags)},
+    .ask = ask,
 };

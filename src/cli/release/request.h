@@ -1,19 +1,10 @@
-/* Asking the controller for something by an annotation on a Release, and following the answer. */
+/* What the commands share that send the controller a request. */
 #pragma once
 
-#include "cli/kube/connection.h"
+#include "cli/flags/command.h"
+#include "cli/flags/window.h"
+#include "ops/request/request.h"
 
-typedef struct {
-    const char *noun, *verb; /* "sync", "Syncing" */
-    const char *annotation;  /* gets the token */
-    const char *echo;        /* the path at which the controller repeats the token */
-    const char *held;        /* optional: where it does so while the request cannot start */
-    /* Asked once it has. The message of a Go is the command's last line. */
-    Gate (*judge)(const json_t *release, const void *context);
-} RequestKind;
-
-char *request_token(void);
-/* Sets the kind's annotation together with those of `with`. Follows the
- * Release if options->wait. */
-Outcome request_send(Connection *connection, const Options *options, const RequestKind *kind,
-                     const char *token, json_t *with, const void *context);
+Request request_of(Connection *connection, const RunOptions *options);
+/* Shows how it goes on, if it is followed, and frees it. */
+Outcome request_report(Request *request, Gate sent);

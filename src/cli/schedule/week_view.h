@@ -1,8 +1,8 @@
 /* A week as a grid, a row a day. */
 #pragma once
 
-#include "cli/schedule/week.h"
-#include "cli/term/text.h"
+#include "base/text.h"
+#include "ops/schedule/week.h"
 
 /* The grid, its legend, the freezes, and when it next opens or closes. */
 void week_view(Text *out, const Week *week, bool unicode);

@@ -2,25 +2,30 @@
 #include "base/dns.h"
 #include "base/log.h"
 #include "cli/flags/command.h"
-#include "cli/kube/connection.h"
 #include "cli/setup/import_checkout.h"
-#include "cli/term/output.h"
 #include "kube/discovery.h"
 #include "kube/list.h"
 #include "manifest/yaml/yaml.h"
 #include "render/content.h"
 
+typedef struct {
+    Args args;
+    StrList files, checkouts;
+    const char *cluster_ref;
+    bool all_namespaces, correct_drift;
+} Options;
+
 static const Flag flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
      .help = "Files or folders to read in place of the cluster; - is standard input"},
-    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
+    {"namespace", 'n', FLAG_TEXT, ARG(kube.namespace), "NAMESPACE",
      .help = "The namespace to read; with -f, that of objects which name none"},
     {"all-namespaces", 'A', FLAG_BOOL, OPTION(all_namespaces), .help = "Read the whole cluster"},
-    {"checkout", 0, FLAG_LIST, OPTION(import.checkouts), "URL=DIR",
+    {"checkout", 0, FLAG_LIST, OPTION(checkouts), "URL=DIR",
      .help = "A copy of a repository, to tell charts, kustomizations and manifests apart"},
-    {"cluster-ref", 0, FLAG_TEXT, OPTION(import.cluster_ref), "NAMESPACE/NAME",
+    {"cluster-ref", 0, FLAG_TEXT, OPTION(cluster_ref), "NAMESPACE/NAME",
      .help = "The Cluster that stands for this one; otherwise each namespace gets one, local"},
-    {"correct-drift", 0, FLAG_BOOL, OPTION(import.correct_drift),
+    {"correct-drift", 0, FLAG_BOOL, OPTION(correct_drift),
      .help = "Leave an app automatic though it did not correct drift, as convoy will"},
     {0},
 };
@@ -128,13 +133,13 @@ static Outcome convert(const Options *options, Import *import, json_t *held)
     Err err;
     AUTO_CONNECTION Connection connection = {0};
     if (options->files.count ? !read_files(&options->files, import, held, &err)
-                             : !connection_open(&connection, options, LIVE_SNAPSHOT, &err))
+                             : !args_connect(&options->args, &connection, &err))
         return outcome_of_error(&err);
     const char *namespace = options->all_namespaces ? NULL : connection.namespace;
     if (connection.kube && !read_cluster(connection.kube, namespace, import, held, &err))
         return connection_report(&connection, &err);
     AUTO_JSON json_t *result = import_run(import);
-    if (options_want_json(options))
+    if (args_want_json(&options->args))
         output_json(result);
     else
         print_objects(json_at(result, "objects"));
@@ -150,26 +155,26 @@ static Outcome convert(const Options *options, Import *import, json_t *held)
     return json_int(result, "skipped", 0) ? OUTCOME_FAILED : OUTCOME_DONE;
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
-    const ImportOptions *given = &options->import;
+    const Options *options = (const Options *)args;
     Err err;
     if (options->files.count && options->all_namespaces)
         return outcome_of_misuse(
             "--all-namespaces is for the cluster; -f reads all that it is given");
-    if (!checkouts_check(&given->checkouts, &err))
+    if (!checkouts_check(&options->checkouts, &err))
         return outcome_of_error(&err);
-    AUTO_FREE char *cluster = xstrdup(given->cluster_ref);
+    AUTO_FREE char *cluster = xstrdup(options->cluster_ref);
     char *name = cluster;
     strsep(&name, "/");
     if (cluster && !(name && is_dns_subdomain(cluster) && is_dns_subdomain(name)))
         return outcome_of_misuse("--cluster-ref: write it as NAMESPACE/NAME");
-    ImportRules rules = {str_or(options->kube.namespace, "default"),
+    ImportRules rules = {str_or(args->kube.namespace, "default"),
                          cluster,
                          name,
-                         given->correct_drift,
+                         options->correct_drift,
                          checkouts_look,
-                         (void *)&given->checkouts};
+                         (void *)&options->checkouts};
     AUTO_JSON json_t *held = json_array();
     Import *import = import_new(&rules);
     Outcome outcome = convert(options, import, held);
@@ -189,6 +194,7 @@ const Command import_command = {
     .examples = "import -n argocd\n"
                 "# From files, with a copy of the repository that they name\n"
                 "import -f clusters/prod --checkout https://git.example.com/shop.git=.",
-    .flags = {flags, output_flags, timeout_flags},
+    .flags = {FLAGS(flags), FLAGS(output_flags), FLAGS(timeout_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

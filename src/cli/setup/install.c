@@ -1,23 +1,27 @@
 #include "api/names.h"
 #include "cli/flags/command.h"
-#include "cli/kube/connection.h"
-#include "cli/kube/follower.h"
 #include "cli/setup/install_objects.h"
-#include "cli/term/output.h"
 #include "health/cause.h"
 #include "health/health.h"
 #include "io/loop.h"
 #include "kube/minimum.h"
 #include "manifest/yaml/yaml.h"
+#include "ops/kube/follower.h"
 
 #define FIELD_MANAGER "convoy-install"
 
 #define LOOK_AT_PODS_EVERY (2 * SECOND)
 
+typedef struct {
+    Args args;
+    InstallOptions install;
+    bool crds_only, dry_run, wait;
+} Options;
+
 static const Flag flags[] = {
     {"image", 0, FLAG_TEXT, OPTION(install.image), "IMAGE",
      .help = "The controller's image, as the nodes can pull it"},
-    {"namespace", 'n', FLAG_TEXT, OPTION(kube.namespace), "NAMESPACE",
+    {"namespace", 'n', FLAG_TEXT, ARG(kube.namespace), "NAMESPACE",
      .help = "Where the controller runs, if not in " INSTALL_NAMESPACE},
     {"cluster-admin", 0, FLAG_BOOL, OPTION(install.cluster_admin),
      .help = "Let every Release do anything, and not only what its service account may"},
@@ -120,7 +124,7 @@ static bool may_replace(Kube *kube, const Options *options, const char *namespac
     return kube_get(kube, binding_path, NULL, &binding, err) &&
            kube_get(kube, own_path, NULL, &deployment, err) &&
            install_may_replace(binding, deployment, namespace,
-                               options_given(options, "cluster-admin"), err);
+                               args_given(&options->args, "cluster-admin"), err);
 }
 
 /* Pods that cannot be listed only make the answer shorter. */
@@ -170,7 +174,7 @@ static Outcome install(const Options *options, const char *namespace, const json
 {
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    if (!connection_open(&connection, options, LIVE_SNAPSHOT, &err) ||
+    if (!args_connect(&options->args, &connection, &err) ||
         !kube_check_minimum(connection.kube, &err))
         return outcome_of_error(&err);
     if (!options->crds_only && !may_replace(connection.kube, options, namespace, &err))
@@ -209,8 +213,9 @@ static bool is_image_name(const char *text)
            !str_ends(text, ":") && !str_contains(text, "://");
 }
 
-static Outcome run(const Options *options)
+static Outcome run(const Args *args)
 {
+    const Options *options = (const Options *)args;
     const InstallOptions *given = &options->install;
     if (options->crds_only && (given->image || given->cluster_admin))
         return outcome_of_misuse("--crds-only installs no controller, so it takes neither --image "
@@ -221,7 +226,7 @@ static Outcome run(const Options *options)
     if (given->image && !is_image_name(given->image))
         return outcome_of_misuse("--image: \"%s\" is not of the form HOST/PATH:TAG", given->image);
     Err err;
-    const char *namespace = str_or(options->kube.namespace, INSTALL_NAMESPACE);
+    const char *namespace = str_or(args->kube.namespace, INSTALL_NAMESPACE);
     AUTO_JSON json_t *steps = install_steps(given, namespace, &err);
     if (!steps)
         return outcome_of_error(&err);
@@ -242,6 +247,7 @@ const Command install_command = {
                 "install --image registry.example.com/convoy:" CONVOY_VERSION "\n"
                 "# Prepare a cluster for 'convoy controller'\n"
                 "install --crds-only",
-    .flags = {flags, wait_flags, timeout_flags},
+    .flags = {FLAGS(flags), FLAGS_AT(wait_flags, wait), FLAGS(timeout_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

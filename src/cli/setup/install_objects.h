@@ -13,6 +13,11 @@
 
 extern const Resource resource_deployments, resource_cluster_bindings;
 
+typedef struct {
+    const char *image;
+    bool cluster_admin;
+} InstallOptions;
+
 /* An array of arrays of objects, each of which needs those before it. Without an image there is no
  * controller among them. */
 json_t *install_steps(const InstallOptions *options, const char *namespace, Err *err);

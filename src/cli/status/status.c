@@ -1,262 +1,46 @@
-#include "cli/status/status.h"
-
-#include "api/names.h"
-#include "base/log.h"
-#include "base/map.h"
+#include "ops/status/status.h"
 #include "cli/flags/command.h"
-#include "cli/kube/release.h"
 #include "cli/status/status_view.h"
-#include "cli/term/output.h"
-#include "graph/update.h"
-#include "kube/list.h"
-#include "sync/report/added.h"
 
-enum { OBSERVED_AT_ONCE = 8 };
+typedef struct {
+    Args args;
+    bool all_namespaces;
+} Options;
 
 static const Flag flags[] = {
     {"all-namespaces", 'A', FLAG_BOOL, OPTION(all_namespaces), .help = "Look in every namespace"},
     {0},
 };
 
-typedef struct {
-    json_t *shown;
-    bool is_release, has_inventory;
-} Entry;
-
-typedef struct {
-    Connection connection;
-    const char *namespace; /* NULL for all */
-    const char *name;      /* NULL for all */
-    Map by_key;
-    Entry **entries;
-    size_t count;
-    bool incomplete;
-} Survey;
-
-static void survey_free(Survey *survey)
+static Outcome run(const Args *args)
 {
-    for (size_t i = 0; i < survey->count; i++) {
-        json_decref(survey->entries[i]->shown);
-        free(survey->entries[i]);
-    }
-    free(survey->entries);
-    map_free(&survey->by_key);
-    connection_close(&survey->connection);
-}
-
-/* A Release and its inventory have one name, and so one entry. */
-static Entry *entry_for(Survey *survey, const char *namespace, const char *name)
-{
-    AUTO_FREE char *key = xasprintf("%s/%s", namespace, name);
-    Entry *entry = map_get(&survey->by_key, key);
-    if (entry)
-        return entry;
-    entry = NEW(Entry);
-    entry->shown =
-        json_pack("{ssssss}", "name", name, "namespace", namespace, "managedBy", "apply");
-    map_put(&survey->by_key, key, entry);
-    *ARRAY_PUSH(survey->entries, survey->count) = entry;
-    return entry;
-}
-
-static void set_gate(json_t *shown, const Gate *gate)
-{
-    static const char *const states[] = {
-        [GATE_GO] = "Ready", [GATE_WAIT] = "Waiting", [GATE_STOP] = "Failed"};
-    json_set_text(shown, "state", states[gate->answer]);
-    json_set_text(shown, "reason", gate->reason);
-    json_set_text(shown, "message", gate->message);
-}
-
-static void copy_progress(json_t *shown, const json_t *status)
-{
-    static const char *const fields[] = {"revision",  "renderRef", "lastAppliedAt", "resources",
-                                         "waveCount", "hooks",     "waves"};
-    for (size_t i = 0; i < COUNT(fields); i++)
-        if (json_at(status, fields[i]))
-            json_object_set(shown, fields[i], json_at(status, fields[i]));
-}
-
-static void copy_updates(json_t *shown, const json_t *release)
-{
-    static const char *const fields[] = {"version", "target", "available", "failed", "wariness"};
-    const json_t *condition = json_condition(release, CONDITION_UP_TO_DATE);
-    if (!condition)
-        return;
-    json_t *updates = json_ensure(shown, "updates");
-    for (size_t i = 0; i < COUNT(fields); i++)
-        if (json_at(json_at(release, "status.updates"), fields[i]))
-            json_object_set(updates, fields[i],
-                            json_at(json_at(release, "status.updates"), fields[i]));
-    json_set_text(updates, "reason", json_str(condition, "reason"));
-    json_set_text(updates, "message", json_str(condition, "message"));
-}
-
-static bool add_release(void *context, json_t *release)
-{
-    Entry *entry = entry_for(context, json_text(release, "metadata.namespace"),
-                             json_text(release, "metadata.name"));
-    entry->is_release = true;
-    json_set_text(entry->shown, "managedBy", "controller");
-    Gate gate = release_gate(release);
-    set_gate(entry->shown, &gate);
-    copy_progress(entry->shown, json_at(release, "status"));
-    copy_updates(entry->shown, release);
-    return true;
-}
-
-static bool find_releases(Survey *survey, Err *err)
-{
-    AUTO_FREE char *fields = survey->name ? xasprintf("metadata.name=%s", survey->name) : NULL;
-    Collection releases = {&resource_releases, survey->namespace, .fields = fields};
-    return kube_list(survey->connection.kube, &releases, add_release, survey, NULL, err) ||
-           err->status == HTTP_NOT_FOUND;
-}
-
-static bool find_inventories(Survey *survey, Err *err)
-{
-    AUTO_JSON json_t *found = inventory_list(survey->connection.kube, survey->namespace, err);
-    for (size_t i = 0; i < json_array_size(found); i++) {
-        const json_t *inventory = json_array_get(found, i);
-        const char *name = json_text(inventory, "name");
-        if (!survey->name || str_eq(name, survey->name))
-            entry_for(survey, json_text(inventory, "namespace"), name)->has_inventory = true;
-    }
-    return found != NULL;
-}
-
-/* Many accounts may read only Releases, or only Secrets; they get the half that they may see. */
-static bool find_entries(Survey *survey, Err *err)
-{
-    bool has_releases = find_releases(survey, err);
-    if (!has_releases && err->status != HTTP_FORBIDDEN)
-        return false;
-    Err releases_err = has_releases ? (Err){0} : *err;
-    if (!find_inventories(survey, err)) {
-        if (err->status != HTTP_FORBIDDEN || survey->count == 0)
-            return false;
-        log_warn("only Releases are shown: %s", err->text);
-    }
-    if (!has_releases)
-        log_warn("Releases are not shown: %s", releases_err.text);
-    return true;
-}
-
-static Gate observed_gate(Sync *sync)
-{
-    Gate gate = sync_recorded_gate(sync);
-    if (gate.answer != GATE_GO)
-        return gate;
-    Verdict worst = sync_health(sync).worst;
-    if (worst.health == HEALTH_HEALTHY)
-        return gate;
-    if (worst.health == HEALTH_DEGRADED)
-        return gate_stop(health_name(worst.health), "%s", worst.message);
-    return gate_wait(health_name(worst.health), NEVER, "%s", worst.message);
-}
-
-bool status_of_applied(const Connection *connection, const char *name, Gate *out)
-{
-    Inventory *inventory = inventory_open(connection->target, connection->namespace, name);
-    Sync *sync = sync_new_observer(inventory, NULL);
-    Err err;
-    *out = sync_observe(sync, &err) ? observed_gate(sync) : gate_of_error(&err);
-    bool exists = inventory_exists(inventory);
-    sync_free(sync);
-    inventory_close(inventory);
-    return exists;
-}
-
-static void note_let_go(json_t *shown, Gate *gate)
-{
-    json_set_text(shown, "managedBy", "nobody");
-    message_format(gate->message, "let go: its Release was deleted with keepWorkloads%s%s",
-                   *gate->message ? "; " : "", gate->message);
-}
-
-/* One that cannot be read says so in its own row, and hides no other. */
-static bool observe(void *context, size_t index, Err *err)
-{
-    Survey *survey = context;
-    const Entry *entry = survey->entries[index];
-    if (!entry->has_inventory || (entry->is_release && !survey->name))
-        return true;
-    Inventory *inventory =
-        inventory_open(survey->connection.target, json_text(entry->shown, "namespace"),
-                       json_text(entry->shown, "name"));
-    const SyncHost host = {0};
-    Sync *sync = sync_new_observer(inventory, &host);
-    bool seen = sync_observe(sync, err);
-    /* Those of a remote Release are not ours to look at; its status has the rest. */
-    bool remote = inventory_is_elsewhere(inventory);
-    survey->incomplete |= !seen && !remote;
-    if (!entry->is_release) {
-        Gate gate = seen ? observed_gate(sync) : gate_of_error(err);
-        if (seen && inventory_is_disowned(inventory))
-            note_let_go(entry->shown, &gate);
-        set_gate(entry->shown, &gate);
-        AUTO_JSON json_t *status = seen ? sync_status(sync) : NULL;
-        copy_progress(entry->shown, status);
-    } else if (!seen && !remote && !task_cancelled()) {
-        log_warn("its objects are not shown: %s", err->text);
-    }
-    if (seen && survey->name) {
-        json_t *objects = sync_objects(sync);
-        if (!sync_name_added_fields(sync, objects, err) && !task_cancelled())
-            log_warn("fields that others have added are not shown: %s", err->text);
-        json_object_set_new(entry->shown, "objects", objects);
-    }
-    sync_free(sync);
-    inventory_close(inventory);
-    return !task_cancelled() || err_cancelled(err);
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    const json_t *first = (*(Entry *const *)a)->shown, *second = (*(Entry *const *)b)->shown;
-    int order = strcmp(json_text(first, "namespace"), json_text(second, "namespace"));
-    return order ? order : strcmp(json_text(first, "name"), json_text(second, "name"));
-}
-
-static void print_survey(Survey *survey, bool as_json)
-{
-    if (survey->count > 1)
-        qsort(survey->entries, survey->count, sizeof *survey->entries, compare_entries);
-    AUTO_JSON json_t *entries = json_array();
-    for (size_t i = 0; i < survey->count; i++)
-        json_array_append(entries, survey->entries[i]->shown);
-    AUTO_TEXT Text out = output_text(stdout);
-    if (as_json)
-        output_json(survey->name ? json_array_get(entries, 0) : entries);
-    else if (survey->name)
-        status_render_detail(json_array_get(entries, 0), &out);
-    else if (survey->count)
-        status_render_table(entries, !survey->namespace, &out);
-    else if (survey->namespace)
-        output_line("Nothing is deployed in namespace %s.", survey->namespace);
-    else
-        output_line("Nothing is deployed.");
-    output_write(stdout, &out);
-}
-
-static Outcome run(const Options *options)
-{
-    if (options->name && options->all_namespaces)
+    const Options *options = (const Options *)args;
+    if (args->name && options->all_namespaces)
         return outcome_of_misuse("a NAME belongs to one namespace; give -n in place of -A");
     Err err;
-    CLEANUP(survey_free) Survey survey = {.name = options->name};
-    if (!connection_open(&survey.connection, options, LIVE_SNAPSHOT, &err))
+    AUTO_CONNECTION Connection connection = {0};
+    if (!args_connect(args, &connection, &err))
         return outcome_of_error(&err);
-    survey.namespace = options->all_namespaces ? NULL : survey.connection.namespace;
-    if (!find_entries(&survey, &err) ||
-        !task_each(survey.count, OBSERVED_AT_ONCE, observe, &survey, &err))
-        return connection_report(&survey.connection, &err);
-    if (survey.name && survey.count == 0) {
-        Gate gate = gate_not_deployed(survey.name, survey.namespace);
-        return outcome_of_gate(&gate);
-    }
-    print_survey(&survey, options_want_json(options));
-    return survey.incomplete ? OUTCOME_FAILED : OUTCOME_DONE;
+    const char *namespace = options->all_namespaces ? NULL : connection.namespace;
+    bool incomplete, as_json = args_want_json(args);
+    AUTO_JSON json_t *entries = status_list(&connection, namespace, args->name, &incomplete, &err);
+    if (!entries)
+        return connection_report(&connection, &err);
+    const json_t *first = json_array_get(entries, 0);
+    if (args->name && !first)
+        return outcome_of_answer(gate_not_deployed(args->name, namespace));
+    AUTO_TEXT Text out = output_text(stdout);
+    if (as_json)
+        output_json(args->name ? first : entries);
+    else if (args->name)
+        status_render_detail(first, &out);
+    else if (first)
+        status_render_table(entries, !namespace, &out);
+    else
+        output_line("Nothing is deployed%s%s.", namespace ? " in namespace " : "",
+                    str_or(namespace, ""));
+    output_write(stdout, &out);
+    return incomplete ? OUTCOME_FAILED : OUTCOME_DONE;
 }
 
 const Command status_command = {
@@ -270,6 +54,7 @@ const Command status_command = {
                 "# One in detail\n"
                 "status shop -n shop",
     .name = NAME_OPTIONAL,
-    .flags = {namespace_flags, flags, timeout_flags, output_flags},
+    .flags = {FLAGS(namespace_flags), FLAGS(flags), FLAGS(timeout_flags), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "cli/term/text.h"
+#include "base/text.h"
 
 void status_render_table(const json_t *entries, bool with_namespace, Text *out);
 /* One entry, with its waves, hooks and objects. */

@@ -1,22 +1,7 @@
 #include "cli/term/outcome.h"
 
 #include "base/log.h"
-#include "base/str.h"
-
-Gate gate_of_error(const Err *err)
-{
-    if (err->kind == ERR_CANCELLED)
-        return gate_stop(REASON_INTERRUPTED, "interrupted");
-    return gate_stop(err->kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, "%s",
-                     err->text);
-}
-
-Gate gate_not_deployed(const char *name, const char *namespace)
-{
-    return gate_stop(REASON_NOT_FOUND,
-                     "nothing is deployed as %s in namespace %s; 'convoy status -A' lists what is",
-                     name, namespace);
-}
+#include "cli/term/output.h"
 
 Outcome outcome_of_misuse(const char *format, ...)
 {
@@ -31,13 +16,19 @@ Outcome outcome_of_misuse(const char *format, ...)
 
 Outcome outcome_of_error(const Err *err)
 {
-    Gate gate = gate_of_error(err);
-    return outcome_of_gate(&gate);
+    return outcome_of_answer(gate_of_error(err));
 }
 
-bool gate_is_closed_window(const Gate *gate)
+Outcome connection_report(const Connection *connection, const Err *err)
 {
-    return reason_find(gate->reason)->exit_code == OUTCOME_WINDOW_CLOSED;
+    return outcome_of_answer(connection_failure(connection, err));
+}
+
+Outcome outcome_of_answer(Gate answer)
+{
+    if (answer.answer == GATE_GO && *answer.message)
+        output_line("%s", answer.message);
+    return outcome_of_gate(&answer);
 }
 
 Outcome outcome_of_gate(const Gate *gate)

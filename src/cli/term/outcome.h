@@ -1,7 +1,7 @@
 /* How a command ended, and the last words that go with it. */
 #pragma once
 
-#include "gate/gate.h"
+#include "ops/kube/connection.h"
 
 /* The exit codes. */
 typedef enum {
@@ -17,9 +17,6 @@ typedef enum {
 Outcome outcome_of_error(const Err *err);
 Outcome outcome_of_gate(const Gate *gate);
 Outcome outcome_of_misuse(const char *format, ...) PRINTF(1, 2);
-
-bool gate_is_closed_window(const Gate *gate);
-
-/* The Stop that an error amounts to. */
-Gate gate_of_error(const Err *err);
-Gate gate_not_deployed(const char *name, const char *namespace);
+Outcome connection_report(const Connection *connection, const Err *err);
+/* Also prints the message of a Go, on standard output. */
+Outcome outcome_of_answer(Gate answer);

@@ -69,6 +69,17 @@ void output_json(const json_t *value)
     output_write(stdout, &text);
 }
 
+void output_result(bool as_json, const json_t *value,
+                   void (*render)(const json_t *value, Text *out))
+{
+    AUTO_TEXT Text out = output_text(stdout);
+    if (as_json)
+        output_json(value);
+    else
+        render(value, &out);
+    output_write(stdout, &out);
+}
+
 bool output_check(Err *err)
 {
     return !stdout_errno ||

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "cli/term/text.h"
+#include "base/text.h"
 
 #include <stdio.h>
 
@@ -15,6 +15,9 @@ void output_line(const char *format, ...) PRINTF(1, 2);
 /* A document for standard output, as it is: nothing is made printable. */
 void output_raw(const char *document);
 void output_json(const json_t *value);
+/* As JSON, or as the text that render makes of it. */
+void output_result(bool as_json, const json_t *value,
+                   void (*render)(const json_t *value, Text *out));
 /* False if any write to standard output failed. */
 bool output_check(Err *err);
 

@@ -28,6 +28,18 @@ void table_add(Table *table, Style style, const char *format, ...)
     *ARRAY_PUSH(table->cells, table->count) = (Cell){text, style};
 }
 
+void table_add_fields(Table *table, const json_t *object, const char *keys)
+{
+    AUTO_FREE char *copy = xstrdup(keys);
+    for (char *rest = copy; rest;) {
+        const char *key = strsep(&rest, " ");
+        if (json_is_integer(json_at(object, key)))
+            table_add(table, PLAIN, "%lld", (long long)json_int(object, key, 0));
+        else
+            table_add(table, PLAIN, "%s", json_text(object, key));
+    }
+}
+
 /* Ends a row that has reached column `at`, with a cell that belongs at column `start`. */
 static void add_last_cell(const Cell *cell, size_t at, size_t start, Text *out)
 {

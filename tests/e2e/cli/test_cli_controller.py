@@ -160,4 +160,4 @@ def test_status_says_what_was_let_go(convoy, controller, kube, git_repo):
     deploy(kube, git_repo, revision(1), deletionPolicy={"keepWorkloads": True})
     kube.delete("release", "app")
     kube.wait_gone("release", "app")
-    assert re.search(r"\napp +nobody .* let go", convoy.run("status").stdout)
+    assert re.search(r"\napp +nobody .* orphaned", convoy.run("status").stdout)

@@ -16,6 +16,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!arguments_parse((const char *const *)words.items, words.count, &invocation, &err))
         assert(err.kind == ERR_INPUT && *err.text);
     else if (invocation.command && invocation.command->name == NAME_REQUIRED)
-        assert(invocation.options.help || !str_empty(invocation.options.name));
+        assert(invocation.help || !str_empty(invocation.args->name));
     return 0;
 }

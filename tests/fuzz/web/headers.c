@@ -1,7 +1,7 @@
 /* The input is two lines and a body. The lines are the values of the headers that we read
  * ourselves: of a push, of a request to the dashboard, and an API server's warnings. */
 #include "kube/warnings.h"
-#include "web/dashboard_access.h"
+#include "web/dashboard/access.h"
 #include "web/push_report.h"
 
 #include <assert.h>

@@ -3,6 +3,8 @@
 #include "cli/arguments.h"
 #include "cli/help.h"
 
+extern const Command delete_command;
+
 typedef struct {
     const char *name, *line;
     const char *want; /* what describe gives, or part of the error */
@@ -54,6 +56,8 @@ static const Case refused[] = {
     {"another command's flag", "status --prune", "status does not take --prune"},
     {"no value", "apply web -f", "-f needs a value"},
     {"no duration", "apply web --timeout 5", "--timeout: \"5\" is not a duration"},
+    {"no time", "graph show --at noon", "--at: \"noon\" is not a time"},
+    {"an ignored flag is still checked", "nodes observe --logtostderr=no", "not true or false"},
     {"no boolean", "apply web --wait=no", "--wait: \"no\" is not true or false"},
     {"a switch with a separate value", "apply --prune false -f a", "--flag=false"},
     {"no choice", "status -o yaml", "not one of text|json"},
@@ -68,21 +72,39 @@ static const Case refused[] = {
     {"a dot in a namespace", "status -n a.b", "not a valid namespace"},
 };
 
+/* Where a flag of the command has put its value, or NULL if it has no such flag. */
+static const void *value_of(const Invocation *invocation, const char *name)
+{
+    for (FlagCursor at = {0}; flag_next(invocation->command, &at);)
+        if (str_eq(at.flag->name, name) && at.flag->offset != NOWHERE)
+            return (const char *)invocation->args + at.group.offset + at.flag->offset;
+    return NULL;
+}
+
+static bool is_on(const Invocation *invocation, const char *name)
+{
+    const bool *value = value_of(invocation, name);
+    return value && *value;
+}
+
 static void describe(const Invocation *invocation, Buf *out)
 {
-    const Options *options = &invocation->options;
-    buf_adds(out, buf_text(&invocation->path));
-    if (options->name)
-        buf_addf(out, " %s", options->name);
-    if (options->kube.namespace)
-        buf_addf(out, " ns=%s", options->kube.namespace);
-    for (size_t i = 0; i < options->files.count; i++)
-        buf_addf(out, " files=%s", options->files.items[i]);
-    buf_addf(out, "%s%s%s%s%s", options->wait ? " wait" : "", options->prune ? " prune" : "",
-             options_want_json(options) ? " json" : "", options->all_namespaces ? " all" : "",
-             options->help ? " --help" : "");
-    if (options->timeout)
-        buf_addf(out, " %s", duration_text(options->timeout).text);
+    const Args *args = invocation->args;
+    buf_addf(out, "%s%s", buf_text(&invocation->path), invocation->help ? " --help" : "");
+    if (!args)
+        return;
+    if (args->name)
+        buf_addf(out, " %s", args->name);
+    if (args->kube.namespace)
+        buf_addf(out, " ns=%s", args->kube.namespace);
+    const StrList *files = value_of(invocation, "filename");
+    for (size_t i = 0; files && i < files->count; i++)
+        buf_addf(out, " files=%s", files->items[i]);
+    buf_addf(out, "%s%s%s%s", is_on(invocation, "wait") ? " wait" : "",
+             is_on(invocation, "prune") ? " prune" : "", args_want_json(args) ? " json" : "",
+             is_on(invocation, "all-namespaces") ? " all" : "");
+    if (args->timeout)
+        buf_addf(out, " %s", duration_text(args->timeout).text);
 }
 
 /* Adds the description, or the error. */
@@ -155,24 +177,41 @@ static void every_example_parses_as_its_command(void **state)
 static void check_against_all(const Flag *own)
 {
     for (size_t i = 0; commands[i]; i++)
-        for (size_t k = 0; !commands[i]->program && k < MOST_FLAG_TABLES && commands[i]->flags[k];
-             k++)
-            for (const Flag *flag = commands[i]->flags[k]; flag->name; flag++)
-                if (str_eq(flag->name, own->name) || (own->letter && flag->letter == own->letter))
-                    assert_int_equal(flag->type == FLAG_BOOL, own->type == FLAG_BOOL);
+        for (FlagCursor at = {0}; !commands[i]->program && flag_next(commands[i], &at);)
+            if (str_eq(at.flag->name, own->name) || (own->letter && at.flag->letter == own->letter))
+                assert_int_equal(at.flag->type == FLAG_BOOL, own->type == FLAG_BOOL);
 }
 
 /* Words are split before the command is known. */
 static void flags_of_one_name_agree_on_taking_a_value(void **state)
 {
     (void)state;
-    for (const Flag *flag = connection_flags; flag->name; flag++)
-        check_against_all(flag);
     for (size_t i = 0; commands[i]; i++)
-        for (size_t k = 0; !commands[i]->program && k < MOST_FLAG_TABLES && commands[i]->flags[k];
-             k++)
-            for (const Flag *flag = commands[i]->flags[k]; flag->name; flag++)
-                check_against_all(flag);
+        for (FlagCursor at = {0}; !commands[i]->program && flag_next(commands[i], &at);)
+            check_against_all(at.flag);
+}
+
+/* A group at the wrong place, or a missing options_size, would write over something else. */
+static void each_flag_has_its_own_bytes_in_the_options(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {
+        [FLAG_BOOL] = sizeof(bool),       [FLAG_TEXT] = sizeof(char *),
+        [FLAG_CHOICE] = sizeof(char *),   [FLAG_DURATION] = sizeof(Millis),
+        [FLAG_TIME] = sizeof(Moment),     [FLAG_COUNT] = sizeof(size_t),
+        [FLAG_INTEGER] = sizeof(int64_t), [FLAG_LIST] = sizeof(StrList),
+        [FLAG_PATHS] = sizeof(StrList)};
+    for (size_t i = 0; commands[i]; i++) {
+        size_t size = MAX(commands[i]->options_size, sizeof(Args));
+        AUTO_FREE const char **owners = xcalloc(size, sizeof *owners);
+        for (FlagCursor at = {0}; flag_next(commands[i], &at);)
+            for (size_t k = 0; at.flag->offset != NOWHERE && k < sizes[at.flag->type]; k++) {
+                size_t byte = at.group.offset + at.flag->offset + k;
+                if (byte >= size || (owners[byte] && !str_eq(owners[byte], at.flag->name)))
+                    fail_msg("%s --%s", commands[i]->path, at.flag->name);
+                owners[byte] = at.flag->name;
+            }
+    }
 }
 
 static void help_names_the_program_as_it_was_called(void **state)
@@ -190,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_name_may_have_253_characters),
         cmocka_unit_test(every_example_parses_as_its_command),
         cmocka_unit_test(flags_of_one_name_agree_on_taking_a_value),
+        cmocka_unit_test(each_flag_has_its_own_bytes_in_the_options),
         cmocka_unit_test(help_names_the_program_as_it_was_called),
     };
     return RUN_TABLE(accepted, check_accepted) + RUN_TABLE(refused, check_refused) +

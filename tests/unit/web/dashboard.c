@@ -1,6 +1,6 @@
 #include "base/str.h"
-#include "web/dashboard_access.h"
-#include "web/dashboard_journal.h"
+#include "web/dashboard/access.h"
+#include "web/dashboard/journal.h"
 
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 #include "cli/graph/edit/edit.h"
 
 #include "base/log.h"
-#include "cli/flags/schedule.h"
 #include "io/file.h"
 #include "source/graph/folder.h"
 #include "source/graph/write.h"
@@ -9,58 +8,62 @@
 #include <ctype.h>
 #include <unistd.h>
 
+const Flag edit_data_flags[] = {
+    {"data", 0, FLAG_TEXT, EDIT_OPTION(data), "DIR", .help = GRAPH_DATA_HELP},
+    {0},
+};
+
 const Flag edit_stream_flags[] = {
-    {"stream", 0, FLAG_TEXT, OPTION(graph.stream), "NAME",
+    {"stream", 0, FLAG_TEXT, EDIT_OPTION(stream), "NAME",
      .help = "The stream; needed if there are several"},
     {0},
 };
 
 const Flag edit_key_flags[] = {
-    {"key", 0, FLAG_TEXT, OPTION(graph_edit.key), "FILE",
+    {"key", 0, FLAG_TEXT, EDIT_OPTION(key), "FILE",
      .help = "Sign with this SSH key; a public key stands for one in ssh-agent"},
     {0},
 };
 
 const Flag edit_time_flags[] = {
-    {"at", 0, FLAG_TEXT, OPTION(at), "TIME", .help = "Act as if it were this time (RFC 3339)"},
+    {"at", 0, FLAG_TIME, EDIT_OPTION(at), "TIME", .help = "Act as if it were this time (RFC 3339)"},
     {0},
 };
 
 const Flag edit_from_flags[] = {
-    {"from", 0, FLAG_TEXT, OPTION(graph_edit.from), "VERSION",
-     .help = "Only the edge from this release"},
+    {"from", 0, FLAG_TEXT, EDIT_OPTION(from), "VERSION", .help = "Only the edge from this release"},
     {0},
 };
 
 const Flag edit_reason_flags[] = {
-    {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT", .help = "Why; it is kept with the rule"},
+    {"reason", 0, FLAG_TEXT, EDIT_OPTION(reason), "TEXT", .help = "Why; it is kept with the rule"},
     {0},
 };
 
 const Flag edit_undo_flags[] = {
-    {"undo", 0, FLAG_BOOL, OPTION(graph_edit.undo), .help = "Remove the rule instead"},
+    {"undo", 0, FLAG_BOOL, EDIT_OPTION(undo), .help = "Remove the rule instead"},
     {0},
 };
 
 const Flag edit_force_flags[] = {
-    {"force", 0, FLAG_BOOL, OPTION(graph_edit.force), .help = "Go on where a guard would refuse"},
+    {"force", 0, FLAG_BOOL, EDIT_OPTION(force), .help = "Go on where a guard would refuse"},
     {0},
 };
 
-json_t *rule_of_flags(RuleAction action, const Options *options, const char *version)
+json_t *rule_of_flags(RuleAction action, const EditOptions *options, const char *version)
 {
-    json_t *rule = edit_new_rule(action, options->graph_edit.from, version);
+    json_t *rule = edit_new_rule(action, options->from, version);
     json_set_text(rule, "reason", options->reason);
     return rule;
 }
 
-bool edit_rule_or_undo(StreamEdit *edit, const Options *options, const json_t *rule)
+bool edit_rule_or_undo(StreamEdit *edit, const EditOptions *options, const json_t *rule)
 {
     AUTO_JSON json_t *ordered = json_copy((json_t *)rule);
     /* The reason is the longest member, and reads best at the end. */
     json_object_del(ordered, "reason");
     json_set_text(ordered, "reason", options->reason);
-    return options->graph_edit.undo ? edit_drop_rule(edit, ordered) : edit_put_rule(edit, ordered);
+    return options->undo ? edit_drop_rule(edit, ordered) : edit_put_rule(edit, ordered);
 }
 
 SignedFiles signed_files_of(const char *name, const StreamFiles *files)
@@ -86,10 +89,10 @@ static bool check_stream_name(const char *name, bool is_new, Err *err)
            err_input(err, "--stream: \"%s\" is not a name of letters, digits and \"._-\"", name);
 }
 
-bool edit_list_streams(const Options *options, StrList *names, Err *err)
+bool edit_list_streams(const EditOptions *options, StrList *names, Err *err)
 {
-    const char *data = options->graph.data, *chosen = options->graph.stream;
-    bool create = options->graph_edit.create;
+    const char *data = options->data, *chosen = options->stream;
+    bool create = options->create;
     AUTO_STRLIST StrList entries = {0};
     if (str_empty(data))
         return err_input(err, "--data is needed: the folder that has a folder for each stream");
@@ -114,7 +117,7 @@ bool edit_list_streams(const Options *options, StrList *names, Err *err)
 }
 
 /* An unset shell variable must not turn "one edge" into "all", nor "signed" into "unsigned". */
-static bool check_text(const char *what, const char *text, Err *err)
+bool edit_check_text(const char *what, const char *text, Err *err)
 {
     AUTO_FREE char *printable = xstrdup(text);
     if (!text)
@@ -125,17 +128,14 @@ static bool check_text(const char *what, const char *text, Err *err)
     return str_eq(text, printable) || err_input(err, "%s: not printable UTF-8", what);
 }
 
-static bool check_words(const Options *options, bool takes_version, Err *err)
+static bool check_words(const EditOptions *options, bool takes_version, Err *err)
 {
-    const GraphEditOptions *flags = &options->graph_edit;
-    if (takes_version && options->words.count != 1)
+    if (takes_version && options->args.words.count != 1)
         return err_input(err, "give exactly one VERSION");
-    return check_text("VERSION", takes_version ? options->words.items[0] : NULL, err) &&
-           check_text("--from", flags->from, err) && check_text("--reason", options->reason, err) &&
-           check_text("--payload", flags->payload, err) &&
-           check_text("--basearch", options->graph.basearch, err) &&
-           check_text("--metadata", flags->metadata, err) &&
-           (!flags->key || *flags->key || err_input(err, "--key: empty"));
+    return edit_check_text("VERSION", takes_version ? options->args.words.items[0] : NULL, err) &&
+           edit_check_text("--from", options->from, err) &&
+           edit_check_text("--reason", options->reason, err) &&
+           (!options->key || *options->key || err_input(err, "--key: empty"));
 }
 
 static bool read_stream(const char *dir, StreamFiles *out, Err *err)
@@ -197,20 +197,17 @@ static SignatureState signature_state(const StreamEdit *edit, const StreamFiles 
                : SIGNATURE_STALE;
 }
 
-static Outcome edit_stream(const Options *options, const char *name, EditFn *change,
+static Outcome edit_stream(const EditOptions *options, const char *name, EditFn *change,
                            const char *version)
 {
     Err err;
-    Millis now;
-    if (!instant_of_flags(options, &now, &err))
-        return outcome_of_error(&err);
-    AUTO_FREE char *dir = path_join(options->graph.data, name);
-    const char *key = options->graph_edit.key;
+    AUTO_FREE char *dir = path_join(options->data, name);
+    const char *key = options->key;
     AUTO_STREAM_FILES StreamFiles original = {0};
     AUTO_STREAM_EDIT StreamEdit edit = {.name = name,
                                         .dir = dir,
-                                        .now = now / SECOND,
-                                        .force = options->graph_edit.force,
+                                        .now = moment_or_now(options->at) / SECOND,
+                                        .force = options->force,
                                         .err = &err};
     if (read_stream(dir, &original, &err) && edit_begin(&edit, &original) &&
         change(&edit, options, version) && edit_finish(&edit) &&
@@ -224,20 +221,20 @@ static Outcome edit_stream(const Options *options, const char *name, EditFn *cha
     return OUTCOME_GUARDED;
 }
 
-Outcome edit_run(const Options *options, EditFn *change, bool takes_version)
+Outcome edit_run(const EditOptions *options, EditFn *change, bool takes_version)
 {
     Err err;
     AUTO_STRLIST StrList names = {0};
     if (!check_words(options, takes_version, &err) || !edit_list_streams(options, &names, &err))
         return outcome_of_error(&err);
     if (names.count != 1)
-        return outcome_of_misuse("%s has %zu streams; choose one with --stream",
-                                 options->graph.data, names.count);
-    int lock = graph_data_lock(options->graph.data, &err);
+        return outcome_of_misuse("%s has %zu streams; choose one with --stream", options->data,
+                                 names.count);
+    int lock = graph_data_lock(options->data, &err);
     if (lock < 0)
         return outcome_of_error(&err);
     Outcome outcome = edit_stream(options, names.items[0], change,
-                                  takes_version ? options->words.items[0] : NULL);
+                                  takes_version ? options->args.words.items[0] : NULL);
     close(lock);
     return outcome;
 }

@@ -3,29 +3,35 @@
 #include "cli/graph/edit/edit.h"
 #include "graph/model/wariness.h"
 
+typedef struct {
+    EditOptions edit;
+    const char *start, *duration, *curve, *fraction, *since;
+    StrList steps;
+    bool at_once;
+} Options;
+
 static const Flag rollout_flags[] = {
-    {"duration", 0, FLAG_TEXT, OPTION(graph_edit.duration), "DURATION",
+    {"duration", 0, FLAG_TEXT, OPTION(duration), "DURATION",
      .help = "How long until all clients are offered it"},
-    {"start", 0, FLAG_TEXT, OPTION(graph_edit.start), "TIME",
-     .help = "When it starts (RFC 3339), if not now"},
-    {"curve", 0, FLAG_CHOICE, OPTION(graph_edit.curve), "linear|exponential",
+    {"start", 0, FLAG_TEXT, OPTION(start), "TIME", .help = "When it starts (RFC 3339), if not now"},
+    {"curve", 0, FLAG_CHOICE, OPTION(curve), "linear|exponential",
      .help = "How the share grows; linear unless given"},
-    {"fraction", 0, FLAG_TEXT, OPTION(graph_edit.fraction), "SHARE",
+    {"fraction", 0, FLAG_TEXT, OPTION(fraction), "SHARE",
      .help = "The share at the start, as 0.05 or 5%"},
-    {"step", 0, FLAG_LIST, OPTION(graph_edit.steps), "AFTER=SHARE",
+    {"step", 0, FLAG_LIST, OPTION(steps), "AFTER=SHARE",
      .help = "One step of a stepped rollout, as 6h=25%"},
-    {"at-once", 0, FLAG_BOOL, OPTION(graph_edit.at_once), .help = "Offer it to all clients now"},
+    {"at-once", 0, FLAG_BOOL, OPTION(at_once), .help = "Offer it to all clients now"},
     {0},
 };
 
 static const Flag throttle_flags[] = {
-    {"fraction", 0, FLAG_TEXT, OPTION(graph_edit.fraction), "SHARE",
+    {"fraction", 0, FLAG_TEXT, OPTION(fraction), "SHARE",
      .help = "The share of clients, as 0.05 or 5%"},
     {0},
 };
 
 static const Flag resume_flags[] = {
-    {"since", 0, FLAG_TEXT, OPTION(graph_edit.since), "TIME",
+    {"since", 0, FLAG_TEXT, OPTION(since), "TIME",
      .help = "When the pause began (RFC 3339), if its rule does not say"},
     {0},
 };
@@ -81,54 +87,53 @@ static bool set_steps(json_t *rule, const StrList *given, Err *err)
     return true;
 }
 
-static bool check_rollout_flags(const GraphEditOptions *flags, Err *err)
+static bool check_rollout_flags(const Options *own, Err *err)
 {
-    bool timed = flags->duration || flags->steps.count;
-    if (flags->at_once && (timed || flags->start || flags->curve || flags->fraction))
+    bool timed = own->duration || own->steps.count;
+    if (own->at_once && (timed || own->start || own->curve || own->fraction))
         return err_input(err, "--at-once takes no start, duration, curve, fraction or step");
-    if (flags->steps.count && (flags->curve || flags->fraction))
+    if (own->steps.count && (own->curve || own->fraction))
         return err_input(err, "--step goes with neither --curve nor --fraction");
-    return timed || flags->at_once || err_input(err, "give --duration, --step or --at-once");
+    return timed || own->at_once || err_input(err, "give --duration, --step or --at-once");
 }
 
-static bool rollout(StreamEdit *edit, const Options *options, const char *version)
+static bool rollout(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    const GraphEditOptions *flags = &options->graph_edit;
-    AUTO_JSON json_t *rule = edit_new_rule(RULE_ROLLOUT, flags->from, version);
+    const Options *own = (const Options *)options;
+    AUTO_JSON json_t *rule = edit_new_rule(RULE_ROLLOUT, options->from, version);
     Epoch start = NEVER;
-    if (!check_rollout_flags(flags, edit->err) ||
-        (flags->start && !parse_time("--start", flags->start, &start, edit->err)) ||
-        (flags->duration &&
-         !set_duration(rule, "duration", "--duration", flags->duration, edit->err)))
+    if (!check_rollout_flags(own, edit->err) ||
+        (own->start && !parse_time("--start", own->start, &start, edit->err)) ||
+        (own->duration && !set_duration(rule, "duration", "--duration", own->duration, edit->err)))
         return false;
-    json_set_text(rule, "start", flags->start ? time_text(start * SECOND).text : NULL);
-    json_set_text(rule, "curve", flags->steps.count ? NULL : str_or(flags->curve, "linear"));
-    if ((flags->fraction && !set_fraction(rule, "--fraction", flags->fraction, edit->err)) ||
-        !set_steps(rule, &flags->steps, edit->err))
+    json_set_text(rule, "start", own->start ? time_text(start * SECOND).text : NULL);
+    json_set_text(rule, "curve", own->steps.count ? NULL : str_or(own->curve, "linear"));
+    if ((own->fraction && !set_fraction(rule, "--fraction", own->fraction, edit->err)) ||
+        !set_steps(rule, &own->steps, edit->err))
         return false;
     json_set_text(rule, "reason", options->reason);
-    return flags->at_once ? edit_open_to_all(edit, rule) : edit_rollout(edit, rule);
+    return own->at_once ? edit_open_to_all(edit, rule) : edit_rollout(edit, rule);
 }
 
-static bool throttle(StreamEdit *edit, const Options *options, const char *version)
+static bool throttle(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    const GraphEditOptions *flags = &options->graph_edit;
-    if (flags->undo == (flags->fraction != NULL))
+    const Options *own = (const Options *)options;
+    if (options->undo == (own->fraction != NULL))
         return err_input(edit->err, "give either --fraction or --undo");
     AUTO_JSON json_t *rule = rule_of_flags(RULE_THROTTLE, options, version);
-    return (flags->undo || set_fraction(rule, "--fraction", flags->fraction, edit->err)) &&
+    return (options->undo || set_fraction(rule, "--fraction", own->fraction, edit->err)) &&
            edit_rule_or_undo(edit, options, rule);
 }
 
-static bool pause_release(StreamEdit *edit, const Options *options, const char *version)
+static bool pause_release(StreamEdit *edit, const EditOptions *options, const char *version)
 {
     AUTO_JSON json_t *rule = rule_of_flags(RULE_PAUSE, options, version);
     return edit_pause(edit, rule);
 }
 
-static bool resume_release(StreamEdit *edit, const Options *options, const char *version)
+static bool resume_release(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    const char *given = options->graph_edit.since;
+    const char *given = ((const Options *)options)->since;
     Epoch since = NEVER;
     if (given && !parse_time("--since", given, &since, edit->err))
         return false;
@@ -155,7 +160,9 @@ const Command graph_rollout_command = {
                 "# An urgent fix\n"
                 "graph rollout 2.2.1 --data streams --at-once",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(rollout_flags, edit_from_flags, edit_reason_flags, edit_force_flags),
+    .flags = EDIT_FLAGS(FLAGS(rollout_flags), FLAGS(edit_from_flags), FLAGS(edit_reason_flags),
+                        FLAGS(edit_force_flags)),
+    .options_size = sizeof(Options),
     .run = run_rollout,
 };
 
@@ -168,7 +175,9 @@ const Command graph_throttle_command = {
     .examples = "graph throttle 2.2.0 --data streams --fraction 5% --reason canary\n"
                 "graph throttle 2.2.0 --data streams --undo",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(throttle_flags, edit_from_flags, edit_reason_flags, edit_undo_flags),
+    .flags = EDIT_FLAGS(FLAGS(throttle_flags), FLAGS(edit_from_flags), FLAGS(edit_reason_flags),
+                        FLAGS(edit_undo_flags)),
+    .options_size = sizeof(Options),
     .run = run_throttle,
 };
 
@@ -181,7 +190,8 @@ const Command graph_pause_command = {
     .examples = "graph pause 2.2.0 --data streams --reason \"checkout errors\" --key release-key\n"
                 "graph pause 2.2.0 --data streams --from 2.0.0",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(edit_from_flags, edit_reason_flags),
+    .flags = EDIT_FLAGS(FLAGS(edit_from_flags), FLAGS(edit_reason_flags)),
+    .options_size = sizeof(Options),
     .run = run_pause,
 };
 
@@ -194,6 +204,7 @@ const Command graph_resume_command = {
     .examples = "graph resume 2.2.0 --data streams\n"
                 "graph resume 2.2.0 --data streams --from 2.0.0",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(edit_from_flags, resume_flags, edit_force_flags),
+    .flags = EDIT_FLAGS(FLAGS(edit_from_flags), FLAGS(resume_flags), FLAGS(edit_force_flags)),
+    .options_size = sizeof(Options),
     .run = run_resume,
 };

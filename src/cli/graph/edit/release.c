@@ -1,14 +1,18 @@
 #include "cli/graph/edit/edit.h"
 
+typedef struct {
+    EditOptions edit;
+    StrList commits, images;
+    const char *metadata;
+} Options;
+
 static const Flag flags[] = {
-    {"commit", 0, FLAG_LIST, OPTION(graph_edit.commits), "ARCH=CHECKSUM",
+    {"commit", 0, FLAG_LIST, OPTION(commits), "ARCH=CHECKSUM",
      .help = "The OSTree commit of one architecture"},
-    {"image", 0, FLAG_LIST, OPTION(graph_edit.images), "ARCH=IMAGE@DIGEST",
+    {"image", 0, FLAG_LIST, OPTION(images), "ARCH=IMAGE@DIGEST",
      .help = "The OCI image of one architecture"},
-    {"metadata", 0, FLAG_TEXT, OPTION(graph_edit.metadata), "URL",
-     .help = "Where the release is described"},
-    {"create", 0, FLAG_BOOL, OPTION(graph_edit.create),
-     .help = "Make the stream if it does not exist"},
+    {"metadata", 0, FLAG_TEXT, OPTION(metadata), "URL", .help = "Where the release is described"},
+    {"create", 0, FLAG_BOOL, EDIT_OPTION(create), .help = "Make the stream if it does not exist"},
     {0},
 };
 
@@ -43,15 +47,16 @@ static bool add_payloads(json_t *entry, const StrList *given, bool oci, Err *err
     return true;
 }
 
-static bool release(StreamEdit *edit, const Options *options, const char *version)
+static bool release(StreamEdit *edit, const EditOptions *options, const char *version)
 {
+    const Options *own = (const Options *)options;
     if (!is_one_word(version))
         return err_input(edit->err, "VERSION: \"%s\" is not one word of ASCII", version);
     AUTO_JSON json_t *entry = json_pack("{ss}", "version", version);
-    json_set_text(entry, "metadata", options->graph_edit.metadata);
-    return add_payloads(entry, &options->graph_edit.commits, false, edit->err) &&
-           add_payloads(entry, &options->graph_edit.images, true, edit->err) &&
-           edit_add_release(edit, entry);
+    json_set_text(entry, "metadata", own->metadata);
+    return edit_check_text("--metadata", own->metadata, edit->err) &&
+           add_payloads(entry, &own->commits, false, edit->err) &&
+           add_payloads(entry, &own->images, true, edit->err) && edit_add_release(edit, entry);
 }
 
 EDIT_RUNNER(run, release)
@@ -65,6 +70,7 @@ const Command graph_release_command = {
     .examples = "graph release 1.0.0 --data streams --stream shop --create\n"
                 "graph release 42.1 --data streams --stream stable --commit x86_64=9e54b2722bec",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(flags, edit_force_flags),
+    .flags = EDIT_FLAGS(FLAGS(flags), FLAGS(edit_force_flags)),
+    .options_size = sizeof(Options),
     .run = run,
 };

@@ -2,8 +2,8 @@
 #include "base/bom.h"
 #include "base/log.h"
 #include "cli/graph/edit/edit.h"
-#include "cli/term/difference.h"
 #include "cli/term/output.h"
+#include "ops/diff/difference.h"
 
 /* The edges into one release. Levels are those of the edges that are not paused. */
 typedef struct {
@@ -114,7 +114,7 @@ static void warn_of_stranded(const json_t *versions)
         log_warn("this leaves no way forward from %s", list.data);
 }
 
-void edit_report(const Options *options, const StreamEdit *edit, const StreamFiles *original,
+void edit_report(const EditOptions *options, const StreamEdit *edit, const StreamFiles *original,
                  const char *version, SignatureState signature)
 {
     static const char *const states[] = {[SIGNATURE_NONE] = "none",
@@ -126,7 +126,7 @@ void edit_report(const Options *options, const StreamEdit *edit, const StreamFil
     for (StreamFile file = 0; file < STREAM_FILE_COUNT; file++)
         if (edit_changes_file(edit, original, file))
             json_array_append_new(files, json_string(stream_file_names[file]));
-    if (options_want_json(options)) {
+    if (args_want_json(&options->args)) {
         AUTO_JSON json_t *result = json_pack(
             "{ss sI sO ss sO sb}", "stream", edit->name, "serial", serial, "changed", files,
             "signature", states[signature], "stranded", stranded, "dryRun", options->dry_run);

@@ -3,17 +3,22 @@
 #include "base/log.h"
 #include "cli/graph/edit/edit.h"
 
+typedef struct {
+    EditOptions edit;
+    bool release;
+    const char *payload, *basearch;
+} Options;
+
 static const Flag block_flags[] = {
-    {"release", 0, FLAG_BOOL, OPTION(graph_edit.release),
+    {"release", 0, FLAG_BOOL, OPTION(release),
      .help = "Remove the release itself, with the edges that leave it"},
     {0},
 };
 
 static const Flag alias_flags[] = {
-    {"payload", 0, FLAG_TEXT, OPTION(graph_edit.payload), "TEXT",
+    {"payload", 0, FLAG_TEXT, OPTION(payload), "TEXT",
      .help = "The other checksum, or IMAGE@DIGEST"},
-    {"basearch", 0, FLAG_TEXT, OPTION(graph.basearch), "ARCH",
-     .help = "Only for this architecture"},
+    {"basearch", 0, FLAG_TEXT, OPTION(basearch), "ARCH", .help = "Only for this architecture"},
     {0},
 };
 
@@ -24,36 +29,36 @@ static bool has_edge(const Stream *stream, const char *from, const char *to)
     return source != NO_NODE && target != NO_NODE && graph_edge(graph, source, target);
 }
 
-static bool simple_rule(StreamEdit *edit, const Options *options, RuleAction action,
+static bool simple_rule(StreamEdit *edit, const EditOptions *options, RuleAction action,
                         const char *version)
 {
     AUTO_JSON json_t *rule = rule_of_flags(action, options, version);
     return edit_rule_or_undo(edit, options, rule);
 }
 
-static bool block(StreamEdit *edit, const Options *options, const char *version)
+static bool block(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    const GraphEditOptions *flags = &options->graph_edit;
-    if (flags->from && flags->release)
+    const Options *own = (const Options *)options;
+    if (options->from && own->release)
         return err_input(edit->err, "--from and --release exclude each other");
-    RuleAction action = flags->from      ? RULE_REMOVE_EDGE
-                        : flags->release ? RULE_REMOVE_RELEASE
-                                         : RULE_REMOVE_INCOMING;
+    RuleAction action = options->from  ? RULE_REMOVE_EDGE
+                        : own->release ? RULE_REMOVE_RELEASE
+                                       : RULE_REMOVE_INCOMING;
     if (!simple_rule(edit, options, action, version))
         return false;
-    if (flags->from && !flags->undo && !has_edge(edit->before, flags->from, version))
-        log_warn("there is no edge %s -> %s at present", flags->from, version);
+    if (options->from && !options->undo && !has_edge(edit->before, options->from, version))
+        log_warn("there is no edge %s -> %s at present", options->from, version);
     return true;
 }
 
-static bool allow(StreamEdit *edit, const Options *options, const char *version)
+static bool allow(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    const char *from = options->graph_edit.from;
+    const char *from = options->from;
     if (!from)
         return err_input(edit->err, "--from is needed: the release that the edge leaves");
     if (!simple_rule(edit, options, RULE_ADD_EDGE, version) || !edit_load(edit))
         return false;
-    if (options->graph_edit.undo)
+    if (options->undo)
         return true;
     if (!has_edge(edit->after, from, version))
         return edit_guard(edit,
@@ -64,33 +69,36 @@ static bool allow(StreamEdit *edit, const Options *options, const char *version)
            edit_guard(edit, "%s -> %s lowers the version", from, version);
 }
 
-static bool deadend(StreamEdit *edit, const Options *options, const char *version)
+static bool deadend(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    if (!options->reason && !options->graph_edit.undo)
+    if (!options->reason && !options->undo)
         return err_input(edit->err, "--reason is needed: it is all that clients there are told");
     return simple_rule(edit, options, RULE_DEADEND, version);
 }
 
-static bool barrier(StreamEdit *edit, const Options *options, const char *version)
+static bool barrier(StreamEdit *edit, const EditOptions *options, const char *version)
 {
     if (!simple_rule(edit, options, RULE_BARRIER, version))
         return false;
     const StreamRelease *release = map_get(&edit->before->by_version, version);
-    return options->graph_edit.undo || release->rolled_out || release->barrier ||
+    return options->undo || release->rolled_out || release->barrier ||
            edit_guard(edit,
                       "%s has no rollout, so as a barrier it would be offered to all older "
                       "clients at once; roll it out first",
                       version);
 }
 
-static bool alias(StreamEdit *edit, const Options *options, const char *version)
+static bool alias(StreamEdit *edit, const EditOptions *options, const char *version)
 {
-    if (!options->graph_edit.payload)
+    const Options *own = (const Options *)options;
+    if (!own->payload)
         return err_input(edit->err, "--payload is needed");
     AUTO_JSON json_t *rule = rule_of_flags(RULE_ALIAS, options, version);
-    json_set_text(rule, "payload", options->graph_edit.payload);
-    json_set_text(rule, "basearch", options->graph.basearch);
-    return edit_rule_or_undo(edit, options, rule);
+    json_set_text(rule, "payload", own->payload);
+    json_set_text(rule, "basearch", own->basearch);
+    return edit_check_text("--payload", own->payload, edit->err) &&
+           edit_check_text("--basearch", own->basearch, edit->err) &&
+           edit_rule_or_undo(edit, options, rule);
 }
 
 EDIT_RUNNER(run_block, block)
@@ -109,7 +117,9 @@ const Command graph_block_command = {
                 "graph block 2.2.0 --data streams --from 2.0.0\n"
                 "graph block 2.2.0 --data streams --undo",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(edit_from_flags, block_flags, edit_reason_flags, edit_undo_flags),
+    .flags = EDIT_FLAGS(FLAGS(edit_from_flags), FLAGS(block_flags), FLAGS(edit_reason_flags),
+                        FLAGS(edit_undo_flags)),
+    .options_size = sizeof(Options),
     .run = run_block,
 };
 
@@ -121,7 +131,9 @@ const Command graph_allow_command = {
                    "for the new edge too. Barriers, dead ends and blocks win over it.",
     .examples = "graph allow 1.2.0 --data streams --from 1.0.0",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(edit_from_flags, edit_reason_flags, edit_undo_flags, edit_force_flags),
+    .flags = EDIT_FLAGS(FLAGS(edit_from_flags), FLAGS(edit_reason_flags), FLAGS(edit_undo_flags),
+                        FLAGS(edit_force_flags)),
+    .options_size = sizeof(Options),
     .run = run_allow,
 };
 
@@ -133,7 +145,8 @@ const Command graph_deadend_command = {
                    "edges into it stay, unless it is also blocked.",
     .examples = "graph deadend 2.0.1 --data streams --reason \"corrupts the cache; reinstall\"",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(edit_reason_flags, edit_undo_flags),
+    .flags = EDIT_FLAGS(FLAGS(edit_reason_flags), FLAGS(edit_undo_flags)),
+    .options_size = sizeof(Options),
     .run = run_deadend,
 };
 
@@ -145,7 +158,8 @@ const Command graph_barrier_command = {
                    "a barrier without a rollout is open to all at once.",
     .examples = "graph barrier 2.0.0 --data streams --reason \"migrates the orders table\"",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(edit_reason_flags, edit_undo_flags, edit_force_flags),
+    .flags = EDIT_FLAGS(FLAGS(edit_reason_flags), FLAGS(edit_undo_flags), FLAGS(edit_force_flags)),
+    .options_size = sizeof(Options),
     .run = run_barrier,
 };
 
@@ -157,6 +171,7 @@ const Command graph_alias_command = {
                    "updates. An alias gives it the edges of this release.",
     .examples = "graph alias 42.1 --data streams --payload 0707efa37893 --basearch aarch64",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(alias_flags, edit_reason_flags, edit_undo_flags),
+    .flags = EDIT_FLAGS(FLAGS(alias_flags), FLAGS(edit_reason_flags), FLAGS(edit_undo_flags)),
+    .options_size = sizeof(Options),
     .run = run_alias,
 };

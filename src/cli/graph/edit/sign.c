@@ -5,29 +5,36 @@
 #include "io/file.h"
 #include "source/graph/folder.h"
 
+typedef struct {
+    EditOptions edit;
+    bool raise_serial;
+    const char *allowed_signers;
+} Options;
+
 static const Flag sign_flags[] = {
-    {"raise-serial", 0, FLAG_BOOL, OPTION(graph_edit.raise_serial),
+    {"raise-serial", 0, FLAG_BOOL, OPTION(raise_serial),
      .help = "Raise the serial first, as an edit by hand needs"},
     {0},
 };
 
 static const Flag verify_flags[] = {
-    {"stream", 0, FLAG_TEXT, OPTION(graph.stream), "NAME", .help = "Only this stream"},
-    {"allowed-signers", 0, FLAG_TEXT, OPTION(graph.allowed_signers), "FILE",
+    {"stream", 0, FLAG_TEXT, EDIT_OPTION(stream), "NAME", .help = "Only this stream"},
+    {"allowed-signers", 0, FLAG_TEXT, OPTION(allowed_signers), "FILE",
      .help = "The keys that may sign, as Git's allowed-signers file lists them"},
     {0},
 };
 
-static bool sign(StreamEdit *edit, const Options *options, const char *version)
+static bool sign(StreamEdit *edit, const EditOptions *options, const char *version)
 {
     (void)version;
-    edit->changed = options->graph_edit.raise_serial;
+    edit->changed = ((const Options *)options)->raise_serial;
     return true;
 }
 
-static Outcome run_sign(const Options *options)
+static Outcome run_sign(const Args *args)
 {
-    if (!options->graph_edit.key)
+    const EditOptions *options = (const EditOptions *)args;
+    if (!options->key)
         return outcome_of_misuse("--key is needed: the SSH key to sign with");
     return edit_run(options, sign, false);
 }
@@ -52,21 +59,22 @@ static bool verify(const char *dir, const char *name, const char *signers, json_
     return true;
 }
 
-static Outcome run_verify(const Options *options)
+static Outcome run_verify(const Args *args)
 {
+    const Options *options = (const Options *)args;
     Err err;
     AUTO_STRLIST StrList names = {0};
     AUTO_BUF Buf signers = {0};
-    if (str_empty(options->graph.allowed_signers))
+    if (str_empty(options->allowed_signers))
         return outcome_of_misuse("--allowed-signers is needed: the keys that may sign");
-    if (!edit_list_streams(options, &names, &err) ||
-        !file_read(options->graph.allowed_signers, GRAPH_SIGNERS_MAX_BYTES, &signers, &err))
+    if (!edit_list_streams(&options->edit, &names, &err) ||
+        !file_read(options->allowed_signers, GRAPH_SIGNERS_MAX_BYTES, &signers, &err))
         return outcome_of_error(&err);
     AUTO_JSON json_t *results = json_array();
     Outcome outcome = OUTCOME_DONE;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        AUTO_FREE char *dir = path_join(options->graph.data, name);
+        AUTO_FREE char *dir = path_join(options->edit.data, name);
         AUTO_JSON json_t *result = json_object();
         json_set_text(result, "stream", name);
         bool ok = verify(dir, name, buf_text(&signers), result, &err);
@@ -78,12 +86,12 @@ static Outcome run_verify(const Options *options)
         if (!ok) {
             log_error("%s", err.text);
             outcome = OUTCOME_FAILED;
-        } else if (!options_want_json(options)) {
+        } else if (!args_want_json(args)) {
             output_line("stream %s at serial %jd is signed by %s", name,
                         (intmax_t)json_int(result, "serial", 0), json_text(result, "signer"));
         }
     }
-    if (options_want_json(options))
+    if (args_want_json(args))
         output_json(results);
     return outcome;
 }
@@ -97,8 +105,9 @@ const Command graph_sign_command = {
     .examples = "graph sign --data streams --stream shop --key release-key\n"
                 "# After an edit by hand\n"
                 "graph sign --data streams --key release-key --raise-serial",
-    .flags = {graph_data_flags, edit_stream_flags, edit_key_flags, sign_flags, dry_run_flags,
-              output_flags},
+    .flags = {FLAGS(edit_data_flags), FLAGS(edit_stream_flags), FLAGS(edit_key_flags),
+              FLAGS(sign_flags), FLAGS_AT(dry_run_flags, edit.dry_run), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run_sign,
 };
 
@@ -109,6 +118,7 @@ const Command graph_verify_command = {
     .description = "Say who signed each stream. It exits with 1 if one is unsigned, altered, "
                    "signed with another key, or does not load.",
     .examples = "graph verify --data streams --allowed-signers allowed_signers",
-    .flags = {graph_data_flags, verify_flags, output_flags},
+    .flags = {FLAGS(edit_data_flags), FLAGS(verify_flags), FLAGS(output_flags)},
+    .options_size = sizeof(Options),
     .run = run_verify,
 };

@@ -1,0 +1,16 @@
+/* Finding all that a sync would refuse and that shows without a cluster. */
+#pragma once
+
+#include "render/content.h"
+
+/* In a list of files, "-" is standard input. */
+typedef struct {
+    Content content;                                /* its renderer, paths and spec */
+    const StrList *values, *against;                /* the latter is what is deployed now */
+    const char *release_name, *namespace, *require; /* all optional */
+    bool allow_mass_prune;
+} CheckInput;
+
+/* {succeeded, objects, findings, warnings?}. The last two are lists of {reason, file?, line?,
+ * object?, field?, message}, with bad input before guards. Bad input is a finding, not an error. */
+json_t *check_run(const CheckInput *input, Err *err);

@@ -1,0 +1,112 @@
+#include "web/dashboard/journal.h"
+
+#include "base/str.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    char *text; /* NULL once it is removed */
+    uint64_t changed_at;
+    unsigned listing;
+} Entry;
+
+static void remove_entry(Journal *journal, Entry *entry)
+{
+    free(TAKE(entry->text));
+    entry->changed_at = ++journal->position;
+    journal->removals++;
+}
+
+static void limit_removals(Journal *journal)
+{
+    if (journal->removals <= JOURNAL_MOST_REMOVALS)
+        return;
+    MAP_EACH (&journal->entries, slot)
+        if (!((Entry *)slot->value)->text)
+            free(map_remove(&journal->entries, slot->key));
+    journal->removals = 0;
+    journal->forgotten = journal->position;
+}
+
+void journal_put(Journal *journal, const char *key, const json_t *value, unsigned listing)
+{
+    Entry *entry = map_get(&journal->entries, key);
+    if (!value) {
+        if (entry && entry->text)
+            remove_entry(journal, entry);
+        limit_removals(journal);
+        return;
+    }
+    if (!entry) {
+        entry = NEW(Entry);
+        map_put(&journal->entries, key, entry);
+    } else if (!entry->text) {
+        journal->removals--;
+    }
+    entry->listing = listing;
+    char *text = json_to_text(value);
+    if (!str_eq(text, entry->text))
+        entry->changed_at = ++journal->position;
+    free(entry->text);
+    entry->text = text;
+}
+
+void journal_sweep(Journal *journal, const char *prefix, unsigned listing)
+{
+    MAP_EACH (&journal->entries, slot) {
+        Entry *entry = slot->value;
+        if (entry->text && entry->listing != listing && str_starts(slot->key, prefix))
+            remove_entry(journal, entry);
+    }
+    limit_removals(journal);
+}
+
+json_t *journal_get(const Journal *journal, const char *key)
+{
+    const Entry *entry = map_get(&journal->entries, key);
+    Err ignored;
+    return entry && entry->text ? json_parse(entry->text, strlen(entry->text), &ignored) : NULL;
+}
+
+json_t *journal_list(const Journal *journal, const char *prefix)
+{
+    AUTO_STRLIST StrList keys = {0};
+    MAP_EACH (&journal->entries, slot)
+        if (((Entry *)slot->value)->text && str_starts(slot->key, prefix))
+            strlist_add(&keys, slot->key);
+    strlist_sort(&keys);
+    json_t *values = json_array();
+    for (size_t i = 0; i < keys.count; i++)
+        json_array_append_new(values, journal_get(journal, keys.items[i]));
+    return values;
+}
+
+void journal_write_since(const Journal *journal, uint64_t since, Buf *out)
+{
+    bool whole = since == 0 || since < journal->forgotten || since > journal->position;
+    buf_addf(out, "{\"position\":%" PRIu64 ",\"whole\":%s,\"changes\":{", journal->position,
+             whole ? "true" : "false");
+    const char *separator = "";
+    MAP_EACH (&journal->entries, slot) {
+        const Entry *entry = slot->value;
+        if (whole ? !entry->text : entry->changed_at <= since)
+            continue;
+        AUTO_JSON json_t *key = json_string(slot->key);
+        buf_adds(out, separator);
+        json_write(key, out);
+        buf_adds(out, ":");
+        buf_adds(out, entry->text ?: "null");
+        separator = ",";
+    }
+    buf_adds(out, "}}");
+}
+
+void journal_free(Journal *journal)
+{
+    MAP_EACH (&journal->entries, slot) {
+        free(((Entry *)slot->value)->text);
+        free(slot->value);
+    }
+    map_free(&journal->entries);
+    *journal = (Journal){0};
+}
