@@ -62,7 +62,10 @@ def main() -> None:
     options = parse_arguments()
     logs = options.logs.absolute()
     settings = Settings(convoy_program(), logs, options.jobs, options.patience, options.short)
-    with tempfile.TemporaryDirectory(prefix="convoy-chaos-") as folder, Lab(Path(folder)) as lab:
+    with (
+        tempfile.TemporaryDirectory(prefix="convoy-chaos-") as folder,
+        Lab(Path(folder), cores=1) as lab,
+    ):
         if options.planted is None:
             passed = campaign(lab, options, settings)
         else:

@@ -12,19 +12,24 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pprint import pformat
+from typing import Literal
 
 from chaos import oracle
 from chaos.cycle_story import WRITES_FOR_A_NODE, CycleStory, make_cycle_plot
+from chaos.fleet_plot import WRITES_IN_A_ROLLOUT, make_fleet_plot
+from chaos.fleet_story import FleetStory
 from chaos.release_plot import make_plot
 from chaos.release_story import ReleaseStory
-from chaos.schedule import CLOUD_FAULTS, RELEASE_KINDS, Schedule
+from chaos.schedule import CLOUD_FAULTS, FLEET_FAULTS, RELEASE_KINDS, Schedule
 from chaos.stage import GaveUp, Stage, Theatre
 from chaos.witness import Witness
 from lab.cluster import Lab
 from lab.tools import run
 from support.kube import DISCOVERY
 
-KINDS = (*RELEASE_KINDS, *CLOUD_FAULTS)
+type Subject = Literal["release", "fleet", "cycle"]
+
+KINDS = (*RELEASE_KINDS, *CLOUD_FAULTS, *FLEET_FAULTS)
 # Starting all at once would only queue them up behind their first requests.
 STAGGER = 0.5
 
@@ -48,8 +53,8 @@ class Outcome:
     seconds: float
 
 
-def is_cycle(seed: int) -> bool:
-    return seed % 5 == 0
+def subject(seed: int) -> Subject:
+    return "cycle" if seed % 5 == 0 else "fleet" if seed % 7 in (0, 6) else "release"
 
 
 def play(theatre: Theatre, seed: int, folder: Path) -> Outcome:
@@ -59,12 +64,20 @@ def play(theatre: Theatre, seed: int, folder: Path) -> Outcome:
     namespace = f"chaos-{seed}-{secrets.token_hex(2)}"
     theatre.lab.create_namespace(namespace)
     most_kills = 1 if theatre.short else 2
-    story: ReleaseStory | CycleStory
-    if is_cycle(seed):
+    story: ReleaseStory | CycleStory | FleetStory
+    if subject(seed) == "cycle":
         cycle = make_cycle_plot(seed, theatre.short)
         schedule = Schedule(seed, 1, most_kills, WRITES_FOR_A_NODE * cycle.chosen)
         stage = Stage(theatre, namespace, folder, schedule)
         story, deeds = CycleStory(stage, cycle), [f"cycle-{cycle.ending}"]
+    elif subject(seed) == "fleet":
+        fleet = make_fleet_plot(seed, theatre.short)
+        schedule = Schedule(seed, len(fleet.scenes), most_kills, WRITES_IN_A_ROLLOUT)
+        if fleet.replicas > 1:
+            schedule.spare_stalls()
+        stage = Stage(theatre, namespace, folder, schedule, has_fleet=True, replicas=fleet.replicas)
+        story = FleetStory(stage, fleet, folder)
+        deeds = [f"fleet-{scene.deed}" for scene in fleet.scenes]
     else:
         plot = make_plot(seed, theatre.short)
         schedule = Schedule(seed, len(plot.scenes), most_kills)
@@ -77,7 +90,9 @@ def play(theatre: Theatre, seed: int, folder: Path) -> Outcome:
         stage.end()
     deeds = deeds[: len(stage.history.acts)]
     deeds += ["chart"] if stage.history.revision_limits else []
-    deeds += ["closed-window" for act in stage.history.acts if act.closed]
+    deeds += [
+        "closed-window" for act in stage.history.acts if act.closed and act.closed_by == "window"
+    ]
     if broken := oracle.judge(stage.history):
         (folder / "history.txt").write_text(pformat(stage.history, width=160))
         (folder / "objects.json").write_text(json.dumps(last_seen, indent=1))

@@ -10,6 +10,8 @@ DAMAGED = "damaged"
 # The annotation in which a chart shows .Release.Revision.
 REVISION = "chaos/revision"
 
+# "idle" is a time in which nothing has changed that is deployed.
+type Barrier = Literal["window", "pause", "idle"]
 type State = dict[str, str]  # the stamp of each target that exists
 
 
@@ -67,9 +69,33 @@ class Act:
     expected: Expectation
     began_at: float = 0
     began_after: int = 0  # a version
-    closed: tuple[float, float] | None = None  # when the window was
+    closed: tuple[float, float] | None = None  # when no deployed object was to be written
     state: State = field(default_factory=dict)  # at its end
     gave_up: str = ""  # what was awaited in vain
+    closed_by: Barrier = "window"
+
+
+@dataclass
+class Rollout:
+    stages: list[set[str]] = field(default_factory=list)  # targets, one for each Cluster
+    max_concurrent: int = 0  # of the last stage
+    skipped: dict[str, str] = field(default_factory=dict)  # by stamp, whose Cluster was cut off
+
+
+class Grant(NamedTuple):
+    """The API server has stored a replica's write to the Lease."""
+
+    version: int
+    time: float  # of its answer
+    replica: str
+
+
+class Attempt(NamedTuple):
+    """A replica's write to anything else, as it reaches the proxy."""
+
+    time: float
+    replica: str
+    line: str
 
 
 @dataclass
@@ -85,3 +111,6 @@ class History:
     triggers: int = 0  # pre-termination triggers that arrived
     triggers_due: int = 0
     crashes: list[str] = field(default_factory=list)
+    rollout: Rollout = field(default_factory=Rollout)
+    grants: list[Grant] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)  # only under an election

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 
-from chaos.history import DAMAGED, Act, Fact, History, Sighting, Write
+from chaos.history import DAMAGED, Act, Barrier, Fact, History, Sighting, Write
 
 # convoy's records and locks, which it keeps whatever the window says.
 BOOKKEEPING = {
@@ -12,7 +13,16 @@ BOOKKEEPING = {
     "configmaps/cyclops-lock",
     "cyclenodestatuses/*",
 }
-REPORTS = {"events/*", "releases/*", "clusters/*", "gitrepositories/*", "cyclenoderequests/*"}
+REPORTS = {
+    "events/*",
+    "releases/*",
+    "fleets/*",
+    "clusters/*",
+    "gitrepositories/*",
+    "cyclenoderequests/*",
+    "leases/*",
+    "secrets/*-kubeconfig",  # its finalizer
+}
 
 
 def matches(target: str, patterns: Iterable[str]) -> bool:
@@ -81,12 +91,50 @@ def keeps_capacity(history: History) -> Iterator[str]:
                 yield f"without {sighting.target}, {len(serving)} of {history.capacity} nodes serve"
 
 
-def keeps_windows(history: History) -> Iterator[str]:
-    for act in history.acts:
+def keeps_still(barrier: Barrier, when: str, history: History) -> Iterator[str]:
+    for act in (act for act in history.acts if act.closed_by == barrier):
         for write in history.writes:
             inside = act.closed and act.closed[0] <= write.time < act.closed[1]
             if inside and not matches(write.target, BOOKKEEPING | REPORTS):
-                yield f"{act.title}: {write.verb} of {write.target} while the window was closed"
+                yield f"{act.title}: {write.verb} of {write.target} while {when}"
+
+
+def keeps_stages(history: History) -> Iterator[str]:
+    rollout = history.rollout
+    began: set[tuple[str, str]] = set()
+    ready: set[tuple[str, str]] = set()
+    for sighting in _in_order(history):
+        target, stamp = fact = sighting.target, sighting.stamp
+        stage = next((n for n, each in enumerate(rollout.stages) if target in each), 0)
+        if fact not in began:
+            for earlier in sorted(set().union(*rollout.stages[:stage])):
+                if (earlier, stamp) not in ready and earlier != rollout.skipped.get(stamp):
+                    yield f"{target} got revision {stamp}, with which {earlier} had not been ready"
+        began.add(fact)
+        if sighting.ready:
+            ready.add(fact)
+
+
+def keeps_max_concurrent(history: History) -> Iterator[str]:
+    rollout = history.rollout
+    limited = rollout.stages[-1] if rollout.stages else set()
+    stamps: dict[str, str] = {}
+    syncing: set[str] = set()
+    for sighting in (each for each in _in_order(history) if each.target in limited):
+        if stamps.get(sighting.target) != sighting.stamp:
+            stamps[sighting.target] = sighting.stamp
+            syncing.add(sighting.target)
+            if len(syncing) > rollout.max_concurrent:
+                yield f"{' and '.join(sorted(syncing))} changed at once, to {sighting.stamp}"
+        if sighting.ready or sighting.gone:
+            syncing.discard(sighting.target)
+
+
+def has_one_writer(history: History) -> Iterator[str]:
+    for attempt in history.attempts:
+        last = max((each for each in history.grants if each.time <= attempt.time), default=None)
+        if (holder := last.replica if last else "nobody") != attempt.replica:
+            yield f"{attempt.replica} sent {attempt.line} while {holder} held the Lease"
 
 
 def runs_hooks_once(history: History) -> Iterator[str]:
@@ -141,7 +189,12 @@ RULES: dict[str, Callable[[History], Iterator[str]]] = {
     "trespass": leaves_others_alone,
     "order": keeps_order,
     "capacity": keeps_capacity,
-    "window": keeps_windows,
+    "window": partial(keeps_still, "window", "the window was closed"),
+    "pause": partial(keeps_still, "pause", "the Fleet was paused"),
+    "idle": partial(keeps_still, "idle", "only a README had changed"),
+    "stage": keeps_stages,
+    "concurrency": keeps_max_concurrent,
+    "leader": has_one_writer,
     "hook": runs_hooks_once,
     "password": keeps_passwords,
     "revision": counts_revisions,

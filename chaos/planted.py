@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chaos.campaign import Settings, is_cycle, run_campaign
+from chaos.campaign import Settings, Subject, run_campaign, subject
 from lab.cluster import Lab
 from lab.tools import ROOT, run
 
@@ -20,6 +20,7 @@ class Bug:
     file: str
     right: str
     wrong: str
+    shows_in: Subject = "release"
 
     def planted_in(self, source: str) -> str:
         if source.count(self.right) != 1:
@@ -38,7 +39,10 @@ BUGS = {
         "window", "src/control/release/step.c", "gate = time_gate(release, true);", "{}"
     ),
     "lookup-finds-nothing": Bug(
-        "password", "src/sync/store/lookups.c", "    if (object)\n        add_object(out, object);\n", ""
+        "password",
+        "src/sync/store/lookups.c",
+        "    if (object)\n        add_object(out, object);\n",
+        "",
     ),
     "revision-never-counts": Bug(
         "revision", "src/sync/produce/chart.c", "MAX(ours, helms) + 1;", "MAX(ours, helms) ?: 1;"
@@ -68,6 +72,17 @@ BUGS = {
         "    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);\n    size_t i, ready = 0;",
         "    if (wanted)\n        return gate_go();\n"
         "    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);\n    size_t i, ready = 0;",
+        "cycle",
+    ),
+    "fleet-never-halts": Bug(
+        "stage",
+        "src/gate/rollout.c",
+        "if (rollout_failures(rollout) > rollout->max_failures)",
+        "if (false)",
+        "fleet",
+    ),
+    "slots-never-run-out": Bug(
+        "concurrency", "src/gate/rollout.c", "? stage->max_concurrent - MIN(", "? 9 - MIN(", "fleet"
     ),
 }
 
@@ -97,8 +112,7 @@ def _build(*args: str | Path) -> None:
 
 def _find(lab: Lab, name: str, settings: Settings) -> bool:
     rule = BUGS[name].rule
-    in_nodes = BUGS[name].file.startswith("src/nodes/")
-    seeds = [seed for seed in range(1, 5 * MOST_RUNS + 1) if is_cycle(seed) == in_nodes]
+    seeds = [seed for seed in range(1, 5 * MOST_RUNS + 1) if subject(seed) == BUGS[name].shows_in]
     settings = replace(settings, jobs=min(settings.jobs, RUNS_AT_ONCE))
     outcomes = run_campaign(lab, seeds[:MOST_RUNS], settings, lambda ended: rule in ended.broken)
     if complaints := outcomes[-1].broken.get(rule):

@@ -1,4 +1,4 @@
-"""Stands between one story's controller and the API server, and carries out its Schedule.
+"""Stands between one story's controllers and the API server, and carries out its Schedule.
 
 It also narrows cluster-wide lists and watches to the story, so many controllers share a lab.
 """
@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import parse_qsl, urlencode
 
+from chaos.history import Attempt, Grant
 from chaos.schedule import KILLS, LONGEST_DELAY, OUTAGE_TRIES, WATCH_FAULTS, Schedule, Traffic
 from lab.api import UNREACHABLE, Json
 from lab.cloud import GROUP_LABEL
@@ -26,12 +27,11 @@ from support.fault_proxy import WATCH, chunk, end_to_end, failure_status
 
 COLLECTION = re.compile(r"(/api/v1|/apis/[^/]+/[^/]+)/([a-z]+)")
 # A kill is not spent on these: they are no part of any state.
-TRIVIAL = re.compile(r"/events|/cyclops-lock")
+TRIVIAL = re.compile(r"/events|/cyclops-lock|/leases")
+LEASE_WRITE = re.compile(r"(POST|PUT|PATCH) \S*/leases")
+STORES_NOTHING = re.compile(r"dryRun=|reviews\b")
 # No story makes these, so their watches would deliver nothing, at the cost of a handshake each.
-UNUSED_WATCH = re.compile(
-    r"/(fleets|releasetemplates|updatestreams|helmregistries|ociregistries|healthrulesets"
-    rf"|nodegroups|kube-system/\w+)(?=\?).*{WATCH}"
-)
+UNUSED = r"updatestreams|helmregistries|ociregistries|healthrulesets|nodegroups|kube-system/\w+"
 JSON = {"Content-Type": "application/json"}
 
 
@@ -39,6 +39,11 @@ JSON = {"Content-Type": "application/json"}
 class Scope:
     namespace: str
     namespaced: frozenset[str]  # resources
+    has_fleet: bool = False
+
+    def is_idle_watch(self, line: str) -> bool:
+        unused = UNUSED if self.has_fleet else f"{UNUSED}|fleets|releasetemplates"
+        return bool(re.search(rf"/({unused})(?=\?).*{WATCH}", line))
 
     def narrow(self, target: str) -> str:
         path, _, query = target.partition("?")
@@ -86,8 +91,10 @@ class SleepingServer(Server):
 
 
 class Proxy:
-    def __init__(self, lab: Lab, scope: Scope, schedule: Schedule, kill: Callable[[], bool]):
-        """kill says whether there was a controller to kill."""
+    def __init__(self, lab: Lab, scope: Scope, schedule: Schedule, kill: Callable[[str], bool]):
+        """kill takes a replica's name, and says whether there was a controller to kill."""
+        self.grants: list[Grant] = []
+        self.attempts: list[Attempt] = []
         self.fired: Counter[str] = Counter()
         self.requests = 0
         self.log: list[str] = []
@@ -100,8 +107,12 @@ class Proxy:
         self._streams: set[Stream] = set()
         self._idle: list[http.client.HTTPSConnection] = []
         self._lock = threading.Lock()
-        self._server = SleepingServer(partial(Exchange, self._route))
-        self.url = f"http://127.0.0.1:{self._server.port}"
+        self._servers: dict[str, Server] = {}
+
+    def listen(self, replica: str) -> str:
+        """Each replica has a URL of its own, which tells whose a request is."""
+        self._servers[replica] = SleepingServer(partial(Exchange, partial(self._route, replica)))
+        return f"http://127.0.0.1:{self._servers[replica].port}"
 
     def begin_act(self, number: int) -> None:
         with self._lock:
@@ -120,25 +131,28 @@ class Proxy:
 
     def close(self) -> None:
         self.end_abandoned_watches()
-        self._server.close()
+        for server in self._servers.values():
+            server.close()
         for connection in self._idle:
             connection.close()
 
-    def _route(self, client: Exchange) -> None:
+    def _route(self, replica: str, client: Exchange) -> None:
         line = f"{client.command} {client.path}"
-        if UNUSED_WATCH.search(line):
+        if self._scope.is_idle_watch(line):
             client.start_reply(200, JSON | {"Transfer-Encoding": "chunked"})
             client.rfile.read()
             return
         traffic: Traffic = (
             "write" if client.command != "GET" else "watch" if re.search(WATCH, line) else "read"
         )
+        if traffic == "write" and not LEASE_WRITE.match(line) and not STORES_NOTHING.search(line):
+            self.attempts.append(Attempt(time.time(), replica, line))
         with self._lock:
             self.requests += 1
             self.writes_under_way += traffic == "write"
             kind = self._choose(line, traffic)
         try:
-            self._strike(kind, client, line)
+            self._strike(kind, replica, client, line)
         except UNREACHABLE:
             hang_up(client.connection)
         finally:
@@ -156,11 +170,11 @@ class Proxy:
             self._outages[line] = OUTAGE_TRIES
         return kind
 
-    def _strike(self, kind: str, client: Exchange, line: str) -> None:
+    def _strike(self, kind: str, replica: str, client: Exchange, line: str) -> None:
         if kind in KILLS:
             if kind == "kill-after":
-                self._fetch(client)
-            if self._kill():
+                self._fetch(replica, client)
+            if self._kill(replica):
                 self.note(kind, line)
             hang_up(client.connection)
             return
@@ -175,10 +189,10 @@ class Proxy:
                 client.reply(code, body, JSON | ({"Retry-After": "1"} if code == 429 else {}))
             case "drop" | "lose-reply":
                 if kind == "lose-reply":
-                    self._fetch(client)
+                    self._fetch(replica, client)
                 hang_up(client.connection)
             case "cut":
-                status, body, headers = self._fetch(client)
+                status, body, headers = self._fetch(replica, client)
                 client.start_reply(status, headers | {"Content-Length": str(len(body))})
                 client.wfile.write(body[: len(body) // 2])
                 hang_up(client.connection)
@@ -188,7 +202,7 @@ class Proxy:
                 if re.search(WATCH, line):
                     self._relay_watch(client)
                 else:
-                    client.reply(*self._fetch(client))
+                    client.reply(*self._fetch(replica, client))
 
     def _strike_watches(self, kind: str) -> bool:
         expired = {"type": "ERROR", "object": failure_status(410, "too old resource version")}
@@ -213,12 +227,17 @@ class Proxy:
         upstream.request(client.command, path, client.body or None, headers)
         return upstream.getresponse()
 
-    def _fetch(self, client: Exchange) -> tuple[int, bytes, dict[str, str]]:
+    def _fetch(self, replica: str, client: Exchange) -> tuple[int, bytes, dict[str, str]]:
         with self._lock:
             upstream = self._idle.pop() if self._idle else self._api.connect()
         response = self._send(upstream, client)
         reply = response.status, response.read(), end_to_end(response.headers)
         self._idle.append(upstream)
+        if response.status < 300 and LEASE_WRITE.match(f"{client.command} {client.path}"):
+            version = int(json.loads(reply[1])["metadata"]["resourceVersion"])
+            if self.grants and max(self.grants).replica != replica:
+                self.note("takeover", replica)
+            self.grants.append(Grant(version, time.time(), replica))
         return reply
 
     @contextlib.contextmanager

@@ -18,6 +18,7 @@ WATCH_FAULTS = ("watch-drop", "watch-expire", "watch-stall")
 KILLS = ("kill-before", "kill-after")
 CLOUD_FAULTS = ("cloud-fail", "cloud-fail-after", "cloud-lose-reply", "cloud-refuse", "kill-cloud")
 CACHE_FAULTS = ("cache-file-deleted", "cache-file-changed", "cache-removed")
+FLEET_FAULTS = ("cluster-outage", "freeze", "takeover")
 RELEASE_KINDS = (
     *dict.fromkeys(kind for kinds in FAULTS.values() for kind in kinds),
     "outage",
@@ -58,6 +59,10 @@ class Schedule:
     @property
     def stalls(self) -> bool:
         return any(blow.kind == "watch-stall" for blow in self.blows)
+
+    def spare_stalls(self) -> None:
+        """A standby whose watch has stalled takes over with old news, as any controller would."""
+        self.blows = [blow for blow in self.blows if blow.kind != "watch-stall"]
 
     def begin_act(self, number: int) -> None:
         """A blow that its act has too few writes for falls in the next."""

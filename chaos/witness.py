@@ -26,6 +26,7 @@ WATCHED = {
     "deployments": ("/apis/apps/v1", STAMP),
     "jobs": ("/apis/batch/v1", STAMP),
     "releases": (f"/apis/{m.CORE}", ""),
+    "fleets": (f"/apis/{m.CORE}", ""),
     cycling.REQUESTS: (f"/apis/{cycling.API}", ""),
     cycling.STATUSES: (f"/apis/{cycling.API}", ""),
 }

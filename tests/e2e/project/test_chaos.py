@@ -9,8 +9,8 @@ from support.kube import Kube
 pytest_plugins = ["support.app"]
 
 # Between them they have each way of deploying, failing and going back, two charts, hand
-# edits, damaged caches and two node cycles.
-SEEDS = (1, 2, 3, 4, 5, 10)
+# edits, damaged caches, two node cycles, and a Fleet with an outage and a frozen leader.
+SEEDS = (384, 1, 2, 3, 4, 5, 10)
 
 
 def test_a_short_campaign_breaks_no_rule(lab, offline_convoy, tmp_path):

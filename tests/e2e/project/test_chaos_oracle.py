@@ -5,8 +5,21 @@ from dataclasses import replace
 import pytest
 
 from chaos import oracle, planted
+from chaos.campaign import subject
 from chaos.cycle_story import make_cycle_plot
-from chaos.history import DAMAGED, Act, Expectation, Fact, History, Sighting, Write
+from chaos.fleet_plot import make_fleet_plot
+from chaos.history import (
+    DAMAGED,
+    Act,
+    Attempt,
+    Expectation,
+    Fact,
+    Grant,
+    History,
+    Rollout,
+    Sighting,
+    Write,
+)
 from chaos.proxy import Scope
 from chaos.release_plot import make_plot, revision_limits
 from chaos.schedule import CACHE_FAULTS, FAULTS, Schedule
@@ -14,6 +27,7 @@ from lab.tools import ROOT
 
 HOOK, DB, WEB, OLD = "jobs/migrate", "deployments/db", "configmaps/web", "configmaps/old"
 LOGIN = "secrets/login"
+FRAIL, STURDY, EAST, WEST = (f"deployments/{name}" for name in ("frail", "sturdy", "east", "west"))
 
 
 @pytest.fixture
@@ -53,6 +67,37 @@ def history():
     ]
     limits = {"1": 1, "2": 2, "3": 4}
     return History([first, act], sightings, writes, {HOOK}, {"configmaps/theirs"}, limits, 1, 1, 1)
+
+
+@pytest.fixture
+def fleet():
+    """Revision 1 goes everywhere, and 2 fails on a canary, which misses 3. Replica b takes over."""
+    changes = [
+        (10, FRAIL, "1", 12),
+        (11, STURDY, "1", 13),
+        (14, EAST, "1", 15),
+        (16, WEST, "1", 17),
+        (20, FRAIL, "2", None),
+        (21, STURDY, "2", 22),
+        (30, STURDY, "3", 32),
+        (34, WEST, "3", 36),
+        (38, EAST, "3", 40),
+        (42, FRAIL, "3", 44),
+    ]
+    sightings = [Sighting(written, target, "", stamp) for written, target, stamp, _ in changes]
+    sightings += [Sighting(at, t, "", stamp, ready=True) for _, t, stamp, at in changes if at]
+    return History(
+        [
+            Act("paused", Expectation(), 100, closed=(100, 110), closed_by="pause"),
+            Act("readme", Expectation(), 120, closed=(120, 130), closed_by="idle"),
+        ],
+        sightings,
+        [Write(105, "patch", "fleets/f"), Write(111, "patch", EAST), Write(125, "put", "leases/l")],
+        rollout=Rollout([{FRAIL, STURDY}, {EAST, WEST}], 1, {"3": FRAIL}),
+        # The answer to a's last renewal is noted late.
+        grants=[Grant(1, 100, "a"), Grant(3, 110, "b"), Grant(2, 111, "a")],
+        attempts=[Attempt(109, "a", "PATCH /x"), Attempt(112, "b", "PATCH /x")],
+    )
 
 
 def login(history, stamp, revision, password="p", uid="l"):
@@ -120,8 +165,28 @@ DOCTORED = {
 }
 
 
-def test_a_sound_history_breaks_no_rule(history):
-    assert oracle.judge(history) == {}
+def deleted_in_pause(history):
+    history.acts[0].expected.doomed.add(EAST)
+    history.writes.append(Write(105, "delete", EAST))
+
+
+DOCTORED_FLEETS = {
+    "bad revision passes": ("stage", lambda h: h.sightings.append(Sighting(25, WEST, "", "2"))),
+    "stage before its canary is ready": ("stage", lambda h: moved(h, 32, 35)),
+    "reachable canary passed over": ("stage", lambda h: h.rollout.skipped.clear()),
+    "two at once": ("concurrency", lambda h: moved(h, 36, 39)),
+    "slot freed without health": ("concurrency", lambda h: unseen(h, 15)),
+    "write in a pause": ("pause", lambda h: h.writes.append(Write(109, "patch", EAST))),
+    "deletion in a pause": ("pause", deleted_in_pause),
+    "write after a README": ("idle", lambda h: h.writes.append(Write(121, "patch", EAST))),
+    "old leader writes": ("leader", lambda h: h.attempts.append(Attempt(112, "a", "PATCH /x"))),
+    "standby writes": ("leader", lambda h: h.attempts.append(Attempt(109, "b", "PATCH /x"))),
+    "write before any Lease": ("leader", lambda h: h.attempts.append(Attempt(99, "a", "PUT /x"))),
+}
+
+
+def test_a_sound_history_breaks_no_rule(history, fleet):
+    assert oracle.judge(history) == oracle.judge(fleet) == {}
 
 
 def test_a_rollback_shows_its_old_revision_and_may_count_as_one(history):
@@ -137,8 +202,15 @@ def test_a_doctored_history_breaks_its_rule_alone(history, case):
     assert list(oracle.judge(history)) == [rule]
 
 
+@pytest.mark.parametrize("case", DOCTORED_FLEETS)
+def test_a_doctored_rollout_breaks_its_rule_alone(fleet, case):
+    rule, doctor = DOCTORED_FLEETS[case]
+    doctor(fleet)
+    assert list(oracle.judge(fleet)) == [rule]
+
+
 def test_every_rule_is_shown_to_object():
-    assert {rule for rule, _ in DOCTORED.values()} == set(oracle.RULES)
+    assert {rule for rule, _ in (DOCTORED | DOCTORED_FLEETS).values()} == set(oracle.RULES)
 
 
 def test_a_seed_decides_the_story_and_the_faults():
@@ -146,7 +218,7 @@ def test_a_seed_decides_the_story_and_the_faults():
         schedule = Schedule(seed, 1, 3)
         schedule.begin_act(0)
         faults = [schedule.next_fault(traffic) for traffic in list(FAULTS) * 200]
-        return make_plot(seed), make_cycle_plot(seed), faults
+        return make_plot(seed), make_cycle_plot(seed), make_fleet_plot(seed), faults
 
     assert told(7) == told(7)
     assert all(a != b for a, b in zip(told(7), told(14), strict=True))
@@ -161,13 +233,22 @@ def test_no_plot_dooms_what_is_to_be_kept_or_ends_with_anything_else():
 
 
 def test_charts_and_manifests_both_meet_every_deed_and_damage():
-    plots = [make_plot(seed) for seed in range(1, 101) if seed % 5]
+    plots = [make_plot(seed) for seed in range(1, 101) if subject(seed) == "release"]
     met = [
         {scene.damage or scene.deed for p in plots if p.is_chart == chart for scene in p.scenes}
         for chart in (True, False)
     ]
     assert met[0] == met[1] > {"hand-edit", "roll-back", "fail-wave", *CACHE_FAULTS}
     assert all(revision_limits(plot)["1"] == 1 for plot in plots)
+
+
+def test_a_campaign_halts_a_fleet_through_each_upset_with_its_failed_canary_cut_off():
+    plots = [make_fleet_plot(seed) for seed in range(1, 101) if subject(seed) == "fleet"]
+    scenes = [scene for plot in plots for scene in plot.scenes]
+    halts = [scene for scene in scenes if scene.deed == "halt" and scene.interrupted]
+    assert {scene.upset for scene in halts} == {"", "kill", "freeze"}
+    assert {scene.readme for scene in halts} == {True, False}
+    assert {scene.deed for scene in scenes} > {"pause", "readme", "leave", "paused-delete"}
 
 
 def test_lists_are_narrowed_to_the_story():
