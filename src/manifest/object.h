@@ -49,7 +49,3 @@ Phase object_phase(const json_t *object);
 bool object_wave(const json_t *object, WaveRule *out, Err *err);
 /* Whether it may be deleted and made again when an immutable field changes. */
 bool object_may_replace(const json_t *object);
-
-/* Checks what can be checked without a cluster, and rewrites object in place so that server-side
- * apply owns exactly the fields that its author meant. Errors are ERR_INPUT and name the field. */
-bool object_normalize(json_t *object, Err *err);

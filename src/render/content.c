@@ -96,9 +96,3 @@ void reads_free(Reads *reads)
     strlist_free(&reads->folders);
     json_decref(TAKE(reads->lookups));
 }
-
-bool content_manifests(const char *root, const StrList *paths, Render *out, Err *err)
-{
-    Content content = {.renderer = &manifests_renderer, .paths = *paths, .root = root};
-    return content_render(&content, out, err);
-}

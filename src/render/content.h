@@ -20,4 +20,3 @@ void reads_free(Reads *reads);
 /* Renders without a cluster, and says whether that worked. *objects is the digest of the result, or
  * "". *inputs is that of a chart's files and values, even if it does not render; otherwise "". */
 bool content_fingerprint(const Content *content, Digest *objects, Digest *inputs, Err *err);
-bool content_manifests(const char *root, const StrList *paths, Render *out, Err *err);

@@ -14,6 +14,14 @@ const SourceKind *source_kind_named(const char *type)
     return *row ?: &git_source;
 }
 
+const SourceKind *source_kind_for_object(const char *kind)
+{
+    const SourceKind *const *row = source_kinds;
+    while (*row && !str_eq((*row)->resource.kind, kind))
+        row++;
+    return *row;
+}
+
 const SourceKind *source_kind_serving(const SourceKind *kind, const char *url)
 {
     for (const SourceKind *const *row = source_kinds; kind->only_charts && *row; row++)

@@ -4,7 +4,7 @@
 #include "sync/preflight.h"
 
 #include "io/loop.h"
-#include "manifest/shape.h"
+#include "manifest/check/shape.h"
 #include "sync/apply.h"
 #include "sync/hands_off.h"
 #include "sync/hooks.h"

@@ -2,8 +2,8 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "manifest/check/inspect.h"
 #include "manifest/floor.h"
-#include "manifest/inspect.h"
 #include "manifest/krane.h"
 #include "render/mutate/mutation.h"
 #include "sync/chart_watch.h"
@@ -36,11 +36,6 @@ static void read_marks(Sync *sync, const json_t *object, Item *item, bool hook)
                     !str_eq(str_or(json_str(object, "spec.restartPolicy"), "Always"), "Always");
     krane_timeout(object, MARK_TIMEOUT, &item->timeout, &(Err){0});
     sync->uses_krane |= object_uses_tool(object, TOOL_KRANE);
-    AUTO_STRLIST StrList warnings = {0};
-    if (!sync->stored && sync->purpose == SYNC_APPLY)
-        object_warnings(object, &warnings);
-    for (size_t i = 0; i < warnings.count; i++)
-        sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number, warnings.items[i]);
 }
 
 /* Mutates and checks object, marks it as ours, and fills in all of *item but its body. */
@@ -61,9 +56,10 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
     if (!item->is_hook && !mutations_apply(preparation->bundle->mutations, object, namespace,
                                            preparation->matched, err))
         return false;
+    AUTO_STRLIST StrList warnings = {0};
     bool stored = sync->stored || sync->purpose == SYNC_REMOVE;
     if (!(stored ? object_inspect_stored(object, rules, err)
-                 : object_inspect(object, rules, NULL, err)))
+                 : object_inspect(object, rules, NULL, &warnings, err)))
         return false;
     item->rule = rules->wave;
     item->floor = rules->floor;
@@ -89,6 +85,8 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
     item->keeps_count = item->floored || (item->may_replace && !item->has_replicas);
     sync->keeps_counts |= item->keeps_count;
     read_marks(sync, object, item, item->is_hook || rules->hook != HOOK_NONE);
+    for (size_t i = 0; sync->purpose == SYNC_APPLY && i < warnings.count; i++)
+        sync_tell(sync, CHANGE_WARNING, item->id, item->rule.number, warnings.items[i]);
     return true;
 }
 

@@ -48,7 +48,8 @@ static const struct {
 static bool read_files(const StrList *paths, Import *import, json_t *held, Err *err)
 {
     AUTO_RENDER Render render = {0};
-    if (!content_manifests(NULL, paths, &render, err))
+    AUTO_CONTENT Content content = content_of_paths("manifests", paths);
+    if (!content_render(&content, &render, err))
         return false;
     for (size_t i = 0; i < render.count; i++) {
         const RenderedObject *each = &render.objects[i];

@@ -1,6 +1,6 @@
 #include "ops/check/catalog.h"
 
-#include "manifest/inspect.h"
+#include "manifest/check/inspect.h"
 #include "manifest/scope.h"
 #include "ops/check/own_kinds.h"
 
@@ -67,15 +67,14 @@ static ObjectId *identify(const json_t *object, const Definitions *definitions,
 static void inspect(CatalogItem *item, json_t *object, Findings *findings)
 {
     AUTO_STRLIST StrList faults = {0};
+    AUTO_STRLIST StrList warnings = {0};
     ObjectRules rules;
-    item->sound = object_inspect(object, &rules, &faults, &(Err){0});
+    item->sound = object_inspect(object, &rules, &faults, &warnings, &(Err){0});
     /* A chart's crds/ folder comes before all its templates. */
     item->wave = item->rendered->shared_crd && !rules.wave.number ? INT32_MIN : rules.wave.number;
     own_kinds_check(object, &faults);
     for (size_t i = 0; i < faults.count; i++)
         REFUSE(findings, item, "%s", faults.items[i]);
-    AUTO_STRLIST StrList warnings = {0};
-    object_warnings(object, &warnings);
     for (size_t i = 0; i < warnings.count; i++)
         findings_add(findings, REASON_WARNING, item->rendered->place, object_name(item->id).text,
                      "%s", warnings.items[i]);

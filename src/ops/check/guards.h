@@ -1,7 +1,7 @@
 /* The guards of `convoy check`: what a render lacks. No I/O. */
 #pragma once
 
-#include "manifest/name_list.h"
+#include "manifest/check/name_list.h"
 #include "ops/check/catalog.h"
 
 void guard_not_empty(const Catalog *now, Findings *findings);

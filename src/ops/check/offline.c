@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/str.h"
 #include "io/stdin.h"
-#include "manifest/inspect.h"
+#include "manifest/check/inspect.h"
 #include "manifest/values.h"
 
 bool values_files_read(const StrList *files, json_t *values, Err *err)
@@ -41,7 +41,7 @@ bool offline_check(const Render *render, Err *err)
         if (object_hook(object) == HOOK_SKIP)
             continue;
         ObjectRules rules;
-        if (!object || !object_inspect(object, &rules, NULL, err) ||
+        if (!object || !object_inspect(object, &rules, NULL, NULL, err) ||
             (rules.hook == HOOK_NONE && !rendered->shared_crd &&
              !check_unique(object, rendered->place, &places, err)))
             return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),

@@ -4,7 +4,7 @@
 #include "gate/schedule/window.h"
 #include "health/custom.h"
 #include "io/zones.h"
-#include "manifest/inspect.h"
+#include "manifest/check/inspect.h"
 #include "nodes/spec.h"
 #include "render/mutate/mutation.h"
 
@@ -13,7 +13,7 @@ static bool check_hook(void *faults, json_t *object, const HookRule *rule, const
 {
     (void)rule;
     json_set_text(json_at(object, "metadata"), "name", "hook"); /* it may have only a prefix */
-    if (!object_inspect(object, &(ObjectRules){0}, NULL, err))
+    if (!object_inspect(object, &(ObjectRules){0}, NULL, NULL, err))
         strlist_addf(faults, "%s: %s", place, err->text);
     json_decref(object);
     return true;

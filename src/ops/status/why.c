@@ -19,10 +19,8 @@ static const Resource *resource_of(const char *kind)
     for (size_t i = 0; i < COUNT(known); i++)
         if (str_eq(kind, known[i]->kind))
             return known[i];
-    for (const SourceKind *const *source = source_kinds; *source; source++)
-        if (str_eq(kind, (*source)->resource.kind))
-            return &(*source)->resource;
-    return NULL;
+    const SourceKind *source = source_kind_for_object(kind);
+    return source ? &source->resource : NULL;
 }
 
 json_t *why_link(const Subject *subject, bool ready, const char *reason, const char *message)

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/semver.h"
+#include "source/kinds.h"
 
 #include <ctype.h>
 
@@ -97,10 +98,7 @@ void import_use_remote_cluster(Origin *origin, json_t *release, const char *name
 
 void import_use_source(json_t *release, const json_t *source, json_t *details)
 {
-    const char *kind = json_text(source, "kind");
-    const char *type = str_eq(kind, "GitRepository")  ? "gitRepository"
-                       : str_eq(kind, "HelmRegistry") ? "helmRegistry"
-                                                      : "ociRegistry";
+    const char *type = source_kind_for_object(json_text(source, "kind"))->type;
     const char *namespace = json_str(source, "metadata.namespace");
     json_set_text(details, "name", json_str(source, "metadata.name"));
     if (!str_eq(namespace, json_str(release, "metadata.namespace")))

@@ -18,7 +18,7 @@ typedef struct {
     Discovery *discovery;
     struct Live *live;
     Millis next_lookup_at; /* of why an object is not healthy */
-    Map accepted_fields;   /* of built-in kinds, as dry runs have shown; see manifest/shape.h */
+    Map accepted_fields; /* of built-in kinds, as dry runs have shown; see manifest/check/shape.h */
 } Target;
 
 /* Borrows kube. */

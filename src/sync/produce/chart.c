@@ -1,6 +1,7 @@
 #include "sync/produce/chart.h"
 
 #include "io/task.h"
+#include "manifest/check/normalize.h"
 #include "render/helm/chart.h"
 #include "sync/produce/chart_proxy.h"
 #include "sync/store/store.h"

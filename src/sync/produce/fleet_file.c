@@ -4,7 +4,7 @@
 #include "gate/schedule/window.h"
 #include "io/file.h"
 #include "io/zones.h"
-#include "manifest/fleet_keys.h"
+#include "manifest/check/fleet_keys.h"
 #include "manifest/unreadable.h"
 #include "manifest/yaml/yaml.h"
 #include "source/files/fleet_settings.h"

@@ -1,5 +1,5 @@
 /* A well-formed line is one of the names of the object that it spells out. */
-#include "manifest/name_list.h"
+#include "manifest/check/name_list.h"
 
 #include <assert.h>
 

@@ -1,8 +1,9 @@
 /* Any file either fails with a place, or gives objects that survive every later step. */
+#include "manifest/render.h"
 #include "base/str.h"
+#include "manifest/check/normalize.h"
 #include "manifest/object.h"
 #include "manifest/redact.h"
-#include "manifest/render.h"
 #include "manifest/yaml/yaml.h"
 
 #include <assert.h>

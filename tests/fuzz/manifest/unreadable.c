@@ -1,9 +1,9 @@
 /* Input: a file, which is also read as values, as a fleet.yaml and as a program's complaint. */
+#include "manifest/unreadable.h"
 #include "base/codec.h"
 #include "base/complaint.h"
 #include "base/str.h"
-#include "manifest/fleet_keys.h"
-#include "manifest/unreadable.h"
+#include "manifest/check/fleet_keys.h"
 #include "manifest/values.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

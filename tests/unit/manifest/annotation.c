@@ -1,4 +1,4 @@
-#include "manifest/inspect.h"
+#include "manifest/check/inspect.h"
 #include "manifest/json_path.h"
 #include "manifest/krane.h"
 #include "manifest/testing.h"
@@ -61,11 +61,10 @@ static void check_key(void **state)
     AUTO_JSON json_t *object = parse_yaml(row->object);
     ObjectRules rules;
     Err err = {0};
-    assert_int_equal(object_inspect(object, &rules, NULL, &err), !row->error);
+    AUTO_STRLIST StrList warnings = {0};
+    assert_int_equal(object_inspect(object, &rules, NULL, &warnings, &err), !row->error);
     assert_contains(err.text, str_or(row->error, ""));
     assert_true(object_inspect_stored(object, &rules, &err));
-    AUTO_STRLIST StrList warnings = {0};
-    object_warnings(object, &warnings);
     assert_int_equal(warnings.count, row->warning != NULL);
     if (row->warning)
         assert_contains(warnings.items[0], row->warning);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "manifest/fleet_keys.h"
+#include "manifest/check/fleet_keys.h"
 #include "manifest/yaml/yaml.h"
 
 typedef struct {

@@ -1,3 +1,4 @@
+#include "manifest/check/normalize.h"
 #include "manifest/object.h"
 #include "manifest/testing.h"
 

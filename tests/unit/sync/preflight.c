@@ -1,6 +1,6 @@
-#include "manifest/shape.h"
-#include "manifest/testing.h"
 #include "sync/preflight.h"
+#include "manifest/check/shape.h"
+#include "manifest/testing.h"
 
 typedef struct {
     const char *name;

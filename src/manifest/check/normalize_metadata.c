@@ -1,6 +1,6 @@
 #include "base/str.h"
+#include "manifest/check/normalize.h"
 #include "manifest/field.h"
-#include "manifest/normalize.h"
 #include "manifest/object.h"
 
 bool normalize_string_map(json_t *root, const char *path, Err *err)

@@ -1,5 +1,6 @@
-#include "manifest/inspect.h"
+#include "manifest/check/inspect.h"
 
+#include "manifest/check/normalize.h"
 #include "manifest/floor.h"
 #include "manifest/krane.h"
 
@@ -30,13 +31,15 @@ static void read_rules(json_t *object, ObjectRules *out, Tally *so_far)
         tally(so_far, hook_from_annotations(object, &out->hook_rule, &so_far->latest));
 }
 
-bool object_inspect(json_t *object, ObjectRules *out, StrList *faults, Err *err)
+bool object_inspect(json_t *object, ObjectRules *out, StrList *faults, StrList *warnings, Err *err)
 {
     Tally so_far = {.faults = faults, .first = err};
     read_rules(object, out, &so_far);
     tally(&so_far, krane_check(object, &so_far.latest));
     AUTO_STRLIST StrList misspelt = {0};
-    annotations_check(object, &misspelt, NULL);
+    annotations_check(object, &misspelt, warnings);
+    if (warnings && out->hook == HOOK_LIFECYCLE)
+        hook_warnings(object, warnings);
     for (size_t i = 0; i < misspelt.count; i++)
         tally(&so_far, err_input(&so_far.latest, "%s", misspelt.items[i]));
     return !so_far.failed;
@@ -47,11 +50,4 @@ bool object_inspect_stored(json_t *object, ObjectRules *out, Err *err)
     Tally so_far = {.first = err};
     read_rules(object, out, &so_far);
     return !so_far.failed;
-}
-
-void object_warnings(const json_t *object, StrList *out)
-{
-    annotations_check(object, NULL, out);
-    if (object_hook(object) == HOOK_LIFECYCLE)
-        hook_warnings(object, out);
 }

@@ -12,11 +12,10 @@ typedef struct {
     HookRule hook_rule; /* for HOOK_LIFECYCLE */
 } ObjectRules;
 
-/* Normalizes object and reads its annotations. err gets the first fault, as ERR_INPUT; and faults,
- * which may be NULL, gets one for each part that has any. */
-bool object_inspect(json_t *object, ObjectRules *out, StrList *faults, Err *err);
+/* Normalizes object and reads its annotations. err gets the first fault, as ERR_INPUT; faults gets
+ * one for each part that has any, and warnings a line for each annotation or label that will not do
+ * what it says. Both may be NULL. */
+bool object_inspect(json_t *object, ObjectRules *out, StrList *faults, StrList *warnings, Err *err);
 /* The same for a render that was accepted once. It refuses only what cannot be deployed, and not an
  * annotation that is misspelt. */
 bool object_inspect_stored(json_t *object, ObjectRules *out, Err *err);
-/* Adds a line for each annotation or label that is no fault, but will not do what it says. */
-void object_warnings(const json_t *object, StrList *out);

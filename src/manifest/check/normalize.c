@@ -1,5 +1,5 @@
 /* object_normalize, and its rules for single kinds. */
-#include "manifest/normalize.h"
+#include "manifest/check/normalize.h"
 
 #include "base/codec.h"
 #include "base/str.h"

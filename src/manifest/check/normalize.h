@@ -1,8 +1,13 @@
-/* The steps of object_normalize. Private to this folder. */
+/* Checks and rewrites one object before it is applied. */
 #pragma once
 
 #include "base/json.h"
 
+/* Checks what can be checked without a cluster, and rewrites object in place so that server-side
+ * apply owns exactly the fields that its author meant. Errors are ERR_INPUT and name the field. */
+bool object_normalize(json_t *object, Err *err);
+
+/* The rest are its steps. */
 /* Checks that each value of the mapping at path is a string. Null becomes "", as for kubectl. */
 bool normalize_string_map(json_t *root, const char *path, Err *err);
 /* Identity, labels and annotations of any object. */

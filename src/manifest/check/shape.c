@@ -1,4 +1,4 @@
-#include "manifest/shape.h"
+#include "manifest/check/shape.h"
 
 #include "base/str.h"
 #include "manifest/field.h"

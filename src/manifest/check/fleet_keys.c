@@ -1,4 +1,4 @@
-#include "manifest/fleet_keys.h"
+#include "manifest/check/fleet_keys.h"
 
 #include "base/str.h"
 #include "base/suggest.h"

@@ -1,4 +1,4 @@
-#include "manifest/name_list.h"
+#include "manifest/check/name_list.h"
 
 #include "base/unicode.h"
 

@@ -1,7 +1,7 @@
 /* Server-side apply records a null as a field that we own, although the server stores nothing or
  * a default there. That claims other managers' fields, and never compares equal to the live one. */
 #include "base/str.h"
-#include "manifest/normalize.h"
+#include "manifest/check/normalize.h"
 #include "manifest/object.h"
 
 /* In a map of strings the key counts even with no value: without it a selector would widen. */
