@@ -9,7 +9,7 @@ from lab.wait import wait_for
 from support import manifests as m
 from support.controller import install_crds
 
-SAMPLES = sorted((ROOT / "tests" / "fuzz" / "corpus" / "manifest_import").iterdir())
+SAMPLES = sorted((ROOT / "tests" / "fuzz" / "corpus" / "render_import").iterdir())
 FLUX_SOURCE = "source.toolkit.fluxcd.io/v1"
 
 
