@@ -132,7 +132,8 @@ int main(int argc, char **argv)
     Err err;
     if (!output_check(&err)) {
         log_error("%s", err.text);
-        outcome = MAX(outcome, OUTCOME_FAILED);
+        if (outcome == OUTCOME_DONE || outcome == OUTCOME_DIFFERENT)
+            outcome = OUTCOME_FAILED;
     }
     return exit_code(outcome, invocation.command);
 }
