@@ -68,5 +68,6 @@ def test_it_builds_with_ubuntus_compiler_and_fedoras_lua(tmp_path):
     build = tmp_path / "build"
     env |= {"CC": str(compiler), "PKG_CONFIG_LIBDIR": str(packages)}
     run("cmake", "-S", ROOT, "-B", build, "-G", "Ninja", env=env)
-    said = run("ninja", "-v", "-C", build, "CMakeFiles/health.dir/src/health/sandbox.c.o", env=env)
+    target = "CMakeFiles/health.dir/src/health/lua/sandbox.c.o"
+    said = run("ninja", "-v", "-C", build, target, env=env)
     assert "-Wall" in said and "-Werror" not in said and "warning" not in said
