@@ -44,14 +44,14 @@ function owners(keys) {
 
 function drawRow(row, { days, zone }, withOwners) {
   const [from, to] = [days[0].start, days.at(-1).end];
-  const place = (start, end) => ({
+  const position = (start, end) => ({
     from: (start - from) / (to - from),
     share: (end - start) / (to - from),
   });
   const words = ({ start, end }) =>
     `${formatted(start, MOMENT, zone)} to ${formatted(end, MOMENT, zone)}`;
   const stretch = (look, name) => (each) =>
-    h(`span.${look}`, { vars: place(each.start, each.end), title: `${name}: ${words(each)}` });
+    h(`span.${look}`, { vars: position(each.start, each.end), title: `${name}: ${words(each)}` });
   const { open = [], frozen = [] } = row;
   const now = Date.now();
   const label = `Open ${open.slice(0, 14).map(words).join("; ") || "at no time"}`;
@@ -71,8 +71,8 @@ function drawRow(row, { days, zone }, withOwners) {
         { role: "img", "aria-label": label },
         open.map(stretch("window", "Open")),
         frozen.map(stretch("freeze", "Frozen")),
-        days.slice(1).map(({ start }) => h("i.midnight", { vars: place(start, start) })),
-        from <= now && now < to && h("i.now", { key: "now", vars: place(now, now), title: "Now" }),
+        days.slice(1).map(({ start }) => h("i.midnight", { vars: position(start, start) })),
+        from <= now && now < to && h("i.now", { key: "now", vars: position(now, now), title: "Now" }),
       ),
       freezes,
       frozen.length > freezes.length &&

@@ -18,14 +18,14 @@ function drawLine(line) {
 }
 
 function drawStep({ action, object, wave, note, difference }) {
-  const place = action === "hook" ? note : [`wave ${wave}`, note].filter(Boolean).join(", ");
+  const when = action === "hook" ? note : [`wave ${wave}`, note].filter(Boolean).join(", ");
   return h(
     "li",
     h(
       "div.line",
       h(`span.badge.${ACTION_STATES[action] ?? "moving"}`, action),
       h("b", object),
-      h("span.faint", place),
+      h("span.faint", when),
     ),
     difference && h("pre.difference", difference.trimEnd().split("\n").map(drawLine)),
   );

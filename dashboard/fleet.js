@@ -61,7 +61,7 @@ function cell(release, column, wide, isFirst) {
   return h("td", { key: release.key }, h(`a.cell.${state}`, link, sign, words));
 }
 
-// A run of empty places is one cell, so that a sparse grid costs no more than its Releases.
+// A run of empty cells is one cell, so that a sparse grid costs no more than its Releases.
 function gridRow(row, columns, wide, isFirst) {
   const placed = [...row.cells]
     .map(([key, release]) => [columns.get(key), release])

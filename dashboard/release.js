@@ -23,8 +23,8 @@ const revisionOf = (revision) =>
 
 function sourceOf({ source, content }) {
   const { name, ref, chart, artifact } = source?.[source.type] ?? {};
-  const place = Object.values(ref ?? chart ?? artifact ?? {}).join(" ");
-  return [name, place, content?.type].filter(Boolean).join(" · ");
+  const version = Object.values(ref ?? chart ?? artifact ?? {}).join(" ");
+  return [name, version, content?.type].filter(Boolean).join(" · ");
 }
 
 function factsOf(release) {

@@ -14,6 +14,8 @@ typedef struct {
 
 /* What is added is made printable, so it may come from a cluster or a file. */
 void text_add(Text *text, Style style, const char *format, ...) PRINTF(3, 4);
+/* The same, and then a line break outside the colour. */
+#define text_line(text, ...) (text_add(text, __VA_ARGS__), text_add(text, PLAIN, "\n"))
 /* Adds words to a line that is at column `indent`, breaks them to fit, and ends the last line.
  * With 0 columns it breaks only where the words do. */
 void text_add_wrapped(Text *text, Style style, const char *words, size_t indent, size_t columns);

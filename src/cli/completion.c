@@ -42,23 +42,23 @@ typedef struct {
     Buf path;
     const Command *command;
     const Flag *wants_value;
-} Place;
+} Settled;
 
-static void advance(Place *place, const char *word)
+static void advance(Settled *settled, const char *word)
 {
     if (str_eq(word, "=")) /* bash splits --flag=value in three */
         return;
-    if (TAKE(place->wants_value))
+    if (TAKE(settled->wants_value))
         return;
     if (word[0] == '-' && word[1]) {
         bool holds_value = word[1] != '-' && word[2];
-        const Flag *flag = holds_value ? NULL : find_flag(place->command, word);
-        place->wants_value = flag && flag->type != FLAG_BOOL ? flag : NULL;
-    } else if (!place->command && !str_eq(word, "help")) {
-        buf_addf(&place->path, "%s%s", place->path.len ? " " : "", word);
+        const Flag *flag = holds_value ? NULL : find_flag(settled->command, word);
+        settled->wants_value = flag && flag->type != FLAG_BOOL ? flag : NULL;
+    } else if (!settled->command && !str_eq(word, "help")) {
+        buf_addf(&settled->path, "%s%s", settled->path.len ? " " : "", word);
         for (size_t i = 0; commands[i]; i++)
-            if (str_eq(commands[i]->path, buf_text(&place->path)))
-                place->command = commands[i];
+            if (str_eq(commands[i]->path, buf_text(&settled->path)))
+                settled->command = commands[i];
     }
 }
 
@@ -104,25 +104,25 @@ static void offer_commands(const char *group, const char *typed)
 /* The last word is the one under the cursor. Where nothing is offered, shells offer files. */
 static void complete(char *const *words, size_t count)
 {
-    Place place = {0};
+    Settled settled = {0};
     for (size_t i = 0; i + 1 < count; i++)
-        advance(&place, words[i]);
+        advance(&settled, words[i]);
     const char *typed = count && !str_eq(words[count - 1], "=") ? words[count - 1] : "";
-    if (place.wants_value) {
-        offer_choices(place.wants_value, "", typed);
+    if (settled.wants_value) {
+        offer_choices(settled.wants_value, "", typed);
     } else if (typed[0] == '-' && strchr(typed, '=')) {
         AUTO_FREE char *name = xstrndup(typed, strcspn(typed, "="));
         AUTO_FREE char *lead = xasprintf("%s=", name);
-        offer_choices(find_flag(place.command, name), lead, typed);
+        offer_choices(find_flag(settled.command, name), lead, typed);
     } else if (typed[0] == '-') {
-        offer_flags(place.command, typed);
-    } else if (!place.command) {
-        offer_commands(buf_text(&place.path), typed);
-    } else if (str_eq(place.command->path, "completion")) {
+        offer_flags(settled.command, typed);
+    } else if (!settled.command) {
+        offer_commands(buf_text(&settled.path), typed);
+    } else if (str_eq(settled.command->path, "completion")) {
         for (size_t i = 0; i < COUNT(scripts); i++)
             offer(scripts[i].shell, NULL, typed);
     }
-    buf_free(&place.path);
+    buf_free(&settled.path);
 }
 
 static Outcome run(const Args *args)

@@ -17,8 +17,7 @@ static const struct {
 static void add_heading(Text *out, const char *heading)
 {
     text_add(out, PLAIN, "\n");
-    text_add(out, BOLD, "%s", heading);
-    text_add(out, PLAIN, "\n");
+    text_line(out, BOLD, "%s", heading);
 }
 
 static void add_entry(Text *out, const char *term, const char *meaning, size_t indent,

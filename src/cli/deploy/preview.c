@@ -40,8 +40,7 @@ static void add_added_fields(const json_t *step, Text *out)
     json_array_foreach (json_at(step, "addedFields"), i, writer) {
         json_array_foreach (json_at(writer, "fields"), j, field) {
             text_add(out, CYAN, "%*s%s", FIELD_INDENT, "", json_string_value(field));
-            text_add(out, DIM, ": added by %s, and stays", json_text(writer, "manager"));
-            text_add(out, PLAIN, "\n");
+            text_line(out, DIM, ": added by %s, and stays", json_text(writer, "manager"));
         }
     }
 }
@@ -61,9 +60,8 @@ static void add_step(const json_t *step, PreviewMode mode, Text *out)
         return;
     difference_render(before, after, FIELD_INDENT, out);
     if (json_equal(before, after)) {
-        text_add(out, DIM, "%*sno value changes; only who owns it, or its fields", FIELD_INDENT,
-                 "");
-        text_add(out, PLAIN, "\n");
+        text_line(out, DIM, "%*sno value changes; only who owns it, or its fields", FIELD_INDENT,
+                  "");
     }
 }
 
@@ -80,8 +78,7 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
             continue;
         AUTO_FREE char *heading = heading_of(step);
         if (!str_eq(heading, section)) {
-            text_add(&out, BOLD, "%s", heading);
-            text_add(&out, PLAIN, "\n");
+            text_line(&out, BOLD, "%s", heading);
             str_assign(&section, heading);
         }
         add_step(step, mode, &out);

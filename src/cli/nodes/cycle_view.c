@@ -20,10 +20,8 @@ static void update_row(NodeRow *row, const NodeProgress *node, const char *reque
     if (settled || node->standing == STANDING_UNKNOWN)
         return;
     AUTO_FREE char *text = describe(node->name, node->step, node->detail);
-    if (!str_eq(text, row->text) && node->standing != STANDING_QUEUED) {
-        text_add(changes, style_of(node->standing), "%s: %s", request, text);
-        text_add(changes, PLAIN, "\n");
-    }
+    if (!str_eq(text, row->text) && node->standing != STANDING_QUEUED)
+        text_line(changes, style_of(node->standing), "%s: %s", request, text);
     row->standing = node->standing;
     str_assign(&row->text, text);
 }
@@ -56,8 +54,7 @@ void cycle_view_update(CycleView *view, json_t *request, const json_t *statuses,
 static void add_cut(Text *out, Style style, const char *indent, const char *line, size_t columns)
 {
     size_t room = columns > strlen(indent) ? columns - strlen(indent) : 0;
-    text_add(out, style, "%s%.*s", indent, (int)text_fit(line, room), line);
-    text_add(out, PLAIN, "\n");
+    text_line(out, style, "%s%.*s", indent, (int)text_fit(line, room), line);
 }
 
 void cycle_view_draw(const CycleView *view, ScreenSize room, Text *out)

@@ -136,7 +136,7 @@ Outcome cycle_watch(const Connection *connection, const json_t *requests)
     live_block_end(&watcher.block);
     if (!ended && task_cancelled()) {
         Gate gate = connection_cut_short(connection, "the cycle goes on; 'convoy why cnr/NAME' "
-                                                     "says where it stands");
+                                                     "shows its progress");
         return outcome_of_gate(&gate);
     }
     if (!ended)

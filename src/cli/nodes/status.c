@@ -57,9 +57,9 @@ static void add_stale_rows(const json_t *group, Table *table)
     const json_t *node, *cause;
     json_array_foreach (json_at(group, "staleNodes"), i, node) {
         json_array_foreach (json_at(node, "causes"), j, cause) {
-            table_add(table, PLAIN, "%s", json_text(node, "name"));
-            table_add(table, PLAIN, "%s", json_text(group, "name"));
-            table_add(table, PLAIN, "%s", json_text(cause, "why"));
+            table_add_fields(table, node, "name");
+            table_add_fields(table, group, "name");
+            table_add_fields(table, cause, "why");
         }
     }
 }
@@ -69,12 +69,12 @@ static void add_request_rows(const json_t *group, Table *table)
     size_t i;
     const json_t *request;
     json_array_foreach (json_at(group, "requests"), i, request) {
-        table_add(table, PLAIN, "%s", json_text(request, "name"));
-        table_add(table, PLAIN, "%s", json_text(group, "name"));
+        table_add_fields(table, request, "name");
+        table_add_fields(table, group, "name");
         table_add(table, style_of(json_text(request, "phase")), "%s", json_text(request, "phase"));
         table_add(table, PLAIN, "%lld/%lld", (long long)json_int(request, "nodesCycled", 0),
                   (long long)json_int(request, "nodesToCycle", 0));
-        table_add(table, PLAIN, "%s", json_text(request, "message"));
+        table_add_fields(table, request, "message");
     }
 }
 
@@ -91,19 +91,16 @@ static void render(const json_t *report, Text *out)
         table_add_fields(&table, group, "name priority nodes");
         table_add(&table, PLAIN, "%zu", json_array_size(json_at(group, "staleNodes")));
         table_add(&table, style_of(json_text(group, "state")), "%s", json_text(group, "state"));
-        table_add(&table, PLAIN, "%s", json_text(group, "message"));
+        table_add_fields(&table, group, "message");
         add_stale_rows(group, &stale);
         add_request_rows(group, &requests);
     }
-    const Table *const tables[] = {&table, &stale, &requests};
-    for (i = 0; i < COUNT(tables); i++) {
-        if (tables[i]->count == tables[i]->columns)
-            continue;
-        text_add(out, PLAIN, "%s", i ? "\n" : "");
-        table_render(tables[i], out);
-    }
     if (json_array_size(groups) == 0)
         text_add(out, PLAIN, "There are no NodeGroups.\n");
+    else
+        table_render(&table, out);
+    table_render_below(&stale, out);
+    table_render_below(&requests, out);
 }
 
 static Outcome run(const Args *args)

@@ -112,10 +112,8 @@ static void print_notes(const json_t *result)
     json_array_foreach (json_at(result, "notes"), i, note) {
         const char *object = json_text(note, "object"), *effect = json_text(note, "effect");
         const char *field = json_text(note, "field");
-        if (!str_eq(object, heading)) {
-            text_add(&text, BOLD, "%s", heading = object);
-            text_add(&text, PLAIN, "\n");
-        }
+        if (!str_eq(object, heading))
+            text_line(&text, BOLD, "%s", heading = object);
         text_add(&text,
                  str_eq(effect, EFFECT_NOTE)     ? DIM
                  : str_eq(effect, EFFECT_MANUAL) ? YELLOW

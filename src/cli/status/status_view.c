@@ -45,9 +45,8 @@ void status_render_table(const json_t *entries, bool with_namespace, Text *out)
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         if (with_namespace)
-            table_add(&table, PLAIN, "%s", json_text(entry, "namespace"));
-        table_add(&table, PLAIN, "%s", json_text(entry, "name"));
-        table_add(&table, PLAIN, "%s", json_text(entry, "managedBy"));
+            table_add_fields(&table, entry, "namespace");
+        table_add_fields(&table, entry, "name managedBy");
         table_add(&table, PLAIN, "%s", str_or(json_str(entry, "revision"), "-"));
         add_wave_count(&table, entry);
         table_add(&table, PLAIN, "%" PRId64, json_int(entry, "resources", 0));
@@ -83,10 +82,9 @@ static void add_waves(const json_t *waves, Text *out)
         else
             add_word(&table, NULL);
         table_add(&table, PLAIN, "%s", str_or(json_str(wave, "startedAt"), "-"));
-        table_add(&table, PLAIN, "%s", json_text(wave, "message"));
+        table_add_fields(&table, wave, "message");
     }
-    text_add(out, PLAIN, "\n");
-    table_render(&table, out);
+    table_render_below(&table, out);
 }
 
 static void add_hooks(const json_t *hooks, Text *out)
@@ -95,14 +93,12 @@ static void add_hooks(const json_t *hooks, Text *out)
     table_heading(&table, "HOOK OBJECT STATE STARTED MESSAGE");
     for (size_t i = 0; i < json_array_size(hooks); i++) {
         const json_t *hook = json_array_get(hooks, i);
-        table_add(&table, PLAIN, "%s", json_text(hook, "point"));
-        table_add(&table, PLAIN, "%s", json_text(hook, "object"));
+        table_add_fields(&table, hook, "point object");
         add_word(&table, json_str(hook, "state"));
         table_add(&table, PLAIN, "%s", str_or(json_str(hook, "startedAt"), "-"));
-        table_add(&table, PLAIN, "%s", json_text(hook, "message"));
+        table_add_fields(&table, hook, "message");
     }
-    text_add(out, PLAIN, "\n");
-    table_render(&table, out);
+    table_render_below(&table, out);
 }
 
 static void add_objects(const json_t *objects, Text *out)
@@ -111,36 +107,30 @@ static void add_objects(const json_t *objects, Text *out)
     table_heading(&table, "WAVE OBJECT STATE HEALTH MESSAGE");
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *object = json_array_get(objects, i);
-        table_add(&table, PLAIN, "%" PRId64, json_int(object, "wave", 0));
-        table_add(&table, PLAIN, "%s", json_text(object, "object"));
+        table_add_fields(&table, object, "wave object");
         add_word(&table, json_str(object, "state"));
         add_word(&table, json_str(object, "health"));
-        table_add(&table, PLAIN, "%s", json_text(object, "message"));
+        table_add_fields(&table, object, "message");
     }
-    text_add(out, PLAIN, "\n");
-    table_render(&table, out);
+    table_render_below(&table, out);
 }
 
 static void add_added_fields(const json_t *objects, Text *out)
 {
     AUTO_TABLE Table table = {0};
     table_heading(&table, "OBJECT SET-BY FIELD");
-    size_t i, j, k, rows = 0;
+    size_t i, j, k;
     const json_t *object, *writer, *field;
     json_array_foreach (objects, i, object) {
         json_array_foreach (json_at(object, "addedFields"), j, writer) {
             json_array_foreach (json_at(writer, "fields"), k, field) {
-                table_add(&table, PLAIN, "%s", json_text(object, "object"));
-                table_add(&table, PLAIN, "%s", json_text(writer, "manager"));
+                table_add_fields(&table, object, "object");
+                table_add_fields(&table, writer, "manager");
                 table_add(&table, PLAIN, "%s", json_string_value(field));
-                rows++;
             }
         }
     }
-    if (rows == 0)
-        return;
-    text_add(out, PLAIN, "\n");
-    table_render(&table, out);
+    table_render_below(&table, out);
 }
 
 void status_render_history(const json_t *history, Text *out)
@@ -152,10 +142,9 @@ void status_render_history(const json_t *history, Text *out)
         bool current = json_bool(entry, "current", false);
         table_add(&table, current ? BOLD : PLAIN, "%" PRId64 "%s", json_int(entry, "number", 0),
                   current ? " *" : "");
-        table_add(&table, PLAIN, "%s", json_text(entry, "renderRef"));
+        table_add_fields(&table, entry, "renderRef");
         table_add(&table, PLAIN, "%s", str_or(json_str(entry, "revision"), "-"));
-        table_add(&table, PLAIN, "%s", json_text(entry, "kind"));
-        table_add(&table, PLAIN, "%s", json_text(entry, "startedAt"));
+        table_add_fields(&table, entry, "kind startedAt");
         add_word(&table, json_str(entry, "outcome"));
         const char *message = json_text(entry, "message");
         const char *override = json_str(entry, "override");
@@ -177,11 +166,8 @@ void status_render_detail(const json_t *entry, Text *out)
     add_fact("Status:", style_of(state), str_or(json_str(entry, "reason"), state), out);
     add_fact("Message:", PLAIN, json_str(entry, "message"), out);
     add_fact("Updates:", PLAIN, json_str(entry, "updates.message"), out);
-    if (json_array_size(json_at(entry, "waves")))
-        add_waves(json_at(entry, "waves"), out);
-    if (json_array_size(json_at(entry, "hooks")))
-        add_hooks(json_at(entry, "hooks"), out);
-    if (json_array_size(json_at(entry, "objects")))
-        add_objects(json_at(entry, "objects"), out);
+    add_waves(json_at(entry, "waves"), out);
+    add_hooks(json_at(entry, "hooks"), out);
+    add_objects(json_at(entry, "objects"), out);
     add_added_fields(json_at(entry, "objects"), out);
 }

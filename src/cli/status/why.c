@@ -6,19 +6,16 @@
 
 static void add_nodes(Text *out, const json_t *nodes)
 {
-    if (json_array_size(nodes) == 0)
-        return;
     AUTO_TABLE Table table = {0};
     table_heading(&table, "NODE STEP MESSAGE");
     size_t i;
     const json_t *node;
     json_array_foreach (nodes, i, node) {
-        table_add(&table, PLAIN, "%s", json_text(node, "name"));
+        table_add_fields(&table, node, "name");
         table_add(&table, YELLOW, "%s", json_text(node, "step"));
-        table_add(&table, PLAIN, "%s", json_text(node, "message"));
+        table_add_fields(&table, node, "message");
     }
-    text_add(out, PLAIN, "\n");
-    table_render(&table, out);
+    table_render_below(&table, out);
 }
 
 static void render(const json_t *answer, Text *out)

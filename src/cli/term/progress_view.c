@@ -102,18 +102,15 @@ static void add_waves(const ProgressView *view, size_t most, size_t columns, Tex
         int own = snprintf(NULL, 0, "%" PRId64, json_int(json_array_get(waves, i), "number", 0));
         digits = MAX(digits, own);
     }
-    if (first > 0) {
-        text_add(out, DIM, "    %zu earlier wave%s", first, str_plural(first));
-        text_add(out, PLAIN, "\n");
-    }
+    if (first > 0)
+        text_line(out, DIM, "    %zu earlier wave%s", first, str_plural(first));
     for (size_t i = first; i < started; i++)
         add_wave(view, json_array_get(waves, i), digits, columns >= BAR_NEEDS_COLUMNS, out);
     int64_t planned = json_int(view->status, "waveCount", 0);
     if (planned > (int64_t)started && (started > 0 || !view->ended)) {
         size_t left = (size_t)planned - started;
-        text_add(out, DIM, "    %zu wave%s %s", left, str_plural(left),
-                 view->ended ? "not started" : "to come");
-        text_add(out, PLAIN, "\n");
+        text_line(out, DIM, "    %zu wave%s %s", left, str_plural(left),
+                  view->ended ? "not started" : "to come");
     }
 }
 

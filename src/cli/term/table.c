@@ -79,6 +79,14 @@ void table_render(const Table *table, Text *out)
         add_row(&table->cells[i], widths, table->columns, out);
 }
 
+void table_render_below(const Table *table, Text *out)
+{
+    if (table->count == table->columns)
+        return;
+    text_add(out, PLAIN, "\n");
+    table_render(table, out);
+}
+
 void table_free(Table *table)
 {
     for (size_t i = 0; i < table->count; i++)

@@ -18,5 +18,7 @@ void table_add(Table *table, Style style, const char *format, ...) PRINTF(3, 4);
 void table_add_fields(Table *table, const json_t *object, const char *keys);
 /* On a terminal the last column is wrapped, beside its row or under it. */
 void table_render(const Table *table, Text *out);
+/* After an empty line. A table with no rows shows nothing. */
+void table_render_below(const Table *table, Text *out);
 void table_free(Table *table);
 #define AUTO_TABLE CLEANUP(table_free)

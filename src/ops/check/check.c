@@ -93,9 +93,9 @@ static bool read_required(Check *check, Err *err)
         log_warn("%s names no object", shown);
     for (size_t i = 0; i < check->required.count; i++) {
         const ListedName *name = &check->required.names[i];
-        AUTO_FREE char *place = xasprintf("%s:%d", shown, name->line);
+        AUTO_FREE char *position = xasprintf("%s:%d", shown, name->line);
         if (!name->well_formed)
-            findings_add(&check->findings, REASON_INVALID, place, NULL,
+            findings_add(&check->findings, REASON_INVALID, position, NULL,
                          "not Kind/name, Kind.group/name or Kind/namespace/name");
     }
     return true;

@@ -2,10 +2,10 @@
 
 #include "base/str.h"
 
-/* The colon of the first ":12" that ends a place, or NULL. *rest is what follows the number. */
+/* The colon of the first ":12" that ends a position, or NULL. *rest is what follows the number. */
 static const char *find_line(const char *text, const char **rest)
 {
-    /* A quoted value comes after the place, and may be a time of day. */
+    /* A quoted value comes after the position, and may be a time of day. */
     const char *quote = strchrnul(text, '"');
     for (const char *colon = strchr(text, ':'); colon && colon < quote;
          colon = strchr(colon + 1, ':')) {
@@ -17,7 +17,7 @@ static const char *find_line(const char *text, const char **rest)
     return NULL;
 }
 
-void findings_add(Findings *findings, const char *reason, const char *place, const char *object,
+void findings_add(Findings *findings, const char *reason, const char *position, const char *object,
                   const char *format, ...)
 {
     char message[MESSAGE_SIZE];
@@ -26,11 +26,11 @@ void findings_add(Findings *findings, const char *reason, const char *place, con
     message_vformat(message, format, args);
     va_end(args);
     Finding found = {.reason = reason,
-                     .file = str_printable_copy(place),
+                     .file = str_printable_copy(position),
                      .object = str_printable_copy(object),
                      .message = str_printable_copy(message),
                      .serial = findings->count};
-    const char *rest, *colon = place ? find_line(found.file, &rest) : NULL;
+    const char *rest, *colon = position ? find_line(found.file, &rest) : NULL;
     if (colon) {
         found.line = (int)strtol(colon + 1, NULL, 10);
         found.file[colon - found.file] = '\0';
@@ -41,10 +41,10 @@ void findings_add(Findings *findings, const char *reason, const char *place, con
 void findings_add_error(Findings *findings, const char *error)
 {
     const char *rest;
-    AUTO_FREE char *place =
+    AUTO_FREE char *position =
         find_line(error, &rest) ? xstrndup(error, (size_t)(rest - error)) : NULL;
-    findings_add(findings, REASON_INVALID, place, NULL, "%s",
-                 place ? rest + strspn(rest, ": ") : error);
+    findings_add(findings, REASON_INVALID, position, NULL, "%s",
+                 position ? rest + strspn(rest, ": ") : error);
 }
 
 static bool is_warning(const Finding *finding)

@@ -17,10 +17,10 @@ typedef struct {
     size_t count;
 } Findings;
 
-/* place is "file:line", and like object may be NULL. */
-void findings_add(Findings *findings, const char *reason, const char *place, const char *object,
+/* position is "file:line", and like object may be NULL. */
+void findings_add(Findings *findings, const char *reason, const char *position, const char *object,
                   const char *format, ...) PRINTF(5, 6);
-/* For an error of reading, which may begin with its place. */
+/* For an error of reading, which may begin with its position. */
 void findings_add_error(Findings *findings, const char *error);
 /* Sorts them, and gives what check_run does. */
 json_t *findings_report(Findings *findings, size_t objects);

@@ -89,9 +89,9 @@ void guard_required(const Catalog *now, const NameList *required, const char *fi
     for (size_t i = 0; i < required->count; i++) {
         const ListedName *name = &required->names[i];
         AUTO_FREE char *key = name_list_key(name->text);
-        AUTO_FREE char *place = xasprintf("%s:%d", file, name->line);
+        AUTO_FREE char *position = xasprintf("%s:%d", file, name->line);
         if (name->well_formed && !map_get(&present, key))
-            findings_add(findings, REASON_REQUIRED_MISSING, place, name->text,
+            findings_add(findings, REASON_REQUIRED_MISSING, position, name->text,
                          "it is required, and the content lacks it. Put it back, or take it off "
                          "this list");
     }

@@ -22,19 +22,19 @@ bool values_files_read(const StrList *files, json_t *values, Err *err)
 }
 
 /* Only a cluster knows which kinds have a namespace, so this finds duplicates as written. */
-static bool check_unique(const json_t *object, char *place, Map *places, Err *err)
+static bool check_unique(const json_t *object, char *position, Map *positions, Err *err)
 {
     AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
     AUTO_FREE char *key =
         xasprintf("%s/%s/%s/%s", group, json_text(object, "kind"),
                   json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
-    const char *first = map_put(places, key, place);
+    const char *first = map_put(positions, key, position);
     return !first || err_input(err, "it is defined twice; the first is at %s", first);
 }
 
 bool offline_check(const Render *render, Err *err)
 {
-    AUTO_MAP Map places = {0};
+    AUTO_MAP Map positions = {0};
     for (size_t i = 0; i < render->count; i++) {
         const RenderedObject *rendered = &render->objects[i];
         AUTO_JSON json_t *object = json_parse(rendered->json, strlen(rendered->json), err);
@@ -43,7 +43,7 @@ bool offline_check(const Render *render, Err *err)
         ObjectRules rules;
         if (!object || !object_inspect(object, &rules, NULL, NULL, err) ||
             (rules.hook == HOOK_NONE && !rendered->shared_crd &&
-             !check_unique(object, rendered->place, &places, err)))
+             !check_unique(object, rendered->place, &positions, err)))
             return err_wrap(err, "%s: %s %s", rendered->place, json_text(object, "kind"),
                             json_text(object, "metadata.name"));
     }

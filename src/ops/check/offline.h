@@ -5,5 +5,5 @@
 
 /* Appends the mapping in each file to values. "-" is standard input. */
 bool values_files_read(const StrList *files, json_t *values, Err *err);
-/* The error is ERR_INPUT, and names the place of the first fault. */
+/* The error is ERR_INPUT, and names the position of the first fault. */
 bool offline_check(const Render *render, Err *err);

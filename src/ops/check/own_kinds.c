@@ -8,13 +8,13 @@
 #include "nodes/spec.h"
 #include "render/mutate/mutation.h"
 
-static bool check_hook(void *faults, json_t *object, const HookRule *rule, const char *place,
+static bool check_hook(void *faults, json_t *object, const HookRule *rule, const char *position,
                        Err *err)
 {
     (void)rule;
     json_set_text(json_at(object, "metadata"), "name", "hook"); /* it may have only a prefix */
     if (!object_inspect(object, &(ObjectRules){0}, NULL, NULL, err))
-        strlist_addf(faults, "%s: %s", place, err->text);
+        strlist_addf(faults, "%s: %s", position, err->text);
     json_decref(object);
     return true;
 }

@@ -48,7 +48,7 @@ static Anchor *find_anchors(Stretch before, Stretch after, size_t *count)
     return anchors;
 }
 
-/* Links the longest run whose places in after rise too, and gives its last anchor. */
+/* Links the longest run whose positions in after rise too, and gives its last anchor. */
 static size_t link_longest_run(Anchor *anchors, size_t count)
 {
     AUTO_FREE size_t *run_ends = xcalloc(count, sizeof *run_ends);

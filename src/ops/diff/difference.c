@@ -30,8 +30,7 @@ static void add_path(const Differ *differ, char mark)
 static void add_detail(const Differ *differ, char mark, const char *line)
 {
     int indent = differ->indent + (differ->path.len ? 4 : 0);
-    text_add(differ->out, style_of(mark), "%*s%c%s%s", indent, "", mark, *line ? " " : "", line);
-    text_add(differ->out, PLAIN, "\n");
+    text_line(differ->out, style_of(mark), "%*s%c%s%s", indent, "", mark, *line ? " " : "", line);
 }
 
 static void split_lines(const char *text, StrList *lines)
@@ -126,8 +125,7 @@ static void compare_leaves(const Differ *differ, const json_t *before, const jso
     }
     text_add(differ->out, RED, " %s", old_text);
     text_add(differ->out, PLAIN, " -> ");
-    text_add(differ->out, GREEN, "%s", new_text);
-    text_add(differ->out, PLAIN, "\n");
+    text_line(differ->out, GREEN, "%s", new_text);
 }
 
 /* Compares one step further down the path. */
@@ -225,7 +223,7 @@ static void elements_as_text(const json_t *list, StrList *out)
 }
 
 /* Equal elements are lined up first, so that one insertion is one change. */
-static void compare_by_place(Differ *differ, const json_t *before, const json_t *after)
+static void compare_by_index(Differ *differ, const json_t *before, const json_t *after)
 {
     AUTO_STRLIST StrList old = {0};
     AUTO_STRLIST StrList new = {0};
@@ -262,7 +260,7 @@ static void compare(Differ *differ, const json_t *before, const json_t *after)
         return;
     } else if (json_is_array(before) && json_is_array(after)) {
         if (!compare_by_name(differ, before, after))
-            compare_by_place(differ, before, after);
+            compare_by_index(differ, before, after);
     } else if (is_plain_string(before) && is_plain_string(after) &&
                (is_lines(before) || is_lines(after))) {
         compare_lines(differ, json_string_value(before), json_string_value(after));

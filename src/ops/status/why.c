@@ -137,7 +137,8 @@ static void add_name(Buf *out, const json_t *link, const json_t *first)
     buf_adds(out, json_text(link, "name"));
 }
 
-/* "frontend waits for backend, which waits for its window, which opens ..., in 3 h" */
+/* Only the grammar depends on how a message begins; any other follows a colon.
+ * "frontend waits for backend, which waits for its window, which opens ..., in 3 h" */
 char *why_sentence(const json_t *chain)
 {
     Buf text = {0};

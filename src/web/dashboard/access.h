@@ -17,5 +17,5 @@ bool dashboard_access_redeem(DashboardAccess *access, const char *authorization)
 bool dashboard_access_admits(const DashboardAccess *access, const char *authorization);
 
 /* Whether the Host header names loopback, so that no site's own name can be pointed here, and the
- * Origin, if there is one, is that same place. Any port will do, for the sake of tunnels. */
+ * Origin, if there is one, is that same host. Any port will do, for the sake of tunnels. */
 bool dashboard_request_is_local(const char *host, const char *origin);

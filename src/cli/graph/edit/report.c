@@ -98,8 +98,7 @@ static void print_difference(const StreamEdit *edit, const StreamFiles *original
         /* The first line of a comparison names a field, of which a file has none. */
         if (was)
             buf_drop_front(&lines.buf, MIN(strcspn(buf_text(&lines.buf), "\n") + 1, lines.buf.len));
-        text_add(&heading, BOLD, "%s", edit->after->paths[file]);
-        text_add(&heading, PLAIN, "\n");
+        text_line(&heading, BOLD, "%s", edit->after->paths[file]);
         output_write(stdout, &heading);
         output_write(stdout, &lines);
     }
