@@ -35,7 +35,7 @@ static json_t *condition_summary(const json_t *object)
     Gate gate = release_gate(object);
     /* A halt is the Fleet's failure. The Releases that it holds have not been touched. */
     if (str_eq(gate.reason, REASON_ROLLOUT_HALTED) && str_eq(json_str(object, "kind"), "Release"))
-        gate.answer = GATE_WAIT;
+        return summary("waiting", gate.reason, gate.message, until);
     if (gate.answer != GATE_GO)
         return summary(gate.answer == GATE_STOP ? "failed" : summary_state(gate.reason),
                        gate.reason, gate.message, until);
