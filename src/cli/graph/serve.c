@@ -2,7 +2,7 @@
 #include "cli/graph/flags.h"
 #include "io/file.h"
 #include "io/usage.h"
-#include "web/graph_server.h"
+#include "web/graph/server.h"
 
 #define SHORTEST_INTERVAL ((Millis)50)
 

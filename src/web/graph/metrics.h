@@ -2,7 +2,7 @@
  * them, so that its dashboards work. Label values come from the data, never from a request. */
 #pragma once
 
-#include "web/graph_site.h"
+#include "web/graph/site.h"
 
 /* Shows the counters that have no labels from the start. */
 void graph_metrics_start(bool has_streams, bool has_openshift);

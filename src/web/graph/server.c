@@ -1,12 +1,12 @@
-#include "web/graph_server.h"
+#include "web/graph/server.h"
 
 #include "base/log.h"
 #include "io/loop.h"
 #include "io/probes.h"
 #include "source/files/tree.h"
 #include "source/graph/openshift_folder.h"
-#include "web/graph_metrics.h"
-#include "web/graph_routes.h"
+#include "web/graph/metrics.h"
+#include "web/graph/routes.h"
 
 #include <malloc.h>
 

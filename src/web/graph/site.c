@@ -1,7 +1,7 @@
-#include "web/graph_site.h"
+#include "web/graph/site.h"
 
 #include "base/log.h"
-#include "web/graph_metrics.h"
+#include "web/graph/metrics.h"
 
 #define REPLIES_LIMIT (64 * MIB)
 /* A stream is named as its folder is, so no key of a stream starts like this. */

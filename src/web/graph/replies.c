@@ -1,4 +1,4 @@
-#include "web/graph_replies.h"
+#include "web/graph/replies.h"
 
 #include "base/codec.h"
 #include "base/digest.h"

@@ -1,9 +1,9 @@
-#include "web/graph_routes.h"
+#include "web/graph/routes.h"
 
 #include "base/log.h"
 #include "graph/model/wariness.h"
 #include "io/loop.h"
-#include "web/graph_metrics.h"
+#include "web/graph/metrics.h"
 
 #include <microhttpd.h>
 

@@ -1,4 +1,4 @@
-#include "web/graph_metrics.h"
+#include "web/graph/metrics.h"
 
 #include "graph/model/wariness.h"
 #include "io/usage.h"

@@ -6,7 +6,7 @@
 #include "graph/openshift/openshift.h"
 #include "graph/reply.h"
 #include "source/graph/folder.h"
-#include "web/graph_replies.h"
+#include "web/graph/replies.h"
 
 /* One graph of a stream, with what its requests have in common. */
 typedef struct {
