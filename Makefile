@@ -2,8 +2,8 @@
 
 FUZZ_SECONDS ?= 30
 PYTEST_FLAGS ?=
-# Each has a lab of its own. Tests wait much of the time, so three pay off even on two cores.
-TEST_WORKERS ?= 3
+# Each has a lab of its own. Tests wait much of the time, so five pay off even on two cores.
+TEST_WORKERS ?= 5
 BENCH_FLAGS ?=
 
 # Named by path and kept off the PATH, where CMake would find conda's libraries.

@@ -81,6 +81,7 @@ class Audit:
     def mark(self) -> None:
         """Forget every request so far."""
         self._offset = self._log.stat().st_size
+        self._latest: dict[str, Request] = {}  # by audit ID
         self._since = self._sentinel().received
 
     def requests(self, agent: str = "convoy/", **fields: object) -> list[Request]:
@@ -113,6 +114,9 @@ class Audit:
         with self._log.open("rb") as log:
             # Starting one byte early, the first piece is always the end of an older line.
             log.seek(max(self._offset - 1, 0))
-            lines = log.read().split(b"\n")[1 if self._offset else 0 : -1]
-        latest = {event["auditID"]: event for event in map(json.loads, lines)}
-        return sorted(map(parse_request, latest.values()), key=lambda request: request.received)
+            *lines, unfinished = log.read().split(b"\n")
+            events = map(json.loads, lines[1 if self._offset else 0 :])
+            if lines:
+                self._offset = log.tell() - len(unfinished)
+        self._latest |= {event["auditID"]: parse_request(event) for event in events}
+        return sorted(self._latest.values(), key=lambda request: request.received)

@@ -16,6 +16,12 @@ from lab.sources import Sources
 from lab.tools import Arg, environment, run
 from lab.wait import wait_for
 
+# These spare what the controller manager would make again.
+RESTORED = {
+    "configmaps": "?fieldSelector=metadata.name!=kube-root-ca.crt",
+    "serviceaccounts": "?fieldSelector=metadata.name!=default",
+}
+
 
 class Lab:
     """Use as `with Lab(folder) as lab`. All of its state and logs are in that folder.
@@ -69,7 +75,7 @@ class Lab:
             self._wait_for_account(name)
 
     def empty_namespace(self, name: str) -> None:
-        """Deletes the kinds that were written there. Deleting it would visit every kind, twice."""
+        """Deletes what was written there, but for events. Deleting it would visit every kind."""
         written = (
             rf'"requestURI":"(/api[^"?]*/namespaces/{name}/\w+)[^"]*","verb":"(?:create|patch)"'
         )
@@ -78,9 +84,13 @@ class Lab:
             collections = set(re.findall(written, log.read()))
         # Workloads come before the Pods that they would make again.
         for collection in sorted(collections, reverse=True):
+            resource = collection.rpartition("/")[2]
+            if resource == "events":
+                continue
+            query = RESTORED.get(resource, "")
             # A kind may be gone, or be one that is never stored.
             with suppress(ApiError):
-                self.api.text("DELETE", collection, {"propagationPolicy": "Background"})
+                self.api.text("DELETE", collection + query, {"propagationPolicy": "Background"})
 
     def _start(self, undo: ExitStack) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

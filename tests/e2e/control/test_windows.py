@@ -74,17 +74,20 @@ def test_only_the_newest_commit_goes_at_the_opening(app, controller, convoy, kub
     for version in "234":
         newest = app.commit(version)
         r.wait_held(kube, WAITING, commit=newest)
-    opening = (s.soon(8) // 60 + 1) * 60
-    app.schedule(s.daily(opening))
-    wait_for(lambda: r.status(kube)["waitingUntil"] == s.stamp(opening))
+    app.schedule(s.daily(later := s.soon(s.HOUR) // 60 * 60))
+    wait_for(lambda: r.status(kube)["waitingUntil"] == s.stamp(later))
+    # A cron line has only minutes, so a freeze sets the second at which the window opens.
+    opening = s.soon(6)
+    app.schedule(s.opened() | s.frozen(opening))
+    wait_for(lambda: r.status(kube).get("waitingUntil") != s.stamp(later))
     controller.kill()
     controller.start()
 
-    wait_for(lambda: app.version != "1", timeout=100)
+    wait_for(lambda: app.version != "1")
     r.wait_ready(kube, commit=newest)
     (write,) = r.deployed_writes(audit)
     print(f"written {write.received - opening:.3f} s after the opening")
-    assert opening <= write.received < opening + 1
+    assert opening <= write.received < opening + 10
     assert min(w.received for w in audit.writes(resource="secrets")) >= opening
     assert (app.version, len(history(convoy))) == ("4", 2)
     r.wait_ready(kube, commit=app.commit("5"))

@@ -74,17 +74,18 @@ _installed: dict[Path, list[tuple[str, str]]] = {}
 def install_crds(convoy: Convoy, kube: Kube) -> None:
     """It costs a second of CPU, so it is skipped while what it last made is untouched."""
 
-    def versions() -> list[tuple[str, str]]:
+    def versions(query: str = "") -> list[tuple[str, str]]:
         found = []
         for path in INSTALLED:
             with contextlib.suppress(NotFound):
-                listing = json.loads(kube.lab.api.text("GET", path, accept=METADATA))
+                listing = json.loads(kube.lab.api.text("GET", path + query, accept=METADATA))
                 for item in listing["items"] or []:
                     name, version = item["metadata"]["name"], item["metadata"]["resourceVersion"]
                     found += [(name, version)] if re.search(r"convoy|atlassian", name) else []
         return found
 
-    if _installed.get(kube.lab.folder) != versions():
+    # From the API server's cache, which spares it the decoding of every CRD.
+    if _installed.get(kube.lab.folder) != versions("?resourceVersion=0"):
         convoy.run("install", "--crds-only")
         _installed[kube.lab.folder] = versions()
 

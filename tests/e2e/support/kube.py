@@ -30,7 +30,8 @@ class Kube:
 
     def kubectl(self, *args: Arg, stdin: str = "") -> str:
         """Its output; a RuntimeError with its complaint if it fails."""
-        return run("kubectl", *args, env=self.env | {"GOGC": "off"}, stdin=stdin)
+        env = self.env | {"GOGC": "off", "GOMAXPROCS": "1"}
+        return run("kubectl", *args, env=env, stdin=stdin)
 
     @property
     def env(self) -> dict[str, str]:
