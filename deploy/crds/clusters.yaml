@@ -271,6 +271,20 @@ spec:
                     of:
                       description: The total number of shards at that time.
                       type: integer
+                identity:
+                  description: >-
+                    Which cluster an agentless Cluster stands for. If its kubeconfig comes to lead
+                    to another, nothing is sent there until that is confirmed.
+                  type: object
+                  properties:
+                    uid:
+                      description: >-
+                        The UID of its namespace kube-system, if the credentials may get that.
+                      type: string
+                    endpointDigest:
+                      description: >-
+                        A digest of its address and CA, which is compared where there is no UID.
+                      type: string
                 serverDigest:
                   description: >-
                     Identifies the API server, so that Clusters with the same server share a shard.

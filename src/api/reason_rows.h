@@ -187,6 +187,9 @@ ROW(UNREACHABLE, "Unreachable", CLUSTER, STOPPED, ALERT, 1, 0,
     "Check the network and the server's address.")
 ROW(INVALID_CREDENTIALS, "InvalidCredentials", CLUSTER, STOPPED, FAILURE, 1, 0,
     "The kubeconfig is missing or wrong, or the server refuses it.", "Fix the Cluster's Secret.")
+ROW(IDENTITY_CHANGED, "IdentityChanged", CLUSTER, STOPPED, FAILURE, 1, 0,
+    "The Cluster's kubeconfig leads to another cluster than before. Nothing is sent there.",
+    "Fix the Cluster's Secret. If the change is meant, run the command in the message.")
 ROW(WAITING_FOR_CLUSTER, "WaitingForCluster", CLUSTER, WAITING, NORMAL, 1, CUT_OFF,
     "The Release's Cluster does not exist or is not ready. Drift is not corrected.",
     "Check the Cluster.")

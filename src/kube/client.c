@@ -20,6 +20,8 @@
 #define STREAM_IDLE (90 * SECOND)
 #define RETRY_FOR (15 * SECOND)
 #define RETRY_THROTTLED_FOR (2 * MINUTE)
+#define UID_TRUSTED_FOR (5 * SECOND)
+#define UID_TIMEOUT (10 * SECOND)
 #define NOTABLE_CLOCK_STEP MINUTE
 #define REPLY_LIMIT (256 * MIB)
 enum { MOST_TRIES = 5, LEAST_WINDOW = 2, MOST_WARNINGS = 1000 };
@@ -40,6 +42,9 @@ struct Kube {
     Task *prober;
     bool suspended;
     Millis server_offset; /* from the steady clock */
+    char *expected_uid;
+    Millis uid_seen_at, broken_at; /* the latter: when a stream last ended, or a request was lost */
+    Mutex checking_uid;
     Map warnings_shown;
 };
 
@@ -92,10 +97,54 @@ static void note_reply(Kube *kube, const KubeRequest *request, const HttpReply *
     show_warnings(kube, request->redactor, reply->warnings);
 }
 
+bool kube_cluster_uid(Kube *kube, char **out, Err *err)
+{
+    KubeRequest request = {.path = "/api/v1/namespaces/kube-system",
+                           .accept = ACCEPT_METADATA,
+                           .timeout = UID_TIMEOUT,
+                           .once = true,
+                           .urgent = true};
+    AUTO_JSON json_t *namespace = kube_call(kube, &request, err);
+    *out = xstrdup(json_str(namespace, "metadata.uid"));
+    return namespace || err->status == HTTP_FORBIDDEN || err->status == HTTP_NOT_FOUND;
+}
+
+void kube_expect_uid(Kube *kube, const char *uid, Millis seen_at)
+{
+    str_assign(&kube->expected_uid, uid);
+    kube->uid_seen_at = seen_at;
+}
+
+static bool uid_is_in_doubt(const Kube *kube)
+{
+    return kube->expected_uid && !kube->suspended &&
+           (kube->uid_seen_at <= kube->broken_at ||
+            clock_steady() > kube->uid_seen_at + UID_TRUSTED_FOR);
+}
+
+/* An address can come to lead to another cluster, which a client notices only as a reconnection. */
+static bool check_uid(Kube *kube, bool *differs, Err *err)
+{
+    if (!mutex_lock(&kube->checking_uid, err))
+        return false;
+    Millis asked_at = clock_steady();
+    AUTO_FREE char *uid = NULL;
+    bool asks = uid_is_in_doubt(kube), ok = !asks || kube_cluster_uid(kube, &uid, err);
+    *differs = uid && !str_eq(uid, kube->expected_uid);
+    if (asks && ok && !*differs)
+        kube->uid_seen_at = asked_at;
+    mutex_unlock(&kube->checking_uid);
+    return *differs ? err_set(err, "%s is another cluster than before", kube->config.server) : ok;
+}
+
 /* One try. http brings what is special about it; *serial says which identity was used. */
 static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, HttpReply *reply,
                      unsigned *serial, Err *err)
 {
+    if (!request->urgent && uid_is_in_doubt(kube) && !check_uid(kube, &reply->hopeless, err)) {
+        reply->unsent = true;
+        return false;
+    }
     if (kube->suspended && !request->urgent) {
         reply->hopeless = reply->unsent = true;
         return err_set(err, "cannot reach %s", kube->config.server);
@@ -145,6 +194,8 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
     Millis sent_at = clock_steady();
     bool answered = http_send(kube->http, &http, reply, err);
     kube->under_way--;
+    if (!answered || http.on_data)
+        kube->broken_at = clock_steady();
     note_reply(kube, request, reply, sent_at);
     log_debug("%s %s: %d", method, request->path, reply->status);
     if (!answered)
@@ -226,6 +277,7 @@ void kube_free(Kube *kube)
     http_client_free(kube->http);
     credentials_free(kube->credentials);
     kube_config_free(&kube->config);
+    free(kube->expected_uid);
     map_free(&kube->warnings_shown);
     free(kube);
 }

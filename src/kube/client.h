@@ -57,6 +57,12 @@ void kube_reconnect(Kube *kube);
 /* In between these two, all but urgent requests fail at once, also those under way. */
 void kube_suspend(Kube *kube);
 void kube_resume(Kube *kube);
+/* The UID of the namespace kube-system; *out is NULL, and that is no failure, if we may not read
+ * it. */
+bool kube_cluster_uid(Kube *kube, char **out, Err *err);
+/* From now on, all but urgent requests fail while the server shows another. NULL expects none.
+ * seen_at is when, by the steady clock, it was asked for. */
+void kube_expect_uid(Kube *kube, const char *uid, Millis seen_at);
 /* How long the requests under way have heard nothing. */
 Millis kube_silent_for(const Kube *kube);
 const KubeConfig *kube_config(const Kube *kube);

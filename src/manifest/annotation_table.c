@@ -26,6 +26,7 @@ const Annotation annotation_table[] = {
     OWN(AS_ANNOTATION, "allow-ciphertext", "true", MARK_CIPHERTEXT, "The object may hold [ciphertext](../apps/secrets.md#encrypted-files-and-git-lfs) that its workload decrypts"),
     OWN(AS_LABEL, "default", NULL, MARK_NONE, "Marks the default [health rule set](../apps/health.md), so that Releases can select it"),
     OWN(AS_ANNOTATION, "pause-reason", NULL, MARK_NONE, "Says why the object is [paused](../apps/windows.md#pausing)"),
+    OWN(AS_ANNOTATION, "confirmed-identity", NULL, MARK_NONE, "Confirms that a [Cluster](../fleets/clusters.md) now stands for another cluster"),
     OWN(AS_ANNOTATION, "sync-requested-at", NULL, MARK_NONE, "Commands set these on convoy's own kinds, to send a request to the controller"),
     OWN(AS_ANNOTATION, "rerender-requested-at", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "mass-prune-allowed-at", NULL, MARK_NONE, NULL),

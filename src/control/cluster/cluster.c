@@ -3,6 +3,7 @@
 #include "api/names.h"
 #include "base/codec.h"
 #include "base/log.h"
+#include "control/cluster/identity.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/tenants.h"
 #include "gate/schedule/window.h"
@@ -142,7 +143,8 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
                      secret ? key : "");
 }
 
-bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
+/* Makes a new connection if the credentials have changed. */
+static bool use_credentials(Cluster *cluster, const json_t *object, Err *err)
 {
     Controller *controller = cluster->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
@@ -173,6 +175,17 @@ bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
     return true;
 }
 
+static bool identify(Cluster *cluster, const json_t *object, Err *err)
+{
+    return identity_check(connection_kube(cluster->connection), object, &cluster->identity,
+                          &cluster->is_another, err);
+}
+
+bool cluster_connect(Cluster *cluster, const json_t *object, Err *err)
+{
+    return use_credentials(cluster, object, err) && identify(cluster, object, err);
+}
+
 /* /version is open to anyone, so /api is what shows that the credentials are good. */
 static bool probe(Cluster *cluster, Err *err)
 {
@@ -199,7 +212,7 @@ static bool reach(Cluster *cluster, const json_t *object, Err *err)
         return probe(cluster, err);
     cluster_secrets_follow(cluster, json_text(object, "metadata.namespace"),
                            json_text(object, SECRET_REF ".name"));
-    bool ok = cluster_connect(cluster, object, err);
+    bool ok = use_credentials(cluster, object, err);
     Err unheld; /* the next check tries again */
     if (ok && !cluster->secret_in_use) {
         if (!cluster_secrets_hold(cluster, &unheld) && !task_cancelled())
@@ -211,7 +224,7 @@ static bool reach(Cluster *cluster, const json_t *object, Err *err)
     if (!ok && err->kind != ERR_INPUT)
         return false;
     cluster->probing = ok;
-    ok = ok && probe(cluster, err);
+    ok = ok && probe(cluster, err) && identify(cluster, object, err);
     cluster->probing = false;
     /* Requests that hang would keep their Releases, and those their workers. */
     if (cluster->connection)
@@ -221,7 +234,7 @@ static bool reach(Cluster *cluster, const json_t *object, Err *err)
 
 static void check(Cluster *cluster, const json_t *object)
 {
-    cluster->edited = false;
+    cluster->edited = cluster->is_another = false;
     cluster->secret_read = MAX(cluster->secret_read, cluster->secret_newest);
     Err err;
     bool ok = reach(cluster, object, &err);
@@ -233,13 +246,15 @@ static void check(Cluster *cluster, const json_t *object)
         cluster->checked_at + (ok ? backoff_delay(1, CHECK_EVERY, CHECK_EVERY)
                                   : backoff_delay(cluster->failures, 500, LONGEST_RETRY));
     const char *reason =
-        ok ? NULL
+        ok                    ? NULL
+        : cluster->is_another ? REASON_IDENTITY_CHANGED
         : err.kind == ERR_INPUT || err.status == HTTP_UNAUTHORIZED || err.status == HTTP_FORBIDDEN
             ? REASON_INVALID_CREDENTIALS
             : REASON_UNREACHABLE;
     /* The first words of an outage stand, as libcurl's differ at each try. */
+    bool is_outage = !ok && err.kind != ERR_INPUT && !cluster->is_another;
     if (str_eq(reason, cluster->reason) &&
-        (ok ? cluster->reachable : err.kind != ERR_INPUT || str_eq(err.text, cluster->trouble)))
+        (ok ? cluster->reachable : is_outage || str_eq(err.text, cluster->trouble)))
         return;
     cluster->reason = reason;
     cluster->reachable = ok || !cluster->remote;
@@ -289,6 +304,7 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
     AUTO_JSON json_t *status = status_new(object);
     json_set_text(status, "kubernetesVersion",
                   str_or(cluster->version, json_str(object, "status.kubernetesVersion")));
+    json_object_set(status, "identity", cluster->identity ?: json_at(object, "status.identity"));
     cluster->owes_placement =
         !placement_write(cluster->managed.controller, object, cluster->server.hex, status);
     status_add_condition(status, object, "Ready", reason ? CONDITION_FALSE : CONDITION_TRUE,
@@ -332,6 +348,7 @@ static void cluster_clear(Managed *managed)
     connection_unref(cluster->connection);
     json_decref(cluster->schedule);
     json_decref(cluster->facts);
+    json_decref(cluster->identity);
     free(cluster->pause_reason);
     free(cluster->secret_key);
     free(cluster->trouble);

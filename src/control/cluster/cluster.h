@@ -28,7 +28,8 @@ typedef struct Cluster {
     uint64_t secret_newest, secret_read; /* resource versions */
     bool edited;                         /* since its last check began */
     bool secret_in_use;                  /* as last read, it needed no finalizer from us */
-    bool probing, reachable;
+    json_t *identity;                    /* see identity.h; NULL until it has been checked */
+    bool probing, reachable, is_another;
     const char *reason; /* of the last check; NULL if it went well */
     char *trouble;      /* why not; NULL until it has been tried */
     char *version;
@@ -51,7 +52,7 @@ Connection *own_connection(const Controller *controller);
 Cluster *cluster_find(const Controller *controller, const char *key);
 /* Its present credentials have yet to be checked. */
 bool cluster_is_untried(const Cluster *cluster);
-/* Reads a remote one's credentials, and makes a new connection if they have changed. */
+/* For a command: connects to a remote one, and fails if that is another cluster than before. */
 bool cluster_connect(Cluster *cluster, const json_t *object, Err *err);
 /* A request to it has failed, so its reachability is checked soon. */
 void cluster_doubt(Cluster *cluster);

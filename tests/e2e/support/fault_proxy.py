@@ -59,6 +59,7 @@ class FaultProxy:
         self.seen: list[Seen] = []
         self.date_shift = 0  # seconds that are added to the Date of each reply
         self._api = lab.api
+        self._credentials: dict[str, str] = {}
         self._rules: list[Rule] = []
         self._watches: dict[Exchange, str] = {}
         self._stalled: set[Exchange] = set()
@@ -166,6 +167,12 @@ class FaultProxy:
                 exchange.wfile.write(chunk(json.dumps(event).encode() + b"\n") + chunk(b""))
                 hang_up(exchange.connection)
 
+    def lead_to(self, lab: Lab) -> None:
+        """Another cluster is behind the same address, and takes the same credentials."""
+        self._api = lab.api
+        self._credentials = {"Authorization": f"Bearer {lab.control_plane.tokens['admin']}"}
+        self._server.disconnect()
+
     def close(self) -> None:
         # What is still held stays held: it must not reach the server during a later test.
         self._server.close()
@@ -193,7 +200,7 @@ class FaultProxy:
         self, exchange: Exchange, then: Callable[[http.client.HTTPResponse], object]
     ) -> None:
         with contextlib.closing(self._api.connect(timeout=None)) as upstream:
-            headers = end_to_end(exchange.headers)
+            headers = end_to_end(exchange.headers) | self._credentials
             upstream.request(exchange.command, exchange.path, exchange.body or None, headers)
             response = upstream.getresponse()
             date = parsedate_to_datetime(response.headers["Date"]).timestamp() + self.date_shift
