@@ -26,7 +26,7 @@ class ControlPlane:
         self._egress = egress
         self._audited = audited
         self._cores = cores
-        self._etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.audit_log = folder / "audit.log"
@@ -43,8 +43,8 @@ class ControlPlane:
         peer_url = f"http://127.0.0.1:{free_port()}"
         flags = {
             "data-dir": self._folder / "etcd",
-            "listen-client-urls": self._etcd_url,
-            "advertise-client-urls": self._etcd_url,
+            "listen-client-urls": self.etcd_url,
+            "advertise-client-urls": self.etcd_url,
             "listen-peer-urls": peer_url,
             "initial-advertise-peer-urls": peer_url,
             "initial-cluster": f"default={peer_url}",
@@ -58,7 +58,7 @@ class ControlPlane:
     def start_api_server(self) -> None:
         """Returns once it is ready. It keeps its port, so it can be stopped and started again."""
         flags = {
-            "etcd-servers": self._etcd_url,
+            "etcd-servers": self.etcd_url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             "secure-port": self.port,
