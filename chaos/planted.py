@@ -36,7 +36,10 @@ BUGS = {
         "order", "src/sync/waves.c", "index == 0 || wave->rule.strategy == WAIT_FOR_APPLIED", "true"
     ),
     "sync-ignores-window": Bug(
-        "window", "src/control/release/step.c", "gate = time_gate(release, true);", "{}"
+        "window",
+        "src/gate/release/gate_rows.h",
+        "MOVE_SYNC | MOVE_RESTORE | MOVE_DELETE",
+        "MOVE_DELETE",
     ),
     "lookup-finds-nothing": Bug(
         "password",
@@ -77,8 +80,8 @@ BUGS = {
     "fleet-never-halts": Bug(
         "stage",
         "src/gate/rollout.c",
-        "if (rollout_failures(rollout) > rollout->max_failures)",
-        "if (false)",
+        "if (rollout_failures(rollout) <= rollout->max_failures)",
+        "if (true)",
         "fleet",
     ),
     "slots-never-run-out": Bug(

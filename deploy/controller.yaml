@@ -57,7 +57,7 @@ rules:
     verbs: [patch]
   # Finalizers.
   - apiGroups: [core.convoy.kumodo.io]
-    resources: [releases, clusters]
+    resources: [releases, clusters, fleets]
     verbs: [patch]
   # A Fleet makes and removes Releases.
   - apiGroups: [core.convoy.kumodo.io]

@@ -50,7 +50,7 @@ spec:
           required: [spec]
           properties:
             spec:
-              description: What goes where, and in which order.
+              description: Which templates are deployed to which Clusters, and in what order.
               type: object
               required: [clusterSelector, templateSelector]
               properties:
@@ -132,7 +132,7 @@ spec:
                   description: Pauses every Release of the Fleet.
                   type: boolean
                 rollout:
-                  description: The order in which a change, of a source or of a template, goes out.
+                  description: The order in which a change to a source or template is rolled out.
                   type: object
                   x-kubernetes-validations:
                     - rule: (has(self.strategy) && self.strategy == 'staged') == has(self.stages)
@@ -146,15 +146,16 @@ spec:
                       enum: [allAtOnce, staged]
                     maxFailures:
                       description: >-
-                        When more clusters than this have failed, no further one starts. The default
-                        is 0 for staged, and no limit for allAtOnce.
+                        When more clusters than this have failed, no further cluster starts. The
+                        default is 0 for staged, and no limit for allAtOnce.
                       type: integer
                       format: int32
                       minimum: 0
                     stages:
                       description: >-
-                        In order. A Cluster is in the first that selects it; those that none selects
-                        go last. Nothing starts while the first is empty.
+                        The stages, in order. A Cluster belongs to the first stage that selects it,
+                        and Clusters that no stage selects go last. Nothing starts while the first
+                        stage is empty.
                       type: array
                       minItems: 1
                       maxItems: 32
@@ -165,26 +166,31 @@ spec:
                         required: [name]
                         properties:
                           name:
-                            description: For messages.
+                            description: The name to show in messages.
                             type: string
                             minLength: 1
                             maxLength: 63
                           clusterSelector:
-                            description: Its Clusters. By default, all that are left.
+                            description: >-
+                              Selects the stage's Clusters. The default is all remaining Clusters.
                             <<: *selector
                           maxConcurrent:
-                            description: How many of them change at once. By default, all.
+                            description: >-
+                              How many of the stage's Clusters may change at once. The default is
+                              all.
                             type: integer
                             format: int32
                             minimum: 1
                           soak:
-                            description: How long it has to stay healthy before the next stage starts.
+                            description: >-
+                              How long the stage must stay healthy before the next stage starts.
                             <<: &duration
                               type: string
                               maxLength: 64
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
                     prometheus:
-                      description: A query that must hold before a cluster of a later stage starts.
+                      description: >-
+                        A Prometheus query that must pass before a cluster of a later stage starts.
                       type: object
                       required: [url, query]
                       properties:
@@ -195,13 +201,15 @@ spec:
                           pattern: ^https?://[^\s@]+$
                         query:
                           description: >-
-                            It holds if it gives at least one sample, as in `max(error_ratio) < 0.01`.
-                            No data, NaN and any error count as not holding.
+                            The query passes if it returns at least one sample, as in
+                            `max(error_ratio) < 0.01`. No data, partial data, NaN and errors count
+                            as not passing.
                           type: string
                           minLength: 1
                           maxLength: 16384
                         interval:
-                          description: How often it is asked while a stage waits. The default is 15s.
+                          description: >-
+                            How often the query is repeated while a stage waits. The default is 15s.
                           <<: *duration
                         tokenRef:
                           description: A bearer token, in a Secret in the Fleet's namespace.
@@ -239,7 +247,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:
@@ -260,25 +268,25 @@ spec:
                         type: integer
                         format: int64
                 releases:
-                  description: How many Releases it wants.
+                  description: The desired number of Releases.
                   type: integer
                 pending: &pending
-                  description: Those that have yet to start.
+                  description: The number of Releases that have not started.
                   type: integer
                 syncing: &syncing
-                  description: Those that have started, and are not healthy yet.
+                  description: The number of Releases that have started, and are not healthy yet.
                   type: integer
                 healthy: &healthy
-                  description: Those that are healthy with what is offered now.
+                  description: The number of Releases that are healthy at the latest revision.
                   type: integer
                 failed: &failed
-                  description: Those that failed, or were rolled back.
+                  description: The number of Releases that failed, or were rolled back.
                   type: integer
                 skipped: &skipped
-                  description: Those that are pinned, or whose cluster is down.
+                  description: The number of Releases that are pinned, or whose cluster is down.
                   type: integer
                 stages:
-                  description: The same for each stage of each template.
+                  description: The same counts for each stage of each template.
                   type: array
                   items:
                     type: object
@@ -290,7 +298,7 @@ spec:
                         description: The stage.
                         type: string
                       clusters:
-                        description: How many Clusters are in it.
+                        description: The number of Clusters in the stage.
                         type: integer
                       pending: *pending
                       syncing: *syncing
@@ -299,19 +307,21 @@ spec:
                       skipped: *skipped
                 shards:
                   description: >-
-                    What the replicas of a controller with --shards tell each other about their
-                    members. It is not for other readers, and is made anew whenever it is unknown.
+                    Internal. The replicas of a controller with --shards report the state of their
+                    Releases to each other here. It is rebuilt if it is missing or not understood.
                   type: array
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 heldRemoval:
                   description: >-
-                    Names the Releases that the mass-prune guard keeps. They are deleted once the
-                    annotation convoy.kumodo.io/allow-mass-prune has this value.
+                    Identifies the Releases whose deletion the mass-prune guard has stopped. They
+                    are deleted once the annotation convoy.kumodo.io/allow-mass-prune has this
+                    value.
                   type: string
                 waitingFor:
-                  description: The object that it waits for, which `convoy why` goes on to.
+                  description: >-
+                    The object that this one is waiting for. `convoy why` follows this reference.
                   type: object
                   properties:
                     kind:

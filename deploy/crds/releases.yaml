@@ -138,7 +138,7 @@ spec:
                         type: string
                         maxLength: 63
                   waveStrategy:
-                    description: The objects' wave, and what it asks of the wave before it.
+                    description: The wave of the objects, and how it waits for the previous wave.
                     type: object
                     properties:
                       wave:
@@ -150,8 +150,8 @@ spec:
                           maximum: 2147483647
                       strategy:
                         description: >-
-                          waitForApplied (the default) goes once the wave before is applied.
-                          waitForHealthy waits until that is healthy. waitForHealthyWithTimeout
+                          waitForApplied (the default) starts once the previous wave is applied.
+                          waitForHealthy waits until that wave is healthy. waitForHealthyWithTimeout
                           does too, but fails after timeout.
                         <<: &strategy
                           type: string
@@ -225,7 +225,8 @@ spec:
                       message: ociRegistry must be set if, and only if, type is ociRegistry
                   properties:
                     type:
-                      description: Which of the fields beside this one names the source.
+                      description: >-
+                        The type of source. The field of the same name holds its settings.
                       type: string
                       enum: [gitRepository, helmRegistry, ociRegistry]
                     gitRepository:
@@ -353,7 +354,9 @@ spec:
                           maxItems: 1024
                           items: *text
                         targetNamespace: &targetNamespace
-                          description: The namespace of objects that name none; by default, default.
+                          description: >-
+                            The namespace for objects that name none. The default is the namespace
+                            called default.
                           <<: *namespace
                     kustomize:
                       description: A kustomization.
@@ -401,8 +404,8 @@ spec:
                           maxLength: 53
                         releaseNamespace:
                           description: >-
-                            The chart's .Release.Namespace, and the namespace of objects that name
-                            none; by default, default.
+                            The chart's .Release.Namespace, and the namespace for objects that name
+                            none. The default is the namespace called default.
                           <<: *namespace
                         path:
                           description: The chart's folder. The default is the top of the source.
@@ -436,7 +439,9 @@ spec:
                                 message: gitRepository must be set if, and only if, type names it
                             properties:
                               type:
-                                description: Which of the fields beside this one holds the values.
+                                description: >-
+                                  Where the values come from. The field of the same name holds the
+                                  settings.
                                 type: string
                                 enum: [inline, configMap, secret, gitRepository]
                               inline:
@@ -444,7 +449,8 @@ spec:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                               configMap:
-                                description: A values file in a ConfigMap beside the Release.
+                                description: >-
+                                  A values file in a ConfigMap in the Release's namespace.
                                 <<: &valuesReference
                                   type: object
                                   required: [name]
@@ -459,10 +465,12 @@ spec:
                                       maxLength: 253
                                       pattern: ^[-._a-zA-Z0-9]+$
                                     optional:
-                                      description: Go on without it if object or key is missing.
+                                      description: >-
+                                        Continue without these values if the object or the key is
+                                        missing.
                                       type: boolean
                               secret:
-                                description: A values file in a Secret beside the Release.
+                                description: A values file in a Secret in the Release's namespace.
                                 <<: *valuesReference
                               gitRepository:
                                 description: Values files in a GitRepository.
@@ -477,7 +485,9 @@ spec:
                                     <<: *namespace
                                   ref: *gitRef
                                   paths:
-                                    description: Files, from its top. A later one wins.
+                                    description: >-
+                                      Paths from the top of the repository. Later files override
+                                      earlier ones.
                                     type: array
                                     minItems: 1
                                     maxItems: 64
@@ -529,8 +539,8 @@ spec:
                                   maxLength: 63
                     localRuleSetSelector:
                       description: >-
-                        Selects HealthRuleSets in the Release's namespace by label. Their rules beat
-                        the global ones.
+                        Selects HealthRuleSets in the Release's namespace by label. Their rules take
+                        precedence over the global ones.
                       type: object
                       x-kubernetes-map-type: atomic
                       properties: *selector
@@ -556,8 +566,8 @@ spec:
                       default: true
                     interval:
                       description: >-
-                        How often the Release is looked at again when nothing was seen to change.
-                        The default is 1m.
+                        How often the Release is reconciled when no change was observed. The default
+                        is 1m.
                       <<: *duration
                     prune:
                       description: What may be deleted. By default a sync deletes nothing.
@@ -602,8 +612,9 @@ spec:
                       <<: *duration
                     retryBackoff:
                       description: >-
-                        Try a failed sync again, from where it failed. Without it, only writes that
-                        the cluster refused are tried again. A rollback takes the place of a retry.
+                        Retry a failed sync from where it failed. Without this field, only writes
+                        that the cluster refused are retried. If a rollback policy applies, the
+                        Release rolls back instead.
                       type: object
                       properties:
                         initial:
@@ -618,15 +629,15 @@ spec:
                           minimum: 1
                           maximum: 100
                 failurePolicy:
-                  description: What follows a failed sync.
+                  description: What happens after a sync fails.
                   type: object
                   properties:
                     rollback:
                       description: >-
-                        OnWaveFailure goes back to the last healthy render when a wave or a hook
-                        fails, or the sync runs out of time. OnReleaseFailure also does when what was
-                        applied misses healthAssessment.deadline or has failed for good. The default
-                        is Never.
+                        OnWaveFailure rolls back to the last healthy render when a wave or a hook
+                        fails, or the sync times out. OnReleaseFailure also rolls back when the
+                        applied objects miss healthAssessment.deadline or fail permanently. The
+                        default is Never.
                       type: string
                       enum: [Never, OnWaveFailure, OnReleaseFailure]
                 retentionPolicy:
@@ -642,8 +653,8 @@ spec:
                       maximum: 100
                 schedule:
                   description: >-
-                    When a sync may start. Its windows replace those of a fleet.yaml and of the
-                    Cluster; the freezes of all three hold.
+                    When a sync may start. These windows replace those of a fleet.yaml and of the
+                    Cluster. The freezes of all three apply.
                   type: object
                   x-kubernetes-validations:
                     - &pair
@@ -651,12 +662,14 @@ spec:
                       message: cron and duration go together
                   properties:
                     cron: &cron
-                      description: Five fields, or @daily and its kin. Each match opens a window.
+                      description: >-
+                        A cron expression of five fields, or a shorthand such as @daily. Each match
+                        opens a window.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     duration: &length
-                      description: How long it lasts from each match, such as 2h.
+                      description: How long each window stays open, such as 2h.
                       type: string
                       maxLength: 64
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h)(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|ms|s|m|h))*$
@@ -665,7 +678,7 @@ spec:
                       type: string
                       maxLength: 255
                     windows:
-                      description: More windows. It is open if any is.
+                      description: Additional windows. The schedule is open if any window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -676,7 +689,8 @@ spec:
                           duration: *length
                           timeZone: *zone
                     freezes:
-                      description: Times at which it is closed, whatever else says.
+                      description: >-
+                        Periods in which the schedule is closed, even if a window is open.
                       type: array
                       maxItems: 100
                       items:
@@ -687,13 +701,14 @@ spec:
                             message: needs either from and to, or cron and duration
                         properties:
                           from:
-                            description: Its start, in RFC 3339. A space may stand for the T.
+                            description: >-
+                              The start of the freeze, in RFC 3339. A space may replace the T.
                             type: string
                             anyOf:
                               - format: date-time
                               - pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:\d\d)$'
                           to:
-                            description: Its end.
+                            description: The end of the freeze.
                             type: string
                             anyOf:
                               - format: date-time
@@ -702,16 +717,19 @@ spec:
                           duration: *length
                           timeZone: *zone
                           reason:
-                            description: Shown to whoever waits for it.
+                            description: >-
+                              Shown in the status of anything that waits for the freeze to end.
                             type: string
                             maxLength: 512
                 paused:
-                  description: Start nothing, correct no drift, and hold a sync at its next wave.
+                  description: >-
+                    While true, no sync starts, drift is not corrected, and a running sync waits
+                    before its next wave.
                   type: boolean
                 updates:
                   description: >-
-                    Walks an update graph. The Release starts at the version or tag that its source
-                    declares, and then takes one edge at a time, each once the last is healthy.
+                    Makes the Release follow an update graph. It starts at the version or tag that
+                    its source declares, and takes one edge at a time, each once it is healthy.
                   type: object
                   required: [streamRef]
                   properties:
@@ -728,21 +746,22 @@ spec:
                           <<: *namespace
                     wariness:
                       description: >-
-                        Its place in every rollout, from 0 (first) to 1 (last), as a number or in a
-                        string. The default is a hash of its Cluster's UID.
+                        The Release's position in every rollout, from 0 (first) to 1 (last), as a
+                        number or a string. The default is a hash of its Cluster's UID.
                       x-kubernetes-preserve-unknown-fields: true
                       minimum: 0
                       maximum: 1
                       pattern: ^(0([.][0-9]+)?|[.][0-9]+|1([.]0+)?)$
                     maxVersion:
-                      description: It moves to no version above this one, such as 2.9.0.
+                      description: >-
+                        The Release does not update to a version above this one, such as 2.9.0.
                       type: string
                       maxLength: 256
                       pattern: ^v?[0-9]+[.][0-9]+[.][0-9]+(-[-.0-9A-Za-z]+)?([+][-.0-9A-Za-z]+)?$
                 serviceAccountName:
                   description: >-
-                    A ServiceAccount in the Release's namespace. Its objects, hooks and Helm values
-                    are read and written as that account, and so with its rights only.
+                    A ServiceAccount in the Release's namespace. The Release's objects, hooks and
+                    Helm values are read and written with only that account's permissions.
                   type: string
                   minLength: 1
                   maxLength: 253
@@ -756,8 +775,8 @@ spec:
                       type: boolean
                     blockOnClusterUnreachable:
                       description: >-
-                        While its cluster cannot be reached, the deletion waits, which is the default.
-                        If false, the Release goes and its objects stay.
+                        If true, the default, the deletion waits while the cluster is unreachable.
+                        If false, the Release is deleted and its objects stay.
                       type: boolean
                     skipHooks:
                       description: Run no preDelete or postDelete hook, as when one keeps failing.
@@ -790,7 +809,9 @@ spec:
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type:
-                          description: What runs. By default, whichever has a template.
+                          description: >-
+                            Whether the hook is a Job or a Pod. The default is the one that has a
+                            template.
                           type: string
                           enum: [Job, Pod]
                         jobTemplate:
@@ -805,7 +826,8 @@ spec:
                           description: Lower weights run first, and equal ones in the list's order.
                           <<: *wave
                         timeout:
-                          description: It has failed if it takes longer. The default is 10m.
+                          description: >-
+                            The hook fails if it takes longer than this. The default is 10m.
                           <<: *duration
                         onFailure:
                           description: Fail, the default, fails the sync; Continue only reports it.
@@ -817,7 +839,9 @@ spec:
                             run gets a name of its own.
                           type: boolean
                         cleanup:
-                          description: When it is deleted after its run. The default is OnSuccess.
+                          description: >-
+                            When the Job or Pod is deleted after it has run. The default is
+                            OnSuccess.
                           type: string
                           enum: [OnSuccess, OnCompletion, Never]
                 postSync:
@@ -830,10 +854,11 @@ spec:
                   description: Before the Release's objects are deleted.
                   <<: *hooks
                 postDelete:
-                  description: After they are, and before its Namespaces and CRDs.
+                  description: >-
+                    After the Release's objects are deleted, and before its Namespaces and CRDs are.
                   <<: *hooks
             pin:
-              description: Holds the Release at a stored render, whatever its source offers.
+              description: Holds the Release at a stored render, even if its source changes.
               type: object
               required: [renderRef]
               properties:
@@ -841,7 +866,7 @@ spec:
                   description: The render, as `convoy release history` shows it.
                   <<: *text
                 reason:
-                  description: Why, for whoever finds it pinned.
+                  description: Why the Release was pinned.
                   type: string
                   maxLength: 1024
                 pinnedBy:
@@ -849,7 +874,7 @@ spec:
                   type: string
                   maxLength: 1024
                 pinnedAt:
-                  description: When.
+                  description: When the Release was pinned.
                   type: string
                   format: date-time
             status:
@@ -878,7 +903,7 @@ spec:
                         type: string
                         maxLength: 316
                       status:
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                         type: string
                         enum: ["True", "False", Unknown]
                       reason:
@@ -905,7 +930,7 @@ spec:
                   description: The last revision of which every wave was applied.
                   type: string
                 lastAppliedAt:
-                  description: When that was.
+                  description: When appliedRevision was applied.
                   type: string
                   format: date-time
                 lastHandledSyncAt:
@@ -920,32 +945,94 @@ spec:
                   type: string
                 heldRollbackAt:
                   description: >-
-                    The value of that annotation, while a schedule or a pause holds its rollback
-                    back.
+                    The value of the annotation convoy.kumodo.io/rollback-requested-at, while a
+                    schedule or a pause delays that rollback.
                   type: string
+                syncPending:
+                  description: No sync has begun yet for the request in lastHandledSyncAt.
+                  type: boolean
+                brokenBy:
+                  description: The commit or digest with which its renders began to fail.
+                  type: string
+                candidate:
+                  description: >-
+                    What the controller remembers about the newest render, for as long as that stays
+                    the same. Times are in milliseconds since 1970.
+                  type: object
+                  properties:
+                    inputs:
+                      description: A digest of what it was rendered from.
+                      type: string
+                    render:
+                      description: A digest of its objects.
+                      type: string
+                    approved:
+                      description: The pending sync request was made for this render.
+                      type: boolean
+                    waitingSince:
+                      description: When it began to wait for a lower cluster wave.
+                      type: integer
+                    verdict:
+                      description: In a Fleet, failed, or syncing until it has been healthy.
+                      type: string
+                    replaced:
+                      description: The content has changed while the cluster was unreachable.
+                      type: boolean
+                    content:
+                      description: Digests of the content that the verdict is about.
+                      type: object
+                      properties:
+                        objects:
+                          description: Of its objects, as rendered without a cluster.
+                          type: string
+                        chart:
+                          description: Of a chart's files and values.
+                          type: string
+                rollout:
+                  description: >-
+                    Its part in its Fleet's rollout. Times are in milliseconds since 1970.
+                  type: object
+                  properties:
+                    state:
+                      description: One of pending, syncing, healthy, failed, retrying and skipped.
+                      type: string
+                    healthySince:
+                      description: When its soak began.
+                      type: integer
+                    soakedAt:
+                      description: When its soak ends.
+                      type: integer
+                    sync:
+                      description: The number of the last sync that this accounts for.
+                      type: integer
                 updates:
-                  description: Its place in the update graph. Versions are without a leading v.
+                  description: >-
+                    The Release's position in the update graph. Versions have no leading v.
                   type: object
                   properties:
                     version:
                       description: The version of the last sync that began.
                       type: string
                     target:
-                      description: The version that it moves to once its window and other gates allow.
+                      description: >-
+                        The version that the Release moves to once its window and other gates allow.
                       type: string
                     available:
-                      description: The next version, while the UpToDate condition holds it back.
+                      description: >-
+                        The next version, while the Release waits for the reason in its UpToDate
+                        condition.
                       type: string
                     failed:
-                      description: The versions that it has gone back from, or is failing on.
+                      description: >-
+                        The versions that the Release was rolled back from, or is failing on.
                       type: array
                       items:
                         type: string
                     retry:
-                      description: A failed version that it has been asked to try again.
+                      description: A failed version that the Release was asked to retry.
                       type: string
                     wariness:
-                      description: Its place in every rollout.
+                      description: The Release's position in every rollout, from 0 to 1.
                       type: string
                     name:
                       description: The chart or artifact that these are versions of.
@@ -954,7 +1041,8 @@ spec:
                       description: The version that its source declared when this was written.
                       type: string
                     sync:
-                      description: The number of the last sync of its history that this accounts for.
+                      description: >-
+                        The number of the last sync in the history that this status reflects.
                       type: integer
                     lastHandledUpdateAt:
                       description: >-
@@ -962,7 +1050,8 @@ spec:
                         was acted on.
                       type: string
                 waitingFor:
-                  description: The object that it waits for, which `convoy why` goes on to.
+                  description: >-
+                    The object that this one is waiting for. `convoy why` follows this reference.
                   type: object
                   properties:
                     kind:
@@ -1001,7 +1090,7 @@ spec:
                         description: When it runs, such as preSync.
                         type: string
                       state:
-                        description: How far it is.
+                        description: The state of the hook.
                         type: string
                         enum: [Starting, Running, Succeeded, Failed]
                       startedAt:
@@ -1029,7 +1118,7 @@ spec:
                         description: The wave's number.
                         <<: *wave
                       state:
-                        description: How far the wave has come.
+                        description: The state of the wave.
                         type: string
                         enum: [InProgress, Completed, Failed, TimedOut]
                       applied:
@@ -1053,5 +1142,5 @@ spec:
                         type: string
                         format: date-time
                       message:
-                        description: What holds it up, or why it failed.
+                        description: What the wave is waiting for, or why it failed.
                         type: string

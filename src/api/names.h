@@ -28,6 +28,9 @@ extern const Resource resource_fleets, resource_release_templates, resource_clus
  * status.updates.lastHandledUpdateAt. */
 #define ANNOTATION_UPDATE_REQUESTED "convoy.kumodo.io/update-requested-at"
 
+/* Beside spec.paused, for the message of REASON_PAUSED. */
+#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
+
 /* On a Fleet: the status.heldRemoval that may go ahead. */
 #define ANNOTATION_REMOVAL_ALLOWED "convoy.kumodo.io/allow-mass-prune"
 /* On a Fleet's Releases. The labels are left out where a name is too long for one. */

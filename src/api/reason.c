@@ -25,9 +25,9 @@ const Reason *reason_find(const char *name)
     return &other;
 }
 
-bool reason_has(const char *name, ReasonTrait trait)
+bool reason_has(const char *name, unsigned any_trait)
 {
-    return reason_find(name)->traits & trait;
+    return reason_find(name)->traits & any_trait;
 }
 
 bool reason_is_about(const char *name, ReasonTopic topic)

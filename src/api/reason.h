@@ -44,6 +44,7 @@ typedef enum {
     UNLABELLED = 1 << 3, /* commands print the message alone */
     CUT_OFF = 1 << 4,    /* the cluster does not answer */
     NO_CONTENT = 1 << 5, /* the source does not answer */
+    NO_EVENT = 1 << 6,   /* it passes too soon to be worth one */
 } ReasonTrait;
 
 typedef struct {
@@ -62,7 +63,7 @@ typedef struct {
 
 /* Never NULL. A reason that is not in the table, as from a newer controller, is a stop. */
 const Reason *reason_find(const char *name);
-bool reason_has(const char *name, ReasonTrait trait);
+bool reason_has(const char *name, unsigned any_trait);
 bool reason_is_about(const char *name, ReasonTopic topic);
 bool reason_is_warning(const char *name);
 

@@ -1,7 +1,7 @@
 /* The rows of the table in reason.h, which includes this file once for each use.
  * Symbol, name, topic, state, severity, exit code, traits, meaning, remedy. */
 
-ROW(WAITING_FOR_SOURCE, "WaitingForSource", CONTENT, WAITING, NORMAL, 1, NO_CONTENT,
+ROW(WAITING_FOR_SOURCE, "WaitingForSource", CONTENT, WAITING, NORMAL, 1, NO_CONTENT | NO_EVENT,
     "A fetch is slow, or `minSyncInterval` holds it back.", "Wait.")
 ROW(SOURCE_FAILED, "SourceFailed", CONTENT, STOPPED, FAILURE, 1, NO_CONTENT,
     "The source is missing, does not answer, or lacks the revision. Nothing was changed.",
@@ -22,7 +22,7 @@ ROW(NOT_ALLOWED, "NotAllowed", CONTENT, STOPPED, FAILURE, 1, 0,
     "Add the namespace to its `spec.allowedNamespaces`.")
 
 ROW(APPLIED, "Applied", SYNC, DONE, NORMAL, 0, 0, "Every object of the revision is applied.", "")
-ROW(APPLYING, "Applying", SYNC, MOVING, NORMAL, 1, 0, "Objects are being written.", "Wait.")
+ROW(APPLYING, "Applying", SYNC, MOVING, NORMAL, 1, NO_EVENT, "Objects are being written.", "Wait.")
 ROW(WAITING_FOR_SYNC, "WaitingForSync", SYNC, WAITING, NORMAL, 1, OF_NEWEST,
     "`syncPolicy.automatic` is false, and there is a new revision.",
     "Run `convoy release diff`, then `convoy release sync`.")
@@ -77,7 +77,7 @@ ROW(UNHEALTHY, "Unhealthy", HEALTH, STOPPED, FAILURE, 1, FAILS_RUN,
 ROW(NO_HEALTH_ASSESSMENT, "NoHealthAssessment", HEALTH, STOPPED, NORMAL, 1, 0,
     "No rule set is selected, so the Release never counts as healthy.",
     "Set `spec.healthAssessment` if anything waits for its health.")
-ROW(NOT_APPLIED, "NotApplied", HEALTH, STOPPED, NORMAL, 1, 0, "Nothing is deployed yet.",
+ROW(NOT_APPLIED, "NotApplied", HEALTH, STOPPED, NORMAL, 1, NO_EVENT, "Nothing is deployed yet.",
     "Read the `Applied` condition.")
 
 ROW(ROLLING_BACK, "RollingBack", ROLLBACK, MOVING, ALERT, 1, 0,
@@ -133,7 +133,7 @@ ROW(WAITING_FOR_SLOT, "WaitingForSlot", STAGE, WAITING, NORMAL, 1, OF_NEWEST,
     "The concurrency limit of the stage or FleetLock group is reached.", "Wait.")
 ROW(ROLLOUT_HALTED, "RolloutHalted", STAGE, STOPPED, FAILURE, 1, OF_NEWEST,
     "More clusters have failed than the Fleet tolerates.",
-    "Commit a fix, or make the failed Release healthy.")
+    "Commit a fix or a revert. To go on without a failed cluster, pin its Release.")
 
 ROW(ROLLING_OUT, "RollingOut", FLEET, MOVING, NORMAL, 1, 0, "A stage is not healthy yet.",
     "Wait. The message names a Release and its cause.")
@@ -144,14 +144,14 @@ ROW(NO_RELEASES, "NoReleases", FLEET, STOPPED, NORMAL, 1, 0, "The selectors matc
     "Check the labels of the Clusters and ReleaseTemplates.")
 
 ROW(UP_TO_DATE, "UpToDate", PATH, DONE, NORMAL, 0, 0, "The graph offers no newer version.", "")
-ROW(UPDATING, "Updating", PATH, STOPPED, NORMAL, 1, 0, "The next version is chosen.",
+ROW(UPDATING, "Updating", PATH, MOVING, NORMAL, 1, 0, "The next version is chosen.",
     "Read the `Applied` condition.")
 ROW(WAITING_FOR_STREAM, "WaitingForStream", PATH, WAITING, NORMAL, 1, OF_NEWEST,
     "The UpdateStream is missing, has no graph, or is being read again before an update.",
     "Check the UpdateStream.")
 ROW(WAITING_FOR_ROLLOUT, "WaitingForRollout", PATH, WAITING, NORMAL, 1, 0,
     "A timed rollout has not reached this Release's wariness.", "Wait until `status.waitingUntil`.")
-ROW(WAITING_FOR_HEALTH, "WaitingForHealth", PATH, WAITING, NORMAL, 1, 0,
+ROW(WAITING_FOR_HEALTH, "WaitingForHealth", PATH, WAITING, NORMAL, 1, NO_EVENT,
     "The present version is not healthy yet.", "Read the `Healthy` condition.")
 ROW(UPDATE_AVAILABLE, "UpdateAvailable", PATH, STOPPED, NORMAL, 1, 0,
     "There is an update, and the stream is not automatic.", "Run `convoy release update`.")

@@ -12,6 +12,7 @@
 #define PRINTF(format_index, first_arg) __attribute__((format(printf, format_index, first_arg)))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define UNUSED __attribute__((unused))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define KIB ((size_t)1024)

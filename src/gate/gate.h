@@ -18,9 +18,6 @@ Gate gate_go(void);
 Gate gate_wait(const char *reason, Millis look_again, const char *format, ...) PRINTF(3, 4);
 Gate gate_stop(const char *reason, const char *format, ...) PRINTF(2, 3);
 
-/* Beside spec.paused, for the message of REASON_PAUSED. */
-#define ANNOTATION_PAUSE_REASON "convoy.kumodo.io/pause-reason"
-
 typedef enum { WAIT_FOR_APPLIED, WAIT_FOR_HEALTHY, WAIT_FOR_HEALTHY_WITH_TIMEOUT } WaveStrategy;
 
 #define WAVE_DEFAULT_TIMEOUT (30 * SECOND)

@@ -44,7 +44,7 @@ Gate cluster_wave_gate(const WaveRule *rule, const Predecessor *before, Millis s
     if (before->applied && !before->assessed)
         trouble = "it has no health assessment, so it never counts as healthy";
     const char *wanted = needs_health ? "healthy" : "applied";
-    Millis limit = limit_after(rule, before->applied ? MAX(before->applied_at, since) : since);
+    Millis limit = limit_after(rule, MAX(before->applied_at, since));
     if (now >= limit)
         return gate_stop(REASON_CLUSTER_WAVE_FAILED,
                          "Release %s (cluster wave %d) was not %s within %s: %s", before->name,

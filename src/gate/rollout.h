@@ -10,11 +10,17 @@ typedef enum {
     MEMBER_SYNCING,
     MEMBER_HEALTHY,
     MEMBER_FAILED,
-    MEMBER_SKIPPED, /* pinned, or its cluster went down before this rollout reached it */
+    MEMBER_SKIPPED,  /* pinned, or its cluster went down before this rollout reached it */
+    MEMBER_RETRYING, /* it is syncing, and still counts as a failure */
     MEMBER_STATES,
 } MemberState;
 
-/* A replica's part of a stage's places, where several share the stage. Zero has them all. */
+/* As in a status: "pending", "syncing", ... */
+const char *member_state_name(MemberState state);
+bool member_is_syncing(MemberState state);
+bool member_has_failed(MemberState state);
+
+/* A replica's part of a stage's slots, where several share the stage. Zero has them all. */
 typedef struct {
     size_t wanted, held;
     size_t syncing_elsewhere;
@@ -34,8 +40,9 @@ typedef struct {
 
 void stage_count(Stage *stage, MemberState state, Millis healthy_since);
 size_t stage_size(const Stage *stage);
+size_t stage_syncing(const Stage *stage);
 /* How many more may start; SIZE_MAX for any number. */
-size_t stage_free_places(const Stage *stage);
+size_t stage_free_slots(const Stage *stage);
 
 typedef struct {
     size_t syncing, asking; /* of this replica's members */
@@ -43,8 +50,8 @@ typedef struct {
     bool keeps_spare;       /* what it holds and does not use is about to be used */
 } Demand;
 
-/* How many of a shared stage's places to hold, those in use included. */
-size_t stage_places_wanted(const Stage *stage, const Demand *demand);
+/* How many of a shared stage's slots to hold, those in use included. */
+size_t stage_slots_wanted(const Stage *stage, const Demand *demand);
 
 /* When all of its members have settled, one at least is healthy, and they have soaked; or NEVER.
  * Members that failed or are skipped do not hold it: the former count against the budget. */
@@ -63,6 +70,8 @@ typedef struct {
     size_t stage_count;
     size_t max_failures; /* SIZE_MAX for no budget */
     QueryResult query;
+    /* How the member that asks is counted, as it must not wait for itself. NULL for none. */
+    const MemberState *asker;
 } Rollout;
 
 /* Whether that stage's turn has come. The message names no member and no count, so it stays the

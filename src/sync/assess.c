@@ -57,7 +57,7 @@ static ItemHealth within_timeout(const Sync *sync, const Item *item, ItemHealth 
     if (!timeout || found.final || found.health <= HEALTH_SUSPENDED ||
         (!sync->policy.one_shot && sync_record(sync)->run.healthy_at))
         return found;
-    Millis limit = applied_at(sync, item) + timeout;
+    Millis limit = plan_deadline(&sync_record(sync)->run, applied_at(sync, item), timeout);
     if (clock_now() >= limit)
         return (ItemHealth){HEALTH_DEGRADED, true, found.message, .passed_limit = timeout};
     found.changes_at = limit;

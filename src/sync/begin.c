@@ -79,6 +79,7 @@ static void start_run(Sync *sync)
                .assessed = sync->policy.health && !sync->policy.skip_final_health,
                .has_delete_hooks = removal ? record->run.has_delete_hooks : has_delete_hooks(sync),
                .repairs_only = would_only_repair(sync),
+               .request = xstrdup(sync->policy.request),
                .override = xstrdup(sync->policy.override),
                .started_at = now,
                .tried_at = now,

@@ -1,4 +1,4 @@
-/* The course of a run: hooks, waves, pruning, and what follows a failure. */
+/* The steps of a run: hooks, waves, pruning, and what follows a failure. */
 #include "sync/hooks.h"
 
 #include "io/loop.h"
@@ -27,21 +27,6 @@ void sync_fail(Sync *sync, const Gate *why)
     free(TAKE(sync->failure));
 }
 
-static bool falls_back(const Sync *sync)
-{
-    const Record *record = sync_record(sync);
-    RollbackPolicy needed = str_eq(record->run.reason, REASON_UNHEALTHY)
-                                ? ROLLBACK_ON_RELEASE_FAILURE
-                                : ROLLBACK_ON_WAVE_FAILURE;
-    return sync->policy.rollback >= needed && plan_fallback(record);
-}
-
-bool sync_wants_rollback(const Sync *sync)
-{
-    return sync->failure_settled && sync_is_recorded(sync) &&
-           sync_record(sync)->run.state == RUN_FAILED && falls_back(sync);
-}
-
 /* Only where a rollback would follow: otherwise late health is still good news. */
 static Gate health_failure(Sync *sync, Gate gate)
 {
@@ -57,9 +42,7 @@ static Gate health_failure(Sync *sync, Gate gate)
         return gate;
     if (health.worst.health == HEALTH_DEGRADED && health.worst.final)
         return gate_stop(REASON_UNHEALTHY, "%s", health.worst.message);
-    SyncTimes times = sync_times(sync);
-    Millis deadline = sync->policy.health_deadline;
-    Millis limit = deadline ? (times.applied_at ?: times.last_wave_at) + deadline : NEVER;
+    Millis deadline = sync->policy.health_deadline, limit = sync_health_deadline(sync, deadline);
     if (clock_now() >= limit)
         return gate_stop(REASON_UNHEALTHY, "not healthy within %s: %s",
                          duration_text(deadline).text, health.worst.message);
@@ -73,7 +56,7 @@ static Gate time_failure(const Sync *sync, Gate gate)
     if (!sync->policy.timeout || run->state != RUN_GOING || gate.answer != GATE_WAIT ||
         reason_has(gate.reason, UNTIMED))
         return gate;
-    Millis limit = run->tried_at + sync->policy.timeout;
+    Millis limit = plan_deadline(run, run->tried_at, sync->policy.timeout);
     if (clock_now() >= limit)
         return gate_stop(REASON_SYNC_TIMED_OUT, "the sync did not finish within %s: %s",
                          duration_text(sync->policy.timeout).text, gate.message);
@@ -202,6 +185,8 @@ Gate advance_apply(Sync *sync)
     if (sync->policy.one_shot && sync->begun && !sync_matches_record(sync))
         return gate_stop(REASON_SUPERSEDED, "another sync of %s has replaced this one",
                          sync->inventory->release);
+    sync->inventory->dirty |=
+        plan_note_pause(&sync_record(sync)->run, sync->policy.paused, clock_now());
     if (sync->policy.one_shot && sync->restart && nothing_to_begin(sync))
         sync->restart = false;
     Gate gate = sync_is_recorded(sync) ? gate_go() : begin_run(sync);
@@ -256,6 +241,7 @@ Gate advance_removal(Sync *sync)
      */
     if (removing && record->run.number == 0)
         return forget_inventory(sync);
+    sync->inventory->dirty |= plan_note_pause(&record->run, sync->policy.paused, clock_now());
     Err err;
     if (!prepare_delete_hooks(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);

@@ -32,6 +32,21 @@ json_t *history_list(const Inventory *inventory)
     return list;
 }
 
+const Run *history_last(const Inventory *inventory)
+{
+    return &inventory->record.run;
+}
+
+bool history_answers(const Inventory *inventory, const char *request, bool rollback)
+{
+    for (size_t age = 0; age <= inventory->record.history_count; age++) {
+        const Run *run = record_run(&inventory->record, age);
+        if (run->request && (run->kind == RUN_ROLLBACK) == rollback)
+            return str_eq(run->request, request);
+    }
+    return false;
+}
+
 bool history_ends_in_rollback(const Inventory *inventory)
 {
     return inventory->record.run.kind == RUN_ROLLBACK;

@@ -3,6 +3,7 @@
 
 #include "sync/store/bundle.h"
 #include "sync/store/inventory.h"
+#include "sync/store/record.h"
 #include "sync/sync.h"
 
 /* Newest first, as of the last load:
@@ -10,6 +11,10 @@
  *     outcome: InProgress | Applied | Healthy | Failed | Superseded, override?, reason?, message?}]
  */
 json_t *history_list(const Inventory *inventory);
+/* The last sync to begin, as of the last load; its number is 0 if there is none. */
+const Run *history_last(const Inventory *inventory);
+/* Whether a rollback, or else a sync, is the last to have begun for a request, and for that one. */
+bool history_answers(const Inventory *inventory, const char *request, bool rollback);
 /* Whether the last sync to begin was a rollback, as of the last load. */
 bool history_ends_in_rollback(const Inventory *inventory);
 /* The renderRef that a number, a renderRef or a revision stands for; NULL is the current one. The

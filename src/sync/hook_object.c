@@ -164,7 +164,7 @@ static Gate await_outcome(Sync *sync, const Hook *hook, Item *item, HookRecord *
     Verdict verdict = item_verdict(sync, item);
     if (health.worst.health == HEALTH_DEGRADED && health.worst.final)
         return gate_stop(REASON_HOOK_FAILED, "%s", verdict.message);
-    Millis limit = hook->rule.timeout == NEVER ? NEVER : record->started_at + hook->rule.timeout;
+    Millis limit = plan_deadline(&sync_record(sync)->run, record->started_at, hook->rule.timeout);
     record->timed_out = clock_now() >= limit;
     if (record->timed_out)
         return gate_stop(REASON_HOOK_FAILED, "it did not finish within %s: %s",

@@ -52,6 +52,7 @@ const Resource *resolver_find(KindResolver *resolver, const json_t *object, Item
                   "kind: unknown kind %s in %s: the cluster does not serve it, and no CRD here "
                   "defines it",
                   kind, api_version);
+    err->status = err->kind == ERR_INPUT && !other ? HTTP_NOT_FOUND : 0;
     return NULL;
 }
 

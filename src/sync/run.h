@@ -30,6 +30,9 @@ Gate advance_apply(Sync *sync);
 Gate advance_removal(Sync *sync);
 Gate failed_run_gate(const Run *run);
 
-/* stored.c. Has it mask the secret values of the deployed chart too: a diff or a refusal may quote
+/* stored.c */
+/* Whether the failed run is followed by a rollback. */
+bool falls_back(const Sync *sync);
+/* Has it mask the secret values of the deployed chart too: a diff or a refusal may quote
  * what is about to be replaced. */
 void learn_deployed_secrets(Sync *sync);

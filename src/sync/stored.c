@@ -25,6 +25,35 @@ Sync *sync_new_stored(Inventory *inventory, StoredUse use, const char *ref,
     return sync;
 }
 
+static bool policy_rolls_back(const Sync *sync)
+{
+    bool unhealthy = str_eq(sync_record(sync)->run.reason, REASON_UNHEALTHY);
+    return sync->policy.rollback >=
+           (unhealthy ? ROLLBACK_ON_RELEASE_FAILURE : ROLLBACK_ON_WAVE_FAILURE);
+}
+
+bool falls_back(const Sync *sync)
+{
+    return policy_rolls_back(sync) && plan_fallback(sync_record(sync));
+}
+
+Sync *sync_fall_back(Sync *sync, Err *err)
+{
+    const Run *run = &sync_record(sync)->run;
+    *err = (Err){0};
+    if (!sync->failure_settled || !sync_is_recorded(sync) || run->state != RUN_FAILED ||
+        run->kind != RUN_SYNC || !policy_rolls_back(sync))
+        return NULL;
+    Sync *rollback = NULL;
+    if (!falls_back(sync))
+        err_input(err, "not rolled back: there is no other healthy render to go to");
+    else if (!(rollback = sync_new_stored(sync->inventory, STORED_ROLLBACK, NULL, &sync->policy,
+                                          &sync->host, err)))
+        err_wrap(err, "revision %s is still deployed, and cannot be rolled back",
+                 sync_revision(sync));
+    return rollback;
+}
+
 void learn_deployed_secrets(Sync *sync)
 {
     const Run *run = &sync_record(sync)->run;

@@ -185,11 +185,17 @@ bool sync_renders(const Sync *sync, const char *key)
     return map_get(&sync->items_by_key, key) != NULL;
 }
 
-SyncTimes sync_times(const Sync *sync)
+const Digest *sync_id(const Sync *sync)
+{
+    return &sync->id;
+}
+
+Millis sync_health_deadline(const Sync *sync, Millis limit)
 {
     const Run *run = &sync_record(sync)->run;
     Millis last_wave_at = run->waves_started ? run->waves[run->waves_started - 1].started_at : 0;
-    return (SyncTimes){run->started_at, last_wave_at, run->applied_at, run->healthy_at};
+    Millis since = run->applied_at ?: last_wave_at;
+    return limit && since && !run->healthy_at ? plan_deadline(run, since, limit) : NEVER;
 }
 
 static bool world_is_rendered(const void *sync, const Entry *entry)

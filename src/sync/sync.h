@@ -87,8 +87,9 @@ void sync_rest(Sync *sync);
 /* Fails the run for a reason of the host's own: REASON_SYNC_TIMED_OUT or REASON_UNHEALTHY. The next
  * steps record that and run the syncFailed hooks. */
 void sync_fail(Sync *sync, const Gate *why);
-/* Whether the run has failed, its hooks are done, and the policy calls for STORED_ROLLBACK. */
-bool sync_wants_rollback(const Sync *sync);
+/* The automatic rollback of a run that has failed and whose hooks are done, with the same policy
+ * and host. Without one, err->text is empty unless the policy called for it. */
+Sync *sync_fall_back(Sync *sync, Err *err);
 /* Brings sync_health and sync_status up to date, causes included, and writes nothing. */
 bool sync_observe(Sync *sync, Err *err);
 
@@ -140,9 +141,7 @@ bool sync_lookups_changed(Sync *sync);
 bool sync_needs_new_render(const Sync *sync);
 bool sync_renders(const Sync *sync, const char *key);
 
-/* Wall times of the recorded sync; 0 where that has not happened. */
-typedef struct {
-    Millis started_at, last_wave_at, applied_at, healthy_at;
-} SyncTimes;
-
-SyncTimes sync_times(const Sync *sync);
+/* That of its objects and hooks; a renderRef is the start of it. */
+const Digest *sync_id(const Sync *sync);
+/* When the recorded sync has been unhealthy for that long, or NEVER. A limit of 0 is none. */
+Millis sync_health_deadline(const Sync *sync, Millis limit);

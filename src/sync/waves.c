@@ -216,7 +216,6 @@ static Gate ask_wave_gate(Sync *sync, size_t index)
     SyncHealth health = span_health(sync, wave[-1].span);
     PreviousWave previous = {
         .number = before->number,
-        .started_at = before->started_at,
         .trouble = health.worst.health == HEALTH_HEALTHY ? NULL : health.worst.message,
         .hopeless =
             sync->policy.one_shot && health.worst.final && health.worst.health == HEALTH_DEGRADED,
@@ -225,6 +224,11 @@ static Gate ask_wave_gate(Sync *sync, size_t index)
     /* The limit starts a moment before the time for a first status, and must not cut that short. */
     if (rule.timeout >= FIRST_STATUS_WITHIN && span_only_lacks_status(sync, wave[-1].span))
         rule.timeout = NEVER;
+    Millis limit = plan_deadline(run, before->started_at, rule.timeout);
+    if (limit == NEVER)
+        rule.timeout = NEVER;
+    else
+        previous.started_at = limit - rule.timeout; /* later by any paused time */
     Gate gate = wave_gate(&rule, &previous, clock_now());
     if (gate.answer == GATE_WAIT)
         gate.look_again = MIN(gate.look_again, health.look_again);

@@ -21,9 +21,8 @@ static Outcome run(const Args *args)
         gate = runner_owner_gate(&runner);
     if (options->run.dry_run)
         return preview_show(&runner, gate, PREVIEW_DRY_RUN);
-    SyncPolicy policy = inputs_policy(options);
     if (gate.answer == GATE_GO)
-        gate = deploy(&runner, "Applying", &policy);
+        gate = deploy(&runner, "Applying");
     AUTO_BUF Buf summary = {0};
     buf_addf(&summary, "%s applied: ", args->name);
     if (gate.answer == GATE_GO)

@@ -2,20 +2,20 @@
 
 #include "base/log.h"
 #include "sync/deferred.h"
+#include "sync/history.h"
 
 typedef struct {
     Runner *runner;
     Gate gate;
     const char *failure; /* the reason to record, if it is we who gave up and not the engine */
-    bool settled;        /* the run is recorded as failed, and its hooks are done */
 } Attempt;
 
 /* Only a render that is known to have been healthy is a target for rollbacks. */
-static void record_health(Sync *sync)
+static void record_health(const Runner *runner)
 {
-    if (sync_times(sync).healthy_at)
+    if (history_last(runner->inventory)->healthy_at)
         return;
-    Gate gate = sync_step(sync);
+    Gate gate = sync_step(runner->sync);
     if (gate.answer != GATE_GO)
         log_warn("it is healthy, but that is not in its history: %s", gate.message);
 }
@@ -34,7 +34,7 @@ static void reach_health(void *context)
         attempt->failure = REASON_UNHEALTHY;
         return;
     }
-    record_health(runner->sync);
+    record_health(runner);
     runner_await_prunes(runner);
 }
 
@@ -54,30 +54,22 @@ static void record_failure(void *context)
     Gate why = gate_stop(attempt->failure, "%s", attempt->gate.message);
     sync_fail(runner->sync, &why);
     Gate gate = runner_sync(runner);
-    attempt->settled = gate.answer == GATE_STOP && !task_cancelled();
     if (task_cancelled())
         log_warn("after the failure: %s", gate.message);
 }
 
-static Attempt attempt_sync(Runner *runner, const char *verb)
+static Gate attempt_sync(Runner *runner, const char *verb)
 {
     Attempt attempt = {.runner = runner};
     runner_show(runner, verb);
     connection_confine(&runner->connection, reach_health, &attempt);
     /* With nothing to change, the recorded run is an earlier one, which ended well. */
-    bool begun = sync_is_recorded(runner->sync) && !sync_times(runner->sync).healthy_at;
+    bool begun = sync_is_recorded(runner->sync) && !history_last(runner->inventory)->healthy_at;
     if (attempt.failure && begun && !task_cancelled()) {
         connection_renew(&runner->connection);
         connection_confine(&runner->connection, record_failure, &attempt);
-    } else {
-        const char *reason = attempt.gate.reason;
-        attempt.settled =
-            begun && (str_eq(reason, REASON_WAVE_FAILED) || str_eq(reason, REASON_APPLY_FAILED) ||
-                      str_eq(reason, REASON_HOOK_FAILED));
     }
-    if (!sync_wants_rollback(runner->sync))
-        deferred_report(runner->sync);
-    return attempt;
+    return attempt.gate;
 }
 
 /* The failure is cut to fit, as it may be as long as a whole message. */
@@ -87,22 +79,13 @@ static Gate with_sequel(const Gate *failure, const char *sequel)
     return gate_stop(failure->reason, "%.*s\n%s", room, failure->message, sequel);
 }
 
-static Gate roll_back(Runner *runner, const SyncPolicy *policy, const Gate *failure)
+static Gate roll_back(Runner *runner, Sync *rollback, const Gate *failure)
 {
     char sequel[MESSAGE_SIZE];
-    Err err;
-    connection_renew(&runner->connection);
-    Sync *rollback =
-        sync_new_stored(runner->inventory, STORED_ROLLBACK, NULL, policy, &runner->host, &err);
-    if (!rollback) {
-        message_format(sequel, "revision %s is still deployed, and cannot be rolled back: %s",
-                       sync_revision(runner->sync),
-                       connection_failure(&runner->connection, &err).message);
-        return with_sequel(failure, sequel);
-    }
     runner_replace_sync(runner, rollback);
     log_warn("the sync failed; rolling back to %s", sync_revision(rollback));
-    Gate gate = attempt_sync(runner, "Rolling back").gate;
+    Gate gate = attempt_sync(runner, "Rolling back");
+    deferred_report(rollback);
     if (gate.answer == GATE_GO) {
         runner->rolled_back_to = sync_revision(rollback);
         AUTO_BUF Buf summary = {0};
@@ -116,17 +99,17 @@ static Gate roll_back(Runner *runner, const SyncPolicy *policy, const Gate *fail
     return with_sequel(failure, sequel);
 }
 
-Gate deploy(Runner *runner, const char *verb, const SyncPolicy *policy)
+Gate deploy(Runner *runner, const char *verb)
 {
-    Attempt attempt = attempt_sync(runner, verb);
-    if (attempt.gate.answer == GATE_GO || task_cancelled())
-        return attempt.gate;
-    if (sync_wants_rollback(runner->sync))
-        return roll_back(runner, policy, &attempt.gate);
-    RollbackPolicy needed = str_eq(attempt.failure, REASON_UNHEALTHY) ? ROLLBACK_ON_RELEASE_FAILURE
-                                                                      : ROLLBACK_ON_WAVE_FAILURE;
-    if (attempt.settled && policy->rollback >= needed)
-        return with_sequel(&attempt.gate,
-                           "not rolled back: there is no other healthy render to go to");
-    return attempt.gate;
+    Gate gate = attempt_sync(runner, verb);
+    Err err = {0};
+    Sync *rollback = NULL;
+    if (gate.answer != GATE_GO && !task_cancelled()) {
+        connection_renew(&runner->connection);
+        rollback = sync_fall_back(runner->sync, &err);
+    }
+    if (rollback)
+        return roll_back(runner, rollback, &gate);
+    deferred_report(runner->sync);
+    return *err.text ? with_sequel(&gate, err.text) : gate;
 }

@@ -5,4 +5,4 @@
 
 /* policy is that of runner->sync, which a rollback replaces. After a rollback the answer is still
  * the Stop of what failed, and its message also says what is deployed now. */
-Gate deploy(Runner *runner, const char *verb, const SyncPolicy *policy);
+Gate deploy(Runner *runner, const char *verb);

@@ -44,7 +44,7 @@ static Outcome run_engine(Runner *runner, const char *to)
         return connection_report(&runner->connection, &err);
     if (options->dry_run)
         return preview_show(runner, gate_go(), PREVIEW_DRY_RUN);
-    Gate gate = deploy(runner, "Rolling back", &policy);
+    Gate gate = deploy(runner, "Rolling back");
     AUTO_BUF Buf summary = {0};
     buf_addf(&summary, "%s rolled back to revision %s: ", options->args.name,
              sync_revision(runner->sync));

@@ -3,6 +3,7 @@
 #include "api/names.h"
 #include "base/log.h"
 #include "control/runtime/prometheus.h"
+#include "control/runtime/publish.h"
 #include "io/loop.h"
 
 /* A pass costs as much as the Fleet is large, and each of its Releases asks for several. */
@@ -32,8 +33,8 @@ static void wake_releases(const Fleet *fleet, bool only_waiting)
 {
     MAP_EACH (&fleet->managed.controller->releases->objects, slot) {
         Release *release = slot->value;
-        if (str_eq(release->fleet_key, fleet->managed.key) &&
-            (!only_waiting || release->next || release->updates.stream.reference.key))
+        if (str_eq(release->spec.fleet_key, fleet->managed.key) &&
+            (!only_waiting || release->runs.next || release->updates.stream.reference.key))
             managed_wake(&release->managed);
     }
 }
@@ -45,7 +46,6 @@ static void fleet_changed(Managed *managed, const json_t *object)
     if (paused || fleet->paused || !object)
         wake_releases(fleet, false);
     fleet->paused = paused;
-    fleet->deleting = !object || json_str(object, "metadata.deletionTimestamp");
     str_assign(&fleet->pause_reason, json_annotation(object, ANNOTATION_PAUSE_REASON));
     fleet->query.asked_at = 0;
     note_change(fleet);
@@ -125,12 +125,8 @@ static Millis publish_in_time(Fleet *fleet, json_t *object)
     return clock_now() + RETRY_AFTER;
 }
 
-static Millis fleet_reconcile(Managed *managed, json_t *object)
+static Millis run_pass(Fleet *fleet, json_t *object)
 {
-    Fleet *fleet = (Fleet *)managed;
-    /* Kubernetes deletes its Releases, each by its own policy. */
-    if (fleet->deleting)
-        return NEVER;
     fleet->started_at = fleet->started_at ?: clock_steady();
     Millis rest = fleet->passed_at + PASS_EVERY - clock_steady();
     if (rest > 0)
@@ -155,6 +151,23 @@ static Millis fleet_reconcile(Managed *managed, json_t *object)
     return MIN(MIN(look_again, query_due), MIN(status_due, fleet->converge_at));
 }
 
+static Millis fleet_reconcile(Managed *managed, json_t *object)
+{
+    Fleet *fleet = (Fleet *)managed;
+    FleetPhase phase =
+        fleet_phase(&(FleetFacts){.deleting = managed->deleting, .paused = fleet->paused});
+    Err err;
+    /* It is there beforehand, as a pause and a deletion may both come while no controller runs. */
+    bool settled = phase == FLEET_HELD
+                       ? fleet_publish(fleet, object, &err)
+                       : managed_set_finalizer(managed, object, phase == FLEET_ACTIVE, &err);
+    if (!settled && err.kind != ERR_CANCELLED)
+        log_warn("%s", err.text);
+    Millis retry_at = settled ? NEVER : clock_now() + RETRY_AFTER;
+    Millis look_again = phase == FLEET_ACTIVE ? run_pass(fleet, object) : NEVER;
+    return MIN(look_again, retry_at);
+}
+
 static void fleet_clear(Managed *managed)
 {
     Fleet *fleet = (Fleet *)managed;
@@ -175,6 +188,8 @@ static void fleets_open(Reconciler *kind)
     KindListener *clusters = kind->shared;
     *clusters = (KindListener){on_cluster, .context = kind->controller};
     kind_listen(kind->controller->clusters, clusters);
+    Releases *releases = kind->controller->releases->shared;
+    releases->fleets = (FleetLink){fleet_hear, fleet_observe, fleet_subscribe, fleet_version_gate};
 }
 
 static void fleets_reassigned(Reconciler *kind, bool gained)

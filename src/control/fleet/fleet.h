@@ -5,7 +5,7 @@
 #pragma once
 
 #include "control/release/release.h"
-#include "gate/rollout.h"
+#include "gate/fleet.h"
 
 typedef struct {
     Managed managed;
@@ -54,7 +54,7 @@ typedef struct {
     Map members; /* by the key of the Release */
 } FleetPlan;
 
-/* What a replica needs to share a Fleet with others; see fleet_shards.c. */
+/* What a replica needs to share a Fleet with others; see shards.c. */
 typedef struct {
     Digest plan;
     ShardSet involved; /* those with a member */
@@ -72,7 +72,7 @@ typedef struct {
     Managed managed;
     uint64_t changes, changes_seen; /* the plan is out of date while they differ */
     FleetPlan plan;
-    bool paused, deleting;
+    bool paused;
     char *pause_reason;
     bool plan_failed;
     bool members_differ; /* a Release may not be as the plan wants it */
@@ -86,36 +86,30 @@ typedef struct {
 
 extern const KindOps template_ops, fleet_ops;
 
-/* fleet_plan.c */
+/* plan.c */
 bool fleet_plan_make(const Controller *controller, const json_t *fleet, FleetPlan *out, Err *err);
 void fleet_plan_clear(FleetPlan *plan);
 /* The Release of that pair, or NULL with the cause. */
 json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
                              const Member *member, Err *err);
 
-/* fleet_members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
+/* members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
  * says when to do so again. */
 Gate fleet_converge(Fleet *fleet, const json_t *object);
 
-/* fleet_rollout.c */
+/* rollout.c */
 /* The Fleet that owns it, or NULL. */
 Fleet *fleet_of(const Release *release);
-/* Its place in its Fleet's plan, or NULL. */
+/* Its entry in its Fleet's plan, or NULL. */
 Member *member_of(const Release *release);
 /* The member's Release, if it exists and is this Fleet's. */
 Release *member_release(const Fleet *fleet, const Member *member);
 /* Whether any member can be held back for another. */
 bool fleet_has_order(const FleetPlan *plan);
-/* Its standing, its spec or its existence has changed. */
-void fleet_note_member(const Release *release, bool spec_changed);
-/* It has read Helm values that its siblings, which poll them, may not have seen. */
-void fleet_recheck_siblings(const Release *release);
-/* Whether it has been healthy for less than the soak of its stage. */
-bool fleet_is_soaking(const Release *release);
-/* Whether its stage's turn has come. If not, the Fleet wakes it. */
-Gate fleet_stage_gate(Release *release);
-/* The same for a place among maxConcurrent; on Go it has taken that place. */
-Gate fleet_take_slot(Release *release);
+/* For FleetLink. */
+void fleet_hear(const Release *release, MemberNews news);
+void fleet_observe(const Release *release, ReleaseFacts *facts);
+void fleet_subscribe(const Release *release, const Gate *gate);
 /* Whether that Release has the spec which the plan wants for the member. */
 bool member_matches(const Member *member, const Release *release);
 MemberState member_state(const Fleet *fleet, const Member *member);
@@ -130,7 +124,11 @@ Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup);
  * when one of them needs the query to be asked, or NEVER. */
 Millis fleet_wake_members(Fleet *fleet, Millis *query_due);
 
-/* fleet_shards.c. Without shards these do nothing. */
+/* updates.c. For FleetLink. */
+Gate fleet_version_gate(Release *release, const char *version, bool has_failures,
+                        const Release **awaited);
+
+/* shards.c. Without shards these do nothing. */
 bool fleet_is_shared(const Fleet *fleet);
 /* After a new plan. */
 void fleet_share_plan(Fleet *fleet);
@@ -141,5 +139,5 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object);
 /* Why another replica cannot make its Releases, or NULL. */
 const char *fleet_problem_elsewhere(const Fleet *fleet, const json_t *object);
 
-/* fleet_status.c */
+/* status.c */
 bool fleet_publish(Fleet *fleet, json_t *object, Err *err);

@@ -26,9 +26,9 @@ static Release *existing_release(const Fleet *fleet, const Member *member)
 
 static void accept_spec(Release *release)
 {
-    release->fleet_generation = release->generation;
-    fleet_note_member(release, false);
-    if (release->next)
+    release->fleet_generation = release->spec.generation;
+    fleet_hear(release, NEWS_SUMMARY);
+    if (release->runs.next)
         managed_wake(&release->managed);
 }
 
@@ -60,7 +60,7 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
     /* The server may store it in another form than it was sent, which is no edit. */
     existing = existing_release(fleet, member);
     if (existing && existing->managed.version >= object_version(reply) &&
-        existing->generation == json_int(reply, "metadata.generation", 0)) {
+        existing->spec.generation == json_int(reply, "metadata.generation", 0)) {
         accept_spec(existing);
         member->written_at = 0;
         fleet->members_differ = true;
@@ -105,10 +105,10 @@ static bool needs_write(const Fleet *fleet, const json_t *object, const Member *
         return false;
     if (!release || fleet_of(release) != fleet)
         return !cluster->deleting;
-    if (release->deleting || member_matches(member, release))
+    if (release->managed.deleting || member_matches(member, release))
         return false;
     if (member->foreign)
-        return !digest_eq(&release->fleet_spec, &member->spec);
+        return !digest_eq(&release->spec.fleet_spec, &member->spec);
     Err err;
     AUTO_JSON json_t *wanted =
         fleet_release_object(fleet->managed.controller, object, member, &err);
@@ -158,7 +158,7 @@ static Gate delete_unwanted(Fleet *fleet, const json_t *object)
     size_t count = 0, owned = 0;
     MAP_EACH (&controller->releases->objects, slot) {
         Release *release = slot->value;
-        if (fleet_of(release) != fleet || release->deleting)
+        if (fleet_of(release) != fleet || release->managed.deleting)
             continue;
         owned++;
         if (!map_get(&fleet->plan.members, slot->key))

@@ -1,14 +1,15 @@
 /* The answers that a Fleet gives its Releases. Nothing here waits. */
 #include "control/fleet/fleet.h"
 
+#include "api/names.h"
 #include "io/loop.h"
 
 Fleet *fleet_of(const Release *release)
 {
-    Fleet *fleet = release->fleet_key
-                       ? map_get(&release->managed.controller->fleets->objects, release->fleet_key)
-                       : NULL;
-    return fleet && str_eq(fleet->managed.uid, release->fleet_uid) ? fleet : NULL;
+    Fleet *fleet = release->spec.fleet_key ? map_get(&release->managed.controller->fleets->objects,
+                                                     release->spec.fleet_key)
+                                           : NULL;
+    return fleet && str_eq(fleet->managed.uid, release->spec.fleet_uid) ? fleet : NULL;
 }
 
 Member *member_of(const Release *release)
@@ -23,7 +24,18 @@ Release *member_release(const Fleet *fleet, const Member *member)
     return release && fleet_of(release) == fleet ? release : NULL;
 }
 
-void fleet_note_member(const Release *release, bool spec_changed)
+/* Earlier stages have to try these values first, and the others may hold a render of values that
+ * have just been taken back. */
+static void recheck_siblings(const Fleet *fleet, const Member *own)
+{
+    for (size_t i = 0; i < own->lineup->member_count; i++) {
+        Release *sibling = member_release(fleet, &own->lineup->members[i]);
+        if (sibling && &own->lineup->members[i] != own)
+            release_note_change(sibling);
+    }
+}
+
+void fleet_hear(const Release *release, MemberNews news)
 {
     Fleet *fleet = fleet_of(release);
     if (!fleet)
@@ -33,9 +45,13 @@ void fleet_note_member(const Release *release, bool spec_changed)
         member->stale = true;
         SLIST_INSERT_HEAD(&member->lineup->stale, member, stale_link);
     }
-    if (member && spec_changed)
+    if (member && news == NEWS_SPEC)
         member->written_at = 0;
-    fleet->members_differ |= spec_changed;
+    if (member && (news == NEWS_INPUTS || news == NEWS_VALUES) && fleet_has_order(&fleet->plan))
+        fleet_note_inputs(fleet, member, release);
+    if (member && news == NEWS_VALUES && fleet_has_order(&fleet->plan))
+        recheck_siblings(fleet, member);
+    fleet->members_differ |= news == NEWS_SPEC;
     managed_wake(&fleet->managed);
 }
 
@@ -44,53 +60,26 @@ bool fleet_has_order(const FleetPlan *plan)
     return plan->stage_count > 1 || plan->max_failures != SIZE_MAX;
 }
 
-/* Earlier stages have to try these values first, and the others may hold a render of values that
- * have just been taken back. */
-void fleet_recheck_siblings(const Release *release)
-{
-    const Fleet *fleet = fleet_of(release);
-    const Member *own = member_of(release);
-    if (!own || !fleet_has_order(&fleet->plan))
-        return;
-    fleet_note_member(release, false); /* its health was that of the old values */
-    for (size_t i = 0; i < own->lineup->member_count; i++) {
-        Release *sibling = member_release(fleet, &own->lineup->members[i]);
-        if (sibling && sibling != release)
-            release_note_change(sibling);
-    }
-}
-
-bool fleet_is_soaking(const Release *release)
-{
-    const Member *member = member_of(release);
-    return member && clock_now() < release->standing.healthy_since +
-                                       member->lineup->stages[member->stage].soak;
-}
-
 bool member_matches(const Member *member, const Release *release)
 {
-    return !member->error && digest_eq(&release->fleet_spec, &member->spec) &&
-           release->fleet_generation == release->generation;
+    return !member->error && digest_eq(&release->spec.fleet_spec, &member->spec) &&
+           release->fleet_generation == release->spec.generation;
 }
 
 MemberState member_state(const Fleet *fleet, const Member *member)
 {
     if (member->foreign)
-        return member->reported == MEMBER_HEALTHY &&
-                       !(fleet->sharing.believed & SHARD(member->shard))
-                   ? MEMBER_PENDING
-                   : member->reported;
+        return member_counts_as(member->reported, fleet->sharing.believed & SHARD(member->shard),
+                                true);
     const Release *release = member_release(fleet, member);
-    if (!release || release->deleting)
+    if (!release || release->managed.deleting)
         return MEMBER_PENDING;
-    const Standing *standing = &release->standing;
-    bool current =
-        standing->applied && !release_is_out_of_date(release) && member_matches(member, release);
+    const Summary *summary = &release->summary;
     /* Where nothing waits for health, a Release need not assess it. */
-    if (current && !standing->assessed && !fleet_has_order(&fleet->plan))
-        return MEMBER_HEALTHY;
-    /* Health counts only for what is offered now, and a failure until something else is tried. */
-    return !current && standing->member == MEMBER_HEALTHY ? MEMBER_PENDING : standing->member;
+    return member_counts_as(summary->membership.state,
+                            summary->applied && !release_is_out_of_date(release) &&
+                                member_matches(member, release),
+                            summary->assessed || fleet_has_order(&fleet->plan));
 }
 
 Millis member_healthy_since(const Fleet *fleet, const Member *member)
@@ -98,7 +87,7 @@ Millis member_healthy_since(const Fleet *fleet, const Member *member)
     if (member->foreign)
         return member->reported_healthy_since;
     const Release *release = member_release(fleet, member);
-    return release ? release->standing.healthy_since : 0;
+    return release ? release->summary.membership.healthy_since : 0;
 }
 
 bool fleet_has_heard_all(const Fleet *fleet)
@@ -109,8 +98,8 @@ bool fleet_has_heard_all(const Fleet *fleet)
         if (member->foreign && (member->reported == MEMBER_UNKNOWN ||
                                 !(fleet->sharing.believed & SHARD(member->shard))))
             return false;
-        if (release &&
-            (release->standing.changes != release->changes || release_is_out_of_date(release)))
+        if (release && (release->summary.changes != release->freshness.changes ||
+                        release_is_out_of_date(release)))
             return false;
     }
     return true;
@@ -157,62 +146,49 @@ Rollout lineup_rollout(const Fleet *fleet, Lineup *lineup)
     if (!lineup->counted)
         count_all(fleet, lineup);
     count_stale(fleet, lineup);
-    return (Rollout){fleet->managed.key, lineup->stages, fleet->plan.stage_count,
-                     fleet->plan.max_failures, fleet->query};
+    return (Rollout){fleet->managed.key,       lineup->stages, fleet->plan.stage_count,
+                     fleet->plan.max_failures, fleet->query,   NULL};
 }
 
-static Gate answer(Fleet *fleet, Member *member, Gate gate)
+/* If not, it is woken with all others when there is a new plan, or once its spec is found right. */
+static bool member_is_planned(const Release *release)
 {
-    if (gate.answer != GATE_GO && !member->asking)
-        managed_wake(&fleet->managed);
-    member->asking = gate.answer != GATE_GO;
-    member->shown = digest_of_text(gate.message);
-    gate.look_again = NEVER; /* one timer of the Fleet's serves all */
-    return gate;
+    const Member *member = member_of(release);
+    return member && fleet_of(release)->changes == fleet_of(release)->changes_seen &&
+           member_matches(member, release) && !release_is_out_of_date(release);
 }
 
-static void set_member_state(Release *release, MemberState state)
+void fleet_observe(const Release *release, ReleaseFacts *facts)
 {
-    if (release->standing.member == state)
-        return;
-    release->standing.member = state;
-    fleet_note_member(release, false);
-}
-
-Gate fleet_stage_gate(Release *release)
-{
-    if (!release->fleet_key)
-        return gate_go();
-    Fleet *fleet = fleet_of(release);
-    if (!fleet)
-        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "its Fleet %s is gone",
-                         release->fleet_key);
-    Member *member = map_get(&fleet->plan.members, release->managed.key);
-    /* It is woken with all others when there is a new plan, or once its spec is found right. */
-    if (fleet->changes != fleet->changes_seen || !member || !member_matches(member, release) ||
-        release_is_out_of_date(release))
-        return gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
-                         "Fleet %s has yet to say what this Release should be%s",
-                         release->fleet_key, fleet->problem ? "; its status says why" : "");
-    if (!fleet_has_order(&fleet->plan))
-        return gate_go();
-    set_member_state(release, MEMBER_PENDING);
-    fleet_note_inputs(fleet, member, release);
-    Rollout rollout = lineup_rollout(fleet, member->lineup);
-    return answer(fleet, member, rollout_gate(&rollout, member->stage, clock_now(), NULL));
-}
-
-Gate fleet_take_slot(Release *release)
-{
-    Fleet *fleet = fleet_of(release);
+    const Fleet *fleet = fleet_of(release);
     Member *member = member_of(release);
-    if (!member || !fleet_has_order(&fleet->plan))
-        return gate_go();
-    Rollout rollout = lineup_rollout(fleet, member->lineup);
-    Gate gate = answer(fleet, member, rollout_slot_gate(&rollout, member->stage));
-    if (gate.answer == GATE_GO)
-        set_member_state(release, MEMBER_SYNCING);
-    return gate;
+    FleetView *view = &facts->fleet;
+    *view =
+        (FleetView){release->spec.fleet_key, .gone = !fleet, .has_problem = fleet && fleet->problem,
+                    .soak = member ? member->lineup->stages[member->stage].soak : NEVER};
+    if (fleet && fleet->paused && !facts->paused_by.key) {
+        facts->paused_by = (ObjectRef){resource_fleets.kind, fleet->managed.key};
+        facts->pause_reason = fleet->pause_reason;
+    }
+    view->planned = member_is_planned(release);
+    if (facts->move != MOVE_SYNC || !view->planned || !fleet_has_order(&fleet->plan))
+        return;
+    view->rollout = lineup_rollout(fleet, member->lineup);
+    view->rollout.asker = &member->counted_as;
+    view->stage = member->stage;
+}
+
+void fleet_subscribe(const Release *release, const Gate *gate)
+{
+    Member *member = member_of(release);
+    if (!member)
+        return;
+    bool asking = reason_is_about(gate->reason, TOPIC_STAGE) && member_is_planned(release);
+    if (asking && !member->asking)
+        managed_wake(&fleet_of(release)->managed);
+    member->asking = asking;
+    if (asking)
+        member->shown = digest_of_text(gate->message);
 }
 
 static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *query_due)
@@ -222,9 +198,9 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *que
     Millis own_query_due = NEVER;
     Gate gate = rollout_gate(&rollout, index, clock_now(), &own_query_due);
     bool open = gate.answer == GATE_GO;
-    size_t places = open ? stage_free_places(stage) : 0;
-    /* While places are being filled, those who get none are left as they are. */
-    bool rewords = places == 0;
+    size_t slots = open ? stage_free_slots(stage) : 0;
+    /* While slots are being filled, those who get none are left as they are. */
+    bool rewords = slots == 0;
     Digest shown = digest_of_text(open ? rollout_slot_gate(&rollout, index).message : gate.message);
     Millis look_again = NEVER;
     for (size_t i = 0; i < lineup->member_count; i++) {
@@ -235,12 +211,12 @@ static Millis wake_stage(Fleet *fleet, Lineup *lineup, size_t index, Millis *que
             continue;
         *query_due = MIN(*query_due, own_query_due);
         look_again = MIN(look_again, gate.look_again);
-        if (rewords ? digest_eq(&shown, &member->shown) : places == 0)
+        if (rewords ? digest_eq(&shown, &member->shown) : slots == 0)
             continue;
-        places -= !rewords;
+        slots -= !rewords;
         member->asking = false;
         managed_wake(&release->managed);
-        look_again = clock_now(); /* it may be held by something else, and leave its place */
+        look_again = clock_now(); /* it may be held by something else, and leave its slot */
     }
     return look_again;
 }

@@ -1,5 +1,5 @@
 /* A Fleet whose Clusters lie in several shards. The replicas tell each other, in status.shards,
- * where their members stand, and reserve places among maxConcurrent there.
+ * where their members stand, and reserve slots among maxConcurrent there.
  *
  * Health counts only for what is offered now, and replicas read their sources at different times.
  * So one that renders anything new changes its token, which begins a round. In each round all read
@@ -13,10 +13,10 @@
 
 #define ROUND_EVERY SECOND
 #define LOOK_AT_SOURCES_EVERY ((Millis)100)
-/* A member that was woken for a place needs a moment to take it. */
+/* A member that was woken for a slot needs a moment to take it. */
 #define KEEP_SPARE_FOR (2 * SECOND)
 
-static const char state_letters[MEMBER_STATES + 1] = "?pshfk";
+static const char state_letters[MEMBER_STATES + 1] = "?pshfkr";
 
 bool fleet_is_shared(const Fleet *fleet)
 {
@@ -48,9 +48,9 @@ void fleet_share_plan(Fleet *fleet)
 
 void fleet_note_inputs(Fleet *fleet, Member *member, const Release *release)
 {
-    if (!fleet_is_shared(fleet) || digest_eq(&member->inputs, &release->inputs))
+    if (!fleet_is_shared(fleet) || digest_eq(&member->inputs, &release->render.inputs))
         return;
-    member->inputs = release->inputs;
+    member->inputs = release->render.inputs;
     fleet->sharing.owes_round = true;
     if (fleet->sharing.believed)
         fleet_recount(fleet);
@@ -104,7 +104,7 @@ static bool inputs_are_fresh(Fleet *fleet, bool ask)
             continue;
         if (release_source(release))
             fresh &= source_is_fresh(&fleet->sharing, release_source(release), ask);
-        if (ask && release->values_due != NEVER)
+        if (ask && release->render.due != NEVER)
             release_note_change(release);
     }
     MAP_EACH (&fleet->managed.controller->git_repositories->objects, slot)
@@ -210,9 +210,9 @@ static json_t *make_report(const Fleet *fleet, size_t shard)
     return report;
 }
 
-/* Says how many places of one stage this replica wants to hold, and leaves that in share.wanted.
+/* Says how many slots of one stage this replica wants to hold, and leaves that in share.wanted.
  * Gives those of them that are not in use. */
-static size_t plan_places(Fleet *fleet, const json_t *object, size_t lineup_index, size_t index)
+static size_t plan_slots(Fleet *fleet, const json_t *object, size_t lineup_index, size_t index)
 {
     Lineup *lineup = &fleet->plan.lineups[lineup_index];
     Rollout rollout = lineup_rollout(fleet, lineup);
@@ -223,7 +223,7 @@ static size_t plan_places(Fleet *fleet, const json_t *object, size_t lineup_inde
         const Member *member = &lineup->members[i];
         if (member->stage != index || member->foreign)
             continue;
-        demand.syncing += member_state(fleet, member) == MEMBER_SYNCING;
+        demand.syncing += member_is_syncing(member_state(fleet, member));
         demand.asking += open && member->asking;
     }
     for (size_t shard = 0; shard < MOST_SHARDS; shard++)
@@ -231,13 +231,13 @@ static size_t plan_places(Fleet *fleet, const json_t *object, size_t lineup_inde
             demand.spare_elsewhere +=
                 (size_t)number_in(report_of(fleet, object, shard), "spare",
                                   lineup_index * fleet->plan.stage_count + index);
-    stage->share.wanted = stage_places_wanted(stage, &demand);
-    stage->share.syncing_elsewhere = stage->members[MEMBER_SYNCING] - demand.syncing;
+    stage->share.wanted = stage_slots_wanted(stage, &demand);
+    stage->share.syncing_elsewhere = stage_syncing(stage) - demand.syncing;
     return stage->share.wanted - demand.syncing;
 }
 
-/* Places are given back before the others are told, and taken only once they have been. */
-static void settle_places(Fleet *fleet, bool told)
+/* Slots are given back before the others are told, and taken only once they have been. */
+static void settle_slots(Fleet *fleet, bool told)
 {
     for (size_t i = 0; i < fleet->plan.lineup_count; i++) {
         for (size_t k = 0; k < fleet->plan.stage_count; k++) {
@@ -257,8 +257,7 @@ static json_t *with_our_reports(Fleet *fleet, const json_t *object)
     AUTO_JSON json_t *spare = json_array();
     for (size_t i = 0; i < fleet->plan.lineup_count; i++)
         for (size_t k = 0; k < fleet->plan.stage_count; k++)
-            json_array_append_new(spare,
-                                  json_integer((json_int_t)plan_places(fleet, object, i, k)));
+            json_array_append_new(spare, json_integer((json_int_t)plan_slots(fleet, object, i, k)));
     json_t *reports = json_array();
     for (size_t shard = 0; shard < fleet->managed.controller->shard_count; shard++) {
         json_t *report = !is_ours(fleet, shard)
@@ -286,7 +285,7 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object)
 
     AUTO_JSON json_t *status = json_copy(json_at(object, "status")) ?: json_object();
     json_object_set_new(status, "shards", with_our_reports(fleet, object));
-    settle_places(fleet, false);
+    settle_slots(fleet, false);
     Err err;
     /* A write that may have been stored makes our copy no proof that there is nothing to write. */
     if (sharing->is_unsure)
@@ -294,7 +293,7 @@ Millis fleet_exchange_reports(Fleet *fleet, json_t *object)
     bool told = managed_swap_status(&fleet->managed, object, status, &err);
     sharing->is_unsure = !told;
     if (told) {
-        settle_places(fleet, true);
+        settle_slots(fleet, true);
     } else if (err.status != HTTP_CONFLICT && err.kind != ERR_CANCELLED) {
         log_warn("%s", err.text);
         look_again = MIN(look_again, clock_now() + SECOND);

@@ -4,17 +4,12 @@
 #include "control/runtime/publish.h"
 #include "io/loop.h"
 
-static const char *const count_names[MEMBER_STATES] = {[MEMBER_PENDING] = "pending",
-                                                       [MEMBER_SYNCING] = "syncing",
-                                                       [MEMBER_HEALTHY] = "healthy",
-                                                       [MEMBER_FAILED] = "failed",
-                                                       [MEMBER_SKIPPED] = "skipped"};
-
 static void set_counts(json_t *object, const size_t members[MEMBER_STATES])
 {
-    for (MemberState state = MEMBER_PENDING; state < MEMBER_STATES; state++) {
-        size_t count = members[state] + (state == MEMBER_PENDING ? members[MEMBER_UNKNOWN] : 0);
-        json_object_set_new(object, count_names[state], json_integer((json_int_t)count));
+    for (MemberState state = MEMBER_PENDING; state <= MEMBER_SKIPPED; state++) {
+        size_t count = members[state] + (state == MEMBER_PENDING ? members[MEMBER_UNKNOWN] : 0) +
+                       (state == MEMBER_FAILED ? members[MEMBER_RETRYING] : 0);
+        json_object_set_new(object, member_state_name(state), json_integer((json_int_t)count));
     }
 }
 
@@ -22,18 +17,16 @@ static void set_counts(json_t *object, const size_t members[MEMBER_STATES])
 static const Member *most_telling(const Fleet *fleet, const Lineup *lineup, size_t stage,
                                   bool only_failed)
 {
-    static const int ranks[MEMBER_STATES] = {[MEMBER_SKIPPED] = 1,
-                                             [MEMBER_FAILED] = 2,
-                                             [MEMBER_UNKNOWN] = 3,
-                                             [MEMBER_PENDING] = 4,
-                                             [MEMBER_SYNCING] = 5};
+    static const int ranks[MEMBER_STATES] = {
+        [MEMBER_SKIPPED] = 1, [MEMBER_FAILED] = 2,  [MEMBER_UNKNOWN] = 3,
+        [MEMBER_PENDING] = 4, [MEMBER_SYNCING] = 5, [MEMBER_RETRYING] = 6};
     const Member *found = NULL;
     int found_rank = 0;
     for (size_t i = 0; i < lineup->member_count; i++) {
         const Member *member = &lineup->members[i];
         MemberState state = member_state(fleet, member);
         if ((stage == SIZE_MAX || member->stage == stage) && ranks[state] > found_rank &&
-            (!only_failed || state == MEMBER_FAILED)) {
+            (!only_failed || member_has_failed(state))) {
             found = member;
             found_rank = ranks[state];
         }
@@ -48,7 +41,7 @@ static Gate blame(const Fleet *fleet, const char *reason, const char *what, cons
     AUTO_JSON json_t *told = release && member->foreign ? managed_object(&release->managed) : NULL;
     const char *trouble = member->error
                               ?: told  ? json_str(json_condition(told, "Ready"), "message")
-                             : release ? release->standing.trouble
+                             : release ? release->summary.trouble
                                        : "it is not made yet";
     *awaited = member->key;
     return gate_wait(reason, NEVER, "%s: Release %s: %s", what, member->key,
@@ -75,7 +68,7 @@ static Gate lineup_gate(const Fleet *fleet, Lineup *lineup, const char **awaited
         if (stage_passes_at(stage) != NEVER)
             continue;
         Gate turn = rollout_gate(&rollout, i, clock_now(), NULL);
-        if (turn.answer != GATE_GO && stage->members[MEMBER_SYNCING] == 0 &&
+        if (turn.answer != GATE_GO && stage_syncing(stage) == 0 &&
             stage->members[MEMBER_PENDING] > 0)
             return turn;
         message_format(what, "stage %s has %zu of %zu clusters healthy", stage->name,
@@ -127,18 +120,17 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
         return true;
     AUTO_JSON json_t *status = status_new(object);
     const char *awaited = NULL;
-    Gate gate = describe(fleet, status, &awaited);
-    if (fleet->problem)
-        gate = *fleet->problem;
-    else if (fleet_problem_elsewhere(fleet, object))
-        gate = gate_stop(REASON_INVALID, "%s", fleet_problem_elsewhere(fleet, object));
-    else if (fleet->plan.member_count == 0)
-        gate = gate_wait(REASON_NO_RELEASES, NEVER, "its selectors match no %s",
-                         fleet->plan.lineup_count ? "Cluster" : "ReleaseTemplate");
-    else if (gate.answer != GATE_GO && fleet->paused)
-        gate = gate_wait(REASON_PAUSED, NEVER, "it is paused%s%s", fleet->pause_reason ? ": " : "",
-                         str_or(fleet->pause_reason, ""));
-    else if (gate.answer != GATE_GO)
+    Gate progress = describe(fleet, status, &awaited);
+    const char *elsewhere = fleet_problem_elsewhere(fleet, object);
+    Gate problem_elsewhere = gate_stop(REASON_INVALID, "%s", str_or(elsewhere, ""));
+    Gate gate =
+        fleet_decide(&(FleetFacts){fleet->managed.deleting, fleet->paused, fleet->pause_reason,
+                                   fleet->plan.lineup_count, fleet->plan.member_count,
+                                   fleet->problem
+                                       ?: elsewhere ? &problem_elsewhere
+                                                    : NULL,
+                                   &progress});
+    if (gate.answer != GATE_GO && str_eq(gate.reason, progress.reason))
         status_set_waiting(status, awaited ? "Release" : NULL, awaited, gate.look_again);
     json_set_text(status, "heldRemoval", fleet->held_removal.hex);
     bool ready = gate.answer == GATE_GO;
@@ -146,8 +138,7 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
         gate =
             (Gate){.reason = REASON_ROLLED_OUT, .message = "every Release is applied and healthy"};
     bool news = !str_eq(json_str(json_condition(object, "Ready"), "reason"), gate.reason);
-    status_add_condition(status, object, "Ready", ready ? CONDITION_TRUE : CONDITION_FALSE,
-                         gate.reason, gate.message);
+    status_add_ready(status, object, ready, gate.reason, gate.message);
     bool shared = fleet_is_shared(fleet);
     if (shared)
         json_object_set(status, "shards", json_at(object, "status.shards"));
@@ -155,8 +146,7 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
                                                                err))
         return false;
     if (news)
-        managed_event(&fleet->managed, object,
-                      gate.answer == GATE_STOP || str_eq(gate.reason, REASON_ROLLOUT_HALTED),
-                      gate.reason, gate.message);
+        managed_event(&fleet->managed, object, reason_is_warning(gate.reason), gate.reason,
+                      gate.message);
     return true;
 }

@@ -1,7 +1,5 @@
 /* Stages for Releases that walk an update graph. Each is offered a version at its own time, so a
  * healthy earlier stage is not enough: it has to have had that version. Nothing here waits. */
-#include "control/fleet/updates.h"
-
 #include "control/fleet/fleet.h"
 #include "graph/update.h"
 
@@ -12,7 +10,7 @@ typedef struct {
 
 static Gate waits_for(Release *release, Release *other, const Release **awaited, Gate gate)
 {
-    peers_follow(release, other);
+    summary_follow(other, release);
     *awaited = other;
     return gate;
 }
@@ -23,9 +21,9 @@ Gate fleet_version_gate(Release *release, const char *version, bool has_failures
     *awaited = NULL;
     const Fleet *fleet = fleet_of(release);
     const Member *own = member_of(release);
-    if (!own && release->fleet_key)
+    if (!own && release->spec.fleet_key)
         return gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "waits for Fleet %s to give it a stage",
-                         release->fleet_key);
+                         release->spec.fleet_key);
     if (!own || (own->stage == 0 && (!has_failures || fleet->plan.max_failures == SIZE_MAX)))
         return gate_go();
     const Lineup *lineup = own->lineup;

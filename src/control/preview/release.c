@@ -22,26 +22,25 @@ static bool take_all(Reconciler *reconciler, const char *namespace, ListFn *take
 }
 
 /* The rules decide no step of a plan, so an account that may not read them still gets one. */
-static bool read_settings(Controller *controller, const json_t *object, ReleaseSettings *out,
-                          Err *err)
+static bool read_settings(Controller *controller, Pass *pass, Err *err)
 {
+    const json_t *object = pass->object;
     const json_t *assessment = json_at(object, "spec.healthAssessment");
     bool read = (!json_at(assessment, "localRuleSetSelector") ||
                  take_all(controller->local_rule_sets, json_text(object, "metadata.namespace"),
                           take_listed, err)) &&
                 (!json_at(assessment, "globalRuleSetSelector") ||
                  take_all(controller->rule_sets, NULL, take_listed, err));
-    if ((!read && err->status != HTTP_FORBIDDEN) ||
-        !release_settings_read(controller, object, out, err))
+    if ((!read && err->status != HTTP_FORBIDDEN) || !pass_read_settings(pass, controller, err))
         return false;
-    out->policy.health |= !read;
+    pass->policy.health |= !read;
     return true;
 }
 
 /* One that does not exist is left for the render to report. */
 static bool list_own_source(Release *release, const json_t *object, Err *err)
 {
-    Reconciler *sources = sources_of_kind(release->managed.controller, release->source_kind);
+    Reconciler *sources = sources_of_kind(release->managed.controller, release->spec.source_kind);
     const json_t *ref =
         json_object_get(json_at(object, "spec.source"), json_text(object, "spec.source.type"));
     AUTO_JSON json_t *found = NULL;
@@ -120,16 +119,17 @@ static Gate failure(const Err *err)
                      err->text);
 }
 
-/* On Go, release->next is the sync. */
-static Gate make_next(const Pass *pass, const PreviewOptions *options)
+/* On Go, release->runs.next is the sync. */
+static Gate make_next(Pass *pass, const PreviewOptions *options)
 {
     Release *release = pass->release;
     Err err;
     if (options->rollback_to) {
         SyncHost host = release_host(release);
-        release->next = sync_new_stored(release->inventory, STORED_ROLLBACK, options->rollback_to,
-                                        &pass->settings->policy, &host, &err);
-        return release->next ? gate_go() : failure(&err);
+        release_set_next(release,
+                         sync_new_stored(release->link.inventory, STORED_ROLLBACK,
+                                         options->rollback_to, &pass->policy, &host, &err));
+        return release->runs.next ? gate_go() : failure(&err);
     }
     if (json_at(pass->object, "pin"))
         return release_pin(pass);
@@ -138,36 +138,36 @@ static Gate make_next(const Pass *pass, const PreviewOptions *options)
         return placed;
     if (!read_sources(release, pass->object, &err))
         return failure(&err);
-    /* What has just been listed is new enough for any request. */
-    release->wants_listing = release->request_open = false;
-    release->rerender_owed = options->rerender;
-    return release_render(release, pass->object, pass->settings);
+    release_trust_listing(release);
+    return release_render(pass);
 }
 
 static json_t *preview(Controller *controller, json_t *object, const PreviewOptions *options,
                        Gate *gate)
 {
     Err err;
-    CLEANUP(release_settings_clear) ReleaseSettings settings = {0};
-    if (!read_settings(controller, object, &settings, &err)) {
+    CLEANUP(pass_clear) Pass pass = {.object = object, .rerender = options->rerender};
+    if (!read_settings(controller, &pass, &err)) {
         *gate = failure(&err);
         return NULL;
     }
-    settings.policy.allow_mass_prune = options->allow_mass_prune;
-    Release *release = (Release *)reconciler_take(controller->releases, object);
+    pass.policy.allow_mass_prune = options->allow_mass_prune;
+    Release *release = pass.release = (Release *)reconciler_take(controller->releases, object);
     Connection *connection = connect_to_cluster(release, object, &err);
     if (!connection) {
         *gate = failure(&err);
         return NULL;
     }
     release_open(release, object, connection);
-    *gate = make_next(&(Pass){release, object, &settings}, options);
+    /* The flags stand in for any request. */
+    sync_request_end(&release->state, release->spec.sync_request);
+    *gate = make_next(&pass, options);
     bool made = gate->answer == GATE_GO;
-    json_t *plan = made ? sync_preview(release->next, gate, &err) : NULL;
+    json_t *plan = made ? sync_preview(release->runs.next, gate, &err) : NULL;
     if (made && !plan)
         *gate = failure(&err);
-    if (json_str(release->notes, "Warning"))
-        log_warn("%s", json_text(release->notes, "Warning"));
+    if (json_str(release->outbox.notes, REASON_WARNING))
+        log_warn("%s", json_text(release->outbox.notes, REASON_WARNING));
     return plan;
 }
 

@@ -33,11 +33,11 @@ static void count_time_held(Measure *measure)
 void release_measure(Release *release, const char *reason, bool applied, const char *not_ready_for)
 {
     Measure *measure = &release->measure;
-    Millis applied_at = release->current ? sync_times(release->current).applied_at : 0;
+    const Run *last = history_last(release->link.inventory);
+    Millis applied_at = release->runs.current ? last->applied_at : 0;
     /* One that was applied before a restart has been counted then. */
     if (applied_at >= measure->watched_since && applied_at != measure->applied_at)
-        series_observe(SERIES(sync_time, NULL),
-                       (double)(applied_at - sync_times(release->current).started_at) / SECOND);
+        series_observe(SERIES(sync_time, NULL), (double)(applied_at - last->started_at) / SECOND);
     measure->applied_at = applied_at ?: measure->applied_at;
     if (!measure->not_ready_for)
         measure->not_ready_since = clock_steady();

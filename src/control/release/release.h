@@ -1,27 +1,88 @@
-/* The controller's state for one Release, shared by the release_*.c files. */
+/* The controller's view of one Release. A reconcile observes facts (observe.c), lets gate/release
+ * decide, and acts. What a decision depends on is in `state`, which is stored; the rest is a cache.
+ * Each part is written only by the files that its comment names. */
 #pragma once
 
 #include "control/cluster/connection.h"
+#include "control/runtime/publish.h"
 #include "control/stream/stream.h"
-#include "gate/rollout.h"
+#include "gate/release/state.h"
 #include "manifest/redact.h"
-#include "sync/sync.h"
+#include "sync/history.h"
 
-/* Timers run on the steady clock, which does not follow the wall clock when that is set. */
-#define LONGEST_SLEEP (10 * MINUTE)
+typedef struct Release Release;
 
-/* What other Releases need to know of one. */
+/* spec.c, from the watch, on every replica. */
 typedef struct {
-    bool applied, assessed, healthy;
+    int64_t generation;
+    Reference cluster, source;
+    const SourceKind *source_kind;
+    WaveRule wave;
+    bool paused;
+    char *sync_request;
+    char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
+    Digest fleet_spec;
+} ReleaseSpec;
+
+/* freshness.c. Its render is out of date while changes_seen is behind changes. */
+typedef struct {
+    uint64_t changes, changes_seen;
+    Millis changed_at;      /* steady clock */
+    uint64_t ticket;        /* the listing that it waits for */
+    uint64_t listing_after; /* the last ticket there was when wants_listing was set */
+    bool wants_listing;
+    bool source_failed, source_was_down;
+} Freshness;
+
+typedef enum {
+    RENDER_FINAL,
+    RENDER_EARLY,      /* before its cluster wave, whose APIs it may need */
+    RENDER_LACKS_KIND, /* likewise, and it failed for want of one */
+} RenderTiming;
+
+/* render.c. The last one that was tried. */
+typedef struct {
+    Digest inputs, fingerprinted;
+    char *revision, *revision_id;
+    RenderTiming timing;
+    Gate *failure;
+    unsigned failures;
+    Millis due; /* when values and lookups are read again; 0 is at once */
+} LastRender;
+
+/* link.c */
+typedef struct {
+    char *user; /* whom its requests are made as; NULL for the controller */
+    Connection *connection;
+    SlotRequest slot;
+    Target *target;
+    Inventory *inventory;
+    bool has_read_status, has_read_history; /* into `state` */
+} Link;
+
+/* runs.c and step.c */
+typedef struct {
+    Sync *current;  /* the last that began; it corrects drift while the next cannot start */
+    Sync *next;     /* a newer render or a pin that has not begun */
+    Sync *rollback; /* one that has not begun */
+    Sync *removal;
+    char *pinned;           /* the renderRef that it is held at; "" if that is not stored */
+    char *rollback_request; /* that `rollback` was made for; NULL if it is automatic */
+    int64_t removal_generation;
+    bool resumed; /* `current` has been looked for in the history */
+    struct Step *step;
+} Runs;
+
+/* summary.c. What other Releases and its Fleet need to know. */
+typedef struct {
+    bool applied, assessed, healthy, removed;
+    bool barred; /* from its Cluster */
     Millis applied_at;
     char *trouble;
-
-    /* To its Fleet. */
-    MemberState member;
-    uint64_t changes; /* of the Release, when that was found */
-    Millis healthy_since;
-    bool was_ill;
-} Standing;
+    Membership membership; /* MEMBER_UNKNOWN until it has been reconciled */
+    uint64_t changes;      /* of the Release, when that was found */
+    Map followers;         /* the keys of those to wake when it next changes */
+} Summary;
 
 /* How far this reconcile has come with spec.updates. */
 typedef enum {
@@ -31,10 +92,9 @@ typedef enum {
     UPDATES_OFF,
 } UpdatesPhase;
 
+/* updates.c and updates_status.c */
 typedef struct {
-    /* Kept current by the watch, on every replica. */
-    StreamUser stream;
-
+    StreamUser stream; /* from the watch, on every replica */
     UpdatesPhase phase;
     Walk walk;
     double wariness;
@@ -45,7 +105,7 @@ typedef struct {
     Millis opens_at;
 } Updates;
 
-/* Its part in the metrics. The reasons are constants. */
+/* metrics.c. The reasons are constants. */
 typedef struct {
     const char *reason;        /* NULL until it has been reconciled */
     const char *not_ready_for; /* NULL if it is Ready */
@@ -54,223 +114,233 @@ typedef struct {
     Millis watched_since, applied_at;
 } Measure;
 
-typedef struct Release {
-    Managed managed;
-
-    /* From the spec, kept current by the watch. */
-    int64_t generation;
-    Reference cluster, source;
-    const SourceKind *source_kind;
-    WaveRule wave;
-    Millis deleting_since;       /* steady clock */
-    char *request;               /* the last value of the sync annotation that was seen */
-    char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
-    Digest fleet_spec;
-    int64_t fleet_generation;        /* the last that its Fleet found to be what it wants */
-    char *override, *override_token; /* why a request may ignore the window; NULL if none may */
-    bool deleting, paused;
-    bool overrides_for_rollback, overrides_for_removal;
-    bool rollback_is_manual;
-
-    /* Rendering. It is out of date while changes_seen is behind changes. */
-    uint64_t changes, changes_seen;
-    uint64_t ticket;              /* the listing that it waits for */
-    uint64_t wants_listing_after; /* the last ticket there was when wants_listing was set */
-    char *request_handled;
-    Millis changed_at;     /* steady clock */
-    Millis values_due;     /* wall time at which values and lookups are read again */
-    Digest inputs;         /* of the last render that was tried */
-    Digest permitted;      /* the inputs that a person asked to sync */
-    Digest mass_prune_for; /* likewise, with --allow-mass-prune */
-    char *revision, *revision_id;
-    Gate *render_failure;
-    unsigned render_failures;
-    char *broken_by;    /* the revision with which its renders began to fail */
-    bool wants_listing; /* its spec has changed, so its source is asked again */
-    bool request_open;  /* a sync was asked for, and not yet rendered */
-    bool must_render;   /* the last changes were passed over */
-    bool restart_owed;  /* the next sync to begin was asked for, so it starts from the first wave */
-    bool rerender_owed; /* likewise, helm is run whatever is stored */
-    bool source_failed, source_was_down;
-    bool rendered_early; /* before its cluster wave, whose CRDs and APIs it may need */
-
-    char *user; /* whom its requests are made as; NULL for the controller */
-    Connection *connection;
-    SlotRequest slot_request;
-    Target *target;
-    Inventory *inventory;
-    Sync *current;  /* the last that began; it corrects drift while the next cannot start */
-    Sync *next;     /* a newer render that has not begun */
-    Sync *rollback; /* one that has not begun */
-    Sync *removal;
-    const Sync *stepping;
-    const struct Pass *pass;  /* during a step */
-    uint64_t removal_changes; /* `changes` when the removal was made */
-    char *pinned;             /* the renderRef that it is held at; "" if that is not stored */
-    char *rollback_request;   /* that `rollback` was made for; NULL if it is automatic */
-    char *rollback_handled;
-    json_t *notes;                      /* events that the steps have given rise to */
-    bool cluster_denied, source_denied; /* by their allowedNamespaces */
-    bool automatic;
-    bool stepping_outdated; /* the step under way is current's, and something newer is known */
-    bool next_waits;
-    bool stored_tried, removed;
-    bool has_changed_objects; /* in the step under way */
-    bool claim_undecided;     /* the step under way met an owner that has yet to render */
-
-    Updates updates;
-    Standing standing;
-    Measure measure;
-    const char *awaited_kind; /* what the gates of this reconcile last waited for */
-    char *awaited_key;
-    Millis opens_at;
-    Millis waiting_since; /* for its cluster wave */
-    Map followers;        /* the keys of those to wake when it next changes */
-
-    /* Steady clock. */
-    Millis status_written_at;
-    Millis same_render_at; /* when a revision that changes nothing came; 0 once that is published */
-} Release;
-
-/* The parts of the spec that are needed at each reconcile. */
+/* status.c and events.c. Times are of the steady clock. */
 typedef struct {
-    SyncPolicy policy;
-    Millis interval;
-} ReleaseSettings;
+    json_t *notes; /* events that the steps have given rise to */
+    Millis written_at;
+    Millis same_render_at; /* when a revision that changes nothing came; 0 once that is published */
+} Outbox;
+
+struct Release {
+    Managed managed;
+    ReleaseState state;
+    ReleaseSpec spec;
+    Freshness freshness;
+    LastRender render;
+    Link link;
+    Runs runs;
+    Summary summary;
+    Updates updates;
+    Measure measure;
+    Outbox outbox;
+    int64_t fleet_generation; /* the last that its Fleet found to be what it wants */
+};
 
 /* One reconcile. */
-typedef struct Pass {
+typedef struct {
     Release *release;
     json_t *object;
-    const ReleaseSettings *settings;
+    SyncPolicy policy;
+    Millis interval;
+    const char *invalid; /* why those two could not be read */
+    bool rerender;       /* a preview's flag */
+    bool barred;         /* its Cluster does not allow its namespace */
+    json_t *waits;       /* by reason: what is waited for, and until when */
 } Pass;
+
+/* One step of one sync. */
+typedef struct Step {
+    Pass *pass;
+    Sync *sync;
+    const Gate *newest; /* why a newer render has not begun; NULL if there is none */
+    RequestOptions request;
+    bool has_changed_objects;
+    bool claim_undecided; /* it met an owner that has yet to render */
+    bool done;
+    Signal stepped;
+} Step;
+
+typedef enum {
+    NEWS_SUMMARY,
+    NEWS_SPEC,   /* or it has come or gone */
+    NEWS_INPUTS, /* it renders something new */
+    NEWS_VALUES, /* it has read Helm values that its siblings, which poll them, may not have seen */
+} MemberNews;
+
+/* What Releases need of Fleets, which fill this in. None of it waits. */
+typedef struct {
+    void (*hear)(const Release *release, MemberNews news);
+    /* Sets facts->fleet, and the pause unless there is one already. */
+    void (*observe)(const Release *release, ReleaseFacts *facts);
+    /* If the gate is one of the Fleet's, the Release is woken when its answer changes. */
+    void (*subscribe)(const Release *release, const Gate *gate);
+    /* Go once its earlier stages have had that version; Stop if too many of its Fleet failed on it.
+     * Otherwise *awaited is the Release that it is woken by. has_failures: any Release may have. */
+    Gate (*version_gate)(Release *release, const char *version, bool has_failures,
+                         const Release **awaited);
+} FleetLink;
 
 /* Reconciler.shared */
 typedef struct {
     size_t ordered; /* those outside cluster wave 0 */
     KindListener rule_sets, local_rule_sets, values;
+    FleetLink fleets;
 } Releases;
 
 extern const KindOps release_ops;
 
-/* release.c */
-/* Opens its inventory on that connection, as its account, unless it is open so already. */
+static inline Releases *releases_of(const Release *release)
+{
+    return release->managed.reconciler->shared;
+}
+
+static inline Sync *release_newest(const Release *release)
+{
+    return release->runs.next ?: release->runs.current;
+}
+
+/* spec.c */
+void release_changed(Managed *managed, const json_t *object);
+void release_spec_clear(ReleaseSpec *spec);
+/* Fills in the policy and the interval. Clear the pass whatever the result. */
+bool pass_read_settings(Pass *pass, const Controller *controller, Err *err);
+void pass_clear(Pass *pass);
+
+/* link.c */
+/* Opens its inventory on that connection, as its account, unless it is open so already, and reads
+ * its stored state. */
 void release_open(Release *release, const json_t *object, Connection *connection);
+void release_close(Release *release);
 
-/* release_time.c */
-Gate release_pause_gate(const Pass *pass);
-/* begins: a sync would start, which has to fit and may have an override; otherwise one repair. */
-Gate release_window_gate(const Pass *pass, bool begins);
+/* observe.c */
+/* *why is Go unless it is blocked. */
+ReleasePhase release_find_phase(Pass *pass, Gate *why);
+/* Decides on the move. It subscribes to what a closed gate waits for, and takes a slot for a sync.
+ */
+Gate release_ask(Pass *pass, Move move);
+bool release_is_paused(const Pass *pass);
+void pass_note_wait(Pass *pass, const char *reason, ObjectRef awaited, Millis until);
 /* The schedule of its fleet.yaml, or NULL. */
-const json_t *release_content_schedule(const Release *release, const json_t *object);
-void release_read_override(Release *release, const json_t *object);
-/* The reason why the sync being stepped need not wait for a window, or NULL. */
-const char *release_override(const Release *release);
+const json_t *release_content_schedule(const Pass *pass);
 
-/* release_standing.c. unhealthy: its Healthy condition is a failure. */
-void release_update_membership(Release *release, const json_t *object, const Gate *gate,
-                               bool unhealthy);
+/* freshness.c */
+void releases_open(Reconciler *kind);
+void release_notice(Managed *managed, const Managed *referent, Notice notice);
+bool release_is_out_of_date(const Release *release);
+void release_note_change(Release *release);
+/* Likewise, and its next render needs a listing that begins after now. */
+void release_want_listing(Release *release);
+/* The present listing is new enough, whatever has changed. */
+void release_trust_listing(Release *release);
+/* The first `changes` changes have been rendered, or passed over. */
+void release_settle(Release *release, uint64_t changes);
+Source *release_source(const Release *release);
+/* For the message of its status, which then has to be written again when that changes. */
+void release_note_source_state(Release *release);
+/* Go once the source has a listing that is new enough. */
+Gate release_source_gate(Pass *pass);
 
-/* release_metrics.c. reason is that of its Applied condition. */
-void release_measure(Release *release, const char *reason, bool applied, const char *not_ready_for);
-void release_stop_measuring(Release *release);
-void release_measure_change(const Change *change);
-void releases_collect(const Controller *controller);
-
-/* release_settings.c. Clear *out whatever the result. */
-bool release_settings_read(const Controller *controller, const json_t *object, ReleaseSettings *out,
-                           Err *err);
-void release_settings_clear(ReleaseSettings *settings);
-
-/* release_drive.c */
-/* newest says why there is no newer render, or is Go. */
-Gate release_drive(const Pass *pass, Gate newest);
-Gate release_remove(const Pass *pass);
-
-/* release_step.c */
-Gate release_step(const Pass *pass, Sync *sync);
-/* Makes `next` or `rollback` the current sync, if it has begun. */
-bool release_promote(Release *release, Sync **slot);
-SyncHost release_host(Release *release);
-/* What holds its newest render back: a person's word, or a lower cluster wave. */
-Gate release_start_gate(Release *release);
-
-/* release_stored.c. Each Millis is the wall time at which to try again, or NEVER. */
-/* After a restart, what was deployed is looked after even if nothing newer can be had. */
-Millis release_resume(const Pass *pass);
-/* Takes the place of release_render while the Release has a pin. */
-Gate release_pin(const Pass *pass);
-Millis release_take_rollback_request(const Pass *pass);
-/* Only once the rollback has begun or been refused, so that a restart does not lose it. */
-void release_answer_rollback(Release *release);
-void release_drop_rollback(Release *release);
-Gate release_step_rollback(const Pass *pass);
-/* gate is what the current sync has just answered. */
-Gate release_roll_back_if_failed(const Pass *pass, Gate gate);
-
-/* release_render.c. Go: `next`, or else `current`, is of the newest revision. */
-Gate release_render(Release *release, const json_t *object, const ReleaseSettings *settings);
+/* render.c */
+/* Go: release_newest is of the newest revision. */
+Gate release_render(Pass *pass);
 /* Whether a step has found that its newest render is out of date. */
 bool release_needs_new_render(const Release *release);
-/* Whether its open sync request lets that revision prune over half of it. */
-bool release_may_mass_prune(const json_t *object, const char *revision);
-/* No render is coming for what has changed so far. */
+/* Its next reconcile renders, even if the inputs are the same. */
+void release_forget_render(Release *release);
+/* Likewise, and no render is coming for what has changed so far. */
 void release_give_up_render(Release *release);
+/* False if it is the same as last time, or cannot be had. *due is when to ask again. */
+bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due);
+/* A pin takes the place of the render. sync is NULL if it is not stored. */
+void release_render_from_history(Release *release, const Sync *sync);
+void release_render_clear(LastRender *render);
 
-/* Where the spec names its revision, such as "spec.source.helmRegistry.chart". */
-
-/* release_updates.c */
-/* Finds where it stands, and selects that version or its target. Go, or why nothing is rendered. */
-Gate release_updates_place(Release *release, const json_t *object);
-/* Takes in the syncs that have begun since. */
-void release_updates_follow(Release *release);
-/* Decides on its next step, and has it rendered again if that is another version. */
-void release_updates_choose(const Pass *pass);
-/* The same decision, on fresh word from its stream, just before a sync begins. */
-Gate release_updates_permit(const Pass *pass);
-/* What listing_resolve takes: the spec's, with the version that its updates have come to. */
-json_t *release_selector(const Release *release, const json_t *object);
-
-/* release_updates_status.c */
-void release_updates_seen(Managed *managed, const json_t *object);
-/* ill: its Healthy condition is a failure. */
-void release_updates_note_health(Release *release, bool healthy, bool ill);
-/* When an edge opens, or NEVER. */
-Millis release_updates_due(const Release *release);
-/* ready: nothing else is waited for. */
-void release_updates_add_status(Release *release, const json_t *object, bool ready, json_t *status);
-void release_updates_clear(Updates *updates);
-
-/* release_content.c */
+/* content.c */
 /* Helm values in order; *secrets gets the strings of those that came from Secrets. */
 json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err);
 bool release_reads_values(const json_t *object);
 /* Borrows from object. */
 Content release_content(const json_t *object);
 
-/* release_peers.c */
-void releases_open(Reconciler *kind);
-void release_notice(Managed *managed, const Managed *referent, Notice notice);
-bool release_is_out_of_date(const Release *release);
-void release_note_change(Release *release);
-/* Its next render needs a listing that begins after now. */
-void release_want_listing(Release *release);
-Source *release_source(const Release *release);
-/* Each of these gates has the Release woken when the one that holds it changes. */
-Gate peers_cluster_wave_gate(Release *release);
-Gate peers_prune_gate(Release *release);
-Gate peers_deletion_gate(Release *release);
+/* runs.c */
+/* Takes over sync, which may be NULL. */
+void release_set_next(Release *release, Sync *sync);
+/* Takes the place of release_render while the Release has a pin. */
+Gate release_pin(Pass *pass);
+void release_unpin(Release *release);
+/* Steps its syncs. newest says why there is no newer render, or is Go. */
+Gate release_drive(Pass *pass, Gate newest);
+Gate release_remove(Pass *pass);
+/* All but the removal. */
+void release_drop_syncs(Release *release);
+
+/* step.c */
+/* Afterwards `next` or `rollback` is the current sync, if it has begun. */
+Gate release_step(Pass *pass, Sync *sync, const Gate *newest);
+SyncHost release_host(Release *release);
+
+/* peers.c */
+/* Sets the facts about other Releases that the move needs. The caller frees the predecessors. */
+void peers_observe(const Release *release, ReleaseFacts *facts);
 Claim peers_claim(void *release, const char *other, const char *key);
 const char *peers_wanted_by(void *release, const char *key);
-void release_note_awaited(Release *release, const Managed *awaited);
-/* One pass may be held by several Releases, and any of them can be the one that lets it go. */
-void peers_follow(Release *release, Release *leader);
-void peers_wake_followers(Release *release);
 
-/* release_status.c. Gives the wall time at which to look again. */
-Millis release_publish(Release *release, json_t *object, const ReleaseSettings *settings,
-                       const Gate *gate);
+/* summary.c */
+typedef struct {
+    ConditionStatus status;
+    const char *reason;
+    char message[MESSAGE_SIZE];
+} Condition;
+
+void summary_update(const Pass *pass, const Gate *gate, const Condition *applied,
+                    const Condition *healthy);
+/* What is applied is no longer of its newest render. */
+void summary_withdraw(Release *release);
+void summary_take_slot(Release *release);
+/* One pass may be held by several Releases, and any of them can be the one that lets it go. */
+void summary_follow(Release *leader, const Release *follower);
+/* Wakes its followers and its Fleet. */
+void summary_announce(Release *release);
+void summary_note_removed(Release *release);
+void summary_clear(Release *release);
+/* A Healthy condition is False for a suspended object too, which is no failure. */
+bool condition_is_failure(const Condition *healthy);
+
+/* updates.c */
+/* Finds where it stands, and selects that version or its target. Go, or why nothing is rendered. */
+Gate release_updates_place(Release *release, const json_t *object);
+/* Takes in the syncs that have begun since. */
+void release_updates_follow(Release *release);
+/* Decides on its next step, and has it rendered again if that is another version. */
+void release_updates_choose(const Pass *pass);
+/* Whether that step is still on offer, just before its sync begins. */
+void release_updates_observe(const Pass *pass, ReleaseFacts *facts);
+/* What listing_resolve takes: the spec's, with the version that its updates have come to. */
+json_t *release_selector(const Release *release, const json_t *object);
+
+/* updates_status.c */
+void release_updates_seen(Managed *managed, const json_t *object);
+void release_updates_note_health(Release *release, bool healthy, bool unhealthy);
+/* When an edge opens, or NEVER. */
+Millis release_updates_due(const Release *release);
+/* ready: nothing else is waited for. */
+void release_updates_add_status(Release *release, const json_t *object, bool ready, json_t *status);
+void release_updates_clear(Updates *updates);
+
+/* status.c. Gives the wall time at which to look again. */
+Millis release_publish(const Pass *pass, const Gate *gate);
 /* Its newest revision renders to what is deployed. */
 void release_note_same_render(Release *release);
+
+/* events.c */
+/* For a status that has just replaced `before`. */
+void release_announce(const Pass *pass, const json_t *before);
 void release_note(Release *release, const Change *change);
-void release_flush_notes(Release *release, const json_t *object);
+void release_flush_notes(const Pass *pass);
+bool reason_changes(const json_t *before, const json_t *after, const char *type);
+
+/* metrics.c. reason is that of its Applied condition. */
+void release_measure(Release *release, const char *reason, bool applied, const char *not_ready_for);
+void release_stop_measuring(Release *release);
+void release_measure_change(const Change *change);
+void releases_collect(const Controller *controller);

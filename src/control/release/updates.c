@@ -1,7 +1,7 @@
 /* spec.updates: which version of its source a Release renders. */
-#include "control/fleet/updates.h"
 #include "api/names.h"
 #include "control/cluster/cluster.h"
+#include "control/release/release.h"
 #include "control/runtime/tenants.h"
 #include "control/stream/stream.h"
 #include "graph/model/wariness.h"
@@ -9,17 +9,14 @@
 #include "io/loop.h"
 #include "sync/history.h"
 
-/* Enough for the step that takes up what is deployed, after a restart. */
-#define LOOK_SOON ((Millis)250)
-
 static json_t *declared_selector(const Release *release, const json_t *object)
 {
-    return json_at(object, release->source_kind->selector_path);
+    return json_at(object, release->spec.source_kind->selector_path);
 }
 
 static const char *declared_text(const Release *release, const json_t *object)
 {
-    return json_str(declared_selector(release, object), release->source_kind->version_key);
+    return json_str(declared_selector(release, object), release->spec.source_kind->version_key);
 }
 
 json_t *release_selector(const Release *release, const json_t *object)
@@ -34,7 +31,7 @@ static void select_version(Release *release, const json_t *object, const char *v
     AUTO_FREE char *spelled = xasprintf(
         "%s%s", str_starts(declared_text(release, object), "v") ? "v" : "", str_or(version, ""));
     if (selector)
-        json_set_text(selector, release->source_kind->version_key, spelled);
+        json_set_text(selector, release->spec.source_kind->version_key, spelled);
     json_decref(release->updates.selector);
     release->updates.selector = selector;
 }
@@ -59,11 +56,9 @@ static void render_chosen_version(Release *release, const json_t *object)
     if (!differs || json_at(object, "pin"))
         return;
     /* At once: the next render may be slow to come, and this one must not begin meanwhile. */
-    sync_free(TAKE(release->next));
-    release->inputs = (Digest){""};
-    if (!is_listed(release))
-        release_want_listing(release);
-    release_note_change(release);
+    release_set_next(release, NULL);
+    release_forget_render(release);
+    (is_listed(release) ? release_note_change : release_want_listing)(release);
 }
 
 /* trusting: a target that was chosen before a restart is kept until health is known again. */
@@ -71,16 +66,16 @@ static Gate health_gate(const Pass *pass, bool trusting)
 {
     Release *release = pass->release;
     const Walk *walk = &release->updates.walk;
-    if (!pass->settings->policy.health)
+    if (!pass->policy.health)
         return gate_stop(REASON_NO_HEALTH_ASSESSMENT,
                          "an update needs %s to be healthy, but spec.healthAssessment selects no "
                          "rule set",
                          walk->version);
-    Sync *current = release->current;
-    bool healthy = current ? !release->rollback && sync_is_recorded(current) &&
-                                 sync_times(current).healthy_at &&
+    Sync *current = release->runs.current;
+    bool healthy = current ? !release->runs.rollback && sync_is_recorded(current) &&
+                                 history_last(release->link.inventory)->healthy_at &&
                                  sync_health(current).worst.health == HEALTH_HEALTHY
-                           : trusting && walk->target && !release->stored_tried;
+                           : trusting && walk->target && !release->runs.resumed;
     return healthy ? gate_go()
                    : gate_wait(REASON_WAITING_FOR_HEALTH, NEVER,
                                "waits for %s to be healthy before it goes on", walk->version);
@@ -95,8 +90,8 @@ static Gate ask_others(void *context, const char *version)
     const Release *awaited;
     return gate.answer != GATE_GO
                ? gate
-               : fleet_version_gate(release, version, update_stream_failures(stream, version) > 0,
-                                    &awaited);
+               : releases_of(release)->fleets.version_gate(
+                     release, version, update_stream_failures(stream, version) > 0, &awaited);
 }
 
 /* NULL, with why, unless it has a graph that the Release may use. */
@@ -161,7 +156,8 @@ static void choose(const Pass *pass)
     Updates *updates = &release->updates;
     const UpdateStream *stream =
         update_stream_find(release->managed.controller, updates->stream.reference.key);
-    /* After a restart its last word stands until the stream has been read; nothing begins on it. */
+    /* After a restart its last answer stands until the stream has been read; nothing begins on it.
+     */
     bool undecided = stream && !stream->loaded_at && !update_stream_graph(stream) &&
                      !json_at(pass->object, "pin") &&
                      json_condition(pass->object, CONDITION_UP_TO_DATE);
@@ -181,12 +177,12 @@ static void choose(const Pass *pass)
 void release_updates_follow(Release *release)
 {
     Walk *walk = &release->updates.walk;
-    AUTO_JSON json_t *history = history_list(release->inventory);
+    AUTO_JSON json_t *history = history_list(release->link.inventory);
     /* An inventory that failed to load again says nothing. */
     if (json_array_size(history))
         walk_follow(walk, history);
     /* A version that renders the same objects as the last one is there without a sync. */
-    Sync *current = release->current;
+    Sync *current = release->runs.current;
     if (current && !sync_is_stored(current) && sync_is_recorded(current))
         walk_arrive(walk, sync_revision(current));
 }
@@ -196,7 +192,7 @@ static Gate find_place(Release *release, const json_t *object)
 {
     Walk *walk = &release->updates.walk;
     Err err;
-    if (!inventory_load(release->inventory, &err))
+    if (!inventory_load(release->link.inventory, &err))
         return gate_wait(REASON_CLUSTER_ERROR, clock_now() + 5 * SECOND, "%s", err.text);
     const char *name = json_str(declared_selector(release, object), "name");
     const json_t *stored = json_at(object, "status.updates");
@@ -215,9 +211,8 @@ static Gate leave(Release *release, const json_t *object)
     const Walk *walk = &updates->walk;
     const char *declared = update_version(declared_text(release, object));
     if (updates->chosen && !json_at(object, "pin")) {
-        sync_free(TAKE(release->next));
-        release->inputs = (Digest){""};
-        release->must_render = true;
+        release_set_next(release, NULL);
+        release_forget_render(release);
     }
     free(TAKE(updates->chosen));
     select_version(release, object, NULL);
@@ -230,8 +225,8 @@ static Gate leave(Release *release, const json_t *object)
     return gate_stop(REASON_WOULD_DOWNGRADE,
                      "its updates took it to %s, and without spec.updates it would go back to %s; "
                      "set %s.%s to the version that it should have",
-                     walk->version, declared, release->source_kind->selector_path,
-                     release->source_kind->version_key);
+                     walk->version, declared, release->spec.source_kind->selector_path,
+                     release->spec.source_kind->version_key);
 }
 
 static bool read_wariness(const Release *release, const json_t *object, double *out)
@@ -241,7 +236,7 @@ static bool read_wariness(const Release *release, const json_t *object, double *
         *out = json_number_value(given);
     if (given)
         return json_is_number(given) || wariness_parse(json_string_value(given), out);
-    const Cluster *cluster = cluster_find(release->managed.controller, release->cluster.key);
+    const Cluster *cluster = cluster_find(release->managed.controller, release->spec.cluster.key);
     *out = cluster ? wariness_of_id(cluster->managed.uid, strlen(cluster->managed.uid)) : 1;
     return true;
 }
@@ -275,8 +270,8 @@ Gate release_updates_place(Release *release, const json_t *object)
         return declared
                    ? gate_stop(REASON_INVALID, "spec.updates.wariness: not a number from 0 to 1")
                    : gate_stop(REASON_INVALID, "spec.updates needs a whole version at %s.%s",
-                               release->source_kind->selector_path,
-                               release->source_kind->version_key);
+                               release->spec.source_kind->selector_path,
+                               release->spec.source_kind->version_key);
     }
     str_assign(&updates->walk.declared, declared);
     take_request(&updates->walk, object);
@@ -292,22 +287,20 @@ void release_updates_choose(const Pass *pass)
     choose(pass);
 }
 
-Gate release_updates_permit(const Pass *pass)
+void release_updates_observe(const Pass *pass, ReleaseFacts *facts)
 {
-    Release *release = pass->release;
-    Updates *updates = &release->updates;
-    const char *target = updates->walk.target;
-    if (updates->phase != UPDATES_PLACED || !target)
-        return gate_go();
-    UpdateStream *stream =
-        update_stream_find(release->managed.controller, updates->stream.reference.key);
-    if (stream && !update_stream_confirm(stream))
-        return gate_wait(REASON_WAITING_FOR_STREAM, NEVER,
-                         "waits for UpdateStream %s to say that %s is still on offer",
-                         updates->stream.reference.key, target);
+    const Updates *updates = &pass->release->updates;
+    facts->stream = updates->stream.reference.key;
+    facts->update_to = updates->walk.target;
+    if (updates->phase != UPDATES_PLACED || !facts->update_to)
+        return;
+    const UpdateStream *stream =
+        update_stream_find(pass->release->managed.controller, facts->stream);
+    if (stream && !update_stream_is_fresh(stream)) {
+        facts->update = UPDATE_UNCONFIRMED;
+        return;
+    }
     UpdateStep step = decide(pass, false);
-    if (step.gate.answer == GATE_GO && str_eq(step.version, target))
-        return gate_go();
-    return gate_wait(REASON_APPLYING, clock_now() + LOOK_SOON, "the update to %s is decided again",
-                     target);
+    if (step.gate.answer != GATE_GO || !str_eq(step.version, facts->update_to))
+        facts->update = UPDATE_WITHDRAWN;
 }

@@ -1,6 +1,6 @@
 /* What a Release says of its updates, and what the others learn from that. */
 #include "api/names.h"
-#include "control/fleet/updates.h"
+#include "control/release/release.h"
 #include "control/runtime/publish.h"
 #include "control/stream/stream.h"
 #include "graph/update.h"
@@ -37,7 +37,7 @@ void release_updates_seen(Managed *managed, const json_t *object)
     CLEANUP(walk_clear) Walk old = updates->stream.published;
     AUTO_FREE char *key = ref ? reference_key(object, ref) : NULL;
     reference_set(&updates->stream.reference, managed, managed->controller->update_streams, key);
-    updates->stream.cluster = &release->cluster;
+    updates->stream.cluster = &release->spec.cluster;
     updates->stream.published = (Walk){0};
     walk_read(&updates->stream.published, ref ? json_at(object, "status.updates") : NULL);
     const Walk *walk = &updates->stream.published;
@@ -47,7 +47,7 @@ void release_updates_seen(Managed *managed, const json_t *object)
     bool moved = switched || failures_changed || !str_eq(old.version, walk->version);
     /* Another replica's Release tells of a pin or an outage only this way. */
     if (moved || managed->foreign)
-        peers_wake_followers(release);
+        summary_announce(release);
     if (!moved)
         return;
     if (switched)
@@ -56,22 +56,22 @@ void release_updates_seen(Managed *managed, const json_t *object)
                           failures_changed);
 }
 
-void release_updates_note_health(Release *release, bool healthy, bool ill)
+void release_updates_note_health(Release *release, bool healthy, bool unhealthy)
 {
     Walk *walk = &release->updates.walk;
     if (release->updates.phase != UPDATES_PLACED)
         return;
     release_updates_follow(release);
-    AUTO_JSON json_t *history = history_list(release->inventory);
-    const json_t *last = json_array_get(history, 0);
-    bool proved = str_eq(json_str(last, "outcome"), "Healthy");
-    /* Until a rollback is through, what is ill is left over from the version that it undoes. */
+    const Run *last = history_last(release->link.inventory);
+    bool proved = last->state == RUN_APPLIED && last->healthy_at;
+    /* Until a rollback is through, what is unhealthy is left over from the version that it undoes.
+     */
     bool undoing =
         !proved &&
-        (history_ends_in_rollback(release->inventory) ||
+        (history_ends_in_rollback(release->link.inventory) ||
          (walk->failed.count && walk->version &&
           graph_version_compare(walk->failed.items[walk->failed.count - 1], walk->version) > 0));
-    if (str_eq(json_str(last, "outcome"), "Failed") || (ill && !undoing))
+    if (last->state == RUN_FAILED || (unhealthy && !undoing))
         walk_set_failed(walk, walk->version, true);
     else if (healthy && proved)
         walk_set_failed(walk, walk->version, false);
@@ -80,9 +80,8 @@ void release_updates_note_health(Release *release, bool healthy, bool ill)
 Millis release_updates_due(const Release *release)
 {
     const Updates *updates = &release->updates;
-    Millis due =
-        updates->phase == UPDATES_PLACED && updates->answer ? updates->answer->look_again : NEVER;
-    return due == NEVER ? NEVER : MIN(due, clock_now() + LONGEST_SLEEP);
+    return updates->phase == UPDATES_PLACED && updates->answer ? updates->answer->look_again
+                                                               : NEVER;
 }
 
 static void add_awaited(json_t *status, Release *release)
@@ -91,7 +90,7 @@ static void add_awaited(json_t *status, Release *release)
     const char *reason = updates->answer->reason;
     const Release *awaited = NULL;
     if (reason_is_about(updates->answer->reason, TOPIC_STAGE))
-        fleet_version_gate(release, updates->available, true, &awaited);
+        releases_of(release)->fleets.version_gate(release, updates->available, true, &awaited);
     if (awaited)
         status_set_waiting(status, resource_releases.kind, awaited->managed.key, NEVER);
     else if (str_eq(reason, REASON_WAITING_FOR_STREAM) && updates->stream.reference.key)

@@ -1,6 +1,7 @@
 #include "control/runtime/publish.h"
 
 #include "api/names.h"
+#include "api/reason.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "io/loop.h"
@@ -145,6 +146,17 @@ void status_add_condition(json_t *status, const json_t *object, const char *type
                                     names[value], "reason", reason, "message", message,
                                     "lastTransitionTime", str_or(since, now.text),
                                     "observedGeneration", json_at(status, "observedGeneration")));
+}
+
+void status_add_ready(json_t *status, const json_t *object, bool ready, const char *reason,
+                      const char *message)
+{
+    status_add_condition(status, object, "Ready", ready ? CONDITION_TRUE : CONDITION_FALSE, reason,
+                         message);
+    if (!ready)
+        status_add_condition(
+            status, object, reason_find(reason)->state == STATE_STOPPED ? "Stalled" : "Reconciling",
+            CONDITION_TRUE, reason, message);
 }
 
 void status_set_waiting(json_t *status, const char *kind, const char *key, Millis until)

@@ -28,6 +28,9 @@ json_t *status_new(const json_t *object);
 /* Adds a condition, keeping the transition time that object has for it if it has not flipped. */
 void status_add_condition(json_t *status, const json_t *object, const char *type,
                           ConditionStatus value, const char *reason, const char *message);
+/* Adds Ready and, if that is False, Reconciling or Stalled as kstatus has them. */
+void status_add_ready(json_t *status, const json_t *object, bool ready, const char *reason,
+                      const char *message);
 /* For `convoy why`: the object that is waited for (kind may be NULL), and when a gate opens by
  * itself. */
 void status_set_waiting(json_t *status, const char *kind, const char *key, Millis until);

@@ -30,22 +30,31 @@ static void note_change(UpdateStream *stream)
     managed_wake(&stream->managed);
 }
 
-bool update_stream_confirm(UpdateStream *stream)
+static Source *source_of(const UpdateStream *stream)
 {
-    const Controller *controller = stream->managed.controller;
-    Source *source =
-        stream->source.key ? source_find(controller, &git_source, stream->source.key) : NULL;
-    if (stream->changes == stream->changes_seen) {
-        Millis asked_at = source ? source->tried_at : stream->loaded_at;
-        if (clock_steady() - asked_at < FRESH_FOR || (source && source_is_resting(source)))
-            return true;
-        if (!source)
-            note_change(stream);
-        else if (source->asked == source->answered)
-            source_ask(source);
-    }
+    return stream->source.key
+               ? source_find(stream->managed.controller, &git_source, stream->source.key)
+               : NULL;
+}
+
+bool update_stream_is_fresh(const UpdateStream *stream)
+{
+    const Source *source = source_of(stream);
+    Millis asked_at = source ? source->tried_at : stream->loaded_at;
+    return stream->changes == stream->changes_seen &&
+           (clock_steady() - asked_at < FRESH_FOR || (source && source_is_resting(source)));
+}
+
+void update_stream_refresh(UpdateStream *stream)
+{
+    Source *source = source_of(stream);
     stream->awaited = true;
-    return false;
+    if (stream->changes != stream->changes_seen)
+        return;
+    if (!source)
+        note_change(stream);
+    else if (source->asked == source->answered)
+        source_ask(source);
 }
 
 static void stream_notice(Managed *managed, const Managed *source, Notice notice)

@@ -45,9 +45,10 @@ extern const KindOps update_stream_ops;
 UpdateStream *update_stream_find(const Controller *controller, const char *key);
 /* The last good one, or NULL. It may be replaced at any wait. */
 const Graph *update_stream_graph(const UpdateStream *stream);
-/* Whether its origin has been asked in the last few seconds. If not, that is set going, and its
- * Releases are woken afterwards. */
-bool update_stream_confirm(UpdateStream *stream);
+/* Whether its origin has been asked in the last few seconds. */
+bool update_stream_is_fresh(const UpdateStream *stream);
+/* Has it asked, and its Releases woken afterwards. */
+void update_stream_refresh(UpdateStream *stream);
 
 /* load.c. Go, or why the last good graph stays. Wait: its GitRepository is untried.
  */

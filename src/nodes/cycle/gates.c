@@ -1,6 +1,8 @@
 /* What a request asks before it starts a batch: the time, Prometheus, and whose turn it is. */
 #include "nodes/cycle/pass.h"
 
+#include "api/names.h"
+
 #include "gate/schedule/window.h"
 #include "io/zones.h"
 

@@ -11,14 +11,14 @@ enum { OBSERVED_AT_ONCE = 8 };
 typedef struct {
     json_t *shown;
     bool is_release, has_inventory;
-} Entry;
+} Listed;
 
 typedef struct {
     const Connection *connection;
     const char *namespace; /* NULL for all */
     const char *name;      /* NULL for all */
     Map by_key;
-    Entry **entries;
+    Listed **entries;
     size_t count;
     bool incomplete;
 } Survey;
@@ -34,13 +34,13 @@ static void survey_free(Survey *survey)
 }
 
 /* A Release and its inventory have one name, and so one entry. */
-static Entry *entry_for(Survey *survey, const char *namespace, const char *name)
+static Listed *entry_for(Survey *survey, const char *namespace, const char *name)
 {
     AUTO_FREE char *key = xasprintf("%s/%s", namespace, name);
-    Entry *entry = map_get(&survey->by_key, key);
+    Listed *entry = map_get(&survey->by_key, key);
     if (entry)
         return entry;
-    entry = NEW(Entry);
+    entry = NEW(Listed);
     entry->shown =
         json_pack("{ssssss}", "name", name, "namespace", namespace, "managedBy", "apply");
     map_put(&survey->by_key, key, entry);
@@ -83,8 +83,8 @@ static void copy_updates(json_t *shown, const json_t *release)
 
 static bool add_release(void *context, json_t *release)
 {
-    Entry *entry = entry_for(context, json_text(release, "metadata.namespace"),
-                             json_text(release, "metadata.name"));
+    Listed *entry = entry_for(context, json_text(release, "metadata.namespace"),
+                              json_text(release, "metadata.name"));
     entry->is_release = true;
     json_set_text(entry->shown, "managedBy", "controller");
     Gate gate = release_gate(release);
@@ -167,7 +167,7 @@ static void note_orphaned(json_t *shown, Gate *gate)
 static bool observe(void *context, size_t index, Err *err)
 {
     Survey *survey = context;
-    const Entry *entry = survey->entries[index];
+    const Listed *entry = survey->entries[index];
     if (!entry->has_inventory || (entry->is_release && !survey->name))
         return true;
     Inventory *inventory =
@@ -202,7 +202,7 @@ static bool observe(void *context, size_t index, Err *err)
 
 static int compare_entries(const void *a, const void *b)
 {
-    const json_t *first = (*(Entry *const *)a)->shown, *second = (*(Entry *const *)b)->shown;
+    const json_t *first = (*(Listed *const *)a)->shown, *second = (*(Listed *const *)b)->shown;
     int order = strcmp(json_text(first, "namespace"), json_text(second, "namespace"));
     return order ? order : strcmp(json_text(first, "name"), json_text(second, "name"));
 }

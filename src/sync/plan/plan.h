@@ -31,6 +31,10 @@ void plan_fail(Record *record, const char *reason, const char *message, Millis n
 /* When a failed run is tried again, or NEVER. */
 Millis plan_retry_at(const Run *run, const RetryPolicy *policy);
 void plan_retry(Record *record, Millis now);
+/* Records when pauses begin and end, for as long as the run has limits. True if it has changed. */
+bool plan_note_pause(Run *run, bool paused, Millis now);
+/* When a limit that runs from start passes; paused time does not count. NEVER during a pause. */
+Millis plan_deadline(const Run *run, Millis start, Millis limit);
 
 typedef enum {
     STRAY_LEAVE,  /* it stays, and stays listed */

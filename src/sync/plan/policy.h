@@ -32,7 +32,10 @@ typedef struct {
     json_t *health_rules;   /* an array, of which the first that fits wins; or NULL */
     Millis health_deadline; /* 0 for none */
 
-    const char *override; /* why the host lets it begin outside a window; borrowed for the step */
+    /* The next two are borrowed for the step. */
+    const char *request;  /* that it would begin for */
+    const char *override; /* why the host lets it begin outside a window */
+    bool paused;          /* so its limits do not run */
     Millis timeout;       /* 0 for none */
     RollbackPolicy rollback;
     RetryPolicy retry;

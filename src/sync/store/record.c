@@ -41,6 +41,8 @@ void run_clear_waves(Run *run)
     while (run->waves_started)
         free(run->waves[--run->waves_started].message);
     free(TAKE(run->waves));
+    free(TAKE(run->pauses));
+    run->pause_count = 0;
 }
 
 void run_clear_hooks(Run *run)
@@ -55,6 +57,7 @@ void run_clear(Run *run)
     run_clear_waves(run);
     run_clear_hooks(run);
     free(run->revision);
+    free(run->request);
     free(run->override);
     free(run->reason);
     free(run->message);

@@ -56,6 +56,10 @@ typedef struct {
     bool timed_out, cleaned;
 } HookRecord;
 
+typedef struct {
+    Millis from, to; /* to is 0 while it lasts */
+} PauseRecord;
+
 /* Bytes that are split over Secrets. */
 typedef struct {
     Digest digest;
@@ -84,6 +88,7 @@ typedef struct {
 
     unsigned retries;
     Millis tried_at, failed_at;
+    char *request; /* the annotation's value, if a person asked for it */
     char *override;
     char *reason, *message; /* of its failure */
 
@@ -93,6 +98,8 @@ typedef struct {
     size_t waves_started;
     HookRecord *hooks;
     size_t hook_count;
+    PauseRecord *pauses;
+    size_t pause_count;
 } Run;
 
 typedef struct {

@@ -86,6 +86,12 @@ static const Member hook_members[] = {
     {0},
 };
 
+static const Member pause_members[] = {
+    MEMBER(PauseRecord, "from", from, AS_TIME),
+    MEMBER(PauseRecord, "to", to, AS_TIME),
+    {0},
+};
+
 static const Member run_members[] = {
     MEMBER(Run, "number", number, AS_INT32),
     MEMBER(Run, "id", id, AS_DIGEST),
@@ -108,6 +114,7 @@ static const Member run_members[] = {
     MEMBER(Run, "retries", retries, AS_INT32),
     MEMBER(Run, "triedAt", tried_at, AS_TIME),
     MEMBER(Run, "failedAt", failed_at, AS_TIME),
+    MEMBER(Run, "request", request, AS_TEXT),
     MEMBER(Run, "override", override, AS_TEXT),
     MEMBER(Run, "reason", reason, AS_TEXT),
     MEMBER(Run, "message", message, AS_TEXT),
@@ -241,6 +248,11 @@ static json_t *write_run(const Run *run)
     }
     json_object_set_new(object, "waves", waves);
     json_object_set_new(object, "hooks", hooks);
+    if (run->pause_count)
+        json_object_set_new(object, "pauses", json_array());
+    for (size_t i = 0; i < run->pause_count; i++)
+        json_array_append_new(json_at(object, "pauses"),
+                              write_members(pause_members, &run->pauses[i]));
     return object;
 }
 
@@ -259,6 +271,9 @@ static bool read_run(const json_t *object, Run *run)
         if (!read_members(hook_members, part, hook))
             return false;
     }
+    json_array_foreach (json_at(object, "pauses"), i, part)
+        if (!read_members(pause_members, part, ARRAY_PUSH(run->pauses, run->pause_count)))
+            return false;
     return read_members(run_members, object, run);
 }
 

@@ -89,7 +89,7 @@ class Shops:
         def reached() -> Json:
             live = self.kube.get("fleet", "f")
             status = dict(live["status"])
-            (ready,) = status["conditions"]
+            ready, *_ = status["conditions"]
             assert status["observedGeneration"] == live["metadata"]["generation"]
             assert ready["reason"] == reason, status
             assert all(word in ready["message"] for word in words), status

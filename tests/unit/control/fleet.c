@@ -44,12 +44,12 @@ static void change_a_member(const Fleet *fleet, uint64_t *seed)
         release_note_change(release);
         return;
     }
-    release->fleet_generation = release->generation;
-    release->changes_seen = release->changes;
-    release->standing = (Standing){.applied = true,
-                                   .member = (MemberState)random_below(seed, MEMBER_STATES),
-                                   .healthy_since = (Millis)random_below(seed, 1000)};
-    fleet_note_member(release, false);
+    release->fleet_generation = release->spec.generation;
+    release->summary.applied = true;
+    release->summary.membership =
+        (Membership){.state = (MemberState)random_below(seed, MEMBER_STATES),
+                     .healthy_since = (Millis)random_below(seed, 1000)};
+    release_settle(release, release->freshness.changes);
 }
 
 typedef struct {

@@ -51,7 +51,7 @@ static void check_turn(void **state)
     const TurnCase *c = *state;
     Stage stages[] = {stage_of("first", c->first), stage_of("second", c->second),
                       stage_of("own", c->own)};
-    Rollout rollout = {"f", stages, COUNT(stages), c->max_failures, {0}};
+    Rollout rollout = {"f", stages, COUNT(stages), c->max_failures, {0}, NULL};
     Gate gate = rollout_gate(&rollout, 2, c->now, NULL);
     check_answer(&gate, c->says);
     assert_int_equal(gate.look_again, c->says && strstr(c->says, "soak") ? SOAKED : NEVER);
@@ -81,7 +81,7 @@ static void check_query(void **state)
     Stage stages[] = {stage_of("first", c->before), stage_of("own", "p")};
     QueryResult query = {true, c->holds, c->asked_at, c->asked_at, INTERVAL, NULL};
     Millis due = NEVER;
-    Gate gate = rollout_gate(&(Rollout){"f", stages, COUNT(stages), 0, query}, 1, c->now, &due);
+    Gate gate = rollout_gate(&(Rollout){"f", stages, COUNT(stages), 0, query, NULL}, 1, c->now, &due);
     check_answer(&gate, c->says);
     assert_int_equal(due, c->due);
 }
@@ -104,7 +104,7 @@ static void check_slot(void **state)
     const SlotCase *c = *state;
     Stage stage = stage_of("own", c->members);
     stage.max_concurrent = c->max_concurrent;
-    Gate gate = rollout_slot_gate(&(Rollout){"f", &stage, 1, 0, {0}}, 0);
+    Gate gate = rollout_slot_gate(&(Rollout){"f", &stage, 1, 0, {0}, NULL}, 0);
     check_answer(&gate, c->says);
 }
 
@@ -143,7 +143,7 @@ static bool gates_allow(const World *world, size_t stage, Millis now)
         const Cluster *cluster = &world->clusters[i];
         stage_count(&stages[cluster->stage], cluster->state, cluster->healthy_since);
     }
-    Rollout rollout = {"f", stages, MOST_STAGES, world->max_failures, {0}};
+    Rollout rollout = {"f", stages, MOST_STAGES, world->max_failures, {0}, NULL};
     return rollout_gate(&rollout, stage, now, NULL).answer == GATE_GO &&
            rollout_slot_gate(&rollout, stage).answer == GATE_GO;
 }

@@ -1,0 +1,115 @@
+/* What other Releases and its Fleet know of a Release, and how they hear of changes. */
+#include "control/release/release.h"
+
+#include "io/loop.h"
+
+void summary_follow(Release *leader, const Release *follower)
+{
+    map_put(&leader->summary.followers, follower->managed.key, leader);
+}
+
+static void wake_followers(Release *release)
+{
+    MAP_EACH (&release->summary.followers, slot) {
+        Managed *follower = map_get(&release->managed.reconciler->objects, slot->key);
+        if (follower)
+            managed_wake(follower);
+    }
+    map_free(&release->summary.followers);
+}
+
+void summary_announce(Release *release)
+{
+    releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
+    wake_followers(release);
+}
+
+void summary_withdraw(Release *release)
+{
+    if (release->summary.applied)
+        releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
+    release->summary.applied = false;
+}
+
+void summary_note_removed(Release *release)
+{
+    release->summary.removed = true;
+    wake_followers(release);
+}
+
+void summary_clear(Release *release)
+{
+    wake_followers(release);
+    free(release->summary.trouble);
+}
+
+static void share_membership(Release *release)
+{
+    Summary *summary = &release->summary;
+    const Membership *fresh = &release->state.membership;
+    bool news = fresh->state != summary->membership.state ||
+                fresh->healthy_since != summary->membership.healthy_since ||
+                summary->changes != release->freshness.changes;
+    summary->membership = *fresh;
+    summary->changes = release->freshness.changes;
+    if (news)
+        releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
+}
+
+void summary_take_slot(Release *release)
+{
+    member_take_slot(&release->state);
+    share_membership(release);
+}
+
+bool condition_is_failure(const Condition *healthy)
+{
+    return reason_find(healthy->reason)->severity == SEVERITY_FAILURE;
+}
+
+static void update_membership(const Pass *pass, const Gate *gate, const Condition *healthy)
+{
+    Release *release = pass->release;
+    const Run *last = history_last(release->link.inventory);
+    ReleaseFacts facts = {0};
+    releases_of(release)->fleets.observe(release, &facts);
+    member_decide(
+        &release->state,
+        &(MemberFacts){.gate = gate,
+                       .in_fleet = facts.fleet.key,
+                       .pinned = json_at(pass->object, "pin"),
+                       .deployed = release->runs.current,
+                       .has_begun = release->runs.current && !release->runs.next,
+                       .assessed = pass->policy.health,
+                       .healthy = healthy->status == CONDITION_TRUE,
+                       .unhealthy = condition_is_failure(healthy),
+                       .soak = facts.fleet.soak,
+                       .sync = last->number,
+                       .sync_failed = last->state == RUN_FAILED || last->kind == RUN_ROLLBACK,
+                       .applied_at = last->applied_at,
+                       .healthy_at = last->healthy_at},
+        clock_now());
+    share_membership(release);
+}
+
+void summary_update(const Pass *pass, const Gate *gate, const Condition *applied,
+                    const Condition *healthy)
+{
+    Release *release = pass->release;
+    Summary *summary = &release->summary, old = *summary;
+    summary->applied = applied->status == CONDITION_TRUE;
+    summary->barred = pass->barred;
+    summary->assessed = pass->policy.health;
+    summary->healthy = healthy->status == CONDITION_TRUE;
+    if (release->runs.current)
+        summary->applied_at = history_last(release->link.inventory)->applied_at;
+    const char *trouble = !summary->applied  ? applied->message
+                          : summary->healthy ? NULL
+                                             : healthy->message;
+    update_membership(pass, gate, healthy);
+    if (summary->applied == old.applied && summary->assessed == old.assessed &&
+        summary->healthy == old.healthy && str_eq(trouble, old.trouble))
+        return;
+    str_assign(&summary->trouble, trouble);
+    summary_announce(release);
+}
