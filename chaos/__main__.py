@@ -64,7 +64,7 @@ def main() -> None:
     settings = Settings(convoy_program(), logs, options.jobs, options.patience, options.short)
     with (
         tempfile.TemporaryDirectory(prefix="convoy-chaos-") as folder,
-        Lab(Path(folder), cores=1) as lab,
+        Lab(Path(folder)) as lab,
     ):
         if options.planted is None:
             passed = campaign(lab, options, settings)
