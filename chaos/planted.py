@@ -87,6 +87,9 @@ BUGS = {
     "slots-never-run-out": Bug(
         "concurrency", "src/gate/rollout.c", "? stage->max_concurrent - MIN(", "? 9 - MIN(", "fleet"
     ),
+    "fence-never-closes": Bug(
+        "leader", "src/io/fence.c", "clock_steady() < fenced_from", "true", "fleet"
+    ),
 }
 
 
