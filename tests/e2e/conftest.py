@@ -59,7 +59,7 @@ def _needs_members(item: pytest.Item | None) -> bool:
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Workers are dealt consecutive tests, so only the first has to start member clusters."""
-    items.sort(key=lambda item: not _needs_members(item))
+    items.sort(key=lambda item: (not item.get_closest_marker("early"), not _needs_members(item)))
 
 
 @pytest.hookimpl(wrapper=True)

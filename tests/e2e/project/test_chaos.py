@@ -1,5 +1,7 @@
 """A short fault campaign, and the faults in convoy that long ones have found."""
 
+import pytest
+
 from chaos import report
 from chaos.campaign import Settings, run_campaign, unfired
 from chaos.schedule import CACHE_FAULTS, CLOUD_FAULTS
@@ -13,6 +15,7 @@ pytest_plugins = ["support.app"]
 SEEDS = (384, 1, 2, 3, 4, 5, 10)
 
 
+@pytest.mark.early
 def test_a_short_campaign_breaks_no_rule(lab, offline_convoy, tmp_path):
     settings = Settings(offline_convoy.program, tmp_path, short=True)
     outcomes = run_campaign(lab, SEEDS, settings, lambda _: None)

@@ -40,6 +40,7 @@ exec {convoy} "$@"
 """
 
 
+@pytest.mark.early
 def test_the_command_tells_same_from_different_from_not_compared(offline_convoy, tmp_path):
     templates = {"login.yaml": LOGIN, "settings.yaml": SETTINGS}
     values = {"token": "default", "podAnnotations": {}}

@@ -1,5 +1,7 @@
 """A hook runs once per sync, wherever convoy is stopped."""
 
+import pytest
+
 from support import manifests as m
 from support import releases as r
 
@@ -31,6 +33,7 @@ def assert_ran_once(kube, audit, names):
     assert kube.names("jobs") + kube.names("serviceaccounts", "convoy.kumodo.io/owner") == []
 
 
+@pytest.mark.early
 def test_a_hook_runs_once_across_a_kill_at_each_step(
     app, stopped_controller, kube, git_repo, audit, fault_proxy
 ):

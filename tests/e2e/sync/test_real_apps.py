@@ -12,6 +12,7 @@ def deployed(kube, kinds):
 
 
 @pytest.mark.private_lab(controllers=False, nodes=0)
+@pytest.mark.early
 def test_kube_prometheus(convoy, kube, audit, shared_data):
     content = ["monitoring", "-f", shared_data / "apps/kube-prometheus/manifests"]
     convoy.run("apply", *content, "--wait=false")
