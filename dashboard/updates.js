@@ -19,12 +19,7 @@ const followers = (stream) =>
   );
 
 // Whether `convoy release update` would move it: it overrides no rollout, throttle or pause.
-export const awaitsRequest = ({ status }) =>
-  status?.conditions?.some(
-    ({ type, reason }) =>
-      type === "UpToDate" &&
-      ["UpdateAvailable", "FailedBefore", "TooManyFailures"].includes(reason),
-  );
+export const awaitsRequest = ({ summary }) => summary.awaitsRequest;
 
 // As an image, in which nothing can run.
 function picture(stream) {

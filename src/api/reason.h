@@ -45,6 +45,7 @@ typedef enum {
     CUT_OFF = 1 << 4,    /* the cluster does not answer */
     NO_CONTENT = 1 << 5, /* the source does not answer */
     NO_EVENT = 1 << 6,   /* it passes too soon to be worth one */
+    ON_REQUEST = 1 << 7, /* `convoy release update` ends it */
 } ReasonTrait;
 
 typedef struct {

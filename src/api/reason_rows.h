@@ -153,7 +153,7 @@ ROW(WAITING_FOR_ROLLOUT, "WaitingForRollout", PATH, WAITING, NORMAL, 1, 0,
     "A timed rollout has not reached this Release's wariness.", "Wait until `status.waitingUntil`.")
 ROW(WAITING_FOR_HEALTH, "WaitingForHealth", PATH, WAITING, NORMAL, 1, NO_EVENT,
     "The present version is not healthy yet.", "Read the `Healthy` condition.")
-ROW(UPDATE_AVAILABLE, "UpdateAvailable", PATH, STOPPED, NORMAL, 1, 0,
+ROW(UPDATE_AVAILABLE, "UpdateAvailable", PATH, STOPPED, NORMAL, 1, ON_REQUEST,
     "There is an update, and the stream is not automatic.", "Run `convoy release update`.")
 ROW(UPDATE_THROTTLED, "UpdateThrottled", PATH, STOPPED, NORMAL, 1, 0,
     "The edge is open only to a lower wariness.", "Open the rollout further in the graph.")
@@ -168,10 +168,10 @@ ROW(DEAD_END, "DeadEnd", PATH, STOPPED, ALERT, 1, 0, "The present version is mar
 ROW(UNKNOWN_VERSION, "UnknownVersion", PATH, STOPPED, ALERT, 1, 0,
     "The graph lacks the present version.",
     "Add it to the graph, or declare a version that is there.")
-ROW(FAILED_BEFORE, "FailedBefore", PATH, STOPPED, ALERT, 1, 0,
+ROW(FAILED_BEFORE, "FailedBefore", PATH, STOPPED, ALERT, 1, ON_REQUEST,
     "The Release has gone back from the next version.",
     "Release a fix, or run `convoy release update` to try again.")
-ROW(TOO_MANY_FAILURES, "TooManyFailures", PATH, STOPPED, ALERT, 1, 0,
+ROW(TOO_MANY_FAILURES, "TooManyFailures", PATH, STOPPED, ALERT, 1, ON_REQUEST,
     "Too many other Releases have failed on the next version.", "Release a fix.")
 ROW(WOULD_DOWNGRADE, "WouldDowngrade", PATH, STOPPED, ALERT, 1, OF_NEWEST,
     "`spec.updates` was removed, and the declared version is below the deployed one.",

@@ -1,6 +1,7 @@
 #include "ops/status/summary.h"
 
 #include "api/names.h"
+#include "graph/update.h"
 #include "nodes/progress.h"
 #include "nodes/spec.h"
 #include "ops/kube/release.h"
@@ -69,5 +70,10 @@ json_t *object_summary(const json_t *object)
         return request_summary(object);
     if (str_eq(kind, resource_node_groups.kind))
         return json_bool(object, "spec.paused", false) ? paused_summary(object) : NULL;
-    return str_eq(kind, resource_cycle_statuses.kind) ? NULL : condition_summary(object);
+    if (str_eq(kind, resource_cycle_statuses.kind))
+        return NULL;
+    json_t *result = condition_summary(object);
+    if (reason_has(json_str(json_condition(object, CONDITION_UP_TO_DATE), "reason"), ON_REQUEST))
+        json_object_set_new(result, "awaitsRequest", json_true());
+    return result;
 }

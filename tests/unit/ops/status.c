@@ -11,6 +11,9 @@ typedef struct {
 #define READY(status, reason)                                                                      \
     "status: {conditions: [{type: Ready, status: '" status "', reason: " reason "}]}"
 #define RELEASE(status, reason) "{kind: Release, " READY(status, reason) "}"
+#define UPDATE(reason)                                                                             \
+    "{kind: Release, status: {conditions: [{type: Ready, status: 'True'}, {type: UpToDate, "       \
+    "status: 'False', reason: " reason "}]}}"
 #define REQUEST(status) "{kind: CycleNodeRequest, status: " status "}"
 
 static const Case summaries[] = {
@@ -26,6 +29,9 @@ static const Case summaries[] = {
     {"a halt only holds its Releases", RELEASE("False", "RolloutHalted"), "waiting RolloutHalted"},
     {"ready but paused", "{kind: Release, spec: {paused: true}, " READY("True", "Applied") "}",
      "waiting Paused"},
+    {"an update that needs a request", UPDATE("UpdateAvailable"),
+     "waiting UpdateAvailable, on request"},
+    {"a request overrides no throttle", UPDATE("UpdateThrottled"), "waiting UpdateThrottled"},
     {"a cycle in a phase", REQUEST("{phase: ScalingUp}"), "moving ScalingUp"},
     {"a cycle at a gate", REQUEST("{phase: Initialised, gate: {reason: Paused}}"),
      "waiting Paused"},
@@ -65,7 +71,8 @@ static void check_summary(void **state)
     const Case *c = *state;
     AUTO_JSON json_t *object = parse(c), *summary = object_summary(object);
     AUTO_FREE char *got =
-        xasprintf("%s %s", json_text(summary, "state"), json_text(summary, "reason"));
+        xasprintf("%s %s%s", json_text(summary, "state"), json_text(summary, "reason"),
+                  json_at(summary, "awaitsRequest") ? ", on request" : "");
     assert_string_equal(got, c->want);
 }
 
