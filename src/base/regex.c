@@ -28,35 +28,6 @@ static void translate(const char *pattern, Buf *out)
     }
 }
 
-static pcre2_code *compile(const char *pattern, Err *err)
-{
-    if (strlen(pattern) > LONGEST_PATTERN) {
-        err_input(err, "longer than the limit of %d bytes", LONGEST_PATTERN);
-        return NULL;
-    }
-    AUTO_BUF Buf text = {0};
-    translate(pattern, &text);
-    int fault;
-    PCRE2_SIZE offset;
-    uint32_t options = PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_CIRCUMFLEX |
-                       PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
-    pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)buf_text(&text), text.len, options, &fault, &offset, NULL);
-    if (!code) {
-        PCRE2_UCHAR why[128];
-        pcre2_get_error_message(fault, why, sizeof why);
-        err_input(err, "not a regular expression: %s", (const char *)why);
-        return NULL;
-    }
-    uint32_t references = 0;
-    pcre2_pattern_info(code, PCRE2_INFO_BACKREFMAX, &references);
-    if (references == 0)
-        return code;
-    pcre2_code_free(code);
-    err_input(err, "RE2's syntax has no back references");
-    return NULL;
-}
-
 struct Regex {
     pcre2_code *code;
     pcre2_match_data *data;
@@ -81,15 +52,35 @@ static int on_step(pcre2_callout_block *block, void *context)
 
 Regex *regex_compile(const char *pattern, Err *err)
 {
-    pcre2_code *code = compile(pattern, err);
-    if (!code)
+    if (strlen(pattern) > LONGEST_PATTERN) {
+        err_input(err, "longer than the limit of %d bytes", LONGEST_PATTERN);
         return NULL;
-    Regex *regex = NEW(Regex);
+    }
+    AUTO_BUF Buf text = {0};
+    translate(pattern, &text);
+    int fault;
+    PCRE2_SIZE offset;
+    uint32_t options = PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_CIRCUMFLEX |
+                       PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)buf_text(&text), text.len, options, &fault, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR why[128];
+        pcre2_get_error_message(fault, why, sizeof why);
+        err_input(err, "not a regular expression: %s", (const char *)why);
+        return NULL;
+    }
+    AUTO_REGEX Regex *regex = NEW(Regex);
     *regex = (Regex){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL),
                      .deadline = cpu_time() + CPU_LIMIT_MS};
     pcre2_set_heap_limit(regex->limits, HEAP_LIMIT_KIB);
     pcre2_set_callout(regex->limits, on_step, regex);
-    return regex;
+    uint32_t references = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_BACKREFMAX, &references);
+    if (references == 0)
+        return TAKE(regex);
+    err_input(err, "RE2's syntax has no back references");
+    return NULL;
 }
 
 void regex_free(Regex **slot)

@@ -1,5 +1,6 @@
 #include "source/graph/server.h"
 
+#include "api/resource.h"
 #include "source/remote/download.h"
 
 #define REQUEST_TIMEOUT (30 * SECOND)
@@ -22,26 +23,20 @@ typedef struct {
     ServedGraph *served;
 } Survey;
 
-static void add_parameter(Buf *url, const char *name, const char *value)
-{
-    buf_addf(url, "%c%s=", strchr(buf_text(url), '?') ? '&' : '?', name);
-    buf_add_url_escaped(url, value);
-}
-
 static char *url_at(const GraphServer *server, int step)
 {
-    Buf url = {0};
-    buf_adds(&url, server->url);
+    char *url = xstrdup(server->url);
     if (server->channel) {
-        add_parameter(&url, "channel", server->channel);
-        add_parameter(&url, "arch", str_or(server->architecture, "amd64"));
-        return buf_take(&url);
+        path_add_query(&url, "channel", server->channel);
+        path_add_query(&url, "arch", str_or(server->architecture, "amd64"));
+        return url;
     }
-    add_parameter(&url, "stream", server->stream);
-    add_parameter(&url, "basearch", str_or(server->architecture, "x86_64"));
-    buf_addf(&url, "&rollout_wariness=%.2f%s", (double)step / GRAPH_SERVER_STEPS,
-             server->oci ? "&oci=true" : "");
-    return buf_take(&url);
+    path_add_query(&url, "stream", server->stream);
+    path_add_query(&url, "basearch", str_or(server->architecture, "x86_64"));
+    AUTO_FREE char *wariness = xasprintf("%.2f", (double)step / GRAPH_SERVER_STEPS);
+    path_add_query(&url, "rollout_wariness", wariness);
+    path_add_query(&url, "oci", server->oci ? "true" : NULL);
+    return url;
 }
 
 /* Only the protocol's one word is repeated: the rest could be anything that the URL leads to. */

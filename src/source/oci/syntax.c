@@ -1,6 +1,6 @@
 #include "source/oci/syntax.h"
 
-#include "base/buf.h"
+#include "api/resource.h"
 #include "base/str.h"
 
 #include <ctype.h>
@@ -94,24 +94,15 @@ char *oci_challenge_parameter(const char *challenge, const char *name)
     return NULL;
 }
 
-static void add_parameter(Buf *url, const char *name, const char *value)
-{
-    if (str_empty(value))
-        return;
-    buf_addf(url, "%c%s=", strchr(buf_text(url), '?') ? '&' : '?', name);
-    buf_add_url_escaped(url, value);
-}
-
 char *oci_token_url(const char *realm, const char *challenge)
 {
     AUTO_FREE char *service = oci_challenge_parameter(challenge, "service");
     AUTO_FREE char *scopes = oci_challenge_parameter(challenge, "scope");
-    Buf url = {0};
-    buf_adds(&url, realm);
-    add_parameter(&url, "service", service);
+    char *url = xstrdup(realm);
+    path_add_query(&url, "service", service);
     for (char *rest = scopes; rest;)
-        add_parameter(&url, "scope", strsep(&rest, " "));
-    return buf_take(&url);
+        path_add_query(&url, "scope", strsep(&rest, " "));
+    return url;
 }
 
 char *oci_next_link(const char *links)
