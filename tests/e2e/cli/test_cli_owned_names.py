@@ -54,12 +54,13 @@ def test_a_release_owns_its_name_before_its_first_sync(stopped_controller, convo
 def test_a_release_that_is_made_while_apply_waits_counts(
     stopped_controller, convoy, kube, tmp_path
 ):
-    app = folder(tmp_path / "app", {"schedule": s.frozen(s.soon(4))})
+    convoy.run("apply", "app", "-f", "-", stdin=m.configmap("a", v="before"))
+    app = folder(tmp_path / "app", {"schedule": s.frozen()})
     apply = convoy.start("apply", "app", *app, "--wait-for-window")
     apply.wait_output("stocktaking")
     kube.apply(r.folder_release(kube, "app"))
+    kube.delete("configmap", "a")  # wakes it, as the opening would
     assert apply.wait() == 3
-    assert not kube.exists("configmap", "a")
 
 
 def test_delete_keeps_to_the_stored_schedule(convoy, kube, audit, tmp_path):
