@@ -12,8 +12,8 @@ typedef struct {
     "status: {conditions: [{type: Ready, status: '" status "', reason: " reason "}]}"
 #define RELEASE(status, reason) "{kind: Release, " READY(status, reason) "}"
 #define UPDATE(reason)                                                                             \
-    "{kind: Release, status: {conditions: [{type: Ready, status: 'True'}, {type: UpToDate, "       \
-    "status: 'False', reason: " reason "}]}}"
+    "{kind: Release, status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}, " \
+    "{type: UpToDate, status: 'False', observedGeneration: 1, reason: " reason "}]}}"
 #define REQUEST(status) "{kind: CycleNodeRequest, status: " status "}"
 
 static const Case summaries[] = {
