@@ -26,7 +26,7 @@ static Managed *take_release(const Controller *controller, const char *name)
 static void try_to_render(Managed *release)
 {
     AUTO_JSON json_t *object = managed_object(release);
-    release_render((Release *)release, object, &(ReleaseSettings){.interval = MINUTE});
+    release_source_gate(&(Pass){(Release *)release, .object = object});
 }
 
 static void play(void *context)
