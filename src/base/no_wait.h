@@ -23,6 +23,6 @@ void no_wait_check(const char *function);
 #define NO_WAIT(what) (void)0
 #define MAY_WAIT() (void)0
 #define NO_WAIT_BEGIN(what) NULL
-#define NO_WAIT_GUARD
+#define NO_WAIT_GUARD __attribute__((unused))
 
 #endif

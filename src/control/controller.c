@@ -50,7 +50,7 @@ static void lead_when_elected(void *context)
 static bool await_listing(const Reconciler *reconciler, Err *err)
 {
     const Resource *resource = reconciler->ops->resource;
-    if (watch_ready(reconciler->watch, err))
+    if (informer_ready(reconciler->informer, err))
         return true;
     if (reconciler->ops->optional &&
         (err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN)) {
@@ -86,7 +86,7 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
     usage_allow_descriptors(MOST_DESCRIPTORS);
     kinds_open(controller);
     KINDS_EACH (controller, kind)
-        reconciler_watch(kind);
+        reconciler_watch(kind, NULL, NULL);
     bool ok = await_listing(controller->releases, err);
     KINDS_EACH (controller, kind)
         ok = ok && await_listing(kind, err);
@@ -111,7 +111,7 @@ static const char *why_not_ready(void *context)
     const Controller *controller = context;
     if (!controller->running)
         return "not running";
-    const Err *failure = watch_failure(controller->releases->watch);
+    const Err *failure = informer_failure(controller->releases->informer);
     return failure ? "cannot list Releases" : NULL;
 }
 

@@ -35,7 +35,7 @@ void gauges_collect(void *context)
         const char *kind = reconciler->ops->resource->kind;
         SERIES(queue_depth, kind)->value = (double)queue_waiting(reconciler->queue);
         SERIES(queue_busy, kind)->value = (double)queue_running(reconciler->queue);
-        SERIES(watch_failing, kind)->value = watch_failure(reconciler->watch) != NULL;
+        SERIES(watch_failing, kind)->value = informer_failure(reconciler->informer) != NULL;
     }
     SERIES(leader, NULL)->value = controller_holds(controller, 0);
     SERIES(shards_held, NULL)->value =

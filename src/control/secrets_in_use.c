@@ -9,15 +9,15 @@
 #define RETRY_AFTER (5 * SECOND)
 
 typedef struct {
+    InformerItem item;
     char *release; /* whose inventory or part it is; NULL for a Cluster's credentials */
-    unsigned listing;
     bool deleted;
     bool with_namespace; /* it is known to be deleted only because its namespace is */
 } Held;
 
 struct SecretsInUse {
     Controller *controller;
-    Watch *watch;
+    Informer *informer;
     Task *task;
     Map held; /* by "namespace/name" */
     Signal wakeup;
@@ -40,33 +40,30 @@ static void recheck(SecretsInUse *secrets)
 
 static void on_user(void *context, const Managed *user, Notice notice)
 {
-    if (notice == NOTICE_EDITED && (!user->text || user->reconciler == user->controller->clusters))
+    if (notice == NOTICE_EDITED && (user->gone || user->reconciler == user->controller->clusters))
         recheck(context);
 }
 
-static void on_secret(void *context, json_t *secret, bool gone)
+static void on_remove(void *secrets, const char *key, InformerItem *old, json_t *last)
 {
+    (void)secrets, (void)key, (void)last;
+    held_free((Held *)old);
+}
+
+static InformerItem *on_update(void *context, const char *key, InformerItem *old, json_t *secret)
+{
+    (void)key;
     SecretsInUse *secrets = context;
-    AUTO_FREE char *key = reference_key(secret, json_at(secret, "metadata"));
-    held_free(map_remove(&secrets->held, key));
-    if (gone)
-        return;
+    held_free((Held *)old);
     bool stores = json_label(secret, LABEL_INVENTORY) || json_label(secret, LABEL_PART_OF);
     Held *held = NEW(Held);
-    *held = (Held){stores ? xstrdup(str_or(json_annotation(secret, ANNOTATION_RELEASE), "")) : NULL,
-                   watch_listing(secrets->watch), json_is_being_deleted(secret), false};
-    map_put(&secrets->held, key, held);
+    held->release =
+        stores ? xstrdup(str_or(json_annotation(secret, ANNOTATION_RELEASE), "")) : NULL;
+    held->deleted = json_is_being_deleted(secret);
     if (held->deleted || !stores ||
         !map_get(&secrets->controller->releases->objects, held->release))
         recheck(secrets);
-}
-
-static void on_listed(void *context)
-{
-    SecretsInUse *secrets = context;
-    MAP_EACH (&secrets->held, slot)
-        if (((const Held *)slot->value)->listing != watch_listing(secrets->watch))
-            held_free(map_remove(&secrets->held, slot->key));
+    return &held->item;
 }
 
 static bool read_by_key(Kube *kube, const Resource *resource, const char *key, json_t **out,
@@ -165,8 +162,9 @@ SecretsInUse *secrets_in_use_start(Controller *controller)
     SecretsInUse *secrets = NEW(SecretsInUse);
     secrets->controller = controller;
     Collection collection = {&resource_secrets, NULL, IN_USE, .metadata_only = true};
-    secrets->watch = watch_start(controller->kube, &collection,
-                                 &(WatchHandlers){secrets, on_secret, on_listed, NULL});
+    InformerStore store = {&secrets->held, secrets, on_update, .remove = on_remove};
+    secrets->informer =
+        informer_start(controller->kube, &collection, &(InformerOptions){.store = store});
     secrets->task = task_start(run, secrets);
     secrets->releases = secrets->clusters = (KindListener){on_user, .context = secrets};
     kind_listen(controller->releases, &secrets->releases);
@@ -179,7 +177,7 @@ void secrets_in_use_stop(SecretsInUse *secrets)
     kind_unlisten(&secrets->releases);
     kind_unlisten(&secrets->clusters);
     task_stop(&secrets->task);
-    watch_stop(secrets->watch);
+    informer_stop(secrets->informer);
     MAP_FREE_VALUES(&secrets->held, held_free);
     free(secrets);
 }

@@ -15,45 +15,46 @@
 #define LONGEST_SLEEP (10 * MINUTE)
 
 typedef struct {
+    CyclingWork work; /* first, so that it serves as the context of both */
     const CyclingOptions *options;
-    CycleHost host;
     CyclingLock *lock;
-    CyclingWork *work; /* NULL without the lock */
     Signal changed;
     bool sweep_due;
     char *obstacle; /* as last logged */
 } Cycling;
 
+static void on_news(void *cycling)
+{
+    signal_notify(&((Cycling *)cycling)->changed);
+}
+
 static void on_change(void *context, const json_t *before, const json_t *after)
 {
     Cycling *cycling = context;
-    if (cycling->work)
-        cycling_work_notice(cycling->work, before, after);
-    const char *kind = json_text(after ?: before, "kind");
-    if (str_eq(kind, resource_node_groups.kind))
-        cycling->sweep_due |= !before;
-    else if (before && str_eq(kind, resource_cycle_requests.kind))
+    cycling_work_notice(&cycling->work, before, after);
+    if (str_eq(json_str(before, "kind"), resource_cycle_requests.kind))
         cycling->sweep_due |= !cycle_is_finished(before) && (!after || cycle_is_finished(after));
-    signal_notify(&cycling->changed);
+}
+
+static void on_group_change(void *context, const json_t *before, const json_t *after)
+{
+    (void)after;
+    Cycling *cycling = context;
+    cycling->sweep_due |= !before;
+    cycling_work_wake_requests(&cycling->work);
+    on_news(cycling);
 }
 
 /* A finished request is never written again, and its lists of nodes are most of it. */
-static json_t *keep_of_request(json_t *request)
+static json_t *trim(json_t *request)
 {
-    if (!cycle_is_open(request)) {
+    if (!cycle_is_open(request) &&
+        str_eq(json_str(request, "kind"), resource_cycle_requests.kind)) {
         json_object_del(json_at(request, "status"), "healthChecks");
         json_object_del(json_at(request, "status"), "nodesAvailable");
         json_object_del(json_at(request, "spec"), "nodeNames");
     }
     return json_incref(request);
-}
-
-static Mirror *follow(Cycling *cycling, const Resource *resource)
-{
-    MirrorHandlers handlers = {resource == &resource_cycle_requests ? keep_of_request : NULL,
-                               on_change, .context = cycling};
-    return mirror_start(cycling->host.kube,
-                        &(Collection){resource, .namespace = cycling->host.namespace}, &handlers);
 }
 
 static void report_obstacle(Cycling *cycling, LogLevel level, const Err *err)
@@ -63,35 +64,38 @@ static void report_obstacle(Cycling *cycling, LogLevel level, const Err *err)
     str_assign(&cycling->obstacle, err->text);
 }
 
-static void await_listing(Cycling *cycling, Mirror *mirror, const Resource *resource)
+static Informer *watch_and_run(Cycling *cycling, Reconciler *kind)
 {
+    const Resource *resource = kind->ops->resource;
+    reconciler_watch(kind, cycling->options->namespace,
+                     &(InformerOptions){cycling, on_news, on_change, .keep = trim});
+    reconciler_run(kind);
     Err err;
-    while (!mirror_ready(mirror, &err) && !task_cancelled()) {
+    while (!informer_ready(kind->informer, &err) && !task_cancelled()) {
         bool expected = !cycling->options->always_locks &&
                         (err.status == HTTP_NOT_FOUND || err.status == HTTP_FORBIDDEN);
         err_wrap(&err, "cannot list %s.%s", resource->plural, resource->group);
         report_obstacle(cycling, expected ? LOG_INFO : LOG_WARN, &err);
         signal_wait(&cycling->changed, NEVER);
     }
+    return kind->informer;
 }
 
 /* The wall time from which there is something to do. */
 static Millis next_work(const CycleHost *host)
 {
     Millis next = NEVER;
-    const char *name;
-    const json_t *object;
-    json_object_foreach (mirror_objects(host->statuses), name, object)
+    INFORMER_EACH (host->statuses, object)
         if (cycle_is_open(object))
             return 0;
-    json_object_foreach (mirror_objects(host->requests), name, object)
+    INFORMER_EACH (host->requests, object)
         next = cycle_is_open(object) ? 0 : MIN(next, cycle_request_expiry(host, object));
     return next;
 }
 
 static bool wants_lock(const Cycling *cycling)
 {
-    return cycling->options->always_locks || next_work(&cycling->host) <= clock_now();
+    return cycling->options->always_locks || next_work(&cycling->work.host) <= clock_now();
 }
 
 static void sweep(void *context)
@@ -100,9 +104,9 @@ static void sweep(void *context)
     Millis again = NEVER;
     while (!task_cancelled()) {
         if ((cycling->sweep_due || clock_now() >= again) &&
-            mirror_is_current(cycling->host.requests)) {
+            !informer_failure(cycling->work.host.requests)) {
             cycling->sweep_due = false;
-            again = protection_sweep(&cycling->host)
+            again = protection_sweep(&cycling->work.host)
                         ? NEVER
                         : clock_now() + MAX(cycling->options->sweep_interval, SECOND);
         } else {
@@ -126,33 +130,39 @@ static void renew(void *context)
 
 static void work_while_locked(Cycling *cycling)
 {
-    log_info("holding cyclops-lock; cycling nodes for the requests in %s", cycling->host.namespace);
+    log_info("holding cyclops-lock; cycling nodes for the requests in %s",
+             cycling->work.host.namespace);
     free(TAKE(cycling->obstacle));
     Task *renewal = task_start(renew, cycling);
-    cycling->work = cycling_work_start(&cycling->host);
+    cycling_work_start(&cycling->work);
     Millis remaining;
     while (!task_cancelled() && (remaining = cycling_lock_remaining(cycling->lock)) > 0) {
         /* A step still has its events to send after its last write. */
         bool wanted = wants_lock(cycling);
-        if (!wanted && cycling_work_is_quiet(cycling->work))
+        if (!wanted && cycling_work_is_quiet(&cycling->work))
             break;
-        cycling_work_wake_requests(cycling->work);
         signal_wait(&cycling->changed, MIN(remaining, wanted ? SECOND : 20));
     }
-    cycling_work_stop(TAKE(cycling->work));
+    cycling_work_stop(&cycling->work);
     task_stop(&renewal);
     cycling_lock_release(cycling->lock);
 }
 
 static void run(Cycling *cycling)
 {
-    CycleHost *host = &cycling->host;
-    host->requests = follow(cycling, &resource_cycle_requests);
-    await_listing(cycling, host->requests, &resource_cycle_requests);
-    host->groups = follow(cycling, &resource_node_groups);
-    host->statuses = follow(cycling, &resource_cycle_statuses);
-    await_listing(cycling, host->statuses, &resource_cycle_statuses);
-    cycling->sweep_due |= json_object_size(mirror_objects(host->requests)) > 0;
+    CyclingWork *work = &cycling->work;
+    CycleHost *host = &work->host;
+    work->requests = reconciler_new(&cycle_request_ops, &work->controller);
+    work->statuses = reconciler_new(&cycle_status_ops, &work->controller);
+    /* A request that has begun a long wait would not be written again. */
+    slack_on_opened(host->slack, cycling_work_wake_requests, work);
+    host->requests = watch_and_run(cycling, work->requests);
+    host->groups = informer_start(
+        host->kube, &(Collection){&resource_node_groups, .namespace = host->namespace},
+        &(InformerOptions){cycling, .changed = on_group_change,
+                           .failure_changed = cycling_work_wake_requests});
+    host->statuses = watch_and_run(cycling, work->statuses);
+    cycling->sweep_due |= json_object_size(informer_objects(host->requests)) > 0;
     Task *sweeper = task_start(sweep, cycling);
     while (!task_cancelled()) {
         Err err;
@@ -167,21 +177,26 @@ static void run(Cycling *cycling)
         }
     }
     task_stop(&sweeper);
-    mirror_stop(TAKE(host->statuses));
-    mirror_stop(TAKE(host->groups));
-    mirror_stop(TAKE(host->requests));
+    slack_on_opened(host->slack, NULL, NULL);
+    host->requests = host->statuses = NULL;
+    informer_stop(TAKE(host->groups));
+    KINDS_EACH (&work->controller, kind)
+        reconciler_stop(kind);
+    reconciler_free(work->statuses);
+    reconciler_free(work->requests);
 }
 
 bool cycling_run(Kube *kube, const CyclingOptions *options, Err *err)
 {
     Cycling cycling = {.options = options,
-                       .host = {.kube = kube,
-                                .cloud = cloud_open(&options->cloud, err),
-                                .namespace = options->namespace,
-                                .limits = options->limits,
-                                .event = object_event,
-                                .query_holds = prometheus_holds}};
-    CycleHost *host = &cycling.host;
+                       .work.controller = {.kube = kube, .shard_count = 1},
+                       .work.host = {.kube = kube,
+                                     .cloud = cloud_open(&options->cloud, err),
+                                     .namespace = options->namespace,
+                                     .limits = options->limits,
+                                     .event = object_event,
+                                     .query_holds = prometheus_holds}};
+    CycleHost *host = &cycling.work.host;
     if (!host->cloud || (options->slack && !(host->slack = slack_new(err)))) {
         cloud_close(host->cloud);
         return false;

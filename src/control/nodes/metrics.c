@@ -62,16 +62,14 @@ void cycling_metrics_collect(void *context)
         metric_clear(all[i]);
     if (!host || !host->statuses)
         return;
-    const char *name;
-    const json_t *object;
-    SERIES(requests, NULL)->value = (double)json_object_size(mirror_objects(host->requests));
-    SERIES(statuses, NULL)->value = (double)json_object_size(mirror_objects(host->statuses));
-    json_object_foreach (mirror_objects(host->requests), name, object)
+    SERIES(requests, NULL)->value = (double)json_object_size(informer_objects(host->requests));
+    SERIES(statuses, NULL)->value = (double)json_object_size(informer_objects(host->statuses));
+    INFORMER_EACH (host->requests, object)
         SERIES(requests_by_phase, json_text(object, "status.phase"),
                json_text(cycle_group_of(host, object), "metadata.name"))
             ->value++;
-    json_object_foreach (mirror_objects(host->statuses), name, object)
+    INFORMER_EACH (host->statuses, object)
         SERIES(statuses_by_phase, json_text(object, "status.phase"))->value++;
-    json_object_foreach (mirror_objects(host->groups), name, object)
+    INFORMER_EACH (host->groups, object)
         describe_group(json_at(object, "spec"));
 }

@@ -1,113 +1,85 @@
 #include "control/nodes/work.h"
 
-#include "base/map.h"
+#include "control/runtime/shards.h"
 #include "io/loop.h"
-#include "io/queue.h"
 #include "nodes/spec.h"
 
+#define WIND_DOWN_CHECK ((Millis)2)
 /* Only steps take a worker, not waits. */
 enum { WORKERS = 64 };
 
-struct CyclingWork {
-    CycleHost *host;
-    Queue *queue;
-    Map jobs; /* by UID */
-    size_t running;
-};
-
 typedef struct {
-    Job job;
-    CyclingWork *work;
-    char *name, *uid;
-    bool is_request;
+    Managed managed;
     CycleMemory memory;
 } CycleJob;
 
-static bool is_request(const json_t *object)
+static void wake_job(void *managed)
 {
-    return str_eq(json_str(object, "kind"), resource_cycle_requests.kind);
+    managed_wake(managed);
 }
 
-static bool is_due(const CycleHost *host, const json_t *object)
+static void job_clear(Managed *managed)
 {
-    return cycle_is_open(object) ||
-           (is_request(object) && cycle_request_expiry(host, object) <= clock_now());
+    cycle_memory_clear(&((CycleJob *)managed)->memory);
 }
 
-static void job_free(CycleJob *job)
+static Millis job_reconcile(Managed *managed, json_t *object)
 {
-    cycle_memory_clear(&job->memory);
-    job_end(&job->job);
-    free(job->name);
-    free(job->uid);
-    free(job);
-}
-
-static json_t *object_of(const CycleJob *job)
-{
-    const CycleHost *host = job->work->host;
-    json_t *object = mirror_get(job->is_request ? host->requests : host->statuses, job->name);
-    return str_eq(json_str(object, "metadata.uid"), job->uid) ? object : NULL;
-}
-
-static Millis run_job(Job *base)
-{
-    CycleJob *job = (CycleJob *)base;
-    CyclingWork *work = job->work;
-    json_t *object = object_of(job);
-    Millis again = NEVER;
-    work->running++;
-    if (object && job->is_request) {
-        slack_report(work->host->slack, object);
-        again = cycle_request_step(work->host, &job->memory, object);
-    } else if (object) {
-        again = cycle_status_step(work->host, &job->memory, object);
+    CyclingWork *work = (CyclingWork *)managed->controller;
+    CycleMemory *memory = &((CycleJob *)managed)->memory;
+    bool is_request = managed->reconciler == work->requests;
+    Millis expiry = is_request ? cycle_request_expiry(&work->host, object) : NEVER;
+    if (!cycle_is_open(object) && expiry > clock_now()) {
+        job_clear(managed);
+        return expiry;
     }
-    object = object_of(job);
-    if (!object || !is_due(work->host, object)) {
-        map_remove(&work->jobs, job->uid);
-        job_free(job);
-        again = JOB_FREED;
+    memory->wake = wake_job;
+    memory->context = managed;
+    if (!is_request)
+        return cycle_status_step(&work->host, memory, object);
+    slack_report(work->host.slack, object);
+    return cycle_request_step(&work->host, memory, object);
+}
+
+static size_t only_shard(const Managed *managed)
+{
+    (void)managed;
+    return 0;
+}
+
+/* A step that only reworded its wait must not wake itself, or a retry would have no pause. */
+static const char *const intent[] = {"metadata.deletionTimestamp",
+                                     "metadata.annotations",
+                                     "metadata.finalizers",
+                                     "status.phase",
+                                     "spec",
+                                     NULL};
+
+#define CYCLE_OPS(kind)                                                                            \
+    {                                                                                              \
+        kind, sizeof(CycleJob), .workers = WORKERS, .intent = intent, .shard = only_shard,         \
+                                .reconcile = job_reconcile, .clear = job_clear                     \
     }
-    work->running--;
-    return again;
+const KindOps cycle_request_ops = CYCLE_OPS(&resource_cycle_requests);
+const KindOps cycle_status_ops = CYCLE_OPS(&resource_cycle_statuses);
+
+static void wake(const Reconciler *kind, const json_t *object)
+{
+    Managed *managed = map_get(&kind->objects, json_text(object, "metadata.name"));
+    if (managed)
+        managed_wake(managed);
 }
 
-static void wake_job(void *context)
+static void wake_open(const Reconciler *kind)
 {
-    job_wake(context);
+    INFORMER_EACH (kind->informer, object)
+        if (cycle_is_open(object))
+            wake(kind, object);
 }
 
-static void wake(CyclingWork *work, const json_t *object, bool even_if_known)
+void cycling_work_wake_requests(void *work)
 {
-    const char *uid = json_text(object, "metadata.uid");
-    CycleJob *job = map_get(&work->jobs, uid);
-    if (job ? !even_if_known : !object || !is_due(work->host, object))
-        return;
-    if (!job) {
-        job = NEW(CycleJob);
-        *job = (CycleJob){.work = work,
-                          .name = xstrdup(json_text(object, "metadata.name")),
-                          .uid = xstrdup(uid),
-                          .is_request = is_request(object),
-                          .memory = {.wake = wake_job, .context = job}};
-        job_init(&job->job, work->queue);
-        map_put(&work->jobs, uid, job);
-    }
-    job_wake(&job->job);
-}
-
-static void wake_all(CyclingWork *work, const Mirror *mirror, bool even_if_known)
-{
-    const char *name;
-    const json_t *object;
-    json_object_foreach (mirror_objects(mirror), name, object)
-        wake(work, object, even_if_known);
-}
-
-void cycling_work_wake_requests(CyclingWork *work)
-{
-    wake_all(work, work->host->requests, false);
+    wake_open(((CyclingWork *)work)->requests);
 }
 
 static bool differ(const json_t *before, const json_t *after, const char *path)
@@ -116,21 +88,9 @@ static bool differ(const json_t *before, const json_t *after, const char *path)
     return a != b && !json_equal(a, b);
 }
 
-/* A step that only reworded its wait must not wake itself, or a retry would have no pause. */
-static bool matters_to_itself(const json_t *before, const json_t *after)
-{
-    static const char *const paths[] = {"metadata.uid",         "metadata.deletionTimestamp",
-                                        "metadata.annotations", "metadata.finalizers",
-                                        "status.phase",         "spec"};
-    for (size_t i = 0; i < COUNT(paths); i++)
-        if (differ(before, after, paths[i]))
-            return true;
-    return false;
-}
-
 static void notice_request(CyclingWork *work, const json_t *before, const json_t *after)
 {
-    CycleHost *host = work->host;
+    CycleHost *host = &work->host;
     bool replaced = before && differ(before, after, "metadata.uid");
     if (replaced)
         slack_forget(host->slack, json_text(before, "metadata.uid"));
@@ -143,64 +103,44 @@ static void notice_request(CyclingWork *work, const json_t *before, const json_t
     if (ended || differ(before, after, "metadata.deletionTimestamp") ||
         (differ(before, after, "status.phase") &&
          str_eq(json_str(after, "status.phase"), PHASE_HEALING))) {
-        wake_all(work, host->statuses, true);
-        wake_all(work, host->requests, true);
+        wake_open(work->statuses);
+        wake_open(work->requests);
     }
 }
 
 void cycling_work_notice(CyclingWork *work, const json_t *before, const json_t *after)
 {
     const json_t *object = after ?: before;
-    if (!object || str_eq(json_str(object, "kind"), resource_node_groups.kind)) {
-        wake_all(work, work->host->requests, true);
+    if (!controller_holds(&work->controller, 0))
         return;
-    }
-    if (matters_to_itself(before, after)) {
-        /* One that is gone needs no new job, but its old one has to end. */
-        if (map_get(&work->jobs, json_text(before, "metadata.uid")))
-            wake(work, before, true);
-        wake(work, after, true);
-    }
-    if (is_request(object))
+    if (str_eq(json_str(object, "kind"), resource_cycle_requests.kind))
         notice_request(work, before, after);
     else if (!after || cycle_is_finished(after) || differ(before, after, "status.gate"))
-        wake(work, cycle_parent(work->host, object), true);
+        wake(work->requests, cycle_parent(&work->host, object));
 }
 
 bool cycling_work_is_quiet(const CyclingWork *work)
 {
-    return work->running == 0;
+    KINDS_EACH (&work->controller, kind)
+        if (queue_running(kind->queue) + queue_waiting(kind->queue) > 0)
+            return false;
+    return true;
 }
 
-/* A request that has begun a long wait would not be written again. */
-static void on_thread_opened(void *context)
+void cycling_work_start(CyclingWork *work)
 {
-    CyclingWork *work = context;
-    wake_all(work, work->host->requests, true);
-}
-
-CyclingWork *cycling_work_start(CycleHost *host)
-{
-    CyclingWork *work = NEW(CyclingWork);
-    *work = (CyclingWork){.host = host, .queue = queue_new(run_job)};
-    host->drainer = drainer_new(host->kube);
-    host->turns = json_object();
-    slack_on_opened(host->slack, on_thread_opened, work);
-    wake_all(work, host->requests, true);
-    wake_all(work, host->statuses, true);
-    queue_start(work->queue, WORKERS);
-    return work;
+    work->host.drainer = drainer_new(work->host.kube);
+    work->host.turns = json_object();
+    shards_hold(&work->controller, SHARD(0));
 }
 
 void cycling_work_stop(CyclingWork *work)
 {
-    if (!work)
-        return;
-    slack_on_opened(work->host->slack, NULL, NULL);
-    queue_stop(work->queue);
-    MAP_FREE_VALUES(&work->jobs, job_free);
-    queue_free(work->queue);
-    drainer_free(TAKE(work->host->drainer));
-    json_decref(TAKE(work->host->turns));
-    free(work);
+    shards_hold(&work->controller, 0);
+    bool was_shielded = task_shield();
+    while (!cycling_work_is_quiet(work))
+        task_sleep(WIND_DOWN_CHECK);
+    task_unshield(was_shielded);
+    drainer_free(TAKE(work->host.drainer));
+    json_decref(TAKE(work->host.turns));
 }

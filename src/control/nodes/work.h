@@ -1,17 +1,24 @@
-/* A job for each request and CycleNodeStatus that needs one, for as long as the lock is held. */
+/* The reconcilers of CycleNodeRequests and CycleNodeStatuses. */
 #pragma once
 
+#include "control/runtime/state.h"
 #include "nodes/cycle/cycle.h"
 
-typedef struct CyclingWork CyclingWork;
+typedef struct {
+    Controller controller; /* has one shard, which it holds while it has cyclops-lock */
+    CycleHost host;
+    Reconciler *requests, *statuses;
+} CyclingWork;
 
-CyclingWork *cycling_work_start(CycleHost *host);
-/* Cancels what runs. From a task; NULL is fine. */
+extern const KindOps cycle_request_ops, cycle_status_ops;
+
+/* The lock is ours. */
+void cycling_work_start(CyclingWork *work);
+/* Cancels what runs, and waits for its end. */
 void cycling_work_stop(CyclingWork *work);
 
-/* Wakes whatever a change of one of the three kinds concerns. Either object may be NULL. */
+/* Wakes the other objects that a change of a request or a CycleNodeStatus concerns. */
 void cycling_work_notice(CyclingWork *work, const json_t *before, const json_t *after);
-/* Wakes every request that is due. */
-void cycling_work_wake_requests(CyclingWork *work);
-/* Whether no step is under way. */
+void cycling_work_wake_requests(void *work);
+/* Whether no step is under way or due. */
 bool cycling_work_is_quiet(const CyclingWork *work);

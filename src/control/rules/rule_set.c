@@ -55,7 +55,7 @@ static void add_selected(const Reconciler *sets, const char *namespace, const js
                          SyncPolicy *policy)
 {
     AUTO_STRLIST StrList keys = {0};
-    AUTO_FREE char *prefix = xasprintf("%s/", namespace);
+    AUTO_FREE char *prefix = namespace ? xasprintf("%s/", namespace) : xstrdup("");
     MAP_EACH (&sets->objects, slot)
         if (str_starts(slot->key, prefix) &&
             selector_matches(selector, ((const RuleSet *)slot->value)->labels))
@@ -76,7 +76,7 @@ void rule_sets_select(const Controller *controller, const json_t *release, SyncP
     policy->health_rules = json_array();
     add_selected(controller->local_rule_sets, json_text(release, "metadata.namespace"),
                  json_at(assessment, "localRuleSetSelector"), policy);
-    add_selected(controller->rule_sets, "", json_at(assessment, "globalRuleSetSelector"), policy);
+    add_selected(controller->rule_sets, NULL, json_at(assessment, "globalRuleSetSelector"), policy);
     if (json_array_size(policy->health_rules) > 0)
         return;
     /* Sets that hold no rule of either sort assess nothing. */

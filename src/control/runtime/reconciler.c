@@ -23,6 +23,8 @@ static void managed_free(Managed *managed)
 
 json_t *managed_object(const Managed *managed)
 {
+    if (!managed->text)
+        return json_incref(informer_get(managed->reconciler->informer, managed->key));
     Err err;
     AUTO_FREE char *text = unsqueeze(managed->text);
     return json_parse(text, strlen(text), &err);
@@ -47,8 +49,8 @@ static bool runs_here(const Managed *managed)
 
 static Millis run_managed(Job *job)
 {
-    Managed *managed = (Managed *)job;
-    if (!managed->text) {
+    Managed *managed = (Managed *)((char *)job - offsetof(Managed, job));
+    if (managed->gone) {
         managed_free(managed);
         return JOB_FREED;
     }
@@ -82,7 +84,8 @@ void managed_wake(Managed *managed)
 static void report_edit(Managed *managed, const json_t *object)
 {
     managed->deleting = !object || json_is_being_deleted(object);
-    managed->reconciler->ops->changed(managed, object);
+    if (managed->reconciler->ops->changed)
+        managed->reconciler->ops->changed(managed, object);
     managed_notify(managed, NOTICE_EDITED);
     managed_wake(managed);
 }
@@ -92,6 +95,7 @@ static void retire(Managed *managed)
 {
     map_remove(&managed->reconciler->objects, managed->key);
     free(TAKE(managed->text));
+    managed->gone = true;
     report_edit(managed, NULL);
     if (managed->reconciler->ops->seen)
         managed->reconciler->ops->seen(managed, NULL);
@@ -110,67 +114,66 @@ static Managed *managed_new(Reconciler *reconciler, const char *key, const char 
     return managed;
 }
 
-static Digest intent_of(const json_t *object)
+static Digest intent_of(const KindOps *ops, const json_t *object)
 {
-    AUTO_JSON json_t *metadata = json_copy(json_at(object, "metadata"));
-    json_object_del(metadata, "resourceVersion");
-    json_object_del(metadata, "finalizers");
-    AUTO_FREE char *text = json_to_text(metadata);
+    AUTO_JSON json_t *intent =
+        ops->intent ? object_cut_down(object, ops->intent) : json_copy(json_at(object, "metadata"));
+    json_object_del(intent, "resourceVersion");
+    json_object_del(intent, "finalizers");
+    AUTO_FREE char *text = json_to_text(intent);
     return digest_of_text(text);
 }
 
-void managed_update(Managed *managed, json_t *object)
+static void set_object(Managed *managed, json_t *object)
 {
-    NO_WAIT("a watch handler");
-    if (managed->version >= object_version(object) && managed->text)
-        return;
-    json_object_del(json_at(object, "metadata"), "managedFields");
-    json_object_del(json_at(object, "metadata.annotations"),
-                    "kubectl.kubernetes.io/last-applied-configuration");
     const KindOps *ops = managed->reconciler->ops;
-    bool is_new = !managed->text;
-    free(managed->text);
-    AUTO_FREE char *text = json_to_text(object);
-    managed->text = squeeze(text);
-    managed->version = object_version(object);
-    Digest intent = intent_of(object);
+    managed->item.version = object_version(object);
+    if (!informer_objects(managed->reconciler->informer)) {
+        json_object_del(json_at(object, "metadata"), "managedFields");
+        json_object_del(json_at(object, "metadata.annotations"),
+                        "kubectl.kubernetes.io/last-applied-configuration");
+        AUTO_FREE char *text = json_to_text(object);
+        free(managed->text);
+        managed->text = squeeze(text);
+    }
+    Digest intent = intent_of(ops, object);
     if (!digest_eq(&intent, &managed->intent)) {
         managed->intent = intent;
         report_edit(managed, object);
     }
     if (ops->seen)
         ops->seen(managed, object);
-    if (is_new)
-        managed->foreign = is_foreign(managed);
 }
 
-static void on_object(void *context, json_t *object, bool deleted)
+static InformerItem *on_update(void *reconciler, const char *key, InformerItem *old, json_t *object)
 {
-    Reconciler *reconciler = context;
-    AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
+    Managed *managed = (Managed *)old;
     const char *uid = json_text(object, "metadata.uid");
-    Managed *managed = map_get(&reconciler->objects, key);
-    bool restored = managed && object_version(object) < managed->version &&
-                    watch_overrules(reconciler->watch, managed->version);
+    bool restored = managed && object_version(object) < old->version;
     if (restored)
         job_cancel(&managed->job);
-    if (managed && (deleted || restored || !str_eq(managed->uid, uid)))
+    if (managed && (restored || !str_eq(managed->uid, uid)))
         retire(TAKE(managed));
-    if (deleted)
-        return;
-    managed = managed ? managed : managed_new(reconciler, key, uid);
-    managed->listing = watch_listing(reconciler->watch);
-    managed_update(managed, object);
+    bool is_new = !managed;
+    if (is_new)
+        managed = managed_new(reconciler, key, uid);
+    set_object(managed, object);
+    if (is_new)
+        managed->foreign = is_foreign(managed);
+    return &managed->item;
 }
 
-static void on_listed(void *context)
+static void on_remove(void *reconciler, const char *key, InformerItem *old, json_t *last)
 {
-    Reconciler *reconciler = context;
-    MAP_EACH (&reconciler->objects, slot) {
-        Managed *managed = slot->value;
-        if (managed->listing != watch_listing(reconciler->watch))
-            retire(managed);
-    }
+    (void)reconciler, (void)key, (void)last;
+    if (old)
+        retire((Managed *)old);
+}
+
+void managed_update(Managed *managed, json_t *object)
+{
+    if (!managed->gone && managed->reconciler->informer)
+        informer_put(managed->reconciler->informer, object);
 }
 
 Reconciler *reconciler_new(const KindOps *ops, Controller *controller)
@@ -190,17 +193,15 @@ Reconciler *reconciler_new(const KindOps *ops, Controller *controller)
 Managed *reconciler_take(Reconciler *reconciler, json_t *object)
 {
     AUTO_FREE char *key = reference_key(object, json_at(object, "metadata"));
-    Managed *managed = map_get(&reconciler->objects, key)
-                           ?: managed_new(reconciler, key, json_text(object, "metadata.uid"));
-    managed_update(managed, object);
-    return managed;
+    return (Managed *)on_update(reconciler, key, map_get(&reconciler->objects, key), object);
 }
 
-void reconciler_watch(Reconciler *reconciler)
+void reconciler_watch(Reconciler *reconciler, const char *namespace, const InformerOptions *options)
 {
-    reconciler->watch =
-        watch_start(reconciler->kube, &(Collection){.resource = reconciler->ops->resource},
-                    &(WatchHandlers){reconciler, on_object, on_listed, NULL});
+    InformerOptions all = options ? *options : (InformerOptions){0};
+    all.store = (InformerStore){&reconciler->objects, reconciler, on_update, .remove = on_remove};
+    reconciler->informer = informer_start(
+        reconciler->kube, &(Collection){reconciler->ops->resource, .namespace = namespace}, &all);
 }
 
 void reconciler_run(Reconciler *reconciler)
@@ -215,9 +216,7 @@ static void start_afresh(Managed *managed)
     AUTO_JSON json_t *object = managed_object(managed);
     job_cancel(&managed->job);
     retire(managed);
-    Managed *fresh = managed_new(reconciler, managed->key, managed->uid);
-    fresh->listing = managed->listing;
-    managed_update(fresh, object);
+    *on_update(reconciler, managed->key, NULL, object) = managed->item;
 }
 
 void reconciler_reassign(Reconciler *reconciler)
@@ -244,10 +243,9 @@ void reconciler_reassign(Reconciler *reconciler)
 
 void reconciler_stop(Reconciler *reconciler)
 {
-    /* What it has already received is still handed to on_object, which asks the watch. */
-    watch_stop(reconciler->watch);
-    reconciler->watch = NULL;
     queue_stop(reconciler->queue);
+    informer_stop(reconciler->informer);
+    reconciler->informer = NULL;
 }
 
 void reconciler_free(Reconciler *reconciler)

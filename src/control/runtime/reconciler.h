@@ -5,23 +5,26 @@
 #include "base/map.h"
 #include "base/squeeze.h"
 #include "io/queue.h"
-#include "kube/watch.h"
+#include "kube/informer.h"
 
 typedef struct Controller Controller;
 typedef struct Reconciler Reconciler;
 
 /* One object. A kind's own state is a struct that begins with this. */
 typedef struct Managed {
+    union {
+        InformerItem item;
+        uint64_t version;
+    };
     Job job;
     LIST_ENTRY(Managed) link;
     Reconciler *reconciler;
     Controller *controller;
     char *key; /* "namespace/name" */
     char *uid;
-    Squeezed *text; /* the object, as a tree would be far larger; NULL once it is gone */
-    uint64_t version;
-    Digest intent; /* of all but its status */
-    unsigned listing;
+    Squeezed *text; /* the object, as a tree would be far larger; NULL if the informer has one */
+    Digest intent;  /* of all but its status */
+    bool gone;
     bool deleting; /* or gone */
     bool foreign;  /* another replica writes it, so the writes of publish.h do nothing */
 } Managed;
@@ -39,8 +42,10 @@ typedef struct {
     size_t size;        /* of an object's state */
     size_t shared_size; /* of Reconciler.shared */
     size_t workers;
+    /* Optional, for a kind whose generation also counts its status: the paths that are an edit. */
+    const char *const *intent;
     /* Anything but its status has changed; object is NULL if it is gone. Runs at once, before any
-     * other task can see the change, and must not wait. */
+     * other task can see the change, and must not wait. Optional. */
     void (*changed)(Managed *managed, const json_t *object);
     /* After that, for every version, also one that differs only in status. Optional. */
     void (*seen)(Managed *managed, const json_t *object);
@@ -68,7 +73,7 @@ struct Reconciler {
     const KindOps *ops;
     Controller *controller;
     Kube *kube;
-    Watch *watch;
+    Informer *informer; /* NULL unless it watches */
     Queue *queue;
     Map objects;              /* by key */
     LIST_HEAD(, Managed) all; /* also those that are gone and not yet freed */
@@ -78,8 +83,10 @@ struct Reconciler {
 };
 
 Reconciler *reconciler_new(const KindOps *ops, Controller *controller);
-/* Nothing is reconciled before reconciler_run. */
-void reconciler_watch(Reconciler *reconciler);
+/* Nothing is reconciled before reconciler_run. namespace is NULL for all. With options (optional)
+ * that have a keep, others can read the informer's trees. */
+void reconciler_watch(Reconciler *reconciler, const char *namespace,
+                      const InformerOptions *options);
 /* For one that does not watch. */
 Managed *reconciler_take(Reconciler *reconciler, json_t *object);
 void reconciler_run(Reconciler *reconciler);
@@ -88,7 +95,7 @@ void reconciler_reassign(Reconciler *reconciler);
 void reconciler_stop(Reconciler *reconciler);
 void reconciler_free(Reconciler *reconciler);
 
-/* A new tree of one that is not gone. */
+/* A tree of one that is not gone, which the caller frees. */
 json_t *managed_object(const Managed *managed);
 /* By key. */
 void managed_sort(Managed **objects, size_t count);

@@ -45,7 +45,7 @@ Reference *referrer_next(const Managed *referent, const Reference *after)
 {
     const Referrers *all = after ? NULL : map_get(&referent->reconciler->referrers, referent->key);
     Reference *next = after ? LIST_NEXT(after, link) : all ? LIST_FIRST(&all->references) : NULL;
-    while (next && !next->from->text)
+    while (next && next->from->gone)
         next = LIST_NEXT(next, link);
     return next;
 }

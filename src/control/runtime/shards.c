@@ -32,7 +32,7 @@ void shards_note_move(Controller *controller)
         loop_set_timer(controller->move_timer, 0);
 }
 
-static void hold(void *context, ShardSet shards)
+void shards_hold(void *context, ShardSet shards)
 {
     Controller *controller = context;
     controller->held = shards;
@@ -61,8 +61,8 @@ bool shards_open(Controller *controller, const LeaseOptions *options, Err *err)
     if (controller->shard_count == 0)
         return true;
     controller->move_timer = evtimer_new(loop_base(), on_move, controller);
-    controller->leases = leases_open(controller->kube, options,
-                                     &(LeaseHandlers){controller, hold, is_winding_down}, err);
+    controller->leases = leases_open(
+        controller->kube, options, &(LeaseHandlers){controller, shards_hold, is_winding_down}, err);
     return controller->leases != NULL;
 }
 

@@ -38,7 +38,7 @@ bool reference_is_allowed(const Managed *referent, const char *namespace)
 {
     if (needs_no_permission(referent->controller, referent->key, namespace))
         return true;
-    AUTO_JSON json_t *object = referent->text ? managed_object(referent) : NULL;
+    AUTO_JSON json_t *object = referent->gone ? NULL : managed_object(referent);
     return reference_is_allowed_by(referent, json_at(object, "spec.allowedNamespaces"), namespace);
 }
 

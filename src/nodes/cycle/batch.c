@@ -154,7 +154,7 @@ static Gate start_batch(CyclePass *pass, size_t room)
                        limits->settle_limit, "cannot cycle every node");
     }
     AUTO_JSON json_t *batch = choose(pass, candidates.replace, room);
-    nodes_note_present(pass->status, mirror_objects(pass->memory->nodes));
+    nodes_note_present(pass->status, informer_objects(pass->memory->nodes));
     return take_batch(pass, batch, PHASE_SCALING_UP);
 }
 

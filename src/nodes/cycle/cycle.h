@@ -3,9 +3,9 @@
 #pragma once
 
 #include "gate/gate.h"
+#include "kube/informer.h"
 #include "nodes/cycle/slack.h"
 #include "nodes/drain/drain.h"
-#include "nodes/mirror.h"
 #include "nodes/provider/cloud.h"
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     Slack *slack; /* may be NULL */
     const char *namespace;
     CycleLimits limits;
-    Mirror *requests, *statuses, *groups;
+    Informer *requests, *statuses, *groups;
     /* By a request's name: false while it queues for its group, true once it has it. */
     json_t *turns;
     void (*event)(Kube *kube, const json_t *object, bool warning, const char *reason,
@@ -43,7 +43,7 @@ typedef struct {
     Millis failing_since, next_query;
     unsigned failures;
     /* Of a request. */
-    Mirror *nodes;
+    Informer *nodes;
     char *selector;
     bool detached; /* the current batch is */
     char *query_trouble;

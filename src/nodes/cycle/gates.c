@@ -10,9 +10,7 @@
 
 const json_t *cycle_group_of(const CycleHost *host, const json_t *request)
 {
-    const char *name;
-    const json_t *group;
-    json_object_foreach (mirror_objects(host->groups), name, group)
+    INFORMER_EACH (host->groups, group)
         if (cycle_same_group(group, request))
             return group;
     return NULL;
@@ -21,9 +19,8 @@ const json_t *cycle_group_of(const CycleHost *host, const json_t *request)
 /* A new array of the request, and then its NodeGroups. */
 static json_t *with_its_groups(const CyclePass *pass)
 {
-    json_t *objects = json_pack("[O]", pass->stored), *group;
-    const char *name;
-    json_object_foreach (mirror_objects(pass->host->groups), name, group)
+    json_t *objects = json_pack("[O]", pass->stored);
+    INFORMER_EACH (pass->host->groups, group)
         if (cycle_same_group(group, pass->stored))
             json_array_append(objects, group);
     return objects;
@@ -32,7 +29,7 @@ static json_t *with_its_groups(const CyclePass *pass)
 Gate request_time_gate(CyclePass *pass)
 {
     Err err;
-    if (!mirror_ready(pass->host->groups, &err) && err.status != HTTP_NOT_FOUND) {
+    if (!informer_ready(pass->host->groups, &err) && err.status != HTTP_NOT_FOUND) {
         err_wrap(&err, "cannot tell whether its NodeGroup is paused");
         return pass_retry(pass, &err);
     }
@@ -129,9 +126,8 @@ static bool goes_first(const CyclePass *pass, const json_t *other)
 Gate request_take_turn(CyclePass *pass)
 {
     json_t *turns = pass->host->turns;
-    const char *name;
-    const json_t *other;
-    json_object_foreach (mirror_objects(pass->host->requests), name, other) {
+    INFORMER_EACH (pass->host->requests, other) {
+        const char *name = json_text(other, "metadata.name");
         if (str_eq(name, pass->name) || !goes_first(pass, other) ||
             !share_a_group(other, pass->stored) || json_is_true(json_object_get(turns, pass->name)))
             continue;

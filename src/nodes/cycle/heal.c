@@ -169,7 +169,7 @@ static Gate conclude(Healing *healing)
 Gate request_heal(CyclePass *pass)
 {
     bool failed = str_eq(pass_phase(pass), PHASE_FAILED);
-    mirror_stop(TAKE(pass->memory->nodes));
+    informer_stop(TAKE(pass->memory->nodes));
     AUTO_JSON json_t *children = request_children(pass);
     Gate gate = await_children(children, is_running);
     /* A later request may be cycling what this one left over. */

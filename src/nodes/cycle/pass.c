@@ -27,7 +27,7 @@ static void send_events(void *context)
 
 void cycle_memory_clear(CycleMemory *memory)
 {
-    mirror_stop(TAKE(memory->nodes));
+    informer_stop(TAKE(memory->nodes));
     drain_free(TAKE(memory->drain));
     free(TAKE(memory->selector));
     free(TAKE(memory->query_trouble));
@@ -67,7 +67,7 @@ static bool same_but_for_gate(const json_t *a, const json_t *b)
 
 static void take_stored(CyclePass *pass, json_t *object)
 {
-    mirror_put(pass->mirror, object);
+    informer_put(pass->informer, object);
     json_object_del(json_at(object, "metadata"), "managedFields");
     json_decref(pass->stored);
     pass->stored = json_incref(object);
@@ -86,7 +86,7 @@ static bool catch_up(CyclePass *pass, const char *path, Err *err)
         !(same_but_for_gate(status, json_at(pass->stored, "status")) ||
           same_but_for_gate(status, pass->status));
     if (fresh && pass->outdated)
-        mirror_put(pass->mirror, fresh);
+        informer_put(pass->informer, fresh);
     if (pass->outdated)
         return err_set(err, "it has changed meanwhile");
     take_stored(pass, fresh);

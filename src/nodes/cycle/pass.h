@@ -15,7 +15,7 @@ typedef struct {
     CycleHost *host;
     CycleMemory *memory;
     const Resource *resource;
-    Mirror *mirror;
+    Informer *informer;
     char *name;
     json_t *stored; /* as last read or written */
     /* The next write: */

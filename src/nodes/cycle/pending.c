@@ -109,7 +109,7 @@ static Gate mend_strays(CyclePass *pass, const json_t *nodes, const CloudGroups 
 
 static Gate remove_old_children(CyclePass *pass)
 {
-    AUTO_JSON json_t *all = json_copy(mirror_objects(pass->host->statuses));
+    AUTO_JSON json_t *all = json_copy(informer_objects(pass->host->statuses));
     Gate gate = gate_go();
     const char *name;
     const json_t *child;
@@ -216,7 +216,7 @@ Gate request_pending(CyclePass *pass)
         json_object_del(pass->host->turns, pass->name);
     if (gate.answer != GATE_GO) {
         json_object_del(pass->status, "equilibriumWaitStarted");
-        mirror_stop(TAKE(pass->memory->nodes));
+        informer_stop(TAKE(pass->memory->nodes));
         return gate;
     }
     if (!json_str(pass->status, "equilibriumWaitStarted"))

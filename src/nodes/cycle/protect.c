@@ -114,12 +114,10 @@ static bool collect_marked(void *context, json_t *node)
     return true;
 }
 
-static bool any_selects(const Mirror *mirror, const json_t *node)
+static bool any_selects(const Informer *informer, const json_t *node)
 {
-    const char *name;
-    const json_t *object;
     const json_t *labels = json_at(node, "metadata.labels");
-    json_object_foreach (mirror_objects(mirror), name, object)
+    INFORMER_EACH (informer, object)
         if (!cycle_is_finished(object) && selector_matches(cycle_selector(object), labels))
             return true;
     return false;

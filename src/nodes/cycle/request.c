@@ -9,7 +9,7 @@
 
 json_t *cycle_parent(const CycleHost *host, const json_t *child)
 {
-    json_t *request = mirror_get(host->requests, str_or(json_label(child, LABEL_CYCLE_NAME), ""));
+    json_t *request = informer_get(host->requests, str_or(json_label(child, LABEL_CYCLE_NAME), ""));
     const json_t *owner =
         json_find(json_at(child, "metadata.ownerReferences"), "kind", resource_cycle_requests.kind);
     /* A deletion that orphans takes the reference off first. */
@@ -20,19 +20,12 @@ json_t *cycle_parent(const CycleHost *host, const json_t *child)
 
 json_t *request_children(const CyclePass *pass)
 {
-    json_t *children = json_array(), *child;
-    const char *name, *uid = json_text(pass->stored, "metadata.uid");
-    json_object_foreach (mirror_objects(pass->host->statuses), name, child)
+    json_t *children = json_array();
+    const char *uid = json_text(pass->stored, "metadata.uid");
+    INFORMER_EACH (pass->host->statuses, child)
         if (str_eq(json_str(cycle_parent(pass->host, child), "metadata.uid"), uid))
             json_array_append(children, child);
     return children;
-}
-
-static void on_node_change(void *context, const json_t *before, const json_t *after)
-{
-    (void)before, (void)after;
-    const CycleMemory *memory = context;
-    memory->wake(memory->context);
 }
 
 json_t *request_nodes(CyclePass *pass, Err *err)
@@ -40,14 +33,14 @@ json_t *request_nodes(CyclePass *pass, Err *err)
     CycleMemory *memory = pass->memory;
     AUTO_FREE char *selector = selector_to_text(cycle_selector(pass->stored));
     if (!memory->nodes || !str_eq(selector, memory->selector)) {
-        mirror_stop(TAKE(memory->nodes));
+        informer_stop(TAKE(memory->nodes));
         str_assign(&memory->selector, selector);
         memory->nodes =
-            mirror_start(pass->host->kube, &(Collection){&resource_nodes, .labels = selector},
-                         &(MirrorHandlers){node_summary, on_node_change, .context = memory});
+            informer_start(pass->host->kube, &(Collection){&resource_nodes, .labels = selector},
+                           &(InformerOptions){memory->context, memory->wake, .keep = node_summary});
     }
-    if (mirror_ready(memory->nodes, err))
-        return json_copy(mirror_objects(memory->nodes));
+    if (informer_ready(memory->nodes, err))
+        return json_copy(informer_objects(memory->nodes));
     err_wrap(err, "cannot list nodes");
     return NULL;
 }

@@ -42,7 +42,7 @@ static bool create_child(CyclePass *pass, const char *name, const json_t *entry,
         child = kube_call(host->kube, &(KubeRequest){.path = one}, err);
     if (!child)
         return err_wrap(err, "cannot create CycleNodeStatus %s", name);
-    mirror_put(host->statuses, child);
+    informer_put(host->statuses, child);
     return str_eq(json_str(cycle_parent(host, child), "metadata.name"), pass->name) ||
            err_input(err, "a CycleNodeStatus named %s belongs to something else", name);
 }
@@ -61,7 +61,7 @@ static bool cordon_one(void *context, size_t index, Err *err)
 static bool is_handed_on(const CyclePass *pass, const json_t *entry)
 {
     AUTO_FREE char *name = child_name(pass, entry);
-    const json_t *child = mirror_get(pass->host->statuses, name);
+    const json_t *child = informer_get(pass->host->statuses, name);
     return child && str_eq(json_str(cycle_parent(pass->host, child), "metadata.name"), pass->name);
 }
 
@@ -157,7 +157,7 @@ static Gate verify_all_gone(CyclePass *pass)
 
 static bool delete_failed_siblings(CyclePass *pass, Err *err)
 {
-    AUTO_JSON json_t *all = json_copy(mirror_objects(pass->host->requests));
+    AUTO_JSON json_t *all = json_copy(informer_objects(pass->host->requests));
     const char *name;
     const json_t *other;
     json_object_foreach (all, name, other)

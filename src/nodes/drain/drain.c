@@ -30,8 +30,8 @@ void drainer_free(Drainer *drainer)
 {
     if (!drainer)
         return;
-    watched_stop(drainer->budgets.watched);
-    watched_stop(drainer->attachments.watched);
+    informer_stop(drainer->budgets.informer);
+    informer_stop(drainer->attachments.informer);
     free(drainer);
 }
 
@@ -57,13 +57,13 @@ static json_t *read_optional(Drainer *drainer, OptionalWatch *watch, const Resou
     Err err;
     if (!mutex_lock(&watch->reading, &err))
         return NULL;
-    if (!watch->watched && clock_steady() >= watch->forbidden_until)
-        watch->watched = watched_start(drainer->kube, &(Collection){.resource = resource}, fields,
-                                       changed, drainer);
-    json_t *items = watch->watched ? watched_items(watch->watched, &err) : NULL;
-    if (watch->watched && !items && err.status == HTTP_FORBIDDEN) {
+    if (!watch->informer && clock_steady() >= watch->forbidden_until)
+        watch->informer = informer_start(drainer->kube, &(Collection){.resource = resource},
+                                         &(InformerOptions){drainer, changed, .fields = fields});
+    json_t *items = watch->informer ? informer_list(watch->informer, &err) : NULL;
+    if (watch->informer && !items && err.status == HTTP_FORBIDDEN) {
         watch->forbidden_until = clock_steady() + ASK_AGAIN_AFTER;
-        watched_stop(TAKE(watch->watched));
+        informer_stop(TAKE(watch->informer));
     }
     mutex_unlock(&watch->reading);
     return items;
@@ -140,18 +140,18 @@ Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *contex
     AUTO_FREE char *named = xasprintf("metadata.name=%s", node);
     AUTO_FREE char *bound = xasprintf("spec.nodeName=%s", node);
     drain->node =
-        watched_start(drainer->kube, &(Collection){.resource = &resource_nodes, .fields = named},
-                      node_fields, wake, context);
+        informer_start(drainer->kube, &(Collection){.resource = &resource_nodes, .fields = named},
+                       &(InformerOptions){context, wake, .fields = node_fields});
     drain->pods =
-        watched_start(drainer->kube, &(Collection){.resource = &resource_pods, .fields = bound},
-                      drain_pod_fields, wake, context);
+        informer_start(drainer->kube, &(Collection){.resource = &resource_pods, .fields = bound},
+                       &(InformerOptions){context, wake, .fields = drain_pod_fields});
     LIST_INSERT_HEAD(&drainer->drains, drain, link);
     return drain;
 }
 
 static void departure_free(Departure *departure)
 {
-    watched_stop(departure->replacements);
+    informer_stop(departure->replacements);
     free(departure);
 }
 
@@ -161,8 +161,8 @@ void drain_free(Drain *drain)
         return;
     LIST_REMOVE(drain, link);
     MAP_FREE_VALUES(&drain->departures, departure_free);
-    watched_stop(drain->node);
-    watched_stop(drain->pods);
+    informer_stop(drain->node);
+    informer_stop(drain->pods);
     free(drain);
 }
 
@@ -181,8 +181,8 @@ Gate drain_failure(const DrainRules *rules, const Err *err)
 Gate drain_observe(Drain *drain, const DrainRules *rules, json_t **node, json_t **pods)
 {
     Err err;
-    AUTO_JSON json_t *nodes = watched_items(drain->node, &err);
-    if (!nodes || !(*pods = watched_items(drain->pods, &err)))
+    AUTO_JSON json_t *nodes = informer_list(drain->node, &err);
+    if (!nodes || !(*pods = informer_list(drain->pods, &err)))
         return drain_failure(rules, &err);
     *node = json_incref(json_array_get(nodes, 0));
     drain->had_volumes |= json_array_size(json_at(*node, "status.volumesAttached")) > 0;
@@ -210,7 +210,7 @@ static bool unlabel(void *context, size_t index, Err *err)
     if (patch && !drainer_patch_pod(work->drain->drainer, pod, patch, &patched, err))
         return false;
     if (patched)
-        watched_update(work->drain->pods, patched);
+        informer_put(work->drain->pods, patched);
     return true;
 }
 

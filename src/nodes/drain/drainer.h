@@ -3,14 +3,14 @@
 
 #include "base/map.h"
 #include "io/task.h"
+#include "kube/informer.h"
 #include "nodes/drain/drain.h"
-#include "nodes/watched.h"
 
 enum { PODS_AT_ONCE = 16 };
 
 /* Of a kind that the account may lack the right to. It starts when it is first read. */
 typedef struct {
-    Watched *watched;
+    Informer *informer;
     Mutex reading;
     Millis forbidden_until; /* on the steady clock */
 } OptionalWatch;
@@ -29,7 +29,7 @@ typedef struct {
     bool surge_weighed;
     Gate refusal; /* the last; Go if there was none */
     uint64_t budget_changes;
-    Watched *replacements;
+    Informer *replacements;
 } Departure;
 
 struct Drain {
@@ -37,7 +37,7 @@ struct Drain {
     Drainer *drainer;
     void (*wake)(void *context);
     void *context;
-    Watched *node, *pods;
+    Informer *node, *pods;
     bool evicting, had_volumes;
     Map departures; /* by UID */
 };

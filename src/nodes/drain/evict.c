@@ -88,11 +88,13 @@ static Gate await_replacement(const Pass *pass, const json_t *pod, const json_t 
         Collection siblings = {.resource = &resource_pods,
                                .namespace = json_text(pod, "metadata.namespace"),
                                .labels = labels};
-        departure->replacements = watched_start(pass->drainer->kube, &siblings, drain_pod_fields,
-                                                pass->drain->wake, pass->drain->context);
+        departure->replacements =
+            informer_start(pass->drainer->kube, &siblings,
+                           &(InformerOptions){pass->drain->context, pass->drain->wake,
+                                              .fields = drain_pod_fields});
     }
     Err err;
-    AUTO_JSON json_t *candidates = watched_items(departure->replacements, &err);
+    AUTO_JSON json_t *candidates = informer_list(departure->replacements, &err);
     if (!candidates)
         return drain_failure(pass->rules, &err);
     Millis relieved_at = surge_relieved_at(pod, deployment, candidates);
@@ -123,7 +125,7 @@ static Gate surge(const Pass *pass, const json_t *pod, Departure *departure)
             return drain_failure(pass->rules, &err);
         if (!patched)
             return gate_go();
-        watched_update(pass->drain->pods, patched);
+        informer_put(pass->drain->pods, patched);
     }
     return await_replacement(pass, pod, deployment, departure);
 }

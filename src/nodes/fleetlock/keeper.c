@@ -72,9 +72,9 @@ json_t *fleetlock_nodes(FleetLock *lock, Err *err)
                                          "status.nodeInfo.machineID", "status.nodeInfo.systemUUID",
                                          NULL};
     if (!lock->nodes)
-        lock->nodes = watched_start(lock->store.kube, &(Collection){.resource = &resource_nodes},
-                                    fields, fleetlock_wake, lock);
-    return watched_items(lock->nodes, err);
+        lock->nodes = informer_start(lock->store.kube, &(Collection){.resource = &resource_nodes},
+                                     &(InformerOptions){lock, fleetlock_wake, .fields = fields});
+    return informer_list(lock->nodes, err);
 }
 
 bool fleetlock_node_is_away(const json_t *nodes, const char *name)
@@ -111,7 +111,7 @@ static bool announce(FleetLock *lock, json_t *config, Err *err)
 /* By group. */
 static json_t *read_semaphores(FleetLock *lock, Err *err)
 {
-    AUTO_JSON json_t *leases = watched_items(lock->leases, err);
+    AUTO_JSON json_t *leases = informer_list(lock->leases, err);
     json_t *semaphores = leases ? json_object() : NULL;
     for (size_t i = 0; i < json_array_size(leases); i++) {
         Err ignored;
@@ -268,7 +268,8 @@ FleetLock *fleetlock_start(Kube *kube, const FleetLockSettings *settings, Err *e
     message_format(lock->unready, "the Leases have not been read yet");
     lock->drainer = drainer_new(kube);
     Collection leases = lock_leases(&lock->store);
-    lock->leases = watched_start(kube, &leases, fields, fleetlock_wake, lock);
+    lock->leases =
+        informer_start(kube, &leases, &(InformerOptions){lock, fleetlock_wake, .fields = fields});
     lock->keeper = task_start(keep, lock);
     return lock;
 }
@@ -276,9 +277,9 @@ FleetLock *fleetlock_start(Kube *kube, const FleetLockSettings *settings, Err *e
 void fleetlock_stop(FleetLock *lock)
 {
     task_stop(&lock->keeper);
-    watched_stop(lock->leases);
+    informer_stop(lock->leases);
     MAP_FREE_VALUES(&lock->workers, lock_worker_free);
-    watched_stop(lock->nodes);
+    informer_stop(lock->nodes);
     drainer_free(lock->drainer);
     json_decref(lock->config);
     json_decref(lock->announced);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "kube/informer.h"
 #include "nodes/fleetlock/fleetlock.h"
 #include "nodes/fleetlock/store.h"
-#include "nodes/watched.h"
 
 /* Drains the Node of one holder, for as long as that holder is draining. */
 typedef struct {
@@ -31,7 +31,7 @@ struct FleetLock {
     Buf config_text;
     char config_fault[MESSAGE_SIZE]; /* "" if the file is good */
     json_t *announced;               /* the configuration whose Leases have been made */
-    Watched *leases, *nodes;
+    Informer *leases, *nodes;
     Map workers; /* by ticket */
     Task *keeper;
     Signal changed;

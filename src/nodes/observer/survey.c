@@ -1,8 +1,8 @@
 #include "nodes/observer/survey.h"
 
 #include "io/loop.h"
+#include "kube/informer.h"
 #include "kube/list.h"
-#include "nodes/mirror.h"
 #include "nodes/spec.h"
 
 static const Resource daemon_sets = {"apps", "v1", "DaemonSet", "daemonsets", true},

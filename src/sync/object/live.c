@@ -23,7 +23,7 @@ struct Track {
     bool with_status;
     json_t *rule;
     size_t users;
-    Watch *watch;
+    Informer *informer;
     Map objects; /* by ObjectId.key */
 };
 
@@ -117,52 +117,49 @@ static bool differs(const LiveObject *a, const LiveObject *b)
            !str_eq(a->message, b->message);
 }
 
-static void on_object(void *context, json_t *object, bool deleted)
+static ObjectId *id_of(const Track *track, const json_t *object)
 {
-    NO_WAIT("a watch handler");
-    Track *track = context;
-    AUTO_FREE ObjectId *id =
-        object_id_new(track->resource->group, track->resource->kind,
-                      json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
-    LiveObject *old = map_get(&track->objects, id->key);
-    uint64_t version = object_version(object);
-    bool stale = old && version < old->version && !watch_overrules(track->watch, old->version);
-    if (old && version && (stale || (version == old->version && !deleted))) {
-        old->listing = watch_listing(track->watch);
-        return;
-    }
+    return object_id_new(track->resource->group, track->resource->kind,
+                         json_text(object, "metadata.namespace"),
+                         json_text(object, "metadata.name"));
+}
+
+static char *key_of(void *track, const json_t *object)
+{
+    AUTO_FREE ObjectId *id = id_of(track, object);
+    return xstrdup(id->key);
+}
+
+/* Frees old. */
+static LiveObject *report(const Track *track, LiveObject *old, json_t *object, bool gone)
+{
+    AUTO_FREE ObjectId *id = id_of(track, object);
     LiveObject *fresh = NEW(LiveObject);
     live_object_read(fresh, object);
     if (track->with_status)
         assess(track, object, fresh);
-    fresh->listing = watch_listing(track->watch);
-    if (deleted)
-        map_remove(&track->objects, id->key);
-    else
-        map_put(&track->objects, id->key, fresh);
-    if (deleted || !old || differs(old, fresh))
-        tell_owner(track->live, &fresh->owner, id, fresh, deleted);
+    if (gone || !old || differs(old, fresh))
+        tell_owner(track->live, &fresh->owner, id, fresh, gone);
     if (old && !digest_eq(&old->owner, &fresh->owner))
-        tell_owner(track->live, &old->owner, id, fresh, deleted);
+        tell_owner(track->live, &old->owner, id, fresh, gone);
     object_free(old);
-    if (deleted)
-        object_free(fresh);
+    return fresh;
 }
 
-static void on_listed(void *context)
+static InformerItem *on_update(void *track, const char *key, InformerItem *old, json_t *object)
 {
-    Track *track = context;
-    uint64_t position = watch_position(track->watch);
-    MAP_EACH (&track->objects, entry) {
-        LiveObject *object = entry->value;
-        bool written_since = position && !watch_overrules(track->watch, object->version);
-        if (object->listing == watch_listing(track->watch) || written_since)
-            continue;
-        map_remove(&track->objects, entry->key);
-        /* How it ended was not seen, so there is no last state to tell. */
-        tell_owner(track->live, &object->owner, NULL, NULL, true);
-        object_free(object);
-    }
+    (void)key;
+    return &report(track, (LiveObject *)old, object, false)->item;
+}
+
+static void on_remove(void *context, const char *key, InformerItem *item, json_t *last)
+{
+    (void)key;
+    const Track *track = context;
+    LiveObject *old = (LiveObject *)item;
+    if (!last)
+        tell_owner(track->live, &old->owner, NULL, NULL, true);
+    object_free(last ? report(track, old, last, true) : old);
 }
 
 static void on_failure_change(void *context)
@@ -212,8 +209,11 @@ Track *live_track(Live *live, const Resource *resource, const char *namespace, b
         map_put(&live->tracks, track->key, track);
         Collection collection = {resource, namespace, LABEL_OWNER, NULL,
                                  .metadata_only = !with_status};
-        WatchHandlers handlers = {track, on_object, on_listed, on_failure_change};
-        track->watch = watch_once(live->kube, &collection, &handlers);
+        track->informer = informer_start(
+            live->kube, &collection,
+            &(InformerOptions){track, .failure_changed = on_failure_change,
+                               .store = {&track->objects, track, on_update, on_remove, key_of},
+                               .lists_only = true});
     }
     track->users++;
     return track;
@@ -222,7 +222,7 @@ Track *live_track(Live *live, const Resource *resource, const char *namespace, b
 void track_follow(Track *track)
 {
     if (live_is_watching(track->live))
-        watch_follow(track->watch);
+        informer_follow(track->informer);
 }
 
 void track_release(Track *track)
@@ -231,7 +231,7 @@ void track_release(Track *track)
     if (!track || --track->users > 0)
         return;
     map_remove(&track->live->tracks, track->key);
-    watch_stop(track->watch);
+    informer_stop(track->informer);
     MAP_FREE_VALUES(&track->objects, object_free);
     json_decref(track->rule);
     free(track->key);
@@ -240,7 +240,7 @@ void track_release(Track *track)
 
 bool track_ready(Track *track, Err *err)
 {
-    if (watch_ready(track->watch, err))
+    if (informer_ready(track->informer, err))
         return true;
     return err_wrap(err, "cannot list %s%s%s", track->resource->plural,
                     *track->resource->group ? "." : "", track->resource->group);
@@ -268,10 +268,7 @@ const LiveObject *track_find(const Track *track, const ObjectId *id)
 
 void track_note(Track *track, const json_t *object)
 {
-    uint64_t version = object_version(object);
-    /* A watch that is past this version knows better: the object may be gone again. */
-    if (!version || version > watch_position(track->watch))
-        on_object(track, (json_t *)object, false);
+    informer_put(track->informer, object);
 }
 
 void live_listen(Live *live, const Digest *owner, Listener *listener)

@@ -4,18 +4,20 @@
 
 #include "health/health.h"
 #include "io/task.h"
-#include "kube/watch.h"
+#include "kube/informer.h"
 #include "manifest/object.h"
 #include "sync/object/identity.h"
 #include "sync/object/target.h"
 
 typedef struct {
+    union {
+        InformerItem item;
+        uint64_t version;
+    };
     char *uid;
     char *release; /* from ANNOTATION_RELEASE; may be NULL */
     char *message; /* of the verdict; may be NULL */
-    uint64_t version;
     Digest owner, fields;
-    unsigned listing;
     int32_t replicas;        /* negative if unknown */
     Millis unreported_since; /* its creation, while it is healthy only for want of a status */
     Health health;
