@@ -29,6 +29,7 @@ bool err_set(Err *err, const char *format, ...)
     va_end(args);
     err->kind = ERR_FAILED;
     err->status = 0;
+    err->absent = false;
     return false;
 }
 
@@ -40,6 +41,7 @@ bool err_input(Err *err, const char *format, ...)
     va_end(args);
     err->kind = ERR_INPUT;
     err->status = 0;
+    err->absent = false;
     return false;
 }
 

@@ -15,7 +15,8 @@ typedef enum {
 typedef struct {
     ErrKind kind;
     char text[MESSAGE_SIZE];
-    int status; /* the HTTP status with which a server refused; otherwise 0 */
+    int status;  /* the HTTP status with which a server refused; otherwise 0 */
+    bool absent; /* the program that was to run, or the API that was asked, does not exist */
 } Err;
 
 /* All return false, for `return err_set(...)`. Arguments may point into err->text. */

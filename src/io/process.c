@@ -295,6 +295,8 @@ bool process_run(const Command *command, Buf *out, int *exit_code, Err *err)
         ok = err_set(err, "cannot be started: %s", strerror(cause));
     else
         ok = supervise(&child, pid, &code, err);
+    if (cause == ENOENT)
+        err->absent = true;
     for (size_t i = 0; i < COUNT(child.streams); i++)
         stream_close(&child.streams[i]);
     lifeline_close(&child);

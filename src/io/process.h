@@ -17,7 +17,7 @@ typedef struct {
     Millis timeout;    /* default 2 minutes */
     size_t limit;      /* of standard output; default 256 MiB */
     size_t memory;     /* that it may allocate; default no limit */
-    const char *party; /* on whose account it runs, for callers that share out places */
+    const char *party; /* on whose account it runs, for callers that share out slots */
 } Command;
 
 /* Runs it from a task and appends its standard output to out, which may be NULL. Unless it exits

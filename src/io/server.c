@@ -109,7 +109,8 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
     HttpServer *server = context;
     if (peers_exposed(&server->peers) >= server->options.connection_limit) {
         peers_sweep(&server->peers, server->options.connection_limit - 1);
-        /* One a turn, so that a burst does not push out those who have not been heard yet. */
+        /* One in each round of the loop, so that a burst does not push out those who have not been
+         * heard yet. */
         pause_accepting(server, 0);
     }
     /* It closes the socket if it fails. */

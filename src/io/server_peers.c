@@ -50,14 +50,14 @@ static void cut_off(Peers *peers, Peer *peer)
     peers_move(peers, peer, PEER_CUT);
 }
 
-void peers_sweep(Peers *peers, size_t room)
+void peers_sweep(Peers *peers, size_t kept)
 {
     Millis now = clock_steady();
     for (Peer *peer = TAILQ_FIRST(&peers->list); peer; peer = TAILQ_NEXT(peer, link)) {
         if (peer->state == PEER_WAITING || peer->state == PEER_CUT)
             continue;
-        if (peer->deadline > now && room > 0)
-            room--;
+        if (peer->deadline > now && kept > 0)
+            kept--;
         else
             cut_off(peers, peer);
     }

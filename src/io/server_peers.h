@@ -35,5 +35,5 @@ void peers_remove(Peers *peers, Peer *peer);
 void peers_move(Peers *peers, Peer *peer, PeerState state);
 /* Those that a sweep may cut: neither waiting nor cut already. */
 size_t peers_exposed(const Peers *peers);
-/* Of those, cuts the overdue, and all but `room` of the rest. */
-void peers_sweep(Peers *peers, size_t room);
+/* Of those, cuts the overdue, and all but `kept` of the rest. */
+void peers_sweep(Peers *peers, size_t kept);

@@ -1,5 +1,5 @@
 /* Bytes that never change, which many replies send without a copy. They last while anyone holds
- * them, so the maker may let go while a slow client is still reading. */
+ * them, so the maker may drop its own while a slow client is still reading. */
 #pragma once
 
 #include "base/buf.h"

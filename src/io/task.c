@@ -183,18 +183,18 @@ static void each_worker(void *context)
     }
 }
 
-bool task_each(size_t count, size_t width, TaskEachFn *body, void *context, Err *err)
+bool task_each(size_t count, size_t limit, TaskEachFn *body, void *context, Err *err)
 {
     MAY_WAIT();
     Each each = {body, context, current, count, 0, count, err};
-    width = MIN(width, count);
-    if (width <= 1) {
+    limit = MIN(limit, count);
+    if (limit <= 1) {
         each_worker(&each);
     } else {
-        AUTO_FREE Task **workers = xcalloc(width, sizeof *workers);
-        for (size_t i = 0; i < width; i++)
+        AUTO_FREE Task **workers = xcalloc(limit, sizeof *workers);
+        for (size_t i = 0; i < limit; i++)
             workers[i] = task_start(each_worker, &each);
-        join_all(workers, width);
+        join_all(workers, limit);
     }
     if (each.first_failed < count)
         return false;

@@ -37,10 +37,10 @@ bool task_cancelled(void);
 bool task_shield(void);
 void task_unshield(bool was_shielded);
 
-/* Calls body(context, i) for each i below count, at most width at a time, and returns when all
+/* Calls body(context, i) for each i below count, at most limit at a time, and returns when all
  * have. A failure does not stop the others; *err is that of the lowest index that failed. */
 typedef bool TaskEachFn(void *context, size_t index, Err *err);
-bool task_each(size_t count, size_t width, TaskEachFn *body, void *context, Err *err);
+bool task_each(size_t count, size_t limit, TaskEachFn *body, void *context, Err *err);
 
 /* Wakes the tasks that wait on it now; it has no memory, so wait in a loop over a condition.
  * Zero is ready for use. */

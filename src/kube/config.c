@@ -141,14 +141,14 @@ static json_t *choose(const json_t *files, const char *stanza, const char *name,
     return json_object();
 }
 
-/* An error begins with the entry's origin, or with place if it has none. */
-static bool use_entries(const json_t *cluster, const json_t *user, const char *place,
+/* An error begins with the entry's origin, or with `where` if it has none. */
+static bool use_entries(const json_t *cluster, const json_t *user, const char *where,
                         KubeConfig *out, Err *err)
 {
     if (!kube_config_set_cluster(out, cluster, err))
-        return err_wrap(err, "%s", str_or(json_str(cluster, "origin"), place));
+        return err_wrap(err, "%s", str_or(json_str(cluster, "origin"), where));
     if (!kube_config_set_user(out, user, err))
-        return err_wrap(err, "%s", str_or(json_str(user, "origin"), place));
+        return err_wrap(err, "%s", str_or(json_str(user, "origin"), where));
     return true;
 }
 
@@ -191,13 +191,13 @@ bool kube_config_load(const KubeFlags *flags, KubeConfig *out, Err *err)
     return false;
 }
 
-static json_t *choose_stored(const char *place, const json_t *stored, const char *stanza,
+static json_t *choose_stored(const char *where, const json_t *stored, const char *stanza,
                              const char *name, bool trusted, Err *err)
 {
     AUTO_JSON json_t *entry = choose(stored, stanza, name, true, err);
     const char *field = trusted ? NULL : kube_config_local_field(stanza, entry);
     if (!entry)
-        err_wrap(err, "%s", place);
+        err_wrap(err, "%s", where);
     else if (field)
         err_input(err,
                   "%s: %s is not allowed here, as it would %s with the controller's own rights; "
@@ -207,34 +207,34 @@ static json_t *choose_stored(const char *place, const json_t *stored, const char
     return field ? NULL : TAKE(entry);
 }
 
-static bool load_stored(const char *place, const json_t *stored, const char *server, bool trusted,
+static bool load_stored(const char *where, const json_t *stored, const char *server, bool trusted,
                         KubeConfig *out, Err *err)
 {
     const char *current = json_str(stored, "current-context");
     if (!current)
-        return err_input(err, "%s: current-context is missing", place);
-    AUTO_JSON json_t *context = choose_stored(place, stored, "context", current, trusted, err);
+        return err_input(err, "%s: current-context is missing", where);
+    AUTO_JSON json_t *context = choose_stored(where, stored, "context", current, trusted, err);
     if (!context)
         return false;
     AUTO_JSON json_t *cluster =
-        choose_stored(place, stored, "cluster", json_str(context, "cluster"), trusted, err);
+        choose_stored(where, stored, "cluster", json_str(context, "cluster"), trusted, err);
     if (!cluster)
         return false;
     AUTO_JSON json_t *user =
-        choose_stored(place, stored, "user", json_str(context, "user"), trusted, err);
+        choose_stored(where, stored, "user", json_str(context, "user"), trusted, err);
     if (!user)
         return false;
     override_cluster(cluster, &(KubeFlags){.server = server});
     out->namespace = xstrdup(str_or(json_str(context, "namespace"), "default"));
-    return use_entries(cluster, user, place, out, err);
+    return use_entries(cluster, user, where, out, err);
 }
 
-bool kube_config_parse(const char *place, const char *text, const char *server, bool trusted,
+bool kube_config_parse(const char *where, const char *text, const char *server, bool trusted,
                        KubeConfig *out, Err *err)
 {
     *out = (KubeConfig){0};
-    AUTO_JSON json_t *stored = kube_config_read_text(place, text, err);
-    if (stored && load_stored(place, stored, server, trusted, out, err))
+    AUTO_JSON json_t *stored = kube_config_read_text(where, text, err);
+    if (stored && load_stored(where, stored, server, trusted, out, err))
         return true;
     kube_config_free(out);
     return false;

@@ -35,9 +35,10 @@ typedef struct {
 
 /* Errors are ERR_INPUT and name the file and field. */
 bool kube_config_load(const KubeFlags *flags, KubeConfig *out, Err *err);
-/* A kubeconfig that is stored in the cluster, at its current context; place names it in errors, and
- * server (optional) replaces its address. Nothing comes from the environment. Unless trusted, exec
- * plugins and paths of files are refused, as they would act with the controller's own rights. */
-bool kube_config_parse(const char *place, const char *text, const char *server, bool trusted,
+/* A kubeconfig that is stored in the cluster, at its current context; `where` names it in errors,
+ * and server (optional) replaces its address. Nothing comes from the environment. Unless trusted,
+ * exec plugins and paths of files are refused, as they would act with the controller's own rights.
+ */
+bool kube_config_parse(const char *where, const char *text, const char *server, bool trusted,
                        KubeConfig *out, Err *err);
 void kube_config_free(KubeConfig *config);

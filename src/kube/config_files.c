@@ -192,10 +192,10 @@ json_t *kube_config_read_files(const char *explicit_path, Err *err)
     return ok ? TAKE(merged) : NULL;
 }
 
-json_t *kube_config_read_text(const char *place, const char *text, Err *err)
+json_t *kube_config_read_text(const char *where, const char *text, Err *err)
 {
     AUTO_JSON json_t *merged = json_object();
-    return merge_text(merged, place, "/", text, strlen(text), err) ? TAKE(merged) : NULL;
+    return merge_text(merged, where, "/", text, strlen(text), err) ? TAKE(merged) : NULL;
 }
 
 const char *kube_config_local_field(const char *stanza, const json_t *entry)

@@ -78,8 +78,7 @@ static bool run_plugin(const KubeConfig *config, Buf *answer, Err *err)
     if (process_run(&command, answer, NULL, err))
         return true;
     const char *hint = json_text(config->exec, "installHint");
-    bool missing =
-        strchr(program, '/') ? !file_exists(program) : str_ends(err->text, ": not found in PATH");
+    bool missing = strchr(program, '/') ? !file_exists(program) : err->absent;
     if (missing)
         err_input(err, "%s is not installed%s%s", program, *hint ? "\n" : "", hint);
     return false;

@@ -27,7 +27,8 @@ bool status_to_error(int code, const json_t *status, const char *body, Err *err)
         add_cause(&text, json_array_get(causes, i));
     if (text.len == 0)
         buf_adds(&text, json_text(status, "message"));
-    if (text.len == 0)
+    bool is_bare = text.len == 0;
+    if (is_bare)
         buf_addf(&text, "HTTP %d %.*s", code, (int)MIN(strcspn(body, "\r\n"), 200), body);
     if (code == 401)
         buf_adds(&text, ": the cluster did not accept the credentials");
@@ -43,11 +44,12 @@ bool status_to_error(int code, const json_t *status, const char *body, Err *err)
     bool bad_port = code == 500 && (str_contains(err->text, "duplicate nodePort") ||
                                     str_contains(err->text, "port is already allocated"));
     err->status = bad_field ? 400 : bad_port ? 422 : quota_race ? 503 : code;
+    err->absent = code == 404 &&
+                  (is_bare || str_contains(err->text, "could not find the requested resource"));
     return false;
 }
 
 bool status_is_unserved(const Err *err)
 {
-    return err->status == 404 && (str_starts(err->text, "HTTP 404") ||
-                                  str_contains(err->text, "could not find the requested resource"));
+    return err->status == 404 && err->absent;
 }

@@ -1,5 +1,5 @@
-/* Follows a collection: lists it, then watches it, resuming where it left off and listing again
- * only when the server has forgotten that place, or was down. */
+/* Follows a collection (informer.h caches one): lists it, then watches it, resuming where it left
+ * off and listing again only when the server has forgotten that position, or was down. */
 #pragma once
 
 #include "kube/list.h"

@@ -98,7 +98,7 @@ static void notice_request(CyclingWork *work, const json_t *before, const json_t
         slack_report(host->slack, after);
     bool ended = replaced || (cycle_is_finished(after) && !cycle_is_finished(before));
     if (ended)
-        json_object_del(host->turns, json_text(before ?: after, "metadata.name"));
+        json_object_del(host->claims, json_text(before ?: after, "metadata.name"));
     /* Its CycleNodeStatuses may have to stop, and other requests may have waited for it. */
     if (ended || differ(before, after, "metadata.deletionTimestamp") ||
         (differ(before, after, "status.phase") &&
@@ -130,7 +130,7 @@ bool cycling_work_is_quiet(const CyclingWork *work)
 void cycling_work_start(CyclingWork *work)
 {
     work->host.drainer = drainer_new(work->host.kube);
-    work->host.turns = json_object();
+    work->host.claims = json_object();
     shards_hold(&work->controller, SHARD(0));
 }
 
@@ -142,5 +142,5 @@ void cycling_work_stop(CyclingWork *work)
         task_sleep(WIND_DOWN_CHECK);
     task_unshield(was_shielded);
     drainer_free(TAKE(work->host.drainer));
-    json_decref(TAKE(work->host.turns));
+    json_decref(TAKE(work->host.claims));
 }

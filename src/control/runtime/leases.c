@@ -86,7 +86,7 @@ static ShardSet held_shards(const Leases *leases)
     return held;
 }
 
-/* Lets go of what has run out, and brings the work and the fence in line with the rest. */
+/* Drops what has run out, and brings the work and the fence in line with the rest. */
 static void settle(Leases *leases)
 {
     Millis fence = NEVER;

@@ -1,7 +1,7 @@
-/* A Release's place in its update graph, as status.updates keeps it. No I/O.
+/* A Release's position in its update graph, as status.updates keeps it. No I/O.
  *
- * The inventory records a sync before its first write, and the status only afterwards. So the place
- * is the status, brought forward by the syncs that it has yet to hear of. */
+ * The inventory records a sync before its first write, and the status only afterwards. So the
+ * position is the status, brought forward by the syncs that it has yet to hear of. */
 #pragma once
 
 #include "base/json.h"

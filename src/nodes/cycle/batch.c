@@ -71,19 +71,19 @@ static bool forecast_one(void *context, size_t index, Err *err)
 
 /* A node that a budget holds is taken only when no other is in sight. Those that are held from the
  * start move to the end of the list; later on, a budget may only be recovering from our drains. */
-static json_t *choose(CyclePass *pass, const json_t *candidates, size_t room)
+static json_t *choose(CyclePass *pass, const json_t *candidates, size_t slots)
 {
     size_t count = json_array_size(candidates);
-    if (count <= room)
+    if (count <= slots)
         return json_copy((json_t *)candidates);
     bool ranks_all = is_first_batch(pass);
-    size_t end = ranks_all ? count : MIN(count, room + LOOK_AHEAD);
+    size_t end = ranks_all ? count : MIN(count, slots + LOOK_AHEAD);
     AUTO_JSON json_t *held = json_array();
     AUTO_FREE Gate *gates = xcalloc(NODES_AT_ONCE, sizeof *gates);
     json_t *batch = json_array();
     Gate first_held = gate_go();
-    for (size_t at = 0; at < end && (ranks_all || json_array_size(batch) < room);) {
-        size_t wanted = ranks_all ? count : room - json_array_size(batch);
+    for (size_t at = 0; at < end && (ranks_all || json_array_size(batch) < slots);) {
+        size_t wanted = ranks_all ? count : slots - json_array_size(batch);
         size_t now = MIN(MIN(wanted, end - at), (size_t)NODES_AT_ONCE);
         Err err;
         task_each(now, now, forecast_one, &(Forecasts){pass, candidates, at, gates}, &err);
@@ -91,12 +91,12 @@ static json_t *choose(CyclePass *pass, const json_t *candidates, size_t room)
             bool blocked = str_eq(gates[i].reason, REASON_BLOCKED_BY_BUDGET);
             if (blocked && json_array_size(held) == 0)
                 first_held = gates[i];
-            if (blocked || json_array_size(batch) < room)
+            if (blocked || json_array_size(batch) < slots)
                 json_array_append(blocked ? held : batch, json_array_get(candidates, at));
         }
     }
     if (json_array_size(batch) == 0) {
-        for (size_t i = 0; i < room; i++)
+        for (size_t i = 0; i < slots; i++)
             json_array_append(batch, json_array_get(held, i));
     } else if (ranks_all && json_array_size(held) > 0) {
         remove_entries(json_at(pass->status, "nodesAvailable"), held);
@@ -125,7 +125,7 @@ static Gate bounded(const CyclePass *pass, Gate gate, Millis limit, const char *
     return gate_by_deadline(pass_poll(pass, gate), clock_now() - waited + limit, what);
 }
 
-static Gate start_batch(CyclePass *pass, size_t room)
+static Gate start_batch(CyclePass *pass, size_t slots)
 {
     const CycleLimits *limits = &pass->host->limits;
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
@@ -143,7 +143,7 @@ static Gate start_batch(CyclePass *pass, size_t room)
         Gate gate = replacements_ready(pass->status, nodes, &groups, 0);
         if (gate.answer != GATE_GO)
             return bounded(pass, gate, limits->scale_up_limit, "nodes failed to come up in time");
-        AUTO_JSON json_t *batch = choose(pass, candidates.retire, room);
+        AUTO_JSON json_t *batch = choose(pass, candidates.retire, slots);
         return take_batch(pass, batch, PHASE_CORDONING_NODE);
     }
     if (json_array_size(candidates.replace) == 0) {
@@ -153,7 +153,7 @@ static Gate start_batch(CyclePass *pass, size_t room)
                                  "not in service in its group, and not by our doing: %s", names),
                        limits->settle_limit, "cannot cycle every node");
     }
-    AUTO_JSON json_t *batch = choose(pass, candidates.replace, room);
+    AUTO_JSON json_t *batch = choose(pass, candidates.replace, slots);
     nodes_note_present(pass->status, informer_objects(pass->memory->nodes));
     return take_batch(pass, batch, PHASE_SCALING_UP);
 }
@@ -166,15 +166,15 @@ Gate request_choose_batch(CyclePass *pass)
         return take_batch(pass, begun, PHASE_SCALING_UP);
     size_t available = json_array_size(json_at(pass->status, "nodesAvailable"));
     int64_t running = json_int(pass->status, "activeChildren", 0);
-    int64_t room = MAX(pass->settings.concurrency, 1) - running;
+    int64_t slots = MAX(pass->settings.concurrency, 1) - running;
     if (available == 0 && running == 0)
         return request_finish(pass);
-    if (available == 0 || room <= 0)
+    if (available == 0 || slots <= 0)
         return pass_enter(pass, PHASE_WAITING_TERMINATION);
     Gate gate = request_time_gate(pass);
     if (gate.answer == GATE_GO && !is_first_batch(pass))
         gate = request_query_gate(pass);
-    return gate.answer == GATE_GO ? start_batch(pass, (size_t)room) : gate;
+    return gate.answer == GATE_GO ? start_batch(pass, (size_t)slots) : gate;
 }
 
 static bool mark_one(void *context, size_t index, Err *err)

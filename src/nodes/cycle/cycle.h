@@ -28,7 +28,7 @@ typedef struct {
     CycleLimits limits;
     Informer *requests, *statuses, *groups;
     /* By a request's name: false while it queues for its group, true once it has it. */
-    json_t *turns;
+    json_t *claims;
     void (*event)(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message);
     bool (*query_holds)(Kube *kube, const char *namespace, const json_t *settings, Err *err);

@@ -160,7 +160,7 @@ Remedy node_remedy(const CloudInstance *member, bool machine_exists, const json_
 {
     if (member)
         return member->in_service ? REMEDY_RELEASE : REMEDY_WAIT;
-    /* While a kubelet answers, the cloud's word that there is no machine is not enough. */
+    /* While a kubelet answers, the cloud's report that there is no machine is not enough. */
     if (!machine_exists && json_bool(summary, "ready", false))
         return REMEDY_WAIT;
     if (!machine_exists)

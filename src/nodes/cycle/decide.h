@@ -37,7 +37,7 @@ typedef enum {
     FATE_UNCLEAR, /* someone else is doing something to it */
 } NodeFate;
 
-/* Of a listed node whose turn has come. member and summary may be NULL. */
+/* Of a listed node that is next. member and summary may be NULL. */
 NodeFate node_fate(const CloudInstance *member, bool machine_exists, const json_t *summary);
 
 typedef enum {

@@ -1,4 +1,5 @@
-/* What a request asks before it starts a batch: the time, Prometheus, and whose turn it is. */
+/* What a request asks before it starts a batch: the time, Prometheus, and which request goes first.
+ */
 #include "nodes/cycle/pass.h"
 
 #include "api/names.h"
@@ -115,26 +116,27 @@ static bool is_older(const json_t *a, const json_t *b)
 static bool goes_first(const CyclePass *pass, const json_t *other)
 {
     const char *phase = json_text(other, "status.phase");
-    const json_t *turn = json_object_get(pass->host->turns, json_text(other, "metadata.name"));
+    const json_t *claim = json_object_get(pass->host->claims, json_text(other, "metadata.name"));
     if (!cycle_is_open(other))
         return false;
     if (*phase && !str_eq(phase, PHASE_PENDING) && !cycle_is_finished(other))
         return true;
-    return json_is_true(turn) || (turn && is_older(other, pass->stored));
+    return json_is_true(claim) || (claim && is_older(other, pass->stored));
 }
 
-Gate request_take_turn(CyclePass *pass)
+Gate request_claim_groups(CyclePass *pass)
 {
-    json_t *turns = pass->host->turns;
+    json_t *claims = pass->host->claims;
     INFORMER_EACH (pass->host->requests, other) {
         const char *name = json_text(other, "metadata.name");
         if (str_eq(name, pass->name) || !goes_first(pass, other) ||
-            !share_a_group(other, pass->stored) || json_is_true(json_object_get(turns, pass->name)))
+            !share_a_group(other, pass->stored) ||
+            json_is_true(json_object_get(claims, pass->name)))
             continue;
-        json_object_set_new(turns, pass->name, json_false());
+        json_object_set_new(claims, pass->name, json_false());
         return pass_poll(pass, gate_wait(REASON_WAITING_FOR_REQUEST, NEVER,
                                          "request %s comes first in the same group", name));
     }
-    json_object_set_new(turns, pass->name, json_true());
+    json_object_set_new(claims, pass->name, json_true());
     return gate_go();
 }

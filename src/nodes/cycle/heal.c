@@ -174,9 +174,9 @@ Gate request_heal(CyclePass *pass)
     Gate gate = await_children(children, is_running);
     /* A later request may be cycling what this one left over. */
     if (gate.answer == GATE_GO && failed)
-        gate = request_take_turn(pass);
+        gate = request_claim_groups(pass);
     if (gate.answer != GATE_GO) {
-        json_object_del(pass->host->turns, pass->name);
+        json_object_del(pass->host->claims, pass->name);
         return gate;
     }
     json_object_set_new(pass->status, "activeChildren", json_integer(0));
@@ -188,6 +188,6 @@ Gate request_heal(CyclePass *pass)
                        .left = json_array(),
                        .gate = gate_go()};
     heal_nodes(&healing);
-    json_object_del(pass->host->turns, pass->name);
+    json_object_del(pass->host->claims, pass->name);
     return conclude(&healing);
 }

@@ -77,8 +77,8 @@ char *entries_text(const json_t *entries);
 /* Pauses, windows and freezes, of the request and of its NodeGroups. */
 Gate request_time_gate(CyclePass *pass);
 Gate request_query_gate(CyclePass *pass);
-/* Go once no other request is at work on any of its cloud groups; it then has the turn. */
-Gate request_take_turn(CyclePass *pass);
+/* Go once no other request is at work on any of its cloud groups; it has then claimed them. */
+Gate request_claim_groups(CyclePass *pass);
 
 Gate request_pending(CyclePass *pass);
 Gate request_choose_batch(CyclePass *pass);

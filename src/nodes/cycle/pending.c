@@ -211,9 +211,9 @@ Gate request_pending(CyclePass *pass)
 {
     Gate gate = request_time_gate(pass);
     if (gate.answer == GATE_GO)
-        gate = request_take_turn(pass);
+        gate = request_claim_groups(pass);
     else
-        json_object_del(pass->host->turns, pass->name);
+        json_object_del(pass->host->claims, pass->name);
     if (gate.answer != GATE_GO) {
         json_object_del(pass->status, "equilibriumWaitStarted");
         informer_stop(TAKE(pass->memory->nodes));

@@ -84,7 +84,7 @@ Gate request_cordon(CyclePass *pass)
         return pass_error(pass, &err);
     Gate result = gate_go();
     AUTO_JSON json_t *cleared = json_array();
-    /* In turn, as a trigger is stored in the status before it is sent. */
+    /* One at a time, as a trigger is stored in the status before it is sent. */
     for (size_t i = 0; i < json_array_size(batch); i++) {
         json_t *entry = json_array_get(batch, i);
         if (is_handed_on(pass, entry))

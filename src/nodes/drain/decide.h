@@ -44,7 +44,7 @@ const char *budget_in_the_way(const json_t *pod, const json_t *budgets);
 
 typedef enum {
     EVICTION_DONE,   /* accepted, or that Pod is gone */
-    EVICTION_BUDGET, /* a budget has no room for it */
+    EVICTION_BUDGET, /* a budget does not allow it */
     EVICTION_LATER,  /* anything else that may pass */
     EVICTION_REFUSED,
 } EvictionResult;

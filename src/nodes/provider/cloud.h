@@ -24,7 +24,7 @@ void cloud_close(Cloud *cloud);
 
 typedef struct {
     char *provider_id;
-    char *state;       /* the provider's word, for messages */
+    char *state;       /* as the provider calls it, for messages */
     bool in_service;   /* neither starting nor leaving */
     char *out_of_date; /* how it differs from what its group launches now; NULL if it does not */
 } CloudInstance;

@@ -1,4 +1,4 @@
-/* What a provider implements, and what providers share. Private to this room. */
+/* What a provider implements, and what providers share. Private to this folder. */
 #pragma once
 
 #include "io/http.h"
