@@ -52,11 +52,6 @@ static bool await_listing(const Reconciler *reconciler, Err *err)
     const Resource *resource = reconciler->ops->resource;
     if (informer_ready(reconciler->informer, err))
         return true;
-    if (reconciler->ops->optional &&
-        (err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN)) {
-        log_warn("going on without %s until they can be listed: %s", resource->plural, err->text);
-        return true;
-    }
     if (err->status == HTTP_NOT_FOUND)
         err_set(err, "the CRD is not installed; run `convoy install --crds-only`");
     return err_wrap(err, "cannot list %s.%s", resource->plural, resource->group);

@@ -308,7 +308,7 @@ Millis kube_server_time(const Kube *kube)
     return clock_steady() + (kube->base ? kube->base : kube)->server_offset;
 }
 
-static bool window_has_room(const Kube *kube)
+static bool window_has_slot(const Kube *kube)
 {
     return kube->in_window < (size_t)kube->window;
 }
@@ -316,23 +316,23 @@ static bool window_has_room(const Kube *kube)
 /* False if cancelled. The request counts as in the window either way, until window_leave. */
 static bool window_enter(Kube *kube)
 {
-    bool has_room = window_has_room(kube);
-    if (!has_room && signal_wait(&kube->window_opened, NEVER))
+    bool has_slot = window_has_slot(kube);
+    if (!has_slot && signal_wait(&kube->window_opened, NEVER))
         return true;
     kube->in_window++;
-    return has_room;
+    return has_slot;
 }
 
-/* Places are handed over, or the tasks of a large Release would take back each one that they left,
+/* Slots are handed over, or the tasks of a large Release would take back each one that they left,
  * before the request that has waited longest could run. */
 static void window_leave(Kube *kube)
 {
     kube->in_window--;
-    for (; window_has_room(kube) && !LIST_EMPTY(&kube->window_opened.waiters); kube->in_window++)
+    for (; window_has_slot(kube) && !LIST_EMPTY(&kube->window_opened.waiters); kube->in_window++)
         signal_notify_one(&kube->window_opened);
 }
 
-/* A request keeps its place while it waits for another try, so that no new one takes it. But the
+/* A request keeps its slot while it waits for another try, so that no new one takes it. But the
  * window may have shrunk meanwhile. */
 static bool window_reenter(Kube *kube)
 {

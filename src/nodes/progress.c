@@ -28,8 +28,9 @@ static NodeProgress from_status(const char *name, const json_t *status)
 {
     const char *phase = str_or(json_str(status, "status.phase"), PHASE_PENDING);
     if (str_eq(phase, PHASE_SUCCESSFUL))
-        return (NodeProgress){name, STANDING_DONE, "Replaced", "", status};
-    return (NodeProgress){name, str_eq(phase, PHASE_FAILED) ? STANDING_FAILED : STANDING_EMPTYING,
+        return (NodeProgress){name, NODE_STATE_DONE, "Replaced", "", status};
+    return (NodeProgress){name,
+                          str_eq(phase, PHASE_FAILED) ? NODE_STATE_FAILED : NODE_STATE_EMPTYING,
                           phase, cycle_detail(status), status};
 }
 
@@ -59,17 +60,17 @@ NodeProgress *cycle_progress(const json_t *request, const json_t *statuses, size
         if (map_get(&emptying, name) && !succeeded)
             all[i] = from_status(name, map_get(&emptying, name));
         else if (map_get(&current, name) && starting)
-            all[i] = (NodeProgress){name, STANDING_REPLACING, phase, .detail = ""};
+            all[i] = (NodeProgress){name, NODE_STATE_REPLACING, phase, .detail = ""};
         else if ((map_get(&queued, name) || map_get(&current, name)) && !succeeded)
-            all[i] = (NodeProgress){name, STANDING_QUEUED, "Queued", .detail = ""};
+            all[i] = (NodeProgress){name, NODE_STATE_QUEUED, "Queued", .detail = ""};
         else
-            all[i] = (NodeProgress){name, STANDING_UNKNOWN, "Unknown", .detail = ""};
-        unplaced += all[i].standing == STANDING_UNKNOWN;
+            all[i] = (NodeProgress){name, NODE_STATE_UNKNOWN, "Unknown", .detail = ""};
+        unplaced += all[i].state == NODE_STATE_UNKNOWN;
     }
     /* A node that is in no list is done only if the request's count bears that out. */
     if (succeeded || unplaced <= json_int(request, "status.numNodesCycled", 0))
         for (i = 0; i < *count; i++)
-            if (all[i].standing == STANDING_UNKNOWN)
-                all[i] = (NodeProgress){all[i].name, STANDING_DONE, "Replaced", .detail = ""};
+            if (all[i].state == NODE_STATE_UNKNOWN)
+                all[i] = (NodeProgress){all[i].name, NODE_STATE_DONE, "Replaced", .detail = ""};
     return all;
 }

@@ -4,18 +4,18 @@
 #include "base/json.h"
 
 typedef enum {
-    STANDING_QUEUED,    /* no batch has taken it */
-    STANDING_REPLACING, /* its replacement is awaited, or its pre-termination checks */
-    STANDING_EMPTYING,  /* it has a CycleNodeStatus */
-    STANDING_FAILED,
-    STANDING_DONE,
-    STANDING_UNKNOWN, /* the request and the CycleNodeStatuses were seen at different moments */
-} Standing;
+    NODE_STATE_QUEUED,    /* no batch has taken it */
+    NODE_STATE_REPLACING, /* its replacement is awaited, or its pre-termination checks */
+    NODE_STATE_EMPTYING,  /* it has a CycleNodeStatus */
+    NODE_STATE_FAILED,
+    NODE_STATE_DONE,
+    NODE_STATE_UNKNOWN, /* the request and the CycleNodeStatuses were seen at different moments */
+} NodeState;
 
 /* It borrows from the objects. */
 typedef struct {
     const char *name;
-    Standing standing;
+    NodeState state;
     const char *step;     /* one word */
     const char *detail;   /* what it waits for, or what went wrong; may be "" */
     const json_t *status; /* its CycleNodeStatus, or NULL */

@@ -71,7 +71,8 @@ static ItemHealth live_health(const Sync *sync, const Item *item, const Entry *e
         return (ItemHealth){.message = "it is ready when this Release is"};
     if (live->ignores_health && !item->is_hook)
         return (ItemHealth){.message = "it is annotated ignore-healthcheck"};
-    if (item->explanation && live->version && item->explanation->excused_version == live->version)
+    if (item->explanation && live->item.version &&
+        item->explanation->excused_version == live->item.version)
         return (ItemHealth){.message = "it is bound when its first Pod is scheduled"};
     if (sync->policy.no_built_in_rules && !item->is_hook && !track_has_rule(item->track) &&
         !item_is_awaited(sync, item))

@@ -37,7 +37,7 @@ static bool needs_check(const Sync *sync, const Item *item)
     if (!item->has_replicas || (!taken && item_state(sync, item) == STATE_SYNCED))
         return false;
     const Repairs *repairs = &item->repairs;
-    bool changed = live && live->version != item->autoscaler_checked &&
+    bool changed = live && live->item.version != item->autoscaler_checked &&
                    (!item->autoscaled || item_state(sync, item) != STATE_SYNCED);
     return changed || !repairs->autoscaler_at || clock_now() > repairs->autoscaler_at + LOOK_AGAIN;
 }
@@ -63,7 +63,7 @@ static bool check_item(void *context, size_t index, Err *err)
     const Check *check = context;
     Item *item = check->items[index];
     const LiveObject *live = item_live(item);
-    uint64_t version = live ? live->version : 0;
+    uint64_t version = live ? live->item.version : 0;
     int64_t rendered = item->has_replicas ? item->first_replicas : REPLICAS_UNKNOWN;
     Autoscaler autoscaler = autoscaler_of(&check->autoscalers, item->id);
     item->autoscaled =

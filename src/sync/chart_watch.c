@@ -78,7 +78,7 @@ static uint64_t live_version(const Sync *sync, const ObjectId *id)
 {
     const Item *item = map_get(&sync->items_by_key, id->key);
     const LiveObject *live = item ? item_live(item) : NULL;
-    return live ? live->version : 0;
+    return live ? live->item.version : 0;
 }
 
 /* The item that may be written to that object next, or NULL. A rollback or a pin cannot be rendered

@@ -2,9 +2,9 @@
 
 #include "nodes/spec.h"
 
-static Style style_of(Standing standing)
+static Style style_of(NodeState state)
 {
-    return standing == STANDING_DONE ? GREEN : standing == STANDING_FAILED ? RED : PLAIN;
+    return state == NODE_STATE_DONE ? GREEN : state == NODE_STATE_FAILED ? RED : PLAIN;
 }
 
 static char *describe(const char *name, const char *step, const char *detail)
@@ -16,13 +16,13 @@ static char *describe(const char *name, const char *step, const char *detail)
 
 static void update_row(NodeRow *row, const NodeProgress *node, const char *request, Text *changes)
 {
-    bool settled = row->standing == STANDING_DONE;
-    if (settled || node->standing == STANDING_UNKNOWN)
+    bool settled = row->state == NODE_STATE_DONE;
+    if (settled || node->state == NODE_STATE_UNKNOWN)
         return;
     AUTO_FREE char *text = describe(node->name, node->step, node->detail);
-    if (!str_eq(text, row->text) && node->standing != STANDING_QUEUED)
-        text_line(changes, style_of(node->standing), "%s: %s", request, text);
-    row->standing = node->standing;
+    if (!str_eq(text, row->text) && node->state != NODE_STATE_QUEUED)
+        text_line(changes, style_of(node->state), "%s: %s", request, text);
+    row->state = node->state;
     str_assign(&row->text, text);
 }
 
@@ -47,7 +47,7 @@ void cycle_view_update(CycleView *view, json_t *request, const json_t *statuses,
     for (size_t i = 0; i < count; i++) {
         NodeRow *row = i < view->count ? &view->rows[i] : ARRAY_PUSH(view->rows, view->count);
         update_row(row, &nodes[i], name, changes);
-        view->done += row->standing == STANDING_DONE;
+        view->done += row->state == NODE_STATE_DONE;
     }
 }
 
@@ -67,11 +67,11 @@ void cycle_view_draw(const CycleView *view, ScreenSize room, Text *out)
     size_t rows = 1, hidden = 0;
     for (size_t i = 0; i < view->count; i++) {
         const NodeRow *row = &view->rows[i];
-        if (row->standing == STANDING_DONE)
+        if (row->state == NODE_STATE_DONE)
             continue;
-        bool shown = row->standing != STANDING_QUEUED && rows + 1 < room.rows;
+        bool shown = row->state != NODE_STATE_QUEUED && rows + 1 < room.rows;
         if (shown)
-            add_cut(out, style_of(row->standing), "  ", row->text, room.columns);
+            add_cut(out, style_of(row->state), "  ", row->text, room.columns);
         rows += shown;
         hidden += !shown;
     }

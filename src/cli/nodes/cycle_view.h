@@ -5,7 +5,7 @@
 #include "nodes/progress.h"
 
 typedef struct {
-    Standing standing;
+    NodeState state;
     char *text;
 } NodeRow;
 

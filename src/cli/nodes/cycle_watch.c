@@ -3,11 +3,11 @@
 #include "base/log.h"
 #include "cli/nodes/cycle_view.h"
 #include "cli/term/live_block.h"
-#include "nodes/mirror.h"
+#include "kube/informer.h"
 #include "nodes/spec.h"
 
 typedef struct {
-    Mirror *requests, *statuses;
+    Informer *requests, *statuses;
     CycleView *views;
     size_t count;
     bool ready, out_of_date;
@@ -34,16 +34,14 @@ static void add_ending(const CycleView *view, Text *out)
 static void refresh(Watcher *watcher)
 {
     AUTO_JSON json_t *statuses = json_array();
-    const char *name;
-    json_t *object;
-    json_object_foreach (mirror_objects(watcher->statuses), name, object)
+    INFORMER_EACH (watcher->statuses, object)
         json_array_append(statuses, object);
     LiveBlock *block = &watcher->block;
     for (size_t i = 0; i < watcher->count; i++) {
         CycleView *view = &watcher->views[i];
         if (has_ended(view))
             continue;
-        object = mirror_get(watcher->requests, json_text(view->request, "metadata.name"));
+        json_t *object = informer_get(watcher->requests, json_text(view->request, "metadata.name"));
         /* On a terminal, the steps are in the block. */
         AUTO_TEXT Text unshown = {0};
         view->deleted =
@@ -58,13 +56,12 @@ static void refresh(Watcher *watcher)
     signal_notify(&watcher->changed);
 }
 
-static void on_change(void *context, const json_t *before, const json_t *after)
+static void on_change(void *context)
 {
-    (void)before, (void)after;
     Watcher *watcher = context;
     if (!watcher->ready)
         return;
-    bool out_of_date = !mirror_is_current(watcher->requests);
+    bool out_of_date = informer_failure(watcher->requests) != NULL;
     if (out_of_date && !watcher->out_of_date)
         log_warn("the cluster does not answer, so progress is out of date");
     watcher->out_of_date = out_of_date;
@@ -74,8 +71,8 @@ static void on_change(void *context, const json_t *before, const json_t *after)
 static void watcher_free(Watcher *watcher)
 {
     watcher->ready = false;
-    mirror_stop(watcher->requests);
-    mirror_stop(watcher->statuses);
+    informer_stop(watcher->requests);
+    informer_stop(watcher->statuses);
     for (size_t i = 0; i < watcher->count; i++)
         cycle_view_free(&watcher->views[i]);
     free(watcher->views);
@@ -105,9 +102,9 @@ static void draw(void *context, ScreenSize size, bool ended, Text *frame)
 
 static bool follow(Watcher *watcher, Err *err)
 {
-    if (!mirror_ready(watcher->requests, err))
+    if (!informer_ready(watcher->requests, err))
         return err_wrap(err, "the cycle goes on, but cannot be followed");
-    if (!mirror_ready(watcher->statuses, err) && !task_cancelled())
+    if (!informer_ready(watcher->statuses, err) && !task_cancelled())
         log_warn("the steps of each drain are left out: %s", err->text);
     watcher->ready = true;
     refresh(watcher);
@@ -125,11 +122,11 @@ Outcome cycle_watch(const Connection *connection, const json_t *requests)
     for (size_t i = 0; i < count; i++)
         watcher.views[i].request = json_incref(json_array_get(requests, i));
     const char *namespace = json_text(json_array_get(requests, 0), "metadata.namespace");
-    MirrorHandlers handlers = {.changed = on_change, .context = &watcher};
+    InformerOptions handlers = {&watcher, .wake = on_change};
     Collection collection = {&resource_cycle_requests, .namespace = namespace};
-    watcher.requests = mirror_start(connection->kube, &collection, &handlers);
+    watcher.requests = informer_start(connection->kube, &collection, &handlers);
     collection.resource = &resource_cycle_statuses;
-    watcher.statuses = mirror_start(connection->kube, &collection, &handlers);
+    watcher.statuses = informer_start(connection->kube, &collection, &handlers);
     live_block_start(&watcher.block, stderr, draw, &watcher);
     Err err;
     bool ended = follow(&watcher, &err);

@@ -23,8 +23,8 @@ static bool patch_object(Managed *managed, json_t *object, const char *subresour
     if (result)
         json_set_text(json_at(object, "metadata"), "resourceVersion",
                       json_str(result, "metadata.resourceVersion"));
-    if (result && managed->text)
-        managed_update(managed, result);
+    if (result && !managed->gone && managed->reconciler->informer)
+        informer_put(managed->reconciler->informer, result);
     return result || err->status == HTTP_NOT_FOUND;
 }
 
@@ -44,7 +44,7 @@ static bool write_status(Managed *managed, json_t *object, json_t *status, json_
 
 bool managed_write_status(Managed *managed, json_t *object, json_t *status, Err *err)
 {
-    return json_equal(json_at(object, "status"), status) || !managed->text || managed->foreign ||
+    return json_equal(json_at(object, "status"), status) || managed->gone || managed->foreign ||
            write_status(managed, object, status,
                         json_pack("{s:s,s:s,s:s}", "op", "test", "path", "/metadata/uid", "value",
                                   managed->uid),

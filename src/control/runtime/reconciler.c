@@ -170,12 +170,6 @@ static void on_remove(void *reconciler, const char *key, InformerItem *old, json
         retire((Managed *)old);
 }
 
-void managed_update(Managed *managed, json_t *object)
-{
-    if (!managed->gone && managed->reconciler->informer)
-        informer_put(managed->reconciler->informer, object);
-}
-
 Reconciler *reconciler_new(const KindOps *ops, Controller *controller)
 {
     Reconciler *reconciler = NEW(Reconciler);

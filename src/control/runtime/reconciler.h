@@ -63,8 +63,6 @@ typedef struct {
     void (*close)(Reconciler *reconciler);
     /* Shards have changed hands; gained: this replica has taken objects over. Optional. */
     void (*reassigned)(Reconciler *reconciler, bool gained);
-    /* The controller starts without its CRD, or the right to list it, as an older install has. */
-    bool optional;
     bool runs_on_standby; /* also on a replica that holds no shard */
 } KindOps;
 
@@ -100,8 +98,6 @@ json_t *managed_object(const Managed *managed);
 /* By key. */
 void managed_sort(Managed **objects, size_t count);
 void managed_wake(Managed *managed);
-/* Takes in a newer state of it, such as the reply to a write. */
-void managed_update(Managed *managed, json_t *object);
 
 /* The duration at path, or fallback if it is absent. */
 bool duration_at(const json_t *object, const char *path, Millis fallback, Millis *out, Err *err);

@@ -164,7 +164,6 @@ static void stream_clear(Managed *managed)
 const KindOps update_stream_ops = {.resource = &resource_update_streams,
                                    .size = sizeof(UpdateStream),
                                    .workers = 16,
-                                   .optional = true,
                                    .changed = stream_changed,
                                    .notice = stream_notice,
                                    .reconcile = stream_reconcile,

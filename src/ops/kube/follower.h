@@ -2,13 +2,12 @@
 #pragma once
 
 #include "io/task.h"
-#include "kube/watch.h"
+#include "kube/informer.h"
 
 /* Zero is stopped. It must not move while it runs. */
 typedef struct {
-    Watch *watch;
+    Informer *informer;
     json_t *object; /* NULL while there is none; replaced whenever the task waits */
-    unsigned seen_in_listing;
     Signal changed;
 } Follower;
 

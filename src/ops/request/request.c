@@ -87,7 +87,7 @@ static void announce_news(Request *request, const RequestObserver *observer)
 
 static Gate look(Request *request, const RequestObserver *observer)
 {
-    const Err *failure = watch_failure(request->release.watch);
+    const Err *failure = informer_failure(request->release.informer);
     if (!request->release.object)
         return gate_stop(REASON_NOT_FOUND, "the Release was deleted");
     if (failure)

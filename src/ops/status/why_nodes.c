@@ -57,8 +57,8 @@ static bool add_request(json_t *chain, Kube *kube, const json_t *request, Err *e
     json_object_set_new(link, "nodes", listed);
     const NodeProgress *blocker = NULL;
     for (const NodeProgress *node = nodes; node < nodes + count; node++) {
-        if (node->standing != STANDING_REPLACING && node->standing != STANDING_EMPTYING &&
-            node->standing != STANDING_FAILED)
+        if (node->state != NODE_STATE_REPLACING && node->state != NODE_STATE_EMPTYING &&
+            node->state != NODE_STATE_FAILED)
             continue;
         json_array_append_new(
             listed, json_pack("{ssssssss}", "name", node->name, "step", node->step, "reason",

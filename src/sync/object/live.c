@@ -32,7 +32,7 @@ void live_object_read(LiveObject *out, const json_t *object)
     *out = (LiveObject){
         .uid = xstrdup(json_text(object, "metadata.uid")),
         .release = xstrdup(json_annotation(object, ANNOTATION_RELEASE)),
-        .version = object_version(object),
+        .item.version = object_version(object),
         .owner = digest_parse(json_label(object, LABEL_OWNER)),
         .fields = fields_fingerprint(object),
         .keep = object_keep(object),

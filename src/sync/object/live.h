@@ -10,10 +10,7 @@
 #include "sync/object/target.h"
 
 typedef struct {
-    union {
-        InformerItem item;
-        uint64_t version;
-    };
+    InformerItem item;
     char *uid;
     char *release; /* from ANNOTATION_RELEASE; may be NULL */
     char *message; /* of the verdict; may be NULL */

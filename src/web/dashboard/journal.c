@@ -7,15 +7,7 @@
 typedef struct {
     char *text; /* NULL once it is removed */
     uint64_t changed_at;
-    unsigned listing;
 } Entry;
-
-static void remove_entry(Journal *journal, Entry *entry)
-{
-    free(TAKE(entry->text));
-    entry->changed_at = ++journal->position;
-    journal->removals++;
-}
 
 static void limit_removals(Journal *journal)
 {
@@ -28,12 +20,15 @@ static void limit_removals(Journal *journal)
     journal->forgotten = journal->position;
 }
 
-void journal_put(Journal *journal, const char *key, const json_t *value, unsigned listing)
+void journal_put(Journal *journal, const char *key, const json_t *value)
 {
     Entry *entry = map_get(&journal->entries, key);
     if (!value) {
-        if (entry && entry->text)
-            remove_entry(journal, entry);
+        if (entry && entry->text) {
+            free(TAKE(entry->text));
+            entry->changed_at = ++journal->position;
+            journal->removals++;
+        }
         limit_removals(journal);
         return;
     }
@@ -43,22 +38,11 @@ void journal_put(Journal *journal, const char *key, const json_t *value, unsigne
     } else if (!entry->text) {
         journal->removals--;
     }
-    entry->listing = listing;
     char *text = json_to_text(value);
     if (!str_eq(text, entry->text))
         entry->changed_at = ++journal->position;
     free(entry->text);
     entry->text = text;
-}
-
-void journal_sweep(Journal *journal, const char *prefix, unsigned listing)
-{
-    MAP_EACH (&journal->entries, slot) {
-        Entry *entry = slot->value;
-        if (entry->text && entry->listing != listing && str_starts(slot->key, prefix))
-            remove_entry(journal, entry);
-    }
-    limit_removals(journal);
 }
 
 json_t *journal_get(const Journal *journal, const char *key)

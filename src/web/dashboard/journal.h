@@ -15,10 +15,8 @@ typedef struct {
     size_t removals;
 } Journal;
 
-/* A NULL value removes the key. listing is for journal_sweep. */
-void journal_put(Journal *journal, const char *key, const json_t *value, unsigned listing);
-/* Removes the keys with that prefix that were last put during another listing. */
-void journal_sweep(Journal *journal, const char *prefix, unsigned listing);
+/* A NULL value removes the key. */
+void journal_put(Journal *journal, const char *key, const json_t *value);
 /* A new tree, or NULL. */
 json_t *journal_get(const Journal *journal, const char *key);
 /* A new array of the values whose keys have that prefix, in the order of the keys. */

@@ -3,8 +3,7 @@
 #include "api/names.h"
 #include "gate/gate.h"
 #include "io/loop.h"
-#include "kube/watch.h"
-#include "nodes/mirror.h"
+#include "kube/informer.h"
 #include "nodes/spec.h"
 #include "ops/status/summary.h"
 #include "web/dashboard/journal.h"
@@ -59,7 +58,7 @@ typedef struct {
     Collection collection;
     const char *fallback; /* the namespace to try if all of them are forbidden, or NULL */
     bool narrowed, settled;
-    Watch *watch;
+    Informer *informer;
     Task *starter;
 } Feed;
 
@@ -85,28 +84,34 @@ static char *key_of(const Resource *resource, const char *namespace, const char 
     return xasprintf("%s/%s/%s", resource->kind, namespace, name);
 }
 
-static void on_object(void *context, json_t *object, bool deleted)
+static char *key_in_feed(void *feed, const json_t *object)
 {
-    Feed *feed = context;
-    AUTO_FREE char *key = key_of(feed->collection.resource, json_text(object, "metadata.namespace"),
-                                 json_text(object, "metadata.name"));
-    AUTO_JSON json_t *excerpt = deleted ? NULL : excerpt_of(object);
-    journal_put(&feed->model->journal, key, excerpt, watch_listing(feed->watch));
-    signal_notify(&feed->model->changed);
+    return key_of(((Feed *)feed)->collection.resource, json_text(object, "metadata.namespace"),
+                  json_text(object, "metadata.name"));
 }
 
-static void on_listed(void *context)
+static InformerItem *on_update(void *feed, const char *key, InformerItem *old, json_t *object)
 {
-    Feed *feed = context;
-    AUTO_FREE char *prefix = xasprintf("%s/", feed->collection.resource->kind);
-    journal_sweep(&feed->model->journal, prefix, watch_listing(feed->watch));
-    signal_notify(&feed->model->changed);
+    DashboardModel *model = ((Feed *)feed)->model;
+    AUTO_JSON json_t *excerpt = excerpt_of(object);
+    journal_put(&model->journal, key, excerpt);
+    signal_notify(&model->changed);
+    return old ?: NEW(InformerItem);
+}
+
+static void on_remove(void *feed, const char *key, InformerItem *old, json_t *last)
+{
+    (void)last;
+    DashboardModel *model = ((Feed *)feed)->model;
+    journal_put(&model->journal, key, NULL);
+    signal_notify(&model->changed);
+    free(old);
 }
 
 static void report_state(void *context)
 {
     Feed *feed = context;
-    const Err *failure = feed->settled ? watch_failure(feed->watch) : NULL;
+    const Err *failure = feed->settled ? informer_failure(feed->informer) : NULL;
     const char *kind = feed->collection.resource->kind;
     const char *state = !feed->settled                      ? "loading"
                         : !failure                          ? "watched"
@@ -117,16 +122,17 @@ static void report_state(void *context)
     json_set_text(report, "namespace", feed->narrowed ? feed->collection.namespace : NULL);
     json_set_text(report, "message", failure ? failure->text : NULL);
     AUTO_FREE char *key = xasprintf("Watch/%s", kind);
-    journal_put(&feed->model->journal, key, report, 0);
+    journal_put(&feed->model->journal, key, report);
     signal_notify(&feed->model->changed);
 }
 
 static bool try_watch(Feed *feed, Err *err)
 {
-    watch_stop(TAKE(feed->watch));
-    feed->watch = watch_start(feed->model->kube, &feed->collection,
-                              &(WatchHandlers){feed, on_object, on_listed, report_state});
-    return watch_ready(feed->watch, err);
+    informer_stop(feed->informer);
+    InformerOptions options = {feed, .failure_changed = report_state,
+                               .store = {NULL, feed, on_update, on_remove, key_in_feed}};
+    feed->informer = informer_start(feed->model->kube, &feed->collection, &options);
+    return informer_ready(feed->informer, err);
 }
 
 static void start_feed(void *context)
@@ -164,7 +170,7 @@ void dashboard_model_stop(DashboardModel *model)
 {
     for (size_t i = 0; i < COUNT(kinds); i++) {
         task_stop(&model->feeds[i].starter);
-        watch_stop(model->feeds[i].watch);
+        informer_stop(model->feeds[i].informer);
     }
     journal_free(&model->journal);
     free(model);

@@ -7,13 +7,13 @@
 static const char *state_of(const NodeProgress *node)
 {
     static const char *const states[] = {
-        [STANDING_QUEUED] = "idle",     [STANDING_REPLACING] = "moving",
-        [STANDING_EMPTYING] = "moving", [STANDING_FAILED] = "failed",
-        [STANDING_DONE] = "ready",      [STANDING_UNKNOWN] = "idle"};
+        [NODE_STATE_QUEUED] = "idle",     [NODE_STATE_REPLACING] = "moving",
+        [NODE_STATE_EMPTYING] = "moving", [NODE_STATE_FAILED] = "failed",
+        [NODE_STATE_DONE] = "ready",      [NODE_STATE_UNKNOWN] = "idle"};
     const char *gate = json_str(node->status, "status.gate.reason");
     bool held =
-        node->standing == STANDING_EMPTYING && gate && reason_find(gate)->state != STATE_MOVING;
-    return held ? "waiting" : states[node->standing];
+        node->state == NODE_STATE_EMPTYING && gate && reason_find(gate)->state != STATE_MOVING;
+    return held ? "waiting" : states[node->state];
 }
 
 static json_t *list_nodes(const json_t *request, const json_t *statuses)

@@ -72,10 +72,10 @@ static void readers_at_any_pace_agree(void **state)
         char key[32];
         snprintf(key, sizeof key, "\"%u", step / 2 + (unsigned)rand_r(&seed) % 3);
         AUTO_JSON json_t *value = json_pack("[i]", rand_r(&seed) % 3);
-        journal_put(&journal, key, value, 0);
+        journal_put(&journal, key, value);
         json_object_set(truth, key, value);
         if (rand_r(&seed) % 8) {
-            journal_put(&journal, key, NULL, 0);
+            journal_put(&journal, key, NULL);
             json_object_del(truth, key);
         }
         for (size_t i = 0; i < COUNT(readers); i++) {
@@ -98,12 +98,12 @@ static void a_new_listing_sends_only_what_differs(void **state)
     AUTO_JSON json_t *value = json_object();
     AUTO_JSON json_t *copy = json_object();
     Reader reader = {copy, 0};
-    journal_put(&journal, "a/kept", value, 1);
-    journal_put(&journal, "a/gone", value, 1);
-    journal_put(&journal, "b/other", value, 1);
+    journal_put(&journal, "a/kept", value);
+    journal_put(&journal, "a/gone", value);
+    journal_put(&journal, "b/other", value);
     assert_int_equal(catch_up(&reader, &journal), 3);
-    journal_put(&journal, "a/kept", value, 2);
-    journal_sweep(&journal, "a/", 2);
+    journal_put(&journal, "a/kept", value);
+    journal_put(&journal, "a/gone", NULL);
     assert_int_equal(catch_up(&reader, &journal), 1);
     assert_null(json_object_get(copy, "a/gone"));
     assert_int_equal(json_object_size(copy), 2);
