@@ -49,19 +49,20 @@ static void add_cell(Text *out, Cell cell, bool unicode)
     text_add(out, looks[cell].style, "%s", unicode ? looks[cell].unicode : looks[cell].ascii);
 }
 
-static void add_clock(Buf *out, const Week *week, Millis instant)
+static TimeText clock_text(const Week *week, Millis instant)
 {
-    Millis local = instant + zone_span(week->zone, instant).offset;
-    int minute = (int)((local - floor_div(local, DAY) * DAY) / MINUTE);
-    buf_addf(out, "%02d:%02d", minute / 60, minute % 60);
+    TimeText out;
+    struct tm local = local_fields(instant + zone_span(week->zone, instant).offset);
+    strftime(out.text, sizeof out.text, "%R", &local);
+    return out;
 }
 
-static void add_date(Text *out, Style style, Millis local)
+static TimeText date_text(Millis local)
 {
-    int64_t days = floor_div(local, DAY);
-    Date date = date_of_days(days);
-    text_add(out, style, "%.3s %02d-%02d", weekday_name(weekday_of_days(days)), date.month,
-             date.day);
+    TimeText out;
+    struct tm fields = local_fields(local);
+    strftime(out.text, sizeof out.text, "%a %m-%d", &fields);
+    return out;
 }
 
 /* The exact times, which cells only round; left out where they would break the row. */
@@ -73,13 +74,8 @@ static void add_open_times(Text *out, const Week *week, Window day)
         Window common = overlap(week->open.items[i].window, day);
         if (common.start == common.end || count++ >= MOST_TIMES)
             continue;
-        buf_adds(&times, count == 1 ? "  " : " ");
-        add_clock(&times, week, common.start);
-        buf_adds(&times, "-");
-        if (common.end == day.end)
-            buf_adds(&times, "24:00");
-        else
-            add_clock(&times, week, common.end);
+        buf_addf(&times, "%s%s-%s", count == 1 ? "  " : " ", clock_text(week, common.start).text,
+                 common.end == day.end ? "24:00" : clock_text(week, common.end).text);
     }
     if (count > MOST_TIMES || (count > 1 && LABEL_WIDTH + CELLS + times.len > room)) {
         buf_resize(&times, 0);
@@ -91,7 +87,7 @@ static void add_open_times(Text *out, const Week *week, Window day)
 
 static void add_day(Text *out, const Week *week, int day, bool unicode)
 {
-    add_date(out, day == 0 ? BOLD : PLAIN, week->first_midnight + day * DAY);
+    text_add(out, day == 0 ? BOLD : PLAIN, "%s", date_text(week->first_midnight + day * DAY).text);
     text_add(out, PLAIN, "  ");
     for (int i = 0; i < CELLS; i++)
         add_cell(out, cell_of(week, week_part(week, day * DAY + i * CELL, CELL)), unicode);
@@ -102,14 +98,12 @@ static void add_day(Text *out, const Week *week, int day, bool unicode)
 static void add_now(Text *out, const Week *week)
 {
     int cell = (int)((zone_latest_local(week->zone, week->now) - week->first_midnight) / CELL);
-    AUTO_BUF Buf clock = {0};
-    add_clock(&clock, week, week->now);
+    TimeText clock = clock_text(week, week->now);
     if (cell < CELLS / 2)
-        text_add(out, YELLOW, "%*s now %s", LABEL_WIDTH + cell + 1, "^", buf_text(&clock));
+        text_line(out, YELLOW, "%*s now %s", LABEL_WIDTH + cell + 1, "^", clock.text);
     else
-        text_add(out, YELLOW, "%*s %s ^", LABEL_WIDTH + cell - 2 - (int)clock.len, "now",
-                 buf_text(&clock));
-    text_add(out, PLAIN, "\n");
+        text_line(out, YELLOW, "%*s %s ^", LABEL_WIDTH + cell - 2 - (int)strlen(clock.text), "now",
+                  clock.text);
 }
 
 static void add_hours(Text *out)
@@ -128,12 +122,10 @@ static void add_legend(Text *out, bool unicode)
     }
 }
 
-static void add_moment(Text *out, const Week *week, Millis instant)
+static void add_moment(Text *out, const char *word, const Week *week, Millis instant)
 {
-    AUTO_BUF Buf clock = {0};
-    add_clock(&clock, week, instant);
-    add_date(out, PLAIN, instant + zone_span(week->zone, instant).offset);
-    text_add(out, PLAIN, " %s", buf_text(&clock));
+    Millis local = instant + zone_span(week->zone, instant).offset;
+    text_add(out, PLAIN, " %s %s %s", word, date_text(local).text, clock_text(week, instant).text);
 }
 
 static void add_freezes(Text *out, const Week *week)
@@ -145,14 +137,10 @@ static void add_freezes(Text *out, const Week *week)
         text_add(out, CYAN, "Frozen");
         if (from_before && goes_on)
             text_add(out, PLAIN, " all week");
-        if (!from_before) {
-            text_add(out, PLAIN, " from ");
-            add_moment(out, week, freeze->window.start);
-        }
-        if (!goes_on) {
-            text_add(out, PLAIN, " until ");
-            add_moment(out, week, freeze->window.end);
-        }
+        if (!from_before)
+            add_moment(out, "from", week, freeze->window.start);
+        if (!goes_on)
+            add_moment(out, "until", week, freeze->window.end);
         text_add(out, PLAIN, "%s%s\n", str_empty(freeze->reason) ? "" : ": ",
                  str_or(freeze->reason, ""));
     }

@@ -53,9 +53,9 @@ int weekday_of_days(int64_t days)
     return (int)((days % 7 + 7 + THURSDAY) % 7);
 }
 
-const char *weekday_name(int weekday)
+struct tm local_fields(Millis local)
 {
-    static const char *const names[] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                        "Thursday", "Friday", "Saturday"};
-    return names[weekday];
+    struct tm fields = {0};
+    gmtime_r(&(time_t){floor_div(local, SECOND)}, &fields);
+    return fields;
 }

@@ -3,6 +3,8 @@
 
 #include "base/time.h"
 
+#include <time.h>
+
 #define DAY (24 * HOUR)
 
 typedef struct {
@@ -20,4 +22,5 @@ int64_t date_to_days(Date date);
 Date date_of_days(int64_t days);
 /* Sunday is 0. */
 int weekday_of_days(int64_t days);
-const char *weekday_name(int weekday);
+/* For strftime. The others are in the search's inner loop, where libc would be slower. */
+struct tm local_fields(Millis local);

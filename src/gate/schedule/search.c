@@ -5,6 +5,7 @@
 /* Weekly lines meet each change of the clocks within a year. 29 February can take eight. */
 #define WEEKLY_CYCLE (380 * DAY)
 #define DATED_CYCLE (9 * 366 * DAY)
+#define LONGEST_RUN (400 * DAY)
 
 /* A few milliseconds. Only periods that alternate every few minutes use them up. */
 enum { MOST_STEPS = 20000 };
@@ -13,6 +14,21 @@ struct SearchMemo {
     Millis asked;
     Window stretch;
 };
+
+Window period_next(const Period *period, Millis at)
+{
+    if (!period->recurs)
+        return period->once.end > at ? period->once : (Window){NEVER, NEVER};
+    /* A match starts when the clocks first reach it: so after a gap, and once if it is repeated. */
+    const Zone *zone = period->zone;
+    Millis first = cron_next(&period->cron, zone_latest_local(zone, at - period->duration));
+    Millis start = zone_first_instant(zone, first);
+    /* While the offset holds, matches are as far apart in elapsed time as on the clocks. */
+    ZoneSpan span = zone_span(zone, start);
+    Millis limit = MIN(span.until, start + LONGEST_RUN) + span.offset;
+    Millis last = cron_run_end(&period->cron, first, period->duration, limit);
+    return (Window){start, MAX(start, last - span.offset) + period->duration};
+}
 
 static bool all_weekly(const Periods *periods)
 {

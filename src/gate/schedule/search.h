@@ -3,6 +3,10 @@
 
 #include "gate/schedule/timetable.h"
 
+/* A covered stretch that ends after `at`, with nothing covered between the two. What is covered
+ * may go on before and after it. Both ends are NEVER if there is none. */
+Window period_next(const Period *period, Millis at);
+
 typedef struct SearchMemo SearchMemo;
 
 typedef struct {

@@ -1,7 +1,18 @@
 /* Schedules, read and laid over each other. */
 #pragma once
 
-#include "gate/schedule/period.h"
+#include "gate/schedule/cron.h"
+#include "gate/schedule/window.h"
+
+/* One window or freeze of a schedule. */
+typedef struct {
+    bool recurs;
+    Cron cron; /* if it recurs */
+    Millis duration;
+    Window once; /* if it does not */
+    const Zone *zone;
+    const char *reason; /* borrowed from the schedule; may be NULL */
+} Period;
 
 typedef struct {
     Period *items;

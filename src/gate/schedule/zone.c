@@ -53,16 +53,10 @@ Millis zone_latest_local(const Zone *zone, Millis instant)
 
 LocalText zone_time_text(const Zone *zone, Millis instant)
 {
-    Millis local = instant + zone_span(zone, instant).offset;
-    int64_t days = floor_div(local, DAY);
-    Date date = date_of_days(days);
-    int second = (int)((local - days * DAY) / SECOND);
-    char seconds[8] = "";
-    if (second % 60)
-        snprintf(seconds, sizeof seconds, ":%02d", second % 60);
+    struct tm local = local_fields(instant + zone_span(zone, instant).offset);
     LocalText out;
-    snprintf(out.text, sizeof out.text, "%s %04d-%02d-%02d %02d:%02d%s %s",
-             weekday_name(weekday_of_days(days)), date.year, date.month, date.day, second / 3600,
-             second / 60 % 60, seconds, zone->name);
+    size_t len =
+        strftime(out.text, sizeof out.text, local.tm_sec ? "%A %F %T" : "%A %F %R", &local);
+    snprintf(out.text + len, sizeof out.text - len, " %s", zone->name);
     return out;
 }

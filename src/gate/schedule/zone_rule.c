@@ -1,6 +1,6 @@
-#include "gate/schedule/zone_rule.h"
-
+/* The yearly rule that gives the offsets after the last change that a file lists. */
 #include "gate/schedule/civil.h"
+#include "gate/schedule/zone_data.h"
 
 #include <ctype.h>
 #include <string.h>

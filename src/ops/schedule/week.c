@@ -1,7 +1,7 @@
 #include "ops/schedule/week.h"
 
 #include "gate/schedule/civil.h"
-#include "gate/schedule/timetable.h"
+#include "gate/schedule/search.h"
 
 static void add_stretch(Stretches *stretches, Window window, Window extent, const char *reason)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "gate/schedule/civil.h"
-#include "gate/schedule/zone_rule.h"
+#include "gate/schedule/zone_data.h"
 #include "io/file.h"
 #include "io/zones.h"
 
