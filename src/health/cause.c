@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 #include "base/time.h"
-#include "health/trouble.h"
+#include "health/rules.h"
 
 enum { LOG_LINES = 3, LOG_LINE_BYTES = 200 };
 

@@ -31,11 +31,40 @@ Verdict assess_definition(const json_t *definition);
 Verdict assess_api_service(const json_t *service);
 
 Verdict assess_own_kind(const json_t *object);
-/* conditions come from krane_rollout_conditions. */
-Verdict assess_rollout_conditions(const json_t *conditions, const json_t *object);
+
+/* What is wrong with one Pod, from the least telling to the most. */
+typedef enum {
+    TROUBLE_NONE,
+    TROUBLE_STARTING,
+    TROUBLE_POD_FAILED, /* evicted, say; such Pods linger long after they were replaced */
+    TROUBLE_NOT_READY,
+    TROUBLE_UNSCHEDULABLE,
+    TROUBLE_EXIT,
+    TROUBLE_CONFIGURATION,
+    TROUBLE_IMAGE,
+} TroubleKind;
+
+typedef struct {
+    TroubleKind kind;
+    char text[MESSAGE_SIZE];
+    size_t own_words; /* where text goes on with what the container itself said; 0 if it does not */
+    const char *log_container; /* borrowed; set if its log would explain more */
+    bool log_previous;
+} Trouble;
+
+void pod_find_trouble(const json_t *pod, Trouble *out);
 
 typedef struct Completion Completion;
 
 /* How a custom resource tells that it has run to its end; NULL if it need not. */
 const Completion *completion_find(const char *group, const char *kind, const json_t *object);
 Verdict completion_assess(const Completion *rule, const json_t *object);
+
+#define SCRIPT_MAX_BYTES (64 * KIB)
+
+/* Argo CD's health scripts. source is a JSON string. This one compiles it, and runs nothing. */
+bool script_check(const json_t *source, Err *err);
+/* A script may well fail on an object with nothing in it, but it has to end within the caps. */
+bool script_ends(const json_t *source, Err *err);
+/* The script's own verdict, or HEALTH_UNKNOWN with why it gave none. */
+Verdict script_assess(const json_t *source, const json_t *object);

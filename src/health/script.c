@@ -1,5 +1,4 @@
-#include "health/script.h"
-
+/* Runs Argo CD's health scripts. */
 #include "base/str.h"
 #include "health/lua/library.h"
 #include "health/rules.h"

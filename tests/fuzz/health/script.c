@@ -1,5 +1,5 @@
 /* Any script ends within its caps, with a message that can go into JSON. */
-#include "health/script.h"
+#include "health/rules.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 #include "health/lua/sandbox.h"
-#include "health/script.h"
+#include "health/rules.h"
 #include "manifest/testing.h"
 
 #include <lualib.h>
