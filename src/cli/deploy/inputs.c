@@ -1,6 +1,6 @@
 #include "cli/deploy/inputs.h"
 
-#include "ops/check/offline.h"
+#include "ops/check/check.h"
 #include "source/files/tree.h"
 #include "sync/produce/fleet_file.h"
 
@@ -98,7 +98,7 @@ static RollbackPolicy rollback_policy(const char *word)
                                               : ROLLBACK_NEVER;
 }
 
-SyncPolicy inputs_policy(const InputOptions *options)
+static SyncPolicy inputs_policy(const InputOptions *options)
 {
     SyncPolicy policy = options->policy;
     policy.rollback = rollback_policy(options->rollback);

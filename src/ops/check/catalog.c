@@ -2,7 +2,6 @@
 
 #include "manifest/check/inspect.h"
 #include "manifest/scope.h"
-#include "ops/check/own_kinds.h"
 
 #define CRD_GROUP "apiextensions.k8s.io"
 #define CRD_KIND "CustomResourceDefinition"
@@ -12,10 +11,8 @@ static json_t *parse(const RenderedObject *rendered)
     return json_parse(rendered->json, strlen(rendered->json), &(Err){0});
 }
 
-void definitions_add(Definitions *definitions, const Render *render)
+void definitions_add(json_t *definitions, const Render *render)
 {
-    if (!definitions->by_kind)
-        definitions->by_kind = json_object();
     for (size_t i = 0; i < render->count; i++) {
         const RenderedObject *rendered = &render->objects[i];
         AUTO_JSON json_t *crd = str_contains(rendered->json, CRD_KIND) ? parse(rendered) : NULL;
@@ -29,25 +26,19 @@ void definitions_add(Definitions *definitions, const Render *render)
         AUTO_FREE char *key =
             xasprintf("%s/%s", json_text(crd, "spec.group"), json_text(crd, "spec.names.kind"));
         json_object_set_new(
-            definitions->by_kind, key,
+            definitions, key,
             json_pack("{sssbso}", "name", json_text(crd, "metadata.name"), "clusterScoped",
                       str_eq(json_str(crd, "spec.scope"), "Cluster"), "served", served));
     }
 }
 
-void definitions_free(Definitions *definitions)
-{
-    json_decref(TAKE(definitions->by_kind));
-}
-
-static const json_t *definition_of(const Definitions *definitions, const char *group,
-                                   const char *kind)
+static const json_t *definition_of(const json_t *definitions, const char *group, const char *kind)
 {
     AUTO_FREE char *key = xasprintf("%s/%s", group, kind);
-    return json_object_get(definitions->by_kind, key);
+    return json_object_get(definitions, key);
 }
 
-static ObjectId *identify(const json_t *object, const Definitions *definitions,
+static ObjectId *identify(const json_t *object, const json_t *definitions,
                           const Placement *placement)
 {
     AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
@@ -106,8 +97,8 @@ static void check_after(const CatalogItem *item, const CatalogItem *needed, cons
                item->wave, what, needed->rendered->place, needed->wave);
 }
 
-static void check_needs(const Catalog *catalog, const CatalogItem *item,
-                        const Definitions *definitions, Findings *findings)
+static void check_needs(const Catalog *catalog, const CatalogItem *item, const json_t *definitions,
+                        Findings *findings)
 {
     check_after(item, find_cluster_object(catalog, "", "Namespace", item->id->namespace),
                 "Namespace", findings);
@@ -121,7 +112,7 @@ static void check_needs(const Catalog *catalog, const CatalogItem *item,
                item->version);
 }
 
-void catalog_build(Catalog *catalog, const Render *render, const Definitions *definitions,
+void catalog_build(Catalog *catalog, const Render *render, const json_t *definitions,
                    const Placement *placement, Findings *findings)
 {
     catalog->items = xcalloc(render->count, sizeof *catalog->items);

@@ -17,11 +17,6 @@ typedef struct {
     KeepRule keep;
 } CatalogItem;
 
-/* The CRDs that renders hold. Zero is empty. */
-typedef struct {
-    json_t *by_kind; /* "group/Kind" to {name, clusterScoped, served: {VERSION: true}} */
-} Definitions;
-
 /* Where a render's objects go. */
 typedef struct {
     char *namespace; /* of those that name none */
@@ -35,11 +30,15 @@ typedef struct {
     Map deployed; /* by ObjectId.key, the first of each; without hooks */
 } Catalog;
 
-/* A later definition of a kind replaces an earlier one. */
-void definitions_add(Definitions *definitions, const Render *render);
-void definitions_free(Definitions *definitions);
+/* Adds the CRDs that a render holds, from "group/Kind" to {name, clusterScoped, served: {VERSION:
+ * true}}. A later definition of a kind replaces an earlier one. */
+void definitions_add(json_t *definitions, const Render *render);
 
 /* Adds to findings all that a sync would refuse. */
-void catalog_build(Catalog *catalog, const Render *render, const Definitions *definitions,
+void catalog_build(Catalog *catalog, const Render *render, const json_t *definitions,
                    const Placement *placement, Findings *findings);
 void catalog_free(Catalog *catalog);
+
+/* Faults in convoy's own manifests that otherwise show only once the controller reads them. Each
+ * begins with its field. Objects of other kinds have none. */
+void own_kinds_check(const json_t *object, StrList *faults);

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "io/stdin.h"
 #include "ops/check/guards.h"
-#include "ops/check/offline.h"
 #include "sync/produce/fleet_file.h"
 
 #define NAME_LIST_MAX_BYTES (4 * MIB)
@@ -127,13 +126,13 @@ static void judge(Check *check)
     for (size_t i = 0; i < check->other_errors.count; i++)
         if (!strlist_has(&check->unread, check->other_errors.items[i]))
             findings_add_error(findings, check->other_errors.items[i]);
-    CLEANUP(definitions_free) Definitions definitions = {0};
-    definitions_add(&definitions, &check->old_render);
-    definitions_add(&definitions, &check->render);
+    AUTO_JSON json_t *definitions = json_object();
+    definitions_add(definitions, &check->old_render);
+    definitions_add(definitions, &check->render);
     CLEANUP(catalog_free) Catalog now = {0}, old = {0};
     CLEANUP(findings_free) Findings bygone = {0};
-    catalog_build(&now, &check->render, &definitions, &check->placement, findings);
-    catalog_build(&old, &check->old_render, &definitions, &check->old_placement, &bygone);
+    catalog_build(&now, &check->render, definitions, &check->placement, findings);
+    catalog_build(&old, &check->old_render, definitions, &check->old_placement, &bygone);
     /* What seems to be missing may only be in the part that could not be read. */
     if (check->unread.count)
         return;

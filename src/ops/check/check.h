@@ -14,3 +14,10 @@ typedef struct {
 /* {succeeded, objects, findings, warnings?}. The last two are lists of {reason, file?, line?,
  * object?, field?, message}, with bad input before guards. Bad input is a finding, not an error. */
 json_t *check_run(const CheckInput *input, Err *err);
+
+/* What both a check and a sync do with local content. */
+
+/* Appends the mapping in each file to values. "-" is standard input. */
+bool values_files_read(const StrList *files, json_t *values, Err *err);
+/* The error is ERR_INPUT, and names the position of the first fault. */
+bool offline_check(const Render *render, Err *err);

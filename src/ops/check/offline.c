@@ -1,4 +1,4 @@
-#include "ops/check/offline.h"
+#include "ops/check/check.h"
 
 #include "base/map.h"
 #include "base/str.h"

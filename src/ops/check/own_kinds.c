@@ -1,4 +1,4 @@
-#include "ops/check/own_kinds.h"
+#include "ops/check/catalog.h"
 
 #include "api/names.h"
 #include "gate/schedule/window.h"

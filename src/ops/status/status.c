@@ -17,34 +17,30 @@ typedef struct {
     const Connection *connection;
     const char *namespace; /* NULL for all */
     const char *name;      /* NULL for all */
-    Map by_key;
-    Listed **entries;
-    size_t count;
+    Map entries;           /* Listed, by keys that sort by namespace and then by name */
+    StrList keys;
     bool incomplete;
 } Survey;
 
 static void survey_free(Survey *survey)
 {
-    for (size_t i = 0; i < survey->count; i++) {
-        json_decref(survey->entries[i]->shown);
-        free(survey->entries[i]);
-    }
-    free(survey->entries);
-    map_free(&survey->by_key);
+    MAP_EACH (&survey->entries, each)
+        json_decref(((Listed *)each->value)->shown);
+    MAP_FREE_VALUES(&survey->entries, free);
+    strlist_free(&survey->keys);
 }
 
 /* A Release and its inventory have one name, and so one entry. */
 static Listed *entry_for(Survey *survey, const char *namespace, const char *name)
 {
-    AUTO_FREE char *key = xasprintf("%s/%s", namespace, name);
-    Listed *entry = map_get(&survey->by_key, key);
+    AUTO_FREE char *key = xasprintf("%s %s", namespace, name);
+    Listed *entry = map_get(&survey->entries, key);
     if (entry)
         return entry;
     entry = NEW(Listed);
     entry->shown =
         json_pack("{ssssss}", "name", name, "namespace", namespace, "managedBy", "apply");
-    map_put(&survey->by_key, key, entry);
-    *ARRAY_PUSH(survey->entries, survey->count) = entry;
+    map_put(&survey->entries, key, entry);
     return entry;
 }
 
@@ -122,7 +118,7 @@ static bool find_entries(Survey *survey, Err *err)
         return false;
     Err releases_err = has_releases ? (Err){0} : *err;
     if (!find_inventories(survey, err)) {
-        if (err->status != HTTP_FORBIDDEN || survey->count == 0)
+        if (err->status != HTTP_FORBIDDEN || survey->entries.count == 0)
             return false;
         log_warn("only Releases are shown: %s", err->text);
     }
@@ -167,7 +163,7 @@ static void note_orphaned(json_t *shown, Gate *gate)
 static bool observe(void *context, size_t index, Err *err)
 {
     Survey *survey = context;
-    const Listed *entry = survey->entries[index];
+    const Listed *entry = map_get(&survey->entries, survey->keys.items[index]);
     if (!entry->has_inventory || (entry->is_release && !survey->name))
         return true;
     Inventory *inventory =
@@ -200,25 +196,19 @@ static bool observe(void *context, size_t index, Err *err)
     return !task_cancelled() || err_cancelled(err);
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    const json_t *first = (*(Listed *const *)a)->shown, *second = (*(Listed *const *)b)->shown;
-    int order = strcmp(json_text(first, "namespace"), json_text(second, "namespace"));
-    return order ? order : strcmp(json_text(first, "name"), json_text(second, "name"));
-}
-
 json_t *status_list(const Connection *connection, const char *namespace, const char *name,
                     bool *incomplete, Err *err)
 {
     CLEANUP(survey_free) Survey survey = {connection, namespace, .name = name};
-    if (!find_entries(&survey, err) ||
-        !task_each(survey.count, OBSERVED_AT_ONCE, observe, &survey, err))
+    if (!find_entries(&survey, err))
         return NULL;
-    if (survey.count > 1)
-        qsort(survey.entries, survey.count, sizeof *survey.entries, compare_entries);
+    survey.keys = map_keys(&survey.entries);
+    if (!task_each(survey.keys.count, OBSERVED_AT_ONCE, observe, &survey, err))
+        return NULL;
     json_t *entries = json_array();
-    for (size_t i = 0; i < survey.count; i++)
-        json_array_append(entries, survey.entries[i]->shown);
+    for (size_t i = 0; i < survey.keys.count; i++)
+        json_array_append(entries,
+                          ((Listed *)map_get(&survey.entries, survey.keys.items[i]))->shown);
     *incomplete = survey.incomplete;
     return entries;
 }
