@@ -98,9 +98,10 @@ static void add_examples(Text *out, const char *program, const char *implied, co
     }
 }
 
-static void add_command(Text *out, const char *program, const char *implied, const Command *command,
-                        size_t columns)
+void help_for_command(Text *out, const char *program, bool by_own_name, const Command *command,
+                      size_t columns)
 {
+    const char *implied = by_own_name ? command->path : "";
     text_add_wrapped(out, PLAIN, command->description, 0, columns);
     add_heading(out, "Usage:");
     text_add(out, PLAIN, "  %s%s%s %s\n", program, *implied ? "" : " ",
@@ -114,16 +115,6 @@ static void add_command(Text *out, const char *program, const char *implied, con
     add_flag_names(out, "Accepted for compatibility:", command->flags, MOST_FLAG_GROUPS, columns);
     add_flag_names(out, "Connection flags, as in kubectl:", (FlagGroup[]){FLAGS(connection_flags)},
                    1, columns);
-}
-
-void help_for_command(Text *out, const char *program, const Command *command, size_t columns)
-{
-    add_command(out, program, "", command, columns);
-}
-
-void help_for_program(Text *out, const char *program, const Command *command, size_t columns)
-{
-    add_command(out, program, command->path, command, columns);
 }
 
 static size_t section_of(const Command *command)

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-void help_for_command(Text *out, const char *program, const Command *command, size_t columns);
-/* The same for a command that was called by a name of its own, such as "kubectl cycle". */
-void help_for_program(Text *out, const char *program, const Command *command, size_t columns);
+/* by_own_name: program stands for this command alone, as "kubectl cycle" does. */
+void help_for_command(Text *out, const char *program, bool by_own_name, const Command *command,
+                      size_t columns);
 /* The commands under a group; "" is the top. */
 void help_for_group(Text *out, const char *program, const char *group, size_t columns);
 

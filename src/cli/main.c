@@ -41,10 +41,8 @@ static Outcome show_help(const char *program, const Invocation *invocation)
     FILE *stream = invocation->help ? stdout : stderr;
     size_t columns = MIN(output_size(stream).columns, WIDEST_HELP);
     AUTO_TEXT Text text = output_text(stream);
-    if (invocation->alias)
-        help_for_program(&text, invocation->alias, invocation->command, columns);
-    else if (invocation->command)
-        help_for_command(&text, program, invocation->command, columns);
+    if (invocation->command)
+        help_for_command(&text, program, invocation->alias != NULL, invocation->command, columns);
     else
         help_for_group(&text, program, buf_text(&invocation->path), columns);
     output_write(stream, &text);

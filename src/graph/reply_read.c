@@ -78,21 +78,12 @@ static bool read_position(const json_t *value, const Graph *graph, uint32_t *out
     return position >= 0 && (size_t)position < graph->node_count;
 }
 
-typedef struct {
-    char text[24];
-} PairKey;
-
-static PairKey key_of(const GraphEdge *edge)
-{
-    PairKey key;
-    snprintf(key.text, sizeof key.text, "%u>%u", edge->from, edge->to);
-    return key;
-}
-
 /* The first mention counts, and conditional edges are read first. */
 static void add_once(Graph *graph, Map *seen, GraphEdge edge)
 {
-    if (!map_put(seen, key_of(&edge).text, graph))
+    char key[24];
+    snprintf(key, sizeof key, "%u>%u", edge.from, edge.to);
+    if (!map_put(seen, key, graph))
         *ARRAY_PUSH(graph->edges, graph->edge_count) = edge;
 }
 

@@ -167,9 +167,7 @@ UpdateStep update_decide(const UpdateFacts *facts, Millis now)
     const char *barrier = raised ? barrier_between(graph, facts->at, facts->declared) : NULL;
     Millis look_again = NEVER;
     if (raised && !barrier) {
-        size_t to = find_node(graph, facts->declared);
-        const GraphEdge *edge =
-            from == NO_NODE || to == NO_NODE ? NULL : graph_edge(graph, from, to);
+        const GraphEdge *edge = graph_edge(graph, from, find_node(graph, facts->declared));
         best = judge(facts, facts->declared, edge, true, now);
         look_again = best.step.gate.look_again;
     }

@@ -31,8 +31,6 @@ extern const Flag input_flags[], deletion_flags[], hook_flags[];
  * either case. */
 bool inputs_choose_content(const ContentFlags *flags, Content *out, Err *err);
 
-SyncPolicy inputs_policy(const InputOptions *options);
-
 /* Opens the runner, renders, and sets runner->sync. Otherwise it gives the Stop that says why not.
  */
 Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode);

@@ -4,7 +4,7 @@
 
 typedef struct {
     Args args;
-    GraphSourceFlags source;
+    GraphSources source;
     WarinessFlags wariness;
     Moment at;
     const char *out;
@@ -18,7 +18,7 @@ static const Flag flags[] = {
 
 static bool export(const Options *options, json_t **index, Err *err)
 {
-    const GraphSourceFlags *given = &options->source;
+    const GraphSources *given = &options->source;
     GraphMirror mirror = {.at = moment_or_now(options->at) / SECOND};
     /* Every client of a mirror gets the same file, so by default only what all may have. */
     if (!wariness_of_flags(&options->wariness, 1, &mirror.wariness, err))

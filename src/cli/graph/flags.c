@@ -3,12 +3,12 @@
 #include "graph/model/wariness.h"
 
 const Flag graph_source_flags[] = {
-    {"data", 0, FLAG_TEXT, offsetof(GraphSourceFlags, data), "DIR", .help = GRAPH_DATA_HELP},
-    {"allowed-signers", 0, FLAG_TEXT, offsetof(GraphSourceFlags, allowed_signers), "FILE",
+    {"data", 0, FLAG_TEXT, offsetof(GraphSources, data), "DIR", .help = GRAPH_DATA_HELP},
+    {"allowed-signers", 0, FLAG_TEXT, offsetof(GraphSources, allowed_signers), "FILE",
      .help = "Refuse a stream that no key in this file has signed"},
-    {"openshift-graph", 0, FLAG_TEXT, offsetof(GraphSourceFlags, openshift_graph), "FILE",
+    {"openshift-graph", 0, FLAG_TEXT, offsetof(GraphSources, openshift_graph), "FILE",
      .help = "OpenShift's raw graph of release images"},
-    {"openshift-data", 0, FLAG_TEXT, offsetof(GraphSourceFlags, openshift_data), "DIR",
+    {"openshift-data", 0, FLAG_TEXT, offsetof(GraphSources, openshift_data), "DIR",
      .help = "OpenShift's graph-data folder, with channels and blocked edges"},
     {0},
 };
@@ -32,7 +32,7 @@ bool wariness_of_flags(const WarinessFlags *flags, double fallback, double *out,
            err_input(err, "--wariness: \"%s\" is not a number from 0 to 1", text);
 }
 
-const char *graph_source_misuse(const GraphSourceFlags *inputs)
+const char *graph_source_misuse(const GraphSources *inputs)
 {
     /* An unset variable in a script must not turn a check off. */
     const char *paths[] = {inputs->data, inputs->allowed_signers, inputs->openshift_graph,

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "cli/flags/command.h"
-
-typedef struct {
-    const char *data, *allowed_signers, *openshift_graph, *openshift_data;
-} GraphSourceFlags;
+#include "source/graph/folder.h"
 
 typedef struct {
     const char *wariness, *node_uuid;
@@ -16,6 +13,6 @@ typedef struct {
 extern const Flag graph_source_flags[], graph_wariness_flags[];
 
 /* What is wrong with them, or NULL. */
-const char *graph_source_misuse(const GraphSourceFlags *inputs);
+const char *graph_source_misuse(const GraphSources *inputs);
 /* fallback where neither flag is given. */
 bool wariness_of_flags(const WarinessFlags *flags, double fallback, double *out, Err *err);

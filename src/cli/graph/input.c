@@ -25,7 +25,7 @@ const Flag graph_client_flags[] = {
     {0},
 };
 
-bool graph_flags_name_one_source(const GraphSourceFlags *flags, Err *err)
+bool graph_flags_name_one_source(const GraphSources *flags, Err *err)
 {
     bool openshift = flags->openshift_graph || flags->openshift_data;
     if (openshift == (flags->data != NULL) || !flags->openshift_graph != !flags->openshift_data)

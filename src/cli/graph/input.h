@@ -7,7 +7,7 @@
 #include "source/graph/folder.h"
 
 typedef struct {
-    GraphSourceFlags source;
+    GraphSources source;
     const char *stream, *basearch;
     bool oci;
     Moment at;
@@ -43,7 +43,7 @@ bool graph_input_client(const GraphInput *input, const GraphClientFlags *flags, 
                         Err *err);
 
 /* Checks that the flags name --data or OpenShift's two, and not both. */
-bool graph_flags_name_one_source(const GraphSourceFlags *flags, Err *err);
+bool graph_flags_name_one_source(const GraphSources *flags, Err *err);
 /* Free out even on failure. */
 bool graph_of_channel(const OpenShiftGraph *openshift, const char *channel, const char *arch,
                       Graph *out, Err *err);

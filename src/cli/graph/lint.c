@@ -5,7 +5,7 @@
 
 typedef struct {
     Args args;
-    GraphSourceFlags source;
+    GraphSources source;
     bool strict;
 } Options;
 
@@ -27,7 +27,7 @@ static void note_fault(Notes *notes, const char *fault)
 }
 
 /* These two give false if some of the data does not load. */
-static bool lint_folder(const GraphSourceFlags *flags, Notes *notes)
+static bool lint_folder(const GraphSources *flags, Notes *notes)
 {
     Err err;
     AUTO_GRAPH_FOLDER GraphFolder folder = {0};
@@ -41,7 +41,7 @@ static bool lint_folder(const GraphSourceFlags *flags, Notes *notes)
     return loaded;
 }
 
-static bool lint_openshift(const GraphSourceFlags *flags, Notes *notes)
+static bool lint_openshift(const GraphSources *flags, Notes *notes)
 {
     Err err;
     OpenShiftGraph *openshift = openshift_load(flags->openshift_graph, flags->openshift_data, &err);

@@ -1,6 +1,6 @@
 #include "cli/graph/input.h"
 #include "cli/term/table.h"
-#include "graph/model/route.h"
+#include "graph/model/hop.h"
 #include "graph/model/wording.h"
 
 typedef struct {

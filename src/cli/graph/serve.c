@@ -10,31 +10,28 @@ enum { MOST_CONNECTIONS = 100000 };
 
 typedef struct {
     Args args;
-    GraphSourceFlags source;
     LogFlags log;
-    const char *listen, *metrics_listen, *openshift_prefix;
-    const char *git, *git_branch, *git_credentials, *cache_dir;
-    Millis interval;
+    GraphServerOptions server;
     int64_t max_connections;
 } Options;
 
 static const Flag flags[] = {
-    {"openshift-prefix", 0, FLAG_TEXT, OPTION(openshift_prefix), "PATH",
+    {"openshift-prefix", 0, FLAG_TEXT, OPTION(server.openshift_prefix), "PATH",
      "What comes before /graph and /v1/graph in OpenShift's dialect", "/api/upgrades_info"},
-    {"git", 0, FLAG_TEXT, OPTION(git), "URL",
+    {"git", 0, FLAG_TEXT, OPTION(server.git.url), "URL",
      .help = "Follow this repository; --data and --openshift-data are then paths in it"},
-    {"git-branch", 0, FLAG_TEXT, OPTION(git_branch), "NAME",
+    {"git-branch", 0, FLAG_TEXT, OPTION(server.git.branch), "NAME",
      .help = "The branch to follow, if not the default one"},
-    {"git-credentials", 0, FLAG_TEXT, OPTION(git_credentials), "DIR",
+    {"git-credentials", 0, FLAG_TEXT, OPTION(server.git.credentials), "DIR",
      .help = "A folder with the files username and password, token, or identity and known_hosts; "
              "and ca.crt"},
-    {"cache-dir", 0, FLAG_TEXT, OPTION(cache_dir), "DIR",
+    {"cache-dir", 0, FLAG_TEXT, OPTION(server.git.cache_dir), "DIR",
      .help = "Keep the checkout here, and not among the temporary files"},
-    {"interval", 0, FLAG_DURATION, OPTION(interval), "DURATION",
+    {"interval", 0, FLAG_DURATION, OPTION(server.interval), "DURATION",
      .help = "How often to look for changes; 1s, or 5s with --git"},
-    {"listen", 0, FLAG_TEXT, OPTION(listen), "ADDR",
+    {"listen", 0, FLAG_TEXT, OPTION(server.address), "ADDR",
      "Serve graphs at HOST:PORT or :PORT; port 0 takes any, and logs it", ":8081"},
-    {"metrics-listen", 0, FLAG_TEXT, OPTION(metrics_listen), "ADDR",
+    {"metrics-listen", 0, FLAG_TEXT, OPTION(server.metrics_address), "ADDR",
      "Serve /metrics, /healthz and /readyz here; \"\" for nowhere", ":9081"},
     {"max-connections", 0, FLAG_INTEGER, OPTION(max_connections), "N",
      "Past this many, close the one that was quiet for longest", "1024"},
@@ -44,7 +41,8 @@ static const Flag flags[] = {
 /* NULL if there is none. */
 static const char *find_misuse(const Options *options, const GraphServerOptions *server)
 {
-    if (!server->git.url && (options->git || options->git_branch || options->git_credentials))
+    const GitFollowed *given = &options->server.git;
+    if (!server->git.url && (given->url || given->branch || given->credentials))
         return "--git-branch and --git-credentials need a URL in --git";
     if (server->openshift_prefix[0] && server->openshift_prefix[0] != '/')
         return "--openshift-prefix must begin with /";
@@ -58,8 +56,9 @@ static const char *find_misuse(const Options *options, const GraphServerOptions 
 /* A path that is wrong from the start is a mistake, and not data that has yet to come. */
 static const char *find_missing_path(const GraphServerOptions *server)
 {
-    const char *local[] = {server->allowed_signers, server->data, server->openshift_graph,
-                           server->openshift_data};
+    const GraphSources *from = &server->sources;
+    const char *local[] = {from->allowed_signers, from->data, from->openshift_graph,
+                           from->openshift_data};
     for (size_t i = 0; i < (server->git.url ? 1 : COUNT(local)); i++)
         if (local[i] && !file_exists(local[i]))
             return local[i];
@@ -69,27 +68,21 @@ static const char *find_missing_path(const GraphServerOptions *server)
 static Outcome run(const Args *args)
 {
     const Options *options = (const Options *)args;
-    GraphSourceFlags inputs = options->source;
-    if (options->git && !inputs.data && !inputs.openshift_graph)
-        inputs.data = ".";
-    AUTO_FREE char *prefix = xstrdup(options->openshift_prefix);
+    GraphServerOptions server = options->server;
+    GraphSources *sources = &server.sources;
+    if (server.git.url && !sources->data && !sources->openshift_graph)
+        sources->data = ".";
+    AUTO_FREE char *prefix = xstrdup(server.openshift_prefix);
     while (str_ends(prefix, "/"))
         prefix[strlen(prefix) - 1] = '\0';
-    GraphServerOptions server = {.address = options->listen,
-                                 .metrics_address = str_or(options->metrics_listen, NULL),
-                                 .connection_limit = (size_t)options->max_connections,
-                                 .interval = args_given(args, "interval") ? options->interval
-                                             : options->git               ? 5 * SECOND
-                                                                          : SECOND,
-                                 .git = {str_or(options->git, NULL), options->git_branch,
-                                         str_or(options->git_credentials, NULL),
-                                         options->cache_dir},
-                                 .data = inputs.data,
-                                 .allowed_signers = inputs.allowed_signers,
-                                 .openshift_graph = inputs.openshift_graph,
-                                 .openshift_data = inputs.openshift_data,
-                                 .openshift_prefix = prefix};
-    const char *misuse = graph_source_misuse(&inputs) ?: find_misuse(options, &server);
+    server.openshift_prefix = prefix;
+    if (!args_given(args, "interval"))
+        server.interval = server.git.url ? 5 * SECOND : SECOND;
+    server.metrics_address = str_or(server.metrics_address, NULL);
+    server.git.url = str_or(server.git.url, NULL);
+    server.git.credentials = str_or(server.git.credentials, NULL);
+    server.connection_limit = (size_t)options->max_connections;
+    const char *misuse = graph_source_misuse(sources) ?: find_misuse(options, &server);
     const char *missing = find_missing_path(&server);
     if (misuse)
         return outcome_of_misuse("%s", misuse);
@@ -112,7 +105,7 @@ const Command graph_serve_command = {
                 "graph serve --data streams\n"
                 "# Follow a repository, and take only what is signed\n"
                 "graph serve --git https://git.example.com/streams.git --allowed-signers signers",
-    .flags = {FLAGS_AT(graph_source_flags, source), FLAGS(flags), FLAGS_AT(log_flags, log)},
+    .flags = {FLAGS_AT(graph_source_flags, server.sources), FLAGS(flags), FLAGS_AT(log_flags, log)},
     .options_size = sizeof(Options),
     .run = run,
 };

@@ -1,7 +1,7 @@
 /* From a command line to the options of node cycling. */
 #pragma once
 
-#include "cli/flags/cloud.h"
+#include "cli/flags/options.h"
 #include "control/nodes/cycling.h"
 
 typedef struct {
@@ -10,7 +10,8 @@ typedef struct {
     bool delete_requests;
 } CyclingFlags;
 
-extern const Flag cycling_flags[];
+/* The second chooses a cloud provider, and fills CloudSettings. */
+extern const Flag cycling_flags[], cloud_flags[];
 
 /* Gives each of the flags that was not typed the value of CYCLOPS_ITS_NAME, if that is set. */
 bool flags_from_cyclops_variables(const Args *args, const Flag *flags, void *group, Err *err);

@@ -1,8 +1,8 @@
 /* What `nodes status` and `nodes observe` share: the way to the cluster and to the cloud. */
 #pragma once
 
-#include "cli/flags/cloud.h"
 #include "cli/flags/command.h"
+#include "cli/nodes/cycling_flags.h"
 #include "nodes/observer/survey.h"
 
 /* The Options of both begin with this. cloud_flags fills its cloud. */

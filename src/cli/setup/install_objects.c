@@ -111,16 +111,6 @@ json_t *install_steps(const InstallOptions *options, const char *namespace, Err 
     return TAKE(steps);
 }
 
-static bool is_multi_tenant(const json_t *deployment)
-{
-    size_t i;
-    const json_t *argument;
-    json_array_foreach (json_at(controller_of(deployment), "args"), i, argument)
-        if (str_eq(json_string_value(argument), MULTI_TENANT))
-            return true;
-    return false;
-}
-
 bool install_may_replace(const json_t *binding, const json_t *deployment, const char *namespace,
                          bool rights_given, Err *err)
 {
@@ -137,7 +127,8 @@ bool install_may_replace(const json_t *binding, const json_t *deployment, const 
                          "convoy is installed in namespace %s, and a cluster takes only one; give "
                          "--namespace %s, or uninstall that first",
                          home, home);
-    if (deployment && !rights_given && !is_multi_tenant(deployment))
+    if (deployment && !rights_given &&
+        !json_has_text(json_at(controller_of(deployment), "args"), MULTI_TENANT))
         return err_input(err, "Releases have the controller's rights now; give --cluster-admin to "
                               "keep that, or --cluster-admin=false to end it");
     return true;

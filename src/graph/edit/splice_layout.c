@@ -2,7 +2,6 @@
 
 #include "base/bom.h"
 #include "base/str.h"
-#include "graph/edit/splice_write.h"
 
 static size_t line_start(const Draft *draft, size_t at)
 {

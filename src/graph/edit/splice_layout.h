@@ -19,3 +19,16 @@ void draft_replace(Draft *draft, const Outline *old, const json_t *value);
 void draft_start_list(Draft *draft, const Outline *old, const char *key, const json_t *item);
 /* first is an item of a list, or a key of a mapping. */
 void draft_remove(Draft *draft, const Outline *parent, const Outline *first);
+
+/* The form of new text. Keys keep their order, and lines end in LF. */
+typedef struct {
+    bool json;        /* otherwise YAML, with quotes only where they are needed */
+    bool tight;       /* no space after a colon or comma */
+    const char *step; /* one level of indentation, for a member on each line; NULL for one line */
+} FlowStyle;
+
+/* margin begins each line after the first. */
+void splice_write_flow(const json_t *value, const FlowStyle *style, const char *margin, Buf *out);
+/* "key: value". */
+void splice_write_member(const char *key, const json_t *value, const FlowStyle *style,
+                         const char *margin, Buf *out);

@@ -1,4 +1,4 @@
-#include "graph/edit/splice_write.h"
+#include "graph/edit/splice_layout.h"
 
 #include "manifest/yaml/yaml.h"
 

@@ -1,7 +1,5 @@
 #include "graph/model/forecast.h"
 
-#include "graph/model/route.h"
-
 enum { DAY = 86400, LONGEST_TICK = 300 * DAY };
 
 /* A pause without an end does not keep the rest of the valve from being looked at. */

@@ -3,39 +3,33 @@
 #include "base/semver.h"
 #include "base/str.h"
 
-static void index_incoming(Graph *graph)
-{
-    graph->in = xcalloc(graph->edge_count + 1, sizeof *graph->in);
-    AUTO_FREE size_t *next = xcalloc(graph->node_count + 1, sizeof *next);
-    for (size_t i = 0; i < graph->edge_count; i++)
-        graph->nodes[graph->edges[i].to].in_count++;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        graph->nodes[i].in = graph->in + next[i];
-        next[i + 1] = next[i] + graph->nodes[i].in_count;
-    }
-    for (size_t i = 0; i < graph->edge_count; i++)
-        graph->in[next[graph->edges[graph->out[i]].to]++] = graph->out[i];
-}
-
 void graph_index(Graph *graph)
 {
-    graph->out = xcalloc(graph->edge_count + 1, sizeof *graph->out);
-    for (size_t i = 0; i < graph->edge_count; i++)
+    size_t *out = graph->out = xcalloc(graph->edge_count + 1, sizeof *out);
+    size_t *in = graph->in = xcalloc(graph->edge_count + 1, sizeof *in);
+    for (size_t i = 0; i < graph->edge_count; i++) {
         graph->nodes[graph->edges[i].from].out_count++;
-    size_t used = 0;
+        graph->nodes[graph->edges[i].to].in_count++;
+    }
+    /* Each node gets its part of both lists, and is counted again as that is filled. */
     for (size_t i = 0; i < graph->node_count; i++) {
         GraphNode *node = &graph->nodes[i];
-        node->out = graph->out + used;
-        used += node->out_count;
-        node->out_count = 0;
+        node->out = out;
+        node->in = in;
+        out += node->out_count;
+        in += node->in_count;
+        node->out_count = node->in_count = 0;
         if (!map_get(&graph->by_version, node->version))
             map_put(&graph->by_version, node->version, node);
     }
     for (size_t i = 0; i < graph->edge_count; i++) {
-        GraphNode *node = &graph->nodes[graph->edges[i].from];
-        graph->out[(size_t)(node->out - graph->out) + node->out_count++] = i;
+        GraphNode *source = &graph->nodes[graph->edges[i].from];
+        source->out[source->out_count++] = i;
     }
-    index_incoming(graph);
+    for (size_t i = 0; i < graph->edge_count; i++) {
+        GraphNode *target = &graph->nodes[graph->edges[graph->out[i]].to];
+        target->in[target->in_count++] = graph->out[i];
+    }
 }
 
 void graph_free(Graph *graph)

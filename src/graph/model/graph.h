@@ -17,9 +17,9 @@ typedef struct {
     int64_t age;                         /* greater is newer */
     const char *barrier, *deadend;       /* the reason, or NULL if it is not one */
     const struct StreamRelease *release; /* NULL in a graph that was read from a reply */
-    const size_t *out;                   /* the edges that leave it, as positions in Graph.edges */
+    size_t *out;                         /* the edges that leave it, as positions in Graph.edges */
     size_t out_count;
-    const size_t *in; /* likewise those that reach it, oldest source first */
+    size_t *in; /* likewise those that reach it, oldest source first */
     size_t in_count;
 } GraphNode;
 
@@ -65,7 +65,7 @@ void graph_free(Graph *graph);
 size_t graph_find(const Graph *graph, const char *version);
 /* As Zincati finds itself; aliases count. */
 size_t graph_find_payload(const Graph *graph, const char *payload);
-/* NULL if there is none. */
+/* NULL if there is none, as when either is NO_NODE. */
 const GraphEdge *graph_edge(const Graph *graph, size_t from, size_t to);
 EdgeState graph_edge_state(const Graph *graph, const GraphEdge *edge, double wariness, Epoch now);
 

@@ -236,11 +236,6 @@ static bool build(Builder *builder, const OpenShiftFiles *files)
     return true;
 }
 
-static void free_with_values(Map *map)
-{
-    MAP_FREE_VALUES(map, free);
-}
-
 OpenShiftGraph *openshift_build(const OpenShiftFiles *files, Err *err)
 {
     Builder builder = {.graph = NEW(OpenShiftGraph), .err = err};
@@ -249,8 +244,8 @@ OpenShiftGraph *openshift_build(const OpenShiftFiles *files, Err *err)
     map_free(&builder.by_version);
     map_free(&builder.by_base);
     map_free(&builder.risks);
-    free_with_values(&builder.channels);
-    free_with_values(&builder.risk_sets);
+    MAP_FREE_VALUES(&builder.channels, free);
+    MAP_FREE_VALUES(&builder.risk_sets, free);
     return builder.graph;
 }
 

@@ -1,18 +1,18 @@
 /* The edges that a release's metadata adds and removes. */
 #include "graph/openshift/parts.h"
-#include "graph/openshift/pattern.h"
 
-/* A listed version is of the architecture of the image that lists it. */
-static Image *find_listed(const Builder *builder, const Image *owner, const char *version)
+/* The edge between owner and a version that it lists, which is of owner's architecture. */
+static bool listed_edge(const Builder *builder, const Image *owner, const char *version,
+                        bool incoming, ImageEdge *out)
 {
     AUTO_FREE char *full =
         xasprintf("%s%s", version, strchr(version, '+') ? "" : strchrnul(owner->version, '+'));
-    return map_get(&builder->by_version, full);
-}
-
-static uint32_t position(const Builder *builder, const Image *image)
-{
-    return (uint32_t)(image - builder->graph->images);
+    const Image *other = map_get(&builder->by_version, full), *images = builder->graph->images;
+    if (!other)
+        return false;
+    out->from = (uint32_t)((incoming ? other : owner) - images);
+    out->to = (uint32_t)((incoming ? owner : other) - images);
+    return true;
 }
 
 static int by_ends(const void *left, const void *right)
@@ -29,12 +29,9 @@ static void add_listed(const Builder *builder, const Image *image, const char *k
     AUTO_STRLIST StrList versions = {0};
     comma_list_split(image_metadata(image, key), &versions);
     for (size_t i = 0; i < versions.count; i++) {
-        const Image *other = find_listed(builder, image, versions.items[i]);
-        if (other)
-            *ARRAY_PUSH(graph->edges, graph->edge_count) =
-                (ImageEdge){.from = position(builder, incoming ? other : image),
-                            .to = position(builder, incoming ? image : other),
-                            .added = true};
+        ImageEdge edge = {.added = true};
+        if (listed_edge(builder, image, versions.items[i], incoming, &edge))
+            *ARRAY_PUSH(graph->edges, graph->edge_count) = edge;
     }
 }
 
@@ -132,11 +129,9 @@ static void remove_listed(const Builder *builder, const Image *image, const char
         for (size_t i = 0; i < image->in_count; i++)
             graph->edges[image->first_in + i].blocked = true;
     for (size_t i = 0; i < versions.count && graph->edge_count > 0; i++) {
-        const Image *other = find_listed(builder, image, versions.items[i]);
-        if (!other)
+        ImageEdge wanted;
+        if (!listed_edge(builder, image, versions.items[i], incoming, &wanted))
             continue;
-        ImageEdge wanted = {.from = position(builder, incoming ? other : image),
-                            .to = position(builder, incoming ? image : other)};
         ImageEdge *edge = bsearch(&wanted, graph->edges, graph->edge_count, sizeof wanted, by_ends);
         if (edge)
             edge->blocked = true;

@@ -1,8 +1,9 @@
 /* What an OpenShiftGraph holds, and the steps that build it. Private to the openshift files. */
 #pragma once
 
+#include "base/regex.h"
 #include "graph/model/document.h"
-#include "graph/openshift/build.h"
+#include "graph/openshift/openshift.h"
 
 #define OPENSHIFT_KEY(name) "io.openshift.upgrades.graph." name
 
@@ -70,6 +71,9 @@ Origin openshift_origin(const GraphDocument *document, const json_t *object, con
              strchr(version, '+') ? &(builder)->by_version : &(builder)->by_base, version);        \
          image; (image) = strchr(version, '+') ? NULL : (image)->twin)
 
+/* Patterns are written for Rust's regex crate. This refuses what that does not take, or reads
+ * otherwise than PCRE2. */
+Regex *openshift_pattern_compile(const char *pattern, Err *err);
 bool openshift_is_semver(const char *version);
 /* NULL if it has none. */
 const char *image_metadata(const Image *image, const char *key);

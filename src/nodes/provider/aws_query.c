@@ -44,13 +44,6 @@ bool aws_query_keys_expired(const AwsQuery *query)
     return str_starts(query->code, "ExpiredToken") || str_eq(query->code, "RequestExpired");
 }
 
-static bool code_is_among(const AwsQuery *query, const char *const *codes)
-{
-    while (*codes && !str_eq(query->code, *codes))
-        codes++;
-    return *codes;
-}
-
 static bool code_throttles(const AwsQuery *query)
 {
     static const char *const codes[] = {"Throttling",
@@ -61,17 +54,16 @@ static bool code_throttles(const AwsQuery *query)
                                         "ThrottledException",
                                         "EC2ThrottledException",
                                         "PriorRequestNotComplete",
-                                        "TooManyRequestsException",
-                                        NULL};
-    return code_is_among(query, codes);
+                                        "TooManyRequestsException"};
+    return STR_IN(query->code, codes);
 }
 
 static bool code_passes(const AwsQuery *query)
 {
-    static const char *const codes[] = {
-        "RequestTimeout",        "RequestTimeoutException", "ScalingActivityInProgress",
-        "IDPCommunicationError", "InvalidIdentityToken",    NULL};
-    return code_is_among(query, codes) || code_throttles(query) || aws_query_keys_expired(query);
+    static const char *const codes[] = {"RequestTimeout", "RequestTimeoutException",
+                                        "ScalingActivityInProgress", "IDPCommunicationError",
+                                        "InvalidIdentityToken"};
+    return STR_IN(query->code, codes) || code_throttles(query) || aws_query_keys_expired(query);
 }
 
 static void explain_refusal(AwsQuery *query, int status, const json_t *document, Err *err)

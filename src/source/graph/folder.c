@@ -90,10 +90,7 @@ static Digest digest_of_contents(const Contents *contents, const char *name, con
 static bool verify(const Node *dir, const Contents *contents, const char *name, const Buf *signers,
                    Err *err)
 {
-    const Buf *bytes[STREAM_FILE_COUNT];
-    for (size_t i = 0; i < STREAM_FILE_COUNT; i++)
-        bytes[i] = contents->files.present[i] ? &contents->files.bytes[i] : NULL;
-    SignedFiles files = {name, bytes[STREAM_RELEASES], bytes[STREAM_UPDATES], bytes[STREAM_POLICY]};
+    SignedFiles files = signed_files_of(name, &contents->files);
     return graph_signature_verify(&files, contents->is_signed ? &contents->signature : NULL,
                                   buf_text(signers), NULL, err) ||
            err_wrap(err, "%s", dir->shown);

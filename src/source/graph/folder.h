@@ -7,6 +7,12 @@
 
 enum { GRAPH_FOLDER_MAX_STREAMS = 1000 };
 
+/* Where graphs come from, in either dialect. */
+typedef struct {
+    const char *data, *allowed_signers;           /* optional */
+    const char *openshift_graph, *openshift_data; /* both or neither */
+} GraphSources;
+
 typedef struct {
     const char *root; /* optional: a checkout that path is relative to and no link may leave */
     const char *path;

@@ -1,6 +1,6 @@
 #include "source/graph/openshift_folder.h"
 
-#include "graph/openshift/build.h"
+#include "graph/openshift/openshift.h"
 #include "io/file.h"
 
 #include <malloc.h>

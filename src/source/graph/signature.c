@@ -7,6 +7,14 @@
 
 #include <unistd.h>
 
+SignedFiles signed_files_of(const char *name, const StreamFiles *files)
+{
+    const Buf *bytes = files->bytes;
+    return (SignedFiles){name, files->present[STREAM_RELEASES] ? &bytes[STREAM_RELEASES] : NULL,
+                         files->present[STREAM_UPDATES] ? &bytes[STREAM_UPDATES] : NULL,
+                         files->present[STREAM_POLICY] ? &bytes[STREAM_POLICY] : NULL};
+}
+
 static void add_with_lf(Buf *out, const char *text, size_t len)
 {
     for (const char *crlf; (crlf = memmem(text, len, "\r\n", 2));) {

@@ -3,8 +3,7 @@
  * LF, since a checkout may change line ends. Call these from a task. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/err.h"
+#include "graph/model/stream.h"
 
 #define GRAPH_SIGNATURE_FILE "stream.sig"
 #define GRAPH_SIGNATURE_NAMESPACE "convoy-policy"
@@ -16,6 +15,8 @@ typedef struct {
     const char *stream;
     const Buf *releases, *updates, *policy; /* NULL where the file is absent */
 } SignedFiles;
+
+SignedFiles signed_files_of(const char *name, const StreamFiles *files);
 
 /* The text that the signature covers. */
 void graph_signature_listing(const SignedFiles *files, Buf *out);

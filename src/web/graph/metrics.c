@@ -23,18 +23,10 @@ METRIC(releases, METRIC_GAUGE, FCOS("gb_scraper_graph_final_releases"), "Release
        GRAPH_LABELS);
 METRIC(refreshed, METRIC_GAUGE, FCOS("gb_scraper_graph_last_refresh_timestamp"),
        "When this graph was last found to be current, in seconds since 1970.", GRAPH_LABELS);
-METRIC(scrapes, METRIC_COUNTER, FCOS("gb_scraper_upstream_scrapes_total"),
-       "Times that the stream's files were read.", .labels = {"stream"});
 METRIC(unknown_clients, METRIC_COUNTER, "convoy_graph_unknown_client_requests_total",
        "Requests whose os_checksum is not in this graph.", GRAPH_LABELS);
 METRIC(openshift_requests, METRIC_COUNTER, "convoy_graph_openshift_requests_total",
        "Requests for an OpenShift graph.");
-METRIC(errors, METRIC_COUNTER, "convoy_graph_errors_total", "Requests that were refused.",
-       .labels = {"kind"});
-METRIC(load_failures, METRIC_COUNTER, "convoy_graph_load_failures_total", "Loads that failed.",
-       .labels = {"source"});
-METRIC(load_failing, METRIC_GAUGE, "convoy_graph_load_failing", "1 while the last load has failed.",
-       .labels = {"source"});
 METRIC(refusals, METRIC_GAUGE, "convoy_graph_stream_refused",
        "1 while the stream's newest files are refused.", .labels = {"stream"});
 METRIC(serials, METRIC_GAUGE, "convoy_graph_stream_serial", "The serial that is being served.",
@@ -108,11 +100,6 @@ void graph_metrics_count_openshift_request(void)
     hot.openshift_requests->value++;
 }
 
-void graph_metrics_count_error(const char *kind)
-{
-    SERIES(errors, kind)->value++;
-}
-
 void graph_metrics_count_client(const char *id, size_t len, double wariness)
 {
     series_observe(hot.warinesses, wariness);
@@ -124,15 +111,4 @@ void graph_metrics_count_client(const char *id, size_t len, double wariness)
     uint64_t *word = &seen_ids[hash % COUNT(seen_ids)];
     hot.unique_ids->value += (*word & bits) != bits;
     *word |= bits;
-}
-
-void graph_metrics_count_load(const char *source, bool ok)
-{
-    SERIES(load_failures, source)->value += !ok;
-    SERIES(load_failing, source)->value = !ok;
-}
-
-void graph_metrics_count_scrape(const char *stream)
-{
-    SERIES(scrapes, stream)->value++;
 }

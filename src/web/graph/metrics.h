@@ -12,11 +12,5 @@ void graph_metrics_attach(GraphView *view, const char *stream);
 
 void graph_metrics_count_request(void);
 void graph_metrics_count_openshift_request(void);
-/* kind is one of the protocol's few. */
-void graph_metrics_count_error(const char *kind);
 /* id may be empty. */
 void graph_metrics_count_client(const char *id, size_t len, double wariness);
-
-/* What a load reads: "git", "data" or "openshift". */
-void graph_metrics_count_load(const char *source, bool ok);
-void graph_metrics_count_scrape(const char *stream);

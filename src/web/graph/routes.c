@@ -1,5 +1,4 @@
-#include "web/graph/routes.h"
-
+/* The Cincinnati protocol, in Fedora CoreOS's dialect and in OpenShift's. */
 #include "base/log.h"
 #include "graph/model/wariness.h"
 #include "io/loop.h"
@@ -12,6 +11,9 @@
 #define METHODS "GET, HEAD, OPTIONS"
 
 enum { REPORTED_PER_GRAPH = 20, LONGEST_SHOWN = 200 };
+
+static Metric errors = {"convoy_graph_errors_total", "Requests that were refused.", METRIC_COUNTER,
+                        .labels = {"kind"}};
 
 /* Clients use the kind as a metric's label, so there are only these. */
 typedef struct {
@@ -35,7 +37,7 @@ PRINTF(3, 4) static void refuse(ServerReply *reply, Refusal refusal, const char 
     va_end(args);
     server_reply_error(reply, refusal.status, refusal.kind, value);
     server_reply_header(reply, "Cache-Control", "no-store");
-    graph_metrics_count_error(refusal.kind);
+    SERIES(errors, refusal.kind)->value++;
 }
 
 static bool is_text(ServerParam given)

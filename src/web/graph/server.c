@@ -5,13 +5,20 @@
 #include "io/probes.h"
 #include "source/files/tree.h"
 #include "source/graph/openshift_folder.h"
-#include "web/graph/metrics.h"
-#include "web/graph/routes.h"
+#include "web/graph/site.h"
 
 #include <malloc.h>
 
 /* Longer than the minute after which load balancers tend to give up their end. */
 #define KEEP_ALIVE (75 * SECOND)
+
+static Metric load_failures = {"convoy_graph_load_failures_total", "Loads that failed.",
+                               METRIC_COUNTER, .labels = {"source"}};
+static Metric load_failing = {"convoy_graph_load_failing", "1 while the last load has failed.",
+                              METRIC_GAUGE, .labels = {"source"}};
+static Metric scrapes = {"fcos_cincinnati_gb_scraper_upstream_scrapes_total",
+                         "Times that the stream's files were read.", METRIC_COUNTER,
+                         .labels = {"stream"}};
 
 /* What is wrong with one source, so that a fault is logged once and not at every look. */
 typedef struct {
@@ -37,7 +44,8 @@ static void report(Trouble *trouble, const StrList *faults)
     strlist_free(&trouble->faults);
     for (size_t i = 0; i < faults->count; i++)
         strlist_add(&trouble->faults, faults->items[i]);
-    graph_metrics_count_load(trouble->source, !faults->count);
+    SERIES(load_failures, trouble->source)->value += faults->count > 0;
+    SERIES(load_failing, trouble->source)->value = faults->count > 0;
 }
 
 static void report_one(Trouble *trouble, bool ok, Err *err)
@@ -61,7 +69,8 @@ static bool follow_git(Reloader *reloader)
 static void reload_streams(Reloader *reloader, const char *root, bool current)
 {
     GraphSite *site = &reloader->site;
-    GraphOrigin origin = {root, reloader->options->data, reloader->options->allowed_signers};
+    const GraphSources *sources = &reloader->options->sources;
+    GraphOrigin origin = {root, sources->data, sources->allowed_signers};
     Err err;
     bool ok = graph_folder_load(&site->folder, &origin, &err);
     graph_site_take_streams(site);
@@ -79,7 +88,7 @@ static void reload_streams(Reloader *reloader, const char *root, bool current)
     MAP_EACH (&site->streams, entry) {
         ServedStream *served = entry->value;
         const LoadedStream *loaded = map_get(&site->folder.loaded, entry->key);
-        graph_metrics_count_scrape(entry->key);
+        SERIES(scrapes, entry->key)->value++;
         if (!served->refreshed || (current && read && !loaded->refused))
             served->refreshed = clock_now() / SECOND;
     }
@@ -92,24 +101,24 @@ static bool visit_nothing(void *context, const char *path, const Node *file, Err
 }
 
 /* The raw graph comes from release images, so it may lie outside the repository. */
-static bool find_in_checkout(const GraphServerOptions *options, const char *root, Node *graph,
-                             Node *data, Err *err)
+static bool find_in_checkout(const GraphSources *sources, const char *root, Node *graph, Node *data,
+                             Err *err)
 {
-    return node_find(options->openshift_graph[0] == '/' ? NULL : root, options->openshift_graph,
+    return node_find(sources->openshift_graph[0] == '/' ? NULL : root, sources->openshift_graph,
                      graph, err) &&
-           node_find(root, options->openshift_data, data, err);
+           node_find(root, sources->openshift_data, data, err);
 }
 
 static bool load_openshift(Reloader *reloader, const char *root, bool *changed, Err *err)
 {
-    const GraphServerOptions *options = reloader->options;
+    const GraphSources *sources = &reloader->options->sources;
     AUTO_NODE Node graph = {0}, data = {0};
-    if (root && !find_in_checkout(options, root, &graph, &data, err)) {
+    if (root && !find_in_checkout(sources, root, &graph, &data, err)) {
         reloader->openshift_stamp = (Digest){0};
         return false;
     }
-    const char *graph_path = root ? graph.real : options->openshift_graph;
-    const char *data_path = root ? data.real : options->openshift_data;
+    const char *graph_path = root ? graph.real : sources->openshift_graph;
+    const char *data_path = root ? data.real : sources->openshift_data;
     Digest stamp = openshift_stamp(graph_path, data_path);
     *changed = !digest_eq(&stamp, &reloader->openshift_stamp);
     if (!*changed)
@@ -196,8 +205,8 @@ bool graph_server_run(const GraphServerOptions *options, Err *err)
                          .openshift_trouble.source = "openshift"};
     if (options->git.url && !(reloader.git = git_follower_open(&options->git, err)))
         return err_wrap(err, "cannot follow the repository");
-    graph_site_init(&reloader.site, options->data != NULL,
-                    options->openshift_graph ? options->openshift_prefix : NULL);
+    graph_site_init(&reloader.site, options->sources.data != NULL,
+                    options->sources.openshift_graph ? options->openshift_prefix : NULL);
     bool ok = serve(&reloader, err);
     graph_site_free(&reloader.site);
     git_follower_close(reloader.git);

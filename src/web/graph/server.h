@@ -3,16 +3,16 @@
 
 #include "base/time.h"
 #include "source/follower.h"
+#include "source/graph/folder.h"
 
 typedef struct {
     const char *address;
     const char *metrics_address; /* optional */
     size_t connection_limit;
     Millis interval;
-    GitFollowed git;                    /* with a url, the paths of data are in that repository */
-    const char *data, *allowed_signers; /* optional */
-    const char *openshift_graph, *openshift_data; /* both or neither */
-    const char *openshift_prefix;                 /* "" or "/a/b" */
+    GitFollowed git; /* with a url, the paths of data are in that repository */
+    GraphSources sources;
+    const char *openshift_prefix; /* "" or "/a/b" */
 } GraphServerOptions;
 
 /* Until the task is cancelled. It fails only at the start; bad data is logged, and not served. */

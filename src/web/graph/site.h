@@ -48,3 +48,6 @@ const char *graph_site_why_not_ready(void *context);
 GraphView *graph_site_view(ServedStream *served, const char *basearch, bool oci);
 GraphReply *graph_site_reply(GraphSite *site, GraphView *view, double wariness, Epoch now);
 GraphReply *graph_site_openshift_reply(GraphSite *site, const char *channel, const char *arch);
+
+/* A ServerHandler for the Cincinnati protocol, whose context is a GraphSite. */
+void graph_route(void *site, const ServerRequest *request, ServerReply *reply);

@@ -1,6 +1,6 @@
 /* Input: a raw graph, metadata.json, a channel and any number of blocks, parted by form feeds. */
+#include "graph/openshift/openshift.h"
 #include "base/json.h"
-#include "graph/openshift/build.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

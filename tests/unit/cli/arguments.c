@@ -218,7 +218,7 @@ static void help_names_the_program_as_it_was_called(void **state)
 {
     (void)state;
     AUTO_TEXT Text text = {0};
-    help_for_command(&text, "kubectl convoy", &delete_command, 80);
+    help_for_command(&text, "kubectl convoy", false, &delete_command, 80);
     assert_contains(buf_text(&text.buf), "\n  kubectl convoy delete shop -n shop\n");
     assert_contains(buf_text(&text.buf), "--ignore-not-found");
 }

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/json.h"
-#include "graph/openshift/build.h"
-#include "graph/openshift/pattern.h"
+#include "graph/openshift/openshift.h"
+#include "graph/openshift/parts.h"
 
 #define KEY(name) "\"io.openshift.upgrades.graph." name "\""
 #define NODE(version, arch)                                                                        \

@@ -66,14 +66,6 @@ bool edit_rule_or_undo(StreamEdit *edit, const EditOptions *options, const json_
     return options->undo ? edit_drop_rule(edit, ordered) : edit_put_rule(edit, ordered);
 }
 
-SignedFiles signed_files_of(const char *name, const StreamFiles *files)
-{
-    const Buf *bytes = files->bytes;
-    return (SignedFiles){name, files->present[STREAM_RELEASES] ? &bytes[STREAM_RELEASES] : NULL,
-                         files->present[STREAM_UPDATES] ? &bytes[STREAM_UPDATES] : NULL,
-                         files->present[STREAM_POLICY] ? &bytes[STREAM_POLICY] : NULL};
-}
-
 static bool is_stream(const char *data, const char *name)
 {
     AUTO_FREE char *dir = xasprintf("%s/%s", data, name);

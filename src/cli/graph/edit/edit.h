@@ -40,7 +40,6 @@ Outcome edit_run(const EditOptions *options, EditFn *change, bool takes_version)
 bool edit_check_text(const char *what, const char *text, Err *err);
 /* --stream, or else all streams of --data, of which there is at least one. */
 bool edit_list_streams(const EditOptions *options, StrList *names, Err *err);
-SignedFiles signed_files_of(const char *name, const StreamFiles *files);
 
 /* A rule with --from and --reason. */
 json_t *rule_of_flags(RuleAction action, const EditOptions *options,

@@ -25,8 +25,7 @@ static const Flag alias_flags[] = {
 static bool has_edge(const Stream *stream, const char *from, const char *to)
 {
     const Graph *graph = stream_graph(stream, NULL, false);
-    size_t source = graph_find(graph, from), target = graph_find(graph, to);
-    return source != NO_NODE && target != NO_NODE && graph_edge(graph, source, target);
+    return graph_edge(graph, graph_find(graph, from), graph_find(graph, to));
 }
 
 static bool simple_rule(StreamEdit *edit, const EditOptions *options, RuleAction action,
