@@ -68,7 +68,7 @@ size_t pod_claim_count(const json_t *pod)
 static bool belongs_to_node(const json_t *pod)
 {
     return pod_controller(pod, "DaemonSet") ||
-           json_annotation(pod, "kubernetes.io/config.informer") ||
+           json_annotation(pod, "kubernetes.io/config.mirror") ||
            str_eq(json_annotation(pod, "kubernetes.io/config.source"), "file");
 }
 
