@@ -125,6 +125,8 @@ endfunction()
 
 if(CONVOY_SANITIZE)
     enable_testing()
+    # The tests start it thousands of times, and relocation is a tenth of a start.
+    target_link_options(convoy PRIVATE -no-pie)
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
     test_programs(unit test PkgConfig::CMOCKA)
     foreach(name ${programs})
