@@ -27,7 +27,6 @@ TICK = 0.25
 TEMPTATION = 1.0
 # A stalled watch is found after three of these.
 REQUEST_TIMEOUT = "5s"
-ELECTION = ("--leader-elect", "--lease-duration", "9s")
 # In a controller's arguments, this stands for the name of its replica.
 REPLICA = "{replica}"
 
@@ -75,7 +74,7 @@ class Stage:
         self._command: list[Arg] = []
         self._env = environment(folder) | {"ASAN_OPTIONS": "exitcode=99"}
         self._flags = ["--request-timeout", REQUEST_TIMEOUT] if schedule.stalls else []
-        self._flags += ELECTION if replicas > 1 else ()
+        self._flags += ["--leader-elect"] if replicas > 1 else []
         scope = Scope(namespace, frozenset(theatre.paths), has_fleet)
         self.proxy = Proxy(self.lab, scope, schedule, self.kill)
 
