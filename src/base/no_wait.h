@@ -8,12 +8,12 @@
 #ifdef CONVOY_CHECK_WAITS
 
 /* For the rest of the scope. */
-#define NO_WAIT(what) CLEANUP(no_wait_end) void *no_wait_ = NO_WAIT_BEGIN(what)
+#define NO_WAIT(what) NO_WAIT_GUARD void *no_wait_ = NO_WAIT_BEGIN(what)
 /* At the top of a function that waits, or sometimes does, such as a destructor. */
 #define MAY_WAIT() no_wait_check(__func__)
 
 #define NO_WAIT_BEGIN(what) no_wait_begin(what, __FILE__, __LINE__)
-#define NO_WAIT_GUARD CLEANUP(no_wait_end)
+#define NO_WAIT_GUARD CLEANUP(no_wait_end) __attribute__((unused))
 void *no_wait_begin(const char *what, const char *file, int line);
 void no_wait_end(void *guard);
 void no_wait_check(const char *function);
