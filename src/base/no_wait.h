@@ -8,7 +8,7 @@
 #ifdef CONVOY_CHECK_WAITS
 
 /* For the rest of the scope. */
-#define NO_WAIT(what) NO_WAIT_GUARD void *no_wait_ = NO_WAIT_BEGIN(what)
+#define NO_WAIT(what) void *no_wait_ NO_WAIT_GUARD = NO_WAIT_BEGIN(what)
 /* At the top of a function that waits, or sometimes does, such as a destructor. */
 #define MAY_WAIT() no_wait_check(__func__)
 
