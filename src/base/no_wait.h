@@ -8,6 +8,7 @@
 #ifdef CONVOY_CHECK_WAITS
 
 /* For the rest of the scope. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define NO_WAIT(what) void *no_wait_ NO_WAIT_GUARD = NO_WAIT_BEGIN(what)
 /* At the top of a function that waits, or sometimes does, such as a destructor. */
 #define MAY_WAIT() no_wait_check(__func__)
