@@ -975,8 +975,8 @@ spec:
                     verdict:
                       description: In a Fleet, failed, or syncing until it has been healthy.
                       type: string
-                    replaced:
-                      description: The content has changed while the cluster was unreachable.
+                    admitted:
+                      description: Its turn in its Fleet has come, so another try waits for no earlier stage.
                       type: boolean
                     content:
                       description: Digests of the content that the verdict is about.

@@ -16,6 +16,9 @@ void release_note_change(Release *release)
     if (!release_is_out_of_date(release))
         release->freshness.changed_at = clock_steady();
     release->freshness.changes++;
+    release->render.fingerprinted = (Digest){""};
+    if (member_doubt(&release->state))
+        release->summary.membership = release->state.membership;
     releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
     managed_wake(&release->managed);
 }

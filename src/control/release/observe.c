@@ -76,7 +76,7 @@ static ReleaseFacts observe(const Pass *pass, Move move)
         .namespace = json_text(object, "metadata.namespace"),
         .invalid = pass->invalid,
         .cluster = release->spec.cluster.key,
-        .automatic = json_bool(object, "spec.syncPolicy.automatic", true),
+        .spec = json_at(object, "spec"),
         .pinned = json_at(object, "pin") != NULL,
         .spec_is_stale = json_int(object, "metadata.generation", 0) != release->spec.generation,
         .deleting = release->managed.deleting,
@@ -90,6 +90,7 @@ static ReleaseFacts observe(const Pass *pass, Move move)
         .timeout = pass->policy.timeout,
         .ignores_window = step && step->request.override,
         .wave = release->spec.wave,
+        .tries_again = member_tries_again(&release->state),
         .waiting_since = release->state.candidate.waiting_since};
     if (move & (MOVE_RECONCILE | MOVE_FINALIZE))
         observe_references(pass, cluster, &facts);

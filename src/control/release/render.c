@@ -195,8 +195,10 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     /* An outage says nothing about the content. */
     if (!reason_has(gate.reason, CUT_OFF | NO_CONTENT))
         candidate_offer(&state->candidate, &attempt.inputs, sync ? sync_id(sync) : &(Digest){""});
-    if (request)
-        sync_request_take(state, request, &attempt.inputs);
+    AUTO_FREE char *approved = TAKE(state->approved_revision);
+    if ((request || str_eq(approved, attempt.revision.label)) &&
+        !reason_has(gate.reason, NO_CONTENT))
+        sync_request_take(state, request ?: state->sync_request, &attempt.inputs);
     if (sync)
         release_set_next(release, sync);
     return gate;
@@ -294,7 +296,8 @@ bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due)
          digest_eq(&attempt.inputs, &release->render.fingerprinted)) ||
         reason_has(produce(&attempt).reason, NO_CONTENT) || task_cancelled())
         return false;
-    release->render.fingerprinted = attempt.inputs;
+    if (*out->objects.hex || *out->chart.hex)
+        release->render.fingerprinted = attempt.inputs;
     AUTO_JSON json_t *rest = json_pack("[O?,O?]", json_at(pass->object, "mutations"),
                                        json_at(pass->object, "lifecycle"));
     AUTO_FREE char *text = json_to_text(rest);

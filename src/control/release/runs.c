@@ -2,6 +2,7 @@
 #include "control/release/release.h"
 
 #include "api/names.h"
+#include "base/log.h"
 #include "io/loop.h"
 
 #define RETRY_AFTER (5 * SECOND)
@@ -73,7 +74,7 @@ void release_unpin(Release *release)
     if (!release->runs.pinned)
         return;
     free(TAKE(release->runs.pinned));
-    release_set_next(release, NULL);
+    release_drop_syncs(release);
     release_forget_render(release);
 }
 
@@ -104,12 +105,15 @@ static Millis take_rollback_request(const Pass *pass)
     else
         runs->rollback = stored_sync(pass, STORED_ROLLBACK,
                                      json_annotation(pass->object, ANNOTATION_ROLLBACK_TO), &err);
-    if (runs->rollback)
-        runs->rollback_request = xstrdup(request);
-    else if (err.kind == ERR_INPUT)
-        refuse_rollback(pass, request, err.text);
-    else
-        return clock_now() + RETRY_AFTER;
+    runs->rollback_request = runs->rollback ? xstrdup(request) : NULL;
+    if (runs->rollback || err.kind != ERR_INPUT)
+        return runs->rollback ? NEVER : clock_now() + RETRY_AFTER;
+    refuse_rollback(pass, request, err.text);
+    /* Stored before a sync begins, which the request would undo after a restart. */
+    AUTO_JSON json_t *status = json_deep_copy(json_at(pass->object, "status")) ?: json_object();
+    json_set_text(status, "lastHandledRollbackAt", pass->release->state.rollback_request);
+    if (!managed_write_status(&pass->release->managed, pass->object, status, &err))
+        log_warn("%s", err.text);
     return NEVER;
 }
 
@@ -149,8 +153,15 @@ static Gate fall_back_if_failed(Pass *pass, Gate gate)
 static Gate step_deployed(Pass *pass, const Gate *newest)
 {
     const Runs *runs = &pass->release->runs;
-    return runs->rollback ? step_rollback(pass)
-                          : fall_back_if_failed(pass, release_step(pass, runs->current, newest));
+    if (!runs->rollback)
+        return fall_back_if_failed(pass, release_step(pass, runs->current, newest));
+    Gate gate = step_rollback(pass);
+    /* What is deployed is looked after while the rollback waits. */
+    Millis due = runs->rollback && runs->current
+                     ? release_step(pass, runs->current, newest).look_again
+                     : NEVER;
+    gate.look_again = MIN(gate.look_again, due);
+    return gate;
 }
 
 /* After a restart, what was deployed is looked after even if nothing newer can be had. */
@@ -179,8 +190,14 @@ static bool says_more(const Runs *runs, const Gate *deployed, const Gate *newest
 /* Looks after what is deployed while newest holds something newer back. */
 static Gate step_behind(Pass *pass, Gate newest)
 {
-    const Runs *runs = &pass->release->runs;
-    if (!runs->current && !runs->resumed && !runs->rollback)
+    Runs *runs = &pass->release->runs;
+    /* The source came back to a rollback or a pin that was under way, and has left it again. */
+    if (runs->current && !sync_is_stored(runs->current) &&
+        history_last(pass->release->link.inventory)->kind != RUN_SYNC) {
+        sync_free(TAKE(runs->current));
+        runs->resumed = false;
+    }
+    if (!runs->current && !runs->resumed)
         resume(pass);
     if (!runs->current && !runs->rollback) {
         newest.look_again =

@@ -73,22 +73,23 @@ static void update_membership(const Pass *pass, const Gate *gate, const Conditio
     const Run *last = history_last(release->link.inventory);
     ReleaseFacts facts = {0};
     releases_of(release)->fleets.observe(release, &facts);
-    member_decide(
-        &release->state,
-        &(MemberFacts){.gate = gate,
-                       .in_fleet = facts.fleet.key,
-                       .pinned = json_at(pass->object, "pin"),
-                       .deployed = release->runs.current,
-                       .has_begun = release->runs.current && !release->runs.next,
-                       .assessed = pass->policy.health,
-                       .healthy = healthy->status == CONDITION_TRUE,
-                       .unhealthy = condition_is_failure(healthy),
-                       .soak = facts.fleet.soak,
-                       .sync = last->number,
-                       .sync_failed = last->state == RUN_FAILED || last->kind == RUN_ROLLBACK,
-                       .applied_at = last->applied_at,
-                       .healthy_at = last->healthy_at},
-        clock_now());
+    member_decide(&release->state,
+                  &(MemberFacts){.gate = gate,
+                                 .in_fleet = facts.fleet.key,
+                                 .pinned = json_at(pass->object, "pin"),
+                                 .deployed = release->runs.current,
+                                 .has_begun = release->runs.current && !release->runs.next,
+                                 .assessed = pass->policy.health,
+                                 .healthy = healthy->status == CONDITION_TRUE,
+                                 .unhealthy = condition_is_failure(healthy),
+                                 .soak = facts.fleet.soak,
+                                 .sync = last->number,
+                                 .render = last->id,
+                                 .sync_failed = last->state == RUN_FAILED,
+                                 .rolled_back = last->kind == RUN_ROLLBACK,
+                                 .applied_at = last->applied_at,
+                                 .healthy_at = last->healthy_at},
+                  clock_now());
     share_membership(release);
 }
 

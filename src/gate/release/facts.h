@@ -48,6 +48,7 @@ typedef struct {
     Move move;
 
     /* Its spec, and the objects that it names. */
+    const json_t *spec;
     const char *namespace;
     const char *invalid; /* what is wrong with the spec */
     ObjectRef denied_by; /* does not allow the namespace */
@@ -55,7 +56,7 @@ typedef struct {
     const char *cluster;
     const char *cluster_trouble; /* NULL if it answers */
     bool cluster_missing;
-    bool automatic, pinned;
+    bool pinned;
     bool spec_is_stale; /* it has been edited since these facts were read */
 
     /* Deletion. */
@@ -94,4 +95,5 @@ typedef struct {
     const char *unrendered; /* one to which an object may have moved */
     bool unrendered_is_broken;
     FleetView fleet;
+    bool tries_again; /* see member_tries_again */
 } ReleaseFacts;

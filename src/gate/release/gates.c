@@ -20,6 +20,11 @@ static bool closed(Decision *out, Gate gate)
     return closed_by(out, NULL, NULL, gate);
 }
 
+static bool is_automatic(const ReleaseFacts *facts)
+{
+    return json_bool(facts->spec, "syncPolicy.automatic", true);
+}
+
 bool references_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)
 {
     return facts->denied_by.key &&
@@ -58,7 +63,7 @@ bool superseded_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out
     if (!newest)
         return false;
     /* A sync that has begun is not left half done until the next window, stage or fetch. */
-    bool newest_is_near = facts->automatic && newest->answer == GATE_WAIT &&
+    bool newest_is_near = is_automatic(facts) && newest->answer == GATE_WAIT &&
                           !reason_is_about(newest->reason, TOPIC_TIME) &&
                           !reason_is_about(newest->reason, TOPIC_STAGE) &&
                           !reason_has(newest->reason, NO_CONTENT);
@@ -71,7 +76,7 @@ bool superseded_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out
 
 bool manual_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)
 {
-    if (facts->automatic)
+    if (is_automatic(facts))
         return false;
     if (facts->move == MOVE_REPAIR)
         return closed(out, gate_wait(REASON_DRIFTED, NEVER, "`convoy release sync` corrects that"));
@@ -114,13 +119,15 @@ bool stage_gate(const ReleaseFacts *facts, Millis now, Decision *out)
     const FleetView *fleet = &facts->fleet;
     if (!fleet->key || (fleet->planned && !fleet->rollout.stages))
         return false;
+    /* Another try does not wait for earlier stages, which its own failure may be holding. */
+    size_t stage = facts->tries_again ? 0 : fleet->stage;
     return closed_by(
         out, "Fleet", fleet->key,
         fleet->gone ? gate_wait(REASON_WAITING_FOR_STAGE, NEVER, "its Fleet %s is gone", fleet->key)
         : !fleet->planned ? gate_wait(REASON_WAITING_FOR_STAGE, NEVER,
                                       "Fleet %s has yet to say what this Release should be%s",
                                       fleet->key, fleet->has_problem ? "; its status says why" : "")
-                          : rollout_gate(&fleet->rollout, fleet->stage, now, NULL));
+                          : rollout_gate(&fleet->rollout, stage, now, NULL));
 }
 
 bool pause_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)

@@ -14,12 +14,19 @@ static void set_verdict(Candidate *candidate, MemberState verdict)
     candidate->verdict = verdict;
 }
 
+static bool has_run(const Candidate *candidate, const MemberFacts *facts)
+{
+    return *facts->render.hex && digest_eq(&facts->render, &candidate->render);
+}
+
 /* The controller stopped between the beginning of a sync and the status that says so. */
 static void catch_up(Candidate *candidate, const MemberFacts *facts)
 {
-    if (is_proved(facts) && !facts->sync_failed)
+    bool failed = facts->sync_failed || facts->rolled_back;
+    if ((is_proved(facts) && !failed) ||
+        (has_run(candidate, facts) && candidate->verdict == MEMBER_FAILED))
         return;
-    candidate->verdict = facts->sync_failed ? MEMBER_FAILED : MEMBER_SYNCING;
+    candidate->verdict = failed ? MEMBER_FAILED : MEMBER_SYNCING;
     candidate->content = (Fingerprint){0};
     candidate->replaced = false;
 }
@@ -33,29 +40,37 @@ static MemberState when_cut_off(ReleaseState *state, Millis now)
     return candidate->verdict && !candidate->replaced ? candidate->verdict : MEMBER_SKIPPED;
 }
 
+/* It has yet to begin, or to begin again. */
+static MemberState when_waiting(const Candidate *candidate, const MemberFacts *facts)
+{
+    /* One that is halted does not count as failed, or two could hold each other. */
+    if (candidate->verdict == MEMBER_FAILED)
+        return str_eq(facts->gate->reason, REASON_ROLLOUT_HALTED) ? MEMBER_PENDING : MEMBER_FAILED;
+    return has_run(candidate, facts) && !is_proved(facts) ? MEMBER_SYNCING : MEMBER_PENDING;
+}
+
 static MemberState when_reachable(Candidate *candidate, const MemberFacts *facts)
 {
     const Gate *gate = facts->gate;
-    bool failed_before = candidate->verdict == MEMBER_FAILED;
     if (reason_has(gate->reason, NO_CONTENT))
         return candidate->verdict ?: MEMBER_PENDING;
     candidate->replaced = false;
-    bool about_time = reason_is_about(gate->reason, TOPIC_TIME);
-    bool applied = gate->answer == GATE_GO;
-    if ((gate->answer == GATE_STOP && !about_time) ||
-        reason_is_about(gate->reason, TOPIC_ROLLBACK) ||
-        (facts->has_begun && applied && facts->unhealthy))
+    if ((gate->answer == GATE_STOP && !reason_is_about(gate->reason, TOPIC_TIME)) ||
+        reason_is_about(gate->reason, TOPIC_ROLLBACK))
         return candidate->verdict = MEMBER_FAILED;
-    /* One that its Fleet holds back does not count as failed, or two could hold each other. */
+    /* Whatever it waits for now: a pause may hold its rollback, or a window its next try. */
+    bool is_failing = facts->sync_failed || (facts->applied_at && facts->unhealthy);
+    if (is_failing && has_run(candidate, facts))
+        candidate->verdict = MEMBER_FAILED;
     if (!facts->has_begun)
-        return failed_before && about_time ? MEMBER_FAILED : MEMBER_PENDING;
-    if (applied && (facts->healthy || !facts->assessed)) {
+        return when_waiting(candidate, facts);
+    if (gate->answer == GATE_GO && (facts->healthy || !facts->assessed)) {
         set_verdict(candidate, MEMBER_UNKNOWN);
         return facts->healthy ? MEMBER_HEALTHY : MEMBER_PENDING;
     }
     /* A failure stands through retries and flapping health, until the Release is healthy. */
-    if (failed_before)
-        return is_proved(facts) ? MEMBER_FAILED : MEMBER_RETRYING;
+    if (candidate->verdict == MEMBER_FAILED)
+        return is_proved(facts) || is_failing ? MEMBER_FAILED : MEMBER_RETRYING;
     set_verdict(candidate, is_proved(facts) ? MEMBER_UNKNOWN : MEMBER_SYNCING);
     return is_proved(facts) ? MEMBER_PENDING : MEMBER_SYNCING;
 }
@@ -71,6 +86,7 @@ void member_decide(ReleaseState *state, const MemberFacts *facts, Millis now)
     bool cut_off = reason_has(facts->gate->reason, CUT_OFF);
     if (facts->sync > membership->sync && (cut_off || reason_has(facts->gate->reason, NO_CONTENT)))
         catch_up(&state->candidate, facts);
+    state->candidate.admitted |= has_run(&state->candidate, facts);
     membership->sync = facts->sync ?: membership->sync;
     /* A pinned Release says nothing about what the others are to get. */
     membership->state = facts->pinned ? MEMBER_SKIPPED
@@ -86,8 +102,14 @@ void member_decide(ReleaseState *state, const MemberFacts *facts, Millis now)
             membership->healthy_since && facts->soak ? membership->healthy_since + facts->soak : 0;
 }
 
+bool member_tries_again(const ReleaseState *state)
+{
+    return state->candidate.admitted && state->candidate.verdict == MEMBER_FAILED;
+}
+
 void member_take_slot(ReleaseState *state)
 {
+    state->candidate.admitted = true;
     state->membership.state =
         state->candidate.verdict == MEMBER_FAILED ? MEMBER_RETRYING : MEMBER_SYNCING;
 }
@@ -113,9 +135,20 @@ static bool is_same_content(const Fingerprint *old, const Fingerprint *fresh)
 void member_compare(ReleaseState *state, const Fingerprint *content)
 {
     Candidate *candidate = &state->candidate;
-    if (!candidate->content.known)
+    /* A verdict on what has rendered is not about content that does not. */
+    if (!candidate->content.known &&
+        (!candidate->admitted || *content->objects.hex || *content->chart.hex))
         candidate->content = *content;
     candidate->replaced = !is_same_content(&candidate->content, content);
+}
+
+bool member_doubt(ReleaseState *state)
+{
+    if (!state->candidate.replaced)
+        return false;
+    state->candidate.replaced = false;
+    state->membership.state = state->candidate.verdict;
+    return true;
 }
 
 MemberState member_counts_as(MemberState state, bool current, bool needs_health)

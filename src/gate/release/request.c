@@ -23,6 +23,11 @@ void sync_request_take(ReleaseState *state, const char *request, const Digest *i
 {
     str_assign(&state->sync_request, request);
     state->sync_pending = state->candidate.approved = true;
+    /* If an outage kept them from being rendered, the last render is not what was asked for. */
+    if (!digest_eq(inputs, &state->candidate.inputs)) {
+        state->candidate.render = (Digest){""};
+        state->candidate.admitted = false;
+    }
     state->candidate.inputs = *inputs;
     state->candidate.waiting_since = 0;
 }

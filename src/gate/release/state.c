@@ -27,6 +27,23 @@ static void read_conditions(ReleaseState *state, const json_t *release)
         state->candidate.verdict = MEMBER_FAILED;
 }
 
+/* The first release showed the approval of a manual sync only by the gate that it then waited at.
+ */
+static char *read_approval(const json_t *release)
+{
+    const char *reason = json_str(json_condition(release, "Applied"), "reason");
+    bool waited = reason_is_about(reason, TOPIC_STAGE) || reason_is_about(reason, TOPIC_TIME) ||
+                  str_eq(reason, REASON_WAITING_FOR_CLUSTER_WAVE) ||
+                  str_eq(reason, REASON_WAITING_FOR_STREAM);
+    bool approved = waited && !json_condition(release, "Reconciling") &&
+                    !json_condition(release, "Stalled") &&
+                    !json_bool(release, "spec.syncPolicy.automatic", true) &&
+                    !json_at(release, "status.heldRollbackAt") &&
+                    json_equal(json_at(release, "status.observedGeneration"),
+                               json_at(release, "metadata.generation"));
+    return approved ? xstrdup(json_str(release, "status.revision")) : NULL;
+}
+
 void release_state_read(ReleaseState *state, const json_t *release)
 {
     const json_t *status = json_at(release, "status");
@@ -36,16 +53,17 @@ void release_state_read(ReleaseState *state, const json_t *release)
         .sync_request = xstrdup(json_str(status, "lastHandledSyncAt")),
         .rollback_request = xstrdup(json_str(status, "lastHandledRollbackAt")),
         .sync_pending = json_bool(status, "syncPending", false),
+        .approved_revision = read_approval(release),
         .broken_by = xstrdup(json_str(status, "brokenBy")),
         .candidate = {.inputs = digest_parse(json_str(candidate, "inputs")),
                       .render = digest_parse(json_str(candidate, "render")),
                       .approved = json_bool(candidate, "approved", false),
                       .waiting_since = json_int(candidate, "waitingSince", 0),
+                      .admitted = json_bool(candidate, "admitted", false),
                       .verdict = member_state_named(json_str(candidate, "verdict")),
                       .content = {json_at(candidate, "content") != NULL,
                                   digest_parse(json_str(candidate, "content.objects")),
-                                  digest_parse(json_str(candidate, "content.chart"))},
-                      .replaced = json_bool(candidate, "replaced", false)},
+                                  digest_parse(json_str(candidate, "content.chart"))}},
         .membership = {member_state_named(json_str(rollout, "state")),
                        json_int(rollout, "healthySince", 0), json_int(rollout, "soakedAt", 0),
                        (uint32_t)json_int(rollout, "sync", 0)}};
@@ -90,13 +108,14 @@ void release_state_write(const ReleaseState *state, json_t *status)
                   content->known ? json_pack("{s:s,s:s}", "objects", content->objects.hex, "chart",
                                              content->chart.hex)
                                  : NULL,
-                  "replaced", flag(candidate->replaced)));
+                  "admitted", flag(candidate->admitted)));
 }
 
 void release_state_clear(ReleaseState *state)
 {
     free(state->sync_request);
     free(state->rollback_request);
+    free(state->approved_revision);
     free(state->broken_by);
     *state = (ReleaseState){0};
 }
@@ -107,8 +126,14 @@ void candidate_offer(Candidate *candidate, const Digest *inputs, const Digest *r
         !(*render->hex && digest_eq(render, &candidate->render)))
         *candidate = (Candidate){0};
     candidate->inputs = *inputs;
-    if (*render->hex)
-        candidate->render = *render;
+    if (!*render->hex)
+        return;
+    candidate->render = *render;
+    /* A failure from before its turn was one to render, and is over. */
+    if (!candidate->admitted && candidate->verdict == MEMBER_FAILED) {
+        candidate->verdict = MEMBER_UNKNOWN;
+        candidate->content = (Fingerprint){0};
+    }
 }
 
 void candidate_note_wait(Candidate *candidate, const ReleaseFacts *facts, const Gate *gate,

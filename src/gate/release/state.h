@@ -1,4 +1,4 @@
-/* What a Release remembers beyond its inventory. All of it is in the status. No I/O and no clock.
+/* What a Release remembers beyond its inventory. It is stored in the status. No I/O and no clock.
  */
 #pragma once
 
@@ -19,9 +19,10 @@ typedef struct {
     Digest inputs, render;
     bool approved;        /* the pending request was made for it */
     Millis waiting_since; /* for its cluster wave */
+    bool admitted;        /* its turn in its Fleet has come once */
     MemberState verdict;  /* MEMBER_FAILED; MEMBER_SYNCING until it is healthy; or MEMBER_UNKNOWN */
     Fingerprint content;  /* that the verdict is about */
-    bool replaced;        /* the content has changed while the cluster was unreachable */
+    bool replaced;        /* the content has changed while the cluster is down; not stored */
 } Candidate;
 
 /* Its part in its Fleet's rollout. */
@@ -35,7 +36,8 @@ typedef struct {
 typedef struct {
     char *sync_request, *rollback_request; /* the last that were taken up */
     bool sync_pending;                     /* no sync has begun since the former */
-    char *broken_by;                       /* the revision with which its renders began to fail */
+    char *approved_revision; /* from a status of the first release, until it has rendered */
+    char *broken_by;         /* the revision with which its renders began to fail */
     Candidate candidate;
     Membership membership;
 } ReleaseState;
@@ -88,7 +90,8 @@ typedef struct {
 
     /* The last sync in its inventory. */
     uint32_t sync;
-    bool sync_failed; /* or is a rollback */
+    Digest render;
+    bool sync_failed, rolled_back;
     Millis applied_at, healthy_at;
 } MemberFacts;
 
@@ -96,9 +99,14 @@ typedef struct {
 void member_decide(ReleaseState *state, const MemberFacts *facts, Millis now);
 /* It is about to begin, and so has one of its stage's slots. */
 void member_take_slot(ReleaseState *state);
+/* Whether its next sync is another try at what has failed after its turn came. */
+bool member_tries_again(const ReleaseState *state);
 /* An unreachable cluster cannot be rendered for. So that its verdict lasts until the content
  * changes, and no longer, the caller supplies fingerprints while this is true. */
 bool member_needs_fingerprint(const ReleaseState *state, const Gate *gate);
 void member_compare(ReleaseState *state, const Fingerprint *content);
+/* The content may have changed again, even back. True if that brings its verdict back until the
+ * next fingerprint. */
+bool member_doubt(ReleaseState *state);
 /* How its Fleet counts it. current: it is applied with what its source and its Fleet offer now. */
 MemberState member_counts_as(MemberState state, bool current, bool needs_health);

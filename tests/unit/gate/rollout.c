@@ -4,7 +4,7 @@
 enum { MOST_STAGES = 4, HEALTHY_AT = 1000, SOAK = 100, INTERVAL = 10, SOAKED = HEALTHY_AT + SOAK };
 
 /* A stage is written with one letter for each member, in the order of MemberState. */
-static const char letters[] = "upshfk";
+static const char letters[] = "upshfkr";
 
 static Stage stage_of(const char *name, const char *members)
 {
@@ -35,6 +35,8 @@ static const TurnCase turns[] = {
     {"a stage that has all failed holds", "f", "h", "p", 1, SOAKED, "to be healthy"},
     {"the budget is for all stages", "hf", "h", "fp", 1, SOAKED, "halted"},
     {"a failure in its own stage halts", "h", "h", "fp", 0, SOAKED, "halted"},
+    {"one that is retrying still halts", "h", "h", "rp", 0, SOAKED, "halted"},
+    {"one that is retrying holds its stage", "hr", "h", "p", 1, SOAKED, "to be healthy"},
     {"one not looked at may have failed", "h", "h", "up", 0, SOAKED, "yet to look"},
     {"that is no matter without a budget", "h", "h", "ufp", SIZE_MAX, SOAKED, NULL},
 };
@@ -81,7 +83,8 @@ static void check_query(void **state)
     Stage stages[] = {stage_of("first", c->before), stage_of("own", "p")};
     QueryResult query = {true, c->holds, c->asked_at, c->asked_at, INTERVAL, NULL};
     Millis due = NEVER;
-    Gate gate = rollout_gate(&(Rollout){"f", stages, COUNT(stages), 0, query, NULL}, 1, c->now, &due);
+    Gate gate =
+        rollout_gate(&(Rollout){"f", stages, COUNT(stages), 0, query, NULL}, 1, c->now, &due);
     check_answer(&gate, c->says);
     assert_int_equal(due, c->due);
 }
@@ -94,9 +97,10 @@ typedef struct {
 
 static const SlotCase slots[] = {
     {"no limit", "sssp", 0, NULL},
-    {"a place is free", "sp", 2, NULL},
-    {"all places are taken", "ssp", 2, "at most 2 clusters"},
-    {"only those syncing have a place", "hfkp", 1, NULL},
+    {"a slot is free", "sp", 2, NULL},
+    {"all slots are taken", "ssp", 2, "at most 2 clusters"},
+    {"only those syncing have a slot", "hfkp", 1, NULL},
+    {"one that is retrying has a slot", "rp", 1, "at most 1 cluster at"},
 };
 
 static void check_slot(void **state)
@@ -106,6 +110,33 @@ static void check_slot(void **state)
     stage.max_concurrent = c->max_concurrent;
     Gate gate = rollout_slot_gate(&(Rollout){"f", &stage, 1, 0, {0}, NULL}, 0);
     check_answer(&gate, c->says);
+}
+
+typedef struct {
+    const char *name, *members; /* the first asks */
+    const char *turn_says, *slot_says;
+} AskerCase;
+
+static const AskerCase askers[] = {
+    {"its own failure does not halt it", "fp", NULL, NULL},
+    {"another's failure does", "ff", "halted", NULL},
+    {"it does not wait for its own slot", "sp", NULL, NULL},
+    {"nor for its own retry", "rp", NULL, NULL},
+    {"it waits for another's retry", "pr", "halted", "at most 1"},
+    {"it need not have been looked at itself", "up", NULL, NULL},
+    {"the others have to be", "uu", "yet to look", NULL},
+};
+
+static void check_asker(void **state)
+{
+    const AskerCase *c = *state;
+    Stage stage = stage_of("own", c->members);
+    stage.max_concurrent = 1;
+    MemberState asker = (MemberState)(strchr(letters, *c->members) - letters);
+    Rollout rollout = {"f", &stage, 1, 0, {0}, &asker};
+    Gate turn = rollout_gate(&rollout, 0, SOAKED, NULL), slot = rollout_slot_gate(&rollout, 0);
+    check_answer(&turn, c->turn_says);
+    check_answer(&slot, c->slot_says);
 }
 
 typedef struct {
@@ -201,5 +232,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_rollouts_follow_the_rules)};
     return RUN_TABLE(turns, check_turn) + RUN_TABLE(queries, check_query) +
-           RUN_TABLE(slots, check_slot) + cmocka_run_group_tests(tests, NULL, NULL);
+           RUN_TABLE(slots, check_slot) + RUN_TABLE(askers, check_asker) +
+           cmocka_run_group_tests(tests, NULL, NULL);
 }
