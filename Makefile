@@ -18,7 +18,7 @@ define build
 endef
 
 .PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes bench-scale bench-dashboard \
-	chaos compare-helm demo lab lab-stop clean
+	chaos simulate compare-helm demo lab lab-stop clean
 .NOTPARALLEL:
 
 all:
@@ -77,6 +77,10 @@ include packages/packages.mk
 
 chaos: all tools
 	PYTHONPATH=tests/e2e $(PYTHON) -m chaos $(CHAOS_FLAGS)
+
+simulate: asan tools
+	build/asan/test_sync_simulation
+	PYTHONPATH=tests/e2e $(PYTHON) -m chaos.mutations
 
 compare-helm: all tools
 	$(PYTHON) -m compare "$(or $(CHARTS),$(error name a folder of charts: make compare-helm CHARTS=folder))" $(COMPARE_FLAGS)
