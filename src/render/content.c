@@ -1,7 +1,6 @@
 #include "render/content.h"
 
 #include "io/loop.h"
-#include "render/helm/chart.h"
 #include "source/files/trail.h"
 
 extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
@@ -54,39 +53,6 @@ bool content_render(const Content *content, Render *out, Err *err)
     bool ok = content->renderer->render(content, out, err);
     if (content->reads)
         trail_list(content->root, &content->reads->files, &content->reads->folders);
-    return ok;
-}
-
-typedef struct {
-    Render render;
-    Digest *inputs;
-} Fingerprint;
-
-static bool fingerprint_chart(void *context, const HelmInput *input, Err *err)
-{
-    Fingerprint *print = context;
-    AUTO_CHART HelmChart chart = {0};
-    Digest inputs;
-    if (!helm_input_digest(input, &inputs, err))
-        return false;
-    *print->inputs = inputs;
-    return helm_chart_open(input, &chart, err) &&
-           helm_chart_render(&chart, input, &print->render, err);
-}
-
-bool content_fingerprint(const Content *content, Digest *objects, Digest *inputs, Err *err)
-{
-    *objects = *inputs = (Digest){""};
-    Fingerprint print = {.inputs = inputs};
-    Content offline = *content;
-    offline.render_in_cluster = fingerprint_chart;
-    offline.context = &print;
-    bool ok = content_render(&offline, &print.render, err);
-    if (ok)
-        *objects = digest_of_text("");
-    for (size_t i = 0; ok && i < print.render.count; i++)
-        digest_add_text(objects, print.render.objects[i].json);
-    render_free(&print.render);
     return ok;
 }
 

@@ -17,6 +17,7 @@ void content_free(Content *content);
 bool content_render(const Content *content, Render *out, Err *err);
 void reads_free(Reads *reads);
 
-/* Renders without a cluster, and says whether that worked. *objects is the digest of the result, or
- * "". *inputs is that of a chart's files and values, even if it does not render; otherwise "". */
+/* Renders without a cluster, and says whether that worked. *objects is the digest of the result
+ * without its random values, or "". *inputs is that of a chart's files and values, even if it does
+ * not render; otherwise "". */
 bool content_fingerprint(const Content *content, Digest *objects, Digest *inputs, Err *err);

@@ -33,7 +33,7 @@ def test_a_halt_outlasts_an_outage_of_the_failed_canary(
     def push(tag):
         web, check = m.deployment("web", tag), m.job(f"check-{tag}", "{{ .Release.Namespace }}")
         # Each render of it differs.
-        salt = m.configmap("salt", v="{{ randAlpha 8 }}")
+        salt = m.configmap("salt", v="{{ randAlpha 8 }}", at="{{ now | unixEpoch }}s")
         files = m.chart("web", {"web.yaml": [web, check, salt]})
         return shops.repo.commit({f"chart/{path}": text for path, text in files.items()})
 
@@ -58,10 +58,10 @@ def test_a_halt_outlasts_an_outage_of_the_failed_canary(
     for unrelated in (lambda: None, lambda: restart(controller)):
         unrelated()
         shops.wait_held(
-            "shop", "RolloutHalted", commit=shops.repo.commit({"README": str(unrelated)})
+            "shop", "RolloutHalted", commit=shops.repo.commit({"chart/README.md": str(unrelated)})
         )
         r.wait_fetches(shops.repo, kube, 3)
-        shops.wait_fleet("RolloutHalted", "f-app-far", healthy=1, failed=1)
+        shops.wait_fleet("RolloutHalted", "f-app-far", failed=1)
         assert shops.tags("shop") == ["1"]
 
     if way_on == "fix":

@@ -287,6 +287,18 @@ static bool fingerprint(Digest *objects, Digest *inputs)
     return content_fingerprint(&content, objects, inputs, &(Err){0});
 }
 
+static void a_fingerprint_leaves_out_what_differs_each_time(void **state)
+{
+    (void)state;
+    Digest objects[2], inputs[2];
+    const char *const expressions[] = {"randAlpha 20", "now | unixEpoch"};
+    for (size_t i = 0; i < COUNT(expressions); i++) {
+        chart_showing(expressions[i]);
+        assert_true(fingerprint(&objects[i], &inputs[i]));
+    }
+    assert_string_equal(objects[0].hex, objects[1].hex);
+}
+
 static void a_fingerprint_tells_objects_from_inputs(void **state)
 {
     (void)state;
@@ -318,6 +330,7 @@ static int all_tests(void)
         SANDBOXED(ignore_rules_do_not_reach_into_a_packed_subchart),
         SANDBOXED(the_digest_follows_the_inputs_and_nothing_else),
         SANDBOXED(a_fingerprint_tells_objects_from_inputs),
+        SANDBOXED(a_fingerprint_leaves_out_what_differs_each_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
