@@ -13,7 +13,6 @@ from lab.tools import ROOT, run
 BUILT_FROM = ("CMakeLists.txt", "cmake", "dashboard", "deploy", "src")
 RUNS_AT_ONCE, MOST_RUNS = 12, 120
 
-
 @dataclass(frozen=True)
 class Bug:
     rule: str  # of the oracle, which has to object
@@ -26,7 +25,6 @@ class Bug:
         if source.count(self.right) != 1:
             raise RuntimeError(f"{self.file} no longer has exactly one {self.right!r}")
         return source.replace(self.right, self.wrong)
-
 
 BUGS = {
     "prune-ignores-keep": Bug(
@@ -65,7 +63,7 @@ BUGS = {
     ),
     "failed-delete-counts-as-done": Bug(
         "leak",
-        "src/sync/remove.c",
+        "src/sync/delete/remove.c",
         "if (!reply && (err->status != HTTP_NOT_FOUND || status_is_unserved(err)))",
         "if (false)",
     ),
@@ -92,7 +90,6 @@ BUGS = {
     ),
 }
 
-
 def find_all(lab: Lab, names: list[str], settings: Settings) -> bool:
     found = []
     with tempfile.TemporaryDirectory(prefix="convoy-planted-") as folder:
@@ -111,10 +108,8 @@ def find_all(lab: Lab, names: list[str], settings: Settings) -> bool:
             file.write_text(source)
     return all(found)
 
-
 def _build(*args: str | Path) -> None:
     run("cmake", *args, env=os.environ, timeout=3600)
-
 
 def _find(lab: Lab, name: str, settings: Settings) -> bool:
     rule = BUGS[name].rule

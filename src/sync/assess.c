@@ -1,9 +1,10 @@
 /* The health of what a sync has applied. */
-#include "sync/engine.h"
 
 #include "io/loop.h"
-#include "sync/hands_off.h"
-#include "sync/kinds.h"
+#include "sync/observe/kinds.h"
+#include "sync/observe/observe.h"
+#include "sync/run.h"
+#include "sync/state/hands_off.h"
 
 #include <stdio.h>
 

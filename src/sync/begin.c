@@ -1,55 +1,13 @@
 /* The beginning of a run: the checks, the namespaces that it needs, and its place in the record. */
-#include "sync/hooks.h"
 
 #include "io/loop.h"
-#include "sync/apply.h"
-#include "sync/chart_watch.h"
-#include "sync/preflight.h"
+#include "sync/delete/remove.h"
 #include "sync/run.h"
+#include "sync/state/chart_watch.h"
+#include "sync/write/apply.h"
+#include "sync/write/preflight.h"
 
 enum { MOST_PROBED = 8 };
-
-static void drop_unstored(Sync *sync)
-{
-    if (sync->unstored)
-        bundle_free(sync->unstored);
-    free(TAKE(sync->unstored));
-    buf_free(&sync->packed_bundle);
-}
-
-void name_bundle(Sync *sync)
-{
-    Record *record = sync_record(sync);
-    if (sync->unstored && !record->run.bundle_stored) {
-        if (sync->packed_bundle.len == 0)
-            bundle_encode(sync->unstored, &sync->packed_bundle);
-        BlobRef ref = blob_ref(&sync->packed_bundle);
-        sync->inventory->dirty |= !digest_eq(&ref.digest, &record->run.bundle.digest);
-        plan_set_bundle(record, &ref, &sync->unstored->render.inputs);
-        record->run.masks_nothing =
-            *record->run.inputs.hex && sync->unstored->secrets.values.count == 0;
-    }
-    if (record->run.bundle_stored && !sync->inventory->dirty)
-        drop_unstored(sync);
-}
-
-bool sync_lock(Sync *sync, Err *err)
-{
-    Run *run = &sync_record(sync)->run;
-    if (!inventory_save_locked(sync->inventory, err))
-        return false;
-    sync->begun = true;
-    /* Before any object, so that a random password that was applied is never rendered anew. */
-    if (!run->bundle_stored && sync->packed_bundle.len > 0) {
-        BlobHome home = inventory_home(sync->inventory);
-        if (!blob_write(&home, &run->bundle, &sync->packed_bundle, err))
-            return err_wrap(err, "cannot store the render");
-        run->bundle_stored = sync->inventory->dirty = true;
-    }
-    if (run->bundle_stored)
-        drop_unstored(sync);
-    return true;
-}
 
 static bool has_delete_hooks(const Sync *sync)
 {

@@ -1,17 +1,11 @@
 /* What must hold before a sync writes. */
-#include "sync/hooks.h"
 
 #include "io/loop.h"
-#include "sync/remove.h"
+#include "sync/delete/remove.h"
 #include "sync/run.h"
 
 /* Another Release, or a person, may mend these; nothing tells us when. */
 #define RECHECK_AFTER (10 * SECOND)
-
-bool is_stray(const Sync *sync, const Entry *entry)
-{
-    return !map_get(&sync->items_by_key, entry->id->key) && !hooks_hold(sync, entry);
-}
 
 static Gate recheck_later(Gate gate)
 {
@@ -75,20 +69,6 @@ Gate check_ownership(Sync *sync, Span span)
     }
     MAP_FREE_VALUES(&inventories, inventory_close);
     return gate;
-}
-
-Gate check_pruning(const Sync *sync)
-{
-    /* These two keep what is protected, and go on. */
-    bool recorded = sync_matches_record(sync);
-    const Run *run = &sync_record(sync)->run;
-    if (sync->purpose == SYNC_REMOVE ||
-        (sync_is_recorded(sync) ? run->kind : sync->kind) == RUN_ROLLBACK)
-        return gate_go();
-    SyncPolicy policy = sync->policy;
-    policy.allow_mass_prune |= recorded && run->mass_prune_allowed;
-    World world = sync_world(sync);
-    return plan_prune_guard(sync_record(sync), &world, &policy);
 }
 
 /* user is the first object in the namespace, or NULL for the inventory. That and hooks come before

@@ -90,25 +90,6 @@ char *history_resolve(Inventory *inventory, const char *ref, Err *err)
     return run ? xstrndup(run->id.hex, RENDER_REF_DIGITS) : NULL;
 }
 
-bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Err *err)
-{
-    *out = (Bundle){0};
-    if (run->bundle.parts == 0)
-        return true;
-    BlobHome home = inventory_home(inventory);
-    AUTO_BUF Buf packed = {0};
-    if (blob_read(&home, &run->bundle, &packed, err) && bundle_decode(&packed, out, err)) {
-        out->render.inputs = run->inputs;
-        out->revision = xstrdup(str_or(run->revision, ""));
-        return true;
-    }
-    bundle_free(out);
-    if (err->status != HTTP_NOT_FOUND)
-        return err_wrap(err, "cannot read a stored render of %s", inventory->release);
-    ((Run *)run)->bundle_stored = false; /* so that it is stored again when it is next at hand */
-    return true;
-}
-
 bool history_load_schedule(Inventory *inventory, json_t **out, Err *err)
 {
     AUTO_BUNDLE Bundle bundle = {0};

@@ -26,3 +26,7 @@ char *history_resolve_rollback(Inventory *inventory, const char *ref, Err *err);
 
 /* The fleet.yaml schedule that is stored with the current render. *out is NULL if there is none. */
 bool history_load_schedule(Inventory *inventory, json_t **out, Err *err);
+
+/* For the engine. See plan_find_run. */
+const Run *inventory_find_run(Inventory *inventory, const char *ref, Err *err);
+const Run *inventory_find_rollback(Inventory *inventory, const char *ref, Err *err);

@@ -2,6 +2,7 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
+#include "sync/run.h"
 
 #define DISCOVERY_RETRY ((Millis)200)
 

@@ -2,14 +2,12 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
-#include "sync/apply.h"
-#include "sync/chart_watch.h"
-#include "sync/dependents.h"
-#include "sync/hands_off.h"
+#include "sync/delete/dependents.h"
+#include "sync/observe/observe.h"
 #include "sync/run.h"
-
-/* A Job's name becomes a label value. */
-enum { LONGEST_PREFIX = 57, SUFFIX_DIGITS = 6 };
+#include "sync/state/chart_watch.h"
+#include "sync/state/hands_off.h"
+#include "sync/write/apply.h"
 
 bool hook_runs(const Hook *hook)
 {
@@ -19,16 +17,6 @@ bool hook_runs(const Hook *hook)
 static bool runs_to_an_end(const ObjectId *id)
 {
     return health_runs_to_an_end(id->group, id->kind);
-}
-
-ObjectId *hook_object_id(const Hook *hook, const HookRecord *record)
-{
-    const ObjectId *id = hook->item.id;
-    if (!hook->generated)
-        return object_id_copy(id);
-    AUTO_FREE char *name =
-        xasprintf("%.*s%.*s", LONGEST_PREFIX, id->name, SUFFIX_DIGITS, record->token);
-    return object_id_new(id->group, id->kind, id->namespace, name);
 }
 
 void hook_deactivate(Sync *sync)

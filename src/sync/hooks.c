@@ -1,7 +1,7 @@
 #include "sync/hooks.h"
 
 #include "io/loop.h"
-#include "sync/kinds.h"
+#include "sync/observe/kinds.h"
 #include "sync/run.h"
 
 /* The hooks that run together. */
@@ -11,49 +11,12 @@ typedef struct {
     Span before;      /* what those that need health wait for */
 } Group;
 
-static Occasion occasion_of(RunKind kind, const Record *record)
-{
-    return kind != RUN_SYNC ? ON_ROLLBACK : record->installed ? ON_UPGRADE : ON_INSTALL;
-}
-
-bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point)
-{
-    const Item *regular = map_get(&sync->items_by_key, hook->item.id->key);
-    return !sync->policy.skip_hooks && !(regular && item_live(regular)) &&
-           (hook->rule.occasions[point] & occasion_of(sync->kind, sync_record(sync)));
-}
-
 static bool is_in_group(const Sync *sync, const Hook *hook, const Group *group)
 {
     const Record *record = sync_record(sync);
     return (hook->rule.occasions[group->point] & occasion_of(record->run.kind, record)) &&
            (group->point != HOOK_SYNC ||
             (hook->rule.weight >= group->from && hook->rule.weight < group->to));
-}
-
-static HookRecord *find_record(const Sync *sync, const Hook *hook, HookPoint point)
-{
-    const Run *run = &sync_record(sync)->run;
-    for (size_t i = 0; i < run->hook_count; i++)
-        if (run->hooks[i].point == point && digest_eq(&run->hooks[i].hook, &hook->item.hash))
-            return &run->hooks[i];
-    return NULL;
-}
-
-bool hooks_include(const Sync *sync, const ObjectId *id)
-{
-    for (size_t i = 0; i < sync->hook_count; i++) {
-        const Hook *hook = &sync->hooks[i];
-        if (!hook->generated && sync->purpose == SYNC_APPLY && str_eq(hook->item.id->key, id->key))
-            return true;
-        for (HookPoint point = 0; point < HOOK_POINTS; point++) {
-            const HookRecord *record = find_record(sync, hook, point);
-            AUTO_FREE ObjectId *made = record ? hook_object_id(hook, record) : NULL;
-            if (made && str_eq(made->key, id->key))
-                return true;
-        }
-    }
-    return false;
 }
 
 static Gate may_start(Sync *sync, const Hook *hook, const Group *group)
@@ -120,7 +83,7 @@ static void skip_hook(Sync *sync, const Hook *hook, HookRecord *record)
 
 static Gate run_hook(Sync *sync, const Hook *hook, const Group *group)
 {
-    HookRecord *record = find_record(sync, hook, group->point);
+    HookRecord *record = hook_record(sync, hook, group->point);
     /* Charts give an early copy of an object as a hook; once the real one is there, it stays. */
     const Item *regular = map_get(&sync->items_by_key, hook->item.id->key);
     if (!record && regular && item_live(regular))
@@ -161,7 +124,7 @@ static bool clean_up(Sync *sync, const Group *group, Err *err)
     for (size_t i = sync->hook_count; i-- > 0;) {
         const Hook *hook = &sync->hooks[i];
         HookRecord *record =
-            is_in_group(sync, hook, group) ? find_record(sync, hook, group->point) : NULL;
+            is_in_group(sync, hook, group) ? hook_record(sync, hook, group->point) : NULL;
         if (!record || record->cleaned || record->state < HOOK_SUCCEEDED ||
             (!hook_wants_deletion(hook, record) && hook->time_to_live < 0))
             continue;
@@ -207,7 +170,7 @@ void hooks_prepare_retry(Sync *sync)
 {
     for (size_t i = 0; i < sync->hook_count; i++) {
         for (HookPoint point = 0; point < HOOK_SYNC_FAILED; point++) {
-            HookRecord *record = find_record(sync, &sync->hooks[i], point);
+            HookRecord *record = hook_record(sync, &sync->hooks[i], point);
             if (record && record->cleaned && !hook_runs(&sync->hooks[i]))
                 record->state = HOOK_FAILED;
         }

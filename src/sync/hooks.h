@@ -2,7 +2,7 @@
  * object is cleaned up, so it runs once per sync whenever we are stopped. */
 #pragma once
 
-#include "sync/engine.h"
+#include "sync/state/engine.h"
 
 #define ANNOTATION_HOOK_RUN ANNOTATION_PREFIX "hook-run"
 
@@ -12,22 +12,6 @@ Gate run_hooks(Sync *sync, HookPoint point);
 Gate run_hooks_after_wave(Sync *sync, size_t index);
 /* Lets the hooks that others depend on be made again, for another try at a failed run. */
 void hooks_prepare_retry(Sync *sync);
-/* Whether the object belongs to a hook of this Sync. */
-bool hooks_include(const Sync *sync, const ObjectId *id);
-
-/* For a sync that has yet to begin: whether it will run that hook at that point. */
-bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point);
-
-/* hook_leftovers.c */
-/* Whether an entry that the render lacks is no stray, as it is or was a hook's. */
-bool hooks_hold(const Sync *sync, const Entry *entry);
-/* At the start of a run: an object that has become a hook goes by the rules for hooks, and the
- * reverse. */
-void hooks_claim_entries(Sync *sync);
-/* Reads the objects of hooks that are no longer rendered, so that hooks_hold knows. */
-bool hooks_examine_leftovers(Sync *sync, Err *err);
-/* The same, and takes those of Helm out of the inventory. Before anything is pruned. */
-Gate hooks_orphan_leftovers(Sync *sync);
 
 /* hook_crds.c */
 /* The one among the render's objects that defines the hook's kind, or NULL. */
@@ -37,15 +21,9 @@ Gate hook_provide_crds(Sync *sync, const Hook *hook);
 /* For a hook that is a CRD: Go once the cluster serves its kinds. */
 Gate hook_await_established(Sync *sync, const Item *crd);
 
-/* hook_list.c */
-/* Takes over item, which has no body yet. */
-void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place);
-void hooks_sort(Sync *sync);
-
 /* hook_object.c */
 /* False for what only has to exist, such as a Job's account. */
 bool hook_runs(const Hook *hook);
-ObjectId *hook_object_id(const Hook *hook, const HookRecord *record);
 /* Makes its object if need be. Go: it succeeded; Stop with REASON_HOOK_FAILED: it failed. */
 Gate hook_drive(Sync *sync, const Hook *hook, HookRecord *record);
 void hook_deactivate(Sync *sync);

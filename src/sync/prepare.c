@@ -1,13 +1,13 @@
 /* From a bundle to a Sync: mutate, validate and order. Nothing here writes. */
-#include "sync/hooks.h"
 
 #include "io/loop.h"
 #include "manifest/check/inspect.h"
 #include "manifest/floor.h"
 #include "manifest/krane.h"
 #include "render/mutate/mutation.h"
-#include "sync/chart_watch.h"
-#include "sync/kinds.h"
+#include "sync/observe/kinds.h"
+#include "sync/run.h"
+#include "sync/state/chart_watch.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
 enum { OBJECTS_AT_A_STRETCH = 500 };

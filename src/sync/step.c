@@ -1,9 +1,10 @@
 /* One step of a sync: observe, advance, record. */
-#include "sync/engine.h"
+#include "sync/state/engine.h"
 
 #include "io/loop.h"
-#include "sync/chart_watch.h"
+#include "sync/observe/observe.h"
 #include "sync/run.h"
+#include "sync/state/chart_watch.h"
 
 /* How long a cancelled step may take to record what it did and give up the lock. */
 #define LAST_WRITE_TIMEOUT (3 * SECOND)

@@ -1,5 +1,4 @@
 /* Syncs of stored renders, which need no source. */
-#include "sync/engine.h"
 
 #include "sync/history.h"
 #include "sync/run.h"

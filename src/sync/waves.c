@@ -4,30 +4,18 @@
 
 #include "gate/order.h"
 #include "io/loop.h"
-#include "sync/apply.h"
-#include "sync/chart_watch.h"
-#include "sync/hands_off.h"
-#include "sync/kinds.h"
+#include "sync/observe/kinds.h"
+#include "sync/observe/observe.h"
 #include "sync/run.h"
+#include "sync/state/chart_watch.h"
+#include "sync/state/hands_off.h"
+#include "sync/write/apply.h"
 
 typedef struct {
     Sync *sync;
     Item **items;
     size_t count, failed;
 } Writes;
-
-Entry *entry_prepare(Sync *sync, Item *item)
-{
-    ObjectState state = item_state(sync, item);
-    item->repairing |= state == STATE_DRIFTED || state == STATE_MISSING;
-    Entry *entry = plan_intend(sync_record(sync), item->id);
-    entry->failed = entry->failed && item_live(item);
-    entry->hook = item->is_hook && !map_get(&sync->items_by_key, item->id->key);
-    entry->wave = item->rule.number;
-    entry->phase = item->phase;
-    entry->expires = item->expires;
-    return entry;
-}
 
 static bool needs_write(const Sync *sync, const Item *item)
 {

@@ -1,7 +1,7 @@
 #include "cli/deploy/deploy.h"
 
 #include "base/log.h"
-#include "sync/deferred.h"
+#include "sync/delete/deferred.h"
 #include "sync/history.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "gate/schedule/window.h"
 #include "io/loop.h"
 #include "io/zones.h"
-#include "sync/deferred.h"
+#include "sync/delete/deferred.h"
 
 /* Timers do not follow the wall clock when that is set, or the machine sleeps. */
 #define LONGEST_SLEEP MINUTE

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "graph/update.h"
 #include "io/loop.h"
-#include "sync/deferred.h"
+#include "sync/delete/deferred.h"
 
 /* A change of no more than words and counts is written at most this often. */
 #define DETAIL_INTERVAL ((Millis)500)

@@ -1,6 +1,5 @@
 #include "sync/object/live.h"
 
-#include "base/map.h"
 #include "health/custom.h"
 #include "io/loop.h"
 #include "manifest/annotation.h"

@@ -6,7 +6,6 @@
 #include "io/zones.h"
 #include "manifest/check/fleet_keys.h"
 #include "manifest/unreadable.h"
-#include "manifest/yaml/yaml.h"
 #include "source/files/fleet_settings.h"
 #include "source/files/tree.h"
 

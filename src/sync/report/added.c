@@ -1,7 +1,7 @@
 #include "sync/report/added.h"
 
-#include "sync/apply.h"
 #include "sync/object/fields.h"
+#include "sync/report/report.h"
 
 typedef struct {
     Sync *sync;

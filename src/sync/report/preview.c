@@ -1,11 +1,11 @@
 /* What a sync would do. Nothing here writes. */
-#include "sync/apply.h"
-#include "sync/dependents.h"
-#include "sync/hands_off.h"
-#include "sync/hooks.h"
-#include "sync/remove.h"
+#include "sync/delete/dependents.h"
+#include "sync/delete/remove.h"
+#include "sync/observe/observe.h"
 #include "sync/report/report.h"
 #include "sync/run.h"
+#include "sync/state/hands_off.h"
+#include "sync/write/apply.h"
 
 typedef struct {
     Sync *sync;

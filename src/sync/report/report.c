@@ -1,7 +1,6 @@
 /* A Sync's state as JSON, for conditions and for people. */
 #include "sync/report/report.h"
 
-#include "sync/remove.h"
 #include "sync/run.h"
 
 static void set_time(json_t *object, const char *key, Millis instant)

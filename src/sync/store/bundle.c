@@ -1,7 +1,7 @@
 #include "sync/store/bundle.h"
 
 #include "base/codec.h"
-#include "sync/store/blob.h"
+#include "sync/store/store.h"
 
 void bundle_free(Bundle *bundle)
 {
@@ -96,5 +96,24 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
     while (len > 0)
         if (!read_object(&text, &len, &out->render, err))
             return false;
+    return true;
+}
+
+bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Err *err)
+{
+    *out = (Bundle){0};
+    if (run->bundle.parts == 0)
+        return true;
+    BlobHome home = inventory_home(inventory);
+    AUTO_BUF Buf packed = {0};
+    if (blob_read(&home, &run->bundle, &packed, err) && bundle_decode(&packed, out, err)) {
+        out->render.inputs = run->inputs;
+        out->revision = xstrdup(str_or(run->revision, ""));
+        return true;
+    }
+    bundle_free(out);
+    if (err->status != HTTP_NOT_FOUND)
+        return err_wrap(err, "cannot read a stored render of %s", inventory->release);
+    ((Run *)run)->bundle_stored = false; /* so that it is stored again when it is next at hand */
     return true;
 }

@@ -1,7 +1,6 @@
 #include "sync/store/store.h"
 
 #include "base/codec.h"
-#include "base/log.h"
 #include "io/loop.h"
 #include "sync/store/in_use.h"
 

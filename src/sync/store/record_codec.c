@@ -2,8 +2,6 @@
  */
 #include "sync/store/record.h"
 
-#include "base/str.h"
-
 #include <stdio.h>
 
 static const char *const wave_states[] = {"InProgress", "Completed", "Failed", "TimedOut", NULL};

@@ -61,11 +61,7 @@ bool inventory_may_write(const Inventory *inventory, Err *err);
 /* Deletes the record, and leaves what it lists in place. */
 bool inventory_forget(Inventory *inventory, Err *err);
 
-/* history.c */
-/* See plan_find_run. */
-const Run *inventory_find_run(Inventory *inventory, const char *ref, Err *err);
-const Run *inventory_find_rollback(Inventory *inventory, const char *ref, Err *err);
-/* out->revision stays NULL if the run's render is not stored. */
+/* bundle.c. out->revision stays NULL if the run's render is not stored. */
 bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Err *err);
 
 /* Watches the Secret's metadata; read it with inventory_sync_of. */

@@ -1,5 +1,5 @@
 /* Which refusals fail a run, and so may roll it back, and which only hold it up. */
-#include "sync/engine.h"
+#include "sync/state/engine.h"
 #include "unit.h"
 
 typedef struct {

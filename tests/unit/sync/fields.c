@@ -1,11 +1,10 @@
 /* The decisions about fields that others write. */
-#include "manifest/testing.h"
-#include "sync/apply.h"
-#include "sync/object/field_set.h"
 #include "sync/object/fields.h"
+#include "manifest/testing.h"
+#include "sync/object/field_set.h"
 #include "sync/object/merge.h"
 #include "sync/object/refusal.h"
-#include "sync/stuck_pods.h"
+#include "sync/write/apply.h"
 
 static json_t *managed(const char *object, const char *ours, const char *manager,
                        const char *theirs)

@@ -1,4 +1,4 @@
-#include "sync/preflight.h"
+#include "sync/write/preflight.h"
 #include "manifest/check/shape.h"
 #include "manifest/testing.h"
 
