@@ -1,7 +1,5 @@
 #include "base/fair_queue.h"
 
-#include "base/str.h"
-
 typedef struct FairQueueGroup {
     TAILQ_ENTRY(FairQueueGroup) link;
     TAILQ_HEAD(, FairQueueEntry) entries; /* never empty */

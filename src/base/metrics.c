@@ -1,7 +1,5 @@
 #include "base/metrics.h"
 
-#include "base/str.h"
-
 #include <stdio.h>
 
 static Metric *metrics;
@@ -114,10 +112,7 @@ static void write_metric(Buf *out, const Metric *metric)
     static const char *const types[] = {"counter", "gauge", "histogram"};
     buf_addf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help, metric->name,
              types[metric->type]);
-    AUTO_STRLIST StrList labels = {0};
-    MAP_EACH (&metric->series, slot)
-        strlist_add(&labels, slot->key);
-    strlist_sort(&labels);
+    AUTO_STRLIST StrList labels = map_keys(&metric->series);
     for (size_t i = 0; i < labels.count; i++) {
         const Series *series = map_get(&metric->series, labels.items[i]);
         if (metric->type == METRIC_HISTOGRAM)

@@ -1,7 +1,5 @@
 #include "kube/delete.h"
 
-#include "base/str.h"
-
 /* The precondition is not the only cause of a conflict. */
 static bool has_another_uid(Kube *kube, const char *path, const char *uid)
 {

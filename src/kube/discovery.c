@@ -102,9 +102,7 @@ static void add_resource(Discovery *discovery, const char *group, const char *ve
     Known *known = intern(discovery, &resource);
     known->reading = discovery->reading;
     known->has_status = json_find(json_at(entry, "subresources"), "subresource", "status") != NULL;
-    const json_t *verbs = json_at(entry, "verbs");
-    for (size_t i = 0; i < json_array_size(verbs); i++)
-        known->listable |= str_eq(json_string_value(json_array_get(verbs, i)), "list");
+    known->listable |= json_has_text(json_at(entry, "verbs"), "list");
     if (!map_get(&discovery->preferred, make_key(key, group, NULL, resource.kind)))
         map_put(&discovery->preferred, key, known);
 }

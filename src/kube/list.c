@@ -53,3 +53,10 @@ json_t *kube_list_some(Kube *kube, const Collection *collection, size_t most, Er
     return kube_list(kube, collection, gather, &(Gathered){items, most}, NULL, err) ? TAKE(items)
                                                                                     : NULL;
 }
+
+bool kube_read(Kube *kube, const Resource *resource, const char *namespace, const char *name,
+               const char *accept, json_t **out, Err *err)
+{
+    AUTO_FREE char *path = resource_path(resource, namespace, name);
+    return kube_get(kube, path, accept, out, err);
+}

@@ -25,3 +25,7 @@ json_t *kube_list_some(Kube *kube, const Collection *collection, size_t most, Er
 
 /* The collection's path with its selectors. The caller frees it. */
 char *collection_path(const Collection *collection);
+
+/* kube_get of one object of a collection. */
+bool kube_read(Kube *kube, const Resource *resource, const char *namespace, const char *name,
+               const char *accept, json_t **out, Err *err);

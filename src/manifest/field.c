@@ -47,13 +47,10 @@ bool field_check_names(const json_t *object, const char *prefix, const char *con
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value) {
-        size_t i = 0;
-        while (i < count && !str_eq(key, known[i]))
-            i++;
-        if (i < count)
+        if (str_is_one_of(key, known, count))
             continue;
         AUTO_BUF Buf choices = {0};
-        for (i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++)
             buf_addf(&choices, "%s%s", i ? ", " : "", known[i]);
         return err_input(err, "%s%s: unknown field; the fields are %s", prefix, key,
                          buf_text(&choices));

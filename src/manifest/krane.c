@@ -1,7 +1,6 @@
 #include "manifest/krane.h"
 
 #include "manifest/json_path.h"
-#include "manifest/object.h"
 
 #define LONGEST_TIMEOUT (24 * HOUR)
 

@@ -1,8 +1,6 @@
 #include "manifest/render.h"
 
-#include "base/str.h"
 #include "manifest/field.h"
-#include "manifest/yaml/yaml.h"
 
 enum { OBJECTS_BETWEEN_PAUSES = 200 };
 

@@ -2,7 +2,6 @@
 #include "render/common/renderer.h"
 
 #include "base/map.h"
-#include "io/file.h"
 #include "io/stdin.h"
 #include "manifest/unreadable.h"
 #include "render/common/readable.h"
@@ -115,10 +114,8 @@ static bool read_stream(Reading *reading, const char *path, Err *err)
     if (!first_time(reading, path))
         return true;
     AUTO_BUF Buf text = {0};
-    bool is_stdin = str_eq(path, "-");
-    return (is_stdin ? stdin_read(MANIFEST_MAX_BYTES, &text, err)
-                     : file_read(path, MANIFEST_MAX_BYTES, &text, err)) &&
-           add_text(reading->render, is_stdin ? "stdin" : path, &text, err);
+    return stdin_or_file_read(path, MANIFEST_MAX_BYTES, &text, err) &&
+           add_text(reading->render, stdin_or_file_name(path), &text, err);
 }
 
 static bool read_path(Reading *reading, const char *root, const char *path, Err *err)

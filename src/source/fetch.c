@@ -2,7 +2,6 @@
 #include "source/fetch.h"
 
 #include "base/log.h"
-#include "base/map.h"
 #include "io/file.h"
 #include "source/cache_dir.h"
 #include "source/checkout.h"

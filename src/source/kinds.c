@@ -1,7 +1,5 @@
 #include "source/kinds.h"
 
-#include "base/str.h"
-
 extern const SourceKind oci_source;
 
 const SourceKind *const source_kinds[] = {&git_source, &helm_source, &oci_source, NULL};

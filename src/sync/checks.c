@@ -82,11 +82,11 @@ static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrL
         return gate_go();
     if (user && hooks_include(sync, id))
         return gate_go();
-    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, name);
     AUTO_JSON json_t *found = NULL;
     Err err;
     /* An account that is confined to a namespace may not read it. */
-    if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &found, &err))
+    if (!kube_read(sync_kube(sync), &resource_namespaces, NULL, name, ACCEPT_METADATA, &found,
+                   &err))
         return err.status == HTTP_FORBIDDEN ? gate_go()
                                             : sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     if (found)
@@ -137,14 +137,12 @@ static bool look_at_unseen(void *context, size_t index, Err *err)
     const Unseen *unseen = context;
     Sync *sync = unseen->sync;
     const Entry *entry = unseen->strays[index];
-    const Resource *resource =
-        discovery_find(sync->inventory->target->discovery, entry->id->group, NULL, entry->id->kind);
-    if (!resource || !entry->uid || track_find(entry_track(sync, entry), entry->id))
+    const Resource *resource = sync_resource(sync, entry->id);
+    if (!resource || !entry->uid || entry_live(sync, entry))
         return true;
-    AUTO_FREE char *path = resource_path(resource, entry->id->namespace, entry->id->name);
     AUTO_JSON json_t *object = NULL;
     /* What cannot be read now is not deleted either. */
-    if (kube_get(sync_kube(sync), path, ACCEPT_METADATA, &object, err) && object) {
+    if (sync_read(sync, resource, entry->id, ACCEPT_METADATA, &object, err) && object) {
         LiveObject *live = NEW(LiveObject);
         live_object_read(live, object);
         map_put(&sync->unseen, entry->id->key, live);

@@ -61,11 +61,10 @@ static bool learn_secrets_of(Kube *kube, const json_t *pod, Redactor *redactor)
     AUTO_STRLIST StrList names = {0};
     find_secret_names(json_at(pod, "spec"), &names);
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path =
-            resource_path(&resource_secrets, json_str(pod, "metadata.namespace"), names.items[i]);
         AUTO_JSON json_t *secret = NULL;
         Err err;
-        if (!kube_get(kube, path, NULL, &secret, &err))
+        if (!kube_read(kube, &resource_secrets, json_str(pod, "metadata.namespace"), names.items[i],
+                       NULL, &secret, &err))
             return false;
         redactor_add_object(redactor, secret);
     }
@@ -156,9 +155,7 @@ static bool waits_for_consumer(Kube *kube, const json_t *claim)
 void explain_item(Sync *sync, Item *item)
 {
     const ObjectId *id = item->id;
-    const Resource *resource =
-        item->resource
-            ?: discovery_find(sync->inventory->target->discovery, id->group, NULL, id->kind);
+    const Resource *resource = item->resource ?: sync_resource(sync, id);
     AUTO_JSON json_t *object =
         resource ? read_quietly(sync_kube(sync), resource, id->namespace, id->name) : NULL;
     bool excused = object && object_id_is(id, "", "PersistentVolumeClaim") &&

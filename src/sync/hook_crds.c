@@ -35,7 +35,7 @@ Gate hook_provide_crds(Sync *sync, const Hook *hook)
 
 Gate hook_await_established(Sync *sync, const Item *crd)
 {
-    Discovery *discovery = sync->inventory->target->discovery;
+    Discovery *discovery = sync_discovery(sync);
     Err err;
     if (!discovery_refresh(discovery, 0, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);

@@ -14,7 +14,8 @@ typedef struct {
 static bool is_in_group(const Sync *sync, const Hook *hook, const Group *group)
 {
     const Record *record = sync_record(sync);
-    return (hook->rule.occasions[group->point] & occasion_of(record->run.kind, record)) &&
+    return (hook->rule.occasions[group->point] &
+            occasion_of(record->run.kind, record->installed)) &&
            (group->point != HOOK_SYNC ||
             (hook->rule.weight >= group->from && hook->rule.weight < group->to));
 }

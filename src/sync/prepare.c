@@ -20,11 +20,6 @@ typedef struct {
     size_t bytes;  /* of the bodies so far */
 } Preparation;
 
-static json_t *parse_rendered(const RenderedObject *rendered, Err *err)
-{
-    return json_parse(rendered->json, strlen(rendered->json), err);
-}
-
 static void read_marks(Sync *sync, const json_t *object, Item *item, bool hook)
 {
     item->keep = object_keep(object);
@@ -161,7 +156,7 @@ static bool add_items(Preparation *preparation, bool crds, Err *err)
             continue;
         if ((i + 1) % OBJECTS_AT_A_STRETCH == 0 && !loop_let_others_run(err))
             return false;
-        AUTO_JSON json_t *object = parse_rendered(rendered, err);
+        AUTO_JSON json_t *object = json_parse(rendered->json, strlen(rendered->json), err);
         if (crds && object_is(object, resource_crds.group, resource_crds.kind))
             resolver_expect(&preparation->kinds, object);
         if (!object || !add_item(preparation, object, i, err))
@@ -189,7 +184,7 @@ static void warn_of_idle_mutations(const Preparation *preparation)
 static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
 {
     redactor_add_all(&sync->redactor, &bundle->secrets);
-    Discovery *discovery = sync->inventory->target->discovery;
+    Discovery *discovery = sync_discovery(sync);
     if (!mutations_check(bundle->mutations, err) ||
         !discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
         return false;

@@ -44,8 +44,7 @@ typedef struct {
 static void record_result(void *context)
 {
     LastWrite *write = context;
-    Sync *sync = write->sync;
-    write->ok = inventory_save_unlocked(sync->inventory, &write->err);
+    write->ok = inventory_save_unlocked(write->sync->inventory, &write->err);
     signal_notify(&write->done);
 }
 

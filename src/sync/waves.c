@@ -250,8 +250,7 @@ static Gate prune_last_gate(Sync *sync)
     bool any = false;
     MAP_EACH (&sync_record(sync)->entries, slot) {
         const Entry *entry = slot->value;
-        const LiveObject *live =
-            entry->orphaned ? track_find(entry_track(sync, entry), entry->id) : NULL;
+        const LiveObject *live = entry->orphaned ? entry_live(sync, entry) : NULL;
         any |= live && live->prunes_last && live->keep < KEEP_QUIETLY && !live->deleting;
     }
     return any ? health_gate(sync, sync->all, "pruning with PruneLast=true") : gate_go();

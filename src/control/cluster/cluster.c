@@ -130,10 +130,10 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
                             Err *err)
 {
     const char *key = str_or(json_str(object, SECRET_REF ".key"), "kubeconfig");
-    AUTO_FREE char *path = resource_path(&resource_secrets, json_text(object, "metadata.namespace"),
-                                         json_text(object, SECRET_REF ".name"));
     AUTO_JSON json_t *secret = NULL;
-    if (!kube_get(cluster->managed.controller->kube, path, NULL, &secret, err))
+    if (!kube_read(cluster->managed.controller->kube, &resource_secrets,
+                   json_text(object, "metadata.namespace"), json_text(object, SECRET_REF ".name"),
+                   NULL, &secret, err))
         return err_wrap(err, "%s", where);
     cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
     cluster->secret_in_use = !secret || secret_is_in_use(secret) || json_is_being_deleted(secret);

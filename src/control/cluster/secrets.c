@@ -75,9 +75,9 @@ static bool set_in_use(const Cluster *cluster, bool in_use, Err *err)
         return true;
     Kube *kube = cluster->managed.controller->kube;
     AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
-    AUTO_FREE char *path = resource_path(&resource_secrets, namespace, strchr(key, '/') + 1);
     AUTO_JSON json_t *secret = NULL;
-    return kube_get(kube, path, ACCEPT_METADATA, &secret, err) &&
+    return kube_read(kube, &resource_secrets, namespace, strchr(key, '/') + 1, ACCEPT_METADATA,
+                     &secret, err) &&
            secret_set_in_use(kube, secret, in_use, NULL, err);
 }
 

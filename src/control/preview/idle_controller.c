@@ -41,8 +41,7 @@ bool idle_fetch_referent(Reconciler *reconciler, const json_t *object, const jso
     const char *namespace =
         str_or(json_str(ref, "namespace"), json_text(object, "metadata.namespace"));
     const Resource *resource = reconciler->ops->resource;
-    AUTO_FREE char *path = resource_path(resource, namespace, json_text(ref, "name"));
-    if (!kube_get(reconciler->kube, path, NULL, out, err))
+    if (!kube_read(reconciler->kube, resource, namespace, json_text(ref, "name"), NULL, out, err))
         return err_wrap(err, "%s %s/%s", resource->kind, namespace, json_text(ref, "name"));
     /* Its secret is none of a preview's business. */
     json_object_del(json_at(*out, "spec"), "webhook");

@@ -2,6 +2,7 @@
 
 #include "api/resource.h"
 #include "base/codec.h"
+#include "kube/list.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -14,9 +15,8 @@ static bool add_token(Kube *kube, const char *namespace, const json_t *ref, StrL
 {
     if (!ref)
         return true;
-    AUTO_FREE char *path = resource_path(&resource_secrets, namespace, json_text(ref, "name"));
     AUTO_JSON json_t *secret = NULL;
-    if (!kube_get(kube, path, NULL, &secret, err))
+    if (!kube_read(kube, &resource_secrets, namespace, json_text(ref, "name"), NULL, &secret, err))
         return false;
     const char *encoded =
         json_string_value(json_object_get(json_at(secret, "data"), json_text(ref, "key")));

@@ -1,7 +1,6 @@
 #include "control/source/access.h"
 
 #include "base/codec.h"
-#include "base/str.h"
 
 Digest source_access_digest(const json_t *object)
 {
@@ -31,9 +30,9 @@ bool source_read_reference(const Controller *controller, const json_t *object, c
     if (kind)
         resource = str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps;
     const char *name = json_text(ref, "name"), *key = json_text(ref, "key");
-    AUTO_FREE char *path = resource_path(resource, json_text(object, "metadata.namespace"), name);
     AUTO_JSON json_t *holder = NULL;
-    if (!kube_get(controller->kube, path, NULL, &holder, err))
+    if (!kube_read(controller->kube, resource, json_text(object, "metadata.namespace"), name, NULL,
+                   &holder, err))
         return err_wrap(err, "%s", field);
     if (!holder)
         return err_input(err, "%s: %s %s does not exist", field, resource->kind, name);
@@ -85,12 +84,4 @@ Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
         *references[i].text = text;
     }
     return TAKE(remote);
-}
-
-bool source_read_webhook_secret(const Controller *controller, const json_t *object, char **out,
-                                Err *err)
-{
-    *out = NULL;
-    return source_read_reference(controller, object, "spec.webhook.secretRef", &resource_secrets,
-                                 out, err);
 }

@@ -12,6 +12,3 @@ Digest source_access_digest(const json_t *object);
 /* Free it with remote_free. What is missing or empty is ERR_INPUT. */
 Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
                            const json_t *object, Err *err);
-/* *out is NULL if the spec has no webhook. */
-bool source_read_webhook_secret(const Controller *controller, const json_t *object, char **out,
-                                Err *err);

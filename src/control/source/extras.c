@@ -1,9 +1,7 @@
 #include "control/source/extras.h"
 
 #include "control/runtime/tenants.h"
-#include "manifest/render.h"
 #include "manifest/values.h"
-#include "source/remote/address.h"
 
 static const Source *values_source(const Managed *release, const json_t *object, const json_t *ref,
                                    Gate *refusal)

@@ -217,9 +217,10 @@ static void tell_twins(const Source *source)
 /* A cluster that does not answer leaves the secret as it was. */
 static void read_webhook_secret(Source *source, const json_t *object)
 {
-    char *secret;
+    char *secret = NULL;
     Err err;
-    bool ok = source_read_webhook_secret(source->managed.controller, object, &secret, &err);
+    bool ok = source_read_reference(source->managed.controller, object, "spec.webhook.secretRef",
+                                    &resource_secrets, &secret, &err);
     str_assign(&source->webhook_failure, ok ? NULL : err.text);
     if (ok || err.kind == ERR_INPUT) {
         free(source->webhook_secret);

@@ -5,7 +5,6 @@
 #include "control/runtime/tenants.h"
 #include "control/source/access.h"
 #include "io/file.h"
-#include "source/files/tree.h"
 
 void update_stream_forget(UpdateStream *stream)
 {

@@ -1,6 +1,5 @@
 /* Server-side apply refuses lists with a repeated key, which kubectl apply and Helm let through. */
 #include "base/map.h"
-#include "base/str.h"
 #include "manifest/check/normalize.h"
 #include "manifest/field.h"
 #include "manifest/object.h"

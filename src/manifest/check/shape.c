@@ -1,6 +1,5 @@
 #include "manifest/check/shape.h"
 
-#include "base/str.h"
 #include "manifest/field.h"
 #include "manifest/object.h"
 

@@ -1,6 +1,4 @@
-#include "manifest/yaml/dialect.h"
-
-#include "base/str.h"
+#include "manifest/yaml/reader.h"
 
 #include <ctype.h>
 

@@ -1,9 +1,6 @@
 /* libyaml's events to JSON trees. */
 #include "base/codec.h"
-#include "base/map.h"
-#include "base/str.h"
 #include "base/unicode.h"
-#include "manifest/yaml/dialect.h"
 #include "manifest/yaml/reader.h"
 #include "manifest/yaml/scalar.h"
 #include "manifest/yaml/syntax.h"

@@ -1,6 +1,7 @@
 /* What the YAML and the JSON parser share while they read one file. Private to this folder. */
 #pragma once
 
+#include "base/buf.h"
 #include "manifest/yaml/yaml.h"
 
 /* Everything that walks a tree recurses, some of it on a small stack. */
@@ -64,3 +65,13 @@ typedef enum {
 bool json_skip_space(Span *span);
 /* Reads one value and moves past it. */
 JsonOutcome json_parse_next(Reader *reader, Span *span, json_t **out);
+
+/* dialect.c. kubectl's parser takes two things that libyaml refuses: \' inside double quotes, and a
+ * word that ends in a colon inside [] or {}. Only the parser knows the context of such a character,
+ * so it is hidden behind a private-use one, and put back in each scalar. */
+/* Whether hiding might cure libyaml's complaint. */
+bool dialect_explains(const char *problem);
+/* False if text may hold the stand-ins already. */
+bool dialect_hide(const char *text, size_t len, Buf *out);
+/* Rewrites a scalar in place and gives its new length. */
+size_t dialect_restore(char *text, size_t len, bool double_quoted);

@@ -1,7 +1,5 @@
 #include "manifest/yaml/syntax.h"
 
-#include "base/str.h"
-
 /* libyaml gives only a byte offset for a character that it refuses. */
 static bool fail_on_character(Reader *reader, Span span, const yaml_parser_t *yaml)
 {

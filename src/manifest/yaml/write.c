@@ -1,5 +1,4 @@
 /* JSON trees to YAML for people to read. */
-#include "base/str.h"
 #include "manifest/yaml/scalar.h"
 #include "manifest/yaml/yaml.h"
 

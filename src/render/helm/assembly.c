@@ -2,7 +2,6 @@
 
 #include "io/file.h"
 #include "render/helm/files.h"
-#include "render/helm/schema.h"
 #include "source/files/unpack.h"
 
 #include <unistd.h>

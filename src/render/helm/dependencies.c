@@ -1,7 +1,6 @@
 #include "render/helm/dependencies.h"
 
 #include "base/semver.h"
-#include "base/str.h"
 #include "render/helm/files.h"
 
 enum { MAX_DEPENDENCIES = 100, MAX_DEPTH = 8 };

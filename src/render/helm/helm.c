@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "io/file.h"
 #include "io/loop.h"
-#include "manifest/yaml/yaml.h"
 #include "render/common/readable.h"
 #include "render/helm/files.h"
 #include "render/helm/output.h"

@@ -1,7 +1,6 @@
 #include "render/helm/output.h"
 
 #include "io/file.h"
-#include "manifest/yaml/yaml.h"
 #include "source/files/tree.h"
 
 bool chart_path_is_crd(const char *path)

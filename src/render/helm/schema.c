@@ -1,8 +1,6 @@
-#include "render/helm/schema.h"
+#include "render/helm/assembly.h"
 
 #include "base/bom.h"
-#include "base/json.h"
-#include "base/str.h"
 
 /* The validator has these built in, and loads any other. */
 static bool is_known_dialect(const char *url)

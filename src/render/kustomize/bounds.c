@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "io/file.h"
-#include "manifest/render.h"
 #include "manifest/yaml/yaml.h"
 
 #include <strings.h>

@@ -1,7 +1,5 @@
 #include "render/kustomize/inputs.h"
 
-#include "base/map.h"
-#include "manifest/yaml/yaml.h"
 #include "render/kustomize/bounds.h"
 
 typedef struct {

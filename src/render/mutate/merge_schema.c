@@ -1,6 +1,6 @@
 /* The patch strategies in the OpenAPI of Kubernetes 1.34, outside status.
  * tests/e2e/render/test_mutations.py holds them to the API server's. */
-#include "render/mutate/merge_schema.h"
+#include "render/mutate/patch.h"
 
 #include "base/str.h"
 #include "manifest/object.h"

@@ -1,6 +1,5 @@
 #include "render/mutate/patch.h"
 
-#include "base/str.h"
 #include "manifest/yaml/reader.h"
 
 enum { COST_OF_A_VALUE = 32 };

@@ -1,7 +1,6 @@
 /* What the object lacks is merged into nothing, so that no directive or null reaches the result. */
 #include "base/str.h"
 #include "manifest/field.h"
-#include "render/mutate/merge_schema.h"
 #include "render/mutate/patch.h"
 
 #define DIRECTIVE "$patch"

@@ -143,9 +143,6 @@ static void convert_options(Origin *origin, json_t *release)
     json_t *options = json_at(origin->spec, "syncPolicy.syncOptions");
     for (size_t i = 0; i < json_array_size(options); i++) {
         const char *option = json_string_value(json_array_get(options, i));
-        size_t known = 0;
-        while (known < COUNT(without_matter) && !str_eq(option, without_matter[known]))
-            known++;
         AUTO_FREE char *field = xasprintf("spec.syncPolicy.syncOptions[%zu]", i);
         if (str_eq(option, "CreateNamespace=true"))
             import_set(release, "spec.syncPolicy", "createNamespace", json_true());
@@ -153,7 +150,7 @@ static void convert_options(Origin *origin, json_t *release)
             json_object_del(json_at(release, "spec.syncPolicy"), "prune");
         else if (str_starts(option, "Delete=") && !str_eq(option, "Delete=true"))
             import_set(release, "spec.deletionPolicy", "keepWorkloads", json_true());
-        else if (known < COUNT(without_matter))
+        else if (STR_IN(option, without_matter))
             import_note(origin, EFFECT_NOTE, field,
                         "left out: convoy has one way to apply and prune");
         else

@@ -58,16 +58,15 @@ static bool search_inventory(const Sync *sync, json_t *found, Err *err)
     size_t count = 0;
     MAP_EACH (&sync_record(sync)->entries, slot) {
         const Entry *entry = slot->value;
-        const LiveObject *live = track_find(entry_track(sync, entry), entry->id);
+        const LiveObject *live = entry_live(sync, entry);
         if (live && live->keep != KEEP_NO)
             *ARRAY_PUSH(entries, count) = entry;
     }
     for (size_t i = 0; i < count; i++) {
         const ObjectId *id = entries[i]->id;
         const Resource *resource = track_resource(entry_track(sync, entries[i]));
-        AUTO_FREE char *path = resource_path(resource, id->namespace, id->name);
         AUTO_JSON json_t *object = NULL;
-        if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &object, err))
+        if (!sync_read(sync, resource, id, ACCEPT_METADATA, &object, err))
             return false;
         consider(&(Search){sync, resource, NULL, found}, object);
     }

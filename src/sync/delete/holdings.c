@@ -39,8 +39,8 @@ static bool has_owner_nearby(const Sync *sync, const json_t *object)
     const json_t *owner;
     json_array_foreach (json_at(object, "metadata.ownerReferences"), i, owner) {
         AUTO_FREE char *group = api_version_group(json_text(owner, "apiVersion"));
-        const Resource *resource = discovery_find(sync->inventory->target->discovery, group, NULL,
-                                                  json_text(owner, "kind"));
+        const Resource *resource =
+            discovery_find(sync_discovery(sync), group, NULL, json_text(owner, "kind"));
         if (resource && resource->namespaced)
             return true;
     }
@@ -95,7 +95,7 @@ static bool search_kind(void *context, size_t index, Err *err)
 
 bool namespace_holdings(Sync *sync, const char *namespace, char **why, Err *err)
 {
-    Discovery *discovery = sync->inventory->target->discovery;
+    Discovery *discovery = sync_discovery(sync);
     if (!discovery_refresh(discovery, 0, err))
         return false;
     if (discovery_any_down(discovery)) {

@@ -14,11 +14,9 @@ static bool examine(void *context, size_t index, Err *err)
     Sync *sync = leftovers->sync;
     Entry *entry = leftovers->entries[index];
     const ObjectId *id = entry->id;
-    const Resource *resource =
-        discovery_find(sync->inventory->target->discovery, id->group, NULL, id->kind);
-    AUTO_FREE char *path = resource ? resource_path(resource, id->namespace, id->name) : NULL;
+    const Resource *resource = sync_resource(sync, id);
     AUTO_JSON json_t *object = NULL;
-    if (path && !kube_get(sync_kube(sync), path, ACCEPT_METADATA, &object, err) &&
+    if (resource && !sync_read(sync, resource, id, ACCEPT_METADATA, &object, err) &&
         err->status != HTTP_NOT_FOUND && !goes_with_namespace(sync, entry, err))
         return err_wrap(err, "%s", object_name(id).text);
     /* A generated name is that of one run, and the next run takes its place. */
@@ -53,8 +51,7 @@ Gate hooks_orphan_leftovers(Sync *sync)
             continue;
         sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave,
                   "a Helm hook made it, so only its delete policy removes it");
-        record_remove(sync_record(sync), entry);
-        sync->inventory->dirty = true;
+        entry_forget(sync, entry);
     }
     return gate_go();
 }

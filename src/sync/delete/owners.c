@@ -6,19 +6,14 @@
 const Resource resource_claims = {"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims",
                                   true};
 
-static void free_values(Map *map)
-{
-    MAP_FREE_VALUES(map, json_decref);
-}
-
 void dependents_clear(Dependents *dependents)
 {
     map_free(&dependents->read);
     map_free(&dependents->blind);
     map_free(&dependents->deleted);
-    free_values(&dependents->owners);
-    free_values(&dependents->users);
-    free_values(&dependents->protected);
+    MAP_FREE_VALUES(&dependents->owners, json_decref);
+    MAP_FREE_VALUES(&dependents->users, json_decref);
+    MAP_FREE_VALUES(&dependents->protected, json_decref);
     json_decref(dependents->bindings);
 }
 
@@ -63,10 +58,9 @@ static json_t *guess_replica_set(const ObjectId *id, const json_t *pod)
 static bool read_owner(Dependents *dependents, const Resource *resource, const ObjectId *id,
                        const json_t *dependent, Err *err)
 {
-    AUTO_FREE char *path = resource_path(resource, id->namespace, id->name);
     AUTO_JSON json_t *object = NULL;
-    bool read = kube_get(sync_kube(dependents->sync), path,
-                         str_eq(id->group, "apps") ? NULL : ACCEPT_METADATA, &object, err);
+    bool read = sync_read(dependents->sync, resource, id,
+                          str_eq(id->group, "apps") ? NULL : ACCEPT_METADATA, &object, err);
     if (!read && err->status != HTTP_FORBIDDEN && err->status != HTTP_NOT_FOUND)
         return false;
     /* Another task may have been quicker, and lent its result out. */
@@ -82,8 +76,8 @@ bool find_owner(Dependents *dependents, const json_t *excerpt, const json_t **ow
 {
     const json_t *ref = json_at(excerpt, "owner");
     AUTO_FREE char *group = api_version_group(json_text(ref, "apiVersion"));
-    const Resource *resource = discovery_find(dependents->sync->inventory->target->discovery, group,
-                                              NULL, json_text(ref, "kind"));
+    const Resource *resource =
+        discovery_find(sync_discovery(dependents->sync), group, NULL, json_text(ref, "kind"));
     *owner = NULL;
     if (!resource)
         return true;

@@ -29,12 +29,6 @@ Gate check_pruning(const Sync *sync)
     return plan_prune_guard(sync_record(sync), &world, &policy);
 }
 
-static void forget(Sync *sync, Entry *entry)
-{
-    record_remove(sync_record(sync), entry);
-    sync->inventory->dirty = true;
-}
-
 static StrayPlan plan_for(const Sync *sync, const Entry *entry)
 {
     return plan_stray(&sync_record(sync)->run, entry, &sync->policy);
@@ -49,7 +43,7 @@ static void forget_lost_orphans(Sync *sync)
             if (entry->uid)
                 sync_tell(sync, CHANGE_KEPT, entry->id, entry->wave,
                           "the failed sync did not create it");
-            forget(sync, entry);
+            entry_forget(sync, entry);
             continue;
         }
         bool stays = plan_for(sync, entry) == STRAY_LEAVE || map_get(&sync->spared, entry->id->key);
@@ -60,13 +54,8 @@ static void forget_lost_orphans(Sync *sync)
         Fate fate = decide_fate(entry, track_find(track, entry->id), &sync->inventory->owner,
                                 &sync->policy, &why);
         if (fate == FATE_GONE || fate == FATE_FOREIGN)
-            forget(sync, entry);
+            entry_forget(sync, entry);
     }
-}
-
-static const char *wanted_by(const Sync *sync, const Entry *entry)
-{
-    return sync->host.wanted_by ? sync->host.wanted_by(sync->host.context, entry->id->key) : NULL;
 }
 
 bool goes_with_namespace(const Sync *sync, const Entry *entry, const Err *refusal)
@@ -81,8 +70,7 @@ static bool inspect_one(void *context, size_t index, Err *err)
 {
     const Batch *batch = context;
     Removal *removal = &batch->removals[index];
-    const LiveObject *live =
-        track_find(entry_track(batch->sync, removal->entry), removal->entry->id);
+    const LiveObject *live = entry_live(batch->sync, removal->entry);
     /* While many wait for finalizers, each wake would read them all; only the first is named.
      * One of convoy's own kinds may be this very Release, which must not be waited for. */
     if (index > 0 && live && live->deleting && str_eq(live->uid, removal->entry->uid) &&
@@ -131,7 +119,7 @@ static void hand_over(const Batch *batch)
     for (size_t i = 0; i < batch->count; i++) {
         Removal *removal = &batch->removals[i];
         const char *heir =
-            removal->fate == FATE_DELETE ? wanted_by(batch->sync, removal->entry) : NULL;
+            removal->fate == FATE_DELETE ? entry_wanted_by(batch->sync, removal->entry) : NULL;
         if (heir) {
             removal->fate = FATE_KEEP;
             removal->note = xasprintf("Release %s renders it now", heir);
@@ -206,7 +194,7 @@ static Gate settle(Sync *sync, const Removal *removal, bool more_follow)
     if (removal->fate == FATE_KEEP || removal->fate == FATE_UNKNOWN)
         map_put(&sync->spared, entry->id->key, sync);
     else
-        forget(sync, entry);
+        entry_forget(sync, entry);
     return gate_go();
 }
 

@@ -45,7 +45,7 @@ static char *finalizers_note(const json_t *object)
 /* *object stays NULL if it is gone, as it is when its whole kind is. */
 static bool read_object(Sync *sync, Removal *removal, json_t **object, Err *err)
 {
-    Discovery *discovery = sync->inventory->target->discovery;
+    Discovery *discovery = sync_discovery(sync);
     const ObjectId *id = removal->entry->id;
     for (bool fresh = false;; fresh = true) {
         if (fresh && !discovery_refresh(discovery, 0, err))
@@ -57,9 +57,8 @@ static bool read_object(Sync *sync, Removal *removal, json_t **object, Err *err)
             removal->fate = discovery_is_down(discovery, id->group) ? FATE_UNKNOWN : FATE_GONE;
             return true;
         }
-        AUTO_FREE char *path = resource_path(removal->resource, id->namespace, id->name);
-        if (kube_get(sync_kube(sync), path, spec_has_a_say(removal->entry) ? NULL : ACCEPT_METADATA,
-                     object, err))
+        if (sync_read(sync, removal->resource, id,
+                      spec_has_a_say(removal->entry) ? NULL : ACCEPT_METADATA, object, err))
             return true;
         if (fresh && discovery_is_down(discovery, id->group)) {
             removal->fate = FATE_UNKNOWN;

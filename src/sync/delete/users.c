@@ -86,7 +86,7 @@ static bool read_users(Dependents *dependents, UsedBy by, const char *namespace,
 /* Whether this sync has yet to delete it. */
 static bool is_to_go(const Sync *sync, const Entry *entry)
 {
-    const LiveObject *live = track_find(entry_track(sync, entry), entry->id);
+    const LiveObject *live = entry_live(sync, entry);
     const char *why;
     return is_stray(sync, entry) && !map_get(&sync->spared, entry->id->key) &&
            decide_fate(entry, live, &sync->inventory->owner, &sync->policy, &why) != FATE_KEEP &&
@@ -226,13 +226,11 @@ static bool read_stray_bindings(Dependents *dependents, Err *err)
     AUTO_JSON json_t *bindings = json_array();
     for (size_t i = 0; i < count; i++) {
         const ObjectId *id = strays[i]->id;
-        const Resource *resource =
-            discovery_find(sync->inventory->target->discovery, id->group, NULL, id->kind);
+        const Resource *resource = sync_resource(sync, id);
         if (!resource || kind_used_by(id) != USED_AS_BINDING)
             continue;
-        AUTO_FREE char *path = resource_path(resource, id->namespace, id->name);
         AUTO_JSON json_t *binding = NULL;
-        if (!kube_get(sync_kube(sync), path, NULL, &binding, err))
+        if (!sync_read(sync, resource, id, NULL, &binding, err))
             return false;
         if (binding)
             json_array_append(bindings, binding);

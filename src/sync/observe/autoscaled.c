@@ -69,10 +69,9 @@ static bool check_item(void *context, size_t index, Err *err)
         autoscaler_has_count(autoscaler, rendered, live ? live->replicas : REPLICAS_UNKNOWN);
     bool settled = item->autoscaled && item_state(check->sync, item) == STATE_SYNCED;
     if (live && !live->owns_replicas && !settled) {
-        AUTO_FREE char *path = resource_path(item->resource ?: track_resource(item->track),
-                                             item->id->namespace, item->id->name);
         AUTO_JSON json_t *object = NULL;
-        if (!kube_get(sync_kube(check->sync), path, NULL, &object, err))
+        if (!sync_read(check->sync, item->resource ?: track_resource(item->track), item->id, NULL,
+                       &object, err))
             return false;
         if (autoscaler == AUTOSCALER_UNKNOWN &&
             str_eq(count_owner(object), "kube-controller-manager"))

@@ -26,8 +26,7 @@ static const Resource *custom_resource(const Sync *sync, const Item *item)
     if (item->awaits_kind || !strchr(group, '.') || group_is_built_in(group) ||
         str_ends(group, ".convoy.kumodo.io"))
         return NULL;
-    return item->resource
-               ?: discovery_find(sync->inventory->target->discovery, group, NULL, item->id->kind);
+    return item->resource ?: discovery_find(sync_discovery(sync), group, NULL, item->id->kind);
 }
 
 /* *crd stays NULL if there is nothing to learn from it. */
@@ -41,9 +40,8 @@ static bool read_crd(Sync *sync, const Item *item, json_t **crd, Err *err)
     if (!resource)
         return true;
     AUTO_FREE char *name = xasprintf("%s.%s", resource->plural, resource->group);
-    AUTO_FREE char *path = resource_path(&resource_crds, NULL, name);
     /* An account that is confined to a namespace may not read it. */
-    return kube_get(sync_kube(sync), path, ACCEPT_METADATA, crd, err) ||
+    return kube_read(sync_kube(sync), &resource_crds, NULL, name, ACCEPT_METADATA, crd, err) ||
            err->status == HTTP_FORBIDDEN || err_wrap(err, "cannot read the CRD %s", name);
 }
 

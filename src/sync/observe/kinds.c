@@ -62,8 +62,8 @@ static void change_scope(Sync *sync, Item *item)
 
 static const Resource *served(const Sync *sync, const Item *item)
 {
-    return discovery_find(sync->inventory->target->discovery, item->id->group,
-                          item->resource->version, item->id->kind);
+    return discovery_find(sync_discovery(sync), item->id->group, item->resource->version,
+                          item->id->kind);
 }
 
 void kinds_settle(Sync *sync, Span span)
@@ -93,7 +93,7 @@ bool kinds_look(Sync *sync, Span span, Err *err)
 {
     if (!first_waiting(span))
         return true;
-    if (!discovery_refresh(sync->inventory->target->discovery, LEAST_BETWEEN_LOOKS, err))
+    if (!discovery_refresh(sync_discovery(sync), LEAST_BETWEEN_LOOKS, err))
         return false;
     kinds_settle(sync, span);
     return true;

@@ -45,7 +45,7 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
 /* The version to watch an item's kind at, or NULL if there is none yet. */
 static const Resource *served_resource(const Sync *sync, const Item *item)
 {
-    const Discovery *discovery = sync->inventory->target->discovery;
+    const Discovery *discovery = sync_discovery(sync);
     const ObjectId *id = item->id;
     if (item->awaits_kind)
         return NULL;
@@ -68,7 +68,7 @@ static bool start_tracks(Sync *sync, Span span, Err *err)
         return true;
     if (!definitions_read(sync, span, err) || !self_observe(sync, span, err))
         return false;
-    const Discovery *discovery = sync->inventory->target->discovery;
+    const Discovery *discovery = sync_discovery(sync);
     for (size_t i = 0; i < span.count; i++) {
         Item *item = &span.items[i];
         if (item->track)
@@ -82,11 +82,10 @@ static bool start_tracks(Sync *sync, Span span, Err *err)
 
 static void start_stray_tracks(Sync *sync)
 {
-    const Discovery *discovery = sync->inventory->target->discovery;
     MAP_EACH (&sync_record(sync)->entries, slot) {
         const ObjectId *id = ((const Entry *)slot->value)->id;
         if (is_stray(sync, slot->value))
-            ensure_track(sync, id, discovery_find(discovery, id->group, NULL, id->kind));
+            ensure_track(sync, id, sync_resource(sync, id));
     }
 }
 
@@ -188,7 +187,7 @@ static bool require_same_cluster(Sync *sync, Err *err)
 
 static bool observe_once(Sync *sync, Millis discovery_age, Err *err)
 {
-    if (!discovery_refresh(sync->inventory->target->discovery, discovery_age, err))
+    if (!discovery_refresh(sync_discovery(sync), discovery_age, err))
         return false;
     /* The lists run while the inventory is read. */
     if (!start_tracks(sync, sync->all, err) || !inventory_load(sync->inventory, err) ||

@@ -14,8 +14,8 @@ static bool is_own_release(const Inventory *inventory, const ObjectId *id)
 /* *release stays NULL for a name that only a command deploys. */
 static bool read_own_release(const Inventory *inventory, json_t **release, Err *err)
 {
-    AUTO_FREE char *path = resource_path(&resource_releases, inventory->namespace, inventory->name);
-    return kube_get(inventory->target->store, path, NULL, release, err) ||
+    return kube_read(inventory->target->store, &resource_releases, inventory->namespace,
+                     inventory->name, NULL, release, err) ||
            err->status == HTTP_NOT_FOUND || err->status == HTTP_FORBIDDEN;
 }
 

@@ -27,10 +27,8 @@ bool added_fields_read(Sync *sync, const Item *item, json_t *report, Err *err)
     const LiveObject *live = item_live(item);
     if (!live || !live->edited || item->borrowed)
         return true;
-    AUTO_FREE char *path =
-        resource_path(track_resource(item->track), item->id->namespace, item->id->name);
     AUTO_JSON json_t *object = NULL;
-    if (!kube_get(sync_kube(sync), path, ACCEPT_METADATA, &object, err))
+    if (!sync_read(sync, track_resource(item->track), item->id, ACCEPT_METADATA, &object, err))
         return err_wrap(err, "%s", object_name(item->id).text);
     added_fields_report(sync, object, report);
     return true;

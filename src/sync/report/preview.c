@@ -241,7 +241,7 @@ static void add_made_namespaces(const Sync *sync, const StrList *missing, json_t
 
 static void add_hooks(Sync *sync, bool installed, json_t *changes)
 {
-    Occasion occasion = sync->kind != RUN_SYNC ? ON_ROLLBACK : installed ? ON_UPGRADE : ON_INSTALL;
+    Occasion occasion = occasion_of(sync->kind, installed);
     bool removal = sync->purpose == SYNC_REMOVE;
     if (sync->policy.skip_hooks || would_only_repair(sync))
         return;

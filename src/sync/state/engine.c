@@ -22,6 +22,22 @@ Kube *sync_kube(const Sync *sync)
     return sync->inventory->target->kube;
 }
 
+Discovery *sync_discovery(const Sync *sync)
+{
+    return sync->inventory->target->discovery;
+}
+
+const Resource *sync_resource(const Sync *sync, const ObjectId *id)
+{
+    return discovery_find(sync_discovery(sync), id->group, NULL, id->kind);
+}
+
+bool sync_read(const Sync *sync, const Resource *resource, const ObjectId *id, const char *accept,
+               json_t **out, Err *err)
+{
+    return kube_read(sync_kube(sync), resource, id->namespace, id->name, accept, out, err);
+}
+
 bool sync_matches_record(const Sync *sync)
 {
     return *sync->id.hex && digest_eq(&sync_record(sync)->run.id, &sync->id);

@@ -137,6 +137,11 @@ bool sync_lock(Sync *sync, Err *err);
 void drop_unstored(Sync *sync);
 Record *sync_record(const Sync *sync);
 Kube *sync_kube(const Sync *sync);
+Discovery *sync_discovery(const Sync *sync);
+/* Its kind at the preferred version; NULL if that is not served. */
+const Resource *sync_resource(const Sync *sync, const ObjectId *id);
+bool sync_read(const Sync *sync, const Resource *resource, const ObjectId *id, const char *accept,
+               json_t **out, Err *err);
 /* Whether the recorded sync is of this render. */
 bool sync_matches_record(const Sync *sync);
 bool sync_has_health_gate(const Sync *sync);
@@ -168,6 +173,10 @@ void sync_identify(Sync *sync);
 /* In Sync.tracks. The caller frees it. */
 char *track_key(const ObjectId *id);
 Track *entry_track(const Sync *sync, const Entry *entry);
+const LiveObject *entry_live(const Sync *sync, const Entry *entry);
+/* The other Release that renders it now, or NULL. */
+const char *entry_wanted_by(const Sync *sync, const Entry *entry);
+void entry_forget(Sync *sync, Entry *entry);
 Entry *entry_prepare(Sync *sync, Item *item);
 /* Not rendered, or all of them for a removal. */
 bool is_stray(const Sync *sync, const Entry *entry);
@@ -180,7 +189,7 @@ World sync_world(const Sync *sync);
 void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place);
 void hooks_sort(Sync *sync);
 ObjectId *hook_object_id(const Hook *hook, const HookRecord *record);
-Occasion occasion_of(RunKind kind, const Record *record);
+Occasion occasion_of(RunKind kind, bool installed);
 /* For a sync that has yet to begin: whether it will run that hook at that point. */
 bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point);
 /* NULL if it has not begun at that point of the current run. */

@@ -12,6 +12,22 @@ Track *entry_track(const Sync *sync, const Entry *entry)
     return map_get(&sync->tracks, key);
 }
 
+const LiveObject *entry_live(const Sync *sync, const Entry *entry)
+{
+    return track_find(entry_track(sync, entry), entry->id);
+}
+
+const char *entry_wanted_by(const Sync *sync, const Entry *entry)
+{
+    return sync->host.wanted_by ? sync->host.wanted_by(sync->host.context, entry->id->key) : NULL;
+}
+
+void entry_forget(Sync *sync, Entry *entry)
+{
+    record_remove(sync_record(sync), entry);
+    sync->inventory->dirty = true;
+}
+
 Entry *entry_prepare(Sync *sync, Item *item)
 {
     ObjectState state = item_state(sync, item);
@@ -55,14 +71,12 @@ static bool world_is_rendered(const void *sync, const Entry *entry)
 
 static const LiveObject *world_live(const void *sync, const Entry *entry)
 {
-    return track_find(entry_track(sync, entry), entry->id)
-               ?: map_get(&((const Sync *)sync)->unseen, entry->id->key);
+    return entry_live(sync, entry) ?: map_get(&((const Sync *)sync)->unseen, entry->id->key);
 }
 
 static bool world_is_wanted(const void *sync, const Entry *entry)
 {
-    const SyncHost *host = &((const Sync *)sync)->host;
-    return host->wanted_by && host->wanted_by(host->context, entry->id->key);
+    return entry_wanted_by(sync, entry) != NULL;
 }
 
 World sync_world(const Sync *sync)

@@ -38,9 +38,8 @@ bool object_is_left_alone(const Item *item, const json_t *existing)
 bool hands_off_read(Sync *sync, const Item *item, const char *accept, json_t **object, Err *err)
 {
     const Resource *resource = item->track ? track_resource(item->track) : item->resource;
-    AUTO_FREE char *path = resource_path(resource, item->id->namespace, item->id->name);
-    return kube_get(sync_kube(sync), path, accept, object, err) || err->status == HTTP_NOT_FOUND ||
-           err_wrap(err, "%s", object_name(item->id).text);
+    return sync_read(sync, resource, item->id, accept, object, err) ||
+           err->status == HTTP_NOT_FOUND || err_wrap(err, "%s", object_name(item->id).text);
 }
 
 typedef struct {
@@ -100,10 +99,8 @@ static void note_item(Sync *sync, Item *item)
 {
     bool left = item_is_left_alone(sync, item), paused = left && !item->if_absent;
     Entry *entry = item->ignored ? record_find(sync_record(sync), item->id) : NULL;
-    if (entry) {
-        record_remove(sync_record(sync), entry);
-        sync->inventory->dirty = true;
-    }
+    if (entry)
+        entry_forget(sync, entry);
     if (left && !item->borrowed && (item->if_absent || item->left_unwatched))
         record_as_left(sync, item);
     if (paused && !item->told_left)

@@ -54,16 +54,16 @@ ObjectId *hook_object_id(const Hook *hook, const HookRecord *record)
     return object_id_new(id->group, id->kind, id->namespace, name);
 }
 
-Occasion occasion_of(RunKind kind, const Record *record)
+Occasion occasion_of(RunKind kind, bool installed)
 {
-    return kind != RUN_SYNC ? ON_ROLLBACK : record->installed ? ON_UPGRADE : ON_INSTALL;
+    return kind != RUN_SYNC ? ON_ROLLBACK : installed ? ON_UPGRADE : ON_INSTALL;
 }
 
 bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point)
 {
     const Item *regular = map_get(&sync->items_by_key, hook->item.id->key);
     return !sync->policy.skip_hooks && !(regular && item_live(regular)) &&
-           (hook->rule.occasions[point] & occasion_of(sync->kind, sync_record(sync)));
+           (hook->rule.occasions[point] & occasion_of(sync->kind, sync_record(sync)->installed));
 }
 
 HookRecord *hook_record(const Sync *sync, const Hook *hook, HookPoint point)

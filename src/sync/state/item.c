@@ -52,8 +52,7 @@ json_t *item_object(const Item *item)
 
 bool item_read(const Sync *sync, const Item *item, const char *accept, json_t **out, Err *err)
 {
-    AUTO_FREE char *path = resource_path(item->resource, item->id->namespace, item->id->name);
-    return kube_get(sync_kube(sync), path, accept, out, err);
+    return sync_read(sync, item->resource, item->id, accept, out, err);
 }
 
 const LiveObject *item_live(const Item *item)

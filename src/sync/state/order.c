@@ -100,5 +100,5 @@ bool sync_order_items(Sync *sync, Err *err)
     put_shared_crds_first(sync->all);
     sync_arrange(sync);
     sync_identify(sync);
-    return link_items(sync, sync->inventory->target->discovery, err);
+    return link_items(sync, sync_discovery(sync), err);
 }

@@ -44,9 +44,7 @@ void inventory_close(Inventory *inventory)
         return;
     drop_lock(inventory);
     record_clear(&inventory->record);
-    MAP_EACH (&inventory->deferrals, slot)
-        free(slot->value);
-    map_free(&inventory->deferrals);
+    MAP_FREE_VALUES(&inventory->deferrals, free);
     free(inventory->namespace);
     free(inventory->name);
     free(inventory->release);

@@ -69,11 +69,11 @@ bool inventory_mark_parts(const Inventory *inventory, Err *err)
 
 bool inventory_namespace_is_ending(Inventory *inventory)
 {
-    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, inventory->namespace);
     AUTO_JSON json_t *namespace = NULL;
     Err err;
     if (!inventory->namespace_ends &&
-        kube_get(inventory->target->store, path, ACCEPT_METADATA, &namespace, &err))
+        kube_read(inventory->target->store, &resource_namespaces, NULL, inventory->namespace,
+                  ACCEPT_METADATA, &namespace, &err))
         inventory->namespace_ends = json_is_being_deleted(namespace);
     return inventory->namespace_ends;
 }

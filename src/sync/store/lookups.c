@@ -71,9 +71,9 @@ static bool read_list(const LookupReader *reader, const Collection *collection, 
 static bool read_object(const LookupReader *reader, const json_t *note, json_t **out, Err *err)
 {
     Resource resource = resource_of(note);
-    AUTO_FREE char *path =
-        resource_path(&resource, json_str(note, "namespace"), json_text(note, "name"));
-    return kube_get(reader->kube, path, NULL, out, err) || err->status == HTTP_NOT_FOUND;
+    return kube_read(reader->kube, &resource, json_str(note, "namespace"), json_text(note, "name"),
+                     NULL, out, err) ||
+           err->status == HTTP_NOT_FOUND;
 }
 
 static bool blame(const json_t *note, Err *err)

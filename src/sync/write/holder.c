@@ -155,7 +155,7 @@ static char *why_not_pruned(Sync *sync, const Entry *entry)
     if (plan_stray(sync_is_recorded(sync) ? &record->run : &coming, entry, &sync->policy) !=
         STRAY_DELETE)
         return xstrdup("which this sync does not prune");
-    if (sync->host.wanted_by && sync->host.wanted_by(sync->host.context, entry->id->key))
+    if (entry_wanted_by(sync, entry))
         return xstrdup("which another Release renders now");
     Gate gate = check_pruning(sync);
     return gate.answer == GATE_GO ? NULL : xasprintf("which is not pruned: %s", gate.message);

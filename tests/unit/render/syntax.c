@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/buf.h"
-#include "render/helm/schema.h"
+#include "render/helm/assembly.h"
 #include "render/jsonnet/imports.h"
 
 typedef struct {
