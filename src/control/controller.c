@@ -6,7 +6,6 @@
 #include "control/kinds.h"
 #include "control/runtime/shards.h"
 #include "control/secrets_in_use.h"
-#include "io/file.h"
 #include "io/loop.h"
 #include "io/probes.h"
 #include "io/usage.h"
@@ -128,8 +127,6 @@ static bool run_with_probes(Controller *controller, const ControllerOptions *opt
 
 bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
 {
-    AUTO_FREE char *temporary = options->cache_dir ? NULL : dir_make_temp(NULL, err);
-    const char *cache_dir = options->cache_dir ? options->cache_dir : temporary;
     Controller controller = {.kube = kube,
                              .watches = true,
                              .allow_file_sources = options->allow_file_sources,
@@ -137,13 +134,8 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
                              .shard_count = options->election.shards,
                              .multi_tenant = options->multi_tenant,
                              .default_account = str_or(options->default_account, "default"),
-                             .cache = cache_dir ? source_cache_open(cache_dir, err) : NULL};
-    bool ok = controller.cache != NULL;
-    if (ok) {
-        ok = run_with_probes(&controller, options, err);
-        source_cache_close(controller.cache);
-    }
-    if (temporary)
-        dir_remove(temporary);
+                             .cache = source_cache_open(options->cache_dir, err)};
+    bool ok = controller.cache && run_with_probes(&controller, options, err);
+    source_cache_close(controller.cache);
     return ok;
 }

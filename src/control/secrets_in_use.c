@@ -1,6 +1,5 @@
 #include "control/secrets_in_use.h"
 
-#include "api/names.h"
 #include "base/log.h"
 #include "control/cluster/cluster.h"
 #include "sync/store/in_use.h"
@@ -66,15 +65,6 @@ static InformerItem *on_update(void *context, const char *key, InformerItem *old
     return &held->item;
 }
 
-static bool read_by_key(Kube *kube, const Resource *resource, const char *key, json_t **out,
-                        Err *err)
-{
-    AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
-    const char *name = resource->namespaced ? strchr(key, '/') : NULL;
-    AUTO_FREE char *path = resource_path(resource, namespace, name ? name + 1 : namespace);
-    return kube_get(kube, path, ACCEPT_METADATA, out, err);
-}
-
 /* One that a person deletes goes, as it would without us. */
 static bool is_still_needed(SecretsInUse *secrets, const char *key, bool has_user, bool *needed,
                             Err *err)
@@ -87,10 +77,10 @@ static bool is_still_needed(SecretsInUse *secrets, const char *key, bool has_use
     AUTO_JSON json_t *namespace = NULL;
     /* Another replica may have seen the Release before we have. */
     if (release && strchr(release, '/') &&
-        !read_by_key(kube, &resource_releases, release, &user, err))
+        !metadata_by_key(kube, &resource_releases, release, &user, err))
         return false;
     has_user |= user != NULL;
-    if (has_user && deleted && !read_by_key(kube, &resource_namespaces, key, &namespace, err))
+    if (has_user && deleted && !metadata_by_key(kube, &resource_namespaces, key, &namespace, err))
         return false;
     *needed = has_user && (!deleted || json_is_being_deleted(namespace));
     Held *now = map_get(&secrets->held, key);
@@ -106,7 +96,7 @@ static bool look_at(SecretsInUse *secrets, const char *key, bool has_user, Err *
     if (map_get(&secrets->held, key) && !is_still_needed(secrets, key, has_user, &needed, err))
         return false;
     AUTO_JSON json_t *secret = NULL;
-    return needed || (read_by_key(kube, &resource_secrets, key, &secret, err) &&
+    return needed || (metadata_by_key(kube, &resource_secrets, key, &secret, err) &&
                       secret_set_in_use(kube, secret, false, NULL, err));
 }
 

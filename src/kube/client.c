@@ -6,9 +6,6 @@
 #include "io/loop.h"
 #include "kube/credentials.h"
 #include "kube/reply.h"
-#include "kube/server_clock.h"
-#include "kube/status.h"
-#include "kube/warnings.h"
 
 #include <stdio.h>
 

@@ -30,6 +30,7 @@ typedef struct {
 
 struct SourceCache {
     CacheDir dir;
+    char *temporary; /* the folder around it, if that is ours */
     HttpClient *http;
     Map queues, checkouts, holds;
     uint64_t fetches;
@@ -89,13 +90,19 @@ static void job_end(FetchJob *job)
 
 SourceCache *source_cache_open(const char *dir, Err *err)
 {
+    AUTO_FREE char *temporary = dir ? NULL : dir_make_temp(NULL, err);
+    if (!dir && !temporary)
+        return NULL;
     CacheDir own;
-    if (!cache_dir_open(dir, &own, err)) {
+    if (!cache_dir_open(dir ?: temporary, &own, err)) {
+        if (temporary)
+            dir_remove(temporary);
         err_wrap(err, "source cache");
         return NULL;
     }
     SourceCache *cache = NEW(SourceCache);
     cache->dir = own;
+    cache->temporary = TAKE(temporary);
     cache->http = http_client_new();
     TAILQ_INIT(&cache->idle);
     return cache;
@@ -131,6 +138,9 @@ void source_cache_close(SourceCache *cache)
     download_holds_free(&cache->holds);
     http_client_free(cache->http);
     cache_dir_close(&cache->dir);
+    if (cache->temporary)
+        dir_remove(cache->temporary);
+    free(cache->temporary);
     free(cache);
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct SourceCache SourceCache;
 
+/* With a NULL dir it is in a temporary folder, which goes with it. */
 SourceCache *source_cache_open(const char *dir, Err *err);
 /* Every Checkout must have been released. */
 void source_cache_close(SourceCache *cache);

@@ -74,10 +74,8 @@ static bool set_in_use(const Cluster *cluster, bool in_use, Err *err)
     if (!key || cluster->managed.foreign)
         return true;
     Kube *kube = cluster->managed.controller->kube;
-    AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
     AUTO_JSON json_t *secret = NULL;
-    return kube_read(kube, &resource_secrets, namespace, strchr(key, '/') + 1, ACCEPT_METADATA,
-                     &secret, err) &&
+    return metadata_by_key(kube, &resource_secrets, key, &secret, err) &&
            secret_set_in_use(kube, secret, in_use, NULL, err);
 }
 

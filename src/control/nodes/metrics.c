@@ -3,7 +3,6 @@
 #include "base/metrics.h"
 #include "kube/selector.h"
 #include "nodes/cycle/cycle.h"
-#include "nodes/spec.h"
 
 static Metric requests = {
     .name = "cyclops_cycle_node_requests", .help = "CycleNodeRequests.", .type = METRIC_GAUGE};

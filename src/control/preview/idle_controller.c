@@ -1,38 +1,24 @@
 #include "control/preview/idle_controller.h"
 
 #include "control/kinds.h"
-#include "io/file.h"
-
-typedef struct {
-    Controller controller;
-    char *cache_dir;
-} IdleController;
 
 Controller *idle_controller_new(Kube *kube, bool allow_file_sources, Err *err)
 {
-    AUTO_FREE char *cache_dir = dir_make_temp(NULL, err);
-    SourceCache *cache = cache_dir ? source_cache_open(cache_dir, err) : NULL;
-    if (!cache) {
-        if (cache_dir)
-            dir_remove(cache_dir);
+    SourceCache *cache = source_cache_open(NULL, err);
+    if (!cache)
         return NULL;
-    }
-    IdleController *idle = NEW(IdleController);
-    idle->cache_dir = TAKE(cache_dir);
-    idle->controller =
+    Controller *controller = NEW(Controller);
+    *controller =
         (Controller){.kube = kube, .allow_file_sources = allow_file_sources, .cache = cache};
-    kinds_open(&idle->controller);
-    return &idle->controller;
+    kinds_open(controller);
+    return controller;
 }
 
 void idle_controller_free(Controller *controller)
 {
-    IdleController *idle = (IdleController *)controller;
     kinds_close(controller);
     source_cache_close(controller->cache);
-    dir_remove(idle->cache_dir);
-    free(idle->cache_dir);
-    free(idle);
+    free(controller);
 }
 
 bool idle_fetch_referent(Reconciler *reconciler, const json_t *object, const json_t *ref,

@@ -2,7 +2,6 @@
 
 #include "base/metrics.h"
 #include "control/runtime/shards.h"
-#include "control/runtime/state.h"
 #include "io/loop.h"
 
 static Metric reconcile_time = {"convoy_reconcile_seconds", "How long one reconcile took.",

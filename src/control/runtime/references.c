@@ -12,6 +12,14 @@ char *reference_key(const json_t *object, const json_t *ref)
                      json_text(ref, "name"));
 }
 
+bool metadata_by_key(Kube *kube, const Resource *resource, const char *key, json_t **out, Err *err)
+{
+    AUTO_FREE char *namespace = xstrndup(key, strcspn(key, "/"));
+    const char *name = resource->namespaced ? strchr(key, '/') : NULL;
+    AUTO_FREE char *path = resource_path(resource, namespace, name ? name + 1 : namespace);
+    return kube_get(kube, path, ACCEPT_METADATA, out, err);
+}
+
 void reference_clear(Reference *reference)
 {
     if (!reference->key)

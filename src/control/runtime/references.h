@@ -14,6 +14,8 @@ typedef struct Reference {
 
 /* The key of the object that ref ({name, namespace?}) names from object. The caller frees it. */
 char *reference_key(const json_t *object, const json_t *ref);
+/* kube_get of the metadata of the object with that key; for a Namespace, of its namespace. */
+bool metadata_by_key(Kube *kube, const Resource *resource, const char *key, json_t **out, Err *err);
 /* Points it at that object of the kind, or at nothing if key is NULL. */
 void reference_set(Reference *reference, Managed *from, Reconciler *kind, const char *key);
 void reference_clear(Reference *reference);

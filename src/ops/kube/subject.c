@@ -1,6 +1,6 @@
 #include "ops/kube/subject.h"
 
-#include "kube/status.h"
+#include "kube/reply.h"
 
 char *subject_title(const char *namespace, const char *name)
 {

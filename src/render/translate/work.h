@@ -49,7 +49,7 @@ struct Import {
 Origin *import_find(const Import *import, const char *group, const char *kind,
                     const char *namespace, const char *name);
 
-/* import_fields.c. node lies within origin->spec. A value of another type is left in place, and the
+/* fields.c. node lies within origin->spec. A value of another type is left in place, and the
  * result is NULL or false; so is an empty string. */
 json_t *take_value(Origin *origin, json_t *node, const char *path, json_type type);
 const char *take_text(Origin *origin, json_t *node, const char *path);
@@ -70,7 +70,7 @@ bool import_note(Origin *origin, const char *effect, const char *field, const ch
 /* Notes what is left of the spec. harmless ends with a zero row. */
 void import_note_rest(Origin *origin, const Harmless *harmless);
 
-/* import_parts.c */
+/* parts.c */
 /* Text made into a name of at most 63 characters. The caller frees it. */
 char *import_slug(const char *text) NEVER_NULL;
 /* Adds an object in the origin's namespace, and takes over spec. An equal one is shared; if another
@@ -105,7 +105,7 @@ json_t *import_password_auth(Origin *origin, const char *field, const char *secr
 /* For an app that let changes by others be. */
 void import_note_drift(Origin *origin, const char *field);
 
-/* import_patches.c: kustomize's patches, as mutations. Those that have no equal are left. */
+/* patches.c: kustomize's patches, as mutations. Those that have no equal are left. */
 void import_patches(Origin *origin, json_t *patches, json_t *release);
 
 /* The converters. */
@@ -114,13 +114,13 @@ void import_kustomization(Origin *origin);
 void import_helm_release(Origin *origin);
 void import_git_repo(Origin *origin);
 
-/* import_argo_content.c. source is the one with content, at field; sources may lend it values. */
+/* argo_content.c. source is the one with content, at field; sources may lend it values. */
 void import_argo_content(Origin *origin, json_t *source, const char *field, const char *url,
                          const char *namespace, json_t *release);
-/* import_argo.c: {name, ref} for a source that is a Git repository. */
+/* argo.c: {name, ref} for a source that is a Git repository. */
 json_t *import_argo_git(Origin *origin, json_t *source, const char *field, const char *url,
                         const json_t **repository);
 
-/* import_flux_source.c. Gives the source that reference names, whose made[0] is convoy's; or NULL,
+/* flux_source.c. Gives the source that reference names, whose made[0] is convoy's; or NULL,
  * and origin is skipped. */
 const Origin *import_flux_source(Origin *origin, json_t *reference, const char *field);

@@ -1,6 +1,6 @@
 #include "sync/delete/remove.h"
 
-#include "kube/status.h"
+#include "kube/reply.h"
 #include "sync/delete/dependents.h"
 #include "sync/object/uses.h"
 #include "sync/observe/observe.h"

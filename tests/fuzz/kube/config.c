@@ -1,9 +1,9 @@
 /* The input is a stored kubeconfig, an API server's refusal, a label selector and base64 at once.
  */
-#include "base/codec.h"
 #include "kube/config.h"
+#include "base/codec.h"
+#include "kube/reply.h"
 #include "kube/selector.h"
-#include "kube/status.h"
 #include "manifest/yaml/yaml.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

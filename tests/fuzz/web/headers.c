@@ -1,6 +1,6 @@
 /* The input is two lines and a body. The lines are the values of the headers that we read
  * ourselves: of a push, of a request to the dashboard, and an API server's warnings. */
-#include "kube/warnings.h"
+#include "kube/reply.h"
 #include "web/dashboard/access.h"
 #include "web/push_report.h"
 

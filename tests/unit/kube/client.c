@@ -2,7 +2,7 @@
 #include "source/servers.h"
 
 #include "io/server.h"
-#include "kube/warnings.h"
+#include "kube/reply.h"
 #include "kube/watch.h"
 
 #include <poll.h>

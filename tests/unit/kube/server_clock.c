@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "kube/server_clock.h"
+#include "kube/reply.h"
 
 /* The steady clock stands at 0 when each request is sent, so an offset is the time then. */
 #define NOON (12 * HOUR)
