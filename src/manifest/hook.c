@@ -199,14 +199,14 @@ bool lifecycle_each(const json_t *lifecycle, const char *release_name, Lifecycle
         size_t i;
         const json_t *hook;
         json_array_foreach (json_object_get(lifecycle, point_names[point]), i, hook) {
-            AUTO_FREE char *place = xasprintf("lifecycle.%s[%zu]", point_names[point], i);
+            AUTO_FREE char *position = xasprintf("lifecycle.%s[%zu]", point_names[point], i);
             HookRule rule;
             json_t *object = read_lifecycle_rule(hook, point, &rule, err)
                                  ? lifecycle_object(hook, &rule, release_name, err)
                                  : NULL;
             if (!object)
-                return err_wrap(err, "%s", place);
-            if (!each(context, object, &rule, place, err))
+                return err_wrap(err, "%s", position);
+            if (!each(context, object, &rule, position, err))
                 return false;
         }
     }

@@ -38,8 +38,8 @@ void hook_warnings(const json_t *object, StrList *out);
 /* Works on live objects and on metadata alone. */
 bool hook_is_helms(const json_t *object);
 
-/* Takes over object, a Job or Pod. place is "lifecycle.preSync[0]". */
-typedef bool LifecycleFn(void *context, json_t *object, const HookRule *rule, const char *place,
+/* Takes over object, a Job or Pod. position is "lifecycle.preSync[0]". */
+typedef bool LifecycleFn(void *context, json_t *object, const HookRule *rule, const char *position,
                          Err *err);
 /* Calls each for every hook of a Release's lifecycle, which may be NULL. */
 bool lifecycle_each(const json_t *lifecycle, const char *release_name, LifecycleFn *each,

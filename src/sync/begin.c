@@ -1,4 +1,4 @@
-/* The beginning of a run: the checks, the namespaces that it needs, and its place in the record. */
+/* The beginning of a run: the checks, the namespaces that it needs, and its entry in the record. */
 
 #include "io/loop.h"
 #include "sync/delete/remove.h"

@@ -65,7 +65,7 @@ Gate check_ownership(Sync *sync, Span span)
             gate = recheck_later(gate_stop(
                 REASON_OWNED_ELSEWHERE,
                 "%s: %s belongs to Release %s, which still renders it; remove it there first",
-                item->place, object_name(item->id).text, release));
+                item->position, object_name(item->id).text, release));
     }
     MAP_FREE_VALUES(&inventories, inventory_close);
     return gate;
@@ -93,9 +93,9 @@ static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrL
         return gate_go();
     if (rendered && !early)
         return gate_stop(REASON_INVALID,
-                         "%s: %s is in wave %d, before its Namespace (%s) in wave %d", user->place,
-                         object_name(user->id).text, user->rule.number, rendered->place,
-                         rendered->rule.number);
+                         "%s: %s is in wave %d, before its Namespace (%s) in wave %d",
+                         user->position, object_name(user->id).text, user->rule.number,
+                         rendered->position, rendered->rule.number);
     if (rendered || (sync->policy.create_namespace && (!user || str_eq(name, sync->namespace)))) {
         strlist_add(missing, name);
         return gate_go();
@@ -105,7 +105,7 @@ static Gate check_namespace(Sync *sync, const char *name, const Item *user, StrL
                          name);
     return recheck_later(gate_stop(REASON_INVALID,
                                    "%s: %s: metadata.namespace: namespace %s does not exist",
-                                   user->place, object_name(user->id).text, name));
+                                   user->position, object_name(user->id).text, name));
 }
 
 static Gate check_namespaces(Sync *sync, StrList *missing)

@@ -37,7 +37,7 @@ static Item *activate(Sync *sync, const Hook *hook, const HookRecord *record)
     Item *item = NEW(Item);
     *item = hook->item;
     item->id = hook_object_id(hook, record);
-    item->place = xstrdup(hook->item.place);
+    item->position = xstrdup(hook->item.position);
     item->crd = hook_crd(sync, hook);
     AUTO_JSON json_t *object = item_object(&hook->item);
     json_set_text(json_at(object, "metadata"), "name", item->id->name);

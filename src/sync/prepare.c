@@ -90,17 +90,17 @@ static bool runs_at_deletion(const HookRule *rule)
     return rule->occasions[HOOK_PRE_DELETE] || rule->occasions[HOOK_POST_DELETE];
 }
 
-static bool add_item(Preparation *preparation, json_t *object, size_t position, Err *err)
+static bool add_item(Preparation *preparation, json_t *object, size_t index, Err *err)
 {
     Sync *sync = preparation->sync;
-    const RenderedObject *rendered = &preparation->bundle->render.objects[position];
+    const RenderedObject *rendered = &preparation->bundle->render.objects[index];
     HookRule rule;
     /* A test hook's kind need not be served, nor at a deletion that of any other object. */
     if (object_hook(object) == HOOK_SKIP ||
         (sync->purpose == SYNC_REMOVE &&
          !(hook_from_annotations(object, &rule, err) && runs_at_deletion(&rule))))
         return true;
-    Item item = {.position = position, .shared_crd = rendered->shared_crd};
+    Item item = {.index = index, .shared_crd = rendered->shared_crd};
     ObjectRules rules;
     if (!read_item(preparation, object, &item, &rules, err))
         return false;
@@ -124,7 +124,7 @@ static bool add_item(Preparation *preparation, json_t *object, size_t position, 
 }
 
 static bool add_lifecycle_hook(void *context, json_t *owned, const HookRule *rule,
-                               const char *place, Err *err)
+                               const char *position, Err *err)
 {
     Preparation *preparation = context;
     Sync *sync = preparation->sync;
@@ -136,13 +136,13 @@ static bool add_lifecycle_hook(void *context, json_t *owned, const HookRule *rul
     if (generated)
         json_set_text(json_at(object, "metadata"), "name",
                       json_str(object, "metadata.generateName"));
-    Item item = {.position = preparation->bundle->render.count + sync->hook_count, .is_hook = true};
+    Item item = {.index = preparation->bundle->render.count + sync->hook_count, .is_hook = true};
     ObjectRules rules;
     if (!read_item(preparation, object, &item, &rules, err))
-        return err_wrap(err, "%s", place);
+        return err_wrap(err, "%s", position);
     if (generated)
         json_object_del(json_at(object, "metadata"), "name");
-    hooks_add(sync, item, object, rule, place);
+    hooks_add(sync, item, object, rule, position);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/semver.h"
 #include "base/str.h"
+#include "source/remote/kind.h"
 
 Listing *listing_new(const SourceKind *kind, const char *base_url)
 {

@@ -14,7 +14,7 @@ typedef struct {
 
     /* How to delete it. These outlast another inspection. */
     bool orphans;   /* all that it owns stays */
-    json_t *detach; /* excerpts of what it owns and has to let go of first */
+    json_t *detach; /* excerpts of what it owns and has to orphan first */
 } Removal;
 
 /* Reads the object afresh and decides its fate. Writes nothing. */

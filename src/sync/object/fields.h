@@ -6,7 +6,7 @@
 #include "sync/object/identity.h"
 
 #define REPLICAS_MANAGER FIELD_MANAGER "-replicas"
-/* Holds what a manifest lacks and the cluster does not let go. */
+/* Holds what a manifest lacks and the cluster does not allow to be cleared. */
 #define KEPT_MANAGER FIELD_MANAGER "-kept"
 
 /* Whether an entry of managedFields is that of our apply. */
@@ -50,7 +50,8 @@ json_t *fields_emptying_patch(const json_t *live, const json_t *desired);
 /* The managedFields that live should have before desired is applied, or NULL if they are fine.
  * - With adopt, the fields of the tool that deployed it before become ours, so that those which
  *   desired lacks go away.
- * - If desired has no spec.replicas, we let go of it without removing it, so the count stays. */
+ * - If desired has no spec.replicas, we give up owning it without removing it, so the count stays.
+ */
 json_t *fields_rearrange(const json_t *live, const json_t *desired, bool adopt);
 /* The server checks an apply against each API version that managedFields names. This gives them
  * all at one version, or NULL if they are. */

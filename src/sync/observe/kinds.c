@@ -19,13 +19,13 @@ const Resource *kind_guess(Discovery *discovery, const json_t *object)
                                                    other ? other->namespaced : namespaced});
 }
 
-static void reseal_hook(Sync *sync, Item *item, json_t *object, const char *place)
+static void reseal_hook(Sync *sync, Item *item, json_t *object, const char *position)
 {
     for (size_t i = 0; i < sync->hook_count; i++) {
         if (&sync->hooks[i].item != item)
             continue;
         Sync scratch = {0};
-        hooks_add(&scratch, *item, object, &sync->hooks[i].rule, place);
+        hooks_add(&scratch, *item, object, &sync->hooks[i].rule, position);
         *item = scratch.hooks->item;
         free(scratch.hooks);
     }
@@ -40,14 +40,14 @@ static void change_scope(Sync *sync, Item *item)
     AUTO_JSON json_t *object = item_object(item);
     json_set_text(json_at(object, "metadata"), "namespace", namespace);
     AUTO_FREE ObjectId *old_id = item->id;
-    AUTO_FREE char *place = TAKE(item->place);
+    AUTO_FREE char *position = TAKE(item->position);
     free(TAKE(item->body));
     free(TAKE(item->resting_body));
     item->id = object_id_new(resource->group, resource->kind, namespace, old_id->name);
     if (item->is_hook) {
-        reseal_hook(sync, item, object, place);
+        reseal_hook(sync, item, object, position);
     } else {
-        item_seal(item, object, place);
+        item_seal(item, object, position);
         map_remove(&sync->items_by_key, old_id->key);
         map_put(&sync->items_by_key, item->id->key, item);
     }
@@ -108,7 +108,7 @@ Gate kinds_gate(const Sync *sync, Span span)
         return gate_stop(REASON_INVALID,
                          "%s: %s %s is cluster-scoped, and the namespace in fleet.yaml allows only "
                          "namespaced objects; use defaultNamespace",
-                         item->place, item->id->kind, item->id->name);
+                         item->position, item->id->kind, item->id->name);
     /* No watch tells of a new kind. The longer it takes, the less often it is asked for. */
     Millis now = clock_now(), delay = (now - sync_record(sync)->run.tried_at) / 10;
     return gate_wait(REASON_WAITING_FOR_CRD,

@@ -9,12 +9,12 @@ bool bundle_produce(Inventory *inventory, const Content *content, Rerender reren
 {
     *out = (Bundle){.namespace = xstrdup(content->namespace)};
     bool ok = fleet_file_read(content, out, err);
-    Content placed = *content;
-    placed.name = content->name ?: inventory->name;
-    placed.namespace = out->namespace;
-    placed.render_in_cluster = chart_produce;
-    placed.context = &(ChartTarget){inventory, rerender, out};
-    if (!ok || !content_render(&placed, &out->render, err)) {
+    Content resolved = *content;
+    resolved.name = content->name ?: inventory->name;
+    resolved.namespace = out->namespace;
+    resolved.render_in_cluster = chart_produce;
+    resolved.context = &(ChartTarget){inventory, rerender, out};
+    if (!ok || !content_render(&resolved, &out->render, err)) {
         bundle_free(out);
         return false;
     }

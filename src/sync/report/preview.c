@@ -122,7 +122,7 @@ static void drop_placeholders(const Item *item, json_t *service)
 static void describe_write(Sync *sync, const Item *item, json_t *change, json_t *before,
                            json_t *after)
 {
-    /* A real sync lets go of the count first. */
+    /* A real sync gives up the count first. */
     int64_t count = json_int(before, "spec.replicas", REPLICAS_UNKNOWN);
     if (!item->has_replicas && count != REPLICAS_UNKNOWN && json_at(after, "spec"))
         json_object_set_new(json_at(after, "spec"), "replicas",

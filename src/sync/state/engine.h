@@ -25,13 +25,13 @@ typedef struct {
 typedef struct Item {
     ObjectId *id;
     const Resource *resource; /* at the rendered version; NULL for an observer */
-    char *place;
+    char *position;
     char *body; /* or, while its Sync rests, the next; read it with item_body */
     Squeezed *resting_body;
     Digest hash;
     WaveRule rule;
     Phase phase;
-    size_t position;        /* in the render */
+    size_t index;           /* in the render */
     const struct Item *crd; /* the one in this render that defines its kind */
     Track *track;           /* NULL until its kind is served */
     Explanation *explanation;
@@ -148,7 +148,7 @@ bool sync_has_health_gate(const Sync *sync);
 
 /* item.c */
 /* Gives the item its body and hash. */
-void item_seal(Item *item, const json_t *object, const char *place);
+void item_seal(Item *item, const json_t *object, const char *position);
 void item_clear(Item *item);
 void explanation_free(Explanation *explanation);
 /* NULL for an observer's. It lasts until the step has ended. */
@@ -186,7 +186,7 @@ World sync_world(const Sync *sync);
 
 /* hook_list.c */
 /* Takes over item, which has no body yet. */
-void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place);
+void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *position);
 void hooks_sort(Sync *sync);
 ObjectId *hook_object_id(const Hook *hook, const HookRecord *record);
 Occasion occasion_of(RunKind kind, bool installed);

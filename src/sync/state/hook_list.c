@@ -4,7 +4,7 @@
 /* A Job's name becomes a label value. */
 enum { LONGEST_PREFIX = 57, SUFFIX_DIGITS = 6 };
 
-void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *place)
+void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, const char *position)
 {
     Hook *hook = ARRAY_PUSH(sync->hooks, sync->hook_count);
     *hook = (Hook){item, *rule, !json_str(object, "metadata.name"),
@@ -13,7 +13,7 @@ void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, cons
     hook->item.expires = false;
     if (item.expires)
         json_object_del(json_at(object, "spec"), "ttlSecondsAfterFinished");
-    item_seal(&hook->item, object, place);
+    item_seal(&hook->item, object, position);
     /* A lifecycle hook's settings are not in its body. */
     AUTO_BUF Buf settings = {0};
     buf_add(&settings, rule->occasions, sizeof rule->occasions);
@@ -30,12 +30,11 @@ static int compare_hooks(const void *left, const void *right)
     if (a->item.phase != b->item.phase)
         return a->item.phase < b->item.phase ? -1 : 1;
     /* Helm and Argo CD go by name, and a lifecycle by its list. */
-    bool listed = str_starts(a->item.place, "lifecycle."),
-         other_listed = str_starts(b->item.place, "lifecycle.");
+    bool listed = str_starts(a->item.position, "lifecycle."),
+         other_listed = str_starts(b->item.position, "lifecycle.");
     int by_name =
         listed || other_listed ? listed - other_listed : strcmp(a->item.id->name, b->item.id->name);
-    return by_name ? by_name
-                   : (a->item.position > b->item.position) - (a->item.position < b->item.position);
+    return by_name ? by_name : (a->item.index > b->item.index) - (a->item.index < b->item.index);
 }
 
 void hooks_sort(Sync *sync)

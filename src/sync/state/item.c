@@ -3,9 +3,9 @@
 
 #include "sync/state/hands_off.h"
 
-void item_seal(Item *item, const json_t *object, const char *place)
+void item_seal(Item *item, const json_t *object, const char *position)
 {
-    item->place = xstrdup(place);
+    item->position = xstrdup(position);
     item->body = apply_body(object);
     item->hash = digest_of_text(item->body);
 }
@@ -22,7 +22,7 @@ void item_clear(Item *item)
     free(item->id);
     free(item->body);
     free(item->resting_body);
-    free(item->place);
+    free(item->position);
     explanation_free(item->explanation);
     repairs_clear(&item->repairs);
 }

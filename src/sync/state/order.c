@@ -12,7 +12,7 @@ static int compare_items(const void *left, const void *right)
         return a->phase < b->phase ? -1 : 1;
     /* By key, so that the order of files has no say in a sync's id. */
     int by_key = strcmp(a->id->key, b->id->key);
-    return by_key ? by_key : (a->position > b->position) - (a->position < b->position);
+    return by_key ? by_key : (a->index > b->index) - (a->index < b->index);
 }
 
 void sync_arrange(Sync *sync)
@@ -55,8 +55,8 @@ static bool refuse_duplicates(Sync *sync, Err *err)
             continue;
         }
         if (first && ok)
-            ok = err_input(err, "%s: %s is defined twice; the first is at %s", item->place,
-                           object_name(item->id).text, first->place);
+            ok = err_input(err, "%s: %s is defined twice; the first is at %s", item->position,
+                           object_name(item->id).text, first->position);
         sync->all.items[kept] = *item;
         map_put(&seen, item->id->key, &sync->all.items[kept++]);
     }
@@ -78,8 +78,8 @@ static bool link_items(Sync *sync, Discovery *discovery, Err *err)
         if (item->crd && item->crd->rule.number > item->rule.number &&
             !discovery_find(discovery, resource->group, resource->version, resource->kind))
             return err_input(err, "%s: %s is in wave %d, before its CRD (%s) in wave %d",
-                             item->place, object_name(item->id).text, item->rule.number,
-                             item->crd->place, item->crd->rule.number);
+                             item->position, object_name(item->id).text, item->rule.number,
+                             item->crd->position, item->crd->rule.number);
     }
     return true;
 }

@@ -40,10 +40,10 @@ void bundle_encode(const Bundle *bundle, Buf *out)
     json_write(head, &text);
     for (size_t i = 0; i < bundle->render.count; i++) {
         const RenderedObject *object = &bundle->render.objects[i];
-        AUTO_FREE char *place = xstrdup(object->place);
-        str_make_printable(place);
+        AUTO_FREE char *position = xstrdup(object->place);
+        str_make_printable(position);
         AUTO_JSON json_t *about =
-            json_pack("{s:s,s:b}", "place", place, "sharedCRD", object->shared_crd);
+            json_pack("{s:s,s:b}", "place", position, "sharedCRD", object->shared_crd);
         buf_adds(&text, "\n");
         json_write(about, &text);
         buf_adds(&text, "\n");

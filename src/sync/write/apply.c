@@ -24,7 +24,7 @@ bool made_by_us_since(const json_t *object, Millis since)
 
 bool item_blame(const Item *item, Err *err)
 {
-    return err_wrap(err, "%s: %s", item->place, object_name(item->id).text);
+    return err_wrap(err, "%s: %s", item->position, object_name(item->id).text);
 }
 
 bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Err *err)

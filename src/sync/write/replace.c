@@ -96,7 +96,7 @@ static bool prepare_stateful_set(Sync *sync, const Item *item, const json_t *des
     int64_t observed = json_int(old, "status.observedGeneration", 0);
     bool unseen =
         deletes_claims(old) || (observed && observed < json_int(old, "metadata.generation", 0));
-    return !unseen || err_set(err, "it is being replaced, and has to let go of its claims first");
+    return !unseen || err_set(err, "it is being replaced, and has to orphan its claims first");
 }
 
 static bool protect_contents(Sync *sync, const Item *item, const json_t *desired, Removal *removal,

@@ -125,7 +125,7 @@ static bool rearrange_fields(Write *write, json_t *known, bool *changed, Err *er
 }
 
 /* Gives up a count that the body lacks before the apply, which would reset it. */
-static bool let_go_of_count(Write *write, Err *err)
+static bool give_up_count(Write *write, Err *err)
 {
     const Item *item = write->item;
     const Entry *entry = entry_of(write);
@@ -149,7 +149,7 @@ static bool leave_count_to_autoscaler(Write *write, Err *err)
         return true;
     json_t *spec = json_at(body_of(write), "spec");
     json_set_text(json_at(write->body, "metadata"), "uid", uid);
-    /* A dry run cannot let go of it first. */
+    /* A dry run cannot give up the count first. */
     if (write->dry_run)
         json_object_set_new(spec, "replicas", json_integer(write->count));
     else
@@ -273,7 +273,7 @@ json_t *write_object(Write *write, const json_t *left, Err *err)
 {
     if (left)
         field_set_drop(body_of(write), left, NULL);
-    if (!leave_what_is_others(write, err) || !let_go_of_count(write, err) ||
+    if (!leave_what_is_others(write, err) || !give_up_count(write, err) ||
         !empty_mappings(write, err))
         return NULL;
     for (int applies = 1;; applies++) {
