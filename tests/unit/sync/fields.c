@@ -4,6 +4,7 @@
 #include "sync/object/field_set.h"
 #include "sync/object/merge.h"
 #include "sync/object/refusal.h"
+#include "sync/observe/autoscalers.h"
 #include "sync/write/apply.h"
 
 static json_t *managed(const char *object, const char *ours, const char *manager,
