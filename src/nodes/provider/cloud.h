@@ -10,7 +10,7 @@
 
 typedef struct Cloud Cloud;
 
-/* Strings are copied by cloud_open; NULL and "" mean "not given". */
+/* Strings are borrowed until cloud_close; NULL and "" mean "not given". */
 typedef struct {
     const char *provider; /* "aws" (the default) or "http" */
     /* The rest are for "http". */

@@ -8,7 +8,7 @@
 typedef struct {
     Cloud cloud;
     HttpClient *http;
-    char *url, *token_file, *ca_file, *cert_file, *key_file;
+    CloudSettings settings;
 } HttpCloud;
 
 typedef struct {
@@ -34,15 +34,16 @@ static void access_free(Access *access)
 
 static bool read_pem(const char *path, Buf *out, Err *err)
 {
-    return !path || (file_read(path, 4 * MIB, out, err) &&
-                     (str_contains(buf_text(out), "-----BEGIN ") ||
-                      err_input(err, "%s is not in PEM format", path)));
+    return str_empty(path) || (file_read(path, 4 * MIB, out, err) &&
+                               (str_contains(buf_text(out), "-----BEGIN ") ||
+                                err_input(err, "%s is not in PEM format", path)));
 }
 
-static bool access_read(const HttpCloud *cloud, Access *out, Err *err)
+static bool access_read(const CloudSettings *settings, Access *out, Err *err)
 {
-    AUTO_FREE char *token = cloud->token_file ? cloud_read_token(cloud->token_file, err)
-                                              : xstrdup(str_or(getenv(TOKEN_VARIABLE), ""));
+    AUTO_FREE char *token = !str_empty(settings->token_file)
+                                ? cloud_read_token(settings->token_file, err)
+                                : xstrdup(str_or(getenv(TOKEN_VARIABLE), ""));
     if (!token)
         return false;
     strlist_add(&out->headers, "Content-Type: application/json");
@@ -50,8 +51,9 @@ static bool access_read(const HttpCloud *cloud, Access *out, Err *err)
     const char *bearer = str_trim(token);
     if (!str_empty(bearer))
         strlist_addf(&out->headers, "Authorization: Bearer %s", bearer);
-    return read_pem(cloud->ca_file, &out->ca, err) && read_pem(cloud->cert_file, &out->cert, err) &&
-           read_pem(cloud->key_file, &out->key, err);
+    return read_pem(settings->ca_file, &out->ca, err) &&
+           read_pem(settings->cert_file, &out->cert, err) &&
+           read_pem(settings->key_file, &out->key, err);
 }
 
 static bool explain_refusal(const HttpReply *reply, const json_t *answer, Err *err)
@@ -68,9 +70,11 @@ static bool try_call(void *context, Millis *pause, Err *err)
 {
     Call *call = context;
     CLEANUP(access_free) Access access = {0};
-    if (!access_read(call->cloud, &access, err))
+    const CloudSettings *settings = &call->cloud->settings;
+    if (!access_read(settings, &access, err))
         return false;
-    AUTO_FREE char *url = xasprintf("%s/v1/%s", call->cloud->url, call->action);
+    AUTO_FREE char *url = xasprintf("%s%sv1/%s", settings->url,
+                                    str_ends(settings->url, "/") ? "" : "/", call->action);
     AUTO_FREE char *body = json_to_text(call->arguments);
     HttpTransport transport = {
         .ca_pem = access.ca.data, .cert_pem = access.cert.data, .key_pem = access.key.data};
@@ -156,15 +160,9 @@ static bool terminate(Cloud *cloud, const StrList *ids, Err *err)
     return call(cloud, "terminate", machines(NULL, ids), NULL, err);
 }
 
-static void close_cloud(Cloud *base)
+static void close_cloud(Cloud *cloud)
 {
-    HttpCloud *cloud = (HttpCloud *)base;
-    http_client_free(cloud->http);
-    free(cloud->url);
-    free(cloud->token_file);
-    free(cloud->ca_file);
-    free(cloud->cert_file);
-    free(cloud->key_file);
+    http_client_free(((HttpCloud *)cloud)->http);
     free(cloud);
 }
 
@@ -185,20 +183,10 @@ Cloud *cloud_open_http(const CloudSettings *settings, Err *err)
 {
     static const CloudProvider provider = {describe, existing,  detach,
                                            attach,   terminate, close_cloud};
-    if (!check_settings(settings, err))
+    CLEANUP(access_free) Access access = {0};
+    if (!check_settings(settings, err) || !access_read(settings, &access, err))
         return NULL;
     HttpCloud *cloud = NEW(HttpCloud);
-    *cloud = (HttpCloud){
-        .cloud = {&provider},
-        .http = http_client_new(),
-        .url = xstrndup(settings->url, strlen(settings->url) - str_ends(settings->url, "/")),
-        .token_file = xstrdup(str_or(settings->token_file, NULL)),
-        .ca_file = xstrdup(str_or(settings->ca_file, NULL)),
-        .cert_file = xstrdup(str_or(settings->cert_file, NULL)),
-        .key_file = xstrdup(str_or(settings->key_file, NULL))};
-    CLEANUP(access_free) Access access = {0};
-    if (access_read(cloud, &access, err))
-        return &cloud->cloud;
-    close_cloud(&cloud->cloud);
-    return NULL;
+    *cloud = (HttpCloud){{&provider}, http_client_new(), *settings};
+    return &cloud->cloud;
 }

@@ -21,10 +21,9 @@ static void refuse(Reader *reader, const char *why)
     XML_StopParser(reader->parser, XML_FALSE);
 }
 
-static void on_start(void *context, const char *name, const char **attributes)
+static void on_start(void *context, const char *name UNUSED, const char **attributes UNUSED)
 {
     Reader *reader = context;
-    (void)name, (void)attributes;
     if (reader->depth == DEEPEST)
         refuse(reader, "nested too deeply");
     else
@@ -55,10 +54,9 @@ static void on_end(void *context, const char *name)
         refuse(reader, "a list holds something that is no item");
 }
 
-static void on_doctype(void *context, const char *name, const char *system_id,
-                       const char *public_id, int has_subset)
+static void on_doctype(void *context, const char *name UNUSED, const char *system_id UNUSED,
+                       const char *public_id UNUSED, int has_subset UNUSED)
 {
-    (void)name, (void)system_id, (void)public_id, (void)has_subset;
     refuse(context, "it has a DOCTYPE");
 }
 
