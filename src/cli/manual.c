@@ -16,9 +16,8 @@ typedef struct {
     void (*escape)(Buf *out, const char *text, bool is_code);
 } Format;
 
-static void escape_roff(Buf *out, const char *text, bool is_code)
+static void escape_roff(Buf *out, const char *text, bool is_code UNUSED)
 {
-    (void)is_code;
     buf_adds(out, "\\&"); /* or a leading dot would be a request */
     for (; *text; text++) {
         static const char special[] = "\\-'\"~^`";

@@ -87,9 +87,8 @@ static size_t count_running(const Watcher *watcher)
     return running;
 }
 
-static void draw(void *context, ScreenSize size, bool ended, Text *frame)
+static void draw(void *context, ScreenSize size, bool ended UNUSED, Text *frame)
 {
-    (void)ended;
     const Watcher *watcher = context;
     size_t left = size.rows - 1, each = MAX(left / MAX(count_running(watcher), 1), 1);
     for (size_t i = 0; watcher->ready && i < watcher->count && left >= each; i++) {

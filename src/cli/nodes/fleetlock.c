@@ -80,9 +80,8 @@ static void show_group(const json_t *group, Text *out)
         table_render(&table, out);
 }
 
-static bool show(const Args *args, LockStore *store, const json_t *groups, Err *err)
+static bool show(const Args *args, LockStore *store, const json_t *groups, Err *err UNUSED)
 {
-    (void)err;
     AUTO_TEXT Text out = output_text(stdout);
     size_t i;
     json_t *group;
@@ -136,9 +135,8 @@ static bool store_pause(const Args *args, LockStore *store, json_t *pause, Err *
     return semaphore != NULL;
 }
 
-static bool pause_group(const Args *args, LockStore *store, const json_t *groups, Err *err)
+static bool pause_group(const Args *args, LockStore *store, const json_t *groups UNUSED, Err *err)
 {
-    (void)groups;
     char reason[MESSAGE_SIZE];
     message_format(reason, "%s", str_or(((const Options *)args)->reason, ""));
     AUTO_JSON json_t *pause = json_object();
@@ -146,9 +144,8 @@ static bool pause_group(const Args *args, LockStore *store, const json_t *groups
     return store_pause(args, store, pause, err);
 }
 
-static bool resume_group(const Args *args, LockStore *store, const json_t *groups, Err *err)
+static bool resume_group(const Args *args, LockStore *store, const json_t *groups UNUSED, Err *err)
 {
-    (void)groups;
     return store_pause(args, store, NULL, err);
 }
 

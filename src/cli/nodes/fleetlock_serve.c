@@ -24,18 +24,6 @@ static const Flag flags[] = {
     {0},
 };
 
-static bool serve(FleetLock *lock, const Options *options, const char *namespace, Err *err)
-{
-    HttpServer *server = fleetlock_listen(lock, options->listen, err);
-    if (!server)
-        return false;
-    log_info("serving FleetLock on %s, with Leases in namespace %s", http_server_address(server),
-             namespace);
-    task_sleep(NEVER);
-    http_server_stop(server);
-    return true;
-}
-
 static Outcome run(const Args *args)
 {
     const Options *options = (const Options *)args;
@@ -51,10 +39,16 @@ static Outcome run(const Args *args)
                                   .slots = (int64_t)options->slots,
                                   .hold = options->hold};
     FleetLock *lock = fleetlock_start(connection.kube, &settings, &err);
-    bool ok = lock && serve(lock, options, settings.namespace, &err);
+    HttpServer *server = lock ? fleetlock_listen(lock, options->listen, &err) : NULL;
+    if (server) {
+        log_info("serving FleetLock on %s, with Leases in namespace %s",
+                 http_server_address(server), settings.namespace);
+        task_sleep(NEVER);
+        http_server_stop(server);
+    }
     if (lock)
         fleetlock_stop(lock);
-    return ok ? OUTCOME_DONE : outcome_of_error(&err);
+    return server ? OUTCOME_DONE : outcome_of_error(&err);
 }
 
 const Command fleetlock_serve_command = {

@@ -19,9 +19,8 @@ static Gate pin(const Connection *connection, const Subject *subject, const Args
     return edit_pin(connection, subject, options->to, options->reason);
 }
 
-static Gate unpin(const Connection *connection, const Subject *subject, const Args *args)
+static Gate unpin(const Connection *connection, const Subject *subject, const Args *args UNUSED)
 {
-    (void)args;
     return edit_unpin(connection, subject);
 }
 

@@ -18,9 +18,9 @@ static Gate ask_pause(const Connection *connection, const Subject *subject, cons
     return edit_set_paused(connection, subject, true, ((const Options *)args)->reason);
 }
 
-static Gate ask_resume(const Connection *connection, const Subject *subject, const Args *args)
+static Gate ask_resume(const Connection *connection, const Subject *subject,
+                       const Args *args UNUSED)
 {
-    (void)args;
     return edit_set_paused(connection, subject, false, NULL);
 }
 

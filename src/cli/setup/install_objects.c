@@ -81,9 +81,8 @@ typedef struct {
     json_t *steps;
 } Fitting;
 
-static bool fit(void *context, json_t *object, int line, Err *err)
+static bool fit(void *context, json_t *object, int line UNUSED, Err *err UNUSED)
 {
-    (void)line, (void)err;
     const Fitting *fitting = context;
     move_to(object, fitting->namespace);
     if (controller_of(object))

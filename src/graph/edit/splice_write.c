@@ -1,3 +1,4 @@
+/* New text for a splice, in flow style. */
 #include "graph/edit/splice_layout.h"
 
 #include "manifest/yaml/yaml.h"

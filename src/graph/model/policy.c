@@ -117,9 +117,8 @@ static bool read_pause(Doc doc, const json_t *entry, PolicyRule *rule)
            (pause->since <= pause->until || document_fail(doc, entry, "until", "before since"));
 }
 
-static bool read_added_edge(Doc doc, const json_t *entry, PolicyRule *rule)
+static bool read_added_edge(Doc doc, const json_t *entry, PolicyRule *rule UNUSED)
 {
-    (void)rule;
     return document_require(doc, entry, "from");
 }
 

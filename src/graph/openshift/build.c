@@ -1,3 +1,4 @@
+/* From the bytes of OpenShift's files to a graph. */
 #include "base/semver.h"
 #include "base/unicode.h"
 #include "graph/openshift/parts.h"

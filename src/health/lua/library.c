@@ -53,9 +53,8 @@ void library_remove(lua_State *lua, const char *const *names)
     }
 }
 
-static int base_print(lua_State *lua)
+static int base_print(lua_State *lua UNUSED)
 {
-    (void)lua;
     return 0;
 }
 

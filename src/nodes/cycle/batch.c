@@ -58,9 +58,8 @@ typedef struct {
     Gate *gates;
 } Forecasts;
 
-static bool forecast_one(void *context, size_t index, Err *err)
+static bool forecast_one(void *context, size_t index, Err *err UNUSED)
 {
-    (void)err;
     const Forecasts *work = context;
     DrainRules rules = pass_drain_rules(work->pass);
     const json_t *entry = json_array_get(work->candidates, work->first + index);

@@ -22,9 +22,8 @@ json_t *mark_terminating(const json_t *node, const char *request)
     return json_pack("{s:{s:{s:s}}}", "metadata", "labels", LABEL_TERMINATE, request);
 }
 
-json_t *mark_released(const json_t *node, const char *unused)
+json_t *mark_released(const json_t *node, const char *unused UNUSED)
 {
-    (void)unused;
     if (!json_has_finalizer(node, CYCLE_NODE_FINALIZER) && !json_label(node, LABEL_TERMINATE) &&
         !json_annotation(node, ANNOTATION_NODE_GROUP))
         return NULL;

@@ -54,9 +54,8 @@ static bool change_protection(CyclePass *pass, const char *node, bool wanted)
     return true;
 }
 
-static bool protect_one(void *context, size_t index, Err *err)
+static bool protect_one(void *context, size_t index, Err *err UNUSED)
 {
-    (void)err;
     const PassItems *work = context;
     change_protection(work->pass, json_string_value(json_array_get(work->items, index)), true);
     return true;
@@ -84,9 +83,8 @@ bool request_protect(CyclePass *pass, const json_t *arrived, Err *err)
     return pass_save(pass, err) && pass_each(pass, exposed, protect_one, err);
 }
 
-static bool unprotect_one(void *context, size_t index, Err *err)
+static bool unprotect_one(void *context, size_t index, Err *err UNUSED)
 {
-    (void)err;
     const PassItems *work = context;
     const json_t *name = json_array_get(work->items, index);
     if (!change_protection(work->pass, str_or(json_string_value(name), ""), false))

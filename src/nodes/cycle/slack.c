@@ -6,7 +6,6 @@
 #include "io/file.h"
 #include "io/http.h"
 #include "io/loop.h"
-#include "nodes/cycle/slack_message.h"
 #include "nodes/spec.h"
 
 #define TOKEN_VARIABLE "SLACK_BOT_USER_OAUTH_ACCESS_TOKEN"

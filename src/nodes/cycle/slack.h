@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/str.h"
 
 typedef struct Slack Slack;
 
@@ -25,3 +26,10 @@ void slack_report(Slack *slack, const json_t *request);
 void slack_stamp(Slack *slack, json_t *request);
 /* The request is gone. */
 void slack_forget(Slack *slack, const char *uid);
+
+/* The bodies of messages, without channel or thread. */
+
+/* The head of the thread. cluster is for a request that names none. */
+json_t *slack_summary(const json_t *request, const char *cluster);
+json_t *slack_phase_message(const char *phase);
+json_t *slack_nodes_message(const StrList *nodes);

@@ -1,4 +1,5 @@
-#include "nodes/cycle/slack_message.h"
+/* The bodies of Slack messages about a CycleNodeRequest. */
+#include "nodes/cycle/slack.h"
 
 #include "nodes/spec.h"
 

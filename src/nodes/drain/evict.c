@@ -179,9 +179,8 @@ static Gate foresee(const Pass *pass, const json_t *pod)
     return gate;
 }
 
-static bool visit(void *context, size_t index, Err *err)
+static bool visit(void *context, size_t index, Err *err UNUSED)
 {
-    (void)err;
     const Pass *pass = context;
     const json_t *pod = json_array_get(pass->pods, index);
     pass->gates[index] =

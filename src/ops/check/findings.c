@@ -98,12 +98,10 @@ json_t *findings_report(Findings *findings, size_t objects)
                       "field", found->object ? field_of(found->message) : NULL, "message",
                       found->message));
     }
-    json_t *report = json_pack("{sbsIso}", "succeeded", json_array_size(list) == 0, "objects",
-                               (json_int_t)objects, "findings", list);
-    if (json_array_size(warnings))
-        json_object_set(report, "warnings", warnings);
-    json_decref(warnings);
-    return report;
+    if (json_array_size(warnings) == 0)
+        json_decref(TAKE(warnings));
+    return json_pack("{sbsIsoso*}", "succeeded", json_array_size(list) == 0, "objects",
+                     (json_int_t)objects, "findings", list, "warnings", warnings);
 }
 
 void findings_free(Findings *findings)

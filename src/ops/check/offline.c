@@ -1,3 +1,4 @@
+/* What both a check and a sync do with local content, without a cluster. */
 #include "ops/check/check.h"
 
 #include "base/map.h"

@@ -1,3 +1,4 @@
+/* The checks of convoy's own kinds. */
 #include "ops/check/catalog.h"
 
 #include "api/names.h"
@@ -8,10 +9,9 @@
 #include "nodes/spec.h"
 #include "render/mutate/mutation.h"
 
-static bool check_hook(void *faults, json_t *object, const HookRule *rule, const char *position,
-                       Err *err)
+static bool check_hook(void *faults, json_t *object, const HookRule *rule UNUSED,
+                       const char *position, Err *err)
 {
-    (void)rule;
     json_set_text(json_at(object, "metadata"), "name", "hook"); /* it may have only a prefix */
     if (!object_inspect(object, &(ObjectRules){0}, NULL, NULL, err))
         strlist_addf(faults, "%s: %s", position, err->text);

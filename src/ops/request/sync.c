@@ -1,9 +1,8 @@
 #include "api/names.h"
 #include "ops/request/request.h"
 
-static Gate judge(const json_t *release, const char *goal)
+static Gate judge(const json_t *release, const char *goal UNUSED)
 {
-    (void)goal;
     Gate gate = release_gate(release);
     if (gate.answer == GATE_GO)
         message_format(gate.message, "%s is ready at revision %s%s%s",

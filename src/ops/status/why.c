@@ -5,7 +5,6 @@
 #include "io/loop.h"
 #include "nodes/spec.h"
 #include "ops/status/status.h"
-#include "ops/status/why_nodes.h"
 #include "source/kinds.h"
 
 #define WINDOW_WORDS "the next window opens"

@@ -13,3 +13,8 @@ char *why_sentence(const json_t *chain);
 json_t *why_link(const Subject *subject, bool ready, const char *reason, const char *message);
 /* The message for an object with spec.paused. The caller frees it. */
 char *why_paused(const json_t *object);
+
+/* why_chain for a NodeGroup or a CycleNodeRequest. The nodes of a request stand side by side, so
+ * its link has them as `nodes`: [{name, step, reason, message}]. The chain goes on to the first
+ * that waits for something. */
+json_t *why_nodes_chain(const Connection *connection, const json_t *object, Err *err);

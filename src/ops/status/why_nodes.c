@@ -1,5 +1,4 @@
-#include "ops/status/why_nodes.h"
-
+/* The chain of a NodeGroup or a CycleNodeRequest: down to each node that is under way. */
 #include "nodes/progress.h"
 #include "nodes/spec.h"
 #include "ops/status/why.h"

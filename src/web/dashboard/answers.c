@@ -9,9 +9,8 @@
 #define ANSWER_TIMEOUT (2 * MINUTE)
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-."
 
-static json_t *answer_about(const Question *question, Err *err)
+static json_t *answer_about(const Question *question, Err *err UNUSED)
 {
-    (void)err;
     const KubeFlags *given = question->answerer->flags;
     json_t *about = json_pack("{ss}", "version", CONVOY_VERSION);
     json_set_text(about, "server", kube_config(question->connection.kube)->server);

@@ -99,9 +99,8 @@ static InformerItem *on_update(void *feed, const char *key, InformerItem *old, j
     return old ?: NEW(InformerItem);
 }
 
-static void on_remove(void *feed, const char *key, InformerItem *old, json_t *last)
+static void on_remove(void *feed, const char *key, InformerItem *old, json_t *last UNUSED)
 {
-    (void)last;
     DashboardModel *model = ((Feed *)feed)->model;
     journal_put(&model->journal, key, NULL);
     signal_notify(&model->changed);

@@ -37,9 +37,8 @@ static json_t *list_groups(const json_t *request, const json_t *groups)
     return names;
 }
 
-json_t *answer_cycles(const Question *question, Err *err)
+json_t *answer_cycles(const Question *question, Err *err UNUSED)
 {
-    (void)err;
     AUTO_JSON json_t *groups =
         dashboard_model_list(question->answerer->model, &resource_node_groups);
     AUTO_JSON json_t *requests =

@@ -94,9 +94,9 @@ static void reload_streams(Reloader *reloader, const char *root, bool current)
     }
 }
 
-static bool visit_nothing(void *context, const char *path, const Node *file, Err *err)
+static bool visit_nothing(void *context UNUSED, const char *path UNUSED, const Node *file UNUSED,
+                          Err *err UNUSED)
 {
-    (void)context, (void)path, (void)file, (void)err;
     return true;
 }
 

@@ -1,5 +1,5 @@
 #include "nodes/cycle/probe.h"
-#include "nodes/cycle/slack_message.h"
+#include "nodes/cycle/slack.h"
 #include "nodes/yaml.h"
 
 static const struct EndpointCase {

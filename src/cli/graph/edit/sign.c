@@ -24,9 +24,8 @@ static const Flag verify_flags[] = {
     {0},
 };
 
-static bool sign(StreamEdit *edit, const EditOptions *options, const char *version)
+static bool sign(StreamEdit *edit, const EditOptions *options, const char *version UNUSED)
 {
-    (void)version;
     edit->changed = ((const Options *)options)->raise_serial;
     return true;
 }
