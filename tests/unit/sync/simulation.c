@@ -73,8 +73,8 @@ static void shuffle_order(uint64_t *seed)
 static void restart(void)
 {
     say(NULL, "the controller restarts");
-    EACH_APP(app)
-    occurred[WAITING_REQUEST] |= release_of(app)->state.sync_pending;
+    EACH_APP (app)
+        occurred[WAITING_REQUEST] |= release_of(app)->state.sync_pending;
     forget_everything();
 }
 
@@ -164,8 +164,7 @@ static void play_instant(const Event *event)
     shuffle_order(&(uint64_t){order_seed + (uint64_t)scene.now});
     settle();
     oracle_after();
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         note_situations(app, event);
         Line line = {scene.now,
                      app->index,
@@ -193,8 +192,7 @@ static void play_instant(const Event *event)
 static Millis next_timer(void)
 {
     Millis next = NEVER;
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         Millis look_again = app->gone || scene.controller_down ? 0 : release_of(app)->look_again;
         Millis ready_at = app->written_at + READY_AFTER;
         next = MIN(next, look_again > scene.now ? look_again : NEVER);
@@ -263,8 +261,8 @@ static void play(uint64_t seed, const History *history, Trace *out)
         play_until(calm + 6 * HOUR);
         oracle_converged();
     }
-    EACH_APP(app)
-    release_state_clear(&release_of(app)->state);
+    EACH_APP (app)
+        release_state_clear(&release_of(app)->state);
     memset(&memory, 0, sizeof memory);
     scene_close();
 }

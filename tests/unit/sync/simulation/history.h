@@ -120,8 +120,7 @@ static void commit(const Event *event)
     int id = ++scene.head;
     int from = event->kind == REVERT ? MAX(id - 2 - (int)(event->dice % 4 == 0), 1) : id - 1;
     scene.commits[id] = scene.commits[from];
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         Files *files = &scene.commits[id].files[app->index];
         bool is_hit =
             app->index == event->app || event->dice >> 2 * app->index & 1 & event->dice >> 9;
@@ -247,8 +246,8 @@ static void history_play(const Event *event)
         scene.fetch_fails = !event->ends;
         if (!event->ends)
             commit(&(Event){.kind = dice & 1 ? GOOD_COMMIT : README_COMMIT});
-        EACH_APP(each)
-        release_note_change(each);
+        EACH_APP (each)
+            release_note_change(each);
         break;
     case FAILED_RENDER:
         if (!event->ends)
@@ -289,9 +288,9 @@ static void history_play(const Event *event)
 static void history_mend(void)
 {
     bool needs_fix = false;
-    EACH_APP(app)
-    needs_fix |= head_files(app)->bad || head_files(app)->shrunk || is_failing(app) ||
-                 known[app->index].rollback.open;
+    EACH_APP (app)
+        needs_fix |= head_files(app)->bad || head_files(app)->shrunk || is_failing(app) ||
+                     known[app->index].rollback.open;
     say(NULL, "THE FAULTS ARE OVER");
     scene.fleet_paused = false;
     if (needs_fix)

@@ -90,9 +90,9 @@ static void observe_fleet(const App *app, Peers *peers, ReleaseFacts *facts)
         return;
     peers->stages[0] = (Stage){"canary", .soak = SOAK};
     peers->stages[1] = (Stage){"prod", .max_concurrent = 1};
-    EACH_APP(member)
-    stage_count(&peers->stages[member->index >= CANARIES], counted_as(member),
-                release_of(member)->membership.healthy_since);
+    EACH_APP (member)
+        stage_count(&peers->stages[member->index >= CANARIES], counted_as(member),
+                    release_of(member)->membership.healthy_since);
     peers->asker = counted_as(app);
     facts->fleet.rollout =
         (Rollout){"fleet", peers->stages, 2, scene.setup.max_failures, .asker = &peers->asker};
@@ -221,8 +221,7 @@ static void write_status(App *app)
 /* Only the status and the inventory's stored form are left. */
 static void forget_everything(void)
 {
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         write_status(app);
         release_state_clear(&release_of(app)->state);
         AUTO_BUF Buf stored = {0};

@@ -95,8 +95,8 @@ static bool would_try_again(const App *app)
 static size_t other_failures(const App *app)
 {
     size_t failures = 0;
-    EACH_APP(other)
-    failures += other != app && counts_as_failed(other);
+    EACH_APP (other)
+        failures += other != app && counts_as_failed(other);
     return failures;
 }
 
@@ -108,8 +108,7 @@ static void keep_if_offered(const App *app, int *files)
 /* Before the controller acts at this instant. */
 static void oracle_before(void)
 {
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         Known *own = &known[app->index];
         own->unpaused_for += own->was_paused ? 0 : scene.now - own->looked_at;
         own->looked_at = scene.now;
@@ -141,8 +140,7 @@ static void oracle_before(void)
 /* What the controller has had the chance to see by the end of this instant. */
 static void oracle_after(void)
 {
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         Known *own = &known[app->index];
         if (!is_watched(app))
             continue;
@@ -157,10 +155,10 @@ static void oracle_after(void)
             own->on_trial = has_soaked(app) ? 0 : own->ran;
         }
     }
-    EACH_APP(app)
-    if (is_watched(app))
-        known[app->index].yields =
-            would_try_again(app) && other_failures(app) > scene.setup.max_failures;
+    EACH_APP (app)
+        if (is_watched(app))
+            known[app->index].yields =
+                would_try_again(app) && other_failures(app) > scene.setup.max_failures;
 }
 
 static bool is_frozen(const App *app, Millis length)
@@ -202,8 +200,7 @@ static void check_canaries(const App *app)
 static void check_fleet(const App *app)
 {
     size_t failures = 0;
-    EACH_APP(other)
-    {
+    EACH_APP (other) {
         const Known *theirs = &known[other->index];
         if (other == app)
             continue;
@@ -335,8 +332,7 @@ static void oracle_fails(const App *app, bool timed_out)
 
 static void oracle_converged(void)
 {
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         if (app->deleting || scene.fleet_deleting)
             require(app->gone && !app->live, app, "convergence: what was deleted is gone");
         else

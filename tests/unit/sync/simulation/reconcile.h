@@ -328,6 +328,6 @@ static void fleet_reconcile(void)
     if (phase != FLEET_DELETED)
         return;
     scene.fleet_gone = memory.has_changed = true;
-    EACH_APP(app)
-    start_deleting(app);
+    EACH_APP (app)
+        start_deleting(app);
 }

@@ -83,7 +83,7 @@ static struct {
 
 static bool verbose;
 
-#define EACH_APP(app) for (App *app = scene.apps; app < scene.apps + scene.app_count; app++)
+#define EACH_APP(app) for (App * (app) = scene.apps; (app) < scene.apps + scene.app_count; (app)++)
 
 static void PRINTF(2, 3) say(const App *app, const char *format, ...)
 {
@@ -171,8 +171,7 @@ static void scene_open(const Setup *setup)
 
 static void scene_close(void)
 {
-    EACH_APP(app)
-    {
+    EACH_APP (app) {
         json_decref(app->object);
         json_decref(scene.sites[app->index].schedule);
         record_clear(&app->record);
