@@ -292,7 +292,8 @@ typedef struct {
     char message[MESSAGE_SIZE];
 } Condition;
 
-void summary_update(const Pass *pass, const Gate *gate, const Condition *applied,
+/* Adds to the message of applied if an outage of the Release holds its Fleet. */
+void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
                     const Condition *healthy);
 /* What is applied is no longer of its newest render. */
 void summary_withdraw(Release *release);

@@ -93,7 +93,7 @@ static void update_membership(const Pass *pass, const Gate *gate, const Conditio
     share_membership(release);
 }
 
-void summary_update(const Pass *pass, const Gate *gate, const Condition *applied,
+void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
                     const Condition *healthy)
 {
     Release *release = pass->release;
@@ -108,6 +108,11 @@ void summary_update(const Pass *pass, const Gate *gate, const Condition *applied
                           : summary->healthy ? NULL
                                              : healthy->message;
     update_membership(pass, gate, healthy);
+    MemberState state = summary->membership.state;
+    if (reason_has(gate->reason, CUT_OFF) && (state == MEMBER_FAILED || state == MEMBER_SYNCING))
+        message_format(applied->message,
+                       "%s; its Fleet counts it as %s until its content changes or it is pinned",
+                       applied->message, member_state_name(state));
     if (summary->applied == old.applied && summary->assessed == old.assessed &&
         summary->healthy == old.healthy && str_eq(trouble, old.trouble))
         return;

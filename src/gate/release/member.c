@@ -124,12 +124,9 @@ bool member_needs_fingerprint(const ReleaseState *state, const Gate *gate)
 
 static bool is_same_content(const Fingerprint *old, const Fingerprint *fresh)
 {
-    if (*fresh->chart.hex && digest_eq(&fresh->chart, &old->chart))
-        return true;
-    if (*fresh->objects.hex)
-        return digest_eq(&fresh->objects, &old->objects);
-    /* A render that fails is no fix, unless the chart never could be rendered without a cluster. */
-    return *old->objects.hex || !*fresh->chart.hex;
+    /* A render that fails is no fix. */
+    return !*fresh->objects.hex || digest_eq(&fresh->objects, &old->objects) ||
+           (*fresh->chart.hex && digest_eq(&fresh->chart, &old->chart));
 }
 
 void member_compare(ReleaseState *state, const Fingerprint *content)

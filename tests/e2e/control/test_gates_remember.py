@@ -54,6 +54,8 @@ def test_a_halt_outlasts_an_outage_of_the_failed_canary(
     remote.down()
     kube.patch("cluster", "far", {"metadata": {"annotations": {"check": "now"}}})
     shops.wait_held("far", "WaitingForCluster")
+    shown = kube.get("release", "f-app-far")["status"]["conditions"]
+    assert any("its Fleet counts it as failed" in each["message"] for each in shown)
 
     for unrelated in (lambda: None, lambda: restart(controller)):
         unrelated()

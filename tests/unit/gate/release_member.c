@@ -105,10 +105,7 @@ static const CompareCase comparisons[] = {
     {"a chart's random values are not", {true, {"a"}, {"c"}}, {true, {"b"}, {"c"}}, false},
     {"nor is a chart's README", {true, {"a"}, {"c"}}, {true, {"a"}, {"d"}}, false},
     {"a render that fails is no fix", {true, {"a"}, {"c"}}, {true, {""}, {"d"}}, false},
-    {"a chart that needs a cluster goes by its files",
-     {true, {""}, {"c"}},
-     {true, {""}, {"d"}},
-     true},
+    {"not even of a chart that never rendered", {true, {""}, {"c"}}, {true, {""}, {"d"}}, false},
     {"a broken render is mended", {true, {""}, {""}}, {true, {"a"}, {""}}, true},
     {"the first fingerprint is of what failed", {false, {""}, {""}}, {true, {"a"}, {""}}, false},
 };
