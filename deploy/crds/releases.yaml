@@ -966,6 +966,9 @@ spec:
                     render:
                       description: A digest of its objects.
                       type: string
+                    chart:
+                      description: A digest of a chart's files and values.
+                      type: string
                     approved:
                       description: The pending sync request was made for this render.
                       type: boolean

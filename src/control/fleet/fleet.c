@@ -33,7 +33,7 @@ static void wake_releases(const Fleet *fleet, bool only_waiting)
 {
     MAP_EACH (&fleet->managed.controller->releases->objects, slot) {
         Release *release = slot->value;
-        if (str_eq(release->spec.fleet_key, fleet->managed.key) &&
+        if (fleet_pauses(fleet, release) &&
             (!only_waiting || release->runs.next || release->updates.stream.reference.key))
             managed_wake(&release->managed);
     }

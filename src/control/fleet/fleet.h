@@ -100,6 +100,9 @@ Gate fleet_converge(Fleet *fleet, const json_t *object);
 /* rollout.c */
 /* The Fleet that owns it, or NULL. */
 Fleet *fleet_of(const Release *release);
+/* Whether the Release is or was its own. `kubectl delete --cascade=orphan` takes the owner off
+ * before the finalizer of a paused Fleet is heeded. */
+bool fleet_pauses(const Fleet *fleet, const Release *release);
 /* Its entry in its Fleet's plan, or NULL. */
 Member *member_of(const Release *release);
 /* The member's Release, if it exists and is this Fleet's. */

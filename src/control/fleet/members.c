@@ -194,5 +194,7 @@ Gate fleet_converge(Fleet *fleet, const json_t *object)
     Gate writing = write_members(fleet, object);
     /* A renamed template's new Releases have to be seen first, to take the objects over. */
     bool complete = writing.answer == GATE_GO && writing.look_again == NEVER;
-    return complete && !fleet->managed.foreign ? delete_unwanted(fleet, object) : writing;
+    /* A deletion cannot be taken back, and the selectors may be mended during the pause. */
+    return complete && !fleet->managed.foreign && !fleet->paused ? delete_unwanted(fleet, object)
+                                                                 : writing;
 }

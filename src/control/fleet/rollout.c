@@ -12,6 +12,28 @@ Fleet *fleet_of(const Release *release)
     return fleet && str_eq(fleet->managed.uid, release->spec.fleet_uid) ? fleet : NULL;
 }
 
+bool fleet_pauses(const Fleet *fleet, const Release *release)
+{
+    if (release->spec.fleet_key)
+        return str_eq(release->spec.fleet_key, fleet->managed.key);
+    const char *key = release->managed.key;
+    return *release->spec.fleet_spec.hex && str_starts(key, fleet->managed.key) &&
+           key[strlen(fleet->managed.key)] == '-';
+}
+
+static const Fleet *paused_fleet_of(const Release *release)
+{
+    const Fleet *owner = fleet_of(release);
+    if (owner || !*release->spec.fleet_spec.hex)
+        return owner && owner->paused ? owner : NULL;
+    MAP_EACH (&release->managed.controller->fleets->objects, slot) {
+        const Fleet *fleet = slot->value;
+        if (fleet->paused && fleet_pauses(fleet, release))
+            return fleet;
+    }
+    return NULL;
+}
+
 Member *member_of(const Release *release)
 {
     const Fleet *fleet = fleet_of(release);
@@ -166,9 +188,10 @@ void fleet_observe(const Release *release, ReleaseFacts *facts)
     *view =
         (FleetView){release->spec.fleet_key, .gone = !fleet, .has_problem = fleet && fleet->problem,
                     .soak = member ? member->lineup->stages[member->stage].soak : NEVER};
-    if (fleet && fleet->paused && !facts->paused_by.key) {
-        facts->paused_by = (ObjectRef){resource_fleets.kind, fleet->managed.key};
-        facts->pause_reason = fleet->pause_reason;
+    const Fleet *paused = facts->paused_by.key ? NULL : paused_fleet_of(release);
+    if (paused) {
+        facts->paused_by = (ObjectRef){resource_fleets.kind, paused->managed.key};
+        facts->pause_reason = paused->pause_reason;
     }
     view->planned = member_is_planned(release);
     if (facts->move != MOVE_SYNC || !view->planned || !fleet_has_order(&fleet->plan))

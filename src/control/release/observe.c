@@ -14,10 +14,10 @@ static ObjectRef ref_to(const Managed *object)
 
 const json_t *release_content_schedule(const Pass *pass)
 {
-    const Sync *newest = release_newest(pass->release);
-    /* A pin or a rollback does not bring back an old schedule, and a deletion renders nothing. */
-    return newest && !sync_is_stored(newest) ? sync_schedule(newest)
-                                             : json_at(pass->object, "status.contentSchedule");
+    /* A pin, a rollback or a broken commit does not bring back an old schedule. */
+    const json_t *schedule =
+        pass->release->render.schedule ?: json_at(pass->object, "status.contentSchedule");
+    return json_is_null(schedule) ? NULL : schedule;
 }
 
 static void observe_references(const Pass *pass, const Cluster *cluster, ReleaseFacts *facts)

@@ -55,6 +55,9 @@ static Millis finalize(Pass *pass, ReleasePhase phase)
         phase == RELEASE_DELETED || release->summary.removed ? gate_go() : remove_objects(pass);
     release_drop_syncs(release);
     release_flush_notes(pass);
+    if (reason_is_about(gate.reason, TOPIC_TIME))
+        message_format(gate.message, "%s; it is being deleted, and its objects go then",
+                       gate.message);
     if (gate.answer != GATE_GO)
         return release_publish(pass, &gate);
     if (!release->summary.removed)
@@ -123,6 +126,8 @@ static Millis reconcile(Pass *pass)
         if (str_eq(gate.reason, REASON_NOT_ALLOWED))
             release_drop_syncs(release);
         release_give_up_render(release);
+        if (reason_has(gate.reason, CUT_OFF))
+            gate.look_again = release_bind_request(pass);
         return conclude(pass, &gate);
     }
     gate = make_newest(pass, phase);

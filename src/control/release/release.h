@@ -44,6 +44,7 @@ typedef enum {
 typedef struct {
     Digest inputs, fingerprinted;
     char *revision, *revision_id;
+    json_t *schedule; /* of the last good one: null for none; NULL before the first */
     RenderTiming timing;
     Gate *failure;
     unsigned failures;
@@ -249,6 +250,9 @@ bool release_needs_new_render(const Release *release);
 void release_forget_render(Release *release);
 /* Likewise, and no render is coming for what has changed so far. */
 void release_give_up_render(Release *release);
+/* Binds an open request to the present revision while the cluster cannot be rendered for, so that
+ * it does not pass to a later one. Gives the wall time at which to try again, or NEVER. */
+Millis release_bind_request(Pass *pass);
 /* False if it is the same as last time, or cannot be had. *due is when to ask again. */
 bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due);
 /* A pin takes the place of the render. sync is NULL if it is not stored. */

@@ -13,7 +13,9 @@ typedef struct {
     Revision revision;
     json_t *values;
     Redactor secrets;
-    Digest inputs;
+    Digest spec;   /* the parts of it that a render depends on */
+    Digest inputs; /* with that */
+    Digest chart;  /* likewise; none for other content */
     Content content;
     DependencyResolver resolver;
 
@@ -51,6 +53,7 @@ void release_render_clear(LastRender *render)
     free(render->revision);
     free(render->revision_id);
     free(render->failure);
+    json_decref(render->schedule);
 }
 
 static Gate failed(const char *reason, const Attempt *attempt, const Err *err)
@@ -58,6 +61,13 @@ static Gate failed(const char *reason, const Attempt *attempt, const Err *err)
     Gate gate = gate_stop(reason, "%s", err->text);
     redactor_apply(&attempt->secrets, gate.message);
     return gate;
+}
+
+static Digest digest_of_json(json_t *owned)
+{
+    AUTO_JSON json_t *value = owned;
+    AUTO_FREE char *text = json_to_text(value);
+    return digest_of_text(text);
 }
 
 static Gate read_inputs(Attempt *attempt)
@@ -80,13 +90,14 @@ static Gate read_inputs(Attempt *attempt)
     attempt->values = release_values(release, object, &attempt->secrets, &err);
     if (!attempt->values)
         return failed(REASON_RENDER_FAILED, attempt, &err);
+    attempt->spec = digest_of_json(json_pack(
+        "[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"), json_at(object, "spec.content"),
+        json_at(object, "mutations"), json_at(object, "lifecycle")));
     /* With the selector, as two versions may be tags of one commit. */
-    AUTO_JSON json_t *inputs =
-        json_pack("[I,s,s,s?,O,O?]", (json_int_t)json_int(object, "metadata.generation", 0),
-                  remote_content_key(attempt->remote).hex, attempt->revision.id,
-                  attempt->revision.sha256, attempt->values, release->updates.selector);
-    AUTO_FREE char *text = json_to_text(inputs);
-    attempt->inputs = digest_of_text(text);
+    attempt->inputs = digest_of_json(json_pack("[s,s,s,s?,O,O?]", attempt->spec.hex,
+                                               remote_content_key(attempt->remote).hex,
+                                               attempt->revision.id, attempt->revision.sha256,
+                                               attempt->values, release->updates.selector));
     return gate_go();
 }
 
@@ -134,6 +145,9 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     Err err = {0};
     if (gate.answer == GATE_GO) {
         Bundle *bundle = &attempt->bundle;
+        attempt->chart = bundle->render.inputs;
+        if (*attempt->chart.hex)
+            digest_add_text(&attempt->chart, attempt->spec.hex);
         bundle->revision = xstrdup(attempt->revision.label);
         bundle->mutations = json_deep_copy(json_at(pass->object, "mutations"));
         bundle->lifecycle = json_deep_copy(json_at(pass->object, "lifecycle"));
@@ -170,7 +184,10 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     ReleaseState *state = &release->state;
     CLEANUP(attempt_clear) Attempt attempt = {.pass = pass};
     Gate gate = read_inputs(&attempt);
-    bool same = digest_eq(&attempt.inputs, &release->render.inputs);
+    Digest inputs = attempt.inputs; /* any edit of the spec is a reason to render */
+    int64_t generation = json_int(pass->object, "metadata.generation", 0);
+    digest_add(&inputs, &generation, sizeof generation);
+    bool same = digest_eq(&inputs, &release->render.inputs);
     if (gate.answer != GATE_GO ||
         (!forced && same && !(looks_up(release) && sync_lookups_changed(release_newest(release)))))
         return gate;
@@ -181,7 +198,7 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
         return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
                          "waits behind other Releases of %s %s, whose fetch or render is slow",
                          attempt.source_kind, release->spec.source.key);
-    release->render.inputs = attempt.inputs;
+    release->render.inputs = inputs;
     summary_withdraw(release);
     releases_of(release)->fleets.hear(
         release, !same && release_reads_values(pass->object) ? NEWS_VALUES : NEWS_INPUTS);
@@ -194,13 +211,17 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     rendering_end(&rendering);
     /* An outage says nothing about the content. */
     if (!reason_has(gate.reason, CUT_OFF | NO_CONTENT))
-        candidate_offer(&state->candidate, &attempt.inputs, sync ? sync_id(sync) : &(Digest){""});
+        candidate_offer_chart(&state->candidate, &attempt.inputs,
+                              sync ? sync_id(sync) : &(Digest){""}, &attempt.chart);
     AUTO_FREE char *approved = TAKE(state->approved_revision);
     if ((request || str_eq(approved, attempt.revision.label)) &&
         !reason_has(gate.reason, NO_CONTENT))
         sync_request_take(state, request ?: state->sync_request, &attempt.inputs);
-    if (sync)
-        release_set_next(release, sync);
+    if (!sync)
+        return gate;
+    json_decref(release->render.schedule);
+    release->render.schedule = json_incref((json_t *)sync_schedule(sync)) ?: json_null();
+    release_set_next(release, sync);
     return gate;
 }
 
@@ -280,18 +301,42 @@ Gate release_render(Pass *pass)
     return gate;
 }
 
-bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due)
+/* For a Release that may be blocked, and so is not woken by its source. */
+static Gate read_inputs_anyway(Attempt *attempt, Millis *due)
 {
+    Pass *pass = attempt->pass;
     Release *release = pass->release;
-    *out = (Fingerprint){.known = true};
-    CLEANUP(attempt_clear) Attempt attempt = {.pass = pass, .fingerprint = out};
     UpdatesPhase phase = release->updates.phase;
     Gate gate = phase == UPDATES_UNREAD ? release_updates_place(release, pass->object) : gate_go();
     release->updates.phase = phase;
     if (gate.answer == GATE_GO)
         gate = release_source_gate(pass);
     *due = clock_now() + (gate.answer == GATE_WAIT ? SECOND : pass->interval);
-    if (gate.answer != GATE_GO || read_inputs(&attempt).answer != GATE_GO ||
+    return gate.answer == GATE_GO ? read_inputs(attempt) : gate;
+}
+
+Millis release_bind_request(Pass *pass)
+{
+    ReleaseState *state = &pass->release->state;
+    const char *request = sync_request_open(state, pass->object);
+    if (!request || json_at(pass->object, "pin"))
+        return NEVER;
+    Millis due;
+    CLEANUP(attempt_clear) Attempt attempt = {.pass = pass};
+    Gate gate = read_inputs_anyway(&attempt, &due);
+    if (gate.answer == GATE_GO)
+        sync_request_take(state, request, &attempt.inputs);
+    else if (gate.answer == GATE_STOP)
+        sync_request_end(state, request);
+    return gate.answer == GATE_WAIT ? due : NEVER;
+}
+
+bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due)
+{
+    Release *release = pass->release;
+    *out = (Fingerprint){.known = true};
+    CLEANUP(attempt_clear) Attempt attempt = {.pass = pass, .fingerprint = out};
+    if (read_inputs_anyway(&attempt, due).answer != GATE_GO ||
         (release->state.candidate.content.known &&
          digest_eq(&attempt.inputs, &release->render.fingerprinted)) ||
         reason_has(produce(&attempt).reason, NO_CONTENT) || task_cancelled())

@@ -117,7 +117,8 @@ bool higher_waves_gate(const ReleaseFacts *facts, Millis now, Decision *out)
 bool stage_gate(const ReleaseFacts *facts, Millis now, Decision *out)
 {
     const FleetView *fleet = &facts->fleet;
-    if (!fleet->key || (fleet->planned && !fleet->rollout.stages))
+    /* A Fleet whose deletion is held makes no plan, and its pause says more. */
+    if (!fleet->key || (fleet->planned ? !fleet->rollout.stages : facts->paused_by.key != NULL))
         return false;
     /* Another try does not wait for earlier stages, which its own failure may be holding. */
     size_t stage = facts->tries_again ? 0 : fleet->stage;

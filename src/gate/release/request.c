@@ -25,7 +25,7 @@ void sync_request_take(ReleaseState *state, const char *request, const Digest *i
     state->sync_pending = state->candidate.approved = true;
     /* If an outage kept them from being rendered, the last render is not what was asked for. */
     if (!digest_eq(inputs, &state->candidate.inputs)) {
-        state->candidate.render = (Digest){""};
+        state->candidate.render = state->candidate.chart = (Digest){""};
         state->candidate.admitted = false;
     }
     state->candidate.inputs = *inputs;
@@ -59,8 +59,12 @@ void sync_request_end(ReleaseState *state, const char *request)
 
 bool rollback_is_overruled(const json_t *release, const char *request)
 {
-    return str_eq(request, json_str(release, "status.heldRollbackAt")) &&
-           is_before(request, json_annotation(release, ANNOTATION_SYNC_REQUESTED));
+    const char *sync = json_annotation(release, ANNOTATION_SYNC_REQUESTED);
+    /* One that was carried out earlier has no say, whatever its clock showed. */
+    bool overlaps = str_eq(request, json_str(release, "status.heldRollbackAt")) ||
+                    !str_eq(sync, json_str(release, "status.lastHandledSyncAt")) ||
+                    json_bool(release, "status.syncPending", false);
+    return overlaps && is_before(request, sync);
 }
 
 RequestOptions request_options(const json_t *release, const char *request, const char *revision)

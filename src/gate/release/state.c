@@ -57,6 +57,7 @@ void release_state_read(ReleaseState *state, const json_t *release)
         .broken_by = xstrdup(json_str(status, "brokenBy")),
         .candidate = {.inputs = digest_parse(json_str(candidate, "inputs")),
                       .render = digest_parse(json_str(candidate, "render")),
+                      .chart = digest_parse(json_str(candidate, "chart")),
                       .approved = json_bool(candidate, "approved", false),
                       .waiting_since = json_int(candidate, "waitingSince", 0),
                       .admitted = json_bool(candidate, "admitted", false),
@@ -101,8 +102,9 @@ void release_state_write(const ReleaseState *state, json_t *status)
     const Fingerprint *content = &candidate->content;
     json_object_set_new(
         status, "candidate",
-        json_pack("{s:s,s:s,s:o*,s:o*,s:s*,s:o*,s:o*}", "inputs", candidate->inputs.hex, "render",
-                  candidate->render.hex, "approved", flag(candidate->approved), "waitingSince",
+        json_pack("{s:s,s:s,s:s*,s:o*,s:o*,s:s*,s:o*,s:o*}", "inputs", candidate->inputs.hex,
+                  "render", candidate->render.hex, "chart", str_or(candidate->chart.hex, NULL),
+                  "approved", flag(candidate->approved), "waitingSince",
                   number(candidate->waiting_since), "verdict",
                   candidate->verdict ? member_state_name(candidate->verdict) : NULL, "content",
                   content->known ? json_pack("{s:s,s:s}", "objects", content->objects.hex, "chart",
@@ -134,6 +136,16 @@ void candidate_offer(Candidate *candidate, const Digest *inputs, const Digest *r
         candidate->verdict = MEMBER_UNKNOWN;
         candidate->content = (Fingerprint){0};
     }
+}
+
+void candidate_offer_chart(Candidate *candidate, const Digest *inputs, const Digest *render,
+                           const Digest *chart)
+{
+    if (*chart->hex && digest_eq(chart, &candidate->chart))
+        candidate->inputs = *inputs;
+    candidate_offer(candidate, inputs, render);
+    if (*chart->hex)
+        candidate->chart = *chart;
 }
 
 void candidate_note_wait(Candidate *candidate, const ReleaseFacts *facts, const Gate *gate,

@@ -14,9 +14,9 @@ typedef struct {
 
 /* The newest render, and what holds only for as long as that stays the same. */
 typedef struct {
-    /* Either identifies it: a commit may leave the objects as they are, and a chart may render
-     * equal inputs differently each time. */
-    Digest inputs, render;
+    /* Any of these identifies it: a commit may leave the objects as they are, and a chart may
+     * render equal files and values differently each time. */
+    Digest inputs, render, chart;
     bool approved;        /* the pending request was made for it */
     Millis waiting_since; /* for its cluster wave */
     bool admitted;        /* its turn in its Fleet has come once */
@@ -48,6 +48,9 @@ void release_state_write(const ReleaseState *state, json_t *status);
 void release_state_clear(ReleaseState *state);
 /* A render has been tried; render is none if that failed. */
 void candidate_offer(Candidate *candidate, const Digest *inputs, const Digest *render);
+/* The same for a chart, with the digest of its files and values. */
+void candidate_offer_chart(Candidate *candidate, const Digest *inputs, const Digest *render,
+                           const Digest *chart);
 /* Starts or ends the limit of its cluster wave, by a decision about MOVE_SYNC. */
 void candidate_note_wait(Candidate *candidate, const ReleaseFacts *facts, const Gate *gate,
                          Millis now);

@@ -75,7 +75,7 @@ def test_a_halt_outlasts_an_outage_of_the_failed_canary(
     remote.lab.empty_namespace(far.namespace)
 
 
-@pytest.mark.parametrize("cascade", ["background", "foreground"])
+@pytest.mark.parametrize("cascade", ["background", "foreground", "orphan"])
 def test_a_paused_fleet_keeps_its_workloads_until_it_is_resumed(
     shops, kube, controller, convoy, cascade
 ):
@@ -86,12 +86,17 @@ def test_a_paused_fleet_keeps_its_workloads_until_it_is_resumed(
     controller.stop()
     convoy.run("pause", "fleet/f", "--reason", "incident")
     kube.kubectl("delete", "fleet", "f", "--wait=false", f"--cascade={cascade}")
+    if cascade == "orphan":
+        wait_for(lambda: "ownerReferences" not in kube.get("release", "f-app-shop")["metadata"])
+    shops.push("2")
     controller.start()
     shops.wait_fleet("Paused", "deletion waits", "incident")
-    if cascade == "foreground":
-        shops.wait_held("shop", "Paused", "incident")
-    assert shops["shop"].exists("deployment", "web")
+    shops.wait_held("shop", "Paused", "incident", "deleted" if cascade == "foreground" else "")
+    assert shops.tags("shop") == ["1"]
     convoy.run("resume", "fleet/f")
+    if cascade == "orphan":
+        shops.wait_tag("2", "shop")
+        return
     wait_for(
         lambda: not kube.exists("fleet", "f") and not shops["shop"].exists("deployment", "web")
     )
@@ -189,3 +194,84 @@ def test_paused_time_counts_toward_no_limit(kube, git_repo, controller, convoy, 
     convoy.run("resume", "cluster/local")
     r.wait_held(kube, "RolledBack")
     assert time.time() - resumed > 1, "what was left of the limit runs after the pause"
+
+
+def test_a_label_that_is_put_back_during_a_pause_deletes_nothing(shops, kube, convoy):
+    shops.push("1")
+    shops.join("a", "b")
+    shops.open(f.template(), f.fleet())
+    shops.wait_fleet("RolledOut", healthy=2)
+    convoy.run("pause", "fleet/f")
+    kube.patch("cluster", "b", {"metadata": {"labels": {"left": "yes"}}})
+    shops.wait_fleet("RolledOut", releases=1)
+    assert "deletionTimestamp" not in kube.get("release", "f-app-b")["metadata"]
+    convoy.run("resume", "fleet/f")
+    wait_for(lambda: not kube.exists("release", "f-app-b"))
+
+
+def test_the_approval_of_a_random_chart_outlasts_a_readme_and_a_resume(kube, git_repo, convoy):
+    files = m.chart("app", {"salt.yaml": m.configmap("salt", v="{{ randAlpha 8 }}")})
+    commit = git_repo.commit({f"chart/{path}": text for path, text in files.items()})
+    release = m.git_release("app", kube.namespace, syncPolicy={"automatic": False}, paused=True)
+    helm = {"path": "chart", "releaseNamespace": kube.namespace}
+    release["spec"]["content"] = {"type": "helm", "helm": helm}
+    kube.apply(r.git_source(git_repo), release)
+    convoy.run("release", "sync", "app", "--wait=false")
+    r.wait_held(kube, "Paused", commit=commit)
+    r.wait_held(kube, "Paused", commit=git_repo.commit({"README": "words"}))
+    convoy.run("resume", "release/app")
+    r.wait_ready(kube)
+
+
+def test_a_broken_commit_does_not_end_a_freeze_that_waits_to_be_deployed(kube, git_repo):
+    first = git_repo.commit({"app/a.yaml": m.configmap("a", v="1")})
+    kube.apply(r.git_source(git_repo), r.folder_release(kube, "app"))
+    r.wait_ready(kube, commit=first)
+    frozen = {"app/a.yaml": m.configmap("a", v="2"), "app/fleet.yaml": {"schedule": s.frozen()}}
+    r.wait_held(kube, "WaitingForWindow", commit=git_repo.commit(frozen))
+    r.wait_held(kube, "RenderFailed", commit=git_repo.commit({"app/a.yaml": "a: [\n"}))
+    kube.kubectl("delete", "release", "app", "--wait=false")
+    r.wait_held(kube, "WaitingForWindow", "stocktaking", "being deleted")
+    assert kube.exists("configmap", "a")
+
+
+def test_requests_made_in_an_outage_mean_what_they_meant_then(kube, git_repo, members, convoy):
+    east = members[0]
+    east.register("east")
+
+    def push(version):
+        return git_repo.commit({"app/a.yaml": m.configmap("a", v=version)})
+
+    def ask_in_outage(*verbs):
+        east.down()
+        kube.patch("cluster", "east", {"metadata": {"annotations": {"check": str(verbs)}}})
+        r.wait_held(kube, "WaitingForCluster")
+        for verb in verbs:
+            convoy.run("release", verb, "app", "--wait=false")
+        wait_for(lambda: r.status(kube)["syncPending"])
+
+    def come_back():
+        east.up()
+        kube.patch("cluster", "east", {"metadata": {"annotations": {"check": None}}})
+
+    release = r.folder_release(kube, "app", automatic=False)
+    release["spec"]["clusterRef"] = {"name": "east"}
+    kube.apply(m.git_repository(git_repo.url, interval="300ms"), release)
+    for version in "12":
+        r.wait_held(kube, "WaitingForSync", commit=push(version))
+        convoy.run("release", "sync", "app")
+
+    push("3")
+    ask_in_outage("rollback", "sync")
+    come_back()
+    assert "a sync was asked for" in r.wait_event(kube, "RollbackRefused")["message"]
+    r.wait_data(east.kube, "a", v="3")
+    r.wait_ready(kube)
+
+    push("4")
+    ask_in_outage("sync")
+    unapproved = push("5")
+    r.wait_fetches(git_repo, kube, 2)
+    come_back()
+    r.wait_held(kube, "WaitingForSync", commit=unapproved)
+    assert east.kube.get("configmap", "a")["data"]["v"] == "3"

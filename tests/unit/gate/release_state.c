@@ -77,7 +77,7 @@ typedef struct {
 static const OrderCase orders[] = {
     {"an earlier sync request has no say", EARLIER, true, false, false},
     {"a later one has", LATER, true, true, true},
-    {"a rollback that has not waited is not overruled", LATER, false, false, true},
+    {"also if an outage kept the rollback from being taken up", LATER, false, true, true},
 };
 
 static void check_order(void **row)
@@ -90,6 +90,8 @@ static void check_order(void **row)
     CLEANUP(release_state_clear) ReleaseState state = {0};
     assert_int_equal(rollback_is_overruled(release, ASKED), c->overrules_rollback);
     assert_int_equal(deletion_take_request(&state, release), c->hurries_deletion);
+    json_set_text(json_at(release, "status"), "lastHandledSyncAt", c->sync_at);
+    assert_int_equal(rollback_is_overruled(release, ASKED), c->overrules_rollback && c->is_held);
 }
 
 typedef struct {
