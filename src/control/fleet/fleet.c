@@ -151,11 +151,25 @@ static Millis run_pass(Fleet *fleet, json_t *object)
     return MIN(MIN(look_again, query_due), MIN(status_due, fleet->converge_at));
 }
 
+/* Its last edit, such as a freeze or keepWorkloads, has to reach its Releases before they go. */
+static bool has_edits_to_pass_on(Fleet *fleet, const json_t *object)
+{
+    if (fleet->changes != fleet->changes_seen)
+        replan(fleet, object);
+    if (fleet->plan_failed)
+        return false;
+    Gate gate = fleet_converge(fleet, object);
+    return gate.look_again != NEVER && !str_eq(gate.reason, REASON_INVALID);
+}
+
 static Millis fleet_reconcile(Managed *managed, json_t *object)
 {
     Fleet *fleet = (Fleet *)managed;
     FleetPhase phase =
         fleet_phase(&(FleetFacts){.deleting = managed->deleting, .paused = fleet->paused});
+    if (phase == FLEET_DELETED && object_has_finalizer(object) &&
+        has_edits_to_pass_on(fleet, object))
+        return clock_now() + RETRY_AFTER;
     Err err;
     /* It is there beforehand, as a pause and a deletion may both come while no controller runs. */
     bool settled = phase == FLEET_HELD

@@ -8,6 +8,8 @@
 #include "kube/apply_body.h"
 #include "manifest/render.h"
 
+#include <inttypes.h>
+
 #define RETRY_AFTER (10 * SECOND)
 enum { WRITES_AT_ONCE = 16 };
 
@@ -41,6 +43,13 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
         fleet_release_object(fleet->managed.controller, object, member, err);
     if (!release)
         return false;
+    /* Otherwise this could give an owner back to one that has just been orphaned. */
+    if (fleet->managed.deleting) {
+        if (!existing)
+            return true;
+        AUTO_FREE char *version = xasprintf("%" PRIu64, existing->managed.item.version);
+        json_set_text(json_at(release, "metadata"), "resourceVersion", version);
+    }
     /* By server-side apply, so that a pin or a pause on one Release stays. */
     AUTO_FREE char *path =
         resource_path(&resource_releases, json_text(object, "metadata.namespace"),
@@ -59,7 +68,7 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
     }
     /* The server may store it in another form than it was sent, which is no edit. */
     existing = existing_release(fleet, member);
-    if (existing && existing->managed.version >= object_version(reply) &&
+    if (existing && existing->managed.item.version >= object_version(reply) &&
         existing->spec.generation == json_int(reply, "metadata.generation", 0)) {
         accept_spec(existing);
         member->written_at = 0;
@@ -104,7 +113,7 @@ static bool needs_write(const Fleet *fleet, const json_t *object, const Member *
     if (member->error || !cluster)
         return false;
     if (!release || fleet_of(release) != fleet)
-        return !cluster->deleting;
+        return !cluster->managed.deleting && !fleet->managed.deleting;
     if (release->managed.deleting || member_matches(member, release))
         return false;
     if (member->foreign)
@@ -143,7 +152,8 @@ static Gate write_members(Fleet *fleet, const json_t *object)
     task_each(count, WRITES_AT_ONCE, try_member, &writes, &err);
     Gate gate = invalid ? gate_stop(REASON_INVALID, "%s", invalid) : gate_go();
     if (writes.first_failed != SIZE_MAX) {
-        bool refused = writes.failure.kind == ERR_INPUT || writes.failure.status / 100 == 4;
+        bool refused = writes.failure.kind == ERR_INPUT ||
+                       (writes.failure.status / 100 == 4 && writes.failure.status != HTTP_CONFLICT);
         gate =
             gate_stop(refused ? REASON_INVALID : REASON_CLUSTER_ERROR, "%s", writes.failure.text);
     }
@@ -195,6 +205,7 @@ Gate fleet_converge(Fleet *fleet, const json_t *object)
     /* A renamed template's new Releases have to be seen first, to take the objects over. */
     bool complete = writing.answer == GATE_GO && writing.look_again == NEVER;
     /* A deletion cannot be taken back, and the selectors may be mended during the pause. */
-    return complete && !fleet->managed.foreign && !fleet->paused ? delete_unwanted(fleet, object)
-                                                                 : writing;
+    return complete && !fleet->managed.foreign && !fleet->paused && !fleet->managed.deleting
+               ? delete_unwanted(fleet, object)
+               : writing;
 }

@@ -12,10 +12,7 @@ typedef struct Reconciler Reconciler;
 
 /* One object. A kind's own state is a struct that begins with this. */
 typedef struct Managed {
-    union {
-        InformerItem item;
-        uint64_t version;
-    };
+    InformerItem item;
     Job job;
     LIST_ENTRY(Managed) link;
     Reconciler *reconciler;

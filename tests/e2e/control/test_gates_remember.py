@@ -275,3 +275,16 @@ def test_requests_made_in_an_outage_mean_what_they_meant_then(kube, git_repo, me
     come_back()
     r.wait_held(kube, "WaitingForSync", commit=unapproved)
     assert east.kube.get("configmap", "a")["data"]["v"] == "3"
+
+
+def test_the_last_edit_of_a_deleted_fleet_reaches_its_releases(shops, kube, controller):
+    shops.push("1")
+    shops.join("shop")
+    shops.open(f.template(), f.fleet())
+    shops.wait_fleet("RolledOut", healthy=1)
+    controller.stop()
+    kube.patch("fleet", "f", {"spec": {"deletionPolicy": {"keepWorkloads": True}}})
+    kube.kubectl("delete", "fleet", "f", "--wait=false")
+    controller.start()
+    wait_for(lambda: not kube.exists("fleet", "f") and not kube.exists("release", "f-app-shop"))
+    assert shops.tags("shop") == ["1"]
