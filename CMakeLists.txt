@@ -132,6 +132,8 @@ if(CONVOY_SANITIZE)
     foreach(name ${programs})
         add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
     endforeach()
+    # The longest goes first.
+    set_tests_properties(test_sync_simulation PROPERTIES COST 100)
 endif()
 if(CONVOY_FUZZ)
     test_programs(fuzz fuzz -fsanitize=fuzzer)

@@ -13,6 +13,7 @@ from lab.tools import ROOT, run
 BUILT_FROM = ("CMakeLists.txt", "cmake", "dashboard", "deploy", "src")
 RUNS_AT_ONCE, MOST_RUNS = 12, 120
 
+
 @dataclass(frozen=True)
 class Bug:
     rule: str  # of the oracle, which has to object
@@ -25,6 +26,7 @@ class Bug:
         if source.count(self.right) != 1:
             raise RuntimeError(f"{self.file} no longer has exactly one {self.right!r}")
         return source.replace(self.right, self.wrong)
+
 
 BUGS = {
     "prune-ignores-keep": Bug(
@@ -90,6 +92,7 @@ BUGS = {
     ),
 }
 
+
 def find_all(lab: Lab, names: list[str], settings: Settings) -> bool:
     found = []
     with tempfile.TemporaryDirectory(prefix="convoy-planted-") as folder:
@@ -108,8 +111,10 @@ def find_all(lab: Lab, names: list[str], settings: Settings) -> bool:
             file.write_text(source)
     return all(found)
 
+
 def _build(*args: str | Path) -> None:
     run("cmake", *args, env=os.environ, timeout=3600)
+
 
 def _find(lab: Lab, name: str, settings: Settings) -> bool:
     rule = BUGS[name].rule

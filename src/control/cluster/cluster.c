@@ -312,8 +312,7 @@ static bool publish(Cluster *cluster, json_t *object, const char *deletion, Err 
     if (!managed_write_status(&cluster->managed, object, status, err))
         return false;
     if (news)
-        managed_event(&cluster->managed, object, reason != NULL, str_or(reason, REASON_CONNECTED),
-                      message);
+        managed_event(&cluster->managed, object, str_or(reason, REASON_CONNECTED), message);
     return true;
 }
 

@@ -146,7 +146,6 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
                                                                err))
         return false;
     if (news)
-        managed_event(&fleet->managed, object, reason_is_warning(gate.reason), gate.reason,
-                      gate.message);
+        managed_event(&fleet->managed, object, gate.reason, gate.message);
     return true;
 }

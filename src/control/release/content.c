@@ -73,7 +73,8 @@ json_t *release_values(const Release *release, const json_t *object, Redactor *s
 {
     /* Values stand beside the Release, also when its cluster is another. */
     CLEANUP(free_kube)
-    Kube *own = release->link.user ? kube_new_as(release->link.target->store, release->link.user) : NULL;
+    Kube *own =
+        release->link.user ? kube_new_as(release->link.target->store, release->link.user) : NULL;
     Kube *kube = own ? own : release->link.target->store;
     AUTO_JSON json_t *all = json_array();
     size_t i;

@@ -15,18 +15,13 @@ bool reason_changes(const json_t *before, const json_t *after, const char *type)
                    json_text(condition_in(after, type), "reason"));
 }
 
-static void announce(const Pass *pass, const char *reason, const char *message)
-{
-    managed_event(&pass->release->managed, pass->object, reason_is_warning(reason), reason,
-                  message);
-}
-
 static void announce_condition(const Pass *pass, const char *type)
 {
     const json_t *condition = json_condition(pass->object, type);
     const char *reason = json_str(condition, "reason");
     if (reason && !reason_has(reason, NO_EVENT))
-        announce(pass, reason, json_text(condition, "message"));
+        managed_event(&pass->release->managed, pass->object, reason,
+                      json_text(condition, "message"));
 }
 
 void release_announce(const Pass *pass, const json_t *before)
@@ -73,5 +68,5 @@ void release_flush_notes(const Pass *pass)
     const char *reason;
     const json_t *message;
     json_object_foreach (notes, reason, message)
-        announce(pass, reason, json_string_value(message));
+        managed_event(&pass->release->managed, pass->object, reason, json_string_value(message));
 }

@@ -47,8 +47,7 @@ void release_open(Release *release, const json_t *object, Connection *connection
         link->connection = connection;
         link->user = TAKE(user);
         link->target = connection_acquire_target(connection, link->user);
- link->inventory = inventory_open(link->target,
-                                         json_text(object, "metadata.namespace"),
+        link->inventory = inventory_open(link->target, json_text(object, "metadata.namespace"),
                                          json_text(object, "metadata.name"));
         inventory_belongs_to_release(link->inventory);
         release_forget_render(release);

@@ -152,9 +152,9 @@ Gate release_ask(Pass *pass, Move move)
 {
     Release *release = pass->release;
     ReleaseFacts facts = observe(pass, move);
-    AUTO_FREE Predecessor *predecessors = (Predecessor *)facts.predecessors;
     Millis now = clock_now();
     Decision decision = release_decide(&facts, now);
+    free((Predecessor *)TAKE(facts.predecessors));
     subscribe(pass, &decision);
     if (move != MOVE_SYNC || facts.newest)
         return decision.gate;

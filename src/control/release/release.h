@@ -40,7 +40,7 @@ typedef enum {
     RENDER_LACKS_KIND, /* likewise, and it failed for want of one */
 } RenderTiming;
 
-/* render.c. The last one that was tried. */
+/* render.c, attempt.c and outage.c. The last one that was tried. */
 typedef struct {
     Digest inputs, fingerprinted;
     char *revision, *revision_id;
@@ -250,14 +250,16 @@ bool release_needs_new_render(const Release *release);
 void release_forget_render(Release *release);
 /* Likewise, and no render is coming for what has changed so far. */
 void release_give_up_render(Release *release);
+/* A pin takes the place of the render. sync is NULL if it is not stored. */
+void release_render_from_history(Release *release, const Sync *sync);
+void release_render_clear(LastRender *render);
+
+/* outage.c */
 /* Binds an open request to the present revision while the cluster cannot be rendered for, so that
  * it does not pass to a later one. Gives the wall time at which to try again, or NEVER. */
 Millis release_bind_request(Pass *pass);
 /* False if it is the same as last time, or cannot be had. *due is when to ask again. */
 bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due);
-/* A pin takes the place of the render. sync is NULL if it is not stored. */
-void release_render_from_history(Release *release, const Sync *sync);
-void release_render_clear(LastRender *render);
 
 /* content.c */
 /* Helm values in order; *secrets gets the strings of those that came from Secrets. */

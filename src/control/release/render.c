@@ -1,38 +1,7 @@
 /* Keeps a Release's newest render in step with its spec, its source and its values. */
-#include "control/release/release.h"
+#include "control/release/attempt.h"
 
-#include "api/names.h"
-#include "control/source/extras.h"
 #include "io/loop.h"
-
-/* One try at a render. It copies what it needs of the source, which may change while it waits. */
-typedef struct {
-    Pass *pass;
-    const char *source_kind;
-    Remote *remote;
-    Revision revision;
-    json_t *values;
-    Redactor secrets;
-    Digest spec;   /* the parts of it that a render depends on */
-    Digest inputs; /* with that */
-    Digest chart;  /* likewise; none for other content */
-    Content content;
-    DependencyResolver resolver;
-
-    Rerender rerender;
-    Bundle bundle;
-    Fingerprint *fingerprint; /* wanted in place of the bundle */
-} Attempt;
-
-static void attempt_clear(Attempt *attempt)
-{
-    remote_free(&attempt->remote);
-    revision_free(&attempt->revision);
-    json_decref(attempt->values);
-    redactor_free(&attempt->secrets);
-    content_free(&attempt->content);
-    bundle_free(&attempt->bundle);
-}
 
 void release_forget_render(Release *release)
 {
@@ -56,92 +25,12 @@ void release_render_clear(LastRender *render)
     json_decref(render->schedule);
 }
 
-static Gate failed(const char *reason, const Attempt *attempt, const Err *err)
-{
-    Gate gate = gate_stop(reason, "%s", err->text);
-    redactor_apply(&attempt->secrets, gate.message);
-    return gate;
-}
-
-static Digest digest_of_json(json_t *owned)
-{
-    AUTO_JSON json_t *value = owned;
-    AUTO_FREE char *text = json_to_text(value);
-    return digest_of_text(text);
-}
-
-static Gate read_inputs(Attempt *attempt)
-{
-    Release *release = attempt->pass->release;
-    const json_t *object = attempt->pass->object;
-    const Source *source = release_source(release);
-    attempt->source_kind = release->spec.source_kind->resource.kind;
-    Err err;
-    if (!listing_resolve(source->listing, release_selector(release, object), &attempt->revision,
-                         &err))
-        return gate_stop(REASON_SOURCE_FAILED, "%s: %s %s: %s",
-                         release->spec.source_kind->selector_path, attempt->source_kind,
-                         release->spec.source.key, err.text);
-    attempt->remote = remote_copy(source->remote);
-    if (!attempt->fingerprint) {
-        str_assign(&release->render.revision, attempt->revision.label);
-        str_assign(&release->render.revision_id, attempt->revision.id);
-    }
-    attempt->values = release_values(release, object, &attempt->secrets, &err);
-    if (!attempt->values)
-        return failed(REASON_RENDER_FAILED, attempt, &err);
-    attempt->spec = digest_of_json(json_pack(
-        "[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"), json_at(object, "spec.content"),
-        json_at(object, "mutations"), json_at(object, "lifecycle")));
-    /* With the selector, as two versions may be tags of one commit. */
-    attempt->inputs = digest_of_json(json_pack("[s,s,s,s?,O,O?]", attempt->spec.hex,
-                                               remote_content_key(attempt->remote).hex,
-                                               attempt->revision.id, attempt->revision.sha256,
-                                               attempt->values, release->updates.selector));
-    return gate_go();
-}
-
-static bool produce_from(void *context, const Checkout *checkout, Err *err)
-{
-    Attempt *attempt = context;
-    const Release *release = attempt->pass->release;
-    attempt->content.scratch = source_cache_dir(release->managed.controller->cache);
-    attempt->content.root = checkout_dir(checkout);
-    attempt->content.checkout = checkout;
-    if (attempt->fingerprint)
-        return content_fingerprint(&attempt->content, &attempt->fingerprint->objects,
-                                   &attempt->fingerprint->chart, err);
-    bundle_free(&attempt->bundle);
-    return bundle_produce(release->link.inventory, &attempt->content, attempt->rerender,
-                          &attempt->bundle, err);
-}
-
-static Gate produce(Attempt *attempt)
-{
-    Release *release = attempt->pass->release;
-    attempt->resolver = source_dependency_resolver(&release->managed);
-    attempt->content = release_content(attempt->pass->object);
-    attempt->content.resolver = &attempt->resolver;
-    attempt->content.values = attempt->values;
-    attempt->content.name =
-        attempt->content.name ?: json_text(attempt->pass->object, "metadata.name");
-    Err err;
-    ReadOutcome read = source_read(release->managed.controller->cache, attempt->remote,
-                                   &attempt->revision, produce_from, attempt, &err);
-    if (read == READ_FETCH_FAILED)
-        err_wrap(&err, "%s %s", attempt->source_kind, release->spec.source.key);
-    return read == READ_OK
-               ? gate_go()
-               : failed(read == READ_FAILED ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED, attempt,
-                        &err);
-}
-
 static Gate make_sync(Attempt *attempt, Sync **out)
 {
     Pass *pass = attempt->pass;
     Release *release = pass->release;
     bool early = release_ask(pass, MOVE_RENDER).answer != GATE_GO;
-    Gate gate = produce(attempt);
+    Gate gate = attempt_produce(attempt);
     Err err = {0};
     if (gate.answer == GATE_GO) {
         Bundle *bundle = &attempt->bundle;
@@ -155,8 +44,8 @@ static Gate make_sync(Attempt *attempt, Sync **out)
         SyncHost host = release_host(release);
         *out = sync_new(release->link.inventory, bundle, &pass->policy, &host, &err);
         if (!*out)
-            gate = failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR, attempt,
-                          &err);
+            gate = attempt_failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR,
+                                  attempt, &err);
     }
     bool final =
         !early ||
@@ -183,7 +72,7 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     Release *release = pass->release;
     ReleaseState *state = &release->state;
     CLEANUP(attempt_clear) Attempt attempt = {.pass = pass};
-    Gate gate = read_inputs(&attempt);
+    Gate gate = attempt_read_inputs(&attempt);
     Digest inputs = attempt.inputs; /* any edit of the spec is a reason to render */
     int64_t generation = json_int(pass->object, "metadata.generation", 0);
     digest_add(&inputs, &generation, sizeof generation);
@@ -299,58 +188,6 @@ Gate release_render(Pass *pass)
             pass, gate.reason,
             (ObjectRef){release->spec.source_kind->resource.kind, release->spec.source.key}, NEVER);
     return gate;
-}
-
-/* For a Release that may be blocked, and so is not woken by its source. */
-static Gate read_inputs_anyway(Attempt *attempt, Millis *due)
-{
-    Pass *pass = attempt->pass;
-    Release *release = pass->release;
-    UpdatesPhase phase = release->updates.phase;
-    Gate gate = phase == UPDATES_UNREAD ? release_updates_place(release, pass->object) : gate_go();
-    release->updates.phase = phase;
-    if (gate.answer == GATE_GO)
-        gate = release_source_gate(pass);
-    *due = clock_now() + (gate.answer == GATE_WAIT ? SECOND : pass->interval);
-    return gate.answer == GATE_GO ? read_inputs(attempt) : gate;
-}
-
-Millis release_bind_request(Pass *pass)
-{
-    ReleaseState *state = &pass->release->state;
-    const char *request = sync_request_open(state, pass->object);
-    if (!request || json_at(pass->object, "pin"))
-        return NEVER;
-    Millis due;
-    CLEANUP(attempt_clear) Attempt attempt = {.pass = pass};
-    Gate gate = read_inputs_anyway(&attempt, &due);
-    if (gate.answer == GATE_GO)
-        sync_request_take(state, request, &attempt.inputs);
-    else if (gate.answer == GATE_STOP)
-        sync_request_end(state, request);
-    return gate.answer == GATE_WAIT ? due : NEVER;
-}
-
-bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due)
-{
-    Release *release = pass->release;
-    *out = (Fingerprint){.known = true};
-    CLEANUP(attempt_clear) Attempt attempt = {.pass = pass, .fingerprint = out};
-    if (read_inputs_anyway(&attempt, due).answer != GATE_GO ||
-        (release->state.candidate.content.known &&
-         digest_eq(&attempt.inputs, &release->render.fingerprinted)) ||
-        reason_has(produce(&attempt).reason, NO_CONTENT) || task_cancelled())
-        return false;
-    if (*out->objects.hex || *out->chart.hex)
-        release->render.fingerprinted = attempt.inputs;
-    AUTO_JSON json_t *rest = json_pack("[O?,O?]", json_at(pass->object, "mutations"),
-                                       json_at(pass->object, "lifecycle"));
-    AUTO_FREE char *text = json_to_text(rest);
-    if (*out->objects.hex)
-        digest_add_text(&out->objects, text);
-    if (*out->chart.hex)
-        digest_add_text(&out->chart, text);
-    return true;
 }
 
 void release_render_from_history(Release *release, const Sync *sync)

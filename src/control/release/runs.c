@@ -83,7 +83,7 @@ static void refuse_rollback(const Pass *pass, const char *request, const char *w
     Release *release = pass->release;
     str_assign(&release->state.rollback_request, request);
     drop_rollback(&release->runs);
-    managed_event(&release->managed, pass->object, true, REASON_ROLLBACK_REFUSED, why);
+    managed_event(&release->managed, pass->object, REASON_ROLLBACK_REFUSED, why);
 }
 
 /* Gives the wall time at which to try again, or NEVER. */
@@ -138,7 +138,7 @@ static Gate fall_back_if_failed(Pass *pass, Gate gate)
     release->runs.rollback = sync_fall_back(release->runs.current, &err);
     if (release->runs.rollback) {
         /* The status goes straight on to the rollback. */
-        managed_event(&release->managed, pass->object, true, gate.reason, gate.message);
+        managed_event(&release->managed, pass->object, gate.reason, gate.message);
         return step_rollback(pass);
     }
     if (!*err.text)

@@ -81,11 +81,11 @@ bool managed_set_finalizer(Managed *managed, json_t *object, bool wanted, Err *e
            err_wrap(err, "cannot change the finalizers of %s", managed->key);
 }
 
-void managed_event(const Managed *managed, const json_t *object, bool warning, const char *reason,
+void managed_event(const Managed *managed, const json_t *object, const char *reason,
                    const char *message)
 {
     if (!managed->foreign)
-        object_event(managed->reconciler->kube, object, warning, reason, message);
+        object_event(managed->reconciler->kube, object, reason_is_warning(reason), reason, message);
 }
 
 static WarningFn *hear_warning;

@@ -12,7 +12,7 @@ bool managed_set_finalizer(Managed *managed, json_t *object, bool wanted, Err *e
 /* Asks for the deletion of each; they may be freed while this waits. */
 bool managed_delete_all(Managed **objects, size_t count, Err *err);
 /* Also logs it. An event that cannot be written is lost. */
-void managed_event(const Managed *managed, const json_t *object, bool warning, const char *reason,
+void managed_event(const Managed *managed, const json_t *object, const char *reason,
                    const char *message);
 void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message);

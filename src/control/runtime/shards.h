@@ -10,7 +10,7 @@ bool controller_holds(const Controller *controller, size_t shard);
 /* It holds no shard at all. */
 bool controller_stands_by(const Controller *controller);
 /* This replica now holds these. The work on any other is cancelled. */
-void shards_hold(void *controller, ShardSet shards);
+void shards_hold(void *context, ShardSet shards);
 /* On the loop's next turn, what has changed hands starts afresh, as after a restart. */
 void shards_note_move(Controller *controller);
 /* Whether all work on what has changed hands has ended. */

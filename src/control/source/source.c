@@ -321,7 +321,7 @@ static bool publish(Source *source, json_t *object, const char *failure, Err *er
     if (!managed_write_status(&source->managed, object, status, err))
         return false;
     if (flips)
-        managed_event(&source->managed, object, failure != NULL, reason, message);
+        managed_event(&source->managed, object, reason, message);
     return true;
 }
 

@@ -168,6 +168,6 @@ bool update_stream_publish(UpdateStream *stream, json_t *object, Err *err)
     if (!managed_write_status(&stream->managed, object, status, err))
         return false;
     if (news)
-        managed_event(&stream->managed, object, !ready, reason, message);
+        managed_event(&stream->managed, object, reason, message);
     return true;
 }

@@ -40,7 +40,8 @@ bool replicas_observe(Sync *sync, Err *err)
         Entry *entry = live ? record_find(sync_record(sync), item->id) : NULL;
         if (entry)
             replicas_note(sync, entry, live);
-        if (!item_is_under_floor(item, live) || item->autoscaler_checked == live->item.version)
+        if (!live || !item_is_under_floor(item, live) ||
+            item->autoscaler_checked == live->item.version)
             continue;
         uint64_t version = live->item.version;
         if (!check_autoscaler(sync, item, err))

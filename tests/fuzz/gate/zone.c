@@ -1,6 +1,6 @@
 /* In whatever reads as a TZif file, local times and instants lead back to each other. */
-#include "gate/schedule/civil.h"
 #include "gate/schedule/zone.h"
+#include "gate/schedule/civil.h"
 
 #include <assert.h>
 

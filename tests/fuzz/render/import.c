@@ -1,8 +1,8 @@
 /* Any objects are converted or skipped, and each Release that results is complete. */
+#include "render/translate/import.h"
 #include "base/dns.h"
 #include "base/str.h"
 #include "manifest/yaml/yaml.h"
-#include "render/translate/import.h"
 
 #include <assert.h>
 

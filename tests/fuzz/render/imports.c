@@ -1,6 +1,6 @@
 /* Input: a jsonnet file. */
-#include "base/str.h"
 #include "render/jsonnet/imports.h"
+#include "base/str.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* The first line is a live object, the second a manifest, and the rest the text of a refusal. A
  * merge meets the same extras whatever is chosen, and changes neither object. */
-#include "sync/object/field_set.h"
 #include "sync/object/fields.h"
+#include "sync/object/field_set.h"
 #include "sync/object/merge.h"
 #include "sync/object/refusal.h"
 

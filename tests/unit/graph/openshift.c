@@ -252,7 +252,7 @@ static void check_pattern(void **state)
     AUTO_REGEX Regex *regex = openshift_pattern_compile(c->pattern, &err);
     assert_int_equal(regex != NULL, c->matches != NULL);
     const char *texts[] = {c->misses, c->matches};
-    for (size_t i = 0; regex && i < COUNT(texts); i++) {
+    for (size_t i = 0; regex && c->matches && i < COUNT(texts); i++) {
         bool found;
         assert_true(regex_match(regex, texts[i], strlen(texts[i]), &found, &err));
         assert_int_equal(found, i);

@@ -31,7 +31,7 @@ static void clean_up_in_a_loop(void)
 {
     Mutex mutex = {0};
     MAP_EACH (&map, entry) {
-        CLEANUP(destructor_that_waits) Mutex *held = &mutex;
+        CLEANUP(destructor_that_waits) Mutex *held UNUSED = &mutex;
     }
 }
 

@@ -1,5 +1,5 @@
-#include "io/loop.h"
 #include "io/queue.h"
+#include "io/loop.h"
 #include "unit.h"
 
 enum { WORKERS = 2, JOBS = 7 };

@@ -1,6 +1,6 @@
+#include "io/task.h"
 #include "io/loop.h"
 #include "io/process.h"
-#include "io/task.h"
 #include "unit.h"
 
 /* cmocka fails by longjmp, which must not leave a task's stack: tasks note, the test asserts. */

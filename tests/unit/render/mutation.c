@@ -1,5 +1,5 @@
-#include "manifest/testing.h"
 #include "render/mutate/mutation.h"
+#include "manifest/testing.h"
 
 #define WAVE(settings) "[{type: syncWave, waveStrategy: {" settings "}}]"
 #define SERVICE "{apiVersion: v1, kind: Service, metadata: {name: web}}"

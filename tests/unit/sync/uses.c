@@ -1,6 +1,6 @@
 /* What Pods and claims use, and when a replacement keeps them. */
-#include "manifest/testing.h"
 #include "sync/object/uses.h"
+#include "manifest/testing.h"
 
 #define POD(spec) "Pod", "{metadata: {namespace: ns}, spec: {" spec "}}"
 #define TEMPLATE "template: {spec: {serviceAccountName: a}}"

@@ -1,0 +1,91 @@
+#include "control/release/attempt.h"
+
+void attempt_clear(Attempt *attempt)
+{
+    remote_free(&attempt->remote);
+    revision_free(&attempt->revision);
+    json_decref(attempt->values);
+    redactor_free(&attempt->secrets);
+    content_free(&attempt->content);
+    bundle_free(&attempt->bundle);
+}
+
+Gate attempt_failed(const char *reason, const Attempt *attempt, const Err *err)
+{
+    Gate gate = gate_stop(reason, "%s", err->text);
+    redactor_apply(&attempt->secrets, gate.message);
+    return gate;
+}
+
+static Digest digest_of_json(json_t *owned)
+{
+    AUTO_JSON json_t *value = owned;
+    AUTO_FREE char *text = json_to_text(value);
+    return digest_of_text(text);
+}
+
+Gate attempt_read_inputs(Attempt *attempt)
+{
+    Release *release = attempt->pass->release;
+    const json_t *object = attempt->pass->object;
+    const Source *source = release_source(release);
+    attempt->source_kind = release->spec.source_kind->resource.kind;
+    Err err;
+    if (!listing_resolve(source->listing, release_selector(release, object), &attempt->revision,
+                         &err))
+        return gate_stop(REASON_SOURCE_FAILED, "%s: %s %s: %s",
+                         release->spec.source_kind->selector_path, attempt->source_kind,
+                         release->spec.source.key, err.text);
+    attempt->remote = remote_copy(source->remote);
+    if (!attempt->fingerprint) {
+        str_assign(&release->render.revision, attempt->revision.label);
+        str_assign(&release->render.revision_id, attempt->revision.id);
+    }
+    attempt->values = release_values(release, object, &attempt->secrets, &err);
+    if (!attempt->values)
+        return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
+    attempt->spec = digest_of_json(json_pack(
+        "[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"), json_at(object, "spec.content"),
+        json_at(object, "mutations"), json_at(object, "lifecycle")));
+    /* With the selector, as two versions may be tags of one commit. */
+    attempt->inputs = digest_of_json(json_pack("[s,s,s,s?,O,O?]", attempt->spec.hex,
+                                               remote_content_key(attempt->remote).hex,
+                                               attempt->revision.id, attempt->revision.sha256,
+                                               attempt->values, release->updates.selector));
+    return gate_go();
+}
+
+static bool produce_from(void *context, const Checkout *checkout, Err *err)
+{
+    Attempt *attempt = context;
+    const Release *release = attempt->pass->release;
+    attempt->content.scratch = source_cache_dir(release->managed.controller->cache);
+    attempt->content.root = checkout_dir(checkout);
+    attempt->content.checkout = checkout;
+    if (attempt->fingerprint)
+        return content_fingerprint(&attempt->content, &attempt->fingerprint->objects,
+                                   &attempt->fingerprint->chart, err);
+    bundle_free(&attempt->bundle);
+    return bundle_produce(release->link.inventory, &attempt->content, attempt->rerender,
+                          &attempt->bundle, err);
+}
+
+Gate attempt_produce(Attempt *attempt)
+{
+    Release *release = attempt->pass->release;
+    attempt->resolver = source_dependency_resolver(&release->managed);
+    attempt->content = release_content(attempt->pass->object);
+    attempt->content.resolver = &attempt->resolver;
+    attempt->content.values = attempt->values;
+    attempt->content.name =
+        attempt->content.name ?: json_text(attempt->pass->object, "metadata.name");
+    Err err;
+    ReadOutcome read = source_read(release->managed.controller->cache, attempt->remote,
+                                   &attempt->revision, produce_from, attempt, &err);
+    if (read == READ_FETCH_FAILED)
+        err_wrap(&err, "%s %s", attempt->source_kind, release->spec.source.key);
+    return read == READ_OK
+               ? gate_go()
+               : attempt_failed(read == READ_FAILED ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED,
+                                attempt, &err);
+}

@@ -1,0 +1,31 @@
+/* One try at a render. It copies what it needs of the source, which may change while it waits. */
+#pragma once
+
+#include "control/release/release.h"
+#include "control/source/extras.h"
+
+typedef struct {
+    Pass *pass;
+    const char *source_kind;
+    Remote *remote;
+    Revision revision;
+    json_t *values;
+    Redactor secrets;
+    Digest spec;   /* the parts of it that a render depends on */
+    Digest inputs; /* with that */
+    Digest chart;  /* likewise; none for other content */
+    Content content;
+    DependencyResolver resolver;
+
+    Rerender rerender;
+    Bundle bundle;
+    Fingerprint *fingerprint; /* wanted in place of the bundle */
+} Attempt;
+
+void attempt_clear(Attempt *attempt);
+/* Resolves the revision and reads the values. The source's gate must be open. */
+Gate attempt_read_inputs(Attempt *attempt);
+/* Fetches and renders. */
+Gate attempt_produce(Attempt *attempt);
+/* A Stop with that error, in which the secret values are masked. */
+Gate attempt_failed(const char *reason, const Attempt *attempt, const Err *err);
