@@ -42,6 +42,7 @@ typedef struct {
     bool (*on_data)(void *context, Buf *body, Err *err);
     void *context;
     bool single_server; /* all of this client's requests go to one server */
+    bool fenced; /* it is not sent if io/fence.h has closed while it waited for its connection */
 } HttpRequest;
 
 typedef struct {

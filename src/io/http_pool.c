@@ -1,5 +1,6 @@
 #include "io/http_pool.h"
 
+#include "io/fence.h"
 #include "io/loop.h"
 
 #include <event2/event.h>
@@ -63,11 +64,15 @@ static void end_connecting(Transfer *transfer)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature */
-static int on_connected(void *transfer, char *peer, char *local, int peer_port, int local_port)
+static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port)
 {
     (void)peer, (void)local, (void)peer_port, (void)local_port;
-    ((Transfer *)transfer)->sends++;
+    Transfer *transfer = context;
     end_connecting(transfer);
+    Err err;
+    if (transfer->fenced && !fence_allows(&err))
+        return CURL_PREREQFUNC_ABORT;
+    transfer->sends++;
     return CURL_PREREQFUNC_OK;
 }
 

@@ -14,7 +14,7 @@ typedef struct Transfer {
     CURLcode result;
     char error[CURL_ERROR_SIZE];
     size_t buffer_size;
-    bool single_server; /* see HttpRequest */
+    bool single_server, fenced; /* see HttpRequest */
     HttpClient *client;
     bool turned_away, parked; /* while another transfer connects */
     unsigned sends; /* libcurl sends again by itself when a reused connection closes unanswered */

@@ -152,7 +152,8 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
         return false;
     }
     const char *method = str_or(request->method, "GET");
-    if (!request->unfenced && !str_eq(method, "GET") && !fence_allows(err)) {
+    http.fenced = !request->unfenced && !str_eq(method, "GET");
+    if (http.fenced && !fence_allows(err)) {
         reply->hopeless = reply->unsent = true;
         return false;
     }

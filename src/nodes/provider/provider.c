@@ -29,7 +29,9 @@ bool cloud_send(HttpClient *http, const HttpRequest *request, HttpReply *reply, 
 {
     if (!fence_allows(err))
         return false;
-    if (http_send(http, request, reply, err))
+    HttpRequest fenced = *request;
+    fenced.fenced = true;
+    if (http_send(http, &fenced, reply, err))
         return true;
     if (reply->hopeless)
         err->kind = ERR_INPUT;
