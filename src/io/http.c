@@ -257,7 +257,7 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
                          .transfer.buffer_size =
                              request->on_data ? STREAM_BUFFER : CURL_MAX_WRITE_SIZE,
                          .transfer.single_server = request->single_server,
- .transfer.fenced = request->fenced,
+                         .transfer.fenced = request->fenced,
                          .request = request,
                          .reply = reply,
                          .limit = request->limit ? request->limit : 64 * MIB,

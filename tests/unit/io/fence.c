@@ -32,7 +32,8 @@ static void send_write(void *context)
     Err err;
     fence_set(run->row->closes ? 0 : NEVER);
     /* Nobody answers, so it ends at its time limit. */
-    HttpRequest request = {.method = "DELETE", .url = url, .timeout = 2 * SECOND, .fenced = run->row->fenced};
+    HttpRequest request = {
+        .method = "DELETE", .url = url, .timeout = 2 * SECOND, .fenced = run->row->fenced};
     http_send(client, &request, &reply, &err);
     http_reply_free(&reply);
     http_client_free(client);
