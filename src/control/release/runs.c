@@ -213,6 +213,13 @@ static Gate step_behind(Pass *pass, Gate newest)
 static Gate step_next(Pass *pass)
 {
     Runs *runs = &pass->release->runs;
+    /* A rollback goes first, or the newer render would run its hooks and then count as rolled
+     * back. But a sync that is still pending was asked for earlier. */
+    if (runs->rollback_request && !pass->release->state.sync_pending) {
+        Gate held = step_rollback(pass);
+        if (runs->rollback)
+            return step_behind(pass, held);
+    }
     Gate gate = release_step(pass, runs->next, NULL);
     if (runs->next)
         return step_behind(pass, gate);

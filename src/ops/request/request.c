@@ -88,6 +88,8 @@ static void announce_news(Request *request, const RequestObserver *observer)
 static Gate look(Request *request, const RequestObserver *observer)
 {
     const Err *failure = informer_failure(request->release.informer);
+    if (!request->release.object && json_is_being_deleted(request->patched))
+        return gate_done("%s is deleted", request->name);
     if (!request->release.object)
         return gate_stop(REASON_NOT_FOUND, "the Release was deleted");
     if (failure)

@@ -192,6 +192,29 @@ def test_a_rollback_waits_for_its_window(app, convoy, kube):
     assert app.version == "1"
 
 
+def test_a_fix_that_came_while_a_rollback_waited_follows_it(app, convoy, kube):
+    app.deploy()
+    r.wait_ready(kube, commit=app.commit("2"))
+    app.schedule(s.closed())
+    convoy.run("release", "rollback", "app", "--wait=false")
+    wait_for(lambda: "heldRollbackAt" in r.status(kube))
+    fix = app.commit("3")
+    r.wait_held(kube, WAITING, commit=fix)
+    app.schedule(s.opened())
+    r.wait_ready(kube, commit=fix)
+    assert app.version == "3"
+    assert [run["kind"] for run in history(convoy)][:3] == ["Sync", "Rollback", "Sync"]
+
+
+def test_a_sync_that_lets_a_deletion_through_succeeds(app, convoy, kube):
+    app.deploy()
+    app.schedule(s.closed())
+    kube.kubectl("delete", "release", "app", "--wait=false")
+    r.wait_held(kube, WAITING, "being deleted")
+    assert "app is deleted" in convoy.run("release", "sync", "app", *IGNORE).stdout
+    assert not kube.exists("configmap", "a")
+
+
 def test_drift_and_retries_wait_for_the_window(app, kube, audit):
     refused = m.in_wave(m.configmap("b"), 1, "waitForHealthyWithTimeout", "1s")
     app.commit("1", m.pod("gate", "hold"), refused)

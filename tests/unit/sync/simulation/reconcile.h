@@ -226,6 +226,11 @@ static Gate release_drive(App *app, const Gate *newest)
         return step_behind(app, newest);
     if (!release->next.files)
         return step_deployed(app, NULL);
+    if (*release->rollback_request.text && !release->state.sync_pending) {
+        Gate held = release_step(app, &release->rollback, NULL);
+        if (release->rollback.files)
+            return step_behind(app, &held);
+    }
     Gate gate = release_step(app, &release->next, NULL);
     if (release->next.files)
         return step_behind(app, &gate);
