@@ -37,8 +37,10 @@ static void accept_spec(Release *release)
 static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err *err)
 {
     Release *existing = existing_release(fleet, member);
+    /* That of an earlier Fleet of this name is on its way out, and is waited for. */
     if (existing && fleet_of(existing) != fleet)
-        return err_input(err, "Release %s exists, and is not this Fleet's", member->key);
+        return str_eq(existing->spec.fleet_key, fleet->managed.key) ||
+               err_input(err, "Release %s exists, and is not this Fleet's", member->key);
     AUTO_JSON json_t *release =
         fleet_release_object(fleet->managed.controller, object, member, err);
     if (!release)

@@ -17,8 +17,10 @@ bool fleet_pauses(const Fleet *fleet, const Release *release)
     if (release->spec.fleet_key)
         return str_eq(release->spec.fleet_key, fleet->managed.key);
     const char *key = release->managed.key;
+    const char *made_by = release->spec.fleet_label;
     return *release->spec.fleet_spec.hex && str_starts(key, fleet->managed.key) &&
-           key[strlen(fleet->managed.key)] == '-';
+           key[strlen(fleet->managed.key)] == '-' &&
+           (!made_by || str_eq(made_by, strchr(fleet->managed.key, '/') + 1));
 }
 
 static const Fleet *paused_fleet_of(const Release *release)

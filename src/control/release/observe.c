@@ -110,13 +110,9 @@ void pass_note_wait(Pass *pass, const char *reason, ObjectRef awaited, Millis un
         str_eq(awaited.key, pass->release->managed.key))
         awaited = (ObjectRef){0};
     pass->waits = pass->waits ?: json_object();
-    json_t *wait = json_object();
-    status_set_waiting(wait, awaited.kind, awaited.key, until);
     /* The newest render is asked about first, and its answer is the one that is shown. */
-    if (json_object_get(pass->waits, reason))
-        json_decref(wait);
-    else
-        json_object_set_new(pass->waits, reason, wait);
+    if (!json_object_get(pass->waits, reason))
+        status_set_waiting(json_ensure(pass->waits, reason), awaited.kind, awaited.key, until);
 }
 
 static void subscribe(Pass *pass, const Decision *decision)

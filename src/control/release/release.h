@@ -21,6 +21,7 @@ typedef struct {
     bool paused;
     char *sync_request;
     char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
+    char *fleet_label;           /* outlasts the owner; a very long name has none */
     Digest fleet_spec;
 } ReleaseSpec;
 

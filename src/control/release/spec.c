@@ -33,6 +33,7 @@ static void read_owner(Release *release, const json_t *object)
     free(spec->fleet_key);
     spec->fleet_key = owner ? reference_key(object, owner) : NULL;
     str_assign(&spec->fleet_uid, json_str(owner, "uid"));
+    str_assign(&spec->fleet_label, json_label(object, LABEL_FLEET));
     spec->fleet_spec = digest_parse(json_annotation(object, ANNOTATION_FLEET_SPEC));
     releases_of(release)->fleets.hear(release, NEWS_SPEC);
 }
@@ -94,6 +95,7 @@ void release_spec_clear(ReleaseSpec *spec)
     free(spec->sync_request);
     free(spec->fleet_key);
     free(spec->fleet_uid);
+    free(spec->fleet_label);
 }
 
 static bool read_retry(const json_t *object, RetryPolicy *out, Err *err)

@@ -288,3 +288,27 @@ def test_the_last_edit_of_a_deleted_fleet_reaches_its_releases(shops, kube, cont
     controller.start()
     wait_for(lambda: not kube.exists("fleet", "f") and not kube.exists("release", "f-app-shop"))
     assert shops.tags("shop") == ["1"]
+
+
+def test_a_fleet_that_is_made_again_waits_for_its_old_releases(shops, kube, convoy):
+    shops.push("1")
+    shops.join("shop")
+    shops.open(f.template(), f.fleet())
+    shops.wait_fleet("RolledOut", healthy=1)
+    convoy.run("pause", "release/f-app-shop")
+    kube.delete("fleet", "f")
+    shops.wait_held("shop", "Paused", "being deleted")
+    shops.open(f.template(), f.fleet())
+    shops.wait_fleet("RollingOut", "f-app-shop", "being deleted")
+
+
+def test_a_paused_fleet_holds_no_orphan_of_a_fleet_with_a_longer_name(shops, kube):
+    shops.push("1")
+    shops.join("shop")
+    longer, other = f.fleet(), f.fleet(paused=True, templateSelector={"matchLabels": {"no": "ne"}})
+    longer["metadata"]["name"] = "f-g"
+    shops.open(f.template(), longer, other)
+    shops.wait_tag("1", "shop")
+    kube.kubectl("delete", "fleet", "f-g", "--cascade=orphan")
+    shops.push("2")
+    shops.wait_tag("2", "shop")
