@@ -1,6 +1,7 @@
 #include "manifest/template.h"
 
 #include "base/str.h"
+#include "manifest/conversion.h"
 
 #include <ctype.h>
 
@@ -64,9 +65,11 @@ static bool add_text(Filler *filler, Buf *out, const char *text, size_t len, Err
     return true;
 }
 
-static bool fill_text(Filler *filler, const char *text, size_t len, Buf *out, Err *err)
+/* A placeholder with a conversion sets *typed, which is NULL where only text will do. */
+static bool fill_text(Filler *filler, const char *text, size_t len, Buf *out, json_t **typed,
+                      Err *err)
 {
-    const char *end = text + len;
+    const char *start = text, *end = text + len;
     for (const char *open = text; (open = memchr(open, '{', (size_t)(end - open)));) {
         if (open[1] != '{' || !is_placeholder(open + 2)) {
             open++;
@@ -76,10 +79,17 @@ static bool fill_text(Filler *filler, const char *text, size_t len, Buf *out, Er
         if (!close)
             return err_input(err, "\"{{ " ROOT "\" is not closed by \"}}\"");
         AUTO_FREE char *field = xstrndup(open + 2, (size_t)(close - open - 2));
-        const char *value = look_up(filler->cluster, str_trim(field), err);
+        char *conversion = strchr(field, '|');
+        if (conversion)
+            *conversion++ = '\0';
+        const char *name = str_trim(field), *value = look_up(filler->cluster, name, err);
         if (!value || !add_text(filler, out, text, (size_t)(open - text), err) ||
             !add_text(filler, out, value, strlen(value), err))
             return false;
+        if (conversion && (!typed || open != start || close + 2 != end))
+            return err_input(err, "%s: a placeholder with \"|\" must be the whole value", name);
+        if (conversion && !(*typed = conversion_apply(str_trim(conversion), value, err)))
+            return err_wrap(err, "%s", name);
         text = open = close + 2;
     }
     return add_text(filler, out, text, (size_t)(end - text), err);
@@ -113,7 +123,7 @@ static json_t *fill_mapping(Filler *filler, const json_t *mapping, Err *err)
     {
         buf_addf(&filler->path, "%s%s", depth ? "." : "", key);
         AUTO_BUF Buf name = {0};
-        if (!fill_text(filler, key, key_len, &name, err))
+        if (!fill_text(filler, key, key_len, &name, NULL, err))
             return NULL;
         if (json_object_getn(filled, buf_text(&name), name.len)) {
             err_input(err, "two keys become \"%s\"", buf_text(&name));
@@ -137,9 +147,10 @@ static json_t *fill(Filler *filler, const json_t *value, Err *err)
     if (!json_is_string(value))
         return value ? json_deep_copy(value) : json_null();
     AUTO_BUF Buf text = {0};
-    if (!fill_text(filler, json_string_value(value), json_string_length(value), &text, err))
+    json_t *typed = NULL;
+    if (!fill_text(filler, json_string_value(value), json_string_length(value), &text, &typed, err))
         return NULL;
-    return json_stringn_nocheck(buf_text(&text), text.len);
+    return typed ? typed : json_stringn_nocheck(buf_text(&text), text.len);
 }
 
 json_t *template_fill(const json_t *value, const json_t *cluster, Err *err)

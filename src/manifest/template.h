@@ -5,5 +5,6 @@
 #include "base/json.h"
 
 /* A copy of value in whose strings the placeholders are replaced from a Cluster object. What is put
- * in stays text and is not read again. Errors are ERR_INPUT and begin with the path in value. */
+ * in is not filled again, and stays text unless the placeholder names a conversion. Errors are
+ * ERR_INPUT and begin with the path in value. */
 json_t *template_fill(const json_t *value, const json_t *cluster, Err *err);

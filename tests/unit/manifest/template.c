@@ -8,7 +8,8 @@
     "  namespace: shops\n"                                                                         \
     "  labels: {tier: canary, topology.kubernetes.io/region: eu-1, blank: ''}\n"                   \
     "spec:\n"                                                                                      \
-    "  metadata: {tills: '12', loop: '{{ .Cluster.name }}', quoted: 'a\": [b'}\n"
+    "  metadata: {tills: '12', loop: '{{ .Cluster.name }}', quoted: 'a\": [b', debug: 'false',\n"  \
+    "    ratio: '0.5', hosts: '[a, {b: 1}]', country: 'no', zip: '010'}\n"
 
 typedef struct {
     const char *name, *value, *want;
@@ -32,6 +33,10 @@ static Case filled[] = {
      "'{{ $labels.pod }} in berlin: {{ .Values.x }}'"},
     {"a longer word", "'{{ .ClusterName }}'", "'{{ .ClusterName }}'"},
     {"others' unclosed braces", "'{{ a {{ .Cluster.name }} {{'", "'{{ a berlin {{'"},
+    {"a boolean", "{a: '{{ .Cluster.metadata.debug | bool }}'}", "{a: false}"},
+    {"an integer", "['{{.Cluster.metadata.tills|int}}']", "[12]"},
+    {"a fraction", "'{{ .Cluster.metadata.ratio | float }}'", "0.5"},
+    {"a list", "'{{ .Cluster.metadata.hosts | fromYaml }}'", "[a, {b: 1}]"},
     {"inside a third brace", "'{{{ .Cluster.name }}}'", "'{berlin}'"},
 };
 
@@ -43,7 +48,19 @@ static Case refused[] = {
     {"an unknown field", "{a: '{{ .Cluster.nmae }}'}", "a: \".Cluster.nmae\" is not .Cluster.name"},
     {"no field", "{a: '{{ .Cluster }}'}", "a: \".Cluster\" is not"},
     {"no key", "{a: '{{ .Cluster.labels }}'}", "a: \".Cluster.labels\" is not"},
-    {"a pipeline", "{a: '{{ .Cluster.name | upper }}'}", "a: \".Cluster.name | upper\" is not"},
+    {"a pipeline", "{a: '{{ .Cluster.name | upper }}'}", "a: .Cluster.name: \"upper\" is not bool"},
+    {"no is no boolean", "['{{ .Cluster.metadata.country | bool }}']",
+     "[0]: .Cluster.metadata.country: its value is not true or false"},
+    {"a leading zero", "['{{ .Cluster.metadata.zip | int }}']",
+     "[0]: .Cluster.metadata.zip: its value is not an integer"},
+    {"a fraction is not cut", "['{{ .Cluster.metadata.ratio | int }}']",
+     "[0]: .Cluster.metadata.ratio: its value is not an integer"},
+    {"text before a typed value", "['x{{ .Cluster.metadata.tills | int }}']",
+     "[0]: .Cluster.metadata.tills: a placeholder with"},
+    {"text after a typed value", "['{{ .Cluster.metadata.tills | int }} ']",
+     "[0]: .Cluster.metadata.tills: a placeholder with"},
+    {"a typed key", "{'{{ .Cluster.metadata.tills | int }}': 1}",
+     "{{ .Cluster.metadata.tills | int }}: .Cluster.metadata.tills: a placeholder with"},
     {"no end", "['{{ .Cluster.name }']", "[0]: \"{{ .Cluster\" is not closed"},
     {"in a key", "{a: {'{{ .Cluster.x }}': 1}}", "a.{{ .Cluster.x }}: \".Cluster.x\" is not"},
     {"keys that meet", "{berlin: 1, '{{ .Cluster.name }}': 2}",
