@@ -97,6 +97,94 @@ spec:
                 templateSelector:
                   description: Selects ReleaseTemplates by label; {} selects all.
                   <<: *selector
+                generators:
+                  description: >-
+                    Makes a Release for each item of each generator, from each template and for each
+                    Cluster. Templates read the item as {{ .Item.KEY }}.
+                  type: array
+                  minItems: 1
+                  maxItems: 32
+                  items:
+                    type: object
+                    properties:
+                      <<: &generator
+                        list:
+                          description: Items that are written here.
+                          type: object
+                          required: [elements]
+                          properties:
+                            elements:
+                              description: Each is an item, and is known by its key `name`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        directories:
+                          description: An item for each matching folder of a source.
+                          <<: &paths
+                            type: object
+                            required: [source, paths]
+                            properties:
+                              source:
+                                description: As in a Release, but not a Helm registry.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              paths:
+                                description: Patterns. An exclusion wins wherever it is listed.
+                                type: array
+                                minItems: 1
+                                maxItems: 256
+                                items:
+                                  type: object
+                                  required: [path]
+                                  properties:
+                                    path:
+                                      description: Such as apps/* or envs/**/config.yaml.
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 1024
+                                    exclude:
+                                      description: Leave out what matches.
+                                      type: boolean
+                              pathParamPrefix:
+                                description: Puts the item's `path` under this key.
+                                type: string
+                                maxLength: 63
+                        files:
+                          description: >-
+                            An item for each mapping in each matching YAML or JSON file of a source.
+                          <<: *paths
+                        clusterSelector:
+                          description: The items are only for these of the Fleet's Clusters.
+                          <<: *selector
+                        cluster:
+                          description: >-
+                            Each item is only for the Cluster with this name or server URL, such as
+                            {{ .Item.cluster }}.
+                          type: string
+                          minLength: 1
+                          maxLength: 2048
+                        values:
+                          description: Added to each item, under `values`.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        selector:
+                          description: Keeps the items that match, with keys such as path.basename.
+                          <<: *selector
+                      matrix:
+                        description: An item for each combination of the items of some generators.
+                        type: object
+                        required: [generators]
+                        properties:
+                          generators:
+                            description: Each may read the item of those before it.
+                            type: array
+                            minItems: 2
+                            maxItems: 4
+                            items:
+                              type: object
+                              properties: *generator
                 syncPolicy:
                   description: As in a Release, for templates that have none.
                   <<: &block

@@ -549,6 +549,69 @@ spec:
                         A Release that is not healthy this long after it was applied has failed. By
                         default there is no limit.
                       <<: *duration
+                dependsOn:
+                  description: >-
+                    Releases that must be Ready before a sync of this one starts. One that follows
+                    the same branch of the same source must be Ready for the same commit.
+                  type: array
+                  maxItems: 256
+                  items:
+                    type: object
+                    x-kubernetes-validations:
+                      - rule: has(self.name) != has(self.selector)
+                        message: needs either name or selector
+                    properties:
+                      name:
+                        description: A Release, on any Cluster.
+                        <<: *name
+                      namespace:
+                        description: Where to look. The default is this Release's namespace.
+                        <<: *namespace
+                      selector:
+                        description: >-
+                          All other Releases with these labels that deploy to the same Cluster.
+                          There must be at least one.
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be present, with these values.
+                            type: object
+                            additionalProperties:
+                              type: string
+                              maxLength: 63
+                          matchExpressions:
+                            description: Requirements that must all be met.
+                            type: array
+                            maxItems: 64
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key:
+                                  description: The label.
+                                  <<: *text
+                                operator:
+                                  description: How the label relates to values.
+                                  type: string
+                                  enum: [In, NotIn, Exists, DoesNotExist]
+                                values:
+                                  description: The values for In and NotIn.
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                allowedNamespaces:
+                  description: >-
+                    Other namespaces whose Releases may depend on this one when the controller runs
+                    with --multi-tenant. "*" means all.
+                  type: array
+                  maxItems: 1024
+                  x-kubernetes-list-type: set
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
                 syncPolicy:
                   description: When a sync starts, and what it may do.
                   type: object
@@ -560,6 +623,66 @@ spec:
                         they are only reported until `convoy release sync`.
                       type: boolean
                       default: true
+                    selfHeal:
+                      description: >-
+                        Correct drift, which is the default. If false, new revisions are deployed,
+                        and drift is only reported.
+                      type: boolean
+                    ignoreDifferences:
+                      description: Fields that others may change without it being drift.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: >-
+                              The objects that this applies to. The default is all. Each field but
+                              the selectors is a regular expression that must match the whole value.
+                            type: object
+                            properties:
+                              group:
+                                description: The API group. The core group is also called core.
+                                <<: &pattern
+                                  type: string
+                                  maxLength: 1024
+                              version:
+                                description: The API version, without the group.
+                                <<: *pattern
+                              kind:
+                                description: The kind.
+                                <<: *pattern
+                              name:
+                                description: The name.
+                                <<: *pattern
+                              namespace:
+                                description: The namespace.
+                                <<: *pattern
+                              labelSelector:
+                                description: Labels of the rendered object, as in `kubectl get -l`.
+                                <<: *pattern
+                              annotationSelector:
+                                description: Annotations of the rendered object, in the same form.
+                                <<: *pattern
+                          jsonPointers:
+                            description: >-
+                              Fields, such as /spec/replicas. An empty pointer is the whole object.
+                            <<: &patterns
+                              type: array
+                              maxItems: 256
+                              items: *pattern
+                          jqPathExpressions:
+                            description: Fields, such as .webhooks[]?.clientConfig.caBundle.
+                            <<: *patterns
+                          managedFieldsManagers:
+                            description: Field managers whose fields are ignored.
+                            <<: *patterns
+                          onSync:
+                            description: >-
+                              Keep, the default, leaves the live values once the object exists. With
+                              Overwrite, a sync that writes the object also sets these fields.
+                            type: string
+                            enum: [Keep, Overwrite]
                     createNamespace:
                       description: Make the target namespace if it is missing. The default is true.
                       type: boolean
@@ -1070,6 +1193,16 @@ spec:
                   description: When the wait ends by itself. It is only for display.
                   type: string
                   format: date-time
+                drift:
+                  description: The drift that stays because syncPolicy.selfHeal is false.
+                  type: object
+                  properties:
+                    objects:
+                      description: How many objects differ from the render.
+                      type: integer
+                    message:
+                      description: Which ones.
+                      type: string
                 contentSchedule:
                   description: The schedule in the fleet.yaml of its content.
                   type: object

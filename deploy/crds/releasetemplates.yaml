@@ -49,6 +49,26 @@ spec:
               <<: &block
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+            releaseMetadata:
+              description: The name, labels and annotations of each Release.
+              type: object
+              properties:
+                name:
+                  description: >-
+                    The default is FLEET-TEMPLATE-CLUSTER, or FLEET-TEMPLATE-ITEM-CLUSTER for an
+                    item of a generator.
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                labels:
+                  description: Labels, beside those that name the Fleet, template and Cluster.
+                  <<: &texts
+                    type: object
+                    additionalProperties:
+                      type: string
+                annotations:
+                  description: Annotations.
+                  <<: *texts
             spec:
               description: As in a Release, without clusterRef.
               type: object
@@ -63,6 +83,19 @@ spec:
                 updates:
                   description: As in a Release.
                   <<: *block
+                dependsOn:
+                  description: >-
+                    As in a Release. A name without a namespace that is one of the Fleet's templates
+                    means that template's Release for the same Cluster and item.
+                  type: array
+                  maxItems: 256
+                  items: *block
+                allowedNamespaces:
+                  description: As in a Release.
+                  type: array
+                  maxItems: 1024
+                  items:
+                    type: string
                 syncPolicy:
                   description: As in a Release. It replaces the Fleet's as a whole.
                   <<: *block
