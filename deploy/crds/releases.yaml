@@ -358,6 +358,81 @@ spec:
                             The namespace for objects that name none. The default is the namespace
                             called default.
                           <<: *namespace
+                        recurse:
+                          description: Read subfolders too. The default is true.
+                          type: boolean
+                        include:
+                          description: >-
+                            If given, only files whose path below the folder matches one of these
+                            patterns are read. * also matches /, and {a,b} is a choice.
+                          <<: &texts
+                            type: array
+                            maxItems: 256
+                            items: *text
+                        exclude:
+                          description: Files that match one of these patterns are not read.
+                          <<: *texts
+                        style:
+                          description: >-
+                            Picks a folder's files as Argo CD or Rancher Fleet does. Both pass over
+                            files that hold no objects.
+                          type: string
+                          enum: [argocd, fleet]
+                        jsonnet:
+                          description: If set, a folder's .jsonnet files are evaluated too.
+                          type: object
+                          properties: &jsonnetSettings
+                            tla:
+                              description: Top-level arguments.
+                              <<: &jsonnetVariables
+                                type: array
+                                maxItems: 64
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys: [name]
+                                items:
+                                  type: object
+                                  required: [name, value]
+                                  properties:
+                                    name:
+                                      description: Its name.
+                                      type: string
+                                      maxLength: 253
+                                      pattern: ^[A-Za-z_][-.A-Za-z0-9_]*$
+                                    value:
+                                      description: Its value, which is passed as a string.
+                                      type: string
+                                      maxLength: 16384
+                                    code:
+                                      description: The value is jsonnet code. It may import nothing.
+                                      type: boolean
+                            extVars:
+                              description: External variables, for std.extVar.
+                              <<: *jsonnetVariables
+                            libs:
+                              description: >-
+                                Folders to search for imports, from the top of the source. A later one
+                                wins.
+                              <<: *texts
+                        ignore: &ignore
+                          description: Treats the files that another tool would leave out as absent.
+                          type: object
+                          required: [type]
+                          properties:
+                            type:
+                              description: >-
+                                sourceignore follows .sourceignore files and Flux's default list.
+                                fleetignore follows .fleetignore files and leaves out hidden files.
+                              type: string
+                              enum: [sourceignore, fleetignore]
+                            patterns:
+                              description: For sourceignore, further lines, which win over the files.
+                              type: string
+                              maxLength: 65536
+                            path:
+                              description: >-
+                                For fleetignore, the folder in which the rules begin. The default is the
+                                top of the source.
+                              <<: *text
                     kustomize:
                       description: A kustomization.
                       type: object
@@ -366,6 +441,146 @@ spec:
                           description: Its folder. The default is the top of the source.
                           <<: *text
                         targetNamespace: *targetNamespace
+                        generate:
+                          description: >-
+                            If the folder has no kustomization, build its YAML files and the
+                            kustomizations below it, as Flux does.
+                          type: boolean
+                        enableHelm:
+                          description: >-
+                            Allow helmCharts in kustomizations. Their charts are fetched as a chart's
+                            dependencies are.
+                          type: boolean
+                        ignore: *ignore
+                        <<: &kustomizeSettings
+                          namespace:
+                            description: Moves every object to this namespace.
+                            <<: *namespace
+                          namePrefix:
+                            description: Replaces the kustomization's namePrefix.
+                            <<: *text
+                          nameSuffix:
+                            description: Replaces the kustomization's nameSuffix.
+                            <<: *text
+                          components:
+                            description: Further components, from the kustomization's folder.
+                            <<: *texts
+                          ignoreMissingComponents:
+                            description: Leave out those of components that do not exist.
+                            type: boolean
+                          images:
+                            description: >-
+                              Each replaces the kustomization's entry of the same name. A field that is
+                              "*" keeps that entry's value.
+                            type: array
+                            maxItems: 256
+                            items:
+                              type: object
+                              required: [name]
+                              properties:
+                                name:
+                                  description: The image to change, without its tag.
+                                  <<: *text
+                                newName:
+                                  description: Its new name.
+                                  <<: *text
+                                newTag:
+                                  description: Its new tag.
+                                  <<: *text
+                                digest:
+                                  description: Its new digest.
+                                  <<: *text
+                          replicas:
+                            description: Each replaces the kustomization's entry of the same name.
+                            type: array
+                            maxItems: 256
+                            items:
+                              type: object
+                              required: [name, count]
+                              properties:
+                                name:
+                                  description: The workload's name.
+                                  <<: *text
+                                count:
+                                  description: Its number of replicas.
+                                  type: integer
+                                  minimum: 0
+                          patches:
+                            description: Further patches, strategic merge or JSON, after its own.
+                            type: array
+                            maxItems: 256
+                            items:
+                              type: object
+                              oneOf:
+                                - required: [patch]
+                                - required: [path]
+                              properties:
+                                patch:
+                                  description: The patch, as text.
+                                  type: string
+                                path:
+                                  description: The patch's file, from the kustomization's folder.
+                                  <<: *text
+                                target:
+                                  description: The objects to patch. Each field that is given must match.
+                                  type: object
+                                  properties:
+                                    group: {description: A regular expression., type: string}
+                                    version: {description: A regular expression., type: string}
+                                    kind: {description: A regular expression., type: string}
+                                    name: {description: A regular expression., type: string}
+                                    namespace: {description: A regular expression., type: string}
+                                    labelSelector: {description: A label selector., type: string}
+                                    annotationSelector:
+                                      description: The same syntax, for annotations.
+                                      type: string
+                                options:
+                                  description: allowNameChange and allowKindChange.
+                                  type: object
+                                  additionalProperties: {type: boolean}
+                          commonLabels:
+                            description: Labels for every object, Pod template and selector.
+                            <<: &textMap
+                              type: object
+                              additionalProperties: {type: string}
+                          labels:
+                            description: Further entries for the kustomization's labels.
+                            type: array
+                            maxItems: 64
+                            items:
+                              type: object
+                              required: [pairs]
+                              properties:
+                                pairs:
+                                  description: Labels for every object.
+                                  <<: *textMap
+                                includeSelectors:
+                                  description: Also for selectors and Pod templates.
+                                  type: boolean
+                                includeTemplates:
+                                  description: Also for Pod templates.
+                                  type: boolean
+                          commonAnnotations:
+                            description: Annotations for every object and Pod template.
+                            <<: *textMap
+                          buildMetadata:
+                            description: Replaces the kustomization's buildMetadata.
+                            type: array
+                            maxItems: 3
+                            items:
+                              type: string
+                              enum: [originAnnotations, transformerAnnotations, managedByLabel]
+                          commonMetadata:
+                            description: >-
+                              Set on each object's own metadata after the build, so no Pod restarts.
+                            type: object
+                            properties:
+                              labels:
+                                description: Labels.
+                                <<: *textMap
+                              annotations:
+                                description: Annotations.
+                                <<: *textMap
                     jsonnet:
                       description: A jsonnet program whose result holds the objects.
                       type: object
@@ -375,25 +590,7 @@ spec:
                           description: The file to evaluate, from the top of the source.
                           <<: *text
                         targetNamespace: *targetNamespace
-                        tla:
-                          description: Top-level arguments. Each is passed as a string.
-                          type: array
-                          maxItems: 64
-                          x-kubernetes-list-type: map
-                          x-kubernetes-list-map-keys: [name]
-                          items:
-                            type: object
-                            required: [name, value]
-                            properties:
-                              name:
-                                description: The parameter's name.
-                                type: string
-                                maxLength: 253
-                                pattern: ^[A-Za-z_][A-Za-z0-9_]*$
-                              value:
-                                description: Its value.
-                                type: string
-                                maxLength: 16384
+                        <<: *jsonnetSettings
                     helm:
                       description: A Helm chart. Helm renders it, and convoy applies the result.
                       type: object
@@ -421,10 +618,66 @@ spec:
                             Do not check the values against values.schema.json. A chart whose schema
                             refers to a URL or to another file needs this.
                           type: boolean
+                        ignore: *ignore
+                        crds:
+                          description: >-
+                            What becomes of crds/ folders. apply, the default, creates and upgrades their
+                            objects. create never changes one that exists. skip leaves them out.
+                          type: string
+                          enum: [apply, create, skip]
+                        kubeVersion:
+                          description: The chart's .Capabilities.KubeVersion, in place of the cluster's.
+                          <<: *text
+                        apiVersions:
+                          description: Added to the chart's .Capabilities.APIVersions.
+                          <<: *texts
+                        defaultValuesFiles:
+                          description: Files that are merged in order, and replace the chart's values.yaml.
+                          type: array
+                          maxItems: 64
+                          items: &valuesFile
+                            type: object
+                            required: [path]
+                            properties:
+                              path:
+                                description: >-
+                                  From the top of the source. For a chart from a registry, that is the
+                                  chart's folder.
+                                <<: *text
+                              optional:
+                                description: Continue without it if it is missing.
+                                type: boolean
+                        postRenderers:
+                          description: Changes to what the chart renders, in order. crds/ is left alone.
+                          type: array
+                          maxItems: 16
+                          items:
+                            type: object
+                            required: [kustomize]
+                            properties:
+                              kustomize:
+                                description: A kustomization whose first resource is the chart's output.
+                                type: object
+                                properties:
+                                  path:
+                                    description: >-
+                                      Its folder, from the top of the source. The default is an empty
+                                      kustomization.
+                                    <<: *text
+                                  files:
+                                    description: Paths and their text, to read in place of the source.
+                                    <<: *textMap
+                                  <<: *kustomizeSettings
+                        postRenderStrategy:
+                          description: >-
+                            Whether hooks go through postRenderers with the other objects (combined, the
+                            default), in a run of their own (separate), or not at all (nohooks).
+                          type: string
+                          enum: [combined, separate, nohooks]
                         values:
                           description: Values for the chart. A later entry wins over an earlier one.
                           type: array
-                          maxItems: 64
+                          maxItems: 512
                           items:
                             type: object
                             required: [type]
@@ -437,13 +690,41 @@ spec:
                                 message: secret must be set if, and only if, type is secret
                               - rule: has(self.gitRepository) == (self.type == 'gitRepository')
                                 message: gitRepository must be set if, and only if, type names it
+                              - rule: has(self.file) == (self.type == 'file')
+                                message: file must be set if, and only if, type is file
+                              - rule: has(self.set) == (self.type == 'set')
+                                message: set must be given if, and only if, type is set
                             properties:
                               type:
                                 description: >-
                                   Where the values come from. The field of the same name holds the
                                   settings.
                                 type: string
-                                enum: [inline, configMap, secret, gitRepository]
+                                enum: [inline, configMap, secret, gitRepository, file, set]
+                              file:
+                                description: A values file in the Release's own source.
+                                <<: *valuesFile
+                              set:
+                                description: One value, as with helm's --set.
+                                type: object
+                                required: [name]
+                                not: {required: [value, path]}
+                                properties:
+                                  name:
+                                    description: Where it goes, such as ingress.hosts[0].name.
+                                    <<: *text
+                                  value:
+                                    description: >-
+                                      true, false, null and integers get their types, and {a,b} is a
+                                      list. A backslash keeps the next character as it is.
+                                    type: string
+                                  forceString:
+                                    description: Give it no other type, as with --set-string.
+                                    type: boolean
+                                  path:
+                                    description: >-
+                                      A file of the source whose text is the value, as with --set-file.
+                                    <<: *text
                               inline:
                                 description: The values themselves.
                                 type: object
@@ -469,6 +750,14 @@ spec:
                                         Continue without these values if the object or the key is
                                         missing.
                                       type: boolean
+                                    targetPath:
+                                      description: >-
+                                        The key holds one value, which goes here, as with set. A value in
+                                        quotes is a string.
+                                      <<: *text
+                                    literal:
+                                      description: With targetPath, take the text exactly as it is.
+                                      type: boolean
                               secret:
                                 description: A values file in a Secret in the Release's namespace.
                                 <<: *valuesReference
@@ -492,6 +781,9 @@ spec:
                                     minItems: 1
                                     maxItems: 64
                                     items: *text
+                                  optional:
+                                    description: Continue without files that are missing.
+                                    type: boolean
                 healthAssessment:
                   description: >-
                     How health is judged. Without it, health is not assessed, and a wave that waits
