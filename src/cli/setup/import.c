@@ -168,12 +168,12 @@ static Outcome run(const Args *args)
     strsep(&name, "/");
     if (cluster && !(name && is_dns_subdomain(cluster) && is_dns_subdomain(name)))
         return outcome_of_misuse("--cluster-ref: write it as NAMESPACE/NAME");
-    ImportRules rules = {str_or(args->kube.namespace, "default"),
-                         cluster,
-                         name,
-                         options->correct_drift,
-                         checkouts_look,
-                         (void *)&options->checkouts};
+    AUTO_JSON json_t *nested =
+        json_pack("{so*}", "correctDrift", options->correct_drift ? json_true() : NULL);
+    ImportRules rules = {.namespace = str_or(args->kube.namespace, "default"),
+                         .cluster_namespace = cluster,
+                         .cluster_name = name,
+                         .options = nested};
     AUTO_JSON json_t *held = json_array();
     Import *import = import_new(&rules);
     Outcome outcome = convert(options, import, held);

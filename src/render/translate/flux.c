@@ -120,7 +120,8 @@ static void use_cluster(Origin *origin, json_t *release)
 /* What both kinds have. */
 static json_t *start_release(Origin *origin, const Origin *source, json_t *details)
 {
-    json_t *spec = origin->spec, *release = import_release(origin, "Release", origin->name);
+    AUTO_FREE char *name = import_release_name(origin->kind, origin->name);
+    json_t *spec = origin->spec, *release = import_release(origin, "Release", name);
     import_use_source(release, json_array_get(source->made, 0), details);
     use_cluster(origin, release);
     origin->suspended |= take_switch(origin, spec, "suspend");

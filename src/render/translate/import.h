@@ -1,19 +1,28 @@
-/* The objects of Argo CD, Flux and Rancher Fleet, as convoy's. No I/O. */
+/* The objects of Argo CD, Flux and Rancher Fleet, as convoy's. */
 #pragma once
 
 #include "base/json.h"
 
-/* What a folder of a Git repository holds, or NULL if that is not known: {files: [NAME], nested,
- * fleet}. nested says whether it has folders, and fleet is its fleet.yaml. The caller owns it. */
-typedef json_t *ImportLookFn(void *context, const char *url, const char *path);
+/* On what is made: the object that it came from, after those that generated that one. */
+#define ANNOTATION_TRANSLATED_FROM "convoy.kumodo.io/translated-from"
+#define TRANSLATED_FROM_SEPARATOR ", "
+/* Its value on what several apps share. */
+#define TRANSLATED_FROM_SEVERAL "shared"
+
+/* The checkout that an app was deferred to. */
+typedef struct {
+    const char *root;
+    const char *commit; /* optional */
+} ImportFiles;
 
 typedef struct {
-    const char *namespace;                        /* of objects that name none */
-    const char *cluster_namespace, *cluster_name; /* optional: the Cluster that is "this one" */
-    bool correct_drift; /* an app that did not correct drift may stay automatic, though convoy does
-                         */
-    ImportLookFn *look; /* optional */
-    void *context;
+    const char *namespace; /* of objects that name none */
+    bool forces_namespace; /* and of those that do */
+    /* The Cluster that is "this one". Without it, one is made. */
+    const char *cluster_namespace, *cluster_name;
+    const json_t *options;    /* a Release's spec.nestedApps, which those that are made inherit */
+    const json_t *parent;     /* optional: the Release whose render this is */
+    const ImportFiles *files; /* optional; without it there is no I/O */
 } ImportRules;
 
 typedef struct Import Import;
@@ -22,8 +31,13 @@ typedef struct Import Import;
 Import *import_new(const ImportRules *rules);
 void import_free(Import *import);
 
-/* Borrows object until import_free. With for_reference it is only there to be looked up by others.
- * Two that differ under one name are ERR_INPUT. Kinds of other programs are passed over. */
+/* Whether the object is another tool's, and so is translated or left out. */
+bool import_replaces(const json_t *object);
+/* Whether it is an app, and not a source or something else that apps use. */
+bool import_is_app(const json_t *object);
+
+/* With for_reference it is only there to be looked up by others. Without a parent, two that differ
+ * under one name are ERR_INPUT. Kinds of other programs are passed over. */
 bool import_add(Import *import, const json_t *object, const char *place, bool for_reference,
                 Err *err);
 
@@ -31,7 +45,10 @@ bool import_add(Import *import, const json_t *object, const char *place, bool fo
 #define EFFECT_MANUAL "manual"   /* it is converted, but does not sync by itself */
 #define EFFECT_SKIPPED "skipped" /* it is not converted */
 
-/* Once. Gives {objects: [...], notes: [{object, field, effect, message}], converted, manual,
+/* Once. Gives {objects, notes: [{object, field, effect, message}], apps, converted, manual,
  * skipped}; the last three count apps. Every field that was not carried over has a note, and no
- * note quotes a value. */
+ * note quotes a value. With a parent, what would be manual is skipped.
+ *
+ * apps has the sources too: {object, from, place, isApp, becomes: {kind, namespace, name}}, and for
+ * one that is manual or skipped {field, message}. `from` is as in ANNOTATION_TRANSLATED_FROM. */
 json_t *import_run(Import *import) NEVER_NULL;

@@ -1,12 +1,11 @@
 #include "render/translate/work.h"
 
 #include "base/digest.h"
+#include "base/dns.h"
 #include "base/semver.h"
 #include "source/kinds.h"
 
 #include <ctype.h>
-
-#define LOCAL_CLUSTER "local"
 
 enum { LONGEST_SLUG = 63, LONGEST_URL = 2048 };
 
@@ -39,20 +38,42 @@ static json_t *claim_name(Import *import, json_t *object)
     return json_object_get(import->names, key);
 }
 
+static json_t *new_object(const Origin *origin, const char *api, const char *kind, const char *name,
+                          const char *from, json_t *spec)
+{
+    return json_pack("{sssss{sssss{ss}}so*}", "apiVersion", api, "kind", kind, "metadata", "name",
+                     name, "namespace", origin->namespace, "annotations",
+                     ANNOTATION_TRANSLATED_FROM, from, "spec", spec);
+}
+
 json_t *import_make(Origin *origin, const char *api, const char *kind, const char *name,
                     json_t *spec)
 {
-    AUTO_JSON json_t *object =
-        json_pack("{sssss{ssss}so*}", "apiVersion", api, "kind", kind, "metadata", "name", name,
-                  "namespace", origin->namespace, "spec", spec);
+    AUTO_FREE char *lineage = import_lineage(origin);
+    AUTO_JSON json_t *object = new_object(origin, api, kind, name, lineage, spec);
+    const json_t *holder = claim_name(origin->import, object);
+    if (!is_dns_subdomain(name))
+        import_note(origin, EFFECT_SKIPPED, "metadata.name", "it gives no valid name for a %s",
+                    kind);
+    else if (holder != object && !(spec && json_equal(holder, object)))
+        import_note(origin, EFFECT_SKIPPED, "metadata.name", "%s gives the %s %s too",
+                    json_annotation(holder, ANNOTATION_TRANSLATED_FROM), kind, name);
+    json_array_append(origin->made, object);
+    return object;
+}
+
+json_t *import_make_shared(Origin *origin, const char *api, const char *kind, const char *name,
+                           json_t *spec)
+{
+    AUTO_JSON json_t *object = new_object(origin, api, kind, name, TRANSLATED_FROM_SEVERAL, spec);
+    AUTO_FREE char *start = import_slug(name);
+    AUTO_FREE char *text = json_to_text(spec);
+    const json_t *parent = origin->import->rules->parent;
+    Digest end = digest_of_text(text);
+    digest_add_text(&end, json_text(parent, "metadata.namespace"));
+    digest_add_text(&end, json_text(parent, "metadata.name"));
+    import_set(object, "metadata", "name", json_sprintf("%s-%.10s", start, end.hex));
     json_t *holder = claim_name(origin->import, object);
-    AUTO_FREE char *seed = spec ? json_to_text(spec) : xstrdup(origin->title);
-    for (Digest end = digest_of_text(seed);
-         holder != object && !(spec && json_equal(holder, object)); digest_add_text(&end, seed)) {
-        AUTO_FREE char *start = import_slug(name);
-        import_set(object, "metadata", "name", json_sprintf("%s-%.6s", start, end.hex));
-        holder = claim_name(origin->import, object);
-    }
     json_array_append(origin->made, holder);
     return holder;
 }
@@ -60,50 +81,58 @@ json_t *import_make(Origin *origin, const char *api, const char *kind, const cha
 json_t *import_release(Origin *origin, const char *kind, const char *name)
 {
     json_t *release = import_make(origin, CORE_API, kind, name, NULL);
-    if (!str_eq(json_str(release, "metadata.name"), name))
-        import_note(origin, EFFECT_NOTE, "metadata.name", "another %s has it, so this one is %s",
-                    kind, json_text(release, "metadata.name"));
     import_set(release, "spec.healthAssessment.globalRuleSetSelector.matchLabels",
                "convoy.kumodo.io/default", json_string("true"));
     import_set(release, "spec.syncPolicy", "createNamespace", json_false());
     return release;
 }
 
-static void use_cluster(Origin *origin, json_t *release, const char *name, json_t *spec)
+void import_set_local_cluster(const Import *import, json_t *release)
 {
-    const json_t *cluster = import_make(origin, CORE_API, "Cluster", name, spec);
-    import_set(release, "spec.clusterRef", "name", json_incref(json_at(cluster, "metadata.name")));
+    const char *name = import->rules->cluster_name ?: json_str(import->cluster, "metadata.name");
+    const char *namespace =
+        import->rules->cluster_namespace ?: json_str(import->cluster, "metadata.namespace");
+    bool beside = str_eq(namespace, json_str(release, "metadata.namespace"));
+    import_set(release, "spec", "clusterRef",
+               json_pack("{ssss*}", "name", name, "namespace", beside ? NULL : namespace));
 }
 
 void import_use_local_cluster(Origin *origin, json_t *release)
 {
-    const ImportRules *rules = origin->import->rules;
-    if (rules->cluster_name)
-        import_set(release, "spec", "clusterRef",
-                   json_pack("{ssss}", "name", rules->cluster_name, "namespace",
-                             rules->cluster_namespace));
-    else
-        use_cluster(origin, release, LOCAL_CLUSTER,
-                    json_pack("{ss}", "connectionMode", "inCluster"));
+    import_set_local_cluster(origin->import, release);
+    if (origin->import->cluster)
+        json_array_append(origin->made, origin->import->cluster);
 }
 
+/* One for each app, under a name that stays when the app moves to another parent. */
 void import_use_remote_cluster(Origin *origin, json_t *release, const char *name,
                                const char *secret, const char *key)
 {
-    use_cluster(origin, release, name,
+    AUTO_FREE char *start = import_slug(name);
+    AUTO_FREE char *own = xasprintf("%s-%.10s", start, digest_of_text(origin->title).hex);
+    import_make(origin, CORE_API, "Cluster", own,
                 json_pack("{sss{s{sss{s{ssss*}}}}}", "connectionMode", "agentless", "agentless",
                           "auth", "type", "kubeconfig", "kubeconfig", "secretRef", "name", secret,
                           "key", key));
+    import_set(release, "spec.clusterRef", "name", json_string(own));
+}
+
+void import_use_source_named(json_t *release, const char *kind, const char *namespace,
+                             const char *name, json_t *details)
+{
+    const char *type = source_kind_for_object(kind)->type;
+    details = details ?: json_object();
+    json_set_text(details, "name", name);
+    if (!str_eq(namespace, json_str(release, "metadata.namespace")))
+        json_set_text(details, "namespace", namespace);
+    import_set(release, "spec", "source", json_pack("{ssso}", "type", type, type, details));
 }
 
 void import_use_source(json_t *release, const json_t *source, json_t *details)
 {
-    const char *type = source_kind_for_object(json_text(source, "kind"))->type;
-    const char *namespace = json_str(source, "metadata.namespace");
-    json_set_text(details, "name", json_str(source, "metadata.name"));
-    if (!str_eq(namespace, json_str(release, "metadata.namespace")))
-        json_set_text(details, "namespace", namespace);
-    import_set(release, "spec", "source", json_pack("{ssso}", "type", type, type, details));
+    import_use_source_named(release, json_text(source, "kind"),
+                            json_str(source, "metadata.namespace"),
+                            json_str(source, "metadata.name"), details);
 }
 
 json_t *import_content(json_t *release, const char *type)
@@ -180,10 +209,9 @@ json_t *import_git_ref(const char *text, const char *fallback)
     return json_pack("{ss}", is_version ? "tag" : fallback, text);
 }
 
-json_t *import_look(const Origin *origin, const char *url, const char *path)
+json_t *import_look(const Origin *origin UNUSED, const char *url UNUSED, const char *path UNUSED)
 {
-    const ImportRules *rules = origin->import->rules;
-    return rules->look ? rules->look(rules->context, url, str_or(path, ".")) : NULL;
+    return NULL;
 }
 
 const char *import_folder_type(const json_t *folder)
@@ -210,10 +238,13 @@ json_t *import_password_auth(Origin *origin, const char *field, const char *secr
                      "password");
 }
 
-void import_note_drift(Origin *origin, const char *field)
+void import_report_drift(Origin *origin, json_t *release)
 {
-    if (!origin->import->rules->correct_drift)
-        import_note(origin, EFFECT_MANUAL, field,
-                    "drift was not corrected, and an automatic Release corrects it; "
-                    "--correct-drift accepts that");
+    if (!json_bool(origin->import->rules->options, "correctDrift", false))
+        import_set(release, "spec.syncPolicy", "selfHeal", json_false());
+}
+
+void import_note_drift(Origin *origin, const char *field UNUSED)
+{
+    import_report_drift(origin, json_find(origin->made, "kind", "Release"));
 }

@@ -19,10 +19,27 @@ typedef struct {
     const char *path, *why;
 } Harmless;
 
+typedef struct Origin Origin;
+
+/* A row of kinds.c. */
+typedef struct {
+    const char *group;
+    const char *kind;                /* NULL for all that are left */
+    void (*convert)(Origin *origin); /* optional */
+    const char *becomes;             /* convoy's kind; a Release for an app, also one of several */
+    const char *suffix;              /* of an app's Release, which keeps kinds apart */
+    const char *unused;              /* said of it if it is not converted */
+    bool stays;                      /* in a render, where it is only looked up */
+    /* What the renders below this one are to know of it, for import_find; or NULL. */
+    json_t *(*reference)(const json_t *object);
+} ImportKind;
+
 /* One object of another tool. */
-typedef struct Origin {
+struct Origin {
     Import *import;
+    const ImportKind *row;
     const json_t *object;
+    const Origin *generator; /* or NULL */
     const char *group, *kind, *namespace, *name;
     char *title, *place;
     bool for_reference, visited;
@@ -33,21 +50,44 @@ typedef struct Origin {
     json_t *details; /* of a source: what a Release says beside its name, ref or artifact */
     const struct Origin **needs; /* by dependsOn */
     size_t need_count;
+    int wave;
     bool manual, skipped, suspended;
-    int wave; /* from dependsOn: 0 until known, then one more than its depth; -1 while sought */
-} Origin;
+};
 
 struct Import {
     const ImportRules *rules;
     Origin **origins;
     size_t count;
     Map by_name;
-    json_t *names; /* "KIND/NAMESPACE/NAME" of what was made, to its object */
+    json_t *names;      /* "KIND/NAMESPACE/NAME" of what was made, to its object */
+    json_t *cluster;    /* the local one, if it is made here */
+    json_t *references; /* for the renders below */
 };
 
-/* import.c */
+/* kinds.c. NULL for a kind of another program. */
+const ImportKind *import_kind_of(const json_t *object);
+/* The Release for an app of the old kind, in its namespace. The caller frees it. */
+char *import_release_name(const char *kind, const char *name) NEVER_NULL;
+
+/* import.c. Finds what is in this render, and the references from those above it. */
 Origin *import_find(const Import *import, const char *group, const char *kind,
                     const char *namespace, const char *name);
+/* Converts it now, unless that has been done. */
+void import_visit(Origin *origin);
+/* Takes over an object of an old kind, which is converted after its generator. */
+void import_generate(Origin *generator, json_t *object);
+
+/* inherit.c: what the objects of an origin get from the old object and from the parent. */
+void import_inherit(Origin *origin);
+/* The value of ANNOTATION_TRANSLATED_FROM. The caller frees it. */
+char *import_lineage(const Origin *origin) NEVER_NULL;
+
+/* defer.c. NULL unless the origin, or its generator, was deferred to these files. */
+const ImportFiles *import_files(const Origin *origin);
+/* Gives a Release on source that converts the origin again when it renders, with import_files.
+ * Takes over details. references (optional) are further objects for import_find. */
+json_t *import_defer(Origin *origin, const json_t *source, json_t *details,
+                     const json_t *references) NEVER_NULL;
 
 /* fields.c. node lies within origin->spec. A value of another type is left in place, and the
  * result is NULL or false; so is an empty string. */
@@ -73,17 +113,26 @@ void import_note_rest(Origin *origin, const Harmless *harmless);
 /* parts.c */
 /* Text made into a name of at most 63 characters. The caller frees it. */
 char *import_slug(const char *text) NEVER_NULL;
-/* Adds an object in the origin's namespace, and takes over spec. An equal one is shared; if another
- * has the name, it gets a longer one. Without a spec it is yet to be filled in, and equals none. */
+/* Adds an object in the origin's namespace, and takes over spec. If one that differs has the name,
+ * the origin is skipped. Without a spec it is yet to be filled in, and equals none. */
 json_t *import_make(Origin *origin, const char *api, const char *kind, const char *name,
                     json_t *spec) NEVER_NULL;
+/* The same for what the old tool has no object for. The apps of one render share equal ones, and
+ * the name gets a suffix that keeps it apart from those of other renders. */
+json_t *import_make_shared(Origin *origin, const char *api, const char *kind, const char *name,
+                           json_t *spec) NEVER_NULL;
 /* A Release or a ReleaseTemplate with health rules, which creates no namespace. */
 json_t *import_release(Origin *origin, const char *kind, const char *name) NEVER_NULL;
 void import_use_local_cluster(Origin *origin, json_t *release);
+/* Only sets spec.clusterRef. */
+void import_set_local_cluster(const Import *import, json_t *release);
 void import_use_remote_cluster(Origin *origin, json_t *release, const char *name,
                                const char *secret, const char *key);
 /* Sets spec.source, and takes over details. source is a GitRepository or a registry. */
 void import_use_source(json_t *release, const json_t *source, json_t *details);
+/* The same for one that may be in another render. kind is convoy's, and details may be NULL. */
+void import_use_source_named(json_t *release, const char *kind, const char *namespace,
+                             const char *name, json_t *details);
 /* Sets spec.content.type, and gives the settings of that type. */
 json_t *import_content(json_t *release, const char *type) NEVER_NULL;
 /* The same for a folder, as "helm", "kustomize" or "manifests". */
@@ -96,13 +145,14 @@ char *import_take_url(Origin *origin, json_t *node, const char *key, const char 
 /* The ref for a text that may be a commit, a full ref's name, a range or a version; otherwise
  * {fallback: text}. */
 json_t *import_git_ref(const char *text, const char *fallback) NEVER_NULL;
-/* From rules->look. */
+/* Always NULL. */
 json_t *import_look(const Origin *origin, const char *url, const char *path);
 /* The type of content that such a folder has, or NULL if folder is. */
 const char *import_folder_type(const json_t *folder);
 /* A GitRepository's auth, for a Secret with the keys username and password. */
 json_t *import_password_auth(Origin *origin, const char *field, const char *secret);
 /* For an app that let changes by others be. */
+void import_report_drift(Origin *origin, json_t *release);
 void import_note_drift(Origin *origin, const char *field);
 
 /* patches.c: kustomize's patches, as mutations. Those that have no equal are left. */
@@ -113,6 +163,7 @@ void import_application(Origin *origin);
 void import_kustomization(Origin *origin);
 void import_helm_release(Origin *origin);
 void import_git_repo(Origin *origin);
+void import_flux_instance(Origin *origin);
 
 /* argo_content.c. source is the one with content, at field; sources may lend it values. */
 void import_argo_content(Origin *origin, json_t *source, const char *field, const char *url,

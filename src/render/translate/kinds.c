@@ -1,0 +1,72 @@
+/* The kinds of other tools, and the names of their Releases. */
+#include "base/digest.h"
+#include "manifest/object.h"
+#include "render/translate/work.h"
+
+#define NO_EQUAL "it has no equal"
+#define OPERATOR_GROUP "fluxcd.controlplane.io"
+
+enum { LONGEST_NAME = 253, KEPT_OF_LONG_NAME = 200 };
+
+static json_t *whole_spec(const json_t *object)
+{
+    return json_pack("{sO*}", "spec", json_at(object, "spec"));
+}
+
+static void refuse(Origin *origin)
+{
+    import_note(origin, EFFECT_SKIPPED, "kind", "a %s cannot be translated", origin->kind);
+}
+
+static const ImportKind kinds[] = {
+    {"argoproj.io", "Application", import_application, "Release", .suffix = ""},
+    {"argoproj.io", "ApplicationSet", refuse, "Release", .suffix = ".set"},
+    {"argoproj.io", "AppProject", .unused = NO_EQUAL, .reference = whole_spec},
+    {"helm.toolkit.fluxcd.io", "HelmRelease", import_helm_release, "Release", .suffix = ".helm"},
+    {"kustomize.toolkit.fluxcd.io", "Kustomization", import_kustomization, "Release", .suffix = ""},
+    {FLUX_SOURCE_GROUP, .unused = "nothing that was converted uses it"},
+    {"notification.toolkit.fluxcd.io", .unused = NO_EQUAL},
+    {"image.toolkit.fluxcd.io", .unused = NO_EQUAL},
+    {OPERATOR_GROUP, "FluxInstance", .convert = import_flux_instance},
+    {OPERATOR_GROUP, "ResourceSet", refuse, "Release", .suffix = ".resources"},
+    {OPERATOR_GROUP, .unused = NO_EQUAL},
+    {"fleet.cattle.io", "GitRepo", import_git_repo, "Release", .suffix = ".repo"},
+    {"fleet.cattle.io", .unused = "only GitRepos are converted"},
+};
+
+const ImportKind *import_kind_of(const json_t *object)
+{
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (object_is(object, kinds[i].group, str_or(kinds[i].kind, json_text(object, "kind"))))
+            return &kinds[i];
+    return NULL;
+}
+
+bool import_replaces(const json_t *object)
+{
+    const ImportKind *row = import_kind_of(object);
+    return row && !row->stays;
+}
+
+bool import_is_app(const json_t *object)
+{
+    const ImportKind *row = import_kind_of(object);
+    return row && str_eq(row->becomes, "Release");
+}
+
+char *import_release_name(const char *kind, const char *name)
+{
+    const char *suffix = "";
+    bool looks_suffixed = str_ends(name, ".app") || str_ends(name, ".held");
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        if (str_eq(kinds[i].kind, kind))
+            suffix = str_or(kinds[i].suffix, "");
+        looks_suffixed |= !str_empty(kinds[i].suffix) && str_ends(name, kinds[i].suffix);
+    }
+    /* The Kustomization "web.helm" must not take the name of the HelmRelease "web". */
+    if (!*suffix && looks_suffixed)
+        suffix = ".app";
+    if (strlen(name) + strlen(suffix) <= LONGEST_NAME)
+        return xasprintf("%s%s", name, suffix);
+    return xasprintf("%.*s%s%s", KEPT_OF_LONG_NAME, name, digest_of_text(name).hex, suffix);
+}
