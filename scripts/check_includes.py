@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 # Modules without I/O, which alone may include their neighbours.
-PURE = ("gate", "graph", "health", "manifest")
+PURE = ("expr", "gate", "graph", "health", "manifest")
 LAYERS = (
     ("cli",),
     ("web",),
