@@ -8,14 +8,27 @@
 static const char *const target_fields[] = {"group", "version", "kind", "name", "namespace"};
 
 static const MutationType *const types[] = {&mutation_sync_wave, &mutation_json_patch,
-                                            &mutation_strategic_merge};
+                                            &mutation_strategic_merge, &mutation_go_template};
 
-static const MutationType *type_of(const json_t *mutation)
+const MutationType *mutation_type_of(const json_t *mutation)
 {
     for (size_t i = 0; i < COUNT(types); i++)
         if (str_eq(json_str(mutation, "type"), types[i]->name))
             return types[i];
     return NULL;
+}
+
+TemplateChoice mutation_template_choice(const MutationType *type)
+{
+    return type->input == MUTATION_TEMPLATED ? TEMPLATES_ALL : TEMPLATES_OURS;
+}
+
+bool mutation_is_templated(const json_t *mutation)
+{
+    const MutationType *type = mutation_type_of(mutation);
+    return type &&
+           (type->input == MUTATION_TEMPLATED || type->input == MUTATION_MAY_BE_TEMPLATED) &&
+           templates_exist(json_object_get(mutation, type->field), mutation_template_choice(type));
 }
 
 static bool fail_on_type(const json_t *mutation, Err *err)
@@ -41,18 +54,40 @@ static bool check_target(const json_t *target, Err *err)
     return true;
 }
 
+static bool check_from(const json_t *from, const MutationType *type, Err *err)
+{
+    static const char *const fields[] = {"kind", "name", "namespace", "path", "ref"};
+    static const char *const kinds[] = {"ConfigMap", "Secret", "GitRepository"};
+    if (!from)
+        return true;
+    if (!str_eq(type->field, "inline"))
+        return err_input(err, "from: a %s has only %s", type->name, type->field);
+    return field_expect(from, JSON_OBJECT, "from", err) &&
+           field_check_names(from, "from.", fields, COUNT(fields), err) &&
+           field_require_word(json_at(from, "name"), "from.name", err) &&
+           field_require_word(json_at(from, "path"), "from.path", err) &&
+           (STR_IN(json_str(from, "kind"), kinds) ||
+            err_input(err, "from.kind: not ConfigMap, Secret or GitRepository"));
+}
+
 static bool check_mutation(const json_t *mutation, Err *err)
 {
-    const MutationType *type = type_of(mutation);
+    const MutationType *type = mutation_type_of(mutation);
     if (!type)
         return fail_on_type(mutation, err);
-    const char *const fields[] = {"type", "target", type->field};
-    if (!field_check_names(mutation, "", fields, COUNT(fields), err) ||
-        !check_target(json_object_get(mutation, "target"), err))
+    /* The last two are added on the way to a stored render. */
+    const char *const fields[] = {"type", "target", type->field, "from", "context", "filled"};
+    bool expanded = json_at(mutation, "context") || json_at(mutation, "filled");
+    if (!field_check_names(mutation, "", fields, COUNT(fields) - (expanded ? 0 : 2), err) ||
+        !check_target(json_object_get(mutation, "target"), err) ||
+        !check_from(json_at(mutation, "from"), type, err))
         return false;
-    if (field_is_unset(json_object_get(mutation, type->field)))
-        return err_input(err, "%s: missing", type->field);
-    return type->check(mutation, err);
+    const json_t *settings = json_object_get(mutation, type->field);
+    if (field_is_unset(settings))
+        return json_at(mutation, "from") || err_input(err, "%s: missing", type->field);
+    /* A template is checked once it is filled. */
+    return mutation_is_templated(mutation) ? field_expect(settings, JSON_ARRAY, type->field, err)
+                                           : type->check(mutation, err);
 }
 
 bool mutations_check_one(const json_t *mutations, size_t index, Err *err)
@@ -107,16 +142,49 @@ bool mutation_has_target(const json_t *mutation)
     return !field_is_unset(json_object_get(mutation, "target"));
 }
 
+char *filled_key(const json_t *object)
+{
+    AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
+    const char *namespace = json_text(object, "metadata.namespace");
+    return xasprintf(
+        "%s%s%s %s%s%s", json_text(object, "kind"), *group ? "." : "", group, namespace,
+        *namespace ? "/" : "",
+        str_or(json_str(object, "metadata.name"), json_text(object, "metadata.generateName")));
+}
+
+json_t *mutation_with(const json_t *mutation, json_t *settings)
+{
+    json_t *copy = json_copy((json_t *)mutation);
+    json_object_set(copy, mutation_type_of(mutation)->field, settings);
+    return copy;
+}
+
+static bool apply_one(const MutationType *type, const json_t *mutation, const char *key,
+                      Mutant *mutant, bool *matched, Err *err)
+{
+    mutant->context = json_at(mutation, "context");
+    const json_t *filled = json_at(mutation, "filled");
+    if (!filled)
+        return type->apply(mutation, mutant, matched, err);
+    json_t *settings = json_object_get(filled, FILLED_FOR_ALL) ?: json_object_get(filled, key);
+    if (!settings)
+        return err_input(err, "%s: it has not been filled in for this object", type->field);
+    *matched |= mutation_has_target(mutation);
+    AUTO_JSON json_t *plain = mutation_with(mutation, settings);
+    return type->apply(plain, mutant, matched, err);
+}
+
 bool mutations_apply(const json_t *mutations, json_t *object, const char *namespace, bool *matched,
                      Err *err)
 {
     AUTO_JSON json_t *identity = json_array_size(mutations) ? target_naming(object) : NULL;
+    AUTO_FREE char *key = identity ? filled_key(object) : NULL;
     Mutant mutant = {.object = object, .namespace = namespace, .identity = identity};
     for (size_t i = 0; i < json_array_size(mutations); i++) {
         const json_t *mutation = json_array_get(mutations, i);
-        const MutationType *type = type_of(mutation);
+        const MutationType *type = mutation_type_of(mutation);
         if (type && target_matches(json_object_get(mutation, "target"), &mutant) &&
-            !type->apply(mutation, &mutant, &matched[i], err))
+            !apply_one(type, mutation, key, &mutant, &matched[i], err))
             return err_input(err, "mutations[%zu].%s", i, err->text);
     }
     return true;
@@ -140,7 +208,11 @@ void target_describe(const json_t *target, Buf *out)
 
 void mutation_describe_target(const json_t *mutation, Buf *out)
 {
-    if (type_of(mutation) == &mutation_strategic_merge && !mutation_has_target(mutation))
+    if (mutation_type_of(mutation) == &mutation_strategic_merge && !mutation_has_target(mutation) &&
+        (json_at(mutation, "from") || mutation_is_templated(mutation)))
+        buf_adds(out, "the objects that it names");
+    else if (mutation_type_of(mutation) == &mutation_strategic_merge &&
+             !mutation_has_target(mutation))
         inline_describe_targets(mutation, out);
     else
         target_describe(json_object_get(mutation, "target"), out);
@@ -148,8 +220,13 @@ void mutation_describe_target(const json_t *mutation, Buf *out)
 
 void mutation_describe_change(const json_t *mutation, Buf *out)
 {
-    const MutationType *type = type_of(mutation);
-    if (type)
+    const MutationType *type = mutation_type_of(mutation);
+    if (type && json_at(mutation, "from"))
+        buf_addf(out, "%s in %s %s", json_text(mutation, "from.path"),
+                 json_text(mutation, "from.kind"), json_text(mutation, "from.name"));
+    else if (type && str_eq(type->field, "inline") && mutation_is_templated(mutation))
+        buf_adds(out, "merge what a template prints");
+    else if (type)
         type->describe(mutation, out);
     else
         buf_adds(out, "unknown type");

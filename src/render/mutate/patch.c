@@ -28,3 +28,27 @@ bool patch_admit(PatchBudget *budget, const json_t *value, size_t depth, Err *er
             return false;
     return true;
 }
+
+static void merge_members(const json_t *patch, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)patch, key, value) {
+        if (json_is_null(value)) {
+            json_object_del(object, key);
+        } else if (json_is_object(value)) {
+            if (!json_is_object(json_object_get(object, key)))
+                json_object_set_new(object, key, json_object());
+            merge_members(value, json_object_get(object, key));
+        } else
+            json_object_set_new(object, key, json_deep_copy(value));
+    }
+}
+
+bool json_merge(const json_t *patch, json_t *object, PatchBudget *budget, Err *err)
+{
+    if (!patch_admit(budget, patch, 0, err))
+        return false;
+    merge_members(patch, object);
+    return true;
+}

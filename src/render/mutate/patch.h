@@ -1,4 +1,4 @@
-/* The two kinds of patch, and the budget that bounds them. Private to this folder.
+/* The kinds of patch, and the budget that bounds them. Private to this folder.
  * Errors are ERR_INPUT and quote no value. After one, the object may be half patched. */
 #pragma once
 
@@ -19,6 +19,9 @@ bool patch_admit(PatchBudget *budget, const json_t *value, size_t depth, Err *er
 /* RFC 6902. Errors of the first begin with a field of the operation. */
 bool json_patch_check(const json_t *operation, Err *err);
 bool json_patch_apply(const json_t *operation, json_t *object, PatchBudget *budget, Err *err);
+
+/* RFC 7386. patch is a mapping. */
+bool json_merge(const json_t *patch, json_t *object, PatchBudget *budget, Err *err);
 
 /* patch is a mapping. Errors begin with the path of a field. */
 bool strategic_merge(const json_t *patch, json_t *object, PatchBudget *budget, Err *err);

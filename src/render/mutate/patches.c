@@ -1,4 +1,4 @@
-/* The mutations jsonPatch and strategicMergePatch. */
+/* The mutations jsonPatch, strategicMergePatch and goTemplate. */
 #include "base/str.h"
 #include "manifest/field.h"
 #include "manifest/yaml/yaml.h"
@@ -20,7 +20,7 @@ static bool namespace_is_kept(const Mutant *mutant, const char *now)
     return str_eq(now, before) || (!*before && str_eq(now, mutant->namespace));
 }
 
-static bool check_identity(const Mutant *mutant, Err *err)
+bool mutant_check_identity(const Mutant *mutant, Err *err)
 {
     static const char *const parts[][2] = {{"group", "apiVersion"},
                                            {"version", "apiVersion"},
@@ -58,7 +58,7 @@ static bool operations_apply(const json_t *mutation, Mutant *mutant, bool *match
     const json_t *operation;
     json_array_foreach (json_object_get(mutation, "patches"), i, operation)
         if (!json_patch_apply(operation, mutant->object, &mutant->budget, err) ||
-            !check_identity(mutant, err))
+            !mutant_check_identity(mutant, err))
             return err_wrap(err, "patches[%zu]", i);
     return true;
 }
@@ -72,8 +72,9 @@ static void operations_describe(const json_t *mutation, Buf *out)
         buf_addf(out, " and %zu more", json_array_size(operations) - 1);
 }
 
-const MutationType mutation_json_patch = {"jsonPatch", "patches", operations_check,
-                                          operations_apply, operations_describe};
+const MutationType mutation_json_patch = {"jsonPatch",         "patches",
+                                          operations_check,    operations_apply,
+                                          operations_describe, MUTATION_MAY_BE_TEMPLATED};
 
 static bool collect(void *list, json_t *document, int line, Err *err)
 {
@@ -153,7 +154,7 @@ static bool inline_apply(const json_t *mutation, Mutant *mutant, bool *matched, 
                 continue;
             *matched = true;
             if (!strategic_merge(patch, mutant->object, &mutant->budget, err) ||
-                !check_identity(mutant, err))
+                !mutant_check_identity(mutant, err))
                 return err_wrap(err, "inline[%zu]", i);
         }
     }
@@ -187,5 +188,40 @@ static void inline_describe(const json_t *mutation, Buf *out)
     buf_addf(out, "merge %zu patch%s", count, count == 1 ? "" : "es");
 }
 
-const MutationType mutation_strategic_merge = {"strategicMergePatch", "inline", inline_check,
-                                               inline_apply, inline_describe};
+const MutationType mutation_strategic_merge = {"strategicMergePatch", "inline",
+                                               inline_check,          inline_apply,
+                                               inline_describe,       MUTATION_MAY_BE_TEMPLATED};
+
+static bool overlays_check(const json_t *mutation, Err *err)
+{
+    if (!check_list(json_object_get(mutation, "inline"), "inline", err))
+        return false;
+    for (size_t i = 0; i < inline_count(mutation); i++) {
+        AUTO_JSON json_t *overlays = read_inline(mutation, i, err);
+        if (!overlays)
+            return false;
+        for (size_t k = 0; k < json_array_size(overlays); k++)
+            if (!json_is_object(json_array_get(overlays, k)))
+                return err_input(err, "inline[%zu]: %s, not a mapping", i,
+                                 field_type_name(json_array_get(overlays, k)));
+    }
+    return true;
+}
+
+static bool overlays_apply(const json_t *mutation, Mutant *mutant, bool *matched, Err *err)
+{
+    *matched = true;
+    for (size_t i = 0; i < inline_count(mutation); i++) {
+        AUTO_JSON json_t *overlays = read_inline(mutation, i, err);
+        if (!overlays)
+            return false;
+        for (size_t k = 0; k < json_array_size(overlays); k++)
+            if (!json_merge(json_array_get(overlays, k), mutant->object, &mutant->budget, err) ||
+                !mutant_check_identity(mutant, err))
+                return err_wrap(err, "inline[%zu]", i);
+    }
+    return true;
+}
+
+const MutationType mutation_go_template = {"goTemplate",   "inline",        overlays_check,
+                                           overlays_apply, inline_describe, MUTATION_TEMPLATED};

@@ -58,5 +58,5 @@ static void sync_wave_describe(const json_t *mutation, Buf *out)
         buf_addf(out, ", timeout %s", json_text(settings, "timeout"));
 }
 
-const MutationType mutation_sync_wave = {"syncWave", "waveStrategy", sync_wave_check,
-                                         sync_wave_apply, sync_wave_describe};
+const MutationType mutation_sync_wave = {"syncWave",      "waveStrategy",     sync_wave_check,
+                                         sync_wave_apply, sync_wave_describe, MUTATION_FIXED};
