@@ -9,7 +9,7 @@
 
 /* Shorter values cannot be told from ordinary text. The mask is shorter still, so it always fits.
  */
-enum { LEAST_LENGTH = 4 };
+enum { LEAST_LENGTH = 4, LEAST_NUMBER = 100000 };
 #define MASK "***"
 #define ELLIPSIS "..."
 
@@ -110,6 +110,23 @@ void redactor_add_base64(Redactor *redactor, const char *encoded)
     redactor_add(redactor, encoded);
     if (base64_decode(encoded, &decoded))
         add_value(redactor, buf_text(&decoded), decoded.len);
+}
+
+void redactor_add_values(Redactor *redactor, json_t *value)
+{
+    const char *key;
+    size_t i;
+    json_t *member;
+    redactor_add(redactor, json_string_value(value));
+    /* YAML reads a PIN as a number. Shorter ones are ports and counts. */
+    if (json_integer_value(value) >= LEAST_NUMBER) {
+        AUTO_FREE char *digits = json_to_text(value);
+        redactor_add(redactor, digits);
+    }
+    json_object_foreach (value, key, member)
+        redactor_add_values(redactor, member);
+    json_array_foreach (value, i, member)
+        redactor_add_values(redactor, member);
 }
 
 void redactor_add_all(Redactor *redactor, const Redactor *other)

@@ -12,6 +12,8 @@ typedef struct {
 void redactor_add(Redactor *redactor, const char *value);
 /* Learns one value of a Secret, as base64 and as text. */
 void redactor_add_base64(Redactor *redactor, const char *encoded);
+/* Learns the strings in a tree, and its numbers of six digits or more. */
+void redactor_add_values(Redactor *redactor, json_t *value);
 /* Learns what other knows. */
 void redactor_add_all(Redactor *redactor, const Redactor *other);
 /* Learns a normalized Secret's values, as base64 and as text. Other objects are ignored. */

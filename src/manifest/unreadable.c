@@ -125,8 +125,8 @@ static const struct {
     const char *text, *advice;
 } wording[] = {
     [UNREADABLE_SOPS] = {"is encrypted with SOPS",
-                         "convoy does not decrypt it, so run `sops decrypt` first, or leave that "
-                         "to an operator in the cluster"},
+                         "it is not decrypted. spec.content.decryption or --decrypt does that for "
+                         "manifests, patches, a secretGenerator's files and values files"},
     [UNREADABLE_EJSON] = {"is encrypted with ejson",
                           "convoy does not decrypt it, so run `ejson decrypt` first"},
     [UNREADABLE_ANSIBLE_VAULT] = {"is encrypted with ansible-vault",
@@ -235,14 +235,18 @@ static bool is_for_sops_operator(const json_t *value)
     return strcasestr(kind, "sops") && !str_starts(kind, "ENC[");
 }
 
+bool object_may_hold_ciphertext(const json_t *object)
+{
+    return is_for_sops_operator(object) || object_has_mark(object, MARK_CIPHERTEXT);
+}
+
 static bool search_value(Search *search, const json_t *value, Err *err)
 {
     if (json_is_string(value))
         return search_string(search, value, err);
     size_t len = search->field.len;
     bool allowed_outside = search->allows_ciphertext;
-    search->allows_ciphertext |=
-        is_for_sops_operator(value) || object_has_mark(value, MARK_CIPHERTEXT);
+    search->allows_ciphertext |= object_may_hold_ciphertext(value);
     for (size_t i = 0; i < json_array_size(value); i++) {
         buf_addf(&search->field, "[%zu]", i);
         if (!search_value(search, json_array_get(value, i), err))

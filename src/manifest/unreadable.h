@@ -19,6 +19,8 @@ typedef enum {
 Unreadable unreadable_file(const char *bytes, size_t len);
 /* Whether SOPS has encrypted this YAML or JSON document itself, and not only something in it. */
 bool document_is_sops(const json_t *document);
+/* Whether it is for an operator or a workload to decrypt. */
+bool object_may_hold_ciphertext(const json_t *object);
 /* "is a Git LFS pointer". */
 const char *unreadable_text(Unreadable kind);
 /* Fails with "NAME: is ...", and what to do about it, unless kind is UNREADABLE_NO. */

@@ -1,6 +1,7 @@
 #include "render/content.h"
 
 #include "io/loop.h"
+#include "render/inputs/variables.h"
 #include "source/files/trail.h"
 
 extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
@@ -50,7 +51,8 @@ bool content_render(const Content *content, Render *out, Err *err)
     out->pause = loop_let_others_run;
     if (content->reads)
         reads_free(content->reads);
-    bool ok = content->renderer->render(content, out, err);
+    bool ok = content->renderer->render(content, out, err) &&
+              variables_substitute(content->variables, out, err);
     if (content->reads)
         trail_list(content->root, &content->reads->files, &content->reads->folders);
     return ok;

@@ -48,6 +48,7 @@ static void start_run(Sync *sync)
         run.bundle = record->run.bundle;
         run.inputs = record->run.inputs;
         run.masks_nothing = record->run.masks_nothing;
+        run.masks_values = record->run.masks_values;
         run.bundle_stored = record->run.bundle_stored;
     }
     record->chart_revision = MAX(record->chart_revision, sync_chart_facts(sync).revision);

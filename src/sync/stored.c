@@ -59,7 +59,7 @@ void learn_deployed_secrets(Sync *sync)
     AUTO_BUNDLE Bundle deployed = {0};
     Err err;
     /* A stored render that is damaged must not hold up the one that replaces it. */
-    if (*run->inputs.hex && !run->masks_nothing &&
+    if ((run->masks_values || (*run->inputs.hex && !run->masks_nothing)) &&
         inventory_load_bundle(sync->inventory, run, &deployed, &err))
         redactor_add_all(&sync->redactor, &deployed.secrets);
 }

@@ -32,6 +32,7 @@ static bool check_usage(const Options *options, Err *err)
         return err_input(err, "a path is empty");
     int readers = strlist_has(&options->content.files, "-") +
                   strlist_has(&options->content.values, "-") + strlist_has(&options->against, "-") +
+                  strlist_has(&options->content.local.substitute_from, "-") +
                   str_eq(options->require, "-");
     return readers <= 1 || err_input(err, "only one flag can read standard input");
 }
@@ -86,7 +87,8 @@ static Outcome run(const Args *args)
                         args->name,
                         args->kube.namespace,
                         options->require,
-                        options->allow_mass_prune};
+                        options->allow_mass_prune,
+                        &options->content.local};
     AUTO_JSON json_t *report = check_run(&input, &err);
     if (!report)
         return outcome_of_error(&err);

@@ -16,6 +16,14 @@ const Flag content_flags[] = {
     {"jsonnet", 0, FLAG_TEXT, offsetof(ContentFlags, jsonnet), "FILE", .help = "A jsonnet program"},
     {"tla", 0, FLAG_LIST, offsetof(ContentFlags, tla), "NAME=VALUE",
      .help = "A top-level argument for it, as a string; may be repeated"},
+    {"decrypt", 0, FLAG_BOOL, offsetof(ContentFlags, local.decrypt),
+     .help = "Decrypt what SOPS has encrypted, with the keys that your sops finds"},
+    {"substitute", 0, FLAG_LIST, offsetof(ContentFlags, local.substitute), "NAME=VALUE",
+     .help = "Fill in ${NAME}; may be repeated"},
+    {"substitute-from", 0, FLAG_LIST, offsetof(ContentFlags, local.substitute_from), "FILE",
+     .help = "Take variables from the ConfigMaps and Secrets in a file; may be repeated"},
+    {"allow-unset", 0, FLAG_BOOL, offsetof(ContentFlags, local.allow_unset),
+     .help = "Take a variable that is not set for an empty one"},
     {0},
 };
 
@@ -123,7 +131,7 @@ static Gate input_failure(const Runner *runner, const Err *err)
                : gate_of_error(err);
 }
 
-Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode)
+static Gate prepare(Runner *runner, const InputOptions *options, LiveMode mode, LocalInputs *local)
 {
     Err config_err, err;
     bool connected = runner_open(runner, &options->run, mode, &config_err);
@@ -132,7 +140,8 @@ Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode)
     if (!window_flags_check(&options->run, &err) ||
         !read_schedule_flags(runner, &options->schedule, &err) ||
         !inputs_choose_content(&options->content, &content, &err) ||
-        !values_files_read(&options->content.values, values, &err))
+        !local_inputs_open(&options->content.local, local, &content, &err) ||
+        !values_files_read(&options->content.values, local->decryption, values, &err))
         return input_failure(runner, &err);
     content.namespace = runner->connection.namespace;
     content.namespace_is_default = !options->run.args.kube.namespace;
@@ -145,6 +154,7 @@ Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode)
     if (!bundle_produce(runner->inventory, &content, (Rerender){.always = options->rerender},
                         &bundle, &err))
         return input_failure(runner, &err);
+    redactor_add_all(&bundle.secrets, &local->secrets);
     /* sync_new reuses this reading. Without one, faults in the files are still worth knowing. */
     Err cluster_err;
     if (!discovery_refresh(runner->connection.target->discovery, NEVER, &cluster_err))
@@ -155,4 +165,12 @@ Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode)
     SyncPolicy policy = inputs_policy(options);
     runner->sync = sync_new(runner->inventory, &bundle, &policy, &runner->host, &err);
     return runner->sync ? gate_go() : connection_failure(&runner->connection, &err);
+}
+
+Gate inputs_prepare(Runner *runner, const InputOptions *options, LiveMode mode)
+{
+    AUTO_LOCAL_INPUTS LocalInputs local = {0};
+    Gate gate = prepare(runner, options, mode, &local);
+    redactor_apply(&local.secrets, gate.message);
+    return gate;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/deploy/runner.h"
 #include "cli/flags/schedule.h"
+#include "ops/check/local.h"
 #include "sync/produce/produce.h"
 
 #define INPUT_USAGE                                                                                \
@@ -11,6 +12,7 @@
 typedef struct {
     StrList files, values, tla;
     const char *kustomize, *chart, *jsonnet;
+    LocalFlags local;
 } ContentFlags;
 
 /* The Options of apply and diff. */

@@ -5,6 +5,8 @@ void attempt_clear(Attempt *attempt)
     remote_free(&attempt->remote);
     revision_free(&attempt->revision);
     json_decref(attempt->values);
+    decryption_free(&attempt->decryption);
+    variables_free(&attempt->variables);
     redactor_free(&attempt->secrets);
     content_free(&attempt->content);
     bundle_free(&attempt->bundle);
@@ -41,8 +43,7 @@ Gate attempt_read_inputs(Attempt *attempt)
         str_assign(&release->render.revision, attempt->revision.label);
         str_assign(&release->render.revision_id, attempt->revision.id);
     }
-    attempt->values = release_values(release, object, &attempt->secrets, &err);
-    if (!attempt->values)
+    if (!attempt_read_references(attempt, &err))
         return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
     attempt->spec = digest_of_json(json_pack(
         "[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"), json_at(object, "spec.content"),
@@ -52,6 +53,10 @@ Gate attempt_read_inputs(Attempt *attempt)
                                                remote_content_key(attempt->remote).hex,
                                                attempt->revision.id, attempt->revision.sha256,
                                                attempt->values, release->updates.selector));
+    if (attempt->variables)
+        digest_add_text(&attempt->inputs, variables_digest(attempt->variables).hex);
+    if (attempt->decryption)
+        digest_add_text(&attempt->inputs, decryption_digest(attempt->decryption).hex);
     return gate_go();
 }
 
@@ -77,6 +82,8 @@ Gate attempt_produce(Attempt *attempt)
     attempt->content = release_content(attempt->pass->object);
     attempt->content.resolver = &attempt->resolver;
     attempt->content.values = attempt->values;
+    attempt->content.decryption = attempt->decryption;
+    attempt->content.variables = attempt->variables;
     attempt->content.name =
         attempt->content.name ?: json_text(attempt->pass->object, "metadata.name");
     Err err;

@@ -3,6 +3,7 @@
 
 #include "control/release/release.h"
 #include "control/source/extras.h"
+#include "render/inputs/variables.h"
 
 typedef struct {
     Pass *pass;
@@ -10,6 +11,8 @@ typedef struct {
     Remote *remote;
     Revision revision;
     json_t *values;
+    Decryption *decryption;
+    Variables *variables;
     Redactor secrets;
     Digest spec;   /* the parts of it that a render depends on */
     Digest inputs; /* with that */
@@ -25,6 +28,8 @@ typedef struct {
 void attempt_clear(Attempt *attempt);
 /* Resolves the revision and reads the values. The source's gate must be open. */
 Gate attempt_read_inputs(Attempt *attempt);
+/* content.c. Its part that reads the keys, variables and values. */
+bool attempt_read_references(Attempt *attempt, Err *err);
 /* Fetches and renders. */
 Gate attempt_produce(Attempt *attempt);
 /* A Stop with that error, in which the secret values are masked. */

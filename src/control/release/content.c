@@ -1,11 +1,7 @@
-/* A Release's spec.content, and the Helm values that it refers to. */
-#include "control/release/release.h"
+/* A Release's spec.content, and the values, variables and keys that it refers to. */
+#include "control/release/attempt.h"
 
-#include "base/codec.h"
-#include "control/source/extras.h"
-#include "manifest/values.h"
-
-enum { LEAST_SECRET_NUMBER = 100000 };
+#include "render/inputs/values_from.h"
 
 Content release_content(const json_t *object)
 {
@@ -13,55 +9,18 @@ Content release_content(const json_t *object)
     return content_of_spec(type, json_object_get(json_at(object, "spec.content"), type));
 }
 
+static const json_t *values_of(const json_t *object)
+{
+    const json_t *content = json_at(object, "spec.content");
+    return json_at(json_object_get(content, json_text(content, "type")), "values");
+}
+
 bool release_reads_values(const json_t *object)
 {
-    const json_t *values = json_at(object, "spec.content.helm.values");
-    return json_find(values, "type", "configMap") || json_find(values, "type", "secret");
-}
-
-static void learn_strings(Redactor *secrets, json_t *value)
-{
-    const char *key;
-    size_t i;
-    json_t *member;
-    if (json_is_string(value))
-        redactor_add(secrets, json_string_value(value));
-    /* YAML reads a PIN as a number. Shorter ones are ports and counts. */
-    if (json_is_integer(value) && json_integer_value(value) >= LEAST_SECRET_NUMBER) {
-        AUTO_FREE char *digits = json_to_text(value);
-        redactor_add(secrets, digits);
-    }
-    json_object_foreach (value, key, member)
-        learn_strings(secrets, member);
-    json_array_foreach (value, i, member)
-        learn_strings(secrets, member);
-}
-
-/* JSON null where there are none. */
-static json_t *read_values(Kube *kube, const char *namespace, const json_t *ref, bool secret,
-                           Err *err)
-{
-    const Resource *resource = secret ? &resource_secrets : &resource_config_maps;
-    const char *name = json_text(ref, "name"), *key = str_or(json_str(ref, "key"), "values.yaml");
-    AUTO_FREE char *path = resource_path(resource, namespace, name);
-    AUTO_JSON json_t *holder = NULL;
-    if (!kube_get(kube, path, NULL, &holder, err))
-        return NULL;
-    const json_t *stored = json_object_get(json_at(holder, "data"), key);
-    if (!json_is_string(stored) && json_bool(ref, "optional", false))
-        return json_null();
-    if (!json_is_string(stored)) {
-        err_input(err, "%s %s/%s %s%s", resource->kind, namespace, name,
-                  holder ? "has no key " : "does not exist", holder ? key : "");
-        return NULL;
-    }
-    AUTO_BUF Buf text = {0};
-    if (secret)
-        base64_decode(json_string_value(stored), &text);
-    else
-        buf_adds(&text, json_string_value(stored));
-    AUTO_FREE char *place = xasprintf("%s %s/%s, %s", resource->kind, namespace, name, key);
-    return values_read(place, &text, err);
+    const json_t *values = values_of(object);
+    return json_find(values, "type", "configMap") || json_find(values, "type", "secret") ||
+           json_at(object, "spec.content.postBuild.substituteFrom") ||
+           json_at(object, "spec.content.decryption");
 }
 
 static void free_kube(Kube **kube)
@@ -69,38 +28,54 @@ static void free_kube(Kube **kube)
     kube_free(*kube);
 }
 
-json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err)
+/* They stand beside the Release, also when its cluster is another. */
+static bool get_holder(void *context, const char *kind, const char *name, json_t **out, Err *err)
 {
-    /* Values stand beside the Release, also when its cluster is another. */
+    const Pass *pass = context;
+    const Release *release = pass->release;
     CLEANUP(free_kube)
     Kube *own =
         release->link.user ? kube_new_as(release->link.target->store, release->link.user) : NULL;
-    Kube *kube = own ? own : release->link.target->store;
-    AUTO_JSON json_t *all = json_array();
+    AUTO_FREE char *path =
+        resource_path(str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps,
+                      json_text(pass->object, "metadata.namespace"), name);
+    return kube_get(own ? own : release->link.target->store, path, NULL, out, err);
+}
+
+static bool add_values(Attempt *attempt, const json_t *entry, const Holders *holders, Err *err)
+{
+    const Pass *pass = attempt->pass;
+    const char *type = json_text(entry, "type");
+    json_t *block = json_object_get(entry, type);
+    if (str_eq(type, "gitRepository"))
+        return source_read_values(&pass->release->managed, pass->object, block, attempt->decryption,
+                                  attempt->values, err);
+    if (!str_eq(type, "inline"))
+        return values_from_holder(entry, holders, attempt->decryption, &attempt->secrets,
+                                  attempt->values, err);
+    if (json_is_object(block))
+        json_array_append(attempt->values, block);
+    return true;
+}
+
+bool attempt_read_references(Attempt *attempt, Err *err)
+{
+    const json_t *object = attempt->pass->object;
+    const json_t *decryption = json_at(object, "spec.content.decryption");
+    const json_t *post_build = json_at(object, "spec.content.postBuild");
+    Holders holders = {get_holder, attempt->pass};
+    if (decryption &&
+        !(attempt->decryption = decryption_read(decryption, &holders, &attempt->secrets, err)))
+        return err_wrap(err, "spec.content.decryption");
+    if (post_build &&
+        !(attempt->variables = variables_read(post_build, &holders, &attempt->secrets, err)))
+        return err_wrap(err, "spec.content.postBuild");
+    attempt->values = json_array();
     size_t i;
     const json_t *entry;
-    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
-        const char *type = json_text(entry, "type");
-        json_t *block = json_object_get(entry, type);
-        if (str_eq(type, "gitRepository")) {
-            if (source_read_values(&release->managed, object, block, all, err))
-                continue;
-            err_wrap(err, "spec.content.helm.values[%zu]", i);
-            return NULL;
-        }
-        bool secret = str_eq(type, "secret");
-        AUTO_JSON json_t *values =
-            str_eq(type, "inline")
-                ? json_incref(block ? block : json_null())
-                : read_values(kube, json_text(object, "metadata.namespace"), block, secret, err);
-        if (!values) {
-            err_wrap(err, "spec.content.helm.values[%zu]", i);
-            return NULL;
-        }
-        if (secret)
-            learn_strings(secrets, values);
-        if (json_is_object(values))
-            json_array_append(all, values);
-    }
-    return TAKE(all);
+    json_array_foreach (values_of(object), i, entry)
+        if (!add_values(attempt, entry, &holders, err))
+            return err_wrap(err, "spec.content.%s.values[%zu]",
+                            json_text(object, "spec.content.type"), i);
+    return true;
 }

@@ -263,8 +263,7 @@ Millis release_bind_request(Pass *pass);
 bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due);
 
 /* content.c */
-/* Helm values in order; *secrets gets the strings of those that came from Secrets. */
-json_t *release_values(const Release *release, const json_t *object, Redactor *secrets, Err *err);
+/* Whether its render depends on ConfigMaps or Secrets. */
 bool release_reads_values(const json_t *object);
 /* Borrows from object. */
 Content release_content(const json_t *object);

@@ -1,7 +1,6 @@
 #include "control/source/extras.h"
 
 #include "control/runtime/tenants.h"
-#include "manifest/values.h"
 
 static const Source *values_source(const Managed *release, const json_t *object, const json_t *ref,
                                    Gate *refusal)
@@ -27,8 +26,9 @@ static const Source *values_source(const Managed *release, const json_t *object,
 Gate source_values_gate(const Managed *release, const json_t *object)
 {
     size_t i;
-    const json_t *entry;
-    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
+    const json_t *entry, *content = json_at(object, "spec.content");
+    json_array_foreach (json_at(json_object_get(content, json_text(content, "type")), "values"), i,
+                        entry) {
         const json_t *ref = json_at(entry, "gitRepository");
         if (!ref)
             continue;
@@ -43,13 +43,14 @@ Gate source_values_gate(const Managed *release, const json_t *object)
     return gate_go();
 }
 
-static bool read_values_file(const char *root, const char *path, json_t *values, Err *err)
+static bool read_values_file(const char *root, const char *path, const Decryption *decryption,
+                             json_t *values, Err *err)
 {
     AUTO_NODE Node file = {0};
     AUTO_BUF Buf text = {0};
     if (!node_find(root, path, &file, err) || !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
         return false;
-    AUTO_JSON json_t *document = values_read(file.shown, &text, err);
+    AUTO_JSON json_t *document = decrypt_values(decryption, file.shown, &text, err);
     if (json_is_object(document))
         json_array_append(values, document);
     return document != NULL;
@@ -57,6 +58,7 @@ static bool read_values_file(const char *root, const char *path, json_t *values,
 
 typedef struct {
     const json_t *paths;
+    const Decryption *decryption;
     json_t *values;
 } ValuesFiles;
 
@@ -66,13 +68,14 @@ static bool read_from_checkout(void *context, const Checkout *checkout, Err *err
     json_array_clear(files->values);
     for (size_t i = 0; i < json_array_size(files->paths); i++)
         if (!read_values_file(checkout_dir(checkout),
-                              json_string_value(json_array_get(files->paths, i)), files->values,
-                              err))
+                              json_string_value(json_array_get(files->paths, i)), files->decryption,
+                              files->values, err))
             return false;
     return true;
 }
 
-static bool read_values_files(const Source *source, const json_t *ref, json_t *values, Err *err)
+static bool read_values_files(const Source *source, const json_t *ref, const Decryption *decryption,
+                              json_t *values, Err *err)
 {
     if (!source->listing)
         return err_set(err, "%s", str_or(source->failure, "it has not been fetched yet"));
@@ -83,21 +86,22 @@ static bool read_values_files(const Source *source, const json_t *ref, json_t *v
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);
     AUTO_JSON json_t *found = json_array();
     if (source_read(source->managed.controller->cache, remote, &revision, read_from_checkout,
-                    &(ValuesFiles){json_at(ref, "paths"), found}, err) != READ_OK)
+                    &(ValuesFiles){json_at(ref, "paths"), decryption, found}, err) != READ_OK)
         return false;
     json_array_extend(values, found);
     return true;
 }
 
 bool source_read_values(const Managed *release, const json_t *object, const json_t *ref,
-                        json_t *values, Err *err)
+                        const Decryption *decryption, json_t *values, Err *err)
 {
     AUTO_FREE char *key = reference_key(object, ref);
     Gate refusal;
     const Source *source = values_source(release, object, ref, &refusal);
     if (!source)
         return err_input(err, "%s", refusal.message);
-    return read_values_files(source, ref, values, err) || err_wrap(err, "GitRepository %s", key);
+    return read_values_files(source, ref, decryption, values, err) ||
+           err_wrap(err, "GitRepository %s", key);
 }
 
 /* The longest URL wins, and then the first name, so that the choice is the same each time. */

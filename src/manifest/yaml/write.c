@@ -90,14 +90,14 @@ static void emit_value(yaml_emitter_t *emitter, const json_t *value)
     }
 }
 
-void yaml_write(const json_t *value, Buf *out)
+static void write_document(const json_t *value, int width, Buf *out)
 {
     yaml_emitter_t emitter;
     if (!yaml_emitter_initialize(&emitter))
         abort();
     yaml_emitter_set_output(&emitter, append_output, out);
     yaml_emitter_set_unicode(&emitter, 1);
-    yaml_emitter_set_width(&emitter, -1);
+    yaml_emitter_set_width(&emitter, width);
     yaml_event_t event;
     yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING);
     yaml_emitter_emit(&emitter, &event);
@@ -108,4 +108,14 @@ void yaml_write(const json_t *value, Buf *out)
     yaml_document_end_event_initialize(&event, 1);
     yaml_emitter_emit(&emitter, &event);
     yaml_emitter_delete(&emitter);
+}
+
+void yaml_write(const json_t *value, Buf *out)
+{
+    write_document(value, -1, out);
+}
+
+void yaml_write_folded(const json_t *value, Buf *out)
+{
+    write_document(value, 80, out);
 }

@@ -31,3 +31,5 @@ json_t *yaml_read_one_as_helm(const char *file, const char *text, size_t len, Er
 
 /* Block style with sorted keys; reads back as the same value. */
 void yaml_write(const json_t *value, Buf *out);
+/* The same with long lines broken, as Kubernetes' Go libraries do. */
+void yaml_write_folded(const json_t *value, Buf *out);

@@ -12,6 +12,7 @@ typedef struct {
     Content content; /* borrows from the input */
     Placement placement, old_placement;
     json_t *values;
+    LocalInputs local;
     Render render, old_render;
     StrList unread;       /* errors that kept objects out of render */
     StrList other_errors; /* of reading OLD and LIST */
@@ -24,6 +25,7 @@ static void check_free(Check *check)
     free(check->placement.namespace);
     free(check->old_placement.namespace);
     json_decref(check->values);
+    local_inputs_close(&check->local);
     render_free(&check->render);
     render_free(&check->old_render);
     strlist_free(&check->unread);
@@ -62,7 +64,9 @@ static bool read_content(Check *check, Err *err)
     check->content.name = str_or(check->input->release_name, "release");
     check->content.namespace = check->placement.namespace;
     check->content.values = check->values;
-    return values_files_read(check->input->values, check->values, err) &&
+    const LocalFlags *flags = check->input->local;
+    return (!flags || local_inputs_open(flags, &check->local, &check->content, err)) &&
+           values_files_read(check->input->values, check->local.decryption, check->values, err) &&
            content_render(&check->content, &check->render, err);
 }
 
@@ -143,13 +147,31 @@ static void judge(Check *check)
     guard_required(&now, &check->required, stdin_or_file_name(check->input->require), findings);
 }
 
+static json_t *masked(json_t *report, const Redactor *secrets)
+{
+    static const char *const lists[] = {"findings", "warnings"};
+    static const char *const texts[] = {"object", "field", "message"};
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        size_t index;
+        json_t *found;
+        json_array_foreach (json_at(report, lists[i]), index, found)
+            for (size_t k = 0; k < COUNT(texts); k++) {
+                AUTO_FREE char *text = redactor_mask(secrets, json_text(found, texts[k]));
+                json_string_set(json_at(found, texts[k]), text);
+            }
+    }
+    return report;
+}
+
 json_t *check_run(const CheckInput *input, Err *err)
 {
     CLEANUP(check_free)
     Check check = {input, input->content, .values = json_array(),
                    .placement.namespace = xstrdup(str_or(input->namespace, "default"))};
-    if (!read_all(&check, err))
+    if (!read_all(&check, err)) {
+        redactor_apply(&check.local.secrets, err->text);
         return NULL;
+    }
     judge(&check);
-    return findings_report(&check.findings, check.render.count);
+    return masked(findings_report(&check.findings, check.render.count), &check.local.secrets);
 }

@@ -5,15 +5,15 @@
 #include "base/str.h"
 #include "io/stdin.h"
 #include "manifest/check/inspect.h"
-#include "manifest/values.h"
 
-bool values_files_read(const StrList *files, json_t *values, Err *err)
+bool values_files_read(const StrList *files, const Decryption *decryption, json_t *values, Err *err)
 {
     for (size_t i = 0; i < files->count; i++) {
         AUTO_BUF Buf text = {0};
         if (!stdin_or_file_read(files->items[i], MANIFEST_MAX_BYTES, &text, err))
             return false;
-        AUTO_JSON json_t *document = values_read(stdin_or_file_name(files->items[i]), &text, err);
+        AUTO_JSON json_t *document =
+            decrypt_values(decryption, stdin_or_file_name(files->items[i]), &text, err);
         if (!document)
             return false;
         if (json_is_object(document))

@@ -6,7 +6,9 @@
 #include "source/fetch.h"
 
 typedef struct Renderer Renderer;
+struct Decryption;
 struct HelmInput;
+struct Variables;
 
 typedef struct {
     SourceCache *cache;
@@ -36,6 +38,8 @@ typedef struct {
     const char *scratch;      /* where to make temporary folders, in place of TMPDIR */
     const char *name;         /* of the Release */
     const json_t *values;     /* an array of mappings, of which the later wins */
+    const struct Decryption *decryption;
+    const struct Variables *variables;
     const DependencyResolver *resolver;
     Reads *reads; /* gets what the render has read, inside source_read */
 

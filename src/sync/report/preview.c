@@ -59,33 +59,49 @@ typedef struct {
     bool in_old;
 } Masking;
 
-static void mask_string(Masking *masking, json_t *value)
+/* NULL if it holds nothing secret. */
+static char *mask_text(Masking *masking, const char *text)
 {
-    const char *text = json_string_value(value);
     AUTO_FREE char *masked = redactor_mask(masking->redactor, text);
     if (str_eq(masked, text))
-        return;
+        return NULL;
     if (masking->in_old) {
         map_put(&masking->old_texts, text, masking);
         map_put(&masking->old_masks, masked, masking);
     }
     bool hides_change = map_get(&masking->old_masks, masked) && !map_get(&masking->old_texts, text);
-    AUTO_FREE char *shown = xasprintf("%s%s", masked, hides_change ? " (new value)" : "");
-    json_string_set(value, shown);
+    return xasprintf("%s%s", masked, hides_change ? " (new value)" : "");
 }
 
-/* A Secret's value may also have been rendered into other objects. */
-static void mask_strings(Masking *masking, json_t *value)
+/* A Secret's value may also have been rendered into other objects, as text, a number or a key.
+ * Gives a copy. */
+static json_t *masked_copy(Masking *masking, json_t *value)
 {
+    if (!json_is_object(value) && !json_is_array(value)) {
+        AUTO_FREE char *digits = json_is_integer(value) ? json_to_text(value) : NULL;
+        const char *text = digits ?: json_string_value(value);
+        AUTO_FREE char *shown = text ? mask_text(masking, text) : NULL;
+        return shown ? json_string(shown) : json_incref(value);
+    }
+    json_t *copy = json_is_object(value) ? json_object() : json_array(), *member;
     const char *key;
     size_t i;
-    json_t *member;
-    if (json_is_string(value))
-        mask_string(masking, value);
-    json_object_foreach (value, key, member)
-        mask_strings(masking, member);
+    json_object_foreach (value, key, member) {
+        AUTO_FREE char *masked = mask_text(masking, key);
+        AUTO_FREE char *apart = masked && json_object_get(copy, masked)
+                                    ? xasprintf("%s (%zu)", masked, json_object_size(copy))
+                                    : NULL;
+        json_object_set_new(copy, apart ?: masked ?: key, masked_copy(masking, member));
+    }
     json_array_foreach (value, i, member)
-        mask_strings(masking, member);
+        json_array_append_new(copy, masked_copy(masking, member));
+    return copy;
+}
+
+static void mask_member(Masking *masking, json_t *change, const char *key)
+{
+    if (json_at(change, key))
+        json_object_set_new(change, key, masked_copy(masking, json_at(change, key)));
 }
 
 /* Only when all are read: an old value of a Secret may stand in an object that came before it. */
@@ -95,10 +111,10 @@ static void mask_changes(const Sync *sync, json_t *changes)
     json_t *change;
     json_array_foreach (changes, i, change) {
         Masking masking = {.redactor = &sync->redactor, .in_old = true};
-        mask_strings(&masking, json_at(change, "before"));
+        mask_member(&masking, change, "before");
         masking.in_old = false;
-        mask_strings(&masking, json_at(change, "after"));
-        mask_strings(&masking, json_at(change, "note"));
+        mask_member(&masking, change, "after");
+        mask_member(&masking, change, "note");
         map_free(&masking.old_texts);
         map_free(&masking.old_masks);
     }

@@ -122,8 +122,8 @@ void name_bundle(Sync *sync)
         BlobRef ref = blob_ref(&sync->packed_bundle);
         sync->inventory->dirty |= !digest_eq(&ref.digest, &record->run.bundle.digest);
         plan_set_bundle(record, &ref, &sync->unstored->render.inputs);
-        record->run.masks_nothing =
-            *record->run.inputs.hex && sync->unstored->secrets.values.count == 0;
+        record->run.masks_values = sync->unstored->secrets.values.count > 0;
+        record->run.masks_nothing = *record->run.inputs.hex && !record->run.masks_values;
     }
     if (record->run.bundle_stored && !sync->inventory->dirty)
         drop_unstored(sync);

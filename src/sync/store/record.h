@@ -80,6 +80,7 @@ typedef struct {
     Digest inputs;
     bool bundle_stored; /* false: it was about to be written, and may be missing */
     bool masks_nothing; /* a chart's, whose bundle is known to name no secret values */
+    bool masks_values;  /* its bundle is known to name some */
     bool assessed;      /* it counts as good only once it has been healthy */
     bool has_delete_hooks, mass_prune_allowed;
     bool repairs_only;   /* a command that found its render applied, and so runs no hooks */

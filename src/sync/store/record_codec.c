@@ -101,6 +101,7 @@ static const Member run_members[] = {
     MEMBER(Run, "renderInputs", inputs, AS_DIGEST),
     MEMBER(Run, "renderStored", bundle_stored, AS_FLAG),
     MEMBER(Run, "masksNothing", masks_nothing, AS_FLAG),
+    MEMBER(Run, "masksValues", masks_values, AS_FLAG),
     MEMBER(Run, "assessed", assessed, AS_FLAG),
     MEMBER(Run, "hasDeleteHooks", has_delete_hooks, AS_FLAG),
     MEMBER(Run, "massPruneAllowed", mass_prune_allowed, AS_FLAG),

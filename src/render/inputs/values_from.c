@@ -1,0 +1,28 @@
+#include "render/inputs/values_from.h"
+
+bool values_from_holder(const json_t *entry, const Holders *holders, const Decryption *decryption,
+                        Redactor *secrets, json_t *layers, Err *err)
+{
+    bool secret = str_eq(json_str(entry, "type"), "secret");
+    const json_t *ref = json_at(entry, secret ? "secret" : "configMap");
+    const char *kind = secret ? "Secret" : "ConfigMap", *name = json_text(ref, "name");
+    const char *key = str_or(json_str(ref, "key"), "values.yaml");
+    bool optional = json_bool(ref, "optional", false);
+    AUTO_JSON json_t *entries = holder_read(holders, kind, name, optional, err);
+    if (!entries)
+        return false;
+    const json_t *stored = json_object_get(entries, key);
+    if (!stored)
+        return optional || err_input(err, "%s %s has no key %s", kind, name, key);
+    AUTO_BUF Buf text = {0};
+    buf_add(&text, json_string_value(stored), json_string_length(stored));
+    AUTO_FREE char *place = xasprintf("%s %s, %s", kind, name, key);
+    AUTO_JSON json_t *value = decrypt_values(decryption, place, &text, err);
+    if (!value)
+        return false;
+    if (secret)
+        redactor_add_values(secrets, value);
+    if (json_is_object(value))
+        json_array_append(layers, value);
+    return true;
+}
