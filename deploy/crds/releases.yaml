@@ -330,6 +330,8 @@ spec:
                       message: manifests may be set only if type is manifests
                     - rule: self.type == 'kustomize' || !has(self.kustomize)
                       message: kustomize may be set only if type is kustomize
+                    - rule: self.type != 'helm' || !has(self.postBuild)
+                      message: a chart takes values, and no postBuild
                     - rule: self.type == 'helm' || !has(self.helm)
                       message: helm may be set only if type is helm
                     - rule: has(self.jsonnet) == (self.type == 'jsonnet')
@@ -341,6 +343,66 @@ spec:
                         needs any.
                       type: string
                       enum: [manifests, kustomize, helm, jsonnet]
+                    decryption:
+                      description: Decrypts what SOPS has encrypted.
+                      type: object
+                      required: [secretRef]
+                      properties:
+                        provider:
+                          description: The tool. Only sops is known.
+                          type: string
+                          enum: [sops]
+                        secretRef:
+                          description: >-
+                            A Secret in the Release's namespace. Its keys that end in .agekey hold
+                            age identities, and those that end in .asc hold private PGP keys.
+                          type: object
+                          required: [name]
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              <<: *name
+                    postBuild:
+                      description: Variables, which replace ${NAME} in the rendered objects.
+                      type: object
+                      properties:
+                        substitute:
+                          description: Variables by name. They win over those of substituteFrom.
+                          type: object
+                          maxProperties: 4096
+                          additionalProperties:
+                            type: string
+                        substituteFrom:
+                          description: >-
+                            ConfigMaps and Secrets in the Release's namespace, whose keys are
+                            variables. A later one wins over an earlier one.
+                          type: array
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [kind, name]
+                            properties:
+                              kind:
+                                description: The object's kind.
+                                type: string
+                                enum: [ConfigMap, Secret]
+                              name:
+                                description: The object's name.
+                                <<: *name
+                              optional:
+                                description: Continue without it if it does not exist.
+                                type: boolean
+                        substituteStrategy:
+                          description: >-
+                            WithVariables, the default, changes nothing while there is no variable
+                            at all. Always fills in default values even then.
+                          type: string
+                          enum: [WithVariables, Always]
+                        allowUnset:
+                          description: >-
+                            Take a variable that is not set for an empty one. Without this, it fails
+                            the render.
+                          type: boolean
                     manifests:
                       description: Plain YAML and JSON files.
                       type: object
