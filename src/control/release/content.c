@@ -1,6 +1,7 @@
 /* A Release's spec.content, and the values, variables and keys that it refers to. */
 #include "control/release/attempt.h"
 
+#include "manifest/values.h"
 #include "render/inputs/values_from.h"
 
 Content release_content(const json_t *object)
@@ -50,10 +51,12 @@ static bool add_values(Attempt *attempt, const json_t *entry, const Holders *hol
     if (str_eq(type, "gitRepository"))
         return source_read_values(&pass->release->managed, pass->object, block, attempt->decryption,
                                   attempt->values, err);
-    if (!str_eq(type, "inline"))
+    if (str_eq(type, "configMap") || str_eq(type, "secret"))
         return values_from_holder(entry, holders, attempt->decryption, &attempt->secrets,
                                   attempt->values, err);
-    if (json_is_object(block))
+    if (!str_eq(type, "inline"))
+        json_array_append_new(attempt->values, helm_values_step(entry));
+    else if (json_is_object(block))
         json_array_append(attempt->values, block);
     return true;
 }

@@ -1,5 +1,30 @@
 #include "render/inputs/values_from.h"
 
+#include "manifest/unreadable.h"
+#include "manifest/values.h"
+
+static bool add_single(const json_t *ref, const char *place, const Buf *text, Redactor *secrets,
+                       json_t *layers, Err *err)
+{
+    if (!unreadable_refuse(unreadable_file(buf_text(text), text->len), place, err))
+        return false;
+    if (secrets) {
+        /* As `helm --set` reads it, quotes and escapes go, and {a,b} is a list. */
+        AUTO_BUF Buf bare = {0};
+        for (const char *at = buf_text(text); *at; at++) {
+            at += at[0] == '\\' && at[1];
+            buf_add(&bare, at, 1);
+        }
+        redactor_add(secrets, buf_text(text));
+        redactor_add(secrets, buf_text(&bare));
+        for (char *rest = bare.data, *part;
+             !json_bool(ref, "literal", false) && (part = strsep(&rest, "{,}'\""));)
+            redactor_add(secrets, part);
+    }
+    json_array_append_new(layers, helm_values_at(ref, text));
+    return true;
+}
+
 bool values_from_holder(const json_t *entry, const Holders *holders, const Decryption *decryption,
                         Redactor *secrets, json_t *layers, Err *err)
 {
@@ -17,6 +42,8 @@ bool values_from_holder(const json_t *entry, const Holders *holders, const Decry
     AUTO_BUF Buf text = {0};
     buf_add(&text, json_string_value(stored), json_string_length(stored));
     AUTO_FREE char *place = xasprintf("%s %s, %s", kind, name, key);
+    if (json_str(ref, "targetPath"))
+        return add_single(ref, place, &text, secret ? secrets : NULL, layers, err);
     AUTO_JSON json_t *value = decrypt_values(decryption, place, &text, err);
     if (!value)
         return false;
