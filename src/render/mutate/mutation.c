@@ -8,7 +8,8 @@
 static const char *const target_fields[] = {"group", "version", "kind", "name", "namespace"};
 
 static const MutationType *const types[] = {&mutation_sync_wave, &mutation_json_patch,
-                                            &mutation_strategic_merge, &mutation_go_template};
+                                            &mutation_strategic_merge, &mutation_go_template,
+                                            &mutation_cel_transform};
 
 const MutationType *mutation_type_of(const json_t *mutation)
 {

@@ -32,7 +32,7 @@ typedef struct {
 } MutationType;
 
 extern const MutationType mutation_sync_wave, mutation_json_patch, mutation_strategic_merge,
-    mutation_go_template;
+    mutation_go_template, mutation_cel_transform;
 
 /* NULL if it is unknown. */
 const MutationType *mutation_type_of(const json_t *mutation);
