@@ -156,7 +156,11 @@ static bool read_lifecycle_rule(const json_t *hook, HookPoint point, HookRule *r
                        .delete_before = json_bool(hook, "deleteBeforeCreation", true),
                        .delete_on_success = !str_eq(cleanup, "Never"),
                        .delete_on_failure = str_eq(cleanup, "OnCompletion")};
-    rule->occasions[point] = point >= HOOK_PRE_DELETE ? ALWAYS : ON_SYNC;
+    bool wanted;
+    if (!lifecycle_hook_is_wanted(hook, &wanted, err))
+        return false;
+    if (wanted)
+        rule->occasions[point] = point >= HOOK_PRE_DELETE ? ALWAYS : ON_SYNC;
     const char *timeout = json_str(hook, "timeout");
     if (timeout && !duration_parse(timeout, &rule->timeout, err))
         return err_wrap(err, "timeout");

@@ -5,6 +5,10 @@
 #include "base/json.h"
 #include "base/str.h"
 #include "base/time.h"
+#include "manifest/object.h"
+
+/* On each hook that was started: the token of its run. */
+#define ANNOTATION_HOOK_RUN ANNOTATION_PREFIX "hook-run"
 
 typedef enum {
     HOOK_PRE_SYNC,
@@ -37,6 +41,14 @@ bool hook_from_annotations(const json_t *object, HookRule *out, Err *err);
 void hook_warnings(const json_t *object, StrList *out);
 /* Works on live objects and on metadata alone. */
 bool hook_is_helms(const json_t *object);
+
+/* A copy of a Release's lifecycle (NULL gives NULL) that holds the outcome of each hook's `if`, and
+ * is stored with the render. One that failed makes lifecycle_each fail. */
+json_t *lifecycle_decide(const json_t *lifecycle, const json_t *cluster, const json_t *release);
+/* Adds a line for each hook that is skipped because its `if` read what is not there. */
+void lifecycle_warnings(const json_t *decided, StrList *out);
+/* Whether a hook may run; one that is not decided yet may. Errors begin with "if: ". */
+bool lifecycle_hook_is_wanted(const json_t *hook, bool *wanted, Err *err);
 
 /* Takes over object, a Job or Pod. position is "lifecycle.preSync[0]". */
 typedef bool LifecycleFn(void *context, json_t *object, const HookRule *rule, const char *position,

@@ -4,8 +4,6 @@
 
 #include "sync/state/engine.h"
 
-#define ANNOTATION_HOOK_RUN ANNOTATION_PREFIX "hook-run"
-
 /* Runs the hooks of a point one after another. Go once all are done, Stop if one failed. */
 Gate run_hooks(Sync *sync, HookPoint point);
 /* The same for the Sync hooks that stand between that wave and the next. */
