@@ -57,8 +57,12 @@ spec:
                     type: object
                     required: [apiVersion, resources]
                     x-kubernetes-validations:
-                      - rule: has(self.condition) != has(self.lua)
-                        message: needs either condition or lua
+                      - rule: >-
+                          [has(self.ruleExpression), has(self.condition), has(self.lua)]
+                          .exists_one(given, given)
+                        message: needs either condition, ruleExpression or lua
+                      - rule: has(self.ruleExpression) || !has(self.messageExpression)
+                        message: a messageExpression needs a ruleExpression
                     properties:
                       apiVersion:
                         description: The group of the objects, and the version at which they are read.
@@ -74,6 +78,15 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 63
+                      ruleExpression:
+                        description: >-
+                          A CEL expression that is true when the variable object is healthy. If
+                          several cover one kind, all must be true.
+                        type: string
+                        minLength: 1
+                      messageExpression:
+                        description: A CEL expression that gives the message while it is false.
+                        type: string
                       condition:
                         description: The type of the condition that is True when they are healthy.
                         type: string

@@ -13,16 +13,52 @@ static bool names_group(const char *api_version, const char *group)
     return str_starts(wanted, "*.") ? str_ends(group, wanted + 1) : str_eq(group, wanted);
 }
 
-const json_t *health_rule_find(const json_t *rules, const char *group, const char *plural)
+static bool covers(const json_t *rule, const HealthSubject *subject)
 {
-    for (size_t i = 0; i < json_array_size(rules); i++) {
-        const json_t *rule = json_array_get(rules, i);
-        const json_t *resources = json_at(rule, "resources");
-        if ((json_has_text(resources, plural) || json_has_text(resources, "*")) &&
-            names_group(json_text(rule, "apiVersion"), group))
-            return rule;
-    }
+    const json_t *resources = json_at(rule, "resources");
+    bool named = json_at(rule, "current")
+                     ? str_eq(str_or(json_str(rule, "kind"), subject->kind), subject->kind)
+                     : json_has_text(resources, subject->plural) || json_has_text(resources, "*");
+    return named && names_group(json_text(rule, "apiVersion"), subject->group);
+}
+
+/* The expressions for one version must all hold. That is the subject's, if there are any for it. */
+static json_t *join_expressions(const json_t *rules, const json_t *first,
+                                const HealthSubject *subject)
+{
+    size_t i;
+    json_t *rule, *all = json_array();
+    json_array_foreach (rules, i, rule)
+        if (json_str(rule, "ruleExpression") && covers(rule, subject) &&
+            str_eq(health_rule_version(rule), subject->version))
+            first = rule;
+    json_array_foreach (rules, i, rule)
+        if (json_str(rule, "ruleExpression") && covers(rule, subject) &&
+            (!health_rule_version(rule) ||
+             str_eq(health_rule_version(rule), health_rule_version(first))))
+            json_array_append(all, rule);
+    return json_pack("{s:s,s:o}", "apiVersion", json_text(first, "apiVersion"), "allOf", all);
+}
+
+json_t *health_rule_for(const json_t *rules, const HealthSubject *subject)
+{
+    size_t i;
+    json_t *rule;
+    json_array_foreach (rules, i, rule)
+        if (covers(rule, subject))
+            return json_str(rule, "ruleExpression") ? join_expressions(rules, rule, subject)
+                                                    : json_incref(rule);
     return NULL;
+}
+
+void health_rules_add_exprs(json_t *rules, const json_t *list)
+{
+    size_t i;
+    json_t *entry;
+    for (int whole_group = 0; whole_group <= 1; whole_group++)
+        json_array_foreach (list, i, entry)
+            if (str_empty(json_str(entry, "kind")) == whole_group)
+                json_array_append(rules, entry);
 }
 
 const char *health_rule_version(const json_t *rule)
@@ -50,15 +86,18 @@ static bool check_fields(const json_t *rule, Err *err)
 {
     if (!json_is_object(rule))
         return err_input(err, "not a mapping");
+    static const char *const texts[] = {"apiVersion", "ruleExpression", "messageExpression",
+                                        "condition", "lua"};
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)rule, key, value) {
         if (str_eq(key, "resources"))
             continue;
-        if (!str_eq(key, "apiVersion") && !str_eq(key, "condition") && !str_eq(key, "lua"))
-            return err_input(
-                err, "%s: unknown field; the fields are apiVersion, resources, condition, lua",
-                key);
+        if (!STR_IN(key, texts))
+            return err_input(err,
+                             "%s: unknown field; the fields are apiVersion, resources, "
+                             "ruleExpression, messageExpression, condition, lua",
+                             key);
         if (!json_is_string(value) && !json_is_null(value))
             return err_input(err, "%s: not a string", key);
     }
@@ -78,9 +117,12 @@ bool health_rule_check(const json_t *rule, Err *err)
         if (!is_name_or_star(json_string_value(json_array_get(resources, i))))
             return err_input(err, "resources[%zu]: not a plural in lower case, such as widgets", i);
     bool has_script = json_string_length(source) > 0;
-    if (has_script == !str_empty(json_str(rule, "condition")))
-        return err_input(err, "condition: give either this or lua");
-    return !has_script || script_check(source, err) || err_wrap(err, "lua");
+    if (has_script + !str_empty(json_str(rule, "condition")) +
+            !str_empty(json_str(rule, "ruleExpression")) !=
+        1)
+        return err_input(err, "condition: give either this, ruleExpression or lua");
+    return expression_check(rule, err) &&
+           (!has_script || script_check(source, err) || err_wrap(err, "lua"));
 }
 
 bool health_rule_try(const json_t *rule, Err *err)
@@ -145,11 +187,12 @@ json_t *health_rule_of_conditions(json_t *conditions)
 Verdict health_rule_assess(const json_t *rule, const json_t *object)
 {
     const json_t *source = json_at(rule, "lua"), *conditions = json_at(rule, "rolloutConditions");
-    Verdict found = conditions ? assess_rollout_conditions(conditions, object)
-                    : json_string_length(source) > 0
-                        ? script_assess(source, object)
-                        : assess_condition(json_text(rule, "condition"), object);
-    if (found.health != HEALTH_HEALTHY)
+    Verdict found =
+        conditions ? assess_rollout_conditions(conditions, object)
+        : json_at(rule, "allOf") || json_at(rule, "current") ? expression_assess(rule, object)
+        : json_string_length(source) > 0                     ? script_assess(source, object)
+                                         : assess_condition(json_text(rule, "condition"), object);
+    if (found.health != HEALTH_HEALTHY || found.final)
         return found;
     if (json_is_being_deleted(object))
         return verdict_being_deleted(object);

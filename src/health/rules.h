@@ -60,6 +60,11 @@ typedef struct Completion Completion;
 const Completion *completion_find(const char *group, const char *kind, const json_t *object);
 Verdict completion_assess(const Completion *rule, const json_t *object);
 
+/* Of a rule's ruleExpression and messageExpression, if it has them. */
+bool expression_check(const json_t *rule, Err *err);
+/* For an entry of healthCheckExprs, or the rules that health_rule_for has joined. */
+Verdict expression_assess(const json_t *rule, const json_t *object);
+
 #define SCRIPT_MAX_BYTES (64 * KIB)
 
 /* Argo CD's health scripts. source is a JSON string. This one compiles it, and runs nothing. */

@@ -74,6 +74,8 @@ void rule_sets_select(const Controller *controller, const json_t *release, SyncP
     const json_t *assessment = json_at(release, "spec.healthAssessment");
     policy->no_built_in_rules = true;
     policy->health_rules = json_array();
+    health_rules_add_exprs(policy->health_rules, json_at(assessment, "healthCheckExprs"));
+    policy->health = json_array_size(policy->health_rules) > 0;
     add_selected(controller->local_rule_sets, json_text(release, "metadata.namespace"),
                  json_at(assessment, "localRuleSetSelector"), policy);
     add_selected(controller->rule_sets, NULL, json_at(assessment, "globalRuleSetSelector"), policy);

@@ -35,6 +35,8 @@ static void check_release(const json_t *release, StrList *faults)
             strlist_addf(faults, "spec.%s: belongs beside spec, not in it", beside_spec[i]);
     check_schedule(release, "spec.schedule", faults);
     Err err;
+    if (!health_exprs_check(json_at(release, "spec.healthAssessment.healthCheckExprs"), &err))
+        strlist_addf(faults, "spec.healthAssessment.%s", err.text);
     const json_t *mutations = json_at(release, "mutations");
     if (!json_is_array(mutations) && !mutations_check(mutations, &err))
         strlist_add(faults, err.text);

@@ -26,11 +26,11 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
                        (sync->policy.health && !sync->policy.skip_final_health) ||
                        sync_has_health_gate(sync) || sync->predeploys;
     /* The order within a wave rests on what the built-in rule says of a CRD. */
-    const json_t *rule = object_id_is_crd(id) ? NULL
-                                              : health_rule_find(sync->policy.health_rules,
-                                                                 id->group, resource->plural);
+    HealthSubject subject = {id->group, resource->version, resource->plural, id->kind};
+    AUTO_JSON json_t *rule =
+        object_id_is_crd(id) ? NULL : health_rule_for(sync->policy.health_rules, &subject);
     if (!rule && definition)
-        rule = definition->health_rule;
+        rule = json_incref(definition->health_rule);
     const Target *target = sync->inventory->target;
     if (rule && health_rule_version(rule))
         resource = discovery_find(target->discovery, id->group, health_rule_version(rule), id->kind)

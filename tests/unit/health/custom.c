@@ -60,6 +60,10 @@ static const CheckCase check_cases[] = {
     {"a kind", "{apiVersion: v1, resources: [Pod], condition: Ready}", "resources[0]: "},
     {"neither", "{" WIDGETS "}", "either"},
     {"both", "{" WIDGETS ", condition: Ready, lua: return}", "either"},
+    {"an expression", "{" WIDGETS ", ruleExpression: object.a, messageExpression: object.b}", NULL},
+    {"another variable", "{" WIDGETS ", ruleExpression: obj.a}",
+     "ruleExpression: line 1, column 1"},
+    {"a message alone", "{" WIDGETS ", lua: return, messageExpression: object.b}", "needs a rule"},
     {"a misspelt field", "{" WIDGETS ", conditon: Ready}", "conditon: unknown field"},
     {"a number", "{" WIDGETS ", lua: 1}", "lua: not a string"},
     {"bad syntax", "{" WIDGETS ", lua: \"\\nif then\"}", "lua: script:2: "},
@@ -97,7 +101,8 @@ static void check_find(void **state)
                    "- {apiVersion: a.io/*, resources: ['*'], condition: Rest}\n"
                    "- {apiVersion: '*.b.io/v1', resources: [gears], condition: Family}\n"
                    "- {apiVersion: v1, resources: [pods], condition: Core}\n");
-    const json_t *rule = health_rule_find(rules, c->group, c->plural);
+    AUTO_JSON json_t *rule =
+        health_rule_for(rules, &(HealthSubject){c->group, "v1", c->plural, "Kind"});
     assert_string_equal(json_text(rule, "condition"), str_or(c->found, ""));
     assert_string_equal(str_or(health_rule_version(rule), "any"), str_or(c->version, "any"));
 }
