@@ -196,6 +196,46 @@ spec:
                     secretRef:
                       description: The webhook's secret, in a Secret in this namespace.
                       <<: *secretReference
+                ref:
+                  description: >-
+                    The revision for Releases that name none, by one of branch, tag, commit and
+                    semver. The default is the tip of the default branch.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: >-
+                        [has(self.branch), has(self.tag), has(self.commit),
+                        has(self.semver)].filter(given, given).size() <= 1
+                      message: only one of branch, tag, commit and semver may be set
+                  properties:
+                    branch:
+                      description: Follows the tip of this branch.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    tag:
+                      description: The commit that this tag names.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    commit:
+                      description: This commit, by its full hash.
+                      type: string
+                      pattern: ^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$
+                    semver:
+                      description: Follows the highest tag in a range, such as ">=1.2 <2".
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                hold:
+                  description: >-
+                    Set by a Release for a source of another tool that it cannot translate.
+                    Nothing is fetched.
+                  type: object
+                  required: [message]
+                  properties:
+                    message:
+                      description: The file and the field that are the cause.
+                      type: string
                 allowedNamespaces:
                   description: >-
                     Other namespaces whose Releases may use it when the controller runs with

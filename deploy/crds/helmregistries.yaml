@@ -166,6 +166,16 @@ spec:
                 plainHTTP:
                   description: Speak HTTP without TLS to an oci:// registry.
                   type: boolean
+                hold:
+                  description: >-
+                    Set by a Release for a source of another tool that it cannot translate.
+                    Nothing is fetched.
+                  type: object
+                  required: [message]
+                  properties:
+                    message:
+                      description: The file and the field that are the cause.
+                      type: string
                 allowedNamespaces:
                   description: >-
                     Other namespaces whose Releases may use it when the controller runs with

@@ -159,6 +159,31 @@ spec:
                 plainHTTP:
                   description: Speak HTTP without TLS to the registry.
                   type: boolean
+                artifact:
+                  description: The artifact for Releases that name none.
+                  type: object
+                  required: [name]
+                  properties:
+                    name:
+                      description: Its repository, below the registry's URL.
+                      type: string
+                      maxLength: 255
+                      pattern: ^[a-z0-9]+((\.|_|__|-+|/)[a-z0-9]+)*$
+                    version:
+                      description: A tag, a range or a digest, as in a Release.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                hold:
+                  description: >-
+                    Set by a Release for a source of another tool that it cannot translate.
+                    Nothing is fetched.
+                  type: object
+                  required: [message]
+                  properties:
+                    message:
+                      description: The file and the field that are the cause.
+                      type: string
                 allowedNamespaces:
                   description: >-
                     Other namespaces whose Releases may use it when the controller runs with

@@ -181,7 +181,8 @@ spec:
                     has(self.source.helmRegistry) && has(self.source.helmRegistry.chart.version) &&
                     self.source.helmRegistry.chart.version
                     .matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][-+.0-9A-Za-z]+)?$') ||
-                    has(self.source.ociRegistry) && has(self.source.ociRegistry.artifact.version) &&
+                    has(self.source.ociRegistry) && has(self.source.ociRegistry.artifact) &&
+                    has(self.source.ociRegistry.artifact.version) &&
                     self.source.ociRegistry.artifact.version
                     .matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][-+.0-9A-Za-z]+)?$') ||
                     has(self.source.gitRepository) && has(self.source.gitRepository.ref) &&
@@ -191,14 +192,16 @@ spec:
                     needs a version to start at, such as 1.2.0 and not a range, as the source's
                     chart.version, artifact.version or ref.tag
                   fieldPath: .updates
+                - rule: >-
+                    self.clusterRef == oldSelf.clusterRef ||
+                    has(oldSelf.hold) && has(oldSelf.hold.placeholder) && oldSelf.hold.placeholder
+                  message: cannot be changed; make a new Release for another Cluster
+                  fieldPath: .clusterRef
               properties:
                 clusterRef:
                   description: The Cluster to deploy to. It cannot be changed.
                   type: object
                   required: [name]
-                  x-kubernetes-validations:
-                    - rule: self == oldSelf
-                      message: cannot be changed; make a new Release for another Cluster
                   properties:
                     name:
                       description: The Cluster's name.
@@ -243,7 +246,7 @@ spec:
                         ref: &gitRef
                           description: >-
                             The revision, by one of branch, tag, commit and semver. The default is
-                            the tip of the repository's default branch.
+                            the GitRepository's ref, or else the tip of its default branch.
                           type: object
                           x-kubernetes-validations:
                             - rule: >-
@@ -298,7 +301,7 @@ spec:
                     ociRegistry:
                       description: An artifact or a chart in an OCIRegistry.
                       type: object
-                      required: [name, artifact]
+                      required: [name]
                       properties:
                         name:
                           description: The OCIRegistry's name.
@@ -307,7 +310,7 @@ spec:
                           description: Its namespace. The default is the Release's own.
                           <<: *namespace
                         artifact:
-                          description: The artifact and its version.
+                          description: The artifact and its version. The default is the OCIRegistry's.
                           type: object
                           required: [name]
                           properties:
@@ -336,13 +339,26 @@ spec:
                       message: helm may be set only if type is helm
                     - rule: has(self.jsonnet) == (self.type == 'jsonnet')
                       message: jsonnet must be set if, and only if, type is jsonnet
+                    - rule: has(self.app) == (self.type == 'app')
+                      message: app must be set if, and only if, type is app
                   properties:
                     type:
                       description: >-
                         The renderer. The field of the same name holds its settings; only jsonnet
                         needs any.
                       type: string
-                      enum: [manifests, kustomize, helm, jsonnet]
+                      enum: [manifests, kustomize, helm, jsonnet, app]
+                    app:
+                      description: >-
+                        An app of another tool whose Releases depend on the source's files, such as a
+                        GitRepo. It needs nestedApps.follow.
+                      type: object
+                      required: [object]
+                      properties:
+                        object:
+                          description: The app, as the other tool has it.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                     decryption:
                       description: Decrypts what SOPS has encrypted.
                       type: object
@@ -1198,6 +1214,52 @@ spec:
                               Shown in the status of anything that waits for the freeze to end.
                             type: string
                             maxLength: 512
+                nestedApps:
+                  description: What becomes of the apps of Flux, Argo CD and Fleet in the render.
+                  type: object
+                  properties:
+                    follow:
+                      description: >-
+                        Translate them to convoy's kinds, and leave out the old tool's controllers.
+                        The Releases that result get these options too.
+                      type: boolean
+                    correctDrift:
+                      description: Correct drift also for an app that did not.
+                      type: boolean
+                    allowedNamespaces:
+                      description: Added to the allowedNamespaces of every source that is translated.
+                      type: array
+                      maxItems: 1024
+                      items:
+                        type: string
+                        maxLength: 63
+                    ancestors:
+                      description: >-
+                        Set by the parent. The Releases above this one and their sources, from the
+                        root down, each as KIND/NAMESPACE/NAME.
+                      type: array
+                      maxItems: 128
+                      items: *text
+                    references:
+                      description: Set by the parent. Objects of the old tool that nested apps name.
+                      type: array
+                      maxItems: 4096
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                hold:
+                  description: >-
+                    Set by a parent for an app that it cannot translate. Nothing is synced, and
+                    what is deployed stays.
+                  type: object
+                  required: [message]
+                  properties:
+                    message:
+                      description: The file and the field that are the cause.
+                      type: string
+                    placeholder:
+                      description: The rest of the spec means nothing, and clusterRef may change.
+                      type: boolean
                 paused:
                   description: >-
                     While true, no sync starts, drift is not corrected, and a running sync waits

@@ -80,6 +80,9 @@ spec:
                 content:
                   description: As in a Release.
                   <<: *block
+                nestedApps:
+                  description: As in a Release.
+                  <<: *block
                 updates:
                   description: As in a Release.
                   <<: *block

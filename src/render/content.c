@@ -5,9 +5,10 @@
 #include "source/files/trail.h"
 
 extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
+extern const Renderer app_renderer;
 
 static const Renderer *const renderers[] = {&manifests_renderer, &kustomize_renderer,
-                                            &jsonnet_renderer, &helm_renderer};
+                                            &jsonnet_renderer, &helm_renderer, &app_renderer};
 
 const Renderer *renderer_named(const char *type)
 {

@@ -181,6 +181,14 @@ static void warn_of_idle_mutations(const Preparation *preparation)
     }
 }
 
+static void warn_of_left_out(const Preparation *preparation)
+{
+    size_t i;
+    const json_t *note;
+    json_array_foreach (json_at(preparation->bundle->nested, "warnings"), i, note)
+        sync_tell(preparation->sync, CHANGE_WARNING, NULL, 0, json_string_value(note));
+}
+
 static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
 {
     redactor_add_all(&sync->redactor, &bundle->secrets);
@@ -203,8 +211,10 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
                              &preparation, err);
     resolver_clear(&preparation.kinds);
     hooks_sort(sync);
-    if (ok && sync->purpose == SYNC_APPLY)
+    if (ok && sync->purpose == SYNC_APPLY) {
         warn_of_idle_mutations(&preparation);
+        warn_of_left_out(&preparation);
+    }
     return ok;
 }
 

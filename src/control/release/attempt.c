@@ -48,6 +48,11 @@ Gate attempt_read_inputs(Attempt *attempt)
     attempt->spec = digest_of_json(json_pack(
         "[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"), json_at(object, "spec.content"),
         json_at(object, "mutations"), json_at(object, "lifecycle")));
+    if (json_at(object, "spec.nestedApps"))
+        digest_add_text(&attempt->spec,
+                        digest_of_json(json_pack("[O,O?]", json_at(object, "spec.nestedApps"),
+                                                 json_at(object, "spec.serviceAccountName")))
+                            .hex);
     /* With the selector, as two versions may be tags of one commit. */
     attempt->inputs = digest_of_json(json_pack("[s,s,s,s?,O,O?]", attempt->spec.hex,
                                                remote_content_key(attempt->remote).hex,
@@ -81,6 +86,8 @@ Gate attempt_produce(Attempt *attempt)
     attempt->resolver = source_dependency_resolver(&release->managed);
     attempt->content = release_content(attempt->pass->object);
     attempt->content.resolver = &attempt->resolver;
+    attempt->content.release = attempt->pass->object;
+    attempt->content.commit = attempt->revision.id;
     attempt->content.values = attempt->values;
     attempt->content.decryption = attempt->decryption;
     attempt->content.variables = attempt->variables;

@@ -21,7 +21,8 @@ static const char *declared_text(const Release *release, const json_t *object)
 
 json_t *release_selector(const Release *release, const json_t *object)
 {
-    return release->updates.selector ?: declared_selector(release, object);
+    return release->updates.selector
+               ?: source_selector(release_source(release), declared_selector(release, object));
 }
 
 /* NULL is what the spec says. */

@@ -4,8 +4,8 @@
 
 Digest source_access_digest(const json_t *object)
 {
-    static const char *const unrelated[] = {"interval", "minSyncInterval", "webhook",
-                                            "allowedNamespaces"};
+    static const char *const unrelated[] = {
+        "interval", "minSyncInterval", "webhook", "allowedNamespaces", "ref", "artifact"};
     AUTO_JSON json_t *spec = json_copy(json_at(object, "spec"));
     for (size_t i = 0; i < COUNT(unrelated); i++)
         json_object_del(spec, unrelated[i]);
@@ -55,6 +55,10 @@ bool source_read_reference(const Controller *controller, const json_t *object, c
 Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
                            const json_t *object, Err *err)
 {
+    if (json_str(object, "spec.hold.message")) {
+        err_input(err, "not translated: %s", json_text(object, "spec.hold.message"));
+        return NULL;
+    }
     AUTO_REMOTE Remote *remote =
         remote_copy(&(Remote){.kind = kind,
                               .url = json_text(object, "spec.url"),

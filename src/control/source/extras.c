@@ -80,7 +80,8 @@ static bool read_values_files(const Source *source, const json_t *ref, const Dec
     if (!source->listing)
         return err_set(err, "%s", str_or(source->failure, "it has not been fetched yet"));
     CLEANUP(revision_free) Revision revision = {0};
-    if (!listing_resolve(source->listing, json_at(ref, "ref"), &revision, err))
+    if (!listing_resolve(source->listing, source_selector(source, json_at(ref, "ref")), &revision,
+                         err))
         return false;
     /* The source may change or go while this waits. */
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);

@@ -30,6 +30,11 @@ const SourceKind *source_kind_of(const Source *source)
     return ((const SourceSet *)source->managed.reconciler->ops)->kind;
 }
 
+json_t *source_selector(const Source *source, json_t *declared)
+{
+    return declared || !source ? declared : source->selector;
+}
+
 /* One for all sources, so that a ticket of one that was made again is not taken for a later one. */
 static uint64_t last_ticket;
 
@@ -151,6 +156,15 @@ static bool read_allowed_namespaces(Source *source, const json_t *object)
     return changed;
 }
 
+/* Likewise. It has the name that it has in a Release. */
+static bool read_selector(Source *source, const json_t *object)
+{
+    const char *key = strrchr(source_kind_of(source)->selector_path, '.') + 1;
+    AUTO_JSON json_t *before = source->selector;
+    source->selector = json_incref(json_at(json_at(object, "spec"), key));
+    return before != source->selector && !json_equal(before, source->selector);
+}
+
 static void forget_access(Source *source)
 {
     remote_free(&source->remote);
@@ -195,6 +209,7 @@ static void source_changed(Managed *managed, const json_t *object)
     str_assign(&source->push, json_annotation(object, ANNOTATION_PUSHED));
     source->generation = generation;
     str_assign(&source->request, request);
+    moved |= read_selector(source, object);
     if (read_allowed_namespaces(source, object) || moved)
         tell_releases(source, true);
 }
@@ -355,6 +370,7 @@ static void source_clear(Managed *managed)
     Source *source = (Source *)managed;
     forget_access(source);
     strlist_free(&source->allowed_namespaces);
+    json_decref(source->selector);
     json_decref(source->wanted);
     json_decref(source->readers);
     free(source->webhook_secret);

@@ -9,6 +9,7 @@
 typedef struct {
     Managed managed;
     char *url;
+    json_t *selector; /* for Releases that name no revision, or NULL */
     int64_t generation;
     Digest access;    /* of the parts of its spec that say where it is and how to read it */
     Remote *remote;   /* with the credentials as last read; never NULL while there is a listing */
@@ -46,6 +47,8 @@ void sources_open(Controller *controller);
 Reconciler *sources_of_kind(const Controller *controller, const SourceKind *kind);
 Source *source_find(const Controller *controller, const SourceKind *kind, const char *key);
 const SourceKind *source_kind_of(const Source *source);
+/* What a Release has asked for, or else the source's default. Both may be NULL. */
+json_t *source_selector(const Source *source, json_t *declared);
 
 /* Asks for a listing that begins after now. It is there once `answered` reaches the ticket. */
 uint64_t source_ask(Source *source);

@@ -24,7 +24,7 @@ typedef struct {
 } Reads;
 
 /* content_of_spec sets the first five. The rest are optional, and borrowed. */
-typedef struct {
+typedef struct Content {
     const Renderer *renderer;
     json_t *spec;  /* the renderer's own block of spec.content */
     StrList paths; /* its paths, or else its one path */
@@ -37,6 +37,8 @@ typedef struct {
     const Checkout *checkout; /* whose folder root is */
     const char *scratch;      /* where to make temporary folders, in place of TMPDIR */
     const char *name;         /* of the Release */
+    const json_t *release;    /* its object */
+    const char *commit;       /* the id of the source's revision */
     const json_t *values;     /* an array of mappings, of which the later wins */
     const struct Decryption *decryption;
     const struct Variables *variables;

@@ -9,6 +9,8 @@
 /* Its value on what several apps share. */
 #define TRANSLATED_FROM_SEVERAL "shared"
 
+struct Content;
+
 /* The checkout that an app was deferred to. */
 typedef struct {
     const char *root;
@@ -20,9 +22,10 @@ typedef struct {
     bool forces_namespace; /* and of those that do */
     /* The Cluster that is "this one". Without it, one is made. */
     const char *cluster_namespace, *cluster_name;
-    const json_t *options;    /* a Release's spec.nestedApps, which those that are made inherit */
-    const json_t *parent;     /* optional: the Release whose render this is */
-    const ImportFiles *files; /* optional; without it there is no I/O */
+    const json_t *options; /* a Release's spec.nestedApps, which those that are made inherit */
+    const json_t *parent;  /* optional: the Release whose render this is */
+    const struct Content *content; /* with a parent: what is being rendered */
+    const ImportFiles *files;      /* optional; without it there is no I/O */
 } ImportRules;
 
 typedef struct Import Import;

@@ -3,7 +3,7 @@
 #include "render/translate/work.h"
 #include "source/kinds.h"
 
-enum { DEEPEST_NESTING = 32 };
+enum { MOST_ANCESTORS = 64 };
 
 char *import_lineage(const Origin *origin)
 {
@@ -37,17 +37,29 @@ static void carry_annotations(const Origin *origin, json_t *object)
 
 static char *key_of(const json_t *object)
 {
-    return xasprintf("%s/%s", json_text(object, "metadata.namespace"),
+    return xasprintf("Release/%s/%s", json_text(object, "metadata.namespace"),
                      json_text(object, "metadata.name"));
 }
 
-/* The Releases from the root down to the parent. */
-static json_t *ancestors_of(const ImportRules *rules)
+static char *source_key_of(const json_t *release)
 {
-    json_t *ancestors = json_deep_copy(json_at(rules->options, "ancestors")) ?: json_array();
-    AUTO_FREE char *parent = key_of(rules->parent);
-    if (rules->parent)
-        json_array_append_new(ancestors, json_string(parent));
+    const char *type = json_text(release, "spec.source.type");
+    const json_t *ref = json_object_get(json_at(release, "spec.source"), type);
+    return xasprintf("%s/%s/%s", source_kind_named(type)->resource.kind,
+                     json_str(ref, "namespace") ?: json_text(release, "metadata.namespace"),
+                     json_text(ref, "name"));
+}
+
+json_t *import_ancestors(const json_t *parent)
+{
+    json_t *ancestors =
+        json_deep_copy(json_at(parent, "spec.nestedApps.ancestors")) ?: json_array();
+    AUTO_FREE char *key = key_of(parent);
+    AUTO_FREE char *source = source_key_of(parent);
+    if (parent)
+        json_array_append_new(ancestors, json_string(key));
+    if (parent && !json_has_text(ancestors, source))
+        json_array_append_new(ancestors, json_string(source));
     return ancestors;
 }
 
@@ -75,16 +87,18 @@ static void pass_options_on(const Origin *origin, json_t *release, json_t *ances
                          json_array_size(references) ? references : NULL));
 }
 
-/* The root follows its own definition, but can neither delete itself nor wait for itself. */
+/* The root follows its own definition. Where one of its descendants holds that, the two must not
+ * wait for each other's health or deletion. */
 static void keep_root(const Origin *origin, json_t *release)
 {
     const ImportRules *rules = origin->import->rules;
-    annotate(release, ANNOTATION_PREFIX "keep", "true");
-    annotate(release, ANNOTATION_PREFIX "ignore-health", "true");
-    json_object_del(json_at(release, "spec.nestedApps"), "ancestors");
-    json_object_del(json_at(release, "spec.nestedApps"), "references");
-    if (json_array_size(json_at(rules->options, "ancestors")))
+    if (json_array_size(json_at(rules->options, "ancestors"))) {
+        annotate(release, ANNOTATION_PREFIX "keep", "true");
+        annotate(release, ANNOTATION_PREFIX "ignore-health", "true");
+        json_object_del(json_at(release, "spec.nestedApps"), "ancestors");
+        json_object_del(json_at(release, "spec.nestedApps"), "references");
         return;
+    }
     import_set(release, "spec", "nestedApps", json_deep_copy(rules->options));
     if (is_on_this_cluster(origin, release))
         import_set(release, "spec", "clusterRef",
@@ -95,7 +109,7 @@ static void keep_root(const Origin *origin, json_t *release)
 static bool inherit_in_release(Origin *origin, json_t *release)
 {
     const ImportRules *rules = origin->import->rules;
-    AUTO_JSON json_t *ancestors = ancestors_of(rules);
+    AUTO_JSON json_t *ancestors = import_ancestors(rules->parent);
     AUTO_FREE char *key = key_of(release);
     /* An app for another cluster leaves its nested apps to the tool that runs there. */
     if (is_on_this_cluster(origin, release))
@@ -112,9 +126,9 @@ static bool inherit_in_release(Origin *origin, json_t *release)
         keep_root(origin, release);
     else if (json_has_text(ancestors, key))
         return import_note(origin, EFFECT_NOTE, "", "left out: its parent deploys it");
-    else if (json_array_size(ancestors) > DEEPEST_NESTING)
-        return import_note(origin, EFFECT_SKIPPED, "metadata", "it is nested over %d deep",
-                           DEEPEST_NESTING);
+    else if (json_array_size(ancestors) > MOST_ANCESTORS)
+        return import_note(origin, EFFECT_SKIPPED, "metadata",
+                           "it is nested below over %d Releases and sources", MOST_ANCESTORS);
     return true;
 }
 
@@ -132,11 +146,7 @@ static void allow_namespace(json_t *object, const char *namespace)
 /* Who wrote a source and an app into one render lets the one use the other. */
 static void allow_use(const Origin *origin, const json_t *release)
 {
-    const char *type = json_text(release, "spec.source.type");
-    const json_t *ref = json_object_get(json_at(release, "spec.source"), type);
-    const SourceKind *kind = source_kind_named(type);
-    AUTO_FREE char *key = xasprintf("%s/%s/%s", kind ? kind->resource.kind : "",
-                                    json_text(ref, "namespace"), json_text(ref, "name"));
+    AUTO_FREE char *key = source_key_of(release);
     allow_namespace(json_object_get(origin->import->names, key), origin->namespace);
 }
 

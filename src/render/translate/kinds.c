@@ -22,6 +22,7 @@ static const ImportKind kinds[] = {
     {"argoproj.io", "Application", import_application, "Release", .suffix = ""},
     {"argoproj.io", "ApplicationSet", refuse, "Release", .suffix = ".set"},
     {"argoproj.io", "AppProject", .unused = NO_EQUAL, .reference = whole_spec},
+    {"argoproj.io", "ArgoCD", .unused = "it would install Argo CD"},
     {"helm.toolkit.fluxcd.io", "HelmRelease", import_helm_release, "Release", .suffix = ".helm"},
     {"kustomize.toolkit.fluxcd.io", "Kustomization", import_kustomization, "Release", .suffix = ""},
     {FLUX_SOURCE_GROUP, .unused = "nothing that was converted uses it"},

@@ -79,6 +79,8 @@ void import_generate(Origin *generator, json_t *object);
 
 /* inherit.c: what the objects of an origin get from the old object and from the parent. */
 void import_inherit(Origin *origin);
+/* What the Releases in parent's render have as nestedApps.ancestors. parent may be NULL. */
+json_t *import_ancestors(const json_t *parent) NEVER_NULL;
 /* The value of ANNOTATION_TRANSLATED_FROM. The caller frees it. */
 char *import_lineage(const Origin *origin) NEVER_NULL;
 

@@ -3,6 +3,7 @@
 #include "io/task.h"
 #include "manifest/check/normalize.h"
 #include "render/helm/chart.h"
+#include "render/nested/nested.h"
 #include "sync/produce/chart_proxy.h"
 #include "sync/store/store.h"
 
@@ -261,7 +262,8 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
     AUTO_BUNDLE Bundle stored = {0};
     bool latest = false;
     if (!helm_input_digest(input, &job.inputs, err) || !inventory_load(inventory, err) ||
-        !find_stored(&job, &stored, &latest, err))
+        !find_stored(&job, &stored, &latest, err) ||
+        !nested_undo(&stored.render, stored.nested, err))
         return false;
     bool outdated = !stored.revision;
     bool stays_rejected = target->rerender.unasked && latest && is_rejected(&job);

@@ -14,7 +14,8 @@ bool bundle_produce(Inventory *inventory, const Content *content, Rerender reren
     resolved.namespace = out->namespace;
     resolved.render_in_cluster = chart_produce;
     resolved.context = &(ChartTarget){inventory, rerender, out};
-    if (!ok || !content_render(&resolved, &out->render, err)) {
+    if (!ok || !content_render(&resolved, &out->render, err) ||
+        !bundle_follow_apps(inventory, &resolved, out, err)) {
         bundle_free(out);
         return false;
     }

@@ -14,3 +14,6 @@ typedef struct {
 /* Fills in all but the revision, mutations and hooks. */
 bool bundle_produce(Inventory *inventory, const Content *content, Rerender rerender, Bundle *out,
                     Err *err);
+/* Its last step, if the Release follows nested apps. inventory (optional) has what held apps keep.
+ */
+bool bundle_follow_apps(Inventory *inventory, const Content *content, Bundle *bundle, Err *err);

@@ -9,6 +9,7 @@ void bundle_free(Bundle *bundle)
     json_decref(bundle->mutations);
     json_decref(bundle->lifecycle);
     json_decref(bundle->schedule);
+    json_decref(bundle->nested);
     json_decref(bundle->chart.lookups);
     redactor_free(&bundle->secrets);
     free(bundle->namespace);
@@ -33,6 +34,12 @@ void bundle_encode(const Bundle *bundle, Buf *out)
     if (json_array_size(masked))
         json_object_set(head, "masked", masked);
     const ChartFacts *chart = &bundle->chart;
+    /* Only a chart's render is used again, and it must then be translated again. */
+    if (chart->revision && bundle->nested)
+        json_object_set_new(head, "nested",
+                            json_pack("{s:O,s:O}", "originals",
+                                      json_at(bundle->nested, "originals"), "added",
+                                      json_at(bundle->nested, "added")));
     if (chart->revision)
         json_object_set_new(head, "chart",
                             json_pack("{s:I,s:b,s:O*}", "revision", (json_int_t)chart->revision,
@@ -81,6 +88,7 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
     out->namespace = xstrdup(json_text(head, "namespace"));
     out->mutations = json_incref(json_at(head, "mutations"));
     out->schedule = json_incref(json_at(head, "schedule"));
+    out->nested = json_incref(json_at(head, "nested"));
     out->forces_namespace = json_bool(head, "forcesNamespace", false);
     out->lifecycle = json_incref(json_at(head, "lifecycle"));
     out->chart = (ChartFacts){(uint32_t)json_int(head, "chart.revision", 0),

@@ -14,6 +14,7 @@ typedef struct {
     json_t *schedule;      /* of its fleet.yaml, or NULL */
     char *revision;        /* for people */
     Redactor secrets;      /* values from Secrets that went into the render */
+    json_t *nested;        /* how the render was translated (render/nested/nested.h), or NULL */
     ChartFacts chart;
 } Bundle;
 
