@@ -16,7 +16,7 @@ groups:
           summary: convoy cannot list {{ $labels.kind }} objects. Check its CRDs and rights.
       - alert: ConvoyReleasesFailing
         expr: >-
-          sum by (reason) (convoy_releases{reason=~"ApplyFailed|PruneFailed|HookFailed|WaveFailed|ClusterWaveFailed|RenderFailed|SourceFailed|ClusterError|Invalid|InvalidSchedule|WindowTooShort|NotAllowed|SyncTimedOut|RolledBack|RolloutHalted"}) > 0
+          sum by (reason) (convoy_releases{reason=~"ApplyFailed|PruneFailed|HookFailed|WaveFailed|ClusterWaveFailed|DependencyCycle|RenderFailed|SourceFailed|ClusterError|Invalid|InvalidSchedule|WindowTooShort|NotAllowed|SyncTimedOut|RolledBack|RolloutHalted"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:

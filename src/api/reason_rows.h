@@ -115,6 +115,12 @@ ROW(WAITING_FOR_CLUSTER_WAVE, "WaitingForClusterWave", ORDER, WAITING, NORMAL, 1
 ROW(CLUSTER_WAVE_FAILED, "ClusterWaveFailed", ORDER, STOPPED, FAILURE, 1, OF_NEWEST,
     "A lower cluster wave was not ready within the limit.",
     "Fix that Release. This one then goes on by itself.")
+ROW(WAITING_FOR_DEPENDENCY, "WaitingForDependency", ORDER, WAITING, NORMAL, 1, OF_NEWEST,
+    "A Release in `spec.dependsOn` is missing or not Ready, or a deletion waits for a dependent.",
+    "Run `convoy why` to follow it.")
+ROW(DEPENDENCY_CYCLE, "DependencyCycle", ORDER, STOPPED, FAILURE, 1, OF_NEWEST,
+    "Releases wait for each other, by `spec.dependsOn` and perhaps by cluster waves.",
+    "Remove one of the steps that the message shows.")
 
 ROW(WAITING_FOR_WINDOW, "WaitingForWindow", TIME, WAITING, NORMAL, 4, OF_NEWEST,
     "The window is closed, a freeze is on, or too little of the window is left.",

@@ -105,7 +105,8 @@ static bool waits_for_its_deployer(const json_t *release, const char *reason)
 {
     AUTO_FREE char *awaited = xasprintf("%s/%s", json_text(release, "status.waitingFor.namespace"),
                                         json_text(release, "status.waitingFor.name"));
-    return str_eq(reason, REASON_WAITING_FOR_CLUSTER_WAVE) &&
+    return (str_eq(reason, REASON_WAITING_FOR_CLUSTER_WAVE) ||
+            str_eq(reason, REASON_WAITING_FOR_DEPENDENCY)) &&
            str_eq(awaited, json_annotation(release, ANNOTATION_PREFIX "release"));
 }
 

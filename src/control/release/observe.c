@@ -3,6 +3,7 @@
 
 #include "api/names.h"
 #include "control/cluster/cluster.h"
+#include "control/release/dependencies.h"
 #include "control/runtime/tenants.h"
 #include "io/loop.h"
 #include "io/zones.h"
@@ -148,9 +149,12 @@ Gate release_ask(Pass *pass, Move move)
 {
     Release *release = pass->release;
     ReleaseFacts facts = observe(pass, move);
+    CLEANUP(dependency_view_clear) DependencyView dependencies = {0};
+    dependencies_observe(release, &facts, &dependencies);
     Millis now = clock_now();
     Decision decision = release_decide(&facts, now);
     free((Predecessor *)TAKE(facts.predecessors));
+    dependencies_subscribe(release, &dependencies);
     subscribe(pass, &decision);
     if (move != MOVE_SYNC || facts.newest)
         return decision.gate;

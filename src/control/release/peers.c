@@ -10,14 +10,12 @@ static const Map *all_releases(const Release *release)
     return &release->managed.reconciler->objects;
 }
 
-/* A Release that may not use the Cluster has no say in its order. */
-static bool shares_order(const Release *release, const Release *other)
+bool peers_share_order(const Release *release, const Release *other)
 {
     return str_eq(release->spec.cluster.key, other->spec.cluster.key) && !other->summary.barred;
 }
 
-/* Another tenant must not hold up a prune, keep an object alive or read a status. */
-static bool same_tenant(const Release *a, const Release *b)
+bool peers_same_tenant(const Release *a, const Release *b)
 {
     size_t namespace_len = strcspn(a->managed.key, "/") + 1;
     return !a->managed.controller->multi_tenant ||
@@ -28,13 +26,13 @@ static bool same_tenant(const Release *a, const Release *b)
 static bool may_share_objects(const Release *a, const Release *b)
 {
     if (str_eq(a->spec.cluster.key, b->spec.cluster.key))
-        return same_tenant(a, b);
+        return peers_same_tenant(a, b);
     const Cluster *ours = cluster_find(a->managed.controller, a->spec.cluster.key);
     const Cluster *theirs = cluster_find(b->managed.controller, b->spec.cluster.key);
     if (ours && ours->remote)
         return theirs && theirs->remote && digest_eq(&ours->server, &theirs->server) &&
-               same_tenant(a, b);
-    return !(theirs && theirs->remote) && same_tenant(a, b);
+               peers_same_tenant(a, b);
+    return !(theirs && theirs->remote) && peers_same_tenant(a, b);
 }
 
 static void observe_lower_waves(const Release *release, ReleaseFacts *facts)
@@ -43,12 +41,12 @@ static void observe_lower_waves(const Release *release, ReleaseFacts *facts)
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
         if (other->spec.wave.number >= release->spec.wave.number || other->managed.deleting ||
-            !shares_order(release, other))
+            !peers_share_order(release, other))
             continue;
         const Summary *summary = &other->summary;
         bool current = !release_is_out_of_date(other);
         const char *trouble =
-            same_tenant(other, release) ? summary->trouble : "its status says why";
+            peers_same_tenant(other, release) ? summary->trouble : "its status says why";
         *ARRAY_PUSH(found, facts->predecessor_count) =
             (Predecessor){other->managed.key, other->spec.wave.number, current && summary->applied,
                           summary->assessed,  summary->healthy,        current ? trouble : NULL,
@@ -60,8 +58,7 @@ static void observe_lower_waves(const Release *release, ReleaseFacts *facts)
 /* Then it is other's deletion that waits for this one. */
 static bool is_deployed_by(const Release *release, const Release *other)
 {
-    AUTO_JSON json_t *object = managed_object(&release->managed);
-    return str_eq(json_annotation(object, ANNOTATION_RELEASE), other->managed.key);
+    return str_eq(release->spec.deployer, other->managed.key);
 }
 
 static void observe_higher_waves(const Release *release, ReleaseFacts *facts)
@@ -69,7 +66,8 @@ static void observe_higher_waves(const Release *release, ReleaseFacts *facts)
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
         if (facts->successor_deleting || other->summary.removed ||
-            other->spec.wave.number <= release->spec.wave.number || !shares_order(release, other) ||
+            other->spec.wave.number <= release->spec.wave.number ||
+            !peers_share_order(release, other) ||
             (other->managed.deleting && is_deployed_by(release, other)))
             continue;
         facts->successor = other->managed.key;

@@ -195,15 +195,29 @@ static void releases_reassigned(Reconciler *kind, bool gained)
         sources_forget(kind->controller);
 }
 
+static void release_seen(Managed *managed, const json_t *object)
+{
+    release_updates_seen(managed, object);
+    /* Its status is all that tells of another replica's Release. */
+    if (managed->foreign && ((Release *)managed)->summary.followers.count)
+        summary_announce((Release *)managed);
+}
+
+static void releases_close(Reconciler *kind)
+{
+    json_decref(((Releases *)kind->shared)->awaited);
+}
+
 const KindOps release_ops = {.resource = &resource_releases,
                              .size = sizeof(Release),
                              .shared_size = sizeof(Releases),
                              .workers = MOST_AT_ONCE,
                              .open = releases_open,
+                             .close = releases_close,
                              .reassigned = releases_reassigned,
                              .notice = release_notice,
                              .changed = release_changed,
-                             .seen = release_updates_seen,
+                             .seen = release_seen,
                              .shard = release_shard,
                              .reconcile = release_reconcile,
                              .clear = release_clear};

@@ -23,6 +23,8 @@ typedef struct {
     char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
     char *fleet_label;           /* outlasts the owner; a very long name has none */
     Digest fleet_spec;
+    json_t *depends_on, *labels; /* these three are read by dependencies.c */
+    char *deployer;              /* the Release that has it among its objects */
 } ReleaseSpec;
 
 /* freshness.c. Its render is out of date while changes_seen is behind changes. */
@@ -184,7 +186,9 @@ typedef struct {
 
 /* Reconciler.shared */
 typedef struct {
-    size_t ordered; /* those outside cluster wave 0 */
+    size_t ordered;    /* those outside cluster wave 0 */
+    size_t dependents; /* those with spec.dependsOn */
+    json_t *awaited;   /* by DependencyView.absent: the keys of those that wait for it */
     KindListener rule_sets, local_rule_sets, values;
     FleetLink fleets;
 } Releases;
@@ -286,6 +290,10 @@ Gate release_step(Pass *pass, Sync *sync, const Gate *newest);
 SyncHost release_host(Release *release);
 
 /* peers.c */
+/* A Release that may not use the Cluster has no say in its order. */
+bool peers_share_order(const Release *release, const Release *other);
+/* Another tenant must not hold up a prune, keep an object alive or read a status. */
+bool peers_same_tenant(const Release *a, const Release *b);
 /* Sets the facts about other Releases that the move needs. The caller frees the predecessors. */
 void peers_observe(const Release *release, ReleaseFacts *facts);
 Claim peers_claim(void *release, const char *other, const char *key);

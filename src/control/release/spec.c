@@ -3,6 +3,7 @@
 
 #include "api/names.h"
 #include "control/cluster/cluster.h"
+#include "control/release/dependencies.h"
 #include "control/rules/rule_set.h"
 #include "io/loop.h"
 
@@ -61,6 +62,7 @@ void release_changed(Managed *managed, const json_t *object)
     releases_of(release)->ordered += spec->wave.number != 0;
     summary_announce(release);
     read_owner(release, object);
+    dependencies_read(release, object);
     Cluster *cluster =
         spec->cluster.key ? cluster_find(managed->controller, spec->cluster.key) : NULL;
     if (cluster && cluster->managed.deleting)
@@ -95,6 +97,9 @@ void release_spec_clear(ReleaseSpec *spec)
     free(spec->sync_request);
     free(spec->fleet_key);
     free(spec->fleet_uid);
+    free(spec->deployer);
+    json_decref(spec->depends_on);
+    json_decref(spec->labels);
     free(spec->fleet_label);
 }
 

@@ -41,6 +41,26 @@ typedef struct {
     Millis soak; /* of that stage; NEVER while the Fleet has no plan */
 } FleetView;
 
+typedef enum {
+    DEPENDENCY_READY,
+    DEPENDENCY_NOT_READY,
+    DEPENDENCY_MISSING,
+    DEPENDENCY_HIDDEN,     /* missing or not allowed: a tenant is not told which */
+    DEPENDENCY_UNSELECTED, /* a selector matches nothing */
+    DEPENDENCY_CYCLE,
+} DependencyState;
+
+/* The nearest of a Release's direct and indirect dependencies that holds it. */
+typedef struct {
+    DependencyState state;
+    const char *key;
+    const char *through;       /* the Release that names it; NULL if the asker does */
+    char detail[MESSAGE_SIZE]; /* its trouble, the selector, or the path of the cycle */
+} DependencyFacts;
+
+/* One command deletes its Releases one by one, and may well name first the one that goes last. */
+#define DELETED_TOGETHER (2 * SECOND)
+
 typedef enum { UPDATE_CONFIRMED, UPDATE_UNCONFIRMED, UPDATE_WITHDRAWN } UpdateOffer;
 
 /* The facts are borrowed. Those of a gate that does not guard the move may be left zero. */
@@ -67,6 +87,8 @@ typedef struct {
     const char *successor; /* a Release of a higher cluster wave on its Cluster */
     int32_t successor_wave;
     bool successor_deleting;
+    const char *dependent; /* a Release that depends on it */
+    bool dependent_deleting;
 
     /* Its newest render. */
     const char *revision;
@@ -88,6 +110,7 @@ typedef struct {
     bool ignores_window;
 
     /* Other Releases. */
+    const DependencyFacts *dependency; /* NULL without spec.dependsOn */
     WaveRule wave;
     const Predecessor *predecessors;
     size_t predecessor_count;

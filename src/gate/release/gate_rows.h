@@ -8,8 +8,10 @@ ROW(deleting_gate, MOVES_THAT_WRITE)
 ROW(superseded_gate, MOVES_THAT_WRITE & ~MOVE_REPAIR)
 ROW(manual_gate, MOVE_SYNC | MOVE_REPAIR)
 /* Going back waits for no other Release. */
+ROW(dependencies_gate, MOVE_SYNC | MOVE_RENDER)
 ROW(lower_waves_gate, MOVE_SYNC | MOVE_RENDER)
 ROW(higher_waves_gate, MOVE_DELETE)
+ROW(dependents_gate, MOVE_DELETE)
 ROW(stage_gate, MOVE_SYNC)
 ROW(pause_gate, MOVES_THAT_WRITE & ~MOVE_WRITE)
 /* A sync that has begun finishes, and an automatic rollback is part of its end. */

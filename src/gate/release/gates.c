@@ -3,8 +3,6 @@
 
 #include "base/str.h"
 
-/* One command deletes its Releases one by one, and may well name the lowest wave first. */
-#define DELETED_TOGETHER (2 * SECOND)
 /* Enough for the step that takes up what is deployed, after a restart. */
 #define DECIDE_AGAIN_AFTER ((Millis)250)
 

@@ -72,6 +72,24 @@ def join(shops, **shards):
         shops.kube.apply(in_shard(f.cluster(name), number))
 
 
+@pytest.mark.long
+def test_a_dependency_in_another_shard_must_be_ready_for_the_same_commit(pair, kube, git_repo):
+    def commit(tag):
+        return git_repo.commit(
+            {"db/db.yaml": m.deployment("db", tag), "app/one.yaml": m.configmap("one", v=tag)}
+        )
+
+    db, app = r.folder_release(kube, "db"), r.folder_release(kube, "app")
+    app["spec"] |= {"clusterRef": {"name": "far"}, "dependsOn": [{"name": "db"}]}
+    first = commit("1")
+    clusters = [in_shard(m.cluster(), 0), in_shard(m.cluster("far"), 1)]
+    kube.apply(clusters, m.git_repository(git_repo.url, interval="300ms"), app, db)
+    r.wait_ready(kube, commit=first)
+    r.wait_held(kube, "WaitingForDependency", "Deployment", commit=commit("hold"))
+    assert kube.get("configmap", "one")["data"] == {"v": "1"}
+    r.wait_ready(kube, commit=commit("2"))
+
+
 def test_a_standby_is_ready_writes_nothing_and_takes_over(replica, kube, git_repo, audit):
     leader = replica(*ELECT)
     leader.wait_shards(1)

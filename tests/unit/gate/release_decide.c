@@ -32,6 +32,8 @@ enum {
     KEEPS = 1 << 22,
     ABANDONS = 1 << 23,
     NO_FINALIZER = 1 << 24,
+    DEPENDENCY = 1 << 25,
+    DEPENDENT = 1 << 26,
 };
 
 static ReleasePhase decide(int given, Move move, Decision *out)
@@ -62,6 +64,11 @@ static ReleasePhase decide(int given, Move move, Decision *out)
         .is_removal = given & REMOVAL,
         .successor = given & HIGHER_WAVE ? "shop/web" : NULL,
         .successor_deleting = given & HIGHER_WAVE,
+        .dependent = given & DEPENDENT ? "shop/web" : NULL,
+        .dependent_deleting = given & DEPENDENT,
+        .dependency =
+            &(DependencyFacts){given & DEPENDENCY ? DEPENDENCY_NOT_READY : DEPENDENCY_READY,
+                               .key = "shop/db"},
         .approved = given & APPROVED,
         .rendered_early = given & EARLY,
         .update = given & UNCONFIRMED ? UPDATE_UNCONFIRMED : UPDATE_CONFIRMED,
@@ -115,9 +122,12 @@ static const GateCase gates[] = {
      BEGINS | GOES_ON | MOVE_WRITE},
     {"a manual Release neither syncs nor repairs", MANUAL, REASON_WAITING_FOR_SYNC,
      MOVE_SYNC | MOVE_REPAIR},
+    {"a dependency holds a sync and its final render", DEPENDENCY, REASON_WAITING_FOR_DEPENDENCY,
+     MOVE_SYNC | MOVE_RENDER},
     {"a lower wave holds a sync and its final render", LOWER_WAVE, REASON_WAITING_FOR_CLUSTER_WAVE,
      MOVE_SYNC | MOVE_RENDER},
     {"a higher wave is deleted first", HIGHER_WAVE, REASON_WAITING_FOR_CLUSTER_WAVE, MOVE_DELETE},
+    {"a dependent is deleted first", DEPENDENT, REASON_WAITING_FOR_DEPENDENCY, MOVE_DELETE},
     {"a stage holds only new revisions", CANARY, REASON_WAITING_FOR_STAGE, MOVE_SYNC},
     {"a pause lets only the started wave finish", PAUSED, REASON_PAUSED,
      BEGINS | GOES_ON | MOVE_REPAIR},

@@ -90,6 +90,7 @@ static History history_draw(uint64_t seed)
     History history = {.order_seed = random_below(&seed, UINT64_MAX)};
     Setup *setup = &history.setup;
     setup->has_fleet = !one_in(&seed, 3);
+    setup->depends = history.order_seed % 2;
     setup->waits_for_health = one_in(&seed, 2);
     setup->rolls_back = one_in(&seed, 2);
     setup->retries = one_in(&seed, 5);

@@ -72,6 +72,7 @@ typedef struct {
     Stage stages[2];
     MemberState asker;
     Predecessor base;
+    DependencyFacts dependency;
 } Peers;
 
 static Millis soak_of(const App *app)
@@ -117,6 +118,22 @@ static void observe_waves(const App *app, Peers *peers, ReleaseFacts *facts)
     facts->predecessor_count = !base->deleting;
 }
 
+static void observe_dependency(const App *app, Peers *peers, ReleaseFacts *facts)
+{
+    const App *base = &scene.apps[BASE], *web = &scene.apps[WEB];
+    if (app == base && !web->gone) {
+        facts->dependent = web->name;
+        facts->dependent_deleting = web->deleting;
+    }
+    const Release *needed = release_of(base);
+    bool ready = !base->deleting && needed->applied && needed->up_to_date && needed->healthy;
+    peers->dependency.state = ready ? DEPENDENCY_READY : DEPENDENCY_NOT_READY;
+    peers->dependency.key = base->name;
+    peers->dependency.through = NULL;
+    *peers->dependency.detail = '\0';
+    facts->dependency = app == web ? &peers->dependency : NULL;
+}
+
 /* step is NULL outside one. */
 static ReleaseFacts observe(const App *app, const Step *step, Move move, Peers *peers)
 {
@@ -141,7 +158,9 @@ static ReleaseFacts observe(const App *app, const Step *step, Move move, Peers *
                           .waiting_since = release->state.candidate.waiting_since};
     if (app->paused || app->site->paused)
         facts.paused_by = (ObjectRef){app->paused ? "Release" : "Cluster", app->name};
-    (scene.setup.has_fleet ? observe_fleet : observe_waves)(app, peers, &facts);
+    (scene.setup.has_fleet ? observe_fleet
+     : scene.setup.depends ? observe_dependency
+                           : observe_waves)(app, peers, &facts);
     return facts;
 }
 

@@ -62,6 +62,7 @@ typedef struct {
 
 typedef struct {
     bool has_fleet;
+    bool depends;          /* without a Fleet: spec.dependsOn orders the two, and no wave does */
     bool waits_for_health; /* within the sync, which can then time out */
     bool rolls_back, retries;
     size_t max_failures;
