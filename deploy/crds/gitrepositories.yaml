@@ -47,7 +47,7 @@ spec:
               required: [url]
               x-kubernetes-validations:
                 - rule: >-
-                    !has(self.auth) || !(self.auth.type in ['basic', 'token']) ||
+                    !has(self.auth) || !(self.auth.type in ['basic', 'token', 'githubApp']) ||
                     self.url.matches('^https?://')
                   message: a password or token needs an http or https url
                 - rule: >-
@@ -129,15 +129,20 @@ spec:
                       message: token must be set if, and only if, type is token
                     - rule: has(self.sshKey) == (self.type == 'sshKey')
                       message: sshKey must be set if, and only if, type is sshKey
+                    - rule: has(self.githubApp) == (self.type == 'githubApp')
+                      message: githubApp must be set if, and only if, type is githubApp
                   properties:
                     type:
                       description: none, or the name of the field that holds the credentials.
                       type: string
-                      enum: [none, basic, token, sshKey]
+                      enum: [none, basic, token, sshKey, githubApp]
                     basic:
                       description: A user and a password.
                       type: object
-                      required: [username, passwordRef]
+                      required: [passwordRef]
+                      x-kubernetes-validations:
+                        - rule: has(self.username) != has(self.usernameRef)
+                          message: needs either username or usernameRef
                       properties:
                         username:
                           description: The user.
@@ -152,6 +157,9 @@ spec:
                             properties:
                               name: *name
                               key: *key
+                        usernameRef:
+                          description: The user, in a Secret in this namespace.
+                          <<: *secretReference
                     token:
                       description: An access token, sent as the password of x-access-token.
                       type: object
@@ -173,6 +181,44 @@ spec:
                           description: >-
                             A known_hosts file with the server's key; by default in a ConfigMap.
                           <<: *eitherReference
+                    githubApp:
+                      description: A GitHub App that is installed on the repository.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: >-
+                            has(self.secretRef) != has(self.appID) &&
+                            has(self.appID) == has(self.privateKey)
+                          message: needs either secretRef, or appID and privateKey
+                      properties:
+                        secretRef:
+                          description: >-
+                            A Secret in this namespace, with githubAppID and githubAppPrivateKey.
+                            It may also have githubAppInstallationID, and githubAppBaseURL or
+                            githubAppEnterpriseBaseUrl.
+                          type: object
+                          required: [name]
+                          properties:
+                            name: *name
+                        appID:
+                          description: The app's ID.
+                          type: integer
+                          format: int64
+                          minimum: 1
+                        privateKey:
+                          description: The app's private key, in a Secret in this namespace.
+                          <<: *secretReference
+                        installationID:
+                          description: By default GitHub is asked for that of the repository.
+                          type: integer
+                          format: int64
+                          minimum: 1
+                        baseURL:
+                          description: >-
+                            GitHub's API. The default is https://api.github.com for a repository on
+                            github.com, and otherwise /api/v3 on the repository's server.
+                          type: string
+                          maxLength: 512
+                          pattern: ^https?://[^@?#[:space:]]+$
                 submodules:
                   description: Whether to fetch submodules. The default is true.
                   type: boolean

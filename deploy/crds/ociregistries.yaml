@@ -118,15 +118,20 @@ spec:
                       message: basic must be set if, and only if, type is basic
                     - rule: has(self.token) == (self.type == 'token')
                       message: token must be set if, and only if, type is token
+                    - rule: has(self.dockerConfig) == (self.type == 'dockerConfig')
+                      message: dockerConfig must be set if, and only if, type is dockerConfig
                   properties:
                     type:
                       description: none, or the name of the field that holds the credentials.
                       type: string
-                      enum: [none, basic, token]
+                      enum: [none, basic, token, dockerConfig]
                     basic:
                       description: A user and a password.
                       type: object
-                      required: [username, passwordRef]
+                      required: [passwordRef]
+                      x-kubernetes-validations:
+                        - rule: has(self.username) != has(self.usernameRef)
+                          message: needs either username or usernameRef
                       properties:
                         username:
                           description: The user.
@@ -141,6 +146,9 @@ spec:
                             properties:
                               name: *name
                               key: *key
+                        usernameRef:
+                          description: The user, in a Secret in this namespace.
+                          <<: *secretReference
                     token:
                       description: A bearer token.
                       type: object
@@ -149,6 +157,22 @@ spec:
                         tokenRef:
                           description: The token, in a Secret in this namespace.
                           <<: *secretReference
+                    dockerConfig:
+                      description: >-
+                        Docker's config.json, as in a Secret for pulling images. The entry for
+                        the url is used. Without one, no credentials are sent.
+                      type: object
+                      required: [secretRef]
+                      properties:
+                        secretRef:
+                          description: >-
+                            A Secret in this namespace. The default key is .dockerconfigjson, or
+                            else the keys username and password.
+                          type: object
+                          required: [name]
+                          properties:
+                            name: *name
+                            key: *key
                     tokenService:
                       description: >-
                         The scheme, host and port of the registry's token service, if that is
@@ -156,6 +180,12 @@ spec:
                       type: string
                       maxLength: 512
                       pattern: ^https?://[^/@?#[:space:]]+/?$
+                defaultContentType:
+                  description: >-
+                    What the registry holds, as a note for its users. Each Release states its own
+                    content.type, and that decides.
+                  type: string
+                  enum: [helm, manifests, kustomize, jsonnet]
                 plainHTTP:
                   description: Speak HTTP without TLS to the registry.
                   type: boolean

@@ -8,6 +8,7 @@
 #include "source/files/fleet_settings.h"
 #include "source/files/trail.h"
 #include "source/kinds.h"
+#include "source/login/github_app.h"
 #include "source/remote/download.h"
 
 #include <errno.h>
@@ -33,6 +34,7 @@ struct SourceCache {
     char *temporary; /* the folder around it, if that is ours */
     HttpClient *http;
     Map queues, checkouts, holds;
+    json_t *app_tokens;
     uint64_t fetches;
     TAILQ_HEAD(, Checkout) idle; /* the last released first */
 };
@@ -75,8 +77,19 @@ static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, E
         !address_add_login(&out->address, remote, err))
         return false;
     out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
+    if (!github_app_sign_in(out, cache->app_tokens, err))
+        return false;
     out->scratch = cache_dir_restore(&cache->dir, err) ? dir_make_temp(cache->dir.path, err) : NULL;
     return out->scratch != NULL;
+}
+
+static void job_failed(SourceCache *cache, const FetchJob *job, Err *err)
+{
+    /* The address has the login that was sent. */
+    remote_redact(&(Remote){.username = job->address.username, .password = job->address.password},
+                  err);
+    if (err->kind != ERR_CANCELLED)
+        github_app_forget(job, cache->app_tokens);
 }
 
 static void job_end(FetchJob *job)
@@ -104,6 +117,7 @@ SourceCache *source_cache_open(const char *dir, Err *err)
     cache->dir = own;
     cache->temporary = TAKE(temporary);
     cache->http = http_client_new();
+    cache->app_tokens = json_object();
     TAILQ_INIT(&cache->idle);
     return cache;
 }
@@ -136,6 +150,7 @@ void source_cache_close(SourceCache *cache)
     map_free(&cache->checkouts);
     map_free(&cache->queues);
     download_holds_free(&cache->holds);
+    json_decref(cache->app_tokens);
     http_client_free(cache->http);
     cache_dir_close(&cache->dir);
     if (cache->temporary)
@@ -153,7 +168,7 @@ static Listing *list_now(SourceCache *cache, const Remote *remote, const Listing
     Listing *listing = server_kind(remote)->list(&job, previous, err);
     if (listing)
         return listing;
-    remote_redact(remote, err);
+    job_failed(cache, &job, err);
     err_wrap(err, "%s", job.address.shown);
     return NULL;
 }
@@ -207,7 +222,7 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
         xasprintf("%s/%" PRIu64, checkout->cache->dir.path, ++checkout->cache->fetches);
     const SourceKind *kind = source_kind_serving(remote->kind, revision->url ?: remote->url);
     if (!dir_make(partial, err) || !kind->fetch(&job, revision, partial, &checkout->fetched, err)) {
-        remote_redact(remote, err);
+        job_failed(checkout->cache, &job, err);
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
     }

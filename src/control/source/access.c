@@ -1,6 +1,7 @@
 #include "control/source/access.h"
 
 #include "base/codec.h"
+#include "source/login/docker_config.h"
 
 Digest source_access_digest(const json_t *object)
 {
@@ -20,22 +21,22 @@ static void cut_line_ends(Buf *text)
         buf_resize(text, text->len - 1);
 }
 
-bool source_read_reference(const Controller *controller, const json_t *object, const char *field,
-                           const Resource *resource, char **out, Err *err)
+static json_t *read_holder(const Controller *controller, const json_t *object, const char *field,
+                           const Resource *resource, Err *err)
 {
-    const json_t *ref = json_at(object, field);
-    if (!ref)
-        return true;
-    const char *kind = json_str(ref, "kind");
-    if (kind)
-        resource = str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps;
-    const char *name = json_text(ref, "name"), *key = json_text(ref, "key");
-    AUTO_JSON json_t *holder = NULL;
+    const char *name = json_text(json_at(object, field), "name");
+    json_t *holder = NULL;
     if (!kube_read(controller->kube, resource, json_text(object, "metadata.namespace"), name, NULL,
                    &holder, err))
-        return err_wrap(err, "%s", field);
-    if (!holder)
-        return err_input(err, "%s: %s %s does not exist", field, resource->kind, name);
+        err_wrap(err, "%s", field);
+    else if (!holder)
+        err_input(err, "%s: %s %s does not exist", field, resource->kind, name);
+    return holder;
+}
+
+/* NULL if there is none. */
+static char *text_under(const json_t *holder, const Resource *resource, const char *key)
+{
     const char *stored =
         str_or(json_string_value(json_object_get(json_at(holder, "data"), key)), "");
     AUTO_BUF Buf text = {0};
@@ -45,11 +46,79 @@ bool source_read_reference(const Controller *controller, const json_t *object, c
         buf_adds(&text, stored);
     bool is_text = strlen(buf_text(&text)) == text.len;
     cut_line_ends(&text);
-    if (text.len == 0 || !is_text)
-        return err_input(err, "%s: %s %s has no text under the key %s", field, resource->kind, name,
-                         key);
-    *out = buf_take(&text);
-    return true;
+    return text.len > 0 && is_text ? buf_take(&text) : NULL;
+}
+
+static bool lacks(const char *field, const json_t *holder, const char *key, Err *err)
+{
+    return err_input(err, "%s: %s %s has no text under the key %s", field,
+                     json_text(holder, "kind"), json_text(holder, "metadata.name"), key);
+}
+
+bool source_read_reference(const Controller *controller, const json_t *object, const char *field,
+                           const Resource *resource, char **out, Err *err)
+{
+    const json_t *ref = json_at(object, field);
+    if (!ref)
+        return true;
+    const char *kind = json_str(ref, "kind"), *key = json_text(ref, "key");
+    if (kind)
+        resource = str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps;
+    AUTO_JSON json_t *holder = read_holder(controller, object, field, resource, err);
+    return holder && ((*out = text_under(holder, resource, key)) || lacks(field, holder, key, err));
+}
+
+static char *number_at(const json_t *object, const char *path)
+{
+    return json_at(object, path) ? json_to_text(json_at(object, path)) : NULL;
+}
+
+/* The keys are those of Flux and Argo CD. */
+static bool read_github_app(const Controller *controller, const json_t *object, Remote *remote,
+                            Err *err)
+{
+    static const char field[] = "spec.auth.githubApp.secretRef";
+    const json_t *app = json_at(object, "spec.auth.githubApp");
+    remote->app_id = number_at(app, "appID");
+    remote->app_installation = number_at(app, "installationID");
+    remote->app_api = xstrdup(json_str(app, "baseURL"));
+    if (!json_at(object, field))
+        return true;
+    const Resource *secrets = &resource_secrets;
+    AUTO_JSON json_t *secret = read_holder(controller, object, field, secrets, err);
+    if (!secret)
+        return false;
+    remote->app_id = text_under(secret, secrets, "githubAppID");
+    remote->app_key = text_under(secret, secrets, "githubAppPrivateKey");
+    remote->app_installation =
+        remote->app_installation ?: text_under(secret, secrets, "githubAppInstallationID");
+    remote->app_api = remote->app_api
+                          ?: text_under(secret, secrets, "githubAppBaseURL")
+                             ?: text_under(secret, secrets, "githubAppEnterpriseBaseUrl");
+    return (remote->app_id || lacks(field, secret, "githubAppID", err)) &&
+           (remote->app_key || lacks(field, secret, "githubAppPrivateKey", err));
+}
+
+static bool read_docker_config(const Controller *controller, const json_t *object, Remote *remote,
+                               Err *err)
+{
+    static const char field[] = "spec.auth.dockerConfig.secretRef";
+    if (!json_at(object, field))
+        return true;
+    const Resource *secrets = &resource_secrets;
+    AUTO_JSON json_t *secret = read_holder(controller, object, field, secrets, err);
+    if (!secret)
+        return false;
+    const char *named = json_str(json_at(object, field), "key"),
+               *key = named ?: ".dockerconfigjson";
+    AUTO_FREE char *config = text_under(secret, secrets, key);
+    if (config)
+        return docker_config_apply(config, remote, err) ||
+               err_wrap(err, "%s: Secret %s, %s", field, json_text(secret, "metadata.name"), key);
+    /* Flux takes either form under one field. */
+    remote->username = text_under(secret, secrets, "username");
+    remote->password = text_under(secret, secrets, "password");
+    return (!named && remote->username && remote->password) || lacks(field, secret, key, err);
 }
 
 Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
@@ -73,6 +142,8 @@ Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
         const Resource *by_default;
         const char **text;
     } references[] = {
+        {"spec.auth.basic.usernameRef", &resource_secrets, &remote->username},
+        {"spec.auth.githubApp.privateKey", &resource_secrets, &remote->app_key},
         {"spec.auth.basic.passwordRef", &resource_secrets, &remote->password},
         {"spec.auth.token.tokenRef", &resource_secrets, &remote->token},
         {"spec.auth.sshKey.sshKeyRef", &resource_secrets, &remote->ssh_key},
@@ -81,11 +152,12 @@ Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
         {"spec.verify.allowedSignersRef", &resource_config_maps, &remote->allowed_signers},
     };
     for (size_t i = 0; i < COUNT(references); i++) {
-        char *text = NULL;
         if (!source_read_reference(controller, object, references[i].field,
-                                   references[i].by_default, &text, err))
+                                   references[i].by_default, (char **)references[i].text, err))
             return NULL;
-        *references[i].text = text;
     }
-    return TAKE(remote);
+    return read_github_app(controller, object, remote, err) &&
+                   read_docker_config(controller, object, remote, err)
+               ? TAKE(remote)
+               : NULL;
 }

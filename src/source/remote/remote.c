@@ -8,7 +8,8 @@
     {                                                                                              \
         &(remote)->url, &(remote)->username, &(remote)->password, &(remote)->token,                \
             &(remote)->token_service, &(remote)->ssh_key, &(remote)->known_hosts,                  \
-            &(remote)->ca_pem, &(remote)->allowed_signers                                          \
+            &(remote)->ca_pem, &(remote)->allowed_signers, &(remote)->app_id, &(remote)->app_key,  \
+            &(remote)->app_installation, &(remote)->app_api                                        \
     }
 
 Remote *remote_copy(const Remote *remote)

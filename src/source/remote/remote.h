@@ -16,6 +16,7 @@ typedef struct {
     const char *username, *password, *token;
     const char *token_service; /* another origin at which a login may be traded for a token */
     const char *ssh_key, *known_hosts;
+    const char *app_id, *app_key, *app_installation, *app_api; /* of a GitHub App */
     const char *ca_pem;          /* trusted beside the system's roots */
     const char *allowed_signers; /* every commit must be signed by one of them */
     bool insecure, plain_http, skip_submodules, allow_file;
