@@ -127,6 +127,8 @@ spec:
                       message: basic must be set if, and only if, type is basic
                     - rule: has(self.token) == (self.type == 'token')
                       message: token must be set if, and only if, type is token
+                    - rule: has(self.secret) == (self.type == 'secret')
+                      message: secret must be set if, and only if, type is secret
                     - rule: has(self.sshKey) == (self.type == 'sshKey')
                       message: sshKey must be set if, and only if, type is sshKey
                     - rule: has(self.githubApp) == (self.type == 'githubApp')
@@ -135,7 +137,7 @@ spec:
                     type:
                       description: none, or the name of the field that holds the credentials.
                       type: string
-                      enum: [none, basic, token, sshKey, githubApp]
+                      enum: [none, basic, token, sshKey, githubApp, secret]
                     basic:
                       description: A user and a password.
                       type: object
@@ -160,6 +162,19 @@ spec:
                         usernameRef:
                           description: The user, in a Secret in this namespace.
                           <<: *secretReference
+                    secret:
+                      description: Whatever login a Secret holds, with the keys that Flux uses.
+                      type: object
+                      required: [secretRef]
+                      properties:
+                        secretRef:
+                          description: >-
+                            A Secret in this namespace, with .dockerconfigjson, bearerToken, or
+                            username and password. Its ca.crt or caFile is the default tls.caRef.
+                          type: object
+                          required: [name]
+                          properties:
+                            name: *name
                     token:
                       description: An access token, sent as the password of x-access-token.
                       type: object

@@ -125,13 +125,15 @@ spec:
                       message: basic must be set if, and only if, type is basic
                     - rule: has(self.token) == (self.type == 'token')
                       message: token must be set if, and only if, type is token
+                    - rule: has(self.secret) == (self.type == 'secret')
+                      message: secret must be set if, and only if, type is secret
                     - rule: has(self.dockerConfig) == (self.type == 'dockerConfig')
                       message: dockerConfig must be set if, and only if, type is dockerConfig
                   properties:
                     type:
                       description: none, or the name of the field that holds the credentials.
                       type: string
-                      enum: [none, basic, token, dockerConfig]
+                      enum: [none, basic, token, dockerConfig, secret]
                     basic:
                       description: A user and a password.
                       type: object
@@ -156,6 +158,19 @@ spec:
                         usernameRef:
                           description: The user, in a Secret in this namespace.
                           <<: *secretReference
+                    secret:
+                      description: Whatever login a Secret holds, with the keys that Flux uses.
+                      type: object
+                      required: [secretRef]
+                      properties:
+                        secretRef:
+                          description: >-
+                            A Secret in this namespace, with .dockerconfigjson, bearerToken, or
+                            username and password. Its ca.crt or caFile is the default tls.caRef.
+                          type: object
+                          required: [name]
+                          properties:
+                            name: *name
                     token:
                       description: A bearer token.
                       type: object
@@ -173,8 +188,7 @@ spec:
                       properties:
                         secretRef:
                           description: >-
-                            A Secret in this namespace. The default key is .dockerconfigjson, or
-                            else the keys username and password.
+                            A Secret in this namespace. The default key is .dockerconfigjson.
                           type: object
                           required: [name]
                           properties:

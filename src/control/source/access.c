@@ -3,6 +3,8 @@
 #include "base/codec.h"
 #include "source/login/docker_config.h"
 
+#define DOCKER_KEY ".dockerconfigjson"
+
 Digest source_access_digest(const json_t *object)
 {
     static const char *const unrelated[] = {
@@ -99,26 +101,51 @@ static bool read_github_app(const Controller *controller, const json_t *object, 
            (remote->app_key || lacks(field, secret, "githubAppPrivateKey", err));
 }
 
+static bool apply_docker_config(const char *field, const json_t *secret, const char *key,
+                                Remote *remote, Err *err)
+{
+    AUTO_FREE char *config = text_under(secret, &resource_secrets, key);
+    if (!config)
+        return lacks(field, secret, key, err);
+    return docker_config_apply(config, remote, err) ||
+           err_wrap(err, "%s: Secret %s, %s", field, json_text(secret, "metadata.name"), key);
+}
+
 static bool read_docker_config(const Controller *controller, const json_t *object, Remote *remote,
                                Err *err)
 {
     static const char field[] = "spec.auth.dockerConfig.secretRef";
+    const json_t *ref = json_at(object, field);
+    if (!ref)
+        return true;
+    AUTO_JSON json_t *secret = read_holder(controller, object, field, &resource_secrets, err);
+    return secret &&
+           apply_docker_config(field, secret, json_str(ref, "key") ?: DOCKER_KEY, remote, err);
+}
+
+/* As in Flux, the keys of the Secret say what kind of login it is. */
+static bool read_any_secret(const Controller *controller, const json_t *object, Remote *remote,
+                            Err *err)
+{
+    static const char field[] = "spec.auth.secret.secretRef";
     if (!json_at(object, field))
         return true;
     const Resource *secrets = &resource_secrets;
     AUTO_JSON json_t *secret = read_holder(controller, object, field, secrets, err);
     if (!secret)
         return false;
-    const char *named = json_str(json_at(object, field), "key"),
-               *key = named ?: ".dockerconfigjson";
-    AUTO_FREE char *config = text_under(secret, secrets, key);
-    if (config)
-        return docker_config_apply(config, remote, err) ||
-               err_wrap(err, "%s: Secret %s, %s", field, json_text(secret, "metadata.name"), key);
-    /* Flux takes either form under one field. */
+    AUTO_FREE char *ca =
+        text_under(secret, secrets, "ca.crt") ?: text_under(secret, secrets, "caFile");
+    bool has_ca = ca != NULL;
+    remote->ca_pem = remote->ca_pem ?: TAKE(ca);
+    if (json_object_get(json_at(secret, "data"), DOCKER_KEY))
+        return apply_docker_config(field, secret, DOCKER_KEY, remote, err);
+    if ((remote->token = text_under(secret, secrets, "bearerToken")))
+        return true;
     remote->username = text_under(secret, secrets, "username");
     remote->password = text_under(secret, secrets, "password");
-    return (!named && remote->username && remote->password) || lacks(field, secret, key, err);
+    return remote->password || (has_ca && !remote->username) ||
+           lacks(field, secret, "password, bearerToken or " DOCKER_KEY, err);
 }
 
 Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
@@ -157,7 +184,8 @@ Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
             return NULL;
     }
     return read_github_app(controller, object, remote, err) &&
-                   read_docker_config(controller, object, remote, err)
+                   read_docker_config(controller, object, remote, err) &&
+                   read_any_secret(controller, object, remote, err)
                ? TAKE(remote)
                : NULL;
 }

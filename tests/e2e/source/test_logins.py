@@ -62,35 +62,38 @@ def test_a_github_app_keeps_its_token_until_that_nears_its_end(
 
 
 def test_a_pull_secret_opens_registries(kube, lab, controller, tmp_path):
-    charts = lab.sources.helm_repo(kube.namespace, login=f"lab:{s.MARKER}")
+    charts = lab.sources.helm_repo(kube.namespace, login=f"lab:{s.MARKER}", tls=True)
     charts.publish(m.chart("app", {"a.yaml": m.configmap("a")}))
     with closing(oci.Registry(tmp_path / "registry", lab.pki, s.MARKER, "basic")) as registry:
         registry.push("team/app", "latest", [oci.flux_layer({"a.yaml": m.configmap("a")})])
         login = {"username": "lab", "password": s.MARKER}
         auths = {
             registry.host: {"auth": base64.b64encode(f"lab:{s.MARKER}".encode()).decode()},
-            lab.sources.url: login,
+            lab.sources.tls_url: login,
         }
         pull = m.secret("pull", **{".dockerconfigjson": json.dumps({"auths": auths})})
 
-        def config(name):
-            return {"type": "dockerConfig", "dockerConfig": {"secretRef": {"name": name}}}
+        def config(name, kind="dockerConfig"):
+            return {"type": kind, kind: {"secretRef": {"name": name}}}
 
         refs = {f"{key}Ref": {"name": "plain", "key": key} for key in login}
         source = {"ociRegistry": {"name": "registry", "artifact": {"name": "app"}}}
         kube.apply(
             pull,
-            m.secret("plain", **login),
+            m.secret("plain", caFile=lab.pki.ca.read_text(), **login),
             s.credentials(kube),
             m.cluster(),
             s.oci_registry(f"{registry.url}/team", auth=config("pull"), tls=s.CA),
-            m.helm_registry(charts.url, "pull", auth=config("pull")),
-            m.helm_registry(charts.url, "plain", auth=config("plain")),
-            m.helm_registry(charts.url, "refs", auth={"type": "basic", "basic": refs}),
+            m.helm_registry(charts.url, "pull", auth=config("pull"), tls=s.CA),
+            m.helm_registry(charts.url, "plain", auth=config("plain", "secret")),
+            m.helm_registry(charts.url, "any", auth=config("pull", "secret"), tls=s.CA),
+            m.helm_registry(charts.url, "empty", auth=config("ca", "secret")),
+            m.helm_registry(charts.url, "refs", auth={"type": "basic", "basic": refs}, tls=s.CA),
             m.helm_registry(charts.url, "wrong", auth=config("ca")),
             s.release(kube, source, {"manifests": {}}),
         )
         r.wait_ready(kube)
-        for name in ("pull", "plain", "refs"):
+        for name in ("pull", "plain", "any", "refs"):
             kube.wait_condition("helmregistry", name, "Ready")
         s.wait_failure(kube, "helmregistry", "wrong", "Secret ca has no text under the key .docker")
+        s.wait_failure(kube, "helmregistry", "empty", "password, bearerToken or")
