@@ -173,7 +173,7 @@ spec:
               type: object
               required: [clusterRef, source, content]
               x-kubernetes-validations:
-                - rule: self.source.type != 'helmRegistry' || self.content.type == 'helm'
+                - rule: self.source.type != 'helmRegistry' || self.content.type in ['helm', 'argocd']
                   message: must be helm when the source is a helmRegistry
                   fieldPath: .content.type
                 - rule: >-
@@ -245,14 +245,14 @@ spec:
                           <<: *namespace
                         ref: &gitRef
                           description: >-
-                            The revision, by one of branch, tag, commit and semver. The default is
+                            One of branch, tag, commit, semver and revision. The default is
                             the GitRepository's ref, or else the tip of its default branch.
                           type: object
                           x-kubernetes-validations:
                             - rule: >-
                                 [has(self.branch), has(self.tag), has(self.commit),
-                                has(self.semver)].filter(given, given).size() <= 1
-                              message: only one of branch, tag, commit and semver may be set
+                                has(self.semver), has(self.revision)].filter(given, given).size() <= 1
+                              message: only one of branch, tag, commit, semver and revision may be set
                           properties:
                             branch:
                               description: Follows the tip of this branch.
@@ -270,6 +270,11 @@ spec:
                               x-kubernetes-validations:
                                 - rule: self.matches('^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$')
                                   message: must be a full commit hash
+                            revision:
+                              description: >-
+                                A name as Argo CD looks it up: a range that some tag is in, else a
+                                branch, else a tag.
+                              <<: *text
                             semver:
                               description: Follows the highest tag in a range, such as ">=1.2 <2".
                               <<: *text
@@ -339,6 +344,8 @@ spec:
                       message: helm may be set only if type is helm
                     - rule: has(self.jsonnet) == (self.type == 'jsonnet')
                       message: jsonnet must be set if, and only if, type is jsonnet
+                    - rule: has(self.argocd) == (self.type == 'argocd')
+                      message: argocd must be set if, and only if, type is argocd
                     - rule: has(self.app) == (self.type == 'app')
                       message: app must be set if, and only if, type is app
                   properties:
@@ -347,7 +354,7 @@ spec:
                         The renderer. The field of the same name holds its settings; only jsonnet
                         needs any.
                       type: string
-                      enum: [manifests, kustomize, helm, jsonnet, app]
+                      enum: [manifests, kustomize, helm, jsonnet, app, argocd]
                     app:
                       description: >-
                         An app of another tool whose Releases depend on the source's files, such as a
@@ -752,7 +759,7 @@ spec:
                             default), in a run of their own (separate), or not at all (nohooks).
                           type: string
                           enum: [combined, separate, nohooks]
-                        values:
+                        values: &values
                           description: Values for the chart. A later entry wins over an earlier one.
                           type: array
                           maxItems: 512
@@ -862,6 +869,75 @@ spec:
                                   optional:
                                     description: Continue without files that are missing.
                                     type: boolean
+                    argocd:
+                      description: >-
+                        A folder, rendered as Argo CD would: by what it holds, and with the settings
+                        in its .argocd-source files.
+                      type: object
+                      properties:
+                        path:
+                          description: The folder. The default is the top of the source.
+                          <<: *text
+                        targetNamespace: *targetNamespace
+                        helm: &argocdSettings
+                          description: As in the source of an Application.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        kustomize: *argocdSettings
+                        directory: *argocdSettings
+                        values:
+                          <<: *values
+                          description: >-
+                            Values for a chart, as in content.helm. They come after
+                            helm.valueFiles, and before its other values.
+                        application:
+                          description: >-
+                            What the build environment and the project's limits know of the app.
+                          type: object
+                          properties:
+                            name:
+                              description: The Application's name. The default is the Release's.
+                              <<: *name
+                            project:
+                              description: Its project's name.
+                              <<: *name
+                            repoURL:
+                              description: Its repository, as it wrote it.
+                              type: string
+                              maxLength: 2048
+                            valuesRepoURLs:
+                              description: The repositories that it takes values from.
+                              type: array
+                              maxItems: 512
+                              items:
+                                type: string
+                                maxLength: 2048
+                            targetRevision:
+                              description: Its revision, as it wrote it.
+                              <<: *text
+                            destination:
+                              description: Its cluster, as Argo CD knows it.
+                              type: object
+                              properties:
+                                name:
+                                  description: The cluster's name.
+                                  <<: *text
+                                server:
+                                  description: The cluster's URL.
+                                  <<: *text
+                        projectRef:
+                          description: >-
+                            A ConfigMap in the Release's namespace, which holds the spec of an
+                            AppProject under the key project.yaml. Each render must keep its limits.
+                          type: object
+                          required: [name]
+                          properties:
+                            name:
+                              description: The ConfigMap's name.
+                              <<: *name
+                            optional:
+                              description: There are no limits while it does not exist.
+                              type: boolean
                 healthAssessment:
                   description: >-
                     How health is judged. Without it, health is not assessed, and a wave that waits
@@ -1053,6 +1129,27 @@ spec:
                               Overwrite, a sync that writes the object also sets these fields.
                             type: string
                             enum: [Keep, Overwrite]
+                    namespaceMetadata:
+                      description: >-
+                        Labels and annotations for the target namespace, set as each sync begins.
+                        They are left out if the render has that Namespace.
+                      type: object
+                      properties:
+                        labels:
+                          description: The labels.
+                          <<: &namespaceTexts
+                            type: object
+                            maxProperties: 256
+                            additionalProperties:
+                              type: string
+                        annotations:
+                          description: The annotations.
+                          <<: *namespaceTexts
+                    waitForKinds:
+                      description: >-
+                        An object whose kind the cluster does not serve yet waits for it in its wave.
+                        By default the sync does not begin.
+                      type: boolean
                     createNamespace:
                       description: Make the target namespace if it is missing. The default is true.
                       type: boolean

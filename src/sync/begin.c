@@ -89,6 +89,28 @@ bool find_earlier_install(Sync *sync, bool *installed, Err *err)
     return true;
 }
 
+/* Under a manager of its own, as several Releases may share a namespace that none of them owns. */
+static bool set_namespace_metadata(Sync *sync, Err *err)
+{
+    AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", sync->namespace);
+    if (!sync->namespace_metadata || sync->purpose != SYNC_APPLY ||
+        map_get(&sync->items_by_key, id->key))
+        return true;
+    AUTO_JSON json_t *body = json_pack("{s:s,s:s,s:o}", "apiVersion", "v1", "kind", id->kind,
+                                       "metadata", json_deep_copy(sync->namespace_metadata));
+    json_set_text(json_at(body, "metadata"), "name", id->name);
+    AUTO_FREE char *path = resource_path(&resource_namespaces, NULL, id->name);
+    AUTO_FREE char *manager = xasprintf("convoy-namespace-%s", sync->inventory->owner.hex);
+    path_add_query(&path, "fieldManager", manager);
+    path_add_query(&path, "force", "true");
+    KubeRequest request = {.method = "PATCH",
+                           .path = path,
+                           .body = body,
+                           .content_type = "application/apply-patch+yaml"};
+    return kube_do(sync_kube(sync), &request, err) ||
+           err_wrap(err, "spec.syncPolicy.namespaceMetadata");
+}
+
 static bool make_namespace(Sync *sync, const char *name, Err *err)
 {
     AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", name);
@@ -139,6 +161,8 @@ Gate begin_run(Sync *sync)
             gate = sync_failed(sync, REASON_APPLY_FAILED, &err);
         }
     }
+    if (gate.answer == GATE_GO && !set_namespace_metadata(sync, &err))
+        gate = sync_failed(sync, REASON_APPLY_FAILED, &err);
     if (gate.answer == GATE_GO)
         start_run(sync);
     return gate;

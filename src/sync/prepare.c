@@ -200,12 +200,15 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
     sync->forces_namespace = bundle->forces_namespace;
     json_decref(sync->schedule);
     sync->schedule = json_incref(bundle->schedule);
+    json_decref(sync->namespace_metadata);
+    sync->namespace_metadata = json_incref(bundle->namespace_metadata);
     AUTO_FREE bool *matched = xcalloc(json_array_size(bundle->mutations), sizeof *matched);
-    Preparation preparation = {
-        .sync = sync,
-        .bundle = bundle,
-        .kinds = {.discovery = discovery, .may_wait = sync->purpose == SYNC_APPLY},
-        .matched = matched};
+    Preparation preparation = {.sync = sync,
+                               .bundle = bundle,
+                               .kinds = {.discovery = discovery,
+                                         .may_wait = sync->purpose == SYNC_APPLY,
+                                         .all_wait = bundle->waits_for_kinds},
+                               .matched = matched};
     bool ok = add_items(&preparation, true, err) && add_items(&preparation, false, err) &&
               lifecycle_each(bundle->lifecycle, sync->inventory->name, add_lifecycle_hook,
                              &preparation, err);

@@ -64,6 +64,7 @@ void sync_free(Sync *sync)
     free(sync->revision);
     free(sync->namespace);
     json_decref(sync->schedule);
+    json_decref(sync->namespace_metadata);
     free(sync->failure);
     map_free(&sync->items_by_key);
     map_free(&sync->spared);

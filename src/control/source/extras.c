@@ -43,13 +43,13 @@ Gate source_values_gate(const Managed *release, const json_t *object)
     return gate_go();
 }
 
-static bool read_values_file(const char *root, const char *path, const Decryption *decryption,
-                             json_t *values, Err *err)
+static bool read_values_file(const char *root, const char *path, bool optional,
+                             const Decryption *decryption, json_t *values, Err *err)
 {
     AUTO_NODE Node file = {0};
     AUTO_BUF Buf text = {0};
     if (!node_find(root, path, &file, err) || !node_read(&file, MANIFEST_MAX_BYTES, &text, err))
-        return false;
+        return optional && file.missing;
     AUTO_JSON json_t *document = decrypt_values(decryption, file.shown, &text, err);
     if (json_is_object(document))
         json_array_append(values, document);
@@ -58,6 +58,7 @@ static bool read_values_file(const char *root, const char *path, const Decryptio
 
 typedef struct {
     const json_t *paths;
+    bool optional;
     const Decryption *decryption;
     json_t *values;
 } ValuesFiles;
@@ -68,8 +69,8 @@ static bool read_from_checkout(void *context, const Checkout *checkout, Err *err
     json_array_clear(files->values);
     for (size_t i = 0; i < json_array_size(files->paths); i++)
         if (!read_values_file(checkout_dir(checkout),
-                              json_string_value(json_array_get(files->paths, i)), files->decryption,
-                              files->values, err))
+                              json_string_value(json_array_get(files->paths, i)), files->optional,
+                              files->decryption, files->values, err))
             return false;
     return true;
 }
@@ -87,7 +88,9 @@ static bool read_values_files(const Source *source, const json_t *ref, const Dec
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);
     AUTO_JSON json_t *found = json_array();
     if (source_read(source->managed.controller->cache, remote, &revision, read_from_checkout,
-                    &(ValuesFiles){json_at(ref, "paths"), decryption, found}, err) != READ_OK)
+                    &(ValuesFiles){json_at(ref, "paths"), json_bool(ref, "optional", false),
+                                   decryption, found},
+                    err) != READ_OK)
         return false;
     json_array_extend(values, found);
     return true;

@@ -6,6 +6,7 @@
 #include "source/fetch.h"
 
 typedef struct Renderer Renderer;
+struct ClusterView;
 struct Decryption;
 struct HelmInput;
 struct Variables;
@@ -42,6 +43,9 @@ typedef struct Content {
     const json_t *values;     /* an array of mappings, of which the later wins */
     const struct Decryption *decryption;
     const struct Variables *variables;
+    const json_t *project; /* what the block's projectRef holds */
+    const struct ClusterView *cluster;
+    json_t **schedule; /* gets the windows that the content declares */
     const DependencyResolver *resolver;
     Reads *reads; /* gets what the render has read, inside source_read */
 

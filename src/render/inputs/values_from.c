@@ -53,3 +53,26 @@ bool values_from_holder(const json_t *entry, const Holders *holders, const Decry
         json_array_append(layers, value);
     return true;
 }
+
+bool project_read(const json_t *block, const Holders *holders, json_t **out, Err *err)
+{
+    const json_t *ref = json_at(block, "projectRef");
+    const char *name = json_text(ref, "name");
+    AUTO_JSON json_t *holder = NULL;
+    if (ref && !holders->get(holders->context, "ConfigMap", name, &holder, err))
+        return false;
+    if (!holder)
+        return !ref || json_bool(ref, "optional", false) ||
+               err_input(err,
+                         "AppProject %s has not been deployed or imported: ConfigMap %s does "
+                         "not exist",
+                         json_text(block, "application.project"), name);
+    AUTO_BUF Buf text = {0};
+    buf_adds(&text,
+             str_or(json_string_value(json_object_get(json_at(holder, "data"), PROJECT_KEY)), ""));
+    AUTO_JSON json_t *project = values_read(PROJECT_KEY, &text, err);
+    if (!json_is_object(project))
+        return err_input(err, "ConfigMap %s: " PROJECT_KEY " must hold a mapping", name);
+    *out = TAKE(project);
+    return true;
+}

@@ -1,5 +1,6 @@
 #include "source/git/refs.h"
 
+#include "base/semver.h"
 #include "base/str.h"
 
 #include <ctype.h>
@@ -101,12 +102,27 @@ static bool resolve_default_branch(const Listing *listing, Revision *out, Err *e
     return pin_commit(str_starts(branch, HEADS) ? branch + strlen(HEADS) : NULL, head->id, out);
 }
 
+/* In Argo CD's order. "1.x" is a branch only while no tag is in that range. */
+static bool resolve_revision(const Listing *listing, const char *name, Revision *out, Err *err)
+{
+    Version version;
+    const ListingEntry *entry = NULL;
+    if (!version_parse(name, &version) &&
+        listing_find_newest(listing, tag_version, NULL, name, &entry, &(Err){0}) && entry)
+        return pin_commit(tag_version(entry, NULL), entry->id, out);
+    return resolve_ref(listing, "branch or tag", HEADS, name, out, err) ||
+           resolve_ref(listing, "branch or tag", TAGS, name, out, err);
+}
+
 bool git_refs_resolve(const Listing *listing, const json_t *selector, Revision *out, Err *err)
 {
     const char *branch = json_text(selector, "branch"), *tag = json_text(selector, "tag");
     const char *commit = json_text(selector, "commit"), *range = json_text(selector, "semver");
-    if (!!*branch + !!*tag + !!*commit + !!*range > 1)
-        return err_input(err, "give only one of branch, tag, commit and semver");
+    const char *revision = json_text(selector, "revision");
+    if (!!*branch + !!*tag + !!*commit + !!*range + !!*revision > 1)
+        return err_input(err, "give only one of branch, tag, commit, semver and revision");
+    if (*revision)
+        return resolve_revision(listing, revision, out, err);
     if (*branch)
         return resolve_ref(listing, "branch", HEADS, branch, out, err);
     if (*tag)

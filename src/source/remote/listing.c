@@ -93,7 +93,8 @@ bool listing_find_newest(const Listing *listing, VersionOfFn *version_of, const 
 /* A version written as a number must not read as "none given". */
 static bool check_selector(const json_t *selector, Err *err)
 {
-    static const char *const keys[] = {"branch", "tag", "commit", "semver", "name", "version"};
+    static const char *const keys[] = {"branch",   "tag",  "commit", "semver",
+                                       "revision", "name", "version"};
     for (size_t i = 0; i < COUNT(keys); i++) {
         const json_t *value = json_object_get(selector, keys[i]);
         if (value && !json_is_null(value) && !json_is_string(value))

@@ -36,9 +36,9 @@ const Resource *resolver_find(KindResolver *resolver, const json_t *object, Item
         return discovery_refresh(discovery, 0, err) ? resolver_find(resolver, object, item, err)
                                                     : NULL;
     }
-    item->awaits_kind =
-        resolver->may_wait && !group_is_built_in(group) &&
-        (object_has_mark(object, MARK_AWAIT_KIND) || object_has_mark(object, MARK_IGNORE));
+    item->awaits_kind = resolver->may_wait && !group_is_built_in(group) &&
+                        (resolver->all_wait || object_has_mark(object, MARK_AWAIT_KIND) ||
+                         object_has_mark(object, MARK_IGNORE));
     if (item->awaits_kind)
         return kind_guess(discovery, object);
     const Resource *other = discovery_find(discovery, group, NULL, kind);

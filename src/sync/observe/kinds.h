@@ -8,6 +8,7 @@
 typedef struct {
     Discovery *discovery;
     bool may_wait; /* an object may ask to wait for a kind that is not served */
+    bool all_wait; /* and need not ask */
     bool discovery_is_fresh;
     Map rendered_kinds;  /* "apiVersion/kind" to the Resource that a CRD of the render will serve */
     Map reporting_kinds; /* those of them that have a status subresource */

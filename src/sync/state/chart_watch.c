@@ -18,7 +18,7 @@ struct ChartWatch {
 
 ChartWatch *chart_watch_new(const ChartFacts *facts)
 {
-    if (!facts->revision)
+    if (!facts->revision && !facts->lookups)
         return NULL;
     ChartWatch *watch = NEW(ChartWatch);
     watch->facts = *facts;

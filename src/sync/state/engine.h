@@ -98,7 +98,7 @@ struct Sync {
     bool hooks_prepared;
     Digest id;
     char *revision, *namespace;
-    json_t *schedule;
+    json_t *schedule, *namespace_metadata;
     Millis repair_due; /* when the host may allow a repair that it has held back */
     Bundle *unstored;  /* until the inventory is known to hold it */
     Buf packed_bundle; /* the same, once the record names it */

@@ -91,6 +91,10 @@ void sync_identify(Sync *sync)
         digest_add_text(&sync->id, sync->all.items[i].hash.hex);
     for (size_t i = 0; i < sync->hook_count && sync->all.count > 0; i++)
         digest_add_text(&sync->id, sync->hooks[i].item.hash.hex);
+    if (sync->namespace_metadata && sync->all.count > 0) {
+        AUTO_FREE char *text = json_to_text(sync->namespace_metadata);
+        digest_add_text(&sync->id, text);
+    }
 }
 
 bool sync_order_items(Sync *sync, Err *err)

@@ -9,6 +9,7 @@ void bundle_free(Bundle *bundle)
     json_decref(bundle->mutations);
     json_decref(bundle->lifecycle);
     json_decref(bundle->schedule);
+    json_decref(bundle->namespace_metadata);
     json_decref(bundle->nested);
     json_decref(bundle->chart.lookups);
     redactor_free(&bundle->secrets);
@@ -24,6 +25,8 @@ void bundle_encode(const Bundle *bundle, Buf *out)
         "{s:i,s:s,s:O*,s:O*,s:O*,s:O*}", "version", BUNDLE_VERSION, "namespace", bundle->namespace,
         "mutations", bundle->mutations, "lifecycle", bundle->lifecycle, "schedule",
         bundle->schedule, "forcesNamespace", bundle->forces_namespace ? json_true() : NULL);
+    json_object_set(head, "namespaceMetadata", bundle->namespace_metadata);
+    json_object_set(head, "waitsForKinds", bundle->waits_for_kinds ? json_true() : NULL);
     AUTO_JSON json_t *masked = json_array();
     for (size_t i = 0; i < bundle->secrets.values.count; i++) {
         const char *value = bundle->secrets.values.items[i];
@@ -90,6 +93,8 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
     out->schedule = json_incref(json_at(head, "schedule"));
     out->nested = json_incref(json_at(head, "nested"));
     out->forces_namespace = json_bool(head, "forcesNamespace", false);
+    out->namespace_metadata = json_incref(json_at(head, "namespaceMetadata"));
+    out->waits_for_kinds = json_bool(head, "waitsForKinds", false);
     out->lifecycle = json_incref(json_at(head, "lifecycle"));
     out->chart = (ChartFacts){(uint32_t)json_int(head, "chart.revision", 0),
                               json_bool(head, "chart.upgrade", false),

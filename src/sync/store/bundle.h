@@ -11,10 +11,12 @@ typedef struct {
     json_t *lifecycle;     /* a Release's hooks, or NULL */
     char *namespace;       /* for objects that name none */
     bool forces_namespace; /* and for those that do */
-    json_t *schedule;      /* of its fleet.yaml, or NULL */
+    json_t *schedule;      /* of its fleet.yaml or its project, or NULL */
     char *revision;        /* for people */
     Redactor secrets;      /* values from Secrets that went into the render */
     json_t *nested;        /* how the render was translated (render/nested/nested.h), or NULL */
+    json_t *namespace_metadata; /* {labels, annotations}, or NULL */
+    bool waits_for_kinds;
     ChartFacts chart;
 } Bundle;
 

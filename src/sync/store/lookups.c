@@ -80,7 +80,7 @@ static bool blame(const json_t *note, Err *err)
 {
     AUTO_FREE ObjectId *id = object_id_of_json(note);
     return *id->name ? err_wrap(err, "the chart looks up %s", object_name(id).text)
-                     : err_wrap(err, "the chart looks up every %s%s%s", id->kind,
+                     : err_wrap(err, "the render looks up every %s%s%s", id->kind,
                                 *id->namespace ? " in " : "", id->namespace);
 }
 
@@ -107,12 +107,23 @@ bool lookup_read(const LookupReader *reader, const Resource *resource, const cha
     return true;
 }
 
+bool lookup_read_whole_list(Kube *kube, const Resource *resource, const char *namespace,
+                            LookupAnswer *out, Err *err)
+{
+    bool ok = lookup_read(&(LookupReader){kube, &(Digest){"nobody"}}, resource, namespace, NULL,
+                          out, err);
+    json_object_set_new(out->note, "whole", json_true());
+    return ok;
+}
+
 bool lookup_compare(const LookupReader *reader, const json_t *note, LookupChange *out, Err *err)
 {
     Resource resource = resource_of(note);
     CLEANUP(lookup_answer_free) LookupAnswer now = {0};
-    if (!lookup_read(reader, &resource, json_str(note, "namespace"), json_str(note, "name"), &now,
-                     err))
+    const char *namespace = json_str(note, "namespace");
+    if (!(json_at(note, "whole")
+              ? lookup_read_whole_list(reader->kube, &resource, namespace, &now, err)
+              : lookup_read(reader, &resource, namespace, json_str(note, "name"), &now, err)))
         return false;
     *out = lookup_note_compare(note, now.note);
     return true;

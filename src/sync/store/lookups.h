@@ -29,6 +29,9 @@ typedef struct {
 /* name is NULL for a list. A refusal is an error, and never "not found". Free *out either way. */
 bool lookup_read(const LookupReader *reader, const Resource *resource, const char *namespace,
                  const char *name, LookupAnswer *out, Err *err);
+/* A list in which the Release's own objects count like any others. */
+bool lookup_read_whole_list(Kube *kube, const Resource *resource, const char *namespace,
+                            LookupAnswer *out, Err *err);
 void lookup_answer_free(LookupAnswer *answer);
 /* Whether its object is one that the Release itself writes. */
 bool lookup_is_own(const json_t *note);

@@ -102,7 +102,7 @@ REFUSED = [
     (RELEASE, "spec.clusterRef", None, "spec.clusterRef: Required"),
     (RELEASE, "spec.source.gitRepository", None, "gitRepository must be set"),
     (RELEASE, "spec.source.type", "helmRegistry", "helmRegistry must be set"),
-    (RELEASE, REF, {"branch": "main", "tag": "v1"}, "only one of branch, tag, commit and semver"),
+    (RELEASE, REF, {"branch": "main", "tag": "v1"}, "only one of branch, tag, commit"),
     (RELEASE, REF, {"commit": "abc123"}, "full commit hash"),
     (RELEASE, "spec.content.type", "kustomize", "manifests may be set only"),
     (RELEASE, "spec.content.type", "cue", "Unsupported value"),
