@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "control/cluster/cluster.h"
 #include "control/cluster/placement.h"
+#include "control/release/context.h"
 #include "io/loop.h"
 
 /* A fetch that is quicker than this is not worth a status of its own. */
@@ -119,6 +120,7 @@ static Millis reconcile(Pass *pass)
     Gate gate;
     Err err;
     release->updates.phase = UPDATES_UNREAD;
+    release_follow_context(pass);
     ReleasePhase phase = release_find_phase(pass, &gate);
     if (release->managed.deleting)
         return finalize(pass, phase);

@@ -33,6 +33,7 @@ typedef struct {
     Millis changed_at;      /* steady clock */
     uint64_t ticket;        /* the listing that it waits for */
     uint64_t listing_after; /* the last ticket there was when wants_listing was set */
+    Digest context;         /* as context.c last saw it */
     bool wants_listing;
     bool source_failed, source_was_down;
 } Freshness;

@@ -1,6 +1,8 @@
 /* Keeps a Release's newest render in step with its spec, its source and its values. */
 #include "control/release/attempt.h"
 
+#include "control/release/context.h"
+#include "health/custom.h"
 #include "io/loop.h"
 
 void release_forget_render(Release *release)
@@ -30,8 +32,11 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     Pass *pass = attempt->pass;
     Release *release = pass->release;
     bool early = release_ask(pass, MOVE_RENDER).answer != GATE_GO;
-    Gate gate = attempt_produce(attempt);
     Err err = {0};
+    Gate gate =
+        health_exprs_check(json_at(pass->object, "spec.healthAssessment.healthCheckExprs"), &err)
+            ? attempt_produce(attempt)
+            : gate_stop(REASON_INVALID, "spec.healthAssessment.%s", err.text);
     if (gate.answer == GATE_GO) {
         Bundle *bundle = &attempt->bundle;
         attempt->chart = bundle->render.inputs;
@@ -39,7 +44,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
             digest_add_text(&attempt->chart, attempt->spec.hex);
         bundle->revision = xstrdup(attempt->revision.label);
         bundle->mutations = json_deep_copy(json_at(pass->object, "mutations"));
-        bundle->lifecycle = json_deep_copy(json_at(pass->object, "lifecycle"));
+        bundle->lifecycle = release_lifecycle(pass);
         redactor_add_all(&bundle->secrets, &attempt->secrets);
         SyncHost host = release_host(release);
         *out = sync_new(release->link.inventory, bundle, &pass->policy, &host, &err);

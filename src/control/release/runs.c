@@ -3,6 +3,7 @@
 
 #include "api/names.h"
 #include "base/log.h"
+#include "control/release/context.h"
 #include "io/loop.h"
 
 #define RETRY_AFTER (5 * SECOND)
@@ -253,11 +254,9 @@ Gate release_remove(Pass *pass)
                                      : json_int(pass->object, "status.observedGeneration", 0));
     if (deletion_take_request(&release->state, pass->object) || edited || !runs->removal) {
         SyncHost host = release_host(release);
-        AUTO_JSON json_t *none = json_object();
+        AUTO_JSON json_t *lifecycle = release_lifecycle(pass) ?: json_object();
         sync_free(TAKE(runs->removal));
-        runs->removal =
-            sync_new_removal(release->link.inventory, json_at(pass->object, "lifecycle") ?: none,
-                             &pass->policy, &host);
+        runs->removal = sync_new_removal(release->link.inventory, lifecycle, &pass->policy, &host);
         runs->removal_generation = generation;
         if (edited || release->state.sync_pending)
             sync_restart(runs->removal);

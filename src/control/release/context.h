@@ -1,0 +1,11 @@
+/* What mutations and hook conditions know of a Release and its Cluster. */
+#pragma once
+
+#include "control/release/release.h"
+
+/* As mutation_context gives it. */
+json_t *release_context(const Pass *pass) NEVER_NULL;
+/* Marks the render as out of date if it reads that, and that has changed. */
+void release_follow_context(const Pass *pass);
+/* Its lifecycle with each `if` decided, or NULL if it has none. */
+json_t *release_lifecycle(const Pass *pass);
