@@ -189,6 +189,14 @@ static void warn_of_left_out(const Preparation *preparation)
         sync_tell(preparation->sync, CHANGE_WARNING, NULL, 0, json_string_value(note));
 }
 
+static void warn_of_skipped_hooks(Sync *sync, const Bundle *bundle)
+{
+    AUTO_STRLIST StrList warnings = {0};
+    lifecycle_warnings(bundle->lifecycle, &warnings);
+    for (size_t i = 0; sync->purpose != SYNC_OBSERVE && i < warnings.count; i++)
+        sync_tell(sync, CHANGE_WARNING, NULL, 0, warnings.items[i]);
+}
+
 static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
 {
     redactor_add_all(&sync->redactor, &bundle->secrets);
@@ -214,6 +222,8 @@ static bool read_bundle(Sync *sync, const Bundle *bundle, Err *err)
                              &preparation, err);
     resolver_clear(&preparation.kinds);
     hooks_sort(sync);
+    if (ok)
+        warn_of_skipped_hooks(sync, bundle);
     if (ok && sync->purpose == SYNC_APPLY) {
         warn_of_idle_mutations(&preparation);
         warn_of_left_out(&preparation);
