@@ -459,10 +459,10 @@ spec:
                           <<: *texts
                         style:
                           description: >-
-                            Picks a folder's files as Argo CD or Rancher Fleet does. Both pass over
-                            files that hold no objects.
+                            argocd picks a folder's files as Argo CD does, and passes over those that
+                            hold no objects.
                           type: string
-                          enum: [argocd, fleet]
+                          enum: [argocd]
                         jsonnet:
                           description: If set, a folder's .jsonnet files are evaluated too.
                           type: object
@@ -504,20 +504,13 @@ spec:
                           required: [type]
                           properties:
                             type:
-                              description: >-
-                                sourceignore follows .sourceignore files and Flux's default list.
-                                fleetignore follows .fleetignore files and leaves out hidden files.
+                              description: sourceignore follows Flux's rules and .sourceignore files.
                               type: string
-                              enum: [sourceignore, fleetignore]
+                              enum: [sourceignore]
                             patterns:
-                              description: For sourceignore, further lines, which win over the files.
+                              description: Further lines, which win over the files.
                               type: string
                               maxLength: 65536
-                            path:
-                              description: >-
-                                For fleetignore, the folder in which the rules begin. The default is the
-                                top of the source.
-                              <<: *text
                     kustomize:
                       description: A kustomization.
                       type: object
@@ -535,6 +528,11 @@ spec:
                           description: >-
                             Allow helmCharts in kustomizations. Their charts are fetched as a chart's
                             dependencies are.
+                          type: boolean
+                        allowRemoteBases:
+                          description: >-
+                            Fetch the files and Git repositories that kustomizations name by an
+                            https URL, without credentials. A change there starts no sync.
                           type: boolean
                         ignore: *ignore
                         <<: &kustomizeSettings
@@ -749,9 +747,6 @@ spec:
                                       Its folder, from the top of the source. The default is an empty
                                       kustomization.
                                     <<: *text
-                                  files:
-                                    description: Paths and their text, to read in place of the source.
-                                    <<: *textMap
                                   <<: *kustomizeSettings
                         postRenderStrategy:
                           description: >-

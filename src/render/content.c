@@ -47,6 +47,12 @@ void content_free(Content *content)
     strlist_free(&content->paths);
 }
 
+bool content_reads_cluster(const Content *content)
+{
+    const char *key = content->renderer->reads_cluster_key;
+    return content->renderer->reads_cluster || (key && json_bool(content->spec, key, false));
+}
+
 bool content_render(const Content *content, Render *out, Err *err)
 {
     out->pause = loop_let_others_run;

@@ -13,6 +13,8 @@ Content content_of_paths(const char *type, const StrList *paths);
 void content_free(Content *content);
 #define AUTO_CONTENT CLEANUP(content_free)
 
+/* Whether its result can change while its files do not. */
+bool content_reads_cluster(const Content *content);
 /* After a failure, throw the render away. */
 bool content_render(const Content *content, Render *out, Err *err);
 void reads_free(Reads *reads);

@@ -56,6 +56,7 @@ bool content_fingerprint(const Content *content, Digest *objects, Digest *inputs
     Fingerprint print = {.inputs = inputs};
     Content offline = *content;
     offline.render_in_cluster = fingerprint_chart;
+    offline.ask_cluster = NULL;
     offline.context = &print;
     bool ok = content_render(&offline, &print.render, err);
     if (ok)

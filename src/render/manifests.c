@@ -1,19 +1,39 @@
 /* Files, or folders read recursively for .yaml, .yml and .json. Without a root, "-" is stdin. */
 #include "render/common/renderer.h"
 
+#include "base/glob.h"
 #include "base/map.h"
+#include "io/file.h"
 #include "io/stdin.h"
 #include "manifest/unreadable.h"
 #include "render/common/readable.h"
+#include "render/inputs/decryption.h"
+#include "render/jsonnet/jsonnet.h"
 #include "source/files/fleet_settings.h"
+#include "source/files/ignore.h"
 
 #include <strings.h>
 #include <sys/stat.h>
 
+#define ARGOCD_SKIP_MARK "+argocd:skip-file-rendering"
+
 typedef struct {
+    const Content *content;
     Render *render;
     Map seen; /* real paths */
+    Ignore *ignore;
+    StrList include, exclude;
+    bool recurse, as_argocd, evaluates_jsonnet;
+    const Node *folder; /* that is being walked; NULL for a file that was named */
 } Reading;
+
+static void reading_free(Reading *reading)
+{
+    map_free(&reading->seen);
+    ignore_free(&reading->ignore);
+    strlist_free(&reading->include);
+    strlist_free(&reading->exclude);
+}
 
 static bool is_one_of(const char *text, const char *const *choices, size_t count)
 {
@@ -58,15 +78,60 @@ static bool refuse_krane_file(const char *path, const Node *file, Err *err)
                      file->shown, way_on);
 }
 
+static bool is_link(const Node *folder, const char *path)
+{
+    AUTO_FREE char *whole = path_join(folder->real, path);
+    struct stat info;
+    return lstat(whole, &info) == 0 && S_ISLNK(info.st_mode);
+}
+
+static bool is_program(const Reading *reading, const char *path)
+{
+    return reading->evaluates_jsonnet && str_ends(path, ".jsonnet");
+}
+
 static bool wants_entry(void *context, const char *path, bool is_dir)
 {
-    (void)context;
+    const Reading *reading = context;
     static const char *const settings[] = {"kustomization.yaml", "kustomization.yml"};
     const char *name = basename(path);
-    if (name[0] == '.')
+    if (reading->as_argocd ? str_eq(name, ".git") : name[0] == '.')
         return false;
-    return is_dir || is_krane_template(name) || is_krane_secrets(name) ||
-           (has_manifest_extension(name) && !is_one_of(name, settings, COUNT(settings)));
+    if (is_dir)
+        return reading->recurse && !(reading->as_argocd && is_link(reading->folder, path));
+    if (is_one_of(name, settings, COUNT(settings)) || globs_match(&reading->exclude, path) ||
+        (reading->include.count && !globs_match(&reading->include, path)))
+        return false;
+    if (is_program(reading, name))
+        return true;
+    return reading->as_argocd
+               ? str_ends(name, ".yaml") || str_ends(name, ".yml") || str_ends(name, ".json")
+               : is_krane_template(name) || is_krane_secrets(name) || has_manifest_extension(name);
+}
+
+static bool note_kind(void *has_kind, json_t *document, int line UNUSED, Err *err)
+{
+    *(bool *)has_kind = *json_text(document, "kind");
+    json_decref(document);
+    return err_input(err, "only the first document counts");
+}
+
+/* Argo CD passes over a file that it cannot read, unless it looks like a manifest. */
+static bool argocd_skips(const char *path, const Buf *text)
+{
+    const char *chars = buf_text(text);
+    Unreadable kind = unreadable_file(chars, text->len);
+    if (str_contains(chars, ARGOCD_SKIP_MARK))
+        return true;
+    if (str_ends(path, ".jsonnet") || (kind != UNREADABLE_NO && kind != UNREADABLE_SOPS) ||
+        (str_contains(chars, "apiVersion:") && str_contains(chars, "kind:") &&
+         str_contains(chars, "metadata:")))
+        return false;
+    bool has_kind = false;
+    Err ignored;
+    yaml_read_all_as_helm(path, chars, text->len, note_kind, &has_kind, &ignored);
+    /* Broken JSON and UTF-16 do not show those words, and must not drop out unnoticed. */
+    return !has_kind && !str_contains(chars, "\"apiVersion\"") && strlen(chars) == text->len;
 }
 
 static bool first_time(Reading *reading, const char *key)
@@ -86,6 +151,20 @@ static bool add_text(Render *render, const char *name, const Buf *text, Err *err
                : render_tolerates(render, err);
 }
 
+/* Apart, so that what came before is not checked again for each program. */
+static bool add_program(Reading *reading, const Node *file, Err *err)
+{
+    const Content *content = reading->content;
+    AUTO_RENDER Render result = {.faults = reading->render->faults};
+    bool ok = jsonnet_render_file(content, file->shown, json_at(content->spec, "jsonnet"),
+                                  reading->folder ? reading->folder->shown : NULL, &result, err);
+    for (size_t i = 0; ok && i < result.count; i++) {
+        AUTO_JSON json_t *object = json_loads(result.objects[i].json, JSON_ALLOW_NUL, NULL);
+        ok = render_add_document(reading->render, object, result.objects[i].place, err);
+    }
+    return ok;
+}
+
 static bool read_file(void *context, const char *path, const Node *file, Err *err)
 {
     Reading *reading = context;
@@ -96,6 +175,10 @@ static bool read_file(void *context, const char *path, const Node *file, Err *er
         return render_tolerates(reading->render, err);
     if (!node_read(file, MANIFEST_MAX_BYTES, &text, err))
         return false;
+    if (reading->as_argocd && reading->folder && argocd_skips(path, &text))
+        return true;
+    if (is_program(reading, path))
+        return add_program(reading, file, err);
     /* A broken one is not skipped, or its objects would drop out unnoticed. */
     if (is_fleet_file_name(path) && fleet_text_classify(&text) == FLEET_TEXT_SETTINGS)
         return true;
@@ -126,19 +209,41 @@ static bool read_path(Reading *reading, const char *root, const char *path, Err 
     if (!root && is_stream(path))
         return read_stream(reading, path, err);
     AUTO_NODE Node node = {0};
-    if (!node_find(root, path, &node, err))
+    if (!node_find_unless(reading->ignore, root, path, &node, err))
         return false;
     Walker walker = {wants_entry, read_file, reading};
-    return node.is_dir ? tree_walk(&node, &walker, err) : read_file(reading, path, &node, err);
+    reading->folder = node.is_dir ? &node : NULL;
+    bool ok = node.is_dir ? tree_walk(&node, &walker, err) : read_file(reading, path, &node, err);
+    reading->folder = NULL;
+    return ok;
+}
+
+static bool read_patterns(const json_t *spec, const char *key, StrList *out, Err *err)
+{
+    size_t i;
+    const json_t *pattern;
+    json_array_foreach (json_at(spec, key), i, pattern)
+        if (!globs_add(out, str_or(json_string_value(pattern), ""), err))
+            return err_wrap(err, "%s[%zu]", key, i);
+    return true;
 }
 
 static bool render(const Content *content, Render *out, Err *err)
 {
-    Reading reading = {.render = out};
-    bool ok = true;
+    const json_t *spec = content->spec;
+    bool as_argocd = str_eq(json_str(spec, "style"), "argocd");
+    CLEANUP(reading_free)
+    Reading reading = {.content = content,
+                       .render = out,
+                       .ignore = ignore_new(content->root, json_at(spec, "ignore")),
+                       .recurse = json_bool(spec, "recurse", true),
+                       .as_argocd = as_argocd,
+                       .evaluates_jsonnet = as_argocd || json_at(spec, "jsonnet")};
+    bool ok = read_patterns(spec, "include", &reading.include, err) &&
+              read_patterns(spec, "exclude", &reading.exclude, err);
     for (size_t i = 0; ok && i < content->paths.count; i++)
         ok = read_path(&reading, content->root, content->paths.items[i], err);
-    map_free(&reading.seen);
+    ok = ok && decrypt_objects(content->decryption, out, err);
     return render_check_readable(ok, out, NULL, NULL, err);
 }
 

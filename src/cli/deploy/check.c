@@ -33,7 +33,7 @@ static bool check_usage(const Options *options, Err *err)
     int readers = strlist_has(&options->content.files, "-") +
                   strlist_has(&options->content.values, "-") + strlist_has(&options->against, "-") +
                   strlist_has(&options->content.local.substitute_from, "-") +
-                  str_eq(options->require, "-");
+                  str_eq(options->require, "-") + str_eq(options->content.settings, "-");
     return readers <= 1 || err_input(err, "only one flag can read standard input");
 }
 

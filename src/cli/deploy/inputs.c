@@ -1,5 +1,6 @@
 #include "cli/deploy/inputs.h"
 
+#include "cli/deploy/settings.h"
 #include "ops/check/check.h"
 #include "source/files/tree.h"
 #include "sync/produce/fleet_file.h"
@@ -7,15 +8,23 @@
 const Flag content_flags[] = {
     {"filename", 'f', FLAG_PATHS, offsetof(ContentFlags, files), "PATH...",
      .help = "Manifests: files, folders (read recursively), or - for standard input"},
+    {"include", 0, FLAG_LIST, offsetof(ContentFlags, include), "PATTERN",
+     .help = "Read only those files of a folder that match; may be repeated"},
+    {"exclude", 0, FLAG_LIST, offsetof(ContentFlags, exclude), "PATTERN",
+     .help = "Leave out the files of a folder that match; may be repeated"},
     {"kustomize", 'k', FLAG_TEXT, offsetof(ContentFlags, kustomize), "DIR",
      .help = "A kustomization"},
     {"chart", 0, FLAG_TEXT, offsetof(ContentFlags, chart), "DIR",
      .help = "A Helm chart's folder or archive"},
     {"values", 0, FLAG_LIST, offsetof(ContentFlags, values), "FILE",
      .help = "Values for the chart; may be repeated, and the later wins"},
+    {"set", 0, FLAG_LIST, offsetof(ContentFlags, set), "NAME=VALUE",
+     .help = "One value for the chart, which wins over files; may be repeated"},
     {"jsonnet", 0, FLAG_TEXT, offsetof(ContentFlags, jsonnet), "FILE", .help = "A jsonnet program"},
     {"tla", 0, FLAG_LIST, offsetof(ContentFlags, tla), "NAME=VALUE",
      .help = "A top-level argument for it, as a string; may be repeated"},
+    {"settings", 0, FLAG_TEXT, offsetof(ContentFlags, settings), "FILE",
+     .help = "The renderer's settings, as in its block of a Release's spec.content"},
     {"decrypt", 0, FLAG_BOOL, offsetof(ContentFlags, local.decrypt),
      .help = "Decrypt what SOPS has encrypted, with the keys that your sops finds"},
     {"substitute", 0, FLAG_LIST, offsetof(ContentFlags, local.substitute), "NAME=VALUE",
@@ -39,18 +48,26 @@ const Flag input_flags[] = {
     {0},
 };
 
-/* As spec.content.jsonnet.tla has them. One without "=" gets no value, and is refused later. */
-static json_t *top_level_arguments(const StrList *given)
+/* One without "=" gets no value. */
+static json_t *name_and_value(const char *text)
 {
-    json_t *arguments = json_array();
-    for (size_t i = 0; i < given->count; i++) {
-        const char *text = given->items[i], *end = strchrnul(text, '=');
-        json_array_append_new(arguments,
-                              json_pack("{s:o,s:o*}", "name",
-                                        json_stringn_nocheck(text, (size_t)(end - text)), "value",
-                                        *end ? json_string_nocheck(end + 1) : NULL));
-    }
-    return arguments;
+    const char *end = strchrnul(text, '=');
+    return json_pack("{s:o,s:o*}", "name", json_stringn_nocheck(text, (size_t)(end - text)),
+                     "value", *end ? json_string_nocheck(end + 1) : NULL);
+}
+
+static json_t *set_entry(const char *text)
+{
+    return json_pack("{s:s,s:o}", "type", "set", "set", name_and_value(text));
+}
+
+static void append_each(json_t *spec, const char *key, const StrList *given,
+                        json_t *(*convert)(const char *))
+{
+    if (given->count && !json_object_get(spec, key))
+        json_object_set_new(spec, key, json_array());
+    for (size_t i = 0; i < given->count; i++)
+        json_array_append_new(json_object_get(spec, key), convert(given->items[i]));
 }
 
 const Flag deletion_flags[] = {
@@ -75,6 +92,13 @@ bool inputs_choose_content(const ContentFlags *flags, Content *out, Err *err)
                          given ? "only one" : "one");
     if (flags->values.count && !flags->chart)
         return err_input(err, "--values needs --chart");
+    if (flags->set.count && !flags->chart)
+        return err_input(err, "--set needs --chart");
+    for (size_t i = 0; i < flags->set.count; i++)
+        if (!strchr(flags->set.items[i], '='))
+            return err_input(err, "--set takes NAME=VALUE");
+    if (flags->include.count + flags->exclude.count && !flags->files.count)
+        return err_input(err, "--include and --exclude need -f");
     if (flags->tla.count && !flags->jsonnet)
         return err_input(err, "--tla needs --jsonnet");
     const char *type = flags->chart       ? "helm"
@@ -83,7 +107,12 @@ bool inputs_choose_content(const ContentFlags *flags, Content *out, Err *err)
                                           : "manifests";
     char *path = (char *)(flags->chart ?: flags->kustomize ?: flags->jsonnet);
     *out = content_of_paths(type, path ? &(StrList){&path, 1} : &flags->files);
-    json_object_set_new(out->spec, "tla", top_level_arguments(&flags->tla));
+    if (flags->settings && !settings_read(flags->settings, out, err))
+        return false;
+    append_each(out->spec, "tla", &flags->tla, name_and_value);
+    append_each(out->spec, "values", &flags->set, set_entry);
+    append_each(out->spec, "include", &flags->include, json_string_nocheck);
+    append_each(out->spec, "exclude", &flags->exclude, json_string_nocheck);
     return !path || *path || err_input(err, "a path is empty");
 }
 
@@ -141,7 +170,7 @@ static Gate prepare(Runner *runner, const InputOptions *options, LiveMode mode, 
         !read_schedule_flags(runner, &options->schedule, &err) ||
         !inputs_choose_content(&options->content, &content, &err) ||
         !local_inputs_open(&options->content.local, local, &content, &err) ||
-        !values_files_read(&options->content.values, local->decryption, values, &err))
+        !local_values_read(&options->content.values, &content, values, &err))
         return input_failure(runner, &err);
     content.namespace = runner->connection.namespace;
     content.namespace_is_default = !options->run.args.kube.namespace;

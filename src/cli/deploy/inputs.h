@@ -10,8 +10,8 @@
     "NAME (-f PATH... | -k DIR | --chart DIR [--values FILE]... | --jsonnet FILE) [flags]"
 
 typedef struct {
-    StrList files, values, tla;
-    const char *kustomize, *chart, *jsonnet;
+    StrList files, values, set, tla, include, exclude;
+    const char *kustomize, *chart, *jsonnet, *settings;
     LocalFlags local;
 } ContentFlags;
 

@@ -54,7 +54,7 @@ static Gate make_sync(Attempt *attempt, Sync **out)
     }
     bool final =
         !early ||
-        (*out && !renderer_named(json_text(pass->object, "spec.content.type"))->reads_cluster);
+        (*out && !content_reads_cluster(&attempt->content));
     release->render.timing = final                                   ? RENDER_FINAL
                              : !*out && err.status == HTTP_NOT_FOUND ? RENDER_LACKS_KIND
                                                                      : RENDER_EARLY;

@@ -66,7 +66,7 @@ static bool read_content(Check *check, Err *err)
     check->content.values = check->values;
     const LocalFlags *flags = check->input->local;
     return (!flags || local_inputs_open(flags, &check->local, &check->content, err)) &&
-           values_files_read(check->input->values, check->local.decryption, check->values, err) &&
+           local_values_read(check->input->values, &check->content, check->values, err) &&
            content_render(&check->content, &check->render, err);
 }
 

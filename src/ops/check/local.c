@@ -2,6 +2,8 @@
 
 #include "io/stdin.h"
 #include "manifest/object.h"
+#include "manifest/values.h"
+#include "ops/check/check.h"
 #include "render/common/readable.h"
 
 /* Each is named by its place, so that an error tells which file it is in. */
@@ -68,6 +70,19 @@ bool local_inputs_open(const LocalFlags *flags, LocalInputs *out, Content *conte
         return false;
     content->decryption = out->decryption;
     content->variables = out->variables;
+    return true;
+}
+
+bool local_values_read(const StrList *files, const Content *content, json_t *values, Err *err)
+{
+    if (!values_files_read(files, content->decryption, values, err))
+        return false;
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (json_at(content->spec, "values"), i, entry)
+        json_array_append_new(values, str_eq(json_str(entry, "type"), "inline")
+                                          ? json_incref(json_at(entry, "inline"))
+                                          : helm_values_step(entry));
     return true;
 }
 

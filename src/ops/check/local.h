@@ -22,3 +22,6 @@ typedef struct {
 bool local_inputs_open(const LocalFlags *flags, LocalInputs *out, Content *content, Err *err);
 void local_inputs_close(LocalInputs *inputs);
 #define AUTO_LOCAL_INPUTS CLEANUP(local_inputs_close)
+
+/* Appends a chart's layers of values: those files, and then the values in content's settings. */
+bool local_values_read(const StrList *files, const Content *content, json_t *values, Err *err);

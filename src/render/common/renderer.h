@@ -24,6 +24,12 @@ typedef struct {
     json_t *lookups;        /* notes of cluster objects, as in sync/store/lookups.h; or NULL */
 } Reads;
 
+/* What a chart's .Capabilities has of a cluster. */
+typedef struct {
+    char *kube_version;
+    StrList api_versions;
+} Capabilities;
+
 /* content_of_spec sets the first five. The rest are optional, and borrowed. */
 typedef struct Content {
     const Renderer *renderer;
@@ -40,7 +46,7 @@ typedef struct Content {
     const char *name;         /* of the Release */
     const json_t *release;    /* its object */
     const char *commit;       /* the id of the source's revision */
-    const json_t *values;     /* an array of mappings, of which the later wins */
+    const json_t *values;     /* layers, as in manifest/values.h */
     const struct Decryption *decryption;
     const struct Variables *variables;
     const json_t *project; /* what the block's projectRef holds */
@@ -51,13 +57,15 @@ typedef struct Content {
 
     /* Renders a chart as the Release's cluster and history would have it. */
     bool (*render_in_cluster)(void *context, const struct HelmInput *input, Err *err);
+    bool (*ask_cluster)(void *context, Capabilities *out, Err *err);
     void *context;
 } Content;
 
 struct Renderer {
-    const char *type;          /* spec.content.type, and the name of its block */
-    const char *namespace_key; /* in that block */
-    bool reads_cluster;        /* so its result can change while its files do not */
+    const char *type;              /* spec.content.type, and the name of its block */
+    const char *namespace_key;     /* in that block */
+    bool reads_cluster;            /* so its result can change while its files do not */
+    const char *reads_cluster_key; /* or only if this is true in its block */
     /* Runs in a task. It finds files through source/files/tree.h, also those that a program reads
      * for it, which records them. Bad content is ERR_INPUT. A failure leaves a partial render. */
     bool (*render)(const Content *content, Render *out, Err *err);

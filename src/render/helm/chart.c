@@ -49,17 +49,24 @@ static bool survey_file(void *context, const char *path, const Node *file, Err *
     return true;
 }
 
+static bool replace_defaults(const HelmChart *chart, const Buf *defaults, Err *err)
+{
+    AUTO_FREE char *path = path_join(chart->copy.real, "values.yaml");
+    return !defaults->len || file_write(path, defaults->data, defaults->len, err);
+}
+
 bool helm_chart_open(const HelmInput *input, HelmChart *out, Err *err)
 {
     *out = (HelmChart){.revision = 1};
-    if (!node_find(input->root, input->path, &out->source, err) ||
+    if (!node_find_unless(input->ignore, input->root, input->path, &out->source, err) ||
         !(out->dir = dir_make_temp(input->scratch, err)))
         return false;
-    note_traits(&out->traits, &input->values);
+    note_traits(&out->traits, &input->values.document);
     /* Only a fetched chart is kept from making helm load schemas from elsewhere. */
     bool ok =
         node_find(out->dir, ".", &out->copy, err) &&
         chart_assemble(&out->source, input->packaged, input->dependencies, out->copy.real, err) &&
+        replace_defaults(out, &input->values.defaults, err) &&
         (!input->root || seal_make(out->copy.real, &out->seal, err)) &&
         (input->skip_schema || !input->root || chart_check_schemas(&out->copy, err)) &&
         tree_walk(&out->copy, &(Walker){NULL, survey_file, out}, err);

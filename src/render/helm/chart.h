@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/helm/dependencies.h"
+#include "render/helm/values.h"
 #include "source/files/seal.h"
 
 typedef struct HelmInput {
@@ -9,12 +10,14 @@ typedef struct HelmInput {
     const char *path; /* a chart's folder or archive */
     bool packaged;    /* root was a chart's archive */
     const char *release_name, *namespace;
-    Buf values;                  /* from helm_values_write */
+    HelmValues values;
     const char *kube_version;    /* "v1.34.3" */
     const StrList *api_versions; /* "apps/v1" and "apps/v1/Deployment" */
     bool upgrade;                /* for .Release.IsUpgrade */
     uint32_t revision;           /* for .Release.Revision; 0 counts as 1 */
     const char *api_server;      /* the URL that `lookup` asks; NULL for none */
+    const json_t *settings;      /* spec.content.helm, for what has no field here; or NULL */
+    Ignore *ignore;              /* or NULL */
     bool skip_schema;
     const Dependencies *dependencies; /* with a root; NULL for only those in charts/ */
     const char *scratch;              /* where to make a temporary folder; NULL for TMPDIR */
@@ -53,11 +56,9 @@ bool helm_chart_is_whole(const HelmChart *chart, Err *err);
 bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Err *err);
 /* Opens the chart, and renders it without a cluster. */
 bool helm_render_once(const HelmInput *input, Render *out, Err *err);
-/* A digest of the files of the chart and its dependencies, values, release name and namespace.
+/* A digest of the files of the chart and its dependencies, its values and its settings.
  * While it stays the same, the stored render is used, so that a chart's random passwords stay as
  * they are. */
 bool helm_input_digest(const HelmInput *input, Digest *out, Err *err);
-/* All layers as one document. */
-bool helm_values_write(const json_t *layers, Buf *out, Err *err);
 /* What helm is given for a name that may be too long. The caller frees it. */
 char *helm_release_name(const char *name);

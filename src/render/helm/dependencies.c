@@ -72,8 +72,8 @@ static bool find_inside(const Node *chart, const char *path, const char *version
            err_input(err, "%s has version %s, not %s", dependency->files.shown, found, version);
 }
 
-static bool fetch(const DependencyResolver *resolver, const char *repository, const char *version,
-                  Dependency *dependency, Err *err)
+bool dependency_fetch(const DependencyResolver *resolver, const char *repository,
+                      const char *version, Dependency *dependency, Err *err)
 {
     AUTO_REMOTE Remote *registry = resolver->remote_for(resolver->context, repository, err);
     if (!registry)
@@ -116,7 +116,7 @@ static bool resolve_entry(const Node *chart, const char *folder, int depth, cons
     const char *repository = json_text(entry, "repository");
     /* A packaged chart carries its own dependencies, and one in the source may not. */
     if (!str_starts(repository, FILE_SCHEME))
-        return fetch(resolver, repository, version, dependency, err);
+        return dependency_fetch(resolver, repository, version, dependency, err);
     if (!find_inside(chart, repository + strlen(FILE_SCHEME), version, dependency, err))
         return false;
     Node files = dependency->files; /* the array may move */

@@ -27,5 +27,8 @@ typedef struct {
 /* Takes the versions from Chart.lock, if the chart has one. Free *out in either case. */
 bool chart_dependencies_resolve(const char *root, const char *path,
                                 const DependencyResolver *resolver, Dependencies *out, Err *err);
+/* Sets the checkout and the files of one that has its name. */
+bool dependency_fetch(const DependencyResolver *resolver, const char *repository,
+                      const char *version, Dependency *dependency, Err *err);
 void dependencies_free(Dependencies *dependencies);
 #define AUTO_DEPENDENCIES CLEANUP(dependencies_free)

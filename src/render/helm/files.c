@@ -34,7 +34,7 @@ static bool read_ignore_rules(const Node *chart, Visit *visit, Err *err)
     AUTO_NODE Node file = {0};
     AUTO_BUF Buf text = {0};
     if (!node_find_from(chart, ".helmignore", &file, err) || !node_read(&file, MIB, &text, err))
-        return false;
+        return file.ignored;
     if (strlen(buf_text(&text)) != text.len)
         return err_input(err, "%s: holds a NUL byte", file.shown);
     AUTO_FREE char *lines = buf_take(&text);

@@ -7,38 +7,12 @@
 #include "render/common/readable.h"
 #include "render/helm/files.h"
 #include "render/helm/output.h"
+#include "render/helm/post_render.h"
 #include "source/files/program.h"
 
 /* A render holds Secrets, which should not touch a disk. */
 #define IN_MEMORY "/dev/shm"
 enum { RELEASE_NAME_MAX = 53, NAME_HASH_DIGITS = 8 };
-
-/* A null stays in the result: it is what tells helm to drop the chart's own default. */
-static void merge_into(json_t *merged, json_t *layer)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach (layer, key, value) {
-        json_t *earlier = json_object_get(merged, key);
-        if (json_is_object(earlier) && json_is_object(value))
-            merge_into(earlier, value);
-        else
-            json_object_set_new(merged, key, json_deep_copy(value));
-    }
-}
-
-bool helm_values_write(const json_t *layers, Buf *out, Err *err)
-{
-    AUTO_JSON json_t *merged = json_object();
-    for (size_t i = 0; i < json_array_size(layers); i++) {
-        json_t *layer = json_array_get(layers, i);
-        if (!json_is_object(layer) && !json_is_null(layer))
-            return err_input(err, "values[%zu] must be a mapping", i);
-        merge_into(merged, layer);
-    }
-    yaml_write(merged, out);
-    return true;
-}
 
 char *helm_release_name(const char *name)
 {
@@ -64,8 +38,12 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
         strlist_add(argv, "--disable-openapi-validation");
     }
     strlist_addf(argv, "--namespace=%s", str_or(input->namespace, "default"));
-    if (!str_empty(input->kube_version))
-        strlist_addf(argv, "--kube-version=%s", input->kube_version);
+    const char *kube_version =
+        str_or(json_str(input->settings, "kubeVersion"), input->kube_version);
+    if (!str_empty(kube_version))
+        strlist_addf(argv, "--kube-version=%s", kube_version);
+    for (size_t i = 0; i < input->values.integers.count; i++)
+        strlist_addf(argv, "--set=%s", input->values.integers.items[i]);
     if (input->upgrade)
         strlist_add(argv, "--is-upgrade");
     if (input->skip_schema)
@@ -73,6 +51,9 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
     /* Helm 3 takes the capabilities from flags even with a server. */
     for (size_t i = 0; input->api_versions && i < input->api_versions->count; i++)
         strlist_addf(argv, "--api-versions=%s", input->api_versions->items[i]);
+    const json_t *claimed = json_at(input->settings, "apiVersions");
+    for (size_t i = 0; i < json_array_size(claimed); i++)
+        strlist_addf(argv, "--api-versions=%s", json_string_value(json_array_get(claimed, i)));
     AUTO_FREE char *name = helm_release_name(str_or(input->release_name, ""));
     strlist_add(argv, "--");
     strlist_add(argv, name);
@@ -89,8 +70,8 @@ static bool run_helm(const HelmChart *chart, const HelmInput *input, const char 
                                "HELM_NO_PLUGINS=1", server, NULL};
     Command command = {.argv = (const char *const *)argv.items,
                        .env = env,
-                       .input = input->values.data,
-                       .input_len = input->values.len,
+                       .input = input->values.document.data,
+                       .input_len = input->values.document.len,
                        .timeout = 5 * MINUTE,
                        .party = input->root};
     return program_run(PROGRAM_RENDERS, &command, NULL, NULL, err);
@@ -112,18 +93,31 @@ bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Er
     ok = helm_chart_is_whole(chart, err) && chart_check_readable(ok, out, &chart->copy, err);
     if (!ok)
         node_hide_root(&chart->copy, err);
-    return ok;
+    return ok && helm_post_render(input, out, err);
 }
 
 bool helm_input_digest(const HelmInput *input, Digest *out, Err *err)
 {
     AUTO_NODE Node chart = {0};
     *out = (Digest){""};
-    if (!node_find(input->root, input->path, &chart, err))
+    if (!node_find_unless(input->ignore, input->root, input->path, &chart, err))
         return false;
     digest_add_text(out, input->release_name);
     digest_add_text(out, str_or(input->namespace, "default"));
-    digest_add_text(out, buf_text(&input->values));
+    digest_add_text(out, buf_text(&input->values.document));
+    /* What follows counts only where it is set, so that stored renders stay in use. */
+    for (size_t i = 0; i < input->values.integers.count; i++)
+        digest_add_text(out, input->values.integers.items[i]);
+    if (input->values.defaults.len)
+        digest_add_text(out, buf_text(&input->values.defaults));
+    AUTO_JSON json_t *claims =
+        json_pack("{s:O*,s:O*}", "version", json_at(input->settings, "kubeVersion"), "apis",
+                  json_at(input->settings, "apiVersions"));
+    AUTO_FREE char *claimed = json_to_text(claims);
+    if (json_object_size(claims))
+        digest_add_text(out, claimed);
+    if (!helm_post_render_digest(input, out, err))
+        return false;
     if (input->skip_schema)
         digest_add_text(out, "unvalidated");
     for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
@@ -149,11 +143,12 @@ bool helm_render_once(const HelmInput *input, Render *out, Err *err)
 static bool render(const Content *content, Render *out, Err *err)
 {
     AUTO_DEPENDENCIES Dependencies dependencies = {0};
-    AUTO_BUF Buf values = {0};
+    AUTO_HELM_VALUES HelmValues values = {0};
+    AUTO_IGNORE Ignore *ignore = ignore_new(content->root, json_at(content->spec, "ignore"));
     const char *path = content->paths.items[0];
     if ((str_eq(json_str(content->spec, "dependencyMode"), "resolve") &&
          !chart_dependencies_resolve(content->root, path, content->resolver, &dependencies, err)) ||
-        !helm_values_write(content->values, &values, err))
+        !helm_values_read(content, ignore, &values, err))
         return false;
     HelmInput input = {.root = content->root,
                        .path = path,
@@ -162,6 +157,8 @@ static bool render(const Content *content, Render *out, Err *err)
                            str_or(json_str(content->spec, "releaseName"), content->name),
                        .namespace = content->namespace,
                        .values = values,
+                       .settings = content->spec,
+                       .ignore = ignore,
                        .skip_schema = json_bool(content->spec, "skipSchemaValidation", false),
                        .dependencies = &dependencies,
                        .scratch = content->scratch};

@@ -1,11 +1,12 @@
 /* Renders a file with the jsonnet program. The result may be an object, a List, or arrays and
  * mappings of them at any depth. */
-#include "render/common/renderer.h"
+#include "render/jsonnet/jsonnet.h"
 
 #include "base/map.h"
 #include "io/file.h"
 #include "manifest/yaml/yaml.h"
 #include "render/common/readable.h"
+#include "render/inputs/decryption.h"
 #include "render/jsonnet/imports.h"
 #include "source/files/program.h"
 
@@ -17,6 +18,15 @@ typedef struct {
 } Module;
 
 typedef struct {
+    const char *root, *path;
+    const Node *file;
+    const json_t *settings;
+    StrList libs; /* a later one wins */
+} Program;
+
+typedef struct {
+    const Program *program;
+    const Node *top;
     Module *modules; /* to be read, in order */
     size_t count;
     Map seen;
@@ -41,16 +51,31 @@ static bool add_module(Search *search, const Node *from, const char *path, Err *
     return found;
 }
 
+static bool check_import_from(Search *search, const Node *dir, const char *path, bool is_code,
+                              bool *found, Err *err)
+{
+    AUTO_NODE Node target = {0};
+    if (!node_find_from(dir, path, &target, err))
+        return target.missing || search->files;
+    *found = true;
+    if (search->files)
+        input_files_add(search->files, &target);
+    return !is_code || add_module(search, dir, path, err);
+}
+
+/* In jsonnet's order. If it is missing and really is imported, jsonnet says so. */
 static bool check_import(void *context, const char *path, bool is_code, Err *err)
 {
     Search *search = context;
-    AUTO_NODE Node target = {0};
-    /* If it is missing and really is imported, jsonnet says so. */
-    if (!node_find_from(search->dir, path, &target, err))
-        return target.missing || search->files;
-    if (search->files)
-        input_files_add(search->files, &target);
-    return !is_code || add_module(search, search->dir, path, err);
+    const StrList *libs = &search->program->libs;
+    bool found = false, ok = check_import_from(search, search->dir, path, is_code, &found, err);
+    for (size_t i = libs->count; ok && !found && i-- > 0;) {
+        AUTO_NODE Node lib = {0};
+        ok = node_find_from(search->top, libs->items[i], &lib, err)
+                 ? check_import_from(search, &lib, path, is_code, &found, err)
+                 : lib.missing;
+    }
+    return ok;
 }
 
 static bool check_module(Search *search, Module module, Err *err)
@@ -64,11 +89,12 @@ static bool check_module(Search *search, Module module, Err *err)
     return ok;
 }
 
-static bool follow_imports(const char *root, const char *path, InputFiles *files, Err *err)
+static bool follow_imports(const Program *program, InputFiles *files, Err *err)
 {
     AUTO_NODE Node top = {0};
-    Search search = {.files = files};
-    bool ok = node_find(root, ".", &top, err) && add_module(&search, &top, path, err);
+    Search search = {.program = program, .top = &top, .files = files};
+    bool ok =
+        node_find(program->root, ".", &top, err) && add_module(&search, &top, program->path, err);
     for (size_t i = 0; ok && i < search.count; i++)
         ok = check_module(&search, search.modules[i], err) || files;
     for (size_t i = 0; i < search.count; i++) {
@@ -80,17 +106,12 @@ static bool follow_imports(const char *root, const char *path, InputFiles *files
     return ok;
 }
 
-typedef struct {
-    const char *root, *path;
-    const Node *file;
-} Program;
-
 static void list_inputs(const void *source, InputFiles *out)
 {
     const Program *program = source;
     Err ignored;
     input_files_add(out, program->file);
-    follow_imports(program->root, program->path, out, &ignored);
+    follow_imports(program, out, &ignored);
 }
 
 static bool is_identifier(const char *name)
@@ -99,19 +120,44 @@ static bool is_identifier(const char *name)
     return *name && !name[strspn(name, allowed)] && (*name < '0' || *name > '9');
 }
 
-static bool evaluate(const char *root, const char *path, const json_t *arguments, Buf *out,
-                     Err *err)
+static bool refuse_import(void *context UNUSED, const char *path, bool is_code UNUSED, Err *err)
 {
+    return err_input(err, "its code may not import \"%s\"", path);
+}
+
+static bool add_variables(StrList *argv, const json_t *variables, bool top_level, Err *err)
+{
+    const char *what = top_level ? "top-level argument" : "external variable";
+    size_t i;
+    const json_t *variable;
+    json_array_foreach (variables, i, variable) {
+        const char *name = json_text(variable, "name"), *value = json_str(variable, "value");
+        bool is_code = json_bool(variable, "code", false);
+        if (!value || (top_level ? !is_identifier(name) : !*name || strchr(name, '=')))
+            return err_input(err, "the %s \"%s\" must be NAME=VALUE", what, name);
+        if (is_code && !jsonnet_each_import(value, strlen(value), refuse_import, NULL, err))
+            return err_wrap(err, "the %s %s", what, name);
+        strlist_addf(argv, "--%s-%s", top_level ? "tla" : "ext", is_code ? "code" : "str");
+        strlist_addf(argv, "%s=%s", name, value);
+    }
+    return true;
+}
+
+static bool evaluate(const Program *program, Buf *out, Err *err)
+{
+    const char *root = program->root, *path = program->path;
     AUTO_STRLIST StrList argv = {0};
     strlist_add(&argv, "jsonnet");
-    size_t i;
-    const json_t *argument;
-    json_array_foreach (arguments, i, argument) {
-        const char *name = json_text(argument, "name"), *value = json_str(argument, "value");
-        if (!value || !is_identifier(name))
-            return err_input(err, "the top-level argument \"%s\" must be NAME=VALUE", name);
-        strlist_add(&argv, "--tla-str");
-        strlist_addf(&argv, "%s=%s", name, value);
+    if (!add_variables(&argv, json_at(program->settings, "tla"), true, err) ||
+        !add_variables(&argv, json_at(program->settings, "extVars"), false, err))
+        return false;
+    for (size_t i = 0; i < program->libs.count; i++) {
+        const char *lib = program->libs.items[i];
+        AUTO_NODE Node node = {0};
+        if (!node_find(root, lib, &node, err) && !node.missing)
+            return err_wrap(err, "libs");
+        strlist_add(&argv, "--jpath");
+        strlist_addf(&argv, "%s%s", lib[0] == '/' ? "" : "./", lib);
     }
     strlist_add(&argv, "--");
     strlist_addf(&argv, "%s%s", path[0] == '-' ? "./" : "", path);
@@ -147,11 +193,10 @@ static bool add_objects(json_t *value, const char *place, Render *out, Err *err)
     return true;
 }
 
-static bool render_program(const Program *program, const json_t *arguments, Render *out, Err *err)
+static bool render_program(const Program *program, Render *out, Err *err)
 {
     AUTO_BUF Buf output = {0};
-    if ((program->root && !follow_imports(program->root, program->path, NULL, err)) ||
-        !evaluate(program->root, program->path, arguments, &output, err))
+    if ((program->root && !follow_imports(program, NULL, err)) || !evaluate(program, &output, err))
         return false;
     AUTO_JSON json_t *value = json_parse(buf_text(&output), output.len, err);
     if (!value)
@@ -160,17 +205,31 @@ static bool render_program(const Program *program, const json_t *arguments, Rend
     return add_objects(value, place, out, err);
 }
 
-static bool render(const Content *content, Render *out, Err *err)
+bool jsonnet_render_file(const Content *content, const char *path, const json_t *settings,
+                         const char *folder, Render *out, Err *err)
 {
-    const char *root = content->root, *path = content->paths.items[0];
+    const char *root = content->root;
     AUTO_NODE Node file = {0};
     if (!node_find(root, path, &file, err))
         return false;
     if (file.is_dir)
         return err_input(err, "%s: a folder; give the file to evaluate", file.shown);
-    Program program = {root, path, &file};
-    return render_check_readable(render_program(&program, json_at(content->spec, "tla"), out, err),
-                                 out, list_inputs, &program, err);
+    Program program = {root, path, &file, settings, {0}};
+    if (folder)
+        strlist_add(&program.libs, folder);
+    size_t i;
+    const json_t *lib;
+    json_array_foreach (json_at(settings, "libs"), i, lib)
+        strlist_add(&program.libs, str_or(json_string_value(lib), "."));
+    bool ok = render_program(&program, out, err) && decrypt_objects(content->decryption, out, err);
+    ok = render_check_readable(ok, out, list_inputs, &program, err);
+    strlist_free(&program.libs);
+    return ok;
+}
+
+static bool render(const Content *content, Render *out, Err *err)
+{
+    return jsonnet_render_file(content, content->paths.items[0], content->spec, NULL, out, err);
 }
 
 static bool recognizes(const char *path)

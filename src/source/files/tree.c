@@ -1,6 +1,7 @@
 #include "source/files/tree.h"
 
 #include "io/file.h"
+#include "source/files/ignore.h"
 #include "source/files/trail.h"
 
 #include <errno.h>
@@ -25,6 +26,13 @@ static bool step(Node *node, const char *name, Err *err)
         return err_input(err, "%s: %s", node->shown, strerror(errno));
     }
     bool is_link = S_ISLNK(info.st_mode);
+    if (node->ignore && !S_ISDIR(info.st_mode) &&
+        !ignore_hides(node->ignore, next, is_link, &node->ignored, err))
+        return false;
+    node->missing = node->ignored;
+    if (node->ignored)
+        return err_input(err, "%s: is left out by the ignore rules%s", node->shown,
+                         is_link ? ", as all links are" : "");
     if (is_link)
         trail_note_link(next);
     if (is_link || str_eq(name, "..")) {
@@ -51,6 +59,7 @@ bool node_find_from(const Node *dir, const char *path, Node *out, Err *err)
     *out = (Node){.root = xstrdup(dir->root),
                   .real = xstrdup(path[0] == '/' ? "/" : dir->real),
                   .shown = path_join(str_eq(dir->shown, ".") ? "" : dir->shown, path),
+                  .ignore = dir->ignore,
                   .is_dir = true};
     if (dir->root && path[0] == '/')
         return err_input(err, "%s: must be relative to the top of the source", path);
@@ -63,18 +72,23 @@ bool node_find_from(const Node *dir, const char *path, Node *out, Err *err)
 
 bool node_find(const char *root, const char *path, Node *out, Err *err)
 {
+    return node_find_unless(NULL, root, path, out, err);
+}
+
+bool node_find_unless(Ignore *ignore, const char *root, const char *path, Node *out, Err *err)
+{
     *out = (Node){0};
     path = str_or(path, ".");
     const char *start = root ? root : path[0] == '/' ? "/" : ".";
     AUTO_FREE char *real = realpath(start, NULL);
     if (!real)
         return err_set(err, "%s: %s", start, strerror(errno));
-    Node top = {.root = root ? real : NULL, .real = real, .shown = ".", .is_dir = true};
+    Node top = {
+        .root = root ? real : NULL, .real = real, .shown = ".", .ignore = ignore, .is_dir = true};
     return node_find_from(&top, path, out, err);
 }
 
-/* Puts `with` in place of each `part` in the error. */
-static void reword(Err *err, const char *part, const char *with)
+void err_reword(Err *err, const char *part, const char *with)
 {
     AUTO_BUF Buf text = {0};
     const char *rest = err->text;
@@ -87,7 +101,7 @@ bool node_read(const Node *file, size_t limit, Buf *out, Err *err)
 {
     if (file_read(file->real, limit, out, err))
         return true;
-    reword(err, file->real, file->shown);
+    err_reword(err, file->real, file->shown);
     return false;
 }
 
@@ -96,8 +110,8 @@ void node_hide_root(const Node *node, Err *err)
     if (!node->root)
         return;
     AUTO_FREE char *prefix = xasprintf("%s/", node->root);
-    reword(err, prefix, "");
-    reword(err, node->root, ".");
+    err_reword(err, prefix, "");
+    err_reword(err, node->root, ".");
 }
 
 void node_free(Node *node)
@@ -128,6 +142,8 @@ static bool walk_entry(Walk *walk, const Node *dir, const char *path, const char
         return err_input(err, "%s: more than %d files and folders", dir->shown, TREE_MAX_ENTRIES);
     AUTO_NODE Node node = {0};
     if (!node_find_from(dir, name, &node, err)) {
+        if (node.ignored)
+            return true;
         /* What cannot be looked at may have been a folder, unless its name says otherwise. */
         bool may_be_dir = !strchr(name, '.');
         return !wants(walker, path, false) && !(may_be_dir && wants(walker, path, true));
@@ -147,7 +163,7 @@ static bool walk_dir(Walk *walk, const Node *dir, const char *dir_path, Err *err
         return err_input(err, "more than %d folders deep: %s", TREE_MAX_DEPTH, dir->shown);
     AUTO_STRLIST StrList names = {0};
     if (!dir_list(dir->real, &names, err)) {
-        reword(err, dir->real, dir->shown);
+        err_reword(err, dir->real, dir->shown);
         err->kind = ERR_INPUT;
         return false;
     }

@@ -8,21 +8,28 @@ enum { TREE_MAX_ENTRIES = 200000, TREE_MAX_DEPTH = 64 };
 
 /* A file or folder that exists. Zero is empty. */
 typedef struct {
-    char *root;  /* real path of the source; NULL among the user's own files */
-    char *real;  /* absolute, with no links */
-    char *shown; /* for file positions and errors */
+    char *root;            /* real path of the source; NULL among the user's own files */
+    char *real;            /* absolute, with no links */
+    char *shown;           /* for file positions and errors */
+    struct Ignore *ignore; /* optional and borrowed: what it hides is missing from here on */
     bool is_dir;
     bool missing; /* after a failed search: it stayed inside the source, and found nothing */
+    bool ignored; /* likewise: it is missing only because it is hidden */
 } Node;
 
 /* Paths as in content.h. Anything but a regular file or a folder is an error. */
 bool node_find(const char *root, const char *path, Node *out, Err *err);
+/* ignore may be NULL. */
+bool node_find_unless(struct Ignore *ignore, const char *root, const char *path, Node *out,
+                      Err *err);
 /* path is relative to dir, and may lead upwards. */
 bool node_find_from(const Node *dir, const char *path, Node *out, Err *err);
 bool node_read(const Node *file, size_t limit, Buf *out, Err *err);
 void node_free(Node *node);
 #define AUTO_NODE CLEANUP(node_free)
 
+/* Puts `with` in place of each `part` in the error. */
+void err_reword(Err *err, const char *part, const char *with);
 /* Takes the cache's own path out of what a program said. */
 void node_hide_root(const Node *node, Err *err);
 

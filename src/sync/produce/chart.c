@@ -287,3 +287,15 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
     out->render.inputs = job.inputs;
     return true;
 }
+
+bool chart_ask_cluster(void *context, Capabilities *out, Err *err)
+{
+    Inventory *inventory = ((const ChartTarget *)context)->inventory;
+    CLEANUP(chart_proxy_stop)
+    ChartProxy *proxy = chart_proxy_start(inventory->target, &inventory->owner, err);
+    if (!proxy)
+        return false;
+    out->kube_version = xstrdup(chart_proxy_kube_version(proxy));
+    chart_proxy_api_versions(proxy, &out->api_versions);
+    return true;
+}

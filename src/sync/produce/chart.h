@@ -11,6 +11,8 @@ typedef struct {
 
 /* A Content.render_in_cluster for a ChartTarget. */
 bool chart_produce(void *context, const struct HelmInput *input, Err *err);
+/* A Content.ask_cluster for a ChartTarget. */
+bool chart_ask_cluster(void *context, Capabilities *out, Err *err);
 
 /* chart_takeover.c. Each gives the last revision that helm deployed under that name, or 0. */
 /* From Helm's own records, as far as the account may list them. */

@@ -25,6 +25,7 @@ bool bundle_produce(Inventory *inventory, const Content *content, Rerender reren
     resolved.name = content->name ?: inventory->name;
     resolved.namespace = out->namespace;
     resolved.render_in_cluster = chart_produce;
+    resolved.ask_cluster = chart_ask_cluster;
     resolved.context = &(ChartTarget){inventory, rerender, out};
     ClusterView view = cluster_view_of(&(ViewTarget){inventory, out});
     resolved.cluster = &view;

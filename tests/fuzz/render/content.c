@@ -2,7 +2,7 @@
  * kustomization and a file of helm's output at once. */
 #include "io/file.h"
 #include "render/helm/output.h"
-#include "render/kustomize/bounds.h"
+#include "render/kustomize/stage.h"
 #include "source/files/fleet_settings.h"
 #include "source/files/unpack.h"
 
@@ -24,9 +24,10 @@ static void read_as_files(const uint8_t *data, size_t size, const char *dir)
     unpack_archive(data, size, dir, &(Unpacked){0}, &err);
     unpack_file(title, "", 0, dir, &(Unpacked){0}, &err);
     AUTO_NODE Node node = {0};
+    AUTO_STAGE Stage stage = {0};
     if (unpack_file("kustomization.yaml", data, size, dir, &(Unpacked){0}, &err) &&
         node_find(dir, ".", &node, &err))
-        kustomize_check_bounds(&node, &err);
+        stage_fill(&(Kustomization){.dir = &node}, &stage, &err);
     AUTO_RENDER Render render = {0};
     helm_output_read(dir, &render, &err);
 }

@@ -107,9 +107,9 @@ static void values_merge_as_several_files_do(void **state)
     AUTO_JSON json_t *values =
         json_pack("[o,n,o]", json_loads(first, 0, NULL), json_loads(second, 0, NULL));
     AUTO_JSON json_t *untouched = json_deep_copy(values);
-    AUTO_BUF Buf merged = {0};
+    AUTO_HELM_VALUES HelmValues merged = {0};
     Err err;
-    assert_ok(helm_values_write(values, &merged, &err), err);
+    assert_ok(helm_values_read(&(Content){.values = values}, NULL, &merged, &err), err);
     input.values = merged;
     AUTO_JSON json_t *by_helm = json_loads(
         shell("helm template x root/web -f first.json -f second.json | sed -n 's/  it: //p'"),
@@ -119,8 +119,8 @@ static void values_merge_as_several_files_do(void **state)
     assert_lacks(ours, "dropped");
     assert_true(json_equal(values, untouched));
     json_array_append_new(values, json_array());
-    assert_false(helm_values_write(values, &merged, &err));
-    assert_contains(err.text, "values[3] must be a mapping");
+    assert_false(helm_values_read(&(Content){.values = values}, NULL, &merged, &err));
+    assert_contains(err.text, "must be a mapping");
 }
 
 static void long_names_are_shortened_apart(void **state)
@@ -272,9 +272,9 @@ static void the_digest_follows_the_inputs_and_nothing_else(void **state)
     input.release_name = "store";
     assert_true(inputs_changed(&input, &digest));
     AUTO_JSON json_t *values = json_pack("[{s:n}]", "a");
-    AUTO_BUF Buf merged = {0};
+    AUTO_HELM_VALUES HelmValues merged = {0};
     Err err;
-    assert_ok(helm_values_write(values, &merged, &err), err);
+    assert_ok(helm_values_read(&(Content){.values = values}, NULL, &merged, &err), err);
     input.values = merged;
     assert_true(inputs_changed(&input, &digest));
 }

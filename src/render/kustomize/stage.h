@@ -1,0 +1,52 @@
+/* The private copy that kustomize is given: the kustomizations as they were read and checked here,
+ * and the files that they name. kustomize keeps each kustomization inside its folder, so a file
+ * from elsewhere in the source is copied into that folder, and a path that was overlooked here
+ * fails. */
+#pragma once
+
+#include "render/common/readable.h"
+#include "render/inputs/decryption.h"
+#include "source/files/view.h"
+
+typedef struct Stage Stage;
+
+typedef struct {
+    const Node *dir;
+    /* The rest are optional. */
+    const json_t *settings;
+    const Buf *first_resource; /* a chart's output */
+    const Decryption *decryption;
+    const char *party; /* as in a Command */
+    /* Stages the helmCharts of the kustomization in dir. Without it, they are refused. */
+    bool (*stage_charts)(void *context, Stage *stage, const Node *dir, json_t *kustomization,
+                         Err *err);
+    void *context;
+} Kustomization;
+
+/* Zero is empty. */
+struct Stage {
+    const Kustomization *job;
+    View view;
+    InputFiles inputs;
+    bool has_charts;
+    size_t private_names;
+    Map seen;
+    struct Base *bases; /* to be staged, in order */
+    size_t count;
+};
+
+/* Fails if a kustomization of a fetched source names anything outside it. Free *out in either
+ * case. */
+bool stage_fill(const Kustomization *job, Stage *out, Err *err);
+void stage_free(Stage *stage);
+#define AUTO_STAGE CLEANUP(stage_free)
+
+/* Where a folder of the source lies in the view. */
+const char *stage_path_of(const Node *dir);
+/* A new folder's name, which no file of the source can take. The caller frees it. */
+char *stage_private_name(Stage *stage);
+/* Finds what a kustomization in dir means by path, and reads it if it is a file. */
+bool stage_read(Stage *stage, const Node *dir, const char *path, Node *out, Buf *text, Err *err);
+/* Writes a file of that name into a private folder in dir, and makes entry prefix and its path. */
+bool stage_write_private(Stage *stage, const Node *dir, const char *name, const Buf *text,
+                         const char *prefix, json_t *entry, Err *err);
