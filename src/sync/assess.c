@@ -101,7 +101,8 @@ static ItemHealth item_health(const Sync *sync, const Item *item)
         return live && !item->ignored ? live_health(sync, item, entry, live)
                                       : (ItemHealth){.message = "it is annotated to be left alone"};
     ObjectState state = item_state(sync, item);
-    bool any_uid = item->borrowed || item->allows_drift || (live && live->allows_drift);
+    bool any_uid = item->borrowed || sync->policy.reports_drift || item->allows_drift ||
+                   (live && live->allows_drift);
     const char *absence = state == STATE_PENDING       ? "it is not applied yet"
                           : state == STATE_MISSING     ? "it is missing"
                           : state == STATE_TERMINATING ? "it is being deleted"

@@ -5,6 +5,7 @@
 #include "sync/observe/observe.h"
 #include "sync/run.h"
 #include "sync/state/chart_watch.h"
+#include "sync/write/ignored.h"
 
 /* How long a cancelled step may take to record what it did and give up the lock. */
 #define LAST_WRITE_TIMEOUT (3 * SECOND)
@@ -15,12 +16,18 @@ static Gate advance(Sync *sync)
     Err err;
     if (sync->overtaken)
         sync->inventory->loaded = false;
-    if (!observe_all(sync, &err) || !chart_watch_observe(sync, &err))
+    if (!observe_all(sync, &err))
+        return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
+    Millis judge_at = ignored_judge_drift(sync);
+    if (!chart_watch_observe(sync, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     Gate gate = inventory_lock_gate(sync->inventory);
     if (gate.answer != GATE_GO)
         return gate;
-    return sync->purpose == SYNC_REMOVE ? advance_removal(sync) : advance_apply(sync);
+    gate = sync->purpose == SYNC_REMOVE ? advance_removal(sync) : advance_apply(sync);
+    if (gate.answer != GATE_STOP)
+        gate.look_again = MIN(gate.look_again, judge_at);
+    return gate;
 }
 
 static void note_first_health(Sync *sync)

@@ -9,6 +9,7 @@ static void take_policy(Sync *sync, const SyncPolicy *policy)
 {
     sync->policy = *policy;
     json_incref(policy->health_rules);
+    json_incref(policy->ignored);
     if (sync->purpose == SYNC_REMOVE) {
         sync->policy.prune = sync->policy.removing = true;
         sync->policy.health = false;
@@ -58,6 +59,7 @@ void sync_free(Sync *sync)
     free(sync->hooks);
     json_decref(sync->lifecycle);
     json_decref(sync->policy.health_rules);
+    json_decref(sync->policy.ignored);
     drop_unstored(sync);
     free(sync->all.items);
     free(sync->waves);
@@ -97,6 +99,7 @@ void sync_set_policy(Sync *sync, const SyncPolicy *policy)
     if ((had_rules || has_rules) && !json_equal(old.health_rules, policy->health_rules))
         drop_tracks(sync);
     json_decref(old.health_rules);
+    json_decref(old.ignored);
 }
 
 const json_t *sync_schedule(const Sync *sync)

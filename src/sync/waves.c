@@ -17,20 +17,22 @@ typedef struct {
     size_t count, failed;
 } Writes;
 
-static bool needs_write(const Sync *sync, const Item *item)
+static bool needs_write(const Sync *sync, const Item *item, bool repair)
 {
     ObjectState state = item_state(sync, item);
+    if (repair && sync->policy.reports_drift && state != STATE_PENDING)
+        return false;
     return !item->awaits_kind && state != STATE_SYNCED && state != STATE_TERMINATING &&
            !repair_held_until(item, state) && !chart_watch_holds_repair(sync, item);
 }
 
 /* Records every write that is left in the wave, so that its later phases need no save. */
-static bool record_intent(Sync *sync, Span rest, Err *err)
+static bool record_intent(Sync *sync, Span rest, bool repair, Err *err)
 {
     bool news = !inventory_is_locked(sync->inventory);
     for (size_t i = 0; i < rest.count; i++) {
         Item *item = &rest.items[i];
-        if (!needs_write(sync, item))
+        if (!needs_write(sync, item, repair))
             continue;
         const Entry *known = record_find(sync_record(sync), item->id);
         news |= !known || *known->hash.hex;
@@ -71,7 +73,7 @@ static Gate write_step(Sync *sync, Span phase, PredeployStep step, Span rest, bo
     AUTO_FREE Item **items = xcalloc(phase.count, sizeof *items);
     Writes writes = {.sync = sync, .items = items};
     for (size_t i = 0; i < phase.count; i++)
-        if (item_step(sync, &phase.items[i]) == step && needs_write(sync, &phase.items[i]))
+        if (item_step(sync, &phase.items[i]) == step && needs_write(sync, &phase.items[i], repair))
             items[writes.count++] = &phase.items[i];
     if (writes.count == 0)
         return gate_go();
@@ -84,7 +86,7 @@ static Gate write_step(Sync *sync, Span phase, PredeployStep step, Span rest, bo
     if (gate.answer != GATE_GO)
         return gate;
     Err err;
-    if (!record_intent(sync, rest, &err))
+    if (!record_intent(sync, rest, repair, &err))
         return sync_failed(sync, REASON_CLUSTER_ERROR, &err);
     if (task_each(writes.count, KUBE_WINDOW, write_one, &writes, &err))
         return gate;

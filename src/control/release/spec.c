@@ -6,6 +6,7 @@
 #include "control/release/dependencies.h"
 #include "control/rules/rule_set.h"
 #include "io/loop.h"
+#include "manifest/ignore/rules.h"
 
 #define DEFAULT_INTERVAL MINUTE
 #define DEFAULT_RETRY_INITIAL (5 * SECOND)
@@ -128,14 +129,18 @@ bool pass_read_settings(Pass *pass, const Controller *controller, Err *err)
         .rollback = str_eq(rollback, "OnReleaseFailure") ? ROLLBACK_ON_RELEASE_FAILURE
                     : str_eq(rollback, "OnWaveFailure")  ? ROLLBACK_ON_WAVE_FAILURE
                                                          : ROLLBACK_NEVER,
+        .reports_drift = !json_bool(spec, "syncPolicy.selfHeal", true),
         .keep_history = (size_t)json_int(spec, "retentionPolicy.keepHistory", 0),
     };
+    json_t *ignored = json_at(spec, "syncPolicy.ignoreDifferences");
     rule_sets_select(controller, object, policy);
     bool ok =
         duration_at(object, "spec.healthAssessment.deadline", 0, &policy->health_deadline, err) &&
         duration_at(object, "spec.syncPolicy.timeout", 0, &policy->timeout, err) &&
         duration_at(object, "spec.syncPolicy.interval", DEFAULT_INTERVAL, &pass->interval, err) &&
-        read_retry(object, &policy->retry, err);
+        read_retry(object, &policy->retry, err) &&
+        (ignore_rules_check(ignored, err) || err_wrap(err, "spec.syncPolicy"));
+    policy->ignored = ok && json_array_size(ignored) ? ignored : NULL;
     pass->interval = MAX(pass->interval, SECOND);
     return ok;
 }

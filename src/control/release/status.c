@@ -12,8 +12,9 @@
 /* Fewer Releases than this are not in each other's way. */
 enum { CROWD = 16 };
 
-static Condition applied_condition(const Release *release, const Gate *gate)
+static Condition applied_condition(const Pass *pass, const Gate *gate)
 {
+    const Release *release = pass->release;
     Condition applied = {CONDITION_FALSE, gate->reason, ""};
     message_format(applied.message, "%s", gate->message);
     if (gate->answer != GATE_GO)
@@ -28,6 +29,13 @@ static Condition applied_condition(const Release *release, const Gate *gate)
         message_format(applied.message, "%s; there may be a newer one, but %s %s does not answer",
                        applied.message, release->spec.source_kind->resource.kind,
                        release->spec.source.key);
+    /* It stays applied, so that drift which is meant to stay holds no other Release. */
+    Gate drift = pass->policy.reports_drift ? sync_drift_gate(release->runs.current) : gate_go();
+    if (drift.answer != GATE_GO) {
+        applied.reason = REASON_DRIFTED;
+        message_format(applied.message, "%s; %s, and syncPolicy.selfHeal is false", applied.message,
+                       drift.message);
+    }
     char deferred[MESSAGE_SIZE];
     deferred_describe(release->runs.current, deferred);
     if (*deferred)
@@ -161,7 +169,7 @@ Millis release_publish(const Pass *pass, const Gate *gate)
     Release *release = pass->release;
     Millis updates_due = release_updates_due(release);
     Millis look_again = MIN(gate->look_again, updates_due);
-    Condition applied = applied_condition(release, gate);
+    Condition applied = applied_condition(pass, gate);
     Condition healthy = healthy_condition(pass, &look_again);
     summary_update(pass, gate, &applied, &healthy);
     release_updates_note_health(release, healthy.status == CONDITION_TRUE,

@@ -26,6 +26,9 @@ typedef struct {
     bool removing; /* set by the engine: the whole Release is being deleted */
     bool one_shot; /* a command: begin afresh, and give up when waiting cannot help */
 
+    bool reports_drift; /* and leaves it until a sync begins */
+    json_t *ignored;    /* rules that have passed ignore_rules_check; or NULL */
+
     bool health;            /* assess health; without it a health gate is refused */
     bool skip_final_health; /* only the gates between waves will ask about health */
     bool no_built_in_rules;

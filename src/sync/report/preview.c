@@ -6,6 +6,7 @@
 #include "sync/run.h"
 #include "sync/state/hands_off.h"
 #include "sync/write/apply.h"
+#include "sync/write/ignored.h"
 
 typedef struct {
     Sync *sync;
@@ -283,6 +284,7 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
         !find_earlier_install(sync, &installed, err) ||
         (sync->purpose == SYNC_REMOVE && !prepare_delete_hooks(sync, err)))
         return NULL;
+    ignored_judge_drift(sync);
     AUTO_STRLIST StrList missing = {0};
     *gate = check_before_begin(sync, &missing);
     size_t stray_count;

@@ -115,7 +115,7 @@ json_t *sync_objects(Sync *sync)
     return objects;
 }
 
-static Gate drift_gate(const Sync *sync)
+Gate sync_drift_gate(const Sync *sync)
 {
     for (size_t i = 0; i < sync->all.count; i++) {
         const Item *item = &sync->all.items[i];
@@ -132,10 +132,10 @@ Gate sync_recorded_gate(const Sync *sync)
     const Run *run = &sync_record(sync)->run;
     const WaveRecord *last = run->waves_started ? &run->waves[run->waves_started - 1] : NULL;
     if (run->state == RUN_APPLIED && run->kind == RUN_ROLLBACK &&
-        drift_gate(sync).answer == GATE_GO)
+        sync_drift_gate(sync).answer == GATE_GO)
         return rolled_back_gate(sync);
     if (run->state == RUN_APPLIED)
-        return drift_gate(sync);
+        return sync_drift_gate(sync);
     if (run->state == RUN_REMOVING)
         return gate_wait(REASON_DELETING, NEVER, "it is being deleted");
     if (run->state == RUN_FAILED)

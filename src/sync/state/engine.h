@@ -21,6 +21,14 @@ typedef struct {
     Millis due;
 } Explanation;
 
+/* What write/ignored.h has last found out about an object. */
+typedef struct {
+    Digest rules, fields; /* all rules, and its fingerprint */
+    uint64_t version;
+    Millis at;                /* of the last dry run, or 0 */
+    bool deviates, in_atomic; /* the body got live values; see keep_ignored */
+} Ignoring;
+
 /* One object of the render. */
 typedef struct Item {
     ObjectId *id;
@@ -37,6 +45,7 @@ typedef struct Item {
     Explanation *explanation;
     Millis written_at; /* steady clock */
     Repairs repairs;
+    Ignoring ignoring;
     int32_t floor, first_replicas; /* if floored */
     uint64_t autoscaler_checked;   /* the version at which `autoscaled` was found */
     bool floored, autoscaled;

@@ -18,9 +18,10 @@ typedef enum {
 
 typedef struct {
     ObjectId *id;
-    char *uid;     /* NULL until it has been written */
-    Digest hash;   /* of what was applied; none from when a write is intended until it is done */
-    Digest fields; /* the fingerprint that the apply left */
+    char *uid;      /* NULL until it has been written */
+    Digest hash;    /* of what was applied; none from when a write is intended until it is done */
+    Digest fields;  /* the fingerprint that the apply left */
+    Digest ignored; /* of the rules that let the object differ from what was rendered, if any do */
     int32_t wave;
     Phase phase;
     int32_t replicas; /* as last seen, if it has a floor or may be replaced */

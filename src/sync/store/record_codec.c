@@ -48,19 +48,13 @@ typedef struct {
     }
 
 static const Member entry_members[] = {
-    MEMBER(Entry, "uid", uid, AS_TEXT),
-    MEMBER(Entry, "hash", hash, AS_DIGEST),
-    MEMBER(Entry, "fields", fields, AS_DIGEST),
-    MEMBER(Entry, "wave", wave, AS_INT32),
-    NAMED(Entry, "phase", phase, phases),
-    MEMBER(Entry, "since", since, AS_INT32),
-    MEMBER(Entry, "adopted", adopted, AS_FLAG),
-    MEMBER(Entry, "orphaned", orphaned, AS_FLAG),
-    MEMBER(Entry, "hook", hook, AS_FLAG),
-    MEMBER(Entry, "expires", expires, AS_FLAG),
-    MEMBER(Entry, "failed", failed, AS_FLAG),
-    MEMBER(Entry, "deferred", deferred, AS_FLAG),
-    {0},
+    MEMBER(Entry, "uid", uid, AS_TEXT),           MEMBER(Entry, "hash", hash, AS_DIGEST),
+    MEMBER(Entry, "fields", fields, AS_DIGEST),   MEMBER(Entry, "ignored", ignored, AS_DIGEST),
+    MEMBER(Entry, "wave", wave, AS_INT32),        NAMED(Entry, "phase", phase, phases),
+    MEMBER(Entry, "since", since, AS_INT32),      MEMBER(Entry, "adopted", adopted, AS_FLAG),
+    MEMBER(Entry, "orphaned", orphaned, AS_FLAG), MEMBER(Entry, "hook", hook, AS_FLAG),
+    MEMBER(Entry, "expires", expires, AS_FLAG),   MEMBER(Entry, "failed", failed, AS_FLAG),
+    MEMBER(Entry, "deferred", deferred, AS_FLAG), {0},
 };
 
 static const Member wave_members[] = {

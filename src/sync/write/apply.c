@@ -5,6 +5,7 @@
 #include "sync/object/fields.h"
 #include "sync/observe/autoscalers.h"
 #include "sync/state/hands_off.h"
+#include "sync/write/ignored.h"
 #include "sync/write/write.h"
 
 char *item_write_path(const Item *item, const char *name, bool dry_run)
@@ -37,6 +38,7 @@ bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Er
                               ", by which convoy watches it");
     entry->hash = item->hash;
     entry->fields = fields_fingerprint(object);
+    entry->ignored = item->ignoring.deviates ? ignored_digest(sync, item) : (Digest){""};
     entry->replicas = item->keeps_count
                           ? (int32_t)json_int(object, "spec.replicas", REPLICAS_UNKNOWN)
                           : REPLICAS_UNKNOWN;

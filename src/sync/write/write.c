@@ -7,6 +7,7 @@
 #include "sync/state/chart_watch.h"
 #include "sync/write/apply.h"
 #include "sync/write/clash.h"
+#include "sync/write/ignored.h"
 
 #define SCHEMA_LAG (5 * SECOND)
 enum { HTTP_CREATED = 201, CONFLICT_TRIES = 8, MOST_APPLIES = 6 };
@@ -51,7 +52,7 @@ static char *counted_body(Write *write, Err *err)
     return apply_body(body);
 }
 
-static json_t *send_apply(Write *write, Err *err)
+static json_t *send_apply_once(Write *write, bool *retry, Err *err)
 {
     Sync *sync = write->sync;
     const Item *item = write->item;
@@ -61,7 +62,7 @@ static json_t *send_apply(Write *write, Err *err)
     AUTO_FREE char *changed = has_count     ? counted_body(write, err)
                               : write->body ? apply_body(write->body)
                                             : NULL;
-    if (has_count && !changed)
+    if ((has_count && !changed) || !ignored_keep(sync, item, write->dry_run, &changed, retry, err))
         return NULL;
     AUTO_FREE char *path = item_write_path(item, item->id->name, write->dry_run);
     path_add_query(&path, "force", "true");
@@ -85,6 +86,16 @@ static json_t *send_apply(Write *write, Err *err)
         reply.status == HTTP_CREATED ||
         (repeated && was_absent && made_by_us_since(result, sync_record(sync)->run.started_at));
     return result;
+}
+
+static json_t *send_apply(Write *write, Err *err)
+{
+    for (int tries = 1;; tries++) {
+        bool retry = false;
+        json_t *result = send_apply_once(write, &retry, err);
+        if (result || !retry || err->status != HTTP_CONFLICT || tries == CONFLICT_TRIES)
+            return result;
+    }
 }
 
 /* A list is a JSON patch, and a mapping a merge patch. */
