@@ -20,6 +20,9 @@ ROW(VALID, "Valid", CONTENT, DONE, NORMAL, 0, 0, "Every rule of a rule set can b
 ROW(NOT_ALLOWED, "NotAllowed", CONTENT, STOPPED, FAILURE, 1, 0,
     "The Cluster, source or UpdateStream does not admit this namespace.",
     "Add the namespace to its `spec.allowedNamespaces`.")
+ROW(NOT_TRANSLATED, "NotTranslated", CONTENT, STOPPED, FAILURE, 1, 0,
+    "A nested app of another tool cannot be translated faithfully. What it has deployed stays.",
+    "Change the field that the message names, in the app's own file.")
 
 ROW(APPLIED, "Applied", SYNC, DONE, NORMAL, 0, 0, "Every object of the revision is applied.", "")
 ROW(APPLYING, "Applying", SYNC, MOVING, NORMAL, 1, NO_EVENT, "Objects are being written.", "Wait.")

@@ -13,13 +13,15 @@ extern const Command apply_command, diff_command, check_command, delete_command,
     graph_sign_command, graph_verify_command, graph_serve_command, graph_export_command,
     fleetlock_serve_command, fleetlock_status_command, fleetlock_unlock_command,
     fleetlock_pause_command, fleetlock_resume_command, nodes_controller_command,
-    nodes_cycle_command, import_command, nodes_status_command, nodes_observe_command, ui_command,
-    completion_command, manual_command, install_command, controller_command, version_command;
+    nodes_cycle_command, import_command, render_command, nodes_status_command,
+    nodes_observe_command, ui_command, completion_command, manual_command, install_command,
+    controller_command, version_command;
 
 const Command *const commands[] = {
     &apply_command,
     &diff_command,
     &check_command,
+    &render_command,
     &delete_command,
     &status_command,
     &why_command,

@@ -2,31 +2,35 @@
 #include "base/dns.h"
 #include "base/log.h"
 #include "cli/flags/command.h"
-#include "cli/setup/import_checkout.h"
+#include "cli/setup/apps_view.h"
 #include "kube/discovery.h"
 #include "kube/list.h"
 #include "manifest/yaml/yaml.h"
-#include "render/content.h"
+#include "ops/render/checkouts.h"
+#include "ops/render/render.h"
+#include "ops/render/roots.h"
 
 typedef struct {
     Args args;
-    StrList files, checkouts;
+    StrList files, checkouts, allowed;
     const char *cluster_ref;
     bool all_namespaces, correct_drift;
 } Options;
 
 static const Flag flags[] = {
     {"filename", 'f', FLAG_PATHS, OPTION(files), "PATH...",
-     .help = "Files or folders to read in place of the cluster; - is standard input"},
+     .help = "Files, folders or kustomizations, in place of the cluster; - is standard input"},
     {"namespace", 'n', FLAG_TEXT, ARG(kube.namespace), "NAMESPACE",
      .help = "The namespace to read; with -f, that of objects which name none"},
     {"all-namespaces", 'A', FLAG_BOOL, OPTION(all_namespaces), .help = "Read the whole cluster"},
     {"checkout", 0, FLAG_LIST, OPTION(checkouts), "URL=DIR",
-     .help = "A copy of a repository, to tell charts, kustomizations and manifests apart"},
+     .help = "A copy of a repository, in which the nested apps are checked; may be repeated"},
     {"cluster-ref", 0, FLAG_TEXT, OPTION(cluster_ref), "NAMESPACE/NAME",
-     .help = "The Cluster that stands for this one; otherwise each namespace gets one, local"},
+     .help = "The Cluster that stands for this one; otherwise one is made, local"},
+    {"allow-namespace", 0, FLAG_LIST, OPTION(allowed), "NAMESPACE",
+     .help = "Let its Releases use the Cluster and all sources; * is all; may be repeated"},
     {"correct-drift", 0, FLAG_BOOL, OPTION(correct_drift),
-     .help = "Leave an app automatic though it did not correct drift, as convoy will"},
+     .help = "Correct drift also for the apps that did not"},
     {0},
 };
 
@@ -39,27 +43,12 @@ static const struct {
     {"kustomize.toolkit.fluxcd.io", "Kustomization", false},
     {"fleet.cattle.io", "GitRepo", false},
     {"argoproj.io", "AppProject", true},
+    {"argoproj.io", "ApplicationSet", false},
+    {"source.extensions.fluxcd.io", "ArtifactGenerator", true},
     {"source.toolkit.fluxcd.io", "GitRepository", true},
     {"source.toolkit.fluxcd.io", "HelmRepository", true},
     {"source.toolkit.fluxcd.io", "OCIRepository", true},
 };
-
-/* held keeps what import borrows. */
-static bool read_files(const StrList *paths, Import *import, json_t *held, Err *err)
-{
-    AUTO_RENDER Render render = {0};
-    AUTO_CONTENT Content content = content_of_paths("manifests", paths);
-    if (!content_render(&content, &render, err))
-        return false;
-    for (size_t i = 0; i < render.count; i++) {
-        const RenderedObject *each = &render.objects[i];
-        json_t *object = json_parse(each->json, strlen(each->json), err);
-        json_array_append_new(held, object);
-        if (!object || !import_add(import, object, each->place, false, err))
-            return false;
-    }
-    return true;
-}
 
 static json_t *list_kind(Kube *kube, Collection collection, bool anywhere, Err *err)
 {
@@ -72,7 +61,7 @@ static json_t *list_kind(Kube *kube, Collection collection, bool anywhere, Err *
     return !items && anywhere && err->status == HTTP_FORBIDDEN ? json_array() : items;
 }
 
-static bool read_cluster(Kube *kube, const char *namespace, Import *import, json_t *held, Err *err)
+static bool read_cluster(Kube *kube, const char *namespace, Import *import, Err *err)
 {
     Discovery *discovery = discovery_new(kube);
     bool ok = discovery_refresh(discovery, NEVER, err);
@@ -82,9 +71,8 @@ static bool read_cluster(Kube *kube, const char *namespace, Import *import, json
         if (!resource)
             continue;
         bool for_reference = read_kinds[i].for_reference;
-        json_t *items =
+        AUTO_JSON json_t *items =
             list_kind(kube, (Collection){resource, .namespace = namespace}, for_reference, err);
-        json_array_append_new(held, items);
         ok = items;
         for (size_t k = 0; ok && k < json_array_size(items); k++)
             ok = import_add(import, json_array_get(items, k), "the cluster", for_reference, err);
@@ -106,38 +94,54 @@ static void print_objects(const json_t *objects)
 static void print_notes(const json_t *result)
 {
     AUTO_TEXT Text text = output_text(stderr);
-    const char *heading = NULL;
-    size_t i;
-    const json_t *note;
-    json_array_foreach (json_at(result, "notes"), i, note) {
-        const char *object = json_text(note, "object"), *effect = json_text(note, "effect");
-        const char *field = json_text(note, "field");
-        if (!str_eq(object, heading))
-            text_line(&text, BOLD, "%s", heading = object);
-        text_add(&text,
-                 str_eq(effect, EFFECT_NOTE)     ? DIM
-                 : str_eq(effect, EFFECT_MANUAL) ? YELLOW
-                                                 : RED,
-                 "  %-8s", effect);
-        text_add(&text, PLAIN, "%s%s%s\n", field, *field ? ": " : "", json_text(note, "message"));
-    }
-    text_add(&text, PLAIN, "%s%d converted, %d of them made manual; %d skipped\n",
-             heading ? "\n" : "", (int)json_int(result, "converted", 0),
-             (int)json_int(result, "manual", 0), (int)json_int(result, "skipped", 0));
+    notes_view(json_at(result, "notes"), &text);
+    text_add(&text, PLAIN, "%d converted, %d of them made manual; %d skipped\n",
+             (int)json_int(result, "converted", 0), (int)json_int(result, "manual", 0),
+             (int)json_int(result, "skipped", 0));
     output_write(stderr, &text);
 }
 
-static Outcome convert(const Options *options, Import *import, json_t *held)
+/* What the controller will find below the roots. That changes neither the output nor the exit code,
+ * as one app stops no other. */
+static bool print_nested(const Options *options, const json_t *result, const json_t *others,
+                         Err *err)
+{
+    AUTO_JSON json_t *roots = json_deep_copy(result);
+    json_array_extend(json_at(roots, "objects"), (json_t *)others);
+    json_set_text(roots, "namespace", str_or(options->args.kube.namespace, "default"));
+    AUTO_JSON json_t *report =
+        render_follow(roots, &(RenderOptions){.checkouts = &options->checkouts}, err);
+    AUTO_TEXT Text text = output_text(stderr);
+    size_t i;
+    const json_t *app;
+    json_array_foreach (json_at(report, "apps"), i, app) {
+        const char *state = json_text(app, "state");
+        if (!json_at(app, "parent") || !(str_eq(state, APP_HELD) || str_eq(state, APP_FAILED)))
+            continue;
+        text_add(&text, RED, "%-8s", state);
+        text_add(&text, PLAIN, "%s/%s: %s\n", json_text(app, "namespace"), json_text(app, "name"),
+                 json_text(app, "message"));
+    }
+    if (report)
+        apps_view_summary(report, &text);
+    output_write(stderr, &text);
+    return report;
+}
+
+static Outcome convert(const Options *options, Import *import)
 {
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    if (options->files.count ? !read_files(&options->files, import, held, &err)
+    AUTO_JSON json_t *others = json_array();
+    if (options->files.count ? !roots_read(&options->files, import, others, &err)
                              : !args_connect(&options->args, &connection, &err))
         return outcome_of_error(&err);
     const char *namespace = options->all_namespaces ? NULL : connection.namespace;
-    if (connection.kube && !read_cluster(connection.kube, namespace, import, held, &err))
+    if (connection.kube && !read_cluster(connection.kube, namespace, import, &err))
         return connection_report(&connection, &err);
-    AUTO_JSON json_t *result = import_run(import);
+    AUTO_JSON json_t *result = roots_convert(import, &options->files, &options->checkouts, &err);
+    if (!result || (options->checkouts.count && !print_nested(options, result, others, &err)))
+        return outcome_of_error(&err);
     if (args_want_json(&options->args))
         output_json(result);
     else
@@ -168,15 +172,23 @@ static Outcome run(const Args *args)
     strsep(&name, "/");
     if (cluster && !(name && is_dns_subdomain(cluster) && is_dns_subdomain(name)))
         return outcome_of_misuse("--cluster-ref: write it as NAMESPACE/NAME");
-    AUTO_JSON json_t *nested =
-        json_pack("{so*}", "correctDrift", options->correct_drift ? json_true() : NULL);
+    AUTO_JSON json_t *nested = json_object();
+    if (options->correct_drift)
+        json_object_set_new(nested, "correctDrift", json_true());
+    if (options->allowed.count)
+        json_object_set_new(nested, "allowedNamespaces", json_array());
+    for (size_t i = 0; i < options->allowed.count; i++) {
+        const char *each = options->allowed.items[i];
+        if (!is_dns_label(each) && !str_eq(each, "*"))
+            return outcome_of_misuse("--allow-namespace: give the name of a namespace, or *");
+        json_array_append_new(json_at(nested, "allowedNamespaces"), json_string(each));
+    }
     ImportRules rules = {.namespace = str_or(args->kube.namespace, "default"),
                          .cluster_namespace = cluster,
                          .cluster_name = name,
                          .options = nested};
-    AUTO_JSON json_t *held = json_array();
     Import *import = import_new(&rules);
-    Outcome outcome = convert(options, import, held);
+    Outcome outcome = convert(options, import);
     import_free(import);
     return outcome;
 }
@@ -186,10 +198,10 @@ const Command import_command = {
     .usage = "[-f PATH... | -n NAMESPACE | -A] [flags]",
     .summary = "Convert the apps of Argo CD, Flux or Fleet",
     .description =
-        "Print Releases and sources for Argo CD Applications, Flux Kustomizations and "
-        "HelmReleases, and Fleet GitRepos. It changes nothing. What could not be carried "
-        "over is listed on standard error, and a Release that might deploy something "
-        "else than before is made manual.",
+        "Print Releases and sources for the apps of Argo CD, Flux and Fleet. They follow the apps "
+        "that are nested in them, so the root of a repository is enough. It changes nothing. What "
+        "could not be carried over is listed on standard error, and a Release that might deploy "
+        "something else than before is made manual.",
     .examples = "import -n argocd\n"
                 "# From files, with a copy of the repository that they name\n"
                 "import -f clusters/prod --checkout https://git.example.com/shop.git=.",

@@ -1,9 +1,12 @@
 #include "control/release/attempt.h"
 
+#include "render/common/source_ignore.h"
+
 void attempt_clear(Attempt *attempt)
 {
     remote_free(&attempt->remote);
     revision_free(&attempt->revision);
+    free(attempt->ignore);
     json_decref(attempt->values);
     decryption_free(&attempt->decryption);
     variables_free(&attempt->variables);
@@ -39,6 +42,7 @@ Gate attempt_read_inputs(Attempt *attempt)
                          release->spec.source_kind->selector_path, attempt->source_kind,
                          release->spec.source.key, err.text);
     attempt->remote = remote_copy(source->remote);
+    str_assign(&attempt->ignore, source->ignore);
     if (!attempt->fingerprint) {
         str_assign(&release->render.revision, attempt->revision.label);
         str_assign(&release->render.revision_id, attempt->revision.id);
@@ -58,6 +62,8 @@ Gate attempt_read_inputs(Attempt *attempt)
                                                remote_content_key(attempt->remote).hex,
                                                attempt->revision.id, attempt->revision.sha256,
                                                attempt->values, release->updates.selector));
+    if (attempt->ignore)
+        digest_add_text(&attempt->inputs, attempt->ignore);
     if (attempt->variables)
         digest_add_text(&attempt->inputs, variables_digest(attempt->variables).hex);
     if (attempt->decryption)
@@ -85,6 +91,7 @@ Gate attempt_produce(Attempt *attempt)
     Release *release = attempt->pass->release;
     attempt->resolver = source_dependency_resolver(&release->managed);
     attempt->content = release_content(attempt->pass->object);
+    content_ignore_by_source(&attempt->content, attempt->ignore);
     attempt->content.resolver = &attempt->resolver;
     attempt->content.release = attempt->pass->object;
     attempt->content.commit = attempt->revision.id;

@@ -10,6 +10,7 @@ typedef struct {
     const char *source_kind;
     Remote *remote;
     Revision revision;
+    char *ignore;
     json_t *values;
     Decryption *decryption;
     Variables *variables;

@@ -125,7 +125,7 @@ static Millis reconcile(Pass *pass)
     if (release->managed.deleting)
         return finalize(pass, phase);
     if (phase == RELEASE_BLOCKED) {
-        if (str_eq(gate.reason, REASON_NOT_ALLOWED))
+        if (str_eq(gate.reason, REASON_NOT_ALLOWED) || str_eq(gate.reason, REASON_NOT_TRANSLATED))
             release_drop_syncs(release);
         release_give_up_render(release);
         if (reason_has(gate.reason, CUT_OFF))

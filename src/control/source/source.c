@@ -197,6 +197,7 @@ static void source_changed(Managed *managed, const json_t *object)
     if (moved) {
         source->access = access;
         str_assign(&source->url, json_str(object, "spec.url"));
+        str_assign(&source->ignore, json_str(object, "spec.ignore"));
         source_forget(source);
     }
     if (!json_at(object, "spec.webhook"))
@@ -376,6 +377,7 @@ static void source_clear(Managed *managed)
     free(source->webhook_secret);
     free(source->webhook_failure);
     free(source->url);
+    free(source->ignore);
     free(source->failure);
     free(source->request);
     free(source->push);

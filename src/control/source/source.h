@@ -9,6 +9,7 @@
 typedef struct {
     Managed managed;
     char *url;
+    char *ignore;
     json_t *selector; /* for Releases that name no revision, or NULL */
     int64_t generation;
     Digest access;    /* of the parts of its spec that say where it is and how to read it */

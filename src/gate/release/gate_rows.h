@@ -1,5 +1,6 @@
 /* The gates of a Release in the order in which they are asked, and the moves that each guards.
  * Included once for each use. */
+ROW(hold_gate, MOVE_RECONCILE)
 ROW(references_gate, MOVE_RECONCILE)
 ROW(cluster_gate, MOVE_RECONCILE | MOVE_FINALIZE)
 ROW(spec_gate, MOVE_RECONCILE)

@@ -23,6 +23,12 @@ static bool is_automatic(const ReleaseFacts *facts)
     return json_bool(facts->spec, "syncPolicy.automatic", true);
 }
 
+bool hold_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)
+{
+    const char *message = json_str(facts->spec, "hold.message");
+    return message && closed(out, gate_stop(REASON_NOT_TRANSLATED, "%s", message));
+}
+
 bool references_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)
 {
     return facts->denied_by.key &&

@@ -9,6 +9,7 @@
 struct Decryption {
     SopsKeys keys;
     bool is_users;
+    bool *stood_in;
     Redactor *secrets;
 };
 
@@ -16,6 +17,13 @@ Decryption *decryption_of_user(Redactor *secrets)
 {
     Decryption *decryption = NEW(Decryption);
     *decryption = (Decryption){.is_users = true, .secrets = secrets};
+    return decryption;
+}
+
+Decryption *decryption_without_keys(bool *used)
+{
+    Decryption *decryption = NEW(Decryption);
+    decryption->stood_in = used;
     return decryption;
 }
 
@@ -115,9 +123,14 @@ static void learn_file(Redactor *secrets, SopsFormat format, const Buf *text, co
 static bool decrypt(const Decryption *decryption, SopsFormat format, Buf *text, Err *err)
 {
     AUTO_BUF Buf plain = {0};
-    if (!sops_decrypt(decryption->is_users ? NULL : &decryption->keys, text, format, &plain, err))
+    if (decryption->stood_in ? !sops_stand_in(text, format, &plain, err)
+                             : !sops_decrypt(decryption->is_users ? NULL : &decryption->keys, text,
+                                             format, &plain, err))
         return false;
-    learn_file(decryption->secrets, format, text, &plain);
+    if (decryption->stood_in)
+        *decryption->stood_in = true;
+    else
+        learn_file(decryption->secrets, format, text, &plain);
     buf_resize(text, 0);
     buf_add(text, buf_text(&plain), plain.len);
     return true;

@@ -14,6 +14,8 @@ Decryption *decryption_read(const json_t *spec, const Holders *holders, Redactor
                             Err *err);
 /* With whatever keys the user's own sops finds. Never for the controller. */
 Decryption *decryption_of_user(Redactor *secrets) NEVER_NULL;
+/* Puts stand-ins for encrypted values, and then sets *used. Never for what is deployed. */
+Decryption *decryption_without_keys(bool *used) NEVER_NULL;
 /* Takes NULL, and clears *slot. */
 void decryption_free(Decryption **slot);
 #define AUTO_DECRYPTION CLEANUP(decryption_free)

@@ -16,3 +16,5 @@ void sops_keys_free(SopsKeys *keys);
 /* Appends the plain text, written in format. With keys, sops has those and nothing else of ours.
  * With NULL it has the user's environment. */
 bool sops_decrypt(const SopsKeys *keys, const Buf *text, SopsFormat format, Buf *out, Err *err);
+/* stand_in.c. The same with no key: the word "encrypted" stands for each value. */
+bool sops_stand_in(const Buf *text, SopsFormat format, Buf *out, Err *err);

@@ -73,7 +73,7 @@ static bool hold_object(const Holding *holding, json_t *object, const json_t *ap
 static json_t *placeholder(const Holding *holding, const json_t *app, const char *kind,
                            const char *name)
 {
-    const char *home = json_text(holding->release, "metadata.namespace");
+    const char *home = str_or(json_str(holding->release, "metadata.namespace"), "default");
     const char *namespace = json_text(app, "becomes.namespace");
     namespace = is_dns_label(namespace) ? namespace : home;
     bool is_release = str_eq(kind, "Release");

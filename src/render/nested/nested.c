@@ -67,9 +67,10 @@ static json_t *run_import(const Nesting *nesting, const Render *render, const js
         const json_t *object = json_array_get(objects, i);
         ok = object_hook(object) == HOOK_SKIP || import_add(import, object, place, false, err);
     }
-    json_t *result = ok ? import_run(import) : NULL;
+    AUTO_JSON json_t *result = ok ? import_run(import) : NULL;
+    ok = ok && !import_has_failed(import, err);
     import_free(import);
-    return result;
+    return ok ? TAKE(result) : NULL;
 }
 
 static bool hold_apps(const Nesting *nesting, json_t *result, Err *err)

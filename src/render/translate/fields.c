@@ -78,6 +78,24 @@ bool import_note(Origin *origin, const char *effect, const char *field, const ch
     return false;
 }
 
+bool import_fail(Origin *origin, const char *field, const Err *err)
+{
+    Import *import = origin->import;
+    if (err->kind != ERR_INPUT && !import->failure) {
+        import->failure = NEW(Err);
+        *import->failure = *err;
+        err_wrap(import->failure, "%s: %s: %s", origin->place, origin->title, field);
+    }
+    return import_note(origin, EFFECT_SKIPPED, field, "%s", err->text);
+}
+
+bool import_has_failed(const Import *import, Err *err)
+{
+    if (import->failure)
+        *err = *import->failure;
+    return import->failure;
+}
+
 typedef struct {
     Origin *origin;
     const Harmless *harmless;

@@ -28,6 +28,7 @@ void import_free(Import *import)
     free(import->origins);
     map_free(&import->by_name);
     json_decref(import->names);
+    free(import->failure);
     json_decref(import->cluster);
     json_decref(import->references);
     free(import);

@@ -55,3 +55,5 @@ bool import_add(Import *import, const json_t *object, const char *place, bool fo
  * apps has the sources too: {object, from, place, isApp, becomes: {kind, namespace, name}}, and for
  * one that is manual or skipped {field, message}. `from` is as in ANNOTATION_TRANSLATED_FROM. */
 json_t *import_run(Import *import) NEVER_NULL;
+/* Whether something that may pass, such as an outage, has made that result worthless. */
+bool import_has_failed(const Import *import, Err *err);

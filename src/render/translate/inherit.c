@@ -75,9 +75,14 @@ static void pass_options_on(const Origin *origin, json_t *release, json_t *ances
 {
     AUTO_JSON json_t *references = json_array();
     json_array_extend(references, json_at(release, "spec.nestedApps.references"));
+    size_t i;
+    json_t *reference;
     /* Only a tool's own apps look its objects up. */
-    if (str_eq(origin->group, "argoproj.io"))
-        json_array_extend(references, origin->import->references);
+    json_array_foreach (origin->import->references, i, reference)
+        if (str_contains(json_str(reference, "apiVersion"), "fluxcd.io/") ==
+                str_ends(origin->group, "fluxcd.io") &&
+            !str_eq(origin->kind, "HelmRelease"))
+            json_array_append(references, reference);
     const json_t *given = origin->import->rules->options;
     import_set(release, "spec", "nestedApps",
                json_pack("{sbsO*sO*sO*sO*}", "follow", true, "correctDrift",

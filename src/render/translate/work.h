@@ -59,8 +59,9 @@ struct Import {
     Origin **origins;
     size_t count;
     Map by_name;
-    json_t *names;      /* "KIND/NAMESPACE/NAME" of what was made, to its object */
-    json_t *cluster;    /* the local one, if it is made here */
+    json_t *names;   /* "KIND/NAMESPACE/NAME" of what was made, to its object */
+    json_t *cluster; /* the local one, if it is made here */
+    Err *failure;
     json_t *references; /* for the renders below */
 };
 
@@ -109,6 +110,9 @@ void take_item(Origin *origin, json_t *array, size_t index);
 /* effect is one of EFFECT_. It returns false. */
 bool import_note(Origin *origin, const char *effect, const char *field, const char *format, ...)
     PRINTF(4, 5);
+/* Bad input holds the app. Any other error fails the whole import, which is then tried again. It
+ * returns false. */
+bool import_fail(Origin *origin, const char *field, const Err *err);
 /* Notes what is left of the spec. harmless ends with a zero row. */
 void import_note_rest(Origin *origin, const Harmless *harmless);
 

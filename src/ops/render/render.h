@@ -1,0 +1,26 @@
+/* Follows Releases and Fleets from files down to the final objects, with no cluster. */
+#pragma once
+
+#include "base/json.h"
+#include "base/str.h"
+
+typedef struct {
+    const StrList *checkouts; /* URL=DIR */
+    const char *kube_version; /* optional, for charts */
+    bool fetch;               /* what no checkout has, without logging in */
+    bool decrypt;             /* with the user's own keys */
+    bool show_secrets;
+} RenderOptions;
+
+#define APP_RENDERED "rendered"
+#define APP_INCOMPLETE "incomplete"   /* rendered, with stand-ins for what is missing */
+#define APP_UNAVAILABLE "unavailable" /* not rendered, for lack of what is missing */
+#define APP_HELD "held"
+#define APP_FAILED "failed"
+
+/* roots is what roots_convert gave, with any further objects, and the `namespace` of those that
+ * name none. Gives {apps, notes, summary}, with parents before their apps. An app is {kind,
+ * namespace, name, state, from?, parent?, message?, missing?, checkout?, targetNamespace?,
+ * objects?, replaced?}, where `replaced` is what translation took out of its render. What goes
+ * wrong with one app is no error. */
+json_t *render_follow(const json_t *roots, const RenderOptions *options, Err *err);

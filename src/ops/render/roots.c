@@ -1,0 +1,145 @@
+#include "ops/render/roots.h"
+
+#include "io/file.h"
+#include "ops/render/checkouts.h"
+#include "render/content.h"
+#include "render/inputs/decryption.h"
+#include "render/translate/work.h"
+
+#include <stdlib.h>
+
+static bool is_kustomization(const char *path)
+{
+    return !str_eq(path, "-") && renderer_named("kustomize")->recognizes(path);
+}
+
+/* What `flux bootstrap` writes: a folder of manifests, with one kustomization in it. */
+static bool add_parts(const char *path, StrList *parts, Err *err)
+{
+    AUTO_FREE char *system = path_join(path, "flux-system");
+    AUTO_STRLIST StrList names = {0};
+    if (is_kustomization(path) || !is_kustomization(system)) {
+        strlist_add(parts, path);
+        return true;
+    }
+    if (!dir_list(path, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        AUTO_FREE char *part = path_join(path, name);
+        if (name[0] != '.' &&
+            (file_is_dir(part) || str_ends(name, ".yaml") || str_ends(name, ".yml")))
+            strlist_add(parts, part);
+    }
+    return true;
+}
+
+static bool read_part(char *path, Import *import, json_t *others, Err *err)
+{
+    AUTO_RENDER Render render = {0};
+    bool unused;
+    AUTO_DECRYPTION Decryption *decryption = decryption_without_keys(&unused);
+    AUTO_CONTENT Content content =
+        content_of_paths(is_kustomization(path) ? "kustomize" : "manifests", &(StrList){&path, 1});
+    content.decryption = decryption;
+    if (!content_render(&content, &render, err))
+        return false;
+    for (size_t i = 0; i < render.count; i++) {
+        const RenderedObject *each = &render.objects[i];
+        AUTO_JSON json_t *object = json_parse(each->json, strlen(each->json), err);
+        AUTO_FREE char *place = str_printable_copy(each->place);
+        if (!object || !import_add(import, object, place, false, err))
+            return false;
+        if (!import_replaces(object))
+            json_array_append(others, object);
+    }
+    return true;
+}
+
+bool roots_read(const StrList *paths, Import *import, json_t *others, Err *err)
+{
+    AUTO_STRLIST StrList parts = {0};
+    for (size_t i = 0; i < paths->count; i++)
+        if (!add_parts(paths->items[i], &parts, err))
+            return false;
+    for (size_t i = 0; i < parts.count; i++)
+        if (!read_part(parts.items[i], import, others, err))
+            return false;
+    return true;
+}
+
+/* The checkout that holds the first path, or the only one. The caller frees its URL. */
+static char *own_url(const StrList *paths, const StrList *checkouts)
+{
+    AUTO_FREE char *root = paths->count ? realpath(paths->items[0], NULL) : NULL;
+    for (size_t i = 0; i < checkouts->count; i++) {
+        const char *each = checkouts->items[i], *equals = strchr(each, '=');
+        AUTO_FREE char *dir = realpath(equals + 1, NULL);
+        bool holds = root && dir && str_starts(root, dir) && strchr("/", root[strlen(dir)]);
+        if (holds || checkouts->count == 1)
+            return xstrndup(each, (size_t)(equals - each));
+    }
+    return NULL;
+}
+
+static void add_note(json_t *result, const char *key, const char *message)
+{
+    json_array_append_new(json_at(result, "notes"),
+                          json_pack("{sossssss}", "object", json_sprintf("GitRepository %s", key),
+                                    "field", "", "effect", EFFECT_NOTE, "message", message));
+}
+
+/* Their "NAMESPACE/NAME", each with the namespaces that use it. */
+static json_t *missing_repositories(const json_t *objects)
+{
+    json_t *missing = json_object(), *object;
+    size_t i;
+    json_array_foreach (objects, i, object) {
+        const json_t *ref = json_at(object, "spec.source.gitRepository");
+        const char *home = json_text(object, "metadata.namespace");
+        AUTO_FREE char *key =
+            xasprintf("%s/%s", str_or(json_str(ref, "namespace"), home), json_text(ref, "name"));
+        if (ref && !json_object_get(missing, key))
+            json_object_set_new(missing, key, json_array());
+        if (ref && !json_has_text(json_object_get(missing, key), home))
+            json_array_append_new(json_object_get(missing, key), json_string(home));
+    }
+    json_array_foreach (objects, i, object) {
+        AUTO_FREE char *key = xasprintf("%s/%s", json_text(object, "metadata.namespace"),
+                                        json_text(object, "metadata.name"));
+        if (str_eq(json_str(object, "kind"), "GitRepository"))
+            json_object_del(missing, key);
+    }
+    return missing;
+}
+
+json_t *roots_convert(Import *import, const StrList *paths, const StrList *checkouts, Err *err)
+{
+    AUTO_JSON json_t *result = import_run(import);
+    if (import_has_failed(import, err))
+        return NULL;
+    AUTO_JSON json_t *missing = missing_repositories(json_at(result, "objects"));
+    AUTO_FREE char *url = own_url(paths, checkouts);
+    const char *key;
+    json_t *users;
+    json_object_foreach (missing, key, users) {
+        const char *slash = strchr(key, '/');
+        if (!url || (json_object_size(missing) > 1 && !str_eq(slash, "/flux-system"))) {
+            add_note(result, key, "it is not in the input, and its apps wait until it exists");
+            continue;
+        }
+        if (url_has_login(url)) {
+            err_input(err, "--checkout: the URL must not hold a login");
+            return NULL;
+        }
+        json_t *source =
+            json_pack("{sssss{ssss%}s{sssO}}", "apiVersion", SOURCE_API, "kind", "GitRepository",
+                      "metadata", "name", slash + 1, "namespace", key, (size_t)(slash - key),
+                      "spec", "url", url, "allowedNamespaces", users);
+        json_array_insert_new(json_at(result, "objects"), 0, source);
+        add_note(result, key,
+                 "it is not in the input, so it is made from --checkout: it follows the default "
+                 "branch, and has no login");
+    }
+    return TAKE(result);
+}
