@@ -1,5 +1,6 @@
 #include "control/release/attempt.h"
 
+#include "control/release/context.h"
 #include "render/common/source_ignore.h"
 
 void attempt_clear(Attempt *attempt)
@@ -49,9 +50,10 @@ Gate attempt_read_inputs(Attempt *attempt)
     }
     if (!attempt_read_references(attempt, &err))
         return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
-    attempt->spec = digest_of_json(json_pack(
-        "[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"), json_at(object, "spec.content"),
-        json_at(object, "mutations"), json_at(object, "lifecycle")));
+    AUTO_JSON json_t *lifecycle = release_lifecycle(attempt->pass);
+    attempt->spec = digest_of_json(json_pack("[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"),
+                                             json_at(object, "spec.content"),
+                                             json_at(object, "mutations"), lifecycle));
     if (json_at(object, "spec.nestedApps"))
         digest_add_text(&attempt->spec,
                         digest_of_json(json_pack("[O,O?]", json_at(object, "spec.nestedApps"),
