@@ -127,6 +127,8 @@ spec:
                       message: basic must be set if, and only if, type is basic
                     - rule: has(self.token) == (self.type == 'token')
                       message: token must be set if, and only if, type is token
+                    - rule: self.type == 'argocd' || !has(self.argocd)
+                      message: argocd may be set only if type is argocd
                     - rule: has(self.secret) == (self.type == 'secret')
                       message: secret must be set if, and only if, type is secret
                     - rule: has(self.sshKey) == (self.type == 'sshKey')
@@ -137,7 +139,21 @@ spec:
                     type:
                       description: none, or the name of the field that holds the credentials.
                       type: string
-                      enum: [none, basic, token, sshKey, githubApp, secret]
+                      enum: [none, basic, token, sshKey, githubApp, secret, argocd]
+                    argocd:
+                      description: >-
+                        The type argocd takes the login from Argo CD's repository Secrets in the
+                        source's namespace, if one is for it. These say which.
+                      type: object
+                      properties:
+                        project:
+                          description: Secrets that are only for this project count too.
+                          type: string
+                          maxLength: 253
+                        repoURL:
+                          description: The URL to look for. The default is the source's own.
+                          type: string
+                          maxLength: 2048
                     basic:
                       description: A user and a password.
                       type: object
@@ -287,6 +303,12 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 1024
+                ignore:
+                  description: >-
+                    Patterns as in a .sourceignore file, for the Releases that heed those files and
+                    give no patterns.
+                  type: string
+                  maxLength: 65536
                 hold:
                   description: >-
                     Set by a Release for a source of another tool that it cannot translate.

@@ -1,6 +1,7 @@
 #include "control/source/access.h"
 
 #include "base/codec.h"
+#include "control/source/argocd_login.h"
 #include "source/login/docker_config.h"
 
 #define DOCKER_KEY ".dockerconfigjson"
@@ -155,6 +156,10 @@ Remote *source_read_remote(const Controller *controller, const SourceKind *kind,
         err_input(err, "not translated: %s", json_text(object, "spec.hold.message"));
         return NULL;
     }
+    bool is_argocd = str_eq(json_str(object, "spec.auth.type"), "argocd");
+    AUTO_JSON json_t *found = is_argocd ? source_with_argocd_login(controller, object, err) : NULL;
+    if (is_argocd && !(object = found))
+        return NULL;
     AUTO_REMOTE Remote *remote =
         remote_copy(&(Remote){.kind = kind,
                               .url = json_text(object, "spec.url"),
