@@ -103,7 +103,9 @@ spec:
                                   minLength: 1
                                   maxLength: 253
                                 key:
-                                  description: The key. The default is kubeconfig.
+                                  description: >-
+                                    The key. The default is the first of kubeconfig, value and
+                                    value.yaml that the Secret has.
                                   type: string
                                   maxLength: 253
                 metadata:

@@ -385,6 +385,11 @@ spec:
                             name:
                               description: The Secret's name.
                               <<: *name
+                            optional:
+                              description: >-
+                                While the Secret does not exist, fail only if something is
+                                encrypted.
+                              type: boolean
                     postBuild:
                       description: Variables, which replace ${NAME} in the rendered objects.
                       type: object
@@ -535,6 +540,25 @@ spec:
                             https URL, without credentials. A change there starts no sync.
                           type: boolean
                         ignore: *ignore
+                        copy: &copy
+                          description: >-
+                            Puts a folder together from parts of the source, in order. All other
+                            paths then refer to that folder.
+                          type: array
+                          minItems: 1
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [from, to]
+                            properties:
+                              from:
+                                description: A file, a folder, or FOLDER/** for what a folder holds.
+                                <<: *text
+                              to:
+                                description: >-
+                                  The folder that gets it. For a file, a path that is no folder and
+                                  does not end in a slash is its new name.
+                                <<: *text
                         <<: &kustomizeSettings
                           namespace:
                             description: Moves every object to this namespace.
@@ -701,7 +725,20 @@ spec:
                             Do not check the values against values.schema.json. A chart whose schema
                             refers to a URL or to another file needs this.
                           type: boolean
+                        skipRemoteSchemas:
+                          description: >-
+                            Leave out each values.schema.json that refers to a URL or to another
+                            file, and check the values against the rest.
+                          type: boolean
+                        reconcileStrategy:
+                          description: >-
+                            By default, any change to the chart's files is deployed. With
+                            ChartVersion, such a change waits for a new version or new values.
+                            Revision adds the commit or digest to the chart's version.
+                          type: string
+                          enum: [ChartVersion, Revision]
                         ignore: *ignore
+                        copy: *copy
                         crds:
                           description: >-
                             What becomes of crds/ folders. apply, the default, creates and upgrades their
@@ -1064,6 +1101,9 @@ spec:
                         they are only reported until `convoy release sync`.
                       type: boolean
                       default: true
+                    skipHooks:
+                      description: Run no hooks in a sync. For a deletion, see deletionPolicy.
+                      type: boolean
                     selfHeal:
                       description: >-
                         Correct drift, which is the default. If false, new revisions are deployed,

@@ -1,6 +1,7 @@
 #include "render/content.h"
 
 #include "io/loop.h"
+#include "render/common/copy.h"
 #include "render/inputs/variables.h"
 #include "source/files/trail.h"
 
@@ -58,7 +59,7 @@ bool content_render(const Content *content, Render *out, Err *err)
     out->pause = loop_let_others_run;
     if (content->reads)
         reads_free(content->reads);
-    bool ok = content->renderer->render(content, out, err) &&
+    bool ok = render_with_copies(content, out, err) &&
               variables_substitute(content->variables, out, err);
     if (content->reads)
         trail_list(content->root, &content->reads->files, &content->reads->folders);

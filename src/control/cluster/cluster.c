@@ -126,10 +126,19 @@ static size_t cluster_shard(const Managed *managed)
     return ((const Cluster *)managed)->placement.shard;
 }
 
+/* The later ones are those of Cluster API and Flux. */
+static const char *usual_key(const json_t *data)
+{
+    static const char *const keys[] = {"kubeconfig", "value", "value.yaml"};
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (json_object_get(data, keys[i]))
+            return keys[i];
+    return keys[0];
+}
+
 static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *where, Buf *out,
                             Err *err)
 {
-    const char *key = str_or(json_str(object, SECRET_REF ".key"), "kubeconfig");
     AUTO_JSON json_t *secret = NULL;
     if (!kube_read(cluster->managed.controller->kube, &resource_secrets,
                    json_text(object, "metadata.namespace"), json_text(object, SECRET_REF ".name"),
@@ -137,6 +146,7 @@ static bool read_kubeconfig(Cluster *cluster, const json_t *object, const char *
         return err_wrap(err, "%s", where);
     cluster->secret_read = MAX(cluster->secret_read, object_version(secret));
     cluster->secret_in_use = !secret || secret_is_in_use(secret) || json_is_being_deleted(secret);
+    const char *key = json_str(object, SECRET_REF ".key") ?: usual_key(json_at(secret, "data"));
     const char *encoded = json_string_value(json_object_get(json_at(secret, "data"), key));
     return (encoded && base64_decode(encoded, out)) ||
            err_input(err, SECRET_REF ": %s %s%s", where, secret ? "has no key " : "does not exist",

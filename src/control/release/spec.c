@@ -125,6 +125,7 @@ bool pass_read_settings(Pass *pass, const Controller *controller, Err *err)
         .prune = json_bool(spec, "syncPolicy.prune.orphaned", false),
         .prune_namespaces = json_bool(spec, "syncPolicy.prune.includeNamespaces", false),
         .prune_crds = json_bool(spec, "syncPolicy.prune.includeCRDs", false),
+        .skip_hooks = json_bool(spec, "syncPolicy.skipHooks", false),
         .create_namespace = json_bool(spec, "syncPolicy.createNamespace", true),
         .rollback = str_eq(rollback, "OnReleaseFailure") ? ROLLBACK_ON_RELEASE_FAILURE
                     : str_eq(rollback, "OnWaveFailure")  ? ROLLBACK_ON_WAVE_FAILURE

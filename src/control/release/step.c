@@ -114,8 +114,10 @@ Gate release_step(Pass *pass, Sync *sync, const Gate *newest)
     policy.request = step.request.request = request;
     policy.override = step.request.override = override;
     policy.allow_mass_prune = sync == release->runs.next && step.request.allow_mass_prune;
-    policy.skip_hooks = sync == release->runs.removal &&
-                        json_bool(pass->object, "spec.deletionPolicy.skipHooks", false);
+    policy.skip_hooks = json_bool(pass->object,
+                                  sync == release->runs.removal ? "spec.deletionPolicy.skipHooks"
+                                                                : "spec.syncPolicy.skipHooks",
+                                  false);
     policy.rollback = release->runs.pinned ? ROLLBACK_NEVER : policy.rollback;
     policy.paused = release_is_paused(pass);
     sync_set_policy(sync, &policy);

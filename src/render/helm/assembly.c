@@ -98,22 +98,30 @@ bool chart_assemble(const Node *chart, bool packaged, const Dependencies *depend
     return true;
 }
 
-static bool check_schemas(const char *dir, Err *err)
+static bool check_schemas(const char *dir, bool drop, Err *err)
 {
     AUTO_FREE char *file = path_join(dir, "values.schema.json");
     AUTO_BUF Buf schema = {0};
-    if (file_exists(file) && (!file_read(file, CHART_MAX_BYTES, &schema, err) ||
-                              !chart_schema_check(buf_text(&schema), schema.len, err)))
+    if (file_exists(file) &&
+        (!file_read(file, CHART_MAX_BYTES, &schema, err) ||
+         !chart_schema_check(buf_text(&schema), schema.len, err)) &&
+        !(drop && remove(file) == 0))
         return err_wrap(err, "%s", file);
     AUTO_STRLIST StrList subcharts = {0};
     bool ok = list_subcharts(dir, &subcharts, err);
     for (size_t i = 0; ok && i < subcharts.count; i++)
-        ok = check_schemas(subcharts.items[i], err);
+        ok = check_schemas(subcharts.items[i], drop, err);
     return ok;
+}
+
+bool chart_drop_remote_schemas(const Node *assembled, Err *err)
+{
+    return check_schemas(assembled->real, true, err);
 }
 
 bool chart_check_schemas(const Node *assembled, Err *err)
 {
-    return check_schemas(assembled->real, err) ||
-           err_input(err, "%s; mend the schema, or set skipSchemaValidation", err->text);
+    return check_schemas(assembled->real, false, err) ||
+           err_input(err, "%s; mend the schema, or set skipRemoteSchemas or skipSchemaValidation",
+                     err->text);
 }

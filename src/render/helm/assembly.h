@@ -10,6 +10,8 @@ bool chart_assemble(const Node *chart, bool packaged, const Dependencies *depend
                     const char *dir, Err *err);
 /* chart_schema_check, for an assembled chart and all of its subcharts. */
 bool chart_check_schemas(const Node *assembled, Err *err);
+/* Removes the schemas that would fail that check. */
+bool chart_drop_remote_schemas(const Node *assembled, Err *err);
 
 /* schema.c. helm loads whatever a values.schema.json refers to, from the network or from any file.
  * No I/O. */

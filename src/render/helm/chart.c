@@ -4,6 +4,7 @@
 #include "render/helm/assembly.h"
 #include "render/helm/files.h"
 #include "render/helm/output.h"
+#include "render/helm/version.h"
 #include "source/files/trail.h"
 
 static bool mentions(const Buf *text, const char *word)
@@ -67,6 +68,9 @@ bool helm_chart_open(const HelmInput *input, HelmChart *out, Err *err)
         node_find(out->dir, ".", &out->copy, err) &&
         chart_assemble(&out->source, input->packaged, input->dependencies, out->copy.real, err) &&
         replace_defaults(out, &input->values.defaults, err) &&
+        helm_version_stamp(input, &out->copy, err) &&
+        (!json_bool(input->settings, "skipRemoteSchemas", false) ||
+         chart_drop_remote_schemas(&out->copy, err)) &&
         (!input->root || seal_make(out->copy.real, &out->seal, err)) &&
         (input->skip_schema || !input->root || chart_check_schemas(&out->copy, err)) &&
         tree_walk(&out->copy, &(Walker){NULL, survey_file, out}, err);

@@ -7,8 +7,9 @@
 
 typedef struct HelmInput {
     const char *root;
-    const char *path; /* a chart's folder or archive */
-    bool packaged;    /* root was a chart's archive */
+    const char *path;   /* a chart's folder or archive */
+    const char *commit; /* or digest, of the source; or NULL */
+    bool packaged;      /* root was a chart's archive */
     const char *release_name, *namespace;
     HelmValues values;
     const char *kube_version;    /* "v1.34.3" */

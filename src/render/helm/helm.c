@@ -8,6 +8,7 @@
 #include "render/helm/files.h"
 #include "render/helm/output.h"
 #include "render/helm/post_render.h"
+#include "render/helm/version.h"
 #include "source/files/program.h"
 
 /* A render holds Secrets, which should not touch a disk. */
@@ -120,6 +121,11 @@ bool helm_input_digest(const HelmInput *input, Digest *out, Err *err)
         return false;
     if (input->skip_schema)
         digest_add_text(out, "unvalidated");
+    bool whole;
+    if (!helm_version_digest(input, &chart, out, &whole, err))
+        return false;
+    if (whole)
+        return true;
     for (size_t i = 0; input->dependencies && i < input->dependencies->count; i++) {
         const Dependency *dependency = &input->dependencies->items[i];
         if (!chart_digest_files(&dependency->files,
@@ -152,6 +158,7 @@ static bool render(const Content *content, Render *out, Err *err)
         return false;
     HelmInput input = {.root = content->root,
                        .path = path,
+                       .commit = content->commit,
                        .packaged = checkout_is_packaged_chart(content->checkout),
                        .release_name =
                            str_or(json_str(content->spec, "releaseName"), content->name),

@@ -8,7 +8,7 @@
 
 struct Decryption {
     SopsKeys keys;
-    bool is_users;
+    char *secret_name; /* NULL for the user's own keys */
     bool *stood_in;
     Redactor *secrets;
 };
@@ -16,7 +16,7 @@ struct Decryption {
 Decryption *decryption_of_user(Redactor *secrets)
 {
     Decryption *decryption = NEW(Decryption);
-    *decryption = (Decryption){.is_users = true, .secrets = secrets};
+    *decryption = (Decryption){.secrets = secrets};
     return decryption;
 }
 
@@ -30,12 +30,14 @@ Decryption *decryption_without_keys(bool *used)
 Decryption *decryption_read(const json_t *spec, const Holders *holders, Redactor *secrets, Err *err)
 {
     const char *name = json_text(spec, "secretRef.name");
-    AUTO_JSON json_t *entries = holder_read(holders, "Secret", name, false, err);
+    bool optional = json_bool(spec, "secretRef.optional", false);
+    AUTO_JSON json_t *entries = holder_read(holders, "Secret", name, optional, err);
     if (!entries)
         return NULL;
     AUTO_DECRYPTION Decryption *decryption = NEW(Decryption);
     decryption->secrets = secrets;
-    if (sops_keys_add(&decryption->keys, entries, err))
+    decryption->secret_name = xstrdup(name);
+    if ((optional && !json_object_size(entries)) || sops_keys_add(&decryption->keys, entries, err))
         return TAKE(decryption);
     err_wrap(err, "Secret %s", name);
     return NULL;
@@ -43,8 +45,10 @@ Decryption *decryption_read(const json_t *spec, const Holders *holders, Redactor
 
 void decryption_free(Decryption **slot)
 {
-    if (*slot)
+    if (*slot) {
         sops_keys_free(&(*slot)->keys);
+        free((*slot)->secret_name);
+    }
     free(TAKE(*slot));
 }
 
@@ -123,9 +127,12 @@ static void learn_file(Redactor *secrets, SopsFormat format, const Buf *text, co
 static bool decrypt(const Decryption *decryption, SopsFormat format, Buf *text, Err *err)
 {
     AUTO_BUF Buf plain = {0};
+    const SopsKeys *keys = decryption->secret_name ? &decryption->keys : NULL;
+    if (keys && !keys->age.len && !keys->pgp.len)
+        return err_input(err, "is encrypted with SOPS, and there is no Secret %s with its keys",
+                         decryption->secret_name);
     if (decryption->stood_in ? !sops_stand_in(text, format, &plain, err)
-                             : !sops_decrypt(decryption->is_users ? NULL : &decryption->keys, text,
-                                             format, &plain, err))
+                             : !sops_decrypt(keys, text, format, &plain, err))
         return false;
     if (decryption->stood_in)
         *decryption->stood_in = true;

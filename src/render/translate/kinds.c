@@ -1,7 +1,7 @@
 /* The kinds of other tools, and the names of their Releases. */
 #include "base/digest.h"
 #include "manifest/object.h"
-#include "render/translate/work.h"
+#include "render/translate/flux.h"
 
 #define NO_EQUAL "it has no equal"
 #define OPERATOR_GROUP "fluxcd.controlplane.io"
@@ -25,7 +25,12 @@ static const ImportKind kinds[] = {
     {"argoproj.io", "ArgoCD", .unused = "it would install Argo CD"},
     {"helm.toolkit.fluxcd.io", "HelmRelease", import_helm_release, "Release", .suffix = ".helm"},
     {"kustomize.toolkit.fluxcd.io", "Kustomization", import_kustomization, "Release", .suffix = ""},
-    {FLUX_SOURCE_GROUP, .unused = "nothing that was converted uses it"},
+    {FLUX_SOURCE_GROUP, "GitRepository", import_flux_git, .becomes = "GitRepository"},
+    {FLUX_SOURCE_GROUP, "HelmRepository", import_flux_charts, .becomes = "HelmRegistry"},
+    {FLUX_SOURCE_GROUP, "OCIRepository", import_flux_oci, .becomes = "OCIRegistry"},
+    {FLUX_SOURCE_GROUP, "HelmChart", .reference = whole_spec},
+    {FLUX_SOURCE_GROUP, .unused = NO_EQUAL},
+    {FLUX_GENERATOR_GROUP, "ArtifactGenerator", .reference = whole_spec},
     {"notification.toolkit.fluxcd.io", .unused = NO_EQUAL},
     {"image.toolkit.fluxcd.io", .unused = NO_EQUAL},
     {OPERATOR_GROUP, "FluxInstance", .convert = import_flux_instance},

@@ -109,8 +109,9 @@ def test_bad_input(offline_convoy, manifest_file):
         True,
     )
     lone = flux_objects("", "")[2]
+    lone["spec"]["sourceRef"]["kind"] = "Bucket"
     secret = m.secret("login", password="hunter2")
     partly = offline_convoy.run("import", "-f", manifest_file(app, lone, secret), code=1)
-    assert "GitRepository default/git is not in the input" in partly.stderr
+    assert "it names no GitRepository or OCIRepository" in partly.stderr
     assert "kind: Release" in partly.stdout
     assert "hunter2" not in partly.output

@@ -11,17 +11,6 @@
     OBJECT("argoproj.io/v1alpha1", "Application", "app",                                           \
            HERE "source: {repoURL: 'https://git.example.com/a.git', " source "}, " more)
 #define AUTOMATED "syncPolicy: {automated: {prune: true, selfHeal: true}}"
-#define GIT(more)                                                                                  \
-    OBJECT("source.toolkit.fluxcd.io/v1", "GitRepository", "git",                                  \
-           "url: 'https://git.example.com/a.git', " more)
-#define KUSTOMIZATION(name, more)                                                                  \
-    OBJECT("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name,                                \
-           "sourceRef: {kind: GitRepository, name: git}, " more)
-#define HELM_RELEASE(more)                                                                         \
-    OBJECT("source.toolkit.fluxcd.io/v1", "HelmRepository", "charts",                              \
-           "url: 'https://example.com'")                                                           \
-    OBJECT("helm.toolkit.fluxcd.io/v2", "HelmRelease", "app",                                      \
-           "chart: {spec: {chart: c, sourceRef: {kind: HelmRepository, name: charts}}}, " more)
 #define GIT_REPO(more)                                                                             \
     OBJECT("fleet.cattle.io/v1alpha1", "GitRepo", "app", "repo: 'https://example.com/a', " more)
 
@@ -80,46 +69,6 @@ static const Case cases[] = {
      ARGO("plugin: {env: [{name: A, value: hunter2}]}", ""),
      {"skipped spec.source;"},
      {"Release", "GitRepository", "hunter2"}},
-    {"Flux's defaults",
-     GIT("") KUSTOMIZATION("app", "prune: false"),
-     {"\"branch\":\"master\"", "\"submodules\":false", KEEPS},
-     {PRUNES, MANUAL}},
-    {"deletion mirrors prune", GIT("") KUSTOMIZATION("app", "prune: true"), {PRUNES}, {KEEPS}},
-    {"a lost signature check holds its users", GIT("verify: {mode: HEAD}") KUSTOMIZATION("app", ""),
-     .has = {MANUAL, "manual spec.verify;"}},
-    {"a suspended source pauses its users", GIT("suspend: true") KUSTOMIZATION("app", ""),
-     .has = {"\"paused\":true"}},
-    {"a missing source", KUSTOMIZATION("app", ""), {"skipped spec.sourceRef;"}, {"Release"}},
-    {"another cluster never becomes this one",
-     GIT("") KUSTOMIZATION("app", "kubeConfig: {configMapRef: {name: far}}"),
-     {"skipped spec.kubeConfig;"},
-     {"Release"}},
-    {"dependencies become waves",
-     GIT("") KUSTOMIZATION("a", "dependsOn: [{name: b}, {name: c}]")
-         KUSTOMIZATION("b", "dependsOn: [{name: c}]") KUSTOMIZATION("c", ""),
-     {"\"wave\":2", "\"wave\":1"},
-     {MANUAL}},
-    {"a loop",
-     GIT("") KUSTOMIZATION("a", "dependsOn: [{name: b}]")
-         KUSTOMIZATION("b", "dependsOn: [{name: a}]"),
-     .has = {"manual spec.dependsOn[0];"}},
-    {"patches by pattern, and of Secrets, are left",
-     GIT("")
-         KUSTOMIZATION("a", "patches: [{target: {name: 'w.*'}, patch: '{spec: {}}'},"
-                            "{target: {kind: Secret}, patch: '{stringData: {a: hunter2}}'},"
-                            "{target: {kind: Job}, patch: '{metadata: {name: x}, spec: null}'}]"),
-     {"manual spec.patches[0];manual spec.patches[1];", "spec: null"},
-     {"hunter2", "name: x"}},
-    {"Flux's release name",
-     HELM_RELEASE("targetNamespace: shop, driftDetection: {mode: enabled}"),
-     {"\"releaseName\":\"shop-app\",\"releaseNamespace\":\"shop\"", PRUNES},
-     {MANUAL}},
-    {"a value with a targetPath is not taken for a file",
-     HELM_RELEASE("valuesFrom: [{kind: Secret, name: s, targetPath: a.b}]"),
-     {"manual spec.valuesFrom;"},
-     {"\"secret\""}},
-    {"two apps of one name", HELM_RELEASE("") GIT("") KUSTOMIZATION("app", ""),
-     .has = {"\"name\":\"app\"", "\"name\":\"app-", "note metadata.name;"}},
     {"a selector makes a Fleet",
      GIT_REPO("targets: [{clusterSelector: {matchLabels: {a: b}}}, {clusterName: c}]"),
      .has = {"\"kind\":\"Fleet\"", MANUAL, "manual spec.targets[1];"}},
