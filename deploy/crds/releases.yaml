@@ -1022,6 +1022,34 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                       properties: *selector
+                    healthCheckExprs:
+                      description: >-
+                        Health checks in CEL, as Flux has them. The variables are the object's
+                        top-level fields. They take precedence over the rule sets.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        required: [apiVersion, current]
+                        properties:
+                          apiVersion:
+                            description: >-
+                              The group of the objects, and the version at which they are read.
+                            <<: *text
+                          kind:
+                            description: Their kind. The default is every kind of the group.
+                            type: string
+                            maxLength: 63
+                          inProgress:
+                            description: If this is true, the object is Progressing.
+                            type: string
+                          failed:
+                            description: Otherwise, if this is true, it is Degraded.
+                            type: string
+                          current:
+                            description: Otherwise, if this is true, it is Healthy.
+                            type: string
+                            minLength: 1
                     deadline:
                       description: >-
                         A Release that is not healthy this long after it was applied has failed. By
@@ -1485,6 +1513,11 @@ spec:
                             template.
                           type: string
                           enum: [Job, Pod]
+                        if:
+                          description: >-
+                            A CEL expression over cluster and release. The hook runs only if it is
+                            true.
+                          type: string
                         jobTemplate:
                           description: The Job's metadata and spec.
                           type: object
