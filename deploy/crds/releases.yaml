@@ -346,6 +346,8 @@ spec:
                       message: jsonnet must be set if, and only if, type is jsonnet
                     - rule: has(self.argocd) == (self.type == 'argocd')
                       message: argocd must be set if, and only if, type is argocd
+                    - rule: has(self.fleetBundle) == (self.type == 'fleetBundle')
+                      message: fleetBundle must be set if, and only if, type is fleetBundle
                     - rule: has(self.app) == (self.type == 'app')
                       message: app must be set if, and only if, type is app
                   properties:
@@ -354,7 +356,7 @@ spec:
                         The renderer. The field of the same name holds its settings; only jsonnet
                         needs any.
                       type: string
-                      enum: [manifests, kustomize, helm, jsonnet, app, argocd]
+                      enum: [manifests, kustomize, helm, jsonnet, app, argocd, fleetBundle]
                     app:
                       description: >-
                         An app of another tool whose Releases depend on the source's files, such as a
@@ -901,6 +903,71 @@ spec:
                                   optional:
                                     description: Continue without files that are missing.
                                     type: boolean
+                    fleetBundle:
+                      description: >-
+                        A folder, rendered as Rancher Fleet renders a bundle: by what it holds, and
+                        with its fleet.yaml.
+                      type: object
+                      properties:
+                        path:
+                          description: The folder. The default is the top of the source.
+                          <<: *text
+                        file:
+                          description: Its settings, relative to it. The default is its fleet.yaml.
+                          <<: *text
+                        name:
+                          description: >-
+                            The bundle's name, from which a chart's release name is made. The
+                            default is the Release's name.
+                          <<: *name
+                        namespace: *targetNamespace
+                        forceNamespace:
+                          description: Put every object in that namespace, whatever the files say.
+                          type: boolean
+                        cluster:
+                          description: >-
+                            What targetCustomizations and templates are told of the cluster: its
+                            name, namespace, labels, annotations and values, and groups, which maps
+                            the name of each of its ClusterGroups to that group's labels.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        values:
+                          description: Values for a chart, which win over those of the files.
+                          type: array
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [type]
+                            oneOf:
+                              - {required: [configMap], properties: {type: {enum: [configMap]}}}
+                              - {required: [secret], properties: {type: {enum: [secret]}}}
+                            properties:
+                              type:
+                                description: The field that holds the settings.
+                                type: string
+                                enum: [configMap, secret]
+                              configMap:
+                                description: A values file in a ConfigMap.
+                                <<: &clusterValues
+                                  type: object
+                                  required: [name]
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      <<: *name
+                                    key:
+                                      description: The file's key. The default is values.yaml.
+                                      <<: *text
+                                    clusterNamespace:
+                                      description: >-
+                                        Its namespace on the Release's Cluster. Without this, it
+                                        stands beside the Release.
+                                      type: string
+                                      maxLength: 63
+                                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              secret:
+                                description: A values file in a Secret.
+                                <<: *clusterValues
                     argocd:
                       description: >-
                         A folder, rendered as Argo CD would: by what it holds, and with the settings

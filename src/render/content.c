@@ -6,10 +6,11 @@
 #include "source/files/trail.h"
 
 extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
-extern const Renderer app_renderer;
+extern const Renderer app_renderer, fleet_bundle_renderer;
 
 static const Renderer *const renderers[] = {&manifests_renderer, &kustomize_renderer,
-                                            &jsonnet_renderer, &helm_renderer, &app_renderer};
+                                            &jsonnet_renderer,   &helm_renderer,
+                                            &app_renderer,       &fleet_bundle_renderer};
 
 const Renderer *renderer_named(const char *type)
 {
@@ -59,8 +60,8 @@ bool content_render(const Content *content, Render *out, Err *err)
     out->pause = loop_let_others_run;
     if (content->reads)
         reads_free(content->reads);
-    bool ok = render_with_copies(content, out, err) &&
-              variables_substitute(content->variables, out, err);
+    bool ok =
+        render_with_copies(content, out, err) && variables_substitute(content->variables, out, err);
     if (content->reads)
         trail_list(content->root, &content->reads->files, &content->reads->folders);
     return ok;

@@ -43,6 +43,20 @@ static bool get_holder(void *context, const char *kind, const char *name, json_t
     return kube_get(own ? own : release->link.target->store, path, NULL, out, err);
 }
 
+typedef struct {
+    Kube *kube;
+    const char *namespace;
+} ClusterPlace;
+
+static bool get_from_cluster(void *context, const char *kind, const char *name, json_t **out,
+                             Err *err)
+{
+    const ClusterPlace *place = context;
+    AUTO_FREE char *path = resource_path(
+        str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps, place->namespace, name);
+    return kube_get(place->kube, path, NULL, out, err);
+}
+
 static bool add_values(Attempt *attempt, const json_t *entry, const Holders *holders, Err *err)
 {
     const Pass *pass = attempt->pass;
@@ -51,9 +65,11 @@ static bool add_values(Attempt *attempt, const json_t *entry, const Holders *hol
     if (str_eq(type, "gitRepository"))
         return source_read_values(&pass->release->managed, pass->object, block, attempt->decryption,
                                   attempt->values, err);
+    ClusterPlace place = {pass->release->link.target->kube, json_str(block, "clusterNamespace")};
+    Holders on_cluster = {get_from_cluster, &place};
     if (str_eq(type, "configMap") || str_eq(type, "secret"))
-        return values_from_holder(entry, holders, attempt->decryption, &attempt->secrets,
-                                  attempt->values, err);
+        return values_from_holder(entry, place.namespace ? &on_cluster : holders,
+                                  attempt->decryption, &attempt->secrets, attempt->values, err);
     if (!str_eq(type, "inline"))
         json_array_append_new(attempt->values, helm_values_step(entry));
     else if (json_is_object(block))

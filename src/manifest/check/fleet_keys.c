@@ -78,6 +78,18 @@ static const Shape no_keys = {0}, any_value = {0}, any_keys = {0};
 static const char *const read_by_convoy[] = {"schedule", "namespace", "defaultNamespace"};
 static const char schedule_keys[] = "cron duration timeZone windows freezes";
 
+/* A key has the same type wherever it stands. Other plain keys take text. */
+static const char switches[] =
+    "paused doNotDeploy createNamespace deleteNamespace keepResources deleteCRDResources force "
+    "takeOwnership waitForJobs atomic disablePreProcess disableDNS skipSchemaValidation "
+    "disableDependencyUpdate enabled keepFailHistory suspend";
+static const char counts[] =
+    "timeoutSeconds maxHistory forceSyncGeneration autoPartitionThreshold maxNew";
+static const char lists[] =
+    "values valuesFiles valuesFrom overlays jsonPointers acceptedStates finalizers partitions "
+    "matchExpressions operations comparePatches downstreamResources targetCustomizations targets "
+    "overrideTargets targetRestrictions dependsOn imageScans";
+
 static void add_words(const char *words, StrList *out)
 {
     AUTO_FREE char *copy = xstrdup(words);
@@ -86,14 +98,19 @@ static void add_words(const char *words, StrList *out)
 }
 
 /* Fleet matches keys in any case. */
-static bool has_word(const char *words, const char *key)
+static const char *find_word(const char *words, const char *key)
 {
     for (size_t len; words && *words; words += len + (words[len] == ' ')) {
         len = strcspn(words, " ");
         if (len == strlen(key) && strncasecmp(words, key, len) == 0)
-            return true;
+            return words;
     }
-    return false;
+    return NULL;
+}
+
+static bool has_word(const char *words, const char *key)
+{
+    return find_word(words, key) != NULL;
 }
 
 /* NULL if the key is unknown. */
@@ -188,4 +205,108 @@ bool fleet_keys_check(const json_t *document, const char **key, const json_t **v
     *value = json_object_get(document, *key);
     return !is_empty_schedule(*value) ||
            err_input(err, "schedule: empty; give it a window or a freeze, or remove it");
+}
+
+/* key is one that the shape has. The caller frees the result. */
+static char *spelling_of(const Shape *shape, const char *key)
+{
+    for (; shape; shape = shape->also) {
+        const char *word = find_word(shape->plain, key) ?: find_word(shape->free, key);
+        word = word ?: find_word(shape->maps, key);
+        for (const struct Nested *nested = shape->nested; nested && nested->key; nested++)
+            word = word ?: find_word(nested->key, key);
+        if (word)
+            return xstrndup(word, strlen(key));
+    }
+    return xstrdup(key);
+}
+
+/* Fleet takes `version: 2` and `gpu: true` for text. */
+static json_t *as_text(const json_t *value)
+{
+    return json_is_string(value)    ? json_copy((json_t *)value)
+           : json_is_real(value)    ? json_sprintf("%g", json_real_value(value))
+           : json_is_integer(value) ? json_sprintf("%lld", json_integer_value(value))
+           : json_is_boolean(value) ? json_string(json_is_true(value) ? "true" : "false")
+                                    : NULL;
+}
+
+/* A member of the document. */
+typedef struct {
+    const char *path, *key;
+    const json_t *value;
+} Member;
+
+static json_t *refuse_type(Member member, const char *wanted, Fault fault, Err *err)
+{
+    *fault.key = member.key;
+    *fault.value = member.value;
+    err_input(err, "%s: must be %s", member.path, wanted);
+    return NULL;
+}
+
+static json_t *typed_mapping(const Shape *shape, Member member, Fault fault, Err *err);
+
+static json_t *typed_item(const Shape *shape, Member member, Fault fault, Err *err)
+{
+    return shape != &no_keys ? typed_mapping(shape, member, fault, err)
+                             : as_text(member.value) ?: refuse_type(member, "text", fault, err);
+}
+
+static json_t *typed_member(const Shape *shape, Member member, Fault fault, Err *err)
+{
+    json_t *value = (json_t *)member.value, *item;
+    if (shape == &any_value)
+        return json_is_object(value) || !has_word("values", member.key)
+                   ? json_deep_copy(value)
+                   : refuse_type(member, "a mapping", fault, err);
+    if (has_word(switches, member.key))
+        return json_is_boolean(value) ? value : refuse_type(member, "true or false", fault, err);
+    if (has_word(counts, member.key))
+        return json_is_integer(value) ? json_copy(value)
+                                      : refuse_type(member, "a whole number", fault, err);
+    if (!has_word(lists, member.key))
+        return typed_item(shape, member, fault, err);
+    if (!json_is_array(value))
+        return refuse_type(member, "a list", fault, err);
+    AUTO_JSON json_t *list = json_array();
+    size_t i;
+    json_array_foreach (value, i, item) {
+        AUTO_FREE char *path = xasprintf("%s[%zu]", member.path, i);
+        if (!json_is_null(item) &&
+            json_array_append_new(list,
+                                  typed_item(shape, (Member){path, member.key, item}, fault, err)))
+            return NULL;
+    }
+    return TAKE(list);
+}
+
+static json_t *typed_mapping(const Shape *shape, Member member, Fault fault, Err *err)
+{
+    if (!json_is_object(member.value))
+        return refuse_type(member, "a mapping", fault, err);
+    AUTO_JSON json_t *mapping = json_object();
+    const char *key;
+    const json_t *value;
+    json_object_foreach ((json_t *)member.value, key, value) {
+        AUTO_FREE char *path = xasprintf("%s%s%s", member.path, *member.path ? "." : "", key);
+        AUTO_FREE char *spelled = spelling_of(shape, key);
+        Member inner = {path, key, value};
+        if (shape != &any_keys && json_is_null(value))
+            continue;
+        json_t *typed = shape != &any_keys
+                            ? typed_member(shape_of_member(shape, key), inner, fault, err)
+                        : json_is_null(value) ? json_string("")
+                                              : typed_item(&no_keys, inner, fault, err);
+        if (json_object_set_new(mapping, spelled, typed))
+            return NULL;
+    }
+    return TAKE(mapping);
+}
+
+json_t *fleet_keys_typed(const json_t *document, const char **key, const json_t **value, Err *err)
+{
+    return fleet_keys_check(document, key, value, err)
+               ? typed_mapping(&top, (Member){"", "", document}, (Fault){key, value}, err)
+               : NULL;
 }

@@ -103,12 +103,32 @@ static bool add_values_files(Job *job, json_t *ref, Err *err)
     return true;
 }
 
+static bool give_holder(void *found, const char *kind UNUSED, const char *name UNUSED, json_t **out,
+                        Err *err UNUSED)
+{
+    *out = json_deep_copy(found);
+    return true;
+}
+
+static bool add_cluster_values(Job *job, const json_t *entry, const json_t *ref, Err *err)
+{
+    const char *kind = json_at(entry, "secret") ? "Secret" : "ConfigMap";
+    const char *namespace = json_text(ref, "clusterNamespace"), *name = json_text(ref, "name");
+    const json_t *found = visit_find(job->visit, kind, namespace, name);
+    if (!found)
+        visit_lacks(job->visit, &(Err){0}, "%s %s/%s", kind, namespace, name);
+    return !found || values_from_holder(entry, &(Holders){give_holder, (void *)found}, NULL,
+                                        &job->visit->world->secrets, job->values, err);
+}
+
 static bool add_values(Job *job, const json_t *entry, Err *err)
 {
     const char *type = json_text(entry, "type");
     json_t *block = json_object_get(entry, type);
     if (str_eq(type, "gitRepository"))
         return add_values_files(job, block, err);
+    if (!str_eq(type, "inline") && json_str(block, "clusterNamespace"))
+        return add_cluster_values(job, entry, block, err);
     if (str_eq(type, "configMap") || str_eq(type, "secret"))
         return !has_holder(job->visit, str_eq(type, "secret") ? "Secret" : "ConfigMap",
                            json_text(block, "name")) ||

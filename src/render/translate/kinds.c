@@ -37,7 +37,11 @@ static const ImportKind kinds[] = {
     {OPERATOR_GROUP, "ResourceSet", refuse, "Release", .suffix = ".resources"},
     {OPERATOR_GROUP, .unused = NO_EQUAL},
     {"fleet.cattle.io", "GitRepo", import_git_repo, "Release", .suffix = ".repo"},
-    {"fleet.cattle.io", .unused = "only GitRepos are converted"},
+    {"fleet.cattle.io", "Bundle", import_fleet_bundle, "Release", .suffix = ".bundle"},
+    {"fleet.cattle.io", "HelmOp", refuse, "Release", .suffix = ".helmop"},
+    {"fleet.cattle.io", "Cluster", .convert = import_fleet_cluster},
+    {"fleet.cattle.io", "ClusterGroup", .unused = NULL},
+    {"fleet.cattle.io", .unused = NO_EQUAL},
 };
 
 const ImportKind *import_kind_of(const json_t *object)

@@ -169,6 +169,8 @@ void import_application(Origin *origin);
 void import_kustomization(Origin *origin);
 void import_helm_release(Origin *origin);
 void import_git_repo(Origin *origin);
+void import_fleet_bundle(Origin *origin);
+void import_fleet_cluster(Origin *origin);
 void import_flux_instance(Origin *origin);
 
 /* argo_content.c. source is the one with content, at field; sources may lend it values. */

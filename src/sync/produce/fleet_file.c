@@ -4,8 +4,9 @@
 #include "gate/schedule/window.h"
 #include "io/file.h"
 #include "io/zones.h"
-#include "manifest/check/fleet_keys.h"
 #include "manifest/unreadable.h"
+#include "render/rancher/bundle.h"
+#include "render/rancher/settings.h"
 #include "source/files/fleet_settings.h"
 #include "source/files/tree.h"
 
@@ -19,37 +20,6 @@ static bool read_namespace(const json_t *file, const char *key, char **out, Err 
         return err_input(err, "%s: not the name of a namespace", key);
     str_assign(out, str_or(name, NULL));
     return true;
-}
-
-/* A block's line is that of its first member, and null and booleans have none. 0 if not found. */
-static int line_of_key(const Buf *text, const char *key, int line_of_value)
-{
-    AUTO_FREE char *wanted = xasprintf("%s:", key);
-    AUTO_FREE char *lines = xstrdup(buf_text(text));
-    int number = 1, found = 0;
-    for (char *rest = lines, *line; (line = strsep(&rest, "\n")); number++) {
-        if (line_of_value ? number > line_of_value : found > 0)
-            break;
-        if (str_starts(line + strspn(line, " -"), wanted))
-            found = number;
-    }
-    return found ? found : line_of_value;
-}
-
-static json_t *read_document(const char *name, const Buf *text, Err *err)
-{
-    AUTO_MAP Map lines = {0};
-    AUTO_JSON json_t *document = yaml_read_with_lines(name, buf_text(text), text->len, &lines, err);
-    const char *key;
-    const json_t *value;
-    if (!json_is_object(document) || fleet_keys_check(document, &key, &value, err))
-        return TAKE(document);
-    int line = line_of_key(text, key, yaml_line_of(&lines, value));
-    if (line)
-        err_wrap(err, "%s:%d", name, line);
-    else
-        err_wrap(err, "%s", name);
-    return NULL;
 }
 
 static bool read_fields(json_t *file, const Content *content, Bundle *bundle, Err *err)
@@ -95,7 +65,7 @@ static bool read_candidate(const Node *folder, const char *name, Found *found, E
         return true;
     if (!unreadable_refuse(unreadable_file(buf_text(&text), text.len), node.shown, err))
         return false;
-    AUTO_JSON json_t *document = read_document(node.shown, &text, err);
+    AUTO_JSON json_t *document = fleet_document_read(node.shown, &text, err);
     if (!document)
         return false;
     /* Taking either could drop the other's windows. */
@@ -122,8 +92,26 @@ static bool search_folder(const Content *content, const char *path, Found *found
     return ok;
 }
 
+/* A bundle has only its own file, as that is for its cluster. */
+static bool read_bundle(const Content *content, Bundle *bundle, Err *err)
+{
+    AUTO_FLEET_SETTINGS FleetSettings settings = {0};
+    AUTO_JSON json_t *options = fleet_bundle_options(content, &settings, err);
+    if (!options)
+        return false;
+    AUTO_JSON json_t *fields = json_pack("{sO*sO*}", "schedule", json_at(options, "schedule"),
+                                         "namespace", json_at(options, "namespace"));
+    str_assign(&bundle->namespace, fleet_namespace(options, content->namespace));
+    return read_fields(fields, content, bundle, err) || err_wrap(err, "%s", settings.shown);
+}
+
 bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
 {
+    if (content->renderer == &fleet_bundle_renderer)
+        return read_bundle(content, bundle, err);
+    /* It makes Releases, and the file is for those. */
+    if (content->renderer && str_eq(content->renderer->type, "app"))
+        return true;
     CLEANUP(found_free) Found found = {0};
     AUTO_FREE char *searched = NULL;
     for (size_t i = 0; i < content->paths.count; i++) {
