@@ -73,6 +73,44 @@ def test_a_lua_rule_holds_a_gate_until_it_says_healthy(kube, git_repo):
     r.wait_ready(kube)
 
 
+def test_expressions_see_the_whole_object_and_must_all_hold(kube, git_repo):
+    local = rule_set(
+        kube,
+        "HealthRuleSet",
+        ruleExpression="object.kind == 'ConfigMap' && object.data.state != 'cold'",
+        messageExpression="object.metadata.name + ' is ' + object.data.state",
+    )
+    wide = rule_set(kube, "GlobalHealthRuleSet", ruleExpression="object.data.state == 'hot'")
+    declare(kube, git_repo, m.configmap("db", key="1"), local, wide)
+    r.wait_held(kube, "WaitingForWaveHealth", "Unknown", "no such key: state")
+    for state, message in (("cold", "db is cold"), ("warm", "is not true yet")):
+        kube.patch("configmap", "db", {"data": {"state": state}})
+        r.wait_held(kube, "WaitingForWaveHealth", message)
+    assert not kube.exists("service", "after")
+    kube.patch("configmap", "db", {"data": {"state": "hot"}})
+    r.wait_ready(kube)
+
+
+def test_a_release_carries_health_checks_of_its_own(kube, git_repo):
+    def release(current):
+        check = {"apiVersion": "v1", "kind": "ConfigMap", "failed": "data.state == 'bad'"}
+        checks = {"healthCheckExprs": [check | {"current": current}]}
+        return m.git_release("app", kube.namespace, ("app",), healthAssessment=checks)
+
+    after = m.in_wave(m.service("after"), 1, "waitForHealthy")
+    git_repo.commit({"app/all.yaml": [m.configmap("db"), after]})
+    kube.apply(r.git_source(git_repo), release("data.state = 'good'"))
+    r.wait_held(kube, "Invalid", "healthCheckExprs[0].current: line 1, column 12")
+    assert not kube.exists("configmap", "db")
+    kube.apply(release("data.state == 'good'"))
+    r.wait_held(kube, "WaitingForWaveHealth", "has no result")
+    kube.patch("configmap", "db", {"data": {"state": "bad"}})
+    r.wait_held(kube, "WaitingForWaveHealth", "Degraded", '"failed" is true')
+    kube.patch("configmap", "db", {"data": {"state": "good"}})
+    r.wait_ready(kube)
+    assert kube.exists("service", "after")
+
+
 def test_local_beats_global_beats_built_in_and_each_edit_counts_at_once(kube, git_repo):
     def rules(kind, status, message):
         return rule_set(kube, kind, "apps/v1", "deployments", lua=saying(status, message))

@@ -52,6 +52,35 @@ def test_hooks_run_at_their_points_by_weight_and_then_as_listed(kube, git_repo, 
     assert names == ["app-drain", "app-drain", "base", "app-farewell", "app-farewell"]
 
 
+def test_a_condition_follows_the_cluster_and_the_release(kube, git_repo, audit):
+    def when(name, condition):
+        return pod_hook(name) | {"if": condition}
+
+    hooks = {
+        "preSync": [when("live", "cluster.tier == 'live'"), when("app", "release.name == 'app'")],
+        "preDelete": [when("asked", "'backup' in release.labels"), when("never", "false")],
+    }
+    commit(git_repo, "1")
+    release = m.git_release("app", kube.namespace, ("app",), clusterRef={"name": "here"})
+    cluster = m.manifest(
+        release["apiVersion"], "Cluster", "here", spec={"connectionMode": "inCluster"}
+    )
+    kube.apply(cluster, r.git_source(git_repo), release | {"lifecycle": hooks})
+    r.wait_ready(kube)
+    assert made(audit) == ["app-app", "base"]
+    assert "hook live is skipped" in r.wait_event(kube, "Warning")["message"]
+    audit.mark()
+    kube.patch("cluster.core.convoy.kumodo.io", "here", {"spec": {"metadata": {"tier": "live"}}})
+    wait_for(lambda: made(audit) == ["app-live", "app-app"])
+    r.wait_ready(kube)
+    kube.patch("release", "app", {"spec": {"syncPolicy": {"automatic": False}}})
+    kube.patch("release", "app", {"metadata": {"labels": {"backup": "yes"}}})
+    audit.mark()
+    kube.delete("release", "app")
+    kube.wait_gone("release", "app")
+    assert made(audit) == ["app-asked"]
+
+
 def test_cleanup_decides_what_stays_and_continue_goes_past_a_failure(kube, git_repo):
     hooks = [
         job_hook(f"{cleanup.lower()}-{tag}", tag, cleanup=cleanup, onFailure="Continue")
