@@ -1,5 +1,5 @@
 /* Health rules in CEL: a rule set's ruleExpression, and Flux's healthCheckExprs. */
-#include "base/str.h"
+#include "base/map.h"
 #include "expr/expr.h"
 #include "health/custom.h"
 #include "health/rules.h"
@@ -48,13 +48,19 @@ bool health_exprs_check(const json_t *list, Err *err)
 {
     if (!field_expect(list, JSON_ARRAY, "healthCheckExprs", err))
         return false;
+    AUTO_MAP Map kinds = {0};
     size_t i;
-    const json_t *entry;
+    json_t *entry;
     json_array_foreach (list, i, entry) {
         if (!json_is_object(entry))
             return err_input(err, "healthCheckExprs[%zu]: not a mapping", i);
         if (!check_entry(entry, err))
             return err_input(err, "healthCheckExprs[%zu].%s", i, err->text);
+        AUTO_FREE char *group = api_version_group(json_text(entry, "apiVersion"));
+        AUTO_FREE char *key = xasprintf("%s/%s", group, json_text(entry, "kind"));
+        if (map_put(&kinds, key, entry))
+            return err_input(err, "healthCheckExprs[%zu]: an earlier one has this group and kind",
+                             i);
     }
     return true;
 }

@@ -70,7 +70,7 @@ bool value_equal(Eval *eval, Value a, Value b)
 
 Value list_item(Value list, size_t index)
 {
-    return list.json ? value_of_json(json_array_get(list.json, index)) : list.items[index];
+    return list.items ? list.items[index] : value_of_json(json_array_get(list.json, index));
 }
 
 bool list_has(Eval *eval, Value list, Value item)

@@ -67,6 +67,7 @@ def rule_set(*rules: Json) -> Json:
 
 RELEASE = m.git_release("app", "shop")
 RULE = {"apiVersion": "example.io/v1", "resources": ["widgets"]}
+CHECK = {"apiVersion": "v1", "kind": "Secret", "current": "a = 1"}
 NAMESPACE = m.manifest("v1", "Namespace", "default")
 FAULTS = {
     "twice by the default namespace": ([OTHER, in_namespace(OTHER, "default")], ["defined twice"]),
@@ -89,6 +90,20 @@ FAULTS = {
     "a lifecycle": (
         [RELEASE | {"lifecycle": {"preSync": [{"name": "j", "type": "Job"}]}}],
         ["lifecycle.preSync[0]"],
+    ),
+    "expressions": (
+        [
+            m.git_release("app", "shop", healthAssessment={"healthCheckExprs": [CHECK]})
+            | {"mutations": [{"type": "celTransform", "inline": ["{'a': obj.b}"]}]}
+            | {"lifecycle": {"preSync": [{"name": "j", "if": "self.name == 'app'"}]}},
+            rule_set(RULE | {"ruleExpression": "object.a &&\nobject.b.lenght() > 0"}),
+        ],
+        [
+            "healthCheckExprs[0].current: line 1, column 3",
+            "mutations[0].inline[0]: line 1, column 7: no such variable: obj",
+            "lifecycle.preSync[0]: if: line 1, column 1: no such variable: self",
+            "ruleExpression: line 2, column 10: no such function: lenght",
+        ],
     ),
     "health rules": (
         [rule_set(RULE | {"lua": "\nif then"}, RULE | {"condition": "Ready"}, RULE)],

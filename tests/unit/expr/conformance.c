@@ -196,7 +196,7 @@ static void run_file(const char *path, Tally *tally)
     FILE *file = fopen(path, "r");
     assert_true(file && getdelim(&text, &(size_t){0}, '\0', file) > 0);
     fclose(file);
-    const char *at = text;
+    const char *at = str_or(text, "");
     AUTO_JSON json_t *cases = read_message(&at);
     assert_int_equal(*at, '\0');
     size_t i, k;

@@ -101,6 +101,8 @@ static const struct Refusal {
     {"no current", "[{apiVersion: v1, failed: a}]", "healthCheckExprs[0].current: missing"},
     {"no apiVersion", "[{current: a}]", "[0].apiVersion: "},
     {"a misspelt field", "[{apiVersion: v1, current: a, faild: b}]", "[0].faild"},
+    {"a kind twice", "[{apiVersion: a.io/v1, current: a}, {apiVersion: a.io/v2, current: b}]",
+     "[1]: an earlier one"},
     {"bad syntax", "[{apiVersion: v1, current: a, failed: a ==}]", "[0].failed: line 1, column 5"},
 };
 
