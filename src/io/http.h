@@ -35,6 +35,7 @@ typedef struct {
     Millis idle_timeout;   /* between two pieces of the reply; default none */
     size_t limit;          /* of reply bytes held at once; default 64 MiB */
     bool follow_redirects; /* Authorization does not follow to another host */
+    bool https_only;       /* also after a redirect */
     bool compressed;       /* ask for gzip */
     /* Streams a 2xx reply: called in the requesting task whenever more has come; it must not wait.
      * It removes what it has used from the front of body, and ends the request by returning false.

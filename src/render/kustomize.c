@@ -15,11 +15,13 @@ static bool render(const Content *content, Render *out, Err *err)
     if (!dir.is_dir)
         return err_input(err, "%s: not a folder; give the one that holds the kustomization",
                          dir.shown);
+    bool may_fetch = content->resolver && json_bool(content->spec, "allowRemoteBases", false);
     AUTO_INFLATION Inflation inflation = {.content = content};
     Kustomization kustomization = {
         .dir = &dir,
         .settings = content->spec,
         .decryption = content->decryption,
+        .cache = may_fetch ? content->resolver->cache : NULL,
         .party = dir.root,
         .stage_charts = json_bool(content->spec, "enableHelm", false) ? stage_helm_charts : NULL,
         .context = &inflation};

@@ -198,6 +198,21 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
     return listing;
 }
 
+bool source_download(SourceCache *cache, const char *url, size_t limit, Buf *out, Err *err)
+{
+    Remote remote = {.kind = &helm_source, .url = url};
+    CLEANUP(job_end)
+    FetchJob job = {.remote = &remote, .http = cache->http, .holds = &cache->holds};
+    CLEANUP(http_reply_free) HttpReply reply = {0};
+    if (!address_parse_web(url, &job.address, err))
+        return false;
+    HttpRequest request = {.url = job.address.url, .limit = limit, .https_only = true};
+    if (!download(&job, &job.address, request, &reply, err) || !download_succeeded(&reply, err))
+        return err_wrap(err, "%s", job.address.shown);
+    buf_add(out, buf_text(&reply.body), reply.body.len);
+    return true;
+}
+
 static bool seal_checkout(Checkout *checkout, const char *dir, Err *err)
 {
     seal_free(&checkout->seal);

@@ -18,6 +18,9 @@ const char *source_cache_dir(SourceCache *cache);
 /* One round trip. previous (or NULL) lets an unchanged index be skipped. */
 Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *previous, Err *err);
 
+/* One file by https, without credentials. It is not kept. */
+bool source_download(SourceCache *cache, const char *url, size_t limit, Buf *out, Err *err);
+
 /* A revision's files on disk, read-only. A chart's Chart.yaml is at the top of its folder. */
 typedef struct Checkout Checkout;
 

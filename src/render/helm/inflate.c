@@ -11,6 +11,7 @@ typedef struct {
     Inflation *inflation;
     Stage *stage;
     const Node *dir;
+    const char *folder;     /* its path in the view */
     const char *chart_home; /* as the kustomization has it */
     const char *home;       /* in its place */
 } Job;
@@ -55,7 +56,7 @@ static bool stage_values_file(const Job *job, const char *field, json_t *entry, 
     if (file.is_dir)
         return err_input(err, "%s: %s is a folder", field, file.shown);
     /* helm splits the path of a values file at commas. */
-    if (job->dir->root && strchr(stage_path_of(job->dir), ','))
+    if (job->dir->root && strchr(job->folder, ','))
         return err_input(err, "%s: the kustomization's path has a comma in it", field);
     AUTO_JSON json_t *values = values_read(file.shown, &text, err);
     return values &&
@@ -92,7 +93,7 @@ static bool stage_chart(const Job *job, json_t *entry, Err *err)
     if (!chart->files.real)
         return true;
     AUTO_FREE char *name = xasprintf("chart-%zu", job->inflation->charts);
-    AUTO_FREE char *folder = xasprintf("./%s/%s/%s", stage_path_of(job->dir), job->home, name);
+    AUTO_FREE char *folder = xasprintf("%s/%s/%s", job->folder, job->home, name);
     AUTO_NODE Node copy = {0};
     json_object_set_new(entry, "name", json_string(name));
     json_object_del(entry, "repo");
@@ -143,12 +144,13 @@ bool stage_helm_charts(void *inflation, Stage *stage, const Node *dir, json_t *k
 {
     AUTO_FREE char *chart_home =
         xstrdup(str_or(json_str(kustomization, "helmGlobals.chartHome"), "charts"));
+    AUTO_FREE char *folder = stage_path_of(stage, dir);
     AUTO_FREE char *home = stage_private_name(stage);
     json_object_set_new(kustomization, "helmGlobals", json_pack("{s:s}", "chartHome", home));
     size_t i;
     json_t *entry;
     json_array_foreach (json_at(kustomization, "helmCharts"), i, entry)
-        if (!stage_entry(&(Job){inflation, stage, dir, chart_home, home}, entry, err))
+        if (!stage_entry(&(Job){inflation, stage, dir, folder, chart_home, home}, entry, err))
             return err_wrap(err, "helmCharts[%zu]", i);
     return true;
 }

@@ -11,7 +11,8 @@ static bool run(const Stage *stage, Buf *out, Err *err)
     if (!standalone && !program_installed("kubectl"))
         return err_set(err, "the kustomize program (or kubectl) is needed for this, and is not in "
                             "PATH");
-    AUTO_FREE char *copy = path_join(stage->view.root, stage_path_of(dir));
+    AUTO_FREE char *folder = stage_path_of(stage, dir);
+    AUTO_FREE char *copy = path_join(stage->view.root, folder);
     const char *argv[] = {standalone ? "kustomize" : "kubectl",
                           standalone ? "build" : "kustomize",
                           "--load-restrictor=LoadRestrictionsRootOnly",

@@ -121,8 +121,5 @@ bool path_looks_remote(const char *path)
 
 bool refuse_remote(const char *field, Err *err)
 {
-    return err_input(err,
-                     "%s: names something remote; copy it into the source, or give it a "
-                     "Release of its own",
-                     field);
+    return err_input(err, "%s: names something remote; copy it into the source", field);
 }

@@ -23,10 +23,17 @@ char *path_clean(const char *path)
     return xasprintf("%s", clean.data + (*path != '/'));
 }
 
+static char *between_slashes(const char *path)
+{
+    AUTO_FREE char *absolute = xasprintf("/%s", path);
+    AUTO_FREE char *clean = path_clean(absolute);
+    return xasprintf("%s/", str_eq(clean, "/") ? "" : clean);
+}
+
 char *path_relative(const char *from, const char *to)
 {
-    AUTO_FREE char *start = xasprintf("%s/", str_eq(from, "/") ? "" : from);
-    AUTO_FREE char *end = xasprintf("%s/", str_eq(to, "/") ? "" : to);
+    AUTO_FREE char *start = between_slashes(from);
+    AUTO_FREE char *end = between_slashes(to);
     size_t shared = 0;
     for (size_t i = 0; start[i] && start[i] == end[i]; i++)
         if (start[i] == '/')

@@ -2,7 +2,7 @@
 
 #include "io/file.h"
 #include "io/loop.h"
-#include "render/kustomize/fields.h"
+#include "render/kustomize/entries.h"
 #include "render/kustomize/paths.h"
 #include "render/kustomize/settings.h"
 #include "render/kustomize/top.h"
@@ -14,23 +14,19 @@ enum { MAX_BASES = 10000 };
 
 typedef struct Base {
     Node dir;
-    Node user; /* if its output configures plugins, the folder from which those name files */
+    Node user; /* as in Place */
 } Base;
 
-/* Whose paths are being staged. */
-typedef struct {
-    Stage *stage;
-    const Node *dir;
-    const Node *user; /* as in Base, or NULL */
-    bool is_top;
-} Place;
-
-static PathFieldFn stage_entry;
-
-const char *stage_path_of(const Node *dir)
+static const char *below_root(const Node *dir)
 {
     const char *below = dir->real + (dir->root ? strlen(dir->root) : 0);
     return below + (*below == '/');
+}
+
+char *stage_path_of(const Stage *stage, const Node *dir)
+{
+    const char *mount = dir->root ? map_get(&stage->mounts, dir->root) : NULL;
+    return xasprintf("%s/%s", str_or(mount, "."), below_root(dir));
 }
 
 char *stage_private_name(Stage *stage)
@@ -40,7 +36,8 @@ char *stage_private_name(Stage *stage)
 
 static bool write_in(Stage *stage, const Node *dir, const char *path, const Buf *text, Err *err)
 {
-    AUTO_FREE char *whole = path_join(stage_path_of(dir), path);
+    AUTO_FREE char *folder = stage_path_of(stage, dir);
+    AUTO_FREE char *whole = path_join(folder, path);
     return view_write(&stage->view, whole, text, err) && loop_let_others_run(err);
 }
 
@@ -78,7 +75,7 @@ static Node copy_of(const Node *dir)
 
 static bool add_base(Stage *stage, const Node *dir, const Node *user, Err *err)
 {
-    if (str_contains(stage_path_of(dir), PRIVATE))
+    if (str_contains(below_root(dir), PRIVATE))
         return err_input(err, "%s: names with " PRIVATE " in them are reserved", dir->shown);
     AUTO_FREE char *key = xasprintf("base %s//%s", dir->real, user ? user->real : "");
     if (!map_put(&stage->seen, key, stage))
@@ -86,116 +83,33 @@ static bool add_base(Stage *stage, const Node *dir, const Node *user, Err *err)
     return stage->count <= MAX_BASES || err_input(err, "more than %d kustomizations", MAX_BASES);
 }
 
-typedef struct {
-    Place place;
-    Buf text;
-} Plugins;
-
-static bool stage_plugin(Place *place, json_t *settings, Err *err)
+bool stage_base_of(Stage *stage, const Node *dir, const Node *base, const Node *user, json_t *entry,
+                   Err *err)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach (settings, key, value)
-        if (field_is_named(key, "kind") && str_starts(json_string_value(value), "HelmChart"))
-            return err_input(err, "%s: use helmCharts in its place", json_string_value(value));
-    for (size_t i = 0; i < json_array_size(json_at(settings, "items")); i++)
-        if (!stage_plugin(place, json_array_get(json_at(settings, "items"), i), err))
-            return false;
-    return plugin_each_path(settings, stage_entry, place, err);
-}
-
-static bool add_plugin(void *context, json_t *value, int line UNUSED, Err *err)
-{
-    Plugins *plugins = context;
-    AUTO_JSON json_t *settings = json_deep_copy(value);
-    json_decref(value);
-    if (!json_is_object(settings))
-        return err_input(err, "the settings of a generator or transformer must be a mapping");
-    if (!stage_plugin(&plugins->place, settings, err))
-        return false;
-    buf_adds(&plugins->text, "---\n");
-    yaml_write(settings, &plugins->text);
-    return true;
-}
-
-static bool stage_plugins(const Place *place, const char *shown, const Buf *text, json_t *entry,
-                          Err *err)
-{
-    Plugins plugins = {.place = {place->stage, place->user ?: place->dir}};
-    bool ok = yaml_read_all_as_helm(shown, buf_text(text), text->len, add_plugin, &plugins, err) &&
-              stage_write_private(place->stage, place->dir, basename(shown), &plugins.text, "",
-                                  entry, err);
-    buf_free(&plugins.text);
-    return ok;
-}
-
-/* The files that Flux decrypts before a build. key may be empty. */
-static bool decrypt(const Stage *stage, FieldKind kind, const char *key, const Node *file,
-                    Buf *text, bool *changed, Err *err)
-{
-    if (kind != NAMES_PATCH && kind != NAMES_SECRET_ENV && kind != NAMES_SECRET_FILE)
-        return true;
-    SopsFormat fallback = kind == NAMES_PATCH        ? SOPS_YAML
-                          : kind == NAMES_SECRET_ENV ? SOPS_DOTENV
-                                                     : SOPS_BINARY;
-    return decrypt_file(stage->job->decryption, file->shown,
-                        sops_format_of(str_or(key, file->shown), fallback), text, changed, err);
-}
-
-static bool stage_file(const Place *place, FieldKind kind, const char *key, const char *path,
-                       const Node *file, Buf *text, json_t *entry, Err *err)
-{
-    bool changed = false;
-    if (!decrypt(place->stage, kind, key, file, text, &changed, err))
-        return false;
-    AUTO_FREE char *clean = path_clean(path);
-    AUTO_FREE char *prefix = xasprintf("%s%s", key, *key ? "=" : "");
-    /* A kustomization's name is taken by the one that was checked. */
-    if (changed || *clean == '/' || str_starts(clean, "../") || str_contains(clean, PRIVATE) ||
-        is_kustomization_name(basename(clean)))
-        return stage_write_private(place->stage, place->dir, basename(clean), text, prefix, entry,
-                                   err);
-    return write_in(place->stage, place->dir, clean, text, err);
-}
-
-static bool stage_entry(void *context, const char *field, FieldKind kind, json_t *entry, Err *err)
-{
-    const Place *place = context;
-    const Node *dir = place->dir;
-    AUTO_FREE char *given = xstrdup(json_string_value(entry));
-    char *equals =
-        kind == NAMES_KEYED_FILE || kind == NAMES_SECRET_FILE ? strchr(given, '=') : NULL;
-    const char *key = equals ? given : "", *path = equals ? equals + 1 : given;
-    if (equals)
-        *equals = '\0';
-    const Buf *first = place->is_top ? place->stage->job->first_resource : NULL;
-    if (first && kind == NAMES_BASE && str_eq(path, FIRST_RESOURCE))
-        return stage_write_private(place->stage, dir, "chart.yaml", first, "", entry, err);
-    if (path_is_download(path))
-        return !dir->root || refuse_remote(field, err);
-
-    AUTO_NODE Node node = {0};
-    AUTO_BUF Buf text = {0};
-    bool is_inline = (kind == NAMES_PLUGIN || kind == NAMES_PATCH) && strpbrk(path, "\n{");
-    bool found =
-        (*path || kind >= NAMES_BASE) && stage_read(place->stage, dir, path, &node, &text, err);
-    if (!found && is_inline && kind == NAMES_PLUGIN) {
-        buf_adds(&text, path);
-        return stage_plugins(place, field, &text, entry, err);
-    }
-    if (!found && kind >= NAMES_BASE && path_looks_remote(path))
-        return !dir->root || refuse_remote(field, err);
-    if (!found)
-        return is_inline || !*path;
-    if (!node.is_dir)
-        return kind == NAMES_PLUGIN || (kind == NAMES_BASE && place->user)
-                   ? stage_plugins(place, node.shown, &text, entry, err)
-                   : stage_file(place, kind, key, path, &node, &text, entry, err);
-    if (kind < NAMES_BASE)
-        return err_input(err, "%s: %s is a folder", field, node.shown);
-    AUTO_FREE char *way = path_relative(dir->real, node.real);
+    AUTO_FREE char *from = stage_path_of(stage, dir);
+    AUTO_FREE char *to = stage_path_of(stage, base);
+    AUTO_FREE char *way = path_relative(from, to);
     set_entry(entry, "./", way);
-    return add_base(place->stage, &node, place->user ?: kind == NAMES_PLUGIN ? dir : NULL, err);
+    return add_base(stage, base, user, err);
+}
+
+bool stage_write(Stage *stage, const Node *dir, const char *path, const Buf *text, bool edited,
+                 const char *prefix, json_t *entry, Err *err)
+{
+    AUTO_FREE char *clean = path_clean(path);
+    /* A kustomization's name is taken by the one that was checked. */
+    if (edited || *clean == '/' || str_starts(clean, "../") || str_contains(clean, PRIVATE) ||
+        is_kustomization_name(basename(clean)))
+        return stage_write_private(stage, dir, basename(clean), text, prefix, entry, err);
+    return write_in(stage, dir, clean, text, err);
+}
+
+void stage_hold(Stage *stage, Checkout *checkout, const Node *top)
+{
+    *ARRAY_PUSH(stage->checkouts, stage->checkout_count) = checkout;
+    if (top->root && !map_get(&stage->mounts, top->root) &&
+        !str_eq(top->root, stage->job->dir->root))
+        map_put(&stage->mounts, top->root, stage_private_name(stage));
 }
 
 /* Anything else could put together a URL that no file shows. */
@@ -282,6 +196,10 @@ void stage_free(Stage *stage)
         node_free(&stage->bases[i].user);
     }
     free(stage->bases);
+    for (size_t i = 0; i < stage->checkout_count; i++)
+        checkout_release(stage->checkouts[i]);
+    free(stage->checkouts);
+    MAP_FREE_VALUES(&stage->mounts, free);
     map_free(&stage->seen);
     input_files_free(&stage->inputs);
     view_close(&stage->view);

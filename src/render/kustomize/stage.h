@@ -6,6 +6,7 @@
 
 #include "render/common/readable.h"
 #include "render/inputs/decryption.h"
+#include "source/fetch.h"
 #include "source/files/view.h"
 
 typedef struct Stage Stage;
@@ -16,7 +17,8 @@ typedef struct {
     const json_t *settings;
     const Buf *first_resource; /* a chart's output */
     const Decryption *decryption;
-    const char *party; /* as in a Command */
+    SourceCache *cache; /* for remote bases, which are refused without it */
+    const char *party;  /* as in a Command */
     /* Stages the helmCharts of the kustomization in dir. Without it, they are refused. */
     bool (*stage_charts)(void *context, Stage *stage, const Node *dir, json_t *kustomization,
                          Err *err);
@@ -29,8 +31,11 @@ struct Stage {
     View view;
     InputFiles inputs;
     bool has_charts;
-    size_t private_names;
+    size_t private_names, remotes;
     Map seen;
+    Map mounts; /* the root of a remote base, to its folder in the view */
+    Checkout **checkouts;
+    size_t checkout_count;
     struct Base *bases; /* to be staged, in order */
     size_t count;
 };
@@ -41,8 +46,8 @@ bool stage_fill(const Kustomization *job, Stage *out, Err *err);
 void stage_free(Stage *stage);
 #define AUTO_STAGE CLEANUP(stage_free)
 
-/* Where a folder of the source lies in the view. */
-const char *stage_path_of(const Node *dir);
+/* Where a folder of the source lies in the view. The caller frees it. */
+char *stage_path_of(const Stage *stage, const Node *dir);
 /* A new folder's name, which no file of the source can take. The caller frees it. */
 char *stage_private_name(Stage *stage);
 /* Finds what a kustomization in dir means by path, and reads it if it is a file. */
@@ -50,3 +55,11 @@ bool stage_read(Stage *stage, const Node *dir, const char *path, Node *out, Buf 
 /* Writes a file of that name into a private folder in dir, and makes entry prefix and its path. */
 bool stage_write_private(Stage *stage, const Node *dir, const char *name, const Buf *text,
                          const char *prefix, json_t *entry, Err *err);
+/* The same if the file was edited, or cannot lie at its own path. */
+bool stage_write(Stage *stage, const Node *dir, const char *path, const Buf *text, bool edited,
+                 const char *prefix, json_t *entry, Err *err);
+/* Queues a further kustomization, and makes entry the way there from dir. user is as in Place. */
+bool stage_base_of(Stage *stage, const Node *dir, const Node *base, const Node *user, json_t *entry,
+                   Err *err);
+/* Takes over a remote base's checkout, and gives its top a folder in the view. */
+void stage_hold(Stage *stage, Checkout *checkout, const Node *top);

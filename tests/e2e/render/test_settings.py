@@ -37,6 +37,34 @@ def test_a_kustomization_with_a_fetched_chart_and_a_shared_file(
     r.wait_data(kube, "shared", key="one", more="x")
 
 
+def test_remote_bases_are_fetched_only_where_allowed(stopped_controller, kube, lab, git_repo):
+    stopped_controller.start(env={"SSL_CERT_FILE": str(lab.pki.ca)})
+    base = lab.sources.git_repo(f"{kube.namespace}-base", tls=True)
+    kustomization = {"deploy/kustomization.yaml": {"resources": ["../a.yaml"]}}
+    base.commit(kustomization | {"a.yaml": m.configmap("based", version="tagged")})
+    base.git("tag", "v1")
+    base.commit({"a.yaml": m.configmap("based", version="later")})
+    file = f"files/{kube.namespace}/a.yaml"
+    write_files(lab.sources.folder, {file: m.configmap("downloaded", key="x")})
+
+    def push(*resources):
+        files = {"kustomization.yaml": {"resources": list(resources)}, "a.yaml": m.configmap("own")}
+        return git_repo.commit(files)
+
+    push("a.yaml", f"{base.url}//deploy?ref=v1", f"{lab.sources.tls_url}/{file}")
+    kube.apply(*r.git_source(git_repo), release(kube, "kustomize"))
+    r.wait_held(kube, "RenderFailed", "kustomization.yaml", "allowRemoteBases")
+    assert not [line for line in lab.sources.requests if file in line or "-base/" in line]
+    kube.apply(release(kube, "kustomize", allowRemoteBases=True))
+    r.wait_data(kube, "based", version="tagged")
+    r.wait_data(kube, "downloaded", key="x")
+    push(f"{lab.sources.url}/{file}")
+    r.wait_held(kube, "RenderFailed", "only https")
+    push(f"{lab.sources.tls_url}/{file}.gone")
+    r.wait_held(kube, "RenderFailed", "a.yaml.gone", "404")
+    assert {"own", "based", "downloaded"} <= set(kube.names("configmaps"))
+
+
 def test_a_post_renderer_is_an_input_of_the_stored_render(controller, kube, git_repo):
     files = m.chart("web", {"facts.yaml": showing(random="randAlphaNum 16", pin=".Values.pin")})
     git_repo.commit(

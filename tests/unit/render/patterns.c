@@ -1,9 +1,10 @@
-/* Globs, ignore rules, paths, and the names and values of --set. */
+/* Globs, ignore rules, paths, URLs, and the names and values of --set. */
 #include "unit.h"
 
 #include "base/glob.h"
 #include "render/helm/set.h"
 #include "render/kustomize/paths.h"
+#include "render/kustomize/remote.h"
 #include "source/files/ignore.h"
 
 typedef struct {
@@ -82,6 +83,40 @@ static void check_set(void **state)
         assert_string_equal(text, row->want);
 }
 
+typedef struct {
+    const char *name, *entry;
+    const char *want; /* "URL", "URL PATH REF", or "!" and a part of the error */
+} Url;
+
+static Url urls[] = {
+    {"a file", "https://h.test/a/b.yaml?x=1", "https://h.test/a/b.yaml?x=1"},
+    {"a release's file", "https://github.com/o/r/releases/download/v1/a",
+     "https://github.com/o/r/releases/download/v1/a"},
+    {"two slashes", "https://h.test/g/o/r//a/b?timeout=9&ref=v1", "https://h.test/g/o/r a/b v1"},
+    {"a .git", "git::https://h.test/r.git/a?version=v1", "https://h.test/r.git a v1"},
+    {"a short form", "github.com/o/r/a/b", "https://github.com/o/r a/b "},
+    {"only a ref", "https://h.test/o/r?ref=main", "https://h.test/o/r  main"},
+    {"Azure", "https://h.test/o/p/_git/r/a", "https://h.test/o/p/_git/r a "},
+    {"plain http", "http://h.test/a.yaml", "!only https"},
+    {"ssh", "git@h.test:o/r", "!only https"},
+    {"a login", "https://u:p@h.test/a.yaml", "!may not hold a login"},
+};
+
+static void check_url(void **state)
+{
+    const Url *row = *state;
+    AUTO_REMOTE_BASE RemoteBase base = {0};
+    Err err;
+    assert_int_equal(remote_base_parse(row->entry, &base, &err), *row->want != '!');
+    if (*row->want == '!') {
+        assert_contains(err.text, row->want + 1);
+        return;
+    }
+    AUTO_FREE char *got =
+        base.path ? xasprintf("%s %s %s", base.url, base.path, base.ref) : xstrdup(base.url);
+    assert_string_equal(got, row->want);
+}
+
 static void choices_are_bounded(void **state UNUSED)
 {
     AUTO_BUF Buf pattern = {0};
@@ -109,6 +144,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(choices_are_bounded),
                                        cmocka_unit_test(the_way_between_folders_leads_there)};
-    return RUN_TABLE(globs, check_glob) + RUN_TABLE(rules, check_rule) +
-           RUN_TABLE(sets, check_set) + cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(globs, check_glob) + RUN_TABLE(urls, check_url) +
+           RUN_TABLE(rules, check_rule) + RUN_TABLE(sets, check_set) +
+           cmocka_run_group_tests(tests, NULL, NULL);
 }
