@@ -6,11 +6,11 @@
 #include "source/files/trail.h"
 
 extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
-extern const Renderer app_renderer, fleet_bundle_renderer;
+extern const Renderer argocd_renderer, app_renderer, fleet_bundle_renderer;
 
-static const Renderer *const renderers[] = {&manifests_renderer, &kustomize_renderer,
-                                            &jsonnet_renderer,   &helm_renderer,
-                                            &app_renderer,       &fleet_bundle_renderer};
+static const Renderer *const renderers[] = {
+    &manifests_renderer, &kustomize_renderer, &jsonnet_renderer,     &helm_renderer,
+    &app_renderer,       &argocd_renderer,    &fleet_bundle_renderer};
 
 const Renderer *renderer_named(const char *type)
 {

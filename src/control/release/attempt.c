@@ -9,6 +9,7 @@ void attempt_clear(Attempt *attempt)
     revision_free(&attempt->revision);
     free(attempt->ignore);
     json_decref(attempt->values);
+    json_decref(attempt->project);
     decryption_free(&attempt->decryption);
     variables_free(&attempt->variables);
     redactor_free(&attempt->secrets);
@@ -66,6 +67,8 @@ Gate attempt_read_inputs(Attempt *attempt)
                                                attempt->values, release->updates.selector));
     if (attempt->ignore)
         digest_add_text(&attempt->inputs, attempt->ignore);
+    if (attempt->project)
+        digest_add_text(&attempt->inputs, digest_of_json(json_incref(attempt->project)).hex);
     if (attempt->variables)
         digest_add_text(&attempt->inputs, variables_digest(attempt->variables).hex);
     if (attempt->decryption)
@@ -98,6 +101,7 @@ Gate attempt_produce(Attempt *attempt)
     attempt->content.release = attempt->pass->object;
     attempt->content.commit = attempt->revision.id;
     attempt->content.values = attempt->values;
+    attempt->content.project = attempt->project;
     attempt->content.decryption = attempt->decryption;
     attempt->content.variables = attempt->variables;
     attempt->content.name =

@@ -11,7 +11,7 @@ typedef struct {
     Remote *remote;
     Revision revision;
     char *ignore;
-    json_t *values;
+    json_t *values, *project;
     Decryption *decryption;
     Variables *variables;
     Redactor secrets;

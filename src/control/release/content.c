@@ -21,6 +21,7 @@ bool release_reads_values(const json_t *object)
     const json_t *values = values_of(object);
     return json_find(values, "type", "configMap") || json_find(values, "type", "secret") ||
            json_at(object, "spec.content.postBuild.substituteFrom") ||
+           json_at(object, "spec.content.argocd.projectRef") ||
            json_at(object, "spec.content.decryption");
 }
 
@@ -89,6 +90,8 @@ bool attempt_read_references(Attempt *attempt, Err *err)
     if (post_build &&
         !(attempt->variables = variables_read(post_build, &holders, &attempt->secrets, err)))
         return err_wrap(err, "spec.content.postBuild");
+    if (!project_read(json_at(object, "spec.content.argocd"), &holders, &attempt->project, err))
+        return false;
     attempt->values = json_array();
     size_t i;
     const json_t *entry;

@@ -20,8 +20,8 @@ static void refuse(Origin *origin)
 
 static const ImportKind kinds[] = {
     {"argoproj.io", "Application", import_application, "Release", .suffix = ""},
-    {"argoproj.io", "ApplicationSet", refuse, "Release", .suffix = ".set"},
-    {"argoproj.io", "AppProject", .unused = NO_EQUAL, .reference = whole_spec},
+    {"argoproj.io", "ApplicationSet", import_application_set, "Release", .suffix = ".set"},
+    {"argoproj.io", "AppProject", import_app_project, .becomes = "ConfigMap"},
     {"argoproj.io", "ArgoCD", .unused = "it would install Argo CD"},
     {"helm.toolkit.fluxcd.io", "HelmRelease", import_helm_release, "Release", .suffix = ".helm"},
     {"kustomize.toolkit.fluxcd.io", "Kustomization", import_kustomization, "Release", .suffix = ""},

@@ -166,19 +166,14 @@ void import_patches(Origin *origin, json_t *patches, json_t *release);
 
 /* The converters. */
 void import_application(Origin *origin);
+void import_application_set(Origin *origin);
+void import_app_project(Origin *origin);
 void import_kustomization(Origin *origin);
 void import_helm_release(Origin *origin);
 void import_git_repo(Origin *origin);
 void import_fleet_bundle(Origin *origin);
 void import_fleet_cluster(Origin *origin);
 void import_flux_instance(Origin *origin);
-
-/* argo_content.c. source is the one with content, at field; sources may lend it values. */
-void import_argo_content(Origin *origin, json_t *source, const char *field, const char *url,
-                         const char *namespace, json_t *release);
-/* argo.c: {name, ref} for a source that is a Git repository. */
-json_t *import_argo_git(Origin *origin, json_t *source, const char *field, const char *url,
-                        const json_t **repository);
 
 /* flux_source.c. Gives the source that reference names, whose made[0] is convoy's; or NULL,
  * and origin is skipped. */

@@ -95,9 +95,7 @@ def test_apps_are_read_from_the_cluster(convoy, kube):
     source, release = result["objects"]
     assert (source["kind"], release["metadata"]["namespace"]) == ("GitRepository", kube.namespace)
     assert release["spec"]["clusterRef"] == {"namespace": "ops", "name": "main"}
-    assert [(note["effect"], note["field"]) for note in result["notes"]] == [
-        ("manual", "spec.source")
-    ]
+    assert result["notes"] == []
 
 
 def test_bad_input(offline_convoy, manifest_file):

@@ -6,17 +6,10 @@
 #define OBJECT(api, kind, name, spec)                                                              \
     "---\n{apiVersion: " api ", kind: " kind ", metadata: {namespace: ns, name: " name             \
     "}, spec: {" spec "}}\n"
-#define HERE "destination: {name: in-cluster, namespace: shop}, "
-#define ARGO(source, more)                                                                         \
-    OBJECT("argoproj.io/v1alpha1", "Application", "app",                                           \
-           HERE "source: {repoURL: 'https://git.example.com/a.git', " source "}, " more)
-#define AUTOMATED "syncPolicy: {automated: {prune: true, selfHeal: true}}"
 #define GIT_REPO(more)                                                                             \
     OBJECT("fleet.cattle.io/v1alpha1", "GitRepo", "app", "repo: 'https://example.com/a', " more)
 
 #define MANUAL "\"automatic\":false"
-#define KEEPS "\"keepWorkloads\":true"
-#define PRUNES "\"orphaned\":true"
 
 typedef struct {
     const char *name, *input;
@@ -25,50 +18,6 @@ typedef struct {
 } Case;
 
 static const Case cases[] = {
-    {"an automated app stays so, and without its finalizer keeps its objects",
-     ARGO("kustomize: {}", AUTOMATED),
-     {PRUNES, KEEPS, "\"createNamespace\":false"},
-     {MANUAL, ";"}},
-    {"a manual app prunes nothing", ARGO("kustomize: {}", ""), {MANUAL}, {PRUNES, ";"}},
-    {"without selfHeal, drift is not corrected",
-     ARGO("kustomize: {}", "syncPolicy: {automated: {}}"),
-     {MANUAL, "manual spec.syncPolicy.automated.selfHeal;"},
-     {PRUNES}},
-    {"Prune=false wins",
-     ARGO("kustomize: {}", "syncPolicy: {automated: {prune: true}, syncOptions: [Prune=false]}"),
-     .lacks = {PRUNES}},
-    {"limited retries do not become endless",
-     ARGO("helm: {}", "syncPolicy: {retry: {limit: 3}}"),
-     {"note spec.syncPolicy.retry;"},
-     {"retryBackoff"}},
-    {"an unknown field is named, and its value is not",
-     ARGO("kustomize: {novel: hunter2}", AUTOMATED),
-     {MANUAL, "manual spec.source.kustomize;"},
-     {"hunter2"}},
-    {"a field of the wrong type is not lost", ARGO("kustomize: {}, targetRevision: 1.5", AUTOMATED),
-     .has = {MANUAL, "manual spec.source.targetRevision;"}},
-    {"an unknown type of content is not guessed at", ARGO("path: web", AUTOMATED), .has = {MANUAL}},
-    {"subfolders were not read", ARGO("directory: {}", AUTOMATED), .has = {MANUAL}},
-    {"a project may have windows", ARGO("helm: {}", "project: p, " AUTOMATED), .has = {MANUAL}},
-    {"parameters are typed as by helm --set",
-     ARGO("helm: {parameters: [{name: 'a.b\\.c', value: '1'}, {name: d, value: '01'},"
-          "{name: e, value: 'true', forceString: true}, {name: 'f[0]', value: x}]}",
-          ""),
-     .has = {"{\"a\":{\"b.c\":1},\"d\":\"01\",\"e\":\"true\"}",
-             "manual spec.source.helm.parameters[3];"}},
-    {"files of values are relative to the chart",
-     ARGO("path: web, helm: {valueFiles: [values.yaml, prod.yaml, /all.yaml]}", ""),
-     {"[\"web/prod.yaml\"]", "[\"all.yaml\"]"},
-     {"web/values.yaml"}},
-    {"a password in a URL is not printed",
-     OBJECT("argoproj.io/v1alpha1", "Application", "app",
-            HERE "source: {repoURL: 'https://me:hunter2/@x@example.com/a?t=hunter2', helm: {}}"),
-     {"\"https://example.com/a\"", "manual spec.source.repoURL;"},
-     {"hunter2"}},
-    {"a plugin has no equal",
-     ARGO("plugin: {env: [{name: A, value: hunter2}]}", ""),
-     {"skipped spec.source;"},
-     {"Release", "GitRepository", "hunter2"}},
     {"a selector makes a Fleet",
      GIT_REPO("targets: [{clusterSelector: {matchLabels: {a: b}}}, {clusterName: c}]"),
      .has = {"\"kind\":\"Fleet\"", MANUAL, "manual spec.targets[1];"}},
