@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "expr/syntax.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define TOO_DEEP "it is nested or chained over 250 deep"
 
 static Node *parse_choice(Parser *parser);
@@ -240,6 +241,8 @@ const Node *expr_parse(Eval *eval, const char *text, Value *error)
         parser_fail(&parser, text, "it is longer than the limit of 64 KiB");
     else if (!text_is_utf8(text, strlen(text)))
         parser_fail(&parser, text, "it is not UTF-8");
+    else if (str_starts(text, BYTE_ORDER_MARK))
+        parser.at += strlen(BYTE_ORDER_MARK);
     const Node *root = parse_choice(&parser);
     if (scan_peek(&parser))
         parser_fail(&parser, parser.at,

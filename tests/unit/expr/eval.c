@@ -20,6 +20,7 @@ static const Case results[] = {
     {"deep equality", "spec.labels == {'x.io/y': 'z', 'a': '1', 'b': '2'}", "true"},
     {"escapes", "'\\x41\\101\\u00e9' + r'\\n' + '''it's'''", "\"AAé\\\\nit's\""},
     {"comments", "1 // one\n+ 1", "2"},
+    {"a file from Windows", "\xef\xbb\xbf// one\r\n1 +\r\n1\r\n", "2"},
     {"a choice evaluates one side", "spec.replicas > 2 ? 'many' : 1 / 0", "many"},
     {"logic absorbs an error", "[spec.no || true, spec.no && false]", "[true, false]"},
     {"has sees null", "[has(spec.nothing), has(spec.no)]", "[true, false]"},
