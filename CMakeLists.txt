@@ -80,7 +80,7 @@ module(ops control)
 module(web ops)
 module(cli web)
 
-# Compiles YAML files into the cli module as one string; src/cli/setup/embedded.h declares it.
+# Compiles YAML files into the api module as one string; src/api/embedded.h declares it.
 function(embed symbol pattern)
     file(GLOB files CONFIGURE_DEPENDS ${pattern})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
@@ -91,7 +91,7 @@ function(embed symbol pattern)
     string(HEX "${documents}" bytes)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
     file(CONFIGURE OUTPUT ${symbol}.c CONTENT "const char ${symbol}[] = \"${bytes}\";\n" @ONLY)
-    target_sources(cli PRIVATE ${CMAKE_BINARY_DIR}/${symbol}.c)
+    target_sources(api PRIVATE ${CMAKE_BINARY_DIR}/${symbol}.c)
 endfunction()
 
 embed(embedded_crds deploy/crds/*.yaml)

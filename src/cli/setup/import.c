@@ -103,12 +103,11 @@ static void print_notes(const json_t *result)
 
 /* What the controller will find below the roots. That changes neither the output nor the exit code,
  * as one app stops no other. */
-static bool print_nested(const Options *options, const json_t *result, const json_t *others,
+static bool print_nested(const Options *options, const json_t *result, const json_t *given,
                          Err *err)
 {
-    AUTO_JSON json_t *roots = json_deep_copy(result);
-    json_array_extend(json_at(roots, "objects"), (json_t *)others);
-    json_set_text(roots, "namespace", str_or(options->args.kube.namespace, "default"));
+    AUTO_JSON json_t *roots =
+        roots_to_follow(result, given, str_or(options->args.kube.namespace, "default"));
     AUTO_JSON json_t *report =
         render_follow(roots, &(RenderOptions){.checkouts = &options->checkouts}, err);
     AUTO_TEXT Text text = output_text(stderr);
@@ -132,15 +131,15 @@ static Outcome convert(const Options *options, Import *import)
 {
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    AUTO_JSON json_t *others = json_array();
-    if (options->files.count ? !roots_read(&options->files, import, others, &err)
+    AUTO_JSON json_t *given = json_array();
+    if (options->files.count ? !roots_read(&options->files, import, given, &err)
                              : !args_connect(&options->args, &connection, &err))
         return outcome_of_error(&err);
     const char *namespace = options->all_namespaces ? NULL : connection.namespace;
     if (connection.kube && !read_cluster(connection.kube, namespace, import, &err))
         return connection_report(&connection, &err);
     AUTO_JSON json_t *result = roots_convert(import, &options->files, &options->checkouts, &err);
-    if (!result || (options->checkouts.count && !print_nested(options, result, others, &err)))
+    if (!result || (options->checkouts.count && !print_nested(options, result, given, &err)))
         return outcome_of_error(&err);
     if (args_want_json(&options->args))
         output_json(result);

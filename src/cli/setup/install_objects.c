@@ -1,7 +1,7 @@
 #include "cli/setup/install_objects.h"
 
 #include "api/names.h"
-#include "cli/setup/embedded.h"
+#include "api/embedded.h"
 #include "manifest/yaml/yaml.h"
 
 #define RBAC "rbac.authorization.k8s.io", "v1"

@@ -60,6 +60,8 @@ static void print_report(const Options *options, json_t *report)
             json_object_del(app, "objects");
             json_object_del(app, "replaced");
         }
+        if (options->summary)
+            json_object_del(report, "replaced");
         output_json(report);
         return;
     }
@@ -76,17 +78,14 @@ static void print_report(const Options *options, json_t *report)
 static json_t *read_roots(const Options *options, Err *err)
 {
     ImportRules rules = {.namespace = str_or(options->args.kube.namespace, "default")};
-    AUTO_JSON json_t *others = json_array();
+    AUTO_JSON json_t *given = json_array();
     Import *import = import_new(&rules);
-    json_t *roots = roots_read(&options->files, import, others, err)
-                        ? roots_convert(import, &options->files, &options->checkouts, err)
-                        : NULL;
+    AUTO_JSON json_t *result =
+        roots_read(&options->files, import, given, err)
+            ? roots_convert(import, &options->files, &options->checkouts, err)
+            : NULL;
     import_free(import);
-    if (roots) {
-        json_array_extend(json_at(roots, "objects"), others);
-        json_set_text(roots, "namespace", rules.namespace);
-    }
-    return roots;
+    return result ? roots_to_follow(result, given, rules.namespace) : NULL;
 }
 
 static Outcome run(const Args *args)

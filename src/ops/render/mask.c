@@ -1,6 +1,7 @@
 /* Takes the values of Secrets out of a report. */
 #include "manifest/object.h"
 #include "ops/render/world.h"
+#include "render/translate/import.h"
 
 #define MASK "***"
 
@@ -69,9 +70,12 @@ static void mask_objects(json_t *objects, const Redactor *used, const Redactor *
     json_t *object, *member;
     const char *key;
     json_array_foreach (objects, i, object) {
-        bool is_app = str_starts(json_str(object, "kind"), "Release");
-        mask_strings(is_app ? json_at(object, "spec.content") : NULL, all);
-        mask_strings(is_app ? json_at(object, "mutations") : NULL, all);
+        if (str_starts(json_str(object, "kind"), "Release")) {
+            mask_strings(json_at(object, "spec.content"), all);
+            mask_strings(json_at(object, "mutations"), all);
+        }
+        if (import_replaces(object))
+            mask_strings(json_at(object, "spec"), all);
         json_object_foreach (object, key, member) {
             if (str_eq(key, "apiVersion") || str_eq(key, "kind"))
                 continue;
@@ -94,10 +98,9 @@ void report_mask(json_t *report, const Redactor *secrets)
     json_array_foreach (json_at(report, "apps"), i, app) {
         mask_objects(json_at(app, "objects"), secrets, &all);
         mask_objects(json_at(app, "replaced"), secrets, &all);
-        json_array_foreach (json_at(app, "replaced"), k, object)
-            mask_strings(json_at(object, "spec"), &all);
         mask_strings(json_at(app, "message"), &all);
         mask_strings(json_at(app, "missing"), secrets);
     }
+    mask_objects(json_at(report, "replaced"), secrets, &all);
     mask_strings(json_at(report, "notes"), secrets);
 }

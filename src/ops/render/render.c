@@ -168,7 +168,9 @@ static json_t *report_of(const Walk *walk, const json_t *roots)
         json_object_del(app, "notes");
         json_object_del(app, "lacksKeys");
     }
-    return json_pack("{sososo}", "apps", apps, "notes", notes, "summary", summary);
+    return json_pack("{sosososo}", "apps", apps, "replaced",
+                     json_deep_copy(json_at(roots, "replaced")), "notes", notes, "summary",
+                     summary);
 }
 
 json_t *render_follow(const json_t *roots, const RenderOptions *options, Err *err)

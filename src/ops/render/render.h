@@ -18,9 +18,8 @@ typedef struct {
 #define APP_HELD "held"
 #define APP_FAILED "failed"
 
-/* roots is what roots_convert gave, with any further objects, and the `namespace` of those that
- * name none. Gives {apps, notes, summary}, with parents before their apps. An app is {kind,
- * namespace, name, state, from?, parent?, message?, missing?, checkout?, targetNamespace?,
- * objects?, replaced?}, where `replaced` is what translation took out of its render. What goes
- * wrong with one app is no error. */
+/* roots is from roots_to_follow. Gives {apps, replaced, notes, summary}, with parents before their
+ * apps. An app is {kind, namespace, name, state, from?, parent?, message?, missing?, checkout?,
+ * targetNamespace?, objects?, replaced?}, where `replaced` is what translation took out of its
+ * render. What goes wrong with one app is no error. */
 json_t *render_follow(const json_t *roots, const RenderOptions *options, Err *err);

@@ -34,7 +34,7 @@ static bool add_parts(const char *path, StrList *parts, Err *err)
     return true;
 }
 
-static bool read_part(char *path, Import *import, json_t *others, Err *err)
+static bool read_part(char *path, Import *import, json_t *given, Err *err)
 {
     AUTO_RENDER Render render = {0};
     bool unused;
@@ -50,20 +50,19 @@ static bool read_part(char *path, Import *import, json_t *others, Err *err)
         AUTO_FREE char *place = str_printable_copy(each->place);
         if (!object || !import_add(import, object, place, false, err))
             return false;
-        if (!import_replaces(object))
-            json_array_append(others, object);
+        json_array_append(given, object);
     }
     return true;
 }
 
-bool roots_read(const StrList *paths, Import *import, json_t *others, Err *err)
+bool roots_read(const StrList *paths, Import *import, json_t *given, Err *err)
 {
     AUTO_STRLIST StrList parts = {0};
     for (size_t i = 0; i < paths->count; i++)
         if (!add_parts(paths->items[i], &parts, err))
             return false;
     for (size_t i = 0; i < parts.count; i++)
-        if (!read_part(parts.items[i], import, others, err))
+        if (!read_part(parts.items[i], import, given, err))
             return false;
     return true;
 }
@@ -142,4 +141,15 @@ json_t *roots_convert(Import *import, const StrList *paths, const StrList *check
                  "branch, and has no login");
     }
     return TAKE(result);
+}
+
+json_t *roots_to_follow(const json_t *result, const json_t *given, const char *namespace)
+{
+    json_t *roots = json_deep_copy(result), *replaced = json_array(), *object;
+    size_t i;
+    json_array_foreach (given, i, object)
+        json_array_append(import_replaces(object) ? replaced : json_at(roots, "objects"), object);
+    json_object_set_new(roots, "replaced", replaced);
+    json_set_text(roots, "namespace", namespace);
+    return roots;
 }

@@ -4,9 +4,12 @@
 #include "base/str.h"
 #include "render/translate/import.h"
 
-/* Adds the objects of files, folders and kustomizations to import. *others gets those that are not
- * another tool's. */
-bool roots_read(const StrList *paths, Import *import, json_t *others, Err *err);
+/* Adds the objects of files, folders and kustomizations to import. They are also appended to
+ * given. */
+bool roots_read(const StrList *paths, Import *import, json_t *given, Err *err);
 /* Runs the import. If the repository that the apps are in is not among the objects, as when an
  * operator or `flux bootstrap` makes it, it is made from a checkout's URL. */
 json_t *roots_convert(Import *import, const StrList *paths, const StrList *checkouts, Err *err);
+/* That result for render_follow: with what else was given, and the namespace of what names none. */
+json_t *roots_to_follow(const json_t *result, const json_t *given,
+                        const char *namespace) NEVER_NULL;

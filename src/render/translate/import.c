@@ -1,7 +1,9 @@
 #include "base/dns.h"
+#include "manifest/check/own_schema.h"
 #include "render/translate/work.h"
 
 enum { MOST_ORIGINS = 100000 };
+#define LARGEST_OBJECT MIB
 
 Import *import_new(const ImportRules *rules)
 {
@@ -184,6 +186,23 @@ static bool is_abandoned(const Origin *origin)
     return generator && (generator->skipped || generator->manual || is_abandoned(generator));
 }
 
+/* One object that the API server refuses would stop all that is beside it. */
+static void check_made(Origin *origin)
+{
+    size_t i;
+    const json_t *object;
+    json_array_foreach (origin->made, i, object) {
+        Err err;
+        AUTO_FREE char *text = json_to_text(object);
+        if (strlen(text) > LARGEST_OBJECT)
+            import_note(origin, EFFECT_SKIPPED, "spec", "its %s would be over 1 MiB",
+                        json_text(object, "kind"));
+        else if (!own_schema_check(object, &err))
+            import_note(origin, EFFECT_SKIPPED, "spec", "its %s would be invalid: %s",
+                        json_text(object, "kind"), err.text);
+    }
+}
+
 /* What a Release needs comes before it, so that it starts at once. */
 static void gather(const Origin *origin, bool actors, Map *seen, json_t *objects)
 {
@@ -249,8 +268,10 @@ json_t *import_run(Import *import)
         if (is_abandoned(origin))
             continue;
         origin->skipped |= origin->manual && import->rules->parent;
-        if (origin->visited && !origin->skipped)
+        if (origin->visited && !origin->skipped) {
             import_inherit(origin);
+            check_made(origin);
+        }
         if (origin->visited && !origin->skipped) {
             gather(origin, false, &seen, objects);
             gather(origin, true, &seen, actors);

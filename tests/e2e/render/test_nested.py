@@ -1,0 +1,147 @@
+"""The controller follows the apps of another tool, whose CRDs the cluster does not have."""
+
+import pytest
+
+from lab.wait import wait_for
+from support import flux
+from support import manifests as m
+
+SETTINGS = """
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: from-chart}
+data: {size: {{ .Values.size | quote }}}
+"""
+
+
+def migrate(convoy, kube, git_repo, *flags):
+    checkout = f"{git_repo.url}={git_repo.folder}"
+    root = git_repo.folder / "root"
+    result = convoy.run("import", "-f", root / "sync.yaml", "--checkout", checkout, *flags)
+    kube.kubectl("apply", "-f", "-", stdin=result.stdout)
+
+
+def root_files(here, git_repo, **spec):
+    sync = [flux.git_repository(here, git_repo.url), flux.kustomization(here, "root", **spec)]
+    return {"root/sync.yaml": sync}
+
+
+def test_a_repository_runs_from_its_root(controller, convoy, kube, git_repo, helm_repo):
+    here = kube.namespace
+    helm_repo.publish(m.chart("web", {"settings.yaml": SETTINGS}))
+    apps = [flux.kustomization(here, name) for name in ("web", "sources")]
+    git_repo.commit(
+        root_files(here, git_repo)
+        | {
+            "root/flux.yaml": flux.controller(),
+            "root/apps.yaml": [*apps, flux.kustomization(here, "odd", novel="hunter2")],
+            "sources/charts.yaml": flux.helm_repository(here, helm_repo.url),
+            "web/app.yaml": flux.helm_release(here, "web", values={"size": 1}),
+            "odd/settings.yaml": m.configmap("odd"),
+        }
+    )
+    migrate(convoy, kube, git_repo)
+    for name in ("root", "web", "web.helm"):
+        kube.wait_condition("release", name, "Ready")
+    assert kube.get("configmap", "from-chart")["data"] == {"size": "1"}
+    assert kube.items("deployments") == []
+
+    kube.wait_condition("release", "odd", "Ready", "False", "NotTranslated")
+    for command in (("why", "odd"), ("status",)):
+        said = convoy.run(*command, "-n", here, code=None).output
+        assert f"Kustomization {here}/odd: spec.novel" in said
+        assert "hunter2" not in said
+    assert not kube.exists("configmap", "odd")
+
+    # One app is mended, and one that ran becomes untranslatable.
+    uid = kube.uid("configmap", "from-chart")
+    git_repo.commit(
+        {
+            "root/apps.yaml": [*apps, flux.kustomization(here, "odd")],
+            "web/app.yaml": flux.helm_release(here, "web", values={"size": 2}, novel=1),
+        }
+    )
+    kube.wait_condition("release", "web.helm", "Ready", "False", "NotTranslated")
+    wait_for(lambda: kube.exists("configmap", "odd"), "the mended app")
+    assert kube.get("configmap", "from-chart")["data"] == {"size": "1"}
+    assert kube.get("release", "web.helm")["spec"]["content"]["type"] == "helm"
+
+    git_repo.commit({"web/app.yaml": flux.helm_release(here, "web", values={"size": 3})})
+    wait_for(lambda: kube.get("configmap", "from-chart")["data"] == {"size": "3"})
+    assert kube.uid("configmap", "from-chart") == uid
+
+    kube.delete("release", "root")
+    kube.wait_gone("release", "root")
+    assert kube.names("releases") == []
+    assert not kube.exists("configmap", "from-chart")
+
+
+@pytest.mark.long
+def test_a_root_hears_the_commit_that_mends_it(controller, convoy, kube, git_repo):
+    here = kube.namespace
+    git_repo.commit(root_files(here, git_repo) | {"root/a.yaml": m.configmap("a")})
+    migrate(convoy, kube, git_repo)
+    kube.wait_condition("release", "root", "Ready")
+    odd = [
+        flux.git_repository(here, git_repo.url, novel=1),
+        flux.kustomization(here, "root", novel=1),
+    ]
+    git_repo.commit({"root/sync.yaml": odd})
+    wait_for(lambda: len([n for n in kube.names("releases") if n.endswith(".held")]) == 2)
+    git_repo.commit(root_files(here, git_repo, namePrefix="new-", path="./other") | {
+        "other/b.yaml": m.configmap("b")
+    })
+    wait_for(lambda: kube.exists("configmap", "new-b"), "the root to follow its own definition")
+    wait_for(lambda: kube.names("releases") == ["root"], "the placeholders to go")
+
+
+@pytest.mark.long
+def test_a_source_decides_the_revision_and_may_be_held(controller, convoy, kube, git_repo):
+    here = kube.namespace
+    git_repo.commit({"app/a.yaml": m.configmap("app", at="old")})
+    git_repo.git("tag", "old")
+
+    def sources(**spec):
+        return {"root/other.yaml": flux.git_repository(here, git_repo.url, "other", **spec)}
+
+    app = flux.kustomization(here, "app", sourceRef={"kind": "GitRepository", "name": "other"})
+    files = {"root/app.yaml": app, "app/a.yaml": m.configmap("app", at="new")}
+    git_repo.commit(root_files(here, git_repo) | files | sources(ref={"tag": "old"}))
+    migrate(convoy, kube, git_repo)
+    wait_for(lambda: kube.get("configmap", "app")["data"] == {"at": "old"})
+    git_repo.commit(sources(novel=1))
+    kube.wait_condition("release", "app", "Ready", "False", "SourceFailed")
+    assert "spec.novel" in convoy.run("why", "app", "-n", here, code=None).output
+    assert kube.get("configmap", "app")["data"] == {"at": "old"}
+    git_repo.commit(sources())
+    wait_for(lambda: kube.get("configmap", "app")["data"] == {"at": "new"})
+
+
+@pytest.mark.long
+def test_a_child_does_not_act_as_the_controller(controller, convoy, kube, git_repo):
+    here = kube.namespace
+    groups = ["core.convoy.kumodo.io", "source.convoy.kumodo.io"]
+    kube.account_kubeconfig("team", [{"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}])
+    git_repo.commit(
+        root_files(here, git_repo, serviceAccountName="team")
+        | {"root/app.yaml": flux.kustomization(here, "app"), "app/a.yaml": m.configmap("app")}
+    )
+    migrate(convoy, kube, git_repo)
+    wait_for(lambda: "forbidden" in str(kube.get("release", "app")["status"]["conditions"]))
+    assert not kube.exists("configmap", "app")
+
+
+@pytest.mark.long
+def test_the_apps_in_a_stored_chart_are_translated_again(controller, kube, git_repo, helm_repo):
+    here = kube.namespace
+    git_repo.commit({"app/a.yaml": m.configmap("app")})
+    random = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: random}\ndata: {a: a{{ randAlpha 20 }}}\n"
+    templates = {"app.yaml": flux.kustomization(here, "app"), "random.yaml": random}
+    helm_repo.publish(m.chart("apps", templates))
+    parent = m.helm_release("apps", here, nestedApps={"follow": True})
+    kube.apply(m.cluster(), m.git_repository(git_repo.url), m.helm_registry(helm_repo.url), parent)
+    wait_for(lambda: kube.exists("configmap", "app"))
+    before = kube.get("configmap", "random")["data"]
+    kube.patch("release", "apps", {"spec": {"nestedApps": {"correctDrift": True}}})
+    wait_for(lambda: kube.get("release", "app")["spec"]["nestedApps"]["correctDrift"])
+    assert kube.get("configmap", "random")["data"] == before
