@@ -92,9 +92,10 @@ bool find_earlier_install(Sync *sync, bool *installed, Err *err)
 /* Under a manager of its own, as several Releases may share a namespace that none of them owns. */
 static bool set_namespace_metadata(Sync *sync, Err *err)
 {
+    if (!sync->namespace_metadata || sync->purpose != SYNC_APPLY)
+        return true;
     AUTO_FREE ObjectId *id = object_id_new("", resource_namespaces.kind, "", sync->namespace);
-    if (!sync->namespace_metadata || sync->purpose != SYNC_APPLY ||
-        map_get(&sync->items_by_key, id->key))
+    if (map_get(&sync->items_by_key, id->key))
         return true;
     AUTO_JSON json_t *body = json_pack("{s:s,s:s,s:o}", "apiVersion", "v1", "kind", id->kind,
                                        "metadata", json_deep_copy(sync->namespace_metadata));
