@@ -1,7 +1,7 @@
 #include "cli/setup/install_objects.h"
 
-#include "api/names.h"
 #include "api/embedded.h"
+#include "api/names.h"
 #include "manifest/yaml/yaml.h"
 
 #define RBAC "rbac.authorization.k8s.io", "v1"

@@ -21,7 +21,8 @@ static const json_t *schema_of(const json_t *object)
     static json_t *schemas;
     if (!schemas) {
         schemas = json_object();
-        yaml_read_all("crds", embedded_crds, strlen(embedded_crds), keep_schema, schemas, &(Err){0});
+        yaml_read_all("crds", embedded_crds, strlen(embedded_crds), keep_schema, schemas,
+                      &(Err){0});
     }
     AUTO_FREE char *key =
         xasprintf("%s %s", json_text(object, "apiVersion"), json_text(object, "kind"));
@@ -30,11 +31,12 @@ static const json_t *schema_of(const json_t *object)
 
 static bool has_type(const json_t *value, const char *type)
 {
-    return !type || str_eq(type, json_is_object(value)   ? "object"
-                                 : json_is_array(value)  ? "array"
-                                 : json_is_string(value) ? "string"
-                                 : json_is_number(value) ? "number"
-                                                         : "boolean") ||
+    return !type ||
+           str_eq(type, json_is_object(value)   ? "object"
+                        : json_is_array(value)  ? "array"
+                        : json_is_string(value) ? "string"
+                        : json_is_number(value) ? "number"
+                                                : "boolean") ||
            (json_is_integer(value) && str_eq(type, "integer"));
 }
 
@@ -111,7 +113,8 @@ static bool check_members(const json_t *schema, json_t *value, const char *path,
 static bool check_items(const json_t *schema, json_t *value, const char *path, Err *err)
 {
     const json_t *keys = json_at(schema, "x-kubernetes-list-map-keys");
-    const char *key = json_array_size(keys) == 1 ? json_string_value(json_array_get(keys, 0)) : NULL;
+    const char *key =
+        json_array_size(keys) == 1 ? json_string_value(json_array_get(keys, 0)) : NULL;
     size_t i;
     json_t *item;
     json_array_foreach (value, i, item) {

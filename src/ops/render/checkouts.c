@@ -14,10 +14,11 @@ bool checkouts_check(const StrList *checkouts, Err *err)
     return true;
 }
 
-/* "example.com/team/shop", also for "git@example.com:team/shop.git". */
+/* "example.com/team/shop", also for "git@example.com:team/shop.git". A "#REVISION" stays. */
 static char *bare_url(const char *url, size_t len)
 {
-    AUTO_FREE char *copy = str_lower(xstrndup(url, len));
+    size_t address = MIN(len, strcspn(url, "#"));
+    AUTO_FREE char *copy = str_lower(xstrndup(url, address));
     char *scheme_end = strstr(copy, "://"), *host = scheme_end ? scheme_end + 3 : copy;
     char *at = memchr(host, '@', strcspn(host, "/"));
     host = at ? at + 1 : host;
@@ -25,7 +26,8 @@ static char *bare_url(const char *url, size_t len)
         *strchr(host, ':') = '/';
     while (str_ends(host, "/"))
         host[strlen(host) - 1] = '\0';
-    return xstrndup(host, strlen(host) - (str_ends(host, ".git") ? strlen(".git") : 0));
+    size_t kept = strlen(host) - (str_ends(host, ".git") ? strlen(".git") : 0);
+    return xasprintf("%.*s%.*s", (int)kept, host, (int)(len - address), url + address);
 }
 
 const char *checkout_for(const StrList *checkouts, const char *url)

@@ -4,6 +4,7 @@
 #include "ops/render/world.h"
 #include "render/nested/nested.h"
 #include "render/translate/import.h"
+#include "source/files/trail.h"
 
 enum { MOST_PASSES = 32, MOST_APPS = 100000 };
 
@@ -23,6 +24,7 @@ static void walk_free(Walk *walk)
     for (size_t i = 0; i < COUNT(owned); i++)
         json_decref(owned[i]);
     strlist_free(&walk->queue);
+    json_decref(walk->world.revisions);
     redactor_free(&walk->world.secrets);
     if (walk->world.cache)
         source_cache_close(walk->world.cache);
@@ -35,8 +37,7 @@ static void add_objects(Walk *walk, const json_t *objects, const char *namespace
     const json_t *object;
     json_array_foreach (objects, i, object) {
         AUTO_FREE char *key = world_add(&walk->world, object, namespace, by, uncertain);
-        bool is_app = str_starts(key, "Release/") || str_starts(key, "Fleet/") ||
-                      (key && json_at(object, "spec.hold"));
+        bool is_app = str_starts(key, "Release/") || str_starts(key, "Fleet/");
         if (is_app && !json_object_get(walk->queued, key)) {
             json_object_set_new(walk->queued, key, json_string(str_or(by, "")));
             strlist_add(&walk->queue, key);
@@ -55,17 +56,22 @@ static json_t *new_app(const json_t *object)
 static json_t *visit_app(World *world, const json_t *object)
 {
     AUTO_JSON json_t *missing = json_array();
-    Visit visit = {world, object, json_object(), missing};
+    Visit visit = {world, object, json_object(), missing, .is_held = json_at(object, "spec.hold")};
     json_t *app = new_app(object);
     const char *hold = json_str(object, "spec.hold.message");
     bool is_fleet = str_eq(json_str(object, "kind"), "Fleet");
     Err err;
+    Trail trail;
+    trail_begin(&trail);
     bool ok = hold || (is_fleet ? visit_fleet : visit_release)(&visit, app, &err);
+    for (size_t i = 0; i < trail.checkout_count; i++)
+        checkout_release(trail.checkouts[i]);
+    trail_end(&trail);
     bool lacks = json_array_size(missing) > 0;
     json_set_text(app, "state",
-                  hold ? APP_HELD
-                  : ok ? (lacks ? APP_INCOMPLETE : APP_RENDERED)
-                       : (lacks ? APP_UNAVAILABLE : APP_FAILED));
+                  visit.is_held ? APP_HELD
+                  : ok          ? (lacks ? APP_INCOMPLETE : APP_RENDERED)
+                                : (lacks ? APP_UNAVAILABLE : APP_FAILED));
     json_set_text(app, "message", ok ? hold : err.text);
     if (lacks)
         json_object_set(app, "missing", missing);
@@ -176,11 +182,12 @@ static json_t *report_of(const Walk *walk, const json_t *roots)
 json_t *render_follow(const json_t *roots, const RenderOptions *options, Err *err)
 {
     CLEANUP(walk_free)
-    Walk walk = {.world = {options, .cache = source_cache_open(NULL, err)},
-                 .visits = json_object(),
-                 .apps = json_array(),
-                 .queued = json_object(),
-                 .changed = true};
+    Walk walk = {
+        .world = {options, .revisions = json_object(), .cache = source_cache_open(NULL, err)},
+        .visits = json_object(),
+        .apps = json_array(),
+        .queued = json_object(),
+        .changed = true};
     AUTO_JSON json_t *held = with_holds(roots);
     if (!walk.world.cache)
         return NULL;

@@ -75,7 +75,7 @@ static char *own_url(const StrList *paths, const StrList *checkouts)
         const char *each = checkouts->items[i], *equals = strchr(each, '=');
         AUTO_FREE char *dir = realpath(equals + 1, NULL);
         bool holds = root && dir && str_starts(root, dir) && strchr("/", root[strlen(dir)]);
-        if (holds || checkouts->count == 1)
+        if ((holds || checkouts->count == 1) && !memchr(each, '#', (size_t)(equals - each)))
             return xstrndup(each, (size_t)(equals - each));
     }
     return NULL;

@@ -29,12 +29,34 @@ static bool fetch(Visit *visit, const SourceKind *kind, json_t *selector, Source
 }
 
 /* A chart or an artifact has a checkout of its own, or is a folder in that of its registry. */
-static char *find_checkout(const StrList *checkouts, const char *url, const char *whole,
+static char *find_artifact(const StrList *checkouts, const char *url, const char *whole,
                            const char *name)
 {
     const char *own = checkout_for(checkouts, whole), *registry = checkout_for(checkouts, url);
     AUTO_FREE char *dir = own ? xstrdup(own) : registry ? path_join(registry, name) : NULL;
     return dir && file_is_dir(dir) ? realpath(dir, NULL) : NULL;
+}
+
+/* "" for what is likely the default branch. */
+static const char *revision_in(json_t *ref)
+{
+    static const char *const usual[] = {"HEAD", "main", "master"};
+    const char *revision = json_string_value(json_object_iter_value(json_object_iter(ref)));
+    return !revision || STR_IN(revision, usual) ? "" : revision;
+}
+
+/* A checkout is at one revision, so it cannot stand for a second. */
+static char *find_repository(World *world, const char *url, const char *revision)
+{
+    AUTO_FREE char *pinned = xasprintf("%s#%s", url, revision);
+    const char *exact = checkout_for(world->options->checkouts, pinned);
+    const char *dir = exact ?: checkout_for(world->options->checkouts, url);
+    if (dir && !exact && !json_object_get(world->revisions, dir))
+        json_object_set_new(world->revisions, dir, json_string(revision));
+    return exact || (dir &&
+                     str_eq(json_string_value(json_object_get(world->revisions, dir)), revision))
+               ? realpath(dir, NULL)
+               : NULL;
 }
 
 bool source_files_open(Visit *visit, const json_t *source, SourceFiles *out, Err *err)
@@ -47,19 +69,23 @@ bool source_files_open(Visit *visit, const json_t *source, SourceFiles *out, Err
     if (!out->object)
         return visit_lacks(visit, err, "%s %s/%s", kind->resource.kind, namespace,
                            json_text(ref, "name"));
-    if (json_at(out->object, "spec.hold"))
-        return err_input(err, "its source is held: %s",
-                         json_text(out->object, "spec.hold.message"));
+    if (json_at(out->object, "spec.hold")) {
+        visit->is_held = true;
+        return err_input(err, "%s", json_text(out->object, "spec.hold.message"));
+    }
     const char *key = strrchr(kind->selector_path, '.') + 1;
     json_t *selector = json_at(ref, key) ?: json_at(json_at(out->object, "spec"), key);
     const char *url = json_text(out->object, "spec.url"), *name = json_text(selector, "name");
     AUTO_FREE char *whole = xasprintf("%s%s%s", url, *name && !str_ends(url, "/") ? "/" : "", name);
-    out->root = find_checkout(visit->world->options->checkouts, url, whole, name);
+    const char *revision = kind == &git_source ? revision_in(selector) : "";
+    out->root = kind == &git_source
+                    ? find_repository(visit->world, url, revision)
+                    : find_artifact(visit->world->options->checkouts, url, whole, name);
     if (out->root)
         return true;
     return visit->world->options->fetch
                ? fetch(visit, kind, selector, out, err)
-               : visit_lacks(visit, err, "%s%s", *name ? "" : "repository ", whole);
+               : visit_lacks(visit, err, "%s%s%s", whole, *revision ? "#" : "", revision);
 }
 
 void source_files_close(SourceFiles *files)

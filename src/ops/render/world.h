@@ -11,8 +11,9 @@
  * one may hold stand-ins. */
 typedef struct {
     const RenderOptions *options;
-    json_t *entries; /* of this pass, by world_key */
-    json_t *earlier; /* of the last pass, for what is rendered later than its user */
+    json_t *entries;   /* of this pass, by world_key */
+    json_t *earlier;   /* of the last pass, for what is rendered later than its user */
+    json_t *revisions; /* by checkout: the one that it was first taken for */
     SourceCache *cache;
     Redactor secrets; /* the values that went from Secrets into renders */
 } World;
@@ -23,6 +24,7 @@ typedef struct {
     const json_t *object;
     json_t *asked;   /* the keys that it looked up, each with the entries that it found */
     json_t *missing; /* texts */
+    bool is_held;    /* itself, or by its source */
 } Visit;
 
 /* world.c. The caller frees the key. */

@@ -82,6 +82,7 @@ static bool hold_apps(const Nesting *nesting, json_t *result, Err *err)
         any |= json_at(app, "message") != NULL;
     if (!any)
         return true;
+    nested_find_places(nesting->content->root, json_at(result, "apps"));
     AUTO_RENDER Render last = {0};
     if (nesting->last_render && !nesting->last_render(nesting->context, &last, err))
         return false;

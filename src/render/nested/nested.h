@@ -28,5 +28,8 @@ void nested_hold(const json_t *release, const json_t *apps, const json_t *last, 
 /* "apps/web.yaml:3: HelmRelease shop/web: spec.x: not carried over". The caller frees it. */
 char *nested_hold_message(const json_t *app) NEVER_NULL;
 
+/* places.c. Gives held apps the place of their own file, among those that the task has read. */
+void nested_find_places(const char *root, json_t *apps);
+
 /* installation.c. Whether the object runs a controller of Flux, Argo CD or Fleet. */
 bool runs_old_tool(const json_t *object);

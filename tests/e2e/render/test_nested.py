@@ -88,9 +88,10 @@ def test_a_root_hears_the_commit_that_mends_it(controller, convoy, kube, git_rep
     ]
     git_repo.commit({"root/sync.yaml": odd})
     wait_for(lambda: len([n for n in kube.names("releases") if n.endswith(".held")]) == 2)
-    git_repo.commit(root_files(here, git_repo, namePrefix="new-", path="./other") | {
-        "other/b.yaml": m.configmap("b")
-    })
+    git_repo.commit(
+        root_files(here, git_repo, namePrefix="new-", path="./other")
+        | {"other/b.yaml": m.configmap("b")}
+    )
     wait_for(lambda: kube.exists("configmap", "new-b"), "the root to follow its own definition")
     wait_for(lambda: kube.names("releases") == ["root"], "the placeholders to go")
 
