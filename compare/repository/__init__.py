@@ -1,0 +1,1 @@
+"""Judges a repository of another tool by `convoy render`, and by `flux build`."""

@@ -1,0 +1,111 @@
+"""Count the apps of a repository that translate and render, and compare them with flux build."""
+
+import argparse
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from compare.repository.copies import copy_checkout, to_loopback
+from compare.repository.flux import NotCompared, Oracle
+from lab.api import Json
+from lab.entry import run_command
+from lab.tools import convoy_program, environment
+
+
+def parse_arguments() -> tuple[list[Path], dict[str, Path]]:
+    parser = argparse.ArgumentParser(prog="python -m compare.repository", description=__doc__)
+    parser.add_argument("roots", type=Path, nargs="+", help="files or folders within a checkout")
+    parser.add_argument("--checkout", action="append", required=True, metavar="URL=DIR")
+    options = parser.parse_args()
+    pairs = (each.partition("=") for each in options.checkout)
+    checkouts = {url: Path(folder).resolve() for url, _, folder in pairs}
+    roots = [root.resolve() for root in options.roots]
+    for root in roots:
+        if not root.exists() or not any(map(root.is_relative_to, checkouts.values())):
+            parser.error(f"{root} is not in a checkout")
+    return roots, checkouts
+
+
+def render(
+    roots: list[Path], checkouts: dict[str, Path], scratch: Path, server: str, env: dict[str, str]
+) -> Json:
+    copies = {folder: scratch / f"copy-{i}" for i, folder in enumerate(set(checkouts.values()))}
+    for folder, copy in copies.items():
+        copy_checkout(folder, copy, server)
+    command: list[str | Path] = [convoy_program(), "render", "-o", "json", "--show-secrets"]
+    for root in roots:
+        folder = next(filter(root.is_relative_to, copies))
+        command += ["-f", copies[folder] / root.relative_to(folder)]
+    for url, folder in checkouts.items():
+        command += ["--checkout", f"{to_loopback(url, server)}={copies[folder]}"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    if not done.stdout:
+        sys.exit(done.stderr.strip())
+    report: Json = json.loads(done.stdout)
+    return report
+
+
+def kind_of(app: Json) -> str:
+    return str(app.get("from", app["kind"]).split(", ")[-1].split()[0])
+
+
+def count_apps(apps: list[Json]) -> bool:
+    """Gives whether none is held or fails."""
+    for app in apps:
+        if app["state"] in ("held", "failed"):
+            print(f"{app['state']} {app['namespace']}/{app['name']}: {app['message']}")
+    for kind in sorted(set(map(kind_of, apps))):
+        own = [app for app in apps if kind_of(app) == kind]
+        states = Counter(app["state"] for app in own)
+        print(
+            f"{kind}: {len(own) - states['held']} of {len(own)} translate;"
+            f" {states['rendered'] + states['incomplete']} render"
+            f" ({states['incomplete']} with stand-ins), {states['failed']} fail,"
+            f" {states['unavailable']} need a chart or source that cannot be had here"
+        )
+    return all(app["state"] not in ("held", "failed") for app in apps)
+
+
+def compare_with_flux(apps: list[Json], oracle: Oracle) -> bool:
+    """Gives whether none differs."""
+    outcomes: Counter[str] = Counter()
+    for app in apps:
+        try:
+            differences = oracle.differences(app)
+        except NotCompared as cause:
+            print(f"not compared {app['namespace']}/{app['name']}: {cause}")
+            outcomes["not compared"] += 1
+            continue
+        for line in differences:
+            print(f"differs {app['namespace']}/{app['name']}: {line}")
+        outcomes["differ" if differences else "same"] += 1
+    print(
+        f"flux build: {outcomes['same']} the same, {outcomes['differ']} differ,"
+        f" {outcomes['not compared']} not compared"
+    )
+    return not outcomes["differ"]
+
+
+def main() -> None:
+    roots, checkouts = parse_arguments()
+    # The port is ours and does not listen, so whatever is sent there is refused.
+    with tempfile.TemporaryDirectory(prefix="convoy-compare-") as folder, socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        scratch, server = Path(folder), f"127.0.0.1:{port.getsockname()[1]}"
+        env = environment(scratch) | {"AWS_EC2_METADATA_DISABLED": "true"}
+        env |= {"HTTP_PROXY": f"http://{server}", "HTTPS_PROXY": f"http://{server}"}
+        report = render(roots, checkouts, scratch, server, env)
+        passed = count_apps(report["apps"])
+        built = [a for a in report["apps"] if kind_of(a) == "Kustomization" and "objects" in a]
+        if built:
+            flux = shutil.which("flux", path=env["PATH"]) or sys.exit("flux is not installed")
+            passed &= compare_with_flux(built, Oracle(Path(flux), env, report, scratch))
+    sys.exit(not passed)
+
+
+run_command("compare.repository", main)
