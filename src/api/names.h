@@ -35,6 +35,7 @@ extern const Resource resource_fleets, resource_release_templates, resource_clus
 #define ANNOTATION_REMOVAL_ALLOWED "convoy.kumodo.io/allow-mass-prune"
 /* On a Fleet's Releases. The labels are left out where a name is too long for one. */
 #define ANNOTATION_FLEET_SPEC "convoy.kumodo.io/fleet-spec"
+#define ANNOTATION_GENERATOR "convoy.kumodo.io/generator"
 #define LABEL_FLEET "convoy.kumodo.io/fleet"
 #define LABEL_TEMPLATE "convoy.kumodo.io/template"
 #define LABEL_CLUSTER "convoy.kumodo.io/cluster"

@@ -21,7 +21,8 @@ Gate fleet_decide(const FleetFacts *facts)
         return *facts->problem;
     if (facts->releases == 0)
         return gate_wait(REASON_NO_RELEASES, NEVER, "its selectors match no %s",
-                         facts->templates ? "Cluster" : "ReleaseTemplate");
+                         facts->templates ? "Cluster, or its generators give no item"
+                                          : "ReleaseTemplate");
     return facts->paused && facts->progress->answer != GATE_GO ? paused(facts, "it is paused")
                                                                : *facts->progress;
 }

@@ -46,6 +46,7 @@ const Annotation annotation_table[] = {
     OWN_NOTE("hook-run", NULL),
     OWN_NOTE("fleet", "convoy writes these on its own kinds and on Leases"),
     OWN_NOTE("fleet-spec", NULL),
+    OWN_NOTE("generator", NULL),
     OWN_NOTE("template", NULL),
     OWN_NOTE("cluster", NULL),
     OWN_NOTE("git-repo", NULL),

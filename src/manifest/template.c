@@ -8,9 +8,10 @@
 /* More than the API server would store. */
 #define MOST_TEXT (2 * MIB)
 #define ROOT ".Cluster"
+#define ITEM ".Item"
 
 typedef struct {
-    const json_t *cluster;
+    const json_t *cluster, *item;
     Buf path;      /* of the value in hand */
     size_t budget; /* for text */
 } Filler;
@@ -25,7 +26,7 @@ static const struct {
     {ROOT ".metadata.", "spec.metadata", "spec.metadata key"},
 };
 
-static const char *look_up(const json_t *cluster, const char *field, Err *err)
+static const char *cluster_text(const json_t *cluster, const char *field, Err *err)
 {
     for (size_t i = 0; i < COUNT(fields); i++) {
         const char *entry = fields[i].entry;
@@ -46,14 +47,58 @@ static const char *look_up(const json_t *cluster, const char *field, Err *err)
     return NULL;
 }
 
-/* What follows "{{" is ours if it begins with the word .Cluster; .ClusterName is another word. */
-static bool is_placeholder(const char *inside)
+/* A key may hold dots itself, so each place to split the path is tried. */
+static const json_t *item_at(const json_t *value, const char *path)
+{
+    for (const char *end = path; json_is_object(value) || json_is_array(value); end++) {
+        end = strchrnul(end, '.');
+        AUTO_FREE char *key = xstrndup(path, (size_t)(end - path));
+        int64_t index;
+        const json_t *member = json_is_array(value) && str_to_int(key, &index) && index >= 0
+                                   ? json_array_get(value, (size_t)index)
+                                   : json_object_get(value, key);
+        if (!*end)
+            return member;
+        if ((member = item_at(member, end + 1)))
+            return member;
+    }
+    return NULL;
+}
+
+char *template_item_text(const json_t *item, const char *path)
+{
+    const json_t *value = item_at(item, path);
+    if (!value || json_is_null(value))
+        return NULL;
+    return json_is_string(value) ? xstrdup(json_string_value(value)) : json_to_text(value);
+}
+
+static char *look_up(const Filler *filler, const char *field, Err *err)
+{
+    if (!str_starts(field, ITEM))
+        return xstrdup(cluster_text(filler->cluster, field, err));
+    bool has_key = str_starts(field, ITEM ".");
+    char *text = has_key ? template_item_text(filler->item, field + strlen(ITEM ".")) : NULL;
+    if (!text)
+        err_input(err, has_key ? "%s: the item has no such key" : "\"%s\" is not " ITEM ".KEY",
+                  field);
+    return text;
+}
+
+/* .ClusterName is another word than .Cluster. */
+static bool begins_with_word(const char *text, const char *word)
+{
+    if (strncmp(text, word, strlen(word)) != 0)
+        return false;
+    unsigned char next = (unsigned char)text[strlen(word)];
+    return !isalnum(next) && next != '_';
+}
+
+/* Whether what follows "{{" is ours. */
+static bool is_placeholder(const Filler *filler, const char *inside)
 {
     inside += strspn(inside, " \t\r\n");
-    if (strncmp(inside, ROOT, strlen(ROOT)) != 0)
-        return false;
-    unsigned char next = (unsigned char)inside[strlen(ROOT)];
-    return !isalnum(next) && next != '_';
+    return begins_with_word(inside, ROOT) || (filler->item && begins_with_word(inside, ITEM));
 }
 
 static bool add_text(Filler *filler, Buf *out, const char *text, size_t len, Err *err)
@@ -71,18 +116,19 @@ static bool fill_text(Filler *filler, const char *text, size_t len, Buf *out, js
 {
     const char *start = text, *end = text + len;
     for (const char *open = text; (open = memchr(open, '{', (size_t)(end - open)));) {
-        if (open[1] != '{' || !is_placeholder(open + 2)) {
+        if (open[1] != '{' || !is_placeholder(filler, open + 2)) {
             open++;
             continue;
         }
         const char *close = strstr(open, "}}");
         if (!close)
-            return err_input(err, "\"{{ " ROOT "\" is not closed by \"}}\"");
+            return err_input(err, "\"{{\" is not closed by \"}}\"");
         AUTO_FREE char *field = xstrndup(open + 2, (size_t)(close - open - 2));
         char *conversion = strchr(field, '|');
         if (conversion)
             *conversion++ = '\0';
-        const char *name = str_trim(field), *value = look_up(filler->cluster, name, err);
+        const char *name = str_trim(field);
+        AUTO_FREE char *value = look_up(filler, name, err);
         if (!value || !add_text(filler, out, text, (size_t)(open - text), err) ||
             !add_text(filler, out, value, strlen(value), err))
             return false;
@@ -155,7 +201,12 @@ static json_t *fill(Filler *filler, const json_t *value, Err *err)
 
 json_t *template_fill(const json_t *value, const json_t *cluster, Err *err)
 {
-    Filler filler = {.cluster = cluster, .budget = MOST_TEXT};
+    return template_fill_item(value, cluster, NULL, err);
+}
+
+json_t *template_fill_item(const json_t *value, const json_t *cluster, const json_t *item, Err *err)
+{
+    Filler filler = {cluster, item, .budget = MOST_TEXT};
     json_t *filled = fill(&filler, value, err);
     if (!filled && filler.path.len > 0)
         err_wrap(err, "%s", buf_text(&filler.path));

@@ -1,6 +1,8 @@
 #include "cli/deploy/inputs.h"
 
 #include "cli/deploy/settings.h"
+#include "manifest/ignore/rules.h"
+#include "manifest/yaml/yaml.h"
 #include "ops/check/check.h"
 #include "source/files/tree.h"
 #include "sync/produce/fleet_file.h"
@@ -75,6 +77,12 @@ const Flag deletion_flags[] = {
      .help = "Also delete Namespaces, and with them all that they hold"},
     {"include-crds", 0, FLAG_BOOL, offsetof(SyncPolicy, prune_crds),
      .help = "Also delete CRDs, and with them all their resources"},
+    {0},
+};
+
+const Flag ignore_flags[] = {
+    {"ignore-differences", 0, FLAG_TEXT, 0, "FILE",
+     .help = "Fields that others may change, as a Release's syncPolicy.ignoreDifferences"},
     {0},
 };
 
@@ -153,6 +161,15 @@ static bool read_schedule_flags(Runner *runner, const ScheduleFlags *flags, Err 
     return runner->flag_schedule;
 }
 
+static bool read_ignored(const char *path, json_t **rules, Err *err)
+{
+    AUTO_NODE Node file = {0};
+    AUTO_BUF Buf text = {0};
+    return !path || (node_find(NULL, path, &file, err) && node_read(&file, MIB, &text, err) &&
+                     (*rules = yaml_read_one(path, buf_text(&text), text.len, err)) &&
+                     (ignore_rules_check(*rules, err) || err_wrap(err, "%s", path)));
+}
+
 static Gate input_failure(const Runner *runner, const Err *err)
 {
     return task_cancelled()
@@ -166,8 +183,10 @@ static Gate prepare(Runner *runner, const InputOptions *options, LiveMode mode, 
     bool connected = runner_open(runner, &options->run, mode, &config_err);
     AUTO_JSON json_t *values = json_array();
     AUTO_CONTENT Content content = {0};
+    AUTO_JSON json_t *ignored = NULL;
     if (!window_flags_check(&options->run, &err) ||
         !read_schedule_flags(runner, &options->schedule, &err) ||
+        !read_ignored(options->ignored, &ignored, &err) ||
         !inputs_choose_content(&options->content, &content, &err) ||
         !local_inputs_open(&options->content.local, local, &content, &err) ||
         !local_values_read(&options->content.values, &content, values, &err))
@@ -192,6 +211,7 @@ static Gate prepare(Runner *runner, const InputOptions *options, LiveMode mode, 
                    : gate_of_error(&err);
     runner->content_schedule = json_incref(bundle.schedule);
     SyncPolicy policy = inputs_policy(options);
+    policy.ignored = ignored;
     runner->sync = sync_new(runner->inventory, &bundle, &policy, &runner->host, &err);
     return runner->sync ? gate_go() : connection_failure(&runner->connection, &err);
 }

@@ -22,10 +22,11 @@ typedef struct {
     ScheduleFlags schedule;
     SyncPolicy policy;
     const char *rollback;
+    const char *ignored; /* a file */
     bool rerender;
 } InputOptions;
 
-extern const Flag content_flags[];
+extern const Flag content_flags[], ignore_flags[];
 /* These fill a SyncPolicy. */
 extern const Flag input_flags[], deletion_flags[], hook_flags[];
 

@@ -68,14 +68,23 @@ static void set_problem(Fleet *fleet, const Gate *gate)
 
 static void replan(Fleet *fleet, const json_t *object)
 {
+    uint64_t changes = fleet->changes;
+    fleet_generate(fleet, object);
     fleet_plan_clear(&fleet->plan);
     Err err;
-    fleet->members_differ = fleet_plan_make(fleet->managed.controller, object, &fleet->plan, &err);
+    bool made = fleet_plan_make(fleet->managed.controller, object, fleet->generated.items,
+                                &fleet->plan, &err);
+    Gate gate = made ? gate_go() : gate_stop(REASON_INVALID, "%s", err.text);
+    /* A stage would pass without the Releases of the items that are missing. */
+    if (fleet->generated.fault && fleet_has_order(&fleet->plan)) {
+        fleet_plan_clear(&fleet->plan);
+        gate = *fleet->generated.fault;
+    }
     fleet_share_plan(fleet);
-    fleet->plan_failed = !fleet->members_differ;
-    Gate gate = fleet->plan_failed ? gate_stop(REASON_INVALID, "%s", err.text) : gate_go();
+    fleet->plan_failed = gate.answer != GATE_GO;
+    fleet->members_differ = !fleet->plan_failed;
     set_problem(fleet, &gate);
-    fleet->changes_seen = fleet->changes;
+    fleet->changes_seen = changes;
     fleet->converge_at = NEVER;
     fleet->query.required = json_at(fleet->plan.rollout, "prometheus") != NULL;
     wake_releases(fleet, true);
@@ -131,7 +140,8 @@ static Millis run_pass(Fleet *fleet, json_t *object)
     Millis rest = fleet->passed_at + PASS_EVERY - clock_steady();
     if (rest > 0)
         return clock_now() + rest;
-    if (fleet->changes != fleet->changes_seen)
+    if (fleet->changes != fleet->changes_seen ||
+        clock_now() >= (fleet->generated.retry_at ?: NEVER))
         replan(fleet, object);
     if (!fleet->plan_failed && (fleet->members_differ || clock_now() >= fleet->converge_at)) {
         fleet->members_differ = false;
@@ -142,7 +152,7 @@ static Millis run_pass(Fleet *fleet, json_t *object)
     fleet_recount(fleet);
     Millis query_due, reports_due = fleet_exchange_reports(fleet, object);
     Millis look_again = fleet_wake_members(fleet, &query_due);
-    look_again = MIN(look_again, reports_due);
+    look_again = MIN(look_again, MIN(reports_due, fleet->generated.retry_at ?: NEVER));
     Millis status_due = fleet->sharing.is_unsure ? NEVER : publish_in_time(fleet, object);
     /* The next pass, which is then due at once, passes the answer on. */
     if (clock_now() >= query_due)
@@ -187,6 +197,7 @@ static void fleet_clear(Managed *managed)
     Fleet *fleet = (Fleet *)managed;
     fleet_plan_clear(&fleet->plan);
     free(fleet->pause_reason);
+    generated_clear(&fleet->generated);
     free(fleet->problem);
     free((char *)fleet->query.trouble);
 }
@@ -197,11 +208,27 @@ static void on_cluster(void *controller, const Managed *cluster, Notice notice)
         fleets_note_change(controller, cluster->key);
 }
 
+static void on_source(void *controller, const Managed *source, Notice notice)
+{
+    MAP_EACH (&((Controller *)controller)->fleets->objects, slot) {
+        Fleet *fleet = slot->value;
+        if (json_object_get(fleet->generated.sources, source->key) &&
+            (notice == NOTICE_CONTENT || source->gone || fleet->generated.fault))
+            note_change(fleet);
+    }
+}
+
+typedef struct {
+    KindListener clusters, sources;
+} Listeners;
+
 static void fleets_open(Reconciler *kind)
 {
-    KindListener *clusters = kind->shared;
-    *clusters = (KindListener){on_cluster, .context = kind->controller};
-    kind_listen(kind->controller->clusters, clusters);
+    Listeners *listeners = kind->shared;
+    *listeners = (Listeners){{on_cluster, .context = kind->controller},
+                             {on_source, .context = kind->controller}};
+    kind_listen(kind->controller->clusters, &listeners->clusters);
+    kind_listen(kind->controller->git_repositories, &listeners->sources);
     Releases *releases = kind->controller->releases->shared;
     releases->fleets = (FleetLink){fleet_hear, fleet_observe, fleet_subscribe, fleet_version_gate};
 }
@@ -215,7 +242,7 @@ static void fleets_reassigned(Reconciler *kind, bool gained)
 
 const KindOps fleet_ops = {.resource = &resource_fleets,
                            .size = sizeof(Fleet),
-                           .shared_size = sizeof(KindListener),
+                           .shared_size = sizeof(Listeners),
                            .workers = 32,
                            .open = fleets_open,
                            .reassigned = fleets_reassigned,

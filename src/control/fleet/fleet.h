@@ -1,4 +1,4 @@
-/* Fleet: one Release for each pair of a ReleaseTemplate and a Cluster, and the order among them.
+/* Fleet: one Release for each ReleaseTemplate, Cluster and item, and the order among them.
  *
  * The Releases follow their source and their template like any other. The Fleet only answers them
  * when they ask whether they may begin, so every kind of change is staged alike. */
@@ -15,6 +15,7 @@ typedef struct {
 /* One Release that the Fleet wants. */
 typedef struct Member {
     char *key, *cluster_key;
+    json_t *item; /* one of generate_items'; NULL without generators */
     struct Lineup *lineup;
     size_t stage;
     Digest spec;       /* of the Release as it should be */
@@ -54,6 +55,17 @@ typedef struct {
     Map members; /* by the key of the Release */
 } FleetPlan;
 
+/* What its generators last gave. Zero without any. */
+typedef struct {
+    json_t *items;   /* see generate_items */
+    json_t *sources; /* its keys are the GitRepositories that were asked for */
+    json_t *found;   /* what was read from them, by revision and pattern */
+    Gate *fault;     /* why items may be missing, or NULL */
+    Millis retry_at; /* 0 unless a fetch has failed */
+    Digest change;   /* that waits for listings which began after the ticket */
+    uint64_t ticket;
+} Generated;
+
 /* What a replica needs to share a Fleet with others; see shards.c. */
 typedef struct {
     Digest plan;
@@ -72,6 +84,7 @@ typedef struct {
     Managed managed;
     uint64_t changes, changes_seen; /* the plan is out of date while they differ */
     FleetPlan plan;
+    Generated generated;
     bool paused;
     char *pause_reason;
     bool plan_failed;
@@ -87,11 +100,30 @@ typedef struct {
 extern const KindOps template_ops, fleet_ops;
 
 /* plan.c */
-bool fleet_plan_make(const Controller *controller, const json_t *fleet, FleetPlan *out, Err *err);
+/* The facts of the Clusters that it selects, by name. */
+json_t *fleet_selected_clusters(const Controller *controller, const json_t *fleet);
+/* items is Generated.items. */
+bool fleet_plan_make(const Controller *controller, const json_t *fleet, const json_t *items,
+                     FleetPlan *out, Err *err);
 void fleet_plan_clear(FleetPlan *plan);
-/* The Release of that pair, or NULL with the cause. */
+
+/* template.c */
+/* Sets *key even if it fails, to the default one. */
+bool fleet_member_key(const json_t *fleet, const json_t *template, const json_t *cluster,
+                      const json_t *item, char **key, Err *err);
+/* The member's Release, or NULL with the cause. */
 json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
                              const Member *member, Err *err);
+
+/* generators.c */
+/* Fills in fleet->generated. It waits for what it has to fetch. */
+void fleet_generate(Fleet *fleet, const json_t *object);
+void generated_clear(Generated *generated);
+/* Go once the generators' sources have answered since that change was first asked about. The items
+ * may be older than the Releases, which another replica or an earlier controller may have made. */
+Gate fleet_confirm_items(Fleet *fleet, const Digest *change);
+/* Whether one of these Releases came from a generator that now gives nothing. */
+bool fleet_lost_generator(const Fleet *fleet, Managed *const *releases, size_t count);
 
 /* members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
  * says when to do so again. */

@@ -131,6 +131,20 @@ static bool needs_write(const Fleet *fleet, const json_t *object, const Member *
     return false;
 }
 
+/* The leader may have deleted them for a commit that this replica has yet to hear of. */
+static Gate confirm_creations(Fleet *fleet, Member *const *members, size_t count)
+{
+    Digest creations = {""};
+    for (size_t i = 0; i < count && fleet->managed.foreign; i++)
+        if (!existing_release(fleet, members[i]))
+            digest_add_text(&creations, members[i]->key);
+    if (!*creations.hex || !fleet->generated.items)
+        return gate_go();
+    return fleet->changes == fleet->changes_seen
+               ? fleet_confirm_items(fleet, &creations)
+               : gate_wait(REASON_WAITING_FOR_SOURCE, clock_now(), "its generators are run again");
+}
+
 /* Go with no time to look again, once all are seen to be as they should be. */
 static Gate write_members(Fleet *fleet, const json_t *object)
 {
@@ -149,10 +163,15 @@ static Gate write_members(Fleet *fleet, const json_t *object)
                 *ARRAY_PUSH(members, count) = member;
         }
     }
+    Gate confirmed = confirm_creations(fleet, members, count);
+    if (confirmed.answer != GATE_GO)
+        return confirmed;
     Writes writes = {fleet, object, members, .first_failed = SIZE_MAX};
     Err err;
     task_each(count, WRITES_AT_ONCE, try_member, &writes, &err);
-    Gate gate = invalid ? gate_stop(REASON_INVALID, "%s", invalid) : gate_go();
+    Gate gate = fleet->generated.fault ? *fleet->generated.fault
+                : invalid              ? gate_stop(REASON_INVALID, "%s", invalid)
+                                       : gate_go();
     if (writes.first_failed != SIZE_MAX) {
         bool refused = writes.failure.kind == ERR_INPUT ||
                        (writes.failure.status / 100 == 4 && writes.failure.status != HTTP_CONFLICT);
@@ -184,15 +203,21 @@ static Gate delete_unwanted(Fleet *fleet, const json_t *object)
     Digest removal = {""};
     for (size_t i = 0; i < count; i++)
         digest_add_text(&removal, unwanted[i]->uid);
-    bool mass = count == owned || prune_is_massive(count, owned);
+    bool mass = count == owned || prune_is_massive(count, owned) ||
+                fleet_lost_generator(fleet, unwanted, count);
     if (mass && !str_eq(json_annotation(object, ANNOTATION_REMOVAL_ALLOWED), removal.hex)) {
         fleet->held_removal = removal;
         return gate_stop(REASON_MASS_PRUNE,
-                         "the selectors no longer match %zu of its %zu Releases, such as %s, so "
+                         "the %s %zu of its %zu Releases, such as %s, so "
                          "none is deleted. If that "
                          "is meant, run `convoy fleet prune %s --allow-mass-prune`",
+                         fleet->generated.items ? "generators and selectors no longer give"
+                                                : "selectors no longer match",
                          count, owned, unwanted[0]->key, json_text(object, "metadata.name"));
     }
+    Gate confirmed = fleet_confirm_items(fleet, &removal);
+    if (confirmed.answer != GATE_GO)
+        return confirmed;
     Err err;
     if (managed_delete_all(unwanted, count, &err))
         return gate_go();

@@ -18,9 +18,11 @@ bool fleet_pauses(const Fleet *fleet, const Release *release)
         return str_eq(release->spec.fleet_key, fleet->managed.key);
     const char *key = release->managed.key;
     const char *made_by = release->spec.fleet_label;
-    return *release->spec.fleet_spec.hex && str_starts(key, fleet->managed.key) &&
-           key[strlen(fleet->managed.key)] == '-' &&
-           (!made_by || str_eq(made_by, strchr(fleet->managed.key, '/') + 1));
+    size_t len = strlen(fleet->managed.key), namespace_len = strcspn(key, "/") + 1;
+    if (!*release->spec.fleet_spec.hex || strncmp(key, fleet->managed.key, namespace_len) != 0)
+        return false;
+    return made_by ? str_eq(made_by, fleet->managed.key + namespace_len)
+                   : str_starts(key, fleet->managed.key) && key[len] == '-';
 }
 
 static const Fleet *paused_fleet_of(const Release *release)

@@ -29,7 +29,7 @@ static Fleet *make_fleet(Controller *controller)
         0, NULL);
     Fleet *fleet = (Fleet *)take(controller->fleets, "f", json_incref(object));
     Err err;
-    fleet_plan_make(controller, object, &fleet->plan, &err);
+    fleet_plan_make(controller, object, NULL, &fleet->plan, &err);
     MAP_EACH (&fleet->plan.members, slot)
         take(controller->releases, strchr(slot->key, '/') + 1,
              fleet_release_object(controller, object, slot->value, &err));

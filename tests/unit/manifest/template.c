@@ -61,7 +61,7 @@ static Case refused[] = {
      "[0]: .Cluster.metadata.tills: a placeholder with"},
     {"a typed key", "{'{{ .Cluster.metadata.tills | int }}': 1}",
      "{{ .Cluster.metadata.tills | int }}: .Cluster.metadata.tills: a placeholder with"},
-    {"no end", "['{{ .Cluster.name }']", "[0]: \"{{ .Cluster\" is not closed"},
+    {"no end", "['{{ .Cluster.name }']", "[0]: \"{{\" is not closed"},
     {"in a key", "{a: {'{{ .Cluster.x }}': 1}}", "a.{{ .Cluster.x }}: \".Cluster.x\" is not"},
     {"keys that meet", "{berlin: 1, '{{ .Cluster.name }}': 2}",
      "{{ .Cluster.name }}: two keys become \"berlin\""},
