@@ -126,7 +126,7 @@ spec:
                             required: [source, paths]
                             properties:
                               source:
-                                description: As in a Release, but not a Helm registry.
+                                description: As in a Release, with the type gitRepository.
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                               paths:
@@ -159,7 +159,7 @@ spec:
                           <<: *selector
                         cluster:
                           description: >-
-                            Each item is only for the Cluster with this name or server URL, such as
+                            Each item is only for the Cluster with this name, such as
                             {{ .Item.cluster }}.
                           type: string
                           minLength: 1

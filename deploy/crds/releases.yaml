@@ -1841,16 +1841,6 @@ spec:
                   description: When the wait ends by itself. It is only for display.
                   type: string
                   format: date-time
-                drift:
-                  description: The drift that stays because syncPolicy.selfHeal is false.
-                  type: object
-                  properties:
-                    objects:
-                      description: How many objects differ from the render.
-                      type: integer
-                    message:
-                      description: Which ones.
-                      type: string
                 contentSchedule:
                   description: The schedule in the fleet.yaml of its content.
                   type: object

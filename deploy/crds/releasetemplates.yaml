@@ -31,9 +31,10 @@ spec:
           description: >-
             A Release without a Cluster, from which Fleets create Releases. Any string in it may
             contain {{ .Cluster.name }}, {{ .Cluster.namespace }}, {{ .Cluster.labels.KEY }} or {{
-            .Cluster.metadata.KEY }}. Its fields are therefore validated only after substitution,
-            and the Fleet's status reports any error. `kubectl explain release` describes the
-            fields.
+            .Cluster.metadata.KEY }}, and with generators {{ .Item.KEY }}. A placeholder that is a
+            whole value may end in | bool, | int, | float or | fromYaml. Its fields are therefore
+            validated only after substitution, and the Fleet's status reports any error. `kubectl
+            explain release` describes the fields.
           type: object
           required: [spec]
           properties:

@@ -1,7 +1,7 @@
 #include "control/fleet/generate/generate.h"
+#include "control/fleet/generate/find.h"
 #include "manifest/template.h"
 #include "manifest/yaml/yaml.h"
-#include "control/fleet/generate/find.h"
 #include "sandbox.h"
 
 static const char *const files[][2] = {
@@ -131,11 +131,11 @@ static void a_huge_product_is_refused(void **state UNUSED)
     for (int i = 0; i < 1000; i++)
         json_array_append_new(elements, json_object());
     AUTO_JSON json_t *list = json_pack("{s:{s:O}}", "list", "elements", elements);
-    AUTO_JSON json_t *generators =
-        json_pack("[{s:{s:[O,O,O,O]}}]", "matrix", "generators", list, list, list, list);
+    AUTO_JSON json_t *generators = json_pack("[{s:{s:[O,O]}}]", "matrix", "generators", list, list);
     Err fault;
     AUTO_JSON json_t *items = generate(generators, &fault);
     assert_contains(fault.text, "more than 100000 items");
+    assert_int_equal(json_array_size(json_at(items, "east")), 0);
 }
 
 static int run_all(void)

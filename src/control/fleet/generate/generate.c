@@ -1,11 +1,14 @@
-/* While it is made, an item is {name, item, only}. `only` lists the generators whose
- * clusterSelector, and the names that its Cluster has to match. */
+/* While it is made, an item is {name, item, only}. `only` lists the selectors and the names
+ * that its Cluster has to match. */
 #include "control/fleet/generate/generate.h"
 
 #include "base/str.h"
+#include "control/fleet/generate/find.h"
 #include "kube/selector.h"
 #include "manifest/template.h"
-#include "control/fleet/generate/find.h"
+
+/* A matrix also makes the items of its earlier generators, and a selector drops some. */
+enum { MOST_MADE = 2 * MOST_ITEMS };
 
 typedef struct {
     const GeneratorHost *host;
@@ -13,6 +16,7 @@ typedef struct {
     const json_t *cluster; /* NULL while a generator that reads none is run for all */
     Buf path;              /* of the generator in hand */
     size_t made, placed;
+    bool too_many;
     Err *fault;
 } Generation;
 
@@ -29,6 +33,7 @@ static bool has_room(Generation *generation, size_t count, size_t limit)
     Err err;
     if (count <= limit)
         return true;
+    generation->too_many = true;
     err_input(&err, "there are more than %d items", MOST_ITEMS);
     note_fault(generation, "", &err);
     return false;
@@ -149,7 +154,12 @@ static json_t *expand_matrix(Generation *generation, const json_t *generators, j
         buf_addf(&generation->path, ".matrix.generators[%zu]", i);
         AUTO_JSON json_t *before = items;
         items = json_array();
+        AUTO_FREE char *text = json_to_text(json_array_get(generators, i));
+        size_t made = generation->made;
         for (size_t k = 0; k < json_array_size(before); k++) {
+            /* If each gives as many as the first, the product is known now. */
+            if (k == 1 && !str_contains(text, ".Item"))
+                has_room(generation, (generation->made - made) * json_array_size(before), MOST_MADE);
             AUTO_JSON json_t *more =
                 expand(generation, json_array_get(generators, i), json_array_get(before, k));
             json_array_extend(items, more);
@@ -164,9 +174,8 @@ static json_t *expand_plain(Generation *generation, const json_t *generator, con
 {
     AUTO_JSON json_t *own = own_items(generation, generator, field, json_at(earlier, "item"));
     json_t *items = json_array();
-    /* A matrix makes the items of its earlier generators too. */
     for (size_t i = 0; i < json_array_size(own); i++) {
-        if (!has_room(generation, ++generation->made, (size_t)4 * MOST_ITEMS))
+        if (!has_room(generation, ++generation->made, MOST_MADE))
             break;
         Err err;
         const char *fault = json_str(json_array_get(own, i), "fault");
@@ -186,7 +195,7 @@ static json_t *expand(Generation *generation, const json_t *generator, json_t *e
     static const char *const kinds[] = {"list", "directories", "files", "matrix"};
     const json_t *selector = json_at(generator, "clusterSelector");
     /* Before anything is filled in, as another Cluster may lack what the generator reads. */
-    if (generation->made > (size_t)4 * MOST_ITEMS ||
+    if (generation->too_many ||
         (selector && generation->cluster &&
          !selector_matches(selector, json_at(generation->cluster, "metadata.labels"))))
         return NULL;
@@ -229,7 +238,7 @@ static void run_generator(Generation *generation, const json_t *generator, size_
 {
     AUTO_JSON json_t *empty = json_pack("{s:{},s:[]}", "item", "only");
     AUTO_JSON json_t *items = expand(generation, generator, empty);
-    for (size_t i = 0; i < json_array_size(items) && generation->placed <= MOST_ITEMS; i++) {
+    for (size_t i = 0; i < json_array_size(items) && !generation->too_many; i++) {
         json_t *made = json_array_get(items, i);
         json_object_set_new(made, "generator", json_integer((json_int_t)index));
         const char *name;
@@ -265,5 +274,10 @@ json_t *generate_items(const json_t *generators, const json_t *clusters, const G
         }
     }
     buf_free(&generation.path);
+    /* An arbitrary part of a mistake is not worth deploying. */
+    const char *name;
+    if (generation.too_many)
+        json_object_foreach (out, name, part)
+            json_array_clear(part);
     return out;
 }
