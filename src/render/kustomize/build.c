@@ -41,8 +41,10 @@ static bool run(const Stage *stage, Buf *out, Err *err)
                        .timeout = 5 * MINUTE,
                        .limit = RENDER_MAX_BYTES,
                        .party = stage->job->party};
-    if (program_run(PROGRAM_RENDERS, &command, out, NULL, err))
+    if (program_run(PROGRAM_RENDERS, &command, out, NULL, err)) {
+        stage_restore_origins(stage, out);
         return true;
+    }
     if (dir->root)
         node_hide_root(&(Node){.root = stage->view.root}, err);
     else

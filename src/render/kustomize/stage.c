@@ -93,14 +93,48 @@ bool stage_base_of(Stage *stage, const Node *dir, const Node *base, const Node *
     return add_base(stage, base, user, err);
 }
 
+/* As kustomize gives it: from the folder that is built. */
+static char *origin_of(const Stage *stage, const Node *dir, const char *path)
+{
+    AUTO_FREE char *top = stage_path_of(stage, stage->job->dir);
+    AUTO_FREE char *folder = stage_path_of(stage, dir);
+    AUTO_FREE char *way = path_relative(top, folder);
+    AUTO_FREE char *whole = path_join(way, path);
+    return path_clean(whole);
+}
+
+static void note_origin(Stage *stage, const Node *dir, const json_t *entry, const char *path)
+{
+    AUTO_FREE char *copy = origin_of(stage, dir, json_string_value(entry));
+    free(map_put(&stage->origins, copy, origin_of(stage, dir, path)));
+}
+
+void stage_restore_origins(const Stage *stage, Buf *built)
+{
+    if (!stage->origins.count || !str_contains(buf_text(built), PRIVATE))
+        return;
+    AUTO_FREE char *lines = buf_take(built);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        const char *key = line + strspn(line, " "), *path = key + strlen("path: ");
+        const char *origin = str_starts(key, "path: ") ? map_get(&stage->origins, path) : NULL;
+        if (origin && !strchr(origin, '\n'))
+            buf_addf(built, "%.*s%s\n", (int)(path - line), line, origin);
+        else
+            buf_addf(built, "%s%s", line, rest ? "\n" : "");
+    }
+}
+
 bool stage_write(Stage *stage, const Node *dir, const char *path, const Buf *text, bool edited,
                  const char *prefix, json_t *entry, Err *err)
 {
     AUTO_FREE char *clean = path_clean(path);
     /* A kustomization's name is taken by the one that was checked. */
     if (edited || *clean == '/' || str_starts(clean, "../") || str_contains(clean, PRIVATE) ||
-        is_kustomization_name(basename(clean)))
-        return stage_write_private(stage, dir, basename(clean), text, prefix, entry, err);
+        is_kustomization_name(basename(clean))) {
+        bool ok = stage_write_private(stage, dir, basename(clean), text, prefix, entry, err);
+        note_origin(stage, dir, entry, clean);
+        return ok;
+    }
     return write_in(stage, dir, clean, text, err);
 }
 
@@ -200,6 +234,7 @@ void stage_free(Stage *stage)
         checkout_release(stage->checkouts[i]);
     free(stage->checkouts);
     MAP_FREE_VALUES(&stage->mounts, free);
+    MAP_FREE_VALUES(&stage->origins, free);
     map_free(&stage->seen);
     input_files_free(&stage->inputs);
     view_close(&stage->view);

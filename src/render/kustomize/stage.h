@@ -33,7 +33,8 @@ struct Stage {
     bool has_charts;
     size_t private_names, remotes;
     Map seen;
-    Map mounts; /* the root of a remote base, to its folder in the view */
+    Map mounts;  /* the root of a remote base, to its folder in the view */
+    Map origins; /* the path of a private copy, to that of its file */
     Checkout **checkouts;
     size_t checkout_count;
     struct Base *bases; /* to be staged, in order */
@@ -45,6 +46,8 @@ struct Stage {
 bool stage_fill(const Kustomization *job, Stage *out, Err *err);
 void stage_free(Stage *stage);
 #define AUTO_STAGE CLEANUP(stage_free)
+/* Makes the originAnnotations in kustomize's output name the files, and not their copies. */
+void stage_restore_origins(const Stage *stage, Buf *built);
 
 /* Where a folder of the source lies in the view. The caller frees it. */
 char *stage_path_of(const Stage *stage, const Node *dir);

@@ -70,6 +70,26 @@ bool node_find_from(const Node *dir, const char *path, Node *out, Err *err)
     return true;
 }
 
+static bool stop_at_file(void *found, const char *path UNUSED, const Node *file UNUSED,
+                         Err *err UNUSED)
+{
+    *(bool *)found = true;
+    return false;
+}
+
+/* A folder that the rules leave out as a whole must not read as an empty one, and prune its app. */
+static bool check_not_emptied(Node *dir, Err *err)
+{
+    AUTO_FREE char *any_file = path_join(dir->real, "\n");
+    bool hidden, found = false;
+    if (!ignore_hides(dir->ignore, any_file, false, &hidden, err))
+        return false;
+    if (!hidden || !tree_walk(dir, &(Walker){NULL, stop_at_file, &found}, err))
+        return !hidden || found;
+    dir->missing = dir->ignored = true;
+    return err_input(err, "%s: is left out by the ignore rules", dir->shown);
+}
+
 bool node_find(const char *root, const char *path, Node *out, Err *err)
 {
     return node_find_unless(NULL, root, path, out, err);
@@ -85,7 +105,8 @@ bool node_find_unless(Ignore *ignore, const char *root, const char *path, Node *
         return err_set(err, "%s: %s", start, strerror(errno));
     Node top = {
         .root = root ? real : NULL, .real = real, .shown = ".", .ignore = ignore, .is_dir = true};
-    return node_find_from(&top, path, out, err);
+    return node_find_from(&top, path, out, err) &&
+           (!ignore || !out->is_dir || check_not_emptied(out, err));
 }
 
 void err_reword(Err *err, const char *part, const char *with)
