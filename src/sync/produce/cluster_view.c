@@ -22,13 +22,18 @@ static void keep_note(ChartFacts *facts, json_t *note)
 
 static json_t *list(void *context, const Resource *resource, const char *namespace, Err *err)
 {
-    const ViewTarget *target = context;
+    ViewTarget *target = context;
+    AUTO_FREE char *path = resource_path(resource, namespace, NULL);
+    if (json_object_get(target->lists, path))
+        return json_incref(json_object_get(target->lists, path));
     const Inventory *inventory = target->inventory;
     CLEANUP(lookup_answer_free) LookupAnswer answer = {0};
     if (!lookup_read_whole_list(inventory->target->kube, resource, namespace, &answer, err))
         return NULL;
     AUTO_JSON json_t *whole = json_parse(buf_text(&answer.text), answer.text.len, err);
     keep_note(&target->out->chart, answer.note);
+    target->lists = target->lists ?: json_object();
+    json_object_set(target->lists, path, json_at(whole, "items"));
     return json_incref(json_at(whole, "items"));
 }
 
@@ -40,6 +45,11 @@ static bool scope_of(void *context, const char *group, const char *kind, KindSco
     const Resource *resource = discovery_find(discovery, group, NULL, kind);
     *out = !resource ? SCOPE_UNSERVED : resource->namespaced ? SCOPE_NAMESPACE : SCOPE_CLUSTER;
     return true;
+}
+
+void view_target_free(ViewTarget *target)
+{
+    json_decref(TAKE(target->lists));
 }
 
 ClusterView cluster_view_of(ViewTarget *target)

@@ -7,8 +7,11 @@
 
 typedef struct {
     Inventory *inventory;
-    Bundle *out; /* gets the notes */
+    Bundle *out;   /* gets the notes */
+    json_t *lists; /* that were read, as each app of a render may ask for one */
 } ViewTarget;
+
+void view_target_free(ViewTarget *target);
 
 /* Borrows target. */
 ClusterView cluster_view_of(ViewTarget *target);

@@ -27,7 +27,8 @@ bool bundle_produce(Inventory *inventory, const Content *content, Rerender reren
     resolved.render_in_cluster = chart_produce;
     resolved.ask_cluster = chart_ask_cluster;
     resolved.context = &(ChartTarget){inventory, rerender, out};
-    ClusterView view = cluster_view_of(&(ViewTarget){inventory, out});
+    CLEANUP(view_target_free) ViewTarget seen = {.inventory = inventory, .out = out};
+    ClusterView view = cluster_view_of(&seen);
     resolved.cluster = &view;
     resolved.schedule = &out->schedule;
     if (!ok || !content_render(&resolved, &out->render, err) || !check_schedule(out, err) ||

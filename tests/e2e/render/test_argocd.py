@@ -1,5 +1,8 @@
 """Argo CD's Applications, projects and ApplicationSets under the controller."""
 
+import json
+
+import pytest
 import yaml
 
 from lab.wait import wait_for
@@ -26,9 +29,9 @@ def labelled(target, labels):
     return target | {"metadata": target["metadata"] | {"labels": labels}}
 
 
-def migrate(convoy, kube, *objects):
+def migrate(convoy, kube, *objects, flags=()):
     printed = convoy.run(
-        "import", "-f", "-", "-n", kube.namespace, stdin=yaml.safe_dump_all(objects)
+        "import", "-f", "-", "-n", kube.namespace, *flags, stdin=yaml.safe_dump_all(objects)
     )
     kube.kubectl("apply", "--validate=strict", "-f", "-", stdin=printed.stdout)
 
@@ -118,11 +121,12 @@ def test_a_set_follows_cluster_secrets(controller, convoy, kube, git_repo):
     }
     generators = [{"clusters": {"selector": {"matchLabels": {"tier": "gold"}}}}]
     spec = {"goTemplate": True, "generators": generators, "template": template}
+    secret = m.manifest("v1", "Secret", "cluster", stringData={"name": "main", "server": HERE})
     labels = {"argocd.argoproj.io/secret-type": "cluster", "tier": "gold"}
     git_repo.commit(
         {
             "root/set.yaml": m.manifest(ARGO, "ApplicationSet", "tiers", spec=spec),
-            "root/cluster.yaml": labelled(m.secret("cluster", name="main", server=HERE), labels),
+            "root/cluster.yaml": labelled(secret, labels),
             "gold/settings.yaml": m.configmap("gold"),
         }
     )
@@ -141,3 +145,69 @@ def test_an_app_may_wait_for_a_kind(controller, convoy, kube, git_repo):
     migrate(convoy, kube, application("app", git_repo.url, here, ".", policy=policy))
     wait_for(lambda: kube.exists("configmap", "early"))
     wait_for(lambda: "waits for the cluster to serve Widget" in ready_message(kube, "app"))
+
+
+def test_each_app_deploys_what_argo_cd_did(controller, convoy, kube, git_repo):
+    here, url = kube.namespace, git_repo.url
+    chart = m.chart("c", {"a.yaml": m.configmap("chart-{{ .Values.tag }}")}, values={"tag": "old"})
+    skipped = "# +argocd:skip-file-rendering\n" + yaml.safe_dump(m.configmap("skipped"))
+    git_repo.commit({"range/a.yaml": m.configmap("tagged")})
+    git_repo.git("tag", "v1.2.3")
+    git_repo.commit(
+        {
+            "range/a.yaml": m.configmap("untagged"),
+            **{
+                f"{app}/{file}": text for app in ("updated", "both") for file, text in chart.items()
+            },
+            "updated/.argocd-source.yaml": {
+                "helm": {"parameters": [{"name": "tag", "value": "new", "forcestring": True}]}
+            },
+            "both/kustomization.yaml": {"resources": ["a.yaml"]},
+            "both/a.yaml": m.configmap("kustomized"),
+            "marked/a.yaml": m.configmap("unmarked"),
+            "marked/b.yaml": skipped,
+            "flat/a.yaml": m.configmap("top"),
+            "flat/more/b.yaml": m.configmap("below"),
+            "jsonnet/a.jsonnet": json.dumps(m.configmap("evaluated")),
+        }
+    )
+    names = ("updated", "both", "marked", "flat", "jsonnet")
+    apps = [application(name, url, here, name) for name in names]
+    apps.append(application("range", url, here, "range", targetRevision="1.2.x"))
+    migrate(convoy, kube, *apps, flags=["--checkout", f"{url}={git_repo.folder}"])
+
+    def deployed():
+        found = set(kube.names("configmaps")) - {"kube-root-ca.crt"}
+        assert found == {"chart-new", "kustomized", "unmarked", "top", "evaluated", "tagged"}
+        return True
+
+    wait_for(deployed)
+
+
+@pytest.mark.long
+def test_waves_of_apps_wait_only_with_a_health_check(controller, convoy, kube, git_repo):
+    here, url = kube.namespace, git_repo.url
+
+    def in_wave(name, wave):
+        app = application(name, url, here, name)
+        return m.annotated(app, {"argocd.argoproj.io/sync-wave": str(wave)})
+
+    git_repo.commit(
+        {
+            "root/first.yaml": in_wave("first", 0),
+            "root/second.yaml": in_wave("second", 1),
+            "first/web.yaml": m.deployment("web", "hold"),
+            "second/a.yaml": m.configmap("second"),
+            "third/a.yaml": m.configmap("third"),
+        }
+    )
+    migrate(convoy, kube, application("root", url, here, "root"))
+    wait_for(lambda: kube.exists("configmap", "second"))
+    check = {"resource.customizations.health.argoproj.io_Application": "return {}"}
+    kube.apply(m.configmap("argocd-cm", **check))
+    git_repo.commit({"root/third.yaml": in_wave("third", 2)})
+    fetch_again(kube)
+    kube.wait_condition("release", "root", "Ready", "False", "WaitingForWaveHealth")
+    assert not kube.exists("release", "third")
+    kube.set_outcome("lab/web", "ok")
+    wait_for(lambda: kube.exists("configmap", "third"))

@@ -3,8 +3,12 @@
 
 #include "base/digest.h"
 #include "base/dns.h"
+#include "kube/client.h"
+#include "manifest/object.h"
+#include "manifest/wave.h"
 #include "manifest/yaml/yaml.h"
 #include "render/argocd/project.h"
+#include "render/common/renderer.h"
 #include "render/inputs/values_from.h"
 
 static const Harmless harmless[] = {
@@ -127,6 +131,31 @@ static void add_releases(App *app)
         import_note(origin, EFFECT_SKIPPED, "spec.source", "no source has content");
 }
 
+static bool any_app_has_a_wave(const Import *import)
+{
+    for (size_t i = 0; i < import->count && !import->origins[i]->generator; i++)
+        if (json_annotation(import->origins[i]->object, ARGO_WAVE))
+            return true;
+    return false;
+}
+
+/* Argo CD's waves wait for the health of an Application only if argocd-cm has a check for it. */
+static bool is_awaited(Origin *origin)
+{
+    const Content *content = origin->import->rules->content;
+    if (!content || !content->cluster || origin->generator || !any_app_has_a_wave(origin->import))
+        return true;
+    Err err;
+    AUTO_JSON json_t *all = content->cluster->list(content->cluster->context, &resource_config_maps,
+                                                   origin->namespace, &err);
+    if (!all && err.status != HTTP_FORBIDDEN)
+        import_fail(origin, "metadata.annotations", &err);
+    const json_t *settings = json_at(json_find(all, "metadata.name", "argocd-cm"), "data");
+    return json_object_get(settings, "resource.customizations.health.argoproj.io_Application") ||
+           str_contains(json_string_value(json_object_get(settings, "resource.customizations")),
+                        "argoproj.io/Application:");
+}
+
 void import_application(Origin *origin)
 {
     if (str_eq(json_str(origin->object, "status.sourceType"), "Plugin") ||
@@ -140,4 +169,10 @@ void import_application(Origin *origin)
     AUTO_JSON json_t *spec = json_incref(json_at(release, "spec"));
     add_releases(&(App){origin, release, spec, 0});
     import_note_rest(origin, harmless);
+    const json_t *unawaited = is_awaited(origin) ? NULL : origin->made;
+    size_t i;
+    json_array_foreach (unawaited, i, release)
+        if (str_eq(json_str(release, "kind"), "Release"))
+            import_set(release, "metadata.annotations", ANNOTATION_PREFIX "ignore-health",
+                       json_string("true"));
 }
