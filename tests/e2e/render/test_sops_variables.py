@@ -139,7 +139,7 @@ def test_a_pgp_key(controller, kube, git_repo, sops):
 def test_a_diff_shows_neither_old_nor_new_values(convoy, kube, sops, tmp_path):
     def run(verb, word, number):
         workload = m.deployment("web")
-        workload["spec"]["minReadySeconds"] = "${PIN}"
+        workload["spec"]["revisionHistoryLimit"] = "${PIN}"
         workload["metadata"]["labels"] = {"${HOST}/a": "${HOST^^}"}
         files = {
             "app/web.yaml": workload,
@@ -150,12 +150,13 @@ def test_a_diff_shows_neither_old_nor_new_values(convoy, kube, sops, tmp_path):
         flags = ("-f", tmp_path / "app", "--decrypt", "--substitute-from", tmp_path / "vars.yaml")
         return convoy.run(verb, "app", "-n", kube.namespace, *flags, env=sops.env, code=None)
 
-    assert run("apply", "old", "0000000").code == 0
+    assert run("apply", "old", "1234567").code == 0
     assert kube.get("configmap", "settings")["data"] == {"salt": "hunter-salt-old"}
     assert kube.get("deployment", "web")["metadata"]["labels"]["hunter.old/a"] == "HUNTER.OLD"
     shown = run("diff", "new", "7654321").output
-    assert "salt: '*** (new value)'" in shown and "minReadySeconds: '***'" in shown
-    assert "hunter" not in shown.lower() and "7654321" not in shown
+    assert 'salt: "***" -> "*** (new value)"' in shown
+    assert 'revisionHistoryLimit: "***" -> "*** (new value)"' in shown
+    assert "hunter" not in shown.lower() and "7654321" not in shown and "1234567" not in shown
 
 
 def test_encrypted_values_of_a_chart(convoy, kube, sops, tmp_path):
