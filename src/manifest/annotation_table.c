@@ -51,6 +51,7 @@ const Annotation annotation_table[] = {
     OWN_NOTE("cluster", NULL),
     OWN_NOTE("git-repo", NULL),
     OWN_NOTE("translated-from", NULL),
+    OWN_NOTE("masked", NULL),
     OWN_NOTE("push-relayed", NULL),
     OWN_NOTE("shard", NULL),
     OWN_NOTE("shards", NULL),

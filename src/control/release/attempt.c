@@ -1,5 +1,7 @@
 #include "control/release/attempt.h"
 
+#include "render/inputs/secret_marks.h"
+
 #include "control/release/context.h"
 #include "render/common/source_ignore.h"
 
@@ -49,6 +51,7 @@ Gate attempt_read_inputs(Attempt *attempt)
         str_assign(&release->render.revision, attempt->revision.label);
         str_assign(&release->render.revision_id, attempt->revision.id);
     }
+    secret_marks_learn(object, &attempt->secrets);
     if (!attempt_read_references(attempt, &err))
         return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
     AUTO_JSON json_t *lifecycle = release_lifecycle(attempt->pass);

@@ -4,6 +4,7 @@
 #include "control/release/context.h"
 #include "health/custom.h"
 #include "io/loop.h"
+#include "render/inputs/secret_marks.h"
 
 void release_forget_render(Release *release)
 {
@@ -47,14 +48,13 @@ static Gate make_sync(Attempt *attempt, Sync **out)
         bundle->lifecycle = release_lifecycle(pass);
         redactor_add_all(&bundle->secrets, &attempt->secrets);
         SyncHost host = release_host(release);
-        *out = sync_new(release->link.inventory, bundle, &pass->policy, &host, &err);
+        if (secret_marks_write(&bundle->render, &bundle->secrets, &err))
+            *out = sync_new(release->link.inventory, bundle, &pass->policy, &host, &err);
         if (!*out)
             gate = attempt_failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR,
                                   attempt, &err);
     }
-    bool final =
-        !early ||
-        (*out && !content_reads_cluster(&attempt->content));
+    bool final = !early || (*out && !content_reads_cluster(&attempt->content));
     release->render.timing = final                                   ? RENDER_FINAL
                              : !*out && err.status == HTTP_NOT_FOUND ? RENDER_LACKS_KIND
                                                                      : RENDER_EARLY;

@@ -48,7 +48,7 @@ static json_t *local_metadata(json_t *metadata)
     const char *key;
     size_t i;
     json_object_foreach (metadata, key, value)
-        if (!json_is_array(value) && !json_is_object(value))
+        if (!json_is_array(value) && !json_is_object(value) && !strstr(key, "__"))
             json_object_set(kept, key, value);
     AUTO_JSON json_t *groups = json_array();
     json_array_foreach (json_at(metadata, "key_groups"), i, value)
