@@ -62,7 +62,7 @@ def _write_env_file(lab: Lab, convoy: Path) -> Path:
     # Links, since all of .tools/bin would also replace the user's python and openssl.
     links = lab.folder / "bin"
     links.mkdir()
-    for name in ("kubectl", "helm", "kustomize"):
+    for name in ("kubectl", "helm", "kustomize", "sops"):
         (links / name).symlink_to(TOOLS / name)
     for name in ("convoy", "kubectl-convoy"):
         (links / name).symlink_to(convoy)
