@@ -18,7 +18,7 @@ define build
 endef
 
 .PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes bench-scale bench-dashboard \
-	chaos simulate compare-helm demo lab lab-stop clean
+	chaos simulate compare-helm compare-repository demo lab lab-stop clean
 .NOTPARALLEL:
 
 all:
@@ -84,6 +84,9 @@ simulate: asan tools
 
 compare-helm: all tools
 	$(PYTHON) -m compare "$(or $(CHARTS),$(error name a folder of charts: make compare-helm CHARTS=folder))" $(COMPARE_FLAGS)
+
+compare-repository: all tools
+	$(PYTHON) -m compare.repository $(or $(COMPARE_FLAGS),$(error name a repository: make compare-repository COMPARE_FLAGS='ROOT --checkout URL=DIR'))
 
 clean:
 	rm -rf build .cache

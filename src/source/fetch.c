@@ -9,6 +9,7 @@
 #include "source/files/trail.h"
 #include "source/kinds.h"
 #include "source/login/github_app.h"
+#include "source/offline.h"
 #include "source/remote/download.h"
 
 #include <errno.h>
@@ -36,8 +37,23 @@ struct SourceCache {
     Map queues, checkouts, holds;
     json_t *app_tokens;
     uint64_t fetches;
+    OfflineFn *refuse;
+    void *refuse_context;
     TAILQ_HEAD(, Checkout) idle; /* the last released first */
 };
+
+void source_cache_go_offline(SourceCache *cache, OfflineFn *refuse, void *context)
+{
+    cache->refuse = refuse;
+    cache->refuse_context = context;
+}
+
+static bool is_online(const SourceCache *cache, const char *url, Err *err)
+{
+    if (cache->refuse)
+        cache->refuse(cache->refuse_context, url, err);
+    return !cache->refuse;
+}
 
 static const SourceKind *server_kind(const Remote *remote)
 {
@@ -73,7 +89,8 @@ static void queue_leave(SourceCache *cache, Queue *queue)
 static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, Err *err)
 {
     *out = (FetchJob){.remote = remote, .http = cache->http, .holds = &cache->holds};
-    if (!server_kind(remote)->locate(remote, &out->address, err) ||
+    if (!is_online(cache, remote->url, err) ||
+        !server_kind(remote)->locate(remote, &out->address, err) ||
         !address_add_login(&out->address, remote, err))
         return false;
     out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
@@ -204,7 +221,7 @@ bool source_download(SourceCache *cache, const char *url, size_t limit, Buf *out
     CLEANUP(job_end)
     FetchJob job = {.remote = &remote, .http = cache->http, .holds = &cache->holds};
     CLEANUP(http_reply_free) HttpReply reply = {0};
-    if (!address_parse_web(url, &job.address, err))
+    if (!is_online(cache, url, err) || !address_parse_web(url, &job.address, err))
         return false;
     HttpRequest request = {.url = job.address.url, .limit = limit, .https_only = true};
     if (!download(&job, &job.address, request, &reply, err) || !download_succeeded(&reply, err))

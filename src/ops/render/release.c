@@ -188,7 +188,7 @@ static bool produce(Job *job, Err *err)
 {
     Visit *visit = job->visit;
     Content content = job->content;
-    DependencyResolver resolver = {visit->world->cache, visit_remote_for, visit};
+    DependencyResolver resolver = {visit->world->cache, anonymous_registry, NULL};
     content.root = job->files.root;
     content.checkout = job->files.checkout;
     content.commit = job->files.revision.id;

@@ -5,6 +5,7 @@
 #include "render/nested/nested.h"
 #include "render/translate/import.h"
 #include "source/files/trail.h"
+#include "source/offline.h"
 
 enum { MOST_PASSES = 32, MOST_APPS = 100000 };
 
@@ -30,18 +31,24 @@ static void walk_free(Walk *walk)
         source_cache_close(walk->world.cache);
 }
 
+static void enqueue(Walk *walk, const char *key)
+{
+    if (json_object_get(walk->queued, key))
+        return;
+    json_object_set_new(walk->queued, key, json_true());
+    strlist_add(&walk->queue, key);
+}
+
+/* *apps gets the keys of the Releases and Fleets among them. */
 static void add_objects(Walk *walk, const json_t *objects, const char *namespace, const char *by,
-                        bool uncertain)
+                        bool uncertain, StrList *apps)
 {
     size_t i;
     const json_t *object;
     json_array_foreach (objects, i, object) {
         AUTO_FREE char *key = world_add(&walk->world, object, namespace, by, uncertain);
-        bool is_app = str_starts(key, "Release/") || str_starts(key, "Fleet/");
-        if (is_app && !json_object_get(walk->queued, key)) {
-            json_object_set_new(walk->queued, key, json_string(str_or(by, "")));
-            strlist_add(&walk->queue, key);
-        }
+        if (str_starts(key, "Release/") || str_starts(key, "Fleet/"))
+            strlist_add(apps, key);
     }
 }
 
@@ -61,6 +68,8 @@ static json_t *visit_app(World *world, const json_t *object)
     const char *hold = json_str(object, "spec.hold.message");
     bool is_fleet = str_eq(json_str(object, "kind"), "Fleet");
     Err err;
+    if (!world->options->fetch)
+        source_cache_go_offline(world->cache, visit_refuse_fetch, &visit);
     Trail trail;
     trail_begin(&trail);
     bool ok = hold || (is_fleet ? visit_fleet : visit_release)(&visit, app, &err);
@@ -90,6 +99,25 @@ static bool is_current(const World *world, const json_t *visit, const json_t *ob
     return json_equal(json_at(visit, "object"), object);
 }
 
+static void walk_app(Walk *walk, const char *key)
+{
+    World *world = &walk->world;
+    AUTO_JSON json_t *answer = world_answer(world, key);
+    const json_t *entry = json_object_get(answer, key), *object = json_at(entry, "object");
+    if (!is_current(world, json_object_get(walk->visits, key), object))
+        json_object_set_new(walk->visits, key, visit_app(world, object));
+    json_t *app = json_at(json_object_get(walk->visits, key), "app");
+    json_set_text(app, "parent", str_eq(json_str(entry, "by"), key) ? NULL : json_str(entry, "by"));
+    json_array_append(walk->apps, app);
+    AUTO_STRLIST StrList children = {0};
+    add_objects(walk, json_at(app, "objects"), str_or(json_str(app, "targetNamespace"), ""), key,
+                json_bool(app, "lacksKeys", false), &children);
+    for (size_t i = 0; i < children.count; i++)
+        enqueue(walk, children.items[i]);
+}
+
+/* One root at a time, so that two which hold each other settle on the first. Those that turned out
+ * to be another's come last. */
 static bool walk_once(Walk *walk, const json_t *roots, Err *err)
 {
     World *world = &walk->world;
@@ -99,25 +127,22 @@ static bool walk_once(Walk *walk, const json_t *roots, Err *err)
     json_array_clear(walk->apps);
     json_object_clear(walk->queued);
     strlist_free(&walk->queue);
-    add_objects(walk, json_at(roots, "objects"), json_text(roots, "namespace"), NULL, false);
-    for (size_t i = 0; i < walk->queue.count; i++) {
-        const char *key = walk->queue.items[i];
-        AUTO_JSON json_t *answer = world_answer(world, key);
-        const json_t *object = json_at(json_object_get(answer, key), "object");
-        if (!is_current(world, json_object_get(walk->visits, key), object))
-            json_object_set_new(walk->visits, key, visit_app(world, object));
-        if (task_cancelled())
-            return err_cancelled(err);
-        if (walk->queue.count > MOST_APPS)
-            return err_input(err, "there are more than %d apps", MOST_APPS);
-        json_t *app = json_at(json_object_get(walk->visits, key), "app");
-        json_set_text(app, "parent", json_string_value(json_object_get(walk->queued, key)));
-        json_array_append(walk->apps, app);
-        add_objects(walk, json_at(app, "objects"), str_or(json_str(app, "targetNamespace"), ""),
-                    key, json_bool(app, "lacksKeys", false));
+    AUTO_STRLIST StrList given = {0};
+    add_objects(walk, json_at(roots, "objects"), json_text(roots, "namespace"), NULL, false,
+                &given);
+    for (size_t i = 0, done = 0; i < 2 * given.count; i++) {
+        const char *key = given.items[i % given.count];
+        const char *by = json_str(json_object_get(world->earlier, key), "by");
+        if (i >= given.count || !by || str_eq(by, key))
+            enqueue(walk, key);
+        for (; done < walk->queue.count && !task_cancelled(); done++) {
+            if (done == MOST_APPS)
+                return err_input(err, "there are more than %d apps", MOST_APPS);
+            walk_app(walk, walk->queue.items[done]);
+        }
     }
     walk->changed = !json_equal(world->entries, world->earlier);
-    return true;
+    return !task_cancelled() || err_cancelled(err);
 }
 
 /* A root that is not faithful would be printed by `convoy import` as manual, or not at all. */

@@ -5,6 +5,7 @@
 #include "render/content.h"
 #include "render/inputs/decryption.h"
 #include "render/translate/work.h"
+#include "source/files/tree.h"
 
 #include <stdlib.h>
 
@@ -13,24 +14,40 @@ static bool is_kustomization(const char *path)
     return !str_eq(path, "-") && renderer_named("kustomize")->recognizes(path);
 }
 
-/* What `flux bootstrap` writes: a folder of manifests, with one kustomization in it. */
+typedef struct {
+    const char *top;
+    StrList *parts;
+    bool has_kustomization;
+} Split;
+
+static bool is_own_part(void *context, const char *path, bool is_dir)
+{
+    Split *split = context;
+    AUTO_FREE char *whole = path_join(split->top, path);
+    if (basename(whole)[0] == '.')
+        return false;
+    if (is_dir && !is_kustomization(whole))
+        return true;
+    split->has_kustomization |= is_dir;
+    if (is_dir || str_ends(path, ".yaml") || str_ends(path, ".yml"))
+        strlist_add(split->parts, whole);
+    return false;
+}
+
+/* A folder is read as Flux reads it: a kustomization in it stands for all that is below that. */
 static bool add_parts(const char *path, StrList *parts, Err *err)
 {
-    AUTO_FREE char *system = path_join(path, "flux-system");
-    AUTO_STRLIST StrList names = {0};
-    if (is_kustomization(path) || !is_kustomization(system)) {
-        strlist_add(parts, path);
-        return true;
-    }
-    if (!dir_list(path, &names, err))
+    AUTO_STRLIST StrList found = {0};
+    AUTO_NODE Node folder = {0};
+    Split split = {path, &found, false};
+    if (file_is_dir(path) && !is_kustomization(path) &&
+        !(node_find(NULL, path, &folder, err) &&
+          tree_walk(&folder, &(Walker){is_own_part, NULL, &split}, err)))
         return false;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        AUTO_FREE char *part = path_join(path, name);
-        if (name[0] != '.' &&
-            (file_is_dir(part) || str_ends(name, ".yaml") || str_ends(name, ".yml")))
-            strlist_add(parts, part);
-    }
+    if (!split.has_kustomization)
+        strlist_add(parts, path);
+    for (size_t i = 0; split.has_kustomization && i < found.count; i++)
+        strlist_add(parts, found.items[i]);
     return true;
 }
 

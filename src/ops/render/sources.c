@@ -96,11 +96,13 @@ void source_files_close(SourceFiles *files)
     free(files->root);
 }
 
-Remote *visit_remote_for(void *context, const char *repository, Err *err)
+Remote *anonymous_registry(void *context UNUSED, const char *repository, Err *err UNUSED)
 {
-    Visit *visit = context;
-    if (visit->world->options->fetch)
-        return remote_copy(&(Remote){.kind = &helm_source, .url = repository});
-    visit_lacks(visit, err, "a chart of %s", repository);
-    return NULL;
+    return remote_copy(&(Remote){.kind = &helm_source, .url = repository});
+}
+
+void visit_refuse_fetch(void *visit, const char *url, Err *err)
+{
+    const char *at = strrchr(url, '@'), *shown = at ? at + 1 : url;
+    visit_lacks(visit, err, "%.*s", (int)strcspn(shown, "?"), shown);
 }

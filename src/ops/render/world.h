@@ -53,8 +53,9 @@ typedef struct {
 bool source_files_open(Visit *visit, const json_t *source, SourceFiles *out, Err *err);
 void source_files_close(SourceFiles *files);
 #define AUTO_SOURCE_FILES CLEANUP(source_files_close)
-/* A DependencyResolver.remote_for, for a Visit. */
-Remote *visit_remote_for(void *visit, const char *repository, Err *err);
+/* A DependencyResolver.remote_for, and an OfflineFn for a Visit. */
+Remote *anonymous_registry(void *context, const char *repository, Err *err);
+void visit_refuse_fetch(void *visit, const char *url, Err *err);
 
 /* release.c and fleet.c. Each adds `objects` and the like to the app. */
 bool visit_release(Visit *visit, json_t *app, Err *err);

@@ -149,7 +149,9 @@ static void collect_names(json_t *value, json_t *names)
 
 void nested_hold(const json_t *release, const json_t *apps, const json_t *last, json_t *objects)
 {
-    AUTO_JSON json_t *present = json_object(), *held = json_object(), *shown = json_object();
+    AUTO_JSON json_t *present = json_object();
+    AUTO_JSON json_t *held = json_object();
+    AUTO_JSON json_t *shown = json_object();
     AUTO_JSON json_t *used = json_object();
     Holding holding = {release, objects, present};
     size_t i;

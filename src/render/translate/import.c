@@ -18,11 +18,9 @@ void import_free(Import *import)
 {
     for (size_t i = 0; i < import->count; i++) {
         Origin *origin = import->origins[i];
-        json_t *const owned[] = {origin->spec, origin->taken, origin->notes, origin->made,
-                                 origin->details};
+        json_t *const owned[] = {origin->spec, origin->taken, origin->notes, origin->made};
         for (size_t k = 0; k < COUNT(owned); k++)
             json_decref(owned[k]);
-        free(origin->needs);
         free(origin->title);
         free(origin->place);
         free(origin);
@@ -179,6 +177,23 @@ static void collect_references(Import *import)
     }
 }
 
+/* Both are held. If the newer won, it would take the Release of the other, and prune its objects.
+ */
+static void hold_namesakes(const Import *import)
+{
+    AUTO_MAP Map by_release = {0};
+    for (size_t i = 0; i < import->count; i++) {
+        Origin *origin = import->origins[i];
+        AUTO_FREE char *name = import_release_name(origin->kind, origin->name);
+        AUTO_FREE char *key = key_of("", "", origin->namespace, name);
+        Origin *other = import_is_app(origin->object) ? map_put(&by_release, key, origin) : NULL;
+        if (!other)
+            continue;
+        import_note(origin, EFFECT_SKIPPED, "metadata.name", "%s has it too", other->title);
+        import_note(other, EFFECT_SKIPPED, "metadata.name", "%s has it too", origin->title);
+    }
+}
+
 /* What a generator has given is no better than the generator. */
 static bool is_abandoned(const Origin *origin)
 {
@@ -256,6 +271,7 @@ json_t *import_run(Import *import)
     /* So that no result depends on the order of files. */
     if (import->count)
         qsort(import->origins, import->count, sizeof(Origin *), by_title);
+    hold_namesakes(import);
     for (size_t i = 0; i < import->count; i++)
         if (!import->origins[i]->for_reference && !is_abandoned(import->origins[i]))
             import_visit(import->origins[i]);

@@ -92,12 +92,20 @@ static void pass_options_on(const Origin *origin, json_t *release, json_t *ances
                          json_array_size(references) ? references : NULL));
 }
 
+/* A FluxInstance's sync is the root, though the apps below it are what installs it. */
+static bool is_of_operator(const Origin *origin)
+{
+    return origin->generator && str_eq(origin->generator->kind, "FluxInstance");
+}
+
 /* The root follows its own definition. Where one of its descendants holds that, the two must not
  * wait for each other's health or deletion. */
 static void keep_root(const Origin *origin, json_t *release)
 {
     const ImportRules *rules = origin->import->rules;
-    if (json_array_size(json_at(rules->options, "ancestors"))) {
+    AUTO_FREE char *key = key_of(release);
+    AUTO_FREE char *parent = key_of(rules->parent);
+    if (!str_eq(key, parent)) {
         annotate(release, ANNOTATION_PREFIX "keep", "true");
         annotate(release, ANNOTATION_PREFIX "ignore-health", "true");
         json_object_del(json_at(release, "spec.nestedApps"), "ancestors");
@@ -127,7 +135,7 @@ static bool inherit_in_release(Origin *origin, json_t *release)
         import_set(release, "spec.syncPolicy", "automatic", json_false());
     if (!str_eq(json_str(release, "kind"), "Release"))
         return true;
-    if (str_eq(json_string_value(json_array_get(ancestors, 0)), key))
+    if (str_eq(json_string_value(json_array_get(ancestors, 0)), key) || is_of_operator(origin))
         keep_root(origin, release);
     else if (json_has_text(ancestors, key))
         return import_note(origin, EFFECT_NOTE, "", "left out: its parent deploys it");
@@ -170,6 +178,9 @@ void import_inherit(Origin *origin)
                 allow_namespace(object, json_string_value(json_array_get(allowed, k)));
         if (str_eq(json_annotation(object, ANNOTATION_TRANSLATED_FROM), lineage))
             carry_annotations(origin, object);
+        /* Taking the operator out of a repository must not take all apps with it. */
+        if (is_of_operator(origin) && !is_local_cluster)
+            annotate(object, ANNOTATION_PREFIX "keep", "true");
         if (origin->suspended && (str_eq(kind, "Release") || str_eq(kind, "Fleet")))
             import_set(object, "spec", "paused", json_true());
         if (str_starts(kind, "Release"))

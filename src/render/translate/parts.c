@@ -159,15 +159,6 @@ json_t *import_folder(json_t *release, const char *type, const char *path, const
     return settings;
 }
 
-void import_add_values(json_t *release, const char *type, json_t *details)
-{
-    json_t *helm = import_content(release, "helm");
-    if (!json_at(helm, "values"))
-        json_object_set_new(helm, "values", json_array());
-    json_array_append_new(json_at(helm, "values"),
-                          json_pack("{ssso}", "type", type, type, details));
-}
-
 char *import_take_url(Origin *origin, json_t *node, const char *key, const char *field)
 {
     const char *url = take_text(origin, node, key);
@@ -209,42 +200,8 @@ json_t *import_git_ref(const char *text, const char *fallback)
     return json_pack("{ss}", is_version ? "tag" : fallback, text);
 }
 
-json_t *import_look(const Origin *origin UNUSED, const char *url UNUSED, const char *path UNUSED)
-{
-    return NULL;
-}
-
-const char *import_folder_type(const json_t *folder)
-{
-    const char *type = folder ? "manifests" : NULL;
-    size_t i;
-    const json_t *file;
-    json_array_foreach (json_at(folder, "files"), i, file) {
-        const char *name = json_string_value(file);
-        if (str_eq(name, "Chart.yaml"))
-            return "helm";
-        if (str_eq(name, "kustomization.yaml") || str_eq(name, "kustomization.yml") ||
-            str_eq(name, "Kustomization"))
-            type = "kustomize";
-    }
-    return type;
-}
-
-json_t *import_password_auth(Origin *origin, const char *field, const char *secret)
-{
-    import_note(origin, EFFECT_NOTE, field,
-                "its password is sent as a token; if the user's name matters, write auth.basic");
-    return json_pack("{sss{s{ssss}}}", "type", "token", "token", "tokenRef", "name", secret, "key",
-                     "password");
-}
-
 void import_report_drift(Origin *origin, json_t *release)
 {
     if (!json_bool(origin->import->rules->options, "correctDrift", false))
         import_set(release, "spec.syncPolicy", "selfHeal", json_false());
-}
-
-void import_note_drift(Origin *origin, const char *field UNUSED)
-{
-    import_report_drift(origin, json_find(origin->made, "kind", "Release"));
 }

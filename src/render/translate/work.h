@@ -46,11 +46,7 @@ struct Origin {
     json_t *spec;  /* what has not been taken yet */
     json_t *taken; /* keeps the rest alive */
     json_t *notes;
-    json_t *made;    /* convoy's objects, in order */
-    json_t *details; /* of a source: what a Release says beside its name, ref or artifact */
-    const struct Origin **needs; /* by dependsOn */
-    size_t need_count;
-    int wave;
+    json_t *made; /* convoy's objects, in order */
     bool manual, skipped, suspended;
 };
 
@@ -143,7 +139,6 @@ void import_use_source_named(json_t *release, const char *kind, const char *name
 json_t *import_content(json_t *release, const char *type) NEVER_NULL;
 /* The same for a folder, as "helm", "kustomize" or "manifests". */
 json_t *import_folder(json_t *release, const char *type, const char *path, const char *namespace);
-void import_add_values(json_t *release, const char *type, json_t *details);
 void import_set(json_t *object, const char *path, const char *key, json_t *value);
 /* The URL at field, without what may be a secret; NULL, and the origin skipped, if there is none.
  * The caller frees it. */
@@ -151,18 +146,8 @@ char *import_take_url(Origin *origin, json_t *node, const char *key, const char 
 /* The ref for a text that may be a commit, a full ref's name, a range or a version; otherwise
  * {fallback: text}. */
 json_t *import_git_ref(const char *text, const char *fallback) NEVER_NULL;
-/* Always NULL. */
-json_t *import_look(const Origin *origin, const char *url, const char *path);
-/* The type of content that such a folder has, or NULL if folder is. */
-const char *import_folder_type(const json_t *folder);
-/* A GitRepository's auth, for a Secret with the keys username and password. */
-json_t *import_password_auth(Origin *origin, const char *field, const char *secret);
 /* For an app that let changes by others be. */
 void import_report_drift(Origin *origin, json_t *release);
-void import_note_drift(Origin *origin, const char *field);
-
-/* patches.c: kustomize's patches, as mutations. Those that have no equal are left. */
-void import_patches(Origin *origin, json_t *patches, json_t *release);
 
 /* The converters. */
 void import_application(Origin *origin);
@@ -174,7 +159,3 @@ void import_git_repo(Origin *origin);
 void import_fleet_bundle(Origin *origin);
 void import_fleet_cluster(Origin *origin);
 void import_flux_instance(Origin *origin);
-
-/* flux_source.c. Gives the source that reference names, whose made[0] is convoy's; or NULL,
- * and origin is skipped. */
-const Origin *import_flux_source(Origin *origin, json_t *reference, const char *field);

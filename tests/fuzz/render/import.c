@@ -1,42 +1,30 @@
-/* Any objects are converted or skipped, and each Release that results is complete. */
-#include "render/translate/import.h"
+/* Any objects are translated or held. What results is valid, and can be translated back. */
 #include "base/dns.h"
-#include "base/str.h"
-#include "manifest/yaml/yaml.h"
+#include "manifest/check/own_schema.h"
+#include "render/content.h"
+#include "render/nested/nested.h"
 
 #include <assert.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-typedef struct {
-    Import *import;
-    json_t *held;
-} Input;
-
-static bool add(void *context, json_t *object, int line, Err *err)
-{
-    (void)line;
-    const Input *input = context;
-    json_array_append_new(input->held, object);
-    return import_add(input->import, object, "input", false, err);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    ImportRules rules = {.namespace = "default"};
-    AUTO_JSON json_t *held = json_array();
-    Input input = {import_new(&rules), held};
     Err err;
-    yaml_read_all("input", (const char *)data, size, add, &input, &err);
-    AUTO_JSON json_t *result = import_run(input.import);
-    size_t i;
-    const json_t *object;
-    json_array_foreach (json_at(result, "objects"), i, object) {
+    AUTO_RENDER Render render = {0};
+    if (!render_add_text(&render, "input", (const char *)data, size, &err))
+        return 0;
+    size_t count = render.count;
+    AUTO_JSON json_t *parent = json_pack("{s{ssss}s{s{ss}}}", "metadata", "name", "parent",
+                                         "namespace", "ns", "spec", "clusterRef", "name", "here");
+    AUTO_CONTENT Content content = content_of_spec("manifests", NULL);
+    content.release = parent;
+    AUTO_JSON json_t *result = nested_translate(&(Nesting){.content = &content}, &render, &err);
+    for (size_t i = render.count - (size_t)json_int(result, "added", 0); i < render.count; i++) {
+        AUTO_JSON json_t *object = json_loads(render.objects[i].json, JSON_ALLOW_NUL, NULL);
         assert(is_dns_subdomain(json_text(object, "metadata.name")));
-        assert(!str_eq(json_str(object, "kind"), "Release") ||
-               (json_at(object, "spec.clusterRef.name") && json_at(object, "spec.source.type") &&
-                json_at(object, "spec.content.type")));
+        assert(own_schema_check(object, &err));
     }
-    import_free(input.import);
+    assert(!result || (nested_undo(&render, result, &err) && render.count == count));
     return 0;
 }
