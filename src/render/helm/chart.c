@@ -29,6 +29,11 @@ static void note_traits(ChartTraits *traits, const Buf *text)
     traits->history |=
         mentions(text, ".Revision") || mentions(text, "IsInstall") || mentions(text, "IsUpgrade");
     traits->lookup |= calls_lookup(text);
+    static const char *const random[] = {"rand",       "uuidv4",   "genCA",  "genPrivateKey",
+                                         "SignedCert", "htpasswd", "bcrypt", "encryptAES",
+                                         "shuffle",    "now"};
+    for (size_t i = 0; i < COUNT(random) && !traits->random; i++)
+        traits->random = mentions(text, random[i]);
     traits->cluster |= mentions(text, "lookup") || mentions(text, "APIVersions");
 }
 

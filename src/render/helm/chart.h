@@ -29,6 +29,7 @@ typedef struct {
     bool history; /* .Release.Revision, IsInstall or IsUpgrade */
     bool lookup;  /* in what looks like a call */
     bool cluster; /* the word lookup anywhere, or APIVersions: only then does helm need a server */
+    bool random;  /* a function that gives another result each time */
 } ChartTraits;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "render/helm/chart.h"
 #include "render/nested/nested.h"
 #include "sync/produce/chart_proxy.h"
+#include "sync/produce/random_values.h"
 #include "sync/store/store.h"
 
 typedef struct {
@@ -130,6 +131,29 @@ static bool render_anew(Job *job, uint32_t revision, Bundle *out, Err *err)
     }
     take_lookups(job, out);
     chart_proxy_secrets(job->proxy, &out->render, &out->secrets);
+    return true;
+}
+
+/* Helm, or Flux, would have left the release as it is, so a takeover gives it no new passwords. */
+static bool keep_helms_random_values(Job *job, Bundle *out, Err *err)
+{
+    const Inventory *inventory = job->inventory;
+    if (!job->chart.traits.random || inventory->record.run.applied_at ||
+        inventory->record.history_count)
+        return true;
+    AUTO_JSON json_t *deployed = NULL;
+    if (!helm_deployed_objects(inventory->target->kube, &job->chart, &job->input,
+                               inventory->namespace, &deployed, err))
+        return false;
+    if (!deployed)
+        return true;
+    /* In another second, so that what `now` gives counts as random too. */
+    if (!task_sleep(SECOND))
+        return err_cancelled(err);
+    AUTO_RENDER Render twin = {0};
+    if (!render_with(job, &out->chart, &twin, err))
+        return false;
+    random_values_keep(&out->render, &twin, deployed);
     return true;
 }
 
@@ -275,7 +299,8 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
                             : !stored.revision ? inventory->record.chart_revision
                             : outdated         ? 0
                                                : MAX(stored.chart.revision, 1);
-        if (!render_anew(&job, revision, out, err))
+        if (!render_anew(&job, revision, out, err) ||
+            (!target->rerender.always && !keep_helms_random_values(&job, out, err)))
             return false;
     } else {
         out->render = stored.render;

@@ -1,6 +1,7 @@
 """Taking over what kubectl, Helm, Argo CD or Flux deployed."""
 
 import json
+from base64 import b64decode
 
 import pytest
 
@@ -125,6 +126,29 @@ def test_the_controller_takes_over_a_helm_release(controller, kube, helm_repo, t
     assert identities(kube) == before
     assert kube.uid("job", "seed") == seed
     assert_only_our_marks(kube)
+
+
+@pytest.mark.parametrize("change", ["none", "values", "template"])
+def test_random_values_outlast_a_takeover_of_the_same_chart(change, convoy, kube, tmp_path):
+    def chart(user):
+        login = m.secret("login", url=user + ":{{ randAlpha 12 }}@{{ .Values.host }}")
+        web = m.deployment("web")
+        web["spec"]["template"]["metadata"]["annotations"] = {"roll": "{{ uuidv4 }}"}
+        return write_files(tmp_path / "chart", m.chart("app", {"all.yaml": [login, web]}))
+
+    def state():
+        url = b64decode(kube.get("secret", "login")["data"]["url"]).decode()
+        return url, kube.get("deployment", "web")["spec"]["template"]
+
+    values = write_files(tmp_path / "values", {"a": {"host": "a"}, "b": {"host": "b"}})
+    helm_install(kube, chart("me"), "--values", values / "a")
+    before = state()
+    edited = chart("you" if change == "template" else "me")
+    host = "b" if change == "values" else "a"
+    convoy.run("apply", "app", "--chart", edited, "--values", values / host)
+    url, _ = after = state()
+    assert (after == before) == (change == "none")
+    assert url.startswith("you" if change == "template" else "me") and url.endswith(host)
 
 
 def test_an_adoption_that_was_cut_short_is_finished_by_the_next_sync(app, kube, fault_proxy):
