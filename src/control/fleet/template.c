@@ -1,9 +1,10 @@
 /* From a ReleaseTemplate, a Cluster and an item to one Release. */
-#include "control/fleet/fleet.h"
+#include "control/fleet/template.h"
 
 #include "api/names.h"
 #include "base/dns.h"
 #include "control/cluster/cluster.h"
+#include "control/fleet/fleet.h"
 #include "kube/selector.h"
 #include "manifest/template.h"
 
@@ -43,28 +44,29 @@ bool fleet_member_key(const json_t *fleet, const json_t *template, const json_t 
     return !wanted || fits || err_wrap(err, "releaseMetadata.name");
 }
 
-static const json_t *template_named(const Controller *controller, const json_t *fleet,
-                                    const char *name)
+static const json_t *template_named(const void *context, const json_t *fleet, const char *name)
 {
+    const Controller *controller = context;
     AUTO_FREE char *key = xasprintf("%s/%s", json_text(fleet, "metadata.namespace"), name);
     const Template *template = map_get(&controller->templates->objects, key);
     return template ? template->object : NULL;
 }
 
 /* A name in spec.dependsOn that is a template's becomes that of the sibling. */
-static bool name_siblings(const Controller *controller, const json_t *fleet, const json_t *cluster,
-                          const Member *member, json_t *release, Err *err)
+static bool name_siblings(const ReleaseParts *parts, json_t *release, Err *err)
 {
+    const json_t *fleet = parts->fleet;
     size_t i;
     json_t *entry;
     json_array_foreach (json_at(release, "spec.dependsOn"), i, entry) {
-        const json_t *sibling = template_named(controller, fleet, json_text(entry, "name"));
+        const json_t *sibling =
+            parts->template_named(parts->context, fleet, json_text(entry, "name"));
         if (!sibling || json_at(entry, "namespace") ||
             !selector_matches(json_at(fleet, "spec.templateSelector"),
                               json_at(sibling, "metadata.labels")))
             continue;
         AUTO_FREE char *key = NULL;
-        if (!fleet_member_key(fleet, sibling, cluster, member->item, &key, err))
+        if (!fleet_member_key(fleet, sibling, parts->cluster, parts->item, &key, err))
             return err_wrap(err, "spec.dependsOn[%zu]", i);
         json_set_text(entry, "name", name_in(key));
     }
@@ -97,6 +99,46 @@ static void set_label(json_t *object, const char *key, const char *name)
         json_set_text(json_ensure(object, "metadata.labels"), key, name);
 }
 
+json_t *fleet_release_of(const ReleaseParts *parts, Err *err)
+{
+    const json_t *fleet = parts->fleet, *template = parts->template;
+    const char *template_name = json_text(template, "metadata.name");
+    const char *cluster_name = json_text(parts->cluster, "metadata.name");
+    AUTO_JSON json_t *combined = combine(fleet, template);
+    AUTO_FREE char *key = NULL;
+    json_t *release =
+        template_fill_item(combined, parts->cluster, json_at(parts->item, "item"), err);
+    if (!release || !fleet_member_key(fleet, template, parts->cluster, parts->item, &key, err) ||
+        !name_siblings(parts, release, err)) {
+        json_decref(release);
+        const char *item = json_text(parts->item, "name");
+        err_wrap(err, "ReleaseTemplate %s for Cluster %s%s%s", template_name, cluster_name,
+                 *item ? " and item " : "", item);
+        return NULL;
+    }
+    json_set_text(json_ensure(release, "spec.clusterRef"), "name", cluster_name);
+    json_set_text(release, "apiVersion", json_text(fleet, "apiVersion"));
+    json_set_text(release, "kind", resource_releases.kind);
+    json_object_set_new(release, "metadata",
+                        json_pack("{s:s,s:[{s:s,s:s,s:s,s:s,s:b}]}", "name",
+                                  name_in(parts->key ?: key), "ownerReferences", "apiVersion",
+                                  json_text(fleet, "apiVersion"), "kind", resource_fleets.kind,
+                                  "name", json_text(fleet, "metadata.name"), "uid",
+                                  json_text(fleet, "metadata.uid"), "controller", true));
+    json_object_update_missing(json_at(release, "metadata"), json_at(release, "releaseMetadata"));
+    json_object_del(release, "releaseMetadata");
+    if (parts->item)
+        json_object_set_new(json_ensure(release, "metadata.annotations"), ANNOTATION_GENERATOR,
+                            json_sprintf("%d", (int)json_int(parts->item, "generator", 0)));
+    set_label(release, LABEL_FLEET, json_text(fleet, "metadata.name"));
+    set_label(release, LABEL_TEMPLATE, template_name);
+    set_label(release, LABEL_CLUSTER, cluster_name);
+    AUTO_FREE char *text = json_to_text(release);
+    json_set_text(json_ensure(release, "metadata.annotations"), ANNOTATION_FLEET_SPEC,
+                  digest_of_text(text).hex);
+    return release;
+}
+
 json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
                              const Member *member, Err *err)
 {
@@ -107,37 +149,7 @@ json_t *fleet_release_object(const Controller *controller, const json_t *fleet,
         err_set(err, "its %s is gone", template ? "Cluster" : "ReleaseTemplate");
         return NULL;
     }
-    AUTO_JSON json_t *combined = combine(fleet, template);
-    AUTO_FREE char *key = NULL;
-    json_t *release =
-        template_fill_item(combined, cluster->facts, json_at(member->item, "item"), err);
-    if (!release || !fleet_member_key(fleet, template, cluster->facts, member->item, &key, err) ||
-        !name_siblings(controller, fleet, cluster->facts, member, release, err)) {
-        json_decref(release);
-        const char *item = json_text(member->item, "name");
-        err_wrap(err, "ReleaseTemplate %s for Cluster %s%s%s", lineup->template,
-                 name_in(member->cluster_key), *item ? " and item " : "", item);
-        return NULL;
-    }
-    json_set_text(json_ensure(release, "spec.clusterRef"), "name", name_in(member->cluster_key));
-    json_set_text(release, "apiVersion", json_text(fleet, "apiVersion"));
-    json_set_text(release, "kind", resource_releases.kind);
-    json_object_set_new(release, "metadata",
-                        json_pack("{s:s,s:[{s:s,s:s,s:s,s:s,s:b}]}", "name", name_in(member->key),
-                                  "ownerReferences", "apiVersion", json_text(fleet, "apiVersion"),
-                                  "kind", resource_fleets.kind, "name",
-                                  json_text(fleet, "metadata.name"), "uid",
-                                  json_text(fleet, "metadata.uid"), "controller", true));
-    json_object_update_missing(json_at(release, "metadata"), json_at(release, "releaseMetadata"));
-    json_object_del(release, "releaseMetadata");
-    if (member->item)
-        json_object_set_new(json_ensure(release, "metadata.annotations"), ANNOTATION_GENERATOR,
-                            json_sprintf("%d", (int)json_int(member->item, "generator", 0)));
-    set_label(release, LABEL_FLEET, json_text(fleet, "metadata.name"));
-    set_label(release, LABEL_TEMPLATE, lineup->template);
-    set_label(release, LABEL_CLUSTER, name_in(member->cluster_key));
-    AUTO_FREE char *text = json_to_text(release);
-    json_set_text(json_ensure(release, "metadata.annotations"), ANNOTATION_FLEET_SPEC,
-                  digest_of_text(text).hex);
-    return release;
+    return fleet_release_of(&(ReleaseParts){fleet, template, cluster->facts, member->item,
+                                            template_named, controller, member->key},
+                            err);
 }

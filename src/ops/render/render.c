@@ -177,7 +177,7 @@ static void add_notes(const json_t *notes, json_t *seen, json_t *out)
     json_array_foreach (notes, i, note) {
         AUTO_FREE char *text = json_to_text(note);
         if (!json_object_get(seen, text))
-            json_array_append(out, note);
+            json_array_append_new(out, json_deep_copy(note));
         json_object_set_new(seen, text, json_true());
     }
 }

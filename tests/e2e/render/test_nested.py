@@ -1,5 +1,7 @@
 """The controller follows the apps of another tool, whose CRDs the cluster does not have."""
 
+import re
+
 import pytest
 
 from lab.wait import wait_for
@@ -49,7 +51,7 @@ def test_a_repository_runs_from_its_root(controller, convoy, kube, git_repo, hel
     kube.wait_condition("release", "odd", "Ready", "False", "NotTranslated")
     for command in (("why", "odd"), ("status",)):
         said = convoy.run(*command, "-n", here, code=None).output
-        assert f"Kustomization {here}/odd: spec.novel" in said
+        assert re.search(rf"root/apps.yaml:\d+: Kustomization {here}/odd: spec.novel", said)
         assert "hunter2" not in said
     assert not kube.exists("configmap", "odd")
 
@@ -136,7 +138,7 @@ def test_a_child_does_not_act_as_the_controller(controller, convoy, kube, git_re
 def test_the_apps_in_a_stored_chart_are_translated_again(controller, kube, git_repo, helm_repo):
     here = kube.namespace
     git_repo.commit({"app/a.yaml": m.configmap("app")})
-    random = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: random}\ndata: {a: a{{ randAlpha 20 }}}\n"
+    random = m.configmap("random", a="a{{ randAlpha 20 }}")
     templates = {"app.yaml": flux.kustomization(here, "app"), "random.yaml": random}
     helm_repo.publish(m.chart("apps", templates))
     parent = m.helm_release("apps", here, nestedApps={"follow": True})
