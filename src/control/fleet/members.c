@@ -29,7 +29,7 @@ static Release *existing_release(const Fleet *fleet, const Member *member)
 static void accept_spec(Release *release)
 {
     release->fleet_generation = release->spec.generation;
-    fleet_hear(release, NEWS_SUMMARY);
+    summary_announce(release);
     if (release->runs.next)
         managed_wake(&release->managed);
 }

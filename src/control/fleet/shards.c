@@ -206,7 +206,8 @@ static json_t *make_report(const Fleet *fleet, size_t shard)
                                buf_text(&letters), "healthySince", healthy_since);
     json_set_text(report, "token", sharing->token);
     json_set_text(report, "round", sharing->is_fresh ? sharing->round.hex : NULL);
-    json_set_text(report, "problem", fleet->problem && shard ? fleet->problem->message : NULL);
+    bool stopped = fleet->problem && fleet->problem->answer == GATE_STOP;
+    json_set_text(report, "problem", stopped && shard ? fleet->problem->message : NULL);
     return report;
 }
 

@@ -114,6 +114,16 @@ static bool is_ready_elsewhere(const Release *release, const Release *other,
     return false;
 }
 
+/* One commit may make a Fleet edit both Releases, and it writes them in any order. */
+static bool awaits_edit(const Release *release, const Release *other)
+{
+    if (!other->spec.fleet_key || !str_eq(other->spec.fleet_key, release->spec.fleet_key))
+        return false;
+    ReleaseFacts facts = {0};
+    releases_of(other)->fleets.observe(other, &facts);
+    return !facts.fleet.planned;
+}
+
 static bool is_ready(const Release *release, const Release *other, char trouble[MESSAGE_SIZE])
 {
     const Summary *summary = &other->summary;
@@ -123,7 +133,7 @@ static bool is_ready(const Release *release, const Release *other, char trouble[
         return false;
     if (other->managed.foreign)
         return is_ready_elsewhere(release, other, trouble);
-    if (release_is_out_of_date(other))
+    if (release_is_out_of_date(other) || awaits_edit(release, other))
         return false;
     if (summary->trouble)
         message_format(trouble, "%s", summary->trouble);

@@ -33,7 +33,7 @@ def ignoring(app, tmp_path):
     return using
 
 
-def test_without_self_heal_drift_is_reported_until_a_new_revision(controller, kube, git_repo):
+def test_without_self_heal_drift_is_reported_until_a_sync(controller, convoy, kube, git_repo):
     push(git_repo, v="1")
     kube.apply(r.git_source(git_repo), r.folder_release(kube, "app", selfHeal=False))
     r.wait_ready(kube)
@@ -45,6 +45,11 @@ def test_without_self_heal_drift_is_reported_until_a_new_revision(controller, ku
     push(git_repo, v="2")
     r.wait_data(kube, "app", v="2")
     kube.wait_condition("release", "app", "Applied", "True", "Applied")
+    edit(kube, v="edited")
+    kube.wait_condition("release", "app", "Applied", "True", "Drifted")
+    convoy.run("why", "app")
+    convoy.run("release", "sync", "app", "--timeout=30s")
+    assert data(kube) == {"v": "2"}
 
 
 def test_an_ignored_field_is_no_drift_for_as_long_as_its_rule(controller, kube, git_repo, audit):

@@ -90,6 +90,21 @@ def test_a_dependency_in_another_shard_must_be_ready_for_the_same_commit(pair, k
     r.wait_ready(kube, commit=commit("2"))
 
 
+@pytest.mark.long
+def test_the_shards_of_a_fleet_agree_on_what_its_generator_gives(pair, shops, kube, git_repo):
+    join(shops, east=0, west=1)
+    git_repo.commit({f"apps/{name}/a.yaml": m.configmap(name) for name in "ab"})
+    template = f.template(path="{{ .Item.path.path }}", deletionPolicy={"keepWorkloads": True})
+    folders = {"source": template["spec"]["source"], "paths": [{"path": "apps/*"}]}
+    shops.open(template, f.fleet(generators=[{"directories": folders}]))
+    shops.wait_fleet("RolledOut", releases=4)
+    git_repo.commit({"apps/a/a.yaml": None, "apps/c/a.yaml": m.configmap("c")})
+    wanted = [f"f-app-apps-{name}-{site}" for name in "bc" for site in ("east", "west")]
+    wait_for(lambda: kube.names("releases") == wanted)
+    shops.wait_fleet("RolledOut", releases=4)
+    assert shops["west"].exists("configmap", "c")
+
+
 def test_a_standby_is_ready_writes_nothing_and_takes_over(replica, kube, git_repo, audit):
     leader = replica(*ELECT)
     leader.wait_shards(1)

@@ -55,7 +55,7 @@ static const Case cases[] = {
      "east:envs-east-config=envs/east", ""},
     {"keys may hold dots", "[{" FILES("envs/west/*/*") EAST "}]", "a.b.c.0",
      "east:envs-west-deep-config=true", ""},
-    {"a file may list items", "[{" FILES("lists/*") EAST "}]", "path.filename",
+    {"a file may list items", "[{" FILES("lists/*") EAST "}]", "path.filenameNormalized",
      "east:lists-teams-a=teams.yaml east:lists-teams-b=teams.yaml", ""},
     {"a broken file hides no other", "[{" FILES("bad/*.yaml") EAST "}]", "a", "east:bad-good=1",
      "spec.generators[0].files: bad/broken.yaml:"},

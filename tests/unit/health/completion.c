@@ -9,10 +9,10 @@
 #define CONDITION(type, status, rest)                                                              \
     "conditions: [{type: " type ", status: '" status "', " rest "}]"
 #define RELEASE "core.convoy.kumodo.io", "Release"
-#define WAITS_FOR(name)                                                                            \
+#define WAITS_FOR(name, reason)                                                                    \
     WITH("convoy.kumodo.io/release: a/parent",                                                     \
          "waitingFor: {namespace: a, name: " name                                                  \
-         "}, " CONDITION("Ready", "False", "reason: WaitingForClusterWave"))
+         "}, " CONDITION("Ready", "False", "reason: " reason))
 /* 7 new replicas of 10 are available, beside 3 old ones. */
 #define ROLLOUT(required, max_unavailable)                                                         \
     "apps", "Deployment",                                                                          \
@@ -51,8 +51,12 @@ static const Case cases[] = {
     {"a failed one", RELEASE, WITH("", CONDITION("Ready", "False", "reason: WaveFailed")),
      "Degraded"},
     {"a paused one", RELEASE, WITH("", CONDITION("Ready", "False", "reason: Paused")), "Suspended"},
-    {"one that waits for its deployer", RELEASE, WAITS_FOR("parent"), "Healthy"},
-    {"one that waits for another", RELEASE, WAITS_FOR("other"), "Progressing"},
+    {"one that waits for its deployer", RELEASE, WAITS_FOR("parent", "WaitingForClusterWave"),
+     "Healthy"},
+    {"one that depends on its deployer", RELEASE, WAITS_FOR("parent", "WaitingForDependency"),
+     "Healthy"},
+    {"one that waits for another", RELEASE, WAITS_FOR("other", "WaitingForClusterWave"),
+     "Progressing"},
     {"a full rollout", ROLLOUT("full", "3"), "Progressing"},
     {"none", ROLLOUT("none", "0"), "Healthy"},
     {"a percentage", ROLLOUT("70%", "0"), "Healthy"},

@@ -27,17 +27,24 @@ static void finder_clear(Finder *finder)
     json_decref(finder->found);
 }
 
-char *generator_normalize(const char *text)
+/* Letters and digits stay, and so does what is in kept, but not at either end. */
+static char *normalize(const char *text, const char *kept)
 {
     Buf name = {0};
     for (; *text; text++) {
-        char c = isalnum((unsigned char)*text) ? (char)tolower((unsigned char)*text) : '-';
-        if (c != '-' || name.len)
+        bool plain = isalnum((unsigned char)*text);
+        char c = (char)(plain || strchr(kept, *text) ? tolower((unsigned char)*text) : '-');
+        if (plain || name.len)
             buf_add(&name, &c, 1);
     }
-    while (name.len && name.data[name.len - 1] == '-')
+    while (name.len && !isalnum((unsigned char)name.data[name.len - 1]))
         buf_resize(&name, name.len - 1);
     return buf_take(&name);
+}
+
+char *generator_normalize(const char *text)
+{
+    return normalize(text, "");
 }
 
 static StrList segments_of(const char *path)
@@ -94,7 +101,7 @@ static bool wants(void *context, const char *path, bool is_dir)
 
 static void set_name(json_t *params, const char *key, const char *normalized_key, const char *name)
 {
-    AUTO_FREE char *normalized = generator_normalize(name);
+    AUTO_FREE char *normalized = normalize(name, "."); /* as Argo CD does */
     json_object_set_new(params, key, json_string(name));
     json_object_set_new(params, normalized_key, json_string(normalized));
 }
