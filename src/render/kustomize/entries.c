@@ -40,7 +40,7 @@ static bool add_plugin(void *context, json_t *value, int line UNUSED, Err *err)
 static bool stage_plugins(const Place *place, const char *shown, const Buf *text, json_t *entry,
                           Err *err)
 {
-    Plugins plugins = {.place = {place->stage, place->user ?: place->dir}};
+    Plugins plugins = {.place = {.stage = place->stage, .dir = place->user ?: place->dir}};
     bool ok = yaml_read_all_as_helm(shown, buf_text(text), text->len, add_plugin, &plugins, err) &&
               stage_write_private(place->stage, place->dir, basename(shown), &plugins.text, "",
                                   entry, err);
