@@ -136,7 +136,7 @@ static bool read_any_secret(const Controller *controller, const json_t *object, 
     if (!secret)
         return false;
     AUTO_FREE char *ca =
-        text_under(secret, secrets, "ca.crt") ?: text_under(secret, secrets, "caFile");
+        text_under(secret, secrets, "ca.crt") ?: text_under(secret, secrets, "caFile") ?: text_under(secret, secrets, "cacerts");
     bool has_ca = ca != NULL;
     remote->ca_pem = remote->ca_pem ?: TAKE(ca);
     if (json_object_get(json_at(secret, "data"), DOCKER_KEY))

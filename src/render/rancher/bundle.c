@@ -116,27 +116,16 @@ static bool render_view(const Job *job, const char *type, json_t *spec, const js
     return inner.renderer->render(&inner, out, err);
 }
 
-/* chart is its folder, or NULL if it is at address. Fills in the path and the dependencyMode. */
-static bool copy_chart(Job *job, const char *chart, const char *address, json_t *spec, Err *err)
+static char *bundle_name(const Job *job)
 {
-    const json_t *helm = json_at(job->options, "helm");
-    AUTO_FREE char *path = view_path(job, chart ?: FETCHED_CHART);
-    json_set_text(spec, "path", path);
-    if (!chart)
-        return fleet_chart_fetch(job->content->resolver, address, helm, &job->view, path, err) ||
-               fleet_settings_blame(&job->settings, "helm.chart", err);
-    AUTO_NODE Node files = {0};
-    bool missing = false;
-    if (!json_bool(helm, "disableDependencyUpdate", false) &&
-        (!node_find_from(&job->folder, chart, &files, err) ||
-         !fleet_chart_prepare(&files, &job->view, &missing, err)))
-        return false;
-    json_set_text(spec, "dependencyMode", missing ? "resolve" : "vendored");
-    return true;
+    const Content *content = job->content;
+    return fleet_release_name(str_or(json_str(job->options, "name"),
+                                     str_or(json_str(content->spec, "name"), content->name)));
 }
 
-static bool render_chart(Job *job, const char *chart, const char *address,
-                         const char *kustomization, Render *out, Err *err)
+/* chart is in the view already. */
+static bool run_chart(Job *job, const char *chart, bool resolves, const char *kustomization,
+                      Render *out, Err *err)
 {
     const Content *content = job->content;
     json_t *values =
@@ -147,21 +136,79 @@ static bool render_chart(Job *job, const char *chart, const char *address,
     }
     AUTO_JSON json_t *layers = json_pack("[o]", values);
     json_array_extend(layers, (json_t *)content->values);
-    AUTO_FREE char *name = fleet_release_name(str_or(
-        json_str(job->options, "name"), str_or(json_str(content->spec, "name"), content->name)));
-    AUTO_JSON json_t *spec = json_pack("{sssssb}", "releaseName",
-                                       str_or(json_str(job->options, "helm.releaseName"), name),
-                                       "crds", "create", "skipSchemaValidation",
-                                       json_bool(job->options, "helm.skipSchemaValidation", false));
+    AUTO_FREE char *name = bundle_name(job);
+    AUTO_FREE char *path = view_path(job, chart);
+    json_t *spec =
+        json_pack("{sssssssssb}", "path", path, "releaseName",
+                  str_or(json_str(job->options, "helm.releaseName"), name), "crds", "create",
+                  "dependencyMode", resolves ? "resolve" : "vendored", "skipSchemaValidation",
+                  json_bool(job->options, "helm.skipSchemaValidation", false));
     if (kustomization) {
-        AUTO_FREE char *path = view_path(job, kustomization);
+        AUTO_FREE char *after = view_path(job, kustomization);
         json_object_set_new(spec, "postRenderers",
-                            json_pack("[{s{ss}}]", "kustomize", "path", path));
+                            json_pack("[{s{ss}}]", "kustomize", "path", after));
     }
-    return (kustomization ? copy_kustomization(job, kustomization, err)
-                          : !chart || copy_files(job, chart, err)) &&
-           copy_chart(job, chart, address, spec, err) &&
-           render_view(job, "helm", json_incref(spec), layers, out, err);
+    return render_view(job, "helm", spec, layers, out, err);
+}
+
+static bool render_own_chart(Job *job, const char *chart, const char *kustomization, Render *out,
+                             Err *err)
+{
+    AUTO_NODE Node files = {0};
+    bool missing = false;
+    return (kustomization || copy_files(job, chart, err)) &&
+           (json_bool(job->options, "helm.disableDependencyUpdate", false) ||
+            (node_find_from(&job->folder, chart, &files, err) &&
+             fleet_chart_prepare(&files, &job->view, &missing, err))) &&
+           run_chart(job, chart, missing, kustomization, out, err);
+}
+
+static bool render_remote_chart(Job *job, const char *address, const char *kustomization,
+                                Render *out, Err *err)
+{
+    AUTO_FREE char *path = view_path(job, FETCHED_CHART);
+    return fleet_chart_fetch(job->content->resolver, address, json_at(job->options, "helm"),
+                             &job->view, path, err)
+               ? run_chart(job, FETCHED_CHART, false, kustomization, out, err)
+               : fleet_settings_blame(&job->settings, "helm.chart", err);
+}
+
+static bool write_text(Job *job, const char *name, const char *text, Err *err)
+{
+    AUTO_FREE char *path = view_path(job, name);
+    return view_write(&job->view, path, &(Buf){.data = (char *)text, .len = strlen(text)}, err);
+}
+
+/* With templates among them, all files become a chart, which prints the others as they are. */
+static bool render_plain(Job *job, Render *out, Err *err)
+{
+    AUTO_JSON json_t *templates = json_object();
+    if (!fleet_raw_render(&job->folder, &job->files, json_at(job->options, "yaml.overlays"), out,
+                          templates, err))
+        return false;
+    if (!json_object_size(templates))
+        return true;
+    AUTO_BUF Buf objects = {0};
+    while (out->count) {
+        buf_addf(&objects, "---\n%s\n", out->objects[out->count - 1].json);
+        render_remove(out, out->count - 1);
+    }
+    AUTO_FREE char *name = bundle_name(job);
+    AUTO_FREE char *definition = xasprintf("{apiVersion: v2, name: '%s', version: v0.0.0}", name);
+    if (!view_open(&job->view, err) || !write_text(job, "Chart.yaml", definition, err) ||
+        !write_text(job, "objects", buf_text(&objects), err) ||
+        !write_text(job, "templates/objects", "{{ .Files.Get \"objects\" }}", err))
+        return false;
+    const char *template;
+    const json_t *source;
+    json_object_foreach (templates, template, source) {
+        AUTO_NODE Node file = {0};
+        AUTO_FREE char *path = view_path(job, template);
+        if (!node_find_from(&job->folder, json_string_value(source), &file, err) ||
+            !view_copy(&job->view, &file, path, err))
+            return false;
+    }
+    return run_chart(job, "", false, NULL, out, err);
 }
 
 static bool render(const Content *content, Render *out, Err *err)
@@ -183,15 +230,16 @@ static bool render(const Content *content, Render *out, Err *err)
         return fleet_settings_blame(&job.settings, "helm.chart", err);
     }
     if (!address && !chart && !kustomization)
-        return fleet_raw_render(&job.folder, &job.files, json_at(job.options, "yaml.overlays"), out,
-                                err);
-    if (!view_open(&job.view, err))
+        return render_plain(&job, out, err);
+    if (!view_open(&job.view, err) ||
+        (kustomization && !copy_kustomization(&job, kustomization, err)))
         return false;
-    if (address || chart)
-        return render_chart(&job, chart, address, kustomization, out, err);
+    if (address)
+        return render_remote_chart(&job, address, kustomization, out, err);
+    if (chart)
+        return render_own_chart(&job, chart, kustomization, out, err);
     AUTO_FREE char *path = view_path(&job, kustomization);
-    return copy_kustomization(&job, kustomization, err) &&
-           render_view(&job, "kustomize", json_pack("{ss}", "path", path), NULL, out, err);
+    return render_view(&job, "kustomize", json_pack("{ss}", "path", path), NULL, out, err);
 }
 
 const Renderer fleet_bundle_renderer = {

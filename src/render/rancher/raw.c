@@ -27,11 +27,6 @@ static json_t *read_documents(const Node *folder, const char *path, Err *err)
     /* Objects are judged one by one later. */
     if (kind != UNREADABLE_SOPS && !unreadable_refuse(kind, file.shown, err))
         return NULL;
-    /* Fleet gives these to helm, though there is no chart. */
-    if (str_starts(path, "templates/") && str_contains(buf_text(&text), "{{")) {
-        err_input(err, "%s: is a Helm template; add a Chart.yaml beside templates/", file.shown);
-        return NULL;
-    }
     return yaml_read_all_as_helm(file.shown, buf_text(&text), text.len, keep_document, documents,
                                  err)
                ? TAKE(documents)
@@ -143,8 +138,20 @@ static bool add_file(const Node *folder, const json_t *steps, Render *out, Err *
     return true;
 }
 
+static bool is_template(const Node *folder, const char *name, const json_t *steps)
+{
+    AUTO_NODE Node file = {0};
+    AUTO_BUF Buf text = {0};
+    Err reported_later;
+    return str_starts(name, "templates/") && json_array_size(steps) == 1 &&
+           node_find_from(folder, json_string_value(json_array_get(steps, 0)), &file,
+                          &reported_later) &&
+           node_read(&file, MANIFEST_MAX_BYTES, &text, &reported_later) &&
+           str_contains(buf_text(&text), "{{");
+}
+
 bool fleet_raw_render(const Node *folder, const StrList *files, const json_t *overlays, Render *out,
-                      Err *err)
+                      json_t *templates, Err *err)
 {
     AUTO_JSON json_t *plan = json_object();
     for (size_t i = 0; i < files->count; i++)
@@ -156,7 +163,13 @@ bool fleet_raw_render(const Node *folder, const StrList *files, const json_t *ov
     const char *name;
     const json_t *steps;
     bool ok = true;
-    json_object_foreach (plan, name, steps)
-        ok = ok && (!is_manifest(plan, name) || add_file(folder, steps, out, err));
+    json_object_foreach (plan, name, steps) {
+        if (!ok || !is_manifest(plan, name))
+            continue;
+        if (is_template(folder, name, steps))
+            json_object_set_nocheck(templates, name, json_array_get(steps, 0));
+        else
+            ok = add_file(folder, steps, out, err);
+    }
     return render_check_readable(ok, out, NULL, NULL, err);
 }

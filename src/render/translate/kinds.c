@@ -40,7 +40,7 @@ static const ImportKind kinds[] = {
     {"fleet.cattle.io", "Bundle", import_fleet_bundle, "Release", .suffix = ".bundle"},
     {"fleet.cattle.io", "HelmOp", refuse, "Release", .suffix = ".helmop"},
     {"fleet.cattle.io", "Cluster", .convert = import_fleet_cluster},
-    {"fleet.cattle.io", "ClusterGroup", .unused = NULL},
+    {"fleet.cattle.io", "ClusterGroup", .convert = import_fleet_cluster},
     {"fleet.cattle.io", .unused = NO_EQUAL},
 };
 

@@ -74,6 +74,13 @@ def test_a_kustomization_runs_after_the_chart(render):
     assert sorted(found) == ["x-more", "x-shop"]
 
 
+def test_templates_need_no_chart(render):
+    files = {"templates/a.yaml": SHOWING, "b.yaml": m.configmap("plain", a="{{ b }}")}
+    found, _ = render(files | {"fleet.yaml": {"helm": {"values": {"a": 1}}}})
+    assert found["shop"]["data"] == {"values": '{"a":1}'}
+    assert found["plain"]["data"] == {"a": "{{ b }}"}
+
+
 def test_overlays_add_replace_and_patch(render):
     local = {"clusterName": "local", "yaml": {"overlays": ["two"]}}
     found, _ = render(
@@ -118,6 +125,22 @@ def test_values_are_filled_in_for_the_cluster(render):
     assert not found
     assert "fleet.yaml:1: helm: values" in said
     assert "the cluster has no .ClusterLabels.region" in said
+
+
+def test_a_group_may_come_from_another_bundle(render):
+    group = m.manifest(FLEET, "ClusterGroup", "all", spec={"selector": {}})
+    inner = git_repo_object(URL, paths=["web"], targets=[{"clusterGroup": "all"}])
+    inner["metadata"]["name"] = "inner"
+    found, _ = render(
+        {
+            "groups/fleet.yaml": {"defaultNamespace": "fleet-local"},
+            "groups/all.yaml": group,
+            "repos/fleet.yaml": "",
+            "repos/inner.yaml": inner,
+        }
+        | chart_in("web")
+    )
+    assert "inner-web" in found
 
 
 def test_charts_are_fetched(render, helm_repo):

@@ -17,9 +17,9 @@ static const char clusters[] =
     "prod}}},"
     " {metadata: {name: dev}, spec: {metadata: {a: b, templateValues: '{size: 2}'}}},"
     " {metadata: {name: local}, spec: {connectionMode: inCluster}}]";
-static const char group[] =
-    "{apiVersion: fleet.cattle.io/v1alpha1, kind: ClusterGroup, metadata: "
-    "{name: live, labels: {a: b}}, spec: {selector: {matchLabels: {env: prod}}}}";
+static const char groups[] =
+    "[{metadata: {name: other}}, {metadata: {name: fleet-group.live}, data: {object: "
+    "'{metadata: {labels: {a: b}}, spec: {selector: {matchLabels: {env: prod}}}}'}}]";
 
 typedef struct {
     const char *name, *spec, *files;
@@ -102,6 +102,11 @@ static const Case cases[] = {
      "{a/fleet.yaml: 'helm: {repo: \"oci://a/b/c\"}'}",
      "r-a.dev",
      {"\"url\":\"oci://a/b\""}},
+    {"certificates get a ConfigMap",
+     DEV "caBundle: UEVN",
+     WEB(""),
+     "r-web.dev",
+     {"\"data\":{\"ca.crt\":\"PEM\"}", "\"caRef\":{\"key\":\"ca.crt\",\"kind\":\"ConfigMap\""}},
     {"partitions follow each other",
      ALL,
      WEB("rolloutStrategy: {partitions: [{clusterName: dev}, {" PROD ", maxUnavailable: 50%}]}"),
@@ -139,10 +144,10 @@ static json_t *parse(const char *text)
     return value;
 }
 
-static json_t *list(void *context UNUSED, const Resource *resource UNUSED,
-                    const char *namespace UNUSED, Err *err UNUSED)
+static json_t *list(void *context UNUSED, const Resource *resource, const char *namespace UNUSED,
+                    Err *err UNUSED)
 {
-    return parse(clusters);
+    return parse(resource == &resource_config_maps ? groups : clusters);
 }
 
 static char *write_files(const char *text)
@@ -169,7 +174,6 @@ static json_t *translate(const Case *c)
                   "{name: r}, spec: {repo: 'https://example.com/a', %s}}",
                   c->spec);
     AUTO_JSON json_t *repo = parse(text);
-    AUTO_JSON json_t *reference = parse(group);
     AUTO_JSON json_t *parent = parse("metadata: {name: r.repo, namespace: shops}");
     ImportRules rules = {.namespace = "shops",
                          .cluster_namespace = "shops",
@@ -179,8 +183,7 @@ static json_t *translate(const Case *c)
                          .content = &(Content){.cluster = &(ClusterView){.list = list}}};
     Import *import = import_new(&rules);
     Err err;
-    assert_true(import_add(import, repo, "test", false, &err) &&
-                import_add(import, reference, "test", true, &err));
+    assert_true(import_add(import, repo, "test", false, &err));
     json_t *result = import_run(import);
     import_free(import);
     dir_remove(root);

@@ -10,12 +10,9 @@
 
 /* The key of a Cluster's spec.metadata that holds a mapping, as YAML. */
 #define TEMPLATE_VALUES "templateValues"
-
-static bool is_beside(const Origin *other, const Origin *origin, const char *kind)
-{
-    return str_eq(other->group, FLEET_GROUP) && str_eq(other->kind, kind) &&
-           str_eq(other->namespace, origin->namespace);
-}
+/* The ConfigMaps for what convoy has no kind for. */
+#define GROUP_PREFIX "fleet-group."
+#define LOCAL_FACTS "fleet-cluster.local"
 
 /* Fleet shows none of the tools' own to templates. */
 static json_t *without_tools(const json_t *marks)
@@ -30,10 +27,30 @@ static json_t *without_tools(const json_t *marks)
     return kept;
 }
 
+/* A GitRepo may stand in another render, so it looks for this when it needs it. */
+static void store(Origin *origin, const char *name, const char *field)
+{
+    const json_t *object = origin->object;
+    AUTO_JSON json_t *kept = json_pack(
+        "{s{soso}s{sO*}}", "metadata", "labels", without_tools(json_at(object, "metadata.labels")),
+        "annotations", without_tools(json_at(object, "metadata.annotations")), "spec", field,
+        json_at(origin->spec, field));
+    AUTO_FREE char *text = json_to_text(kept);
+    import_set(import_make(origin, "v1", "ConfigMap", name, NULL), "data", "object",
+               json_string(text));
+}
+
 void import_fleet_cluster(Origin *origin)
 {
-    if (str_eq(origin->namespace, FLEET_LOCAL))
+    if (str_eq(origin->kind, "ClusterGroup")) {
+        AUTO_FREE char *name = xasprintf(GROUP_PREFIX "%s", origin->name);
+        store(origin, name, "selector");
         return;
+    }
+    if (str_eq(origin->namespace, FLEET_LOCAL)) {
+        store(origin, LOCAL_FACTS, TEMPLATE_VALUES);
+        return;
+    }
     const char *secret = take_name(origin, origin->spec, "kubeConfigSecret");
     const char *home = take_text(origin, origin->spec, "kubeConfigSecretNamespace");
     if (!secret || (home && !str_eq(home, origin->namespace))) {
@@ -58,52 +75,6 @@ void import_fleet_cluster(Origin *origin)
         import_set(cluster, "spec", "paused", json_true());
 }
 
-json_t *fleet_references(const Origin *origin)
-{
-    json_t *references = json_array();
-    for (size_t i = 0; i < origin->import->count; i++) {
-        const Origin *other = origin->import->origins[i];
-        if (!is_beside(other, origin, "ClusterGroup") &&
-            !(is_beside(other, origin, "Cluster") && str_eq(origin->namespace, FLEET_LOCAL)))
-            continue;
-        const json_t *object = other->object;
-        json_array_append_new(
-            references,
-            json_pack("{sssss{sssssoso}s{sO*sO*}}", "apiVersion", json_text(object, "apiVersion"),
-                      "kind", other->kind, "metadata", "name", other->name, "namespace",
-                      other->namespace, "labels", without_tools(json_at(object, "metadata.labels")),
-                      "annotations", without_tools(json_at(object, "metadata.annotations")), "spec",
-                      "selector", json_at(object, "spec.selector"), TEMPLATE_VALUES,
-                      json_at(object, "spec." TEMPLATE_VALUES)));
-    }
-    return references;
-}
-
-/* By name. Fleet makes the group "default" for its own cluster. */
-static json_t *groups_of(const Origin *origin)
-{
-    json_t *groups = json_object();
-    if (str_eq(origin->namespace, FLEET_LOCAL))
-        json_object_set_new(groups, "default", json_pack("{s{s{}}}", "spec", "selector"));
-    for (size_t i = 0; i < origin->import->count; i++) {
-        const Origin *other = origin->import->origins[i];
-        if (is_beside(other, origin, "ClusterGroup"))
-            json_object_set(groups, other->name, (json_t *)other->object);
-    }
-    return groups;
-}
-
-json_t *fleet_group_names(const Origin *origin)
-{
-    AUTO_JSON json_t *groups = groups_of(origin);
-    json_t *names = json_array();
-    const char *name;
-    const json_t *unused;
-    json_object_foreach (groups, name, unused)
-        json_array_append_new(names, json_string(name));
-    return names;
-}
-
 static bool is_selector(const json_t *selector)
 {
     static const char *const operators[] = {"In", "NotIn", "Exists", "DoesNotExist"};
@@ -118,7 +89,7 @@ static bool is_selector(const json_t *selector)
 /* A group that is not known here may well exist, so it cannot be taken for empty. */
 bool fleet_targets_check(const json_t *targets, const json_t *group_names, Err *err)
 {
-    static const char way_on[] = "import the ClusterGroups together with the GitRepo";
+    static const char way_on[] = "import the ClusterGroups too";
     size_t i;
     const json_t *target;
     json_array_foreach (targets, i, target) {
@@ -143,16 +114,15 @@ static json_t *facts_of(const Origin *origin, const char *name, const json_t *ob
                      without_tools(json_at(object, "metadata.annotations")), "values", values);
 }
 
-static json_t *local_facts(const Origin *origin)
+/* object is NULL unless Fleet's own Cluster was imported. */
+static json_t *local_facts(const Origin *origin, const json_t *object)
 {
     static const char *const names[] = {"name", "management.cattle.io/cluster-name",
                                         "management.cattle.io/cluster-display-name"};
-    const Origin *given = import_find(origin->import, FLEET_GROUP, "Cluster", FLEET_LOCAL, "local");
-    const json_t *object = given ? given->object : NULL;
     json_t *facts =
         facts_of(origin, "local", object,
                  json_deep_copy(json_at(object, "spec." TEMPLATE_VALUES)) ?: json_object());
-    for (size_t i = 0; !given && i < COUNT(names); i++)
+    for (size_t i = 0; !object && i < COUNT(names); i++)
         json_set_text(json_at(facts, "labels"), names[i], "local");
     return facts;
 }
@@ -178,14 +148,19 @@ static int by_name(const void *left, const void *right)
                   json_text(*(json_t *const *)right, "metadata.name"));
 }
 
+static json_t *list(const Origin *origin, const Resource *resource, Err *err)
+{
+    const Content *content = origin->import->rules->content;
+    if (content && content->cluster)
+        return content->cluster->list(content->cluster->context, resource, origin->namespace, err);
+    err_input(err, "the Clusters cannot be listed here");
+    return NULL;
+}
+
 /* As in Fleet, the cluster that manages the others is not one of them. */
 static bool add_downstream(const Origin *origin, json_t *all, Err *err)
 {
-    const Content *content = origin->import->rules->content;
-    if (!content || !content->cluster)
-        return err_input(err, "the Clusters cannot be listed here");
-    AUTO_JSON json_t *listed = content->cluster->list(content->cluster->context, &resource_clusters,
-                                                      origin->namespace, err);
+    AUTO_JSON json_t *listed = list(origin, &resource_clusters, err);
     size_t count = json_array_size(listed);
     AUTO_FREE const json_t **sorted = xcalloc(count + 1, sizeof(json_t *));
     for (size_t i = 0; i < count; i++)
@@ -203,21 +178,49 @@ static bool add_downstream(const Origin *origin, json_t *all, Err *err)
     return listed != NULL;
 }
 
-json_t *fleet_clusters(const Origin *origin, Err *err)
+/* Gives {groups: {NAME: object}, local: object}. Fleet makes the group "default" for its own
+ * cluster. */
+static json_t *read_stored(const Origin *origin, Err *err)
 {
-    AUTO_JSON json_t *all = json_array();
-    AUTO_JSON json_t *groups = groups_of(origin);
+    AUTO_JSON json_t *listed = list(origin, &resource_config_maps, err);
+    AUTO_JSON json_t *stored = json_pack("{s{}}", "groups");
     if (str_eq(origin->namespace, FLEET_LOCAL))
-        json_array_append_new(all, local_facts(origin));
+        import_set(stored, "groups", "default", json_pack("{s{s{}}}", "spec", "selector"));
+    size_t i;
+    const json_t *each;
+    json_array_foreach (listed, i, each) {
+        const char *name = json_text(each, "metadata.name"), *text = json_text(each, "data.object");
+        bool is_group = str_starts(name, GROUP_PREFIX);
+        if ((is_group || str_eq(name, LOCAL_FACTS)) &&
+            json_object_set_new(is_group ? json_at(stored, "groups") : stored,
+                                is_group ? name + strlen(GROUP_PREFIX) : "local",
+                                yaml_read_one(name, text, strlen(text), err)))
+            return NULL;
+    }
+    return listed ? TAKE(stored) : NULL;
+}
+
+bool fleet_find_clusters(const Origin *origin, json_t *repo, Err *err)
+{
+    AUTO_JSON json_t *stored = read_stored(origin, err);
+    json_t *all = json_array(), *names = json_array(), *groups = json_at(stored, "groups");
+    json_object_set_new(repo, "clusters", all);
+    json_object_set_new(repo, "groups", names);
+    if (!stored)
+        return false;
+    if (str_eq(origin->namespace, FLEET_LOCAL))
+        json_array_append_new(all, local_facts(origin, json_at(stored, "local")));
     else if (!add_downstream(origin, all, err))
-        return NULL;
+        return false;
     size_t i;
     const char *name;
     json_t *cluster, *group;
+    json_object_foreach (groups, name, group)
+        json_array_append_new(names, json_string(name));
     json_array_foreach (all, i, cluster)
         json_object_foreach (groups, name, group)
             if (selector_matches(json_at(group, "spec.selector"), json_at(cluster, "labels")))
                 import_set(cluster, "groups", name,
                            without_tools(json_at(group, "metadata.labels")));
-    return TAKE(all);
+    return true;
 }

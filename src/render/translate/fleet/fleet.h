@@ -13,12 +13,9 @@ bool fleet_scan(const char *root, const char *pattern, json_t *found, Err *err);
 /* Without ".", and slashes at its ends. NULL if it has "..". The caller frees it. */
 char *fleet_clean_path(const char *path);
 
-/* clusters.c. What a deferred GitRepo needs to know of the objects beside it. */
-json_t *fleet_references(const Origin *origin) NEVER_NULL;
-/* The names of the ClusterGroups of its namespace. */
-json_t *fleet_group_names(const Origin *origin) NEVER_NULL;
-/* Its clusters in order of name, as render/rancher/settings.h has them. */
-json_t *fleet_clusters(const Origin *origin, Err *err);
+/* clusters.c. Sets repo.clusters to those of the origin's namespace, in order of name and as
+ * render/rancher/settings.h has them, and repo.groups to the names of its ClusterGroups. */
+bool fleet_find_clusters(const Origin *origin, json_t *repo, Err *err);
 /* Whether the groups that a list of targets uses are among those names. Errors begin with "[N]". */
 bool fleet_targets_check(const json_t *targets, const json_t *group_names, Err *err);
 

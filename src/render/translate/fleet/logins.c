@@ -1,6 +1,7 @@
 /* The Secrets that a GitRepo names, which stay as Fleet had them. */
 #include "render/translate/fleet/fleet.h"
 
+#include "base/codec.h"
 #include "base/regex.h"
 #include "io/file.h"
 
@@ -14,10 +15,34 @@ static json_t *web_auth(const char *secret)
     return json_pack("{sss{s{ss}}}", "type", "secret", "secret", "secretRef", "name", secret);
 }
 
+/* A source takes certificates only by reference. What is not base64 of text is left. */
+static json_t *take_authorities(Origin *origin)
+{
+    AUTO_BUF Buf pem = {0};
+    json_t *data = base64_decode(json_text(origin->spec, "caBundle"), &pem) && pem.len
+                       ? json_pack("{ss}", "ca.crt", buf_text(&pem))
+                       : NULL;
+    if (!data)
+        return NULL;
+    take_text(origin, origin->spec, "caBundle");
+    json_t *holder = import_make_shared(origin, "v1", "ConfigMap", origin->name, data);
+    json_object_set(holder, "data", json_at(holder, "spec"));
+    json_object_del(holder, "spec");
+    json_t *ref = key_of(json_text(holder, "metadata.name"), "ca.crt");
+    json_set_text(ref, "kind", "ConfigMap");
+    return ref;
+}
+
 void fleet_take_git_access(Origin *origin, const char *url, json_t *spec)
 {
-    if (take_switch(origin, origin->spec, "insecureSkipTLSVerify"))
+    if (take_switch(origin, origin->spec, "insecureSkipTLSVerify")) {
+        take_text(origin, origin->spec, "caBundle");
         import_set(spec, "tls", "insecureSkipVerify", json_true());
+    }
+    import_set(spec, "tls", "caRef", take_authorities(origin));
+    if (json_at(origin->spec, "helmSecretName") && !*json_text(origin->spec, "helmRepoURLRegex"))
+        import_note(origin, EFFECT_NOTE, "spec.helmSecretName",
+                    "without helmRepoURLRegex it is sent nowhere");
     const char *secret = take_name(origin, origin->spec, "clientSecretName");
     if (!secret)
         return;

@@ -93,10 +93,9 @@ static json_t *take_places(Origin *origin)
 static json_t *take_settings(Origin *origin)
 {
     json_t *spec = origin->spec;
-    return json_pack("{sssO*sososs*ss*sbsbsbs{ss*ss*}}", "name", origin->name, "labels",
+    return json_pack("{sssO*soss*ss*sbsbsbs{ss*ss*}}", "name", origin->name, "labels",
                      json_at(origin->object, "metadata.labels"), "targets", take_targets(origin),
-                     "groups", fleet_group_names(origin), "namespace",
-                     take_namespace(origin, spec, "targetNamespace"), "serviceAccount",
+                     "namespace", take_namespace(origin, spec, "targetNamespace"), "serviceAccount",
                      take_name(origin, spec, "serviceAccount"), "paused",
                      take_switch(origin, spec, "paused"), "keepResources",
                      take_switch(origin, spec, "keepResources"), "correctDrift",
@@ -161,18 +160,15 @@ void import_git_repo(Origin *origin)
     AUTO_JSON json_t *ref = take_ref(origin);
     AUTO_JSON json_t *places = take_places(origin);
     AUTO_JSON json_t *repo = take_settings(origin);
-    Err err;
-    if (!fleet_targets_check(json_at(repo, "targets"), json_at(repo, "groups"), &err))
-        import_note(origin, EFFECT_SKIPPED, "spec.targets", "%s%s",
-                    has_targets ? "targets" : "without any it is the group default: targets",
-                    err.text);
     import_note_rest(origin, harmless);
     if (origin->skipped)
         return;
     const ImportFiles *files = import_files(origin);
     if (!files) {
-        AUTO_JSON json_t *references = fleet_references(origin);
-        import_defer(origin, source, json_pack("{sO}", "ref", ref), references);
+        json_t *release = import_defer(origin, source, json_pack("{sO}", "ref", ref), NULL);
+        /* That is when it lists the Clusters again. */
+        import_set(release, "spec.syncPolicy", "interval",
+                   json_incref(json_at(source, "spec.interval")));
         if (!str_eq(origin->namespace, FLEET_LOCAL))
             import_note(origin, EFFECT_NOTE, "spec.targets",
                         "they select among convoy's Clusters in this namespace");
@@ -183,8 +179,13 @@ void import_git_repo(Origin *origin)
     json_object_set_new(
         repo, "ref", files->commit ? json_pack("{ss}", "commit", files->commit) : json_incref(ref));
     json_set_text(repo, "source", json_str(source, "metadata.name"));
-    if (json_object_set_new(repo, "clusters", fleet_clusters(origin, &err)))
+    Err err;
+    if (!fleet_find_clusters(origin, repo, &err))
         import_fail(origin, "spec.targets", &err);
+    else if (!fleet_targets_check(json_at(repo, "targets"), json_at(repo, "groups"), &err))
+        import_note(origin, EFFECT_SKIPPED, "spec.targets", "%s%s",
+                    has_targets ? "targets" : "without any it is the group default: targets",
+                    err.text);
     else
         generate_all(origin, places, repo, files->root);
 }
