@@ -120,7 +120,13 @@ spec:
                 deletionPolicy:
                   description: What deleting the Cluster does.
                   type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.releases) || !has(self.pruneReleases)"
+                      message: set releases or pruneReleases, not both
                   properties:
+                    pruneReleases:
+                      description: True means the same as releases set to cascade, and false as block.
+                      type: boolean
                     releases:
                       description: >-
                         With block, the default, the deletion waits until no Release refers to the

@@ -58,7 +58,7 @@ spec:
                 oneOf:
                   - required: [waveStrategy]
                   - required: [patches]
-                  - required: [inline]
+                  - anyOf: [{required: [inline]}, {required: [from]}]
                 x-kubernetes-validations:
                   - rule: (self.type == 'syncWave') == has(self.waveStrategy)
                     message: waveStrategy goes with the type syncWave, and no other
@@ -70,9 +70,9 @@ spec:
                   type:
                     description: >-
                       syncWave puts the target's objects in a wave, by waveStrategy. jsonPatch
-                      changes them by patches, and strategicMergePatch by inline.
+                      changes them by patches, and the others by inline and from.
                     type: string
-                    enum: [syncWave, jsonPatch, strategicMergePatch]
+                    enum: [syncWave, jsonPatch, strategicMergePatch, goTemplate, celTransform]
                   patches:
                     description: Operations of RFC 6902, in order. One that fails stops the sync.
                     type: array
@@ -104,13 +104,58 @@ spec:
                   inline:
                     description: >-
                       Strategic merge patches, each a mapping or YAML in a string. Without a target,
-                      each applies to the object of its own kind and name.
+                      each applies to the object of its own kind and name. For goTemplate and
+                      celTransform, each gives a JSON merge patch. A patch may be a Go template of
+                      .cluster, .release and .object.
                     type: array
                     minItems: 1
                     maxItems: 1000
                     x-kubernetes-list-type: atomic
                     items:
                       x-kubernetes-preserve-unknown-fields: true
+                  from:
+                    description: One more item for inline, from a key or a file.
+                    type: object
+                    required: [kind, name, path]
+                    x-kubernetes-validations:
+                      - rule: "!has(self.ref) || self.kind == 'GitRepository'"
+                        message: ref goes with the kind GitRepository
+                    properties:
+                      kind:
+                        description: What holds the text.
+                        type: string
+                        enum: [ConfigMap, Secret, GitRepository]
+                      name:
+                        description: Its name, which may be a Go template of .cluster and .release.
+                        <<: &shortText
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                      namespace:
+                        description: >-
+                          Its namespace. Only a GitRepository may be in another than the Release's.
+                        type: string
+                        maxLength: 63
+                      path:
+                        description: The key, or the file in the repository. It may be a template too.
+                        <<: *shortText
+                      ref:
+                        description: The commit to read. The default is the tip of the default branch.
+                        type: object
+                        maxProperties: 1
+                        properties:
+                          branch:
+                            description: The tip of this branch.
+                            <<: *shortText
+                          tag:
+                            description: The commit that this tag points to.
+                            <<: *shortText
+                          commit:
+                            description: A commit, by its full hash.
+                            <<: *shortText
+                          semver:
+                            description: The highest tag in this range.
+                            <<: *shortText
                   target:
                     description: >-
                       The objects to change. Each field that is given must match; one that is left
@@ -1600,6 +1645,12 @@ spec:
                           description: >-
                             The hook fails if it takes longer than this. The default is 10m.
                           <<: *duration
+                        runAfter:
+                          description: >-
+                            For postSync. With Healthy, the hook waits until the objects are
+                            healthy, if health is assessed. The default is Applied.
+                          type: string
+                          enum: [Applied, Healthy]
                         onFailure:
                           description: Fail, the default, fails the sync; Continue only reports it.
                           type: string
@@ -1660,7 +1711,8 @@ spec:
                   description: >-
                     Applied says whether every wave of the revision is applied, and Healthy whether
                     every object is healthy. Ready is True when both are, or when Applied is and
-                    health is not assessed; otherwise it repeats the one that is not. With
+                    health is not assessed; otherwise it repeats the one that is not. InSync
+                    says whether the live objects match the render. With
                     spec.updates, UpToDate says what holds the next version back.
                   type: array
                   x-kubernetes-list-type: map

@@ -2,9 +2,9 @@
 
 /* Each is defined in the folder of its group. */
 extern const Command apply_command, diff_command, check_command, delete_command, status_command,
-    why_command, release_sync_command, release_diff_command, release_history_command,
-    release_rollback_command, release_pin_command, release_unpin_command, mutations_add_command,
-    mutations_list_command, mutations_remove_command, schedule_next_command,
+    why_command, release_sync_command, release_diff_command, release_preview_command,
+    release_history_command, release_rollback_command, release_pin_command, release_unpin_command,
+    mutations_add_command, mutations_list_command, mutations_remove_command, schedule_next_command,
     schedule_calendar_command, pause_command, resume_command, fleet_prune_command,
     release_update_command, graph_show_command, graph_lint_command, graph_diff_command,
     graph_path_command, graph_simulate_command, graph_release_command, graph_rollout_command,
@@ -27,6 +27,7 @@ const Command *const commands[] = {
     &why_command,
     &release_sync_command,
     &release_diff_command,
+    &release_preview_command,
     &release_history_command,
     &release_rollback_command,
     &release_pin_command,

@@ -46,6 +46,8 @@ bool sync_observe(Sync *sync, Err *err);
  * before and after are whole objects without status and bookkeeping, with the values of Secrets
  * masked. */
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err);
+/* No I/O. Its objects in their order, and then its hooks, with the values of Secrets masked. */
+json_t *sync_manifests(const Sync *sync);
 
 typedef struct {
     Verdict worst; /* its message names the object and the cause */

@@ -3,12 +3,13 @@
 
 typedef struct {
     Args args;
-    const char *to, *reason;
+    const char *to, *render_ref, *reason;
 } Options;
 
 static const Flag flags[] = {
     {"to", 0, FLAG_TEXT, OPTION(to), "REF",
      .help = "A number, render or revision from the history, in place of the current one"},
+    {"render-ref", 0, FLAG_TEXT, OPTION(render_ref), "REF", .help = "Another name for --to"},
     {"reason", 0, FLAG_TEXT, OPTION(reason), "TEXT", .help = "Why, for whoever finds it pinned"},
     {0},
 };
@@ -16,7 +17,9 @@ static const Flag flags[] = {
 static Gate pin(const Connection *connection, const Subject *subject, const Args *args)
 {
     const Options *options = (const Options *)args;
-    return edit_pin(connection, subject, options->to, options->reason);
+    if (options->to && options->render_ref)
+        return gate_stop(REASON_INVALID, "give --to or --render-ref, not both");
+    return edit_pin(connection, subject, options->to ?: options->render_ref, options->reason);
 }
 
 static Gate unpin(const Connection *connection, const Subject *subject, const Args *args UNUSED)

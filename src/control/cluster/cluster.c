@@ -283,7 +283,8 @@ static bool wind_up(Cluster *cluster, const json_t *object, char message[MESSAGE
     managed_sort(releases, count);
     if (count == 0)
         return true;
-    bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade");
+    bool cascades = str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade") ||
+                    json_bool(object, "spec.deletionPolicy.pruneReleases", false);
     message_format(message, "deletion waits for %zu Release%s, such as %s%s", count,
                    str_plural(count), releases[0]->key,
                    cascades ? "" : "; delete them, or set deletionPolicy.releases to cascade");

@@ -163,7 +163,9 @@ static json_t *preview(Controller *controller, json_t *object, const PreviewOpti
     sync_request_end(&release->state, release->spec.sync_request);
     *gate = make_next(&pass, options);
     bool made = gate->answer == GATE_GO;
-    json_t *plan = made ? sync_preview(release->runs.next, gate, &err) : NULL;
+    json_t *plan = !made                ? NULL
+                   : options->manifests ? sync_manifests(release->runs.next)
+                                        : sync_preview(release->runs.next, gate, &err);
     if (made && !plan)
         *gate = failure(&err);
     if (json_str(release->outbox.notes, REASON_WARNING))

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool allow_file_sources, allow_mass_prune, rerender;
+    bool manifests;          /* give sync_manifests in place of the plan */
     const char *rollback_to; /* a renderRef: preview the rollback to that, and need no source */
 } PreviewOptions;
 

@@ -80,6 +80,17 @@ static Condition healthy_condition(const Pass *pass, Millis *look_again)
     return healthy;
 }
 
+static ConditionStatus in_sync(const Release *release, const Condition *applied)
+{
+    if (applied->status == CONDITION_TRUE)
+        return str_eq(applied->reason, REASON_DRIFTED) ? CONDITION_FALSE : CONDITION_TRUE;
+    /* There is no render to compare with, or no cluster. */
+    return release->render.failure || !release_newest(release) ||
+                   reason_has(applied->reason, CUT_OFF | NO_CONTENT)
+               ? CONDITION_UNKNOWN
+               : CONDITION_FALSE;
+}
+
 static const Condition *decides_readiness(const Pass *pass, const Condition *applied,
                                           const Condition *healthy)
 {
@@ -117,6 +128,8 @@ static json_t *build_status(const Pass *pass, const Condition *applied, const Co
                          applied->message);
     status_add_condition(status, object, "Healthy", healthy->status, healthy->reason,
                          healthy->message);
+    status_add_condition(status, object, "InSync", in_sync(release, applied), applied->reason,
+                         applied->message);
     status_add_ready(status, object, ready->status == CONDITION_TRUE, ready->reason,
                      ready->message);
     release_updates_add_status(release, object, ready->status == CONDITION_TRUE, status);

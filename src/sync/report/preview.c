@@ -314,3 +314,22 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
     mask_changes(sync, changes);
     return TAKE(changes);
 }
+
+static void add_manifest(const Sync *sync, const Item *item, json_t *manifests)
+{
+    AUTO_JSON json_t *object = item_object(item);
+    drop_bookkeeping(object);
+    if (object_id_is(item->id, "", "Secret"))
+        mask_secret(NULL, object);
+    json_array_append_new(manifests, masked_copy(&(Masking){.redactor = &sync->redactor}, object));
+}
+
+json_t *sync_manifests(const Sync *sync)
+{
+    json_t *manifests = json_array();
+    for (size_t i = 0; i < sync->all.count; i++)
+        add_manifest(sync, &sync->all.items[i], manifests);
+    for (size_t i = 0; i < sync->hook_count; i++)
+        add_manifest(sync, &sync->hooks[i].item, manifests);
+    return manifests;
+}
