@@ -152,6 +152,8 @@ static bool read_lifecycle_rule(const json_t *hook, HookPoint point, HookRule *r
     const char *cleanup = str_or(json_str(hook, "cleanup"), "OnSuccess");
     *rule = (HookRule){.weight = (int32_t)json_int(hook, "weight", 0),
                        .timeout = LIFECYCLE_TIMEOUT,
+                       .needs_health =
+                           point == HOOK_POST_SYNC && str_eq(json_str(hook, "runAfter"), "Healthy"),
                        .may_fail = str_eq(json_str(hook, "onFailure"), "Continue"),
                        .delete_before = json_bool(hook, "deleteBeforeCreation", true),
                        .delete_on_success = !str_eq(cleanup, "Never"),

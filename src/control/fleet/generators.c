@@ -2,10 +2,10 @@
 #include "control/fleet/fleet.h"
 
 #include "api/names.h"
-#include "control/runtime/tenants.h"
-#include "io/loop.h"
 #include "control/fleet/generate/find.h"
 #include "control/fleet/generate/generate.h"
+#include "control/runtime/tenants.h"
+#include "io/loop.h"
 #include "source/fetch.h"
 
 #define RETRY_AFTER (10 * SECOND)

@@ -1,9 +1,7 @@
 #include "control/release/attempt.h"
 
-#include "render/inputs/secret_marks.h"
-
-#include "control/release/context.h"
 #include "render/common/source_ignore.h"
+#include "render/inputs/secret_marks.h"
 
 void attempt_clear(Attempt *attempt)
 {
@@ -12,6 +10,8 @@ void attempt_clear(Attempt *attempt)
     free(attempt->ignore);
     json_decref(attempt->values);
     json_decref(attempt->project);
+    json_decref(attempt->mutations);
+    json_decref(attempt->lifecycle);
     decryption_free(&attempt->decryption);
     variables_free(&attempt->variables);
     redactor_free(&attempt->secrets);
@@ -54,10 +54,12 @@ Gate attempt_read_inputs(Attempt *attempt)
     secret_marks_learn(object, &attempt->secrets);
     if (!attempt_read_references(attempt, &err))
         return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
-    AUTO_JSON json_t *lifecycle = release_lifecycle(attempt->pass);
+    Gate gate = attempt_read_mutations(attempt);
+    if (gate.answer != GATE_GO)
+        return gate;
     attempt->spec = digest_of_json(json_pack("[O?,O?,O?,O?]", json_at(object, "spec.clusterRef"),
-                                             json_at(object, "spec.content"),
-                                             json_at(object, "mutations"), lifecycle));
+                                             json_at(object, "spec.content"), attempt->mutations,
+                                             attempt->lifecycle));
     if (json_at(object, "spec.nestedApps"))
         digest_add_text(&attempt->spec,
                         digest_of_json(json_pack("[O,O?]", json_at(object, "spec.nestedApps"),

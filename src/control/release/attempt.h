@@ -12,6 +12,7 @@ typedef struct {
     Revision revision;
     char *ignore;
     json_t *values, *project;
+    json_t *mutations, *lifecycle; /* with all that they read, or NULL */
     Decryption *decryption;
     Variables *variables;
     Redactor secrets;
@@ -31,6 +32,12 @@ void attempt_clear(Attempt *attempt);
 Gate attempt_read_inputs(Attempt *attempt);
 /* content.c. Its part that reads the keys, variables and values. */
 bool attempt_read_references(Attempt *attempt, Err *err);
+/* content.c. The ConfigMaps and Secrets beside the Release, read with its account. */
+Holders release_holders(Pass *pass);
+/* mutations.c. Its part that sets attempt->mutations and attempt->lifecycle. */
+Gate attempt_read_mutations(Attempt *attempt);
+/* mutations.c. Puts those in the attempt's bundle, filled in for its objects. */
+Gate attempt_expand_mutations(Attempt *attempt);
 /* Fetches and renders. */
 Gate attempt_produce(Attempt *attempt);
 /* A Stop with that error, in which the secret values are masked. */

@@ -3,6 +3,7 @@
 
 #include "manifest/values.h"
 #include "render/inputs/values_from.h"
+#include "render/mutate/expand.h"
 
 Content release_content(const json_t *object)
 {
@@ -19,7 +20,10 @@ static const json_t *values_of(const json_t *object)
 bool release_reads_values(const json_t *object)
 {
     const json_t *values = values_of(object);
-    return json_find(values, "type", "configMap") || json_find(values, "type", "secret") ||
+    const json_t *mutations = json_at(object, "mutations");
+    return mutations_read_kind(mutations, "ConfigMap") ||
+           mutations_read_kind(mutations, "Secret") || json_find(values, "type", "configMap") ||
+           json_find(values, "type", "secret") ||
            json_at(object, "spec.content.postBuild.substituteFrom") ||
            json_at(object, "spec.content.argocd.projectRef") ||
            json_at(object, "spec.content.decryption");
@@ -42,6 +46,11 @@ static bool get_holder(void *context, const char *kind, const char *name, json_t
         resource_path(str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps,
                       json_text(pass->object, "metadata.namespace"), name);
     return kube_get(own ? own : release->link.target->store, path, NULL, out, err);
+}
+
+Holders release_holders(Pass *pass)
+{
+    return (Holders){get_holder, pass};
 }
 
 typedef struct {
@@ -83,7 +92,7 @@ bool attempt_read_references(Attempt *attempt, Err *err)
     const json_t *object = attempt->pass->object;
     const json_t *decryption = json_at(object, "spec.content.decryption");
     const json_t *post_build = json_at(object, "spec.content.postBuild");
-    Holders holders = {get_holder, attempt->pass};
+    Holders holders = release_holders(attempt->pass);
     if (decryption &&
         !(attempt->decryption = decryption_read(decryption, &holders, &attempt->secrets, err)))
         return err_wrap(err, "spec.content.decryption");

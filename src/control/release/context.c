@@ -1,7 +1,6 @@
 #include "control/release/context.h"
 
 #include "control/cluster/cluster.h"
-#include "manifest/hook.h"
 #include "render/mutate/expand.h"
 
 json_t *release_context(const Pass *pass)
@@ -11,7 +10,7 @@ json_t *release_context(const Pass *pass)
     return mutation_context(pass->object, cluster ? cluster->facts : NULL);
 }
 
-static bool has_conditions(const json_t *lifecycle)
+static bool lifecycle_reads_context(const json_t *lifecycle)
 {
     size_t i;
     const json_t *hook;
@@ -19,13 +18,13 @@ static bool has_conditions(const json_t *lifecycle)
         json_array_foreach (json_at(lifecycle, hook_point_name(point)), i, hook)
             if (json_at(hook, "if"))
                 return true;
-    return false;
+    return hooks_use_context(lifecycle);
 }
 
 void release_follow_context(const Pass *pass)
 {
     if (!mutations_use_context(json_at(pass->object, "mutations")) &&
-        !has_conditions(json_at(pass->object, "lifecycle")))
+        !lifecycle_reads_context(json_at(pass->object, "lifecycle")))
         return;
     AUTO_JSON json_t *context = release_context(pass);
     AUTO_FREE char *text = json_to_text(context);
@@ -36,11 +35,23 @@ void release_follow_context(const Pass *pass)
     *seen = now;
 }
 
-json_t *release_lifecycle(const Pass *pass)
+bool release_lifecycle(const Pass *pass, HookPoint first, json_t **out, Err *err)
 {
-    const json_t *lifecycle = json_at(pass->object, "lifecycle");
-    if (!lifecycle)
-        return NULL;
+    const json_t *written = json_at(pass->object, "lifecycle");
+    *out = NULL;
+    if (!written)
+        return true;
     AUTO_JSON json_t *context = release_context(pass);
-    return lifecycle_decide(lifecycle, json_at(context, "cluster"), json_at(context, "self"));
+    AUTO_JSON json_t *lifecycle =
+        lifecycle_decide(written, json_at(context, "cluster"), json_at(context, "release"));
+    for (HookPoint point = first; point < HOOK_POINTS; point++) {
+        const char *key = hook_point_name(point);
+        AUTO_FREE char *name = xasprintf("lifecycle.%s", key);
+        const json_t *hooks = json_at(lifecycle, key);
+        if (hooks_use_context(hooks) &&
+            json_object_set_new(lifecycle, key, hooks_fill(hooks, name, context, err)) != 0)
+            return false;
+    }
+    *out = TAKE(lifecycle);
+    return true;
 }

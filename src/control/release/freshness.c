@@ -82,7 +82,7 @@ static Gate listing_gate(const Pass *pass, const char *kind, const char *key)
                          source_is_resting(source) ? ", which its minSyncInterval holds back" : "");
     if (source->failure && (!covered || requested || freshness->source_failed))
         return gate_stop(REASON_SOURCE_FAILED, "%s %s: %s", kind, key, source->failure);
-    return source_values_gate(&release->managed, pass->object);
+    return source_files_gate(&release->managed, pass->object);
 }
 
 Gate release_source_gate(Pass *pass)

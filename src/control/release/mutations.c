@@ -1,4 +1,5 @@
-#include "control/release/mutations.h"
+/* The parts of an attempt that make a Release's mutations and hooks stand by themselves. */
+#include "control/release/attempt.h"
 
 #include "control/release/context.h"
 #include "render/mutate/expand.h"
@@ -26,16 +27,13 @@ static Gate supply(Attempt *attempt, size_t index, const json_t *context)
     json_t *mutation = json_array_get(attempt->mutations, index);
     const json_t *from = json_at(mutation, "from");
     bool in_git = str_eq(json_str(from, "kind"), "GitRepository");
-    Gate gate = in_git ? source_file_gate(&pass->release->managed, pass->object, from) : gate_go();
-    if (gate.answer != GATE_GO)
-        return gate;
     Err err;
     AUTO_BUF Buf text = {0};
     bool read = !from ||
                 (in_git ? source_read_file(&pass->release->managed, pass->object, from, &text, &err)
                         : read_holder(pass, from, &text, &err));
     if (read && mutation_supply(mutation, context, from ? &text : NULL, &err))
-        return gate;
+        return gate_go();
     err_wrap(&err, "mutations[%zu].from", index);
     return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
 }

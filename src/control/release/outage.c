@@ -1,7 +1,6 @@
 /* What a Release still learns from its source while its cluster cannot be rendered for. */
 #include "control/release/attempt.h"
 
-#include "control/release/context.h"
 #include "io/loop.h"
 
 /* For a Release that may be blocked, and so is not woken by its source. */
@@ -46,8 +45,7 @@ bool release_fingerprint(Pass *pass, Fingerprint *out, Millis *due)
         return false;
     if (*out->objects.hex || *out->chart.hex)
         release->render.fingerprinted = attempt.inputs;
-    AUTO_JSON json_t *lifecycle = release_lifecycle(pass);
-    AUTO_JSON json_t *rest = json_pack("[O?,O?]", json_at(pass->object, "mutations"), lifecycle);
+    AUTO_JSON json_t *rest = json_pack("[O?,O?]", attempt.mutations, attempt.lifecycle);
     AUTO_FREE char *text = json_to_text(rest);
     if (*out->objects.hex)
         digest_add_text(&out->objects, text);

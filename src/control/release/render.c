@@ -1,7 +1,6 @@
 /* Keeps a Release's newest render in step with its spec, its source and its values. */
 #include "control/release/attempt.h"
 
-#include "control/release/context.h"
 #include "health/custom.h"
 #include "io/loop.h"
 #include "render/inputs/secret_marks.h"
@@ -38,14 +37,14 @@ static Gate make_sync(Attempt *attempt, Sync **out)
         health_exprs_check(json_at(pass->object, "spec.healthAssessment.healthCheckExprs"), &err)
             ? attempt_produce(attempt)
             : gate_stop(REASON_INVALID, "spec.healthAssessment.%s", err.text);
+    if (gate.answer == GATE_GO)
+        gate = attempt_expand_mutations(attempt);
     if (gate.answer == GATE_GO) {
         Bundle *bundle = &attempt->bundle;
         attempt->chart = bundle->render.inputs;
         if (*attempt->chart.hex)
             digest_add_text(&attempt->chart, attempt->spec.hex);
         bundle->revision = xstrdup(attempt->revision.label);
-        bundle->mutations = json_deep_copy(json_at(pass->object, "mutations"));
-        bundle->lifecycle = release_lifecycle(pass);
         redactor_add_all(&bundle->secrets, &attempt->secrets);
         SyncHost host = release_host(release);
         if (secret_marks_write(&bundle->render, &bundle->secrets, &err))

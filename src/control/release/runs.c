@@ -253,8 +253,12 @@ Gate release_remove(Pass *pass)
         generation != (runs->removal ? runs->removal_generation
                                      : json_int(pass->object, "status.observedGeneration", 0));
     if (deletion_take_request(&release->state, pass->object) || edited || !runs->removal) {
+        Err err;
+        AUTO_JSON json_t *lifecycle = NULL;
+        if (!release_lifecycle(pass, HOOK_PRE_DELETE, &lifecycle, &err))
+            return gate_stop(REASON_RENDER_FAILED, "%s", err.text);
+        lifecycle = lifecycle ?: json_object();
         SyncHost host = release_host(release);
-        AUTO_JSON json_t *lifecycle = release_lifecycle(pass) ?: json_object();
         sync_free(TAKE(runs->removal));
         runs->removal = sync_new_removal(release->link.inventory, lifecycle, &pass->policy, &host);
         runs->removal_generation = generation;

@@ -2,6 +2,8 @@
 
 #include "control/runtime/tenants.h"
 
+enum { MUTATION_FILE_MAX_BYTES = 1 << 20 };
+
 static const Source *values_source(const Managed *release, const json_t *object, const json_t *ref,
                                    Gate *refusal)
 {
@@ -23,24 +25,30 @@ static const Source *values_source(const Managed *release, const json_t *object,
     return source;
 }
 
-Gate source_values_gate(const Managed *release, const json_t *object)
+static Gate file_gate(const Managed *release, const json_t *object, const json_t *ref)
 {
+    Gate gate = gate_go();
+    const Source *source = values_source(release, object, ref, &gate);
+    if (source && !source->tried_at)
+        return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
+                         "waits for GitRepository %s to be fetched", source->managed.key);
+    return gate;
+}
+
+Gate source_files_gate(const Managed *release, const json_t *object)
+{
+    Gate gate = gate_go();
     size_t i;
     const json_t *entry, *content = json_at(object, "spec.content");
     json_array_foreach (json_at(json_object_get(content, json_text(content, "type")), "values"), i,
-                        entry) {
-        const json_t *ref = json_at(entry, "gitRepository");
-        if (!ref)
-            continue;
-        Gate refusal;
-        const Source *source = values_source(release, object, ref, &refusal);
-        if (!source)
-            return refusal;
-        if (!source->tried_at)
-            return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
-                             "waits for GitRepository %s to be fetched", source->managed.key);
-    }
-    return gate_go();
+                        entry)
+        if (gate.answer == GATE_GO && json_at(entry, "gitRepository"))
+            gate = file_gate(release, object, json_at(entry, "gitRepository"));
+    json_array_foreach (json_at(object, "mutations"), i, entry)
+        if (gate.answer == GATE_GO && str_eq(json_str(entry, "from.kind"), "GitRepository") &&
+            !str_contains(json_text(entry, "from.name"), "{{"))
+            gate = file_gate(release, object, json_at(entry, "from"));
+    return gate;
 }
 
 static bool read_values_file(const char *root, const char *path, bool optional,
@@ -75,8 +83,8 @@ static bool read_from_checkout(void *context, const Checkout *checkout, Err *err
     return true;
 }
 
-static bool read_values_files(const Source *source, const json_t *ref, const Decryption *decryption,
-                              json_t *values, Err *err)
+static bool read_revision(const Source *source, const json_t *ref, CheckoutReadFn *read,
+                          void *context, Err *err)
 {
     if (!source->listing)
         return err_set(err, "%s", str_or(source->failure, "it has not been fetched yet"));
@@ -86,26 +94,50 @@ static bool read_values_files(const Source *source, const json_t *ref, const Dec
         return false;
     /* The source may change or go while this waits. */
     AUTO_REMOTE Remote *remote = remote_copy(source->remote);
-    AUTO_JSON json_t *found = json_array();
-    if (source_read(source->managed.controller->cache, remote, &revision, read_from_checkout,
-                    &(ValuesFiles){json_at(ref, "paths"), json_bool(ref, "optional", false),
-                                   decryption, found},
-                    err) != READ_OK)
-        return false;
-    json_array_extend(values, found);
-    return true;
+    return source_read(source->managed.controller->cache, remote, &revision, read, context, err) ==
+           READ_OK;
 }
 
-bool source_read_values(const Managed *release, const json_t *object, const json_t *ref,
-                        const Decryption *decryption, json_t *values, Err *err)
+static bool read_repository(const Managed *release, const json_t *object, const json_t *ref,
+                            CheckoutReadFn *read, void *context, Err *err)
 {
     AUTO_FREE char *key = reference_key(object, ref);
     Gate refusal;
     const Source *source = values_source(release, object, ref, &refusal);
     if (!source)
         return err_input(err, "%s", refusal.message);
-    return read_values_files(source, ref, decryption, values, err) ||
-           err_wrap(err, "GitRepository %s", key);
+    return read_revision(source, ref, read, context, err) || err_wrap(err, "GitRepository %s", key);
+}
+
+bool source_read_values(const Managed *release, const json_t *object, const json_t *ref,
+                        const Decryption *decryption, json_t *values, Err *err)
+{
+    AUTO_JSON json_t *found = json_array();
+    ValuesFiles files = {json_at(ref, "paths"), json_bool(ref, "optional", false), decryption,
+                         found};
+    return read_repository(release, object, ref, read_from_checkout, &files, err) &&
+           json_array_extend(values, found) == 0;
+}
+
+typedef struct {
+    const char *path;
+    Buf *text;
+} OneFile;
+
+static bool read_one_file(void *context, const Checkout *checkout, Err *err)
+{
+    OneFile *wanted = context;
+    AUTO_NODE Node file = {0};
+    buf_resize(wanted->text, 0);
+    return node_find(checkout_dir(checkout), wanted->path, &file, err) &&
+           node_read(&file, MUTATION_FILE_MAX_BYTES, wanted->text, err);
+}
+
+bool source_read_file(const Managed *release, const json_t *object, const json_t *ref, Buf *out,
+                      Err *err)
+{
+    return read_repository(release, object, ref, read_one_file,
+                           &(OneFile){json_text(ref, "path"), out}, err);
 }
 
 /* The longest URL wins, and then the first name, so that the choice is the same each time. */

@@ -45,7 +45,8 @@ bool helm_version_stamp(const HelmInput *input, const Node *copy, Err *err)
                         json_sprintf("%ju.%ju.%ju%s%.*s+%.*s", (uintmax_t)version.parts[0],
                                      (uintmax_t)version.parts[1], (uintmax_t)version.parts[2],
                                      version.prerelease_len ? "-" : "", (int)version.prerelease_len,
-                                     str_or(version.prerelease, ""), STAMP_DIGITS, stamp_of(input)));
+                                     str_or(version.prerelease, ""), STAMP_DIGITS,
+                                     stamp_of(input)));
     AUTO_BUF Buf text = {0};
     yaml_write(chart, &text);
     return file_write(file.real, text.data, text.len, err);

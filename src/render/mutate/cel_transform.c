@@ -5,7 +5,7 @@
 
 static bool transform_check(const json_t *mutation, Err *err)
 {
-    static const char *const variables[] = {"object", "self", "cluster", NULL};
+    static const char *const variables[] = {"object", "release", "self", "cluster", NULL};
     const json_t *list = json_at(mutation, "inline"), *item;
     if (json_array_size(list) == 0)
         return err_input(err, "inline: not a list of one or more expressions");
@@ -32,8 +32,8 @@ static bool merge_overlay(const json_t *overlay, Mutant *mutant, Err *err)
 static bool transform_apply(const json_t *mutation, Mutant *mutant, bool *matched, Err *err)
 {
     *matched = true;
-    AUTO_JSON json_t *variables =
-        json_pack("{s:{},s:{},s:o}", "cluster", "self", "object", json_deep_copy(mutant->object));
+    AUTO_JSON json_t *variables = json_pack("{s:{},s:{},s:{},s:o}", "cluster", "release", "self",
+                                            "object", json_deep_copy(mutant->object));
     json_object_update(variables, (json_t *)mutant->context);
     json_set_text(json_at(variables, "object.metadata"), "namespace", mutant->namespace);
     size_t i;

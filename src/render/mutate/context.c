@@ -1,4 +1,4 @@
-/* What a mutation reads besides its object: the Cluster, the Release, and the text of `from`. */
+/* What mutations and hooks read besides an object: the Cluster, the Release, and `from`. */
 #include "render/mutate/expand.h"
 
 #include "render/mutate/templates.h"
@@ -21,10 +21,10 @@ json_t *mutation_context(const json_t *release, const json_t *cluster)
     json_object_foreach (json_at(release, "metadata.annotations"), key, value)
         if (!is_bookkeeping(key))
             json_object_set(annotations, key, value);
-    return json_pack("{so s{sssssoso}}", "cluster", facts, "self", "name",
-                     json_text(release, "metadata.name"), "namespace",
-                     json_text(release, "metadata.namespace"), "labels", labels, "annotations",
-                     annotations);
+    json_t *self = json_pack("{sssssoso}", "name", json_text(release, "metadata.name"), "namespace",
+                             json_text(release, "metadata.namespace"), "labels", labels,
+                             "annotations", annotations);
+    return json_pack("{sosOso}", "cluster", facts, "release", self, "self", self);
 }
 
 static bool reads_context(const json_t *mutation)
@@ -83,4 +83,16 @@ bool mutation_supply(json_t *mutation, const json_t *context, const Buf *text, E
     if (reads_context(mutation))
         json_object_set(mutation, "context", (json_t *)context);
     return true;
+}
+
+bool hooks_use_context(const json_t *hooks)
+{
+    return templates_exist(hooks, TEMPLATES_OF_CONTEXT);
+}
+
+json_t *hooks_fill(const json_t *hooks, const char *name, const json_t *context, Err *err)
+{
+    AUTO_JSON json_t *data = json_pack("[O]", context);
+    AUTO_JSON json_t *filled = templates_fill(hooks, name, TEMPLATES_OF_CONTEXT, data, err);
+    return json_incref(json_array_get(filled, 0));
 }

@@ -5,7 +5,8 @@
 #include "manifest/redact.h"
 #include "manifest/render.h"
 
-/* {cluster, self}, for templates and expressions. cluster, the Cluster object, may be NULL. */
+/* {cluster, release, self}, for templates and expressions. cluster, the Cluster object, may be
+ * NULL. */
 json_t *mutation_context(const json_t *release, const json_t *cluster) NEVER_NULL;
 /* Whether the list may depend on that. */
 bool mutations_use_context(const json_t *mutations);
@@ -21,3 +22,7 @@ bool mutation_supply(json_t *mutation, const json_t *context, const Buf *text, E
  * that name none, or for all if it is forced. *secrets learns the values that came from Secrets. */
 json_t *mutations_expand(const json_t *mutations, const Render *render, const char *namespace,
                          bool forced, Redactor *secrets, Err *err);
+
+/* Whether a list of lifecycle hooks has templates, and a copy with those filled. */
+bool hooks_use_context(const json_t *hooks);
+json_t *hooks_fill(const json_t *hooks, const char *name, const json_t *context, Err *err);

@@ -20,12 +20,17 @@ static bool action_uses(const char *action, const char *field)
     return false;
 }
 
+static bool action_reads_context(const char *action)
+{
+    /* By themselves they are labels in one of Loki's formats, as nobody prints a whole mapping. */
+    return !str_eq(action, ".cluster") && !str_eq(action, ".release") &&
+           (action_uses(action, ".cluster") || action_uses(action, ".release") ||
+            action_uses(action, ".self"));
+}
+
 static bool action_is_ours(const char *action)
 {
-    /* By itself it is a label in one of Loki's formats, as nobody prints a whole mapping. */
-    return !str_eq(action, ".cluster") &&
-           (action_uses(action, ".cluster") || action_uses(action, ".self") ||
-            action_uses(action, ".object"));
+    return action_reads_context(action) || action_uses(action, ".object");
 }
 
 static bool action_reads_object(const char *action)
@@ -46,7 +51,9 @@ static bool has_action(const char *text, bool (*test)(const char *action))
 
 static void note_text(const char *text, TemplateChoice choice, const Buf *path, json_t *found)
 {
-    if (choice == TEMPLATES_ALL ? str_contains(text, "{{") : has_action(text, action_is_ours))
+    if (choice == TEMPLATES_ALL
+            ? str_contains(text, "{{")
+            : has_action(text, choice == TEMPLATES_OURS ? action_is_ours : action_reads_context))
         json_object_set_new(found, text, json_string(buf_text(path)));
 }
 

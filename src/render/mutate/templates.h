@@ -5,9 +5,10 @@
 
 typedef enum {
     TEMPLATES_ALL,
-    /* Those that use .cluster, .self or .object. A patch may carry templates that are meant for
-     * Prometheus or Vault. */
+    /* Those that use .cluster, .release, .self or .object. A patch may carry templates that are
+     * meant for Prometheus or Vault. */
     TEMPLATES_OURS,
+    TEMPLATES_OF_CONTEXT, /* likewise, where there is no .object */
 } TemplateChoice;
 
 bool templates_exist(const json_t *value, TemplateChoice choice);

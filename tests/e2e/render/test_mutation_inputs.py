@@ -78,7 +78,10 @@ def test_a_templated_hook_runs_after_health(controller, kube, git_repo):
     spec = m.pod_template("{{ .release.name }}", "{{ .cluster.name }}")["spec"]
     spec["containers"][0]["args"] = ["{{ .object.kind }}"]
     hook = {"name": "check", "podTemplate": {"spec": spec}, "cleanup": "Never"}
-    lifecycle = {"postSync": [hook | {"runAfter": "Healthy"}], "preDelete": [hook | {"name": "bye"}]}
+    lifecycle = {
+        "postSync": [hook | {"runAfter": "Healthy"}],
+        "preDelete": [hook | {"name": "bye"}],
+    }
     release = m.git_release("app", kube.namespace, syncPolicy={"selfHeal": False})
     kube.apply(r.git_source(git_repo), release | {"lifecycle": lifecycle})
     r.wait_held(kube, "WaitingForWaveHealth", "postSync hook")

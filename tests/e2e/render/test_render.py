@@ -51,7 +51,9 @@ def test_apps_get_what_later_ones_render_and_secrets_are_masked(offline_convoy, 
                 flux.kustomization("ns", "app", postBuild=from_secret("vars")),
                 flux.kustomization("ns", "base"),
             ],
-            "app/web.yaml": flux.helm_release("ns", "web", values={"host": "www.${DOMAIN}", "${DOMAIN}": 1}),
+            "app/web.yaml": flux.helm_release(
+                "ns", "web", values={"host": "www.${DOMAIN}", "${DOMAIN}": 1}
+            ),
             "base/vars.yaml": m.secret("vars", DOMAIN="hunter2.test"),
             "base/charts.yaml": flux.helm_repository("ns", "https://charts.example.com"),
         },

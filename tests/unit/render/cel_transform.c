@@ -22,7 +22,7 @@ static const struct Case {
     {"a missing key",
      {"{}", "{'a':\n cluster.zone}"},
      .error = "mutations[0].inline[1]: line 2, column 10: no such key: zone"},
-    {"an unknown variable", {"release.name"}, .error = "use object, self, cluster"},
+    {"an unknown variable", {"fleet.name"}, .error = "use object, release, self, cluster"},
     {"no map", {"[1]"}, .error = "not a map"},
     {"another name", {"{'metadata': {'name': 'x'}}"}, .error = "name"},
     {"no expression", {NULL}, .error = "one or more expressions"},

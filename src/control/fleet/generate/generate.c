@@ -159,7 +159,8 @@ static json_t *expand_matrix(Generation *generation, const json_t *generators, j
         for (size_t k = 0; k < json_array_size(before); k++) {
             /* If each gives as many as the first, the product is known now. */
             if (k == 1 && !str_contains(text, ".Item"))
-                has_room(generation, (generation->made - made) * json_array_size(before), MOST_MADE);
+                has_room(generation, (generation->made - made) * json_array_size(before),
+                         MOST_MADE);
             AUTO_JSON json_t *more =
                 expand(generation, json_array_get(generators, i), json_array_get(before, k));
             json_array_extend(items, more);
