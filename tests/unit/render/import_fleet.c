@@ -7,6 +7,8 @@
 #include "render/common/renderer.h"
 #include "render/translate/import.h"
 
+#define COMMIT "c0ffeec0ffeec0ffeec0ffeec0ffeec0ffeec0ff"
+
 #define ALL "targets: [{clusterSelector: {}}], "
 #define DEV "targets: [{clusterName: dev}], "
 #define PROD "clusterSelector: {matchLabels: {env: prod}}"
@@ -49,7 +51,7 @@ static const Case cases[] = {
      ALL,
      WEB(""),
      "r-web.dev r-web.prod1 r-web.prod2",
-     {"\"values\":{\"a\":\"b\",\"size\":2}", "\"ref\":{\"commit\":\"c0ffee\"}",
+     {"\"values\":{\"a\":\"b\",\"size\":2}", "\"ref\":{\"commit\":\"" COMMIT "\"}",
       "\"selfHeal\":false"}},
     {"several targets", "targets: [{clusterName: prod1}, {clusterGroup: live}]", WEB(""),
      .releases = "r-web.prod1 r-web.prod2"},
@@ -179,7 +181,7 @@ static json_t *translate(const Case *c)
                          .cluster_namespace = "shops",
                          .cluster_name = "local",
                          .parent = parent,
-                         .files = &(ImportFiles){root, "c0ffee"},
+                         .files = &(ImportFiles){root, COMMIT},
                          .content = &(Content){.cluster = &(ClusterView){.list = list}}};
     Import *import = import_new(&rules);
     Err err;

@@ -46,7 +46,7 @@ static void selectors_pin_commits(void **state)
     assert_unresolved(listing, "branch: --upload-pack=x", "not a valid name");
     assert_pins(&remote, "revision: 1.9.x", "v1.9.0", "HEAD~");
     assert_pins(&remote, "revision: v1.9.0", "v1.9.0", "HEAD~");
-    assert_pins(&remote, "revision: main", "main", "HEAD");
+    assert_pins(&remote, "revision: trunk", "trunk", "HEAD");
     assert_unresolved(listing, "revision: 3.x", "no branch or tag");
     assert_unresolved(listing, "semver: ^3", "no tag that matches");
     assert_unresolved(listing, "semver: latest", "neither a version nor a range");
