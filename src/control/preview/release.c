@@ -3,9 +3,11 @@
 #include "base/log.h"
 #include "control/cluster/cluster.h"
 #include "control/preview/idle_controller.h"
+#include "control/release/context.h"
 #include "control/release/release.h"
 #include "control/source/access.h"
 #include "kube/list.h"
+#include "render/mutate/expand.h"
 
 static bool take_listed(void *reconciler, json_t *object)
 {
@@ -54,21 +56,36 @@ static bool list_own_source(Release *release, const json_t *object, Err *err)
     return true;
 }
 
-static bool list_values_sources(const Controller *controller, const json_t *object, Err *err)
+static bool list_repository(const Controller *controller, const json_t *object, const json_t *ref,
+                            Err *err)
 {
-    size_t i;
-    const json_t *entry;
-    json_array_foreach (json_at(object, "spec.content.helm.values"), i, entry) {
-        const json_t *ref = json_at(entry, "gitRepository");
-        AUTO_JSON json_t *found = NULL;
-        if (ref && !idle_fetch_referent(controller->git_repositories, object, ref, &found, err))
-            return false;
-        Source *source =
-            found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
-        if (source && !source->tried_at)
-            source_list_now(source, found);
-    }
+    AUTO_JSON json_t *found = NULL;
+    if (!idle_fetch_referent(controller->git_repositories, object, ref, &found, err))
+        return false;
+    Source *source = found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
+    if (source && !source->tried_at)
+        source_list_now(source, found);
     return true;
+}
+
+/* The repositories that hold its values and the texts of its mutations. */
+static bool list_file_sources(const Pass *pass, Err *err)
+{
+    const Controller *controller = pass->release->managed.controller;
+    const json_t *object = pass->object, *entry, *content = json_at(object, "spec.content");
+    size_t i;
+    json_array_foreach (json_at(json_object_get(content, json_text(content, "type")), "values"), i,
+                        entry)
+        if (json_at(entry, "gitRepository") &&
+            !list_repository(controller, object, json_at(entry, "gitRepository"), err))
+            return false;
+    AUTO_JSON json_t *context = release_context(pass);
+    AUTO_JSON json_t *mutations = mutations_locate(json_at(object, "mutations"), context, err);
+    json_array_foreach (mutations, i, entry)
+        if (str_eq(json_str(entry, "from.kind"), "GitRepository") &&
+            !list_repository(controller, object, json_at(entry, "from"), err))
+            return false;
+    return mutations != NULL;
 }
 
 /* A registry lends dependencies only its credentials, so it is not listed. */
@@ -84,11 +101,13 @@ static bool take_registry(void *reconciler, json_t *object)
     return true;
 }
 
-static bool read_sources(Release *release, const json_t *object, Err *err)
+static bool read_sources(const Pass *pass, Err *err)
 {
+    Release *release = pass->release;
+    const json_t *object = pass->object;
     const Controller *controller = release->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
-    bool ok = list_own_source(release, object, err) && list_values_sources(controller, object, err);
+    bool ok = list_own_source(release, object, err) && list_file_sources(pass, err);
     if (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve"))
         return ok;
     SOURCE_SETS_EACH (controller, set)
@@ -136,7 +155,7 @@ static Gate make_next(Pass *pass, const PreviewOptions *options)
     Gate placed = release_updates_place(release, pass->object);
     if (placed.answer != GATE_GO)
         return placed;
-    if (!read_sources(release, pass->object, &err))
+    if (!read_sources(pass, &err))
         return failure(&err);
     release_trust_listing(release);
     return release_render(pass);

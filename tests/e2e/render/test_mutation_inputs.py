@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import yaml
 
 from lab.wait import wait_for
@@ -58,6 +59,30 @@ def test_a_render_follows_all_that_its_mutations_read(controller, convoy, kube, 
     convoy.run("release", "pin", "app", "--render-ref", first_render)
     r.wait_data(kube, "settings", **first)
     assert s.MARKER not in controller.output + json.dumps([r.status(kube), r.events(kube)])
+
+
+@pytest.mark.parametrize("reader", ["helm", "argocd", "mutation"])
+def test_a_preview_fetches_the_other_repositories(
+    stopped_controller, convoy, kube, lab, git_repo, reader
+):
+    git_repo.commit(m.chart("app", {"a.yaml": m.configmap("settings", a="a{{ .Values.a }}")}))
+    other = lab.sources.git_repo(f"{kube.namespace}-other")
+    other.commit({"values.yaml": {"a": "b"}, "patch.yaml": {"data": {"a": "ab"}}})
+    values = [
+        {"type": "gitRepository", "gitRepository": {"name": "local", "paths": ["values.yaml"]}}
+    ]
+    content = {"type": "helm", "helm": {"path": "."}}
+    release = m.git_release("app", kube.namespace)
+    if reader == "mutation":
+        release["mutations"] = [
+            patch_from("goTemplate", "GitRepository", "{{ .cluster.name }}", "patch.yaml")
+        ]
+    else:
+        content = {"type": reader, reader: {"path": ".", "values": values}}
+    release["spec"]["content"] = content
+    kube.apply(r.git_source(git_repo), s.git_repository(other.url, "local"), release)
+    (shown,) = yaml.safe_load_all(convoy.run("release", "preview", "app").stdout)
+    assert shown["data"] == {"a": "ab"}
 
 
 def test_a_text_is_read_with_the_releases_own_rights(controller, kube, git_repo):
