@@ -10,7 +10,7 @@ from support.controller import remove_convoy_objects
 from support.kube import Kube
 from support.pages import Command, Shell, commands_of
 
-GUIDES = ("capacity", "guards", "order", "path", "time")
+GUIDES = ("capacity", "from-argo-cd", "from-flux", "guards", "order", "path", "time")
 PAGES = ("README.md", "docs/start/tutorial.md", *(f"docs/guides/{name}.md" for name in GUIDES))
 
 # Commands that are not typed, and why.
@@ -66,7 +66,7 @@ def test_a_page_that_needs_only_a_cluster(no_leftovers, convoy, reader, page):
     follow(reader(), page)
 
 
-@pytest.mark.parametrize("guide", ["order", "path", "time"])
+@pytest.mark.parametrize("guide", ["from-argo-cd", "from-flux", "order", "path", "time"])
 def test_a_guide_that_needs_the_controller(no_leftovers, stopped_controller, reader, guide):
     stopped_controller.start("--allow-file-sources")
     follow(reader(), f"docs/guides/{guide}.md")
