@@ -4,6 +4,7 @@ Only their URLs are changed, to servers of the lab that hold a small app in plac
 """
 
 import os
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -71,6 +72,16 @@ def deploy_and_delete(home, target, release):
     return deployment
 
 
+def assert_marked(deployment, patch):
+    """It has each label and annotation that the patch names, with its template filled."""
+    marks = {}
+    for metadata in deployment["metadata"], deployment["spec"]["template"]["metadata"]:
+        marks |= metadata.get("labels", {}) | metadata.get("annotations", {})
+    values = [marks.get(key) for key in re.findall(r"[\w.]*kumodo\.io/[\w-]+", patch)]
+    assert values
+    assert all(value and "{{" not in value for value in values), marks
+
+
 @pytest.mark.private_lab
 def test_the_examples_deploy(lab, kube, members, stopped_controller, tmp_path):
     home, member = kube.within("default"), members[0]
@@ -96,18 +107,20 @@ def test_the_examples_deploy(lab, kube, members, stopped_controller, tmp_path):
         remote = {o["metadata"]["name"] for o in others if "agentless" in o.get("spec", {})}
         for release in releases:
             target = member.kube if release["spec"]["clusterRef"]["name"] in remote else kube
-            deploy_and_delete(home, target, release)
+            deployed = deploy_and_delete(home, target, release)
+            for source in (one["from"] for one in release.get("mutations", []) if "from" in one):
+                assert_marked(
+                    deployed, home.get("configmap", source["name"])["data"][source["path"]]
+                )
 
         home.apply(m.cluster("mutated", metadata={"region": "eu", "type": "a", "role": "b"}))
         plain = next(one for one in releases if one["spec"]["content"]["type"] == "manifests")
         types = {"cel": "celTransform", "go": "goTemplate", "strategic": "strategicMergePatch"}
         for holder in read("dev/examples/mutations/*.yaml"):
-            name, (key,) = holder["metadata"]["name"], holder.get("data") or holder["stringData"]
+            name = holder["metadata"]["name"]
+            ((key, text),) = (holder.get("data") or holder["stringData"]).items()
             source = {"kind": holder["kind"], "name": name, "path": key}
             mutation = {"type": types[name.split("-")[1]], "target": {"kind": "Deployment"}}
             release = plain | {"mutations": [mutation | {"from": source}]}
             release["spec"]["clusterRef"] = {"name": "mutated"}
-            deployed = deploy_and_delete(home, kube, release)
-            marks = deployed["spec"]["template"]["metadata"].get("annotations", {})
-            assert marks or "convoy.kumodo.io/release" in deployed["metadata"]["labels"]
-            assert "{{" not in yaml.safe_dump(deployed)
+            assert_marked(deploy_and_delete(home, kube, release), text)
