@@ -47,6 +47,11 @@ def _is_hook_in_place(found: Difference) -> bool:
     return is_hook and not runs and kept
 
 
+def _is_kept_random(found: Difference) -> bool:
+    kept = (found.helm, found.convoy) == (random_from("takeover"), random_from("install"))
+    return kept and found.path != "metadata.uid"
+
+
 DELIBERATE = (
     Deliberate(
         "records",
@@ -68,6 +73,11 @@ DELIBERATE = (
         "hooks-in-place",
         "A hook's object that is in use or looked up is updated, where helm deletes it first.",
         _is_hook_in_place,
+    ),
+    Deliberate(
+        "kept-random",
+        "A takeover keeps the random values of the install, where helm makes new ones.",
+        _is_kept_random,
     ),
 )
 

@@ -58,7 +58,8 @@ spec:
                 oneOf:
                   - required: [waveStrategy]
                   - required: [patches]
-                  - anyOf: [{required: [inline]}, {required: [from]}]
+                  - required: [inline]
+                  - {required: [from], not: {required: [inline]}}
                 x-kubernetes-validations:
                   - rule: (self.type == 'syncWave') == has(self.waveStrategy)
                     message: waveStrategy goes with the type syncWave, and no other

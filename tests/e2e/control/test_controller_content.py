@@ -106,7 +106,7 @@ def test_later_values_win_and_referenced_ones_are_followed(kube, git_repo):
     defaults = dict.fromkeys("abcd", "chart")
     release = chart_in_git(kube, git_repo, SHOWS_VALUES, defaults, values, interval="1s")
     kube.apply(r.git_source(git_repo), m.configmap("values", **values_file("cd", "map")), release)
-    r.wait_held(kube, "RenderFailed", "values[2]", f"Secret {kube.namespace}/values")
+    r.wait_held(kube, "RenderFailed", "values[2]", "Secret values does not exist")
     kube.apply(m.secret("values", **values_file("d", "secret")))
     r.wait_data(kube, "app", a="chart", b="inline", c="map", d="secret")
     kube.patch("configmap", "values", {"data": values_file("cd", "changed")})

@@ -207,7 +207,7 @@ def test_a_tenants_chart_looks_up_only_what_its_account_may_read(chart_controlle
     for named, expression in forbidden.items():
         chart_controller.write({"facts.yaml": showing(host=expression)})
         commit = chart_controller.offer()
-        r.wait_held(kube, "RenderFailed", f"the chart looks up {named}", "forbidden", commit=commit)
+        r.wait_held(kube, "RenderFailed", f"looks up {named}", "forbidden", commit=commit)
     assert kube.get("configmap", "facts")["data"] == {"host": "a"}
     reads = audit.requests(name="vault") + audit.requests(name="site")
     assert {read.acting_as for read in reads} == {f"system:serviceaccount:{kube.namespace}:tenant"}

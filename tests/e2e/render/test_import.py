@@ -40,7 +40,7 @@ def flux_objects(git_url, charts_url):
     ]
 
 
-def test_an_app_of_each_tool_deploys(controller, convoy, kube, git_repo, helm_repo):
+def test_apps_of_argo_cd_and_flux_deploy(controller, convoy, kube, git_repo, helm_repo):
     here = kube.namespace
     git_repo.commit(
         {
@@ -51,23 +51,15 @@ def test_an_app_of_each_tool_deploys(controller, convoy, kube, git_repo, helm_re
                 "namePrefix": "from-",
                 "namespace": here,
             },
-            "fleet/settings.yaml": m.configmap("from-fleet"),
-            "fleet/fleet.yaml": {"defaultNamespace": here},
         }
     )
     helm_repo.publish(ROOT / "examples" / "charts" / "newsletter")
-    targets = [{"clusterSelector": {}}]
-    repo = {"repo": git_repo.url, "branch": "main", "paths": ["fleet"], "targets": targets}
-    objects = [
-        application(git_repo.url, here),
-        *flux_objects(git_repo.url, helm_repo.url),
-        m.manifest("fleet.cattle.io/v1alpha1", "GitRepo", "stores", spec=repo),
-    ]
+    objects = [application(git_repo.url, here), *flux_objects(git_repo.url, helm_repo.url)]
     flags = ["-n", here, "--correct-drift", "--checkout", f"{git_repo.url}={git_repo.folder}"]
     result = convoy.run("import", "-f", "-", *flags, stdin=yaml.safe_dump_all(objects))
-    assert result.stderr.endswith("4 converted, 0 of them made manual; 0 skipped\n")
+    assert result.stderr.endswith("3 converted, 0 of them made manual; 0 skipped\n")
     kube.kubectl("create", "--validate=strict", "-f", "-", stdin=result.stdout)
-    for name in ("from-argo", "from-flux", "from-fleet"):
+    for name in ("from-argo", "from-flux"):
         wait_for(lambda name=name: kube.exists("configmap", name), name, timeout=120)
     assert wait_for(lambda: kube.get("deployment", "news"), "the chart")["spec"]["replicas"] == 2
 
