@@ -100,14 +100,18 @@ static void add_value(Redactor *redactor, const char *text, size_t len)
 
 void redactor_add(Redactor *redactor, const char *value)
 {
-    if (value)
-        add_value(redactor, value, strlen(value));
+    if (!value || strlen(value) < LEAST_LENGTH)
+        return;
+    AUTO_BUF Buf encoded = {0};
+    base64_encode(value, strlen(value), &encoded);
+    add_value(redactor, value, strlen(value));
+    add_form(redactor, redactor->values.count, buf_text(&encoded), encoded.len);
 }
 
 void redactor_add_base64(Redactor *redactor, const char *encoded)
 {
     AUTO_BUF Buf decoded = {0};
-    redactor_add(redactor, encoded);
+    add_value(redactor, encoded, strlen(encoded));
     if (base64_decode(encoded, &decoded))
         add_value(redactor, buf_text(&decoded), decoded.len);
 }
@@ -122,6 +126,13 @@ void redactor_add_values(Redactor *redactor, json_t *value)
     if (json_integer_value(value) >= LEAST_NUMBER) {
         AUTO_FREE char *digits = json_to_text(value);
         redactor_add(redactor, digits);
+        /* To a Helm template it is a float. */
+        int exponent = (int)strlen(digits) - 1, shown = exponent;
+        while (digits[shown] == '0')
+            shown--;
+        AUTO_FREE char *as_float =
+            xasprintf("%c%s%.*se+%02d", digits[0], shown ? "." : "", shown, digits + 1, exponent);
+        redactor_add(redactor, as_float);
     }
     json_object_foreach (value, key, member)
         redactor_add_values(redactor, member);

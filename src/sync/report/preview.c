@@ -105,11 +105,41 @@ static void mask_member(Masking *masking, json_t *change, const char *key)
         json_object_set_new(change, key, masked_copy(masking, json_at(change, key)));
 }
 
+/* What stood where a secret value is to stand was a secret too. */
+static void learn_replaced(const Redactor *redactor, Redactor *learned, json_t *before,
+                           json_t *after)
+{
+    const char *key, *old = json_string_value(before);
+    size_t i;
+    json_t *member;
+    json_object_foreach (before, key, member)
+        learn_replaced(redactor, learned, member, json_object_get(after, key));
+    json_array_foreach (before, i, member)
+        learn_replaced(redactor, learned, member, json_array_get(after, i));
+    if (!old || !json_is_string(after) || json_equal(before, after))
+        return;
+    AUTO_FREE char *masked = redactor_mask(redactor, json_string_value(after));
+    if (str_eq(masked, json_string_value(after)))
+        return;
+    size_t head = (size_t)(strstr(masked, "***") - masked);
+    const char *tail = strrchr(masked, '*') + 1;
+    if (strlen(old) < head + strlen(tail) || strncmp(old, masked, head) != 0 ||
+        !str_ends(old, tail))
+        return;
+    AUTO_FREE char *replaced = xstrndup(old + head, strlen(old) - head - strlen(tail));
+    redactor_add(learned, replaced);
+}
+
 /* Only when all are read: an old value of a Secret may stand in an object that came before it. */
-static void mask_changes(const Sync *sync, json_t *changes)
+static void mask_changes(Sync *sync, json_t *changes)
 {
     size_t i;
     json_t *change;
+    CLEANUP(redactor_free) Redactor learned = {0};
+    json_array_foreach (changes, i, change)
+        learn_replaced(&sync->redactor, &learned, json_at(change, "before"),
+                       json_at(change, "after"));
+    redactor_add_all(&sync->redactor, &learned);
     json_array_foreach (changes, i, change) {
         Masking masking = {.redactor = &sync->redactor, .in_old = true};
         mask_member(&masking, change, "before");

@@ -159,6 +159,19 @@ def test_a_diff_shows_neither_old_nor_new_values(convoy, kube, sops, tmp_path):
     assert "hunter" not in shown.lower() and "7654321" not in shown and "1234567" not in shown
 
 
+def test_a_diff_hides_what_a_secret_value_becomes_and_replaces(convoy, kube, sops, tmp_path):
+    kube.apply(m.configmap("db", url="db://hunter-old@host"))
+    data = {"url": "db://{{ .Values.word }}@host", "b": "{{ b64enc .Values.word }}"}
+    data["pin"] = "a{{ .Values.pin }}"
+    write_files(tmp_path / "chart", m.chart("app", {"db.yaml": m.configmap("db", **data)}))
+    values = sops.file("values.yaml", "word: hunter2\npin: 48213990\n")
+    write_files(tmp_path, {"values.yaml": values})
+    flags = ("--chart", tmp_path / "chart", "--values", tmp_path / "values.yaml", "--decrypt")
+    shown = convoy.run("diff", "app", "-n", kube.namespace, *flags, env=sops.env, code=None).output
+    assert '"db://***@host" -> "db://***@host (new value)"' in shown
+    assert not [part for part in ("hunter", "aHVudGVy", "821399") if part in shown]
+
+
 def test_encrypted_values_of_a_chart(convoy, kube, sops, tmp_path):
     template = to_yaml(m.secret("db", password="VALUE")).replace("VALUE", "{{ .Values.word }}")
     files = m.chart("app", {"db.yaml": template})

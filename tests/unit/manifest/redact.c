@@ -10,6 +10,7 @@ static const Case cases[] = {
     {"three bytes are ordinary text", "the", "the end", "the end"},
     {"four bytes are a value", "1234", "pin 1234", "pin ***"},
     {"overlapping matches", "abab", "x ababab y", "x *** y"},
+    {"base64", "hunter2", "as aHVudGVyMg==", "as ***"},
     {"Go quoting", "a\"b\\\x01\v\xff\u00a0", "got \"a\\\"b\\\\\\x01\\v\\xff\\u00a0\"",
      "got \"***\""},
     {"JSON quoting", "a<b\x1b\"", "a<b\\u001b\\\"", "***"},
