@@ -132,8 +132,9 @@ static Outcome convert(const Options *options, Import *import)
     Err err;
     AUTO_CONNECTION Connection connection = {0};
     AUTO_JSON json_t *given = json_array();
-    if (options->files.count ? !roots_read(&options->files, import, given, &err)
-                             : !args_connect(&options->args, &connection, &err))
+    if (options->files.count
+            ? !roots_read(&options->files, &options->checkouts, import, given, &err)
+            : !args_connect(&options->args, &connection, &err))
         return outcome_of_error(&err);
     const char *namespace = options->all_namespaces ? NULL : connection.namespace;
     if (connection.kube && !read_cluster(connection.kube, namespace, import, &err))

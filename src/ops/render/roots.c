@@ -2,6 +2,7 @@
 
 #include "io/file.h"
 #include "ops/render/checkouts.h"
+#include "ops/render/children.h"
 #include "render/content.h"
 #include "render/inputs/decryption.h"
 #include "render/translate/work.h"
@@ -51,7 +52,8 @@ static bool add_parts(const char *path, StrList *parts, Err *err)
     return true;
 }
 
-static bool read_part(char *path, Import *import, json_t *given, Err *err)
+/* Adds {object, place, part} for each object; part is the real path, or null. */
+static bool read_part(char *path, json_t *found, Err *err)
 {
     AUTO_RENDER Render render = {0};
     bool unused;
@@ -61,26 +63,40 @@ static bool read_part(char *path, Import *import, json_t *given, Err *err)
     content.decryption = decryption;
     if (!content_render(&content, &render, err))
         return false;
+    AUTO_FREE char *real = str_eq(path, "-") ? NULL : realpath(path, NULL);
     for (size_t i = 0; i < render.count; i++) {
         const RenderedObject *each = &render.objects[i];
-        AUTO_JSON json_t *object = json_parse(each->json, strlen(each->json), err);
+        json_t *object = json_parse(each->json, strlen(each->json), err);
         AUTO_FREE char *place = str_printable_copy(each->place);
-        if (!object || !import_add(import, object, place, false, err))
+        if (!object)
             return false;
-        json_array_append(given, object);
+        json_array_append_new(found, json_pack("{sossso}", "object", object, "place", place, "part",
+                                               json_string_nocheck(str_or(real, ""))));
     }
     return true;
 }
 
-bool roots_read(const StrList *paths, Import *import, json_t *given, Err *err)
+bool roots_read(const StrList *paths, const StrList *checkouts, Import *import, json_t *given,
+                Err *err)
 {
     AUTO_STRLIST StrList parts = {0};
+    AUTO_JSON json_t *found = json_array();
     for (size_t i = 0; i < paths->count; i++)
         if (!add_parts(paths->items[i], &parts, err))
             return false;
     for (size_t i = 0; i < parts.count; i++)
-        if (!read_part(parts.items[i], import, given, err))
+        if (!read_part(parts.items[i], found, err))
             return false;
+    roots_mark_children(found, checkouts);
+    size_t i;
+    json_t *each;
+    json_array_foreach (found, i, each) {
+        if (json_at(each, "isChild"))
+            continue;
+        if (!import_add(import, json_at(each, "object"), json_text(each, "place"), false, err))
+            return false;
+        json_array_append(given, json_at(each, "object"));
+    }
     return true;
 }
 
@@ -136,11 +152,14 @@ json_t *roots_convert(Import *import, const StrList *paths, const StrList *check
         return NULL;
     AUTO_JSON json_t *missing = missing_repositories(json_at(result, "objects"));
     AUTO_FREE char *url = own_url(paths, checkouts);
+    /* Beside another repository, nothing says that it is the one in the checkout. */
+    bool is_only = json_object_size(missing) == 1 &&
+                   !json_find(json_at(result, "objects"), "kind", "GitRepository");
     const char *key;
     json_t *users;
     json_object_foreach (missing, key, users) {
         const char *slash = strchr(key, '/');
-        if (!url || (json_object_size(missing) > 1 && !str_eq(slash, "/flux-system"))) {
+        if (!url || !(is_only || str_eq(slash, "/flux-system"))) {
             add_note(result, key, "it is not in the input, and its apps wait until it exists");
             continue;
         }
