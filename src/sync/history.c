@@ -37,6 +37,16 @@ const Run *history_last(const Inventory *inventory)
     return &inventory->record.run;
 }
 
+const char *history_revision_at(const Inventory *inventory, Millis instant)
+{
+    for (size_t age = 0; age <= inventory->record.history_count; age++) {
+        const Run *run = record_run(&inventory->record, age);
+        if (run->started_at <= instant)
+            return run->revision;
+    }
+    return NULL;
+}
+
 bool history_answers(const Inventory *inventory, const char *request, bool rollback)
 {
     for (size_t age = 0; age <= inventory->record.history_count; age++) {

@@ -13,6 +13,8 @@
 json_t *history_list(const Inventory *inventory);
 /* The last sync to begin, as of the last load; its number is 0 if there is none. */
 const Run *history_last(const Inventory *inventory);
+/* That of the last sync that had begun by then, or NULL. */
+const char *history_revision_at(const Inventory *inventory, Millis instant);
 /* Whether a rollback, or else a sync, is the last to have begun for a request, and for that one. */
 bool history_answers(const Inventory *inventory, const char *request, bool rollback);
 /* Whether the last sync to begin was a rollback, as of the last load. */

@@ -5,6 +5,10 @@
 #include "control/cluster/cluster.h"
 #include "sync/object/identity.h"
 
+/* How far apart the effects of one commit on a Fleet may be. */
+#define ONE_CHANGE MINUTE
+enum { MOST_DEPLOYERS = 64 };
+
 static const Map *all_releases(const Release *release)
 {
     return &release->managed.reconciler->objects;
@@ -76,26 +80,85 @@ static void observe_higher_waves(const Release *release, ReleaseFacts *facts)
     }
 }
 
+static const Inventory *deployers_inventory(const Release *release)
+{
+    const Release *deployer =
+        release->spec.deployer ? map_get(all_releases(release), release->spec.deployer) : NULL;
+    return deployer ? deployer->link.inventory : NULL;
+}
+
+/* The label of the revision for which it prunes, or for which its deployer has deleted it. */
+static const char *cause_of_pruning(const Release *release)
+{
+    if (!release->managed.deleting)
+        return history_last(release->link.inventory)->revision;
+    const Inventory *deployer = deployers_inventory(release);
+    return deployer ? history_revision_at(deployer, release->spec.deleted_at + SECOND) : NULL;
+}
+
 /* By its newest revision, or by the one that its sync began with: later commits may have left its
  * objects as they are. The label of a revision ends in the start of the commit's id. */
 static bool has_broken(const Release *release, const Release *other)
 {
     const char *commit = other->state.broken_by;
-    if (!commit || other->managed.deleting || release->managed.deleting ||
-        other->spec.source_kind != &git_source)
+    if (!commit || other->spec.source_kind != &git_source)
         return false;
-    const char *began_with =
-        strrchr(str_or(history_last(release->link.inventory)->revision, ""), '@');
-    return str_eq(commit, release->render.revision_id) ||
+    const char *began_with = strrchr(str_or(cause_of_pruning(release), ""), '@');
+    return (!release->managed.deleting && str_eq(commit, release->render.revision_id)) ||
            (began_with && str_starts(commit, began_with + 1));
+}
+
+/* A commit that renames an app or splits it makes a new Release, which may be held, or fail. */
+static bool has_spoilt(const Release *release, const Release *other)
+{
+    const Summary *summary = &other->summary;
+    if (!summary->unrenderable_since)
+        return false;
+    Millis at = summary->applied_at ? summary->unrenderable_since : other->spec.created_at;
+    if (other->spec.fleet_key)
+        return release->managed.deleting &&
+               str_eq(release->spec.fleet_key, other->spec.fleet_key) &&
+               llabs(at - release->spec.deleted_at) <= ONE_CHANGE;
+    const Inventory *deployer = deployers_inventory(other);
+    const char *cause = cause_of_pruning(release);
+    /* The API server's times are in whole seconds. */
+    return deployer && cause &&
+           (str_eq(cause, history_revision_at(deployer, at)) ||
+            str_eq(cause, history_revision_at(deployer, at + SECOND)));
+}
+
+/* A commit that removes an app also removes its folder, and so breaks it. */
+static bool is_on_its_way_out(const Release *release)
+{
+    for (int depth = 0; depth < MOST_DEPLOYERS && release->spec.deployer; depth++) {
+        const Release *deployer = map_get(all_releases(release), release->spec.deployer);
+        if (!deployer || deployer == release)
+            return false;
+        const char *key = release->managed.key, *slash = strchr(key, '/');
+        AUTO_FREE char *namespace = xstrndup(key, (size_t)(slash - key));
+        AUTO_FREE ObjectId *id =
+            object_id_new(resource_releases.group, resource_releases.kind, namespace, slash + 1);
+        const Sync *render = release_newest(deployer);
+        if (deployer->managed.deleting || (render && !sync_renders(render, id->key)))
+            return true;
+        release = deployer;
+    }
+    return false;
+}
+
+static bool is_broken_beside(const Release *release, const Release *other)
+{
+    return !other->managed.deleting && (has_broken(release, other) || has_spoilt(release, other)) &&
+           !is_on_its_way_out(other);
 }
 
 static void observe_unrendered(const Release *release, ReleaseFacts *facts)
 {
     MAP_EACH (all_releases(release), slot) {
         const Release *other = slot->value;
-        bool broken = has_broken(release, other);
-        if (other != release && (broken || release_is_out_of_date(other)) &&
+        bool broken = is_broken_beside(release, other);
+        bool places = other->summary.placing_until && !other->managed.deleting;
+        if (other != release && (broken || places || release_is_out_of_date(other)) &&
             may_share_objects(release, other)) {
             facts->unrendered = other->managed.key;
             facts->unrendered_is_broken = broken;

@@ -104,6 +104,7 @@ static Millis conclude(Pass *pass, const Gate *gate)
 {
     Release *release = pass->release;
     Millis look_again = release_publish(pass, gate), due = NEVER;
+    Millis placed = summary_end_placing(release);
     release_flush_notes(pass);
     Fingerprint content;
     if (member_needs_fingerprint(&release->state, gate) &&
@@ -111,7 +112,7 @@ static Millis conclude(Pass *pass, const Gate *gate)
         member_compare(&release->state, &content);
         look_again = release_publish(pass, gate);
     }
-    return MIN(look_again, due);
+    return MIN(look_again, MIN(due, placed));
 }
 
 static Millis reconcile(Pass *pass)

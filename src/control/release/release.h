@@ -18,7 +18,8 @@ typedef struct {
     Reference cluster, source;
     const SourceKind *source_kind;
     WaveRule wave;
-    bool paused;
+    bool paused, follows_nested;
+    Millis created_at, deleted_at;
     char *sync_request;
     char *fleet_key, *fleet_uid; /* of its owner, if that is a Fleet */
     char *fleet_label;           /* outlasts the owner; a very long name has none */
@@ -83,6 +84,9 @@ typedef struct {
     bool applied, assessed, healthy, removed;
     bool barred; /* from its Cluster */
     Millis applied_at;
+    Millis unrenderable_since; /* it is held, or its render fails; otherwise 0 */
+    /* Steady clock, or 0. Until then, Releases that its new render has may be unknown here. */
+    Millis placing_until;
     char *trouble;
     Membership membership; /* MEMBER_UNKNOWN until it has been reconciled */
     uint64_t changes;      /* of the Release, when that was found */
@@ -312,6 +316,10 @@ void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
                     const Condition *healthy);
 /* What is applied is no longer of its newest render. */
 void summary_withdraw(Release *release);
+/* It has a new render, and will now step it. */
+void summary_begin_placing(Release *release);
+/* After a reconcile. Gives the wall time at which to call it again, or NEVER. */
+Millis summary_end_placing(Release *release);
 void summary_take_slot(Release *release);
 /* One pass may be held by several Releases, and any of them can be the one that lets it go. */
 void summary_follow(Release *leader, const Release *follower);

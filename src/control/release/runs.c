@@ -28,6 +28,8 @@ void release_set_next(Release *release, Sync *sync)
         sync_restart(sync);
     if (sync && sync_is_recorded(sync))
         release_note_same_render(release);
+    else if (sync)
+        summary_begin_placing(release);
     Sync *old = release->runs.next;
     release->runs.next = sync;
     sync_free(old);

@@ -76,6 +76,9 @@ void release_changed(Managed *managed, const json_t *object)
         time_parse(json_text(object, "status.lastAppliedAt"), &release->summary.applied_at);
     }
     spec->paused = json_bool(object, "spec.paused", false);
+    spec->follows_nested = json_bool(object, "spec.nestedApps.follow", false);
+    time_parse(json_text(object, "metadata.creationTimestamp"), &spec->created_at);
+    time_parse(json_text(object, "metadata.deletionTimestamp"), &spec->deleted_at);
     int64_t generation = json_int(object, "metadata.generation", 0);
     if (generation != spec->generation) {
         spec->generation = generation;

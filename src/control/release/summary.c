@@ -3,6 +3,9 @@
 
 #include "io/loop.h"
 
+/* For the watch to bring what has been written. */
+#define PLACED_WITHIN SECOND
+
 void summary_follow(Release *leader, const Release *follower)
 {
     map_put(&leader->summary.followers, follower->managed.key, leader);
@@ -29,6 +32,27 @@ void summary_withdraw(Release *release)
     if (release->summary.applied)
         releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
     release->summary.applied = false;
+}
+
+void summary_begin_placing(Release *release)
+{
+    if (!release->spec.follows_nested)
+        return;
+    release->summary.placing_until = NEVER;
+    summary_announce(release);
+}
+
+Millis summary_end_placing(Release *release)
+{
+    Millis *until = &release->summary.placing_until, now = clock_steady();
+    *until = MIN(*until, now + PLACED_WITHIN);
+    if (*until > now)
+        return clock_now() + *until - now;
+    if (*until) {
+        *until = 0;
+        summary_announce(release);
+    }
+    return NEVER;
 }
 
 void summary_note_removed(Release *release)
@@ -93,6 +117,18 @@ static void update_membership(const Pass *pass, const Gate *gate, const Conditio
     share_membership(release);
 }
 
+/* By its status, so that a restart does not change it. */
+static Millis unrenderable_since(const Pass *pass, const Gate *gate)
+{
+    if (!pass->release->render.failure && !str_eq(gate->reason, REASON_NOT_TRANSLATED))
+        return 0;
+    const json_t *applied = json_condition(pass->object, "Applied");
+    Millis since = clock_now();
+    if (str_eq(json_str(applied, "status"), "False"))
+        time_parse(json_text(applied, "lastTransitionTime"), &since);
+    return since;
+}
+
 void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
                     const Condition *healthy)
 {
@@ -100,6 +136,7 @@ void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
     Summary *summary = &release->summary, old = *summary;
     summary->applied = applied->status == CONDITION_TRUE;
     summary->barred = pass->barred;
+    summary->unrenderable_since = unrenderable_since(pass, gate);
     summary->assessed = pass->policy.health;
     summary->healthy = healthy->status == CONDITION_TRUE;
     if (release->runs.current)
@@ -114,7 +151,8 @@ void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
                        "%s; its Fleet counts it as %s until its content changes or it is pinned",
                        applied->message, member_state_name(state));
     if (summary->applied == old.applied && summary->assessed == old.assessed &&
-        summary->healthy == old.healthy && str_eq(trouble, old.trouble))
+        summary->healthy == old.healthy &&
+        !summary->unrenderable_since == !old.unrenderable_since && str_eq(trouble, old.trouble))
         return;
     str_assign(&summary->trouble, trouble);
     summary_announce(release);

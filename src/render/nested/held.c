@@ -67,6 +67,9 @@ static bool hold_object(const Holding *holding, json_t *object, const json_t *ap
                     json_text(object, "metadata.name")))
         return false;
     set_hold(object, app);
+    /* What is not translated may say that its objects are to stay. */
+    if (str_eq(kind, "Release"))
+        import_set(object, "spec.deletionPolicy", "keepWorkloads", json_true());
     return true;
 }
 

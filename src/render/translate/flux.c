@@ -47,7 +47,11 @@ json_t *flux_release(Origin *origin)
     AUTO_FREE char *name = import_release_name(origin->kind, origin->name);
     json_t *spec = origin->spec, *release = import_release(origin, "Release", name);
     use_cluster(origin, release);
-    origin->suspended |= take_switch(origin, spec, "suspend");
+    /* Flux deletes nothing of an app that is removed while it is suspended. */
+    if (take_switch(origin, spec, "suspend")) {
+        origin->suspended = true;
+        import_set(release, "spec.deletionPolicy", "keepWorkloads", json_true());
+    }
     json_set_text(json_at(release, "spec"), "serviceAccountName",
                   take_name(origin, spec, "serviceAccountName"));
     json_set_text(json_at(release, "spec.syncPolicy"), "interval",

@@ -98,3 +98,20 @@ def test_a_new_item_goes_through_the_stages_and_a_fault_holds_them_all(shops, ku
     shops.wait_fleet("Invalid", "teams/b.yaml")
     r.wait_held(kube, "WaitingForStage", "its status says why", name="f-app-teams-a-canary")
     assert not shops["prod"].exists("deployment", "b")
+
+
+def test_a_renamed_folder_that_does_not_render_keeps_its_objects(shops, kube, git_repo):
+    shops.join("east")
+    git_repo.commit(folder("a") | folder("b") | folder("c"))
+    template = f.template(path="{{ .Item.path.path }}")
+    template["releaseMetadata"] = {"name": "{{ .Item.path.basename }}"}
+    shops.open(template, f.fleet(generators=[paths("directories", "apps/*")]))
+    shops.wait_fleet("RolledOut", releases=3)
+    uid = shops["east"].uid("configmap", "a")
+    moved = {"apps/a/a.yaml": None, "apps/new/a.yaml": m.configmap("a")}
+    git_repo.commit(moved | {"apps/new/b.yaml": "kind: ["})
+    r.wait_held(kube, "WaitingForReleases", "/new", "broke its render", name="a")
+    git_repo.commit({"apps/new/b.yaml": None})
+    wait_releases(kube, "b", "c", "new")
+    r.wait_ready(kube, "new")
+    assert shops["east"].uid("configmap", "a") == uid

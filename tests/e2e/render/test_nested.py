@@ -1,12 +1,15 @@
 """The controller follows the apps of another tool, whose CRDs the cluster does not have."""
 
+import json
 import re
 
 import pytest
 
+from lab.files import write_files
 from lab.wait import wait_for
 from support import flux
 from support import manifests as m
+from support import releases as r
 
 SETTINGS = """
 apiVersion: v1
@@ -148,3 +151,70 @@ def test_the_apps_in_a_stored_chart_are_translated_again(controller, kube, git_r
     kube.patch("release", "apps", {"spec": {"nestedApps": {"correctDrift": True}}})
     wait_for(lambda: kube.get("release", "app")["spec"]["nestedApps"]["correctDrift"])
     assert kube.get("configmap", "random")["data"] == before
+
+
+def test_an_import_leaves_its_children_to_the_root(offline_convoy, tmp_path):
+    here, url = "flux-system", "https://git.example.com/fleet.git"
+    patch = "[{op: add, path: /spec/suspend, value: true}]"
+    root = flux.kustomization(here, "root", patches=[{"target": {"name": "web"}, "patch": patch}])
+    team = flux.kustomization(here, "team", sourceRef={"kind": "GitRepository", "name": "team"})
+    files = {
+        "root/sync.yaml": [flux.git_repository(here, url), root],
+        "root/apps.yaml": [flux.kustomization(here, "web"), team],
+        "other.yaml": [flux.git_repository(here, url), team],
+    }
+    write_files(tmp_path, files)
+
+    def imported(path):
+        flags = "-f", tmp_path / path, "--checkout", f"{url}={tmp_path}", "-o", "json"
+        objects = json.loads(offline_convoy.run("import", *flags).stdout)["objects"]
+        return sorted(f"{each['kind']} {each['metadata']['name']}" for each in objects)
+
+    assert imported("root") == ["Cluster local", "GitRepository repo", "Release root"]
+    assert "GitRepository team" not in imported("other.yaml")
+
+
+def test_no_removal_loses_what_is_to_stay(controller, convoy, kube, git_repo):
+    here = kube.namespace
+    names = "gone", "renamed", "split", "suspended", "held"
+    apps = {name: flux.kustomization(here, name) for name in names}
+    folders = {f"{name}/a.yaml": m.configmap(name) for name in names}
+    folders["split/b.yaml"] = m.configmap("split-off")
+
+    def commit(files=None):
+        git_repo.commit({"root/apps.yaml": list(apps.values())} | (files or {}))
+
+    commit(root_files(here, git_repo) | folders)
+    migrate(convoy, kube, git_repo)
+    kept = "renamed", "split-off", "suspended", "held"
+    wait_for(lambda: kube.exists("configmap", "gone"))
+    uids = wait_for(lambda: [kube.uid("configmap", name) for name in kept])
+
+    del apps["gone"]
+    commit({"gone/a.yaml": None})
+    kube.wait_gone("release", "gone")
+    assert not kube.exists("configmap", "gone")
+
+    apps["suspended"]["spec"]["suspend"] = True
+    apps["held"]["spec"] |= {"prune": False, "novel": 1}
+    commit()
+    kube.wait_condition("release", "held", "Ready", "False", "NotTranslated")
+    wait_for(lambda: kube.get("release", "suspended")["spec"]["paused"])
+    del apps["suspended"], apps["held"]
+    commit()
+    kube.wait_gone("release", "suspended")
+    kube.wait_gone("release", "held")
+
+    # The new home of two objects is held.
+    del apps["renamed"]
+    apps["new"] = flux.kustomization(here, "new", novel=1)
+    moved = {"new/a.yaml": folders["renamed/a.yaml"], "new/b.yaml": folders["split/b.yaml"]}
+    commit(moved | {"renamed/a.yaml": None, "split/b.yaml": None})
+    for name in ("root", "split"):
+        r.wait_held(kube, "WaitingForReleases", f"{here}/new", "broke its render", name=name)
+    apps["new"] = flux.kustomization(here, "new")
+    commit()
+    kube.wait_gone("release", "renamed")
+    for name in ("new", "split"):
+        kube.wait_condition("release", name, "Ready")
+    assert [kube.uid("configmap", name) for name in kept] == uids
