@@ -94,7 +94,7 @@ bool source_is_resting(const Source *source)
 
 bool source_want(Source *source, const char *release_key, json_t *selector)
 {
-    if (!source_kind_serving(source_kind_of(source), source->url)->covers)
+    if (!selector || !source_kind_serving(source_kind_of(source), source->url)->covers)
         return false;
     source->wanted = source->wanted ?: json_object();
     bool is_new = !json_equal(json_object_get(source->wanted, release_key), selector);

@@ -101,6 +101,17 @@ def test_a_root_hears_the_commit_that_mends_it(controller, convoy, kube, git_rep
     wait_for(lambda: kube.names("releases") == ["root"], "the placeholders to go")
 
 
+def test_a_source_that_was_never_translated_fails_its_apps(controller, convoy, kube, git_repo):
+    here = kube.namespace
+    source = flux.git_repository(here, "oci://127.0.0.1:1/app", "other")
+    app = flux.kustomization(here, "app", sourceRef={"kind": "OCIRepository", "name": "other"})
+    files = {"root/app.yaml": [source | {"kind": "OCIRepository"}, app]}
+    git_repo.commit(root_files(here, git_repo) | files)
+    migrate(convoy, kube, git_repo)
+    cause = f"OCIRepository {here}/other: spec.ref"
+    wait_for(lambda: cause in str(kube.get("release", "app")["status"]["conditions"]))
+
+
 @pytest.mark.long
 def test_a_source_decides_the_revision_and_may_be_held(controller, convoy, kube, git_repo):
     here = kube.namespace
