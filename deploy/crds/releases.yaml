@@ -219,7 +219,9 @@ spec:
               type: object
               required: [clusterRef, source, content]
               x-kubernetes-validations:
-                - rule: self.source.type != 'helmRegistry' || self.content.type in ['helm', 'argocd']
+                - rule: >-
+                    self.source.type != 'helmRegistry' ||
+                    self.content.type in ['helm', 'argocd', 'app']
                   message: must be helm when the source is a helmRegistry
                   fieldPath: .content.type
                 - rule: >-

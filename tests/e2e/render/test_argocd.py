@@ -136,6 +136,19 @@ def test_a_set_follows_cluster_secrets(controller, convoy, kube, git_repo):
     assert kube.exists("release", "main-gold")
 
 
+@pytest.mark.parametrize("listed", [False, True], ids=["source", "sources"])
+def test_a_root_set_for_clusters_may_deploy_a_chart(controller, convoy, kube, helm_repo, listed):
+    helm_repo.publish(m.chart("web", {"a.yaml": m.configmap("web")}))
+    app = app_spec(helm_repo.url, kube.namespace, "", chart="web", targetRevision="*")
+    if listed:
+        app["sources"] = [app.pop("source")]
+    template = {"metadata": {"name": "web-{{name}}"}, "spec": app}
+    spec = {"generators": [{"clusters": {}}], "template": template}
+    migrate(convoy, kube, m.manifest(ARGO, "ApplicationSet", "web", spec=spec))
+    kube.wait_condition("release", "web-in-cluster", "Applied", "True")
+    assert kube.exists("configmap", "web")
+
+
 def test_an_app_may_wait_for_a_kind(controller, convoy, kube, git_repo):
     here = kube.namespace
     group = f"{here}.example.com"

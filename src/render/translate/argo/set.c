@@ -51,22 +51,31 @@ static void defer(Origin *origin, const json_t *source, const char *revision)
     AUTO_FREE char *url = import_take_url(origin, copy, "repoURL", "spec.generators");
     json_t *details;
     const json_t *repository =
-        url ? argo_git(origin, url, json_str(source, revision), &details) : NULL;
+        url ? argo_source(origin, url, str_or(json_str(source, "chart"), NULL),
+                          json_str(source, revision), &details)
+            : NULL;
     if (repository)
         import_defer(origin, repository, details, NULL);
 }
 
-/* A Release needs a source, and the one of the set's apps will do. */
+/* A Release needs a source, and any that all of the set's apps have will do. */
 static void defer_for_clusters(Origin *origin)
 {
-    const json_t *source = json_at(origin->object, "spec.template.spec.source");
-    if (source && is_literal(source, "targetRevision") && !json_at(source, "chart") &&
-        !str_starts(json_str(source, "repoURL"), "oci://"))
-        defer(origin, source, "targetRevision");
-    else
-        import_note(origin, EFFECT_SKIPPED, "spec.generators",
-                    "a clusters generator needs a Release to follow it; import the app that "
-                    "deploys this set");
+    const json_t *spec = json_at(origin->object, "spec.template.spec"), *source;
+    AUTO_JSON json_t *sources = json_array_size(json_at(spec, "sources"))
+                                    ? json_incref(json_at(spec, "sources"))
+                                    : json_pack("[O*]", json_at(spec, "source"));
+    size_t i;
+    json_array_foreach (sources, i, source) {
+        if (is_literal(source, "targetRevision") &&
+            !str_contains(json_str(source, "chart"), "{{")) {
+            defer(origin, source, "targetRevision");
+            return;
+        }
+    }
+    import_note(origin, EFFECT_SKIPPED, "spec.generators",
+                "a clusters generator needs a source without a template to follow it; import the "
+                "app that deploys this set");
 }
 
 /* The set's policy becomes marks on its apps, which their Releases inherit. */

@@ -32,7 +32,8 @@ static const json_t *make_source(Origin *origin, const char *kind, const char *u
                                         json_object_size(login) ? login : NULL));
 }
 
-const json_t *argo_git(Origin *origin, const char *url, const char *revision, json_t **details)
+static const json_t *git_source_of(Origin *origin, const char *url, const char *revision,
+                                   json_t **details)
 {
     const json_t *repository = make_source(origin, "GitRepository", url, url);
     *details = json_pack("{sO}", "name", json_at(repository, "metadata.name"));
@@ -46,28 +47,25 @@ const json_t *argo_git(Origin *origin, const char *url, const char *revision, js
     return repository;
 }
 
-static void use_repository(Origin *origin, const char *url, const char *chart, const char *revision,
-                           json_t *release)
+const json_t *argo_source(Origin *origin, const char *url, const char *chart, const char *revision,
+                          json_t **details)
 {
     const char *last = strrchr(url, '/');
     if (!chart && str_starts(url, "oci://") && last > url + strlen("oci://") && last[1]) {
         AUTO_FREE char *registry = xstrndup(url, (size_t)(last - url));
-        import_use_source(
-            release, make_source(origin, "OCIRegistry", registry, url),
-            json_pack("{s{ssss*}}", "artifact", "name", last + 1, "version", revision));
-    } else if (chart) {
+        *details = json_pack("{s{ssss*}}", "artifact", "name", last + 1, "version", revision);
+        return make_source(origin, "OCIRegistry", registry, url);
+    }
+    if (chart) {
         /* Argo CD writes a registry of charts without its scheme. With it, the chart is in it. */
         bool whole = str_starts(url, "oci://") && str_eq(last + 1, chart);
         AUTO_FREE char *registry =
             xasprintf("%s%.*s", str_contains(url, "://") ? "" : "oci://",
                       (int)(whole ? (size_t)(last - url) : strlen(url)), url);
-        import_use_source(release, make_source(origin, "HelmRegistry", registry, url),
-                          json_pack("{s{ssss*}}", "chart", "name", chart, "version", revision));
-    } else {
-        json_t *details;
-        const json_t *repository = argo_git(origin, url, revision, &details);
-        import_use_source(release, repository, details);
+        *details = json_pack("{s{ssss*}}", "chart", "name", chart, "version", revision);
+        return make_source(origin, "HelmRegistry", registry, url);
     }
+    return git_source_of(origin, url, revision, details);
 }
 
 /* The source that "$NAME/..." names, as it was written; or NULL. */
@@ -102,7 +100,7 @@ static void borrow_file(Origin *origin, const json_t *lender, const char *path, 
         return;
     }
     json_t *details;
-    argo_git(origin, url, json_str(lender, "targetRevision"), &details);
+    git_source_of(origin, url, json_str(lender, "targetRevision"), &details);
     json_object_set_new(details, "paths", json_pack("[s]", whole + strspn(whole, "/")));
     if (json_bool(block, "helm.ignoreMissingValueFiles", false))
         json_object_set_new(details, "optional", json_true());
@@ -197,7 +195,9 @@ void argo_use_source(Origin *origin, json_t *source, const char *field, json_t *
         import_note(origin, EFFECT_SKIPPED, field, "it needs a path or a chart");
     if (origin->skipped || !take_settings(origin, source, field, block))
         return;
-    use_repository(origin, url, chart, revision, release);
+    json_t *details;
+    const json_t *repository = argo_source(origin, url, chart, revision, &details);
+    import_use_source(release, repository, details);
     json_set_text(block, "path", chart || !path ? NULL : path + strspn(path, "/"));
     json_set_text(json_at(block, "application"), "repoURL", url);
     json_set_text(json_at(block, "application"), "targetRevision", revision);
