@@ -1501,6 +1501,29 @@ spec:
                     correctDrift:
                       description: Correct drift also for an app that did not.
                       type: boolean
+                    leaveOut:
+                      description: >-
+                        Fields of the old tool's objects that are taken out before they are
+                        translated, so that they do not hold an app.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [kind, field]
+                        properties:
+                          kind:
+                            description: The old tool's kind, such as OCIRepository.
+                            type: string
+                            maxLength: 63
+                          field:
+                            description: Its path without the indexes of lists, such as spec.verify.
+                            type: string
+                            maxLength: 256
+                            pattern: '^spec\.'
+                          value:
+                            description: If set, the field is left out only where it is this text.
+                            type: string
+                            maxLength: 256
                     allowedNamespaces:
                       description: Added to the allowedNamespaces of every source that is translated.
                       type: array

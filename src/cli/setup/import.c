@@ -12,7 +12,7 @@
 
 typedef struct {
     Args args;
-    StrList files, checkouts, allowed;
+    StrList files, checkouts, allowed, left_out;
     const char *cluster_ref;
     bool all_namespaces, correct_drift;
 } Options;
@@ -29,6 +29,8 @@ static const Flag flags[] = {
      .help = "The Cluster that stands for this one; otherwise one is made, local"},
     {"allow-namespace", 0, FLAG_LIST, OPTION(allowed), "NAMESPACE",
      .help = "Let its Releases use the Cluster and all sources; * is all; may be repeated"},
+    {"leave-out", 0, FLAG_LIST, OPTION(left_out), "KIND:FIELD[=VALUE]",
+     .help = "Translate the apps without this field, which would hold them; may be repeated"},
     {"correct-drift", 0, FLAG_BOOL, OPTION(correct_drift),
      .help = "Correct drift also for the apps that did not"},
     {0},
@@ -173,6 +175,8 @@ static Outcome run(const Args *args)
     if (cluster && !(name && is_dns_subdomain(cluster) && is_dns_subdomain(name)))
         return outcome_of_misuse("--cluster-ref: write it as NAMESPACE/NAME");
     AUTO_JSON json_t *nested = json_object();
+    if (!import_set_leave_out(nested, &options->left_out, &err))
+        return outcome_of_misuse("--leave-out: %s", err.text);
     if (options->correct_drift)
         json_object_set_new(nested, "correctDrift", json_true());
     if (options->allowed.count)

@@ -8,7 +8,7 @@
 
 typedef struct {
     Args args;
-    StrList files, checkouts;
+    StrList files, checkouts, left_out;
     RenderOptions render;
     bool summary;
 } Options;
@@ -20,6 +20,8 @@ static const Flag flags[] = {
      .help = "The namespace of the objects there that name none, in place of \"default\""},
     {"checkout", 0, FLAG_LIST, OPTION(checkouts), "URL=DIR",
      .help = "A copy of a repository, a chart or an artifact; may be repeated"},
+    {"leave-out", 0, FLAG_LIST, OPTION(left_out), "KIND:FIELD[=VALUE]",
+     .help = "Translate the apps without this field, which would hold them; may be repeated"},
     {"fetch", 0, FLAG_BOOL, OPTION(render.fetch),
      .help = "Fetch the sources that have no checkout, without logging in"},
     {"decrypt", 0, FLAG_BOOL, OPTION(render.decrypt),
@@ -77,7 +79,13 @@ static void print_report(const Options *options, json_t *report)
 
 static json_t *read_roots(const Options *options, Err *err)
 {
-    ImportRules rules = {.namespace = str_or(options->args.kube.namespace, "default")};
+    AUTO_JSON json_t *nested = json_object();
+    if (!import_set_leave_out(nested, &options->left_out, err)) {
+        err_wrap(err, "--leave-out");
+        return NULL;
+    }
+    ImportRules rules = {.namespace = str_or(options->args.kube.namespace, "default"),
+                         .options = nested};
     AUTO_JSON json_t *given = json_array();
     Import *import = import_new(&rules);
     AUTO_JSON json_t *result =

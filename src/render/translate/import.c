@@ -127,6 +127,7 @@ void import_visit(Origin *origin)
     if (origin->visited || !origin->row->convert)
         return;
     origin->visited = true;
+    import_leave_out(origin);
     if (!is_dns_subdomain(origin->name) || !is_dns_label(origin->namespace))
         import_note(origin, EFFECT_SKIPPED, "metadata", "its name or namespace is not valid");
     else if (json_at(origin->object, "metadata.deletionTimestamp"))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/str.h"
 
 /* On what is made: the object that it came from, after those that generated that one. */
 #define ANNOTATION_TRANSLATED_FROM "convoy.kumodo.io/translated-from"
@@ -29,6 +30,9 @@ typedef struct {
 } ImportRules;
 
 typedef struct Import Import;
+
+/* Sets leaveOut in the options of ImportRules, from texts such as "KIND:spec.FIELD[=VALUE]". */
+bool import_set_leave_out(json_t *options, const StrList *texts, Err *err);
 
 /* Borrows rules. */
 Import *import_new(const ImportRules *rules);

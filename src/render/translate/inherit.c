@@ -85,9 +85,9 @@ static void pass_options_on(const Origin *origin, json_t *release, json_t *ances
             json_array_append(references, reference);
     const json_t *given = origin->import->rules->options;
     import_set(release, "spec", "nestedApps",
-               json_pack("{sbsO*sO*sO*sO*}", "follow", true, "correctDrift",
-                         json_at(given, "correctDrift"), "allowedNamespaces",
-                         json_at(given, "allowedNamespaces"), "ancestors",
+               json_pack("{sbsO*sO*sO*sO*sO*}", "follow", true, "correctDrift",
+                         json_at(given, "correctDrift"), "leaveOut", json_at(given, "leaveOut"),
+                         "allowedNamespaces", json_at(given, "allowedNamespaces"), "ancestors",
                          json_array_size(ancestors) ? ancestors : NULL, "references",
                          json_array_size(references) ? references : NULL));
 }

@@ -81,6 +81,9 @@ json_t *import_ancestors(const json_t *parent) NEVER_NULL;
 /* The value of ANNOTATION_TRANSLATED_FROM. The caller frees it. */
 char *import_lineage(const Origin *origin) NEVER_NULL;
 
+/* leave_out.c. Takes what nestedApps.leaveOut names out of the spec. */
+void import_leave_out(Origin *origin);
+
 /* defer.c. NULL unless the origin, or its generator, was deferred to these files. */
 const ImportFiles *import_files(const Origin *origin);
 /* Gives a Release on source that converts the origin again when it renders, with import_files.

@@ -19,6 +19,10 @@
     OBJECT("argoproj.io/v1alpha1", "Application", name,                                            \
            "destination: {name: in-cluster}, source: {repoURL: 'https://a.test/shop', path: "      \
            "web}, " more)
+#define PLUGIN(name, plugin)                                                                       \
+    OBJECT("argoproj.io/v1alpha1", "Application", name,                                            \
+           "destination: {name: in-cluster}, sources: [{repoURL: 'https://a.test/shop', path: "    \
+           "web, plugin: {" plugin "}}]")
 #define INSTANCE(more)                                                                             \
     OBJECT("fluxcd.controlplane.io/v1", "FluxInstance", "flux",                                    \
            "sync: {url: 'https://a.test/a', ref: refs/heads/main, path: prod}, " more)
@@ -74,7 +78,7 @@ static const Case cases[] = {
     {"what is removed while another is held goes", KS("a", "novel: 1"), "Release a!",
      .before = KS("a", "") KS("b", "")},
     {"a held generator keeps all that it gave",
-     INSTANCE("kustomize: {patches: [{target: {kind: Kustomization}}]}"),
+     INSTANCE("kustomize: {patches: [{target: {kind: Kustomization}, patch: '[{op: novel}]'}]}"),
      "GitRepository ns!, Release ns!", .before = INSTANCE("")},
 
     {"a root follows its own definition", KS("parent", "path: new"), "Release parent", "new",
@@ -88,6 +92,39 @@ static const Case cases[] = {
      .parent = PARENT("", "ancestors: [Release/ns/top]")},
     {"the operator's sync is a root that outlives it", INSTANCE(""), "GitRepository ns, Release ns",
      KEPT, .lacks = "ancestors"},
+
+    {"the operator's patches are merged into its sync",
+     INSTANCE("kustomize: {patches: [{target: {kind: Kustomization, name: 'n.*'}, patch: "
+              "'{metadata: {name: all}, spec: {path: patched}}'}]}"),
+     "GitRepository ns, Release ns", .has = "patched"},
+    {"one without a target names its object",
+     INSTANCE("kustomize: {patches: [{patch: '{kind: GitRepository, metadata: {name: ns}, spec: "
+              "{ignore: mine}}'}, {patch: '{kind: GitRepository, metadata: {name: b}, spec: "
+              "{ignore: other}}'}]}"),
+     "GitRepository ns, Release ns", "mine", .lacks = "other"},
+    {"one may be a list of operations",
+     INSTANCE("kustomize: {patches: [{target: {kind: '(Git|OCI)Repository'}, patch: "
+              "'[{op: add, path: /spec/ignore, value: mine}]'}]}"),
+     "GitRepository ns, Release ns", .has = "mine"},
+    {"one for the controllers may mention any kind",
+     INSTANCE("kustomize: {patches: [{target: {name: helm-controller}, patch: "
+              "'[{op: add, path: /spec/a/-, value: Kustomization}]'}]}"),
+     .objects = "GitRepository ns, Release ns"},
+    {"one may not rename the root",
+     INSTANCE("kustomize: {patches: [{target: {kind: Kustomization}, patch: "
+              "'[{op: replace, path: /metadata/name, value: b}]'}]}"),
+     "GitRepository ns!, Release ns!", .before = INSTANCE("")},
+
+    {"a field that is left out holds no app, also further down", KS("a", "novel: {b: 1}"),
+     "Release a", "leaveOut",
+     .parent = PARENT("", "leaveOut: [{kind: Kustomization, field: spec.novel}]")},
+    {"that goes for one kind only", KS("a", "novel: 1"), "Release a!?",
+     .parent = PARENT("", "leaveOut: [{kind: HelmRelease, field: spec.novel}]")},
+    {"and for one value, in each item of a list",
+     PLUGIN("a", "name: plain") PLUGIN("b", "name: odd") PLUGIN("c", "name: plain, env: [1]"),
+     "GitRepository shop-*, Release a, Release b!?, Release c!?",
+     .parent = PARENT("", "leaveOut: [{kind: Application, field: spec.sources.plugin.name, "
+                          "value: plain}]")},
 
     {"the old tool's controllers are left out",
      WORKLOAD("a", "ghcr.io/fluxcd/helm-controller:v1") WORKLOAD("b", "quay.io/argoproj/argocd@x")
