@@ -1,57 +1,41 @@
 """Count the apps of a repository that translate and render, and compare them with flux build."""
 
 import argparse
-import json
 import shutil
 import socket
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from compare.repository.copies import copy_checkout, to_loopback
+from compare.repository.copies import Copier, Inputs
+from compare.repository.deploy import deploy
 from compare.repository.flux import NotCompared, Oracle
+from compare.repository.render import render
 from lab.api import Json
 from lab.entry import run_command
-from lab.tools import convoy_program, environment
+from lab.tools import environment
 
 
-def parse_arguments() -> tuple[list[Path], dict[str, Path]]:
+def parse_arguments() -> tuple[Inputs, list[str], bool]:
     parser = argparse.ArgumentParser(prog="python -m compare.repository", description=__doc__)
-    parser.add_argument("roots", type=Path, nargs="+", help="files or folders within a checkout")
+    parser.add_argument("roots", type=Path, nargs="+", help="files or folders")
     parser.add_argument("--checkout", action="append", required=True, metavar="URL=DIR")
+    parser.add_argument("--deploy", action="store_true", help="count what a lab deploys instead")
+    parser.add_argument("--leave-out", action="append", default=[], metavar="KIND:FIELD")
     options = parser.parse_args()
     pairs = (each.partition("=") for each in options.checkout)
     checkouts = {url: Path(folder).resolve() for url, _, folder in pairs}
     roots = [root.resolve() for root in options.roots]
-    for root in roots:
-        if not root.exists() or not any(map(root.is_relative_to, checkouts.values())):
-            parser.error(f"{root} is not in a checkout")
-    return roots, checkouts
-
-
-def render(
-    roots: list[Path], checkouts: dict[str, Path], scratch: Path, server: str, env: dict[str, str]
-) -> Json:
-    copies = {folder: scratch / f"copy-{i}" for i, folder in enumerate(set(checkouts.values()))}
-    for folder, copy in copies.items():
-        copy_checkout(folder, copy, server)
-    command: list[str | Path] = [convoy_program(), "render", "-o", "json", "--show-secrets"]
-    for root in roots:
-        folder = next(filter(root.is_relative_to, copies))
-        command += ["-f", copies[folder] / root.relative_to(folder)]
-    for url, folder in checkouts.items():
-        command += ["--checkout", f"{to_loopback(url, server)}={copies[folder]}"]
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
-    if not done.stdout:
-        sys.exit(done.stderr.strip())
-    report: Json = json.loads(done.stdout)
-    return report
+    for path in [*roots, *checkouts.values()]:
+        if not path.exists():
+            parser.error(f"{path} does not exist")
+    flags = [f"--leave-out={each}" for each in options.leave_out]
+    return Inputs(roots, checkouts), flags, options.deploy
 
 
 def kind_of(app: Json) -> str:
-    return str(app.get("from", app["kind"]).split(", ")[-1].split()[0])
+    return str(app.get("from", app["kind"])).split(", ")[-1].split()[0]
 
 
 def count_apps(apps: list[Json]) -> bool:
@@ -92,14 +76,16 @@ def compare_with_flux(apps: list[Json], oracle: Oracle) -> bool:
 
 
 def main() -> None:
-    roots, checkouts = parse_arguments()
+    inputs, flags, deploys = parse_arguments()
     # The port is ours and does not listen, so whatever is sent there is refused.
     with tempfile.TemporaryDirectory(prefix="convoy-compare-") as folder, socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         scratch, server = Path(folder), f"127.0.0.1:{port.getsockname()[1]}"
+        if deploys:
+            sys.exit(not deploy(inputs, flags, scratch, server))
         env = environment(scratch) | {"AWS_EC2_METADATA_DISABLED": "true"}
         env |= {"HTTP_PROXY": f"http://{server}", "HTTPS_PROXY": f"http://{server}"}
-        report = render(roots, checkouts, scratch, server, env)
+        report = render(inputs.copied(Copier(server), scratch), flags, env)
         passed = count_apps(report["apps"])
         built = [a for a in report["apps"] if kind_of(a) == "Kustomization" and "objects" in a]
         if built:

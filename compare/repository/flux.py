@@ -3,16 +3,20 @@
 import base64
 import copy
 import json
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from lab.api import Json
+from lab.files import Files, write_files
+from lab.tools import run
 
 TRANSLATED_FROM = "convoy.kumodo.io/translated-from"
 FLUX_LABELS = ("kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace")
@@ -41,16 +45,37 @@ class Oracle:
 
     def differences(self, app: Json) -> list[str]:
         """app is from `convoy render`. Raises NotCompared if flux has no answer for it."""
-        kustomization = self._objects.get(app["from"].split(", ")[-1])
-        if not kustomization:
-            raise NotCompared("it is generated")
+        first, *generated = app["from"].split(", ")
+        kustomization = self._objects[first]
+        if generated:
+            kustomization = self._root_of(kustomization["spec"], app)
         theirs = {_key(each): each for each in self._build(app, copy.deepcopy(kustomization))}
         ours = {_key(each): each for each in app["objects"] + app["replaced"] if _is_given(each)}
+        if any(each.startswith("the keys") for each in app.get("missing", [])):
+            theirs, ours = _without_hashes(theirs), _without_hashes(ours)
         found = [f"{key}: only flux has it" for key in theirs.keys() - ours.keys()]
         found += [f"{key}: only convoy has it" for key in ours.keys() - theirs.keys()]
         for key in theirs.keys() & ours.keys():
             found += [f"{key}: {path}" for path in differing(_bare(theirs[key]), _bare(ours[key]))]
         return sorted(found)
+
+    def _root_of(self, instance: Json, app: Json) -> Json:
+        """The Kustomization that the Flux operator makes for a FluxInstance, with its patches."""
+        sync, name = instance["sync"], app["name"]
+        root = {
+            "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+            "kind": "Kustomization",
+            "metadata": {"name": name, "namespace": app["namespace"]},
+            "spec": {"path": sync["path"], "sourceRef": {"kind": sync["kind"], "name": name}},
+        }
+        patches = [p for p in instance.get("kustomize", {}).get("patches", []) if "target" in p]
+        files: Files = {
+            "a.yaml": root,
+            "kustomization.yaml": {"resources": ["a.yaml"], "patches": patches},
+        }
+        folder = write_files(self._scratch / "instance", files)
+        patched: Json = yaml.load(run("kustomize", "build", folder, env=self._env), Loader)
+        return patched
 
     def _build(self, app: Json, kustomization: Json) -> list[Json]:
         spec = kustomization["spec"]
@@ -85,11 +110,14 @@ class Oracle:
             return checkout
         artifact = Path(tempfile.mkdtemp(dir=self._scratch))
         for step in self._copy_steps(ref["name"]):
-            folder = step["from"].partition("/")[2]
-            if step.keys() != {"from", "to"} or not folder.endswith("**") or "*" in folder[:-2]:
+            pattern = step["from"].partition("/")[2]
+            folder = checkout / pattern.removesuffix("**")
+            if step.keys() != {"from", "to"} or not folder.is_dir():
                 raise NotCompared("its artifact is more than copies of whole folders")
-            target = artifact / step["to"].partition("/")[2]
-            shutil.copytree(checkout / folder[:-2], target, dirs_exist_ok=True)
+            # As cp does, Flux copies a folder into the target under its own name.
+            own = "" if pattern.endswith("**") else folder.name
+            target = artifact / step["to"].partition("/")[2] / own
+            shutil.copytree(folder, target, dirs_exist_ok=True)
         return artifact
 
     def _copy_steps(self, name: str) -> Iterator[Json]:
@@ -109,10 +137,31 @@ def differing(theirs: Any, ours: Any, path: str = "") -> Iterator[str]:
     elif isinstance(theirs, list) and isinstance(ours, list) and len(theirs) == len(ours):
         for index, pair in enumerate(zip(theirs, ours, strict=True)):
             yield from differing(*pair, f"{path}[{index}]")
-    elif not (isinstance(theirs, str) and theirs.startswith(CIPHERTEXT)) and (
+    elif not _is_encrypted(theirs) and (
         theirs != ours or isinstance(theirs, bool) != isinstance(ours, bool)
     ):
         yield path
+
+
+def _is_encrypted(value: Any) -> bool:
+    """Also a whole encrypted file, as a generator has put it into a Secret."""
+    if not isinstance(value, str):
+        return False
+    with suppress(ValueError):
+        if b"ENC[AES256_GCM," in base64.b64decode(value):
+            return True
+    return value.startswith(CIPHERTEXT)
+
+
+def _without_hashes(objects: dict[str, Json]) -> dict[str, Json]:
+    """The name of a generated Secret ends in a hash of the plain text, which neither side has."""
+    text = json.dumps(objects)
+    for each in objects.values():
+        name = each["metadata"]["name"]
+        if each["kind"] == "Secret" and re.search(r"-[2456789bcdfghkmt]{10}$", name):
+            text = text.replace(name, name[:-11])
+    bare: dict[str, Json] = json.loads(text)
+    return bare
 
 
 def _title(each: Json, namespace: str) -> str:

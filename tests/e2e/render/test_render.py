@@ -115,6 +115,21 @@ def test_each_app_has_a_state_of_its_own(offline_convoy, tmp_path):
     assert render(offline_convoy, repo, f"--checkout={URL}#v1={repo}", code=1)["old"]["objects"]
 
 
+def test_a_field_that_is_left_out_holds_no_nested_app(offline_convoy, tmp_path):
+    files = {
+        "root/outer.yaml": flux.kustomization("ns", "outer"),
+        "outer/inner.yaml": flux.kustomization("ns", "inner", novel="a"),
+        "inner/a.yaml": m.configmap("a"),
+    }
+    repo = repository(tmp_path, files)
+    other = render(offline_convoy, repo, "--leave-out=Kustomization:spec.novel=b", code=1)
+    named = render(offline_convoy, repo, "--leave-out=Kustomization:spec.novel=a")
+    assert (other["inner"]["state"], named["inner"]["state"]) == ("held", "rendered")
+    for command in ("render", "import"):
+        bad = offline_convoy.run(command, "-f", repo / "root", "--leave-out=novel", code=2)
+        assert "KIND:spec.FIELD" in bad.stderr
+
+
 def test_a_fleet_is_followed_to_its_objects(offline_convoy, tmp_path):
     source = {"type": "gitRepository", "gitRepository": {"name": "repo"}}
     folders = {"directories": {"source": source, "paths": [{"path": "apps/*"}]}}
@@ -177,8 +192,31 @@ def test_the_comparison_with_flux_finds_a_difference(tmp_path):
     assert (spoilt.returncode, "ConfigMap ns/a: .data.size" in spoilt.stdout) == (1, True), spoilt
 
 
+@pytest.mark.long
+def test_the_comparison_counts_what_a_lab_deploys(tmp_path):
+    gone = {"kind": "GitRepository", "name": "gone"}
+    files = {
+        "root/apps.yaml": [
+            flux.git_repository("ns", "https://git.example.com/gone.git", "gone"),
+            flux.kustomization("ns", "lost", sourceRef=gone),
+            flux.kustomization("ns", "odd", novel=1),
+            flux.kustomization("ns", "app", targetNamespace="ns"),
+        ],
+        "app/a.yaml": {"apiVersion": "a.example.com/v1", "kind": "A", "metadata": {"name": "a"}},
+    }
+    repo = repository(tmp_path, files)
+    write_files(repo, {"root/sync.yaml": None, "top.yaml": (repo / "root/sync.yaml").read_text()})
+    command = [sys.executable, "-m", "compare.repository", "--deploy", repo / "top.yaml"]
+    env = os.environ | {"CONVOY": str(convoy_program("build/asan/convoy"))}
+    flag = f"--checkout={URL}={repo}"
+    done = subprocess.run([*command, flag], cwd=ROOT, env=env, capture_output=True, text=True)
+    assert "lab: 2 of 4 deployed; 1 lack their chart or source; 1 held" in done.stdout, done
+    assert done.returncode == 1
+
+
 def test_the_comparison_leaves_no_url_that_leads_elsewhere():
-    text = "a: https://a.test/x\nb: ssh://git@b.test/y\nc: oci://${HOST}/z"
+    text = "a: https://a.test/x\nb: ssh://git@b.test/y\nc: oci://${HOST}/z\nd: git@d.test:w"
     assert to_loopback(text, "L") == (
-        "a: https://L/a.test/x\nb: ssh://git@L/b.test/y\nc: oci://L/${HOST}/z"
+        "a: https://L/a.test/x\nb: ssh://git@L/b.test/y\nc: oci://L/${HOST}/z\n"
+        "d: ssh://git@L/d.test/w"
     )
