@@ -92,7 +92,7 @@ bool import_add(Import *import, const json_t *object, const char *place, bool fo
     Origin *earlier = find_namesake(import, object, !for_reference);
     if (!earlier)
         add_origin(import, object, place, !for_reference)->for_reference = for_reference;
-    else if (for_reference || earlier->row->stays || json_equal(earlier->object, object))
+    else if (for_reference || json_equal(earlier->object, object))
         return true;
     else if (import->rules->parent)
         import_note(earlier, EFFECT_SKIPPED, "metadata.name", "the one at %s has it too", place);

@@ -54,8 +54,7 @@ const ImportKind *import_kind_of(const json_t *object)
 
 bool import_replaces(const json_t *object)
 {
-    const ImportKind *row = import_kind_of(object);
-    return row && !row->stays;
+    return import_kind_of(object) != NULL;
 }
 
 bool import_is_app(const json_t *object)

@@ -29,7 +29,6 @@ typedef struct {
     const char *becomes;             /* convoy's kind; a Release for an app, also one of several */
     const char *suffix;              /* of an app's Release, which keeps kinds apart */
     const char *unused;              /* said of it if it is not converted */
-    bool stays;                      /* in a render, where it is only looked up */
     /* What the renders below this one are to know of it, for import_find; or NULL. */
     json_t *(*reference)(const json_t *object);
 } ImportKind;
