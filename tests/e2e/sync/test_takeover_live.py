@@ -59,7 +59,8 @@ def state(shop):
         assert shop.get("deployment", name)["status"]["readyReplicas"]
     pods = {each["metadata"]["uid"] for each in shop.items("pods")}
     assert len(pods) == 3
-    return pods, {each["metadata"]["uid"]: each["data"] for each in shop.items("secrets")}
+    secrets = [each for each in shop.items("secrets") if "kumodo.io" not in each["type"]]
+    return pods, {each["metadata"]["uid"]: each["data"] for each in secrets}
 
 
 def take_over(convoy, controller, home, repo, root, releases):
@@ -85,9 +86,11 @@ def take_over(convoy, controller, home, repo, root, releases):
 
 def assert_commits_are_deployed(repo, shop):
     repo.commit(web_files("2"))
-    wait_for(lambda: shop.get("deployment", "web")["metadata"]["generation"] > 1, timeout=PATIENCE)
-    (container,) = shop.get("deployment", "web")["spec"]["template"]["spec"]["containers"]
-    assert container["image"].endswith(":2")
+
+    def image():
+        return shop.get("deployment", "web")["spec"]["template"]["spec"]["containers"][0]["image"]
+
+    wait_for(lambda: image().endswith(":2"), timeout=PATIENCE)
 
 
 def test_from_flux(start_peer, lab, kube, convoy, stopped_controller, git_repo, helm_repo):
