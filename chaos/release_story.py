@@ -225,6 +225,6 @@ class ReleaseStory:
             parts = [target for target in state if f".{digest}." in target]
             for part in parts:
                 del state[part]
-            if not parts:
+            if not parts and f"render.{digest}" not in objects[INVENTORY]["data"]:
                 state[f"the inventory's mention of the missing render {digest}"] = ""
         return state

@@ -2,12 +2,17 @@
 
 #include <string.h>
 
-static size_t bucket_of(const Map *map, const char *key)
+size_t map_hash(const char *key)
 {
     uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
     for (; *key; key++)
         hash = (hash ^ (unsigned char)*key) * 0x100000001b3U;
-    return (hash ^ hash >> 32) & (map->bucket_count - 1);
+    return hash ^ hash >> 32;
+}
+
+static size_t bucket_of(const Map *map, const char *key)
+{
+    return map_hash(key) & (map->bucket_count - 1);
 }
 
 static MapEntry **find_link(const Map *map, const char *key)

@@ -30,6 +30,8 @@ void map_free(Map *map);
             free_value(taken->value);                                                              \
     } while (0)
 
+size_t map_hash(const char *key);
+
 /* A sorted copy, for a loop that waits. */
 StrList map_keys(const Map *map);
 

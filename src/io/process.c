@@ -43,10 +43,30 @@ static void stream_close(Stream *stream)
     close(fd);
 }
 
+void conversation_say(Conversation *talk, const char *text)
+{
+    buf_adds(&talk->unsent, text);
+    if (talk->room)
+        event_add(talk->room, NULL);
+}
+
+static void send_unsent(Conversation *talk, struct event *room)
+{
+    ssize_t sent = write(event_get_fd(room), buf_text(&talk->unsent), talk->unsent.len);
+    if (sent > 0)
+        buf_drop_front(&talk->unsent, (size_t)sent);
+    if (!talk->unsent.len || (sent < 0 && errno != EAGAIN && errno != EINTR))
+        event_del(room);
+}
+
 static void on_input_room(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
     Child *child = context;
+    if (child->command->talk) {
+        send_unsent(child->command->talk, child->streams[STDIN_FILENO].event);
+        return;
+    }
     size_t left = child->command->input_len - child->input_sent;
     ssize_t sent = left ? write(fd, child->command->input + child->input_sent, left) : 0;
     if (sent < 0 && (errno == EAGAIN || errno == EINTR))
@@ -97,6 +117,9 @@ static void on_output(evutil_socket_t fd, short what, void *context)
         stream_close(stream + is_errors);
     } else if (is_errors) {
         add_errors(child, bytes, (size_t)got);
+    } else if (child->command->talk) {
+        child->command->talk->hear(child->command->talk->context, bytes, (size_t)got);
+        return;
     } else {
         child->output_len += (size_t)got;
         if (child->output)
@@ -118,6 +141,8 @@ static bool stream_open(Child *child, int number, posix_spawn_file_actions_t *ac
                               is_input ? EV_WRITE | EV_PERSIST : EV_READ | EV_PERSIST,
                               is_input ? on_input_room : on_output, child);
     event_add(stream->event, NULL);
+    if (is_input && child->command->talk)
+        child->command->talk->room = stream->event;
     posix_spawn_file_actions_adddup2(actions, stream->child_end, number);
     return true;
 }
@@ -233,13 +258,18 @@ static void on_sigchld(evutil_socket_t number, short what, void *context)
     signal_notify(&child_ended);
 }
 
+static Millis time_left(Millis deadline)
+{
+    return deadline == NEVER ? NEVER : deadline - clock_steady();
+}
+
 static bool reap(pid_t pid, Millis deadline, int *status)
 {
     struct event *handler = evsignal_new(loop_base(), SIGCHLD, on_sigchld, NULL);
     evsignal_add(handler, NULL);
     pid_t ended;
     while ((ended = waitpid(pid, status, WNOHANG)) == 0 &&
-           signal_wait(&child_ended, deadline == NEVER ? NEVER : deadline - clock_steady()))
+           signal_wait(&child_ended, time_left(deadline)))
         continue;
     event_free(handler);
     return ended == pid;
@@ -249,13 +279,12 @@ static bool supervise(Child *child, pid_t pid, int *exit_code, Err *err)
 {
     const Command *command = child->command;
     Millis timeout = command->timeout ? command->timeout : 2 * MINUTE;
-    Millis deadline = clock_steady() + timeout;
+    Millis deadline = command->talk ? NEVER : clock_steady() + timeout;
     size_t limit = command->limit ? command->limit : 256 * MIB;
     bool in_time = true;
     while (in_time && child->output_len <= limit &&
            (child->streams[STDOUT_FILENO].event || child->streams[STDERR_FILENO].event))
-        in_time =
-            signal_wait(&child->changed, deadline - clock_steady()) && clock_steady() < deadline;
+        in_time = signal_wait(&child->changed, time_left(deadline)) && clock_steady() < deadline;
 
     int status = 0;
     if (!in_time || child->output_len > limit || !reap(pid, deadline, &status)) {
@@ -297,6 +326,8 @@ bool process_run(const Command *command, Buf *out, int *exit_code, Err *err)
         ok = supervise(&child, pid, &code, err);
     if (cause == ENOENT)
         err->absent = true;
+    if (command->talk)
+        command->talk->room = NULL;
     for (size_t i = 0; i < COUNT(child.streams); i++)
         stream_close(&child.streams[i]);
     lifeline_close(&child);

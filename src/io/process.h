@@ -5,6 +5,17 @@
 #include "base/err.h"
 #include "base/time.h"
 
+/* With a program that answers questions until it is told to end. Zero is ready for use. */
+typedef struct {
+    void (*hear)(void *context, const char *bytes, size_t len); /* must not wait */
+    void *context;
+    Buf unsent;
+    struct event *room; /* while the program runs; clear it to keep what is said for the next one */
+} Conversation;
+
+/* Adds to the program's standard input, also before it has started. */
+void conversation_say(Conversation *talk, const char *text);
+
 typedef struct {
     const char *const *argv; /* ends in NULL; argv[0] is looked up in PATH */
     const char *const *env;  /* "NAME=value", ending in NULL; added to PATH, locale, proxy and CA */
@@ -14,10 +25,11 @@ typedef struct {
     const char *dir;
     const char *input; /* for standard input, which keeps secrets out of argv */
     size_t input_len;
-    Millis timeout;    /* default 2 minutes */
-    size_t limit;      /* of standard output; default 256 MiB */
-    size_t memory;     /* that it may allocate; default no limit */
-    const char *party; /* on whose account it runs, for callers that share out slots */
+    Conversation *talk; /* in place of input and output; it runs until its task is cancelled */
+    Millis timeout;     /* default 2 minutes */
+    size_t limit;       /* of standard output; default 256 MiB */
+    size_t memory;      /* that it may allocate; default no limit */
+    const char *party;  /* on whose account it runs, for callers that share out slots */
 } Command;
 
 /* Runs it from a task and appends its standard output to out, which may be NULL. Unless it exits

@@ -9,8 +9,9 @@
 struct Checkout {
     SourceCache *cache;
     Digest key, remote_key;
-    size_t holders; /* with those who wait for it */
-    char *dir;      /* NULL until it is whole */
+    uint64_t number; /* of its fetch */
+    size_t holders;  /* with those who wait for it */
+    char *dir;       /* NULL until it is whole */
     Fetched fetched;
     Seal seal;
     bool damaged; /* the cache has forgotten it, and it goes with its last holder */
@@ -21,5 +22,7 @@ struct Checkout {
     TAILQ_ENTRY(Checkout) idle_link;
 };
 
+/* checkout_read.c. It is no input of whoever has asked for the checkout. */
+bool checkout_list_fleet_files(Checkout *checkout, const char *top, Err *err);
 /* Whoever asks for its revision next fetches it again. The caller holds it. */
 void checkout_mark_damaged(Checkout *checkout, const Err *cause);

@@ -5,7 +5,6 @@
 #include "io/file.h"
 #include "source/cache_dir.h"
 #include "source/checkout.h"
-#include "source/files/fleet_settings.h"
 #include "source/files/trail.h"
 #include "source/kinds.h"
 #include "source/login/github_app.h"
@@ -96,7 +95,8 @@ static bool job_begin(SourceCache *cache, const Remote *remote, FetchJob *out, E
     out->roots = remote->ca_pem ? download_roots(remote->ca_pem) : NULL;
     if (!github_app_sign_in(out, cache->app_tokens, err))
         return false;
-    out->scratch = cache_dir_restore(&cache->dir, err) ? dir_make_temp(cache->dir.path, err) : NULL;
+    out->home = cache->dir.path;
+    out->scratch = cache_dir_restore(&cache->dir, err) ? dir_make_temp(out->home, err) : NULL;
     return out->scratch != NULL;
 }
 
@@ -146,13 +146,13 @@ const char *source_cache_dir(SourceCache *cache)
     return cache->dir.path;
 }
 
+/* It may wait, so the cache must have forgotten it. */
 static void checkout_discard(Checkout *checkout)
 {
-    if (!checkout->damaged)
-        map_remove(&checkout->cache->checkouts, checkout->key.hex);
     seal_free(&checkout->seal);
-    if (checkout->dir)
+    if (checkout->dir && !checkout->fetched.mount)
         dir_remove(checkout->dir);
+    mount_close(checkout->fetched.mount);
     free(checkout->dir);
     strlist_free(&checkout->fleet_files);
     free(checkout);
@@ -162,9 +162,7 @@ void source_cache_close(SourceCache *cache)
 {
     if (!cache)
         return;
-    MAP_EACH (&cache->checkouts, entry)
-        checkout_discard(entry->value);
-    map_free(&cache->checkouts);
+    MAP_FREE_VALUES(&cache->checkouts, checkout_discard);
     map_free(&cache->queues);
     download_holds_free(&cache->holds);
     json_decref(cache->app_tokens);
@@ -192,6 +190,7 @@ static Listing *list_now(SourceCache *cache, const Remote *remote, const Listing
 
 Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *previous, Err *err)
 {
+    trail_doubt();
     /* The caller's own reference may go while we wait. */
     Listing *known = listing_ref((Listing *)previous), *listing = NULL;
     Queue *queue = queue_join(cache, remote);
@@ -217,6 +216,7 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
 
 bool source_download(SourceCache *cache, const char *url, size_t limit, Buf *out, Err *err)
 {
+    trail_doubt();
     Remote remote = {.kind = &helm_source, .url = url};
     CLEANUP(job_end)
     FetchJob job = {.remote = &remote, .http = cache->http, .holds = &cache->holds};
@@ -233,14 +233,57 @@ bool source_download(SourceCache *cache, const char *url, size_t limit, Buf *out
 static bool seal_checkout(Checkout *checkout, const char *dir, Err *err)
 {
     seal_free(&checkout->seal);
-    strlist_free(&checkout->fleet_files);
     if (!seal_make(dir, &checkout->seal, err))
         return false;
     FileTotal found = checkout->seal.files, written = checkout->fetched.files;
     if (found.count != written.count || found.bytes != written.bytes)
         return err_set(err, "the disk cache holds %zu files of %zu bytes, not %zu of %zu",
                        found.count, found.bytes, written.count, written.bytes);
-    return fleet_files_in(dir, &checkout->fleet_files, err);
+    return true;
+}
+
+/* Gives the path of its top, which the caller frees. */
+static char *put_in_place(Checkout *checkout, const char *partial, Err *err)
+{
+    Mount *mount = checkout->fetched.mount;
+    if (mount) {
+        mount_attach(mount);
+        return xstrdup(mount->root);
+    }
+    /* Numbered, as a damaged checkout of the same revision may still be held. */
+    AUTO_FREE char *whole = xasprintf("%s/%" PRIu64, checkout->cache->dir.path, checkout->number);
+    if (rename(partial, whole) == 0 ? seal_checkout(checkout, whole, err)
+                                    : err_set(err, "%s: %s", whole, strerror(errno)))
+        return TAKE(whole);
+    dir_remove(whole);
+    return NULL;
+}
+
+static void hold(Checkout *checkout)
+{
+    if (checkout->holders++ == 0)
+        TAILQ_REMOVE(&checkout->cache->idle, checkout, idle_link);
+}
+
+static void release_held(Checkout **checkout)
+{
+    checkout_release(*checkout);
+}
+
+/* The last one of the same remote that was fetched as a mount, or NULL. */
+static Checkout *hold_previous(const Checkout *next)
+{
+    Checkout *previous = NULL;
+    MAP_EACH (&next->cache->checkouts, slot) {
+        Checkout *other = slot->value;
+        if (other->dir && other->fetched.mount &&
+            digest_eq(&other->remote_key, &next->remote_key) &&
+            (!previous || other->number > previous->number))
+            previous = other;
+    }
+    if (previous)
+        hold(previous);
+    return previous;
 }
 
 static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *revision, Err *err)
@@ -248,24 +291,23 @@ static bool fetch_now(Checkout *checkout, const Remote *remote, const Revision *
     CLEANUP(job_end) FetchJob job = {0};
     if (!job_begin(checkout->cache, remote, &job, err))
         return false;
+    CLEANUP(release_held) Checkout *previous = hold_previous(checkout);
+    job.previous = previous ? previous->fetched.mount : NULL;
+    checkout->number = ++checkout->cache->fetches;
     AUTO_FREE char *partial = path_join(job.scratch, "tree");
-    /* Numbered, as a damaged checkout of the same revision may still be held. */
-    AUTO_FREE char *whole =
-        xasprintf("%s/%" PRIu64, checkout->cache->dir.path, ++checkout->cache->fetches);
     const SourceKind *kind = source_kind_serving(remote->kind, revision->url ?: remote->url);
     if (!dir_make(partial, err) || !kind->fetch(&job, revision, partial, &checkout->fetched, err)) {
         job_failed(checkout->cache, &job, err);
         return err_wrap(err, "%s: %s", job.address.shown,
                         str_or(revision->label, str_or(revision->id, "")));
     }
-    if (rename(partial, whole) != 0)
-        return err_set(err, "%s: %s", whole, strerror(errno));
-    if (!seal_checkout(checkout, whole, err)) {
-        dir_remove(whole);
-        return false;
-    }
-    checkout->dir = TAKE(whole);
-    return true;
+    AUTO_FREE char *top = put_in_place(checkout, partial, err);
+    strlist_free(&checkout->fleet_files);
+    if (top && checkout_list_fleet_files(checkout, top, err))
+        checkout->dir = TAKE(top);
+    else
+        mount_close(TAKE(checkout->fetched.mount));
+    return checkout->dir != NULL;
 }
 
 static bool fetch_queued(Checkout *checkout, const Remote *remote, const Revision *revision,
@@ -288,14 +330,14 @@ static Checkout *checkout_hold(SourceCache *cache, const Remote *remote, const R
     digest_add_text(&key, revision->url);
     digest_add_text(&key, revision->sha256);
     Checkout *checkout = map_get(&cache->checkouts, key.hex);
-    if (!checkout) {
-        checkout = NEW(Checkout);
-        *checkout = (Checkout){.cache = cache, .key = key, .remote_key = remote_key(remote)};
-        map_put(&cache->checkouts, key.hex, checkout);
-    } else if (checkout->holders == 0) {
-        TAILQ_REMOVE(&cache->idle, checkout, idle_link);
+    if (checkout) {
+        hold(checkout);
+        return checkout;
     }
-    checkout->holders++;
+    checkout = NEW(Checkout);
+    *checkout =
+        (Checkout){.cache = cache, .key = key, .remote_key = remote_key(remote), .holders = 1};
+    map_put(&cache->checkouts, key.hex, checkout);
     return checkout;
 }
 
@@ -329,7 +371,7 @@ void checkout_mark_damaged(Checkout *checkout, const Err *cause)
 {
     if (checkout->damaged)
         return;
-    log_warn("%s: %s; its revision will be fetched again", checkout->dir, cause->text);
+    log_warn("%s; its revision will be fetched again", cause->text);
     map_remove(&checkout->cache->checkouts, checkout->key.hex);
     checkout->damaged = true;
 }
@@ -338,26 +380,31 @@ void checkout_mark_damaged(Checkout *checkout, const Err *cause)
 static void evict_idle(SourceCache *cache, const Checkout *released)
 {
     size_t count = 1, of_this_remote = 1, bytes = released->fetched.bytes;
+    Map evicted = {0};
     for (Checkout *checkout = TAILQ_NEXT(released, idle_link), *next; checkout; checkout = next) {
         next = TAILQ_NEXT(checkout, idle_link);
         bool same_remote = digest_eq(&checkout->remote_key, &released->remote_key);
         if (count == IDLE_IN_ALL || bytes + checkout->fetched.bytes > IDLE_MAX_BYTES ||
             (same_remote && of_this_remote == IDLE_PER_REMOTE)) {
             TAILQ_REMOVE(&cache->idle, checkout, idle_link);
-            checkout_discard(checkout);
+            map_put(&evicted, checkout->key.hex, map_remove(&cache->checkouts, checkout->key.hex));
             continue;
         }
         count++;
         of_this_remote += same_remote;
         bytes += checkout->fetched.bytes;
     }
+    MAP_FREE_VALUES(&evicted, checkout_discard);
 }
 
 void checkout_release(Checkout *checkout)
 {
+    MAY_WAIT();
     if (!checkout || --checkout->holders > 0)
         return;
     if (!checkout->dir || checkout->damaged) {
+        if (!checkout->damaged)
+            map_remove(&checkout->cache->checkouts, checkout->key.hex);
         checkout_discard(checkout);
         return;
     }

@@ -21,7 +21,8 @@ Listing *source_list(SourceCache *cache, const Remote *remote, const Listing *pr
 /* One file by https, without credentials. It is not kept. */
 bool source_download(SourceCache *cache, const char *url, size_t limit, Buf *out, Err *err);
 
-/* A revision's files on disk, read-only. A chart's Chart.yaml is at the top of its folder. */
+/* A revision's files, read-only, for source/files/tree.h. A chart's Chart.yaml is at the top of its
+ * folder. */
 typedef struct Checkout Checkout;
 
 /* May be called again, and must then drop what it made before. */
@@ -34,6 +35,11 @@ typedef enum { READ_OK, READ_FETCH_FAILED, READ_FAILED } ReadOutcome;
  * revision is fetched again and read is repeated. After a failure, drop what read made. */
 ReadOutcome source_read(SourceCache *cache, const Remote *remote, const Revision *revision,
                         CheckoutReadFn *read, void *context, Err *err);
+
+/* Inside source_read: what has been read of it so far. False if more than files has counted. */
+bool checkout_reads(const Checkout *checkout, Buf *out);
+/* Whether all of that, from another revision, is the same in this one. False when in doubt. */
+bool checkout_has_reads(const Checkout *checkout, const char *reads, size_t len);
 
 /* Fetches only what the cache lacks. Outside source_read, nothing checks the files but
  * checkout_verify. */

@@ -10,6 +10,8 @@
 
 #define DEFAULT_INTERVAL MINUTE
 #define LEAST_INTERVAL ((Millis)100)
+#define SILENT_AFTER (2 * SECOND)
+#define SIFT_TIMEOUT (10 * SECOND)
 #define ANNOTATION_PUSHED "convoy.kumodo.io/push-relayed"
 
 Reconciler *sources_of_kind(const Controller *controller, const SourceKind *kind)
@@ -222,9 +224,9 @@ static void tell_twins(const Source *source)
         return; /* each lists other names */
     MAP_EACH (&source->managed.reconciler->objects, slot) {
         Source *twin = slot->value;
-        if (twin != source && twin->listing && twin->asked == twin->answered &&
+        if (twin != source && twin->listing && twin->stale_until <= twin->answered &&
             str_eq(twin->url, source->url) && !listing_equal(twin->listing, source->listing)) {
-            source_ask(twin);
+            twin->stale_until = source_ask(twin);
             managed_notify(&twin->managed, NOTICE_STALE);
         }
     }
@@ -244,15 +246,58 @@ static void read_webhook_secret(Source *source, const json_t *object)
     }
 }
 
+static void report_silence(void *context)
+{
+    Source *source = context;
+    if (!task_sleep(SILENT_AFTER))
+        return;
+    source->is_silent = true;
+    managed_notify(&source->managed, NOTICE_STATE);
+}
+
 static Listing *list_with(Source *source, const Remote *remote, Err *err)
 {
     AUTO_JSON json_t *wanted = wanted_selectors(source);
     Remote asked = *remote;
     asked.wanted = wanted;
     source->is_listing = true;
+    Task *reporter = task_start(report_silence, source);
     Listing *listing = source_list(source->managed.controller->cache, &asked, source->listing, err);
-    source->is_listing = false;
+    task_stop(&reporter);
+    source->is_listing = source->is_silent = false;
     return listing;
+}
+
+typedef struct {
+    Source *source;
+    const Remote *remote;
+    const Listing *listing;
+    Signal done;
+} Sifting;
+
+static void run_sift(void *context)
+{
+    Sifting *sifting = context;
+    const SourceSet *set = (const SourceSet *)sifting->source->managed.reconciler->ops;
+    set->sift(sifting->source, sifting->remote, sifting->listing);
+    signal_notify(&sifting->done);
+}
+
+/* False if there was nothing to sift, or nobody to do it. */
+static bool sift(Source *source, const Remote *remote, const Listing *listing)
+{
+    static uint64_t last_sift;
+    if (!((const SourceSet *)source->managed.reconciler->ops)->sift || !source->listing ||
+        listing_equal(listing, source->listing))
+        return false;
+    Sifting sifting = {source, remote, .listing = listing};
+    source->sifts = ++last_sift;
+    source->is_sifting = true;
+    Task *task = task_start(run_sift, &sifting);
+    signal_wait(&sifting.done, SIFT_TIMEOUT);
+    task_stop(&task);
+    source->is_sifting = false;
+    return true;
 }
 
 /* Takes over *remote, if it was read. Says whether the credentials have changed. */
@@ -281,11 +326,13 @@ static void list_remote(Source *source, const json_t *object, Millis interval)
     AUTO_REMOTE Remote *remote =
         source_read_remote(source->managed.controller, source_kind_of(source), object, &err);
     Listing *listing = remote ? list_with(source, remote, &err) : NULL;
+    bool sifted = listing && sift(source, remote, listing);
     if (epoch != source->epoch || task_cancelled()) {
         listing_unref(listing);
         return;
     }
     bool news = adopt_remote(source, &remote, &err);
+    sifted &= !news; /* other signers, say, concern every Release */
     news |=
         listing ? !source->listing || !listing_equal(listing, source->listing) : !source->listing;
     bool recovers_or_fails = !listing != (source->failure != NULL);
@@ -301,8 +348,10 @@ static void list_remote(Source *source, const json_t *object, Millis interval)
     }
     if (news && listing)
         tell_twins(source);
+    source->tells_of_sifted = sifted;
     if (news || recovers_or_fails || was_asked)
         tell_releases(source, news);
+    source->tells_of_sifted = false;
 }
 
 void source_list_now(Source *source, const json_t *object)

@@ -20,7 +20,11 @@ typedef struct {
     unsigned epoch;           /* a listing that began in an earlier one is thrown away */
     uint64_t asked, answered; /* tickets; see source_ask */
     bool is_listing;
-    Millis tried_at; /* steady clock; 0 if never */
+    bool is_silent; /* that listing has had no answer for a while */
+    uint64_t sifts; /* the number of its last, among those of all sources */
+    bool is_sifting, tells_of_sifted;
+    uint64_t stale_until; /* the ticket that its Releases were told to wait for */
+    Millis tried_at;      /* steady clock; 0 if never */
     Millis min_interval, due_in;
     char *request; /* the last value of the sync annotation that was seen */
     StrList allowed_namespaces;
@@ -38,6 +42,9 @@ typedef struct SourceSet {
     KindOps ops;
     const SourceKind *kind;
     Reconciler *reconciler;
+    /* Optional, and set by a higher kind. It gets a new listing before anyone is told of it, may
+     * wait, and may be cancelled. */
+    void (*sift)(Source *source, const Remote *remote, const Listing *listing);
 } SourceSet;
 
 #define SOURCE_SETS_EACH(controller, set)                                                          \

@@ -1,7 +1,7 @@
 #include "source/files/fleet_settings.h"
 
-#include "io/file.h"
 #include "manifest/yaml/yaml.h"
+#include "source/files/entry.h"
 
 #include <strings.h>
 
@@ -14,7 +14,7 @@ bool is_fleet_file_name(const char *path)
 bool fleet_files_in(const char *dir, StrList *names, Err *err)
 {
     AUTO_STRLIST StrList all = {0};
-    if (!dir_list(dir, &all, err))
+    if (!entry_list(dir, &all, err))
         return false;
     for (size_t i = 0; i < all.count; i++)
         if (is_fleet_file_name(all.items[i]))

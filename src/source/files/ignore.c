@@ -5,7 +5,6 @@
 #include "source/files/tree.h"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #define RULES_FILE ".sourceignore"
 enum { MAX_RULES_BYTES = 256 * KIB };
@@ -137,9 +136,9 @@ static bool may_have_rules(void *context, const char *path, bool is_dir)
 {
     const Ignore *ignore = context;
     AUTO_FREE char *whole = path_join(ignore->top, path);
-    struct stat info;
-    return !ignore->has_rules && lstat(whole, &info) == 0 && !S_ISLNK(info.st_mode) &&
-           (is_dir ? !str_eq(basename(path), ".git") : str_eq(basename(path), RULES_FILE));
+    return !ignore->has_rules &&
+           (is_dir ? !str_eq(basename(path), ".git") : str_eq(basename(path), RULES_FILE)) &&
+           entry_type(whole) != ENTRY_LINK;
 }
 
 static bool read_rules(void *ignore, const char *path, const Node *file UNUSED, Err *err)
@@ -188,7 +187,7 @@ Ignore *ignore_new(const char *root, const json_t *block)
     if (!json_is_object(block))
         return NULL;
     Ignore *ignore = NEW(Ignore);
-    ignore->top = realpath(root ?: ".", NULL) ?: xstrdup(root ?: ".");
+    ignore->top = entry_resolve(root ?: ".") ?: xstrdup(root ?: ".");
     add_lines(ignore, json_text(block, "patterns"), &ignore->patterns);
     return ignore;
 }

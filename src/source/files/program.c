@@ -5,6 +5,8 @@
 #include "io/limit.h"
 #include "io/task.h"
 
+#include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Exists while it has programs that run or wait. */
@@ -78,15 +80,47 @@ static bool run_in_pool(Pool *pool, const Command *command, Buf *out, int *exit_
     return ok; // NOLINT(clang-analyzer-core.StackAddressEscape): it has left the queue either way
 }
 
-bool program_installed(const char *name)
+/* NULL if it is not in the PATH. The caller frees it. */
+static char *program_path(const char *name)
 {
     AUTO_FREE char *dirs = xstrdup(str_or(getenv("PATH"), "/bin:/usr/bin"));
     for (char *rest = dirs, *dir; (dir = strsep(&rest, ":"));) {
         AUTO_FREE char *path = path_join(dir, name);
         if (access(path, X_OK) == 0 && !file_is_dir(path))
-            return true;
+            return TAKE(path);
     }
-    return false;
+    return NULL;
+}
+
+bool program_installed(const char *name)
+{
+    AUTO_FREE char *path = program_path(name);
+    return path != NULL;
+}
+
+Digest programs_identity(void)
+{
+    static const char *const names[] = {"/proc/self/exe", "kustomize", "kubectl",
+                                        "helm",           "jsonnet",   "sops"};
+    static Digest identity;
+    for (size_t i = *identity.hex ? COUNT(names) : 0; i < COUNT(names); i++) {
+        AUTO_FREE char *path = program_path(names[i]);
+        struct stat info = {0};
+        if (path)
+            stat(path, &info);
+        int64_t facts[] = {info.st_size, info.st_mtim.tv_sec};
+        digest_add(&identity, facts, sizeof facts);
+    }
+    return identity;
+}
+
+/* More renderers than processors take more memory and no less time. */
+static size_t renderers_at_once(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return MAX_RENDERING_PROGRAMS;
+    return (size_t)MIN(MAX(CPU_COUNT(&allowed), 2), MAX_RENDERING_PROGRAMS);
 }
 
 bool program_run(ProgramRole role, const Command *command, Buf *out, int *exit_code, Err *err)
@@ -99,6 +133,7 @@ bool program_run(ProgramRole role, const Command *command, Buf *out, int *exit_c
                        command->argv[0]);
     if (role == PROGRAM_FETCHES)
         return run_in_pool(&fetchers, command, out, exit_code, err);
+    renderers.limit.usual = renderers_at_once();
     Command capped = *command;
     capped.memory = RENDERER_MAX_MEMORY;
     bool ok = run_in_pool(&renderers, &capped, out, exit_code, err);

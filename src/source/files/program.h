@@ -1,6 +1,7 @@
 /* The outside programs that fetch and render, and the bounds on their number and memory. */
 #pragma once
 
+#include "base/digest.h"
 #include "io/process.h"
 
 /* Counted apart, so that servers that hang cannot hold up rendering. */
@@ -10,6 +11,8 @@ enum { MAX_FETCHING_PROGRAMS = 16, MAX_RENDERING_PROGRAMS = 4 };
 #define RENDERER_MAX_MEMORY (2048 * MIB)
 
 bool program_installed(const char *name);
+/* Changes with the files of this program and of the renderers, as they were when first asked. */
+Digest programs_identity(void);
 /* process_run, once a slot is free. Slots are shared evenly among command->party, and no party
  * gets them all. A renderer that exits with an error gives ERR_INPUT. */
 bool program_run(ProgramRole role, const Command *command, Buf *out, int *exit_code, Err *err);

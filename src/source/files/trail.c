@@ -2,6 +2,7 @@
 
 #include "io/file.h"
 #include "io/loop.h"
+#include "source/files/entry.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -20,6 +21,13 @@ void trail_begin(Trail *trail)
 void trail_end(Trail *trail)
 {
     LIST_REMOVE(trail, link);
+    MAP_EACH (&trail->paths, entry)
+        trail_note_use(entry->key, *(const TrailUse *)entry->value);
+    if (trail->doubted)
+        trail_doubt();
+    if (trail->failure)
+        trail_fail(trail->failure);
+    free(trail->failure);
     map_free(&trail->paths);
     free(trail->checkouts);
 }
@@ -33,16 +41,48 @@ Trail *trail_current(void)
     return trail;
 }
 
-void trail_note(const char *path)
+/* False if it was noted before. */
+static bool note(Trail *trail, const char *path, TrailUse use)
+{
+    static const TrailUse uses[] = {[TRAIL_LOOKED] = TRAIL_LOOKED, [TRAIL_READ] = TRAIL_READ};
+    const TrailUse *before = map_get(&trail->paths, path);
+    if (!before || *before < use)
+        map_put(&trail->paths, path, (void *)&uses[use]);
+    return !before;
+}
+
+void trail_note_use(const char *path, TrailUse use)
 {
     Trail *trail = trail_current();
     if (trail)
-        map_put(&trail->paths, path, trail);
+        note(trail, path, use);
+}
+
+void trail_note(const char *path)
+{
+    trail_note_use(path, TRAIL_LOOKED);
+}
+
+void trail_doubt(void)
+{
+    Trail *trail = trail_current();
+    if (trail)
+        trail->doubted = true;
+}
+
+bool trail_fail(const Err *err)
+{
+    Trail *trail = trail_current();
+    if (trail && !trail->failure) {
+        trail->failure = NEW(Err);
+        *trail->failure = *err;
+    }
+    return false;
 }
 
 static void note_link(Trail *trail, const char *path, int depth)
 {
-    if (map_put(&trail->paths, path, trail) || depth == MAX_LINK_DEPTH)
+    if (!note(trail, path, TRAIL_LOOKED) || depth == MAX_LINK_DEPTH)
         return;
     AUTO_FREE char *target = xcalloc(PATH_MAX + 1, 1);
     if (readlink(path, target, PATH_MAX) < 0)
@@ -56,7 +96,7 @@ static void note_link(Trail *trail, const char *path, int depth)
         free(at);
         at = realpath(next, NULL);
         if (at)
-            map_put(&trail->paths, at, trail);
+            note(trail, at, TRAIL_LOOKED);
     }
 }
 
@@ -74,13 +114,14 @@ void trail_list(const char *root, StrList *files, StrList *folders)
     if (!trail)
         return;
     strlist_add(folders, ".");
-    MAP_EACH (&trail->paths, entry) {
-        struct stat info;
-        if (str_starts(entry->key, prefix) && lstat(entry->key, &info) == 0)
-            strlist_add(S_ISDIR(info.st_mode) ? folders : files, entry->key + strlen(prefix));
+    AUTO_STRLIST StrList paths = map_keys(&trail->paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        bool is_below = str_starts(path, prefix) && !str_eq(path, prefix);
+        EntryType type = is_below ? entry_type(path) : ENTRY_MISSING;
+        if (type != ENTRY_MISSING)
+            strlist_add(type == ENTRY_FOLDER ? folders : files, path + strlen(prefix));
     }
-    strlist_sort(files);
-    strlist_sort(folders);
 }
 
 bool trail_check(const Trail *trail, const Seal *seal, Err *err)

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <sys/stat.h>
 
 static bool is_within(const char *path, const char *dir)
 {
@@ -18,15 +17,19 @@ static bool is_within(const char *path, const char *dir)
  * leaves, so that errors tell nothing about what exists outside the source. */
 static bool step(Node *node, const char *name, Err *err)
 {
+    if (str_eq(name, "..") && str_eq(node->real, node->root))
+        return err_input(err, "%s: leaves the source", node->shown);
     AUTO_FREE char *next = path_join(node->real, name);
-    struct stat info;
-    if (lstat(next, &info) != 0) {
+    EntryType type;
+    if (!entry_look(next, &type, err))
+        return false;
+    if (type == ENTRY_MISSING) {
         /* A path that is too long from here may be short enough by way of a link. */
         node->missing = errno != ENAMETOOLONG || strlen(name) > NAME_MAX;
         return err_input(err, "%s: %s", node->shown, strerror(errno));
     }
-    bool is_link = S_ISLNK(info.st_mode);
-    if (node->ignore && !S_ISDIR(info.st_mode) &&
+    bool is_link = type == ENTRY_LINK;
+    if (node->ignore && type != ENTRY_FOLDER &&
         !ignore_hides(node->ignore, next, is_link, &node->ignored, err))
         return false;
     node->missing = node->ignored;
@@ -36,19 +39,20 @@ static bool step(Node *node, const char *name, Err *err)
     if (is_link)
         trail_note_link(next);
     if (is_link || str_eq(name, "..")) {
-        char *target = realpath(next, NULL);
+        char *target = entry_resolve(next);
         free(next);
         next = target;
-        if (!next || (node->root && !is_within(next, node->root)) || stat(next, &info) != 0)
+        if (!next || (node->root && !is_within(next, node->root)) ||
+            (type = entry_type(next)) == ENTRY_MISSING)
             return err_input(err, "%s: %s", node->shown,
                              !is_link     ? "leaves the source"
                              : node->root ? "a link that is broken or leaves the source"
                                           : "a broken link");
     }
     trail_note(next);
-    if (!S_ISDIR(info.st_mode) && !S_ISREG(info.st_mode))
+    if (type != ENTRY_FOLDER && type != ENTRY_FILE)
         return err_input(err, "%s: neither a regular file nor a folder", node->shown);
-    node->is_dir = S_ISDIR(info.st_mode);
+    node->is_dir = type == ENTRY_FOLDER;
     free(node->real);
     node->real = TAKE(next);
     return true;
@@ -100,7 +104,7 @@ bool node_find_unless(Ignore *ignore, const char *root, const char *path, Node *
     *out = (Node){0};
     path = str_or(path, ".");
     const char *start = root ? root : path[0] == '/' ? "/" : ".";
-    AUTO_FREE char *real = realpath(start, NULL);
+    AUTO_FREE char *real = entry_resolve(start);
     if (!real)
         return err_set(err, "%s: %s", start, strerror(errno));
     Node top = {
@@ -120,7 +124,7 @@ void err_reword(Err *err, const char *part, const char *with)
 
 bool node_read(const Node *file, size_t limit, Buf *out, Err *err)
 {
-    if (file_read(file->real, limit, out, err))
+    if (entry_read(file->real, limit, out, err))
         return true;
     err_reword(err, file->real, file->shown);
     return false;
@@ -183,9 +187,9 @@ static bool walk_dir(Walk *walk, const Node *dir, const char *dir_path, Err *err
     if (walk->depth == TREE_MAX_DEPTH)
         return err_input(err, "more than %d folders deep: %s", TREE_MAX_DEPTH, dir->shown);
     AUTO_STRLIST StrList names = {0};
-    if (!dir_list(dir->real, &names, err)) {
+    if (!entry_list(dir->real, &names, err)) {
         err_reword(err, dir->real, dir->shown);
-        err->kind = ERR_INPUT;
+        err->kind = err->kind == ERR_CANCELLED ? ERR_CANCELLED : ERR_INPUT;
         return false;
     }
     walk->open_dirs[walk->depth++] = dir->real;

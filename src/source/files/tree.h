@@ -1,15 +1,14 @@
 /* Finding and walking files without leaving a source. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/err.h"
+#include "source/files/entry.h"
 
 enum { TREE_MAX_ENTRIES = 200000, TREE_MAX_DEPTH = 64 };
 
 /* A file or folder that exists. Zero is empty. */
 typedef struct {
     char *root;            /* real path of the source; NULL among the user's own files */
-    char *real;            /* absolute, with no links */
+    char *real;            /* absolute, with no links; only for entry.h */
     char *shown;           /* for file positions and errors */
     struct Ignore *ignore; /* optional and borrowed: what it hides is missing from here on */
     bool is_dir;

@@ -75,7 +75,7 @@ static void add_trust(Environment *env, const FetchJob *job)
     add_setting(env, "gpg.x509.program", "false");
 }
 
-static StrList build_environment(const FetchJob *job)
+static StrList build_environment(const FetchJob *job, const char *repository)
 {
     static const char *const fixed[] = {
         "GIT_CONFIG_NOSYSTEM=1",
@@ -97,9 +97,9 @@ static StrList build_environment(const FetchJob *job)
                  : address_is_ssh(&job->address)         ? "ssh"
                                                          : "http:https:git");
     strlist_addf(&env.variables, "HOME=%s", job->scratch);
-    strlist_addf(&env.variables, "GIT_DIR=%s/repository", job->scratch);
+    strlist_addf(&env.variables, "GIT_DIR=%s", repository ?: "/dev/null/none");
     add_setting(&env, "maintenance.auto", "false");
-    add_setting(&env, "core.fsync", "none"); /* the repository is thrown away */
+    add_setting(&env, "core.fsync", "none"); /* no repository outlasts this process */
     add_setting(&env, "fetch.unpackLimit", "1");
     add_trust(&env, job);
     if (job->address.username)
@@ -129,10 +129,10 @@ static bool got_no_answer(const char *complaint)
     return false;
 }
 
-bool git_run(const FetchJob *job, const char *const *argv, Millis timeout, Buf *out, bool *refused,
-             Err *err)
+bool git_run(const FetchJob *job, const char *repository, const char *const *argv, Millis timeout,
+             Buf *out, bool *refused, Err *err)
 {
-    AUTO_STRLIST StrList env = build_environment(job);
+    AUTO_STRLIST StrList env = build_environment(job, repository);
     Command command = {.argv = argv,
                        .env = (const char *const *)env.items,
                        .dir = job->scratch,

@@ -7,7 +7,7 @@
 
 /* Once for each job: puts the keys and certificates that git needs into its scratch folder. */
 bool git_prepare(const FetchJob *job, Err *err);
-/* The repository is scratch/repository. *refused (optional) says that git got an answer, so that
+/* repository is its folder, or NULL. *refused (optional) says that git got an answer, so that
  * asking differently may help. */
-bool git_run(const FetchJob *job, const char *const *argv, Millis timeout, Buf *out, bool *refused,
-             Err *err);
+bool git_run(const FetchJob *job, const char *repository, const char *const *argv, Millis timeout,
+             Buf *out, bool *refused, Err *err);

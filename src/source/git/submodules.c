@@ -4,8 +4,6 @@
 #include "base/str.h"
 #include "source/git/url.h"
 
-#define LINK_TYPE "160000 commit "
-
 #define EACH_RECORD(record, buf)                                                                   \
     for (const char *(record) = buf_text(buf); (record) < buf_text(buf) + (buf)->len;              \
          (record) += strlen(record) + 1)
@@ -72,8 +70,8 @@ bool submodules_read(const Buf *folders, const Buf *settings, const char *reposi
     }
     EACH_RECORD(record, folders)
     {
-        if (str_starts(record, LINK_TYPE) &&
-            !add_submodule(&known, repository, record + strlen(LINK_TYPE), out, err))
+        if (str_starts(record, SUBMODULE_MARK) &&
+            !add_submodule(&known, repository, record + strlen(SUBMODULE_MARK), out, err))
             return false;
     }
     return true;

@@ -5,6 +5,8 @@
 #include "base/err.h"
 
 enum { SUBMODULES_MAX = 100, SUBMODULES_MAX_DEPTH = 5 };
+/* How `git ls-tree` begins the line of one. */
+#define SUBMODULE_MARK "160000 commit "
 
 typedef struct {
     char *path, *commit;

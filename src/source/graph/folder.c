@@ -33,7 +33,7 @@ static bool list_folder(const Node *dir, StrList *names, Err *err)
 {
     if (!dir->is_dir)
         return err_input(err, "%s: not a folder", dir->shown);
-    if (dir_list(dir->real, names, err))
+    if (entry_list(dir->real, names, err))
         return true;
     node_hide_root(dir, err);
     return false;
@@ -181,7 +181,7 @@ bool graph_stream_exists(const char *dir)
     bool found = false;
     for (size_t i = 0; i < STREAM_FILE_COUNT && !found; i++) {
         AUTO_FREE char *path = path_join(dir, stream_file_names[i]);
-        found = file_exists(path);
+        found = entry_type(path) != ENTRY_MISSING;
     }
     return found;
 }

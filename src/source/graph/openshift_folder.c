@@ -2,6 +2,7 @@
 
 #include "graph/openshift/openshift.h"
 #include "io/file.h"
+#include "source/files/entry.h"
 
 #include <malloc.h>
 #include <strings.h>
@@ -15,7 +16,7 @@ static bool list_yaml(const char *data_dir, const char *folder, StrList *paths, 
 {
     AUTO_FREE char *dir = path_join(data_dir, folder);
     AUTO_STRLIST StrList names = {0};
-    if (!dir_list(dir, &names, err))
+    if (!entry_list(dir, &names, err))
         return err_input(err, "%s", err->text);
     if (names.count > MOST_FILES)
         return err_input(err, "%s: more than %d files", dir, MOST_FILES);
@@ -46,8 +47,7 @@ static void paths_free(Paths *paths)
 
 static bool is_there(const char *path)
 {
-    struct stat info;
-    return lstat(path, &info) == 0;
+    return entry_type(path) != ENTRY_MISSING;
 }
 
 /* Git keeps no empty folder, so blocked-edges may be absent. */
@@ -64,11 +64,11 @@ static bool find_paths(const char *data_dir, Paths *out, Err *err)
 
 static bool read_file(const char *path, size_t *budget, OpenShiftFile *out, Err *err)
 {
-    struct stat info;
-    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+    EntryType type = entry_target_type(path);
+    if (type != ENTRY_MISSING && type != ENTRY_FILE)
         return err_input(err, "%s: not a regular file", path);
     out->name = xstrdup(path);
-    if (!file_read(path, *budget, &out->bytes, err))
+    if (!entry_read(path, *budget, &out->bytes, err))
         return false;
     *budget -= out->bytes.len;
     /* There are thousands of small files, each read into a page or more. */
@@ -111,8 +111,10 @@ OpenShiftGraph *openshift_load(const char *raw_graph, const char *data_dir, Err 
 static void stamp_file(Digest *stamp, const char *path)
 {
     struct stat info = {0};
-    if (path && stat(path, &info) == 0)
-        digest_add_text(stamp, path);
+    /* A commit's files have no times, but their path tells it from other commits. */
+    digest_add_text(stamp, path);
+    if (path)
+        stat(path, &info);
     int64_t facts[] = {(int64_t)info.st_ino, info.st_size,        info.st_mtim.tv_sec,
                        info.st_mtim.tv_nsec, info.st_ctim.tv_sec, info.st_ctim.tv_nsec};
     digest_add(stamp, facts, sizeof facts);

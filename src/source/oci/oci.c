@@ -110,8 +110,8 @@ static bool pull_artifact(Pull pull, const char *reference, const char *expected
                err_set(err, "the chart does not have digest %s, as the index says", expected)) &&
               pull_layers(&pull, manifest, err);
     oci_session_end(&pull.session);
-    *out =
-        (Fetched){unpacked_disk_bytes(&pull.total), describes_chart(manifest), pull.total.on_disk};
+    *out = (Fetched){unpacked_disk_bytes(&pull.total), describes_chart(manifest),
+                     pull.total.on_disk, NULL};
     return ok;
 }
 

@@ -4,6 +4,7 @@
 #include "api/resource.h"
 #include "base/map.h"
 #include "io/http.h"
+#include "source/files/mount.h"
 #include "source/files/seal.h"
 #include "source/remote/address.h"
 #include "source/remote/listing.h"
@@ -12,15 +13,18 @@ typedef struct {
     const Remote *remote;
     Address address;
     HttpClient *http;
-    Map *holds;    /* for download, which notes here who has asked to be left alone */
-    char *scratch; /* an empty private folder, which is removed afterwards */
-    char *roots;   /* the remote's authority and the system's, as PEM; NULL if it has none */
+    Map *holds;       /* for download, which notes here who has asked to be left alone */
+    char *scratch;    /* an empty private folder, which is removed afterwards */
+    const char *home; /* the cache's folder, for what is to stay */
+    Mount *previous;  /* of the last revision that was fetched from this remote, or NULL */
+    char *roots;      /* the remote's authority and the system's, as PEM; NULL if it has none */
 } FetchJob;
 
 typedef struct {
     size_t bytes; /* about how much disk it took */
     bool is_packaged_chart;
     FileTotal files; /* what the folder must hold */
+    Mount *mount;    /* in place of that folder, or NULL */
 } Fetched;
 
 struct SourceKind {
@@ -41,7 +45,7 @@ struct SourceKind {
     bool (*covers)(const Listing *listing, const json_t *selector);
     /* No I/O. */
     bool (*resolve)(const Listing *listing, const json_t *selector, Revision *out, Err *err);
-    /* Fills the empty folder dir. */
+    /* Fills the empty folder dir, or gives a mount. */
     bool (*fetch)(const FetchJob *job, const Revision *revision, const char *dir, Fetched *out,
                   Err *err);
 };

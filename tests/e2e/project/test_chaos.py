@@ -41,7 +41,7 @@ def test_a_race_for_a_quota_is_not_taken_for_a_name_in_use(app, kube, fault_prox
     race = 'Operation cannot be fulfilled on resourcequotas "all": the object has been modified'
     lost = fault_proxy.answer("POST .*/secrets", 409, message=race)
     lost.wants = lambda line: not lost.hits and b'kumodo.io/part"' in fault_proxy.seen[-1].body
-    app.using("--kubeconfig", fault_proxy.kubeconfig).apply(m.configmap("a"))
+    app.using("--kubeconfig", fault_proxy.kubeconfig).apply(m.bulky_configmap("a"))
     assert lost.hits == 1
     types = sorted(secret["type"] for secret in kube.items("secrets"))
     assert types == ["convoy.kumodo.io/inventory", "convoy.kumodo.io/part"]

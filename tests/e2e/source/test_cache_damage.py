@@ -33,14 +33,12 @@ def test_damage_changes_no_object(convoy, kube, git_repo, helm_repo, controller,
     r.wait_ready(kube, "chart")
     audit.mark()
 
-    lost = list(controller.cache.rglob("lost.yaml"))
-    assert len(lost) == 2
-    for file in lost:
-        file.unlink()
+    (lost,) = controller.cache.rglob("lost.yaml")
+    lost.unlink()
+    (pack,) = controller.cache.rglob("*.pack")
+    pack.chmod(0o600)
+    pack.write_bytes(pack.read_bytes()[:200])
     sync(convoy, kube, "app", "chart")
-    (emptied,) = controller.cache.rglob("emptied.yaml")
-    emptied.write_text("")
-    sync(convoy, kube, "chart")
     assert audit.writes(resource="configmaps") == []
 
 

@@ -48,7 +48,6 @@ typedef struct {
     int reads;
     const char *root;
     Render render;
-    Reads *reads_out;
 } Reading;
 
 static void damage(void *context)
@@ -73,7 +72,6 @@ static bool read_content(void *context, const Checkout *checkout, Err *err)
                                                                              : "jsonnet",
                                                     &(StrList){(char *[]){(char *)c->path}, 1});
     content.root = root;
-    content.reads = reading->reads_out;
     bool ok = content_render(&content, &reading->render, err);
     if (meanwhile)
         task_join(meanwhile);
@@ -82,12 +80,26 @@ static bool read_content(void *context, const Checkout *checkout, Err *err)
     return ok;
 }
 
+/* As the kinds do that unpack an archive. */
+static bool copy_to_disk(const FetchJob *job UNUSED, const Revision *revision UNUSED,
+                         const char *dir, Fetched *out, Err *err)
+{
+    AUTO_SEAL Seal seal = {0};
+    shell("cp -a repo/* '%s'", dir);
+    bool ok = seal_make(dir, &seal, err);
+    *out = (Fetched){.files = seal.files};
+    return ok;
+}
+
 static Remote commit_all(void)
 {
+    static SourceKind on_disk;
+    on_disk = git_source;
+    on_disk.fetch = copy_to_disk;
     static char url[PATH_MAX];
     shell(COMMIT);
     snprintf(url, sizeof url, "%s", shell("echo file://$PWD/repo"));
-    return (Remote){.kind = &git_source, .url = url, .allow_file = true};
+    return (Remote){.kind = &on_disk, .url = url, .allow_file = true};
 }
 
 static void check(void **state)
@@ -116,36 +128,33 @@ static void check(void **state)
     cache_teardown(state);
 }
 
-static const struct ReadsCase {
-    const char *name, *path, *files, *folders;
-} inputs[] = {
-    {"manifests, through links", "app",
-     "app/a.yaml app/c.yaml app/deep/b.yaml lib/alias lib/real/c.yaml ",
-     ". app app/deep lib lib/real "},
-    {"what kustomize reads", "gen", "gen/env/e gen/kustomization.yaml ", ". gen gen/env "},
-    {"what jsonnet imports", "js/main.jsonnet", "app/a.yaml js/main.jsonnet ", ". app js "},
+static const struct PackCase {
+    const char *name, *damage;
+} pack_cases[] = {
+    {"a pack is missing", "rm -f $P"},
+    {"a pack is cut short", "chmod u+w $P; truncate -s 300 $P"},
+    {"a pack is overwritten",
+     "chmod u+w $P; dd if=/dev/zero of=$P bs=1 seek=200 count=$(($(wc -c <$P) - 250)) "
+     "conv=notrunc status=none"},
+    {"the cache is removed", "rm -rf cache"},
 };
 
-static void assert_paths(const StrList *paths, const char *want)
+static void check_pack(void **state)
 {
-    AUTO_BUF Buf got = {0};
-    for (size_t i = 0; i < paths->count; i++)
-        buf_addf(&got, "%s ", paths->items[i]);
-    assert_string_equal(buf_text(&got), want);
-}
-
-static void check_reads(void **state)
-{
-    const struct ReadsCase *row = *state;
+    const struct PackCase *row = *state;
     assert_int_equal(cache_setup(state), 0);
     Remote remote = commit_all();
+    remote.kind = &git_source;
     AUTO_REVISION Revision revision = must_pin(&remote, "");
-    CLEANUP(reads_free) Reads found = {0};
-    Reading reading = {&(Case){.path = row->path}, .reads_out = &found};
+    checkout_release(must_check_out(&remote, &revision));
+    shell("P=$(find cache -name '*.pack'); %s", row->damage);
+    /* Until then, the program that reads it has the old pack open. */
+    while (!str_eq(shell("grep -ls \"$PWD/cache\" /proc/[0-9]*/maps | wc -l"), "0"))
+        task_sleep(100);
+    Reading reading = {.c = &(Case){.path = "app"}};
     Err err;
     assert_ok(READ_OK == source_read(cache, &remote, &revision, read_content, &reading, &err), err);
-    assert_paths(&found.files, row->files);
-    assert_paths(&found.folders, row->folders);
+    assert_int_equal(reading.render.count, 3);
     render_free(&reading.render);
     cache_teardown(state);
 }
@@ -192,7 +201,7 @@ static int all_tests(void)
 {
     const struct CMUnitTest tests[] = {WITH_CACHE(a_damaged_copy_is_made_again),
                                        WITH_CACHE(a_holder_can_verify_every_file)};
-    return RUN_TABLE(cases, check) + RUN_TABLE(inputs, check_reads) +
+    return RUN_TABLE(cases, check) + RUN_TABLE(pack_cases, check_pack) +
            cmocka_run_group_tests(tests, NULL, NULL);
 }
 

@@ -5,6 +5,7 @@
 
 #include "manifest/yaml/yaml.h"
 #include "source/fetch.h"
+#include "source/files/tree.h"
 #include "source/kinds.h"
 
 #define WITH_CACHE(test) cmocka_unit_test_setup_teardown(test, cache_setup, cache_teardown)
@@ -80,7 +81,7 @@ static inline void assert_file(const Remote *remote, const Revision *revision, c
     AUTO_FREE char *path = path_join(checkout_dir(checkout), name);
     AUTO_BUF Buf text = {0};
     Err err;
-    assert_ok(file_read(path, MIB, &text, &err), err);
+    assert_ok(entry_read(path, MIB, &text, &err), err);
     assert_string_equal(buf_text(&text), want);
     checkout_release(checkout);
 }
@@ -89,10 +90,11 @@ static inline void assert_no_checkout(const Remote *remote, const Revision *revi
                                       const char *part)
 {
     Err err;
+    AUTO_FREE char *before = xstrdup(shell("ls cache/*"));
     assert_null(source_checkout(cache, remote, revision, &err));
     assert_contains(err.text, part);
     assert_lacks(err.text, "cret");
-    assert_string_equal(shell("find cache -mindepth 2 -name 'convoy-*'"), "");
+    assert_string_equal(shell("ls cache/*"), before);
 }
 
 static inline void assert_no_listing(const Remote *remote, const char *part, ErrKind kind)

@@ -84,7 +84,7 @@ static void files_come_out_as_committed(void **state)
     setenv("HOME", home, 1);
     AUTO_REVISION Revision revision = must_pin(&remote, "");
     assert_file(&remote, &revision, "link", "$Id$ $Format:%H$\n");
-    assert_string_equal(shell("ls -A cache/*/* | xargs"), ".gitattributes file link");
+    assert_string_equal(shell("find cache -name file"), "");
 }
 
 static void a_pinned_commit_is_fetched_after_its_branch_moved_on(void **state)
@@ -123,15 +123,65 @@ static void sha256_repositories_work(void **state)
     assert_file(&remote, &revision, "file", "one");
 }
 
-static void a_tree_of_too_many_files_is_not_written(void **state)
+static bool visit_nothing(void *context UNUSED, const char *path UNUSED, const Node *file UNUSED,
+                          Err *err UNUSED)
+{
+    return true;
+}
+
+static bool walk(void *path, const Checkout *checkout, Err *err)
+{
+    AUTO_NODE Node top = {0};
+    return node_find(checkout_dir(checkout), path, &top, err) &&
+           tree_walk(&top, &(Walker){NULL, visit_nothing, NULL}, err);
+}
+
+static void assert_no_walk(const Remote *remote, const char *selector, char *path, const char *part)
+{
+    AUTO_REVISION Revision revision = must_pin(remote, selector);
+    Err err;
+    assert_int_equal(source_read(cache, remote, &revision, walk, path, &err), READ_FAILED);
+    assert_contains(err.text, part);
+    assert_int_equal(err.kind, ERR_INPUT);
+}
+
+static void a_crafted_tree_harms_only_who_reads_it(void **state)
 {
     (void)state;
     Remote remote = make_repository("");
     shell("cd repo; tree=$(git rev-parse HEAD:); for level in 1 2 3; do "
           "tree=$(for i in $(seq 50); do printf '040000 tree %%s\\t%%s\\n' $tree $i; done | "
           "git mktree); done; git branch wide $(git commit-tree -m wide $tree)");
-    AUTO_REVISION Revision revision = must_pin(&remote, "branch: wide");
-    assert_no_checkout(&remote, &revision, "over the limit");
+    AUTO_REVISION Revision wide = must_pin(&remote, "branch: wide");
+    assert_file(&remote, &wide, "1/2/3/file", "one");
+    assert_no_walk(&remote, "branch: wide", ".", "more than 200000 files");
+    shell("cd repo; up=$(printf '040000 tree %%s\\t..\\n' $(git rev-parse HEAD:) | git mktree); "
+          "top=$(printf '040000 tree %%s\\tapp\\n' $up | git mktree); "
+          "git branch up $(git commit-tree -m up $top)");
+    assert_no_walk(&remote, "branch: up", "app", "an invalid name");
+}
+
+static void a_submodule_without_a_url_is_not_an_empty_folder(void **state)
+{
+    (void)state;
+    Remote remote = make_repository("");
+    shell("cd repo; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),in; "
+          "git commit -qm in");
+    assert_no_walk(&remote, "", "in", "no .gitmodules");
+}
+
+static void a_later_commit_brings_only_what_it_changed(void **state)
+{
+    (void)state;
+    Remote remote = make_repository("");
+    shell("head -c 300000 /dev/urandom > repo/large");
+    for (char text[] = "1"; text[0] <= '3'; text[0]++) {
+        commit(text);
+        AUTO_REVISION Revision revision = must_pin(&remote, "");
+        assert_file(&remote, &revision, "file", text);
+    }
+    assert_string_equal(shell("find cache -name '*.pack' | wc -l"), "3");
+    assert_string_equal(shell("find cache -name '*.pack' -size +10k | wc -l"), "1");
 }
 
 static void submodules_may_be_left_out_and_do_not_nest_without_end(void **state)
@@ -213,7 +263,7 @@ static void callers_share_listings_and_checkouts(void **state)
     setenv("PATH", path, 1);
     assert_ok(ok, err);
     assert_string_equal(shell("grep -c ls-remote runs"), "2");
-    assert_string_equal(shell("grep -c read-tree runs"), "1");
+    assert_string_equal(shell("grep -c depth=1 runs"), "1");
     assert_lacks(shell("cat runs"), "cret");
     for (size_t i = 0; i < COUNT(crowd.checkouts); i++) {
         assert_ptr_equal(crowd.checkouts[i], crowd.checkouts[0]);
@@ -258,9 +308,14 @@ static void only_a_few_idle_revisions_stay(void **state)
         AUTO_REVISION Revision revision = must_pin(&remote, "");
         assert_file(&remote, &revision, "file", text);
     }
-    assert_string_equal(shell("awk 1 cache/*/*/file | sort | xargs"), "3 4 5 one");
-    checkout_release(held);
+    AUTO_REVISION Revision oldest_kept = must_pin(&remote, "");
+    AUTO_REVISION Revision dropped = must_pin(&remote, "");
+    str_assign(&oldest_kept.id, shell("git -C repo rev-parse HEAD~2"));
+    str_assign(&dropped.id, shell("git -C repo rev-parse HEAD~3"));
     shell("rm -r repo");
+    assert_file(&remote, &oldest_kept, "file", "3");
+    assert_no_checkout(&remote, &dropped, "repository not exported");
+    checkout_release(held);
     assert_file(&remote, &first, "file", "one");
     assert_no_listing(&remote, remote.url, ERR_FAILED);
 }
@@ -358,7 +413,9 @@ static int all_tests(void)
         WITH_CACHE(a_server_that_gives_nothing_is_asked_once),
         WITH_CACHE(a_checkout_knows_the_fleet_files_at_its_top),
         WITH_CACHE(sha256_repositories_work),
-        WITH_CACHE(a_tree_of_too_many_files_is_not_written),
+        WITH_CACHE(a_crafted_tree_harms_only_who_reads_it),
+        WITH_CACHE(a_submodule_without_a_url_is_not_an_empty_folder),
+        WITH_CACHE(a_later_commit_brings_only_what_it_changed),
         WITH_CACHE(submodules_may_be_left_out_and_do_not_nest_without_end),
         WITH_CACHE(a_password_reaches_its_server_and_nothing_else),
         WITH_CACHE(callers_share_listings_and_checkouts),
