@@ -3,7 +3,6 @@
 #include "io/loop.h"
 #include "render/common/copy.h"
 #include "render/inputs/variables.h"
-#include "source/files/trail.h"
 
 extern const Renderer manifests_renderer, kustomize_renderer, jsonnet_renderer, helm_renderer;
 extern const Renderer argocd_renderer, app_renderer, fleet_bundle_renderer;
@@ -58,18 +57,6 @@ bool content_reads_cluster(const Content *content)
 bool content_render(const Content *content, Render *out, Err *err)
 {
     out->pause = loop_let_others_run;
-    if (content->reads)
-        reads_free(content->reads);
-    bool ok =
-        render_with_copies(content, out, err) && variables_substitute(content->variables, out, err);
-    if (content->reads)
-        trail_list(content->root, &content->reads->files, &content->reads->folders);
-    return ok;
-}
-
-void reads_free(Reads *reads)
-{
-    strlist_free(&reads->files);
-    strlist_free(&reads->folders);
-    json_decref(TAKE(reads->lookups));
+    return render_with_copies(content, out, err) &&
+           variables_substitute(content->variables, out, err);
 }

@@ -17,7 +17,6 @@ void content_free(Content *content);
 bool content_reads_cluster(const Content *content);
 /* After a failure, throw the render away. */
 bool content_render(const Content *content, Render *out, Err *err);
-void reads_free(Reads *reads);
 
 /* Renders without a cluster, and says whether that worked. *objects is the digest of the result
  * without its random values, or "". *inputs is that of a chart's files and values, even if it does

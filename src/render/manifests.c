@@ -81,8 +81,7 @@ static bool refuse_krane_file(const char *path, const Node *file, Err *err)
 static bool is_link(const Node *folder, const char *path)
 {
     AUTO_FREE char *whole = path_join(folder->real, path);
-    struct stat info;
-    return lstat(whole, &info) == 0 && S_ISLNK(info.st_mode);
+    return entry_type(whole) == ENTRY_LINK;
 }
 
 static bool is_program(const Reading *reading, const char *path)

@@ -6,7 +6,6 @@
 #include "source/files/tree.h"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 typedef struct {
     Run *run;
@@ -18,9 +17,7 @@ static bool note_entry(void *context, const char *path, bool is_dir)
 {
     const Lister *lister = context;
     AUTO_FREE char *whole = path_join(lister->top->real, path);
-    struct stat info;
-    bool enters =
-        is_dir && !str_eq(path, ".git") && lstat(whole, &info) == 0 && S_ISDIR(info.st_mode);
+    bool enters = is_dir && !str_eq(path, ".git") && entry_type(whole) == ENTRY_FOLDER;
     if (enters && path[0] != '.' && !str_contains(path, "/."))
         strlist_add(&lister->run->folders, path);
     if (!is_dir)

@@ -2,6 +2,7 @@
 #include "render/argocd/settings.h"
 
 #include "base/str.h"
+#include "source/files/trail.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 #define ONE_LETTER_NAMES "*#$@!?-0123456789"
@@ -39,6 +40,8 @@ char *argocd_expand(const json_t *env, const char *text)
         size_t len = braced                            ? (closed ? strcspn(name, "}") : 0)
                      : strchr(ONE_LETTER_NAMES, *name) ? 1
                                                        : strspn(name, NAME_LETTERS);
+        if (str_starts(name, "ARGOCD_APP_REVISION"))
+            trail_doubt();
         if (len || braced)
             buf_adds(&out, str_or(json_string_value(json_object_getn(env, name, len)), ""));
         else

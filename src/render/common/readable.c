@@ -55,7 +55,7 @@ static void find_suspects(Check *check)
             return;
         Buf bytes = {0};
         Unreadable kind = UNREADABLE_NO;
-        if (file_read(files.real.items[i], MIN(budget, MANIFEST_MAX_BYTES), &bytes, &ignored))
+        if (entry_read(files.real.items[i], MIN(budget, MANIFEST_MAX_BYTES), &bytes, &ignored))
             kind = unreadable_file(buf_text(&bytes), bytes.len);
         budget -= MIN(budget, bytes.len);
         if (kind == UNREADABLE_NO)
@@ -211,7 +211,7 @@ static bool check_default_values(const Node *chart, int depth, Err *err)
             return false;
     }
     if (depth == MAX_SUBCHART_DEPTH || !node_find_from(chart, "charts", &charts, &absent) ||
-        !dir_list(charts.real, &names, &absent))
+        !entry_list(charts.real, &names, &absent))
         return true;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_NODE Node subchart = {0};

@@ -18,12 +18,6 @@ typedef struct {
     void *context;
 } DependencyResolver;
 
-/* What a render depends on besides its Content. Zero is empty. */
-typedef struct {
-    StrList files, folders; /* below the root, sorted; of a folder, the names in it count */
-    json_t *lookups;        /* notes of cluster objects, as in sync/store/lookups.h; or NULL */
-} Reads;
-
 /* What a chart's .Capabilities has of a cluster. */
 typedef struct {
     char *kube_version;
@@ -45,7 +39,7 @@ typedef struct Content {
     const char *scratch;      /* where to make temporary folders, in place of TMPDIR */
     const char *name;         /* of the Release */
     const json_t *release;    /* its object */
-    const char *commit;       /* the id of the source's revision */
+    const char *commit;       /* the id of the source's revision; its use is a trail_doubt */
     const json_t *values;     /* layers, as in manifest/values.h */
     const struct Decryption *decryption;
     const struct Variables *variables;
@@ -53,7 +47,6 @@ typedef struct Content {
     const struct ClusterView *cluster;
     json_t **schedule; /* gets the windows that the content declares */
     const DependencyResolver *resolver;
-    Reads *reads; /* gets what the render has read, inside source_read */
 
     /* Renders a chart as the Release's cluster and history would have it. */
     bool (*render_in_cluster)(void *context, const struct HelmInput *input, Err *err);

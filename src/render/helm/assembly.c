@@ -24,7 +24,7 @@ static bool list_subcharts(const char *dir, StrList *paths, Err *err)
 static bool unpack_from(const char *file, const char *dir, Unpacked *total, Err *err)
 {
     AUTO_BUF Buf archive = {0};
-    return file_read(file, CHART_MAX_BYTES, &archive, err) && dir_make(dir, err) &&
+    return entry_read(file, CHART_MAX_BYTES, &archive, err) && dir_make(dir, err) &&
            unpack_chart(buf_text(&archive), archive.len, dir, total, err);
 }
 

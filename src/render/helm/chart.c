@@ -44,14 +44,16 @@ static bool survey_file(void *context, const char *path, const Node *file, Err *
     for (const char *at = path; (at = strchr(at, '/')); at++)
         depth++;
     chart->depth = MAX(chart->depth, depth);
-    if (chart_path_is_crd(path)) {
-        strlist_add(&chart->crd_files, path);
-        return true;
-    }
     AUTO_BUF Buf text = {0};
-    if (!str_ends(path, ".md") && !node_read(file, CHART_MAX_BYTES, &text, err))
+    if (!node_read(file, CHART_MAX_BYTES, &text, err))
         return false;
-    note_traits(&chart->traits, &text);
+    chart->bytes += text.len;
+    digest_add_text(&chart->files, path);
+    digest_add(&chart->files, buf_text(&text), text.len);
+    if (chart_path_is_crd(path))
+        strlist_add(&chart->crd_files, path);
+    else if (!str_ends(path, ".md"))
+        note_traits(&chart->traits, &text);
     return true;
 }
 

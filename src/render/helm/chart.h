@@ -22,6 +22,10 @@ typedef struct HelmInput {
     bool skip_schema;
     const Dependencies *dependencies; /* with a root; NULL for only those in charts/ */
     const char *scratch;              /* where to make a temporary folder; NULL for TMPDIR */
+    /* If set, an equal run of helm may stand for this one, unless that has asked its api_server for
+     * an object. */
+    bool (*has_looked_up)(void *context);
+    void *context;
 } HelmInput;
 
 /* What its text mentions, subcharts and values included. It may not come to use it. */
@@ -38,6 +42,8 @@ typedef struct {
     Seal seal;         /* of the copy of a fetched chart, which lies in the cache too */
     uint32_t revision; /* that the copy gives */
     ChartTraits traits;
+    Digest files;      /* of the copy, as it was opened */
+    size_t bytes;      /* of those files */
     StrList crd_files; /* within the copy */
     size_t depth;      /* the most folders that a file is in */
 } HelmChart;

@@ -26,15 +26,10 @@ static bool is_plain_rule(const char *line)
 
 static bool read_ignore_rules(const Node *chart, Visit *visit, Err *err)
 {
-    AUTO_STRLIST StrList names = {0};
-    if (!dir_list(chart->real, &names, err))
-        return false;
-    if (!strlist_has(&names, ".helmignore"))
-        return true;
     AUTO_NODE Node file = {0};
     AUTO_BUF Buf text = {0};
     if (!node_find_from(chart, ".helmignore", &file, err) || !node_read(&file, MIB, &text, err))
-        return file.ignored;
+        return file.missing;
     if (strlen(buf_text(&text)) != text.len)
         return err_input(err, "%s: holds a NUL byte", file.shown);
     AUTO_FREE char *lines = buf_take(&text);

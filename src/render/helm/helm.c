@@ -5,6 +5,7 @@
 #include "io/file.h"
 #include "io/loop.h"
 #include "render/common/readable.h"
+#include "render/common/shared.h"
 #include "render/helm/files.h"
 #include "render/helm/output.h"
 #include "render/helm/post_render.h"
@@ -13,7 +14,7 @@
 
 /* A render holds Secrets, which should not touch a disk. */
 #define IN_MEMORY "/dev/shm"
-enum { RELEASE_NAME_MAX = 53, NAME_HASH_DIGITS = 8 };
+enum { RELEASE_NAME_MAX = 53, NAME_HASH_DIGITS = 8, SMALL_CHART_BYTES = 256 * 1024 };
 
 char *helm_release_name(const char *name)
 {
@@ -25,15 +26,12 @@ char *helm_release_name(const char *name)
     return xasprintf("%.*s-%.*s", kept, name, NAME_HASH_DIGITS, digest_of_text(name).hex);
 }
 
-static void add_template_arguments(StrList *argv, const HelmInput *input, const Node *chart,
-                                   const char *output)
+/* All but the folders. */
+static void add_template_arguments(StrList *argv, const HelmInput *input)
 {
     static const char *const fixed[] = {"helm", "template", "--include-crds", "--values=-"};
     for (size_t i = 0; i < COUNT(fixed); i++)
         strlist_add(argv, fixed[i]);
-    /* With a server, helm would refuse what it prints if a kind is not served yet. What it writes
-     * to files, it leaves unchecked. */
-    strlist_addf(argv, "--output-dir=%s", output);
     if (input->api_server) {
         strlist_add(argv, "--dry-run=server");
         strlist_add(argv, "--disable-openapi-validation");
@@ -55,20 +53,29 @@ static void add_template_arguments(StrList *argv, const HelmInput *input, const 
     const json_t *claimed = json_at(input->settings, "apiVersions");
     for (size_t i = 0; i < json_array_size(claimed); i++)
         strlist_addf(argv, "--api-versions=%s", json_string_value(json_array_get(claimed, i)));
-    AUTO_FREE char *name = helm_release_name(str_or(input->release_name, ""));
-    strlist_add(argv, "--");
-    strlist_add(argv, name);
-    strlist_add(argv, chart->real);
 }
 
 static bool run_helm(const HelmChart *chart, const HelmInput *input, const char *output, Err *err)
 {
     AUTO_STRLIST StrList argv = {0};
-    add_template_arguments(&argv, input, &chart->copy, output);
+    add_template_arguments(&argv, input);
+    /* With a server, helm would refuse what it prints if a kind is not served yet. What it writes
+     * to files, it leaves unchecked. */
+    strlist_addf(&argv, "--output-dir=%s", output);
+    AUTO_FREE char *name = helm_release_name(str_or(input->release_name, ""));
+    strlist_add(&argv, "--");
+    strlist_add(&argv, name);
+    strlist_add(&argv, chart->copy.real);
     AUTO_FREE char *server = xasprintf("HELM_KUBEAPISERVER=%s", str_or(input->api_server, ""));
+    /* For a small chart, collecting garbage while it starts is a quarter of helm's time. */
+    const char *collect = chart->bytes < SMALL_CHART_BYTES ? "GOGC=400" : "GOGC=100";
     /* A home that cannot exist: no plugins, repositories or cache, and nothing to clean up. */
-    const char *const env[] = {"HOME=/proc/self/no-home", "KUBECONFIG=/dev/null",
-                               "HELM_NO_PLUGINS=1", server, NULL};
+    const char *const env[] = {"HOME=/proc/self/no-home",
+                               "KUBECONFIG=/dev/null",
+                               "HELM_NO_PLUGINS=1",
+                               server,
+                               collect,
+                               NULL};
     Command command = {.argv = (const char *const *)argv.items,
                        .env = env,
                        .input = input->values.document.data,
@@ -78,19 +85,73 @@ static bool run_helm(const HelmChart *chart, const HelmInput *input, const char 
     return program_run(PROGRAM_RENDERS, &command, NULL, NULL, err);
 }
 
-bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Err *err)
+static bool render_alone(const HelmChart *chart, const HelmInput *input, Render *out, Err *err)
 {
-    if (!helm_chart_set_revision(chart, MAX(input->revision, 1), err))
-        return false;
     AUTO_FREE char *dir = dir_make_temp(file_is_dir(IN_MEMORY) ? IN_MEMORY : input->scratch, err);
     if (!dir)
         return false;
     /* One folder down, so that even a chart named ".." stays inside. */
     AUTO_FREE char *output = path_join(dir, "out");
-    out->pause = loop_let_others_run;
     bool ok = dir_make(output, err) && run_helm(chart, input, output, err) &&
               helm_output_read(output, out, err);
     dir_remove(dir);
+    return ok;
+}
+
+typedef struct {
+    const HelmChart *chart;
+    const HelmInput *input;
+    Render *out;
+    bool has_run;
+} Run;
+
+/* [[json, place, shared_crd]] */
+static json_t *render_for_all(void *context, bool *own, Err *err)
+{
+    Run *run = context;
+    run->has_run = true;
+    if (!render_alone(run->chart, run->input, run->out, err) ||
+        !helm_chart_is_whole(run->chart, err))
+        return NULL;
+    *own = run->input->has_looked_up(run->input->context);
+    json_t *objects = json_array();
+    for (size_t i = 0; !*own && i < run->out->count; i++) {
+        const RenderedObject *object = &run->out->objects[i];
+        json_array_append_new(objects,
+                              json_pack("[oob]", json_string_nocheck(object->json),
+                                        json_string_nocheck(object->place), object->shared_crd));
+    }
+    return objects;
+}
+
+static bool render_shared(const HelmChart *chart, const HelmInput *input, Render *out, Err *err)
+{
+    Run run = {chart, input, out, false};
+    SharedRun shared = {chart->files, chart->traits.random, render_for_all, &run};
+    AUTO_STRLIST StrList argv = {0};
+    add_template_arguments(&argv, input);
+    strlist_addf(&argv, "%u %s", chart->revision, str_or(input->release_name, ""));
+    strlist_add(&argv, buf_text(&input->values.document));
+    for (size_t i = 0; i < argv.count; i++)
+        digest_add_text(&shared.inputs, argv.items[i]);
+    AUTO_JSON json_t *objects = shared_run(&shared, err);
+    for (size_t i = 0; !run.has_run && i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        *ARRAY_PUSH(out->objects, out->count) =
+            (RenderedObject){xstrdup(json_string_value(json_array_get(object, 0))),
+                             xstrdup(json_string_value(json_array_get(object, 1))),
+                             json_is_true(json_array_get(object, 2))};
+        out->bytes += json_string_length(json_array_get(object, 0));
+    }
+    return objects != NULL;
+}
+
+bool helm_chart_render(HelmChart *chart, const HelmInput *input, Render *out, Err *err)
+{
+    if (!helm_chart_set_revision(chart, MAX(input->revision, 1), err))
+        return false;
+    out->pause = loop_let_others_run;
+    bool ok = (input->has_looked_up ? render_shared : render_alone)(chart, input, out, err);
     ok = helm_chart_is_whole(chart, err) && chart_check_readable(ok, out, &chart->copy, err);
     if (!ok)
         node_hide_root(&chart->copy, err);

@@ -2,6 +2,7 @@
 
 #include "base/semver.h"
 #include "io/file.h"
+#include "source/files/trail.h"
 
 enum { STAMP_DIGITS = 12 };
 
@@ -15,8 +16,10 @@ static const char *stamp_of(const HelmInput *input)
 {
     const char *id = str_or(input->commit, "");
     id += str_starts(id, "sha256:") ? strlen("sha256:") : 0;
-    return has_strategy(input, "Revision") && strspn(id, "0123456789abcdef") >= STAMP_DIGITS ? id
-                                                                                             : NULL;
+    if (!has_strategy(input, "Revision"))
+        return NULL;
+    trail_doubt();
+    return strspn(id, "0123456789abcdef") >= STAMP_DIGITS ? id : NULL;
 }
 
 static json_t *read_chart_file(const Node *chart, Node *file, Err *err)

@@ -6,9 +6,12 @@
 #include "io/file.h"
 #include "manifest/yaml/yaml.h"
 #include "render/common/readable.h"
+#include "render/common/shared.h"
 #include "render/inputs/decryption.h"
 #include "render/jsonnet/imports.h"
 #include "source/files/program.h"
+#include "source/files/trail.h"
+#include "source/files/view.h"
 
 enum { MAX_IMPORTED_FILES = 20000 };
 
@@ -143,8 +146,23 @@ static bool add_variables(StrList *argv, const json_t *variables, bool top_level
     return true;
 }
 
+/* jsonnet gets only the files that were checked here. */
+static bool copy_imports(const Program *program, View *view, Err *err)
+{
+    AUTO_FREE char *root = entry_resolve(program->root);
+    Trail imports;
+    trail_begin(&imports);
+    bool ok = follow_imports(program, NULL, err) && view_open(view, err) &&
+              view_copy_trail(view, root, err);
+    trail_end(&imports);
+    return ok;
+}
+
 static bool evaluate(const Program *program, Buf *out, Err *err)
 {
+    AUTO_VIEW View view = {0};
+    if (program->root && !copy_imports(program, &view, err))
+        return false;
     const char *root = program->root, *path = program->path;
     AUTO_STRLIST StrList argv = {0};
     strlist_add(&argv, "jsonnet");
@@ -163,12 +181,15 @@ static bool evaluate(const Program *program, Buf *out, Err *err)
     strlist_addf(&argv, "%s%s", path[0] == '-' ? "./" : "", path);
     /* The user's own files may need the user's JSONNET_PATH. */
     Command command = {.argv = (const char *const *)argv.items,
-                       .dir = root,
+                       .dir = view.root,
                        .inherit_env = !root,
                        .timeout = 5 * MINUTE,
                        .limit = RENDER_MAX_BYTES,
                        .party = root};
-    return program_run(PROGRAM_RENDERS, &command, out, NULL, err);
+    for (size_t i = 0; i < argv.count; i++)
+        digest_add_text(&view.digest, argv.items[i]);
+    return root ? shared_program_run(&view.digest, &command, out, err)
+                : program_run(PROGRAM_RENDERS, &command, out, NULL, err);
 }
 
 /* A mapping is an object or a List once it has a kind or an apiVersion, and otherwise a group. */
@@ -196,7 +217,7 @@ static bool add_objects(json_t *value, const char *place, Render *out, Err *err)
 static bool render_program(const Program *program, Render *out, Err *err)
 {
     AUTO_BUF Buf output = {0};
-    if ((program->root && !follow_imports(program, NULL, err)) || !evaluate(program, &output, err))
+    if (!evaluate(program, &output, err))
         return false;
     AUTO_JSON json_t *value = json_parse(buf_text(&output), output.len, err);
     if (!value)

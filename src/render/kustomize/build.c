@@ -1,6 +1,7 @@
 #include "render/kustomize/build.h"
 
 #include "io/file.h"
+#include "render/common/shared.h"
 #include "render/kustomize/settings.h"
 #include "source/files/program.h"
 
@@ -41,7 +42,12 @@ static bool run(const Stage *stage, Buf *out, Err *err)
                        .timeout = 5 * MINUTE,
                        .limit = RENDER_MAX_BYTES,
                        .party = stage->job->party};
-    if (program_run(PROGRAM_RENDERS, &command, out, NULL, err)) {
+    Digest inputs = stage->view.digest;
+    digest_add_text(&inputs, folder);
+    digest_add_text(&inputs, argv[0]);
+    /* Charts may be random, and the user's own files may name what is remote. */
+    if (dir->root && !stage->has_charts ? shared_program_run(&inputs, &command, out, err)
+                                        : program_run(PROGRAM_RENDERS, &command, out, NULL, err)) {
         stage_restore_origins(stage, out);
         return true;
     }

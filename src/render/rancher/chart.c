@@ -144,7 +144,7 @@ bool fleet_chart_prepare(const Node *chart, View *view, bool *missing, Err *err)
     AUTO_NODE Node charts = {0};
     AUTO_STRLIST StrList names = {0};
     if (!definition ||
-        (node_find_from(chart, "charts", &charts, err) && !dir_list(charts.real, &names, err)))
+        (node_find_from(chart, "charts", &charts, err) && !entry_list(charts.real, &names, err)))
         return false;
     size_t i;
     const json_t *entry;

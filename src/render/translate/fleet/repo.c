@@ -3,6 +3,7 @@
 
 #include "io/file.h"
 #include "render/rancher/settings.h"
+#include "source/files/trail.h"
 
 enum { MOST_RELEASES = 20000 };
 
@@ -174,6 +175,7 @@ void import_git_repo(Origin *origin)
                         "they select among convoy's Clusters in this namespace");
         return;
     }
+    trail_doubt();
     /* A bundle's Release deploys the commit that its settings were read from. Otherwise it could
      * sync a commit that also pauses it. */
     json_object_set_new(

@@ -4,7 +4,6 @@
 #include "io/file.h"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 char *fleet_clean_path(const char *path)
 {
@@ -28,11 +27,11 @@ typedef struct {
 static bool wants(void *context, const char *path, bool is_dir)
 {
     AUTO_FREE char *whole = path_join(((Scan *)context)->top->real, path);
-    struct stat info;
     /* Fleet does not look for bundles behind links. */
     if (is_dir)
-        return lstat(whole, &info) == 0 && S_ISDIR(info.st_mode) && !str_eq(basename(path), ".git");
-    return (str_ends(path, ".yaml") || str_ends(path, ".yml")) && file_exists(whole);
+        return entry_type(whole) == ENTRY_FOLDER && !str_eq(basename(path), ".git");
+    return (str_ends(path, ".yaml") || str_ends(path, ".yml")) &&
+           entry_target_type(whole) != ENTRY_MISSING;
 }
 
 static bool visit(void *context, const char *path, const Node *file UNUSED, Err *err UNUSED)
@@ -87,7 +86,7 @@ static bool scan_matches(const char *root, const char *path, const char *rest, j
         return scan_folder(&folder, path, found, err);
     AUTO_FREE char *pattern = xstrndup(rest, strcspn(rest, "/"));
     AUTO_STRLIST StrList names = {0};
-    if (!dir_list(folder.real, &names, err))
+    if (!entry_list(folder.real, &names, err))
         return false;
     rest += strlen(pattern);
     for (size_t i = 0; i < names.count; i++) {
