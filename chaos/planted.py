@@ -52,9 +52,9 @@ BUGS = {
     ),
     "cache-is-trusted": Bug(
         "content",
-        "src/source/files/seal.c",
-        "return bsearch(&stamp, seal->stamps, seal->count, sizeof stamp, compare_stamps) ||",
-        "return true ||",
+        "src/source/git/objects.c",
+        "return str_eq(git_id_of(hash, len).hex, id);",
+        "return true;",
     ),
     # The next two show only if a kill or a fault falls on the right request.
     "hook-forgotten-in-a-kill": Bug(

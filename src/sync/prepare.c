@@ -8,6 +8,7 @@
 #include "sync/observe/kinds.h"
 #include "sync/run.h"
 #include "sync/state/chart_watch.h"
+#include "sync/state/holders.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
 enum { OBJECTS_AT_A_STRETCH = 500 };
@@ -237,6 +238,7 @@ static bool prepare(Sync *sync, const Bundle *bundle, Err *err)
         return false;
     sync->revision =
         bundle->revision ? xstrdup(bundle->revision) : xstrndup(sync->id.hex, RENDER_REF_DIGITS);
+    holders_add(sync);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "sync/observe/observe.h"
 #include "sync/run.h"
 #include "sync/state/chart_watch.h"
+#include "sync/state/holders.h"
 
 static void take_policy(Sync *sync, const SyncPolicy *policy)
 {
@@ -48,6 +49,7 @@ void sync_free(Sync *sync)
     MAY_WAIT();
     if (!sync)
         return;
+    holders_remove(sync);
     task_stop(&sync->explainer);
     hook_deactivate(sync);
     observe_end(sync);
@@ -115,6 +117,11 @@ bool sync_is_stored(const Sync *sync)
 const char *sync_revision(const Sync *sync)
 {
     return str_or(sync->revision, "");
+}
+
+void sync_set_revision(Sync *sync, const char *revision)
+{
+    str_assign(&sync->revision, revision);
 }
 
 bool sync_renders(const Sync *sync, const char *key)

@@ -82,6 +82,8 @@ const json_t *sync_schedule(const Sync *sync);
 /* Whether its render came from the history, and not from the source. */
 bool sync_is_stored(const Sync *sync);
 const char *sync_revision(const Sync *sync);
+/* That revision gives the same render. */
+void sync_set_revision(Sync *sync, const char *revision);
 bool sync_renders(const Sync *sync, const char *key);
 
 /* That of its objects and hooks; a renderRef is the start of it. */

@@ -2,6 +2,7 @@
 #include "sync/observe/kinds.h"
 
 #include "io/loop.h"
+#include "sync/state/holders.h"
 
 #define LEAST_BETWEEN_LOOKS (SECOND / 2)
 #define MOST_BETWEEN_LOOKS (15 * SECOND)
@@ -50,6 +51,8 @@ static void change_scope(Sync *sync, Item *item)
         item_seal(item, object, position);
         map_remove(&sync->items_by_key, old_id->key);
         map_put(&sync->items_by_key, item->id->key, item);
+        holders_remove(sync);
+        holders_add(sync);
     }
     bool recorded = sync_matches_record(sync);
     sync_identify(sync);

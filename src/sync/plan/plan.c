@@ -184,7 +184,7 @@ void plan_set_bundle(Record *record, const BlobRef *bundle, const Digest *inputs
     bool stored = false;
     for (size_t age = 0; age <= record->history_count; age++)
         stored |= record_run(record, age)->bundle_stored &&
-                  digest_eq(&record_run(record, age)->bundle.digest, &bundle->digest);
+                  blob_ref_eq(&record_run(record, age)->bundle, bundle);
     note_garbage(record, &run->bundle);
     run->bundle = *bundle;
     run->inputs = *inputs;

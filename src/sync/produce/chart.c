@@ -4,6 +4,7 @@
 #include "manifest/check/normalize.h"
 #include "render/helm/chart.h"
 #include "render/nested/nested.h"
+#include "source/files/trail.h"
 #include "sync/produce/chart_proxy.h"
 #include "sync/produce/random_values.h"
 #include "sync/store/store.h"
@@ -36,6 +37,13 @@ static bool blame_run(const Job *job, Err *err)
     chart_proxy_secrets(job->proxy, NULL, &secrets);
     redactor_apply(&secrets, err->text);
     return false;
+}
+
+static bool has_looked_up(void *context)
+{
+    const Job *job = context;
+    AUTO_JSON json_t *notes = chart_proxy_notes(job->proxy);
+    return json_array_size(notes) > 0 || chart_proxy_failure(job->proxy);
 }
 
 static bool run_helm(Job *job, const ChartFacts *facts, Render *out, Err *err)
@@ -299,8 +307,13 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
                             : !stored.revision ? inventory->record.chart_revision
                             : outdated         ? 0
                                                : MAX(stored.chart.revision, 1);
-        if (!render_anew(&job, revision, out, err) ||
-            (!target->rerender.always && !keep_helms_random_values(&job, out, err)))
+        /* Only here: the other runs are to find out what differs from one to the next. */
+        job.input.has_looked_up = target->rerender.always ? NULL : has_looked_up;
+        job.input.context = &job;
+        if (!render_anew(&job, revision, out, err))
+            return false;
+        job.input.has_looked_up = NULL;
+        if (!target->rerender.always && !keep_helms_random_values(&job, out, err))
             return false;
     } else {
         out->render = stored.render;
@@ -315,6 +328,7 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
 
 bool chart_ask_cluster(void *context, Capabilities *out, Err *err)
 {
+    trail_doubt();
     Inventory *inventory = ((const ChartTarget *)context)->inventory;
     CLEANUP(chart_proxy_stop)
     ChartProxy *proxy = chart_proxy_start(inventory->target, &inventory->owner, err);

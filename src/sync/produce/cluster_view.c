@@ -1,5 +1,6 @@
 #include "sync/produce/cluster_view.h"
 
+#include "source/files/trail.h"
 #include "sync/store/store.h"
 
 #define DISCOVERY_MAX_AGE MINUTE
@@ -43,6 +44,8 @@ static bool scope_of(void *context, const char *group, const char *kind, KindSco
     if (!discovery_refresh(discovery, DISCOVERY_MAX_AGE, err))
         return false;
     const Resource *resource = discovery_find(discovery, group, NULL, kind);
+    if (!resource)
+        trail_doubt();
     *out = !resource ? SCOPE_UNSERVED : resource->namespaced ? SCOPE_NAMESPACE : SCOPE_CLUSTER;
     return true;
 }

@@ -117,7 +117,8 @@ bool fleet_file_read(const Content *content, Bundle *bundle, Err *err)
     for (size_t i = 0; i < content->paths.count; i++) {
         const char *path = content->paths.items[i];
         AUTO_FREE char *whole = path_join(content->root, path);
-        AUTO_FREE char *folder = file_is_dir(whole) ? xstrdup(path) : path_dir(path);
+        AUTO_FREE char *folder =
+            entry_target_type(whole) == ENTRY_FOLDER ? xstrdup(path) : path_dir(path);
         /* A shell's glob gives the files of one folder one by one. */
         if (str_eq(folder, searched) || (!content->root && str_eq(path, "-")))
             continue;

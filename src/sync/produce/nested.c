@@ -1,11 +1,13 @@
 /* Follows the nested apps of a Bundle. */
 #include "render/nested/nested.h"
+#include "source/files/trail.h"
 #include "sync/produce/produce.h"
 #include "sync/store/store.h"
 
 /* A run's render may be missing, if a kill came before it was stored. */
 static bool load_last_render(void *context, Render *out, Err *err)
 {
+    trail_doubt();
     Inventory *inventory = context;
     if (!inventory_load(inventory, err))
         return false;

@@ -36,7 +36,5 @@ bool bundle_produce(Inventory *inventory, const Content *content, Rerender reren
         bundle_free(out);
         return false;
     }
-    if (content->reads)
-        content->reads->lookups = json_incref(out->chart.lookups);
     return true;
 }

@@ -119,8 +119,8 @@ void name_bundle(Sync *sync)
     if (sync->unstored && !record->run.bundle_stored) {
         if (sync->packed_bundle.len == 0)
             bundle_encode(sync->unstored, &sync->packed_bundle);
-        BlobRef ref = blob_ref(&sync->packed_bundle);
-        sync->inventory->dirty |= !digest_eq(&ref.digest, &record->run.bundle.digest);
+        BlobRef ref = inventory_render_ref(&sync->packed_bundle);
+        sync->inventory->dirty |= !blob_ref_eq(&ref, &record->run.bundle);
         plan_set_bundle(record, &ref, &sync->unstored->render.inputs);
         record->run.masks_values = sync->unstored->secrets.values.count > 0;
         record->run.masks_nothing = *record->run.inputs.hex && !record->run.masks_values;
@@ -132,8 +132,15 @@ void name_bundle(Sync *sync)
 bool sync_lock(Sync *sync, Err *err)
 {
     Run *run = &sync_record(sync)->run;
-    if (!inventory_save_locked(sync->inventory, err))
+    bool goes_along = !run->bundle_stored && sync->packed_bundle.len > 0 && !run->bundle.parts;
+    if (goes_along &&
+        !inventory_add_render(sync->inventory, &run->bundle, &sync->packed_bundle, err))
         return false;
+    run->bundle_stored |= goes_along;
+    if (!inventory_save_locked(sync->inventory, err)) {
+        run->bundle_stored &= !goes_along;
+        return false;
+    }
     sync->begun = true;
     /* Before any object, so that a random password that was applied is never rendered anew. */
     if (!run->bundle_stored && sync->packed_bundle.len > 0) {

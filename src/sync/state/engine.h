@@ -98,6 +98,7 @@ struct Sync {
 
     Span all; /* in the order of applying */
     Map items_by_key;
+    struct Holding *holdings;
     Wave *waves;
     size_t wave_count;
     Hook *hooks; /* in the order of running */

@@ -55,6 +55,11 @@ typedef struct {
     const char *(*wanted_by)(void *context, const char *key);
 } SyncHost;
 
+/* Among the Syncs whose host has a wanted_by: the host's context of one that has that object, and
+ * counts. */
+typedef bool HolderTest(void *context, void *host_context, const Sync *sync);
+void *sync_find_holder(const char *key, HolderTest *counts, void *context);
+
 /* Whether the inventory's last sync is of this very render, and no restart is owed. */
 bool sync_is_recorded(const Sync *sync);
 /* Between steps: makes it small, for a host that keeps thousands. */

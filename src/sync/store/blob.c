@@ -123,7 +123,7 @@ bool blob_sweep(const BlobHome *home, const BlobRef *keep, size_t keep_count, Er
         bool kept = !str_starts(name, ours);
         for (size_t k = 0; k < keep_count; k++) {
             AUTO_FREE char *prefix = name_prefix(home, &keep[k]);
-            kept |= str_starts(name, prefix);
+            kept |= keep[k].parts && str_starts(name, prefix);
         }
         if (!kept && !delete_secret(home, name, err))
             return false;

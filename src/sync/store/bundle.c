@@ -11,6 +11,7 @@ void bundle_free(Bundle *bundle)
     json_decref(bundle->schedule);
     json_decref(bundle->namespace_metadata);
     json_decref(bundle->nested);
+    json_decref(bundle->basis);
     json_decref(bundle->chart.lookups);
     redactor_free(&bundle->secrets);
     free(bundle->namespace);
@@ -27,6 +28,7 @@ void bundle_encode(const Bundle *bundle, Buf *out)
         bundle->schedule, "forcesNamespace", bundle->forces_namespace ? json_true() : NULL);
     json_object_set(head, "namespaceMetadata", bundle->namespace_metadata);
     json_object_set(head, "waitsForKinds", bundle->waits_for_kinds ? json_true() : NULL);
+    json_object_set(head, "basis", bundle->basis);
     AUTO_JSON json_t *masked = json_array();
     for (size_t i = 0; i < bundle->secrets.values.count; i++) {
         const char *value = bundle->secrets.values.items[i];
@@ -92,6 +94,7 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
     out->mutations = json_incref(json_at(head, "mutations"));
     out->schedule = json_incref(json_at(head, "schedule"));
     out->nested = json_incref(json_at(head, "nested"));
+    out->basis = json_incref(json_at(head, "basis"));
     out->forces_namespace = json_bool(head, "forcesNamespace", false);
     out->namespace_metadata = json_incref(json_at(head, "namespaceMetadata"));
     out->waits_for_kinds = json_bool(head, "waitsForKinds", false);
@@ -115,11 +118,11 @@ bool bundle_decode(const Buf *packed, Bundle *out, Err *err)
 bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Err *err)
 {
     *out = (Bundle){0};
-    if (run->bundle.parts == 0)
+    if (!*run->bundle.digest.hex)
         return true;
-    BlobHome home = inventory_home(inventory);
     AUTO_BUF Buf packed = {0};
-    if (blob_read(&home, &run->bundle, &packed, err) && bundle_decode(&packed, out, err)) {
+    if (inventory_read_render(inventory, &run->bundle, &packed, err) &&
+        bundle_decode(&packed, out, err)) {
         out->render.inputs = run->inputs;
         out->revision = xstrdup(str_or(run->revision, ""));
         return true;
@@ -129,4 +132,13 @@ bool inventory_load_bundle(Inventory *inventory, const Run *run, Bundle *out, Er
         return err_wrap(err, "cannot read a stored render of %s", inventory->release);
     ((Run *)run)->bundle_stored = false; /* so that it is stored again when it is next at hand */
     return true;
+}
+
+bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err)
+{
+    const Run *run = &inventory->record.run;
+    *out = (Bundle){0};
+    return inventory_load(inventory, err) &&
+           (run->kind != RUN_SYNC || run->state == RUN_REMOVING || *run->inputs.hex ||
+            inventory_load_bundle(inventory, run, out, err));
 }

@@ -16,6 +16,7 @@ typedef struct {
     Redactor secrets;      /* values from Secrets that went into the render */
     json_t *nested;        /* how the render was translated (render/nested/nested.h), or NULL */
     json_t *namespace_metadata; /* {labels, annotations}, or NULL */
+    json_t *basis;              /* its maker's note of what it was made from, or NULL */
     bool waits_for_kinds;
     ChartFacts chart;
 } Bundle;

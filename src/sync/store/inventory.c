@@ -44,6 +44,7 @@ void inventory_close(Inventory *inventory)
         return;
     drop_lock(inventory);
     record_clear(&inventory->record);
+    inventory_rest(inventory);
     MAP_FREE_VALUES(&inventory->deferrals, free);
     free(inventory->namespace);
     free(inventory->name);
@@ -83,7 +84,7 @@ static char *secret_name(const Inventory *inventory)
                 : xasprintf("convoy.inventory-%s", inventory->owner.hex);
 }
 
-static char *secret_path(const Inventory *inventory)
+char *inventory_path(const Inventory *inventory)
 {
     AUTO_FREE char *name = secret_name(inventory);
     return resource_path(&resource_secrets, inventory->namespace, name);
@@ -117,7 +118,7 @@ static bool is_of_release(const Inventory *inventory)
 
 static bool load_once(Inventory *inventory, Err *err)
 {
-    AUTO_FREE char *path = secret_path(inventory);
+    AUTO_FREE char *path = inventory_path(inventory);
     AUTO_JSON json_t *secret = NULL;
     Record record = {0};
     if (!kube_get(inventory->target->store, path, NULL, &secret, err) ||
@@ -126,6 +127,7 @@ static bool load_once(Inventory *inventory, Err *err)
     record_clear(&inventory->record);
     inventory->record = record;
     inventory->overflow = overflow_of(secret);
+    inventory_take_renders(inventory, secret);
     str_assign(&inventory->secret_version, json_str(secret, "metadata.resourceVersion"));
     bool ours = str_eq(json_annotation(secret, ANNOTATION_WRITER), inventory->writer);
     str_assign(&inventory->other_holder,
@@ -193,7 +195,7 @@ static bool is_refused_by_namespace(const Err *err)
 static bool write_secret(Inventory *inventory, KubeRequest request, json_t *body, Err *err)
 {
     Kube *kube = inventory->target->store;
-    AUTO_FREE char *path = secret_path(inventory);
+    AUTO_FREE char *path = inventory_path(inventory);
     AUTO_FREE char *collection = resource_path(&resource_secrets, inventory->namespace, NULL);
     const char *method = request.method;
     request.body = body;
@@ -315,6 +317,8 @@ static bool write_record(Inventory *inventory, bool locked, Err *err)
     }
     AUTO_JSON json_t *secret =
         build_secret(inventory, &packed, &overflow, &inventory->record.run.id);
+    if (!inventory_put_renders(inventory, secret, err))
+        return false;
     if (in_use)
         secret_mark_in_use(secret);
     if (locked)
@@ -365,7 +369,7 @@ static void collect_garbage(Inventory *inventory)
         BlobRef blob = record->garbage[--record->garbage_count];
         bool wanted = false;
         for (size_t i = 0; i < count; i++)
-            wanted |= digest_eq(&named[i].digest, &blob.digest);
+            wanted |= blob_ref_eq(&named[i], &blob);
         if (!wanted)
             discard(inventory, &blob);
     }
@@ -424,7 +428,7 @@ bool inventory_forget(Inventory *inventory, Err *err)
     drop_lock(inventory);
     if (!ok)
         return false;
-    AUTO_FREE char *path = secret_path(inventory);
+    AUTO_FREE char *path = inventory_path(inventory);
     AUTO_JSON json_t *options =
         json_pack("{s:{s:s}}", "preconditions", "resourceVersion", inventory->secret_version);
     if (!kube_do(home.kube, &(KubeRequest){.method = "DELETE", .path = path, .body = options},

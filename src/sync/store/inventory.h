@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sync/object/target.h"
+#include "sync/store/bundle.h"
 
 typedef struct Inventory Inventory;
 
@@ -19,6 +20,11 @@ void inventory_close(Inventory *inventory);
 
 /* Reads it, unless what is held is current. */
 bool inventory_load(Inventory *inventory, Err *err);
+/* The render of its last sync, unless that was a rollback, a pin or a chart's; then out->revision
+ * stays NULL. */
+bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err);
+/* Between syncs: forgets what it can read again. */
+void inventory_rest(Inventory *inventory);
 /* As of the last load. */
 bool inventory_exists(const Inventory *inventory);
 /* Whether its objects are in another cluster than that of its Target. */

@@ -61,11 +61,16 @@ typedef struct {
     Millis from, to; /* to is 0 while it lasts */
 } PauseRecord;
 
-/* Bytes that are split over Secrets. */
+/* Bytes that are split over Secrets, or with no parts lie in the inventory's own. */
 typedef struct {
     Digest digest;
     size_t parts;
 } BlobRef;
+
+static inline bool blob_ref_eq(const BlobRef *a, const BlobRef *b)
+{
+    return digest_eq(&a->digest, &b->digest) && a->parts == b->parts;
+}
 
 typedef enum { RUN_NONE, RUN_GOING, RUN_APPLIED, RUN_FAILED, RUN_REMOVING } RunState;
 typedef enum { RUN_SYNC, RUN_ROLLBACK, RUN_PIN } RunKind;
@@ -137,7 +142,7 @@ const char *hook_state_name(HookState state);
 const char *run_kind_name(RunKind kind);
 
 /* record_codec.c: the stored form (docs/operations/storage.md). */
-enum { RECORD_VERSION = 1 };
+enum { RECORD_VERSION = 2 };
 
 void record_encode(const Record *record, Buf *out);
 /* Refuses a version that it does not know, and anything damaged: a guess could delete. */

@@ -297,7 +297,8 @@ static bool read_lines(const char *text, size_t len, Record *out, Err *err)
     if (!head)
         return false;
     int64_t version = json_int(head, "version", 0);
-    if (version != RECORD_VERSION)
+    /* Version 1 differs only in that all its renders have parts. */
+    if (version < 1 || version > RECORD_VERSION)
         return err_set(err, "it has format version %lld, and this convoy reads up to %d",
                        (long long)version, RECORD_VERSION);
     bool whole =

@@ -26,10 +26,11 @@ struct Inventory {
     bool conflicted; /* a save found that someone else had written; until the next load */
     Map deferrals; /* for deferred.c: why each deferred entry waits; the values are freed with it */
 
-    /* Private to inventory.c and inventory_home.c. */
+    /* Private to the files named inventory*.c. */
     char *secret_version; /* NULL if there is no Secret */
     BlobRef overflow;     /* where the record is, if it outgrew its Secret */
-    char writer[17];      /* our mark on each write */
+    json_t *renders; /* the small ones in its Secret, by their key; NULL if they are not at hand */
+    char writer[17]; /* our mark on each write */
     char *other_holder;
     Millis other_until; /* by the server's clock */
     bool sweep_owed;
@@ -48,7 +49,20 @@ bool inventory_wants_finalizer(const Inventory *inventory);
 /* Does to the parts that exist what the next write does to the Secret. */
 bool inventory_mark_parts(const Inventory *inventory, Err *err);
 
+/* inventory_renders.c. A small render lies in the inventory's own Secret, and has no parts. */
+BlobRef inventory_render_ref(const Buf *packed);
+/* Has the next save store a small render, if the record names it. */
+bool inventory_add_render(Inventory *inventory, const BlobRef *ref, const Buf *packed, Err *err);
+/* Of any size. One that is missing gives HTTP_NOT_FOUND. */
+bool inventory_read_render(Inventory *inventory, const BlobRef *ref, Buf *out, Err *err);
+/* From its Secret as that was just read; NULL if there is none. */
+void inventory_take_renders(Inventory *inventory, const json_t *secret);
+/* Adds those that the record names to a new version of its Secret. */
+bool inventory_put_renders(Inventory *inventory, json_t *secret, Err *err);
+
 /* inventory.c */
+/* The caller frees it. */
+char *inventory_path(const Inventory *inventory);
 /* Go, unless someone else holds the lock. */
 Gate inventory_lock_gate(Inventory *inventory);
 /* Both store the record. If someone else wrote first, they fail and set `conflicted`. */

@@ -117,8 +117,8 @@ def test_every_kind_of_request_survives_a_fault(proxied, kube, fault_proxy, faul
     rules += inject(
         "PUT .*/secrets", "POST .*/secrets", "DELETE .*/configmaps", "DELETE .*/secrets"
     )
-    assert "another sync" not in proxied.apply(m.configmap("a", key="new")).output
-    assert [item["data"] for item in kube.items("configmaps", OWNER_LABEL)] == [{"key": "new"}]
+    assert "another sync" not in proxied.apply(bulky := m.bulky_configmap("a")).output
+    assert [item["data"] for item in kube.items("configmaps", OWNER_LABEL)] == [bulky["data"]]
     rules += inject("PUT .*/secrets", "DELETE .*/configmaps", "DELETE .*/convoy.inventory")
     proxied.delete()
     assert kube.names("configmaps", OWNER_LABEL) + kube.names("secrets") == []

@@ -15,6 +15,7 @@ from support.charts import PASSWORD, secret_value, showing
 
 pytest_plugins = ["support.charts", "support.app"]
 
+INVENTORY = "convoy.inventory.app"
 FACTS = showing(note=".Values.note", upgrade=".Release.IsUpgrade", revision=".Release.Revision")
 JOB = to_yaml(m.job("migrate-REVISION")).replace("REVISION", "{{ .Release.Revision }}")
 KEY = """
@@ -32,6 +33,11 @@ def hook(target, events, policy="", weight=""):
     return m.annotated(target, {f"helm.sh/{k}": v for k, v in values.items() if v})
 
 
+def small_renders(kube):
+    data = kube.get("secret", INVENTORY)["data"]
+    return {key: text for key, text in data.items() if key.startswith("render.")}
+
+
 def test_the_revision_counts_changes_of_the_inputs(chart_command, kube):
     templates = {"facts.yaml": FACTS, "job.yaml": JOB}
     chart_command.deploy(templates, note="one")
@@ -44,7 +50,7 @@ def test_the_revision_counts_changes_of_the_inputs(chart_command, kube):
     assert kube.names("jobs") == ["migrate-2"]
     chart_command.convoy.run("release", "rollback", "app", "--timeout=60s")
     chart_command.deploy(templates, note="three")
-    kube.kubectl("delete", "secrets", "--selector=convoy.kumodo.io/part-of")
+    kube.patch("secret", INVENTORY, {"data": dict.fromkeys(small_renders(kube))})
     chart_command.look_again()
     assert kube.names("jobs") == ["migrate-3"]
 
@@ -85,20 +91,21 @@ def rewritten(packed, change):
 
 def as_first_released(kube):
     """Takes from the inventory and its one render what the first release did not store."""
-    (part,) = kube.items("secrets", "convoy.kumodo.io/part-of")
-    render = rewritten(part["data"]["part"], lambda head: head.pop("chart"))
+    ((key, packed),) = small_renders(kube).items()
+    render = rewritten(packed, lambda head: head.pop("chart"))
     digest = hashlib.sha256(render).hexdigest()[:32]
-    prefix, owner, _, number = part["metadata"]["name"].split(".")
-    name = f"{prefix}.{owner}.{digest}.{number}"
+    owner = kube.get("secret", INVENTORY)["metadata"]["labels"]["convoy.kumodo.io/inventory"]
+    name = f"convoy.{owner[:16]}.{digest}.0"
     kube.apply(m.manifest("v1", "Secret", name, data={"part": base64.b64encode(render).decode()}))
 
     def change(head):
         del head["chartRevision"]
-        head["sync"]["render"] = digest
+        head["version"] = 1
+        head["sync"] |= {"render": digest, "renderParts": 1}
 
-    stored = kube.get("secret", "convoy.inventory.app")["data"]["inventory"]
+    stored = kube.get("secret", INVENTORY)["data"]["inventory"]
     inventory = base64.b64encode(rewritten(stored, change)).decode()
-    kube.patch("secret", "convoy.inventory.app", {"data": {"inventory": inventory}})
+    kube.patch("secret", INVENTORY, {"data": {"inventory": inventory, key: None}})
 
 
 def test_a_render_of_the_first_release_stays_until_an_input_changes(chart_command, kube, audit):

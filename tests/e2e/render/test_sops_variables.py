@@ -96,7 +96,7 @@ def test_a_release_decrypts_and_fills_in(controller, kube, git_repo, sops):
     said = json.dumps([kube.get("release", "app"), r.events(kube)]) + controller.output
     assert "hunter" not in said and "AGE-SECRET" not in said
     cached = [path.read_bytes() for path in controller.cache.rglob("*") if path.is_file()]
-    assert any(b"ENC[" in text for text in cached)
+    assert any(text.startswith(b"PACK") for text in cached)
     assert not any(b"hunter" in text or b"AGE-SECRET" in text for text in cached)
 
 

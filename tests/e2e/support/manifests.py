@@ -1,5 +1,6 @@
 """Small valid manifests. Each builder returns a plain dict, for a test to change further."""
 
+import random
 from typing import Any
 
 from lab.api import Json
@@ -25,6 +26,11 @@ def in_wave(target: Json, wave: int, strategy: str = "", timeout: str = "") -> J
 
 def configmap(name: str, **data: str) -> Json:
     return manifest("v1", "ConfigMap", name, data=data or {"key": "value"})
+
+
+def bulky_configmap(name: str) -> Json:
+    """It makes a render too large to be stored inside its inventory."""
+    return configmap(name, noise=random.Random(name).randbytes(8192).hex())
 
 
 def secret(name: str, **data: str) -> Json:

@@ -33,7 +33,8 @@ def wait_handled(kube, token):
 
 
 def stored_renders(kube):
-    return [s for s in kube.items("secrets") if s["type"] == "convoy.kumodo.io/part"]
+    keys = (key for secret in kube.items("secrets") for key in secret["data"])
+    return [key for key in keys if key == "part" or key.startswith("render.")]
 
 
 def test_rollbacks_in_a_row_go_further_back_and_hold_until_the_source_changes(

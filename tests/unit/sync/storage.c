@@ -15,13 +15,12 @@ static char *read_sample(const char *name)
     return buf_take(&text);
 }
 
-static void an_inventory_of_version_1_opens_whole(void **state)
+static void check_inventory(const char *sample, size_t parts)
 {
-    (void)state;
-    AUTO_FREE char *inventory_v1 = read_sample("inventory-1.jsonl");
+    AUTO_FREE char *stored = read_sample(sample);
     Record record;
     Err err;
-    assert_true(record_decode(inventory_v1, strlen(inventory_v1), &record, &err));
+    assert_true(record_decode(stored, strlen(stored), &record, &err));
     const Entry *entry = map_get(&record.entries, "apps/Deployment/shop/web");
     assert_non_null(entry);
     assert_string_equal(entry->uid, "u-1");
@@ -31,13 +30,21 @@ static void an_inventory_of_version_1_opens_whole(void **state)
     assert_int_equal(record.run.kind, RUN_ROLLBACK);
     assert_int_equal(record.run.waves[0].state, WAVE_TIMED_OUT);
     assert_int_equal(record.run.hooks[0].point, HOOK_POST_SYNC);
-    assert_int_equal(record.history[0].bundle.parts, 2);
+    assert_int_equal(record.history[0].bundle.parts, parts);
 
     /* Written back, it has lost nothing. */
     AUTO_BUF Buf again = {0};
     record_encode(&record, &again);
-    assert_string_equal(again.data, inventory_v1);
+    strstr(stored, "\"version\":")[strlen("\"version\":")] = '0' + RECORD_VERSION;
+    assert_string_equal(again.data, stored);
     record_clear(&record);
+}
+
+static void an_inventory_of_each_version_opens_whole(void **state)
+{
+    (void)state;
+    check_inventory("inventory-1.jsonl", 2);
+    check_inventory("inventory-2.jsonl", 0);
 }
 
 static void check_stored_render(const char *sample, uint32_t chart_revision)
@@ -95,7 +102,7 @@ static void check_refusal(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(an_inventory_of_version_1_opens_whole),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(an_inventory_of_each_version_opens_whole),
                                        cmocka_unit_test(a_stored_render_of_version_1_opens_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL) + RUN_TABLE(refusals, check_refusal);
 }
