@@ -17,6 +17,10 @@ void attempt_clear(Attempt *attempt)
     redactor_free(&attempt->secrets);
     content_free(&attempt->content);
     bundle_free(&attempt->bundle);
+    bundle_free(&attempt->stored);
+    buf_free(&attempt->reads);
+    free(attempt->selector);
+    free(attempt->known_as);
 }
 
 Gate attempt_failed(const char *reason, const Attempt *attempt, const Err *err)
@@ -31,6 +35,36 @@ static Digest digest_of_json(json_t *owned)
     AUTO_JSON json_t *value = owned;
     AUTO_FREE char *text = json_to_text(value);
     return digest_of_text(text);
+}
+
+/* With the selector of its updates, as two versions may be tags of one commit. */
+static Digest digest_of_inputs(const Attempt *attempt, const char *revision)
+{
+    Digest inputs = digest_of_json(json_pack(
+        "[s,s,s,s?,O,O?]", attempt->spec.hex, remote_content_key(attempt->remote).hex, revision,
+        attempt->revision.sha256, attempt->values, attempt->pass->release->updates.selector));
+    if (attempt->ignore)
+        digest_add_text(&inputs, attempt->ignore);
+    if (attempt->project)
+        digest_add_text(&inputs, digest_of_json(json_incref(attempt->project)).hex);
+    if (attempt->variables)
+        digest_add_text(&inputs, variables_digest(attempt->variables).hex);
+    if (attempt->decryption)
+        digest_add_text(&inputs, decryption_digest(attempt->decryption).hex);
+    return inputs;
+}
+
+/* A translation may read any of the Release, and a registry has charts that share a version. */
+static Digest digest_of_settings(const Attempt *attempt)
+{
+    const json_t *object = attempt->pass->object;
+    bool nests = json_at(object, "spec.nestedApps");
+    return digest_of_json(json_pack(
+        "[s,s,O?,O?,O?,O?,O?]", digest_of_inputs(attempt, "").hex,
+        attempt->pass->release->managed.key, json_at(object, "spec.source"),
+        json_at(object, "spec.syncPolicy.namespaceMetadata"),
+        json_at(object, "spec.syncPolicy.waitForKinds"), nests ? json_at(object, "spec") : NULL,
+        nests ? json_at(object, "metadata.annotations") : NULL));
 }
 
 Gate attempt_read_inputs(Attempt *attempt)
@@ -65,20 +99,25 @@ Gate attempt_read_inputs(Attempt *attempt)
                         digest_of_json(json_pack("[O,O?]", json_at(object, "spec.nestedApps"),
                                                  json_at(object, "spec.serviceAccountName")))
                             .hex);
-    /* With the selector, as two versions may be tags of one commit. */
-    attempt->inputs = digest_of_json(json_pack("[s,s,s,s?,O,O?]", attempt->spec.hex,
-                                               remote_content_key(attempt->remote).hex,
-                                               attempt->revision.id, attempt->revision.sha256,
-                                               attempt->values, release->updates.selector));
-    if (attempt->ignore)
-        digest_add_text(&attempt->inputs, attempt->ignore);
-    if (attempt->project)
-        digest_add_text(&attempt->inputs, digest_of_json(json_incref(attempt->project)).hex);
-    if (attempt->variables)
-        digest_add_text(&attempt->inputs, variables_digest(attempt->variables).hex);
-    if (attempt->decryption)
-        digest_add_text(&attempt->inputs, decryption_digest(attempt->decryption).hex);
+    const json_t *selector = release_selector(release, object);
+    attempt->selector = selector ? json_to_text(selector) : xstrdup("{}");
+    attempt->settings = digest_of_settings(attempt);
+    attempt_identify(attempt);
     return gate_go();
+}
+
+void attempt_identify(Attempt *attempt)
+{
+    const Release *release = attempt->pass->release;
+    str_assign(&attempt->known_as,
+               attempt_is_known(attempt) ? release->basis->known_as : attempt->revision.id);
+    attempt->inputs = digest_of_inputs(attempt, attempt->known_as);
+}
+
+Gate attempt_fetch_failed(const Attempt *attempt, Err *err)
+{
+    err_wrap(err, "%s %s", attempt->source_kind, attempt->pass->release->spec.source.key);
+    return attempt_failed(REASON_SOURCE_FAILED, attempt, err);
 }
 
 static bool produce_from(void *context, const Checkout *checkout, Err *err)
@@ -92,8 +131,10 @@ static bool produce_from(void *context, const Checkout *checkout, Err *err)
         return content_fingerprint(&attempt->content, &attempt->fingerprint->objects,
                                    &attempt->fingerprint->chart, err);
     bundle_free(&attempt->bundle);
-    return bundle_produce(release->link.inventory, &attempt->content, attempt->rerender,
-                          &attempt->bundle, err);
+    bool ok = bundle_produce(release->link.inventory, &attempt->content, attempt->rerender,
+                             &attempt->bundle, err);
+    attempt->has_reads = ok && checkout_reads(checkout, &attempt->reads);
+    return ok;
 }
 
 Gate attempt_produce(Attempt *attempt)
@@ -114,10 +155,7 @@ Gate attempt_produce(Attempt *attempt)
     Err err;
     ReadOutcome read = source_read(release->managed.controller->cache, attempt->remote,
                                    &attempt->revision, produce_from, attempt, &err);
-    if (read == READ_FETCH_FAILED)
-        err_wrap(&err, "%s %s", attempt->source_kind, release->spec.source.key);
-    return read == READ_OK
-               ? gate_go()
-               : attempt_failed(read == READ_FAILED ? REASON_RENDER_FAILED : REASON_SOURCE_FAILED,
-                                attempt, &err);
+    return read == READ_OK       ? gate_go()
+           : read == READ_FAILED ? attempt_failed(REASON_RENDER_FAILED, attempt, &err)
+                                 : attempt_fetch_failed(attempt, &err);
 }

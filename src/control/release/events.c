@@ -28,8 +28,14 @@ void release_announce(const Pass *pass, const json_t *before)
 {
     const json_t *after = json_at(pass->object, "status");
     bool applied_changes = reason_changes(before, after, "Applied");
-    if (applied_changes || !str_eq(json_text(before, "revision"), json_text(after, "revision")))
+    /* That one more revision is applied is in the status and the history, and is no event. */
+    bool is_routine = str_eq(json_text(condition_in(after, "Applied"), "reason"), REASON_APPLIED);
+    if (applied_changes ||
+        (!is_routine && !str_eq(json_text(before, "revision"), json_text(after, "revision"))))
         announce_condition(pass, "Applied");
+    else if (!str_eq(json_text(before, "renderRef"), json_text(after, "renderRef")) && is_routine)
+        log_info("Release %s: Applied: %s", pass->release->managed.key,
+                 json_text(condition_in(after, "Applied"), "message"));
     if (reason_changes(before, after, CONDITION_UP_TO_DATE))
         announce_condition(pass, CONDITION_UP_TO_DATE);
     const char *healthy = json_str(condition_in(after, "Healthy"), "status");

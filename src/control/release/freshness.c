@@ -16,6 +16,7 @@ void release_note_change(Release *release)
     if (!release_is_out_of_date(release))
         release->freshness.changed_at = clock_steady();
     release->freshness.changes++;
+    neighbours_enlist(release);
     release->render.fingerprinted = (Digest){""};
     if (member_doubt(&release->state))
         release->summary.membership = release->state.membership;
@@ -100,8 +101,12 @@ static void hear_source(Release *release, const Source *source, Notice notice)
     Freshness *freshness = &release->freshness;
     if (notice == NOTICE_STALE)
         freshness->ticket = source->asked;
+    if (notice == NOTICE_STATE && source->is_silent)
+        summary_announce(release); /* to those whose pruning it holds */
+    else if (notice == NOTICE_CONTENT && release_is_left_alone(release, source))
+        release_wake_later(release);
     /* A failure may be one that the source's recovery mends. */
-    if (notice != NOTICE_STATE || freshness->source_failed)
+    else if (notice != NOTICE_STATE || freshness->source_failed)
         release_note_change(release);
     else if (!slot_request_is_waiting(&release->link.slot) &&
              (release_is_out_of_date(release) ||
@@ -143,4 +148,7 @@ void releases_open(Reconciler *kind)
     kind_listen(kind->controller->rule_sets, &shared->rule_sets);
     kind_listen(kind->controller->local_rule_sets, &shared->local_rule_sets);
     kind_listen(kind->controller->git_repositories, &shared->values);
+    SOURCE_SETS_EACH (kind->controller, set)
+        set->sift = set->kind == &git_source ? releases_sift : NULL;
+    shared->rest_timer = renders_new_rest_timer();
 }

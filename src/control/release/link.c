@@ -52,8 +52,10 @@ void release_open(Release *release, const json_t *object, Connection *connection
         inventory_belongs_to_release(link->inventory);
         release_forget_render(release);
     }
-    if (!link->has_read_status)
+    if (!link->has_read_status) {
         release_state_read(&release->state, object);
+        neighbours_enlist(release);
+    }
     link->has_read_status = true;
     if (!link->has_read_history)
         read_history(release, object);

@@ -22,6 +22,15 @@ static Metric changes = {"convoy_object_changes_total",
                          "What was done to deployed objects; repaired is drift.", METRIC_COUNTER,
                          .labels = {"change"}};
 
+static Metric renders = {"convoy_renders_total",
+                         "Renders of a Release's content, without those that were skipped.",
+                         METRIC_COUNTER, .labels = {NULL}};
+
+void release_count_render(void)
+{
+    SERIES(renders, NULL)->value++;
+}
+
 static void count_time_held(Measure *measure)
 {
     Millis now = clock_steady();

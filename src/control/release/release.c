@@ -7,6 +7,8 @@
 #include "control/release/context.h"
 #include "io/loop.h"
 
+#include <event2/event.h>
+
 /* A fetch that is quicker than this is not worth a status of its own. */
 #define QUIET_FOR SECOND
 /* After a start, all sources are listed at once. */
@@ -121,6 +123,7 @@ static Millis reconcile(Pass *pass)
     Gate gate;
     Err err;
     release->updates.phase = UPDATES_UNREAD;
+    release_catch_up(release);
     release_follow_context(pass);
     ReleasePhase phase = release_find_phase(pass, &gate);
     if (release->managed.deleting)
@@ -164,6 +167,7 @@ static Millis release_reconcile(Managed *managed, json_t *object)
         Err err;
         pass.invalid = pass_read_settings(&pass, managed->controller, &err) ? NULL : err.text;
         look_again = reconcile(&pass);
+        inventory_rest(link->inventory);
         connection_leave(connection);
     }
     connection_unref(connection);
@@ -173,7 +177,9 @@ static Millis release_reconcile(Managed *managed, json_t *object)
 static void release_clear(Managed *managed)
 {
     Release *release = (Release *)managed;
+    neighbours_leave(release);
     summary_clear(release);
+    basis_free(&release->basis);
     release_stop_measuring(release);
     slot_request_cancel(&release->link.slot);
     release_close(release);
@@ -208,7 +214,11 @@ static void release_seen(Managed *managed, const json_t *object)
 
 static void releases_close(Reconciler *kind)
 {
-    json_decref(((Releases *)kind->shared)->awaited);
+    Releases *shared = kind->shared;
+    json_decref(shared->awaited);
+    map_free(&shared->neighbours);
+    backlog_free(shared->backlog);
+    event_free(shared->rest_timer);
 }
 
 const KindOps release_ops = {.resource = &resource_releases,

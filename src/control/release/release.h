@@ -37,6 +37,7 @@ typedef struct {
     Digest context;         /* as context.c last saw it */
     bool wants_listing;
     bool source_failed, source_was_down;
+    bool is_reading; /* a reconcile is at its source */
 } Freshness;
 
 typedef enum {
@@ -55,6 +56,33 @@ typedef struct {
     unsigned failures;
     Millis due; /* when values and lookups are read again; 0 is at once */
 } LastRender;
+
+/* basis.c and sift.c. What the last good render was made from. */
+typedef struct Basis {
+    Digest settings; /* of all but the files */
+    Digest inputs;   /* LastRender.inputs, for as long as that render is the last */
+    char *known_as;  /* the revision's id that went into those */
+    char *selector;
+    char *id, *label; /* the last revision that was found to give the same render */
+    uint64_t sift;    /* of the source, if that has found it */
+    bool is_ahead;    /* of the Release's own account of its revision */
+    size_t reads_len;
+    char reads[]; /* as checkout_reads gives them */
+} Basis;
+
+/* neighbours.c */
+typedef enum {
+    AMONG_ALL,
+    AMONG_UNAPPLIED,
+    AMONG_UNHEALTHY,
+    AMONG_DELETING,
+    AMONG_UNRENDERED,
+    ROSTERS
+} Roster;
+typedef struct {
+    struct ClusterWave *wave;
+    LIST_ENTRY(Release) links[ROSTERS];
+} Standing;
 
 /* link.c */
 typedef struct {
@@ -136,6 +164,8 @@ struct Release {
     ReleaseSpec spec;
     Freshness freshness;
     LastRender render;
+    Basis *basis; /* NULL if its render may depend on anything */
+    Standing standing;
     Link link;
     Runs runs;
     Summary summary;
@@ -191,7 +221,10 @@ typedef struct {
 
 /* Reconciler.shared */
 typedef struct {
-    size_t ordered;    /* those outside cluster wave 0 */
+    size_t ordered;          /* those outside cluster wave 0 */
+    Map neighbours;          /* neighbours.c: by the key of a Cluster */
+    struct Backlog *backlog; /* backlog.c */
+    struct event *rest_timer;
     size_t dependents; /* those with spec.dependsOn */
     json_t *awaited;   /* by DependencyView.absent: the keys of those that wait for it */
     KindListener rule_sets, local_rule_sets, values;
@@ -256,6 +289,8 @@ Gate release_source_gate(Pass *pass);
 Gate release_render(Pass *pass);
 /* Whether a step has found that its newest render is out of date. */
 bool release_needs_new_render(const Release *release);
+/* For Releases.rest_timer, which goes off when none has rendered for a while. */
+struct event *renders_new_rest_timer(void);
 /* Its next reconcile renders, even if the inputs are the same. */
 void release_forget_render(Release *release);
 /* Likewise, and no render is coming for what has changed so far. */
@@ -263,6 +298,22 @@ void release_give_up_render(Release *release);
 /* A pin takes the place of the render. sync is NULL if it is not stored. */
 void release_render_from_history(Release *release, const Sync *sync);
 void release_render_clear(LastRender *render);
+
+/* basis.c */
+void basis_free(Basis **basis);
+/* Whether it has one, and that is of the last render that was tried. */
+bool basis_is_current(const Release *release);
+/* Shows the newest revision that is known to give its render. */
+void release_catch_up(Release *release);
+
+/* sift.c. A SourceSet.sift: finds the Releases that a new listing leaves as they are. */
+void releases_sift(Source *source, const Remote *remote, const Listing *listing);
+/* While the source tells of that listing. If true, the Release has nothing to do but to say so. */
+bool release_is_left_alone(Release *release, const Source *source);
+
+/* backlog.c. Wakes it some time after the commits have paused, and only a few Releases at once. */
+void release_wake_later(Release *release);
+void backlog_free(struct Backlog *backlog);
 
 /* outage.c */
 /* Binds an open request to the present revision while the cluster cannot be rendered for, so that
@@ -294,6 +345,28 @@ void release_drop_syncs(Release *release);
 Gate release_step(Pass *pass, Sync *sync, const Gate *newest);
 SyncHost release_host(Release *release);
 
+/* neighbours.c. The Releases of each Cluster by cluster wave, on rosters that may hold more than
+ * their names say: whoever reads one strikes off those that no longer belong. */
+typedef struct ClusterWave {
+    LIST_ENTRY(ClusterWave) link; /* the lowest first */
+    struct Neighbours *cluster;
+    int32_t number;
+    LIST_HEAD(, Release) rosters[ROSTERS];
+} ClusterWave;
+
+typedef struct Neighbours {
+    char *key;
+    LIST_HEAD(, ClusterWave) waves;
+} Neighbours;
+
+/* After any change to its spec, and any that could make another Release wait for it. */
+void neighbours_enlist(Release *release);
+void neighbours_leave(Release *release);
+typedef enum { ROSTER_STRIKE, ROSTER_PASS, ROSTER_FOUND } RosterVerdict;
+typedef RosterVerdict RosterTest(const Release *asker, const Release *other);
+const Release *roster_find(ClusterWave *wave, Roster roster, RosterTest *test,
+                           const Release *asker);
+
 /* peers.c */
 /* A Release that may not use the Cluster has no say in its order. */
 bool peers_share_order(const Release *release, const Release *other);
@@ -301,8 +374,12 @@ bool peers_share_order(const Release *release, const Release *other);
 bool peers_same_tenant(const Release *a, const Release *b);
 /* Sets the facts about other Releases that the move needs. The caller frees the predecessors. */
 void peers_observe(const Release *release, ReleaseFacts *facts);
-Claim peers_claim(void *release, const char *other, const char *key);
-const char *peers_wanted_by(void *release, const char *key);
+
+/* handover.c */
+/* Sets the Release, if any, that its pruning has to wait for. */
+void handover_observe(const Release *release, ReleaseFacts *facts);
+Claim handover_claim(void *release, const char *other, const char *key);
+const char *handover_wanted_by(void *release, const char *key);
 
 /* summary.c */
 typedef struct {
@@ -353,6 +430,8 @@ void release_updates_clear(Updates *updates);
 
 /* status.c. Gives the wall time at which to look again. */
 Millis release_publish(const Pass *pass, const Gate *gate);
+/* Whether there are so many Releases that their statuses get in each other's way. */
+bool releases_are_a_crowd(const Release *release);
 /* Its newest revision renders to what is deployed. */
 void release_note_same_render(Release *release);
 
@@ -366,5 +445,6 @@ bool reason_changes(const json_t *before, const json_t *after, const char *type)
 /* metrics.c. reason is that of its Applied condition. */
 void release_measure(Release *release, const char *reason, bool applied, const char *not_ready_for);
 void release_stop_measuring(Release *release);
+void release_count_render(void);
 void release_measure_change(const Change *change);
 void releases_collect(const Controller *controller);

@@ -3,7 +3,20 @@
 
 #include "health/custom.h"
 #include "io/loop.h"
+#include "render/common/shared.h"
 #include "render/inputs/secret_marks.h"
+
+#include <event2/event.h>
+
+static void rest(evutil_socket_t fd UNUSED, short what UNUSED, void *context UNUSED)
+{
+    shared_runs_forget();
+}
+
+struct event *renders_new_rest_timer(void)
+{
+    return evtimer_new(loop_base(), rest, NULL);
+}
 
 void release_forget_render(Release *release)
 {
@@ -27,33 +40,50 @@ void release_render_clear(LastRender *render)
     json_decref(render->schedule);
 }
 
-static Gate make_sync(Attempt *attempt, Sync **out)
+static Gate make_bundle(Attempt *attempt)
+{
+    release_count_render();
+    Gate gate = attempt_produce(attempt);
+    if (gate.answer == GATE_GO)
+        gate = attempt_expand_mutations(attempt);
+    if (gate.answer != GATE_GO)
+        return gate;
+    Bundle *bundle = &attempt->bundle;
+    Err err;
+    redactor_add_all(&bundle->secrets, &attempt->secrets);
+    if (!secret_marks_write(&bundle->render, &bundle->secrets, &err))
+        return attempt_failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR,
+                              attempt, &err);
+    attempt_leave_basis(attempt);
+    return gate;
+}
+
+static Gate make_sync(Attempt *attempt, bool forced, Sync **out)
 {
     Pass *pass = attempt->pass;
     Release *release = pass->release;
     bool early = release_ask(pass, MOVE_RENDER).answer != GATE_GO;
     Err err = {0};
-    Gate gate =
-        health_exprs_check(json_at(pass->object, "spec.healthAssessment.healthCheckExprs"), &err)
-            ? attempt_produce(attempt)
-            : gate_stop(REASON_INVALID, "spec.healthAssessment.%s", err.text);
-    if (gate.answer == GATE_GO)
-        gate = attempt_expand_mutations(attempt);
+    Gate gate = gate_go();
+    if (!health_exprs_check(json_at(pass->object, "spec.healthAssessment.healthCheckExprs"), &err))
+        gate = gate_stop(REASON_INVALID, "spec.healthAssessment.%s", err.text);
+    else if (forced || !attempt_take_stored(attempt))
+        gate = make_bundle(attempt);
     if (gate.answer == GATE_GO) {
         Bundle *bundle = &attempt->bundle;
         attempt->chart = bundle->render.inputs;
         if (*attempt->chart.hex)
             digest_add_text(&attempt->chart, attempt->spec.hex);
-        bundle->revision = xstrdup(attempt->revision.label);
-        redactor_add_all(&bundle->secrets, &attempt->secrets);
+        str_assign(&bundle->revision, attempt->revision.label);
         SyncHost host = release_host(release);
-        if (secret_marks_write(&bundle->render, &bundle->secrets, &err))
-            *out = sync_new(release->link.inventory, bundle, &pass->policy, &host, &err);
+        *out = sync_new(release->link.inventory, bundle, &pass->policy, &host, &err);
         if (!*out)
             gate = attempt_failed(err.kind == ERR_INPUT ? REASON_INVALID : REASON_CLUSTER_ERROR,
                                   attempt, &err);
     }
-    bool final = !early || (*out && !content_reads_cluster(&attempt->content));
+    /* A stored render has no content, and did not depend on the cluster. */
+    bool final = !early ||
+                 (*out && !(attempt->content.renderer && content_reads_cluster(&attempt->content)));
     release->render.timing = final                                   ? RENDER_FINAL
                              : !*out && err.status == HTTP_NOT_FOUND ? RENDER_LACKS_KIND
                                                                      : RENDER_EARLY;
@@ -71,26 +101,59 @@ static bool looks_up(const Release *release)
     return release_newest(release) && sync_has_lookups(release_newest(release));
 }
 
+/* Go once it has a place among those that fetch or render. */
+static Gate enter_lane(const Attempt *attempt, Rendering *rendering)
+{
+    Release *release = attempt->pass->release;
+    AUTO_FREE char *lane = xasprintf("%s %s %s", attempt->source_kind, release->spec.source.key,
+                                     json_text(attempt->pass->object, "spec.content.type"));
+    if (rendering_begin(release->link.connection, lane, &release->managed, rendering))
+        return gate_go();
+    return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
+                     "waits behind other Releases of %s %s, whose fetch or render is slow",
+                     attempt->source_kind, release->spec.source.key);
+}
+
+/* A revision in which all that the last render read is the same counts as that render's. */
+static Gate read_inputs(Attempt *attempt, bool forced)
+{
+    const Release *release = attempt->pass->release;
+    bool is_first = !release->basis && !release_newest(release) && !release->render.failure;
+    Gate gate = attempt_read_inputs(attempt);
+    if (gate.answer != GATE_GO || forced)
+        return gate;
+    if (is_first && release->managed.controller->watches)
+        attempt_recall_basis(attempt);
+    Rendering rendering;
+    if (attempt_may_be_known(attempt) &&
+        (gate = enter_lane(attempt, &rendering)).answer == GATE_GO) {
+        gate = attempt_check_basis(attempt);
+        rendering_end(&rendering);
+    }
+    attempt_identify(attempt);
+    return gate;
+}
+
 static Gate render_if_changed(Pass *pass, const char *request, bool forced)
 {
     Release *release = pass->release;
     ReleaseState *state = &release->state;
     CLEANUP(attempt_clear) Attempt attempt = {.pass = pass};
-    Gate gate = attempt_read_inputs(&attempt);
-    Digest inputs = attempt.inputs; /* any edit of the spec is a reason to render */
+    Gate gate = read_inputs(&attempt, forced);
+    if (gate.answer != GATE_GO)
+        return gate;
+    Digest inputs = attempt.inputs; /* any edit of the spec is a reason for a new Sync */
     int64_t generation = json_int(pass->object, "metadata.generation", 0);
     digest_add(&inputs, &generation, sizeof generation);
     bool same = digest_eq(&inputs, &release->render.inputs);
-    if (gate.answer != GATE_GO ||
-        (!forced && same && !(looks_up(release) && sync_lookups_changed(release_newest(release)))))
+    if (!forced && same && !(looks_up(release) && sync_lookups_changed(release_newest(release)))) {
+        attempt_confirm_basis(&attempt);
         return gate;
-    AUTO_FREE char *lane = xasprintf("%s %s %s", attempt.source_kind, release->spec.source.key,
-                                     json_text(pass->object, "spec.content.type"));
+    }
     Rendering rendering;
-    if (!rendering_begin(release->link.connection, lane, &release->managed, &rendering))
-        return gate_wait(REASON_WAITING_FOR_SOURCE, NEVER,
-                         "waits behind other Releases of %s %s, whose fetch or render is slow",
-                         attempt.source_kind, release->spec.source.key);
+    if ((gate = enter_lane(&attempt, &rendering)).answer != GATE_GO)
+        return gate;
+    loop_set_timer(releases_of(release)->rest_timer, SHARED_RUNS_KEPT_FOR);
     release->render.inputs = inputs;
     summary_withdraw(release);
     releases_of(release)->fleets.hear(
@@ -100,7 +163,7 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     attempt.rerender = (Rerender){.always = asked.rerender || pass->rerender,
                                   .unasked = !asked.request && !release_needs_new_render(release)};
     Sync *sync = NULL;
-    gate = make_sync(&attempt, &sync);
+    gate = make_sync(&attempt, forced, &sync);
     rendering_end(&rendering);
     /* An outage says nothing about the content. */
     if (!reason_has(gate.reason, CUT_OFF | NO_CONTENT))
@@ -115,6 +178,7 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     json_decref(release->render.schedule);
     release->render.schedule = json_incref((json_t *)sync_schedule(sync)) ?: json_null();
     release_set_next(release, sync);
+    attempt_confirm_basis(&attempt);
     return gate;
 }
 
@@ -151,8 +215,10 @@ static Gate try_render(Pass *pass, bool forced)
     bool current = json_int(pass->object, "metadata.generation", 0) == release->spec.generation;
     const char *request = sync_request_open(&release->state, pass->object);
     Gate gate = release_source_gate(pass);
+    release->freshness.is_reading = true;
     if (gate.answer == GATE_GO)
         gate = render_if_changed(pass, request, forced || request || release->render.failure);
+    release->freshness.is_reading = false;
     if (gate.answer == GATE_WAIT) {
         /* A source that answers with no news wakes only those that are out of date. */
         if (!release_is_out_of_date(release))

@@ -160,9 +160,14 @@ static bool is_news(const json_t *before, const json_t *after)
            json_array_size(json_at(before, "waves")) != json_array_size(json_at(after, "waves"));
 }
 
+bool releases_are_a_crowd(const Release *release)
+{
+    return release->managed.reconciler->objects.count >= CROWD;
+}
+
 void release_note_same_render(Release *release)
 {
-    if (release->managed.reconciler->objects.count >= CROWD)
+    if (releases_are_a_crowd(release))
         release->outbox.same_render_at = release->outbox.same_render_at ?: clock_steady();
 }
 

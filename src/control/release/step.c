@@ -44,7 +44,7 @@ static void changed(void *context, const Change *change)
 
 SyncHost release_host(Release *release)
 {
-    return (SyncHost){release, wake, changed, permit, peers_claim, peers_wanted_by};
+    return (SyncHost){release, wake, changed, permit, handover_claim, handover_wanted_by};
 }
 
 /* A request is answered only once its sync has begun, so that a restart does not lose it. */

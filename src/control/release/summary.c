@@ -23,6 +23,7 @@ static void wake_followers(Release *release)
 
 void summary_announce(Release *release)
 {
+    neighbours_enlist(release);
     releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
     wake_followers(release);
 }
@@ -32,6 +33,7 @@ void summary_withdraw(Release *release)
     if (release->summary.applied)
         releases_of(release)->fleets.hear(release, NEWS_SUMMARY);
     release->summary.applied = false;
+    neighbours_enlist(release);
 }
 
 void summary_begin_placing(Release *release)
