@@ -45,6 +45,9 @@ class Peer:
         self._kubectl("apply", "--server-side", "-f", peers / "crds" / self.NAME)
         self._kubectl("wait", "--for=condition=Established", "crd", "--all")
 
+    def start(self, *tuning: str) -> None:
+        raise NotImplementedError
+
     def stop(self) -> None:
         """What scaling its controllers to zero does."""
         while self.processes:
@@ -62,7 +65,8 @@ class Flux(Peer):
     NAMESPACE = "flux-system"
     PROGRAMS = ("source-controller", "kustomize-controller", "helm-controller", "flux")
 
-    def start(self) -> None:
+    def start(self, *tuning: str) -> None:
+        """Each controller gets those flags."""
         storage = _address()
         artifacts = self.folder / "artifacts"
         artifacts.mkdir(exist_ok=True)
@@ -77,7 +81,7 @@ class Flux(Peer):
         }
         for name, own in flags.items():
             listen = f"--metrics-addr={_address()}", f"--health-addr={_address()}"
-            self._run(name, name, *listen, *own, env={"RUNTIME_NAMESPACE": self.NAMESPACE})
+            self._run(name, name, *listen, *own, *tuning, env={"RUNTIME_NAMESPACE": self.NAMESPACE})
 
 
 class ArgoCd(Peer):
@@ -96,7 +100,8 @@ class ArgoCd(Peer):
         settings = "configmap/argocd-cm", "secret/argocd-secret"
         self._kubectl("label", "-n", self.NAMESPACE, *settings, "app.kubernetes.io/part-of=argocd")
 
-    def start(self) -> None:
+    def start(self, *tuning: str) -> None:
+        """The application controller gets those flags."""
         redis, repos = free_port(), free_port()
         self._run(
             "redis", "redis-server", "--bind", "127.0.0.1", "--port", str(redis), "--save", ""
@@ -117,6 +122,7 @@ class ArgoCd(Peer):
             f"--repo-server=127.0.0.1:{repos}",
             "--repo-server-plaintext",
             f"--commit-server={_address()}",
+            *tuning,
             f"--metrics-port={free_port()}",
         )
 

@@ -8,7 +8,9 @@ from bench.scale import huge, many, reaction, soak
 from lab.entry import run_command
 
 PARTS: dict[str, Callable[[argparse.Namespace], list[report.Row]]] = {
-    "many": lambda options: many.measure(options.sizes, options.rounds, options.idle),
+    "many": lambda options: many.measure(
+        options.sizes, options.rounds, options.idle, options.history
+    ),
     "huge": lambda options: huge.measure(options.sizes, options.strangers),
     "reaction": lambda options: reaction.measure(options.samples),
     "soak": lambda options: soak.measure(options.minutes),
@@ -21,6 +23,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
     for name, default in (("rounds", 3), ("idle", 60), ("strangers", 50_000), ("samples", 30)):
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
+    parser.add_argument("--history", type=int, default=0, help="syncs before the rounds")
     parser.add_argument("--minutes", type=float, default=30, help="default: %(default)s")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

@@ -39,12 +39,12 @@ def measure(samples: int) -> list[report.Row]:
 
 
 def _push(stage: Stage, controller: Controller, revision: int) -> float:
-    """The commit changes one app, chosen at random. Every Release has to render it."""
+    """The commit changes one app, chosen at random."""
     stage.repo.commit(app_files([random.randrange(RELEASES)], revision))
     applied, audit = controller.applied(), stage.lab.audit()
     began = time.time()
     controller.report_push()
-    controller.wait_applied(applied + RELEASES)
+    controller.wait_applied(applied + 1)
     own = ("secrets", "releases", "gitrepositories", "events", "leases")
     return next(write for write in audit.writes() if write.resource not in own).received - began
 

@@ -23,7 +23,7 @@ NAMESPACE = "default"
 CORE = f"/apis/{m.CORE}/namespaces/{NAMESPACE}"
 PATIENCE = 3600
 HOOK_SECRET = "bench"
-APPLIED = re.compile(r'convoy_events_total\{kind="Release",type="Normal",reason="Applied"\} (\d+)')
+APPLIED = re.compile(r"^convoy_sync_seconds_count (\d+)", re.M)
 
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -63,13 +63,16 @@ class Controller(Process):
 
         return wait_for(logged, f"the controller to log {words}", PATIENCE)
 
-    def metrics(self) -> str:
+    def probe(self, path: str) -> str:
         self.require_running()
-        with _direct.open(f"{self._probes}/metrics", timeout=PATIENCE) as reply:
+        with _direct.open(f"{self._probes}/{path}", timeout=PATIENCE) as reply:
             return str(reply.read().decode())
 
+    def metrics(self) -> str:
+        return self.probe("metrics")
+
     def applied(self) -> int:
-        """It records this event after a Release's last write."""
+        """It counts a sync just before it writes the status."""
         found = APPLIED.search(self.metrics())
         return int(found[1]) if found else 0
 

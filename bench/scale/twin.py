@@ -61,12 +61,8 @@ class Twin:
                 yield floor.apply(each, NAMESPACE)
 
     def _secrets(self, count: int, revision: int) -> Iterator[floor.Write]:
-        """One stored render for each Release; the rest are its inventory."""
-        part = self._sample("secrets", "convoy.kumodo.io/part-of")
-        for name in self._names:
-            yield floor.Write("POST", f"{V1}/secrets", _renamed(part, f"{name}.{revision}"))
         inventory = self._sample("secrets", "convoy.kumodo.io/inventory")
-        for name, mark in self._in_turn(count - len(self._names), revision):
+        for name, mark in self._in_turn(count, revision):
             yield floor.Write("PUT", f"{V1}/secrets/{name}", _renamed(inventory, name, mark))
 
     def _statuses(self, count: int, revision: int) -> Iterator[floor.Write]:

@@ -1,0 +1,1 @@
+"""convoy beside Flux and Argo CD, on one repository of many apps."""
