@@ -300,7 +300,7 @@ void release_render_from_history(Release *release, const Sync *sync);
 void release_render_clear(LastRender *render);
 
 /* basis.c */
-void basis_free(Basis **basis);
+void basis_free(Basis **slot);
 /* Whether it has one, and that is of the last render that was tried. */
 bool basis_is_current(const Release *release);
 /* Shows the newest revision that is known to give its render. */

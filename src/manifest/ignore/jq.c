@@ -155,8 +155,9 @@ static void run(Machine *machine, const json_t *node, json_t *input, json_t *out
     } else if (str_eq(name, "not")) {
         give(out, json_boolean(!is_true(value)));
     } else if (str_eq(name, "length")) {
-        give(out, json_integer((json_int_t)(json_array_size(value) + json_object_size(value) +
-                                            json_string_length(value))));
+        size_t length =
+            json_array_size(value) + json_object_size(value) + json_string_length(value);
+        give(out, json_integer((json_int_t)length));
     } else if (str_eq(name, ",")) {
         run(machine, first, input, out);
         run(machine, json_array_get(node, 2), input, out);

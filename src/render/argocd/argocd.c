@@ -80,9 +80,9 @@ static bool render_as(const Content *content, const char *type, json_t *block, c
                       Render *out, Err *err)
 {
     AUTO_JSON json_t *owned = block;
-    if (!block)
+    if (!owned)
         return false;
-    CLEANUP(content_free) Content native = content_of_spec(type, block);
+    CLEANUP(content_free) Content native = content_of_spec(type, owned);
     Content inner = *content;
     inner.renderer = native.renderer;
     inner.spec = native.spec;

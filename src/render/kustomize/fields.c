@@ -49,7 +49,7 @@ bool field_is_named(const char *key, const char *name)
     for (const char *long_s; (long_s = strstr(key, "\xc5\xbf")); key = long_s + 2)
         buf_addf(&folded, "%.*ss", (int)(long_s - key), key);
     buf_adds(&folded, key);
-    return strcasecmp(buf_text(&folded), name) == 0;
+    return strcasecmp(buf_text(&folded), str_or(name, "")) == 0;
 }
 
 typedef struct {

@@ -25,7 +25,7 @@ static void carry_annotations(const Origin *origin, json_t *object)
         "argocd.argoproj.io/sync-wave",      "argocd.argoproj.io/sync-options",
         "kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/reconcile",
         "kustomize.toolkit.fluxcd.io/ssa",   "helm.sh/resource-policy",
-        "objectset.rio.cattle.io/prune",     ANNOTATION_PREFIX "prune",
+        "objectset.rio.cattle.io/prune",     (ANNOTATION_PREFIX "prune"),
     };
     for (size_t i = 0; i < COUNT(keys); i++) {
         const char *value =

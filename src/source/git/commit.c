@@ -34,7 +34,7 @@ static bool find(const GitCommit *commit, const char *path, Place *out, Err *err
         const GitEntry *entry = git_folder_find(folder, name);
         out->type = entry ? entry->type : ENTRY_MISSING;
         out->id = entry ? git_entry_id(folder, entry) : (ContentId){""};
-        if (!entry || !entry->is_submodule)
+        if (!entry || !entry->is_submodule || !out->commit)
             continue;
         AUTO_FREE char *key = xstrndup(in_commit, (size_t)(end - in_commit));
         out->is_unknown = !out->commit->knows_modules;
@@ -67,9 +67,10 @@ static bool list(Mount *mount, const char *path, StrList *names, Err *err)
 static bool read_file(Mount *mount, const char *path, size_t limit, Buf *out, Err *err)
 {
     Place place;
-    return find((GitCommit *)mount, path, &place, err) &&
-           (place.commit || err_input(err, "it is no file")) &&
-           mirror_read(place.commit->mirror, &place.id, limit, out, err);
+    if (!find((GitCommit *)mount, path, &place, err))
+        return false;
+    return place.commit ? mirror_read(place.commit->mirror, &place.id, limit, out, err)
+                        : err_input(err, "it is no file");
 }
 
 static bool is_whole(const Mount *mount)

@@ -18,6 +18,7 @@
 #define HELM(spec) OBJECT("helm.toolkit", "HelmRelease", "app", spec)
 #define CHART(kind, more)                                                                          \
     "chart: {spec: {chart: c, sourceRef: {kind: " kind ", name: s}, " more "}}, "
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a string literal, joined to others
 #define HELM_RELEASE(more) CHARTS("") HELM(CHART("HelmRepository", "") more)
 #define GENERATED(copy)                                                                            \
     GIT("")                                                                                        \

@@ -110,6 +110,8 @@ static void set_name(json_t *params, const char *key, const char *normalized_key
 static void add_item(Finder *finder, const char *path, const json_t *content, const char *suffix)
 {
     AUTO_STRLIST StrList segments = segments_of(path);
+    if (segments.count == 0)
+        return;
     size_t dirs = segments.count - finder->files;
     const char *last = segments.items[segments.count - 1];
     size_t len = strlen(path), dir_len = finder->files ? len - strlen(last) - (dirs > 0) : len;
