@@ -32,7 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     int order = version_compare(&a, &b), reverse = version_compare(&b, &a);
     require((order < 0) == (reverse > 0) && (order == 0) == (reverse == 0));
-    require(order != 0 || version_range_allows(&range, &a) == version_range_allows(&range, &b));
+    /* A range that names a build tells equal versions apart. */
+    require(order != 0 || strchr(range_text, '+') ||
+            version_range_allows(&range, &a) == version_range_allows(&range, &b));
     require(allows("", first, &a) && allows("^", first, &a) && allows("~", first, &a));
     require(b.prerelease || allows("<", first, &b) != allows(">=", first, &b));
     return 0;
