@@ -8,10 +8,14 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from lab.api import Json
 from lab.cluster import Lab
 from lab.process import Process
 from lab.serving import free_port
 from lab.tools import Arg, run
+from lab.wait import wait_for
+
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 def peers_folder(*programs: str) -> Path | None:
@@ -22,6 +26,11 @@ def peers_folder(*programs: str) -> Path | None:
 
 def _address() -> str:
     return f"127.0.0.1:{free_port()}"
+
+
+def _is_established(crd: Json) -> bool:
+    conditions = crd.get("status", {}).get("conditions") or []
+    return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
 
 
 class Peer:
@@ -43,7 +52,8 @@ class Peer:
         self.processes: list[Process] = []
         lab.create_namespace(self.NAMESPACE)
         self._kubectl("apply", "--server-side", "-f", peers / "crds" / self.NAME)
-        self._kubectl("wait", "--for=condition=Established", "crd", "--all")
+        # `kubectl wait` fails on a CRD that has no conditions yet.
+        wait_for(lambda: all(map(_is_established, lab.api.get(CRDS)["items"])), "the CRDs")
 
     def start(self, *tuning: str) -> None:
         raise NotImplementedError
@@ -89,7 +99,7 @@ class ArgoCd(Peer):
 
     NAME = "argocd"
     NAMESPACE = "argocd"
-    PROGRAMS = ("argocd", "redis-server")
+    PROGRAMS = ("argocd", "git-verify-wrapper.sh", "redis-server")
 
     def __init__(self, lab: Lab, peers: Path) -> None:
         super().__init__(lab, peers)
@@ -114,6 +124,7 @@ class ArgoCd(Peer):
             "--metrics-address=127.0.0.1",
             f"--metrics-port={free_port()}",
             "--disable-tls",
+            "--client-ca-path=",
         )
         self._run_part(
             "application-controller",

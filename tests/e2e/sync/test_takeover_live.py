@@ -86,6 +86,9 @@ def take_over(convoy, controller, home, repo, root, releases):
 
 def assert_commits_are_deployed(repo, shop):
     repo.commit(web_files("2"))
+    # In place of a webhook, as Argo CD's apps are polled every three minutes.
+    request = "convoy.kumodo.io/sync-requested-at=now"
+    shop.kubectl("annotate", "gitrepositories.source.convoy.kumodo.io", "-A", "--all", request)
 
     def image():
         return shop.get("deployment", "web")["spec"]["template"]["spec"]["containers"][0]["image"]
