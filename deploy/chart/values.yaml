@@ -35,6 +35,11 @@ webhook:
 notifications:
   slackSecret: ""
   webhookSecret: ""
+  # What those two get. There are also finished and approval.
+  categories: [failure, rollback, guard]
+  # More receivers. Each has slackSecret or webhookSecret, and may have categories, namespaces and
+  # a label selector.
+  routes: []
   # What messages call this cluster.
   name: ""
 

@@ -269,6 +269,11 @@ spec:
                             type: integer
                             format: int32
                             minimum: 1
+                          approval:
+                            description: >-
+                              Each change waits for `convoy fleet approve` before it starts in this
+                              stage.
+                            type: boolean
                           soak:
                             description: >-
                               How long the stage must stay healthy before the next stage starts.
@@ -388,6 +393,9 @@ spec:
                       clusters:
                         description: The number of Clusters in the stage.
                         type: integer
+                      lastApprovedBy:
+                        description: The user who last approved a change for the stage.
+                        type: string
                       pending: *pending
                       syncing: *syncing
                       healthy: *healthy
@@ -401,6 +409,9 @@ spec:
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                lastRollout:
+                  description: A digest of its Releases' syncs, as of when it was last Ready.
+                  type: string
                 heldRemoval:
                   description: >-
                     Identifies the Releases whose deletion the mass-prune guard has stopped. They

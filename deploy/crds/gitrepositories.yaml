@@ -273,6 +273,41 @@ spec:
                     secretRef:
                       description: The webhook's secret, in a Secret in this namespace.
                       <<: *secretReference
+                commitStatus:
+                  description: >-
+                    Shows on each commit that changes a Release whether it waits, is deployed or has
+                    failed.
+                  type: object
+                  required: [provider]
+                  properties:
+                    provider:
+                      description: The kind of server.
+                      type: string
+                      enum: [github, gitlab]
+                    tokenRef:
+                      description: >-
+                        A token that may write statuses, in a Secret in this namespace. The default
+                        is the token, password or GitHub App in auth.
+                      <<: *secretReference
+                    apiURL:
+                      description: >-
+                        The API. The default is https://api.github.com for a repository on
+                        github.com, and otherwise /api/v3 or /api/v4 on the repository's server.
+                      type: string
+                      maxLength: 512
+                      pattern: ^https?://[^@?#[:space:]]+$
+                    name:
+                      description: >-
+                        What the names of the statuses begin with. The default is convoy. Give each
+                        controller that deploys the repository its own.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[-._a-zA-Z0-9]+$
+                    targetURL:
+                      description: A page that the statuses link to.
+                      type: string
+                      maxLength: 255
+                      pattern: ^https?://[^@[:space:]]+$
                 ref:
                   description: >-
                     The revision for Releases that name none, by one of branch, tag, commit and
@@ -373,6 +408,29 @@ spec:
                         description: The metadata.generation that this condition is about.
                         type: integer
                         format: int64
+                commitStatus:
+                  description: How posting commit statuses goes.
+                  type: object
+                  properties:
+                    message:
+                      description: Why the last status could not be posted.
+                      type: string
+                    waiting:
+                      description: The statuses that have not been told an end yet.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          commit:
+                            description: The commit's hash.
+                            type: string
+                          context:
+                            description: The status's name.
+                            type: string
+                defaultServiceAccount:
+                  description: >-
+                    If the controller has tenants, the account of the Releases that name none.
+                  type: string
                 lastHandledSyncAt:
                   description: >-
                     The value of the annotation convoy.kumodo.io/sync-requested-at that the

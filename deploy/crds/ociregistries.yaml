@@ -303,6 +303,10 @@ spec:
                         description: The metadata.generation that this condition is about.
                         type: integer
                         format: int64
+                defaultServiceAccount:
+                  description: >-
+                    If the controller has tenants, the account of the Releases that name none.
+                  type: string
                 lastHandledSyncAt:
                   description: >-
                     The value of the annotation convoy.kumodo.io/sync-requested-at that the

@@ -1782,6 +1782,10 @@ spec:
                   description: When appliedRevision was applied.
                   type: string
                   format: date-time
+                defaultServiceAccount:
+                  description: >-
+                    If the controller has tenants, the account of the Releases that name none.
+                  type: string
                 lastHandledSyncAt:
                   description: >-
                     The value of the annotation convoy.kumodo.io/sync-requested-at that the
@@ -1800,6 +1804,48 @@ spec:
                 syncPending:
                   description: No sync has begun yet for the request in lastHandledSyncAt.
                   type: boolean
+                content:
+                  description: >-
+                    Its newest render, if its stage needs approval or its source has commitStatus.
+                  type: object
+                  properties:
+                    id:
+                      description: A digest, which an approval names.
+                      type: string
+                    commit:
+                      description: The commit at which it was first rendered.
+                      type: string
+                    deployed:
+                      description: The Release has been Ready with it.
+                      type: boolean
+                approval:
+                  description: The approval of its newest render, in a stage that needs one.
+                  type: object
+                  properties:
+                    stage:
+                      description: The stage.
+                      type: string
+                    needed:
+                      description: Nobody has given it yet.
+                      type: boolean
+                    by:
+                      description: The user who gave it.
+                      type: string
+                    at:
+                      description: When it was given.
+                      type: string
+                syncTime:
+                  description: >-
+                    How long its syncs take, in milliseconds: the median of those in its history
+                    that went well. Forecasts use it.
+                  type: object
+                  properties:
+                    applied:
+                      description: Until every wave is applied.
+                      type: integer
+                    ready:
+                      description: Until it is Ready.
+                      type: integer
                 brokenBy:
                   description: The commit or digest with which its renders began to fail.
                   type: string

@@ -33,6 +33,10 @@ extern const Resource resource_fleets, resource_release_templates, resource_clus
 
 /* On a Fleet: the status.heldRemoval that may go ahead. */
 #define ANNOTATION_REMOVAL_ALLOWED "convoy.kumodo.io/allow-mass-prune"
+/* On a Release in a stage that needs approval: the status.content.id that may be synced. */
+#define ANNOTATION_APPROVED_CONTENT "convoy.kumodo.io/approved-content"
+#define ANNOTATION_APPROVED_BY "convoy.kumodo.io/approved-by"
+#define ANNOTATION_APPROVED_AT "convoy.kumodo.io/approved-at"
 /* On a Fleet's Releases. The labels are left out where a name is too long for one. */
 #define ANNOTATION_FLEET_SPEC "convoy.kumodo.io/fleet-spec"
 #define ANNOTATION_GENERATOR "convoy.kumodo.io/generator"

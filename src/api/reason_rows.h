@@ -138,6 +138,9 @@ ROW(PAUSED, "Paused", TIME, WAITING, NORMAL, 1, UNTIMED,
 ROW(WAITING_FOR_STAGE, "WaitingForStage", STAGE, WAITING, NORMAL, 1, OF_NEWEST,
     "An earlier stage of the Fleet is not healthy, is soaking, or waits for its query.",
     "Run `convoy why` on the Fleet.")
+ROW(WAITING_FOR_APPROVAL, "WaitingForApproval", STAGE, WAITING, NORMAL, 1, OF_NEWEST,
+    "Its stage has `approval: true`, and nobody has approved this content.",
+    "Run `convoy fleet approve` on the Fleet.")
 ROW(WAITING_FOR_SLOT, "WaitingForSlot", STAGE, WAITING, NORMAL, 1, OF_NEWEST,
     "The concurrency limit of the stage or FleetLock group is reached.", "Wait.")
 ROW(ROLLOUT_HALTED, "RolloutHalted", STAGE, STOPPED, FAILURE, 1, OF_NEWEST,

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
+#include "control/commits/reporter.h"
 #include "control/gauges.h"
 #include "control/kinds.h"
 #include "control/runtime/shards.h"
@@ -9,6 +10,8 @@
 #include "io/loop.h"
 #include "io/probes.h"
 #include "io/usage.h"
+
+#include <stdio.h>
 
 /* Each remote cluster takes a socket. */
 enum { MOST_DESCRIPTORS = 65536 };
@@ -89,7 +92,9 @@ static bool run_reconcilers(Controller *controller, const ControllerOptions *opt
         KINDS_EACH (controller, kind)
             reconciler_run(kind);
         SecretsInUse *secrets = secrets_in_use_start(controller);
+        Reporter *reporter = reporter_start(controller);
         ok = work_until_cancelled(controller, options, err);
+        reporter_stop(reporter);
         secrets_in_use_stop(secrets);
     }
     KINDS_EACH (controller, kind)
@@ -133,8 +138,9 @@ bool controller_run(Kube *kube, const ControllerOptions *options, Err *err)
                              .trusts_kubeconfigs = options->trust_kubeconfigs,
                              .shard_count = options->election.shards,
                              .multi_tenant = options->multi_tenant,
-                             .default_account = str_or(options->default_account, "default"),
                              .cache = source_cache_open(options->cache_dir, err)};
+    snprintf(controller.default_account, sizeof controller.default_account, "%s",
+             str_or(options->default_account, "default"));
     bool ok = controller.cache && run_with_probes(&controller, options, err);
     source_cache_close(controller.cache);
     return ok;

@@ -31,6 +31,7 @@ typedef struct {
     const char *name;
     size_t max_concurrent; /* 0 for any number */
     Millis soak;
+    bool needs_approval;
     Share share;
 
     /* Filled by stage_count. */

@@ -7,6 +7,7 @@
 #include "source/checkout.h"
 #include "source/files/trail.h"
 #include "source/kinds.h"
+#include "source/job.h"
 #include "source/login/github_app.h"
 #include "source/offline.h"
 #include "source/remote/download.h"
@@ -116,6 +117,19 @@ static void job_end(FetchJob *job)
     free(job->scratch);
     free(job->roots);
     address_free(&job->address);
+}
+
+bool source_run_job(SourceCache *cache, const Remote *remote, SourceJobFn *run, void *context,
+                    Err *err)
+{
+    FetchJob job;
+    bool began = job_begin(cache, remote, &job, err), ok = began && run(context, &job, err);
+    if (!began && err->kind == ERR_INPUT)
+        err->kind = ERR_FAILED;
+    if (!ok)
+        job_failed(cache, &job, err);
+    job_end(&job);
+    return ok;
 }
 
 SourceCache *source_cache_open(const char *dir, Err *err)

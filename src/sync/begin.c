@@ -39,6 +39,7 @@ static void start_run(Sync *sync)
                .repairs_only = would_only_repair(sync),
                .request = xstrdup(sync->policy.request),
                .override = xstrdup(sync->policy.override),
+               .approved_by = xstrdup(sync->policy.approved_by),
                .started_at = now,
                .tried_at = now,
                .wave_count = sync->wave_count};

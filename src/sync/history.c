@@ -25,6 +25,7 @@ json_t *history_list(const Inventory *inventory)
                       time_text(run->started_at).text);
         json_set_text(entry, "revision", run->revision);
         json_set_text(entry, "override", run->override);
+        json_set_text(entry, "approvedBy", run->approved_by);
         json_set_text(entry, "reason", run->reason);
         json_set_text(entry, "message", run->message);
         json_array_append_new(list, entry);
@@ -45,6 +46,33 @@ const char *history_revision_at(const Inventory *inventory, Millis instant)
             return run->revision;
     }
     return NULL;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    Millis a = *(const Millis *)left, b = *(const Millis *)right;
+    return (a > b) - (a < b);
+}
+
+bool history_sync_time(const Inventory *inventory, SyncTime *out)
+{
+    enum { MOST_SYNCS = 9 };
+    Millis applied[MOST_SYNCS], ready[MOST_SYNCS];
+    size_t count = 0;
+    for (size_t age = 0; age <= inventory->record.history_count && count < MOST_SYNCS; age++) {
+        const Run *run = record_run(&inventory->record, age);
+        if (!run->applied_at || run->retries || (run->assessed && !run->healthy_at))
+            continue;
+        applied[count] = MAX(run->applied_at - run->started_at, 0);
+        ready[count] = MAX(run->healthy_at - run->started_at, applied[count]);
+        count++;
+    }
+    if (count == 0)
+        return false;
+    qsort(applied, count, sizeof *applied, compare_times);
+    qsort(ready, count, sizeof *ready, compare_times);
+    *out = (SyncTime){applied[(count - 1) / 2], ready[(count - 1) / 2]};
+    return true;
 }
 
 bool history_answers(const Inventory *inventory, const char *request, bool rollback)

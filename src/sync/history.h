@@ -8,13 +8,20 @@
 
 /* Newest first, as of the last load:
  *   [{number, renderRef, revision, kind: Sync | Rollback | Pin, current, startedAt,
- *     outcome: InProgress | Applied | Healthy | Failed | Superseded, override?, reason?, message?}]
+ *     outcome: InProgress | Applied | Healthy | Failed | Superseded, override?, approvedBy?, reason?, message?}]
  */
 json_t *history_list(const Inventory *inventory);
 /* The last sync to begin, as of the last load; its number is 0 if there is none. */
 const Run *history_last(const Inventory *inventory);
 /* That of the last sync that had begun by then, or NULL. */
 const char *history_revision_at(const Inventory *inventory, Millis instant);
+/* From its beginning. */
+typedef struct {
+    Millis applied, ready;
+} SyncTime;
+
+/* The medians of the syncs that went well. False if there are none, as of the last load. */
+bool history_sync_time(const Inventory *inventory, SyncTime *out);
 /* Whether a rollback, or else a sync, is the last to have begun for a request, and for that one. */
 bool history_answers(const Inventory *inventory, const char *request, bool rollback);
 /* Whether the last sync to begin was a rollback, as of the last load. */

@@ -20,6 +20,30 @@
 {{- $files = append $files (dict "secret" (dict "name" . "items" (list (dict "key" "url" "path" $kind)))) }}
 {{- end }}
 {{- end }}
+{{- if and $files .Values.notifications.categories }}
+{{- $args = append $args (print "--notify-on=" (join "," .Values.notifications.categories)) }}
+{{- end }}
+{{- $routes := list }}
+{{- range $index, $given := .Values.notifications.routes }}
+{{- $route := omit $given "slackSecret" "webhookSecret" }}
+{{- $file := print "route-" $index }}
+{{- $_ := set $route (ternary "slack" "webhook" (hasKey $given "slackSecret")) (print "/etc/convoy/" $file) }}
+{{- $routes = append $routes $route }}
+{{- $files = append $files (dict "secret" (dict "name" (or $given.slackSecret $given.webhookSecret) "items" (list (dict "key" "url" "path" $file)))) }}
+{{- end }}
+{{- if $routes }}
+{{- $text := toYaml (dict "version" 1 "routes" $routes) }}
+{{- /* A new name restarts the controller, which reads the file once. */}}
+{{- $name := print "convoy-routes-" (sha256sum $text | trunc 8) }}
+{{- $args = append $args "--notify-routes=/etc/convoy/routes.yaml" }}
+{{- $files = append $files (dict "configMap" (dict "name" $name)) }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "convoy.metadata" (merge (dict "name" $name) $own) }}
+data:
+  routes.yaml: {{ toJson $text }}
+{{- end }}
 {{- with .Values.notifications.name }}
 {{- $args = append $args (print "--notify-as=" .) }}
 {{- end }}

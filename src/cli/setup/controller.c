@@ -53,9 +53,14 @@ static const Flag election_flags[] = {
 
 static const Flag notify_flags[] = {
     {"notify-slack", 0, FLAG_TEXT, OPTION(notify.slack_file), "FILE",
-     .help = "Post failures, rollbacks and guards to the Slack webhook whose URL is in this file"},
+     .help = "Post notifications to the Slack webhook whose URL is in this file"},
     {"notify-webhook", 0, FLAG_TEXT, OPTION(notify.webhook_file), "FILE",
      .help = "Post them as JSON to the URL in this file"},
+    {"notify-on", 0, FLAG_TEXT, OPTION(notify.categories), "CATEGORIES",
+     "What those two get, of failure, rollback, guard, finished and approval",
+     "failure,rollback,guard"},
+    {"notify-routes", 0, FLAG_TEXT, OPTION(notify.routes_file), "FILE",
+     .help = "More receivers, each for some namespaces, labels or categories"},
     {"notify-as", 0, FLAG_TEXT, OPTION(notify.sender), "NAME",
      .help = "What to call this controller in those messages"},
     {0},
@@ -100,6 +105,7 @@ static Outcome run(const Args *args)
     settings.election.shards = settings.election.shards ?: options->leader_elect;
     NotifyOptions notify = {str_or(options->notify.slack_file, NULL),
                             str_or(options->notify.webhook_file, NULL),
+                            str_or(options->notify.categories, NULL), str_or(options->notify.routes_file, NULL),
                             str_or(options->notify.sender, NULL)};
     Notifier *notifier = notifier_start(&notify, &err);
     bool ok = notifier && kube_check_minimum(connection.kube, &err) &&

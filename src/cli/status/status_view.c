@@ -148,9 +148,13 @@ void status_render_history(const json_t *history, Text *out)
         add_word(&table, json_str(entry, "outcome"));
         const char *message = json_text(entry, "message");
         const char *override = json_str(entry, "override");
-        AUTO_FREE char *lead =
-            override ? xasprintf("window ignored: %s%s", override, *message ? "; " : "") : NULL;
-        table_add(&table, PLAIN, "%s%.*s", str_or(lead, ""), (int)strcspn(message, "\n"), message);
+        const char *approver = json_str(entry, "approvedBy");
+        AUTO_BUF Buf lead = {0};
+        if (approver)
+            buf_addf(&lead, "approved by %s%s", approver, override || *message ? "; " : "");
+        if (override)
+            buf_addf(&lead, "window ignored: %s%s", override, *message ? "; " : "");
+        table_add(&table, PLAIN, "%s%.*s", buf_text(&lead), (int)strcspn(message, "\n"), message);
     }
     table_render(&table, out);
 }

@@ -3,47 +3,14 @@
 
 #include "api/names.h"
 #include "control/cluster/cluster.h"
+#include "control/fleet/stages.h"
 #include "kube/selector.h"
 
-/* Of the stage of the Clusters that no stage selects. */
-#define LAST_STAGE "rest"
 enum { MOST_MEMBERS = 100000 };
 
 static const char *name_in(const char *key)
 {
     return strchr(key, '/') + 1;
-}
-
-static const json_t *listed_stages(const FleetPlan *plan)
-{
-    return str_eq(json_str(plan->rollout, "strategy"), "staged") ? json_at(plan->rollout, "stages")
-                                                                 : NULL;
-}
-
-static size_t stage_of(const FleetPlan *plan, const Cluster *cluster)
-{
-    size_t i;
-    const json_t *stage;
-    json_array_foreach (listed_stages(plan), i, stage) {
-        const json_t *selector = json_at(stage, "clusterSelector");
-        if (!selector || selector_matches(selector, json_at(cluster->facts, "metadata.labels")))
-            return i;
-    }
-    return plan->stage_count - 1;
-}
-
-static bool read_stages(const FleetPlan *plan, Stage *stages, Err *err)
-{
-    size_t i;
-    const json_t *stage;
-    stages[plan->stage_count - 1].name = listed_stages(plan) ? LAST_STAGE : "all";
-    json_array_foreach (listed_stages(plan), i, stage) {
-        stages[i].name = json_text(stage, "name");
-        stages[i].max_concurrent = (size_t)json_int(stage, "maxConcurrent", 0);
-        if (!duration_at(stage, "soak", 0, &stages[i].soak, err))
-            return err_wrap(err, "spec.rollout.stages[%zu]", i);
-    }
-    return true;
 }
 
 /* Without generators a Cluster has one member, whose item is NULL. */
@@ -58,7 +25,7 @@ static bool add_member(const Controller *controller, const json_t *fleet, const 
     const Cluster *cluster = cluster_find(controller, member->cluster_key);
     Err problem; /* making the Release finds it again */
     fleet_member_key(fleet, template->object, cluster->facts, member->item, &member->key, &problem);
-    member->stage = stage_of(plan, cluster);
+    member->stage = stage_of_cluster(plan->rollout, cluster->facts);
     if (map_put(&plan->members, member->key, member))
         return err_input(err, "two Releases would get the name %s; rename %s", name_in(member->key),
                          member->item ? "an item, or set the template's releaseMetadata.name"
@@ -92,7 +59,7 @@ static bool add_lineup(const Controller *controller, const json_t *fleet, const 
         }
     }
     plan->member_count += count;
-    return read_stages(plan, lineup->stages, err);
+    return stages_read(plan->rollout, lineup->stages, err);
 }
 
 static const json_t *cluster_labels(const Managed *managed)
@@ -135,9 +102,8 @@ bool fleet_plan_make(const Controller *controller, const json_t *fleet, const js
     select_keys(controller->templates, fleet, "spec.templateSelector", template_labels, &templates);
     *out = (FleetPlan){.rollout = json_incref(json_at(fleet, "spec.rollout")),
                        .lineups = xcalloc(templates.count, sizeof(Lineup))};
-    out->stage_count = json_array_size(listed_stages(out)) + 1;
-    int64_t budget = json_int(out->rollout, "maxFailures", listed_stages(out) ? 0 : -1);
-    out->max_failures = budget < 0 ? SIZE_MAX : (size_t)budget;
+    out->stage_count = stages_count(out->rollout);
+    out->max_failures = stages_max_failures(out->rollout);
     size_t count = 0;
     for (size_t i = 0; i < clusters.count; i++)
         count += members_on(items, clusters.items[i]) * templates.count;

@@ -192,6 +192,8 @@ void fleet_observe(const Release *release, ReleaseFacts *facts)
     *view =
         (FleetView){release->spec.fleet_key, .gone = !fleet, .has_problem = fleet && fleet->problem,
                     .soak = member ? member->lineup->stages[member->stage].soak : NEVER};
+    if (member && member->lineup->stages[member->stage].needs_approval)
+        view->approval_stage = member->lineup->stages[member->stage].name;
     const Fleet *paused = facts->paused_by.key ? NULL : paused_fleet_of(release);
     if (paused) {
         facts->paused_by = (ObjectRef){resource_fleets.kind, paused->managed.key};
@@ -210,7 +212,9 @@ void fleet_subscribe(const Release *release, const Gate *gate)
     Member *member = member_of(release);
     if (!member)
         return;
-    bool asking = reason_is_about(gate->reason, TOPIC_STAGE) && member_is_planned(release);
+    /* An approval comes as an edit of the Release, which wakes it. */
+    bool asking = reason_is_about(gate->reason, TOPIC_STAGE) &&
+                  !str_eq(gate->reason, REASON_WAITING_FOR_APPROVAL) && member_is_planned(release);
     if (asking && !member->asking)
         managed_wake(&fleet_of(release)->managed);
     member->asking = asking;

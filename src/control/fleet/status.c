@@ -48,6 +48,52 @@ static Gate blame(const Fleet *fleet, const char *reason, const char *what, cons
                      str_or(trouble, "it has yet to be rendered"));
 }
 
+/* The revision that waits in that stage for nothing else, or NULL. The caller frees it. */
+static char *unapproved_revision(const Fleet *fleet, const Lineup *lineup, size_t stage)
+{
+    for (size_t i = 0; lineup->stages[stage].needs_approval && i < lineup->member_count; i++) {
+        const Member *member = &lineup->members[i];
+        const Release *release = member->stage == stage ? member_release(fleet, member) : NULL;
+        if (!release || member_state(fleet, member) != MEMBER_PENDING)
+            continue;
+        if (!member->foreign && release->summary.awaits_approval)
+            return xstrdup(str_or(release->render.revision, ""));
+        AUTO_JSON json_t *told = member->foreign ? managed_object(&release->managed) : NULL;
+        if (str_eq(json_str(json_condition(told, "Ready"), "reason"), REASON_WAITING_FOR_APPROVAL))
+            return xstrdup(json_text(told, "status.revision"));
+    }
+    return NULL;
+}
+
+static const char *approver_of(const Fleet *fleet, const Lineup *lineup, size_t stage)
+{
+    const char *approver = NULL;
+    for (size_t i = 0; lineup->stages[stage].needs_approval && i < lineup->member_count; i++) {
+        const Member *member = &lineup->members[i];
+        const Release *release = member->stage == stage ? member_release(fleet, member) : NULL;
+        approver = approver || !release ? approver : release->spec.approver;
+    }
+    return approver;
+}
+
+/* Changes with each sync of one of its Releases. */
+static Digest digest_of_syncs(const Fleet *fleet)
+{
+    Digest syncs = {""};
+    for (size_t i = 0; i < fleet->plan.lineup_count; i++) {
+        for (size_t k = 0; k < fleet->plan.lineups[i].member_count; k++) {
+            const Member *member = &fleet->plan.lineups[i].members[k];
+            const Release *release = member_release(fleet, member);
+            AUTO_JSON json_t *told =
+                release && member->foreign ? managed_object(&release->managed) : NULL;
+            int64_t sync =
+                json_int(told, "status.rollout.sync", release ? release->summary.membership.sync : 0);
+            digest_add(&syncs, &sync, sizeof sync);
+        }
+    }
+    return syncs;
+}
+
 /* Go once every member is healthy. */
 static Gate lineup_gate(const Fleet *fleet, Lineup *lineup, const char **awaited)
 {
@@ -71,6 +117,11 @@ static Gate lineup_gate(const Fleet *fleet, Lineup *lineup, const char **awaited
         if (turn.answer != GATE_GO && stage_syncing(stage) == 0 &&
             stage->members[MEMBER_PENDING] > 0)
             return turn;
+        AUTO_FREE char *revision = unapproved_revision(fleet, lineup, i);
+        if (revision)
+            return gate_wait(REASON_WAITING_FOR_APPROVAL, NEVER,
+                             "waits for `convoy fleet approve`, for revision %s of %s in stage %s",
+                             revision, lineup->template, stage->name);
         message_format(what, "stage %s has %zu of %zu clusters healthy", stage->name,
                        stage->members[MEMBER_HEALTHY], stage_size(stage));
         return blame(fleet, REASON_ROLLING_OUT, what, most_telling(fleet, lineup, i, false),
@@ -79,6 +130,13 @@ static Gate lineup_gate(const Fleet *fleet, Lineup *lineup, const char **awaited
     const Member *left = most_telling(fleet, lineup, SIZE_MAX, false);
     return left ? blame(fleet, REASON_INCOMPLETE, "not every cluster has it", left, awaited)
                 : gate_go();
+}
+
+static int urgency(const Gate *gate)
+{
+    return str_eq(gate->reason, REASON_ROLLOUT_HALTED)         ? 2
+           : str_eq(gate->reason, REASON_WAITING_FOR_APPROVAL) ? 1
+                                                               : 0;
 }
 
 static Gate describe(Fleet *fleet, json_t *status, const char **awaited)
@@ -91,7 +149,7 @@ static Gate describe(Fleet *fleet, json_t *status, const char **awaited)
         const char *member = NULL;
         Gate own = lineup_gate(fleet, lineup, &member);
         if (gate.answer == GATE_GO ||
-            (str_eq(own.reason, REASON_ROLLOUT_HALTED) && !str_eq(gate.reason, own.reason))) {
+            urgency(&own) > urgency(&gate)) {
             gate = own;
             *awaited = member;
         }
@@ -102,6 +160,7 @@ static Gate describe(Fleet *fleet, json_t *status, const char **awaited)
             json_t *entry = json_pack("{s:s,s:s,s:I}", "template", lineup->template, "name",
                                       stage->name, "clusters", (json_int_t)stage_size(stage));
             set_counts(entry, stage->members);
+            json_set_text(entry, "lastApprovedBy", approver_of(fleet, lineup, k));
             json_array_append_new(stages, entry);
             for (MemberState state = 0; state < MEMBER_STATES; state++)
                 totals[state] += stage->members[state];
@@ -139,6 +198,9 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
             (Gate){.reason = REASON_ROLLED_OUT, .message = "every Release is applied and healthy"};
     bool news = !str_eq(json_str(json_condition(object, "Ready"), "reason"), gate.reason);
     status_add_ready(status, object, ready, gate.reason, gate.message);
+    AUTO_FREE char *finished = xstrdup(json_str(object, "status.lastRollout"));
+    Digest syncs = ready ? digest_of_syncs(fleet) : digest_parse(finished);
+    json_set_text(status, "lastRollout", syncs.hex);
     bool shared = fleet_is_shared(fleet);
     if (shared)
         json_object_set(status, "shards", json_at(object, "status.shards"));
@@ -147,5 +209,9 @@ bool fleet_publish(Fleet *fleet, json_t *object, Err *err)
         return false;
     if (news)
         managed_event(&fleet->managed, object, gate.reason, gate.message);
+    if (news && str_eq(gate.reason, REASON_WAITING_FOR_APPROVAL))
+        managed_report(&fleet->managed, object, NOTIFY_APPROVAL, gate.reason, gate.message);
+    if (ready && (finished || news) && !str_eq(finished, syncs.hex))
+        managed_report(&fleet->managed, object, NOTIFY_FINISHED, gate.reason, gate.message);
     return true;
 }

@@ -91,6 +91,7 @@ static ReleaseFacts observe(const Pass *pass, Move move)
         .timeout = pass->policy.timeout,
         .ignores_window = step && step->request.override,
         .wave = release->spec.wave,
+        .stage_approved = release_is_approved(release, object),
         .tries_again = member_tries_again(&release->state),
         .waiting_since = release->state.candidate.waiting_since};
     if (move & (MOVE_RECONCILE | MOVE_FINALIZE))

@@ -189,6 +189,7 @@ static void release_clear(Managed *managed)
     release_render_clear(&release->render);
     release_updates_clear(&release->updates);
     json_decref(release->outbox.notes);
+    free(release->told);
 }
 
 static size_t release_shard(const Managed *managed)
@@ -207,8 +208,10 @@ static void releases_reassigned(Reconciler *kind, bool gained)
 static void release_seen(Managed *managed, const json_t *object)
 {
     release_updates_seen(managed, object);
+    release_read_progress((Release *)managed, object);
     /* Its status is all that tells of another replica's Release. */
-    if (managed->foreign && ((Release *)managed)->summary.followers.count)
+    if (managed->foreign &&
+        (((Release *)managed)->summary.followers.count || json_at(object, "status.approval")))
         summary_announce((Release *)managed);
 }
 

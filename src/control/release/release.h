@@ -26,6 +26,7 @@ typedef struct {
     Digest fleet_spec;
     json_t *depends_on, *labels; /* these three are read by dependencies.c */
     char *deployer;              /* the Release that has it among its objects */
+    char *approver;              /* of the last approval in its stage */
 } ReleaseSpec;
 
 /* freshness.c. Its render is out of date while changes_seen is behind changes. */
@@ -49,6 +50,7 @@ typedef enum {
 /* render.c, attempt.c and outage.c. The last one that was tried. */
 typedef struct {
     Digest inputs, fingerprinted;
+    Digest content; /* of the last good one; the same for a chart's other random values */
     char *revision, *revision_id;
     json_t *schedule; /* of the last good one: null for none; NULL before the first */
     RenderTiming timing;
@@ -111,6 +113,7 @@ typedef struct {
 typedef struct {
     bool applied, assessed, healthy, removed;
     bool barred; /* from its Cluster */
+    bool awaits_approval;
     Millis applied_at;
     Millis unrenderable_since; /* it is held, or its render fails; otherwise 0 */
     /* Steady clock, or 0. Until then, Releases that its new render has may be unknown here. */
@@ -142,6 +145,17 @@ typedef struct {
     Millis opens_at;
 } Updates;
 
+typedef enum { PROGRESS_DEPLOYED, PROGRESS_WAITING, PROGRESS_FAILED } Progress;
+
+/* progress.c, from the watch, on every replica. What its status says of a commit. */
+typedef struct {
+    Digest content;
+    char commit[65];
+    Progress progress;
+    bool is_cut_off, waits_for_others;
+    char cause[]; /* fit for a public page */
+} Told;
+
 /* metrics.c. The reasons are constants. */
 typedef struct {
     const char *reason;        /* NULL until it has been reconciled */
@@ -170,6 +184,7 @@ struct Release {
     Runs runs;
     Summary summary;
     Updates updates;
+    Told *told; /* NULL unless its source reports commit statuses */
     Measure measure;
     Outbox outbox;
     int64_t fleet_generation; /* the last that its Fleet found to be what it wants */
@@ -427,6 +442,17 @@ Millis release_updates_due(const Release *release);
 /* ready: nothing else is waited for. */
 void release_updates_add_status(Release *release, const json_t *object, bool ready, json_t *status);
 void release_updates_clear(Updates *updates);
+
+/* progress.c */
+/* Whether a person has approved the content of its newest render for its stage. */
+bool release_is_approved(const Release *release, const json_t *object);
+/* Adds content, approval and syncTime to a status that has its conditions. */
+void release_add_progress(const Pass *pass, json_t *status);
+void release_read_progress(Release *release, const json_t *object);
+/* Whether its status has yet to tell of what its source offers. */
+bool release_has_untold_content(const Release *release);
+/* Whether the status in pass is the first to show the last sync as done. */
+bool release_has_just_finished(const Pass *pass, const json_t *before);
 
 /* status.c. Gives the wall time at which to look again. */
 Millis release_publish(const Pass *pass, const Gate *gate);

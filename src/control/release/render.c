@@ -175,6 +175,9 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
         sync_request_take(state, request ?: state->sync_request, &attempt.inputs);
     if (!sync)
         return gate;
+    release->render.content = *attempt.chart.hex ? attempt.chart : *sync_id(sync);
+    if (*attempt.chart.hex && attempt.variables)
+        digest_add_text(&release->render.content, variables_digest(attempt.variables).hex);
     json_decref(release->render.schedule);
     release->render.schedule = json_incref((json_t *)sync_schedule(sync)) ?: json_null();
     release_set_next(release, sync);

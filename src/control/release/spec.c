@@ -76,6 +76,7 @@ void release_changed(Managed *managed, const json_t *object)
         time_parse(json_text(object, "status.lastAppliedAt"), &release->summary.applied_at);
     }
     spec->paused = json_bool(object, "spec.paused", false);
+    str_assign(&spec->approver, json_annotation(object, ANNOTATION_APPROVED_BY));
     spec->follows_nested = json_bool(object, "spec.nestedApps.follow", false);
     time_parse(json_text(object, "metadata.creationTimestamp"), &spec->created_at);
     time_parse(json_text(object, "metadata.deletionTimestamp"), &spec->deleted_at);
@@ -102,6 +103,7 @@ void release_spec_clear(ReleaseSpec *spec)
     free(spec->fleet_key);
     free(spec->fleet_uid);
     free(spec->deployer);
+    free(spec->approver);
     json_decref(spec->depends_on);
     json_decref(spec->labels);
     free(spec->fleet_label);

@@ -2,6 +2,7 @@
 #include "control/release/release.h"
 
 #include "base/log.h"
+#include "control/runtime/tenants.h"
 #include "graph/update.h"
 #include "io/loop.h"
 #include "sync/delete/deferred.h"
@@ -133,6 +134,8 @@ static json_t *build_status(const Pass *pass, const Condition *applied, const Co
     status_add_ready(status, object, ready->status == CONDITION_TRUE, ready->reason,
                      ready->message);
     release_updates_add_status(release, object, ready->status == CONDITION_TRUE, status);
+    release_add_progress(pass, status);
+    tenancy_publish(release->managed.controller, status);
     return status;
 }
 
@@ -151,7 +154,8 @@ static bool is_news(const json_t *before, const json_t *after)
                                          "candidate",
                                          "rollout",
                                          "brokenBy",
-                                         "updates"};
+                                         "updates",
+"content", "approval"};
     for (size_t i = 0; i < COUNT(stored); i++)
         if (changes_at(before, after, stored[i]))
             return true;

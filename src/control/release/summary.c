@@ -138,6 +138,7 @@ void summary_update(const Pass *pass, const Gate *gate, Condition *applied,
     Summary *summary = &release->summary, old = *summary;
     summary->applied = applied->status == CONDITION_TRUE;
     summary->barred = pass->barred;
+    summary->awaits_approval = str_eq(gate->reason, REASON_WAITING_FOR_APPROVAL);
     summary->unrenderable_since = unrenderable_since(pass, gate);
     summary->assessed = pass->policy.health;
     summary->healthy = healthy->status == CONDITION_TRUE;

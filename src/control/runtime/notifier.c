@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "control/runtime/publish.h"
-#include "gate/gate.h"
+#include "control/runtime/routes.h"
 #include "io/file.h"
 #include "io/loop.h"
 
@@ -19,6 +19,7 @@ static Metric outcomes = {"convoy_notifications_total", "Messages to Slack and w
 
 typedef struct Receiver {
     const char *name, *url_file;
+    json_t *routes; /* that lead here */
     json_t *(*format)(const char *sender, json_t *events, size_t omitted);
     Notifier *notifier;
     json_t *queued;
@@ -31,13 +32,23 @@ typedef struct Receiver {
 struct Notifier {
     const char *sender;
     HttpClient *http;
-    Receiver receivers[2];
+    Receiver *receivers;
+    size_t count;
 };
 
 static json_t *for_webhook(const char *sender, json_t *events, size_t omitted)
 {
     return json_pack("{s:i,s:s*,s:O,s:I}", "version", 1, "sender", sender, "events", events,
                      "omitted", (json_int_t)omitted);
+}
+
+static const char *headline_of(const char *category)
+{
+    return str_eq(category, NOTIFY_FINISHED)   ? "finished rollout of"
+           : str_eq(category, NOTIFY_APPROVAL) ? "approval needed for"
+           : str_eq(category, NOTIFY_ROLLBACK) ? "rollback of"
+           : str_eq(category, NOTIFY_GUARD)    ? "guard of"
+                                               : "failure of";
 }
 
 /* As plain_text blocks, in which Slack reads no mention, link or markup. */
@@ -63,36 +74,35 @@ static json_t *for_slack(const char *sender, json_t *events, size_t omitted)
     /* The text is what a phone shows, and is made only of our own words. */
     const json_t *first = json_array_get(events, 0);
     return json_pack("{s:o,s:o}", "text",
-                     json_sprintf("convoy: %s of a %s%s", json_text(first, "category"),
+                     json_sprintf("convoy: %s a %s%s", headline_of(json_text(first, "category")),
                                   json_text(first, "kind"), count > 1 ? ", and more" : ""),
                      "blocks", blocks);
 }
 
-/* NULL for a warning that calls for no action. */
-static const char *category_of(const char *reason)
+static bool receiver_takes(const Receiver *receiver, const json_t *object, const char *category)
 {
-    const Reason *row = reason_find(reason);
-    if (row->severity == SEVERITY_NOTICE)
-        return NULL;
-    if (row->topic == TOPIC_ROLLBACK)
-        return "rollback";
-    bool guards = row->topic == TOPIC_GUARD || row->topic == TOPIC_STAGE;
-    return guards ? "guard" : "failure";
+    size_t i;
+    const json_t *route;
+    json_array_foreach (receiver->routes, i, route)
+        if (route_takes(route, object, category))
+            return true;
+    return false;
 }
 
-static void hear(void *context, const json_t *object, const char *reason, const char *message)
+static void hear(void *context, const json_t *object, const char *category, const char *reason,
+                 const char *message)
 {
     Notifier *notifier = context;
-    if (!category_of(reason))
+    if (notifier->count == 0)
         return;
     AUTO_JSON json_t *event =
         json_pack("{s:s,s:s,s:s,s:s,s:s,s:s,s:s}", "time", time_text(clock_now()).text, "category",
-                  category_of(reason), "kind", json_text(object, "kind"), "namespace",
+                  category, "kind", json_text(object, "kind"), "namespace",
                   json_text(object, "metadata.namespace"), "name",
                   json_text(object, "metadata.name"), "reason", reason, "message", message);
-    for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
+    for (size_t i = 0; i < notifier->count; i++) {
         Receiver *receiver = &notifier->receivers[i];
-        if (!receiver->task)
+        if (!receiver_takes(receiver, object, category))
             continue;
         if (json_array_size(receiver->queued) < MOST_QUEUED)
             json_array_append(receiver->queued, event);
@@ -166,47 +176,89 @@ static void deliver(void *context)
     }
 }
 
-Notifier *notifier_start(const NotifyOptions *options, Err *err)
+static const char *kind_of(const json_t *route)
 {
-    AUTO_FREE Notifier *notifier = NEW(Notifier);
-    *notifier =
-        (Notifier){.sender = options->sender,
-                   .receivers = {{"slack", options->slack_file, .format = for_slack},
-                                 {"webhook", options->webhook_file, .format = for_webhook}}};
-    for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
-        const char *file = notifier->receivers[i].url_file;
-        AUTO_FREE char *url = file ? read_url(file, err) : NULL;
-        if (file && !url)
+    return json_at(route, "slack") ? "slack" : "webhook";
+}
+
+static json_t *read_routes(const NotifyOptions *options, Err *err)
+{
+    AUTO_JSON json_t *wanted = options->categories ? categories_parse(options->categories, err) : NULL;
+    if (options->categories && !wanted) {
+        err_wrap(err, "--notify-on");
+        return NULL;
+    }
+    AUTO_BUF Buf text = {0};
+    const char *file = options->routes_file;
+    AUTO_JSON json_t *routes = !file                              ? json_array()
+                               : file_read(file, MIB, &text, err) ? routes_read(file, &text, err)
+                                                                  : NULL;
+    const char *const given[][2] = {{"slack", options->slack_file},
+                                    {"webhook", options->webhook_file}};
+    for (size_t i = 0; i < COUNT(given); i++)
+        if (given[i][1])
+            json_array_append_new(routes,
+                                  json_pack("{sosO*}", given[i][0],
+                                            json_string_nocheck(given[i][1]), "categories", wanted));
+    size_t i;
+    const json_t *route;
+    json_array_foreach (routes, i, route) {
+        AUTO_FREE char *url = read_url(json_text(route, kind_of(route)), err);
+        if (!url)
             return NULL;
     }
-    for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
-        Receiver *receiver = &notifier->receivers[i];
-        if (!receiver->url_file)
-            continue;
-        notifier->http = notifier->http ?: http_client_new();
-        receiver->notifier = notifier;
-        receiver->queued = json_array();
+    return TAKE(routes);
+}
+
+/* Routes to one file share a receiver, which gets an event once. */
+static void add_route(Notifier *notifier, json_t *route)
+{
+    const char *kind = kind_of(route), *file = json_text(route, kind);
+    Receiver *receiver = notifier->receivers, *end = receiver + notifier->count;
+    while (receiver < end && !(str_eq(receiver->name, kind) && str_eq(receiver->url_file, file)))
+        receiver++;
+    if (receiver == end) {
+        *receiver = (Receiver){kind, file, json_array(),
+                               json_at(route, "slack") ? for_slack : for_webhook, notifier,
+                               .queued = json_array()};
         receiver->task = task_start(deliver, receiver);
+        notifier->count++;
     }
-    warnings_listen(hear, notifier);
-    return TAKE(notifier);
+    json_array_append(receiver->routes, route);
+}
+
+Notifier *notifier_start(const NotifyOptions *options, Err *err)
+{
+    AUTO_JSON json_t *routes = read_routes(options, err);
+    if (!routes)
+        return NULL;
+    Notifier *notifier = NEW(Notifier);
+    *notifier = (Notifier){.sender = options->sender,
+                           .http = json_array_size(routes) ? http_client_new() : NULL,
+                           .receivers = xcalloc(json_array_size(routes), sizeof(Receiver))};
+    for (size_t i = 0; i < json_array_size(routes); i++)
+        add_route(notifier, json_array_get(routes, i));
+    reports_listen(hear, notifier);
+    return notifier;
 }
 
 void notifier_stop(Notifier *notifier)
 {
-    warnings_listen(NULL, NULL);
+    reports_listen(NULL, NULL);
     bool was_shielded = task_shield();
     Millis deadline = clock_steady() + LAST_WORDS;
-    for (size_t i = 0; i < COUNT(notifier->receivers); i++) {
+    for (size_t i = 0; i < notifier->count; i++) {
         Receiver *receiver = &notifier->receivers[i];
         while ((receiver->sending || json_array_size(receiver->queued)) &&
                clock_steady() < deadline)
             signal_wait(&receiver->changed, deadline - clock_steady());
         task_stop(&receiver->task);
         json_decref(receiver->queued);
+        json_decref(receiver->routes);
     }
     task_unshield(was_shielded);
     if (notifier->http)
         http_client_free(notifier->http);
+    free(notifier->receivers);
     free(notifier);
 }

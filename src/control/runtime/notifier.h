@@ -1,4 +1,4 @@
-/* Tells Slack, or any webhook, of failures, rollbacks and guards. It sends from tasks of its own,
+/* Tells Slack, or any webhook, of what publish.h reports. It sends from tasks of its own,
  * so a slow or broken receiver holds nothing up. */
 #pragma once
 
@@ -9,6 +9,8 @@ typedef struct Notifier Notifier;
 /* A webhook's URL is its password, so each is read from a file, before every message. */
 typedef struct {
     const char *slack_file, *webhook_file; /* both optional */
+    const char *categories;                /* optional: for those two, between commas */
+    const char *routes_file;               /* optional */
     const char *sender;                    /* optional: tells several controllers apart */
 } NotifyOptions;
 

@@ -88,13 +88,28 @@ void managed_event(const Managed *managed, const json_t *object, const char *rea
         object_event(managed->reconciler->kube, object, reason_is_warning(reason), reason, message);
 }
 
-static WarningFn *hear_warning;
-static void *warning_listener;
+static ReportFn *hear_report;
+static void *report_listener;
 
-void warnings_listen(WarningFn *hear, void *context)
+void reports_listen(ReportFn *hear, void *context)
 {
-    hear_warning = hear;
-    warning_listener = context;
+    hear_report = hear;
+    report_listener = context;
+}
+
+void managed_report(const Managed *managed, const json_t *object, const char *category,
+                    const char *reason, const char *message)
+{
+    if (!managed->foreign && hear_report)
+        hear_report(report_listener, object, category, reason, message);
+}
+
+static const char *category_of(const Reason *reason)
+{
+    if (reason->topic == TOPIC_ROLLBACK)
+        return NOTIFY_ROLLBACK;
+    bool guards = reason->topic == TOPIC_GUARD || reason->topic == TOPIC_STAGE;
+    return guards ? NOTIFY_GUARD : NOTIFY_FAILURE;
 }
 
 void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
@@ -106,8 +121,9 @@ void object_event(Kube *kube, const json_t *object, bool warning, const char *re
     log_write(warning ? LOG_WARN : LOG_INFO, "%s %s/%s: %s: %s", kind, namespace, name, reason,
               message);
     SERIES(events_recorded, kind, warning ? "Warning" : "Normal", reason)->value++;
-    if (warning && hear_warning)
-        hear_warning(warning_listener, object, reason, message);
+    const Reason *row = reason_find(reason);
+    if (warning && row->severity != SEVERITY_NOTICE && hear_report)
+        hear_report(report_listener, object, category_of(row), reason, message);
     char suffix[17];
     random_hex(suffix, sizeof suffix - 1);
     AUTO_FREE char *event_name = xasprintf("%s.%s", strlen(name) <= 200 ? name : "convoy", suffix);

@@ -16,10 +16,20 @@ void managed_event(const Managed *managed, const json_t *object, const char *rea
                    const char *message);
 void object_event(Kube *kube, const json_t *object, bool warning, const char *reason,
                   const char *message);
-/* Has hear called with each Warning event; it must not wait. There is one listener, or NULL. */
-typedef void WarningFn(void *context, const json_t *object, const char *reason,
-                       const char *message);
-void warnings_listen(WarningFn *hear, void *context);
+
+/* What people may be notified of. The first three are Warning events. */
+#define NOTIFY_FAILURE "failure"
+#define NOTIFY_ROLLBACK "rollback"
+#define NOTIFY_GUARD "guard"
+#define NOTIFY_FINISHED "finished"
+#define NOTIFY_APPROVAL "approval"
+
+void managed_report(const Managed *managed, const json_t *object, const char *category,
+                  const char *reason, const char *message);
+/* Has hear called with all of that; it must not wait. There is one listener, or NULL. */
+typedef void ReportFn(void *context, const json_t *object, const char *category, const char *reason,
+                    const char *message);
+void reports_listen(ReportFn *hear, void *context);
 
 typedef enum { CONDITION_FALSE, CONDITION_TRUE, CONDITION_UNKNOWN } ConditionStatus;
 

@@ -12,7 +12,7 @@ struct Controller {
     bool allow_file_sources;
     bool trusts_kubeconfigs; /* stored ones may run programs and name files */
     bool multi_tenant;
-    const char *default_account;
+    char default_account[256];
 
     SLIST_HEAD(, Reconciler) kinds; /* the highest first */
     Reconciler *clusters, *git_repositories, *rule_sets, *local_rule_sets, *releases, *templates,

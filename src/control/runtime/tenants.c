@@ -1,5 +1,7 @@
 #include "control/runtime/tenants.h"
 
+#include <stdio.h>
+
 char *tenant_user(const Controller *controller, const json_t *release)
 {
     const char *account = str_or(json_str(release, "spec.serviceAccountName"),
@@ -7,6 +9,21 @@ char *tenant_user(const Controller *controller, const json_t *release)
     return account ? xasprintf("system:serviceaccount:%s:%s",
                                json_text(release, "metadata.namespace"), account)
                    : NULL;
+}
+
+void tenancy_publish(const Controller *controller, json_t *status)
+{
+    json_set_text(status, "defaultServiceAccount",
+                  controller->multi_tenant ? controller->default_account : NULL);
+}
+
+void tenancy_learn(Controller *controller, const json_t *object)
+{
+    const char *account = json_str(object, "status.defaultServiceAccount");
+    if (!account || controller->multi_tenant)
+        return;
+    controller->multi_tenant = true;
+    snprintf(controller->default_account, sizeof controller->default_account, "%s", account);
 }
 
 static bool needs_no_permission(const Controller *controller, const char *key,

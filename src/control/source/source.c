@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "control/runtime/publish.h"
 #include "control/runtime/shards.h"
+#include "control/runtime/tenants.h"
 #include "control/source/access.h"
 #include "io/loop.h"
 
@@ -213,6 +214,8 @@ static void source_changed(Managed *managed, const json_t *object)
     source->generation = generation;
     str_assign(&source->request, request);
     moved |= read_selector(source, object);
+    moved |= source->reports_commits != (json_at(object, "spec.commitStatus") != NULL);
+    source->reports_commits = json_at(object, "spec.commitStatus");
     if (read_allowed_namespaces(source, object) || moved)
         tell_releases(source, true);
 }
@@ -383,6 +386,10 @@ static bool publish(Source *source, json_t *object, const char *failure, Err *er
                   source->answered == source->asked
                       ? json_annotation(object, ANNOTATION_SYNC_REQUESTED)
                       : json_str(object, "status.lastHandledSyncAt"));
+    json_t *commits = source->commit_status ?: json_at(object, "status.commitStatus");
+    if (source->reports_commits && json_object_size(commits))
+        json_object_set(status, "commitStatus", commits);
+    tenancy_publish(source->managed.controller, status);
     if (!managed_write_status(&source->managed, object, status, err))
         return false;
     if (flips)
@@ -423,6 +430,7 @@ static void source_clear(Managed *managed)
     json_decref(source->selector);
     json_decref(source->wanted);
     json_decref(source->readers);
+    json_decref(source->commit_status);
     free(source->webhook_secret);
     free(source->webhook_failure);
     free(source->url);

@@ -39,6 +39,7 @@ typedef struct {
     Rollout rollout;  /* without stages if no Release waits for another */
     size_t stage;
     Millis soak; /* of that stage; NEVER while the Fleet has no plan */
+    const char *approval_stage; /* its name, if it needs approval; for any move */
 } FleetView;
 
 typedef enum {
@@ -118,5 +119,6 @@ typedef struct {
     const char *unrendered; /* one to which an object may have moved */
     bool unrendered_is_broken;
     FleetView fleet;
+    bool stage_approved; /* by a person, for the content of its newest render */
     bool tries_again; /* see member_tries_again */
 } ReleaseFacts;

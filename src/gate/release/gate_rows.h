@@ -14,6 +14,7 @@ ROW(lower_waves_gate, MOVE_SYNC | MOVE_RENDER)
 ROW(higher_waves_gate, MOVE_DELETE)
 ROW(dependents_gate, MOVE_DELETE)
 ROW(stage_gate, MOVE_SYNC)
+ROW(approval_gate, MOVE_SYNC)
 ROW(pause_gate, MOVES_THAT_WRITE & ~MOVE_WRITE)
 /* A sync that has begun finishes, and an automatic rollback is part of its end. */
 ROW(schedule_gate,

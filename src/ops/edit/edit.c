@@ -40,21 +40,6 @@ Gate edit_set_paused(const Connection *connection, const Subject *subject, bool 
                            why ? ": " : "", str_or(why, "")));
 }
 
-/* NULL if the server does not say, which is no reason to refuse a pin. */
-static char *own_user_name(Kube *kube)
-{
-    AUTO_JSON json_t *question =
-        json_pack("{ssss}", "apiVersion", "authentication.k8s.io/v1", "kind", "SelfSubjectReview");
-    KubeRequest request = {.method = "POST",
-                           .path = "/apis/authentication.k8s.io/v1/selfsubjectreviews",
-                           .body = question};
-    Err err;
-    AUTO_JSON json_t *review = kube_call(kube, &request, &err);
-    if (!review && !task_cancelled())
-        log_warn("the pin will not say who made it: %s", err.text);
-    return xstrdup(json_str(review, "status.userInfo.username"));
-}
-
 Gate edit_pin(const Connection *connection, const Subject *release, const char *to,
               const char *reason)
 {
@@ -67,7 +52,9 @@ Gate edit_pin(const Connection *connection, const Subject *release, const char *
     if (!ref)
         return connection_failure(connection, &err);
     const json_t *entry = json_find(history, "renderRef", ref);
-    AUTO_FREE char *user = own_user_name(connection->kube);
+    AUTO_FREE char *user = connection_user(connection, &err);
+    if (!user && !task_cancelled())
+        log_warn("the pin will not say who made it: %s", err.text);
     AUTO_FREE char *why = str_printable_copy(reason);
     /* The nulls clear what an earlier pin said. */
     json_t *patch = json_pack("{s{ssss?ss?ss}}", "pin", "renderRef", ref, "reason", why, "pinnedBy",

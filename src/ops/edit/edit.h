@@ -14,6 +14,15 @@ Gate edit_unpin(const Connection *connection, const Subject *release);
 /* Lets a Fleet delete the Releases that its guard holds back. Without allow, the guard's Stop. */
 Gate edit_prune_fleet(const Connection *connection, const Subject *fleet, bool allow);
 
+/* Each is optional, and narrows what is approved. */
+typedef struct {
+    const char *stage, *template, *revision;
+} Approval;
+
+/* Approves the content that waits in a stage, which has to be of one revision. Without a stage, it
+ * is the one whose turn has come. */
+Gate edit_approve(const Connection *connection, const Subject *fleet, const Approval *approval);
+
 typedef struct {
     json_t *given; /* mutations to add, or to remove */
     bool remove;

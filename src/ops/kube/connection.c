@@ -95,3 +95,14 @@ Gate gate_done(const char *format, ...)
     va_end(args);
     return gate;
 }
+
+char *connection_user(const Connection *connection, Err *err)
+{
+    AUTO_JSON json_t *question =
+        json_pack("{ssss}", "apiVersion", "authentication.k8s.io/v1", "kind", "SelfSubjectReview");
+    KubeRequest request = {.method = "POST",
+                           .path = "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+                           .body = question};
+    AUTO_JSON json_t *review = kube_call(connection->kube, &request, err);
+    return review ? xstrdup(json_text(review, "status.userInfo.username")) : NULL;
+}

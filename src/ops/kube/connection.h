@@ -31,6 +31,9 @@ void connection_renew(Connection *connection);
 /* While held, the timeout does not run. Ending the hold starts it afresh. */
 void connection_hold(Connection *connection, bool held);
 
+/* Who the API server takes us for, or NULL. The caller frees it. */
+char *connection_user(const Connection *connection, Err *err);
+
 /* Why the task was cancelled, as a Stop. awaited says what was not there yet, and may be empty. */
 Gate connection_cut_short(const Connection *connection, const char *awaited);
 /* The Stop for an error, which may only be the echo of a timeout or an interrupt. */

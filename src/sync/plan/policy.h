@@ -38,6 +38,7 @@ typedef struct {
     /* The next two are borrowed for the step. */
     const char *request;  /* that it would begin for */
     const char *override; /* why the host lets it begin outside a window */
+    const char *approved_by;
     bool paused;          /* so its limits do not run */
     Millis timeout;       /* 0 for none */
     RollbackPolicy rollback;

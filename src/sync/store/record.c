@@ -59,6 +59,7 @@ void run_clear(Run *run)
     free(run->revision);
     free(run->request);
     free(run->override);
+    free(run->approved_by);
     free(run->reason);
     free(run->message);
     *run = (Run){0};

@@ -97,6 +97,7 @@ typedef struct {
     Millis tried_at, failed_at;
     char *request; /* the annotation's value, if a person asked for it */
     char *override;
+    char *approved_by;
     char *reason, *message; /* of its failure */
 
     /* These are not kept in the history. */

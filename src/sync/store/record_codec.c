@@ -109,6 +109,7 @@ static const Member run_members[] = {
     MEMBER(Run, "failedAt", failed_at, AS_TIME),
     MEMBER(Run, "request", request, AS_TEXT),
     MEMBER(Run, "override", override, AS_TEXT),
+    MEMBER(Run, "approvedBy", approved_by, AS_TEXT),
     MEMBER(Run, "reason", reason, AS_TEXT),
     MEMBER(Run, "message", message, AS_TEXT),
     MEMBER(Run, "waveCount", wave_count, AS_SIZE),
