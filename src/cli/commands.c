@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 /* Each is defined in the folder of its group. */
-extern const Command apply_command, diff_command, check_command, delete_command, status_command,
+extern const Command apply_command, diff_command, plan_command, check_command, delete_command, status_command,
     why_command, release_sync_command, release_diff_command, release_preview_command,
     release_history_command, release_rollback_command, release_pin_command, release_unpin_command,
     mutations_add_command, mutations_list_command, mutations_remove_command, schedule_next_command,
@@ -20,6 +20,7 @@ extern const Command apply_command, diff_command, check_command, delete_command,
 const Command *const commands[] = {
     &apply_command,
     &diff_command,
+    &plan_command,
     &check_command,
     &render_command,
     &delete_command,

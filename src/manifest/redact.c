@@ -223,6 +223,44 @@ char *redactor_mask(const Redactor *redactor, const char *text)
     return masked;
 }
 
+static json_t *substituted(const Redactor *redactor, json_t *value)
+{
+    enum { STAND_IN_NUMBER = 1717171 };
+    const char *key;
+    size_t i;
+    json_t *member, *copy = json_copy(value);
+    json_object_foreach (value, key, member)
+        json_object_set_new(copy, key, substituted(redactor, member));
+    json_array_foreach (value, i, member)
+        json_array_set_new(copy, i, substituted(redactor, member));
+    AUTO_FREE char *text =
+        json_is_integer(value) ? json_to_text(value) : xstrdup(json_string_value(value));
+    AUTO_FREE char *masked = text ? redactor_mask(redactor, text) : NULL;
+    if (str_eq(masked, text))
+        return copy;
+    json_decref(copy);
+    /* It may have to pass for a number. */
+    if (!text[strspn(text, "0123456789")])
+        return json_is_integer(value) ? json_integer(STAND_IN_NUMBER)
+                                      : json_sprintf("%d", STAND_IN_NUMBER);
+    AUTO_BUF Buf filled = {0};
+    for (const char *at = masked; *at;) {
+        bool is_mask = str_starts(at, MASK);
+        buf_add(&filled, is_mask ? STAND_IN_SECRET : at, is_mask ? strlen(STAND_IN_SECRET) : 1);
+        at += is_mask ? strlen(MASK) : 1;
+    }
+    return json_string(buf_text(&filled));
+}
+
+json_t *redactor_substitute(Redactor *redactor, json_t *value)
+{
+    if (!strlist_has(&redactor->values, STAND_IN_SECRET)) {
+        redactor_add(redactor, STAND_IN_SECRET);
+        redactor_add(redactor, "1717171");
+    }
+    return value ? substituted(redactor, value) : NULL;
+}
+
 void redactor_free(Redactor *redactor)
 {
     strlist_free(&redactor->values);

@@ -22,4 +22,7 @@ void redactor_add_object(Redactor *redactor, const json_t *object);
 void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE]);
 /* The same for text of any length, such as a log. The caller frees the result. */
 char *redactor_mask(const Redactor *redactor, const char *text) NEVER_NULL;
+/* A copy of a tree with a stand-in wherever one of the values stands. It learns the stand-ins. */
+json_t *redactor_substitute(Redactor *redactor, json_t *value);
+#define STAND_IN_SECRET "st4nd1n"
 void redactor_free(Redactor *redactor);

@@ -46,6 +46,11 @@ bool sync_observe(Sync *sync, Err *err);
  * before and after are whole objects without status and bookkeeping, with the values of Secrets
  * masked. */
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err);
+/* Likewise, and sets in `written` each object that would be written, unmasked and with all that the
+ * server adds, by its ObjectId.key. */
+json_t *sync_preview_writes(Sync *sync, json_t *written, Gate *gate, Err *err);
+/* All that it knows to be secret. */
+const Redactor *sync_secrets(const Sync *sync);
 /* No I/O. Its objects in their order, and then its hooks, with the values of Secrets masked. */
 json_t *sync_manifests(const Sync *sync);
 

@@ -45,7 +45,7 @@ static void add_added_fields(const json_t *step, Text *out)
     }
 }
 
-static void add_step(const json_t *step, PreviewMode mode, Text *out)
+void preview_add_step(const json_t *step, PreviewMode mode, Text *out)
 {
     size_t action = action_of(step);
     text_add(out, actions[action].style, "  %s %s", str_or(actions[action].mark, "="),
@@ -81,7 +81,7 @@ static void print_plan(const char *name, const json_t *plan, PreviewMode mode, b
             text_line(&out, BOLD, "%s", heading);
             str_assign(&section, heading);
         }
-        add_step(step, mode, &out);
+        preview_add_step(step, mode, &out);
         output_write(stdout, &out);
     }
     AUTO_BUF Buf tally = {0};

@@ -9,6 +9,9 @@ typedef enum {
     PREVIEW_DIFF,    /* their fields too; any change is OUTCOME_DIFFERENT */
 } PreviewMode;
 
+/* One step of a plan: a line, and for a diff its fields. */
+void preview_add_step(const json_t *step, PreviewMode mode, Text *out);
+
 /* prepared is how the making of runner->sync ended. Without a sync, the plan is empty. */
 Outcome preview_show(Runner *runner, Gate prepared, PreviewMode mode);
 /* Likewise for a Release, whose sync is made as the controller would make it. */

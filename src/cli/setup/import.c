@@ -135,7 +135,7 @@ static Outcome convert(const Options *options, Import *import)
     AUTO_CONNECTION Connection connection = {0};
     AUTO_JSON json_t *given = json_array();
     if (options->files.count
-            ? !roots_read(&options->files, &options->checkouts, import, given, &err)
+            ? !roots_read(NULL, &options->files, &options->checkouts, import, given, &err)
             : !args_connect(&options->args, &connection, &err))
         return outcome_of_error(&err);
     const char *namespace = options->all_namespaces ? NULL : connection.namespace;

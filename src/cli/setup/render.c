@@ -89,7 +89,7 @@ static json_t *read_roots(const Options *options, Err *err)
     AUTO_JSON json_t *given = json_array();
     Import *import = import_new(&rules);
     AUTO_JSON json_t *result =
-        roots_read(&options->files, &options->checkouts, import, given, err)
+        roots_read(NULL, &options->files, &options->checkouts, import, given, err)
             ? roots_convert(import, &options->files, &options->checkouts, err)
             : NULL;
     import_free(import);

@@ -1,6 +1,9 @@
 #include "ops/status/status.h"
-#include "cli/flags/command.h"
+#include "api/names.h"
+#include "cli/status/fleet.h"
 #include "cli/status/status_view.h"
+
+#define KINDS "release|fleet"
 
 typedef struct {
     Args args;
@@ -19,8 +22,11 @@ static Outcome run(const Args *args)
         return outcome_of_misuse("a NAME belongs to one namespace; give -n in place of -A");
     Err err;
     AUTO_CONNECTION Connection connection = {0};
-    if (!args_connect(args, &connection, &err))
+    Subject subject;
+    if (!args_connect_to(args, KINDS, &connection, &subject, &err))
         return outcome_of_error(&err);
+    if (subject.resource == &resource_fleets)
+        return outcome_of_answer(status_show_fleet(&connection, &subject, args_want_json(args)));
     const char *namespace = options->all_namespaces ? NULL : connection.namespace;
     bool incomplete, as_json = args_want_json(args);
     AUTO_JSON json_t *entries = status_list(&connection, namespace, args->name, &incomplete, &err);
@@ -45,15 +51,16 @@ static Outcome run(const Args *args)
 
 const Command status_command = {
     .path = "status",
-    .usage = "[NAME] [-n NAMESPACE | -A] [flags]",
+    .usage = "[[fleet/]NAME] [-n NAMESPACE | -A] [flags]",
     .summary = "Show what is deployed, and what it waits for",
     .description = "List the Releases, and what apply has deployed, each with what it is waiting "
-                   "for. With NAME, also show its waves and objects.",
+                   "for. With NAME, also show its waves and objects. For a Fleet, show its stages, and when its rollout is expected to end.",
     .examples = "# Everything in the cluster\n"
                 "status -A\n"
                 "# One in detail\n"
                 "status shop -n shop",
     .name = NAME_OPTIONAL,
+    .kinds = KINDS,
     .flags = {FLAGS(namespace_flags), FLAGS(flags), FLAGS(timeout_flags), FLAGS(output_flags)},
     .options_size = sizeof(Options),
     .run = run,

@@ -1,6 +1,10 @@
 #include "ops/status/why.h"
+#include "api/names.h"
 #include "cli/flags/command.h"
+#include "cli/plan/view.h"
 #include "cli/term/table.h"
+#include "io/loop.h"
+#include "ops/plan/report.h"
 
 #define KINDS "release|cluster|fleet|nodegroup|cnr"
 
@@ -22,6 +26,8 @@ static void render(const json_t *answer, Text *out)
 {
     const json_t *chain = json_at(answer, "chain");
     text_add_wrapped(out, BOLD, json_text(answer, "summary"), 0, out->columns);
+    if (json_at(answer, "forecast"))
+        text_line(out, PLAIN, "Expected: %s", json_text(answer, "forecast"));
     for (size_t i = 0; json_array_size(chain) > 1 && i < json_array_size(chain); i++) {
         const json_t *link = json_array_get(chain, i);
         AUTO_FREE char *title =
@@ -43,6 +49,13 @@ static Gate ask(const Connection *connection, const Subject *subject, const Args
         return connection_failure(connection, &err);
     AUTO_FREE char *summary = why_sentence(chain);
     AUTO_JSON json_t *answer = json_pack("{sssO}", "summary", summary, "chain", chain);
+    /* One who may not list the Releases still gets the chain. */
+    AUTO_JSON json_t *report = subject->resource == &resource_fleets
+                                   ? report_of_present(connection, subject, clock_now(), &err)
+                                   : NULL;
+    AUTO_FREE char *forecast = plan_times_sentence(report);
+    json_set_text(answer, "forecast", forecast);
+    json_set_text(answer, "expectedEnd", json_str(report, "endsAt"));
     output_result(args_want_json(args), answer, render);
     return gate_go();
 }

@@ -66,9 +66,8 @@ static void set_problem(Fleet *fleet, const Gate *gate)
     *fleet->problem = *gate;
 }
 
-static void replan(Fleet *fleet, const json_t *object)
+Gate fleet_replan(Fleet *fleet, const json_t *object)
 {
-    uint64_t changes = fleet->changes;
     fleet_generate(fleet, object);
     fleet_plan_clear(&fleet->plan);
     Err err;
@@ -80,6 +79,13 @@ static void replan(Fleet *fleet, const json_t *object)
         fleet_plan_clear(&fleet->plan);
         gate = *fleet->generated.fault;
     }
+    return gate;
+}
+
+static void replan(Fleet *fleet, const json_t *object)
+{
+    uint64_t changes = fleet->changes;
+    Gate gate = fleet_replan(fleet, object);
     fleet_share_plan(fleet);
     fleet->plan_failed = gate.answer != GATE_GO;
     fleet->members_differ = !fleet->plan_failed;

@@ -99,6 +99,9 @@ typedef struct {
 
 extern const KindOps template_ops, fleet_ops;
 
+/* fleet.c. Runs its generators and makes its plan, which is empty unless this is Go. */
+Gate fleet_replan(Fleet *fleet, const json_t *object);
+
 /* plan.c */
 /* The facts of the Clusters that it selects, by name. */
 json_t *fleet_selected_clusters(const Controller *controller, const json_t *fleet);
@@ -128,6 +131,13 @@ bool fleet_lost_generator(const Fleet *fleet, Managed *const *releases, size_t c
 /* members.c. Makes, changes and deletes Releases. Go, or what stands in the way; either
  * says when to do so again. */
 Gate fleet_converge(Fleet *fleet, const json_t *object);
+/* Gives the Release's metadata, or after a dry run all of it. */
+json_t *fleet_apply_release(Kube *kube, const json_t *fleet, json_t *release, bool dry_run,
+                            Err *err);
+/* Its Releases that its plan lacks, and a digest of them. Stop if the guard holds their deletion.
+ */
+Gate fleet_find_unwanted(const Fleet *fleet, const json_t *object, Managed ***unwanted,
+                         size_t *count, Digest *removal);
 
 /* rollout.c */
 /* The Fleet that owns it, or NULL. */

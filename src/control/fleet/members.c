@@ -34,6 +34,25 @@ static void accept_spec(Release *release)
         managed_wake(&release->managed);
 }
 
+/* By server-side apply, so that a pin or a pause on one Release stays. */
+json_t *fleet_apply_release(Kube *kube, const json_t *fleet, json_t *release, bool dry_run,
+                            Err *err)
+{
+    AUTO_FREE char *path = resource_path(&resource_releases, json_text(fleet, "metadata.namespace"),
+                                         json_text(release, "metadata.name"));
+    path_add_query(&path, "fieldManager", "convoy-fleet");
+    path_add_query(&path, "force", "true");
+    if (dry_run)
+        path_add_query(&path, "dryRun", "All");
+    AUTO_FREE char *body = apply_body(release);
+    KubeRequest request = {.method = "PATCH",
+                           .path = path,
+                           .body_text = body,
+                           .content_type = CONTENT_APPLY,
+                           .accept = dry_run ? NULL : ACCEPT_METADATA};
+    return kube_call(kube, &request, err);
+}
+
 static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err *err)
 {
     Release *existing = existing_release(fleet, member);
@@ -52,18 +71,9 @@ static bool write_member(Fleet *fleet, const json_t *object, Member *member, Err
         AUTO_FREE char *version = xasprintf("%" PRIu64, existing->managed.item.version);
         json_set_text(json_at(release, "metadata"), "resourceVersion", version);
     }
-    /* By server-side apply, so that a pin or a pause on one Release stays. */
-    AUTO_FREE char *path =
-        resource_path(&resource_releases, json_text(object, "metadata.namespace"),
-                      json_text(release, "metadata.name"));
-    path_add_query(&path, "fieldManager", "convoy-fleet");
-    path_add_query(&path, "force", "true");
-    AUTO_FREE char *body = apply_body(release);
-    KubeRequest request = {
-        .method = "PATCH", .path = path, .body_text = body, .content_type = CONTENT_APPLY};
-    request.accept = ACCEPT_METADATA;
     member->written_at = clock_now();
-    AUTO_JSON json_t *reply = kube_call(fleet->managed.controller->kube, &request, err);
+    AUTO_JSON json_t *reply =
+        fleet_apply_release(fleet->managed.controller->kube, object, release, false, err);
     if (!reply) {
         member->written_at = 0;
         return err_wrap(err, "Release %s", member->key);
@@ -182,38 +192,47 @@ static Gate write_members(Fleet *fleet, const json_t *object)
     return gate;
 }
 
-static Gate delete_unwanted(Fleet *fleet, const json_t *object)
+Gate fleet_find_unwanted(const Fleet *fleet, const json_t *object, Managed ***unwanted,
+                         size_t *count, Digest *removal)
 {
-    Controller *controller = fleet->managed.controller;
-    AUTO_FREE Managed **unwanted = NULL;
-    size_t count = 0, owned = 0;
-    MAP_EACH (&controller->releases->objects, slot) {
+    size_t owned = *count = 0;
+    MAP_EACH (&fleet->managed.controller->releases->objects, slot) {
         Release *release = slot->value;
         if (fleet_of(release) != fleet || release->managed.deleting)
             continue;
         owned++;
         if (!map_get(&fleet->plan.members, slot->key))
-            *ARRAY_PUSH(unwanted, count) = &release->managed;
+            *ARRAY_PUSH(*unwanted, *count) = &release->managed;
     }
+    managed_sort(*unwanted, *count);
+    *removal = (Digest){""};
+    for (size_t i = 0; i < *count; i++)
+        digest_add_text(removal, (*unwanted)[i]->uid);
+    bool mass = *count > 0 && (*count == owned || prune_is_massive(*count, owned) ||
+                               fleet_lost_generator(fleet, *unwanted, *count));
+    if (!mass || str_eq(json_annotation(object, ANNOTATION_REMOVAL_ALLOWED), removal->hex))
+        return gate_go();
+    return gate_stop(REASON_MASS_PRUNE,
+                     "the %s %zu of its %zu Releases, such as %s, so none is deleted. If that is "
+                     "meant, run `convoy fleet prune %s --allow-mass-prune`",
+                     fleet->generated.items ? "generators and selectors no longer give"
+                                            : "selectors no longer match",
+                     *count, owned, (*unwanted)[0]->key, json_text(object, "metadata.name"));
+}
+
+static Gate delete_unwanted(Fleet *fleet, const json_t *object)
+{
+    AUTO_FREE Managed **unwanted = NULL;
+    size_t count;
+    Digest removal;
+    Gate guard = fleet_find_unwanted(fleet, object, &unwanted, &count, &removal);
     fleet->held_removal = (Digest){""};
     /* A plan that is out of date already may lack what the next one has. */
     if (count == 0 || fleet->changes != fleet->changes_seen)
         return gate_go();
-    managed_sort(unwanted, count);
-    Digest removal = {""};
-    for (size_t i = 0; i < count; i++)
-        digest_add_text(&removal, unwanted[i]->uid);
-    bool mass = count == owned || prune_is_massive(count, owned) ||
-                fleet_lost_generator(fleet, unwanted, count);
-    if (mass && !str_eq(json_annotation(object, ANNOTATION_REMOVAL_ALLOWED), removal.hex)) {
+    if (guard.answer != GATE_GO) {
         fleet->held_removal = removal;
-        return gate_stop(REASON_MASS_PRUNE,
-                         "the %s %zu of its %zu Releases, such as %s, so "
-                         "none is deleted. If that "
-                         "is meant, run `convoy fleet prune %s --allow-mass-prune`",
-                         fleet->generated.items ? "generators and selectors no longer give"
-                                                : "selectors no longer match",
-                         count, owned, unwanted[0]->key, json_text(object, "metadata.name"));
+        return guard;
     }
     Gate confirmed = fleet_confirm_items(fleet, &removal);
     if (confirmed.answer != GATE_GO)

@@ -3,11 +3,8 @@
 #include "base/log.h"
 #include "control/cluster/cluster.h"
 #include "control/preview/idle_controller.h"
-#include "control/release/context.h"
 #include "control/release/release.h"
-#include "control/source/access.h"
 #include "kube/list.h"
-#include "render/mutate/expand.h"
 
 static bool take_listed(void *reconciler, json_t *object)
 {
@@ -56,48 +53,22 @@ static bool list_own_source(Release *release, const json_t *object, Err *err)
     return true;
 }
 
-static bool list_repository(const Controller *controller, const json_t *object, const json_t *ref,
-                            Err *err)
+static bool list_repository(void *context, const json_t *ref, Err *err)
 {
+    const Pass *pass = context;
+    Reconciler *repositories = pass->release->managed.controller->git_repositories;
     AUTO_JSON json_t *found = NULL;
-    if (!idle_fetch_referent(controller->git_repositories, object, ref, &found, err))
+    if (!idle_fetch_referent(repositories, pass->object, ref, &found, err))
         return false;
-    Source *source = found ? (Source *)reconciler_take(controller->git_repositories, found) : NULL;
+    Source *source = found ? (Source *)reconciler_take(repositories, found) : NULL;
     if (source && !source->tried_at)
         source_list_now(source, found);
     return true;
 }
 
-/* The repositories that hold its values and the texts of its mutations. */
-static bool list_file_sources(const Pass *pass, Err *err)
-{
-    const Controller *controller = pass->release->managed.controller;
-    const json_t *object = pass->object, *entry, *content = json_at(object, "spec.content");
-    size_t i;
-    json_array_foreach (json_at(json_object_get(content, json_text(content, "type")), "values"), i,
-                        entry)
-        if (json_at(entry, "gitRepository") &&
-            !list_repository(controller, object, json_at(entry, "gitRepository"), err))
-            return false;
-    AUTO_JSON json_t *context = release_context(pass);
-    AUTO_JSON json_t *mutations = mutations_locate(json_at(object, "mutations"), context, err);
-    json_array_foreach (mutations, i, entry)
-        if (str_eq(json_str(entry, "from.kind"), "GitRepository") &&
-            !list_repository(controller, object, json_at(entry, "from"), err))
-            return false;
-    return mutations != NULL;
-}
-
-/* A registry lends dependencies only its credentials, so it is not listed. */
 static bool take_registry(void *reconciler, json_t *object)
 {
-    Source *source = (Source *)reconciler_take(reconciler, object);
-    if (source->tried_at)
-        return true;
-    Err err;
-    source->remote =
-        source_read_remote(source->managed.controller, source_kind_of(source), object, &err);
-    str_assign(&source->failure, source->remote ? NULL : err.text);
+    idle_read_login((Source *)reconciler_take(reconciler, object), object);
     return true;
 }
 
@@ -107,7 +78,7 @@ static bool read_sources(const Pass *pass, Err *err)
     const json_t *object = pass->object;
     const Controller *controller = release->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
-    bool ok = list_own_source(release, object, err) && list_file_sources(pass, err);
+    bool ok = list_own_source(release, object, err) && idle_each_file_source(pass, list_repository, (void *)pass, err);
     if (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve"))
         return ok;
     SOURCE_SETS_EACH (controller, set)

@@ -86,6 +86,8 @@ Gate attempt_read_inputs(Attempt *attempt)
         str_assign(&release->render.revision_id, attempt->revision.id);
     }
     secret_marks_learn(object, &attempt->secrets);
+    if (attempt->pass->supposed)
+        redactor_add_all(&attempt->secrets, attempt->pass->supposed->secrets);
     if (!attempt_read_references(attempt, &err))
         return attempt_failed(REASON_RENDER_FAILED, attempt, &err);
     Gate gate = attempt_read_mutations(attempt);

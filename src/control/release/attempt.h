@@ -47,6 +47,10 @@ Gate attempt_read_mutations(Attempt *attempt);
 Gate attempt_expand_mutations(Attempt *attempt);
 /* Fetches and renders. */
 Gate attempt_produce(Attempt *attempt);
+/* render.c. Renders, and fills in the mutations. */
+Gate attempt_make_bundle(Attempt *attempt);
+/* render.c. Renders, unless the stored render will do and this is not forced. */
+Gate attempt_make_sync(Attempt *attempt, bool forced, Sync **out);
 /* A Stop with that error, in which the secret values are masked. */
 Gate attempt_failed(const char *reason, const Attempt *attempt, const Err *err);
 Gate attempt_fetch_failed(const Attempt *attempt, Err *err);

@@ -51,20 +51,16 @@ bool attempt_may_be_known(const Attempt *attempt)
     return has_settings(basis, attempt) && basis->reads_len && !attempt_is_known(attempt);
 }
 
-/* Another version of convoy, or of a renderer, may render otherwise. */
-static Digest stored_settings(const Attempt *attempt)
-{
-    Digest settings = attempt->settings;
-    digest_add_text(&settings, programs_identity().hex);
-    return settings;
-}
-
+/* Another version of convoy, or of a renderer, may render otherwise. A plan only asks whether the
+ * commit touches what was read. */
 static bool load_stored(const Attempt *attempt, Bundle *out)
 {
     Err met_again_by_the_sync;
     return inventory_load_last_sync(attempt->pass->release->link.inventory, out,
                                     &met_again_by_the_sync) &&
-           str_eq(json_str(out->basis, "settings"), stored_settings(attempt).hex);
+           str_eq(json_str(out->basis, "settings"), attempt->settings.hex) &&
+           (attempt->pass->supposed ||
+            str_eq(json_str(out->basis, "programs"), programs_identity().hex));
 }
 
 void attempt_recall_basis(Attempt *attempt)
@@ -114,13 +110,15 @@ void attempt_leave_basis(Attempt *attempt)
                                       : NULL;
     basis_free(&release->basis);
     release->basis = basis;
-    /* A chart's stored render is found by its inputs. What was looked up may have changed. */
-    if (!basis || *attempt->bundle.render.inputs.hex || attempt->bundle.chart.lookups)
+    if (!basis)
         return;
+    /* A chart's stored render is found by its inputs. What was looked up may have changed. */
+    bool may_stand_in = !*attempt->bundle.render.inputs.hex && !attempt->bundle.chart.lookups;
     AUTO_BUF Buf reads = {0};
     base64_encode(basis->reads, basis->reads_len, &reads);
     attempt->bundle.basis =
-        json_pack("{ssssssss}", "settings", stored_settings(attempt).hex, "knownAs",
+        json_pack("{ssss*ssssss}", "settings", attempt->settings.hex, "programs",
+may_stand_in ? programs_identity().hex : NULL, "knownAs",
                   basis->known_as, "revision", basis->id, "reads", buf_text(&reads));
 }
 

@@ -34,6 +34,20 @@ static void free_kube(Kube **kube)
     kube_free(*kube);
 }
 
+static bool suppose_holder(const Pass *pass, const char *kind, const char *name, json_t **out,
+                           Err *err)
+{
+    AUTO_FREE char *key =
+        xasprintf("%s/%s/%s", kind, json_text(pass->object, "metadata.namespace"), name);
+    const json_t *holder = json_object_get(pass->supposed->holders, key);
+    if (!holder)
+        return true;
+    pass->supposed->used = holder;
+    json_decref(*out);
+    *out = json_deep_copy(json_at(holder, "object"));
+    return !json_at(holder, "isHidden") || err_set(err, "%s %s is made from a Secret", kind, name);
+}
+
 /* They stand beside the Release, also when its cluster is another. */
 static bool get_holder(void *context, const char *kind, const char *name, json_t **out, Err *err)
 {
@@ -45,7 +59,9 @@ static bool get_holder(void *context, const char *kind, const char *name, json_t
     AUTO_FREE char *path =
         resource_path(str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps,
                       json_text(pass->object, "metadata.namespace"), name);
-    return kube_get(own ? own : release->link.target->store, path, NULL, out, err);
+    /* Also for one that is supposed, as this shows that the account may read it. */
+    return kube_get(own ? own : release->link.target->store, path, NULL, out, err) &&
+           (!pass->supposed || suppose_holder(pass, kind, name, out, err));
 }
 
 Holders release_holders(Pass *pass)

@@ -190,6 +190,14 @@ struct Release {
     int64_t fleet_generation; /* the last that its Fleet found to be what it wants */
 };
 
+/* What a plan supposes of the cluster, beyond convoy's own kinds. */
+typedef struct {
+    /* ConfigMaps and Secrets by "KIND/NAMESPACE/NAME": {maker, object?, isHidden?}. */
+    const json_t *holders;
+    const Redactor *secrets; /* that stand in those, or in the specs of Releases */
+    const json_t *used;      /* set to the last of the holders that a render has read */
+} Supposed;
+
 /* One reconcile. */
 typedef struct {
     Release *release;
@@ -199,6 +207,7 @@ typedef struct {
     const char *invalid; /* why those two could not be read */
     bool rerender;       /* a preview's flag */
     bool barred;         /* its Cluster does not allow its namespace */
+    Supposed *supposed;  /* only in a plan */
     json_t *waits;       /* by reason: what is waited for, and until when */
 } Pass;
 
@@ -259,6 +268,7 @@ static inline Sync *release_newest(const Release *release)
 }
 
 /* spec.c */
+WaveRule wave_rule_of(const json_t *object);
 void release_changed(Managed *managed, const json_t *object);
 void release_spec_clear(ReleaseSpec *spec);
 /* Fills in the policy and the interval. Clear the pass whatever the result. */
@@ -433,6 +443,11 @@ void release_updates_choose(const Pass *pass);
 void release_updates_observe(const Pass *pass, ReleaseFacts *facts);
 /* What listing_resolve takes: the spec's, with the version that its updates have come to. */
 json_t *release_selector(const Release *release, const json_t *object);
+
+/* For a plan, after release_updates_place. Supposes that it stays healthy, and selects the first
+ * version that it would take from `at` on. Gives all of them as [{version, offeredAt}], and in *end
+ * why it goes no further. */
+json_t *release_updates_foresee(const Pass *pass, Millis at, Gate *end) NEVER_NULL;
 
 /* updates_status.c */
 void release_updates_seen(Managed *managed, const json_t *object);

@@ -40,7 +40,7 @@ void release_render_clear(LastRender *render)
     json_decref(render->schedule);
 }
 
-static Gate make_bundle(Attempt *attempt)
+Gate attempt_make_bundle(Attempt *attempt)
 {
     release_count_render();
     Gate gate = attempt_produce(attempt);
@@ -58,7 +58,7 @@ static Gate make_bundle(Attempt *attempt)
     return gate;
 }
 
-static Gate make_sync(Attempt *attempt, bool forced, Sync **out)
+Gate attempt_make_sync(Attempt *attempt, bool forced, Sync **out)
 {
     Pass *pass = attempt->pass;
     Release *release = pass->release;
@@ -68,7 +68,7 @@ static Gate make_sync(Attempt *attempt, bool forced, Sync **out)
     if (!health_exprs_check(json_at(pass->object, "spec.healthAssessment.healthCheckExprs"), &err))
         gate = gate_stop(REASON_INVALID, "spec.healthAssessment.%s", err.text);
     else if (forced || !attempt_take_stored(attempt))
-        gate = make_bundle(attempt);
+        gate = attempt_make_bundle(attempt);
     if (gate.answer == GATE_GO) {
         Bundle *bundle = &attempt->bundle;
         attempt->chart = bundle->render.inputs;
@@ -163,7 +163,7 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     attempt.rerender = (Rerender){.always = asked.rerender || pass->rerender,
                                   .unasked = !asked.request && !release_needs_new_render(release)};
     Sync *sync = NULL;
-    gate = make_sync(&attempt, forced, &sync);
+    gate = attempt_make_sync(&attempt, forced, &sync);
     rendering_end(&rendering);
     /* An outage says nothing about the content. */
     if (!reason_has(gate.reason, CUT_OFF | NO_CONTENT))

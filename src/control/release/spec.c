@@ -12,7 +12,7 @@
 #define DEFAULT_RETRY_INITIAL (5 * SECOND)
 #define DEFAULT_RETRY_MAX (5 * MINUTE)
 
-static WaveRule wave_rule_of(const json_t *object)
+WaveRule wave_rule_of(const json_t *object)
 {
     const json_t *wave = json_at(object, "spec.syncPolicy.waveStrategy");
     WaveRule rule = {.number = (int32_t)json_int(wave, "wave", 0)};

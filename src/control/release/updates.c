@@ -117,6 +117,26 @@ static UpdateStream *usable_stream(const Pass *pass, Gate *why)
     return NULL;
 }
 
+static UpdateFacts facts_for(const Pass *pass, const UpdateStream *stream)
+{
+    Release *release = pass->release;
+    const Walk *walk = &release->updates.walk;
+    const Graph *graph = update_stream_graph(stream);
+    return (UpdateFacts){
+        .graph = graph,
+        .at = walk->version,
+        .declared = walk->declared,
+        .max_version = update_version(json_str(pass->object, "spec.updates.maxVersion")),
+        .approved = update_version(json_annotation(pass->object, ANNOTATION_UPDATE_TO)),
+        .failed = &walk->failed,
+        .retry = walk->retry,
+        .wariness = release->updates.wariness,
+        .automatic = stream->automatic && graph->automatic,
+        .health = gate_go(),
+        .others = ask_others,
+        .context = release};
+}
+
 static UpdateStep decide(const Pass *pass, bool trusting)
 {
     Release *release = pass->release;
@@ -129,20 +149,8 @@ static UpdateStep decide(const Pass *pass, bool trusting)
         step.gate = gate_wait(REASON_NOT_APPLIED, NEVER, "it starts at %s", walk->declared);
     if (!stream || !walk->version || json_at(pass->object, "pin"))
         return step;
-    const Graph *graph = update_stream_graph(stream);
-    UpdateFacts facts = {
-        .graph = graph,
-        .at = walk->version,
-        .declared = walk->declared,
-        .max_version = update_version(json_str(pass->object, "spec.updates.maxVersion")),
-        .approved = update_version(json_annotation(pass->object, ANNOTATION_UPDATE_TO)),
-        .failed = &walk->failed,
-        .retry = walk->retry,
-        .wariness = release->updates.wariness,
-        .automatic = stream->automatic && graph->automatic,
-        .health = health_gate(pass, trusting),
-        .others = ask_others,
-        .context = release};
+    UpdateFacts facts = facts_for(pass, stream);
+    facts.health = health_gate(pass, trusting);
     step = update_decide(&facts, clock_now());
     if (stream->trouble)
         message_format(step.gate.message,
@@ -304,4 +312,38 @@ void release_updates_observe(const Pass *pass, ReleaseFacts *facts)
     UpdateStep step = decide(pass, false);
     if (step.gate.answer != GATE_GO || !str_eq(step.version, facts->update_to))
         facts->update = UPDATE_WITHDRAWN;
+}
+
+static Gate ask_stream(void *stream, const char *version)
+{
+    return update_stream_failure_gate(stream, version);
+}
+
+json_t *release_updates_foresee(const Pass *pass, Millis at, Gate *end)
+{
+    enum { MOST_DECISIONS = 1000 };
+    Release *release = pass->release;
+    json_t *path = json_array();
+    *end = gate_go();
+    bool walks = release->updates.phase == UPDATES_PLACED && release->updates.walk.version;
+    UpdateStream *stream = walks ? usable_stream(pass, end) : NULL;
+    if (!stream)
+        return path;
+    UpdateFacts facts = facts_for(pass, stream);
+    facts.others = ask_stream; /* the forecast keeps the order of the stages */
+    facts.context = stream;
+    for (int i = 0; i < MOST_DECISIONS && at != NEVER; i++) {
+        UpdateStep step = update_decide(&facts, at);
+        *end = step.gate;
+        if (step.gate.answer != GATE_GO || !step.version) {
+            at = step.gate.look_again > at ? step.gate.look_again : NEVER;
+            continue;
+        }
+        json_array_append_new(path, json_pack("{ssss}", "version", step.version, "offeredAt",
+                                              time_text(at).text));
+        facts.at = step.version;
+    }
+    select_version(release, pass->object,
+                   json_str(json_array_get(path, 0), "version") ?: release->updates.walk.version);
+    return path;
 }

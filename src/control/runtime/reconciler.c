@@ -189,6 +189,11 @@ Managed *reconciler_take(Reconciler *reconciler, json_t *object)
     return (Managed *)on_update(reconciler, key, map_get(&reconciler->objects, key), object);
 }
 
+void reconciler_drop(Reconciler *reconciler, const char *key)
+{
+    on_remove(reconciler, key, map_get(&reconciler->objects, key), NULL);
+}
+
 void reconciler_watch(Reconciler *reconciler, const char *namespace, const InformerOptions *options)
 {
     InformerOptions all = options ? *options : (InformerOptions){0};

@@ -84,6 +84,7 @@ void reconciler_watch(Reconciler *reconciler, const char *namespace,
                       const InformerOptions *options);
 /* For one that does not watch. */
 Managed *reconciler_take(Reconciler *reconciler, json_t *object);
+void reconciler_drop(Reconciler *reconciler, const char *key);
 void reconciler_run(Reconciler *reconciler);
 /* What this replica holds, or where objects belong, has changed. */
 void reconciler_reassign(Reconciler *reconciler);

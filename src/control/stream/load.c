@@ -137,6 +137,17 @@ static Gate load_revision(UpdateStream *stream, const json_t *object, const Remo
     return ok ? gate_go() : failure(&err);
 }
 
+Gate update_stream_load_listed(UpdateStream *stream, const json_t *object, const Listing *listing)
+{
+    const Source *source = source_find(stream->managed.controller, &git_source, stream->source.key);
+    Err err;
+    CLEANUP(revision_free) Revision revision = {0};
+    if (!listing_resolve(listing, json_at(object, "spec.gitRepository.ref"), &revision, &err))
+        return gate_stop(REASON_FETCH_FAILED, "spec.gitRepository.ref: %s", err.text);
+    AUTO_REMOTE Remote *remote = remote_copy(source->remote);
+    return load_revision(stream, object, remote, &revision);
+}
+
 static Gate load_from_git(UpdateStream *stream, const json_t *object)
 {
     const Controller *controller = stream->managed.controller;
@@ -159,13 +170,7 @@ static Gate load_from_git(UpdateStream *stream, const json_t *object)
                       : gate_go();
     if (!source->listing)
         return listed;
-    Err err;
-    CLEANUP(revision_free) Revision revision = {0};
-    if (!listing_resolve(source->listing, json_at(object, "spec.gitRepository.ref"), &revision,
-                         &err))
-        return gate_stop(REASON_FETCH_FAILED, "spec.gitRepository.ref: %s", err.text);
-    AUTO_REMOTE Remote *remote = remote_copy(source->remote);
-    Gate gate = load_revision(stream, object, remote, &revision);
+    Gate gate = update_stream_load_listed(stream, object, source->listing);
     return gate.answer == GATE_GO ? listed : gate;
 }
 

@@ -53,6 +53,8 @@ void update_stream_refresh(UpdateStream *stream);
 /* load.c. Go, or why the last good graph stays. Wait: its GitRepository is untried.
  */
 Gate update_stream_load(UpdateStream *stream, const json_t *object);
+/* Its part that reads the GitRepository, which has to be there, as of that listing. */
+Gate update_stream_load_listed(UpdateStream *stream, const json_t *object, const Listing *listing);
 void update_stream_forget(UpdateStream *stream);
 
 /* status.c. All counts come from the status of Releases, as the watch shows it. */

@@ -84,6 +84,8 @@ static json_t *visit_app(World *world, const json_t *object)
     json_set_text(app, "message", ok ? hold : err.text);
     if (lacks)
         json_object_set(app, "missing", missing);
+    if (world->options->to_mask)
+        json_object_set(app, "asked", visit.asked);
     return json_pack("{sOsoso}", "object", object, "asked", visit.asked, "app", app);
 }
 
@@ -225,7 +227,10 @@ json_t *render_follow(const json_t *roots, const RenderOptions *options, Err *er
             return NULL;
     }
     json_t *report = report_of(&walk, roots);
-    if (!options->show_secrets)
+    if (options->to_mask) {
+        redactor_add_all(options->to_mask, &walk.world.secrets);
+        json_object_set(report, "world", walk.world.entries);
+    } else if (!options->show_secrets)
         report_mask(report, &walk.world.secrets);
     return report;
 }

@@ -1,8 +1,7 @@
 /* Follows Releases and Fleets from files down to the final objects, with no cluster. */
 #pragma once
 
-#include "base/json.h"
-#include "base/str.h"
+#include "manifest/redact.h"
 
 typedef struct {
     const StrList *checkouts; /* URL=DIR */
@@ -10,6 +9,9 @@ typedef struct {
     bool fetch;               /* what no checkout has, without logging in */
     bool decrypt;             /* with the user's own keys */
     bool show_secrets;
+    /* For a report that is to be compared with another. It is not masked, but this learns what would
+     * be; its stand-ins differ where the ciphertext does; `world` has convoy's objects, and an app's `asked` those that it has looked for. */
+    Redactor *to_mask;
 } RenderOptions;
 
 #define APP_RENDERED "rendered"
@@ -23,3 +25,5 @@ typedef struct {
  * targetNamespace?, objects?, replaced?}, where `replaced` is what translation took out of its
  * render. What goes wrong with one app is no error. */
 json_t *render_follow(const json_t *roots, const RenderOptions *options, Err *err);
+/* Takes the values of Secrets out of a report, or of anything with such `apps`. */
+void report_mask(json_t *report, const Redactor *secrets);

@@ -53,13 +53,15 @@ static bool add_parts(const char *path, StrList *parts, Err *err)
 }
 
 /* Adds {object, place, part} for each object; part is the real path, or null. */
-static bool read_part(char *path, json_t *found, Err *err)
+static bool read_part(const char *top, char *path, json_t *found, Err *err)
 {
     AUTO_RENDER Render render = {0};
     bool unused;
     AUTO_DECRYPTION Decryption *decryption = decryption_without_keys(&unused);
+    char *below = !top ? path : path[strlen(top)] ? path + strlen(top) + 1 : ".";
     AUTO_CONTENT Content content =
-        content_of_paths(is_kustomization(path) ? "kustomize" : "manifests", &(StrList){&path, 1});
+        content_of_paths(is_kustomization(path) ? "kustomize" : "manifests", &(StrList){&below, 1});
+    content.root = top;
     content.decryption = decryption;
     if (!content_render(&content, &render, err))
         return false;
@@ -76,7 +78,7 @@ static bool read_part(char *path, json_t *found, Err *err)
     return true;
 }
 
-bool roots_read(const StrList *paths, const StrList *checkouts, Import *import, json_t *given,
+bool roots_read(const char *top, const StrList *paths, const StrList *checkouts, Import *import, json_t *given,
                 Err *err)
 {
     AUTO_STRLIST StrList parts = {0};
@@ -85,7 +87,7 @@ bool roots_read(const StrList *paths, const StrList *checkouts, Import *import, 
         if (!add_parts(paths->items[i], &parts, err))
             return false;
     for (size_t i = 0; i < parts.count; i++)
-        if (!read_part(parts.items[i], found, err))
+        if (!read_part(top, parts.items[i], found, err))
             return false;
     roots_mark_children(found, checkouts);
     size_t i;

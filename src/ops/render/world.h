@@ -63,6 +63,3 @@ bool visit_fleet(Visit *visit, json_t *app, Err *err);
 
 /* mutate.c. The objects that would be deployed. */
 json_t *visit_mutate(Visit *visit, const Bundle *bundle, Err *err);
-
-/* mask.c */
-void report_mask(json_t *report, const Redactor *secrets);

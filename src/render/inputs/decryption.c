@@ -10,6 +10,7 @@ struct Decryption {
     SopsKeys keys;
     char *secret_name; /* NULL for the user's own keys */
     bool *stood_in;
+    bool tells_apart;
     Redactor *secrets;
 };
 
@@ -24,6 +25,13 @@ Decryption *decryption_without_keys(bool *used)
 {
     Decryption *decryption = NEW(Decryption);
     decryption->stood_in = used;
+    return decryption;
+}
+
+Decryption *decryption_for_comparing(bool *used)
+{
+    Decryption *decryption = decryption_without_keys(used);
+    decryption->tells_apart = true;
     return decryption;
 }
 
@@ -131,7 +139,7 @@ static bool decrypt(const Decryption *decryption, SopsFormat format, Buf *text, 
     if (keys && !keys->age.len && !keys->pgp.len)
         return err_input(err, "is encrypted with SOPS, and there is no Secret %s with its keys",
                          decryption->secret_name);
-    if (decryption->stood_in ? !sops_stand_in(text, format, &plain, err)
+    if (decryption->stood_in ? !sops_stand_in(text, format, decryption->tells_apart, &plain, err)
                              : !sops_decrypt(keys, text, format, &plain, err))
         return false;
     if (decryption->stood_in)

@@ -16,6 +16,9 @@ Decryption *decryption_read(const json_t *spec, const Holders *holders, Redactor
 Decryption *decryption_of_user(Redactor *secrets) NEVER_NULL;
 /* Puts stand-ins for encrypted values, and then sets *used. Never for what is deployed. */
 Decryption *decryption_without_keys(bool *used) NEVER_NULL;
+/* Likewise, but a stand-in for text changes with its ciphertext. */
+Decryption *decryption_for_comparing(bool *used) NEVER_NULL;
+#define SOPS_STAND_IN "encrypted"
 /* Takes NULL, and clears *slot. */
 void decryption_free(Decryption **slot);
 #define AUTO_DECRYPTION CLEANUP(decryption_free)

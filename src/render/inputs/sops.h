@@ -17,4 +17,4 @@ void sops_keys_free(SopsKeys *keys);
  * With NULL it has the user's environment. */
 bool sops_decrypt(const SopsKeys *keys, const Buf *text, SopsFormat format, Buf *out, Err *err);
 /* stand_in.c. The same with no key: the word "encrypted" stands for each value. */
-bool sops_stand_in(const Buf *text, SopsFormat format, Buf *out, Err *err);
+bool sops_stand_in(const Buf *text, SopsFormat format, bool tell_apart, Buf *out, Err *err);

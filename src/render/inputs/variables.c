@@ -84,6 +84,12 @@ Variables *variables_read(const json_t *post_build, const Holders *holders, Reda
                                                                              : NULL;
 }
 
+void variables_hide_secrets(Variables *variables)
+{
+    AUTO_JSON json_t *real = variables->values;
+    variables->values = redactor_substitute(variables->secrets, real);
+}
+
 Digest variables_digest(const Variables *variables)
 {
     AUTO_FREE char *text = json_to_text(variables->values);

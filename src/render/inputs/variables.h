@@ -15,6 +15,8 @@ Variables *variables_read(const json_t *post_build, const Holders *holders, Reda
 void variables_free(Variables **slot);
 #define AUTO_VARIABLES CLEANUP(variables_free)
 
+/* Puts stand-ins for what is secret in their values. */
+void variables_hide_secrets(Variables *variables);
 /* Of the names and values. */
 Digest variables_digest(const Variables *variables);
 /* Does nothing without variables. */

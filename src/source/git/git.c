@@ -123,14 +123,17 @@ static GitCommit *fetch_commit(const FetchJob *job, const Revision *revision, in
     }
     const GitCommit *before = (const GitCommit *)job->previous;
     ContentId top;
+    FetchJob holder = *job;
+    if (revision->url)
+        holder.address = (Address){.url = revision->url, .shown = revision->url};
     Mirror *mirror = git_prepare(job, err)
-                         ? mirror_fetch(job, before ? before->mirror : NULL, revision, &top, err)
+                         ? mirror_fetch(&holder, before ? before->mirror : NULL, revision, &top, err)
                          : NULL;
     if (!mirror)
         return NULL;
     GitCommit *commit = git_commit_new(mirror, &top);
     /* The signature at the top covers the hashes of the submodules. */
-    bool must_verify = job->remote->allowed_signers && depth == 0;
+    bool must_verify = job->remote->allowed_signers && depth == 0 && !revision->url;
     if ((!must_verify || verify_commit(job, mirror_dir(mirror), revision->id, err)) &&
         add_submodules(job, commit, revision->id, depth, family, err))
         return commit;

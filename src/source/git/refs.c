@@ -65,6 +65,12 @@ static bool pin_commit(const char *name, const char *commit, Revision *out)
     return true;
 }
 
+static bool pin_entry(const char *name, const ListingEntry *entry, Revision *out)
+{
+    out->url = xstrdup(str_or(entry->url, NULL));
+    return pin_commit(name, entry->id, out);
+}
+
 static bool resolve_ref(const Listing *listing, const char *what, const char *prefix,
                         const char *name, Revision *out, Err *err)
 {
@@ -72,7 +78,7 @@ static bool resolve_ref(const Listing *listing, const char *what, const char *pr
         return err_input(err, "\"%s\" is not a valid name for a %s", name, what);
     AUTO_FREE char *full_name = xasprintf("%s%s", prefix, name);
     const ListingEntry *entry = listing_find(listing, full_name);
-    return entry ? pin_commit(name, entry->id, out)
+    return entry ? pin_entry(name, entry, out)
                  : err_input(err, "the repository has no %s \"%s\"", what, name);
 }
 
@@ -99,7 +105,7 @@ static bool resolve_default_branch(const Listing *listing, Revision *out, Err *e
         return err_input(err, "the repository %s",
                          listing->count ? "has no default branch; name one" : "is empty");
     const char *branch = listing->default_branch;
-    return pin_commit(str_starts(branch, HEADS) ? branch + strlen(HEADS) : NULL, head->id, out);
+    return pin_entry(str_starts(branch, HEADS) ? branch + strlen(HEADS) : NULL, head, out);
 }
 
 /* In Argo CD's order. "1.x" is a branch only while no tag is in that range. */
@@ -132,4 +138,19 @@ bool git_refs_resolve(const Listing *listing, const json_t *selector, Revision *
     if (*range)
         return resolve_tag_range(listing, range, out, err);
     return resolve_default_branch(listing, out, err);
+}
+
+Listing *git_refs_with_branch_at(const Listing *listing, const char *branch, const Revision *at)
+{
+    AUTO_FREE char *ref = xasprintf(HEADS "%s", branch);
+    Listing *moved = listing_new(listing->kind, listing->base_url);
+    moved->default_branch = xstrdup(listing->default_branch);
+    for (size_t i = 0; i < listing->count; i++) {
+        const ListingEntry *entry = &listing->entries[i];
+        bool moves = str_eq(entry->name, ref) ||
+                     (str_eq(entry->name, "HEAD") && str_eq(listing->default_branch, ref));
+        listing_add(moved, entry->name, moves ? at->id : entry->id,
+                    moves ? str_or(at->url, "") : "", "", &(Err){0});
+    }
+    return moved;
 }

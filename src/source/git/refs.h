@@ -12,3 +12,5 @@ bool git_refs_resolve(const Listing *listing, const json_t *selector, Revision *
 bool is_commit_hash(const char *text);
 /* Whether text can stand after refs/heads/ or refs/tags/, and be given to git. */
 bool is_ref_name(const char *text);
+/* The listing as it would be with that branch at another commit. */
+Listing *git_refs_with_branch_at(const Listing *listing, const char *branch, const Revision *at);

@@ -105,3 +105,18 @@ char *url_of_submodule(const char *repository, const char *reference)
     return xasprintf("%.*s%s%s", (int)(path + len - repository), repository,
                      len > 0 || *path == '/' ? "/" : "", reference);
 }
+
+char *git_url_bare(const char *url, size_t len)
+{
+    size_t address = MIN(len, strcspn(url, "#"));
+    AUTO_FREE char *copy = str_lower(xstrndup(url, address));
+    char *scheme_end = strstr(copy, "://"), *host = scheme_end ? scheme_end + 3 : copy;
+    char *at = memchr(host, '@', strcspn(host, "/"));
+    host = at ? at + 1 : host;
+    if (!scheme_end && strchr(host, ':'))
+        *strchr(host, ':') = '/';
+    while (str_ends(host, "/"))
+        host[strlen(host) - 1] = '\0';
+    size_t kept = strlen(host) - (str_ends(host, ".git") ? strlen(".git") : 0);
+    return xasprintf("%.*s%.*s", (int)kept, host, (int)(len - address), url + address);
+}

@@ -12,3 +12,5 @@ bool git_locate_submodule(const Address *home, const char *url, Address *out, Er
 /* "./" and "../" mark a reference that is relative to the repository. NULL if there is no such URL.
  */
 char *url_of_submodule(const char *repository, const char *reference);
+/* "example.com/team/shop", also for "git@example.com:team/shop.git". A "#REVISION" stays. */
+char *git_url_bare(const char *url, size_t len) NEVER_NULL;

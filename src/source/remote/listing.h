@@ -26,7 +26,7 @@ typedef struct {
     char *id;           /* a commit's full hash, a chart's version, or a digest */
     char *name;         /* the branch or tag (NULL for a bare commit), or the name in a registry */
     char *label;        /* for people: "main@1a2b3c4", "podinfo-6.1.0" */
-    char *url, *sha256; /* of a chart's archive */
+    char *url, *sha256; /* of a chart's archive; a commit has a URL if it is the user's own */
 } Revision;
 
 /* Listings never change, and are counted: each ref needs one unref. NULL is allowed. */

@@ -15,6 +15,7 @@ typedef struct {
     Digest inputs;
     HelmChart chart;   /* opened when it is first needed */
     ChartProxy *proxy; /* likewise */
+    bool without_secrets;
 } Job;
 
 static void job_free(Job *job)
@@ -71,6 +72,8 @@ static bool render_with(Job *job, const ChartFacts *facts, Render *out, Err *err
         !(job->proxy =
               job->proxy ?: chart_proxy_start(job->inventory->target, &job->inventory->owner, err)))
         return false;
+    if (job->without_secrets)
+        chart_proxy_hide_secrets(job->proxy);
     bool sees_crds = !facts->upgrade && job->chart.traits.cluster;
     AUTO_RENDER Render crds = {0};
     if (sees_crds)
@@ -210,7 +213,7 @@ static bool lookups_matter(Job *job, Bundle *stored, bool *matter, Err *err)
 {
     const Inventory *inventory = job->inventory;
     LookupChange change;
-    if (!lookups_compare(&(LookupReader){inventory->target->kube, &inventory->owner},
+    if (!lookups_compare(&(LookupReader){inventory->target->kube, .owner = &inventory->owner},
                          stored->chart.lookups, &change, err))
         return false;
     *matter = false;
@@ -244,7 +247,7 @@ static bool would_be_undone(const Job *job, const Bundle *stored, const json_t *
         if (str_eq(json_str(object, "kind"), json_str(note, "kind")) &&
             str_eq(json_str(object, "metadata.name"), json_str(note, "name")) &&
             object_normalize(object, err) &&
-            !lookup_would_undo(&(LookupReader){inventory->target->kube, &inventory->owner},
+            !lookup_would_undo(&(LookupReader){inventory->target->kube, .owner = &inventory->owner},
                                without_others, object, out, err))
             return false;
     }
@@ -290,7 +293,8 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
     const ChartTarget *target = context;
     Inventory *inventory = target->inventory;
     Bundle *out = target->out;
-    CLEANUP(job_free) Job job = {.inventory = inventory, .input = *input};
+    CLEANUP(job_free) Job job = {.inventory = inventory, .input = *input,
+ .without_secrets = target->rerender.without_secrets};
     AUTO_BUNDLE Bundle stored = {0};
     bool latest = false;
     if (!helm_input_digest(input, &job.inputs, err) || !inventory_load(inventory, err) ||

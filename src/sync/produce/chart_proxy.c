@@ -157,13 +157,18 @@ ChartProxy *chart_proxy_start(Target *target, const Digest *owner, Err *err)
     if (!version || !discovery_refresh(target->discovery, 0, err))
         return NULL;
     ChartProxy *proxy = NEW(ChartProxy);
-    *proxy = (ChartProxy){.reader = {target->kube, owner},
+    *proxy = (ChartProxy){.reader = {target->kube, .owner = owner},
                           .discovery = target->discovery,
                           .version = TAKE(version),
                           .notes = json_object()};
     proxy->served = discovery_served(target->discovery, &proxy->served_count);
     proxy->cluster_count = proxy->served_count;
     return proxy;
+}
+
+void chart_proxy_hide_secrets(ChartProxy *proxy)
+{
+    proxy->reader.hides_secrets = true;
 }
 
 const char *chart_proxy_listen(ChartProxy *proxy, Err *err)

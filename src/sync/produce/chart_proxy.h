@@ -13,6 +13,8 @@ typedef struct ChartProxy ChartProxy;
 
 /* Borrows both. */
 ChartProxy *chart_proxy_start(Target *target, const Digest *owner, Err *err);
+/* From now on, a Secret that is looked up has stand-ins for its values. */
+void chart_proxy_hide_secrets(ChartProxy *proxy);
 /* Takes NULL, and clears *slot. */
 void chart_proxy_stop(ChartProxy **slot);
 

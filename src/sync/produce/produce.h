@@ -9,6 +9,7 @@
 typedef struct {
     bool always;
     bool unasked; /* nobody asked for this sync, so a lookup revives no rolled back render */
+    bool without_secrets; /* with always: its lookups get stand-ins for the values of Secrets */
 } Rerender;
 
 /* Fills in all but the revision, mutations and hooks. */

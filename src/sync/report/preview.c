@@ -15,6 +15,7 @@ typedef struct {
     Gate *gate;
     Run run; /* as far as it decides about strays */
     Dependents *dependents;
+    json_t *written; /* or NULL */
 } Preview;
 
 static void drop_mark(json_t *metadata, const char *map, const char *key)
@@ -234,6 +235,8 @@ static bool preview_item(void *context, size_t index, Err *err)
                   : replaces ? "replace"
                   : ours     ? "update"
                              : "adopt");
+    if (after && preview->written)
+        json_object_set_new(preview->written, item->id->key, json_deep_copy(after));
     if (ours)
         added_fields_report(sync, after, change);
     if (after)
@@ -309,6 +312,16 @@ static void add_hooks(Sync *sync, bool installed, json_t *changes)
 
 json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
 {
+    return sync_preview_writes(sync, NULL, gate, err);
+}
+
+const Redactor *sync_secrets(const Sync *sync)
+{
+    return &sync->redactor;
+}
+
+json_t *sync_preview_writes(Sync *sync, json_t *written, Gate *gate, Err *err)
+{
     bool installed;
     if (!observe_all(sync, err) || !hooks_examine_leftovers(sync, err) ||
         !find_earlier_install(sync, &installed, err) ||
@@ -327,7 +340,7 @@ json_t *sync_preview(Sync *sync, Gate *gate, Err *err)
 
     AUTO_DEPENDENTS Dependents dependents = {.sync = sync};
     Preview preview = {
-        sync, changes, strays, gate, plan_coming_run(sync_record(sync), sync->kind), &dependents};
+        sync, changes, strays, gate, plan_coming_run(sync_record(sync), sync->kind), &dependents, written};
     sync->previewing = true;
     bool ok = task_each(sync->all.count, KUBE_WINDOW, preview_item, &preview, err) &&
               task_each(stray_count, KUBE_WINDOW, preview_stray, &preview, err);

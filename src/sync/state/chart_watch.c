@@ -50,6 +50,11 @@ static size_t count_of(const Sync *sync)
     return json_array_size(sync_chart_facts(sync).lookups);
 }
 
+const json_t *sync_lookups(const Sync *sync)
+{
+    return sync_chart_facts(sync).lookups;
+}
+
 bool sync_has_lookups(const Sync *sync)
 {
     return count_of(sync) > 0;
@@ -70,7 +75,7 @@ bool sync_looks_up(const Sync *sync, const ObjectId *id)
 
 static LookupReader reader_of(const Sync *sync)
 {
-    return (LookupReader){sync_kube(sync), &sync->inventory->owner};
+    return (LookupReader){sync_kube(sync), .owner = &sync->inventory->owner};
 }
 
 static uint64_t live_version(const Sync *sync, const ObjectId *id)

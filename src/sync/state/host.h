@@ -1,6 +1,7 @@
 /* What a Sync and its host tell each other. */
 #pragma once
 
+#include "base/json.h"
 #include "gate/gate.h"
 
 typedef struct Sync Sync;
@@ -65,6 +66,8 @@ bool sync_is_recorded(const Sync *sync);
 /* Between steps: makes it small, for a host that keeps thousands. */
 void sync_rest(Sync *sync);
 
+/* Their notes, or NULL. */
+const json_t *sync_lookups(const Sync *sync);
 bool sync_has_lookups(const Sync *sync);
 /* Reads again what its chart looked up. Also true if that fails, which a render then reports. */
 bool sync_lookups_changed(Sync *sync);

@@ -20,7 +20,7 @@ void inventory_close(Inventory *inventory);
 
 /* Reads it, unless what is held is current. */
 bool inventory_load(Inventory *inventory, Err *err);
-/* The render of its last sync, unless that was a rollback, a pin or a chart's; then out->revision
+/* The render of its last sync, unless that was a rollback or a pin; then out->revision
  * stays NULL. */
 bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err);
 /* Between syncs: forgets what it can read again. */

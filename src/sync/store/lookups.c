@@ -1,5 +1,6 @@
 #include "sync/store/lookups.h"
 
+#include "base/codec.h"
 #include "io/task.h"
 #include "kube/list.h"
 #include "sync/store/store.h"
@@ -21,21 +22,34 @@ static Resource resource_of(const json_t *note)
                       json_text(note, "plural"), true};
 }
 
-static void add_object(LookupAnswer *answer, const json_t *object)
+static void hide_values(json_t *secret)
 {
-    json_write(object, &answer->text);
-    if (*json_text(answer->note, "group") ||
-        !str_eq(json_str(answer->note, "kind"), resource_secrets.kind))
-        return;
+    AUTO_BUF Buf stand_in = {0};
+    base64_encode(STAND_IN_SECRET, strlen(STAND_IN_SECRET), &stand_in);
     const char *key;
     json_t *value;
-    json_object_foreach (json_at(object, "data"), key, value)
+    json_object_foreach (json_at(secret, "data"), key, value)
+        json_string_set(value, buf_text(&stand_in));
+    json_object_del(json_at(secret, "metadata.annotations"),
+                    "kubectl.kubernetes.io/last-applied-configuration");
+}
+
+static void add_object(const LookupReader *reader, LookupAnswer *answer, json_t *object)
+{
+    bool is_secret = !*json_text(answer->note, "group") &&
+                     str_eq(json_str(answer->note, "kind"), resource_secrets.kind);
+    if (is_secret && reader->hides_secrets)
+        hide_values(object);
+    json_write(object, &answer->text);
+    const char *key;
+    json_t *value;
+    json_object_foreach (is_secret ? json_at(object, "data") : NULL, key, value)
         json_array_append(answer->secrets, value);
 }
 
 typedef struct {
     LookupAnswer *answer;
-    const Digest *owner;
+    const LookupReader *reader;
     size_t count;
 } Gathering;
 
@@ -46,8 +60,8 @@ static bool add_listed(void *context, json_t *item)
     if (json_label(item, LABEL_INVENTORY) || json_label(item, LABEL_PART_OF))
         return true;
     buf_adds(&list->answer->text, list->count++ ? "," : "");
-    add_object(list->answer, item);
-    lookup_note_list_item(list->answer->note, item, list->owner);
+    add_object(list->reader, list->answer, item);
+    lookup_note_list_item(list->answer->note, item, list->reader->owner);
     return list->answer->text.len <= LIST_MAX_BYTES;
 }
 
@@ -59,7 +73,7 @@ static bool read_list(const LookupReader *reader, const Collection *collection, 
     AUTO_FREE char *api_version = resource_api_version(resource);
     buf_addf(&out->text, "{\"apiVersion\":\"%s\",\"kind\":\"%sList\",\"items\":[", api_version,
              resource->kind);
-    if (!kube_list(reader->kube, collection, add_listed, &(Gathering){out, reader->owner, 0}, NULL,
+    if (!kube_list(reader->kube, collection, add_listed, &(Gathering){out, reader, 0}, NULL,
                    err) &&
         err->status != HTTP_NOT_FOUND)
         return false;
@@ -103,14 +117,14 @@ bool lookup_read(const LookupReader *reader, const Resource *resource, const cha
         return blame(out->note, err);
     lookup_note_object(out->note, object, reader->owner);
     if (object)
-        add_object(out, object);
+        add_object(reader, out, object);
     return true;
 }
 
 bool lookup_read_whole_list(Kube *kube, const Resource *resource, const char *namespace,
                             LookupAnswer *out, Err *err)
 {
-    bool ok = lookup_read(&(LookupReader){kube, &(Digest){"nobody"}}, resource, namespace, NULL,
+    bool ok = lookup_read(&(LookupReader){kube, .owner = &(Digest){"nobody"}}, resource, namespace, NULL,
                           out, err);
     json_object_set_new(out->note, "whole", json_true());
     return ok;

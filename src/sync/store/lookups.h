@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Kube *kube;
     const Digest *owner;
+    bool hides_secrets; /* their values are replaced by a stand-in */
 } LookupReader;
 
 typedef struct {
