@@ -1,21 +1,21 @@
 #include "cli/commands.h"
 
 /* Each is defined in the folder of its group. */
-extern const Command apply_command, diff_command, plan_command, check_command, delete_command, status_command,
-    why_command, release_sync_command, release_diff_command, release_preview_command,
-    release_history_command, release_rollback_command, release_pin_command, release_unpin_command,
-    mutations_add_command, mutations_list_command, mutations_remove_command, schedule_next_command,
-    schedule_calendar_command, pause_command, resume_command, fleet_approve_command, fleet_prune_command,
-    release_update_command, graph_show_command, graph_lint_command, graph_diff_command,
-    graph_path_command, graph_simulate_command, graph_release_command, graph_rollout_command,
-    graph_throttle_command, graph_pause_command, graph_resume_command, graph_block_command,
-    graph_allow_command, graph_deadend_command, graph_barrier_command, graph_alias_command,
-    graph_sign_command, graph_verify_command, graph_serve_command, graph_export_command,
-    fleetlock_serve_command, fleetlock_status_command, fleetlock_unlock_command,
-    fleetlock_pause_command, fleetlock_resume_command, nodes_controller_command,
-    nodes_cycle_command, import_command, render_command, nodes_status_command,
-    nodes_observe_command, ui_command, completion_command, manual_command, install_command,
-    controller_command, version_command;
+extern const Command apply_command, diff_command, plan_command, check_command, delete_command,
+    status_command, why_command, release_sync_command, release_diff_command,
+    release_preview_command, release_history_command, release_rollback_command, release_pin_command,
+    release_unpin_command, mutations_add_command, mutations_list_command, mutations_remove_command,
+    schedule_next_command, schedule_calendar_command, pause_command, resume_command,
+    fleet_approve_command, fleet_prune_command, release_update_command, graph_show_command,
+    graph_lint_command, graph_diff_command, graph_path_command, graph_simulate_command,
+    graph_release_command, graph_rollout_command, graph_throttle_command, graph_pause_command,
+    graph_resume_command, graph_block_command, graph_allow_command, graph_deadend_command,
+    graph_barrier_command, graph_alias_command, graph_sign_command, graph_verify_command,
+    graph_serve_command, graph_export_command, fleetlock_serve_command, fleetlock_status_command,
+    fleetlock_unlock_command, fleetlock_pause_command, fleetlock_resume_command,
+    nodes_controller_command, nodes_cycle_command, import_command, render_command,
+    nodes_status_command, nodes_observe_command, ui_command, completion_command, manual_command,
+    install_command, controller_command, version_command;
 
 const Command *const commands[] = {
     &apply_command,

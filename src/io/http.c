@@ -77,10 +77,10 @@ static void read_headers(CURL *easy, HttpReply *reply)
     reply->date = MAX(server_time, 0) * SECOND;
     /* GitHub's way to say the same. */
     const char *left = reply_header(easy, "X-RateLimit-Remaining");
-    int64_t reset;
-    if (!reply->retry_after && reply->date && str_eq(left, "0") &&
+    int64_t reset, now = (reply->date ?: clock_now()) / SECOND;
+    if (!reply->retry_after && str_eq(left, "0") &&
         str_to_int(str_or(reply_header(easy, "X-RateLimit-Reset"), ""), &reset))
-        reply->retry_after = MIN(MAX(reset, server_time) - server_time + 1, 3600) * SECOND;
+        reply->retry_after = MIN(MAX(reset, now) - now + 1, 3600) * SECOND;
     reply->etag = xstrdup(reply_header(easy, "ETag"));
     reply->challenge = xstrdup(reply_header(easy, "WWW-Authenticate"));
     reply->link = xstrdup(reply_header(easy, "Link"));

@@ -24,5 +24,5 @@ void redactor_apply(const Redactor *redactor, char message[MESSAGE_SIZE]);
 char *redactor_mask(const Redactor *redactor, const char *text) NEVER_NULL;
 /* A copy of a tree with a stand-in wherever one of the values stands. It learns the stand-ins. */
 json_t *redactor_substitute(Redactor *redactor, json_t *value);
-#define STAND_IN_SECRET "st4nd1n"
+#define STAND_IN_SECRET "st4nd1nf0rth3v4lu30f4s3cr3t0k3y0"
 void redactor_free(Redactor *redactor);

@@ -19,8 +19,8 @@ static bool is_github(const Forge *forge)
 static char *project_of(const Address *repository)
 {
     const char *scheme_end = strstr(repository->shown, "://");
-    const char *path = scheme_end ? strchrnul(scheme_end + strlen("://"), '/')
-                                  : strchrnul(repository->shown, ':');
+    const char *path =
+        scheme_end ? strchrnul(scheme_end + strlen("://"), '/') : strchrnul(repository->shown, ':');
     path += strspn(path, ":/");
     char *project = xstrndup(path, strlen(path) - str_ends(path, "/"));
     if (str_ends(project, ".git"))
@@ -81,10 +81,10 @@ static char *status_body(const Forge *forge, const CommitStatus *status)
                                             [COMMIT_DROPPED] = {"canceled", "error"}};
     AUTO_FREE char *description = fit_description(status->description);
     text_flatten(description);
-    AUTO_JSON json_t *body = json_pack(
-        "{ssssssss*}", "state", states[status->state][is_github(forge)],
-        is_github(forge) ? "context" : "name", status->context, "description", description,
-        "target_url", forge->link);
+    AUTO_JSON json_t *body =
+        json_pack("{ssssssss*}", "state", states[status->state][is_github(forge)],
+                  is_github(forge) ? "context" : "name", status->context, "description",
+                  description, "target_url", forge->link);
     return json_to_text(body);
 }
 
@@ -129,8 +129,9 @@ static bool post_status(void *context, const FetchJob *job, Err *err)
     const char *const headers[] = {login, "Content-Type: application/json", NULL};
     HttpTransport transport = {.ca_pem = job->roots,
                                .insecure = job->remote->insecure && !api.foreign};
-    HttpRequest request = {"POST",     url,    headers, body, strlen(body), &transport,
-                           .timeout = POST_TIMEOUT, .limit = MIB};
+    HttpRequest request = {
+        "POST",      url, headers, body, strlen(body), &transport, .timeout = POST_TIMEOUT,
+        .limit = MIB};
     AUTO_REPLY HttpReply reply = {0};
     return http_send(job->http, &request, &reply, err) && read_answer(post, &reply, token, err);
 }

@@ -12,8 +12,9 @@ enum { NAMES_SHOWN = 4 };
 char *app_of(const json_t *release)
 {
     const char *fleet = json_str(release, "fleet"), *template = json_str(release, "template");
-    return xasprintf("%s/%s%s%s", json_text(release, "namespace"), fleet ?: json_text(release, "name"),
-                     template ? " " : "", str_or(template, ""));
+    return xasprintf("%s/%s%s%s", json_text(release, "namespace"),
+                     fleet ?: json_text(release, "name"), template ? " " : "",
+                     str_or(template, ""));
 }
 
 static void list_clusters(const json_t *releases, StrList *names)

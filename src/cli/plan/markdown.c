@@ -2,6 +2,8 @@
  * code span, where nothing is a link, a mention or markup. */
 #include "cli/plan/view.h"
 
+#include <ctype.h>
+
 /* GitHub takes 65,536 characters. */
 enum { MOST_BYTES = 60000, MOST_SECTION_BYTES = 8000, MOST_DIFF_BYTES = 12000, LONGEST_LINE = 400 };
 enum { OPEN_DIFFS = 3 };
@@ -22,7 +24,8 @@ static void add_line(const char *line, size_t len, bool is_diff, Buf *out)
     size_t indent = strspn(line, " "), fits = text_fit(line, LONGEST_LINE);
     bool has_mark = is_diff && indent < len && strchr("+-~!", line[indent]);
     if (has_mark)
-        buf_addf(out, "%c%*s", line[indent] == '~' ? '!' : line[indent], (int)MIN(indent, LONGEST_LINE), "");
+        buf_addf(out, "%c%*s", line[indent] == '~' ? '!' : line[indent],
+                 (int)MIN(indent, LONGEST_LINE), "");
     else
         buf_adds(out, *line == ' ' ? "" : " ");
     size_t from = has_mark ? indent + 1 : 0, to = MAX(MIN(MIN(len, fits), 4 * LONGEST_LINE), from);
@@ -62,7 +65,7 @@ static void add_code(const char *text, Buf *out)
     buf_adds(out, "<code>");
     for (size_t i = 0; text[i] && i < LONGEST_LINE; i++) {
         unsigned char c = (unsigned char)text[i];
-        bool is_plain = (c | 32) - 'a' < 26U || c - '0' < 10U || strchr(" ,./-", c);
+        bool is_plain = (isascii(c) && isalnum(c)) || strchr(" ,./-", c);
         if (is_plain)
             buf_add(out, &text[i], 1);
         else

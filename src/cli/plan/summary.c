@@ -82,8 +82,8 @@ void plan_add_verdicts(const json_t *report, Text *out)
         if (!json_bool(each, "checked", true))
             note_line(unchecked, each, "? %s is not checked: %s", app, json_text(each, "message"));
         else if (json_at(each, "reason"))
-            note_line(stopped, each, "! %s would be stopped: %s: %s", app, json_text(each, "reason"),
-                      json_text(each, "message"));
+            note_line(stopped, each, "! %s would be stopped: %s: %s", app,
+                      json_text(each, "reason"), json_text(each, "message"));
     }
     json_array_foreach (json_at(report, "problems"), i, each)
         text_line(out, RED, "  ! %s %s/%s: %s: %s", json_text(each, "kind"),
@@ -180,7 +180,8 @@ void plan_add_assumptions(const json_t *report, Text *out)
     if (approval)
         text_line(out, PLAIN, "  Each approval is given at once. When it will be is not known.");
     if (query)
-        text_line(out, PLAIN, "  Each Prometheus query passes at once. Whether it will is not known.");
+        text_line(out, PLAIN,
+                  "  Each Prometheus query passes at once. Whether it will is not known.");
     json_array_foreach (json_at(report, "assumptions"), i, each)
         text_line(out, PLAIN, "  %s", json_string_value(each));
     add_missing(report, out);

@@ -103,10 +103,10 @@ static Outcome run(const Args *args)
     settings.lead_context = &cycling;
     settings.election.namespace = str_or(settings.election.namespace, connection.namespace);
     settings.election.shards = settings.election.shards ?: options->leader_elect;
-    NotifyOptions notify = {str_or(options->notify.slack_file, NULL),
-                            str_or(options->notify.webhook_file, NULL),
-                            str_or(options->notify.categories, NULL), str_or(options->notify.routes_file, NULL),
-                            str_or(options->notify.sender, NULL)};
+    NotifyOptions notify = {
+        str_or(options->notify.slack_file, NULL), str_or(options->notify.webhook_file, NULL),
+        str_or(options->notify.categories, NULL), str_or(options->notify.routes_file, NULL),
+        str_or(options->notify.sender, NULL)};
     Notifier *notifier = notifier_start(&notify, &err);
     bool ok = notifier && kube_check_minimum(connection.kube, &err) &&
               (controller_run(connection.kube, &settings, &err) || task_cancelled());

@@ -14,7 +14,8 @@ static void render(const json_t *status, Text *out)
     size_t i;
     const json_t *stage;
     json_array_foreach (json_at(status, "stages"), i, stage)
-        table_add_fields(&table, stage, "template name clusters pending syncing healthy failed skipped");
+        table_add_fields(&table, stage,
+                         "template name clusters pending syncing healthy failed skipped");
     table_render_below(&table, out);
     AUTO_FREE char *sentence = plan_times_sentence(json_at(status, "forecast"));
     if (!sentence)
@@ -28,7 +29,8 @@ Gate status_show_fleet(const Connection *connection, const Subject *fleet, bool 
 {
     Err err;
     AUTO_JSON json_t *object = subject_get(connection->kube, fleet, &err);
-    AUTO_JSON json_t *report = object ? report_of_present(connection, fleet, clock_now(), &err) : NULL;
+    AUTO_JSON json_t *report =
+        object ? report_of_present(connection, fleet, clock_now(), &err) : NULL;
     if (!report)
         return connection_failure(connection, &err);
     const json_t *ready = json_condition(object, "Ready");

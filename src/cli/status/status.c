@@ -54,7 +54,8 @@ const Command status_command = {
     .usage = "[[fleet/]NAME] [-n NAMESPACE | -A] [flags]",
     .summary = "Show what is deployed, and what it waits for",
     .description = "List the Releases, and what apply has deployed, each with what it is waiting "
-                   "for. With NAME, also show its waves and objects. For a Fleet, show its stages, and when its rollout is expected to end.",
+                   "for. With NAME, also show its waves and objects. For a Fleet, show its stages, "
+                   "and when its rollout is expected to end.",
     .examples = "# Everything in the cluster\n"
                 "status -A\n"
                 "# One in detail\n"

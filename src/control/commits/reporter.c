@@ -55,9 +55,9 @@ static json_t *open_list(const Board *board)
 static void store(const Board *board)
 {
     Source *source = led_source(board);
-    AUTO_JSON json_t *status = json_pack("{so*ss*}", "waiting",
-                                         json_object_size(board->open) ? open_list(board) : NULL,
-                                         "message", board->failure);
+    AUTO_JSON json_t *status =
+        json_pack("{so*ss*}", "waiting", json_object_size(board->open) ? open_list(board) : NULL,
+                  "message", board->failure);
     if (!source || json_equal(source->commit_status, status))
         return;
     json_decref(source->commit_status);
@@ -227,7 +227,8 @@ static void on_source(void *context, const Managed *managed, Notice notice UNUSE
 static void on_release(void *reporter, const Managed *managed, Notice notice)
 {
     const Release *release = (const Release *)managed;
-    const Source *source = release->spec.source_kind == &git_source ? release_source(release) : NULL;
+    const Source *source =
+        release->spec.source_kind == &git_source ? release_source(release) : NULL;
     if (source)
         on_source(reporter, &source->managed, notice);
 }

@@ -77,7 +77,7 @@ static CommitState judge(const Context *context, const Count *count, char words[
 }
 
 static json_t *want(json_t *wanted, const char *commit, const char *name, CommitState state,
-                 const char *words)
+                    const char *words)
 {
     AUTO_FREE char *key = xasprintf("%s %s", commit, name);
     json_object_set_new(wanted, key,
@@ -108,8 +108,8 @@ json_t *commits_tally(const Source *source, const char *name, const json_t *open
         if (user->from->reconciler != source->managed.controller->releases)
             continue;
         const char *fleet = release->spec.fleet_key;
-        AUTO_FREE char *key = xasprintf("%s/%s/%s", name, fleet ? "fleet" : "releases",
-                                        fleet ?: source->managed.key);
+        AUTO_FREE char *key =
+            xasprintf("%s/%s/%s", name, fleet ? "fleet" : "releases", fleet ?: source->managed.key);
         if (!map_get(&contexts, key))
             map_put(&contexts, key, NEW(Context));
         add_release(map_get(&contexts, key), release);

@@ -86,8 +86,8 @@ static Digest digest_of_syncs(const Fleet *fleet)
             const Release *release = member_release(fleet, member);
             AUTO_JSON json_t *told =
                 release && member->foreign ? managed_object(&release->managed) : NULL;
-            int64_t sync =
-                json_int(told, "status.rollout.sync", release ? release->summary.membership.sync : 0);
+            int64_t sync = json_int(told, "status.rollout.sync",
+                                    release ? release->summary.membership.sync : 0);
             digest_add(&syncs, &sync, sizeof sync);
         }
     }
@@ -148,8 +148,7 @@ static Gate describe(Fleet *fleet, json_t *status, const char **awaited)
         Lineup *lineup = &fleet->plan.lineups[i];
         const char *member = NULL;
         Gate own = lineup_gate(fleet, lineup, &member);
-        if (gate.answer == GATE_GO ||
-            urgency(&own) > urgency(&gate)) {
+        if (gate.answer == GATE_GO || urgency(&own) > urgency(&gate)) {
             gate = own;
             *awaited = member;
         }

@@ -83,9 +83,10 @@ static void delete_dependents(Proposal *proposal, Managed *owner, const char *ma
     const Controller *controller = proposal->controller;
     AUTO_JSON json_t *object = managed_object(owner);
     bool is_fleet = owner->reconciler == controller->fleets;
-    bool cascades = is_fleet ? !json_bool(object, "spec.paused", false)
-                             : str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade") ||
-                                   json_bool(object, "spec.deletionPolicy.pruneReleases", false);
+    bool cascades = is_fleet
+                        ? !json_bool(object, "spec.paused", false)
+                        : str_eq(json_str(object, "spec.deletionPolicy.releases"), "cascade") ||
+                              json_bool(object, "spec.deletionPolicy.pruneReleases", false);
     AUTO_STRLIST StrList keys = map_keys(&controller->releases->objects);
     for (size_t i = 0; i < keys.count; i++) {
         Release *release = map_get(&controller->releases->objects, keys.items[i]);
@@ -149,7 +150,8 @@ static void put_holder(Proposal *proposal, const ObjectId *id, json_t *object, b
         AUTO_FREE char *text = json_to_text(release);
         Release *reader = map_get(&proposal->controller->releases->objects, strchr(each, '/') + 1);
         /* A mutation's reference may be a template. */
-        if (!reader->managed.deleting && (str_contains(text, quoted) || json_at(release, "mutations")))
+        if (!reader->managed.deleting &&
+            (str_contains(text, quoted) || json_at(release, "mutations")))
             prospect_of(proposal, reader)->is_due = true;
     }
 }

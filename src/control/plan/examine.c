@@ -24,7 +24,8 @@ static void end_with(Prospect *prospect, Gate gate)
 {
     prospect->gate = gate;
     prospect->is_touched = true;
-    prospect->is_unchecked = gate.answer != GATE_GO && reason_has(gate.reason, CUT_OFF | NO_CONTENT);
+    prospect->is_unchecked =
+        gate.answer != GATE_GO && reason_has(gate.reason, CUT_OFF | NO_CONTENT);
 }
 
 static Gate failure(const Err *err)
@@ -133,8 +134,8 @@ static void render(Proposal *proposal, Prospect *prospect)
         message_format(gate.message, "%s", twin.answer == GATE_GO ? WITHHELD : twin.message);
     }
     end_with(prospect, gate);
-    prospect->is_unchecked |= gate.answer != GATE_GO &&
-                              (lacks_kind || json_at(prospect->supposed.used, "isHidden"));
+    prospect->is_unchecked |=
+        gate.answer != GATE_GO && (lacks_kind || json_at(prospect->supposed.used, "isHidden"));
 }
 
 /* False if there is nothing more to find out. */

@@ -41,7 +41,8 @@ static bool try_member(void *context, size_t index, Err *err)
     AUTO_JSON json_t *wanted = fleet_release_object(controller, expansion->object, member, err);
     if (!wanted)
         return false;
-    AUTO_JSON json_t *stored = fleet_apply_release(controller->kube, expansion->object, wanted, true, err);
+    AUTO_JSON json_t *stored =
+        fleet_apply_release(controller->kube, expansion->object, wanted, true, err);
     /* Its namespace comes with the same commit. */
     if (!stored && (err->status == HTTP_NOT_FOUND || !*expansion->fleet->managed.uid)) {
         stored = json_incref(wanted);
@@ -63,7 +64,8 @@ static Gate write_members(Expansion expansion)
         for (size_t k = 0; k < plan->lineups[i].member_count; k++) {
             Member *member = &plan->lineups[i].members[k];
             const Release *release = member_release(expansion.fleet, member);
-            const Cluster *cluster = cluster_find(expansion.proposal->controller, member->cluster_key);
+            const Cluster *cluster =
+                cluster_find(expansion.proposal->controller, member->cluster_key);
             invalid = invalid ?: member->error;
             if (!member->error && !cluster->managed.deleting &&
                 !(release && digest_eq(&release->spec.fleet_spec, &member->spec)))

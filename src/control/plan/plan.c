@@ -111,7 +111,8 @@ static void find_deployers(const Controller *controller, Map *out)
 {
     KINDS_EACH (controller, kind) {
         MAP_EACH (&kind->objects, slot) {
-            AUTO_JSON json_t *object = kind == controller->releases ? NULL : managed_object(slot->value);
+            AUTO_JSON json_t *object =
+                kind == controller->releases ? NULL : managed_object(slot->value);
             const char *deployer = object ? json_annotation(object, ANNOTATION_RELEASE)
                                           : ((const Release *)slot->value)->spec.deployer;
             if (deployer)
@@ -226,7 +227,8 @@ static json_t *entry_of(const Prospect *prospect)
     json_set_text(entry, "revision", prospect->goes ? NULL : release->render.revision);
     json_set_text(entry, "maker", prospect->maker);
     if (release->runs.next)
-        json_object_set(entry, "schedule", (json_t *)sync_schedule(release->runs.next) ?: json_null());
+        json_object_set(entry, "schedule",
+                        (json_t *)sync_schedule(release->runs.next) ?: json_null());
     return entry;
 }
 

@@ -38,7 +38,8 @@ static void move_branch(Proposal *proposal, Source *source)
     if (!source->listing || !proposal->branch || !is_proposed(proposal, source))
         return;
     listing_unref(map_put(&proposal->listings, source->managed.key, source->listing));
-    source->listing = git_refs_with_branch_at(source->listing, proposal->branch, &proposal->revision);
+    source->listing =
+        git_refs_with_branch_at(source->listing, proposal->branch, &proposal->revision);
 }
 
 static bool is_barred(const Proposal *proposal, Source *source)
@@ -350,8 +351,10 @@ bool proposal_find_commit(Proposal *proposal, Err *err)
     checkout_release(checkout);
     AUTO_JSON json_t *object = managed_object(&source->managed);
     if (!json_at(object, "status"))
-        outlook_assume(proposal->outlook, "The controller has no tenants. It has not said so, as "
-                                          "it has not looked at GitRepository %s.", key);
+        outlook_assume(proposal->outlook,
+                       "The controller has no tenants. It has not said so, as "
+                       "it has not looked at GitRepository %s.",
+                       key);
     make_readers_due(proposal);
     return true;
 }

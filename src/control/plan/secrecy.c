@@ -87,10 +87,10 @@ static bool hide_within(Versions at, size_t *count)
         return false;
     for (size_t i = 0; i < json_array_size(at.after); i++) {
         size_t old = index_before(at.before, at.after, i);
-        json_t *mask = hide_value((Versions){json_array_get(at.before, old),
-                                             json_array_get(at.after, i),
-                                             json_array_get(at.real, i), json_array_get(at.twin, i)},
-                                  count);
+        json_t *mask =
+            hide_value((Versions){json_array_get(at.before, old), json_array_get(at.after, i),
+                                  json_array_get(at.real, i), json_array_get(at.twin, i)},
+                       count);
         if (mask) {
             json_array_set_new(at.before, old, json_string(MASK));
             json_array_set_new(at.after, i, mask);
@@ -112,9 +112,9 @@ static json_t *by_key(const json_t *manifests, const Redactor *secrets)
     size_t i;
     json_array_foreach (manifests, i, object) {
         AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
-        AUTO_FREE char *key = masked_key(secrets, group, json_text(object, "kind"),
-                                         json_text(object, "metadata.namespace"),
-                                         json_text(object, "metadata.name"));
+        AUTO_FREE char *key =
+            masked_key(secrets, group, json_text(object, "kind"),
+                       json_text(object, "metadata.namespace"), json_text(object, "metadata.name"));
         /* Names that differ only where they are masked cannot be told apart. */
         json_t *other = json_object_get(found, key);
         json_object_set(found, key, other && !json_equal(other, object) ? json_null() : object);

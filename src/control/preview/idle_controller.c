@@ -54,7 +54,8 @@ bool idle_each_file_source(const Pass *pass, ReferenceFn *visit, void *context, 
     size_t i;
     json_array_foreach (json_at(json_object_get(content, json_text(content, "type")), "values"), i,
                         entry)
-        if (json_at(entry, "gitRepository") && !visit(context, json_at(entry, "gitRepository"), err))
+        if (json_at(entry, "gitRepository") &&
+            !visit(context, json_at(entry, "gitRepository"), err))
             return false;
     AUTO_JSON json_t *facts = release_context(pass);
     AUTO_JSON json_t *mutations = mutations_locate(json_at(object, "mutations"), facts, err);

@@ -78,7 +78,8 @@ static bool read_sources(const Pass *pass, Err *err)
     const json_t *object = pass->object;
     const Controller *controller = release->managed.controller;
     const char *namespace = json_text(object, "metadata.namespace");
-    bool ok = list_own_source(release, object, err) && idle_each_file_source(pass, list_repository, (void *)pass, err);
+    bool ok = list_own_source(release, object, err) &&
+              idle_each_file_source(pass, list_repository, (void *)pass, err);
     if (!str_eq(json_str(object, "spec.content.helm.dependencyMode"), "resolve"))
         return ok;
     SOURCE_SETS_EACH (controller, set)

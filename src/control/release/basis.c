@@ -118,8 +118,8 @@ void attempt_leave_basis(Attempt *attempt)
     base64_encode(basis->reads, basis->reads_len, &reads);
     attempt->bundle.basis =
         json_pack("{ssss*ssssss}", "settings", attempt->settings.hex, "programs",
-may_stand_in ? programs_identity().hex : NULL, "knownAs",
-                  basis->known_as, "revision", basis->id, "reads", buf_text(&reads));
+                  may_stand_in ? programs_identity().hex : NULL, "knownAs", basis->known_as,
+                  "revision", basis->id, "reads", buf_text(&reads));
 }
 
 static void show_revision(Release *release)

@@ -41,7 +41,7 @@ void release_announce(const Pass *pass, const json_t *before)
     /* A Fleet speaks for its Releases. */
     if (!pass->release->spec.fleet_key && release_has_just_finished(pass, before))
         managed_report(&pass->release->managed, pass->object, NOTIFY_FINISHED, REASON_APPLIED,
-                     json_text(condition_in(after, "Applied"), "message"));
+                       json_text(condition_in(after, "Applied"), "message"));
     const char *healthy = json_str(condition_in(after, "Healthy"), "status");
     /* Health that comes together with Applied is no news of its own. */
     if (reason_changes(before, after, "Healthy") &&

@@ -113,9 +113,9 @@ void release_read_progress(Release *release, const json_t *object)
         told->content = digest_parse(json_str(content, "id"));
         snprintf(told->commit, sizeof told->commit, "%s", json_text(content, "commit"));
         memcpy(told->cause, cause, strlen(cause));
-        told->waits_for_others = reason_is_about(reason, TOPIC_ORDER) ||
-                                 (reason_is_about(reason, TOPIC_STAGE) &&
-                                  !str_eq(reason, REASON_WAITING_FOR_APPROVAL));
+        told->waits_for_others =
+            reason_is_about(reason, TOPIC_ORDER) ||
+            (reason_is_about(reason, TOPIC_STAGE) && !str_eq(reason, REASON_WAITING_FOR_APPROVAL));
         told->is_cut_off = reason_has(reason, CUT_OFF);
         told->progress = json_bool(content, "deployed", false) ? PROGRESS_DEPLOYED
                          : is_failure(reason)                  ? PROGRESS_FAILED

@@ -155,7 +155,8 @@ static bool is_news(const json_t *before, const json_t *after)
                                          "rollout",
                                          "brokenBy",
                                          "updates",
-"content", "approval"};
+                                         "content",
+                                         "approval"};
     for (size_t i = 0; i < COUNT(stored); i++)
         if (changes_at(before, after, stored[i]))
             return true;

@@ -114,9 +114,10 @@ Gate release_step(Pass *pass, Sync *sync, const Gate *newest)
     SyncPolicy policy = pass->policy;
     policy.request = step.request.request = request;
     policy.override = step.request.override = override;
-    AUTO_FREE char *approver = sync == release->runs.next && release_is_approved(release, pass->object)
-                                   ? xstrdup(json_annotation(pass->object, ANNOTATION_APPROVED_BY))
-                                   : NULL;
+    AUTO_FREE char *approver =
+        sync == release->runs.next && release_is_approved(release, pass->object)
+            ? xstrdup(json_annotation(pass->object, ANNOTATION_APPROVED_BY))
+            : NULL;
     policy.approved_by = approver;
     policy.allow_mass_prune = sync == release->runs.next && step.request.allow_mass_prune;
     policy.skip_hooks = json_bool(pass->object,

@@ -339,8 +339,8 @@ json_t *release_updates_foresee(const Pass *pass, Millis at, Gate *end)
             at = step.gate.look_again > at ? step.gate.look_again : NEVER;
             continue;
         }
-        json_array_append_new(path, json_pack("{ssss}", "version", step.version, "offeredAt",
-                                              time_text(at).text));
+        json_array_append_new(
+            path, json_pack("{ssss}", "version", step.version, "offeredAt", time_text(at).text));
         facts.at = step.version;
     }
     select_version(release, pass->object,

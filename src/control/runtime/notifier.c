@@ -95,11 +95,10 @@ static void hear(void *context, const json_t *object, const char *category, cons
     Notifier *notifier = context;
     if (notifier->count == 0)
         return;
-    AUTO_JSON json_t *event =
-        json_pack("{s:s,s:s,s:s,s:s,s:s,s:s,s:s}", "time", time_text(clock_now()).text, "category",
-                  category, "kind", json_text(object, "kind"), "namespace",
-                  json_text(object, "metadata.namespace"), "name",
-                  json_text(object, "metadata.name"), "reason", reason, "message", message);
+    AUTO_JSON json_t *event = json_pack(
+        "{s:s,s:s,s:s,s:s,s:s,s:s,s:s}", "time", time_text(clock_now()).text, "category", category,
+        "kind", json_text(object, "kind"), "namespace", json_text(object, "metadata.namespace"),
+        "name", json_text(object, "metadata.name"), "reason", reason, "message", message);
     for (size_t i = 0; i < notifier->count; i++) {
         Receiver *receiver = &notifier->receivers[i];
         if (!receiver_takes(receiver, object, category))
@@ -183,7 +182,8 @@ static const char *kind_of(const json_t *route)
 
 static json_t *read_routes(const NotifyOptions *options, Err *err)
 {
-    AUTO_JSON json_t *wanted = options->categories ? categories_parse(options->categories, err) : NULL;
+    AUTO_JSON json_t *wanted =
+        options->categories ? categories_parse(options->categories, err) : NULL;
     if (options->categories && !wanted) {
         err_wrap(err, "--notify-on");
         return NULL;
@@ -197,9 +197,9 @@ static json_t *read_routes(const NotifyOptions *options, Err *err)
                                     {"webhook", options->webhook_file}};
     for (size_t i = 0; i < COUNT(given); i++)
         if (given[i][1])
-            json_array_append_new(routes,
-                                  json_pack("{sosO*}", given[i][0],
-                                            json_string_nocheck(given[i][1]), "categories", wanted));
+            json_array_append_new(routes, json_pack("{sosO*}", given[i][0],
+                                                    json_string_nocheck(given[i][1]), "categories",
+                                                    wanted));
     size_t i;
     const json_t *route;
     json_array_foreach (routes, i, route) {
@@ -218,9 +218,9 @@ static void add_route(Notifier *notifier, json_t *route)
     while (receiver < end && !(str_eq(receiver->name, kind) && str_eq(receiver->url_file, file)))
         receiver++;
     if (receiver == end) {
-        *receiver = (Receiver){kind, file, json_array(),
-                               json_at(route, "slack") ? for_slack : for_webhook, notifier,
-                               .queued = json_array()};
+        *receiver = (Receiver){kind,         file,
+                               json_array(), json_at(route, "slack") ? for_slack : for_webhook,
+                               notifier,     .queued = json_array()};
         receiver->task = task_start(deliver, receiver);
         notifier->count++;
     }

@@ -25,10 +25,10 @@ void object_event(Kube *kube, const json_t *object, bool warning, const char *re
 #define NOTIFY_APPROVAL "approval"
 
 void managed_report(const Managed *managed, const json_t *object, const char *category,
-                  const char *reason, const char *message);
+                    const char *reason, const char *message);
 /* Has hear called with all of that; it must not wait. There is one listener, or NULL. */
 typedef void ReportFn(void *context, const json_t *object, const char *category, const char *reason,
-                    const char *message);
+                      const char *message);
 void reports_listen(ReportFn *hear, void *context);
 
 typedef enum { CONDITION_FALSE, CONDITION_TRUE, CONDITION_UNKNOWN } ConditionStatus;

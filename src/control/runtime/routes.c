@@ -41,7 +41,7 @@ static bool is_expression(const json_t *expression)
     const char *verb = json_text(expression, "operator");
     return json_str(expression, "key") &&
            (STR_IN(verb, with_values) ? is_texts(json_at(expression, "values"))
-                                          : STR_IN(verb, without));
+                                      : STR_IN(verb, without));
 }
 
 static bool is_selector(json_t *selector)

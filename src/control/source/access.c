@@ -8,8 +8,9 @@
 
 Digest source_access_digest(const json_t *object)
 {
-    static const char *const unrelated[] = {
-        "interval", "minSyncInterval", "webhook", "commitStatus", "allowedNamespaces", "ref", "artifact"};
+    static const char *const unrelated[] = {"interval",     "minSyncInterval",   "webhook",
+                                            "commitStatus", "allowedNamespaces", "ref",
+                                            "artifact"};
     AUTO_JSON json_t *spec = json_copy(json_at(object, "spec"));
     for (size_t i = 0; i < COUNT(unrelated); i++)
         json_object_del(spec, unrelated[i]);

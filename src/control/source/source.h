@@ -33,7 +33,7 @@ typedef struct {
     char *webhook_secret, *webhook_failure;
     bool reports_commits;
     json_t *commit_status; /* for its status; NULL until the leader's reporter has set it */
-    json_t *wanted;  /* if its server has no index: selectors, by the key of their Release */
+    json_t *wanted;        /* if its server has no index: selectors, by the key of their Release */
     json_t *readers; /* its keys are Releases that have taken values from it since its last news */
 } Source;
 

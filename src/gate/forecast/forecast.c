@@ -13,9 +13,9 @@ typedef struct {
     ForecastRelease *release;
     Tally *tally;
     Millis ask_at;
-    Millis usable_at;                 /* it is Ready, and so is all that it depends on */
-    size_t *dependencies;             /* indexes of Forecast.slots */
-    const ForecastRelease *unusable;  /* one of those that is not */
+    Millis usable_at;                /* it is Ready, and so is all that it depends on */
+    size_t *dependencies;            /* indexes of Forecast.slots */
+    const ForecastRelease *unusable; /* one of those that is not */
 } Slot;
 
 typedef struct {
@@ -123,9 +123,12 @@ static Gate ask(const Forecast *forecast, const Slot *slot, const LowerWaves *lo
         facts.wave.strategy == WAIT_FOR_APPLIED ? lower->unapplied : lower->unhealthy;
     Predecessor predecessor = {0};
     if (before)
-        predecessor = (Predecessor){before->key,      before->facts.wave.number,
-                                    before->applied_at <= now, before->assessed,
-                                    false,            "it is not expected to be",
+        predecessor = (Predecessor){before->key,
+                                    before->facts.wave.number,
+                                    before->applied_at <= now,
+                                    before->assessed,
+                                    false,
+                                    "it is not expected to be",
                                     before->applied_at <= now ? before->applied_at : 0};
     facts.predecessors = &predecessor;
     facts.predecessor_count = before != NULL;
@@ -274,7 +277,7 @@ static void set_times(ForecastRelease *release, Millis now)
     release->ready_at = MAX(release->starts_at + release->to_ready, now);
 }
 
-void forecast_run(ForecastRelease *releases, size_t count, Millis now)
+void forecast_releases(ForecastRelease *releases, size_t count, Millis now)
 {
     Forecast forecast = {xcalloc(count, sizeof(Slot)), xcalloc(count, sizeof(Slot *)), count,
                          .began_at = now, .next = now};

@@ -46,4 +46,4 @@ typedef struct ForecastRelease {
     unsigned assumes;
 } ForecastRelease;
 
-void forecast_run(ForecastRelease *releases, size_t count, Millis now);
+void forecast_releases(ForecastRelease *releases, size_t count, Millis now);

@@ -7,8 +7,9 @@ bool approval_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)
     if (!fleet->rollout.stages || !fleet->rollout.stages[fleet->stage].needs_approval ||
         facts->stage_approved)
         return false;
-    out->gate = gate_wait(REASON_WAITING_FOR_APPROVAL, NEVER,
-                          "waits for `convoy fleet approve`, as stage %s of Fleet %s needs approval",
-                          fleet->rollout.stages[fleet->stage].name, fleet->key);
+    out->gate =
+        gate_wait(REASON_WAITING_FOR_APPROVAL, NEVER,
+                  "waits for `convoy fleet approve`, as stage %s of Fleet %s needs approval",
+                  fleet->rollout.stages[fleet->stage].name, fleet->key);
     return true;
 }

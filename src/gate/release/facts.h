@@ -38,7 +38,7 @@ typedef struct {
     bool has_problem; /* with making its Releases */
     Rollout rollout;  /* without stages if no Release waits for another */
     size_t stage;
-    Millis soak; /* of that stage; NEVER while the Fleet has no plan */
+    Millis soak;                /* of that stage; NEVER while the Fleet has no plan */
     const char *approval_stage; /* its name, if it needs approval; for any move */
 } FleetView;
 
@@ -120,5 +120,5 @@ typedef struct {
     bool unrendered_is_broken;
     FleetView fleet;
     bool stage_approved; /* by a person, for the content of its newest render */
-    bool tries_again; /* see member_tries_again */
+    bool tries_again;    /* see member_tries_again */
 } ReleaseFacts;

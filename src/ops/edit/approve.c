@@ -12,10 +12,9 @@ static bool is_revision(const json_t *release, const char *given)
 {
     const char *label = json_text(release, "status.revision"), *at = strrchr(label, '@');
     const char *hash = strrchr(given, '@') ? strrchr(given, '@') + 1 : given;
-    return str_eq(label, given) ||
-           (strlen(hash) >= SHORTEST_HASH &&
-            (str_starts(hash, at ? at + 1 : label) ||
-             str_starts(json_str(release, "status.content.commit"), hash)));
+    return str_eq(label, given) || (strlen(hash) >= SHORTEST_HASH &&
+                                    (str_starts(hash, at ? at + 1 : label) ||
+                                     str_starts(json_str(release, "status.content.commit"), hash)));
 }
 
 static bool is_waiting(const json_t *release, const json_t *fleet, const Approval *approval)

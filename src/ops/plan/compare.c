@@ -23,9 +23,10 @@ static json_t *apps_by_key(const json_t *report)
 static ObjectId *id_in(const json_t *app, const json_t *object)
 {
     AUTO_FREE char *group = api_version_group(json_text(object, "apiVersion"));
-    return object_id_new(group, json_text(object, "kind"),
-                         str_or(json_str(object, "metadata.namespace"), json_text(app, "targetNamespace")),
-                         json_str(object, "metadata.name") ?: json_text(object, "metadata.generateName"));
+    return object_id_new(
+        group, json_text(object, "kind"),
+        str_or(json_str(object, "metadata.namespace"), json_text(app, "targetNamespace")),
+        json_str(object, "metadata.name") ?: json_text(object, "metadata.generateName"));
 }
 
 static json_t *objects_by_key(const json_t *app)
@@ -44,17 +45,19 @@ static json_t *without_random(json_t *before, const json_t *again, json_t *after
 {
     if (!again || !before || json_equal(before, again))
         return json_deep_copy(after);
-    if (json_typeof(before) != json_typeof(after) || !(json_is_object(after) || json_is_array(after)))
+    if (json_typeof(before) != json_typeof(after) ||
+        !(json_is_object(after) || json_is_array(after)))
         return json_deep_copy(before);
     json_t *copy = json_copy(after), *member;
     const char *key;
     size_t i;
     json_object_foreach (after, key, member)
-        json_object_set_new(copy, key,
-                            without_random(json_object_get(before, key), json_object_get(again, key), member));
+        json_object_set_new(
+            copy, key,
+            without_random(json_object_get(before, key), json_object_get(again, key), member));
     json_array_foreach (after, i, member)
-        json_array_set_new(copy, i,
-                           without_random(json_array_get(before, i), json_array_get(again, i), member));
+        json_array_set_new(
+            copy, i, without_random(json_array_get(before, i), json_array_get(again, i), member));
     return copy;
 }
 
@@ -79,9 +82,10 @@ static const char *why_it_stays(const json_t *release, const json_t *object, boo
     if (release_goes ? json_bool(release, "spec.deletionPolicy.keepWorkloads", false)
                      : !json_bool(prune, "orphaned", false))
         return release_goes ? "its Release keeps its objects" : "pruning is off";
-    bool is_spared = (object_is(object, "", "Namespace") && !json_bool(prune, "includeNamespaces", false)) ||
-                     (str_eq(json_str(object, "kind"), "CustomResourceDefinition") &&
-                      !json_bool(prune, "includeCRDs", false));
+    bool is_spared =
+        (object_is(object, "", "Namespace") && !json_bool(prune, "includeNamespaces", false)) ||
+        (str_eq(json_str(object, "kind"), "CustomResourceDefinition") &&
+         !json_bool(prune, "includeCRDs", false));
     return is_spared ? "its kind is not pruned" : NULL;
 }
 
@@ -100,7 +104,8 @@ static void add_removals(const Pair *pair, json_t *old, const json_t *fresh, jso
     json_object_foreach (old, key, object) {
         if (json_object_get(fresh, key) || object_hook(object) != HOOK_NONE)
             continue;
-        AUTO_FREE char *placed = xasprintf("%s %s", json_text(release, "spec.clusterRef.name"), key);
+        AUTO_FREE char *placed =
+            xasprintf("%s %s", json_text(release, "spec.clusterRef.name"), key);
         const char *why = json_object_get(pair->rendered, placed)
                               ? "another Release has it now"
                               : why_it_stays(release, object, !pair->head);
@@ -226,8 +231,9 @@ static void mask_entries(json_t *entries, const Renders *renders)
     AUTO_JSON json_t *whole = json_pack("{sO}", "apps", apps);
     report_mask(whole, renders->secrets);
     json_array_foreach (changed, i, entry)
-        json_set_text(json_at(json_array_get(entry, 0), json_string_value(json_array_get(entry, 1))),
-                      json_string_value(json_array_get(entry, 2)), "*** (new value)");
+        json_set_text(
+            json_at(json_array_get(entry, 0), json_string_value(json_array_get(entry, 1))),
+            json_string_value(json_array_get(entry, 2)), "*** (new value)");
 }
 
 static json_t *declared(const json_t *report, const char *key)

@@ -20,7 +20,8 @@ typedef struct {
 
 static void search_clear(Search *search)
 {
-    json_t *const owned[] = {search->apps, search->own, search->sources, search->used, search->urls};
+    json_t *const owned[] = {search->apps, search->own, search->sources, search->used,
+                             search->urls};
     for (size_t i = 0; i < COUNT(owned); i++)
         json_decref(owned[i]);
 }
@@ -59,7 +60,8 @@ static json_t *list_at(json_t *map, const char *key)
 
 static const char *folder_of_app(const json_t *spec)
 {
-    const json_t *content = json_object_get(json_at(spec, "content"), json_text(spec, "content.type"));
+    const json_t *content =
+        json_object_get(json_at(spec, "content"), json_text(spec, "content.type"));
     const json_t *generator = json_array_get(json_at(spec, "generators"), 0);
     return json_str(spec, "path") ?: json_str(spec, "sync.path") ?: json_str(spec, "source.path")
            ?: json_string_value(json_array_get(json_at(spec, "paths") ?: json_at(content, "paths"), 0))
@@ -77,7 +79,8 @@ static bool note_object(void *context, json_t *value, int line UNUSED, Err *err 
     if (is_own)
         json_object_set_new(search->own, search->path, json_true());
     if (str_eq(json_str(object, "kind"), "GitRepository"))
-        add_once(list_at(search->sources, json_text(object, "metadata.name")), json_str(spec, "url"));
+        add_once(list_at(search->sources, json_text(object, "metadata.name")),
+                 json_str(spec, "url"));
     bool is_app = object_is(object, "kustomize.toolkit.fluxcd.io", "Kustomization") ||
                   object_is(object, "fluxcd.controlplane.io", "FluxInstance") ||
                   object_is(object, "argoproj.io", "Application") ||
@@ -91,7 +94,8 @@ static bool note_object(void *context, json_t *value, int line UNUSED, Err *err 
     const json_t *generator = json_array_get(json_at(spec, "generators"), 0);
     add_once(search->urls, json_str(spec, "sync.url") ?: json_str(spec, "source.repoURL")
                            ?: json_str(spec, "repo") ?: json_str(generator, "git.repoURL"));
-    const char *source = json_str(spec, "sourceRef.name") ?: json_str(spec, "source.gitRepository.name");
+    const char *source =
+        json_str(spec, "sourceRef.name") ?: json_str(spec, "source.gitRepository.name");
     json_object_set_new(search->used, str_or(source, ""), json_true());
     return true;
 }
@@ -112,8 +116,10 @@ static bool search_file(void *context, const char *path, const Node *file, Err *
     Err passed_over;
     search->path = path;
     if (node_read(file, LARGEST_FILE, &text, &passed_over) &&
-        (str_contains(buf_text(&text), "fluxcd.") || str_contains(buf_text(&text), "argoproj.io/") ||
-         str_contains(buf_text(&text), "cattle.io/") || str_contains(buf_text(&text), "kumodo.io/")))
+        (str_contains(buf_text(&text), "fluxcd.") ||
+         str_contains(buf_text(&text), "argoproj.io/") ||
+         str_contains(buf_text(&text), "cattle.io/") ||
+         str_contains(buf_text(&text), "kumodo.io/")))
         yaml_read_all_as_helm(path, buf_text(&text), text.len, note_object, search, &passed_over);
     return true;
 }
@@ -177,8 +183,8 @@ static json_t *installations_of(const Search *search)
 json_t *roots_find(const char *top, const StrList *given, Err *err)
 {
     CLEANUP(search_clear)
-    Search search = {top, NULL, json_object(), json_object(), json_object(), json_object(),
-                     json_array()};
+    Search search = {top,           NULL,          json_object(), json_object(),
+                     json_object(), json_object(), json_array()};
     AUTO_NODE Node folder = {0};
     if (!node_find(top, ".", &folder, err) ||
         !tree_walk(&folder, &(Walker){is_wanted, search_file, &search}, err))

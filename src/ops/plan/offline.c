@@ -65,8 +65,9 @@ static bool open_sides(Comparison *comparison, Err *err)
     if (!local_resolve(comparison->top, plan->base, &comparison->base.revision, err))
         return err_wrap(err, "--base");
     Revision *head = &comparison->head.revision;
-    if (!(plan->folder ? local_commit(comparison->top, comparison->scratch, head, err)
-                       : local_resolve(comparison->top, str_or(plan->revision, "HEAD"), head, err)) ||
+    if (!(plan->folder
+              ? local_commit(comparison->top, comparison->scratch, head, err)
+              : local_resolve(comparison->top, str_or(plan->revision, "HEAD"), head, err)) ||
         !open_side(comparison, &comparison->head, err) ||
         !open_side(comparison, &comparison->base, err))
         return false;
@@ -86,7 +87,8 @@ static bool render_side(const Comparison *comparison, const Side *side, const ch
     AUTO_STRLIST StrList checkouts = {0};
     size_t i;
     const json_t *root;
-    json_array_foreach (json_object_get(json_at(side->found, "installations"), installation), i, root)
+    json_array_foreach (json_object_get(json_at(side->found, "installations"), installation), i,
+                        root)
         if (dir_holds(side->dir, str_or(json_string_value(root), ".")))
             strlist_addf(&paths, "%s%s%s", side->dir, *json_string_value(root) ? "/" : "",
                          json_string_value(root));
@@ -172,7 +174,8 @@ json_t *report_offline(const OfflinePlan *plan, Err *err)
     AUTO_JSON json_t *all = json_copy(json_at(comparison.base.found, "installations"));
     json_object_update(all, json_at(comparison.head.found, "installations"));
     if (json_object_size(all) == 0) {
-        err_input(err, "found no Release, no Fleet and no app of another tool; name the roots with -f");
+        err_input(err,
+                  "found no Release, no Fleet and no app of another tool; name the roots with -f");
         return NULL;
     }
     AUTO_BUF Buf names = {0};

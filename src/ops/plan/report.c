@@ -27,8 +27,8 @@ static json_t *describe(const json_t *object, const char *place)
     const char *cluster = json_text(object, "spec.clusterRef.name"), *fleet = fleet_name_of(object);
     return json_pack("{ssssssss*ss*}", "namespace", json_text(object, "metadata.namespace"), "name",
                      json_text(object, "metadata.name"), "cluster",
-                     place && str_eq(cluster, "local") ? place : cluster, "fleet", fleet, "template",
-                     fleet ? json_label(object, LABEL_TEMPLATE) : NULL);
+                     place && str_eq(cluster, "local") ? place : cluster, "fleet", fleet,
+                     "template", fleet ? json_label(object, LABEL_TEMPLATE) : NULL);
 }
 
 static void add_entry(json_t *release, const json_t *entry)

@@ -76,7 +76,8 @@ static void join_fleet(Timing *timing, ForecastRelease *release, const json_t *o
     if (!name)
         return;
     const char *key = keep(timing, xasprintf("%s/%s", release->facts.namespace, name));
-    const json_t *fleet = object_at(timing, "Fleet", key), *rollout = json_at(fleet, "spec.rollout");
+    const json_t *fleet = object_at(timing, "Fleet", key),
+                 *rollout = json_at(fleet, "spec.rollout");
     AUTO_FREE char *lineup_key =
         xasprintf("%s/%s", key, str_or(json_label(object, LABEL_TEMPLATE), ""));
     ForecastLineup *lineup = map_get(&timing->lineups, lineup_key);
@@ -98,7 +99,8 @@ static void read_facts(Timing *timing, ForecastRelease *release, const json_t *o
     const json_t *entry = entry_for(timing, release), *spec = json_at(object, "spec");
     const char *cluster_key = keep(timing, reference_key(object, json_at(spec, "clusterRef")));
     const json_t *cluster = object_at(timing, "Cluster", cluster_key);
-    const json_t *schedule = json_at(entry, "schedule") ?: json_at(object, "status.contentSchedule");
+    const json_t *schedule =
+        json_at(entry, "schedule") ?: json_at(object, "status.contentSchedule");
     const json_t *ready = json_condition(cluster, "Ready");
     bool deleting = json_is_being_deleted(object) || str_eq(json_str(entry, "change"), "delete");
     RequestOptions asked = {0};
@@ -142,7 +144,8 @@ static Outlook outlook_by_status(const json_t *object)
     const json_t *applied = json_condition(object, "Applied");
     const json_t *ready = json_condition(object, "Ready");
     if (!ready || json_is_being_deleted(object) ||
-        json_int(object, "status.observedGeneration", 0) != json_int(object, "metadata.generation", 0))
+        json_int(object, "status.observedGeneration", 0) !=
+            json_int(object, "metadata.generation", 0))
         return OUTLOOK_COMING;
     if (str_eq(json_str(ready, "status"), "True"))
         return awaits_update(object) ? OUTLOOK_COMING : OUTLOOK_SETTLED;
@@ -169,16 +172,18 @@ static void read_outlook(const Timing *timing, ForecastRelease *release, const j
                                          : outlook_by_status(object);
     release->is_refused = json_at(entry, "isRefused");
     const char *counted = json_str(status, "rollout.state");
-    release->is_skipped = release->facts.pinned || (release->facts.cluster_trouble &&
-                                                    str_eq(counted, member_state_name(MEMBER_SKIPPED)));
+    release->is_skipped =
+        release->facts.pinned ||
+        (release->facts.cluster_trouble && str_eq(counted, member_state_name(MEMBER_SKIPPED)));
     release->assessed = json_at(object, "spec.healthAssessment");
-    bool is_applied = is_offline || str_eq(json_str(json_condition(object, "Applied"), "status"), "True");
+    bool is_applied =
+        is_offline || str_eq(json_str(json_condition(object, "Applied"), "status"), "True");
     release->applied_at = is_applied && !is_changed(entry)
                               ? MIN(json_time(status, "lastAppliedAt"), timing->now)
                               : NEVER;
     release->ready_at = MIN(json_int(status, "rollout.healthySince", 0), timing->now);
-    release->starts_at =
-        MIN(json_time(json_array_get(json_at(status, "waves"), 0), "startedAt") ?: NEVER, timing->now);
+    release->starts_at = MIN(
+        json_time(json_array_get(json_at(status, "waves"), 0), "startedAt") ?: NEVER, timing->now);
     release->not_before = is_changed(entry)
                               ? json_time(json_array_get(json_at(entry, "updates"), 0), "offeredAt")
                           : awaits_update(object) ? json_time(status, "waitingUntil")
@@ -263,7 +268,8 @@ static json_t *result_of(const ForecastRelease *release, Outlook was, const json
     json_set_text(result, "after", release->held.reason);
     if (release->assumes)
         json_object_set_new(result, "assumes",
-                            json_pack("[s*s*]", release->assumes & ASSUMES_APPROVAL ? "approval" : NULL,
+                            json_pack("[s*s*]",
+                                      release->assumes & ASSUMES_APPROVAL ? "approval" : NULL,
                                       release->assumes & ASSUMES_QUERY ? "query" : NULL));
     if (release->lineup && release->lineup->stage_count > 1)
         json_set_text(result, "stage", release->lineup->stages[release->stage].name);
@@ -298,7 +304,7 @@ json_t *timing_of(json_t *outlook, ZoneFn *zones, Millis now)
     AUTO_FREE Outlook *before = xcalloc(timing.count, sizeof *before);
     for (size_t i = 0; i < timing.count; i++)
         before[i] = timing.releases[i].outlook;
-    forecast_run(timing.releases, timing.count, now);
+    forecast_releases(timing.releases, timing.count, now);
     json_t *results = json_object();
     for (size_t i = 0; i < timing.count; i++) {
         const ForecastRelease *release = &timing.releases[i];

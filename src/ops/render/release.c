@@ -58,7 +58,7 @@ static bool open_decryption(Job *job, Err *err)
                       : keys && json_array_size(job->visit->missing) == 0
                           ? decryption_read(spec, &job->holders, &world->secrets, err)
                       : world->options->to_mask ? decryption_for_comparing(&job->lacks_keys)
-                          : decryption_without_keys(&job->lacks_keys);
+                                                : decryption_without_keys(&job->lacks_keys);
     return job->decryption || err_wrap(err, "spec.content.decryption");
 }
 

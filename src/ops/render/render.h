@@ -9,8 +9,9 @@ typedef struct {
     bool fetch;               /* what no checkout has, without logging in */
     bool decrypt;             /* with the user's own keys */
     bool show_secrets;
-    /* For a report that is to be compared with another. It is not masked, but this learns what would
-     * be; its stand-ins differ where the ciphertext does; `world` has convoy's objects, and an app's `asked` those that it has looked for. */
+    /* For a report that is to be compared with another. It is not masked, but this learns what
+     * would be; its stand-ins differ where the ciphertext does; `world` has convoy's objects, and
+     * an app's `asked` those that it has looked for. */
     Redactor *to_mask;
 } RenderOptions;
 

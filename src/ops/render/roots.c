@@ -78,8 +78,8 @@ static bool read_part(const char *top, char *path, json_t *found, Err *err)
     return true;
 }
 
-bool roots_read(const char *top, const StrList *paths, const StrList *checkouts, Import *import, json_t *given,
-                Err *err)
+bool roots_read(const char *top, const StrList *paths, const StrList *checkouts, Import *import,
+                json_t *given, Err *err)
 {
     AUTO_STRLIST StrList parts = {0};
     AUTO_JSON json_t *found = json_array();

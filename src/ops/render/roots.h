@@ -6,8 +6,8 @@
 
 /* Adds the objects of files, folders and kustomizations to import. They are also appended to
  * given. With a top, all paths begin with it, and the files are not trusted to reach beyond it. */
-bool roots_read(const char *top, const StrList *paths, const StrList *checkouts, Import *import, json_t *given,
-                Err *err);
+bool roots_read(const char *top, const StrList *paths, const StrList *checkouts, Import *import,
+                json_t *given, Err *err);
 /* Runs the import. If the repository that the apps are in is not among the objects, as when an
  * operator or `flux bootstrap` makes it, it is made from a checkout's URL. */
 json_t *roots_convert(Import *import, const StrList *paths, const StrList *checkouts, Err *err);

@@ -126,9 +126,9 @@ static GitCommit *fetch_commit(const FetchJob *job, const Revision *revision, in
     FetchJob holder = *job;
     if (revision->url)
         holder.address = (Address){.url = revision->url, .shown = revision->url};
-    Mirror *mirror = git_prepare(job, err)
-                         ? mirror_fetch(&holder, before ? before->mirror : NULL, revision, &top, err)
-                         : NULL;
+    Mirror *mirror = git_prepare(job, err) ? mirror_fetch(&holder, before ? before->mirror : NULL,
+                                                          revision, &top, err)
+                                           : NULL;
     if (!mirror)
         return NULL;
     GitCommit *commit = git_commit_new(mirror, &top);

@@ -4,6 +4,9 @@
 #include "source/files/program.h"
 #include "source/git/run.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #define FILE_SCHEME "file://"
 
 /* Its output without the line break, or NULL. The caller frees it. */
@@ -26,6 +29,18 @@ static bool run_git(const char *folder, const StrList *env, const char *const *a
     return out;
 }
 
+/* With its time, by which git tells which files may have changed unseen. */
+static bool copy_index(const char *from, const char *to, Err *err)
+{
+    struct stat info;
+    AUTO_BUF Buf bytes = {0};
+    if (stat(from, &info) != 0)
+        return true;
+    return file_read(from, 1024 * MIB, &bytes, err) && file_write(to, bytes.data, bytes.len, err) &&
+           (utimensat(AT_FDCWD, to, (struct timespec[]){info.st_atim, info.st_mtim}, 0) == 0 ||
+            err_set(err, "%s: cannot set its time", to));
+}
+
 /* Its objects stay where they are. Its index tells what is tracked, and which files are unchanged.
  */
 static bool borrow_repository(const char *folder, const char *own, Err *err)
@@ -39,7 +54,7 @@ static bool borrow_repository(const char *folder, const char *own, Err *err)
     AUTO_FREE char *alternates = path_join(own, "objects/info/alternates");
     AUTO_FREE char *copy = path_join(own, "index");
     return index && file_write(alternates, objects, strlen(objects), err) &&
-           (!file_exists(index) || run_git(folder, NULL, (const char *const[]){"cp", "-p", "--", index, copy, NULL}, err));
+           copy_index(index, copy, err);
 }
 
 bool local_commit(const char *folder, const char *scratch, Revision *out, Err *err)
@@ -79,8 +94,8 @@ bool local_resolve(const char *folder, const char *name, Revision *out, Err *err
     if (!out->id)
         return err_input(err, "the repository has no commit \"%s\"; a shallow clone may lack it",
                          name);
-    out->label = str_starts(out->id, name) ? xstrndup(out->id, 7)
-                                           : xasprintf("%s@%.7s", name, out->id);
+    out->label =
+        str_starts(out->id, name) ? xstrndup(out->id, 7) : xasprintf("%s@%.7s", name, out->id);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* The user's own repository, read with the user's own git set-up. Nothing in it is changed. */
 #pragma once
 
+#include "base/str.h"
 #include "source/remote/listing.h"
 
 /* Commits what `git add -A` would find in folder, which need not be a repository, to a new

@@ -39,8 +39,8 @@ typedef struct {
     const char *request;  /* that it would begin for */
     const char *override; /* why the host lets it begin outside a window */
     const char *approved_by;
-    bool paused;          /* so its limits do not run */
-    Millis timeout;       /* 0 for none */
+    bool paused;    /* so its limits do not run */
+    Millis timeout; /* 0 for none */
     RollbackPolicy rollback;
     RetryPolicy retry;
     size_t keep_history; /* 0 for the default */

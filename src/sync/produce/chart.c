@@ -293,8 +293,10 @@ bool chart_produce(void *context, const HelmInput *input, Err *err)
     const ChartTarget *target = context;
     Inventory *inventory = target->inventory;
     Bundle *out = target->out;
-    CLEANUP(job_free) Job job = {.inventory = inventory, .input = *input,
- .without_secrets = target->rerender.without_secrets};
+    CLEANUP(job_free)
+    Job job = {.inventory = inventory,
+               .input = *input,
+               .without_secrets = target->rerender.without_secrets};
     AUTO_BUNDLE Bundle stored = {0};
     bool latest = false;
     if (!helm_input_digest(input, &job.inputs, err) || !inventory_load(inventory, err) ||

@@ -251,6 +251,12 @@ static bool preview_stray(void *context, size_t index, Err *err)
     json_t *change = json_array_get(preview->changes, sync->all.count + index);
     Removal removal = {.entry = preview->strays[index]};
     bool ok = removal_foresee(preview->dependents, &removal, err);
+    const char *heir = removal.fate == FATE_DELETE ? entry_wanted_by(sync, removal.entry) : NULL;
+    if (heir) {
+        removal.fate = FATE_KEEP;
+        free(removal.note);
+        removal.note = xasprintf("Release %s renders it now", heir);
+    }
     bool goes = removal.fate == FATE_DELETE || removal.fate == FATE_TERMINATING;
     bool pruned = plan_stray(&preview->run, removal.entry, &sync->policy) == STRAY_DELETE;
     json_set_text(change, "note",
@@ -340,7 +346,8 @@ json_t *sync_preview_writes(Sync *sync, json_t *written, Gate *gate, Err *err)
 
     AUTO_DEPENDENTS Dependents dependents = {.sync = sync};
     Preview preview = {
-        sync, changes, strays, gate, plan_coming_run(sync_record(sync), sync->kind), &dependents, written};
+        sync,        changes, strays, gate, plan_coming_run(sync_record(sync), sync->kind),
+        &dependents, written};
     sync->previewing = true;
     bool ok = task_each(sync->all.count, KUBE_WINDOW, preview_item, &preview, err) &&
               task_each(stray_count, KUBE_WINDOW, preview_stray, &preview, err);

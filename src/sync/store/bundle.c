@@ -138,7 +138,6 @@ bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err)
 {
     const Run *run = &inventory->record.run;
     *out = (Bundle){0};
-    return inventory_load(inventory, err) &&
-           (run->kind != RUN_SYNC || run->state == RUN_REMOVING ||
-            inventory_load_bundle(inventory, run, out, err));
+    return inventory_load(inventory, err) && (run->kind != RUN_SYNC || run->state == RUN_REMOVING ||
+                                              inventory_load_bundle(inventory, run, out, err));
 }

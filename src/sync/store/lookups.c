@@ -73,8 +73,7 @@ static bool read_list(const LookupReader *reader, const Collection *collection, 
     AUTO_FREE char *api_version = resource_api_version(resource);
     buf_addf(&out->text, "{\"apiVersion\":\"%s\",\"kind\":\"%sList\",\"items\":[", api_version,
              resource->kind);
-    if (!kube_list(reader->kube, collection, add_listed, &(Gathering){out, reader, 0}, NULL,
-                   err) &&
+    if (!kube_list(reader->kube, collection, add_listed, &(Gathering){out, reader, 0}, NULL, err) &&
         err->status != HTTP_NOT_FOUND)
         return false;
     buf_adds(&out->text, "],\"metadata\":{}}");
@@ -124,8 +123,8 @@ bool lookup_read(const LookupReader *reader, const Resource *resource, const cha
 bool lookup_read_whole_list(Kube *kube, const Resource *resource, const char *namespace,
                             LookupAnswer *out, Err *err)
 {
-    bool ok = lookup_read(&(LookupReader){kube, .owner = &(Digest){"nobody"}}, resource, namespace, NULL,
-                          out, err);
+    bool ok = lookup_read(&(LookupReader){kube, .owner = &(Digest){"nobody"}}, resource, namespace,
+                          NULL, out, err);
     json_object_set_new(out->note, "whole", json_true());
     return ok;
 }

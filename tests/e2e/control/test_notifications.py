@@ -7,6 +7,7 @@ import pytest
 
 from lab.serving import serve_http
 from lab.wait import wait_for
+from support import fleets as f
 from support import manifests as m
 from support import releases as r
 
@@ -99,3 +100,66 @@ def test_a_file_without_a_url_is_refused(convoy, tmp_path):
     said = convoy.run("controller", "--notify-slack", tmp_path / "url", code=2).stderr
     assert "url: must hold one http or https URL" in said
     assert "hunter2" not in said
+
+
+def test_finished_rollouts_and_approvals_are_routed(
+    convoy, stopped_controller, kube, git_repo, webhook, slack, tmp_path
+):
+    routes = [
+        {
+            "webhook": str(webhook.file),
+            "categories": ["finished", "approval"],
+            "namespaces": [kube.namespace],
+        },
+        {
+            "slack": str(slack.file),
+            "categories": ["finished"],
+            "selector": {"matchLabels": {"team": "a"}},
+        },
+        {"slack": str(slack.file), "categories": ["approval"], "namespaces": ["another"]},
+    ]
+    (tmp_path / "routes").write_text(json.dumps({"version": 1, "routes": routes}))
+    stopped_controller.start("--notify-routes", tmp_path / "routes")
+
+    def told():
+        return [(event["name"], event["category"]) for event in webhook.events()]
+
+    with closing(f.Shops(kube, git_repo)) as shops:
+        shops.join("prod")
+        git_repo.commit({"fleet/a.yaml": m.deployment("web"), "solo/a.yaml": m.configmap("a")})
+        rollout = f.staged(f.stage("prod", approval=True))
+        shops.open(f.template(path="fleet"), f.fleet(rollout=rollout))
+        wait_for(lambda: told() == [("f", "approval")])
+        convoy.run("fleet", "approve", "f")
+        wait_for(lambda: told()[1:] == [("f", "finished")])
+
+        # Neither a restart nor a spell of ill health is a rollout.
+        stopped_controller.stop()
+        stopped_controller.start("--notify-routes", tmp_path / "routes")
+        shops["prod"].delete("deployment", "web")
+        shops.wait_tag("1", "prod")
+        shops.wait_fleet("RolledOut")
+        solo = r.folder_release(kube, "solo") | {
+            "metadata": {"name": "solo", "labels": {"team": "a"}}
+        }
+        solo["spec"]["clusterRef"]["name"] = "prod"
+        kube.apply(solo)
+        wait_for(lambda: told()[2:] == [("solo", "finished")])
+        (message,) = wait_for(lambda: slack.messages)
+        assert message["text"] == "convoy: finished rollout of a Release"
+
+
+@pytest.mark.parametrize(
+    ("route", "words"),
+    [
+        ("slack: https://hooks.example.com/secret", "routes:3: routes[0].slack: must name a file"),
+        ("{slack: a, namespace: [b]}", "routes[0].namespace: unknown field"),
+        ("{slack: a, categories: [done]}", "routes[0].categories: must be a list of"),
+        ("{slack: a, selector: {team: a}}", "routes[0].selector"),
+        ("{namespaces: [a]}", "needs either slack or webhook"),
+    ],
+)
+def test_a_bad_route_is_refused(convoy, tmp_path, route, words):
+    (tmp_path / "routes").write_text(f"version: 1\nroutes:\n- {route}\n")
+    said = convoy.run("controller", "--notify-routes", tmp_path / "routes", code=2).stderr
+    assert words in said and "secret" not in said

@@ -4,6 +4,7 @@
  *
  *   test_sync_simulation          all histories
  *   test_sync_simulation SEED     one, with all that happens in it */
+#include "sync/simulation/forecast.h"
 #include "sync/simulation/history.h"
 
 enum { HISTORIES = 10000, MOST_LINES = 1024, MOST_RECONCILES = 200, MOST_INSTANTS = 1000 };
@@ -230,7 +231,7 @@ static void play_until(Millis end)
         play_at(at, NULL);
 }
 
-static void play(uint64_t seed, const History *history, Trace *out)
+static void begin_playing(uint64_t seed, const History *history, Trace *out)
 {
     trace = out;
     trace->count = midway_count = 0;
@@ -247,6 +248,19 @@ static void play(uint64_t seed, const History *history, Trace *out)
     if (!scene.setup.has_fleet)
         request(&scene.apps[MANUAL], ANNOTATION_SYNC_REQUESTED, (Wish){0});
     play_at(START, NULL);
+}
+
+static void end_playing(void)
+{
+    EACH_APP (app)
+        release_state_clear(&release_of(app)->state);
+    memset(&memory, 0, sizeof memory);
+    scene_close();
+}
+
+static void play(uint64_t seed, const History *history, Trace *out)
+{
+    begin_playing(seed, history, out);
     for (const Event *event = history->events;
          event < history->events + history->count && !*violation; event++) {
         play_until(event->at);
@@ -261,10 +275,7 @@ static void play(uint64_t seed, const History *history, Trace *out)
         play_until(calm + 6 * HOUR);
         oracle_converged();
     }
-    EACH_APP (app)
-        release_state_clear(&release_of(app)->state);
-    memset(&memory, 0, sizeof memory);
-    scene_close();
+    end_playing();
 }
 
 static bool is_same_line(const Line *a, const Line *b)
@@ -374,6 +385,60 @@ static void test_histories(void **state UNUSED)
     assert_true(races < HISTORIES / 20);
 }
 
+/* Members that are free at one instant race for their stage's one slot. */
+static bool came_true(const Prophecy *either)
+{
+    return prophecy_holds(&either[0]) || prophecy_holds(&either[1]);
+}
+
+/* Forecasts a commit as it comes, and again when its rollout is under way. */
+static bool forecasts_hold(uint64_t seed, size_t *delayed)
+{
+    History history = history_draw(seed);
+    for (int i = 0; i < MOST_APPS; i++)
+        history.setup.has_window[i] = one_in(&seed, 2);
+    begin_playing(seed, &history, &plain);
+    Millis at = START + 6 * HOUR + draw_seconds(&seed, 3600);
+    play_until(at);
+    for (EventKind kind = FREEZE; kind <= PAUSE; kind += PAUSE - FREEZE)
+        if (one_in(&seed, kind == FREEZE ? 2 : 6))
+            play_at(at++, &(Event){.kind = kind,
+                                   .app = (int)random_below(&seed, 3),
+                                   .dice = (unsigned)random_below(&seed, 1 << 16)});
+    scene.now = at;
+    commit(&(Event){.kind = one_in(&seed, 3) ? OVERLAY_COMMIT : GOOD_COMMIT,
+                    .app = (int)random_below(&seed, 3),
+                    .dice = 1});
+    Prophecy first[] = {prophesy(false), prophesy(true)};
+    play_instant(NULL);
+    Millis later = at + draw_seconds(&seed, 1800);
+    play_until(later);
+    play_at(later, NULL);
+    Prophecy second[] = {prophesy(false), prophesy(true)};
+    play_until(at + 12 * HOUR);
+    EACH_APP (app)
+        *delayed += app->record.run.started_at > at;
+    bool holds = came_true(first) && came_true(second);
+    end_playing();
+    return holds;
+}
+
+static void test_forecasts(void **state UNUSED)
+{
+    enum { COMMITS = 2000 };
+    size_t delayed = 0;
+    for (uint64_t seed = 1; seed <= COMMITS; seed++) {
+        *violation = 0;
+        if (forecasts_hold(seed, &delayed) && !*violation)
+            continue;
+        verbose = true;
+        forecasts_hold(seed, &delayed);
+        fail_msg("the forecast of seed %ju is wrong %s", (uintmax_t)seed, violation);
+    }
+    printf("Of %d commits, %zu syncs began later, each when it was forecast\n", COMMITS, delayed);
+    assert_true(delayed > COMMITS);
+}
+
 int main(int argc, char **argv)
 {
     int64_t seed;
@@ -383,6 +448,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s [SEED]\n", argv[0]);
         return 2;
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_histories)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_histories),
+                                       cmocka_unit_test(test_forecasts)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
