@@ -16,6 +16,9 @@ USER = 65532
 PROGRAMS = (
     # git runs ssh through a shell, and convoy gives it `false` in place of gpg.
     *(f"/usr/bin/{name}" for name in ("git", "ssh", "ssh-keygen", "jsonnet", "sh", "false")),
+    # GitLab's runner needs these in the image of a job.
+    "/usr/bin/grep",
+    "/usr/bin/mkdir",
     "/usr/lib/git-core/git-remote-http",
     "/usr/lib/git-core/git-remote-https",
 )
