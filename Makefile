@@ -17,7 +17,7 @@ define build
 @cmake --build $(1)
 endef
 
-.PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes bench-scale bench-peers bench-dashboard \
+.PHONY: all asan tools test test-long lint format fuzz bench bench-fleet bench-graph bench-nodes bench-scale bench-peers bench-plan bench-dashboard \
 	chaos simulate compare-helm compare-repository demo lab lab-stop clean
 .NOTPARALLEL:
 
@@ -59,7 +59,7 @@ bench: all tools
 bench-fleet: all tools
 	PYTHONPATH=tests/e2e $(PYTHON) -m bench.fleet $(BENCH_FLAGS)
 
-bench-graph bench-nodes bench-scale bench-peers bench-dashboard: bench-%: all tools
+bench-graph bench-nodes bench-scale bench-peers bench-plan bench-dashboard: bench-%: all tools
 	@scripts/setup servers
 	@scripts/setup bench
 	PYTHONPATH=tests/e2e $(PYTHON) -m bench.$* $(BENCH_FLAGS)

@@ -56,9 +56,9 @@ def register(home: Lab, member: Lab, name: str) -> None:
     home.api.request("POST", f"{CORE}/clusters", m.remote_cluster(name))
 
 
-def create_fleet(home: Lab) -> None:
+def create_fleet(home: Lab, content: Json | None = None) -> None:
     release = m.git_release("app", "{{ .Cluster.name }}")["spec"]
-    spec = {"source": release["source"], "content": release["content"]}
+    spec = {"source": release["source"], "content": content or release["content"]}
     template = m.manifest(m.CORE, "ReleaseTemplate", "app", spec=spec)
     home.api.request("POST", f"{CORE}/releasetemplates", template)
     selectors: Json = {"clusterSelector": {}, "templateSelector": {}}
@@ -184,4 +184,5 @@ def main() -> None:
             controller.stop()
 
 
-run_command("bench-fleet", main)
+if __name__ == "__main__":
+    run_command("bench-fleet", main)

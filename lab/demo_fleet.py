@@ -46,6 +46,7 @@ def demo_fleet() -> None:
         for name in CLUSTERS[1:]:
             _register(ground, name, labs[name])
         _roll_out(ground)
+        _plan_a_change(ground)
         _push_bad_commit(ground, labs)
         hand_over(HINTS.format(env=ground.env_file, repo=ground.repo.folder))
 
@@ -71,6 +72,24 @@ def _roll_out(ground: Playground) -> None:
     show(ground, f"kubectl apply -f {shlex.quote(str(objects))}")
     _follow(ground, "RolledOut")
     show(ground, "kubectl get fleets,releases -n shop")
+
+
+def _plan_a_change(ground: Playground) -> None:
+    say(
+        "Planning a change",
+        "A branch has version 2.0. For now, west deploys only on Tuesday nights.",
+    )
+    path = "storefront/web.yaml"
+    text = (ground.repo.folder / path).read_text().replace(":1.0", ":2.0")
+    ground.repo.git("checkout", "-b", "version-2")
+    ground.repo.commit({path: text}, "Ship version 2.0")
+    ground.repo.git("checkout", "main")
+    window = {"cron": "0 22 * * TUE", "duration": "2h"}
+    for schedule in (window, None):
+        patch = {"spec": {"deploymentSchedule": schedule}}
+        ground.lab.api.request("PATCH", f"{OBJECTS}/clusters/west", patch)
+        if schedule:
+            show(ground, "convoy plan -n shop --source shop --revision version-2", code=1)
 
 
 def _push_bad_commit(ground: Playground, labs: dict[str, Lab]) -> None:
