@@ -7,6 +7,7 @@ import pytest
 
 from lab.serving import serve_http
 from lab.wait import wait_for
+from support import chart
 from support import fleets as f
 from support import manifests as m
 from support import releases as r
@@ -147,6 +148,18 @@ def test_finished_rollouts_and_approvals_are_routed(
         wait_for(lambda: told()[2:] == [("solo", "finished")])
         (message,) = wait_for(lambda: slack.messages)
         assert message["text"] == "convoy: finished rollout of a Release"
+
+
+def test_the_charts_routes_are_read_by_the_controller(stopped_controller, kube, webhook, tmp_path):
+    route = {"webhookSecret": "team", "categories": ["failure"], "namespaces": [kube.namespace]}
+    objects = chart.render(kube.namespace, notifications={"routes": [route]})
+    assert "--notify-routes=/etc/convoy/routes.yaml" in chart.container(objects)["args"]
+    assert '{"key": "url", "path": "route-0"}' in json.dumps(objects)
+    (text,) = (each["data"]["routes.yaml"] for each in objects if each["kind"] == "ConfigMap")
+    (tmp_path / "routes").write_text(text.replace("/etc/convoy/route-0", str(webhook.file)))
+    stopped_controller.start("--notify-routes", tmp_path / "routes")
+    kube.apply(m.cluster(), r.folder_release(kube, "app"))
+    wait_for(lambda: [event for event in webhook.events() if event["name"] == "app"])
 
 
 @pytest.mark.parametrize(
