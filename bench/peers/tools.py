@@ -85,7 +85,9 @@ class FluxTool(_Other):
 
     def __init__(self, stage: Stage, kind: str, apps: int) -> None:
         super().__init__(stage, Flux)
-        git = {"url": stage.repo.url, "interval": "24h", "ref": {"branch": "main"}}
+        git: Json = {"url": stage.repo.url, "interval": "24h", "ref": {"branch": "main"}}
+        # As Flux advises for a monorepo. convoy and Argo CD get no such hint.
+        git["sparseCheckout"] = ["apps"]
         self.create(self.SOURCE, "GitRepository", "gitrepositories", {"repo": git})
         source = {"kind": "GitRepository", "name": "repo"}
         common = {"interval": "24h", "targetNamespace": NAMESPACE}
