@@ -91,7 +91,8 @@ void str_make_printable(char *text)
         uint32_t code;
         size_t len = utf8_decode(text, (size_t)(end - text), &code);
         bool control = code < ' ' ? code != '\n' && code != '\t' : code >= 0x7f && code < 0xa0;
-        if (len && !control)
+        bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+        if (len && !control && !reorders)
             text += len;
         else
             *text++ = code == '\r' ? ' ' : '?';

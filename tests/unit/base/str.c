@@ -10,6 +10,10 @@ static const Printable printables[] = {
     {"terminal escapes", "\x1b[2J\x7f", "?[2J?"},
     {"a carriage return", "a\rb", "a b"},
     {"a C1 control", "\xc2\x9b", "??"},
+    {"a change of direction",
+     "a\342\200"
+     "\256b",
+     "a???b"},
     {"an overlong form", "\xe0\x80\xaf", "???"},
     {"a surrogate", "\xed\xa0\x80", "???"},
     {"beyond Unicode", "\xf4\x90\x80\x80", "????"},
