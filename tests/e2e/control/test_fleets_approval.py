@@ -43,9 +43,9 @@ def test_an_approval_is_for_one_content_and_says_who_gave_it(convoy, controller,
     convoy.run("resume", "cluster/prod1")
     shops.wait_tag("2", "prod1")
     third = shops.push("3")
-    convoy.run("resume", "cluster/prod2")
     for name in ("prod1", "prod2"):
         shops.wait_held(name, "WaitingForApproval", commit=third)
+    convoy.run("resume", "cluster/prod2")
     convoy.run("release", "sync", "f-app-prod2", "--wait=false")
     shops.wait_fleet("WaitingForApproval", third[:7])
     assert shops.tags("canary", "prod1", "prod2") == ["3", "2", "1"]
