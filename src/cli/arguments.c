@@ -246,7 +246,7 @@ static bool store_name(const Command *command, const char *word, Args *args, Err
                          word, word);
     if (command->name == NAME_NONE || args->name)
         return err_input(err, "unexpected argument \"%s\"", word);
-    const char *slash = str_contains(command->kinds, "|") ? strchr(word, '/') : NULL;
+    const char *slash = command->kinds ? strchr(word, '/') : NULL;
     args->kind_and_name = slash ? word : NULL;
     args->name = slash ? slash + 1 : word;
     return true;

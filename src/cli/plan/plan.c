@@ -114,10 +114,13 @@ static Outcome show(const Options *options, const json_t *report)
     return json_bool(report, "changed", false) ? OUTCOME_DIFFERENT : OUTCOME_DONE;
 }
 
-static json_t *report_online(const Connection *connection, Proposed proposed, Err *err)
+static json_t *report_online(const Connection *connection, const Args *args, Proposed proposed,
+                             Err *err)
 {
     if (!proposed.revision && !proposed.folder)
-        return report_of_present(connection, NULL, proposed.at ?: clock_now(), err);
+        return report_of_present(connection,
+                                 (ReportScope){args->kube.namespace, .source = proposed.source},
+                                 proposed.at ?: clock_now(), err);
     Millis given = proposed.at;
     proposed.at = given ?: clock_now();
     proposed.namespace = connection->namespace;
@@ -146,7 +149,7 @@ static Outcome run(const Args *args)
     AUTO_CONNECTION Connection connection = {0};
     if (!args_connect(args, &connection, &err))
         return outcome_of_error(&err);
-    AUTO_JSON json_t *report = report_online(&connection, proposed, &err);
+    AUTO_JSON json_t *report = report_online(&connection, args, proposed, &err);
     return report ? show(options, report) : connection_report(&connection, &err);
 }
 

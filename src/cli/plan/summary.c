@@ -168,18 +168,23 @@ static void add_missing(const json_t *report, Text *out)
         text_line(out, PLAIN, "  What cannot be had here stays as it is: %s.", buf_text(&names));
 }
 
+bool plan_assumes(const json_t *report, const char *what)
+{
+    size_t i;
+    const json_t *each;
+    json_array_foreach (json_at(report, "releases"), i, each)
+        if (report_concerns(each) && json_has_text(json_at(each, "assumes"), what))
+            return true;
+    return false;
+}
+
 void plan_add_assumptions(const json_t *report, Text *out)
 {
     size_t i;
     const json_t *each;
-    bool approval = false, query = false;
-    json_array_foreach (json_at(report, "releases"), i, each) {
-        approval |= report_concerns(each) && json_has_text(json_at(each, "assumes"), "approval");
-        query |= report_concerns(each) && json_has_text(json_at(each, "assumes"), "query");
-    }
-    if (approval)
+    if (plan_assumes(report, "approval"))
         text_line(out, PLAIN, "  Each approval is given at once. When it will be is not known.");
-    if (query)
+    if (plan_assumes(report, "query"))
         text_line(out, PLAIN,
                   "  Each Prometheus query passes at once. Whether it will is not known.");
     json_array_foreach (json_at(report, "assumptions"), i, each)

@@ -3,26 +3,34 @@
 #include "api/reason.h"
 #include "cli/term/output.h"
 #include "cli/term/table.h"
+#include "io/loop.h"
 #include "ops/plan/report.h"
 
 #include <time.h>
 
 enum { BAR_WIDTH = 24, MOST_ROWS = 30, CLAUSES_SHOWN = 5 };
 
+/* A report for another time has neither "now" nor "this week". */
+static bool is_present(Millis at)
+{
+    return llabs(at - clock_now()) < HOUR / 4;
+}
+
 /* As exact as one would plan by. */
 static TimeText moment_text(Millis time, Millis now)
 {
     TimeText text = {"now"};
-    if (time <= now + SECOND)
+    time = MAX(time, now);
+    if (is_present(now) && time <= now + SECOND)
         return text;
-    if (time < now + 2 * MINUTE) {
+    if (is_present(now) && time < now + 2 * MINUTE) {
         snprintf(text.text, sizeof text.text, "in %d s", (int)((time - now) / SECOND));
         return text;
     }
     time_t seconds = time / SECOND;
     struct tm parts;
     localtime_r(&seconds, &parts);
-    if (time < now + 6 * 24 * HOUR)
+    if (is_present(now) && time < now + 6 * 24 * HOUR)
         strftime(text.text, sizeof text.text, "%a %H:%M", &parts);
     else
         strftime(text.text, sizeof text.text, "%a %d %b %H:%M", &parts);
@@ -197,10 +205,14 @@ char *plan_times_sentence(const json_t *report)
     }
     if (!end)
         buf_adds(&text, "the end is not known");
-    else if (end < now + 2 * MINUTE)
+    else if (is_present(now) && end < now + 2 * MINUTE)
         buf_addf(&text, "all done %s", moment_text(end, now).text);
     else
         buf_addf(&text, "all done by %s %s", moment_text(end + MINUTE - SECOND, now).text,
                  zone_text(end).text);
+    if (end && plan_assumes(report, "approval"))
+        buf_adds(&text, ", if approved");
+    if (end && plan_assumes(report, "query"))
+        buf_adds(&text, ", if the query passes");
     return buf_take(&text);
 }

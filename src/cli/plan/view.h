@@ -36,6 +36,8 @@ char *plan_headline(const json_t *report) NEVER_NULL;
 void plan_add_verdicts(const json_t *report, Text *out);
 /* Deletions, replacements, changed Secrets, restarts and hooks. */
 void plan_add_warnings(const json_t *report, Text *out);
+/* what is "approval" or "query". */
+bool plan_assumes(const json_t *report, const char *what);
 void plan_add_assumptions(const json_t *report, Text *out);
 
 /* timeline.c. Times are in the local zone. */

@@ -30,7 +30,10 @@ Gate status_show_fleet(const Connection *connection, const Subject *fleet, bool 
     Err err;
     AUTO_JSON json_t *object = subject_get(connection->kube, fleet, &err);
     AUTO_JSON json_t *report =
-        object ? report_of_present(connection, fleet, clock_now(), &err) : NULL;
+        object
+            ? report_of_present(connection, (ReportScope){fleet->namespace, .fleet = fleet->name},
+                                clock_now(), &err)
+            : NULL;
     if (!report)
         return connection_failure(connection, &err);
     const json_t *ready = json_condition(object, "Ready");

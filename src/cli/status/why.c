@@ -50,9 +50,12 @@ static Gate ask(const Connection *connection, const Subject *subject, const Args
     AUTO_FREE char *summary = why_sentence(chain);
     AUTO_JSON json_t *answer = json_pack("{sssO}", "summary", summary, "chain", chain);
     /* One who may not list the Releases still gets the chain. */
-    AUTO_JSON json_t *report = subject->resource == &resource_fleets
-                                   ? report_of_present(connection, subject, clock_now(), &err)
-                                   : NULL;
+    AUTO_JSON json_t *report =
+        subject->resource == &resource_fleets
+            ? report_of_present(connection,
+                                (ReportScope){subject->namespace, .fleet = subject->name},
+                                clock_now(), &err)
+            : NULL;
     AUTO_FREE char *forecast = plan_times_sentence(report);
     json_set_text(answer, "forecast", forecast);
     json_set_text(answer, "expectedEnd", json_str(report, "endsAt"));

@@ -65,6 +65,7 @@ bool proposal_put(Proposal *proposal, Reconciler *kind, json_t *object, const ch
     }
     prospect_note_edit(proposal, (Release *)managed, maker);
     prospect_of(proposal, (Release *)managed)->is_new |= !old;
+    prospect_of(proposal, (Release *)managed)->did_read_values |= release_reads_values(before);
     return true;
 }
 

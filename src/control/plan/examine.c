@@ -156,6 +156,25 @@ static bool may_render(Prospect *prospect)
     return gate.answer == GATE_GO;
 }
 
+/* Unlike a source that does not answer here, this would stop the controller too. */
+static bool lacks_source(Prospect *prospect)
+{
+    Release *release = prospect->release;
+    const Source *source = release_source(release);
+    CLEANUP(revision_free) Revision revision = {0};
+    Err err = {.text = "it does not exist"};
+    if (source &&
+        (!source->listing || source->failure ||
+         listing_resolve(source->listing, release_selector(release, prospect->pass.object),
+                         &revision, &err)))
+        return false;
+    prospect->is_touched = true;
+    prospect->gate =
+        gate_stop(REASON_SOURCE_FAILED, "%s %s: %s", release->spec.source_kind->resource.kind,
+                  release->spec.source.key, err.text);
+    return true;
+}
+
 void prospect_render(Proposal *proposal, Prospect *prospect)
 {
     Release *release = prospect->release;
@@ -188,6 +207,8 @@ void prospect_render(Proposal *proposal, Prospect *prospect)
     }
     /* An edit may change what is pruned, and leave the render as it is. */
     if (!prospect->is_edited && release_is_as_deployed(pass))
+        return;
+    if (prospect->is_edited && lacks_source(prospect))
         return;
     if (!open_on_cluster(proposal, prospect))
         return;
@@ -255,4 +276,40 @@ void prospect_preview(Prospect *prospect)
         hide_secrets(prospect, sync);
     else
         steps_mask_names(prospect->steps, sync_secrets(sync));
+}
+
+/* The Namespaces that convoy makes and the CRDs of charts may be shared. */
+static bool creates_for_itself(const json_t *step)
+{
+    const char *kind = json_text(step, "kind");
+    return str_eq(json_str(step, "action"), "create") && !str_eq(kind, "Namespace") &&
+           !str_eq(kind, "CustomResourceDefinition") &&
+           !str_contains(json_str(step, "object"), "***");
+}
+
+void proposal_find_clashes(const Proposal *proposal)
+{
+    AUTO_STRLIST StrList keys = map_keys(&proposal->prospects);
+    AUTO_MAP Map creators = {0};
+    strlist_sort(&keys);
+    for (size_t i = 0, k; i < keys.count; i++) {
+        Prospect *prospect = map_get(&proposal->prospects, keys.items[i]);
+        const char *cluster_key = prospect->release->spec.cluster.key;
+        const Cluster *cluster = cluster_find(proposal->controller, str_or(cluster_key, ""));
+        const json_t *step;
+        json_array_foreach (prospect->steps, k, step) {
+            if (prospect->gate.answer != GATE_GO || !creates_for_itself(step))
+                continue;
+            AUTO_FREE ObjectId *id = object_id_of_json(step);
+            AUTO_FREE char *placed =
+                xasprintf("%s %s", cluster && cluster->remote ? cluster_key : "", id->key);
+            const char *other = map_put(&creators, placed, keys.items[i]);
+            if (!other)
+                continue;
+            prospect->gate = gate_stop(REASON_OWNED_ELSEWHERE,
+                                       "Release %s would create %s too; the later one is stopped",
+                                       other, json_text(step, "object"));
+            prospect->is_refused = true;
+        }
+    }
 }

@@ -42,6 +42,7 @@ bool list_widely(Kube *kube, const Resource *resource, const char *namespace, Li
     if (err->status == HTTP_FORBIDDEN && !resource->namespaced)
         return true;
     if (err->status == HTTP_FORBIDDEN) {
+        json_object_set_new(outlook, "isPartial", json_true());
         outlook_assume(outlook, "Only namespace %s is looked at, as you may not list the others.",
                        namespace);
         if (kube_list(kube, &(Collection){resource, .namespace = namespace}, each, context, NULL,

@@ -5,6 +5,7 @@
 #include "api/names.h"
 #include "control/fleet/fleet.h"
 #include "control/runtime/tenants.h"
+#include "source/files/program.h"
 
 enum { MOST_ROUNDS = 200, AT_ONCE = 24, MOST_DEPLOYERS = 64 };
 
@@ -76,8 +77,19 @@ static bool load_kind(void *context, size_t index, Err *err)
                        &(Loading){proposal, kind}, proposal->outlook, err);
 }
 
-static bool load(Proposal *proposal, Err *err)
+bool proposal_load(Proposal *proposal, Kube *kube, const Proposed *proposed, Err *err)
 {
+    *proposal = (Proposal){idle_controller_new(kube, proposed->allow_file_sources, err),
+                           proposed,
+                           outlook_new(),
+                           .due_fleets = json_object(),
+                           .live = json_object(),
+                           .holders = json_object(),
+                           .new_graphs = json_object(),
+                           .barred = json_object()};
+    if (!proposal->controller)
+        return false;
+    proposal->controller->trusts_kubeconfigs = proposed->trust_kubeconfigs;
     size_t count = 0;
     KINDS_EACH (proposal->controller, kind)
         count++;
@@ -239,7 +251,7 @@ static void prospect_free(Prospect *prospect)
     free(prospect);
 }
 
-static void proposal_clear(Proposal *proposal)
+void proposal_clear(Proposal *proposal)
 {
     if (proposal->controller)
         idle_controller_free(proposal->controller);
@@ -258,21 +270,12 @@ static void proposal_clear(Proposal *proposal)
 
 json_t *outlook_of_proposal(Kube *kube, const Proposed *proposed, Err *err)
 {
-    CLEANUP(proposal_clear)
-    Proposal proposal = {idle_controller_new(kube, proposed->allow_file_sources, err),
-                         proposed,
-                         outlook_new(),
-                         .due_fleets = json_object(),
-                         .live = json_object(),
-                         .holders = json_object(),
-                         .new_graphs = json_object(),
-                         .barred = json_object()};
-    if (!proposal.controller)
+    CLEANUP(proposal_clear) Proposal proposal = {0};
+    if (!proposal_load(&proposal, kube, proposed, err) || !proposal_find_commit(&proposal, err) ||
+        !examine_all(&proposal, err) || !proposal_review_present(&proposal, kube, err) ||
+        !programs_were_found(err))
         return NULL;
-    proposal.controller->trusts_kubeconfigs = proposed->trust_kubeconfigs;
-    if (!load(&proposal, err) || !proposal_find_commit(&proposal, err) ||
-        !examine_all(&proposal, err))
-        return NULL;
+    proposal_find_clashes(&proposal);
     MAP_EACH (&proposal.prospects, slot)
         json_object_set_new(json_at(proposal.outlook, "entries"), slot->key, entry_of(slot->value));
     json_set_text(proposal.outlook, "revision", proposal.revision.label);

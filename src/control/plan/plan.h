@@ -14,13 +14,14 @@ typedef struct {
 } Proposed;
 
 /* An outlook is what a forecast and a report are made from:
- *   {objects, entries, problems, assumptions, revision?, into?}
+ *   {objects, entries, problems, assumptions, revision?, into?, isPartial?}
  * objects has the Releases, Clusters and Fleets as they would be, by "KIND/NAMESPACE/NAME".
  * entries has what is known of some Releases beyond their status, by "NAMESPACE/NAME":
  *   {change: none | create | update | delete, checked, reason?, message?, isRefused?, steps?,
  *    revision?, maker?, schedule?, updates?, note?}
  * isRefused: it renders, and the reason comes up when its sync begins. maker is the Release whose
- * sync edits it. problems is [{kind, namespace, name, reason, message}], of other kinds. */
+ * sync edits it. problems is [{kind, namespace, name, reason, message}], of other kinds.
+ * isPartial: there may be other Releases too. */
 json_t *outlook_of_proposal(Kube *kube, const Proposed *proposed, Err *err);
 /* With no entries. namespace is the one to look at if the others may not be listed. */
 json_t *outlook_of_present(Kube *kube, const char *namespace, Err *err);

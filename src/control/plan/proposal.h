@@ -15,7 +15,8 @@ typedef struct {
     char *maker;
     bool is_due; /* to be examined, perhaps again */
     bool is_new, is_edited, goes;
-    bool is_hidden; /* its spec is made from a Secret in a way that cannot be masked */
+    bool did_read_values; /* from ConfigMaps or Secrets, before any edit */
+    bool is_hidden;       /* its spec is made from a Secret in a way that cannot be masked */
 
     /* examine.c */
     bool is_touched, read_secrets, is_refused, is_unchecked;
@@ -51,6 +52,9 @@ bool list_widely(Kube *kube, const Resource *resource, const char *namespace, Li
                  void *context, json_t *outlook, Err *err);
 
 /* plan.c */
+/* With the cluster's objects as they are. Clear it also after a failure. */
+bool proposal_load(Proposal *proposal, Kube *kube, const Proposed *proposed, Err *err);
+void proposal_clear(Proposal *proposal);
 char *key_with_kind(const Managed *managed) NEVER_NULL;
 Prospect *prospect_of(Proposal *proposal, Release *release) NEVER_NULL;
 /* maker is optional. */
@@ -75,6 +79,8 @@ void reach_check_edit(Proposal *proposal, const Managed *managed, const json_t *
 void prospect_render(Proposal *proposal, Prospect *prospect);
 void prospect_preview(Prospect *prospect);
 void prospect_clear(Prospect *prospect);
+/* When all are examined: of two that would create one object, the second is stopped. */
+void proposal_find_clashes(const Proposal *proposal);
 
 /* effects.c */
 /* Takes in what its sync would do to convoy's own objects, and to ConfigMaps and Secrets. */
@@ -82,6 +88,9 @@ void proposal_take_effects(Proposal *proposal, const Prospect *prospect);
 /* Gives whether that is an edit. */
 bool proposal_put(Proposal *proposal, Reconciler *kind, json_t *object, const char *maker);
 void proposal_delete(Proposal *proposal, Managed *managed, const char *maker);
+
+/* present.c. When all are examined. */
+bool proposal_review_present(Proposal *proposal, Kube *kube, Err *err);
 
 /* fleets.c */
 void proposal_expand_fleet(Proposal *proposal, const char *key, const char *maker);

@@ -273,10 +273,11 @@ static bool choose_branch(Proposal *proposal, const Source *source, Err *err)
         return err_input(err, "it is not clear which branch the commit goes into; give --into");
     AUTO_FREE char *ref = xasprintf(HEADS "%s", into);
     proposal->branch = xstrdup(into);
-    if (followed.count > 1)
-        outlook_assume(proposal->outlook,
-                       "The commit goes into %s. Releases follow other branches too; see --into.",
-                       into);
+    if (!proposal->proposed->into && (followed.count != 1 || !str_eq(into, usual)))
+        outlook_assume(proposal->outlook, "The commit goes into %s, %s; see --into.", into,
+                       followed.count == 0   ? "which no Release follows"
+                       : followed.count == 1 ? "the only branch that Releases follow"
+                                             : "and Releases follow other branches too");
     return listing_find(source->listing, ref) ||
            err_input(err, "--into: the repository has no branch \"%s\"", into);
 }
@@ -285,15 +286,29 @@ static bool find_revision(Proposal *proposal, const Source *source, Err *err)
 {
     const Proposed *proposed = proposal->proposed;
     SourceCache *cache = proposal->controller->cache;
-    if (proposed->folder)
-        return local_commit(proposed->folder, source_cache_dir(cache), &proposal->revision, err) ||
+    if (proposed->folder) {
+        AUTO_FREE char *top = local_top(proposed->folder, &(Err){0});
+        return local_commit(str_or(top, proposed->folder), source_cache_dir(cache),
+                            &proposal->revision, err) ||
                err_wrap(err, "--checkout");
-    AUTO_JSON json_t *selector = json_pack(
-        "{ss}", is_commit_hash(proposed->revision) ? "commit" : "revision", proposed->revision);
-    if (!selector || !listing_resolve(source->listing, selector, &proposal->revision, err))
-        return err_input(err, "--revision: the repository has no such branch or tag, and it is no "
-                              "full hash of a commit");
-    return true;
+    }
+    /* As CI systems and clones name it. */
+    static const char *const forms[][2] = {
+        {"", "revision"}, {HEADS, "branch"}, {"refs/tags/", "tag"}, {"origin/", "branch"}};
+    const char *given = proposed->revision;
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        if (!str_starts(given, forms[i][0]))
+            continue;
+        AUTO_JSON json_t *selector = json_pack(
+            "{ss}", is_commit_hash(given) ? "commit" : forms[i][1], given + strlen(forms[i][0]));
+        if (selector && listing_resolve(source->listing, selector, &proposal->revision, err))
+            return true;
+    }
+    return err_input(
+        err,
+        "--revision: the repository has no such branch or tag as \"%s\", and that is no "
+        "full hash of a commit",
+        given);
 }
 
 static bool note_reader(void *context, const json_t *ref, Err *err UNUSED)

@@ -1,5 +1,6 @@
 #include "control/plan/secrecy.h"
 
+#include "base/map.h"
 #include "manifest/object.h"
 #include "sync/object/identity.h"
 
@@ -216,6 +217,58 @@ bool steps_hide_derived(json_t *steps, const Secrecy *secrecy, Gate *gate, json_
     if (gate->answer != GATE_GO && (!is_little || (may_quote && !json_equal(real, twin))))
         message_format(gate->message, WITHHELD);
     return is_little;
+}
+
+/* NULL for what can spell nothing out. */
+static char *text_of(const json_t *value)
+{
+    return json_is_number(value) ? json_to_text(value) : xstrdup(json_string_value(value));
+}
+
+static void collect_texts(json_t *value, Map *texts)
+{
+    AUTO_FREE char *text = text_of(value);
+    const char *key;
+    size_t i;
+    json_t *member;
+    if (text)
+        map_put(texts, text, texts);
+    json_object_foreach (value, key, member) {
+        map_put(texts, key, texts);
+        collect_texts(member, texts);
+    }
+    json_array_foreach (value, i, member)
+        collect_texts(member, texts);
+}
+
+static json_t *with_only(const Map *texts, json_t *value)
+{
+    AUTO_FREE char *text = text_of(value);
+    if (!json_is_object(value) && !json_is_array(value))
+        return !text || map_get(texts, text) ? json_incref(value)
+                                             : json_string(MASK " (old value)");
+    json_t *copy = json_is_object(value) ? json_object() : json_array(), *member;
+    const char *key;
+    size_t i;
+    json_object_foreach (value, key, member)
+        json_object_set_new(copy, map_get(texts, key) ? key : MASK, with_only(texts, member));
+    json_array_foreach (value, i, member)
+        json_array_append_new(copy, with_only(texts, member));
+    return copy;
+}
+
+void steps_hide_old(json_t *steps, json_t *twin)
+{
+    AUTO_MAP Map texts = {0};
+    map_put(&texts, MASK, &texts);
+    collect_texts(twin, &texts);
+    size_t i;
+    json_t *step;
+    json_array_foreach (steps, i, step)
+        collect_texts(json_at(step, "after"), &texts);
+    json_array_foreach (steps, i, step)
+        if (json_at(step, "before"))
+            json_object_set_new(step, "before", with_only(&texts, json_at(step, "before")));
 }
 
 void steps_mask_names(json_t *steps, const Redactor *secrets)

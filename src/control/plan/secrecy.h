@@ -19,4 +19,7 @@ typedef struct {
  * objects that had any are set in derived. False if there was so much that all new names and values
  * are gone. */
 bool steps_hide_derived(json_t *steps, const Secrecy *secrecy, Gate *gate, json_t *derived);
+/* Masks each old value that is neither a new one nor in twin, the render with stand-ins of what
+ * is deployed. twin is NULL if that has failed. */
+void steps_hide_old(json_t *steps, json_t *twin);
 void steps_mask_names(json_t *steps, const Redactor *secrets);

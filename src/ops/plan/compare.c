@@ -172,31 +172,56 @@ static bool is_edited(const Pair *pair)
            !json_equal(json_at(pair->base, "asked"), json_at(pair->head, "asked"));
 }
 
+/* For one that does not render. If that is no news, the commit may still change what it reads. */
+static void explain_absence(const Pair *pair, json_t *entry)
+{
+    const json_t *app = pair->head ?: pair->base;
+    const char *state = json_text(app, "state"), *message = json_str(app, "message");
+    bool is_unavailable = str_eq(state, APP_UNAVAILABLE) || !pair->head;
+    bool is_old_news = pair->base && pair->head && !is_edited(pair) &&
+                       str_eq(json_str(pair->base, "message"), message);
+    if (is_old_news && is_unavailable && !json_at(app, "checkout")) {
+        json_set_text(entry, "note", message);
+        json_set_text(entry, "change", "none");
+        return;
+    }
+    AUTO_FREE char *words = xasprintf(
+        "%s%s", is_old_news ? "it renders in neither commit, nor do its nested apps: " : "",
+        str_or(message, ""));
+    json_object_set_new(entry, "checked", json_boolean(!is_old_news && !is_unavailable));
+    set_reason(entry,
+               is_unavailable            ? REASON_SOURCE_FAILED
+               : str_eq(state, APP_HELD) ? REASON_NOT_TRANSLATED
+                                         : REASON_RENDER_FAILED,
+               words);
+}
+
+/* No app's render shows the edit of a root. */
+static void add_own_edit(const Pair *pair, json_t *steps)
+{
+    if (!pair->base || !pair->head || json_at(pair->head, "parent") ||
+        json_equal(pair->old_release, pair->release))
+        return;
+    json_t *step = new_step(pair->head, pair->release, "update");
+    json_object_set_new(step, "before", json_deep_copy(pair->old_release));
+    json_object_set_new(step, "after", json_deep_copy(pair->release));
+    json_array_append_new(steps, step);
+}
+
 static json_t *entry_of(const Pair *pair)
 {
     const json_t *app = pair->head ?: pair->base;
     const char *change = !pair->base ? "create" : !pair->head ? "delete" : "update";
     json_t *entry = json_pack("{sssb}", "change", change, "checked", true);
-    const char *state = json_text(app, "state"), *message = json_str(app, "message");
     const char *parent = strchr(json_text(app, "parent"), '/');
     if (str_starts(json_str(app, "parent"), "Release/") && is_edited(pair))
         json_set_text(entry, "maker", parent + 1);
-    bool is_old_news = pair->base && pair->head && !is_edited(pair) &&
-                       str_eq(json_str(pair->base, "message"), message);
     if (!json_at(app, "objects")) {
-        bool is_unavailable = str_eq(state, APP_UNAVAILABLE) || !pair->head;
-        json_set_text(entry, "note", is_old_news ? message : NULL);
-        json_object_set_new(entry, "checked", json_boolean(is_old_news || !is_unavailable));
-        json_set_text(entry, "change", is_old_news ? "none" : change);
-        if (!is_old_news)
-            set_reason(entry,
-                       is_unavailable            ? REASON_SOURCE_FAILED
-                       : str_eq(state, APP_HELD) ? REASON_NOT_TRANSLATED
-                                                 : REASON_RENDER_FAILED,
-                       message);
+        explain_absence(pair, entry);
         return entry;
     }
     json_object_set_new(entry, "steps", steps_between(pair));
+    add_own_edit(pair, json_at(entry, "steps"));
     if (pair->base && !json_at(pair->base, "objects"))
         json_set_text(entry, "note", "it could not be rendered before, so all of it shows as new");
     if (pair->base && pair->head && json_array_size(json_at(entry, "steps")) == 0)
@@ -300,6 +325,7 @@ json_t *outlook_of_renders(const Renders *renders)
     AUTO_JSON json_t *rendered = all_rendered(renders->head, head);
     AUTO_JSON json_t *all = json_copy(base);
     json_object_update(all, head);
+    json_object_set_new(outlook, "isPartial", json_true());
     add_objects(outlook, renders->base);
     add_objects(outlook, renders->head);
     const char *key;

@@ -9,6 +9,7 @@
 #include "ops/render/checkouts.h"
 #include "ops/render/render.h"
 #include "ops/render/roots.h"
+#include "source/files/program.h"
 #include "source/git/local.h"
 
 /* For a repository that nothing in it names. */
@@ -147,6 +148,8 @@ static bool compare_installation(Comparison *comparison, const char *name, Err *
         outlook_assume(comparison->report, "All is new, as the base cannot be read: %s", err->text);
     if (!base && !head)
         return err_input(err, "-f: neither commit has that path");
+    if (!programs_were_found(err))
+        return false;
     AUTO_JSON json_t *outlook = outlook_of_renders(&(Renders){base, NULL, head, &secrets});
     if (has_updates(outlook) &&
         render_side(comparison, &comparison->base, name, &secrets, &again, err)) {
@@ -155,7 +158,8 @@ static bool compare_installation(Comparison *comparison, const char *name, Err *
     }
     json_set_text(outlook, "revision", comparison->head.revision.label);
     const char *slash = strrchr(name, '/');
-    report_add(comparison->report, outlook, *name ? slash ? slash + 1 : name : NULL);
+    report_add(comparison->report, outlook,
+               *name && !str_eq(name, ".") ? slash ? slash + 1 : name : NULL);
     note_gaps(comparison->report, head);
     return !task_cancelled() || err_cancelled(err);
 }
@@ -171,6 +175,8 @@ json_t *report_offline(const OfflinePlan *plan, Err *err)
     outlook_assume(report, "The API servers accept all of it, and no guard but those for mass "
                            "pruning and empty renders holds it.");
     outlook_assume(report, "Charts render as for a first install, and look nothing up.");
+    outlook_assume(report,
+                   "Objects beside the roots are not compared, unless an app deploys them.");
     AUTO_JSON json_t *all = json_copy(json_at(comparison.base.found, "installations"));
     json_object_update(all, json_at(comparison.head.found, "installations"));
     if (json_object_size(all) == 0) {

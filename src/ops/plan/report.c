@@ -108,19 +108,30 @@ void report_add(json_t *report, json_t *outlook, const char *place)
     sum_up(report);
 }
 
-json_t *report_of_present(const Connection *connection, const Subject *fleet, Millis at, Err *err)
+static bool is_in_scope(const json_t *release, const json_t *outlook, const ReportScope *scope,
+                        const char *namespace)
+{
+    AUTO_FREE char *key =
+        xasprintf("Release/%s/%s", json_text(release, "namespace"), json_text(release, "name"));
+    const json_t *object = json_object_get(json_at(outlook, "objects"), key);
+    const json_t *source = json_at(object, "spec.source.gitRepository");
+    if (scope->source)
+        return str_eq(json_str(source, "name"), scope->source) &&
+               str_eq(json_str(source, "namespace") ?: json_str(release, "namespace"), namespace);
+    return (!scope->namespace || str_eq(json_str(release, "namespace"), scope->namespace)) &&
+           (!scope->fleet || str_eq(json_str(release, "fleet"), scope->fleet));
+}
+
+json_t *report_of_present(const Connection *connection, ReportScope scope, Millis at, Err *err)
 {
     AUTO_JSON json_t *outlook = outlook_of_present(connection->kube, connection->namespace, err);
     if (!outlook)
         return NULL;
     json_t *report = report_new(at), *releases = json_at(report, "releases");
     report_add(report, outlook, NULL);
-    for (size_t i = json_array_size(releases); fleet && i-- > 0;) {
-        const json_t *release = json_array_get(releases, i);
-        if (!str_eq(json_str(release, "namespace"), fleet->namespace) ||
-            !str_eq(json_str(release, "fleet"), fleet->name))
+    for (size_t i = json_array_size(releases); i-- > 0;)
+        if (!is_in_scope(json_array_get(releases, i), outlook, &scope, connection->namespace))
             json_array_remove(releases, i);
-    }
     sum_up(report);
     return report;
 }

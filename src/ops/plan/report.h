@@ -9,8 +9,13 @@ json_t *report_new(Millis at) NEVER_NULL;
 /* Adds the entries of an outlook (control/plan/plan.h), and what is under way beside them. place
  * (optional) stands for the name of the Cluster `local`. */
 void report_add(json_t *report, json_t *outlook, const char *place);
-/* A report of what is under way. With a subject, which is a Fleet, only of its Releases. */
-json_t *report_of_present(const Connection *connection, const Subject *fleet, Millis at, Err *err);
+/* Which Releases a report of what is under way has. Each is optional. */
+typedef struct {
+    const char *namespace, *fleet;
+    const char *source; /* a GitRepository in the connection's namespace */
+} ReportScope;
+
+json_t *report_of_present(const Connection *connection, ReportScope scope, Millis at, Err *err);
 /* Stop for what a guard or an error would hold, or what is not checked; otherwise Go. */
 Gate report_verdict(const json_t *report);
 /* Whether the report is about that one of its Releases, and not only lists it. */

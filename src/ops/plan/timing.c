@@ -276,6 +276,42 @@ static json_t *result_of(const ForecastRelease *release, Outlook was, const json
     return result;
 }
 
+/* path gets the keys on the way back from goal to release. */
+static bool leads_to(const ForecastRelease *release, const ForecastRelease *goal, Map *seen,
+                     StrList *path)
+{
+    for (size_t i = 0; i < release->dependency_count; i++) {
+        const ForecastRelease *next = release->dependencies[i];
+        if (next == goal || (!map_put(seen, next->key, seen) && leads_to(next, goal, seen, path))) {
+            strlist_add(path, next->key);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* No time mends these, so they are the commit's faults. */
+static void judge_dependencies(const Timing *timing, const ForecastRelease *release, json_t *result)
+{
+    const json_t *entry = entry_for(timing, release);
+    if (release->outlook != OUTLOOK_COMING || !is_changed(entry) || json_at(entry, "reason") ||
+        !str_eq(release->held.reason, REASON_WAITING_FOR_DEPENDENCY))
+        return;
+    AUTO_MAP Map seen = {0};
+    AUTO_STRLIST StrList path = {0};
+    if (leads_to(release, release, &seen, &path)) {
+        AUTO_BUF Buf words = {0};
+        buf_addf(&words, "these Releases wait for each other: %s", release->key);
+        for (size_t i = path.count; i-- > 0;)
+            buf_addf(&words, " -> %s", path.items[i]);
+        json_set_text(result, "reason", REASON_DEPENDENCY_CYCLE);
+        json_set_text(result, "message", buf_text(&words));
+    } else if (release->missing_dependency && !json_at(timing->outlook, "isPartial")) {
+        json_set_text(result, "reason", release->held.reason);
+        json_set_text(result, "message", release->held.message);
+    }
+}
+
 static void read_releases(Timing *timing)
 {
     json_t *objects = json_at(timing->outlook, "objects"), *object;
@@ -308,11 +344,14 @@ json_t *timing_of(json_t *outlook, ZoneFn *zones, Millis now)
     json_t *results = json_object();
     for (size_t i = 0; i < timing.count; i++) {
         const ForecastRelease *release = &timing.releases[i];
-        if (before[i] != OUTLOOK_SETTLED)
-            json_object_set_new(results, release->key,
-                                result_of(release, before[i], timing.objects[i]));
-        free(release->dependencies);
+        if (before[i] == OUTLOOK_SETTLED)
+            continue;
+        json_t *result = result_of(release, before[i], timing.objects[i]);
+        judge_dependencies(&timing, release, result);
+        json_object_set_new(results, release->key, result);
     }
+    for (size_t i = 0; i < timing.count; i++)
+        free(timing.releases[i].dependencies);
     if (timing.guesses_times)
         outlook_assume(outlook, "A Release that has no history takes no time to sync.");
     MAP_FREE_VALUES(&timing.lineups, lineup_free);

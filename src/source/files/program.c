@@ -123,14 +123,23 @@ static size_t renderers_at_once(void)
     return (size_t)MIN(MAX(CPU_COUNT(&allowed), 2), MAX_RENDERING_PROGRAMS);
 }
 
+static char last_missed[MESSAGE_SIZE];
+
+bool programs_were_found(Err *err)
+{
+    return !*last_missed || err_set(err, "%s", last_missed);
+}
+
 bool program_run(ProgramRole role, const Command *command, Buf *out, int *exit_code, Err *err)
 {
     int code = -1;
     exit_code = exit_code ? exit_code : &code;
     *exit_code = -1;
-    if (!program_installed(command->argv[0]))
-        return err_set(err, "the %s program is needed for this, and is not in PATH",
+    if (!program_installed(command->argv[0])) {
+        message_format(last_missed, "the %s program is needed for this, and is not in PATH",
                        command->argv[0]);
+        return err_set(err, "%s", last_missed);
+    }
     if (role == PROGRAM_FETCHES)
         return run_in_pool(&fetchers, command, out, exit_code, err);
     renderers.limit.usual = renderers_at_once();

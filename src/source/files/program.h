@@ -11,6 +11,9 @@ enum { MAX_FETCHING_PROGRAMS = 16, MAX_RENDERING_PROGRAMS = 4 };
 #define RENDERER_MAX_MEMORY (2048 * MIB)
 
 bool program_installed(const char *name);
+/* False once any run has lacked its program. For a command that goes on after a failed render,
+ * which would otherwise blame the app for this machine. */
+bool programs_were_found(Err *err);
 /* Changes with the files of this program and of the renderers, as they were when first asked. */
 Digest programs_identity(void);
 /* process_run, once a slot is free. Slots are shared evenly among command->party, and no party

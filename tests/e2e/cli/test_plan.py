@@ -96,7 +96,7 @@ def test_equal_diffs_are_shown_once_and_the_odd_one_stands_out(convoy, shops, ku
     assert text.count('"lab/web:1" -> "lab/web:2"') == 2
     first = text[: text.index("the same on")]
     assert all(word in first for word in ("changes Secret", "restarts the Pods", "runs the hook"))
-    assert "canary now; prod1 Mon 11:00;" in text
+    assert "canary Mon 06 Jan 09:00; prod1 Mon 06 Jan 11:00;" in text
     assert "if approved, if the query passes" in text
     assert "old-1" not in text and "new-2" not in text
 
@@ -278,3 +278,47 @@ def test_what_is_under_way_is_forecast(convoy, shops, kube):
     convoy.run("pause", "cluster/prod", "--reason", "moving house")
     text = convoy.run("status", "fleet/f").stdout
     assert "moving house" in text and "the end is not known" in text
+
+
+def test_what_would_hold_a_release_for_good_is_a_stop(convoy, controller, kube, git_repo):
+    def nested(name, /, *after, **source):
+        release = r.folder_release(kube, name)
+        release["spec"]["dependsOn"] = [{"name": each} for each in after]
+        release["spec"]["source"]["gitRepository"] |= source
+        return {f"root/{name}.yaml": release}
+
+    def stops(files, code):
+        p.propose(git_repo, files | {"one/b.yaml": m.configmap("b")})
+        report = p.plan(convoy, code=code)
+        assert "endsAt" not in report
+        return {each["name"]: each["message"] for each in report["releases"] if "reason" in each}
+
+    files = {f"{name}/a.yaml": m.configmap(name) for name in ("one", "two")}
+    git_repo.commit(files | nested("one") | nested("two"))
+    kube.apply(*r.git_source(git_repo), r.folder_release(kube, "root"))
+    for name in ("root", "one", "two"):
+        r.wait_ready(kube, name)
+
+    assert "would create ConfigMap" in stops({"two/b.yaml": m.configmap("b")}, 2)["two"]
+    assert "/tow, which does not exist" in stops(nested("one", "tow"), 2)["one"]
+    cycle = stops(nested("one", "two") | nested("two", "one"), 2)["one"]
+    assert cycle.replace(f"{kube.namespace}/", "").endswith("one -> two -> one")
+    assert "does not exist" in stops(nested("one", name="gone"), 2)["one"]
+
+
+def test_a_commit_is_not_blamed_for_a_change_that_waits(convoy, controller, kube, git_repo):
+    git_repo.commit({"app/a.yaml": m.configmap("a", v="1"), "docs/README.md": "words"})
+    kube.apply(*r.git_source(git_repo), r.folder_release(kube, "app"))
+    r.wait_ready(kube)
+    window = schedules.opened() | schedules.frozen(schedules.soon(3600))
+    kube.patch("release", "app", {"spec": {"schedule": window}})
+    git_repo.commit({"app/a.yaml": m.configmap("a", v="2")})
+    r.wait_held(kube, "WaitingForWindow")
+    p.propose(git_repo, {"app/notes.txt": "words"})
+    assert p.changes(p.plan(convoy, code=0)) == {}
+    for form in ("refs/heads/change", "origin/change"):
+        convoy.run("plan", "--source=repo", f"--revision={form}")
+    convoy.run("plan", "--source=repo", "--checkout", git_repo.folder / "docs")
+
+    assert "app" in convoy.run("plan", "--source=repo", code=1).stdout
+    assert "nothing is under way" in convoy.run("plan", "--source=another").stdout

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -73,6 +75,34 @@ def test_a_flux_repository_with_two_clusters(offline_convoy, repo):
     assert text.count("(new value)") == 1 and "second" not in text + json.dumps(report)
     only = plan(offline_convoy, "--base=HEAD~1", "-f", "clusters/prod")
     assert p.changes(only) == {"web": "update"}
+
+
+def test_what_renders_in_neither_commit_is_not_checked(offline_convoy, repo):
+    files = {"web/a.yaml": m.configmap("a"), "web/broken.yaml": "a: [\n"}
+    repo.commit(flux_cluster("prod", flux.kustomization("shop", "web")) | files)
+    repo.commit({"web/a.yaml": m.configmap("a", v="2")})
+    (web,) = plan(offline_convoy, "--base=HEAD~1")["releases"]
+    assert web["changed"] is None and "in neither commit" in web["message"]
+
+
+def test_a_missing_program_is_an_error(offline_convoy, repo, tmp_path):
+    release = charts.chart_release(SimpleNamespace(namespace="shop"))
+    files = {f"chart/{name}": text for name, text in m.chart("app", {"a.yaml": ""}).items()}
+    repo.commit(files | {"root.yaml": [m.git_repository(URL), m.cluster(), release]})
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    offline_convoy.env["PATH"] = str(tmp_path / "bin")
+    said = offline_convoy.run("plan", "--offline", "--base=HEAD", code=2).stderr
+    assert "the helm program is needed" in said
+
+
+def test_the_edit_of_a_root_is_a_change(offline_convoy, repo):
+    web = flux.kustomization("shop", "web")
+    repo.commit(flux_cluster("prod", web) | {"web/a.yaml": m.configmap("a")})
+    web["spec"]["prune"] = False
+    repo.commit(flux_cluster("prod", web))
+    (planned,) = plan(offline_convoy, "--base=HEAD~1")["releases"]
+    assert p.actions(planned) == {"Release/web": "update"}
 
 
 def test_a_fleet_is_forecast_and_random_values_are_no_change(offline_convoy, repo):

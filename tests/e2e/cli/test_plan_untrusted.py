@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from lab.serving import serve_http
+from lab.wait import wait_for
 from support import charts
 from support import manifests as m
 from support import plans as p
@@ -67,6 +68,29 @@ def test_no_part_of_a_secret_variable_is_shown(convoy, controller, kube, git_rep
     spelled = m.configmap("a", url="https://${P}/", v="2", part="${P:8:2}${P:10:3}")
     p.propose(git_repo, {"app/a.yaml": spelled, "app/b.yaml": m.configmap("${P}")})
     assert '"v": "2"' in assert_shows_nothing(convoy, 1)
+
+
+@pytest.mark.parametrize("way", ["lookup", "values"])
+def test_a_removed_field_that_was_made_from_a_secret_is_not_shown(
+    convoy, controller, kube, git_repo, way
+):
+    made = LOOKUP + charts.showing(url="upper $p", stays='"a"')
+    release = charts.chart_release(kube)
+    if way == "values":
+        made = charts.showing(url="upper .Values.given", stays='"a"')
+        values = [{"type": "secret", "secret": {"name": "db", "key": "values.yaml"}}]
+        release["spec"]["content"]["helm"]["values"] = values
+    secret = m.secret("db", password=PASSWORD, **{"values.yaml": f"given: {PASSWORD}"})
+    git_repo.commit(chart(made) | {"root/app.yaml": release})
+    kube.apply(secret, *r.git_source(git_repo), r.folder_release(kube, "root"))
+    wait_for(lambda: kube.exists("release", "app"))
+    r.wait_ready(kube)
+
+    without = chart(charts.showing(stays='"a"'), "blue")
+    for more in ({}, {"root/app.yaml": charts.chart_release(kube)}):
+        p.propose(git_repo, without | more)
+        shown = assert_shows_nothing(convoy, 1)
+        assert '"red"' in shown and '"blue"' in shown
 
 
 def test_a_tenants_commit_is_planned_with_the_tenants_rights(
