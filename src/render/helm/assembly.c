@@ -80,6 +80,17 @@ static bool add_chart(const Node *chart, bool packaged, const char *dir, Unpacke
     return unpack_subcharts(dir, 0, total, err);
 }
 
+/* The copy has fewer rules, to spare its subcharts. But a template may read that file too. */
+static bool restore_ignore_file(const Node *chart, const char *dir, Err *err)
+{
+    AUTO_NODE Node file = {0};
+    AUTO_BUF Buf text = {0};
+    AUTO_FREE char *copy = path_join(dir, ".helmignore");
+    return !file_exists(copy) || dir_holds(dir, "charts") ||
+           (node_find_from(chart, ".helmignore", &file, err) && node_read(&file, MIB, &text, err) &&
+            file_write(copy, buf_text(&text), text.len, err));
+}
+
 bool chart_assemble(const Node *chart, bool packaged, const Dependencies *dependencies,
                     const char *dir, Err *err)
 {
@@ -95,7 +106,7 @@ bool chart_assemble(const Node *chart, bool packaged, const Dependencies *depend
                        &total, err))
             return err_wrap(err, "dependency %s", dependency->name);
     }
-    return true;
+    return restore_ignore_file(chart, dir, err);
 }
 
 static bool check_schemas(const char *dir, bool drop, Err *err)

@@ -140,6 +140,13 @@ def test_capabilities_are_the_clusters_and_those_of_the_charts_crds(chart_comman
     r.wait_data(kube, "facts", old="false", own="true", unused="false", widgets="0")
 
 
+def test_a_template_sees_the_ignore_file_as_it_is(chart_command, kube):
+    rules = "# mine\n*.md\ndocs/\n"
+    shown = showing(rules='.Files.Get ".helmignore"', ignored='.Files.Get "a.md"')
+    chart_command.deploy({"a.yaml": shown}, {".helmignore": rules, "a.md": "words"})
+    assert kube.get("configmap", "facts")["data"] == {"rules": rules, "ignored": ""}
+
+
 def test_hook_objects_go_only_by_their_delete_policy(charts, kube):
     base = {"facts.yaml": FACTS, "key.yaml": KEY}
     config = m.configmap("config")
