@@ -122,7 +122,7 @@ const Command controller_command = {
     .description = "Reconcile the Releases, sources and Clusters of all namespaces until stopped. "
                    "It runs in a Pod or from a kubeconfig, and needs the CRDs that "
                    "'install --crds-only' makes.",
-    .examples = "# Run against the current context, and keep sources between runs\n"
+    .examples = "# Run against the current context, with the sources in a folder of your choice\n"
                 "controller --cache-dir ~/.cache/convoy",
     .flags = {FLAGS(flags), FLAGS(election_flags), FLAGS(notify_flags), FLAGS_AT(log_flags, log),
               FLAGS_AT(cloud_flags, cycling.options.cloud), FLAGS_AT(cycling_flags, cycling)},

@@ -164,7 +164,7 @@ bool handover_gate(const ReleaseFacts *facts, Millis now UNUSED, Decision *out)
                    REASON_WAITING_FOR_RELEASES, NEVER,
                    "pruning waits for Release %s to render, in case an object has moved there%s",
                    facts->unrendered,
-                   facts->unrendered_is_broken ? "; this commit broke its render" : ""));
+                   facts->unrendered_is_broken ? "; a commit broke its render" : ""));
 }
 
 bool early_render_gate(const ReleaseFacts *facts, Millis now, Decision *out)
