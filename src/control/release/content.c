@@ -1,6 +1,7 @@
 /* A Release's spec.content, and the values, variables and keys that it refers to. */
 #include "control/release/attempt.h"
 
+#include "control/cluster/cluster.h"
 #include "manifest/values.h"
 #include "render/inputs/values_from.h"
 #include "render/mutate/expand.h"
@@ -52,7 +53,9 @@ static bool suppose_holder(const Pass *pass, const char *kind, const char *name,
 static bool get_holder(void *context, const char *kind, const char *name, json_t **out, Err *err)
 {
     const Pass *pass = context;
-    const Release *release = pass->release;
+    Release *release = pass->release;
+    readers_add(release, own_connection(release->managed.controller), kind,
+                json_text(pass->object, "metadata.namespace"), name);
     CLEANUP(free_kube)
     Kube *own =
         release->link.user ? kube_new_as(release->link.target->store, release->link.user) : NULL;
@@ -70,7 +73,7 @@ Holders release_holders(Pass *pass)
 }
 
 typedef struct {
-    Kube *kube;
+    Release *release;
     const char *namespace;
 } ClusterPlace;
 
@@ -80,7 +83,9 @@ static bool get_from_cluster(void *context, const char *kind, const char *name, 
     const ClusterPlace *place = context;
     AUTO_FREE char *path = resource_path(
         str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps, place->namespace, name);
-    return kube_get(place->kube, path, NULL, out, err);
+    const Link *link = &place->release->link;
+    readers_add(place->release, link->connection, kind, place->namespace, name);
+    return kube_get(link->target->kube, path, NULL, out, err);
 }
 
 static bool add_values(Attempt *attempt, const json_t *entry, const Holders *holders, Err *err)
@@ -91,7 +96,7 @@ static bool add_values(Attempt *attempt, const json_t *entry, const Holders *hol
     if (str_eq(type, "gitRepository"))
         return source_read_values(&pass->release->managed, pass->object, block, attempt->decryption,
                                   attempt->values, err);
-    ClusterPlace place = {pass->release->link.target->kube, json_str(block, "clusterNamespace")};
+    ClusterPlace place = {pass->release, json_str(block, "clusterNamespace")};
     Holders on_cluster = {get_from_cluster, &place};
     if (str_eq(type, "configMap") || str_eq(type, "secret"))
         return values_from_holder(entry, place.namespace ? &on_cluster : holders,

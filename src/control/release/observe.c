@@ -84,7 +84,9 @@ static ReleaseFacts observe(const Pass *pass, Move move)
         .is_removal = release->runs.removal != NULL,
         .revision = release->render.revision,
         .approved = pending_request(&release->state, object, NULL).approved,
-        .rendered_early = release->runs.next && release->render.timing != RENDER_FINAL,
+        .rendered_early = release->runs.next &&
+                          (release->render.timing != RENDER_FINAL ||
+                           release->freshness.changes_seen < release->freshness.values_changed_at),
         .newest = step ? step->newest : NULL,
         .newest_is_rendered = release->runs.next != NULL,
         .rolled_back = history_ends_in_rollback(release->link.inventory),

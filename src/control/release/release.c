@@ -179,6 +179,7 @@ static void release_clear(Managed *managed)
     Release *release = (Release *)managed;
     neighbours_leave(release);
     summary_clear(release);
+    readers_remove(release);
     basis_free(&release->basis);
     release_stop_measuring(release);
     slot_request_cancel(&release->link.slot);
@@ -219,6 +220,7 @@ static void releases_close(Reconciler *kind)
 {
     Releases *shared = kind->shared;
     json_decref(shared->awaited);
+    json_decref(shared->readers);
     map_free(&shared->neighbours);
     backlog_free(shared->backlog);
     event_free(shared->rest_timer);

@@ -29,13 +29,15 @@ typedef struct {
     char *approver;              /* of the last approval in its stage */
 } ReleaseSpec;
 
-/* freshness.c. Its render is out of date while changes_seen is behind changes. */
+/* freshness.c and readers.c. Its render is out of date while changes_seen is behind changes. */
 typedef struct {
     uint64_t changes, changes_seen;
-    Millis changed_at;      /* steady clock */
-    uint64_t ticket;        /* the listing that it waits for */
-    uint64_t listing_after; /* the last ticket there was when wants_listing was set */
-    Digest context;         /* as context.c last saw it */
+    uint64_t values_changed_at; /* the last of the changes that was a write to one of the holders */
+    StrList holders;            /* the ConfigMaps and Secrets that it has read */
+    Millis changed_at;          /* steady clock */
+    uint64_t ticket;            /* the listing that it waits for */
+    uint64_t listing_after;     /* the last ticket there was when wants_listing was set */
+    Digest context;             /* as context.c last saw it */
     bool wants_listing;
     bool source_failed, source_was_down;
     bool is_reading; /* a reconcile is at its source */
@@ -43,7 +45,7 @@ typedef struct {
 
 typedef enum {
     RENDER_FINAL,
-    RENDER_EARLY,      /* before its cluster wave, whose APIs it may need */
+    RENDER_EARLY,      /* before its turn, so it may lack APIs or values that others deploy */
     RENDER_LACKS_KIND, /* likewise, and it failed for want of one */
 } RenderTiming;
 
@@ -251,6 +253,7 @@ typedef struct {
     struct event *rest_timer;
     size_t dependents; /* those with spec.dependsOn */
     json_t *awaited;   /* by DependencyView.absent: the keys of those that wait for it */
+    json_t *readers;   /* readers.c: by ConfigMap or Secret, the keys of those that have read it */
     KindListener rule_sets, local_rule_sets, values;
     FleetLink fleets;
 } Releases;
@@ -308,6 +311,14 @@ Source *release_source(const Release *release);
 void release_note_source_state(Release *release);
 /* Go once the source has a listing that is new enough. */
 Gate release_source_gate(Pass *pass);
+
+/* readers.c */
+/* Before it reads that ConfigMap or Secret. */
+void readers_add(Release *release, const Connection *connection, const char *kind,
+                 const char *namespace, const char *name);
+void readers_remove(Release *release);
+/* writer has written or deleted that object. */
+void readers_tell(const Release *writer, const ObjectId *id);
 
 /* render.c */
 /* Go: release_newest is of the newest revision. */

@@ -82,8 +82,9 @@ Gate attempt_make_sync(Attempt *attempt, bool forced, Sync **out)
                                   attempt, &err);
     }
     /* A stored render has no content, and did not depend on the cluster. */
-    bool final = !early ||
-                 (*out && !(attempt->content.renderer && content_reads_cluster(&attempt->content)));
+    bool final =
+        !early || (*out && !release_reads_values(pass->object) &&
+                   !(attempt->content.renderer && content_reads_cluster(&attempt->content)));
     release->render.timing = final                                   ? RENDER_FINAL
                              : !*out && err.status == HTTP_NOT_FOUND ? RENDER_LACKS_KIND
                                                                      : RENDER_EARLY;

@@ -40,6 +40,8 @@ static void changed(void *context, const Change *change)
     if (release->runs.step)
         release->runs.step->has_changed_objects |=
             change->type != CHANGE_REPAIRED && change->type != CHANGE_KEPT;
+    if (change->id && change->type != CHANGE_KEPT && change->type != CHANGE_WARNING)
+        readers_tell(release, change->id);
     release_note(release, change);
 }
 

@@ -94,7 +94,7 @@ typedef struct {
     /* Its newest render. */
     const char *revision;
     bool approved;       /* a person asked to sync it */
-    bool rendered_early; /* before its cluster wave, so it may lack APIs */
+    bool rendered_early; /* before its turn, so it may lack APIs or values that others deploy */
     UpdateOffer update;
     const char *update_to, *stream;
 

@@ -73,8 +73,8 @@ void sync_tell(const Sync *sync, ChangeType type, const ObjectId *id, int32_t wa
     if (*shown)
         redactor_apply(&sync->redactor, shown);
     const Entry *entry = id ? record_find(sync_record(sync), id) : NULL;
-    sync->host.changed(sync->host.context,
-                       &(Change){type, id ? name.text : NULL, wave, shown, entry && entry->hook});
+    sync->host.changed(sync->host.context, &(Change){type, id ? name.text : NULL, wave, shown,
+                                                     entry && entry->hook, id});
 }
 
 Gate sync_permit(const Sync *sync, SyncAct act)

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "gate/gate.h"
+#include "sync/object/identity.h"
 
 typedef struct Sync Sync;
 
@@ -26,8 +27,9 @@ typedef struct {
     ChangeType type;
     const char *object; /* "Deployment shop/web" */
     int32_t wave;
-    const char *note; /* "" if none */
-    bool of_hook;     /* the object is one that a hook made */
+    const char *note;   /* "" if none */
+    bool of_hook;       /* the object is one that a hook made */
+    const ObjectId *id; /* of the object */
 } Change;
 
 typedef enum {

@@ -55,3 +55,31 @@ def test_a_release_may_use_a_kind_that_its_dependency_defines(kube, git_repo):
     kube.apply(r.folder_release(kube, "crds", prune={"includeCRDs": True}))
     kube.wait_condition("release", "app", "Applied")
     assert kube.exists(f"widgets.{group}", "one")
+
+
+@pytest.mark.parametrize("code", ["1", "2"])
+def test_values_that_a_dependency_deploys_go_out_with_their_commit(kube, git_repo, audit, code):
+    def files(tag, value, code):
+        return {
+            "db/db.yaml": m.deployment("db", tag),
+            "cfg/a.yaml": m.configmap("cfg", V=value),
+            "app/a.yaml": m.configmap("app", v=f"code{code}-${{V}}"),
+            "post/a.yaml": m.configmap("post", v=value),
+        }
+
+    app = depending(kube, "app", "cfg")
+    app["spec"]["content"]["postBuild"] = {"substituteFrom": [{"kind": "ConfigMap", "name": "cfg"}]}
+    git_repo.commit(files("1", "old", "1"))
+    others = depending(kube, "db"), depending(kube, "cfg", "db"), depending(kube, "post", "app")
+    kube.apply(r.git_source(git_repo), app, *others)
+    r.wait_ready(kube, "post")
+
+    # The held database gives the app time to read the old value.
+    audit.mark()
+    commit = git_repo.commit(files("hold", "new", code))
+    r.wait_held(kube, "WaitingForDependency", name="post", commit=commit)
+    kube.set_outcome("lab/db:hold", "ok")
+    r.wait_ready(kube, "post", commit=commit)
+    assert kube.get("configmap", "app")["data"] == {"v": f"code{code}-new"}
+    written = [write.name for write in audit.writes() if write.resource == "configmaps"]
+    assert written == ["cfg", "app", "post"]
