@@ -175,7 +175,8 @@ static bool use_credentials(Cluster *cluster, const json_t *object, Err *err)
     cluster->server = digest_of_text(config.server);
     Connection *old = cluster->connection;
     cluster->connection =
-        connection_to_remote_cluster(cluster->managed.key, &config, controller->kube);
+        connection_to_remote_cluster(cluster->managed.key, &config, controller->kube,
+                                     controller->watches ? LIVE_NAMESPACES : LIVE_SNAPSHOT);
     cluster->credentials = credentials;
     cluster->reachable = false;
     cluster->reason = NULL;

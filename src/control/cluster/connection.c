@@ -50,11 +50,12 @@ Connection *connection_to_own_cluster(Kube *kube, LiveMode mode)
     return connection_new(kube, target_new(kube, mode), OWN_SLOTS);
 }
 
-Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store)
+Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store,
+                                         LiveMode mode)
 {
     config->probe_after = REMOTE_PROBE_AFTER;
     Kube *kube = kube_new(config);
-    return connection_new(kube, target_new_remote(name, kube, store), REMOTE_SLOTS);
+    return connection_new(kube, target_new_remote(name, kube, store, mode), REMOTE_SLOTS);
 }
 
 Connection *connection_ref(Connection *connection)

@@ -11,7 +11,8 @@ typedef struct Connection Connection;
 /* Borrows kube. */
 Connection *connection_to_own_cluster(Kube *kube, LiveMode mode);
 /* Takes over *config. Inventories are kept in store's cluster. */
-Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store);
+Connection *connection_to_remote_cluster(const char *name, KubeConfig *config, Kube *store,
+                                         LiveMode mode);
 Connection *connection_ref(Connection *connection);
 void connection_unref(Connection *connection);
 Kube *connection_kube(const Connection *connection);

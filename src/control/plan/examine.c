@@ -105,6 +105,15 @@ static bool mark_file_source(void *found, const json_t *ref UNUSED, Err *err UNU
     return true;
 }
 
+static bool has_applied(const Pass *pass, const Listing *listing)
+{
+    CLEANUP(revision_free) Revision revision = {0};
+    return listing_resolve(listing, release_selector(pass->release, pass->object), &revision,
+                           &(Err){0}) &&
+           str_eq(json_str(json_condition(pass->object, "Applied"), "status"), "True") &&
+           str_eq(json_str(pass->object, "status.appliedRevision"), revision.label);
+}
+
 /* It may differ from what is deployed because of an earlier commit, which still waits. */
 static bool is_spared(const Proposal *proposal, Prospect *prospect)
 {
@@ -114,7 +123,8 @@ static bool is_spared(const Proposal *proposal, Prospect *prospect)
                              : NULL;
     bool reads_more = false;
     idle_each_file_source(pass, mark_file_source, &reads_more, &(Err){0});
-    return !prospect->is_edited && !reads_more && (!now || release_reads_the_same_in(pass, now));
+    return !prospect->is_edited && !reads_more &&
+           (!now || (!has_applied(pass, now) && release_reads_the_same_in(pass, now)));
 }
 
 static void render(Proposal *proposal, Prospect *prospect)

@@ -32,7 +32,8 @@ void outlook_add_object(json_t *outlook, json_t *object)
 bool list_widely(Kube *kube, const Resource *resource, const char *namespace, ListFn *each,
                  void *context, json_t *outlook, Err *err)
 {
-    if (kube_list(kube, &(Collection){.resource = resource}, each, context, NULL, err))
+    /* From the server's cache, as the controller has them. */
+    if (kube_list(kube, &(Collection){resource, .cached = true}, each, context, NULL, err))
         return true;
     if (err->status == HTTP_NOT_FOUND && resource != &resource_releases)
         return true;

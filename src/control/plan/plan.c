@@ -73,8 +73,11 @@ static bool load_kind(void *context, size_t index, Err *err)
     Reconciler *kind = SLIST_FIRST(&proposal->controller->kinds);
     while (index--)
         kind = SLIST_NEXT(kind, link);
+    /* The fetch runs while the Releases are still being listed. */
+    bool fetches = kind == proposal->controller->git_repositories && proposal->proposed->source;
     return list_widely(kind->kube, kind->ops->resource, proposal->proposed->namespace, take_listed,
-                       &(Loading){proposal, kind}, proposal->outlook, err);
+                       &(Loading){proposal, kind}, proposal->outlook, err) &&
+           (!fetches || proposal_fetch_commit(proposal, err));
 }
 
 bool proposal_load(Proposal *proposal, Kube *kube, const Proposed *proposed, Err *err)
@@ -271,7 +274,7 @@ void proposal_clear(Proposal *proposal)
 json_t *outlook_of_proposal(Kube *kube, const Proposed *proposed, Err *err)
 {
     CLEANUP(proposal_clear) Proposal proposal = {0};
-    if (!proposal_load(&proposal, kube, proposed, err) || !proposal_find_commit(&proposal, err) ||
+    if (!proposal_load(&proposal, kube, proposed, err) || !proposal_place_commit(&proposal, err) ||
         !examine_all(&proposal, err) || !proposal_review_present(&proposal, kube, err) ||
         !programs_were_found(err))
         return NULL;

@@ -85,6 +85,8 @@ bool proposal_review_present(Proposal *proposal, Kube *kube, Err *err)
         if (prospect->is_touched && prospect->steps && !prospect->is_new && !prospect->goes)
             *ARRAY_PUSH(prospects, count) = prospect;
     }
+    Proposed nothing = *proposal->proposed;
+    nothing.source = NULL;
     CLEANUP(proposal_clear) Proposal present = {0};
     Review review = {&present, prospects, 0};
     if (!task_each(count, AT_ONCE, choose, &review, err))
@@ -92,6 +94,6 @@ bool proposal_review_present(Proposal *proposal, Kube *kube, Err *err)
     for (size_t i = 0; i < count; i++)
         if (prospects[i])
             prospects[review.count++] = prospects[i];
-    return review.count == 0 || (proposal_load(&present, kube, proposal->proposed, err) &&
+    return review.count == 0 || (proposal_load(&present, kube, &nothing, err) &&
                                  task_each(review.count, AT_ONCE, review_one, &review, err));
 }

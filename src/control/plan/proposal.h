@@ -38,6 +38,7 @@ typedef struct {
     Redactor secrets;
 
     /* reach.c */
+    Source *source; /* until a round has run */
     char *url, *branch;
     Revision revision;
     Map listings;       /* by the key of a GitRepository of that URL: as it is now */
@@ -52,7 +53,8 @@ bool list_widely(Kube *kube, const Resource *resource, const char *namespace, Li
                  void *context, json_t *outlook, Err *err);
 
 /* plan.c */
-/* With the cluster's objects as they are. Clear it also after a failure. */
+/* With the cluster's objects as they are, and the commit if one is proposed. Clear it also after a
+ * failure. */
 bool proposal_load(Proposal *proposal, Kube *kube, const Proposed *proposed, Err *err);
 void proposal_clear(Proposal *proposal);
 char *key_with_kind(const Managed *managed) NEVER_NULL;
@@ -62,8 +64,10 @@ void prospect_note_edit(Proposal *proposal, Release *release, const char *maker)
 void proposal_note_problem(const Proposal *proposal, const Managed *managed, const Gate *gate);
 
 /* reach.c. Sources and Clusters are reached when they are first needed. */
-/* Finds the commit and the branch, and makes due all that reads them. */
-bool proposal_find_commit(Proposal *proposal, Err *err);
+/* Needs only the GitRepositories. */
+bool proposal_fetch_commit(Proposal *proposal, Err *err);
+/* Finds its branch, and makes due all that reads that. */
+bool proposal_place_commit(Proposal *proposal, Err *err);
 /* source may be NULL. */
 void reach_source(Proposal *proposal, Source *source);
 bool reach_sources_of(Proposal *proposal, const Pass *pass, Err *err);

@@ -345,7 +345,7 @@ static void make_readers_due(Proposal *proposal)
             json_object_set_new(proposal->due_fleets, slot->key, json_null());
 }
 
-bool proposal_find_commit(Proposal *proposal, Err *err)
+bool proposal_fetch_commit(Proposal *proposal, Err *err)
 {
     const Proposed *proposed = proposal->proposed;
     AUTO_FREE char *key = xasprintf("%s/%s", proposed->namespace, proposed->source);
@@ -356,20 +356,29 @@ bool proposal_find_commit(Proposal *proposal, Err *err)
     if (!source->listing)
         return err_set(err, "GitRepository %s: %s", key, str_or(source->failure, "no answer"));
     proposal->url = git_url_bare(source->url, strlen(source->url));
-    if (!find_revision(proposal, source, err) || !choose_branch(proposal, source, err))
+    if (!find_revision(proposal, source, err))
         return false;
-    move_branch(proposal, source);
     Checkout *checkout =
         source_checkout(proposal->controller->cache, source->remote, &proposal->revision, err);
     if (!checkout)
         return err_wrap(err, "GitRepository %s", key);
     checkout_release(checkout);
+    proposal->source = source;
+    return true;
+}
+
+bool proposal_place_commit(Proposal *proposal, Err *err)
+{
+    Source *source = proposal->source;
+    if (!choose_branch(proposal, source, err))
+        return false;
+    move_branch(proposal, source);
     AUTO_JSON json_t *object = managed_object(&source->managed);
     if (!json_at(object, "status"))
         outlook_assume(proposal->outlook,
                        "The controller has no tenants. It has not said so, as "
                        "it has not looked at GitRepository %s.",
-                       key);
+                       source->managed.key);
     make_readers_due(proposal);
     return true;
 }

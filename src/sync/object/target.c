@@ -12,9 +12,9 @@ Target *target_new(Kube *kube, LiveMode mode)
     return target;
 }
 
-Target *target_new_remote(const char *cluster, Kube *kube, Kube *store)
+Target *target_new_remote(const char *cluster, Kube *kube, Kube *store, LiveMode mode)
 {
-    Target *target = target_new(kube, LIVE_NAMESPACES);
+    Target *target = target_new(kube, mode);
     target->store = store;
     target->remote = xstrdup(cluster);
     return target;
@@ -25,8 +25,13 @@ Target *target_new_as(const Target *base, const char *user)
     Target *target = NEW(Target);
     Kube *kube = kube_new_as(base->kube, user);
     /* Its own watches: those of the base would show it what it may not read. */
-    *target = (Target){kube, base->store,     xstrdup(base->remote),
-                       true, base->discovery, .live = live_new(kube, LIVE_NAMESPACES)};
+    *target = (Target){
+        kube,
+        base->store,
+        xstrdup(base->remote),
+        true,
+        base->discovery,
+        .live = live_new(kube, live_is_watching(base->live) ? LIVE_NAMESPACES : LIVE_SNAPSHOT)};
     return target;
 }
 

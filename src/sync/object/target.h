@@ -24,7 +24,7 @@ typedef struct {
 /* Borrows kube. */
 Target *target_new(Kube *kube, LiveMode mode);
 /* Borrows both. */
-Target *target_new_remote(const char *cluster, Kube *kube, Kube *store);
+Target *target_new_remote(const char *cluster, Kube *kube, Kube *store, LiveMode mode);
 /* The same cluster, with every deployed object read and written as that user. Borrows base. */
 Target *target_new_as(const Target *base, const char *user);
 /* After every Sync and Inventory on it. */

@@ -21,7 +21,8 @@ static Track *ensure_track(Sync *sync, const ObjectId *id, const Resource *resou
         return track;
     const Definition *definition = definition_find(sync, id);
     /* The controller's policy may change under a running track. */
-    bool with_status = !sync->policy.one_shot || object_id_is_crd(id) || sync->keeps_counts ||
+    bool lasts = !sync->policy.one_shot && live_is_watching(sync->inventory->target->live);
+    bool with_status = lasts || object_id_is_crd(id) || sync->keeps_counts ||
                        sync->hook_count > 0 || sync->purpose == SYNC_REMOVE ||
                        (sync->policy.health && !sync->policy.skip_final_health) ||
                        sync_has_health_gate(sync) || sync->predeploys;
