@@ -148,8 +148,10 @@ static Millis deliver(Board *board, const json_t *object, const char *key, json_
     if (!sent && !str_eq(board->failure, err.text))
         log_warn("GitRepository %s: cannot post a commit status: %s", board->key, err.text);
     str_assign(&board->failure, sent ? NULL : err.text);
-    if (!sent && err.kind != ERR_INPUT)
-        return MAX(pause, backoff_delay(++board->failures, SECOND, LONGEST_RETRY));
+    if (!sent && err.kind != ERR_INPUT) {
+        Millis delay = backoff_delay(++board->failures, SECOND, LONGEST_RETRY);
+        return MAX(pause, delay);
+    }
     board->failures = 0;
     json_object_set_new(entry, "at", json_integer(clock_steady()));
     json_object_set(board->posted, key, entry);

@@ -62,7 +62,7 @@ static bool review_one(void *context, size_t index, Err *err)
         old->is_edited = true;
         prospect_render(review->present, old);
     }
-    const Sync *sync = release ? release->runs.next : NULL;
+    const Sync *sync = old ? release->runs.next : NULL;
     if (sync && may_wait_already(prospect) &&
         digest_eq(sync_id(sync), sync_id(prospect->release->runs.next))) {
         prospect->is_touched = false;
