@@ -44,7 +44,7 @@ BUGS = {
     "lookup-finds-nothing": Bug(
         "password",
         "src/sync/store/lookups.c",
-        "    if (object)\n        add_object(out, object);\n",
+        "    if (object)\n        add_object(reader, out, object);\n",
         "",
     ),
     "revision-never-counts": Bug(

@@ -164,6 +164,13 @@ def volume(kube, number=0):
     return m.manifest("v1", "PersistentVolume", f"{kube.namespace}-{number}", spec=spec)
 
 
+def offer_volume(kube):
+    """A claim that comes before the volume is available can keep its Pod waiting for minutes."""
+    made = volume(kube)
+    kube.apply(made)
+    wait_for(lambda: kube.get("pv", made["metadata"]["name"])["status"]["phase"] == "Available")
+
+
 def database(kube, size="1Gi", label="db"):
     spec = {
         "replicas": 1,
@@ -197,7 +204,7 @@ def kill_within_replacement(app, kube, fault_proxy, successor):
 
 
 def test_a_replaced_stateful_set_keeps_its_pods_and_claims(app, kube, fault_proxy):
-    kube.apply(volume(kube))
+    offer_volume(kube)
     app.apply(database(kube))
     wait_adopted(kube, "pvc", "data-db-0")
     pod, claim = kube.uid("pod", "db-0"), kube.uid("pvc", "data-db-0")
@@ -250,7 +257,8 @@ def own(kube, kind, name, owner):
 
 def test_the_garbage_collector_gets_nothing_that_is_protected(app, kube):
     group = f"{kube.namespace}.example.com"
-    kube.apply(volume(kube), m.annotated(m.secret("issued"), NEVER))
+    offer_volume(kube)
+    kube.apply(m.annotated(m.secret("issued"), NEVER))
     app.apply(
         database(kube),
         m.crd(group),
