@@ -4,17 +4,19 @@ import json
 from datetime import datetime
 
 from lab.api import Json
-from lab.files import Files
+from lab.files import Files, write_files
 from lab.git import GitRepo
 from lab.tools import Arg
 from support.convoy import Convoy, Result
 
 
 def propose(repo: GitRepo, files: Files, branch: str = "change") -> str:
-    """A commit on a new branch, with main checked out again."""
-    repo.git("checkout", "-B", branch)
-    commit = repo.commit(files)
-    repo.git("checkout", "main")
+    """A commit on a new branch. HEAD never has it, as a controller may follow that."""
+    write_files(repo.folder, files)
+    repo.git("add", "--all")
+    commit = repo.git("commit-tree", "-p", "main", "-m", "Propose", repo.git("write-tree"))
+    repo.git("update-ref", f"refs/heads/{branch}", commit)
+    repo.git("reset", "--hard")
     return commit
 
 
