@@ -20,6 +20,7 @@ struct Mirror {
     GitObjects *objects;
     size_t fetches, bytes, first_bytes;
     bool is_spent, is_damaged; /* either way, nothing more is fetched into it */
+    bool refuses_filters;      /* its server */
     Map folders;               /* by id: the last that were read */
     size_t folder_bytes;
 };
@@ -50,7 +51,16 @@ static Mirror *mirror_new(const FetchJob *job, const char *commit, Err *err)
     return NULL;
 }
 
-static void weigh(Mirror *mirror)
+/* Newer versions of git copy all that is in other packs when they first fetch as a partial clone.
+ */
+static void mark_as_promised(const char *pack)
+{
+    AUTO_FREE char *mark = xasprintf("%.*spromisor", (int)(strlen(pack) - strlen("pack")), pack);
+    Err only_slower;
+    file_write(mark, "", 0, &only_slower);
+}
+
+static void take_packs(Mirror *mirror)
 {
     AUTO_FREE char *packs = path_join(mirror->dir, "objects/pack");
     AUTO_STRLIST StrList names = {0};
@@ -59,6 +69,8 @@ static void weigh(Mirror *mirror)
     mirror->bytes = 0;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(packs, names.items[i]);
+        if (mirror->fetches == 0 && str_ends(path, ".pack"))
+            mark_as_promised(path);
         struct stat info;
         mirror->bytes += stat(path, &info) == 0 ? (size_t)info.st_size + DISK_BYTES_PER_FILE : 0;
     }
@@ -77,7 +89,7 @@ static Outcome fetch_into(Mirror *mirror, const FetchJob *job, const char *const
     mirror->is_spent = true; /* a fetch that is killed leaves its locks */
     if (!git_run(job, mirror->dir, way, FETCH_TIMEOUT, NULL, &refused, err))
         return refused ? GOT_REFUSAL : GOT_NO_ANSWER;
-    weigh(mirror);
+    take_packs(mirror);
     AUTO_FREE char *name = xasprintf("%s^{commit}^{tree}", commit);
     AUTO_BUF Buf unused = {0};
     if (git_objects_read(mirror->objects, name, FOLDER_MAX_BYTES, top, &unused, err))
@@ -86,8 +98,22 @@ static Outcome fetch_into(Mirror *mirror, const FetchJob *job, const char *const
     return GOT_NO_ANSWER;
 }
 
-/* Tries the cheapest way first. A server may refuse a hash that it does not advertise, or any
- * shallow fetch, and the ref may have moved since it was listed. */
+/* Two walks through the whole tree would cost more than the change. The server spares its own if
+ * the new commit's parent, which we mostly have, is within the depth. git spares ours in a partial
+ * clone, here with a filter that leaves nothing out; mirror_read checks each object anyway. */
+static Outcome fetch_change(Mirror *mirror, const FetchJob *job, const char *refspec,
+                            const char *commit, ContentId *top, Err *err)
+{
+    AUTO_FREE char *url = xasprintf("remote.origin.url=%s", job->address.url);
+    return fetch_into(mirror, job,
+                      GIT("-c", url, "-c", "remote.origin.promisor=true", "-c",
+                          "remote.origin.partialCloneFilter=blob:limit=1024g", "fetch", "--quiet",
+                          "--no-tags", "--depth=2", "--", "origin", refspec),
+                      commit, top, err);
+}
+
+/* Tries the cheapest way first. A server may refuse a hash that it does not advertise, a filter, or
+ * any shallow fetch, and the ref may have moved since it was listed. */
 Mirror *mirror_fetch(const FetchJob *job, Mirror *known, const Revision *revision, ContentId *top,
                      Err *err)
 {
@@ -103,8 +129,13 @@ Mirror *mirror_fetch(const FetchJob *job, Mirror *known, const Revision *revisio
             "+refs/tags/*:refs/tags/*"),
     };
     Outcome outcome = GOT_REFUSAL;
-    if (known && !known->is_spent && mirror_is_whole(known))
-        outcome = fetch_into(known, job, ways[0], revision->id, top, err);
+    if (known && !known->is_spent && mirror_is_whole(known)) {
+        if (!known->refuses_filters)
+            outcome = fetch_change(known, job, by_hash, revision->id, top, err);
+        known->refuses_filters = outcome == GOT_REFUSAL;
+        if (known->refuses_filters)
+            outcome = fetch_into(known, job, ways[0], revision->id, top, err);
+    }
     if (outcome == GOT_COMMIT) {
         known->holders++;
         return known;

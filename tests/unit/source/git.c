@@ -233,14 +233,14 @@ static bool list_and_check_out(void *context, size_t index, Err *err)
     return listing && crowd->checkouts[index];
 }
 
-/* Notes the arguments of each run of git in the file "runs", and adds options. Gives the old PATH.
- */
+/* Notes the arguments of each run of git in the file "runs", and what that starts in "trace". Adds
+ * options. Gives the old PATH. */
 static char *spy_on_git(const char *options)
 {
-    shell(
-        "mkdir bin; printf '#!/bin/sh\\necho \"$*\" >> %%s/runs\\nexec %%s %s \"$@\"\\n' \"$PWD\" "
-        "\"$(command -v git)\" > bin/git; chmod +x bin/git",
-        options);
+    shell("mkdir bin; printf '#!/bin/sh\\necho \"$*\" >> %%s/runs\\n"
+          "GIT_TRACE=%%s/trace exec %%s %s \"$@\"\\n' \"$PWD\" \"$PWD\" "
+          "\"$(command -v git)\" > bin/git; chmod +x bin/git",
+          options);
     char *old = xstrdup(getenv("PATH"));
     AUTO_FREE char *bin = realpath("bin", NULL);
     AUTO_FREE char *path = xasprintf("%s:%s", bin, old);
@@ -284,6 +284,54 @@ static void a_server_may_refuse_to_be_asked_by_hash(void **state)
     setenv("PATH", path, 1);
     assert_string_equal(shell("grep -o 'depth=[0-9]*' runs | xargs"), "depth=1 depth=50");
     assert_lacks(shell("cat runs"), "refs/heads/*");
+}
+
+static void assert_head_has(const Remote *remote, const char *path, const char *text)
+{
+    AUTO_REVISION Revision revision = must_pin(remote, "");
+    assert_file(remote, &revision, path, text);
+}
+
+/* Each step brings back objects that lie behind what has been fetched. */
+static void follow_a_winding_history(const char *server_settings)
+{
+    Remote remote = make_repository("");
+    shell("cd repo; git branch side; %s", server_settings);
+    commit("two");
+    commit("three");
+    AUTO_FREE char *path = spy_on_git("");
+    assert_head_has(&remote, "file", "three");
+    shell("rm trace");
+    commit("one");
+    assert_head_has(&remote, "file", "one");
+    shell("cd repo; git checkout -q side; printf side > other; git add -A; git commit -qm side; "
+          "git checkout -q trunk; git merge -qm merge side");
+    assert_head_has(&remote, "other", "side");
+    commit("four");
+    commit("five");
+    commit("six");
+    assert_head_has(&remote, "file", "six");
+    shell("git -C repo reset -q --hard HEAD~6");
+    assert_head_has(&remote, "file", "two");
+    setenv("PATH", path, 1);
+    assert_string_equal(shell("grep -c ^init runs"), "1");
+}
+
+static void a_later_fetch_does_not_walk_the_whole_tree(void **state)
+{
+    (void)state;
+    follow_a_winding_history("git config uploadpack.allowFilter true");
+    assert_contains(shell("cat trace"), "index-pack");
+    assert_lacks(shell("cat trace"), "rev-list");
+    assert_lacks(shell("cat trace"), "pack-objects --exclude-promisor");
+}
+
+static void a_server_that_refuses_filters_is_asked_for_one_once(void **state)
+{
+    (void)state;
+    follow_a_winding_history(
+        "git config uploadpack.allowFilter true; git config uploadpackfilter.allow false");
+    assert_string_equal(shell("grep -c promisor runs"), "1");
 }
 
 static void a_server_that_gives_nothing_is_asked_once(void **state)
@@ -410,6 +458,8 @@ static int all_tests(void)
         WITH_CACHE(files_come_out_as_committed),
         WITH_CACHE(a_pinned_commit_is_fetched_after_its_branch_moved_on),
         WITH_CACHE(a_server_may_refuse_to_be_asked_by_hash),
+        WITH_CACHE(a_later_fetch_does_not_walk_the_whole_tree),
+        WITH_CACHE(a_server_that_refuses_filters_is_asked_for_one_once),
         WITH_CACHE(a_server_that_gives_nothing_is_asked_once),
         WITH_CACHE(a_checkout_knows_the_fleet_files_at_its_top),
         WITH_CACHE(sha256_repositories_work),
