@@ -35,10 +35,9 @@ static bool needs_check(const Sync *sync, const Item *item)
         return taken && item->phase == PHASE_WORKLOAD && item_state(sync, item) == STATE_DRIFTED;
     if (!item->has_replicas || (!taken && item_state(sync, item) == STATE_SYNCED))
         return false;
-    const Repairs *repairs = &item->repairs;
     bool changed = live && live->item.version != item->autoscaler_checked &&
                    (!item->autoscaled || item_state(sync, item) != STATE_SYNCED);
-    return changed || !repairs->autoscaler_at || clock_now() > repairs->autoscaler_at + LOOK_AGAIN;
+    return changed || !item->autoscaler_at || clock_now() > item->autoscaler_at + LOOK_AGAIN;
 }
 
 /* The autoscaler's taking the count is no drift, and its leaving is. */
@@ -80,8 +79,8 @@ static bool check_item(void *context, size_t index, Err *err)
             autoscaler, rendered, json_int(object, "spec.replicas", REPLICAS_UNKNOWN));
         judge_drift(check, item, object);
     }
-    item->repairs.autoscaler = autoscaler;
-    item->repairs.autoscaler_at = clock_now();
+    item->autoscaler = autoscaler;
+    item->autoscaler_at = clock_now();
     item->autoscaler_checked = version;
     return true;
 }
@@ -104,13 +103,13 @@ bool autoscaled_count(Sync *sync, const Item *item, int64_t *count, char **uid, 
 {
     *count = REPLICAS_UNKNOWN;
     if (!item->has_replicas ||
-        !autoscaler_has_count(item->repairs.autoscaler, item->first_replicas, REPLICAS_UNKNOWN))
+        !autoscaler_has_count(item->autoscaler, item->first_replicas, REPLICAS_UNKNOWN))
         return true;
     AUTO_JSON json_t *live = NULL;
     if (!item_read(sync, item, NULL, &live, err))
         return false;
     int64_t present = json_int(live, "spec.replicas", REPLICAS_UNKNOWN);
-    if (live && autoscaler_has_count(item->repairs.autoscaler, item->first_replicas, present)) {
+    if (live && autoscaler_has_count(item->autoscaler, item->first_replicas, present)) {
         *count = present;
         *uid = xstrdup(json_text(live, "metadata.uid"));
     }

@@ -73,11 +73,11 @@ static void note_garbage(Record *record, const BlobRef *bundle)
 
 static void drop_from_history(Record *record, size_t index)
 {
-    note_garbage(record, &record->history[index].bundle);
-    run_clear(&record->history[index]);
+    Run *history = record_history(record);
+    note_garbage(record, &history[index].bundle);
+    run_clear(&history[index]);
     record->history_count--;
-    memmove(&record->history[index], &record->history[index + 1],
-            (record->history_count - index) * sizeof(Run));
+    memmove(&history[index], &history[index + 1], (record->history_count - index) * sizeof(Run));
 }
 
 static void retire_current_run(Record *record)
@@ -90,13 +90,12 @@ static void retire_current_run(Record *record)
     }
     run_clear_waves(run);
     run_clear_hooks(run);
+    Run *history = record_history(record);
     /* Repeats of one render would crowd the others out. */
     for (size_t i = record->history_count; i-- > 0;)
-        if (digest_eq(&record->history[i].id, &run->id) &&
-            (is_good(run) || !is_good(&record->history[i])))
+        if (digest_eq(&history[i].id, &run->id) && (is_good(run) || !is_good(&history[i])))
             drop_from_history(record, i);
-    /* With no room to spare, as a controller holds thousands of these. */
-    record->history = xreallocarray(record->history, record->history_count + 1, sizeof(Run));
+    record->history = xreallocarray(history, record->history_count + 1, sizeof(Run));
     record->history[record->history_count++] = *run;
     *run = (Run){0};
 }
@@ -108,7 +107,7 @@ static void trim_history(Record *record, size_t keep)
     const Run *good = newest_good(record, NULL);
     uint32_t spared = good ? good->number : 0;
     for (size_t i = 0; i < record->history_count && record->history_count >= keep;) {
-        const Run *run = &record->history[i];
+        const Run *run = record_run(record, record->history_count - i);
         if (run->number == spared || digest_eq(&run->id, &record->rejected))
             i++;
         else

@@ -29,6 +29,13 @@ typedef struct {
     bool deviates, in_atomic; /* the body got live values; see keep_ignored */
 } Ignoring;
 
+typedef enum {
+    AUTOSCALER_NONE,
+    AUTOSCALER_UNKNOWN, /* this account may not list them */
+    AUTOSCALER_FROM_ONE,
+    AUTOSCALER_FROM_ZERO, /* it also scales to 0 and back, as KEDA does */
+} Autoscaler;
+
 /* One object of the render. */
 typedef struct Item {
     ObjectId *id;
@@ -43,11 +50,13 @@ typedef struct Item {
     const struct Item *crd; /* the one in this render that defines its kind */
     Track *track;           /* NULL until its kind is served */
     Explanation *explanation;
-    Millis written_at; /* steady clock */
-    Repairs repairs;
-    Ignoring ignoring;
+    Millis written_at;             /* steady clock */
+    Repairs *repairs;              /* NULL until it has drifted */
+    Ignoring *ignoring;            /* likewise, or until a rule has matched it */
     int32_t floor, first_replicas; /* if floored */
     uint64_t autoscaler_checked;   /* the version at which `autoscaled` was found */
+    Millis autoscaler_at;          /* when the next was looked up */
+    Autoscaler autoscaler;
     bool floored, autoscaled;
     bool keeps_count; /* if it is made again, it gets the replicas that it last had */
     bool is_hook, shared_crd, expires, may_replace, has_replicas;

@@ -24,7 +24,8 @@ void item_clear(Item *item)
     free(item->resting_body);
     free(item->position);
     explanation_free(item->explanation);
-    repairs_clear(&item->repairs);
+    repairs_free(item->repairs);
+    free(item->ignoring);
 }
 
 const char *item_body(const Item *item)

@@ -14,20 +14,27 @@ static Millis repair_delay(unsigned repairs)
     return repairs < FREE_REPAIRS ? 0 : MIN(SECOND << MIN(repairs - FREE_REPAIRS, 16), 5 * MINUTE);
 }
 
+static Repairs *repairs_of(Item *item)
+{
+    return item->repairs ?: (item->repairs = NEW(Repairs));
+}
+
 void repair_count(Item *item)
 {
-    Repairs *repairs = &item->repairs;
+    Repairs *repairs = repairs_of(item);
     Millis now = clock_now();
     bool fight = now - repairs->last_at < repair_delay(repairs->count) + FIGHT_WINDOW;
     repairs->count = fight ? repairs->count + 1 : 1;
     repairs->last_at = now;
 }
 
-void repairs_clear(Repairs *repairs)
+void repairs_free(Repairs *repairs)
 {
+    if (!repairs)
+        return;
     json_decref(repairs->contested);
     free(repairs->writer);
-    *repairs = (Repairs){0};
+    free(repairs);
 }
 
 void repair_clear(Repair *repair)
@@ -49,9 +56,11 @@ static void describe_fight(const Repairs *repairs, const char *what, char out[ME
 
 bool repair_begin(Sync *sync, Item *item, Repair *repair, Err *err)
 {
-    Repairs *repairs = &item->repairs;
+    if (!item->repairing || !item_live(item))
+        return true;
+    Repairs *repairs = repairs_of(item);
     Fight *fight = &repairs->fight;
-    if (!item->repairing || !item_live(item) || !fight_goes_on(fight, NULL, clock_now()))
+    if (!fight_goes_on(fight, NULL, clock_now()))
         return true;
     if (!item_read(sync, item, ACCEPT_METADATA, &repair->before, err))
         return false;
@@ -76,7 +85,7 @@ bool repair_begin(Sync *sync, Item *item, Repair *repair, Err *err)
 
 bool repair_end(Sync *sync, Item *item, const Repair *repair, const json_t *result)
 {
-    Repairs *repairs = &item->repairs;
+    Repairs *repairs = repairs_of(item);
     AUTO_JSON json_t *regained =
         repair->before ? field_set_minus(fields_of_ours(result), fields_of_ours(repair->before))
                        : NULL;
@@ -102,8 +111,8 @@ bool repair_end(Sync *sync, Item *item, const Repair *repair, const json_t *resu
 
 Millis repair_held_until(const Item *item, ObjectState state)
 {
-    const Repairs *repairs = &item->repairs;
-    if (state != STATE_DRIFTED && state != STATE_MISSING)
+    const Repairs *repairs = item->repairs;
+    if (!repairs || (state != STATE_DRIFTED && state != STATE_MISSING))
         return 0;
     Millis until = repairs->last_at + repair_delay(repairs->count);
     const LiveObject *live = item_live(item);
@@ -117,11 +126,11 @@ Gate held_repair_gate(const Sync *sync)
     Gate gate = gate_go();
     for (size_t i = 0; i < sync->all.count; i++) {
         const Item *item = &sync->all.items[i];
-        Millis until = item->repairs.count ? repair_held_until(item, item_state(sync, item)) : 0;
+        Millis until = item->repairs ? repair_held_until(item, item_state(sync, item)) : 0;
         if (!until || (gate.answer != GATE_GO && gate.look_again <= until))
             continue;
         char message[MESSAGE_SIZE];
-        describe_fight(&item->repairs, object_name(item->id).text, message);
+        describe_fight(item->repairs, object_name(item->id).text, message);
         gate = gate_wait(REASON_DRIFTED, until, "%s", message);
     }
     return gate;

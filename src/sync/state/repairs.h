@@ -8,13 +8,6 @@
 struct Item;
 struct Sync;
 
-typedef enum {
-    AUTOSCALER_NONE,
-    AUTOSCALER_UNKNOWN, /* this account may not list them */
-    AUTOSCALER_FROM_ONE,
-    AUTOSCALER_FROM_ZERO, /* it also scales to 0 and back, as KEDA does */
-} Autoscaler;
-
 /* What is remembered of the other writers of one object. */
 typedef struct {
     Millis last_at;
@@ -24,9 +17,6 @@ typedef struct {
     json_t *contested; /* the set of fields that the fight is about; NULL if not known yet */
     char *writer;      /* who last took them; NULL if not known */
     Digest tolerated;  /* during a hold: the fingerprint with only those fields amiss */
-
-    Autoscaler autoscaler;
-    Millis autoscaler_at; /* when that was looked up */
 } Repairs;
 
 /* One write that corrects drift. */
@@ -35,7 +25,7 @@ typedef struct {
     json_t *left;   /* the set of fields to leave to the other writer, or NULL */
 } Repair;
 
-void repairs_clear(Repairs *repairs);
+void repairs_free(Repairs *repairs);
 /* Notes that the item's drift is about to be corrected. */
 void repair_count(struct Item *item);
 bool repair_begin(struct Sync *sync, struct Item *item, Repair *repair, Err *err);

@@ -23,7 +23,7 @@ bool inventory_load(Inventory *inventory, Err *err);
 /* The render of its last sync, unless that was a rollback or a pin; then out->revision
  * stays NULL. */
 bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err);
-/* Between syncs: forgets what it can read again. */
+/* Between syncs: forgets what it can read again, and keeps the rest small. */
 void inventory_rest(Inventory *inventory);
 /* As of the last load. */
 bool inventory_exists(const Inventory *inventory);

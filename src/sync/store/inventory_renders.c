@@ -39,6 +39,7 @@ void inventory_take_renders(Inventory *inventory, const json_t *secret)
 void inventory_rest(Inventory *inventory)
 {
     json_decref(TAKE(inventory->renders));
+    record_rest(&inventory->record);
 }
 
 static bool have_renders(Inventory *inventory, Err *err)
@@ -87,12 +88,13 @@ bool inventory_put_renders(Inventory *inventory, json_t *secret, Err *err)
 {
     const Record *record = &inventory->record;
     for (size_t age = 0; age <= record->history_count; age++) {
-        const BlobRef *ref = &record_run(record, age)->bundle;
-        if (!is_small(ref))
+        /* A copy, as the inventory may come to rest while its lock is being renewed. */
+        BlobRef ref = record_run(record, age)->bundle;
+        if (!is_small(&ref))
             continue;
         if (!have_renders(inventory, err))
             return false;
-        AUTO_FREE char *key = key_of(ref);
+        AUTO_FREE char *key = key_of(&ref);
         json_t *render = json_object_get(inventory->renders, key);
         if (render)
             json_object_set(json_ensure(secret, "data"), key, render);

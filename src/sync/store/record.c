@@ -25,9 +25,36 @@ void record_remove(Record *record, Entry *entry)
     free(entry);
 }
 
+Run *record_history(Record *record)
+{
+    if (record->resting_history) {
+        AUTO_FREE char *text = unsqueeze(record->resting_history);
+        free(TAKE(record->resting_history));
+        record->history = runs_decode(text);
+    }
+    return record->history;
+}
+
 const Run *record_run(const Record *record, size_t age)
 {
-    return age ? &record->history[record->history_count - age] : &record->run;
+    return age ? &record_history((Record *)record)[record->history_count - age] : &record->run;
+}
+
+static void free_history(Record *record)
+{
+    for (size_t i = 0; record->history && i < record->history_count; i++)
+        run_clear(&record->history[i]);
+    free(TAKE(record->history));
+    free(TAKE(record->resting_history));
+}
+
+void record_rest(Record *record)
+{
+    if (!record->history || !record->history_count)
+        return;
+    AUTO_FREE char *text = runs_encode(record->history, record->history_count);
+    free_history(record);
+    record->resting_history = squeeze(text);
 }
 
 void hook_record_clear(HookRecord *hook)
@@ -71,9 +98,7 @@ void record_clear(Record *record)
         record_remove(record, slot->value);
     map_free(&record->entries);
     run_clear(&record->run);
-    for (size_t i = 0; i < record->history_count; i++)
-        run_clear(&record->history[i]);
-    free(record->history);
+    free_history(record);
     free(record->cluster);
     free(record->rejection);
     free(record->garbage);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/squeeze.h"
 #include "manifest/hook.h"
 #include "manifest/object.h"
 #include "sync/object/identity.h"
@@ -113,7 +114,8 @@ typedef struct {
 typedef struct {
     Map entries; /* by ObjectId.key */
     Run run;
-    Run *history; /* oldest first */
+    Run *history; /* oldest first; or, while it rests, the next. Read it with record_history */
+    Squeezed *resting_history;
     size_t history_count;
     char *cluster;           /* where its objects are, if that is not where it is stored */
     bool installed;          /* it has been deployed before, by convoy or by another tool */
@@ -131,6 +133,9 @@ Entry *record_ensure(Record *record, const ObjectId *id);
 void record_remove(Record *record, Entry *entry);
 /* Age 0 is the current run, and history_count the oldest. */
 const Run *record_run(const Record *record, size_t age);
+Run *record_history(Record *record);
+/* Keeps the history small until it is next read. Pointers into it are void from then on. */
+void record_rest(Record *record);
 void record_clear(Record *record);
 
 void hook_record_clear(HookRecord *hook);
@@ -148,3 +153,6 @@ enum { RECORD_VERSION = 2 };
 void record_encode(const Record *record, Buf *out);
 /* Refuses a version that it does not know, and anything damaged: a guess could delete. */
 bool record_decode(const char *text, size_t len, Record *out, Err *err);
+/* The caller frees the text. Only what the first gives may be given to the second. */
+char *runs_encode(const Run *runs, size_t count);
+Run *runs_decode(const char *text);

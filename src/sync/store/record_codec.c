@@ -278,12 +278,30 @@ static void write_line(json_t *owned, Buf *out)
     json_decref(owned);
 }
 
+char *runs_encode(const Run *runs, size_t count)
+{
+    AUTO_JSON json_t *all = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(all, write_run(&runs[i]));
+    return json_to_text(all);
+}
+
+Run *runs_decode(const char *text)
+{
+    Err none;
+    AUTO_JSON json_t *all = json_parse(text, strlen(text), &none);
+    Run *runs = xcalloc(json_array_size(all), sizeof(Run));
+    for (size_t i = 0; i < json_array_size(all); i++)
+        read_run(json_array_get(all, i), &runs[i]);
+    return runs;
+}
+
 /* A line for the whole and then one for each object, so that no large tree is ever held. */
 void record_encode(const Record *record, Buf *out)
 {
     json_t *head = write_members(record_members, record), *history = json_array();
-    for (size_t i = 0; i < record->history_count; i++)
-        json_array_append_new(history, write_run(&record->history[i]));
+    for (size_t age = record->history_count; age > 0; age--)
+        json_array_append_new(history, write_run(record_run(record, age)));
     json_object_update_new(head, json_pack("{s:i,s:I,s:o,s:o}", "version", RECORD_VERSION,
                                            "objects", (json_int_t)record->entries.count, "sync",
                                            write_run(&record->run), "history", history));

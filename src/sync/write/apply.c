@@ -38,7 +38,8 @@ bool item_written(Sync *sync, Item *item, const json_t *object, bool created, Er
                               ", by which convoy watches it");
     entry->hash = item->hash;
     entry->fields = fields_fingerprint(object);
-    entry->ignored = item->ignoring.deviates ? ignored_digest(sync, item) : (Digest){""};
+    entry->ignored =
+        item->ignoring && item->ignoring->deviates ? ignored_digest(sync, item) : (Digest){""};
     entry->replicas = item->keeps_count
                           ? (int32_t)json_int(object, "spec.replicas", REPLICAS_UNKNOWN)
                           : REPLICAS_UNKNOWN;

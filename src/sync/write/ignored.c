@@ -21,10 +21,16 @@ static bool only_repairs(const Sync *sync, const Item *item)
     return item->repairing || (entry && digest_eq(&entry->hash, &item->hash));
 }
 
+Ignoring *ignoring_of(const Item *item)
+{
+    return item->ignoring ?: (((Item *)item)->ignoring = NEW(Ignoring));
+}
+
 bool ignored_keep(Sync *sync, const Item *item, bool dry_run, char **body, bool *retry, Err *err)
 {
-    Ignoring *ignoring = &((Item *)item)->ignoring;
-    *retry = ignoring->deviates = false;
+    *retry = false;
+    if (item->ignoring)
+        item->ignoring->deviates = false;
     if (!sync->policy.ignored || item->is_hook)
         return true;
     const char *text = *body ?: item_body(item);
@@ -41,6 +47,7 @@ bool ignored_keep(Sync *sync, const Item *item, bool dry_run, char **body, bool 
         return true;
     redactor_add_object(&sync->redactor, live);
     AUTO_JSON json_t *rendered = json_deep_copy(object);
+    Ignoring *ignoring = ignoring_of(item);
     if (!keep_ignored(rules, live, object, &ignoring->in_atomic, err))
         return false;
     ignoring->deviates = !json_equal(object, rendered);

@@ -14,3 +14,5 @@ Digest ignored_digest(const Sync *sync, const Item *item);
 /* ignored_drift.c. After observe_all: finds out which changed objects have really drifted. Gives
  * the wall time at which to do so again, though no watch has news, or NEVER. */
 Millis ignored_judge_drift(Sync *sync);
+/* Made when it is first needed. */
+Ignoring *ignoring_of(const Item *item);

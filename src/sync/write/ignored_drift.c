@@ -27,7 +27,7 @@ static bool needs_verdict(const Sync *sync, Item *item, const Digest *all_rules)
     bool drifted = item_state(sync, item) == STATE_DRIFTED;
     if (!drifted && !*entry->ignored.hex)
         return false;
-    Ignoring *last = &item->ignoring;
+    Ignoring *last = ignoring_of(item);
     if (!digest_eq(&last->rules, all_rules) || !digest_eq(&last->fields, &live->fields)) {
         Digest rules = ignored_digest(sync, item);
         if (drifted ? *rules.hex : !digest_eq(&rules, &entry->ignored) || !last->at)
@@ -50,9 +50,9 @@ static void note_verdict(Sync *sync, Item *item, json_t *live, json_t *applied)
 {
     Entry *entry = record_find(sync_record(sync), item->id);
     Digest fields = fields_fingerprint(live), rules = ignored_digest(sync, item);
-    item->ignoring.fields = fields;
-    item->ignoring.version = object_version(live);
-    item->ignoring.at = clock_now();
+    item->ignoring->fields = fields;
+    item->ignoring->version = object_version(live);
+    item->ignoring->at = clock_now();
     if (item->track && item->resource == track_resource(item->track))
         track_note(item->track, live);
     if (!applied || !json_equal(content_of(live), content_of(applied)))
@@ -81,7 +81,7 @@ static bool judge(void *context, size_t index, Err *err)
             return true;
         }
     }
-    item->ignoring = (Ignoring){0};
+    *item->ignoring = (Ignoring){0};
     return !task_cancelled();
 }
 
@@ -97,15 +97,15 @@ Millis ignored_judge_drift(Sync *sync)
         Item *item = &sync->all.items[i];
         if (!needs_verdict(sync, item, &all_rules))
             continue;
-        item->ignoring.rules = all_rules;
+        item->ignoring->rules = all_rules;
         *ARRAY_PUSH(items, count) = item;
     }
     Err err;
     task_each(count, KUBE_WINDOW, judge, &(Trial){sync, items}, &err);
     for (size_t i = 0; i < sync->all.count && !sync->policy.one_shot; i++) {
         const Item *item = &sync->all.items[i];
-        if (item->ignoring.at &&
-            (item->ignoring.in_atomic || item_state(sync, item) == STATE_DRIFTED))
+        if (item->ignoring && item->ignoring->at &&
+            (item->ignoring->in_atomic || item_state(sync, item) == STATE_DRIFTED))
             return clock_now() + JUDGE_AGAIN_AFTER;
     }
     return NEVER;

@@ -83,6 +83,7 @@ static void save(Simulation *sim)
 {
     buf_resize(&sim->stored, 0);
     record_encode(&sim->record, &sim->stored);
+    record_rest(&sim->record);
 }
 
 static void restart(Simulation *sim)

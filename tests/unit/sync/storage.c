@@ -30,9 +30,11 @@ static void check_inventory(const char *sample, size_t parts)
     assert_int_equal(record.run.kind, RUN_ROLLBACK);
     assert_int_equal(record.run.waves[0].state, WAVE_TIMED_OUT);
     assert_int_equal(record.run.hooks[0].point, HOOK_POST_SYNC);
-    assert_int_equal(record.history[0].bundle.parts, parts);
+    assert_int_equal(record_run(&record, record.history_count)->bundle.parts, parts);
 
     /* Written back, it has lost nothing. */
+    record_rest(&record);
+    assert_null(record.history);
     AUTO_BUF Buf again = {0};
     record_encode(&record, &again);
     strstr(stored, "\"version\":")[strlen("\"version\":")] = '0' + RECORD_VERSION;
