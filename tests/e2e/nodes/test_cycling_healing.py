@@ -154,8 +154,10 @@ def test_a_group_of_fixed_size_trades_once_its_minimum_is_lowered(cycling, cloud
     group.boot = "dead"
     cycling.start("--cnr-scale-up-limit", "1ms")
     cycling.request(group)
-    message = cycling.wait_phase("Failed")["message"]
-    assert "lower its minimum" in message and cloud.members(group)[0].provider_id in message
+    cycling.wait_phase("Failed")
+    # The request can fail before the new machine is in service, and only then is there a trade.
+    wait_for(lambda: "lower its minimum" in cycling.status()["gate"]["message"])
+    assert cloud.members(group)[0].provider_id in cycling.status()["gate"]["message"]
     assert "shrink" not in cloud.actions()
     wait_for(lambda: "FixedSize" in {event["reason"] for event in kube.items("events")})
     group.min_size = 0
