@@ -14,6 +14,7 @@ from lab.cluster import Lab
 
 TICKS = os.sysconf("SC_CLK_TCK")
 SAMPLE_EVERY = 0.25
+FORKED_WITHOUT_EXEC = 0x40  # among the kernel's flags of a process
 
 
 class Witness:
@@ -56,12 +57,18 @@ class Witness:
         self._stopped.set()
 
 
+def _stat(pid: int) -> list[str]:
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
 def _family(pid: int) -> Iterator[int]:
+    """Without a child that has yet to start its program: it reports its parent's memory again."""
     yield pid
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         with suppress(OSError):
             for child in listing.read_text().split():
-                yield from _family(int(child))
+                if not int(_stat(int(child))[6]) & FORKED_WITHOUT_EXEC:
+                    yield from _family(int(child))
 
 
 class Usage:
