@@ -95,8 +95,7 @@ static void retire_current_run(Record *record)
     for (size_t i = record->history_count; i-- > 0;)
         if (digest_eq(&history[i].id, &run->id) && (is_good(run) || !is_good(&history[i])))
             drop_from_history(record, i);
-    record->history = xreallocarray(history, record->history_count + 1, sizeof(Run));
-    record->history[record->history_count++] = *run;
+    *ARRAY_PUSH(record->history, record->history_count) = *run;
     *run = (Run){0};
 }
 

@@ -278,11 +278,25 @@ static void write_line(json_t *owned, Buf *out)
     json_decref(owned);
 }
 
-char *runs_encode(const Run *runs, size_t count)
+static json_t *write_runs(const Run *runs, size_t count)
 {
-    AUTO_JSON json_t *all = json_array();
+    json_t *all = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(all, write_run(&runs[i]));
+    return all;
+}
+
+static bool read_runs(const json_t *all, Run **runs, size_t *count)
+{
+    for (size_t i = 0; i < json_array_size(all); i++)
+        if (!read_run(json_array_get(all, i), ARRAY_PUSH(*runs, *count)))
+            return false;
+    return true;
+}
+
+char *runs_encode(const Run *runs, size_t count)
+{
+    AUTO_JSON json_t *all = write_runs(runs, count);
     return json_to_text(all);
 }
 
@@ -290,18 +304,17 @@ Run *runs_decode(const char *text)
 {
     Err none;
     AUTO_JSON json_t *all = json_parse(text, strlen(text), &none);
-    Run *runs = xcalloc(json_array_size(all), sizeof(Run));
-    for (size_t i = 0; i < json_array_size(all); i++)
-        read_run(json_array_get(all, i), &runs[i]);
+    Run *runs = NULL;
+    if (!read_runs(all, &runs, &(size_t){0}))
+        abort(); /* runs_encode wrote it */
     return runs;
 }
 
 /* A line for the whole and then one for each object, so that no large tree is ever held. */
 void record_encode(const Record *record, Buf *out)
 {
-    json_t *head = write_members(record_members, record), *history = json_array();
-    for (size_t age = record->history_count; age > 0; age--)
-        json_array_append_new(history, write_run(record_run(record, age)));
+    json_t *head = write_members(record_members, record);
+    json_t *history = write_runs(record_run(record, record->history_count), record->history_count);
     json_object_update_new(head, json_pack("{s:i,s:I,s:o,s:o}", "version", RECORD_VERSION,
                                            "objects", (json_int_t)record->entries.count, "sync",
                                            write_run(&record->run), "history", history));
@@ -320,11 +333,9 @@ static bool read_lines(const char *text, size_t len, Record *out, Err *err)
     if (version < 1 || version > RECORD_VERSION)
         return err_set(err, "it has format version %lld, and this convoy reads up to %d",
                        (long long)version, RECORD_VERSION);
-    bool whole =
-        read_members(record_members, head, out) && read_run(json_at(head, "sync"), &out->run);
-    const json_t *history = json_at(head, "history");
-    for (size_t i = 0; whole && i < json_array_size(history); i++)
-        whole = read_run(json_array_get(history, i), ARRAY_PUSH(out->history, out->history_count));
+    bool whole = read_members(record_members, head, out) &&
+                 read_run(json_at(head, "sync"), &out->run) &&
+                 read_runs(json_at(head, "history"), &out->history, &out->history_count);
     while (whole && len > 0) {
         AUTO_JSON json_t *object = json_next_line(&text, &len, err);
         whole = object && read_entry(object, out);

@@ -10,9 +10,9 @@
 bool ignored_keep(Sync *sync, const Item *item, bool dry_run, char **body, bool *retry, Err *err);
 /* Of the rules that are for the item; none if there are none. */
 Digest ignored_digest(const Sync *sync, const Item *item);
+/* Made when it is first needed. */
+Ignoring *ignoring_of(const Item *item);
 
 /* ignored_drift.c. After observe_all: finds out which changed objects have really drifted. Gives
  * the wall time at which to do so again, though no watch has news, or NEVER. */
 Millis ignored_judge_drift(Sync *sync);
-/* Made when it is first needed. */
-Ignoring *ignoring_of(const Item *item);
