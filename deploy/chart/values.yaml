@@ -61,7 +61,7 @@ fleetlock:
   groups:
     - name: default
 
-# `convoy graph serve`, which has no rights in the cluster.
+# `convoy graph serve`, whose only right in the cluster is to one ConfigMap.
 graph:
   enabled: false
   args: [] # such as [--git, URL, --data, streams]

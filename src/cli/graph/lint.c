@@ -1,6 +1,7 @@
 #include "graph/review/lint.h"
 #include "cli/graph/input.h"
 #include "cli/graph/notes.h"
+#include "io/loop.h"
 #include "source/graph/openshift_folder.h"
 
 typedef struct {
@@ -37,7 +38,7 @@ static bool lint_folder(const GraphSources *flags, Notes *notes)
     for (size_t i = 0; i < folder.faults.count; i++)
         note_fault(notes, folder.faults.items[i]);
     for (size_t i = 0; i < folder.count; i++)
-        lint_stream(folder.streams[i], notes);
+        lint_stream(folder.streams[i], clock_now() / SECOND, notes);
     return loaded;
 }
 

@@ -27,6 +27,11 @@ static const Flag flags[] = {
              "and ca.crt"},
     {"cache-dir", 0, FLAG_TEXT, OPTION(server.git.cache_dir), "DIR",
      .help = "Keep the checkout here, and not among the temporary files"},
+    {"state-dir", 0, FLAG_TEXT, OPTION(server.state.dir), "DIR",
+     .help = "Keep the last good streams here; with --allowed-signers, by default under "
+             "~/.local/state/convoy"},
+    {"state-configmap", 0, FLAG_TEXT, OPTION(server.state.config_map), "NAME",
+     .help = "Keep them in this ConfigMap, in the namespace of the Pod or the kubeconfig"},
     {"interval", 0, FLAG_DURATION, OPTION(server.interval), "DURATION",
      .help = "How often to look for changes; 1s, or 5s with --git"},
     {"listen", 0, FLAG_TEXT, OPTION(server.address), "ADDR",
@@ -46,6 +51,8 @@ static const char *find_misuse(const Options *options, const GraphServerOptions 
         return "--git-branch and --git-credentials need a URL in --git";
     if (server->openshift_prefix[0] && server->openshift_prefix[0] != '/')
         return "--openshift-prefix must begin with /";
+    if (server->state.dir && server->state.config_map)
+        return "--state-dir and --state-configmap exclude each other";
     if (server->interval < SHORTEST_INTERVAL)
         return "--interval must be 50ms or more";
     if (options->max_connections < 1 || options->max_connections > MOST_CONNECTIONS)
@@ -63,6 +70,17 @@ static const char *find_missing_path(const GraphServerOptions *server)
         if (local[i] && !file_exists(local[i]))
             return local[i];
     return NULL;
+}
+
+/* A folder for each source, as two may have streams of one name. */
+static char *default_state_dir(const GraphServerOptions *server)
+{
+    AUTO_FREE char *folder = server->git.url ? NULL : realpath(server->sources.data, NULL);
+    AUTO_FREE char *source = xasprintf("%s\n%s\n%s", str_or(server->git.url, ""),
+                                       str_or(server->git.branch, ""), folder ?: server->sources.data);
+    const char *states = str_or(getenv("XDG_STATE_HOME"), NULL);
+    return xasprintf("%s%s/convoy/graph/%s", states ?: str_or(getenv("HOME"), ""),
+                     states ? "" : "/.local/state", digest_of_text(source).hex);
 }
 
 static Outcome run(const Args *args)
@@ -90,7 +108,14 @@ static Outcome run(const Args *args)
         return outcome_of_misuse("%s does not exist", missing);
     log_configure_from(&options->log);
     usage_allow_descriptors(2 * MOST_CONNECTIONS);
+    AUTO_FREE char *state_dir = NULL;
+    if (sources->allowed_signers && sources->data && !server.state.dir && !server.state.config_map)
+        server.state.dir = state_dir = default_state_dir(&server);
     Err err;
+    AUTO_CONNECTION Connection connection = {0};
+    if (server.state.config_map && !args_connect(args, &connection, &err))
+        return outcome_of_error(&err);
+    server.state.kube = connection.kube;
     return graph_server_run(&server, &err) ? OUTCOME_DONE : outcome_of_error(&err);
 }
 
@@ -100,7 +125,7 @@ const Command graph_serve_command = {
     .summary = "Serve update graphs to Zincati, OpenShift and UpdateStreams",
     .description = "Answer the Cincinnati protocol until stopped. Changed files are served within "
                    "the interval. Files that do not load are logged, and clients keep getting the "
-                   "last good graph. It stores nothing, so any number of replicas may run.",
+                   "last good graph. Any number of replicas may run.",
     .examples = "# Serve the streams of a folder\n"
                 "graph serve --data streams\n"
                 "# Follow a repository, and take only what is signed\n"

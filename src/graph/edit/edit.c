@@ -95,6 +95,25 @@ bool edit_load(StreamEdit *edit)
     return edit->after || err_wrap(edit->err, "the result would not load");
 }
 
+bool edit_each(StreamEdit *edit, const StrList *versions, EditStepFn *step, const void *context)
+{
+    Stream *original = edit->before;
+    edit->before = stream_hold(original);
+    bool ok = true, any = versions->count == 0;
+    for (size_t i = 0; ok && i < versions->count; i++) {
+        bool done = step(edit, versions->items[i], context);
+        any |= done;
+        ok = done ? edit_load(edit) : edit->err->absent;
+        if (done && ok) {
+            stream_release(&edit->before);
+            edit->before = TAKE(edit->after);
+        }
+    }
+    stream_release(&edit->before);
+    edit->before = original;
+    return ok && any;
+}
+
 void edit_free(StreamEdit *edit)
 {
     stream_files_free(&edit->files);
@@ -205,10 +224,12 @@ bool edit_drop_rule(StreamEdit *edit, const json_t *rule)
     const GraphPolicy *known = &edit->before->policy;
     Splice policy = edit_splice(edit, STREAM_POLICY);
     const char *from = json_str(rule, "from");
-    if (!edit_find_rule(edit->before, rule))
-        return err_input(edit->err, "%s has no %s rule for %s%s%s", policy.file,
-                         json_text(rule, "action"), str_or(from, ""), from ? " -> " : "",
-                         subject_of(rule));
+    if (!edit_find_rule(edit->before, rule)) {
+        err_input(edit->err, "%s has no %s rule for %s%s%s", policy.file, json_text(rule, "action"),
+                  str_or(from, ""), from ? " -> " : "", subject_of(rule));
+        edit->err->absent = true;
+        return false;
+    }
     for (size_t i = known->rule_count; i-- > 0;)
         if (edit_is_same_rule(&known->rules[i], rule) && !splice_remove(&policy, "rules", i))
             return false;
@@ -220,12 +241,7 @@ static bool guard_release(StreamEdit *edit, const json_t *entry)
     const Stream *stream = edit->before;
     if (stream->release_count == 0)
         return true;
-    const StreamRelease *last = &stream->releases[stream->release_count - 1];
     const char *version = json_text(entry, "version");
-    if (graph_version_compare(version, last->version) < 0 &&
-        !edit_guard(edit, "%s is lower than %s, but as the last release it would count as newer",
-                    version, last->version))
-        return false;
     bool has_payload = json_at(entry, "commits") || json_at(entry, "oci-images");
     if (!has_payload && stream->architectures.count > 0)
         return edit_guard(edit, "without --commit or --image, no architecture would get %s",
@@ -235,7 +251,19 @@ static bool guard_release(StreamEdit *edit, const json_t *entry)
                             "missing from the graph of each");
 }
 
-bool edit_add_release(StreamEdit *edit, const json_t *entry)
+static bool place_release(StreamEdit *edit, const json_t *entry, ReleasePlace place)
+{
+    const Stream *stream = edit->before;
+    Splice index = edit_splice(edit, STREAM_RELEASES);
+    size_t at = stream->release_count;
+    while (place == PLACE_IN_ORDER && at > 0 &&
+           graph_version_compare(json_text(entry, "version"), stream->releases[at - 1].version) < 0)
+        at--;
+    return at == stream->release_count ? splice_append(&index, "releases", entry)
+                                       : splice_insert(&index, "releases", at, entry);
+}
+
+bool edit_add_release(StreamEdit *edit, const json_t *entry, ReleasePlace place)
 {
     const char *version = json_text(entry, "version");
     const json_t *root = edit->before->roots[STREAM_RELEASES];
@@ -246,7 +274,7 @@ bool edit_add_release(StreamEdit *edit, const json_t *entry)
                err_input(edit->err, "%s:%d: %s is released already, with other content", index.file,
                          known->line, version);
     AUTO_JSON json_t *now = json_string(time_text(edit->now * SECOND).text);
-    return guard_release(edit, entry) && splice_append(&index, "releases", entry) &&
+    return guard_release(edit, entry) && place_release(edit, entry, place) &&
            (!json_at(root, "metadata.last-modified") ||
             splice_set(&index, (SplicePosition){"metadata", NO_ITEM}, "last-modified", now));
 }

@@ -31,8 +31,9 @@ void edit_free(StreamEdit *edit);
 bool edit_put_rule(StreamEdit *edit, const json_t *rule);
 /* Fails if there is no such rule. */
 bool edit_drop_rule(StreamEdit *edit, const json_t *rule);
+typedef enum { PLACE_IN_ORDER, PLACE_LAST } ReleasePlace;
 /* entry is as in releases.json. */
-bool edit_add_release(StreamEdit *edit, const json_t *entry);
+bool edit_add_release(StreamEdit *edit, const json_t *entry, ReleasePlace place);
 /* Without start it keeps one that is still to come, or else goes on now from the fraction reached.
  */
 bool edit_rollout(StreamEdit *edit, const json_t *rule);
@@ -41,6 +42,15 @@ bool edit_open_to_all(StreamEdit *edit, const json_t *rollout);
 bool edit_pause(StreamEdit *edit, const json_t *rule);
 /* since, or NEVER, is for a pause that does not say when it began. */
 bool edit_resume(StreamEdit *edit, const json_t *rule, Epoch since);
+/* Of every release that is offered, or will be. reason is optional. */
+bool edit_pause_all(StreamEdit *edit, const char *reason);
+/* Ends the pauses that edit_pause_all began, and no others. */
+bool edit_resume_all(StreamEdit *edit);
+
+/* Makes one of those edits for each version. It passes over one that finds no rule to drop, unless
+ * all do. */
+typedef bool EditStepFn(StreamEdit *edit, const char *version, const void *context);
+bool edit_each(StreamEdit *edit, const StrList *versions, EditStepFn *step, const void *context);
 
 /* A rule with only its action and versions; from may be NULL. */
 json_t *edit_new_rule(RuleAction action, const char *from, const char *version) NEVER_NULL;

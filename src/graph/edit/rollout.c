@@ -166,3 +166,50 @@ bool edit_resume(StreamEdit *edit, const json_t *rule, Epoch since)
                      other->from ? "one edge" : "the whole release",
                      other->from ? "with --from " : "without --from", str_or(other->from, ""));
 }
+
+/* The start of a rule's reason, as format 1 has no other place to say so. */
+#define ALL_PAUSED "All updates are paused"
+
+static bool is_open_pause(const PolicyRule *rule)
+{
+    return rule->action == RULE_PAUSE && !rule->from && rule->pause.until == NEVER;
+}
+
+static bool pause_one(StreamEdit *edit, const char *version, const void *reason)
+{
+    AUTO_JSON json_t *rule = edit_new_rule(RULE_PAUSE, NULL, version);
+    json_set_text(rule, "reason", reason);
+    return edit_pause(edit, rule);
+}
+
+bool edit_pause_all(StreamEdit *edit, const char *reason)
+{
+    const Graph *graph = stream_graph(edit->before, NULL, false);
+    AUTO_STRLIST StrList offered = {0};
+    for (const GraphNode *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        bool paused = false;
+        for (size_t i = 0; i < node->release->rule_count; i++)
+            paused |= is_open_pause(node->release->rules[i]);
+        /* A barrier that an architecture lacks can give it edges that this graph has not. */
+        if (!paused && (node->in_count > 0 || node->release->rolled_out || node->barrier))
+            strlist_add(&offered, node->version);
+    }
+    AUTO_FREE char *text = xasprintf(ALL_PAUSED "%s%s", reason ? ": " : "", str_or(reason, ""));
+    return edit_each(edit, &offered, pause_one, text);
+}
+
+static bool resume_one(StreamEdit *edit, const char *version, const void *context UNUSED)
+{
+    AUTO_JSON json_t *rule = edit_new_rule(RULE_PAUSE, NULL, version);
+    return edit_resume(edit, rule, NEVER);
+}
+
+bool edit_resume_all(StreamEdit *edit)
+{
+    const GraphPolicy *known = &edit->before->policy;
+    AUTO_STRLIST StrList paused = {0};
+    for (const PolicyRule *rule = known->rules; rule < known->rules + known->rule_count; rule++)
+        if (is_open_pause(rule) && str_starts(rule->reason, ALL_PAUSED))
+            strlist_add(&paused, rule->to);
+    return edit_each(edit, &paused, resume_one, NULL);
+}

@@ -120,6 +120,20 @@ bool splice_append(const Splice *splice, const char *key, const json_t *item)
     return commit(&edit, list, NULL);
 }
 
+bool splice_insert(const Splice *splice, const char *key, size_t before, const json_t *item)
+{
+    AUTO_EDIT Edit edit = {0};
+    if (!begin(splice, &edit))
+        return false;
+    const Outline *list = outline_get(&edit.draft.top, edit.draft.text.data, key);
+    const Outline *next = outline_item(list, before);
+    if (!next || !list->flow || list->anchored ||
+        json_array_insert(json_object_get(edit.expected, key), before, (json_t *)item) != 0)
+        return refuse(&edit, list);
+    draft_insert(&edit.draft, next, item);
+    return commit(&edit, next, NULL);
+}
+
 bool splice_remove(const Splice *splice, const char *key, size_t item)
 {
     AUTO_EDIT Edit edit = {0};

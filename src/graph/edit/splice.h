@@ -26,5 +26,7 @@ bool splice_set(const Splice *splice, SplicePosition position, const char *key,
                 const json_t *value);
 /* Adds a mapping to the list at a top key, which may be absent or null. */
 bool splice_append(const Splice *splice, const char *key, const json_t *item);
+/* The same before an item, of a list in brackets. */
+bool splice_insert(const Splice *splice, const char *key, size_t before, const json_t *item);
 /* Comments on the item's own lines go with it. */
 bool splice_remove(const Splice *splice, const char *key, size_t item);

@@ -214,6 +214,20 @@ void draft_add(Draft *draft, const Outline *parent, const char *key, const json_
     }
 }
 
+void draft_insert(Draft *draft, const Outline *next, const json_t *value)
+{
+    FlowStyle style = one_line_style(draft);
+    AUTO_FREE char *step = step_within(draft, next), *margin = margin_of(draft, next->start);
+    style.step = step;
+    AUTO_BUF Buf text = {0};
+    splice_write_flow(value, &style, margin, &text);
+    if (begins_line(draft, next->start))
+        buf_addf(&text, ",\n%s", margin);
+    else
+        buf_adds(&text, style.tight ? "," : ", ");
+    replace(draft, next->start, next->start, text.data);
+}
+
 void draft_replace(Draft *draft, const Outline *old, const json_t *value)
 {
     FlowStyle style = one_line_style(draft);

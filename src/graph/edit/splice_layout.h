@@ -12,6 +12,8 @@ typedef struct {
 
 /* parent is a mapping with a key, or a list with NULL. */
 void draft_add(Draft *draft, const Outline *parent, const char *key, const json_t *value);
+/* next is an item of a flow list. */
+void draft_insert(Draft *draft, const Outline *next, const json_t *value);
 /* old is the value of a member. */
 void draft_replace(Draft *draft, const Outline *old, const json_t *value);
 /* Makes a block list of one item in place of an empty value of the top mapping, or, if old is NULL,

@@ -128,7 +128,7 @@ bool release_is_cut_off(const StreamRelease *target)
 {
     for (size_t i = 0; i < target->rule_count; i++) {
         const PolicyRule *rule = target->rules[i];
-        if (rule->action == RULE_REMOVE_INCOMING ||
+        if (rule->action == RULE_REMOVE_INCOMING || rule->action == RULE_DEADEND ||
             (rule->action == RULE_REMOVE_EDGE && !rule->from))
             return true;
     }

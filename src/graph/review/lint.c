@@ -8,6 +8,7 @@ typedef struct {
     const Stream *stream;
     const Graph *graph;
     Notes *notes;
+    Epoch now;
 } Lint;
 
 static NoteSubject about(const Lint *lint, const char *kind, const GraphNode *node,
@@ -84,26 +85,29 @@ static void check_ways_forward(const Lint *lint)
               versions_text(&stranded).text, newest);
 }
 
-/* The next hop of a node's least and most wary clients, once all rollouts have ended. */
-typedef struct {
-    size_t first, last;
-} Choices;
-
-static size_t final_choice(const Graph *graph, size_t from, double wariness)
+/* Whether the least or the most wary of the clients that the edge is open to would take it. */
+static bool is_taken(const Graph *graph, const GraphEdge *edge, Epoch at)
 {
-    Hop hop = graph_next_hop(graph, from, &(GraphClient){.wariness = wariness}, LAST_EPOCH);
-    return hop.kind == HOP_GO ? hop.to : NO_NODE;
+    double ends[] = {0, MIN(MAX(valve_level(&graph->valves[edge->valve], at), 0), 1)};
+    for (size_t i = 0; i < COUNT(ends); i++) {
+        Hop hop = graph_next_hop(graph, edge->from, &(GraphClient){.wariness = ends[i]}, at);
+        if (hop.kind == HOP_GO && hop.to == edge->to)
+            return true;
+    }
+    return false;
 }
 
-static void check_dead_end(const Lint *lint, size_t index, const Choices *choices)
+/* A newer release leads past a dead end only as far as its own rollout has got. */
+static void check_dead_end(const Lint *lint, const GraphNode *target)
 {
     const Graph *graph = lint->graph;
-    const GraphNode *target = &graph->nodes[index];
     AUTO_STRLIST StrList trapped = {0};
     for (size_t i = 0; target->deadend && i < target->in_count; i++) {
-        size_t from = graph->edges[target->in[i]].from;
-        if (choices[from].first == index || choices[from].last == index)
-            strlist_add(&trapped, graph->nodes[from].version);
+        const GraphEdge *edge = &graph->edges[target->in[i]];
+        Epoch widest = MIN(MAX(valve_settles(&graph->valves[edge->valve]), lint->now), LAST_EPOCH);
+        if (is_taken(graph, edge, lint->now) || is_taken(graph, edge, widest) ||
+            is_taken(graph, edge, LAST_EPOCH))
+            strlist_add(&trapped, graph->nodes[edge->from].version);
     }
     if (trapped.count)
         notes_add(lint->notes, about(lint, "into-dead-end", target, &trapped),
@@ -114,12 +118,9 @@ static void check_dead_end(const Lint *lint, size_t index, const Choices *choice
 static void check_graph(const Lint *lint)
 {
     const Graph *graph = lint->graph;
-    AUTO_FREE Choices *choices = xcalloc(graph->node_count + 1, sizeof *choices);
-    for (size_t i = 0; i < graph->node_count; i++)
-        choices[i] = (Choices){final_choice(graph, i, 0), final_choice(graph, i, 1)};
     for (size_t i = 0; i < graph->node_count; i++) {
         check_downgrades(lint, &graph->nodes[i]);
-        check_dead_end(lint, i, choices);
+        check_dead_end(lint, &graph->nodes[i]);
     }
     check_ways_forward(lint);
 }
@@ -163,11 +164,11 @@ static void check_payloads(const Lint *lint)
     }
 }
 
-void lint_stream(const Stream *stream, Notes *notes)
+void lint_stream(const Stream *stream, Epoch now, Notes *notes)
 {
     notes->stream = stream->name;
     for (size_t i = stream_first_served(stream); i < stream->graph_count; i++) {
-        Lint lint = {stream, &stream->graphs[i], notes};
+        Lint lint = {stream, &stream->graphs[i], notes, now};
         NoteText name = graph_name(lint.graph);
         notes->graph = name.text;
         check_barriers(&lint);

@@ -1,5 +1,6 @@
 #include "source/graph/folder.h"
 
+#include "base/codec.h"
 #include "io/file.h"
 #include "io/loop.h"
 #include "source/files/tree.h"
@@ -87,13 +88,13 @@ static Digest digest_of_contents(const Contents *contents, const char *name, con
     return digest;
 }
 
-static bool verify(const Node *dir, const Contents *contents, const char *name, const Buf *signers,
+static bool verify(const char *dir, const Contents *contents, const char *name, const Buf *signers,
                    Err *err)
 {
     SignedFiles files = signed_files_of(name, &contents->files);
     return graph_signature_verify(&files, contents->is_signed ? &contents->signature : NULL,
                                   buf_text(signers), NULL, err) ||
-           err_wrap(err, "%s", dir->shown);
+           err_wrap(err, "%s", dir);
 }
 
 /* Reads until two passes agree, so that files which are being replaced do not come out mixed. */
@@ -115,12 +116,12 @@ static bool read_settled(const Node *dir, const char *name, const Buf *signers, 
     return err_set(err, "%s: its files keep changing", dir->shown);
 }
 
-static Stream *admit(const LoadedStream *loaded, const Node *dir, const Contents *contents,
+static Stream *admit(const LoadedStream *loaded, const char *dir, const Contents *contents,
                      const char *name, const Buf *signers, Err *err)
 {
     if (signers && name && !verify(dir, contents, name, signers, err))
         return NULL;
-    AUTO_STREAM Stream *stream = stream_parse(name, dir->shown, &contents->files, err);
+    AUTO_STREAM Stream *stream = stream_parse(name, dir, &contents->files, err);
     /* The signature covers the name, so one that comes from the files has to be read first. */
     if (!stream || (signers && !name && !verify(dir, contents, stream->name, signers, err)))
         return NULL;
@@ -132,9 +133,33 @@ static Stream *admit(const LoadedStream *loaded, const Node *dir, const Contents
     return NULL;
 }
 
-/* signers is NULL where no signature is asked for. */
+static void record_file(json_t *record, const char *name, const Buf *bytes)
+{
+    AUTO_BUF Buf text = {0};
+    base64_encode(buf_text(bytes), bytes->len, &text);
+    json_object_set_new(json_ensure(record, "files"), name, json_string(buf_text(&text)));
+}
+
+static json_t *record_of(const Contents *contents, int64_t serial)
+{
+    json_t *record = json_pack("{sI}", "serial", (json_int_t)serial);
+    for (size_t i = 0; i < STREAM_FILE_COUNT; i++)
+        if (contents->files.present[i])
+            record_file(record, stream_file_names[i], &contents->files.bytes[i]);
+    if (contents->is_signed)
+        record_file(record, GRAPH_SIGNATURE_FILE, &contents->signature);
+    return record;
+}
+
+static bool recall_file(const json_t *record, const char *name, Buf *out)
+{
+    const char *text = json_string_value(json_object_get(json_at(record, "files"), name));
+    return text && base64_decode(text, out);
+}
+
+/* signers is NULL where no signature is asked for. accepted is optional. */
 static bool load(LoadedStream *loaded, const Node *dir, const char *name, const Buf *signers,
-                 Err *err)
+                 json_t *accepted, Err *err)
 {
     CLEANUP(contents_free) Contents contents = {0};
     Digest digest;
@@ -146,11 +171,13 @@ static bool load(LoadedStream *loaded, const Node *dir, const char *name, const 
         *err = loaded->refusal;
         return false;
     }
-    Stream *stream = admit(loaded, dir, &contents, name, signers, err);
+    Stream *stream = admit(loaded, dir->shown, &contents, name, signers, err);
     if (stream) {
         stream_release(&loaded->stream);
         *loaded =
             (LoadedStream){.stream = stream, .serial = stream->policy.serial, .digest = digest};
+        if (accepted)
+            json_object_set_new(accepted, name, record_of(&contents, loaded->serial));
     } else if (err->kind == ERR_INPUT) {
         loaded->refused_digest = digest;
         loaded->refused_until = clock_steady() + REFUSAL_MEMORY;
@@ -171,7 +198,7 @@ bool graph_stream_load(LoadedStream *loaded, const GraphOrigin *origin, const ch
     AUTO_NODE Node dir = {0};
     AUTO_BUF Buf signers = {0};
     bool ok = open_origin(origin, &dir, &signers, err) &&
-              load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, err);
+              load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, NULL, err);
     loaded->refused = !ok;
     return ok;
 }
@@ -229,6 +256,9 @@ static void publish(GraphFolder *folder, const StrList *names)
     MAP_EACH (&folder->loaded, entry) {
         LoadedStream *loaded = entry->value;
         if (!strlist_has(names, entry->key)) {
+            if (loaded->stream && folder->accepted)
+                json_object_set_new(folder->accepted, entry->key,
+                                    json_pack("{sI}", "serial", (json_int_t)loaded->serial));
             stream_release(&loaded->stream);
             loaded->refused = false;
         }
@@ -239,6 +269,13 @@ static void publish(GraphFolder *folder, const StrList *names)
     release_streams(folder);
     folder->streams = streams;
     folder->count = count;
+}
+
+static LoadedStream *slot_of(GraphFolder *folder, const char *name)
+{
+    if (!map_get(&folder->loaded, name))
+        map_put(&folder->loaded, name, NEW(LoadedStream));
+    return map_get(&folder->loaded, name);
 }
 
 static bool load_each(GraphFolder *folder, const GraphOrigin *origin, StrList *faults, Err *err)
@@ -252,13 +289,11 @@ static bool load_each(GraphFolder *folder, const GraphOrigin *origin, StrList *f
     }
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (!map_get(&folder->loaded, name))
-            map_put(&folder->loaded, name, NEW(LoadedStream));
         AUTO_NODE Node dir = {0};
         Err fault;
-        LoadedStream *loaded = map_get(&folder->loaded, name);
+        LoadedStream *loaded = slot_of(folder, name);
         bool ok = node_find_from(&top, name, &dir, &fault) &&
-                  load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, &fault);
+                  load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, folder->accepted, &fault);
         loaded->refused = !ok;
         if (ok)
             continue;
@@ -279,6 +314,42 @@ bool graph_folder_load(GraphFolder *folder, const GraphOrigin *origin, Err *err)
     strlist_free(&folder->faults);
     folder->faults = faults;
     return whole;
+}
+
+static void recall(LoadedStream *loaded, const GraphOrigin *origin, const char *name,
+                   const json_t *record)
+{
+    int64_t serial = json_int(record, "serial", 0);
+    if (serial < loaded->serial || (loaded->stream && serial == loaded->stream->policy.serial))
+        return;
+    loaded->serial = serial;
+    CLEANUP(contents_free) Contents contents = {0};
+    for (size_t i = 0; i < STREAM_FILE_COUNT; i++)
+        contents.files.present[i] =
+            recall_file(record, stream_file_names[i], &contents.files.bytes[i]);
+    contents.is_signed = recall_file(record, GRAPH_SIGNATURE_FILE, &contents.signature);
+    AUTO_BUF Buf signers = {0};
+    Err err;
+    if (!json_at(record, "files") ||
+        (origin->allowed_signers &&
+         !file_read(origin->allowed_signers, GRAPH_SIGNERS_MAX_BYTES, &signers, &err)))
+        return;
+    Stream *stream = admit(loaded, name, &contents, name, origin->allowed_signers ? &signers : NULL,
+                           &err);
+    if (stream) {
+        stream_release(&loaded->stream);
+        *loaded = (LoadedStream){.stream = stream, .serial = serial};
+    }
+}
+
+void graph_folder_recall(GraphFolder *folder, const GraphOrigin *origin, const json_t *records)
+{
+    const char *name;
+    const json_t *record;
+    json_object_foreach ((json_t *)records, name, record)
+        recall(slot_of(folder, name), origin, name, record);
+    AUTO_STRLIST StrList names = map_keys(&folder->loaded);
+    publish(folder, &names);
 }
 
 Stream *graph_folder_find(const GraphFolder *folder, const char *name)

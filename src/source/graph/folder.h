@@ -45,6 +45,7 @@ typedef struct {
     StrList faults;      /* of the last load, one for each stream that was refused */
     uint64_t generation; /* rises whenever streams changes */
     Map loaded;          /* LoadedStream by name, also of streams that have gone */
+    json_t *accepted;    /* optional, the caller's: loads put a record here, by the stream's name */
 } GraphFolder;
 
 /* Loads or reloads each folder of origin that holds a stream's file. A stream that is refused keeps
@@ -52,6 +53,10 @@ typedef struct {
  * folder with no stream is a fault too, and changes nothing. streams changes only after the last
  * wait. */
 bool graph_folder_load(GraphFolder *folder, const GraphOrigin *origin, Err *err);
+/* Takes in the records of an earlier or another process, by name. No lower serial loads after that,
+ * and their files are the last good ones if they still pass. A record is {serial, files}; one of a
+ * stream that has gone has no files. */
+void graph_folder_recall(GraphFolder *folder, const GraphOrigin *origin, const json_t *records);
 /* NULL if there is none. */
 Stream *graph_folder_find(const GraphFolder *folder, const char *name);
 void graph_folder_free(GraphFolder *folder);

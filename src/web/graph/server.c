@@ -31,7 +31,8 @@ typedef struct {
     GraphSite site;
     GitFollower *git;
     Digest openshift_stamp;
-    Trouble git_trouble, data_trouble, openshift_trouble;
+    Trouble git_trouble, data_trouble, openshift_trouble, state_trouble;
+    bool has_recalled;
 } Reloader;
 
 static void report(Trouble *trouble, const StrList *faults)
@@ -65,6 +66,28 @@ static bool follow_git(Reloader *reloader)
     return ok;
 }
 
+/* Reads the state once, and afterwards whenever there is something to add to it. */
+static void exchange_state(Reloader *reloader)
+{
+    const GraphServerOptions *options = reloader->options;
+    GraphFolder *folder = &reloader->site.folder;
+    if (!folder->accepted || (reloader->has_recalled && json_object_size(folder->accepted) == 0))
+        return;
+    Err err;
+    AUTO_JSON json_t *records = reloader->has_recalled
+                                    ? graph_state_add(&options->state, folder->accepted, &err)
+                                    : graph_state_read(&options->state, &err);
+    if (!task_cancelled())
+        report_one(&reloader->state_trouble, records, &err);
+    if (!records)
+        return;
+    reloader->has_recalled = true;
+    json_object_clear(folder->accepted);
+    graph_folder_recall(folder, &(GraphOrigin){.allowed_signers = options->sources.allowed_signers},
+                        records);
+    graph_site_take_streams(&reloader->site);
+}
+
 /* current: root holds what the source holds now. */
 static void reload_streams(Reloader *reloader, const char *root, bool current)
 {
@@ -74,6 +97,7 @@ static void reload_streams(Reloader *reloader, const char *root, bool current)
     Err err;
     bool ok = graph_folder_load(&site->folder, &origin, &err);
     graph_site_take_streams(site);
+    exchange_state(reloader);
     if (task_cancelled())
         return;
     if (site->folder.faults.count)
@@ -156,11 +180,15 @@ static void reload_openshift(Reloader *reloader, const char *root)
 
 static void reload(Reloader *reloader)
 {
+    if (!reloader->has_recalled)
+        exchange_state(reloader);
+    /* Without the last serials, an old policy would pass for a new one. */
+    bool knows_serials = reloader->has_recalled || !reloader->site.folder.accepted;
     bool current = !reloader->git || follow_git(reloader);
     const char *root = reloader->git ? git_follower_dir(reloader->git) : NULL;
     if (reloader->git && !root)
         return;
-    if (reloader->site.has_streams && !task_cancelled())
+    if (reloader->site.has_streams && knows_serials && !task_cancelled())
         reload_streams(reloader, root, current);
     if (reloader->site.has_openshift && !task_cancelled())
         reload_openshift(reloader, root);
@@ -202,16 +230,20 @@ bool graph_server_run(const GraphServerOptions *options, Err *err)
     Reloader reloader = {.options = options,
                          .git_trouble.source = "git",
                          .data_trouble.source = "data",
-                         .openshift_trouble.source = "openshift"};
+                         .openshift_trouble.source = "openshift",
+.state_trouble.source = "state"};
     if (options->git.url && !(reloader.git = git_follower_open(&options->git, err)))
         return err_wrap(err, "cannot follow the repository");
     graph_site_init(&reloader.site, options->sources.data != NULL,
                     options->sources.openshift_graph ? options->openshift_prefix : NULL);
+    AUTO_JSON json_t *accepted = options->state.dir || options->state.kube ? json_object() : NULL;
+    reloader.site.folder.accepted = accepted;
     bool ok = serve(&reloader, err);
     graph_site_free(&reloader.site);
     git_follower_close(reloader.git);
     strlist_free(&reloader.git_trouble.faults);
     strlist_free(&reloader.data_trouble.faults);
+    strlist_free(&reloader.state_trouble.faults);
     strlist_free(&reloader.openshift_trouble.faults);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "source/follower.h"
 #include "source/graph/folder.h"
+#include "web/graph/state.h"
 
 typedef struct {
     const char *address;
@@ -12,6 +13,7 @@ typedef struct {
     Millis interval;
     GitFollowed git; /* with a url, the paths of data are in that repository */
     GraphSources sources;
+    GraphState state; /* zero keeps nothing */
     const char *openshift_prefix; /* "" or "/a/b" */
 } GraphServerOptions;
 

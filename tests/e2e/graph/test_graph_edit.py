@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -69,11 +70,14 @@ def test_the_runbook_works_as_written(offline_convoy, reader, tmp_path):
     said = defaultdict(str)
     for command in commands_of(ROOT / "docs/graphs/graph-runbook.md"):
         said[command.section] += shell.follow(command)
+        if list((tmp_path / "streams").glob("*")):
+            signers = ("--allowed-signers", tmp_path / "allowed_signers")
+            offline_convoy.run("graph", "verify", "--data", tmp_path / "streams", *signers)
     assert "1.1.0 is offered to no client: it has no rollout" in said["Publish"]
     assert "1.1.0 is offered to 5% of the clients of 1 release, rising until" in said["Roll out"]
     assert "1.1.0 is offered to no client: it is paused" in said["Pause"]
     assert re.search(r"1.1.0 is offered to 5(\.\d+)?% ", said["Resume"])
-    assert "at serial 10 is signed by release@example.com" in said["Check"]
+    assert "at serial 9 is signed by release@example.com" in said["Check"]
     shown = offline_convoy.run(
         *("graph", "show", "-o", "json", "--wariness", "0", "--data", tmp_path / "streams"),
         *("--allowed-signers", tmp_path / "allowed_signers"),
@@ -154,7 +158,6 @@ def test_files_stay_as_they_were_saved(shop, tmp_path):
         ("rollout 1.1.0 --start 2026-01-01T00:00:00Z --duration 48h", 3, "ended at 2026-01-03"),
         ("rollout 2.0.0 --duration 9h --fraction 0", 3, "reached 40% of clients"),
         ("barrier 1.1.0", 3, "has no rollout"),
-        ("release 1.5.0", 3, "lower than 2.0.0"),
         ("release 3.0.0 --commit x86_64=abc", 3, "no architectures"),
         ("allow 1.0.0 --from 1.1.0", 3, "lowers the version"),
         ("allow 1.0.0 --from 2.0.0", 2, "makes a cycle"),
@@ -228,3 +231,72 @@ def test_a_signature_goes_stale_and_says_so(shop, tmp_path):
     pause("--key", key)
     assert pause() == "current"
     assert "serial 8" in verify(0).stdout
+
+
+def test_no_client_walks_into_a_dead_end(shop):
+    shop.run("release 2.0.1")
+    shop.run("rollout 2.0.1 --duration 48h")
+    assert ("1.0.0", "2.0.0") in shop.offers(0.9, at=11)
+    shop.run("deadend 2.0.0 --reason bad")
+    assert all(target != "2.0.0" for _, target in shop.offers(0, at=11))
+
+
+def test_lint_finds_a_dead_end_that_a_rollout_has_yet_to_outrank(shop):
+    def lint(start: float) -> str:
+        slow = {"start_epoch": int(start), "start_percentage": 0.0, "duration_minutes": 48 * 60}
+        marks = {
+            "1.1.0": {"rollout": {"start_percentage": 1.0}, "deadend": {"reason": "bad"}},
+            "2.0.0": {"rollout": slow},
+        }
+        releases = [{"version": version, "metadata": mark} for version, mark in marks.items()]
+        (shop.data / "shop/updates.json").write_text(json.dumps({"releases": releases}))
+        code = int(start + 48 * 3600 > time.time())
+        return shop.convoy.run("graph", "lint", "--strict", "--data", shop.data, code=code).stdout
+
+    shop.policy.unlink()
+    assert "into-dead-end" in lint(time.time() - 3600)
+    assert ("1.0.0", "1.1.0") in shop.offers(1, at=4)
+    assert "into-dead-end" not in lint(time.time() - 49 * 3600)
+
+
+@pytest.mark.parametrize("indent", [None, 4])
+def test_a_fix_for_an_older_line_is_put_in_order(shop, indent):
+    index = shop.data / "shop/releases.json"
+    index.write_text(json.dumps(json.loads(index.read_text()), indent=indent))
+    for line in ("1.0.1 --force", "0.9.0", "0.1 --last"):
+        shop.run(f"release {line}")
+    versions = ["0.9.0", "1.0.0", "1.0.1", "1.1.0", "2.0.0", "0.1"]
+    wanted = {"releases": [{"version": version} for version in versions]}
+    assert index.read_text() == json.dumps(wanted, indent=indent)
+    shop.run("rollout 1.0.1 --at-once")
+    assert {source for source, to in shop.offers(0, at=11) if to == "1.0.1"} == {"0.9.0", "1.0.0"}
+
+
+def test_all_is_paused_and_resumed_but_for_a_pause_of_its_own(shop):
+    shop.run("release 2.1.0")
+    for version in ("1.1.0", "2.1.0"):
+        shop.run(f"rollout {version} --at-once")
+    shop.run("pause 2.1.0 --reason own")
+    before = shop.offers(0, at=5)
+    assert {target for _, target in before} == {"1.1.0", "2.0.0"}
+    shop.run("pause --all --reason incident", at=5)
+    assert shop.offers(0, at=6) == set()
+    assert "is unchanged" in shop.run("pause --all", at=6).stdout
+    shop.run("resume --all", at=7)
+    assert shop.offers(0, at=8) == before
+    assert "takes no VERSION" in shop.run("pause 2.0.0 --all", code=2).stderr
+
+
+def test_a_range_of_sources(shop):
+    shop.run("release 0.9.0")
+    shop.run("block 2.0.0 --from 1.0.0")
+    shop.run("block 2.0.0 --from >=1")
+    assert shop.offers(0, at=11) == {("0.9.0", "2.0.0")}
+    shop.run("block 2.0.0 --undo --from <3")
+    assert shop.rules() == ROLLOUT
+    assert "has no removeEdge rule" in shop.run("block 2.0.0 --undo --from 1.x", code=2).stderr
+    assert "no release before 2.0.0 is in 7.x" in shop.run("pause 2.0.0 --from 7.x", code=2).stderr
+    shop.run("pause 2.0.0 --from 1.x")
+    assert shop.offers(0, at=5) == {("0.9.0", "2.0.0")}
+    shop.run("resume 2.0.0 --from 1.x", at=6)
+    assert len(shop.offers(0, at=7)) == 3

@@ -49,7 +49,7 @@ static void read_as_stream(const char *text, size_t len)
     compare_streams(stream, stream, 0, &notes);
     if (notes.list)
         abort();
-    lint_stream(stream, &notes);
+    lint_stream(stream, 0, &notes);
     use_graph(&stream->graphs[stream_first_served(stream)]);
 }
 

@@ -200,7 +200,7 @@ static void check_finding(void **state)
     const struct Finding *row = *state;
     AUTO_STREAM Stream *stream = from_sketch(row->sketch);
     AUTO_NOTES Notes notes = {0};
-    lint_stream(stream, &notes);
+    lint_stream(stream, 0, &notes);
     assert_notes(&notes, row->notes, row->words);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/graph/edit/edit.h"
 
 #include "base/log.h"
+#include "base/semver.h"
 #include "io/file.h"
 #include "source/graph/folder.h"
 #include "source/graph/write.h"
@@ -31,7 +32,7 @@ const Flag edit_time_flags[] = {
 };
 
 const Flag edit_from_flags[] = {
-    {"from", 0, FLAG_TEXT, EDIT_OPTION(from), "VERSION", .help = "Only the edge from this release"},
+    {"from", 0, FLAG_TEXT, EDIT_OPTION(from), "VERSIONS", .help = "Only the edges from this release, or from a range such as '>=1.2 <2'"},
     {0},
 };
 
@@ -189,6 +190,46 @@ static SignatureState signature_state(const StreamEdit *edit, const StreamFiles 
                : SIGNATURE_STALE;
 }
 
+typedef struct {
+    EditOptions *options;
+    EditFn *change;
+    const char *version;
+} RangeEdit;
+
+static bool change_from(StreamEdit *edit, const char *from, const void *context)
+{
+    const RangeEdit *range = context;
+    const char *given = range->options->from;
+    range->options->from = from;
+    bool ok = range->change(edit, range->options, range->version);
+    range->options->from = given;
+    return ok;
+}
+
+/* A range becomes a rule for each older release in it. "1.2" is a typo more often than a range. */
+static bool change_all(StreamEdit *edit, const RangeEdit *work)
+{
+    const char *from = work->options->from;
+    const Stream *stream = edit->before;
+    if (!from || map_get(&stream->by_version, from) || !strpbrk(from, "<>=~^*xX| "))
+        return work->change(edit, work->options, work->version);
+    AUTO_RANGE VersionRange range = {0};
+    if (!version_range_parse(from, &range, edit->err))
+        return err_wrap(edit->err, "--from");
+    AUTO_STRLIST StrList versions = {0};
+    for (size_t i = 0; i < stream->release_count; i++) {
+        const char *name = stream->releases[i].version;
+        Version version;
+        if (str_eq(name, work->version))
+            break;
+        if (version_parse(name, &version) && version_range_allows(&range, &version))
+            strlist_add(&versions, name);
+    }
+    if (versions.count == 0)
+        return err_input(edit->err, "--from: no release before %s is in %s", work->version, from);
+    return edit_each(edit, &versions, change_from, work);
+}
+
 static Outcome edit_stream(const EditOptions *options, const char *name, EditFn *change,
                            const char *version)
 {
@@ -202,7 +243,7 @@ static Outcome edit_stream(const EditOptions *options, const char *name, EditFn 
                                         .force = options->force,
                                         .err = &err};
     if (read_stream(dir, &original, &err) && edit_begin(&edit, &original) &&
-        change(&edit, options, version) && edit_finish(&edit) &&
+        change_all(&edit, &(RangeEdit){(EditOptions *)options, change, version}) && edit_finish(&edit) &&
         (options->dry_run || save(&edit, &original, key))) {
         edit_report(options, &edit, &original, version, signature_state(&edit, &original, key));
         return OUTCOME_DONE;

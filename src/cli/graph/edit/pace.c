@@ -7,7 +7,7 @@ typedef struct {
     EditOptions edit;
     const char *start, *duration, *curve, *fraction, *since;
     StrList steps;
-    bool at_once;
+    bool at_once, all;
 } Options;
 
 static const Flag rollout_flags[] = {
@@ -30,7 +30,13 @@ static const Flag throttle_flags[] = {
     {0},
 };
 
+static const Flag pause_flags[] = {
+    {"all", 0, FLAG_BOOL, OPTION(all), .help = "Every release that is offered, in place of VERSION"},
+    {0},
+};
+
 static const Flag resume_flags[] = {
+    {"all", 0, FLAG_BOOL, OPTION(all), .help = "What 'pause --all' paused, in place of VERSION"},
     {"since", 0, FLAG_TEXT, OPTION(since), "TIME",
      .help = "When the pause began (RFC 3339), if its rule does not say"},
     {0},
@@ -127,12 +133,16 @@ static bool throttle(StreamEdit *edit, const EditOptions *options, const char *v
 
 static bool pause_release(StreamEdit *edit, const EditOptions *options, const char *version)
 {
+    if (!version)
+        return edit_pause_all(edit, options->reason);
     AUTO_JSON json_t *rule = rule_of_flags(RULE_PAUSE, options, version);
     return edit_pause(edit, rule);
 }
 
 static bool resume_release(StreamEdit *edit, const EditOptions *options, const char *version)
 {
+    if (!version)
+        return edit_resume_all(edit);
     const char *given = ((const Options *)options)->since;
     Epoch since = NEVER;
     if (given && !parse_time("--since", given, &since, edit->err))
@@ -145,8 +155,24 @@ static bool resume_release(StreamEdit *edit, const EditOptions *options, const c
 
 EDIT_RUNNER(run_rollout, rollout)
 EDIT_RUNNER(run_throttle, throttle)
-EDIT_RUNNER(run_pause, pause_release)
-EDIT_RUNNER(run_resume, resume_release)
+
+static Outcome run_on_one_or_all(const Args *args, EditFn *change)
+{
+    const Options *options = (const Options *)args;
+    if (options->all && (args->words.count > 0 || options->edit.from || options->since))
+        return outcome_of_misuse("--all takes no VERSION, --from or --since");
+    return edit_run(&options->edit, change, !options->all);
+}
+
+static Outcome run_pause(const Args *args)
+{
+    return run_on_one_or_all(args, pause_release);
+}
+
+static Outcome run_resume(const Args *args)
+{
+    return run_on_one_or_all(args, resume_release);
+}
 
 const Command graph_rollout_command = {
     .path = "graph rollout",
@@ -183,21 +209,22 @@ const Command graph_throttle_command = {
 
 const Command graph_pause_command = {
     .path = "graph pause",
-    .usage = "VERSION --data DIR [flags]",
+    .usage = "(VERSION | --all) --data DIR [flags]",
     .summary = "Stop offering a release for now",
     .description = "Hide the edges into the release from every client, and stop the clock of its "
                    "rollout. Clients that run it already can still leave it.",
     .examples = "graph pause 2.2.0 --data streams --reason \"checkout errors\" --key release-key\n"
-                "graph pause 2.2.0 --data streams --from 2.0.0",
+                "graph pause 2.2.0 --data streams --from '<2.1'\n"
+"graph pause --all --data streams --reason incident",
     .name = NAME_WORDS,
-    .flags = EDIT_FLAGS(FLAGS(edit_from_flags), FLAGS(edit_reason_flags)),
+    .flags = EDIT_FLAGS(FLAGS(pause_flags), FLAGS(edit_from_flags), FLAGS(edit_reason_flags)),
     .options_size = sizeof(Options),
     .run = run_pause,
 };
 
 const Command graph_resume_command = {
     .path = "graph resume",
-    .usage = "VERSION --data DIR [flags]",
+    .usage = "(VERSION | --all) --data DIR [flags]",
     .summary = "End the pause of a release",
     .description = "Record when the pause ended. The rollout goes on from the share that it had "
                    "reached, and ends later by the length of the pause.",

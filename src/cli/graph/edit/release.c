@@ -4,6 +4,7 @@ typedef struct {
     EditOptions edit;
     StrList commits, images;
     const char *metadata;
+    bool last;
 } Options;
 
 static const Flag flags[] = {
@@ -12,6 +13,8 @@ static const Flag flags[] = {
     {"image", 0, FLAG_LIST, OPTION(images), "ARCH=IMAGE@DIGEST",
      .help = "The OCI image of one architecture"},
     {"metadata", 0, FLAG_TEXT, OPTION(metadata), "URL", .help = "Where the release is described"},
+    {"last", 0, FLAG_BOOL, OPTION(last),
+     .help = "Make it the newest whatever its version, for names that have no order"},
     {"create", 0, FLAG_BOOL, EDIT_OPTION(create), .help = "Make the stream if it does not exist"},
     {0},
 };
@@ -56,7 +59,7 @@ static bool release(StreamEdit *edit, const EditOptions *options, const char *ve
     json_set_text(entry, "metadata", own->metadata);
     return edit_check_text("--metadata", own->metadata, edit->err) &&
            add_payloads(entry, &own->commits, false, edit->err) &&
-           add_payloads(entry, &own->images, true, edit->err) && edit_add_release(edit, entry);
+           add_payloads(entry, &own->images, true, edit->err) && edit_add_release(edit, entry, own->last ? PLACE_LAST : PLACE_IN_ORDER);
 }
 
 EDIT_RUNNER(run, release)
@@ -65,7 +68,7 @@ const Command graph_release_command = {
     .path = "graph release",
     .usage = "VERSION --data DIR [flags]",
     .summary = "Add a release to a stream",
-    .description = "Append the version to releases.json, as the newest. No client is offered it "
+    .description = "Add the version to releases.json, in order. No client is offered it "
                    "until it has a rollout or a throttle. A chart or app needs no payload.",
     .examples = "graph release 1.0.0 --data streams --stream shop --create\n"
                 "graph release 42.1 --data streams --stream stable --commit x86_64=9e54b2722bec",
