@@ -1,26 +1,29 @@
-"""The time that convoy adds to a batch of a node cycle, beyond boot and drain."""
+"""The time that convoy and Cyclops add to a node cycle, beyond the boot of its machines."""
 
 import argparse
 import itertools
 import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from bench import report
+from bench.usage import memory_kib
+from lab.api import Json
 from lab.cloud import Cloud
 from lab.cloud_machines import Boot, Machine
 from lab.cluster import Lab
 from lab.entry import run_command
+from lab.peers import Cyclops, peers_folder
 from lab.process import Process
 from lab.tools import Arg, convoy_program, run
 from lab.wait import wait_for
 from support.manifests import manifest
 
-REQUESTS = "/apis/atlassian.com/v1/namespaces/kube-system/cyclenoderequests"
-# Not measured: the defaults of Cyclops's --cnr-scale-up-wait and of one --cnr-transition-duration.
-CYCLOPS_WAITS = 60 + 10
+REQUESTS = f"/apis/atlassian.com/v1/namespaces/{Cyclops.NAMESPACE}/cyclenoderequests"
+PATIENCE_FOR_A_BATCH = 600
 
 
 class TimedCloud(Cloud):
@@ -35,46 +38,67 @@ class TimedCloud(Cloud):
         self.booted.append(time.time())
 
 
-def measure(lab: Lab, concurrency: int, batches: int) -> list[float]:
-    """Seconds from one batch's detach to the next's, less the boot of its replacements.
+@dataclass
+class Cycle:
+    batches: list[float]  # from one detach to the next, less the boot between them
+    whole: float  # from the request until it is Successful, less all boots
+    peak_mib: float
 
-    The Nodes carry no Pods, so all of a drain counts as convoy's, as does the lab's time to answer.
-    """
-    name = f"by-{concurrency}"
-    with closing(TimedCloud(lab)) as cloud:
-        group = cloud.add_group(name, concurrency * (batches + 1), max_size=10_000)
+
+def start_controller(lab: Lab, cloud: Cloud, peers: Path | None) -> Process:
+    """Cyclops if there are peers, otherwise convoy. Both have their defaults."""
+    if peers:
+        cyclops = Cyclops(lab, peers)
+        cyclops.env |= cloud.aws_env
+        cyclops.start()
+        process, ready = cyclops.processes[0], "Starting workers"
+    else:
+        lab.create_namespace(Cyclops.NAMESPACE)
+        run(convoy_program(), "install", "--crds-only", env=lab.env)
+        command: list[Arg] = [convoy_program(), "nodes", "controller", "--address", "127.0.0.1:0"]
+        command += ["--namespace", Cyclops.NAMESPACE]
+        process = Process(command, lab.folder / "convoy.log", lab.env | cloud.aws_env)
+        ready = "metrics and probes on"
+    wait_for(lambda: ready in process.output, "the controller to start")
+    return process
+
+
+def measure(concurrency: int, batches: int, peers: Path | None = None) -> Cycle:
+    """The Nodes carry no Pods, so all of a drain counts, as does the lab's time to answer."""
+    with ExitStack() as undo:
+        folder = undo.enter_context(tempfile.TemporaryDirectory(prefix="convoy-bench-"))
+        lab = undo.enter_context(Lab(Path(folder), nodes=1))
+        cloud = undo.enter_context(closing(TimedCloud(lab)))
+        group = cloud.add_group("workers", concurrency * batches, max_size=10_000)
         old = {machine.id for machine in cloud.machines()}
+        controller = start_controller(lab, cloud, peers)
+        undo.callback(controller.kill)
         spec = {
-            "nodeGroupName": name,
+            "nodeGroupName": group.name,
             "selector": {"matchLabels": group.labels},
             "cycleSettings": {"method": "Drain", "concurrency": concurrency},
         }
-        command: list[Arg] = [
-            convoy_program(),
-            "nodes",
-            "controller",
-            "--address",
-            "0",
-            *cloud.flags,
-        ]
-        controller = Process(command, lab.folder / f"{name}.log", lab.env)
 
-        def all_terminated() -> bool:
+        def has_ended() -> Json | None:
             controller.require_running()
-            return not old & {machine.id for machine in cloud.machines()}
+            status = lab.api.get(f"{REQUESTS}/cycle").get("status", {})
+            return status if status.get("phase") in ("Successful", "Failed") else None
 
-        try:
-            request = manifest("atlassian.com/v1", "CycleNodeRequest", name, spec=spec)
-            lab.api.request("POST", REQUESTS, request)
-            wait_for(all_terminated, "the cycle", timeout=600)
-            wait_for(lambda: lab.api.get(f"{REQUESTS}/{name}")["status"]["phase"] == "Successful")
-        finally:
-            controller.stop()
-        starts = [call.time for call in cloud.calls if call.action == "detach"]
-    return [
+        began = time.time()
+        request = manifest("atlassian.com/v1", "CycleNodeRequest", "cycle", spec=spec)
+        lab.api.request("POST", REQUESTS, request)
+        status = wait_for(has_ended, "the cycle", PATIENCE_FOR_A_BATCH * batches)
+        ended = time.time()
+        now = {machine.id for machine in cloud.machines()}
+        if status["phase"] == "Failed" or now & old or len(now) != len(old):
+            raise RuntimeError(f"the cycle did not replace every machine: {status}")
+        peak = memory_kib(controller.pid, "VmHWM") / 1024
+    starts = [call.time for call in cloud.calls if call.action == "detach"]
+    added = [
         later - max((at for at in cloud.booted if earlier < at < later), default=earlier)
-        for earlier, later in itertools.pairwise(starts)
+        for earlier, later in itertools.pairwise([*starts, ended])
     ]
+    return Cycle(added[:-1], starts[0] - began + sum(added), peak)
 
 
 def main() -> None:
@@ -82,25 +106,28 @@ def main() -> None:
     parser.add_argument("--batches", type=int, default=10, help="default: %(default)s")
     parser.add_argument("--concurrency", type=int, nargs="+", default=[1, 5], help="default: 1 5")
     options = parser.parse_args()
-    if min(options.batches, *options.concurrency) < 1:
-        parser.error("--batches and --concurrency must be 1 or more")
+    if options.batches < 2 or min(options.concurrency) < 1:
+        parser.error("--batches must be 2 or more, and --concurrency 1 or more")
     print(report.machine())
-    with (
-        tempfile.TemporaryDirectory(prefix="convoy-bench-") as folder,
-        Lab(Path(folder), nodes=1) as lab,
-    ):
-        run(convoy_program(), "install", "--crds-only", env=lab.env)
-        times = {each: measure(lab, each, options.batches) for each in set(options.concurrency)}
-    rows, targets = [], []
-    for concurrency, seconds in sorted(times.items()):
-        middle = median(seconds)
-        figures = (f"{middle:.3f}", f"{max(seconds):.3f}", f"{CYCLOPS_WAITS / middle:.0f}")
-        rows.append((str(concurrency), str(len(seconds)), *figures))
+    levels = sorted(set(options.concurrency))
+    cycles = {("convoy", each): measure(each, options.batches) for each in levels}
+    targets = []
+    for (_, concurrency), cycle in cycles.items():
+        middle = median(cycle.batches)
         what = f"concurrency {concurrency}: median seconds a batch"
         targets.append(report.target(what, middle, "under 1", middle < 1))
-    print(report.table(("Concurrency", "Batches", "Median (s)", "Worst (s)", "Ratio"), rows))
-    print(f"The ratio is to {CYCLOPS_WAITS} s, the least that Cyclops's default waits add up to.")
-    print("That figure is derived from its flags; Cyclops was not run.\n")
+    if peers := peers_folder(*Cyclops.PROGRAMS):
+        theirs = cycles["Cyclops", levels[0]] = measure(levels[0], options.batches, peers)
+        lead = theirs.whole / cycles["convoy", levels[0]].whole
+        targets.append(report.target("times less than Cyclops", lead, "at least 10", lead >= 10))
+    else:
+        print("Cyclops is skipped: $CONVOY_PEERS lacks it; see docs/development/lab.md\n")
+    rows = []
+    for (tool, concurrency), cycle in cycles.items():
+        figures = median(cycle.batches), max(cycle.batches), cycle.whole, cycle.peak_mib
+        rows.append((tool, str(concurrency), *(f"{each:.2f}" for each in figures)))
+    header = "Tool", "Concurrency", "Median batch (s)", "Worst (s)", "Whole (s)", "Peak MiB"
+    print(report.table(header, rows))
     print(report.table(("convoy", "Measured", "Target", "Result"), targets))
 
 

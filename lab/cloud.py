@@ -12,7 +12,7 @@ from lab.api import Json, NotFound
 from lab.cloud_aws import REGION, AwsDialect
 from lab.cloud_calls import Call, Dialect, Fault
 from lab.cloud_http import HttpDialect
-from lab.cloud_machines import Boot, Group, Machine, Machines, Refusal
+from lab.cloud_machines import Boot, Group, Image, Machine, Machines, Refusal
 from lab.cluster import Lab
 from lab.serving import Exchange, serve_http
 from lab.wait import wait_for
@@ -36,9 +36,11 @@ class Cloud:
         self._api = lab.control_plane.api("kubelet")
         self._lock = threading.RLock()
         self._machines = Machines(self.name, self._launched, self._ended)
+        self.images, self.parameters = self._machines.images, self._machines.parameters
         self._faults: list[Fault] = []
         self._timers: list[threading.Timer] = []
         self._joined: set[str] = set()
+        self._running: set[str] = set()
         self._closed = False
         self.http = HttpDialect(self._machines)
         self.aws = AwsDialect(self._machines)
@@ -105,6 +107,11 @@ class Cloud:
     def actions(self) -> list[str]:
         return [call.action for call in self.calls]
 
+    def launch(self, group: Group, image: str) -> Machine:
+        """For a group that does not launch by itself."""
+        with self._lock:
+            return self._machines.launch(group, image)
+
     def detach(self, machine: Machine) -> None:
         """As someone other than convoy might."""
         with self._lock:
@@ -121,15 +128,22 @@ class Cloud:
             if self._closed or not machine.alive or how == "pending":
                 return
             machine.state = "InService"
-            if machine.name in self._joined:
+            if machine.name in self._running:
                 nodes.set_ready(self._api, machine.name, str(how == "ok"))
             elif how != "dead":
+                self._lab.kubelets.join(machine.name, self._traits(machine, ready=how == "ok"))
                 self._joined.add(machine.name)
-                taint = {"key": TAINT, "value": self.name, "effect": "NoSchedule"}
-                spec = {"providerID": machine.provider_id, "taints": [taint]}
-                group = machine.origin
-                traits = nodes.Traits(group.labels, spec, group.address, ready=how == "ok")
-                self._lab.kubelets.join(machine.name, traits)
+                self._running.add(machine.name)
+
+    def _image(self, machine: Machine) -> Image:
+        return self.images.get(machine.image, Image())
+
+    def _traits(self, machine: Machine, ready: bool) -> nodes.Traits:
+        group, image = machine.origin, self._image(machine)
+        taint = {"key": TAINT, "value": self.name, "effect": "NoSchedule"}
+        spec = {"providerID": machine.provider_id, "taints": [taint]}
+        labels, outcomes = group.labels | image.labels, dict.fromkeys(image.crashes, "crash")
+        return nodes.Traits(labels, spec, group.address, ready, image.kubelet, outcomes)
 
     def fail(
         self,
@@ -180,14 +194,14 @@ class Cloud:
         return fault
 
     def _launched(self, machine: Machine) -> None:
-        timer = threading.Timer(
-            machine.origin.boot_delay, self.boot, (machine, machine.origin.boot)
-        )
+        how = self._image(machine).boot or machine.origin.boot
+        timer = threading.Timer(machine.origin.boot_delay, self.boot, (machine, how))
         timer.daemon = True
         self._timers.append(timer)
         timer.start()
 
     def _ended(self, machine: Machine) -> None:
+        self._running.discard(machine.name)
         self._lab.kubelets.leave(machine.name)
         # Kubernetes would come to this by itself, after most of a minute.
         with contextlib.suppress(NotFound):

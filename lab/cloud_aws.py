@@ -1,4 +1,4 @@
-"""The lab's cloud in the query protocol of AWS: the six actions that convoy may use.
+"""The lab's cloud in the query protocol of AWS: the actions that convoy may use.
 
 It checks a signature's scope but not its value, which the tests leave to moto.
 """
@@ -14,6 +14,7 @@ from lab.cloud_machines import ZONE, Group, Machine, Machines, Refusal, Template
 from lab.serving import Exchange
 
 REGION = "lab-1"
+TYPE = "m7i.large"
 VERSIONS = {"autoscaling": "2011-01-01", "ec2": "2016-11-15"}
 # The call, the service, the parameter that lists instances, and how many it may list.
 ACTIONS = {
@@ -23,6 +24,9 @@ ACTIONS = {
     "DescribeInstances": ("existing", "ec2", "Filter.1.Value", 200),
     "TerminateInstances": ("terminate", "ec2", "InstanceId", 1000),
     "DescribeLaunchTemplateVersions": ("versions", "ec2", "", 0),
+    "CreateLaunchTemplateVersion": ("newVersion", "ec2", "", 0),
+    "DescribeImages": ("checkImage", "ec2", "", 0),
+    "UpdateAutoScalingGroup": ("setImage", "autoscaling", "", 0),
 }
 
 type Form = Mapping[str, str]
@@ -43,6 +47,8 @@ class AwsDialect:
         name, service, listing, most = ACTIONS[action]
         if _signature(exchange)[1] != service or form["Version"] != VERSIONS[service]:
             raise Refusal("not signed for this service", 403, "SignatureDoesNotMatch")
+        # Cyclops names instances without a filter.
+        listing = "InstanceId" if "InstanceId.1" in form else listing
         if name == "detach" and form["ShouldDecrementDesiredCapacity"] == "true":
             name = "shrink"
         call = Call(name, form.get("AutoScalingGroupName", ""), _listed(form, listing))
@@ -71,7 +77,7 @@ class AwsDialect:
         machines = self._machines
         known = [machines.all[each] for each in call.ids if each in machines.all]
         if call.action == "existing":
-            assert form["Filter.1.Name"] == "instance-id"
+            assert form.get("Filter.1.Name", "instance-id") == "instance-id"
             page, token = self._page(known, form)
             reservations = [{"instancesSet": [_ec2_instance(each)]} for each in page]
             return {"reservationSet": reservations, "nextToken": token}
@@ -81,15 +87,23 @@ class AwsDialect:
             raise Refusal(f"An instance is not part of Auto Scaling group {call.group}.")
         match call.action:
             case "describe":
-                names = _listed(form, "AutoScalingGroupNames.member")
+                names = _listed(form, "AutoScalingGroupNames.member") or list(machines.groups)
                 groups, token = self._page([n for n in names if n in machines.groups], form)
                 described = [self._describe(machines.groups[name]) for name in groups]
                 return {"AutoScalingGroups": described, "NextToken": token}
             case "versions":
-                number = self._template(form["LaunchTemplateId"]).resolve(
-                    form["LaunchTemplateVersion.1"]
-                )
-                return {"launchTemplateVersionSet": [{"versionNumber": number}]}
+                return self._versions(form)
+            case "newVersion":
+                template = self._template(form["LaunchTemplateId"])
+                number = template.add_version(form["LaunchTemplateData.ImageId"])
+                return {"launchTemplateVersion": {"versionNumber": number}}
+            case "checkImage":
+                if not (image := machines.images.get(name := form["ImageId.1"])):
+                    raise Refusal(f"{name} does not exist", 400, "InvalidAMIID.NotFound")
+                found = {"imageId": name, "imageState": "available"}
+                return {"imagesSet": [found | {"architecture": image.architecture}]}
+            case "setImage":
+                machines.group(call.group).version = form["LaunchTemplate.Version"]
             case "detach" | "shrink":
                 machines.detach(machines.group(call.group), known, call.action == "shrink")
             case "attach":
@@ -98,6 +112,17 @@ class AwsDialect:
                 for machine in known:
                     machines.terminate(machine)
         return {}
+
+    def _versions(self, form: Form) -> Json:
+        template = self._template(form["LaunchTemplateId"])
+        named = [template.resolve(each) for each in _listed(form, "LaunchTemplateVersion")]
+        page, token = self._page(named or range(1, template.latest + 1), form)
+        resolve = self._machines.resolve_image if "ResolveAlias" in form else str
+        versions = [
+            {"versionNumber": n, "launchTemplateData": {"imageId": resolve(template.image(n))}}
+            for n in page
+        ]
+        return {"launchTemplateVersionSet": versions, "nextToken": token}
 
     def _page[T](self, items: Sequence[T], form: Form) -> tuple[Sequence[T], str | None]:
         start = int(form.get("NextToken", "+/=0").removeprefix("+/="))
@@ -113,11 +138,11 @@ class AwsDialect:
 
     def _describe(self, group: Group) -> Json:
         launch: Json = {"LaunchTemplate": _specification(group.template, group.version)}
-        if group.override:
-            overrides = [
-                {"InstanceType": "m7i.large"},
-                {"LaunchTemplateSpecification": _specification(group.override, group.version)},
-            ]
+        if group.override or group.override_image:
+            overrides: list[Json] = [{"InstanceType": TYPE, "ImageId": group.override_image or None}]
+            if group.override:
+                other = _specification(group.override, group.version)
+                overrides.append({"LaunchTemplateSpecification": other})
             mixed = {"LaunchTemplateSpecification": launch["LaunchTemplate"]}
             launch = {"MixedInstancesPolicy": {"LaunchTemplate": mixed | {"Overrides": overrides}}}
         return launch | {
@@ -125,6 +150,8 @@ class AwsDialect:
             "DesiredCapacity": group.desired,
             "MinSize": group.min_size,
             "MaxSize": group.max_size,
+            "SuspendedProcesses": [{"ProcessName": name} for name in group.suspended],
+            "Tags": [{"Key": key, "Value": value} for key, value in group.tags.items()],
             "Instances": [_member(machine) for machine in self._machines.members(group)],
         }
 
@@ -148,6 +175,7 @@ def _specification(template: Template, version: str) -> Json:
 def _member(machine: Machine) -> Json:
     return {
         "InstanceId": machine.id,
+        "InstanceType": TYPE,
         "AvailabilityZone": ZONE,
         "LifecycleState": machine.state,
         "LaunchTemplate": _specification(machine.template, str(machine.version)),
@@ -156,7 +184,7 @@ def _member(machine: Machine) -> Json:
 
 def _ec2_instance(machine: Machine) -> Json:
     state = "running" if machine.alive else "terminated"
-    return {"instanceId": machine.id, "instanceState": {"name": state}}
+    return {"instanceId": machine.id, "imageId": machine.image, "instanceState": {"name": state}, "placement": {"availabilityZone": ZONE}}
 
 
 def _xml(tag: str, value: object, item: str = "") -> str:

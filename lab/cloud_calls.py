@@ -14,7 +14,7 @@ from lab.wait import wait_for
 
 @dataclass
 class Call:
-    action: str  # describe, existing, detach, shrink, attach, terminate; for AWS also versions
+    action: str  # a call of the HTTP provider; for AWS also versions and newVersion
     group: str = ""
     ids: list[str] = field(default_factory=list)  # Machine.id
     time: float = field(default_factory=time.time)

@@ -8,7 +8,7 @@ from lab.cloud_calls import Call
 from lab.cloud_machines import Group, Machine, Machines, Refusal
 from lab.serving import Exchange
 
-ACTIONS = ("describe", "existing", "detach", "shrink", "attach", "terminate")
+ACTIONS = "describe existing detach shrink attach terminate checkImage setImage reimage".split()
 
 
 class HttpDialect:
@@ -51,6 +51,15 @@ class HttpDialect:
             case "terminate":
                 for machine in living:
                     machines.terminate(machine)
+            case "checkImage" | "setImage":
+                group, image = machines.group(call.group), asked["image"]
+                if image not in machines.images:
+                    raise Refusal(f"there is no image {image}")
+                if call.action == "setImage" and group.image != image:
+                    group.version = str(group.template.add_version(image))
+            case "reimage":
+                for machine in living:
+                    machines.reimage(machine, asked["token"])
         return {}
 
     def _describe(self, group: Group) -> Json:
@@ -59,10 +68,11 @@ class HttpDialect:
             "desiredSize": group.desired,
             "minSize": group.min_size,
             "maxSize": group.max_size,
+            "image": group.image,
             "instances": [_instance(machine) for machine in self._machines.members(group)],
         }
 
 
 def _instance(machine: Machine) -> Json:
     why = {"outOfDate": f"version {machine.version} of its template"} if machine.stale else {}
-    return {"providerID": machine.provider_id, "state": machine.state, **why}
+    return {"providerID": machine.provider_id, "state": machine.state, "image": machine.image, **why}

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 ZONE = "lab-1a"
+FIRST_IMAGE = "ami-1"
+SSM = "resolve:ssm:"
 
 # What becomes of a new machine: a Ready Node, a Node that is not Ready, in service with no Node,
 # or never in service.
@@ -21,10 +23,28 @@ class Refusal(Exception):
 
 
 @dataclass
+class Image:
+    kubelet: str = "simulated"
+    labels: dict[str, str] = field(default_factory=dict)  # that its Nodes have
+    crashes: tuple[str, ...] = ()  # containers whose image starts so
+    boot: Boot | None = None  # in place of the group's
+    architecture: str = "x86_64"
+
+
+@dataclass
 class Template:
     id: str = field(default_factory=lambda: f"lt-{secrets.token_hex(8)}")
     latest: int = 1
     default: int = 1
+    images: dict[int, str] = field(default_factory=dict)  # by version; otherwise FIRST_IMAGE
+
+    def image(self, version: int) -> str:
+        return self.images.get(version, FIRST_IMAGE)
+
+    def add_version(self, image: str) -> int:
+        self.latest += 1
+        self.images[self.latest] = image
+        return self.latest
 
     def resolve(self, version: str) -> int:
         aliases = {"$Latest": self.latest, "$Default": self.default, "": self.default}
@@ -49,6 +69,15 @@ class Group:
     boot: Boot = "ok"
     boot_delay: float = 0
     address: str = "127.0.0.1"
+    launches: bool = True  # by itself, up to its desired size
+    # For AWS.
+    override_image: str = ""
+    suspended: tuple[str, ...] = ()
+    tags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def image(self) -> str:
+        return self.override_image or self.template.image(self.template.resolve(self.version))
 
 
 @dataclass
@@ -58,8 +87,10 @@ class Machine:
     group: Group | None
     template: Template
     version: int
+    image: str
     id: str = field(default_factory=lambda: f"i-{secrets.token_hex(8)}")
     state: str = "Pending"
+    reimages: list[str] = field(default_factory=list)  # their tokens
 
     @property
     def provider_id(self) -> str:
@@ -77,13 +108,15 @@ class Machine:
 
 
 class Machines:
-    """Not safe among threads. Tells of each machine that it launches or terminates."""
+    """Not safe among threads. Tells of each machine that starts or stops."""
 
     def __init__(
         self, prefix: str, launched: Callable[[Machine], None], ended: Callable[[Machine], None]
     ) -> None:
         self.groups: dict[str, Group] = {}
         self.all: dict[str, Machine] = {}
+        self.images = {FIRST_IMAGE: Image()}
+        self.parameters: dict[str, str] = {}  # of Systems Manager
         self._prefix = prefix
         self._launched = launched
         self._ended = ended
@@ -100,22 +133,40 @@ class Machines:
     def living(self, ids: Iterable[str]) -> list[Machine]:
         return [self.all[each] for each in ids if each in self.all and self.all[each].alive]
 
+    def resolve_image(self, image: str) -> str:
+        return self.parameters[image.removeprefix(SSM)] if image.startswith(SSM) else image
+
     def fill(self, group: Group) -> None:
         """Launch what the group lacks."""
-        for _ in range(group.desired - len(self.members(group))):
-            number = next(self._serial)
-            template = group.override if group.override and number % 2 else group.template
-            version = group.stuck_at or template.resolve(group.version)
-            machine = Machine(f"{self._prefix}-{number}", group, group, template, version)
-            self.all[machine.id] = machine
-            self._launched(machine)
+        active = [machine for machine in self.members(group) if machine.state != "Standby"]
+        for _ in range(group.desired - len(active) if group.launches else 0):
+            self.launch(group)
+
+    def launch(self, group: Group, image: str = "") -> Machine:
+        number = next(self._serial)
+        template = group.override if group.override and number % 2 else group.template
+        version = group.stuck_at or template.resolve(group.version)
+        image = self.resolve_image(image or group.override_image or template.image(version))
+        machine = Machine(f"{self._prefix}-{number}", group, group, template, version, image)
+        self.all[machine.id] = machine
+        self._launched(machine)
+        return machine
+
+    def reimage(self, machine: Machine, token: str) -> None:
+        if token in machine.reimages:
+            return
+        group = machine.origin
+        machine.reimages.append(token)
+        machine.version, machine.image = group.template.resolve(group.version), group.image
+        self._ended(machine)
+        self._launched(machine)
 
     def detach(self, group: Group, machines: list[Machine], shrink: bool = False) -> None:
         for machine in machines:
             if machine.group is not group:
-                raise Refusal(
-                    f"The instance {machine.id} is not part of Auto Scaling group {group.name}."
-                )
+                named = ", ".join(each.id for each in machines if each.group is not group)
+                words = f"instances {named} are" if "," in named else f"instance {named} is"
+                raise Refusal(f"The {words} not part of Auto Scaling group {group.name}.")
             if machine.state != "InService":
                 raise Refusal(f"The instance {machine.id} is not in InService or Standby.")
         if shrink:

@@ -29,6 +29,7 @@ class Kubelets:
         self._names = [f"node-{number}" for number in range(1, count + 1)]
         self._pods: dict[str, Tracked] = {}
         self._switches: dict[str, dict[str, str]] = {}
+        self._node_switches: dict[str, dict[str, str]] = {}
         self._changed = threading.Condition()
         self._stopped = threading.Event()
         self._logs = serve_http(partial(serve_log, api), pki.server_context())
@@ -54,6 +55,7 @@ class Kubelets:
         """Start one more kubelet, which registers its Node."""
         with self._changed:
             self._names.append(name)
+            self._node_switches[name] = traits.outcomes
         nodes.register(self._api, name, self._logs.port, traits)
 
     def leave(self, name: str) -> None:
@@ -126,7 +128,9 @@ class Kubelets:
             return NEVER
         if pod["status"]["phase"] in pods.FINISHED:
             return NEVER
-        status = pods.next_status(pod, self._switches.get(meta["namespace"], {}), time.time())
+        here = self._node_switches.get(pod["spec"]["nodeName"], {})
+        switches = self._switches.get(meta["namespace"], {}) | here
+        status = pods.next_status(pod, switches, time.time())
         if status != pod["status"]:
             self._api.request("PUT", f"{path}/status", pod | {"status": status})
             self._report_back_offs(pod, status)

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import time
+import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from ipaddress import ip_address
@@ -20,6 +21,8 @@ class Traits:
     spec: Json = field(default_factory=dict)
     address: str = "127.0.0.1"
     ready: bool = True
+    kubelet: str = "simulated"
+    outcomes: dict[str, str] = field(default_factory=dict)  # of containers here, by image
 
 
 def _ready_condition(status: str) -> Json:
@@ -40,6 +43,7 @@ def set_ready(api: Api, name: str, status: str) -> None:
 
 
 def register(api: Api, name: str, kubelet_port: int, traits: Traits) -> None:
+    """After a reboot the Node exists, and only its status is new."""
     if not ip_address(traits.address).is_loopback:
         raise ValueError(f"{traits.address} is not a loopback address")
     labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **traits.labels}
@@ -49,10 +53,16 @@ def register(api: Api, name: str, kubelet_port: int, traits: Traits) -> None:
         "conditions": [_ready_condition(str(traits.ready))],
         "addresses": [{"type": "InternalIP", "address": traits.address}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet_port}},
-        "nodeInfo": {"kubeletVersion": "simulated", "operatingSystem": "linux"},
+        "nodeInfo": {"kubeletVersion": traits.kubelet, "operatingSystem": "linux", "bootID": str(uuid.uuid4())},
     }
     node = {"metadata": {"name": name, "labels": labels}, "spec": traits.spec, "status": status}
-    api.request("POST", "/api/v1/nodes", node)
+    try:
+        api.request("POST", "/api/v1/nodes", node)
+    except ApiError as error:
+        if error.code != 409:
+            raise
+        api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": status})
+        return
     # The controller manager ignores every renewal of a Lease that it first saw without a time.
     lease = {"holderIdentity": name, "leaseDurationSeconds": 40, **_renewal()}
     api.request("POST", LEASES, {"metadata": {"name": name}, "spec": lease})

@@ -1,7 +1,6 @@
-"""Flux's and Argo CD's own controllers, run on loopback against a lab.
+"""Flux's, Argo CD's and Cyclops's own controllers, run on loopback against a lab.
 
-$CONVOY_PEERS names a folder with their programs in bin/, and their CRDs in crds/flux and
-crds/argocd.
+$CONVOY_PEERS names a folder with their programs in bin/, and their CRDs in crds/NAME.
 """
 
 import os
@@ -146,3 +145,14 @@ class ArgoCd(Peer):
             "ARGOCD_ASK_PASS_SOCK": str(self.folder / "ask.sock"),
         }
         self._run(part, "argocd", *flags, env=env)
+
+
+class Cyclops(Peer):
+    """Put a cloud's aws_env into env before it starts."""
+
+    NAME = NAMESPACE = "cyclops"
+    PROGRAMS = ("cyclops",)
+
+    def start(self, *tuning: str) -> None:
+        flags = f"--namespace={self.NAMESPACE}", f"--address={_address()}"
+        self._run(self.NAME, "cyclops", *flags, *tuning)

@@ -57,6 +57,9 @@ spec:
                   description: How nodes are drained, and how many are replaced at once.
                   type: object
                   required: [method]
+                  x-kubernetes-validations:
+                    - rule: (has(self.inPlace) && self.inPlace) == (has(oldSelf.inPlace) && oldSelf.inPlace)
+                      message: inPlace cannot be changed
                   properties:
                     method:
                       description: >-
@@ -96,6 +99,16 @@ spec:
                         Before the only Pod of a Deployment is evicted, start a second one elsewhere and
                         wait until it is ready.
                       type: boolean
+                    inPlace:
+                      description: >-
+                        Start no new machines. Drain each node, have the provider reimage it, and
+                        wait for it to return.
+                      type: boolean
+                    workloadTimeout:
+                      description: >-
+                        How long evicted workloads may take to be as ready as before. The default
+                        is 15m, and 0s does not wait.
+                      type: string
                     volumeDetachTimeout:
                       description: >-
                         How long a drained node's volumes may take to detach before its machine is

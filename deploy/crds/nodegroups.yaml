@@ -6,7 +6,7 @@ metadata:
     app.kubernetes.io/part-of: convoy
 spec:
   # This takes the place of Cyclops's definition, so it must accept every object that Cyclops
-  # stored: no field of theirs gets a limit, and status stays a part of the object.
+  # stored: no field of theirs gets a limit. Their status is empty, so it can be a subresource.
   group: atlassian.com
   scope: Cluster
   names:
@@ -18,6 +18,8 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
         - name: Node Group Name
           type: string
@@ -28,6 +30,12 @@ spec:
         - name: Concurrency
           type: integer
           jsonPath: .spec.cycleSettings.concurrency
+        - name: Target
+          type: string
+          jsonPath: .spec.target.image
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
       schema:
         openAPIV3Schema:
           description: >-
@@ -119,6 +127,16 @@ spec:
                         Before the only Pod of a Deployment is evicted, start a second one elsewhere and
                         wait until it is ready.
                       type: boolean
+                    inPlace:
+                      description: >-
+                        Start no new machines. Drain each node, have the provider reimage it, and
+                        wait for it to return.
+                      type: boolean
+                    workloadTimeout:
+                      description: >-
+                        How long evicted workloads may take to be as ready as before. The default
+                        is 15m, and 0s does not wait.
+                      type: string
                     volumeDetachTimeout:
                       description: >-
                         How long a drained node's volumes may take to detach before its machine is
@@ -310,6 +328,68 @@ spec:
                           description: The key.
                           type: string
                           minLength: 1
+                target:
+                  description: >-
+                    What the nodes should run. convoy sets it at the provider once the gates allow,
+                    and replaces the nodes that differ.
+                  type: object
+                  required: [image]
+                  properties: &version
+                    image:
+                      description: >-
+                        An AMI's ID; for Cluster API, the name of a machine template; for the HTTP
+                        provider, any name that it knows.
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                    kubernetesVersion:
+                      description: >-
+                        The kubelet's version, such as "1.34" or v1.34.2. It is checked against the
+                        API server's before any node is touched, and on each new node.
+                      type: string
+                      maxLength: 128
+                      pattern: ^v?[0-9]+\.[0-9]+(\.[0-9]+([-+][0-9A-Za-z.+-]+)?)?$
             status:
-              description: Empty.
+              description: The progress toward the target. It is empty without one.
               type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status is about.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: Ready and, while that is False, Reconciling or Stalled.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                nodes:
+                  description: How many machines the group has.
+                  type: integer
+                updatedNodes:
+                  description: How many of them run the target.
+                  type: integer
+                request:
+                  description: The CycleNodeRequest that is under way, or that failed.
+                  type: string
+                waitingUntil:
+                  description: When the window opens.
+                  type: string
+                  format: date-time
+                upgrade:
+                  description: The change at the provider that has begun and not ended.
+                  type: object
+                  properties:
+                    target:
+                      description: What was set.
+                      type: object
+                      properties: *version
+                    previous:
+                      description: What each of the cloud's groups launched before.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        properties: *version
+                    goingBack:
+                      description: The change is being undone.
+                      type: boolean

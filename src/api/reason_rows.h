@@ -210,6 +210,8 @@ ROW(CLUSTER_ERROR, "ClusterError", CLUSTER, WAITING, ALERT, 1, CUT_OFF | UNLABEL
     "Check the cluster, and the rights that the message names.")
 
 ROW(IDLE, "Idle", NODES, DONE, NORMAL, 0, 0, "The NodeGroup has no request under way.", "")
+ROW(TARGET_REACHED, "TargetReached", NODES, DONE, NORMAL, 0, 0,
+    "Every node of the NodeGroup runs its target.", "")
 ROW(CYCLING, "Cycling", NODES, MOVING, NORMAL, 1, 0, "A request of the NodeGroup is under way.",
     "Wait.")
 ROW(WAITING_FOR_REQUEST, "WaitingForRequest", NODES, WAITING, NORMAL, 1, 0,
@@ -226,7 +228,11 @@ ROW(WAITING_FOR_CHECKS, "WaitingForChecks", NODES, WAITING, NORMAL, 1, 0,
 ROW(WAITING_FOR_TERMINATION, "WaitingForTermination", NODES, MOVING, NORMAL, 1, 0,
     "Old nodes are being drained and terminated.", "Wait.")
 ROW(WAITING_FOR_PODS, "WaitingForPods", NODES, WAITING, NORMAL, 1, 0,
-    "With `method: Wait`, Pods that must not be disrupted are running.", "Wait for them to end.")
+    "Pods that are marked not to be disrupted are running, or the Node is marked so.",
+    "Wait for them to end, or list them in `ignoreNamespaces` or `ignorePodsLabels`.")
+ROW(WAITING_FOR_WORKLOADS, "WaitingForWorkloads", NODES, WAITING, NORMAL, 1, 0,
+    "A workload has fewer ready Pods than before its node was drained.",
+    "Wait, or look at the Pod that the message names.")
 ROW(WAITING_FOR_SURGE, "WaitingForSurge", NODES, WAITING, NORMAL, 1, 0,
     "A second Pod is starting before the only one is evicted.", "Wait.")
 ROW(WAITING_FOR_VOLUMES, "WaitingForVolumes", NODES, WAITING, NORMAL, 1, 0,
@@ -246,6 +252,9 @@ ROW(GROUP_FULL, "GroupFull", NODES, WAITING, NORMAL, 1, 0,
     "Raise the group's maximum size.")
 ROW(CYCLE_FAILED, "CycleFailed", NODES, STOPPED, FAILURE, 1, 0, "The cycle failed.",
     "Fix the cause in the message, and make a new request.")
+ROW(NODES_UNFIT, "NodesUnfit", NODES, STOPPED, FAILURE, 1, 0,
+    "New nodes did not come up or failed a check, or workloads did not recover. The cycle was undone.",
+    "Fix the image, or the cause in the message.")
 ROW(UNKNOWN_GROUP, "UnknownGroup", NODES, STOPPED, ALERT, 1, 0,
     "A FleetLock client names a group that is not configured.",
     "Fix the client or the configuration.")

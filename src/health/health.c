@@ -23,6 +23,7 @@ static const Rule rules[] = {
     {"admissionregistration.k8s.io", NULL, NULL, false},
     {"apiextensions.k8s.io", "CustomResourceDefinition", assess_definition, false},
     {"apiregistration.k8s.io", "APIService", assess_api_service, false},
+    {"atlassian.com", "NodeGroup", assess_node_group, false},
     {"autoscaling", "HorizontalPodAutoscaler", assess_autoscaler, false},
     {"batch", "CronJob", assess_cron_job, false},
     {"batch", "Job", assess_job, false},

@@ -127,3 +127,12 @@ Verdict assess_own_kind(const json_t *object)
     return verdict_from_condition(failed ? HEALTH_DEGRADED : HEALTH_PROGRESSING, "not ready",
                                   ready);
 }
+
+Verdict assess_node_group(const json_t *group)
+{
+    /* One whose target was removed still has a status while it undoes that. */
+    if (!json_at(group, "spec.target") && !json_condition(group, "Ready"))
+        return verdict_healthy();
+    Verdict found = assess_own_kind(group);
+    return found.health == HEALTH_DEGRADED ? verdict_final(found) : found;
+}

@@ -31,6 +31,7 @@ Verdict assess_definition(const json_t *definition);
 Verdict assess_api_service(const json_t *service);
 
 Verdict assess_own_kind(const json_t *object);
+Verdict assess_node_group(const json_t *group);
 
 /* What is wrong with one Pod, from the least telling to the most. */
 typedef enum {

@@ -204,3 +204,25 @@ json_t *informer_list(Informer *informer, Err *err)
         json_array_append(objects, informer_get(informer, keys.items[i]));
     return objects;
 }
+
+typedef struct {
+    const char *const *paths;
+    json_t *items;
+} Trimmer;
+
+static bool keep_trimmed(void *context, json_t *object)
+{
+    Trimmer *trimmer = context;
+    json_array_append_new(trimmer->items, object_cut_down(object, trimmer->paths));
+    return true;
+}
+
+json_t *kube_list_cut_down(Kube *kube, const Collection *collection, const char *const *paths,
+                            Err *err)
+{
+    AUTO_JSON json_t *items = json_array();
+    if (kube_list(kube, collection, keep_trimmed, &(Trimmer){paths, items}, NULL, err))
+        return TAKE(items);
+    err_wrap(err, "listing %s", collection->resource->plural);
+    return NULL;
+}

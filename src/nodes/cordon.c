@@ -37,6 +37,12 @@ static bool find_owner(const json_t *node, const char *owner, Buf *others)
     return found;
 }
 
+bool cordon_has_owner(const char *owners, const char *owner)
+{
+    AUTO_FREE char *all = xasprintf(",%s,", str_or(owners, "")), *one = xasprintf(",%s,", owner);
+    return str_contains(all, one);
+}
+
 static json_t *owners_patch(const json_t *node, const Buf *owners)
 {
     return json_pack("{s:{s:s,s:{s:s?}}}", "metadata", "resourceVersion",

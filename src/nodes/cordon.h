@@ -12,6 +12,9 @@ bool node_cordon(Kube *kube, const char *node, const char *owner, Err *err);
 /* The cordon is lifted with its last owner. */
 bool node_uncordon(Kube *kube, const char *node, const char *owner, Err *err);
 
+/* owners is the annotation's value, or NULL. */
+bool cordon_has_owner(const char *owners, const char *owner);
+
 /* The merge patches that those two send, or NULL where there is nothing to do. */
 json_t *cordon_patch(const json_t *node, const char *owner);
 json_t *uncordon_patch(const json_t *node, const char *owner);

@@ -3,12 +3,16 @@
 #include "base/dns.h"
 #include "base/semver.h"
 #include "kube/selector.h"
+#include "nodes/provider/cloud.h"
 #include "nodes/request.h"
 
 #include <ctype.h>
 
 #define ATLASSIAN "atlassian.com", "v1"
 #define LABEL_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_."
+
+#define WORKLOAD_DEFAULT_TIMEOUT (15 * MINUTE)
+enum { STATE_FORMAT = 1 };
 
 const Resource resource_node_groups = {ATLASSIAN, "NodeGroup", "nodegroups", false};
 const Resource resource_cycle_requests = {ATLASSIAN, "CycleNodeRequest", "cyclenoderequests", true};
@@ -19,6 +23,39 @@ bool cycle_is_finished(const json_t *object)
 {
     const char *phase = json_str(object, "status.phase");
     return str_eq(phase, PHASE_SUCCESSFUL) || str_eq(phase, PHASE_FAILED);
+}
+
+bool cycle_is_rollback(const json_t *request)
+{
+    return str_eq(json_annotation(request, ANNOTATION_ROLLBACK), "true");
+}
+
+json_t *cycle_state(const json_t *object)
+{
+    const char *text = json_annotation(object, ANNOTATION_CYCLE_STATE);
+    Err ignored;
+    AUTO_JSON json_t *state = text ? json_parse(text, strlen(text), &ignored) : NULL;
+    if (json_int(state, "format", 0) != STATE_FORMAT)
+        return json_object();
+    json_object_del(state, "format");
+    return TAKE(state);
+}
+
+char *cycle_state_text(const json_t *state)
+{
+    if (json_object_size(state) == 0)
+        return NULL;
+    AUTO_JSON json_t *stored = json_copy((json_t *)state);
+    json_object_set_new(stored, "format", json_integer(STATE_FORMAT));
+    return json_to_text(stored);
+}
+
+const char *node_managed_by(const json_t *node)
+{
+    if (json_label(node, "karpenter.sh/nodepool") || json_label(node, "karpenter.sh/provisioner-name"))
+        return "Karpenter manages it; change the image in its NodeClass, and set the pace with its "
+               "NodePool's disruption budgets";
+    return json_label(node, "eks.amazonaws.com/nodegroup") ? MANAGED_BY_EKS : NULL;
 }
 
 bool cycle_duration_parse(const char *text, Millis *out, Err *err)
@@ -37,6 +74,8 @@ bool cycle_settings_parse(const json_t *object, CycleSettings *out, Err *err)
     *out = (CycleSettings){
         .wait = str_eq(method, "Wait"),
         .surge = json_bool(settings, "surge", false),
+        .in_place = json_bool(settings, "inPlace", false),
+        .workload_timeout = WORKLOAD_DEFAULT_TIMEOUT,
         .concurrency = json_int(settings, "concurrency", 0),
         .volume_detach_timeout = VOLUME_DETACH_DEFAULT_TIMEOUT,
     };
@@ -48,7 +87,12 @@ bool cycle_settings_parse(const json_t *object, CycleSettings *out, Err *err)
     const char *detach = json_str(settings, "volumeDetachTimeout");
     if (detach && !duration_parse(detach, &out->volume_detach_timeout, err))
         return err_wrap(err, "spec.cycleSettings.volumeDetachTimeout");
-    return true;
+    const char *recovery = json_str(settings, "workloadTimeout");
+    if (recovery && !duration_parse(recovery, &out->workload_timeout, err))
+        return err_wrap(err, "spec.cycleSettings.workloadTimeout");
+    return !out->in_place || out->concurrency > 0 ||
+           err_input(err, "spec.cycleSettings.concurrency: inPlace needs one, or all nodes would be "
+                          "down at once");
 }
 
 void cycle_cloud_groups(const json_t *object, StrList *out)
@@ -75,6 +119,17 @@ bool cycle_same_group(const json_t *a, const json_t *b)
     for (size_t i = 0; same && i < of_a.count; i++)
         same = str_eq(of_a.items[i], of_b.items[i]);
     return same;
+}
+
+bool cycle_groups_overlap(const json_t *a, const json_t *b)
+{
+    AUTO_STRLIST StrList of_a = {0}, of_b = {0};
+    cycle_cloud_groups(a, &of_a);
+    cycle_cloud_groups(b, &of_b);
+    for (size_t i = 0; i < of_a.count; i++)
+        if (strlist_has(&of_b, of_a.items[i]))
+            return true;
+    return false;
 }
 
 const json_t *cycle_selector(const json_t *object)
@@ -221,9 +276,14 @@ static bool check_nodes(const json_t *object, const json_t *nodes, Err *err)
     AUTO_JSON json_t *selected = json_object();
     size_t i;
     const json_t *each;
-    json_array_foreach (nodes, i, each)
-        if (selector_matches(cycle_selector(object), json_at(each, "metadata.labels")))
-            json_object_set_new(selected, json_text(each, "metadata.name"), json_true());
+    json_array_foreach (nodes, i, each) {
+        if (!selector_matches(cycle_selector(object), json_at(each, "metadata.labels")))
+            continue;
+        if (node_managed_by(each))
+            return err_input(err, "node %s: %s", json_text(each, "metadata.name"),
+                             node_managed_by(each));
+        json_object_set_new(selected, json_text(each, "metadata.name"), json_true());
+    }
     if (json_object_size(selected) == 0)
         return err_input(err, "node group is scaled to 0");
     json_array_foreach (json_at(object, "spec.nodeNames"), i, each) {
@@ -242,9 +302,14 @@ bool node_group_check(const json_t *group, const json_t *nodes, Err *err)
            cycle_spec_check(group, err) && check_nodes(group, nodes, err);
 }
 
-bool cycle_request_check_new(const json_t *request, const json_t *nodes, Err *err)
+bool cycle_request_check_form(const json_t *request, Err *err)
 {
     AUTO_FREE char *name = cycle_request_example_name(request);
     return check_name_label(request, err) && check_request_name(name, err) &&
-           node_group_check(request, nodes, err);
+           check_explicit_settings(request, err) && cycle_spec_check(request, err);
+}
+
+bool cycle_request_check_new(const json_t *request, const json_t *nodes, Err *err)
+{
+    return cycle_request_check_form(request, err) && check_nodes(request, nodes, err);
 }

@@ -27,6 +27,13 @@ extern const Resource resource_node_groups, resource_cycle_requests, resource_cy
 #define ANNOTATION_NO_PROTECTION "cyclops.atlassian.com/disable-annotation-management"
 /* "true" on a Pod that the method Wait waits for. */
 #define ANNOTATION_DO_NOT_DISRUPT "cyclops.atlassian.com/do-not-disrupt"
+/* On a Node: when a cycle last gave its machine a new image in place. */
+#define ANNOTATION_REIMAGED "convoy.kumodo.io/reimaged"
+/* On a request for a NodeGroup's target: that target. */
+#define ANNOTATION_TARGET_IMAGE "convoy.kumodo.io/target-image"
+#define ANNOTATION_TARGET_KUBERNETES "convoy.kumodo.io/target-kubernetes-version"
+/* "true" on one that takes nodes off that target again. */
+#define ANNOTATION_ROLLBACK "convoy.kumodo.io/rollback"
 /* On a request, the prefix of its name; on a CycleNodeStatus, its request's name. */
 #define LABEL_CYCLE_NAME "name"
 /* On a request. */
@@ -54,15 +61,26 @@ extern const Resource resource_node_groups, resource_cycle_requests, resource_cy
 /* Whether a request or a CycleNodeStatus is Successful or Failed. */
 bool cycle_is_finished(const json_t *object);
 
+bool cycle_is_rollback(const json_t *request);
+/* What convoy has stored on either kind beside its status, which Cyclops's CRDs would prune. A new
+ * mapping. */
+#define ANNOTATION_CYCLE_STATE "convoy.kumodo.io/state"
+json_t *cycle_state(const json_t *object) NEVER_NULL;
+/* The annotation's value, or NULL for an empty state. The caller frees it. */
+char *cycle_state_text(const json_t *state);
+
+/* Who else replaces this Node, and what to use instead; NULL if nobody does. */
+const char *node_managed_by(const json_t *node);
+
 #define VOLUME_DETACH_DEFAULT_TIMEOUT (5 * MINUTE)
 
 /* spec.cycleSettings, but for the lists that a drain reads for itself. */
 typedef struct {
     bool wait; /* the method is Wait, not Drain */
-    bool surge;
+    bool surge, in_place;
     int64_t concurrency;          /* as written */
     Millis timeout;               /* as written; 0 or less means the controller's */
-    Millis volume_detach_timeout; /* 0: do not wait */
+    Millis volume_detach_timeout, workload_timeout; /* 0: do not wait */
 } CycleSettings;
 
 /* Of any of the three kinds. */
@@ -76,6 +94,8 @@ bool cycle_duration_parse(const char *text, Millis *out, Err *err);
 void cycle_cloud_groups(const json_t *object, StrList *out);
 /* Whether both name the same set of them. */
 bool cycle_same_group(const json_t *a, const json_t *b);
+/* Whether they have one in common. */
+bool cycle_groups_overlap(const json_t *a, const json_t *b);
 /* spec.nodeSelector or spec.selector. */
 const json_t *cycle_selector(const json_t *object);
 /* All that can be told from the spec alone: settings, a selector that is neither empty nor
@@ -89,3 +109,5 @@ bool cycle_request_check(const json_t *request, Err *err);
 bool node_group_check(const json_t *group, const json_t *nodes, Err *err);
 /* Why a request from cycle_request_from_group is not to be created. nodes is as above. */
 bool cycle_request_check_new(const json_t *request, const json_t *nodes, Err *err);
+/* The same, but for the nodes. */
+bool cycle_request_check_form(const json_t *request, Err *err);

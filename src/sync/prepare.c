@@ -75,7 +75,8 @@ static bool read_item(Preparation *preparation, json_t *object, Item *item, Obje
     item->resource = resource;
     item->phase = object_phase(object);
     item->expires =
-        object_is(object, "batch", "Job") && json_at(object, "spec.ttlSecondsAfterFinished");
+        (object_is(object, "batch", "Job") && json_at(object, "spec.ttlSecondsAfterFinished")) ||
+        object_is(object, "atlassian.com", "CycleNodeRequest");
     item->may_replace = object_may_replace(object);
     item->has_replicas = json_at(object, "spec.replicas") != NULL;
     item->keeps_count = item->floored || (item->may_replace && !item->has_replicas);

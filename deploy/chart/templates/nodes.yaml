@@ -8,14 +8,17 @@
   - apiGroups: [atlassian.com]
     resources: [nodegroups]
     verbs: [get, list, watch]
+  - apiGroups: [atlassian.com]
+    resources: [nodegroups/status]
+    verbs: [patch]
+  - apiGroups: [apps]
+    resources: [statefulsets, replicasets]
+    verbs: [get]
 
 {{- include "convoy.role" (merge (dict "namespace" .Values.nodes.namespace) $own) }}
   - apiGroups: [atlassian.com]
     resources: [cyclenoderequests, cyclenodestatuses]
-    verbs: [get, list, watch, update, delete]
-  - apiGroups: [atlassian.com]
-    resources: [cyclenodestatuses]
-    verbs: [create]
+    verbs: [get, list, watch, create, update, delete]
   # A create cannot be limited to a name.
   - apiGroups: [""]
     resources: [configmaps]

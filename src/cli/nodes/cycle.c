@@ -2,6 +2,7 @@
 #include "cli/flags/command.h"
 #include "cli/nodes/cycle_print.h"
 #include "cli/nodes/cycle_watch.h"
+#include "cli/nodes/cycle_predict.h"
 #include "kube/list.h"
 #include "nodes/request.h"
 #include "nodes/spec.h"
@@ -37,7 +38,7 @@ static const Flag flags[] = {
     {"skip-pre-termination-checks", 0, FLAG_BOOL, OPTION(skip_pre_termination_checks),
      .help = "Leave out the pre-termination checks"},
     {"dry", 0, FLAG_BOOL, OPTION(dry_run),
-     .help = "Have the server check the requests, and no more"},
+     .help = "Create nothing; check the requests, and say what would block them or have downtime"},
     {"watch", 'w', FLAG_BOOL, OPTION(watch),
      .help = "Show each node's progress, and exit with the outcome"},
     {"timeout", 0, FLAG_DURATION, ARG(timeout), "DURATION",
@@ -56,20 +57,6 @@ static const Flag flags[] = {
     {"show-managed-fields", 0, FLAG_BOOL, .offset = NOWHERE},
     {0},
 };
-
-/* A line on standard error, in Cyclops's words: scripts read them. */
-static void say(Style style, const char *mark, const char *format, ...) PRINTF(3, 4);
-static void say(Style style, const char *mark, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO_FREE char *rest = xvasprintf(format, args);
-    va_end(args);
-    AUTO_TEXT Text text = output_text(stderr);
-    text_add(&text, style, "%s", mark);
-    text_add(&text, PLAIN, "%s\n", rest);
-    output_write(stderr, &text);
-}
 
 static const char *fault_of_selection(const Options *options)
 {
@@ -175,10 +162,10 @@ static json_t *make_requests(const json_t *groups, const json_t *nodes, const Op
         if (cycle_request_check_new(request, nodes, &err))
             json_array_append(requests, request);
         else
-            say(YELLOW, "[skipping]", " %s because %s", name, err.text);
+            cycle_say(YELLOW, "[skipping]", " %s because %s", name, err.text);
     }
     if (json_array_size(requests) == json_array_size(groups))
-        say(GREEN, "all nodegroups valid!", "%s", "");
+        cycle_say(GREEN, "all nodegroups valid!", "%s", "");
     return requests;
 }
 
@@ -192,11 +179,11 @@ static json_t *create_all(Kube *kube, const json_t *requests, bool dry_run)
         json_t *stored = cycle_request_create(kube, json_array_get(requests, i), dry_run, &err);
         AUTO_FREE char *name =
             cycle_request_example_name(stored && !dry_run ? stored : json_array_get(requests, i));
-        say(CYAN, action, " %s%s", name, stored ? " OK" : "");
+        cycle_say(CYAN, action, " %s%s", name, stored ? " OK" : "");
         if (stored)
             json_array_append_new(created, stored);
         else
-            say(RED, "[ failed ]", " to apply %s because %s", name, err.text);
+            cycle_say(RED, "[ failed ]", " to apply %s because %s", name, err.text);
     }
     return created;
 }
@@ -207,11 +194,11 @@ static Outcome apply(const Connection *connection, const json_t *requests, const
     size_t failed = json_array_size(requests) - json_array_size(created);
     const json_t *first = json_array_get(created, 0);
     const char *prefix = json_label(first, LABEL_CYCLE_NAME);
-    say(GREEN, "DONE!", " Applied %zu CNRs successfully", json_array_size(created));
+    cycle_say(GREEN, "DONE!", " Applied %zu CNRs successfully", json_array_size(created));
     if (failed)
-        say(PLAIN, "", "%zu CNRs failed", failed);
+        cycle_say(PLAIN, "", "%zu CNRs failed", failed);
     if (prefix && !options->watch && !options->dry_run)
-        say(PLAIN, "", "kubectl -n %s get cnr -l name=%s to see applied CNRs",
+        cycle_say(PLAIN, "", "kubectl -n %s get cnr -l name=%s to see applied CNRs",
             json_text(first, "metadata.namespace"), prefix);
     Outcome watched = first && options->watch ? cycle_watch(connection, created) : OUTCOME_DONE;
     return failed ? OUTCOME_FAILED : watched;
@@ -222,18 +209,21 @@ static json_t *prepare(const Connection *connection, const Options *options,
                        const Overrides *overrides)
 {
     Err err;
-    say(PLAIN, "", "fetching nodegroups...");
+    cycle_say(PLAIN, "", "fetching nodegroups...");
     AUTO_JSON json_t *groups = fetch_groups(connection->kube, options, &err);
     Collection all_nodes = {&resource_nodes, .metadata_only = true};
     AUTO_JSON json_t *nodes = groups ? subject_list(connection->kube, &all_nodes, &err) : NULL;
     if (!nodes) {
-        say(RED,
+        cycle_say(RED,
             groups ? "failed to list nodes:" : "failed to get all specified node groups:", " %s",
             connection_failure(connection, &err).message);
         return NULL;
     }
-    say(PLAIN, "", "generating + validating CNRs");
-    return make_requests(groups, nodes, options, overrides);
+    cycle_say(PLAIN, "", "generating + validating CNRs");
+    json_t *requests = make_requests(groups, nodes, options, overrides);
+    if (options->dry_run)
+        cycle_predict(connection->kube, requests, nodes);
+    return requests;
 }
 
 static Outcome run(const Args *args)
@@ -246,7 +236,7 @@ static Outcome run(const Args *args)
     if (args_given(args, "filename"))
         log_warn("--filename has no effect: NodeGroups are read from the cluster");
     if (fault_of_selection(options)) {
-        say(RED, "invalid list options..", " Reason: %s", fault_of_selection(options));
+        cycle_say(RED, "invalid list options..", " Reason: %s", fault_of_selection(options));
         return OUTCOME_FAILED;
     }
     bool prints = args->output || options->template;
@@ -265,12 +255,12 @@ static Outcome run(const Args *args)
     if (!requests)
         return OUTCOME_FAILED;
     if (json_array_size(requests) == 0) {
-        say(GREEN, "No CNRs generated, goodbye!", "%s", "");
+        cycle_say(GREEN, "No CNRs generated, goodbye!", "%s", "");
         return OUTCOME_DONE;
     }
     if (!prints)
         return apply(&connection, requests, options);
-    say(YELLOW, "--output specified.", " outputting CNRs to stdout instead of applying");
+    cycle_say(YELLOW, "--output specified.", " outputting CNRs to stdout instead of applying");
     return cycle_print(requests, &format, &err) ? OUTCOME_DONE
                                                 : connection_report(&connection, &err);
 }

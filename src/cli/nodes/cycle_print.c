@@ -76,3 +76,15 @@ bool cycle_print(const json_t *requests, const PrintFormat *format, Err *err)
     output_write(stdout, &text);
     return true;
 }
+
+void cycle_say(Style style, const char *mark, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *rest = xvasprintf(format, args);
+    va_end(args);
+    AUTO_TEXT Text text = output_text(stderr);
+    text_add(&text, style, "%s", mark);
+    text_add(&text, PLAIN, "%s\n", rest);
+    output_write(stderr, &text);
+}

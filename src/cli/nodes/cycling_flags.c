@@ -5,8 +5,12 @@
 #include <ctype.h>
 
 const Flag cloud_flags[] = {
-    {"cloud-provider", 0, FLAG_CHOICE, offsetof(CloudSettings, provider), "aws|http",
+    {"cloud-provider", 0, FLAG_CHOICE, offsetof(CloudSettings, provider), "aws|cluster-api|http",
      "Where the nodes' machines come from", "aws"},
+    {"cloud-namespace", 0, FLAG_TEXT, offsetof(CloudSettings, namespace), "NAME",
+     .help = "For cluster-api: the namespace of the MachineDeployments"},
+    {"cloud-kubeconfig", 0, FLAG_TEXT, offsetof(CloudSettings, kubeconfig), "FILE",
+     .help = "For cluster-api: the management cluster, if it is another one"},
     {"cloud-url", 0, FLAG_TEXT, offsetof(CloudSettings, url), "URL",
      .help = "The address of the http provider"},
     {"cloud-token-file", 0, FLAG_TEXT, offsetof(CloudSettings, token_file), "FILE",

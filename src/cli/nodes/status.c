@@ -5,6 +5,8 @@
 #include "cli/term/table.h"
 #include "io/loop.h"
 #include "io/zones.h"
+#include "kube/selector.h"
+#include "nodes/drain/predict.h"
 #include "nodes/progress.h"
 #include "nodes/spec.h"
 
@@ -43,6 +45,39 @@ static json_t *report_group(const GroupFinding *finding)
                      (json_int_t)finding->node_count, "staleNodes", stale, "requests", requests);
 }
 
+/* The stale nodes; or all, if a target has yet to be reached. */
+static json_t *nodes_to_replace(const Survey *survey, const GroupFinding *finding)
+{
+    json_t *nodes = json_array(), *node;
+    if (finding->state == GROUP_SKIPPED)
+        return nodes;
+    for (size_t i = 0; i < finding->stale_count; i++)
+        json_array_append(nodes, (json_t *)finding->stale[i].node);
+    if (finding->stale_count > 0 ||
+        !str_eq(json_str(json_condition(finding->group, "Ready"), "status"), "False"))
+        return nodes;
+    size_t i;
+    json_array_foreach (survey->nodes, i, node)
+        if (selector_matches(cycle_selector(finding->group), json_at(node, "metadata.labels")))
+            json_array_append(nodes, node);
+    return nodes;
+}
+
+/* NULL if it cannot be told, which has been said. */
+static json_t *predict(Kube *kube, DrainFacts *facts, const Survey *survey,
+                       const GroupFinding *finding)
+{
+    AUTO_JSON json_t *nodes = nodes_to_replace(survey, finding);
+    Err err;
+    if (json_array_size(nodes) == 0)
+        return json_array();
+    if (drain_facts_read(kube, facts, &err))
+        return drain_predict(facts, finding->group, nodes, clock_now());
+    log_warn("group %s: what would block or have downtime is not checked: %s",
+             json_text(finding->group, "metadata.name"), err.text);
+    return NULL;
+}
+
 static Style style_of(const char *state)
 {
     if (str_eq(state, group_state_name(GROUP_UP_TO_DATE)))
@@ -78,12 +113,25 @@ static void add_request_rows(const json_t *group, Table *table)
     }
 }
 
+static void add_prediction_rows(const json_t *group, Table *table)
+{
+    size_t i;
+    const json_t *each;
+    json_array_foreach (json_at(group, "predictions"), i, each) {
+        table_add_fields(table, each, "node");
+        table_add_fields(table, group, "name");
+        table_add(table, YELLOW, "%s", json_text(each, "kind"));
+        table_add_fields(table, each, "message");
+    }
+}
+
 static void render(const json_t *report, Text *out)
 {
     const json_t *groups = json_at(report, "groups");
-    AUTO_TABLE Table table = {0}, stale = {0}, requests = {0};
+    AUTO_TABLE Table table = {0}, stale = {0}, requests = {0}, predictions = {0};
     table_heading(&table, "GROUP PRIORITY NODES STALE STATE MESSAGE");
     table_heading(&stale, "NODE GROUP WHY");
+    table_heading(&predictions, "NODE GROUP EXPECT WHY");
     table_heading(&requests, "REQUEST GROUP PHASE CYCLED MESSAGE");
     size_t i;
     const json_t *group;
@@ -93,6 +141,7 @@ static void render(const json_t *report, Text *out)
         table_add(&table, style_of(json_text(group, "state")), "%s", json_text(group, "state"));
         table_add_fields(&table, group, "message");
         add_stale_rows(group, &stale);
+        add_prediction_rows(group, &predictions);
         add_request_rows(group, &requests);
     }
     if (json_array_size(groups) == 0)
@@ -100,6 +149,7 @@ static void render(const json_t *report, Text *out)
     else
         table_render(&table, out);
     table_render_below(&stale, out);
+    table_render_below(&predictions, out);
     table_render_below(&requests, out);
 }
 
@@ -122,10 +172,15 @@ static Outcome run(const Args *args)
     AUTO_GROUP_FINDINGS GroupFindings findings = survey_decide(&survey, zone_load, clock_now());
     json_t *groups = json_array();
     AUTO_JSON json_t *report = json_pack("{so}", "groups", groups);
-    for (size_t i = 0; i < findings.count; i++)
-        if (!names->count ||
-            strlist_has(names, json_text(findings.items[i].group, "metadata.name")))
-            json_array_append_new(groups, report_group(&findings.items[i]));
+    AUTO_DRAIN_FACTS DrainFacts facts = {0};
+    for (const GroupFinding *each = findings.items; each < findings.items + findings.count; each++) {
+        if (names->count && !strlist_has(names, json_text(each->group, "metadata.name")))
+            continue;
+        json_t *group = report_group(each);
+        json_object_set_new(group, "predictions",
+                            predict(access.connection.kube, &facts, &survey, each) ?: json_null());
+        json_array_append_new(groups, group);
+    }
     output_result(args_want_json(args), report, render);
     if (survey.cloud_failure)
         log_error("%s", survey.cloud_failure);
@@ -137,7 +192,7 @@ const Command nodes_status_command = {
     .usage = "[GROUP...] [flags]",
     .summary = "Show which nodes are stale, and why",
     .description = "Show each NodeGroup as the observer sees it: its stale nodes and why they are, "
-                   "its unfinished and failed requests, and what it waits for. It changes nothing.",
+                   "what would block their drains or have downtime, its unfinished and failed requests, and what it waits for. It changes nothing.",
     .examples = "nodes status\n"
                 "nodes status workers --namespaces kube-system,monitoring -o json",
     .name = NAME_WORDS,

@@ -32,8 +32,10 @@ bool survey_access_open(SurveyAccess *access, const SurveyOptions *options, Err 
 {
     if (!split_namespaces(&options->namespaces, &access->namespaces, err))
         return false;
-    Cloud *cloud = access->surveyor.cloud = cloud_open(&options->cloud, err);
-    if (!cloud || !args_connect(&options->args, &access->connection, err))
+    if (!args_connect(&options->args, &access->connection, err))
+        return false;
+    Cloud *cloud = cloud_open(&options->cloud, access->connection.kube, err);
+    if (!cloud)
         return false;
     access->surveyor = (Surveyor){access->connection.kube, cloud,
                                   str_or(options->args.kube.namespace, CYCLE_DEFAULT_NAMESPACE),

@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 #include "control/nodes/lock.h"
 #include "control/nodes/metrics.h"
+#include "control/nodes/target.h"
 #include "control/nodes/work.h"
 #include "control/runtime/prometheus.h"
 #include "control/runtime/publish.h"
@@ -38,10 +39,9 @@ static void on_change(void *context, const json_t *before, const json_t *after)
 
 static void on_group_change(void *context, const json_t *before, const json_t *after)
 {
-    (void)after;
     Cycling *cycling = context;
     cycling->sweep_due |= !before;
-    cycling_work_wake_requests(&cycling->work);
+    cycling_work_notice_group(&cycling->work, before, after);
     on_news(cycling);
 }
 
@@ -55,6 +55,12 @@ static json_t *trim(json_t *request)
         json_object_del(json_at(request, "spec"), "nodeNames");
     }
     return json_incref(request);
+}
+
+static json_t *trim_group(json_t *group)
+{
+    json_object_del(json_at(group, "metadata"), "managedFields");
+    return json_incref(group);
 }
 
 static void report_obstacle(Cycling *cycling, LogLevel level, const Err *err)
@@ -85,6 +91,9 @@ static Informer *watch_and_run(Cycling *cycling, Reconciler *kind)
 static Millis next_work(const CycleHost *host)
 {
     Millis next = NEVER;
+    INFORMER_EACH (host->groups, object)
+        if (node_group_is_managed(object))
+            return 0;
     INFORMER_EACH (host->statuses, object)
         if (cycle_is_open(object))
             return 0;
@@ -154,13 +163,16 @@ static void run(Cycling *cycling)
     CycleHost *host = &work->host;
     work->requests = reconciler_new(&cycle_request_ops, &work->controller);
     work->statuses = reconciler_new(&cycle_status_ops, &work->controller);
+    work->groups = reconciler_new(&node_group_ops, &work->controller);
     /* A request that has begun a long wait would not be written again. */
     slack_on_opened(host->slack, cycling_work_wake_requests, work);
     host->requests = watch_and_run(cycling, work->requests);
-    host->groups = informer_start(
-        host->kube, &(Collection){&resource_node_groups, .namespace = host->namespace},
-        &(InformerOptions){cycling, .changed = on_group_change,
-                           .failure_changed = cycling_work_wake_requests});
+    reconciler_watch(work->groups, NULL,
+                     &(InformerOptions){cycling, .changed = on_group_change,
+                                        .failure_changed = cycling_work_wake_requests,
+                                        .keep = trim_group});
+    reconciler_run(work->groups);
+    host->groups = work->groups->informer;
     host->statuses = watch_and_run(cycling, work->statuses);
     cycling->sweep_due |= json_object_size(informer_objects(host->requests)) > 0;
     Task *sweeper = task_start(sweep, cycling);
@@ -178,10 +190,10 @@ static void run(Cycling *cycling)
     }
     task_stop(&sweeper);
     slack_on_opened(host->slack, NULL, NULL);
-    host->requests = host->statuses = NULL;
-    informer_stop(TAKE(host->groups));
+    host->requests = host->statuses = host->groups = NULL;
     KINDS_EACH (&work->controller, kind)
         reconciler_stop(kind);
+    reconciler_free(work->groups);
     reconciler_free(work->statuses);
     reconciler_free(work->requests);
 }
@@ -191,7 +203,7 @@ bool cycling_run(Kube *kube, const CyclingOptions *options, Err *err)
     Cycling cycling = {.options = options,
                        .work.controller = {.kube = kube, .shard_count = 1},
                        .work.host = {.kube = kube,
-                                     .cloud = cloud_open(&options->cloud, err),
+                                     .cloud = cloud_open(&options->cloud, kube, err),
                                      .namespace = options->namespace,
                                      .limits = options->limits,
                                      .event = object_event,

@@ -1,4 +1,4 @@
-/* The controllers of CycleNodeRequests and CycleNodeStatuses. */
+/* The controllers of NodeGroups, CycleNodeRequests and CycleNodeStatuses. */
 #pragma once
 
 #include "nodes/cycle/cycle.h"

@@ -1,5 +1,6 @@
 #include "control/nodes/work.h"
 
+#include "control/nodes/target.h"
 #include "control/runtime/shards.h"
 #include "io/loop.h"
 #include "nodes/spec.h"
@@ -41,7 +42,7 @@ static Millis job_reconcile(Managed *managed, json_t *object)
     return cycle_request_step(&work->host, memory, object);
 }
 
-static size_t only_shard(const Managed *managed)
+size_t cycling_only_shard(const Managed *managed)
 {
     (void)managed;
     return 0;
@@ -57,7 +58,7 @@ static const char *const intent[] = {"metadata.deletionTimestamp",
 
 #define CYCLE_OPS(kind)                                                                            \
     {                                                                                              \
-        kind, sizeof(CycleJob), .workers = WORKERS, .intent = intent, .shard = only_shard,         \
+        kind, sizeof(CycleJob), .workers = WORKERS, .intent = intent, .shard = cycling_only_shard,         \
                                 .reconcile = job_reconcile, .clear = job_clear                     \
     }
 const KindOps cycle_request_ops = CYCLE_OPS(&resource_cycle_requests);
@@ -88,6 +89,23 @@ static bool differ(const json_t *before, const json_t *after, const char *path)
     return a != b && !json_equal(a, b);
 }
 
+static void wake_targets(const CyclingWork *work)
+{
+    INFORMER_EACH (work->groups->informer, group)
+        if (node_group_is_managed(group))
+            wake(work->groups, group);
+}
+
+void cycling_work_notice_group(CyclingWork *work, const json_t *before, const json_t *after)
+{
+    bool edited = differ(before, after, "spec") || differ(before, after, "metadata.annotations");
+    if (edited)
+        wake_open(work->requests);
+    if (edited || !str_eq(json_str(json_condition(before, "Ready"), "status"),
+                          json_str(json_condition(after, "Ready"), "status")))
+        wake_targets(work);
+}
+
 static void notice_request(CyclingWork *work, const json_t *before, const json_t *after)
 {
     CycleHost *host = &work->host;
@@ -99,6 +117,13 @@ static void notice_request(CyclingWork *work, const json_t *before, const json_t
     bool ended = replaced || (cycle_is_finished(after) && !cycle_is_finished(before));
     if (ended)
         json_object_del(host->claims, json_text(before ?: after, "metadata.name"));
+    const json_t *owner = json_find(json_at(after, "metadata.ownerReferences"), "kind",
+                                    resource_node_groups.kind);
+    Managed *group = map_get(&work->groups->objects, json_text(owner, "name"));
+    if (ended)
+        wake_targets(work);
+    else if (group)
+        managed_wake(group);
     /* Its CycleNodeStatuses may have to stop, and other requests may have waited for it. */
     if (ended || differ(before, after, "metadata.deletionTimestamp") ||
         (differ(before, after, "status.phase") &&

@@ -2,6 +2,8 @@
 #include "nodes/cycle/pass.h"
 
 enum { LOOK_AHEAD = 32 };
+/* While only the watch of Nodes can end the wait. */
+#define SHORTEST_CLOUD_POLL SECOND
 
 typedef struct {
     json_t *replace, *retire, *drop, *unclear; /* entries, by their fate */
@@ -68,7 +70,7 @@ static bool forecast_one(void *context, size_t index, Err *err UNUSED)
     return true;
 }
 
-/* A node that a budget holds is taken only when no other is in sight. Those that are held from the
+/* A node that a budget or a Pod holds is taken only when no other is in sight. Those that are held from the
  * start move to the end of the list; later on, a budget may only be recovering from our drains. */
 static json_t *choose(CyclePass *pass, const json_t *candidates, size_t slots)
 {
@@ -87,7 +89,7 @@ static json_t *choose(CyclePass *pass, const json_t *candidates, size_t slots)
         Err err;
         task_each(now, now, forecast_one, &(Forecasts){pass, candidates, at, gates}, &err);
         for (size_t i = 0; i < now; i++, at++) {
-            bool blocked = str_eq(gates[i].reason, REASON_BLOCKED_BY_BUDGET);
+            bool blocked = str_eq(gates[i].reason, REASON_BLOCKED_BY_BUDGET) || str_eq(gates[i].reason, REASON_WAITING_FOR_PODS);
             if (blocked && json_array_size(held) == 0)
                 first_held = gates[i];
             if (blocked || json_array_size(batch) < slots)
@@ -118,10 +120,8 @@ static Gate take_batch(CyclePass *pass, json_t *batch, const char *phase)
 /* Nothing is detached for such a wait, so a restart may begin it anew. */
 static Gate bounded(const CyclePass *pass, Gate gate, Millis limit, const char *what)
 {
-    const CycleMemory *memory = pass->memory;
-    Millis waited =
-        str_eq(gate.reason, memory->reason) ? clock_steady() - memory->waiting_since : 0;
-    return gate_by_deadline(pass_poll(pass, gate), clock_now() - waited + limit, what);
+    return gate_by_deadline(pass_poll(pass, gate), clock_now() - pass_waited(pass, gate.reason) + limit,
+                            what);
 }
 
 static Gate start_batch(CyclePass *pass, size_t slots)
@@ -138,10 +138,12 @@ static Gate start_batch(CyclePass *pass, size_t slots)
         remove_entries(json_at(pass->status, "nodesAvailable"), candidates.drop);
         return gate_go();
     }
+    Gate gate = groups_allow_cycle(&groups);
+    if (gate.answer == GATE_GO)
+        gate = replacements_ready(pass->status, nodes, &groups, 0);
+    if (gate.answer != GATE_GO)
+        return bounded(pass, gate, limits->scale_up_limit, "the group did not become whole in time");
     if (json_array_size(candidates.retire) > 0) {
-        Gate gate = replacements_ready(pass->status, nodes, &groups, 0);
-        if (gate.answer != GATE_GO)
-            return bounded(pass, gate, limits->scale_up_limit, "nodes failed to come up in time");
         AUTO_JSON json_t *batch = choose(pass, candidates.retire, slots);
         return take_batch(pass, batch, PHASE_CORDONING_NODE);
     }
@@ -153,8 +155,9 @@ static Gate start_batch(CyclePass *pass, size_t slots)
                        limits->settle_limit, "cannot cycle every node");
     }
     AUTO_JSON json_t *batch = choose(pass, candidates.replace, slots);
-    nodes_note_present(pass->status, informer_objects(pass->memory->nodes));
-    return take_batch(pass, batch, PHASE_SCALING_UP);
+    AUTO_JSON json_t *present = request_nodes(pass, &err);
+    nodes_note_present(pass->status, present ?: nodes);
+    return take_batch(pass, batch, pass->settings.in_place ? PHASE_CORDONING_NODE : PHASE_SCALING_UP);
 }
 
 Gate request_choose_batch(CyclePass *pass)
@@ -171,6 +174,8 @@ Gate request_choose_batch(CyclePass *pass)
     if (available == 0 || slots <= 0)
         return pass_enter(pass, PHASE_WAITING_TERMINATION);
     Gate gate = request_time_gate(pass);
+    if (gate.answer == GATE_GO)
+        gate = request_all_workloads_gate(pass);
     if (gate.answer == GATE_GO && !is_first_batch(pass))
         gate = request_query_gate(pass);
     return gate.answer == GATE_GO ? start_batch(pass, (size_t)slots) : gate;
@@ -193,10 +198,10 @@ static bool detach_batch(CyclePass *pass, Err *err)
     for (const CloudGroup *group = groups.items; group < groups.items + groups.count; group++) {
         AUTO_STRLIST StrList machines = {0};
         for (size_t i = 0; i < group->count; i++)
-            if (group->instances[i].in_service &&
+            if (cloud_in_service(&group->instances[i]) &&
                 json_find(batch, "providerId", group->instances[i].provider_id))
                 strlist_add(&machines, group->instances[i].provider_id);
-        if (machines.count > 0 && !cloud_detach(pass->host->cloud, group->name, &machines, err))
+        if (machines.count > 0 && !cloud_add_capacity(pass->host->cloud, group->name, &machines, err))
             return false;
     }
     AUTO_FREE char *names = entries_text(batch);
@@ -208,12 +213,9 @@ static bool any_in_service(const json_t *entries, const CloudGroups *groups)
 {
     size_t i;
     const json_t *entry;
-    json_array_foreach (entries, i, entry) {
-        const CloudInstance *member =
-            cloud_find_instance(groups, json_text(entry, "providerId"), NULL);
-        if (member && member->in_service)
+    json_array_foreach (entries, i, entry)
+        if (cloud_in_service(cloud_find_instance(groups, json_text(entry, "providerId"), NULL)))
             return true;
-    }
     return false;
 }
 
@@ -227,22 +229,28 @@ static Gate await_replacements(CyclePass *pass)
     AUTO_JSON json_t *arrived = nodes_arrived(pass->status, nodes);
     if (!nodes || !request_protect(pass, arrived, &err))
         return pass_error(pass, &err);
-    Gate gate = replacements_ready(pass->status, nodes, NULL, json_array_size(batch));
-    if (gate.answer != GATE_GO)
-        return gate;
+    Gate admission = request_admit(pass);
+    if (admission.answer == GATE_STOP)
+        return admission;
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
     if (!request_describe(pass, &groups, &err))
         return pass_error(pass, &err);
     memory->detached = !any_in_service(batch, &groups);
-    gate = replacements_ready(pass->status, nodes, &groups, json_array_size(batch));
+    Gate gate = replacements_are_coming(pass->status, nodes, &groups);
     if (gate.answer == GATE_GO)
-        gate = checks_of_arrivals(pass, arrived);
-    return gate.answer == GATE_GO ? pass_enter(pass, PHASE_CORDONING_NODE) : pass_poll(pass, gate);
+        gate = replacements_ready(pass->status, nodes, &groups, json_array_size(batch));
+    if (gate.answer == GATE_GO)
+        return admission.answer == GATE_GO ? pass_enter(pass, PHASE_CORDONING_NODE) : admission;
+    gate = pass_poll(pass, gate);
+    if (replacements_ready(pass->status, nodes, NULL, json_array_size(batch)).answer != GATE_GO)
+        gate.look_again = MAX(gate.look_again, clock_now() + SHORTEST_CLOUD_POLL);
+    gate.look_again = MIN(gate.look_again, admission.look_again);
+    return gate;
 }
 
 Gate request_scale_up(CyclePass *pass)
 {
     Millis deadline =
         deadline_after(json_str(pass->status, "scaleUpStarted"), pass->host->limits.scale_up_limit);
-    return gate_by_deadline(await_replacements(pass), deadline, "nodes failed to come up in time");
+    return unfit_by_deadline(await_replacements(pass), deadline, "nodes failed to come up in time");
 }

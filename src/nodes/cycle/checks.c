@@ -2,6 +2,7 @@
 #include "nodes/cycle/pass.h"
 
 #include "nodes/cycle/probe.h"
+#include "nodes/skew.h"
 
 typedef struct {
     const CyclePass *pass;
@@ -30,10 +31,10 @@ static bool try_within_period(const CyclePass *pass, const json_t *check, const 
     return false;
 }
 
-static Gate gate_of_failure(const char *what, const Err *err)
+static Gate gate_of_failure(const char *stop_reason, const char *what, const Err *err)
 {
     return err->kind == ERR_INPUT
-               ? gate_stop(REASON_CYCLE_FAILED, "%s: %s", what, err->text)
+               ? gate_stop(stop_reason, "%s: %s", what, err->text)
                : gate_wait(REASON_WAITING_FOR_CHECKS, NEVER, "%s: %s", what, err->text);
 }
 
@@ -109,7 +110,45 @@ Gate checks_of_arrivals(CyclePass *pass, const json_t *arrived)
     if (json_array_size(round.checks) == 0 ||
         task_each(json_array_size(arrived), NODES_AT_ONCE, check_new_node, &round, &err))
         return gate_go();
-    return gate_of_failure("health check", &err);
+    return gate_of_failure(REASON_NODES_UNFIT, "health check", &err);
+}
+
+Gate checks_of_node(const CyclePass *pass, const json_t *request, const json_t *summary,
+                    const char *since)
+{
+    size_t i;
+    const json_t *check;
+    Err err;
+    json_array_foreach (json_at(request, "spec.healthChecks"), i, check)
+        if (!try_within_period(pass, check, summary, since, &err))
+            return gate_of_failure(REASON_NODES_UNFIT, "health check", &err);
+    return gate_go();
+}
+
+char *cycle_server_version(const CycleHost *host, Err *err)
+{
+    AUTO_JSON json_t *version = kube_call(host->kube, &(KubeRequest){.path = "/version"}, err);
+    return version ? xstrdup(json_text(version, "gitVersion")) : NULL;
+}
+
+Gate check_kubelet(CyclePass *pass, const json_t *request, const json_t *summary)
+{
+    char **server = &pass->memory->server_version;
+    const char *name = json_text(summary, "name"), *kubelet = json_text(summary, "kubelet");
+    const char *wanted = json_annotation(request, ANNOTATION_TARGET_KUBERNETES);
+    Err err;
+    /* The control plane may have been upgraded since we asked. */
+    if (!*server || !kubelet_check_skew(kubelet, *server, &err)) {
+        free(TAKE(*server));
+        if (!(*server = cycle_server_version(pass->host, &err)))
+            return pass_error(pass, &err);
+    }
+    if (!kubelet_check_skew(kubelet, *server, &err))
+        return gate_stop(REASON_NODES_UNFIT, "node %s: %s", name, err.text);
+    if (!cycle_is_rollback(request) && !kubelet_is_version(kubelet, wanted))
+        return gate_stop(REASON_NODES_UNFIT, "node %s has kubelet %s, and the target says %s", name,
+                         kubelet, wanted);
+    return gate_go();
 }
 
 /* A trigger's record is stored before it is sent, and gets its time afterwards. One that is found
@@ -167,7 +206,7 @@ Gate checks_before_termination(CyclePass *pass, const json_t *entry)
                               json_str(record, "trigger"), &err))
             json_object_set_new(record, "check", json_true());
         else if (result.answer != GATE_STOP)
-            result = gate_of_failure("pre-termination check", &err);
+            result = gate_of_failure(REASON_CYCLE_FAILED, "pre-termination check", &err);
     }
     return pass_poll(pass, result);
 }

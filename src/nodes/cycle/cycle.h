@@ -5,6 +5,7 @@
 #include "gate/gate.h"
 #include "kube/informer.h"
 #include "nodes/cycle/slack.h"
+#include "nodes/cycle/view.h"
 #include "nodes/drain/drain.h"
 #include "nodes/provider/cloud.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     const char *namespace;
     CycleLimits limits;
     Informer *requests, *statuses, *groups;
+    NodeViews views;
     /* By a request's name: false while it queues for its group, true once it has it. */
     json_t *claims;
     void (*event)(Kube *kube, const json_t *object, bool warning, const char *reason,
@@ -42,14 +44,15 @@ typedef struct {
     Millis waiting_since; /* for that reason; this and the next two are by the steady clock */
     Millis failing_since, next_query;
     unsigned failures;
+    NodeView *view;
+    Map drains;           /* by node */
+    Millis drained_at;
+    char *server_version; /* of the API server */
     /* Of a request. */
-    Informer *nodes;
-    char *selector;
     bool detached; /* the current batch is */
     char *query_trouble;
     /* Of a CycleNodeStatus. */
-    Drain *drain;
-    Millis drained_at, next_machine_check;
+    Millis next_machine_check, next_workload_check;
 } CycleMemory;
 
 /* From a task. */
@@ -63,6 +66,11 @@ Millis cycle_request_expiry(const CycleHost *host, const json_t *request);
 json_t *cycle_parent(const CycleHost *host, const json_t *child);
 /* The first NodeGroup with the request's cloud groups, or NULL. */
 const json_t *cycle_group_of(const CycleHost *host, const json_t *request);
+
+/* Pauses, windows and freezes: the request's own, and those of every NodeGroup that it overlaps. */
+Gate cycle_time_gate(const CycleHost *host, json_t *request);
+/* The API server's, or NULL. The caller frees it. */
+char *cycle_server_version(const CycleHost *host, Err *err);
 
 Millis cycle_request_step(CycleHost *host, CycleMemory *memory, json_t *request);
 Millis cycle_status_step(CycleHost *host, CycleMemory *memory, json_t *child);

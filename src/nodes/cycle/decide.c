@@ -1,8 +1,8 @@
 #include "nodes/cycle/decide.h"
 
 #include "base/map.h"
+#include "nodes/cordon.h"
 #include "nodes/cycle/probe.h"
-#include "nodes/spec.h"
 
 #define SHORTEST_POLL ((Millis)100)
 
@@ -16,7 +16,12 @@ json_t *node_summary(json_t *node)
 {
     json_t *summary = json_pack("{s:s,s:s}", "name", json_text(node, "metadata.name"), "providerId",
                                 json_text(node, "spec.providerID"));
-    json_set_text(summary, "created", json_str(node, "metadata.creationTimestamp"));
+    json_set_text(summary, "created", str_or(json_annotation(node, ANNOTATION_REIMAGED), json_str(node, "metadata.creationTimestamp")));
+    json_set_text(summary, "kubelet", json_str(node, "status.nodeInfo.kubeletVersion"));
+    json_set_text(summary, "boot", json_str(node, "status.nodeInfo.bootID"));
+    json_set_text(summary, "managedBy", node_managed_by(node));
+    if (json_bool(node, "spec.unschedulable", false))
+        json_set_text(summary, "cordonedBy", json_annotation(node, ANNOTATION_CORDONED_BY));
     json_set_text(summary, "privateIp", node_internal_ip(node));
     json_set_text(summary, "detachedFrom", json_annotation(node, ANNOTATION_NODE_GROUP));
     AUTO_JSON json_t *others = json_finalizers_with(node, CYCLE_NODE_FINALIZER, false);
@@ -85,6 +90,26 @@ json_t *nodes_arrived(const json_t *status, const json_t *nodes)
     return arrived;
 }
 
+bool node_is_admitted(const json_t *request, const json_t *summary)
+{
+    AUTO_FREE char *key = entry_key(summary);
+    const json_t *record = json_object_get(json_at(request, "status.healthChecks"), key);
+    if (json_bool(record, "skip", false))
+        return true;
+    for (size_t i = 0; i < json_array_size(json_at(request, "spec.healthChecks")); i++)
+        if (!json_is_true(json_array_get(json_at(record, "checks"), i)))
+            return false;
+    return true;
+}
+
+Gate groups_allow_cycle(const CloudGroups *groups)
+{
+    for (const CloudGroup *group = groups->items; group < groups->items + groups->count; group++)
+        if (group->obstacle)
+            return gate_stop(REASON_INVALID, "group %s: %s", group->name, group->obstacle);
+    return gate_go();
+}
+
 /* Members that `excused` lists need not be Ready; without it, none need be. */
 static Gate members_gate(const char *reason, const json_t *nodes, const CloudGroups *groups,
                          const Map *excused)
@@ -95,9 +120,9 @@ static Gate members_gate(const char *reason, const json_t *nodes, const CloudGro
         for (size_t i = 0; i < group->count; i++) {
             const CloudInstance *member = &group->instances[i];
             const json_t *summary = map_get(&by_machine, member->provider_id);
-            if (excused && map_get(excused, member->provider_id))
+            if (member->stage == MACHINE_ON_STANDBY || (excused && map_get(excused, member->provider_id)))
                 continue;
-            if (!member->in_service)
+            if (!cloud_in_service(member))
                 return gate_wait(reason, NEVER, "machine %s of group %s is %s", member->provider_id,
                                  group->name, member->state);
             if (!summary)
@@ -147,10 +172,70 @@ Gate replacements_ready(const json_t *status, const json_t *nodes, const CloudGr
     return members_gate(REASON_WAITING_FOR_REPLACEMENT, nodes, groups, &excused);
 }
 
+Gate replacements_are_coming(const json_t *status, const json_t *nodes, const CloudGroups *groups)
+{
+    const json_t *batch = json_at(status, "currentNodes");
+    AUTO_JSON json_t *arrived = nodes_arrived(status, nodes);
+    AUTO_MAP Map earlier = {0};
+    index_by_machine(nodes, &earlier);
+    index_by_machine(json_at(status, "nodesToTerminate"), &earlier);
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (arrived, i, entry)
+        map_remove(&earlier, json_text(entry, "providerId"));
+    json_array_foreach (batch, i, entry)
+        if (cloud_find_instance(groups, json_text(entry, "providerId"), NULL))
+            return gate_go();
+    int64_t coming = 0;
+    for (const CloudGroup *group = groups->items; group < groups->items + groups->count; group++) {
+        coming += MAX(group->desired - group->capacity, 0);
+        for (i = 0; i < group->count; i++)
+            coming += group->instances[i].stage <= MACHINE_IN_SERVICE &&
+                      !map_get(&earlier, group->instances[i].provider_id);
+    }
+    if (coming >= (int64_t)json_array_size(batch))
+        return gate_go();
+    return gate_stop(REASON_CYCLE_FAILED,
+                     "only %lld of %zu replacements can come: the group is at its desired size, "
+                     "which an autoscaler may have lowered",
+                     (long long)coming, json_array_size(batch));
+}
+
+Gate capacity_gate(const json_t *request, const json_t *leaving, const json_t *nodes,
+                   const CloudGroup *group, int64_t size)
+{
+    const json_t *next = json_at(request, "status.currentNodes"), *entry;
+    AUTO_MAP Map by_machine = {0}, excused = {0}, members = {0};
+    index_by_machine(nodes, &by_machine);
+    index_by_machine(json_at(request, "status.nodesAvailable"), &excused);
+    index_by_machine(next, &excused);
+    index_by_machine(leaving, &excused);
+    int64_t serving = 0, needed = MIN(size, group->desired);
+    for (CloudInstance *member = group->instances; member < group->instances + group->count; member++) {
+        const json_t *summary = map_get(&by_machine, member->provider_id);
+        map_put(&members, member->provider_id, member);
+        if (map_get(&excused, member->provider_id) ||
+            (cloud_in_service(member) && json_bool(summary, "ready", false) &&
+             node_is_admitted(request, summary)))
+            serving += member->weight;
+    }
+    /* The next batch has left the group, and serves until its own replacements are there. */
+    size_t i;
+    if (str_eq(json_str(request, "status.phase"), PHASE_SCALING_UP))
+        json_array_foreach (next, i, entry)
+            serving += str_eq(json_str(entry, "nodeGroupName"), group->name) &&
+                       !map_get(&members, json_text(entry, "providerId"));
+    return serving >= needed
+               ? gate_go()
+               : gate_wait(REASON_WAITING_FOR_REPLACEMENT, NEVER,
+                           "group %s has %lld of its %lld units of capacity on Ready nodes",
+                           group->name, (long long)serving, (long long)needed);
+}
+
 NodeFate node_fate(const CloudInstance *member, bool machine_exists, const json_t *summary)
 {
     if (member)
-        return member->in_service ? FATE_REPLACE : FATE_UNCLEAR;
+        return cloud_in_service(member) ? FATE_REPLACE : FATE_UNCLEAR;
     if (!machine_exists)
         return summary ? FATE_RETIRE : FATE_DROP;
     return json_str(summary, "detachedFrom") ? FATE_RETIRE : FATE_UNCLEAR;
@@ -159,7 +244,7 @@ NodeFate node_fate(const CloudInstance *member, bool machine_exists, const json_
 Remedy node_remedy(const CloudInstance *member, bool machine_exists, const json_t *summary)
 {
     if (member)
-        return member->in_service ? REMEDY_RELEASE : REMEDY_WAIT;
+        return cloud_in_service(member) ? REMEDY_RELEASE : REMEDY_WAIT;
     /* While a kubelet answers, the cloud's report that there is no machine is not enough. */
     if (!machine_exists && json_bool(summary, "ready", false))
         return REMEDY_WAIT;
@@ -182,12 +267,13 @@ json_t *nodes_touched(const json_t *status)
     return touched;
 }
 
-bool batch_is_due(int64_t concurrency, size_t running, size_t available)
+bool batch_is_due(int64_t concurrency, size_t running, size_t taken, size_t available)
 {
-    return running == 0 || (available > 0 && (int64_t)running <= concurrency / 2);
+    return running == 0 ||
+           (available > 0 && (int64_t)taken > concurrency && (int64_t)running <= concurrency / 2);
 }
 
-const char *termination_next_phase(const char *phase, bool waits_for_pods)
+const char *termination_next_phase(const char *phase, const CycleSettings *settings)
 {
     static const char *const order[] = {"",
                                         PHASE_PENDING,
@@ -197,8 +283,10 @@ const char *termination_next_phase(const char *phase, bool waits_for_pods)
                                         PHASE_DELETING_NODE,
                                         PHASE_TERMINATING_NODE,
                                         PHASE_SUCCESSFUL};
-    if (str_eq(phase, PHASE_PENDING) && !waits_for_pods)
+    if (str_eq(phase, PHASE_PENDING) && !settings->wait)
         return PHASE_REMOVING_LABELS;
+    if (str_eq(phase, PHASE_DRAINING_PODS) && settings->in_place)
+        return PHASE_TERMINATING_NODE;
     for (size_t i = 0; i + 1 < COUNT(order); i++)
         if (str_eq(phase, order[i]))
             return order[i + 1];

@@ -7,9 +7,11 @@
 #include "base/json.h"
 #include "gate/gate.h"
 #include "nodes/provider/cloud.h"
+#include "nodes/spec.h"
 
 /* All that a request holds of a Node: name, providerId, created, privateIp, ready, deleting,
- * protected, foreignFinalizer, and detachedFrom (a group, if a cycle took it out of one). */
+ * protected, foreignFinalizer, kubelet, boot, managedBy, cordonedBy, and detachedFrom (a group, if a
+ * cycle took it out of one). A reimage counts as its creation. */
 json_t *node_summary(json_t *node);
 /* Of the Node that the entry means; NULL if that is not among them. */
 const json_t *summary_of(const json_t *nodes, const json_t *entry);
@@ -22,6 +24,11 @@ void nodes_note_present(json_t *status, const json_t *nodes);
 /* A new array of the summaries of those that came since. */
 json_t *nodes_arrived(const json_t *status, const json_t *nodes);
 
+/* Whether it was there before the batch, or has passed the request's health checks. */
+bool node_is_admitted(const json_t *request, const json_t *summary);
+
+/* Stop if a provider says of a group that its machines are not to be replaced. */
+Gate groups_allow_cycle(const CloudGroups *groups);
 /* Go if each machine of the groups is in service and has a Node. */
 Gate group_settled(const json_t *nodes, const CloudGroups *groups);
 /* Go if the groups can spare the current nodes: each of those is out of its group, `wanted` members
@@ -29,6 +36,13 @@ Gate group_settled(const json_t *nodes, const CloudGroups *groups);
  * groups it answers from the Nodes alone, and Go means that the cloud is worth asking. */
 Gate replacements_ready(const json_t *status, const json_t *nodes, const CloudGroups *groups,
                         size_t wanted);
+
+/* Stop if the current nodes have left their groups, and fewer replacements can still come. */
+Gate replacements_are_coming(const json_t *status, const json_t *nodes, const CloudGroups *groups);
+/* Go if as much of the group is Ready and admitted as it now desires, or did when that was `size`.
+ * The entries in `leaving`, and those that the request has yet to take, count as they are. */
+Gate capacity_gate(const json_t *request, const json_t *leaving, const json_t *nodes,
+                   const CloudGroup *group, int64_t size);
 
 typedef enum {
     FATE_REPLACE, /* detach it, and wait for its replacement */
@@ -53,11 +67,12 @@ Remedy node_remedy(const CloudInstance *member, bool machine_exists, const json_
 /* A new array of the entries that a request may have touched. */
 json_t *nodes_touched(const json_t *status);
 
-/* Whether a request starts another batch while that many of its nodes are being drained. */
-bool batch_is_due(int64_t concurrency, size_t running, size_t available);
+/* Whether a request starts another batch while that many of its nodes are being drained, and it has
+ * taken that many in all. The first batch is the trial, so nothing overlaps it. */
+bool batch_is_due(int64_t concurrency, size_t running, size_t taken, size_t available);
 
 /* The phase of a CycleNodeStatus that follows a completed one. */
-const char *termination_next_phase(const char *phase, bool waits_for_pods);
+const char *termination_next_phase(const char *phase, const CycleSettings *settings);
 /* Whether its Node may be deleted already, so that the only way is on. */
 bool termination_is_committed(const char *phase);
 

@@ -17,24 +17,19 @@ const json_t *cycle_group_of(const CycleHost *host, const json_t *request)
     return NULL;
 }
 
-/* A new array of the request, and then its NodeGroups. */
-static json_t *with_its_groups(const CyclePass *pass)
+/* A new array of the request, and then the NodeGroups that it overlaps. */
+static json_t *with_its_groups(const CycleHost *host, json_t *request)
 {
-    json_t *objects = json_pack("[O]", pass->stored);
-    INFORMER_EACH (pass->host->groups, group)
-        if (cycle_same_group(group, pass->stored))
+    json_t *objects = json_pack("[O]", request);
+    INFORMER_EACH (host->groups, group)
+        if (cycle_groups_overlap(group, request))
             json_array_append(objects, group);
     return objects;
 }
 
-Gate request_time_gate(CyclePass *pass)
+Gate cycle_time_gate(const CycleHost *host, json_t *request)
 {
-    Err err;
-    if (!informer_ready(pass->host->groups, &err) && err.status != HTTP_NOT_FOUND) {
-        err_wrap(&err, "cannot tell whether its NodeGroup is paused");
-        return pass_retry(pass, &err);
-    }
-    AUTO_JSON json_t *objects = with_its_groups(pass);
+    AUTO_JSON json_t *objects = with_its_groups(host, request);
     size_t i;
     const json_t *object;
     json_array_foreach (objects, i, object) {
@@ -46,11 +41,11 @@ Gate request_time_gate(CyclePass *pass)
     }
     /* The request's windows replace those of a NodeGroup, and the freezes of both hold. */
     for (i = json_array_size(objects) > 1; i < json_array_size(objects); i++) {
-        Schedules schedules = {.release = json_at(pass->stored, "spec.schedule"),
+        Schedules schedules = {.release = json_at(request, "spec.schedule"),
                                .cluster =
                                    i ? json_at(json_array_get(objects, i), "spec.schedule") : NULL,
                                .zones = zone_load};
-        Gate gate = window_gate(&schedules, 0, false, clock_now());
+        Gate gate = window_gate(&schedules, 0, cycle_is_rollback(request), clock_now());
         if (gate.answer != GATE_GO) {
             /* A broken schedule is closed until it is mended. */
             gate.answer = GATE_WAIT;
@@ -60,10 +55,19 @@ Gate request_time_gate(CyclePass *pass)
     return gate_go();
 }
 
+Gate request_time_gate(CyclePass *pass)
+{
+    Err err;
+    if (informer_ready(pass->host->groups, &err) || err.status == HTTP_NOT_FOUND)
+        return cycle_time_gate(pass->host, pass->stored);
+    err_wrap(&err, "cannot tell whether its NodeGroup is paused");
+    return pass_retry(pass, &err);
+}
+
 static void ask_prometheus(CyclePass *pass)
 {
     CycleMemory *memory = pass->memory;
-    AUTO_JSON json_t *objects = with_its_groups(pass);
+    AUTO_JSON json_t *objects = with_its_groups(pass->host, pass->stored);
     free(TAKE(memory->query_trouble));
     size_t i;
     const json_t *object;
@@ -87,23 +91,15 @@ static void ask_prometheus(CyclePass *pass)
 Gate request_query_gate(CyclePass *pass)
 {
     const CycleMemory *memory = pass->memory;
+    /* The nodes that it takes away may be why the query fails. */
+    if (cycle_is_rollback(pass->stored))
+        return gate_go();
     if (!memory->query_trouble || clock_steady() >= memory->next_query)
         ask_prometheus(pass);
     if (!memory->query_trouble)
         return gate_go();
     return gate_wait(REASON_WAITING_FOR_QUERY, clock_now() + memory->next_query - clock_steady(),
                      "%s", memory->query_trouble);
-}
-
-static bool share_a_group(const json_t *a, const json_t *b)
-{
-    AUTO_STRLIST StrList first = {0}, second = {0};
-    cycle_cloud_groups(a, &first);
-    cycle_cloud_groups(b, &second);
-    for (size_t i = 0; i < first.count; i++)
-        if (strlist_has(&second, first.items[i]))
-            return true;
-    return false;
 }
 
 static bool is_older(const json_t *a, const json_t *b)
@@ -130,7 +126,7 @@ Gate request_claim_groups(CyclePass *pass)
     INFORMER_EACH (pass->host->requests, other) {
         const char *name = json_text(other, "metadata.name");
         if (str_eq(name, pass->name) || !goes_first(pass, other) ||
-            !share_a_group(other, pass->stored) ||
+            !cycle_groups_overlap(other, pass->stored) ||
             json_is_true(json_object_get(claims, pass->name)))
             continue;
         json_object_set_new(claims, pass->name, json_false());

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "kube/delete.h"
+#include "kube/selector.h"
 
 #define LONGEST_POLL (5 * SECOND)
 /* Timers run on the steady clock, which does not follow the wall clock when that is set. */
@@ -27,9 +28,9 @@ static void send_events(void *context)
 
 void cycle_memory_clear(CycleMemory *memory)
 {
-    informer_stop(TAKE(memory->nodes));
-    drain_free(TAKE(memory->drain));
-    free(TAKE(memory->selector));
+    node_view_close(TAKE(memory->view));
+    MAP_FREE_VALUES(&memory->drains, drain_free);
+    free(TAKE(memory->server_version));
     free(TAKE(memory->query_trouble));
 }
 
@@ -46,6 +47,12 @@ static json_t *next_object(const CyclePass *pass)
     if (pass->holds_finalizer != json_has_finalizer(object, CYCLE_FINALIZER))
         json_object_set_new(metadata, "finalizers",
                             json_finalizers_with(object, CYCLE_FINALIZER, pass->holds_finalizer));
+    AUTO_FREE char *state = cycle_state_text(pass->state);
+    if (!str_eq(state, json_annotation(object, ANNOTATION_CYCLE_STATE))) {
+        json_object_set_new(metadata, "annotations",
+                            json_copy(json_at(metadata, "annotations")) ?: json_object());
+        json_set_text(json_at(metadata, "annotations"), ANNOTATION_CYCLE_STATE, state);
+    }
     if (pass->concurrency) {
         json_object_set_new(object, "spec", json_deep_copy(json_at(object, "spec")));
         json_object_set_new(json_ensure(object, "spec.cycleSettings"), "concurrency",
@@ -158,6 +165,8 @@ static Millis run_phases(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass 
         Gate gate = step(pass);
         if (task_cancelled())
             return NEVER;
+        if (str_eq(gate.reason, REASON_NODES_UNFIT))
+            json_object_set_new(pass->state, "unfit", json_true());
         if (gate.answer == GATE_STOP)
             fail(pass, gate.message);
         set_gate(pass, &gate);
@@ -183,6 +192,7 @@ Millis pass_run(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass *pass, co
     json_incref(pass->stored);
     pass->name = xstrdup(json_text(pass->stored, "metadata.name"));
     pass->status = json_deep_copy(json_at(pass->stored, "status")) ?: json_object();
+    pass->state = cycle_state(pass->stored);
     pass->holds_finalizer = json_has_finalizer(pass->stored, CYCLE_FINALIZER);
     const char *const required[] = {"phase", "message"};
     for (size_t i = 0; i < COUNT(required); i++)
@@ -197,6 +207,7 @@ Millis pass_run(CyclePass *pass, PhaseFn *step, void (*fail)(CyclePass *pass, co
     json_decref(outbox.waiting);
     json_decref(pass->stored);
     json_decref(pass->status);
+    json_decref(pass->state);
     free(pass->name);
     return again;
 }
@@ -258,13 +269,16 @@ Gate pass_error(CyclePass *pass, const Err *err)
     return retry;
 }
 
+Millis pass_waited(const CyclePass *pass, const char *reason)
+{
+    return str_eq(reason, pass->memory->reason) ? clock_steady() - pass->memory->waiting_since : 0;
+}
+
 Gate pass_poll(const CyclePass *pass, Gate gate)
 {
     if (gate.answer != GATE_WAIT)
         return gate;
-    const CycleMemory *memory = pass->memory;
-    Millis waited =
-        str_eq(gate.reason, memory->reason) ? clock_steady() - memory->waiting_since : 0;
+    Millis waited = pass_waited(pass, gate.reason);
     Millis most = MIN(LONGEST_POLL, pass->host->limits.longest_retry);
     gate.look_again = MIN(gate.look_again, clock_now() + poll_delay(waited, most));
     return gate;
@@ -280,10 +294,45 @@ Gate gate_by_deadline(Gate gate, Millis deadline, const char *what)
     return gate;
 }
 
-char *pass_cordon_owner(const CyclePass *pass)
+Gate unfit_by_deadline(Gate gate, Millis deadline, const char *what)
 {
-    return str_lower(
-        xasprintf("%s/%s/%s", pass->resource->kind, pass->host->namespace, pass->name));
+    Gate bounded = gate_by_deadline(gate, deadline, what);
+    if (bounded.answer != gate.answer && !str_eq(gate.reason, REASON_RETRYING))
+        bounded.reason = REASON_NODES_UNFIT;
+    return bounded;
+}
+
+char *cycle_cordon_owner(const json_t *object)
+{
+    return str_lower(xasprintf("%s/%s/%s", json_text(object, "kind"),
+                               json_text(object, "metadata.namespace"),
+                               json_text(object, "metadata.name")));
+}
+
+json_t *pass_nodes(CyclePass *pass, const json_t *selector, Err *err)
+{
+    CycleMemory *memory = pass->memory;
+    AUTO_FREE char *text = selector ? selector_to_text(selector) : xstrdup("");
+    if (!memory->view || !str_eq(text, node_view_selector(memory->view))) {
+        node_view_close(TAKE(memory->view));
+        memory->view = node_view_open(&pass->host->views, pass->host->kube, text, memory->wake,
+                                      memory->context);
+    }
+    return node_view_nodes(memory->view, err);
+}
+
+Drain *pass_drain(CyclePass *pass, const char *node)
+{
+    CycleMemory *memory = pass->memory;
+    if (!map_get(&memory->drains, node))
+        map_put(&memory->drains, node,
+                drain_start(pass->host->drainer, node, memory->wake, memory->context));
+    return map_get(&memory->drains, node);
+}
+
+void pass_end_drains(CyclePass *pass)
+{
+    MAP_FREE_VALUES(&pass->memory->drains, drain_free);
 }
 
 bool pass_delete(CyclePass *pass, const Resource *resource, const json_t *object, Err *err)
@@ -300,6 +349,7 @@ DrainRules pass_drain_rules(const CyclePass *pass)
     return (DrainRules){.settings = json_at(pass->stored, "spec.cycleSettings"),
                         .unhealthy_after = pass->host->limits.unhealthy_after,
                         .retry_after = pass->host->limits.eviction_retry,
+                        .waits = pass->settings.wait,
                         .surge = pass->settings.surge};
 }
 

@@ -5,6 +5,11 @@ static Gate check_names(const CyclePass *pass, const json_t *nodes)
 {
     if (json_object_size(nodes) == 0)
         return gate_stop(REASON_INVALID, "no nodes matched selector");
+    const char *key;
+    const json_t *node;
+    json_object_foreach ((json_t *)nodes, key, node)
+        if (json_str(node, "managedBy"))
+            return gate_stop(REASON_INVALID, "node %s: %s", key, json_text(node, "managedBy"));
     if (json_bool(pass->stored, "spec.validationOptions.skipMissingNamedNodes", false))
         return gate_go();
     size_t i;
@@ -45,11 +50,11 @@ static Gate mend_stray(CyclePass *pass, const json_t *stray, bool exists)
     Err err;
     bool ok = true;
     if (remedy == REMEDY_ATTACH) {
-        ok = cloud_attach(host->cloud, group, &machine, &err);
+        ok = cloud_take_back(host->cloud, group, &machine, &err);
         if (!ok && cloud_group_is_full(&err))
             return gate_go();
     } else if (remedy == REMEDY_TERMINATE && group) {
-        ok = cloud_terminate(host->cloud, &machine, &err) && node_remove(host->kube, stray, &err);
+        ok = cloud_retire(host->cloud, &machine, &err) && node_remove(host->kube, stray, &err);
     } else if (remedy == REMEDY_REMOVE) {
         ok = node_remove(host->kube, stray, &err);
     }
@@ -70,7 +75,7 @@ static bool release_members(CyclePass *pass, const json_t *nodes, const CloudGro
             continue;
         const CloudInstance *member =
             cloud_find_instance(groups, json_text(node, "providerId"), NULL);
-        if (member && member->in_service &&
+        if (cloud_in_service(member) &&
             !node_mark(pass->host->kube, node, mark_released, NULL, NULL, err))
             return false;
     }
@@ -139,7 +144,17 @@ static json_t *list_entries(const CyclePass *pass, const json_t *nodes, const Cl
         if (json_object_size(named) > 0 && !json_object_get(named, name))
             continue;
         const CloudGroup *group = NULL;
-        bool member = cloud_find_instance(groups, json_text(each, "providerId"), &group);
+        const CloudInstance *member =
+            cloud_find_instance(groups, json_text(each, "providerId"), &group);
+        const char *passed_over =
+            member && member->stage == MACHINE_ON_STANDBY ? "is on standby"
+            : member && strcmp(json_text(each, "created"), json_text(pass->stored, "metadata.creationTimestamp")) > 0
+                ? "is newer than the request"
+                : NULL;
+        if (passed_over) {
+            pass_event(pass, false, "PassedOver", "node %s %s", name, passed_over);
+            continue;
+        }
         json_array_append_new(
             json_bool(each, "ready", false) ? ready : entries,
             entry_new(each, member ? group->name : json_str(each, "detachedFrom")));
@@ -184,7 +199,12 @@ static Gate find_nodes(CyclePass *pass)
     if (gate.answer != GATE_GO)
         return gate;
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
-    if (!request_describe(pass, &groups, &err) || !release_members(pass, nodes, &groups, &err))
+    if (!request_describe(pass, &groups, &err))
+        return pass_error(pass, &err);
+    gate = groups_allow_cycle(&groups);
+    if (gate.answer != GATE_GO)
+        return gate;
+    if (!release_members(pass, nodes, &groups, &err))
         return pass_error(pass, &err);
     gate = mend_strays(pass, nodes, &groups);
     if (gate.answer == GATE_GO)
@@ -198,7 +218,9 @@ static Gate find_nodes(CyclePass *pass)
     gate = checks_before_start(pass, checked);
     if (gate.answer != GATE_GO)
         return gate;
-    warn_of_fixed_sizes(pass, entries, &groups);
+    if (!pass->settings.in_place)
+        warn_of_fixed_sizes(pass, entries, &groups);
+    json_set_text(pass->state, "began", time_text(clock_now()).text);
     json_object_set(pass->status, "nodesToTerminate", entries);
     json_object_set_new(pass->status, "nodesAvailable", json_copy(entries));
     nodes_note_present(pass->status, nodes);
@@ -216,7 +238,7 @@ Gate request_pending(CyclePass *pass)
         json_object_del(pass->host->claims, pass->name);
     if (gate.answer != GATE_GO) {
         json_object_del(pass->status, "equilibriumWaitStarted");
-        informer_stop(TAKE(pass->memory->nodes));
+        node_view_close(TAKE(pass->memory->view));
         return gate;
     }
     if (!json_str(pass->status, "equilibriumWaitStarted"))

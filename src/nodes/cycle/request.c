@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "gate/schedule/window.h"
 #include "io/zones.h"
-#include "kube/selector.h"
 #include "nodes/cycle/probe.h"
 
 json_t *cycle_parent(const CycleHost *host, const json_t *child)
@@ -30,19 +29,7 @@ json_t *request_children(const CyclePass *pass)
 
 json_t *request_nodes(CyclePass *pass, Err *err)
 {
-    CycleMemory *memory = pass->memory;
-    AUTO_FREE char *selector = selector_to_text(cycle_selector(pass->stored));
-    if (!memory->nodes || !str_eq(selector, memory->selector)) {
-        informer_stop(TAKE(memory->nodes));
-        str_assign(&memory->selector, selector);
-        memory->nodes =
-            informer_start(pass->host->kube, &(Collection){&resource_nodes, .labels = selector},
-                           &(InformerOptions){memory->context, memory->wake, .keep = node_summary});
-    }
-    if (informer_ready(memory->nodes, err))
-        return json_copy(informer_objects(memory->nodes));
-    err_wrap(err, "cannot list nodes");
-    return NULL;
+    return pass_nodes(pass, cycle_selector(pass->stored), err);
 }
 
 bool request_describe(CyclePass *pass, CloudGroups *out, Err *err)
@@ -84,6 +71,8 @@ static Gate begin(CyclePass *pass)
         return gate_stop(REASON_INVALID, "%s", err.text);
     if (json_at(spec, "schedule") && !schedule_check(json_at(spec, "schedule"), zone_load, &err))
         return gate_stop(REASON_INVALID, "schedule.%s", err.text);
+    if (json_bool(spec, "cycleSettings.inPlace", false) && !cloud_can_reimage(pass->host->cloud))
+        return gate_stop(REASON_INVALID, "cycleSettings.inPlace needs the HTTP provider");
     pass->holds_finalizer = true;
     return pass_enter(pass, PHASE_PENDING);
 }
@@ -109,14 +98,17 @@ static Gate review_children(CyclePass *pass)
             running++;
             unfinished += !is_current;
         } else if (str_eq(json_str(child, "status.phase"), PHASE_FAILED)) {
-            return gate_stop(REASON_CYCLE_FAILED, "failed to cycle node %s: %s", node,
-                             json_text(child, "status.message"));
+            AUTO_JSON json_t *state = cycle_state(child);
+            return gate_stop(json_at(state, "unfit") ? REASON_NODES_UNFIT : REASON_CYCLE_FAILED,
+                             "failed to cycle node %s: %s", node, json_text(child, "status.message"));
         } else if (!is_current) {
+            request_keep_baseline(pass, child);
             json_array_append(done, child);
         }
     }
     Err err;
-    if (!pass_each(pass, done, delete_child, &err))
+    bool keeps = json_array_size(done) > 0 && json_at(pass->state, "workloads");
+    if ((keeps && !pass_save(pass, &err)) || !pass_each(pass, done, delete_child, &err))
         return pass_error(pass, &err);
     unfinished += json_array_size(json_at(pass->status, "nodesAvailable"));
     size_t total = json_array_size(json_at(pass->status, "nodesToTerminate"));
@@ -147,6 +139,22 @@ static Gate take_over(CyclePass *pass)
     return gate_go();
 }
 
+/* New nodes can come in any phase, as when the group replaces a replacement. Only a new batch waits
+ * for them. */
+static Gate run_phase(CyclePass *pass, PhaseFn *phase)
+{
+    Gate gate = review_children(pass);
+    if (gate.answer != GATE_GO || phase == request_scale_up)
+        return gate.answer == GATE_GO ? phase(pass) : gate;
+    Gate admission = request_admit(pass);
+    if (admission.answer == GATE_STOP || (admission.answer == GATE_WAIT && phase == request_choose_batch))
+        return admission;
+    gate = phase(pass);
+    if (gate.answer == GATE_WAIT)
+        gate.look_again = MIN(gate.look_again, admission.look_again);
+    return gate;
+}
+
 static Gate step(CyclePass *pass)
 {
     static const struct {
@@ -175,12 +183,12 @@ static Gate step(CyclePass *pass)
         return take_over(pass);
     if (str_eq(phase, PHASE_PENDING))
         return request_pending(pass);
-    for (size_t i = 0; i < COUNT(phases); i++) {
-        if (str_eq(phase, phases[i].name)) {
-            Gate gate = review_children(pass);
-            return gate.answer == GATE_GO ? phases[i].run(pass) : gate;
-        }
-    }
+    /* Whoever deployed the request may have put its 0 back. */
+    if (pass->settings.concurrency <= 0)
+        pass->settings.concurrency = (int64_t)json_array_size(json_at(pass->status, "nodesToTerminate"));
+    for (size_t i = 0; i < COUNT(phases); i++)
+        if (str_eq(phase, phases[i].name))
+            return run_phase(pass, phases[i].run);
     return gate_stop(REASON_INVALID, "unknown phase %s", phase);
 }
 

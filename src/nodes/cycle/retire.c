@@ -51,7 +51,7 @@ static bool create_child(CyclePass *pass, const char *name, const json_t *entry,
 static bool cordon_one(void *context, size_t index, Err *err)
 {
     const CyclePass *pass = context;
-    AUTO_FREE char *owner = pass_cordon_owner(pass);
+    AUTO_FREE char *owner = cycle_cordon_owner(pass->stored);
     const json_t *entry = json_array_get(json_at(pass->status, "currentNodes"), index);
     AUTO_JSON json_t *node = NULL;
     return node_fetch(pass->host->kube, entry, &node, err) &&
@@ -79,10 +79,14 @@ Gate request_cordon(CyclePass *pass)
 {
     const json_t *batch = json_at(pass->status, "currentNodes");
     Err err;
+    /* Again, as a Pod that was ready at once may have failed while this batch booted. */
+    Gate result = request_workloads_gate(pass);
+    if (result.answer != GATE_GO)
+        return result;
+    json_object_del(pass->state, "workloads");
     /* All first, so that no Pod moves from one of them to the next. */
     if (!task_each(json_array_size(batch), NODES_AT_ONCE, cordon_one, pass, &err))
         return pass_error(pass, &err);
-    Gate result = gate_go();
     AUTO_JSON json_t *cleared = json_array();
     /* One at a time, as a trigger is stored in the status before it is sent. */
     for (size_t i = 0; i < json_array_size(batch); i++) {
@@ -114,8 +118,11 @@ static Gate explain_children(const CyclePass *pass)
     json_array_foreach (children, i, child) {
         if (cycle_is_finished(child))
             continue;
-        if (str_eq(json_str(child, "status.gate.reason"), REASON_BLOCKED_BY_BUDGET))
-            return gate_wait(REASON_BLOCKED_BY_BUDGET, NEVER, "node %s: %s",
+        static const char *const telling[] = {REASON_BLOCKED_BY_BUDGET, REASON_WAITING_FOR_WORKLOADS,
+                                              REASON_WAITING_FOR_PODS};
+        const char *reason = json_str(child, "status.gate.reason");
+        if (STR_IN(reason, telling))
+            return gate_wait(reason_find(reason)->name, NEVER, "node %s: %s",
                              json_text(child, "spec.nodeName"),
                              json_text(child, "status.gate.message"));
         json_array_append_new(running,
@@ -127,9 +134,10 @@ static Gate explain_children(const CyclePass *pass)
 
 Gate request_await_termination(CyclePass *pass)
 {
-    if (!batch_is_due(pass->settings.concurrency,
-                      (size_t)json_int(pass->status, "activeChildren", 0),
-                      json_array_size(json_at(pass->status, "nodesAvailable"))))
+    size_t available = json_array_size(json_at(pass->status, "nodesAvailable"));
+    size_t taken = json_array_size(json_at(pass->status, "nodesToTerminate")) - available;
+    if (!batch_is_due(pass->settings.concurrency, (size_t)json_int(pass->status, "activeChildren", 0),
+                      taken, available))
         return explain_children(pass);
     request_unprotect(pass);
     return pass_enter(pass, PHASE_INITIALISED);
@@ -155,6 +163,7 @@ static Gate verify_all_gone(CyclePass *pass)
     return gate_go();
 }
 
+/* Not a target's, which keeps that target from being tried again. */
 static bool delete_failed_siblings(CyclePass *pass, Err *err)
 {
     AUTO_JSON json_t *all = json_copy(informer_objects(pass->host->requests));
@@ -163,6 +172,7 @@ static bool delete_failed_siblings(CyclePass *pass, Err *err)
     json_object_foreach (all, name, other)
         if (str_eq(json_str(other, "status.phase"), PHASE_FAILED) &&
             cycle_same_group(other, pass->stored) &&
+            !json_annotation(other, ANNOTATION_TARGET_IMAGE) &&
             strcmp(json_text(other, "metadata.creationTimestamp"),
                    json_text(pass->stored, "metadata.creationTimestamp")) <= 0 &&
             !pass_delete(pass, &resource_cycle_requests, other, err))
@@ -173,6 +183,8 @@ static bool delete_failed_siblings(CyclePass *pass, Err *err)
 Gate request_finish(CyclePass *pass)
 {
     Gate gate = verify_all_gone(pass);
+    if (gate.answer == GATE_GO)
+        gate = request_workloads_gate(pass);
     if (gate.answer != GATE_GO)
         return gate;
     request_unprotect(pass);
@@ -180,5 +192,6 @@ Gate request_finish(CyclePass *pass)
     if (!delete_failed_siblings(pass, &err))
         return pass_retry(pass, &err);
     pass->holds_finalizer = false;
+    json_object_clear(pass->state);
     return pass_enter(pass, PHASE_SUCCESSFUL);
 }

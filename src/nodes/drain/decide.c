@@ -5,6 +5,9 @@
 #include "kube/selector.h"
 #include "nodes/spec.h"
 
+#define KARPENTER_DO_NOT_DISRUPT "karpenter.sh/do-not-disrupt"
+#define SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
+
 PodName pod_name(const json_t *pod)
 {
     PodName name;
@@ -115,17 +118,20 @@ static bool budget_allows(const json_t *budget, const json_t *pod)
            json_int(budget, "status.disruptionsAllowed", 0) > 0;
 }
 
+bool budget_covers(const json_t *budget, const json_t *pod)
+{
+    return str_eq(json_str(budget, "metadata.namespace"), json_str(pod, "metadata.namespace")) &&
+           selector_matches(json_at(budget, "spec.selector"), json_at(pod, "metadata.labels"));
+}
+
 const char *budget_in_the_way(const json_t *pod, const json_t *budgets)
 {
     if (in_phase(pod, "Pending"))
         return NULL;
-    const char *namespace = json_text(pod, "metadata.namespace");
-    const json_t *labels = json_at(pod, "metadata.labels"), *budget;
+    const json_t *budget;
     size_t i, covering = 0;
     json_array_foreach (budgets, i, budget)
-        if (str_eq(json_str(budget, "metadata.namespace"), namespace) &&
-            selector_matches(json_at(budget, "spec.selector"), labels) &&
-            (++covering > 1 || !budget_allows(budget, pod)))
+        if (budget_covers(budget, pod) && (++covering > 1 || !budget_allows(budget, pod)))
             return json_text(budget, "metadata.name");
     return NULL;
 }
@@ -166,20 +172,57 @@ static bool is_ignored(const json_t *pod, const DrainRules *rules)
                          json_str(pod, "metadata.namespace"));
 }
 
-Gate undisruptable_gate(const json_t *pods, const DrainRules *rules)
+/* Karpenter also takes a duration, from the Pod's start. */
+static Millis karpenter_protects_until(const json_t *pod)
 {
+    const char *value = json_annotation(pod, KARPENTER_DO_NOT_DISRUPT);
+    Millis duration;
+    if (str_eq(value, "true"))
+        return NEVER;
+    return value && duration_parse(value, &duration, &(Err){0}) && duration < NEVER / 2
+               ? json_time(pod, "status.startTime") + duration
+               : 0;
+}
+
+const char *pod_protection(const json_t *pod, const DrainRules *rules, Millis now, Millis *ends_at)
+{
+    if (!in_phase(pod, "Running") || is_ignored(pod, rules))
+        return NULL;
+    if (rules->waits && str_eq(json_annotation(pod, ANNOTATION_DO_NOT_DISRUPT), "true"))
+        return ANNOTATION_DO_NOT_DISRUPT;
+    /* It is never evicted, and never ends. */
+    if (belongs_to_node(pod))
+        return NULL;
+    if (str_eq(json_annotation(pod, SAFE_TO_EVICT), "false"))
+        return SAFE_TO_EVICT "=false";
+    Millis until = karpenter_protects_until(pod);
+    if (until <= now)
+        return NULL;
+    *ends_at = MIN(*ends_at, until);
+    return KARPENTER_DO_NOT_DISRUPT;
+}
+
+Gate undisruptable_gate(const json_t *node, const json_t *pods, const DrainRules *rules, Millis now)
+{
+    if (str_eq(json_annotation(node, KARPENTER_DO_NOT_DISRUPT), "true"))
+        return gate_wait(REASON_WAITING_FOR_PODS, NEVER,
+                         "the Node is marked " KARPENTER_DO_NOT_DISRUPT);
     const json_t *pod, *first = NULL;
+    const char *first_mark = NULL;
     size_t i, count = 0;
-    json_array_foreach (pods, i, pod)
-        if (in_phase(pod, "Running") &&
-            str_eq(json_annotation(pod, ANNOTATION_DO_NOT_DISRUPT), "true") &&
-            !is_ignored(pod, rules) && count++ == 0)
+    Millis look_again = NEVER;
+    json_array_foreach (pods, i, pod) {
+        const char *mark = pod_protection(pod, rules, now, &look_again);
+        if (mark && count++ == 0) {
             first = pod;
+            first_mark = mark;
+        }
+    }
     if (!first)
         return gate_go();
-    return gate_wait(REASON_WAITING_FOR_PODS, NEVER,
-                     "waiting for %zu Pod%s marked do-not-disrupt to finish, first %s", count,
-                     str_plural(count), pod_name(first).text);
+    return gate_wait(REASON_WAITING_FOR_PODS, look_again,
+                     "waiting for %zu Pod%s marked do-not-disrupt to finish, first %s (%s)", count,
+                     str_plural(count), pod_name(first).text, first_mark);
 }
 
 json_t *label_removal_patch(const json_t *pod, const DrainRules *rules)

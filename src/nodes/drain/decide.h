@@ -11,6 +11,7 @@ typedef struct {
     /* A Pod that its budget holds is deleted once it has been unready this long; 0 is never. */
     Millis unhealthy_after;
     Millis retry_after; /* of a refused eviction, unless a watch says so sooner; default 5 s */
+    bool waits; /* the method is Wait, so Cyclops's do-not-disrupt holds too */
     bool surge;         /* a single-replica Deployment gets a second Pod before its first goes */
 } DrainRules;
 
@@ -38,6 +39,7 @@ PodFate pod_fate(const json_t *pod, const json_t *node, Millis now, Millis *chan
 /* From when its budget no longer protects it, or NEVER. */
 Millis pod_forfeits_at(const json_t *pod, const DrainRules *rules);
 
+bool budget_covers(const json_t *budget, const json_t *pod);
 /* The name of a budget that would refuse the Pod's eviction, or NULL. Two that cover one Pod refuse
  * whatever they allow. */
 const char *budget_in_the_way(const json_t *pod, const json_t *budgets);
@@ -54,8 +56,11 @@ EvictionResult eviction_result(int code, const json_t *status);
 /* What the server says of the budget, which names it; NULL if no budget is the cause. */
 const char *eviction_budget_cause(const json_t *status);
 
-/* The Wait method. */
-Gate undisruptable_gate(const json_t *pods, const DrainRules *rules);
+/* The annotation by which a Pod asks to be waited for, or NULL. *ends_at is lowered to when that
+ * runs out by itself. */
+const char *pod_protection(const json_t *pod, const DrainRules *rules, Millis now, Millis *ends_at);
+/* Waits for those Pods, and for a Node that is marked itself. node may be NULL. */
+Gate undisruptable_gate(const json_t *node, const json_t *pods, const DrainRules *rules, Millis now);
 /* The merge patch that takes labelsToRemove off the Pod, or NULL if it has none of them. */
 json_t *label_removal_patch(const json_t *pod, const DrainRules *rules);
 /* attachments is an array of the cluster's VolumeAttachments, or NULL. */

@@ -16,6 +16,7 @@ const char *const drain_pod_fields[] = {"metadata.labels",
                                         "spec.tolerations",
                                         "spec.volumes",
                                         "status.phase",
+"status.startTime",
                                         "status.conditions",
                                         NULL};
 
@@ -112,7 +113,7 @@ bool drain_is_needless(Drainer *drainer, const char *node)
     json_array_foreach (pods, i, pod)
         if (pod_fate(pod, NULL, clock_now(), &(Millis){NEVER}) != POD_STAYS)
             return false;
-    return pods && undisruptable_gate(pods, &(DrainRules){0}).answer == GATE_GO;
+    return pods && undisruptable_gate(NULL, pods, &(DrainRules){.waits = true}, clock_now()).answer == GATE_GO;
 }
 
 bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch, json_t **out,
@@ -133,7 +134,7 @@ bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch,
 
 Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *context), void *context)
 {
-    static const char *const node_fields[] = {"status.conditions", "status.volumesAttached",
+    static const char *const node_fields[] = {"metadata.annotations", "status.conditions", "status.volumesAttached",
                                               "status.volumesInUse", NULL};
     Drain *drain = NEW(Drain);
     *drain = (Drain){.drainer = drainer, .wake = wake, .context = context};
@@ -193,7 +194,7 @@ Gate drain_await_pods(Drain *drain, const DrainRules *rules)
 {
     AUTO_JSON json_t *node = NULL, *pods = NULL;
     Gate seen = drain_observe(drain, rules, &node, &pods);
-    return node ? undisruptable_gate(pods, rules) : seen;
+    return node ? undisruptable_gate(node, pods, rules, clock_now()) : seen;
 }
 
 typedef struct {

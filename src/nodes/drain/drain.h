@@ -18,10 +18,12 @@ Drainer *drainer_new(Kube *kube);
 /* After all its drains. From a task. */
 void drainer_free(Drainer *drainer);
 
-/* Go if no budget would refuse to let any Pod of the node go now. Otherwise Wait, with
+/* Go if every Pod of the node could go now. Otherwise Wait, with REASON_WAITING_FOR_PODS,
  * REASON_BLOCKED_BY_BUDGET and the budget's name, or REASON_CLUSTER_ERROR. It changes nothing. */
 Gate drain_forecast(Drainer *drainer, const char *node, const DrainRules *rules);
 
+/* The Pods that are bound to a node now. */
+json_t *drainer_list_pods(Drainer *drainer, const char *node, Err *err);
 /* Whether the node is known to have no Pod that a drain would evict or wait for. */
 bool drain_is_needless(Drainer *drainer, const char *node);
 
@@ -32,7 +34,7 @@ Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *contex
 void drain_free(Drain *drain);
 
 /* The stages, in their order. The node should be cordoned. One task at a time may be in them. */
-Gate drain_await_pods(Drain *drain, const DrainRules *rules); /* the Wait method only */
+Gate drain_await_pods(Drain *drain, const DrainRules *rules);
 Gate drain_remove_labels(Drain *drain, const DrainRules *rules);
 Gate drain_evict(Drain *drain, const DrainRules *rules);
 /* Go also once the wall time `until` has come. */

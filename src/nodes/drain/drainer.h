@@ -46,8 +46,6 @@ extern const char *const drain_pod_fields[];
 
 /* A new array, or NULL if they cannot be read. */
 json_t *drainer_budgets(Drainer *drainer);
-/* The Pods that are bound to a node now. */
-json_t *drainer_list_pods(Drainer *drainer, const char *node, Err *err);
 /* Sends a merge patch. *out (optional) is the result, or NULL if that Pod is gone. */
 bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch, json_t **out,
                        Err *err);

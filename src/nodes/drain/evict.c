@@ -264,5 +264,8 @@ Gate drain_forecast(Drainer *drainer, const char *node, const DrainRules *rules)
     AUTO_JSON json_t *pods = drainer_list_pods(drainer, node, &err);
     if (!pods)
         return gate_wait(REASON_CLUSTER_ERROR, drain_retry_at(rules), "%s", err.text);
+    Gate marked = undisruptable_gate(NULL, pods, rules, clock_now());
+    if (marked.answer != GATE_GO)
+        return marked;
     return run_pass(&(Pass){.drainer = drainer, .rules = rules, .pods = pods});
 }

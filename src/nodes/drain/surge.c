@@ -17,7 +17,7 @@ static json_t *read_record(const json_t *pod)
 }
 
 /* A Deployment's ReplicaSet is called DEPLOYMENT-HASH. */
-static char *deployment_name(const json_t *pod)
+char *pod_deployment_name(const json_t *pod)
 {
     AUTO_JSON json_t *record = read_record(pod);
     if (record)
@@ -31,7 +31,7 @@ bool surge_deployment(Kube *kube, const json_t *pod, json_t **out, Err *err)
 {
     static const Resource deployments = {"apps", "v1", "Deployment", "deployments", true};
     *out = NULL;
-    AUTO_FREE char *name = deployment_name(pod);
+    AUTO_FREE char *name = pod_deployment_name(pod);
     if (!name)
         return true;
     AUTO_FREE char *path = resource_path(&deployments, json_text(pod, "metadata.namespace"), name);

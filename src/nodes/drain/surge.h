@@ -18,3 +18,6 @@ json_t *surge_patch(const json_t *pod, const json_t *deployment);
 json_t *surge_undo_patch(const json_t *pod);
 /* When one of the Deployment's Pods is available in place of the detached one, or NEVER. */
 Millis surge_relieved_at(const json_t *pod, const json_t *deployment, const json_t *candidates);
+
+/* Also of a Pod that is being surged; NULL if it has no Deployment. The caller frees it. */
+char *pod_deployment_name(const json_t *pod);

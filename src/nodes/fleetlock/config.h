@@ -13,7 +13,7 @@ typedef struct {
     int64_t slots;
     bool paused;
     const json_t *schedule; /* with the periodic windows in it; may be NULL */
-    bool drain, wait;       /* wait: for Pods that are marked do-not-disrupt */
+    bool drain;
     DrainRules rules;
     Millis drain_timeout, retry_after, volume_timeout;
 } LockGroup;

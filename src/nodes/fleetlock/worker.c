@@ -22,7 +22,7 @@ static Gate run_stages(LockWorker *worker, const LockGroup *group)
         return gate_wait(REASON_CLUSTER_ERROR, NEVER, "%s", err.text);
     if (!worker->drain)
         worker->drain = drain_start(lock->drainer, worker->node, lock_worker_wake, worker);
-    Gate gate = group->wait ? drain_await_pods(worker->drain, rules) : gate_go();
+    Gate gate = drain_await_pods(worker->drain, rules);
     if (gate.answer == GATE_GO && !worker->unlabelled) {
         gate = drain_remove_labels(worker->drain, rules);
         worker->unlabelled = gate.answer == GATE_GO;

@@ -8,29 +8,6 @@
 static const Resource daemon_sets = {"apps", "v1", "DaemonSet", "daemonsets", true},
                       revisions = {"apps", "v1", "ControllerRevision", "controllerrevisions", true};
 
-typedef struct {
-    const char *const *paths;
-    json_t *items;
-} Trimmer;
-
-static bool keep_trimmed(void *context, json_t *object)
-{
-    Trimmer *trimmer = context;
-    json_array_append_new(trimmer->items, object_cut_down(object, trimmer->paths));
-    return true;
-}
-
-/* Of each object only what is at those paths, as a large cluster's would fill the memory. */
-static json_t *list_trimmed(Kube *kube, const Collection *collection, const char *const *paths,
-                            Err *err)
-{
-    AUTO_JSON json_t *items = json_array();
-    if (kube_list(kube, collection, keep_trimmed, &(Trimmer){paths, items}, NULL, err))
-        return TAKE(items);
-    err_wrap(err, "listing %s", collection->resource->plural);
-    return NULL;
-}
-
 static bool look_at_daemons(Kube *kube, const char *namespace, json_t *stale, Err *err)
 {
     static const char *const paths[] = {"metadata.generation",
@@ -44,7 +21,7 @@ static bool look_at_daemons(Kube *kube, const char *namespace, json_t *stale, Er
                                         "revision",
                                         NULL};
     AUTO_JSON json_t *sets =
-        list_trimmed(kube, &(Collection){&daemon_sets, .namespace = namespace}, paths, err);
+        kube_list_cut_down(kube, &(Collection){&daemon_sets, .namespace = namespace}, paths, err);
     bool any = false;
     for (size_t i = 0; i < json_array_size(sets); i++)
         any |= survey_watches_daemon_set(json_array_get(sets, i));
@@ -53,9 +30,9 @@ static bool look_at_daemons(Kube *kube, const char *namespace, json_t *stale, Er
     /* Pods before revisions, so that no Pod is of a revision newer than those listed. */
     Collection running = {&resource_pods, namespace, .labels = "controller-revision-hash",
                           .fields = "status.phase=Running"};
-    AUTO_JSON json_t *pods = list_trimmed(kube, &running, paths, err);
+    AUTO_JSON json_t *pods = kube_list_cut_down(kube, &running, paths, err);
     AUTO_JSON json_t *history =
-        pods ? list_trimmed(kube, &(Collection){&revisions, .namespace = namespace}, paths, err)
+        pods ? kube_list_cut_down(kube, &(Collection){&revisions, .namespace = namespace}, paths, err)
              : NULL;
     survey_find_stale_daemons(sets, history, pods, stale);
     return history;
@@ -79,7 +56,7 @@ static bool look_at_cloud(Cloud *cloud, Survey *survey, Err *err)
 
 bool survey_take(const Surveyor *surveyor, Survey *out, DetectorTimes *times, Err *err)
 {
-    static const char *const node_paths[] = {"metadata.labels", "metadata.creationTimestamp",
+    static const char *const node_paths[] = {"metadata.labels", "metadata.annotations", "metadata.creationTimestamp",
                                              "metadata.deletionTimestamp", "spec.providerID", NULL};
     static const char *const own_paths[] = {"kind",
                                             "metadata.deletionTimestamp",
@@ -92,17 +69,17 @@ bool survey_take(const Surveyor *surveyor, Survey *out, DetectorTimes *times, Er
     Kube *kube = surveyor->kube;
     out->stale_daemons = json_object();
     out->groups =
-        list_trimmed(kube, &(Collection){.resource = &resource_node_groups}, own_paths, err);
+        kube_list_cut_down(kube, &(Collection){.resource = &resource_node_groups}, own_paths, err);
     if (!out->groups && err->status == HTTP_NOT_FOUND)
         return err_set(err, "the cluster has no NodeGroups; run `convoy install --crds-only`");
     if (json_array_size(out->groups) == 0)
         return out->groups;
     /* Requests first: one that ends during the survey must not leave its old nodes looking due. */
     Collection requests = {&resource_cycle_requests, .namespace = surveyor->namespace};
-    out->requests = list_trimmed(kube, &requests, own_paths, err);
+    out->requests = kube_list_cut_down(kube, &requests, own_paths, err);
     if (out->requests)
         out->nodes =
-            list_trimmed(kube, &(Collection){.resource = &resource_nodes}, node_paths, err);
+            kube_list_cut_down(kube, &(Collection){.resource = &resource_nodes}, node_paths, err);
     Millis start = clock_steady();
     if (!out->nodes || !look_at_cloud(surveyor->cloud, out, err))
         return false;

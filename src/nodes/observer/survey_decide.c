@@ -73,7 +73,7 @@ static void find_stale(const Survey *survey, const StrList *cloud_groups, GroupF
     for (size_t i = 0; i < cloud_groups->count; i++) {
         const CloudGroup *group = cloud_find_group(&survey->cloud, cloud_groups->items[i]);
         for (size_t j = 0; group && j < group->count; j++)
-            if (group->instances[j].in_service)
+            if (cloud_in_service(&group->instances[j]))
                 map_put(&out_of_date, group->instances[j].provider_id,
                         group->instances[j].out_of_date);
     }
@@ -116,11 +116,35 @@ static bool is_invalid(const Survey *survey, const StrList *cloud_groups, GroupF
     if (!node_group_check(finding->group, survey->nodes, &err) ||
         !cycle_request_check_new(request, survey->nodes, &err))
         return settle(finding, GROUP_SKIPPED, "%s", err.text);
-    for (size_t i = 0; !survey->cloud_failure && i < cloud_groups->count; i++)
-        if (!cloud_find_group(&survey->cloud, cloud_groups->items[i]))
+    for (size_t i = 0; !survey->cloud_failure && i < cloud_groups->count; i++) {
+        const CloudGroup *group = cloud_find_group(&survey->cloud, cloud_groups->items[i]);
+        if (!group)
             return settle(finding, GROUP_SKIPPED, "the cloud has no group \"%s\"",
                           cloud_groups->items[i]);
+        if (group->obstacle)
+            return settle(finding, GROUP_SKIPPED, "group %s: %s", group->name, group->obstacle);
+    }
     return false;
+}
+
+/* Why more nodes may be stale than are known to be, or NULL. */
+static const char *find_doubt(const Survey *survey, const StrList *cloud_groups)
+{
+    for (size_t i = 0; i < cloud_groups->count; i++) {
+        const CloudGroup *group = cloud_find_group(&survey->cloud, cloud_groups->items[i]);
+        if (group && group->doubt)
+            return group->doubt;
+    }
+    return survey->cloud_failure;
+}
+
+/* The controller makes the requests for a target, and its status tells what they wait for. */
+static bool is_upgrading(GroupFinding *finding)
+{
+    const json_t *ready = json_condition(finding->group, "Ready");
+    return str_eq(json_str(ready, "status"), "False") &&
+           settle(finding, json_condition(finding->group, "Stalled") ? GROUP_FAILED : GROUP_WAITING,
+                  "%s", json_text(ready, "message"));
 }
 
 static bool is_locked(GroupFinding *finding)
@@ -188,10 +212,11 @@ static void judge_alone(const Survey *survey, ZoneFn *zones, Millis now, GroupFi
     cycle_cloud_groups(finding->group, &cloud_groups);
     const json_t *latest = find_requests(survey, finding);
     find_stale(survey, &cloud_groups, finding);
-    if (is_invalid(survey, &cloud_groups, finding) || is_locked(finding))
+    if (is_invalid(survey, &cloud_groups, finding) || is_locked(finding) || is_upgrading(finding))
         return;
-    if (finding->stale_count == 0 && survey->cloud_failure)
-        settle(finding, GROUP_UNKNOWN, "%s", survey->cloud_failure);
+    const char *doubt = find_doubt(survey, &cloud_groups);
+    if (finding->stale_count == 0 && doubt)
+        settle(finding, GROUP_UNKNOWN, "%s", doubt);
     else if (finding->stale_count == 0)
         finding->state = GROUP_UP_TO_DATE;
     else if (!is_halted(latest, finding) && !is_out_of_time(zones, now, finding))

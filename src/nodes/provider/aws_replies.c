@@ -5,6 +5,7 @@
 
 #define ID_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 #define ID_PREFIX "aws:///"
+#define OVERRIDES "MixedInstancesPolicy.LaunchTemplate.Overrides"
 
 const char *aws_instance_id(const char *provider_id)
 {
@@ -50,89 +51,171 @@ static json_t *templates_of(const json_t *group)
     return templates;
 }
 
-static char *template_out_of_date(const json_t *templates, const json_t *own, AwsResolve *resolve,
-                                  void *context)
+const char *aws_version_named(const json_t *specification)
 {
+    return str_or(json_str(specification, "Version"), "$Default");
+}
+
+static bool overrides_image(const json_t *group)
+{
+    size_t i;
+    const json_t *override;
+    json_array_foreach (json_at(group, OVERRIDES), i, override)
+        if (!str_empty(json_str(override, "ImageId")))
+            return true;
+    return false;
+}
+
+const json_t *aws_only_template(const json_t *group)
+{
+    AUTO_JSON json_t *templates = templates_of(group);
+    return json_array_size(templates) == 1 && !overrides_image(group) ? json_array_get(templates, 0)
+                                                                      : NULL;
+}
+
+bool aws_follows_latest(const json_t *group, const json_t *specification)
+{
+    AUTO_JSON json_t *templates = templates_of(group);
+    size_t i;
+    const json_t *template;
+    json_array_foreach (templates, i, template)
+        if (same_template(template, specification) && str_eq(aws_version_named(template), "$Latest"))
+            return true;
+    return false;
+}
+
+static const char *image_of(const json_t *version)
+{
+    return json_str(version, "launchTemplateData.imageId");
+}
+
+/* An image can change while the template's version stays: by an override, or in Systems Manager. */
+static char *image_out_of_date(const json_t *group, const json_t *instance, const json_t *template,
+                               const AwsLookups *lookups)
+{
+    const char *named = aws_version_named(template), *has = json_str(instance, "ImageId");
+    const char *usual = image_of(lookups->version(lookups->context, template, named, false));
+    if (str_starts(usual, "resolve:ssm:"))
+        usual = image_of(lookups->version(lookups->context, template, named, true));
+    else if (str_empty(has) && !overrides_image(group))
+        return NULL;
+    has = str_empty(has) ? lookups->image(lookups->context, instance) : has;
+    const char *wants = NULL;
+    size_t i;
+    const json_t *override;
+    json_array_foreach (json_at(group, OVERRIDES), i, override) {
+        const char *type = json_str(override, "InstanceType");
+        if (type && !str_eq(type, json_str(instance, "InstanceType")))
+            continue;
+        wants = str_or(json_str(override, "ImageId"), usual);
+        if (!wants || str_eq(wants, has))
+            return NULL;
+    }
+    wants = wants ?: usual;
+    return str_empty(has) || !wants || str_eq(wants, has)
+               ? NULL
+               : xasprintf("the group launches image %s, and the instance has %s", wants, has);
+}
+
+static char *template_out_of_date(const json_t *group, const json_t *instance,
+                                  const AwsLookups *lookups)
+{
+    AUTO_JSON json_t *templates = templates_of(group);
+    const json_t *own = json_at(instance, "LaunchTemplate"), *template;
     int64_t has = 0, wants = 0;
-    for (size_t i = 0; i < json_array_size(templates); i++) {
-        const json_t *template = json_array_get(templates, i);
+    size_t i;
+    json_array_foreach (templates, i, template) {
         if (!same_template(template, own))
             continue;
-        if (!str_to_int(json_text(own, "Version"), &has))
+        const char *named = aws_version_named(template);
+        if (!str_to_int(json_text(own, "Version"), &has) ||
+            (!str_to_int(named, &wants) &&
+             !str_to_int(json_text(lookups->version(lookups->context, template, named, false),
+                                   "versionNumber"),
+                         &wants)))
             return NULL;
-        const char *version = str_or(json_str(template, "Version"), "$Default");
-        if (!str_to_int(version, &wants))
-            wants = resolve(context, template, version);
-        if (wants == 0 || wants == has)
-            return NULL;
+        if (wants == has)
+            return image_out_of_date(group, instance, template, lookups);
     }
     if (wants)
         return xasprintf("launch template %s is at version %lld, and the instance has %lld",
                          template_name(own), (long long)wants, (long long)has);
-    return xasprintf("the group launches from template %s, and the instance came from %s",
-                     template_name(json_array_get(templates, 0)),
-                     str_or(template_name(own), "none"));
+    return json_array_size(templates) == 0
+               ? NULL
+               : xasprintf("the group launches from template %s, and the instance came from %s",
+                           template_name(json_array_get(templates, 0)),
+                           str_or(template_name(own), "none"));
 }
 
-char *aws_out_of_date(const json_t *group, const json_t *instance, AwsResolve *resolve,
-                      void *context)
+char *aws_out_of_date(const json_t *group, const json_t *instance, const AwsLookups *lookups)
 {
     const char *wanted = json_text(group, "LaunchConfigurationName");
     const char *own = json_text(instance, "LaunchConfigurationName");
-    if (!str_empty(wanted))
-        return str_eq(wanted, own)
-                   ? NULL
-                   : xasprintf("the group has launch configuration %s, and the instance has %s",
-                               wanted, str_or(own, "none"));
-    AUTO_JSON json_t *templates = templates_of(group);
-    return json_array_size(templates)
-               ? template_out_of_date(templates, json_at(instance, "LaunchTemplate"), resolve,
-                                      context)
-               : NULL;
+    if (str_empty(wanted))
+        return template_out_of_date(group, instance, lookups);
+    return str_eq(wanted, own)
+               ? NULL
+               : xasprintf("the group has launch configuration %s, and the instance has %s", wanted,
+                           str_or(own, "none"));
 }
 
-static bool read_group(const json_t *from, AwsResolve *resolve, void *context, CloudGroup *group,
-                       Err *err)
+static char *find_obstacle(const json_t *group)
 {
-    const json_t *instances = json_at(from, "Instances");
+    static const char *const needed[] = {"Launch", "AddToLoadBalancer"};
+    if (json_find(json_at(group, "Tags"), "Key", "eks:nodegroup-name"))
+        return xstrdup(MANAGED_BY_EKS);
+    for (size_t i = 0; i < COUNT(needed); i++)
+        if (json_find(json_at(group, "SuspendedProcesses"), "ProcessName", needed[i]))
+            return xasprintf("its process %s is suspended, so a detached instance could be neither "
+                             "replaced nor attached again; resume that process",
+                             needed[i]);
+    return NULL;
+}
+
+static bool read_member(const json_t *instance, CloudGroup *group, Err *err)
+{
+    AUTO_FREE char *id = xasprintf(ID_PREFIX "%s/%s", json_text(instance, "AvailabilityZone"),
+                                   json_text(instance, "InstanceId"));
+    if (!aws_instance_id(id))
+        return err_set(err, "an instance has a bad InstanceId or AvailabilityZone");
+    int64_t weight;
+    if (!str_to_int(str_or(json_str(instance, "WeightedCapacity"), "1"), &weight) || weight < 0 ||
+        weight > INT32_MAX)
+        return err_set(err, "an instance has a bad WeightedCapacity");
+    const char *state = json_text(instance, "LifecycleState");
+    cloud_add_instance(group, id, state, cloud_stage_of(state), weight);
+    return true;
+}
+
+bool aws_read_group(const json_t *from, CloudDetail detail, const AwsLookups *lookups,
+                    CloudGroup *group, Err *err)
+{
+    const json_t *instances = json_at(from, "Instances"), *template = aws_only_template(from);
     if (!str_to_int(json_text(from, "DesiredCapacity"), &group->desired) ||
         !str_to_int(json_text(from, "MaxSize"), &group->max_size) || group->desired < 0 ||
         group->max_size < 0 || (instances && !xml_is_list(instances)))
         return err_set(err, "bad DesiredCapacity, MaxSize or Instances");
     str_to_int(json_text(from, "MinSize"), &group->min_size);
+    group->obstacle = find_obstacle(from);
+    if (detail == DESCRIBE_VERSIONS && template)
+        group->version = cloud_version_new(
+            image_of(lookups->version(lookups->context, template, aws_version_named(template), false)),
+            NULL);
     for (size_t i = 0; i < json_array_size(instances); i++) {
         const json_t *instance = json_array_get(instances, i);
-        AUTO_FREE char *id = xasprintf(ID_PREFIX "%s/%s", json_text(instance, "AvailabilityZone"),
-                                       json_text(instance, "InstanceId"));
-        if (!aws_instance_id(id))
-            return err_set(err, "an instance has a bad InstanceId or AvailabilityZone");
-        int64_t weight;
-        if (!str_to_int(str_or(json_str(instance, "WeightedCapacity"), "1"), &weight) ||
-            weight < 0 || weight > INT32_MAX)
-            return err_set(err, "an instance has a bad WeightedCapacity");
-        AUTO_FREE char *why = resolve ? aws_out_of_date(from, instance, resolve, context) : NULL;
-        cloud_add_instance(group, id, json_text(instance, "LifecycleState"), weight, why);
+        if (!read_member(instance, group, err))
+            return false;
+        CloudInstance *member = &group->instances[i];
+        if (detail == DESCRIBE_VERSIONS)
+            member->version = cloud_version_new(lookups->image(lookups->context, instance), NULL);
+        AUTO_FREE char *why =
+            detail == DESCRIBE_OUT_OF_DATE ? aws_out_of_date(from, instance, lookups) : NULL;
+        member->out_of_date = str_printable_copy(why);
     }
     return true;
 }
 
-bool aws_read_groups(const json_t *reply, AwsResolve *resolve, void *context, CloudGroups *out,
-                     Err *err)
-{
-    const json_t *groups = json_at(reply, "DescribeAutoScalingGroupsResult.AutoScalingGroups");
-    if (!xml_is_list(groups))
-        return err_set(err, "the reply has no AutoScalingGroups");
-    for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *group = json_array_get(groups, i);
-        const char *name = json_text(group, "AutoScalingGroupName");
-        if (!cloud_find_group(out, name) &&
-            !read_group(group, resolve, context, cloud_add_group(out, name), err))
-            return err_wrap(err, "group %s", name);
-    }
-    return true;
-}
-
-bool aws_read_instances(const json_t *reply, Map *alive, Err *err)
+bool aws_read_instances(const json_t *reply, json_t *images, Err *err)
 {
     const json_t *reservations = json_at(reply, "reservationSet");
     if (!xml_is_list(reservations))
@@ -146,7 +229,7 @@ bool aws_read_instances(const json_t *reply, Map *alive, Err *err)
             if (str_empty(json_str(instance, "instanceId")))
                 return err_set(err, "an instance has no instanceId");
             if (!str_eq(json_str(instance, "instanceState.name"), "terminated"))
-                map_put(alive, json_text(instance, "instanceId"), alive);
+                json_object_set_new(images, json_text(instance, "instanceId"), json_string(json_text(instance, "imageId")));
         }
     }
     return true;

@@ -5,17 +5,28 @@
 
 enum { STATUS_FULL = 507 };
 
-Cloud *cloud_open(const CloudSettings *settings, Err *err)
+Cloud *cloud_open(const CloudSettings *settings, Kube *cluster, Err *err)
 {
+    static const struct {
+        const char *name;
+        CloudOpenFn *open;
+    } providers[] = {{"aws", cloud_open_aws},
+                     {"cluster-api", cloud_open_cluster_api},
+                     {"http", cloud_open_http}};
     const char *name = str_or(settings->provider, "aws");
-    if (str_eq(name, "http"))
-        return cloud_open_http(settings, err);
-    if (!str_eq(name, "aws"))
-        err_input(err, "the cloud provider \"%s\" is neither aws nor http", name);
-    else if (!str_empty(settings->url))
+    if (!str_empty(settings->url) && !str_eq(name, "http")) {
         err_input(err, "--cloud-url needs --cloud-provider http");
-    else
-        return cloud_open_aws();
+        return NULL;
+    }
+    if (!str_empty(str_or(settings->kubeconfig, settings->namespace)) &&
+        !str_eq(name, "cluster-api")) {
+        err_input(err, "--cloud-kubeconfig and --cloud-namespace need --cloud-provider cluster-api");
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT(providers); i++)
+        if (str_eq(name, providers[i].name))
+            return providers[i].open(settings, cluster, err);
+    err_input(err, "the cloud provider \"%s\" is not aws, cluster-api or http", name);
     return NULL;
 }
 
@@ -48,28 +59,58 @@ bool cloud_existing(Cloud *cloud, const StrList *provider_ids, StrList *existing
     return !ids.count || cloud->provider->existing(cloud, &ids, existing, err);
 }
 
-bool cloud_detach(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err)
+bool cloud_add_capacity(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err)
 {
     AUTO_STRLIST StrList ids = distinct(provider_ids);
-    return !ids.count || cloud->provider->detach(cloud, group, &ids, false, err);
+    return !ids.count || cloud->provider->add_capacity(cloud, group, &ids, err);
 }
 
-bool cloud_shrink(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err)
+bool cloud_retire(Cloud *cloud, const StrList *provider_ids, Err *err)
 {
     AUTO_STRLIST StrList ids = distinct(provider_ids);
-    return !ids.count || cloud->provider->detach(cloud, group, &ids, true, err);
+    return !ids.count || cloud->provider->retire(cloud, &ids, err);
 }
 
-bool cloud_attach(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err)
+bool cloud_take_back(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err)
 {
     AUTO_STRLIST StrList ids = distinct(provider_ids);
-    return !ids.count || cloud->provider->attach(cloud, group, &ids, err);
+    return !ids.count || cloud->provider->take_back(cloud, group, &ids, err);
 }
 
-bool cloud_terminate(Cloud *cloud, const StrList *provider_ids, Err *err)
+bool cloud_withdraw(Cloud *cloud, const char *group, const StrList *provider_ids, Err *err)
 {
     AUTO_STRLIST StrList ids = distinct(provider_ids);
-    return !ids.count || cloud->provider->terminate(cloud, &ids, err);
+    return !ids.count || cloud->provider->withdraw(cloud, group, &ids, err);
+}
+
+bool cloud_version_fits(const json_t *version, const json_t *wanted)
+{
+    const char *has = json_str(version, "kubernetesVersion");
+    const char *wants = json_str(wanted, "kubernetesVersion");
+    return version && wanted && str_eq(json_str(version, "image"), json_str(wanted, "image")) &&
+           (!has || !wants || str_eq(has + (*has == 'v'), wants + (*wants == 'v')));
+}
+
+bool cloud_check_version(Cloud *cloud, const StrList *group_names, const json_t *version, Err *err)
+{
+    return cloud->provider->check_version(cloud, group_names, version, err);
+}
+
+bool cloud_set_version(Cloud *cloud, const char *group, const json_t *version, Err *err)
+{
+    return cloud->provider->set_version(cloud, group, version, err);
+}
+
+bool cloud_can_reimage(const Cloud *cloud)
+{
+    return cloud->provider->reimage != NULL;
+}
+
+bool cloud_reimage(Cloud *cloud, const char *group, const char *provider_id, const char *token,
+                   Err *err)
+{
+    return cloud_can_reimage(cloud) ? cloud->provider->reimage(cloud, group, provider_id, token, err)
+                                    : err_input(err, "this provider cannot reimage a machine");
 }
 
 /* No other final error has a status of 500 or more. */
@@ -114,6 +155,11 @@ const CloudInstance *cloud_find_instance(const CloudGroups *groups, const char *
     return NULL;
 }
 
+bool cloud_in_service(const CloudInstance *member)
+{
+    return member && member->stage == MACHINE_IN_SERVICE;
+}
+
 void cloud_groups_free(CloudGroups *groups)
 {
     for (size_t i = 0; i < groups->count; i++) {
@@ -122,9 +168,13 @@ void cloud_groups_free(CloudGroups *groups)
             free(group->instances[j].provider_id);
             free(group->instances[j].state);
             free(group->instances[j].out_of_date);
+            json_decref(group->instances[j].version);
         }
         free(group->instances);
         free(group->name);
+        free(group->obstacle);
+        free(group->doubt);
+        json_decref(group->version);
     }
     free(groups->items);
     *groups = (CloudGroups){0};

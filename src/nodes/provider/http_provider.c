@@ -145,19 +145,51 @@ static bool existing(Cloud *cloud, const StrList *ids, StrList *out, Err *err)
             err_wrap(err, "cloud: existing: bad reply"));
 }
 
-static bool detach(Cloud *cloud, const char *group, const StrList *ids, bool shrink, Err *err)
+static bool add_capacity(Cloud *cloud, const char *group, const StrList *ids, Err *err)
 {
-    return call(cloud, shrink ? "shrink" : "detach", machines(group, ids), NULL, err);
+    return call(cloud, "detach", machines(group, ids), NULL, err);
 }
 
-static bool attach(Cloud *cloud, const char *group, const StrList *ids, Err *err)
+static bool retire(Cloud *cloud, const StrList *ids, Err *err)
+{
+    return call(cloud, "terminate", machines(NULL, ids), NULL, err);
+}
+
+static bool take_back(Cloud *cloud, const char *group, const StrList *ids, Err *err)
 {
     return call(cloud, "attach", machines(group, ids), NULL, err);
 }
 
-static bool terminate(Cloud *cloud, const StrList *ids, Err *err)
+static bool withdraw(Cloud *cloud, const char *group, const StrList *ids, Err *err)
 {
-    return call(cloud, "terminate", machines(NULL, ids), NULL, err);
+    return call(cloud, "shrink", machines(group, ids), NULL, err);
+}
+
+static json_t *with_version(const char *group, const json_t *version)
+{
+    json_t *arguments = json_copy((json_t *)version);
+    json_set_text(arguments, "group", group);
+    return arguments;
+}
+
+static bool check_version(Cloud *cloud, const StrList *names, const json_t *version, Err *err)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!call(cloud, "checkImage", with_version(names->items[i], version), NULL, err))
+            return false;
+    return true;
+}
+
+static bool set_version(Cloud *cloud, const char *group, const json_t *version, Err *err)
+{
+    return call(cloud, "setImage", with_version(group, version), NULL, err);
+}
+
+static bool reimage(Cloud *cloud, const char *group, const char *id, const char *token, Err *err)
+{
+    return call(cloud, "reimage",
+                json_pack("{sss[s]ss}", "group", group, "providerIDs", id, "token", token), NULL,
+                err);
 }
 
 static void close_cloud(Cloud *cloud)
@@ -179,10 +211,11 @@ static bool check_settings(const CloudSettings *settings, Err *err)
            err_input(err, "--cloud-cert-file and --cloud-key-file go together");
 }
 
-Cloud *cloud_open_http(const CloudSettings *settings, Err *err)
+Cloud *cloud_open_http(const CloudSettings *settings, Kube *cluster UNUSED, Err *err)
 {
-    static const CloudProvider provider = {describe, existing,  detach,
-                                           attach,   terminate, close_cloud};
+    static const CloudProvider provider = {describe,      existing,    add_capacity, retire,
+                                           take_back,     withdraw,    check_version,
+                                           set_version,   reimage,     close_cloud};
     CLEANUP(access_free) Access access = {0};
     if (!check_settings(settings, err) || !access_read(settings, &access, err))
         return NULL;

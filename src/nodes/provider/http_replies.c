@@ -11,7 +11,9 @@ static bool read_instance(const json_t *instance, CloudGroup *group, Err *err)
         return err_input(err, "%s: not a string, or empty", str_empty(id) ? "providerID" : "state");
     if (out_of_date && !json_is_null(out_of_date) && !json_is_string(out_of_date))
         return err_input(err, "outOfDate: not a string");
-    cloud_add_instance(group, id, state, 1, json_string_value(out_of_date));
+    CloudInstance *added = cloud_add_instance(group, id, state, cloud_stage_of(state), 1);
+    added->out_of_date = str_printable_copy(str_or(json_string_value(out_of_date), NULL));
+    added->version = cloud_version_new(json_str(instance, "image"), NULL);
     return true;
 }
 
@@ -21,6 +23,8 @@ static bool read_group(const json_t *from, CloudGroup *group, Err *err)
     group->desired = json_int(from, "desiredSize", -1);
     group->min_size = json_int(from, "minSize", 0);
     group->max_size = json_int(from, "maxSize", -1);
+    group->version = cloud_version_new(json_str(from, "image"), NULL);
+    group->obstacle = str_printable_copy(str_or(json_str(from, "obstacle"), NULL));
     if (group->desired < 0 || group->max_size < 0)
         return err_input(err, "%s: not a count", group->desired < 0 ? "desiredSize" : "maxSize");
     if (!json_is_array(instances))

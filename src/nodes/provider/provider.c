@@ -50,15 +50,31 @@ CloudGroup *cloud_add_group(CloudGroups *groups, const char *name)
     return group;
 }
 
-void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
-                        int64_t weight, const char *out_of_date)
+CloudInstance *cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
+                                  MachineStage stage, int64_t weight)
 {
-    group->capacity += weight;
-    *ARRAY_PUSH(group->instances, group->count) =
-        (CloudInstance){.provider_id = xstrdup(provider_id),
-                        .state = str_printable_copy(state),
-                        .in_service = str_eq(state, "InService"),
-                        .out_of_date = str_printable_copy(str_or(out_of_date, NULL))};
+    group->capacity += stage <= MACHINE_IN_SERVICE ? weight : 0;
+    CloudInstance *instance = ARRAY_PUSH(group->instances, group->count);
+    *instance = (CloudInstance){xstrdup(provider_id), str_printable_copy(state), stage, weight,
+                                .can_withdraw = stage == MACHINE_IN_SERVICE};
+    return instance;
+}
+
+MachineStage cloud_stage_of(const char *state)
+{
+    if (str_eq(state, "InService"))
+        return MACHINE_IN_SERVICE;
+    if (str_ends(state, "Standby") || str_starts(state, "Warmed:"))
+        return MACHINE_ON_STANDBY;
+    return str_starts(state, "Terminat") || str_starts(state, "Detach") ? MACHINE_LEAVING
+                                                                        : MACHINE_STARTING;
+}
+
+json_t *cloud_version_new(const char *image, const char *kubernetes)
+{
+    return str_empty(image) ? NULL
+                            : json_pack("{ssss*}", "image", image, "kubernetesVersion",
+                                        str_or(kubernetes, NULL));
 }
 
 char *cloud_read_token(const char *path, Err *err)

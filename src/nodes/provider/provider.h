@@ -9,9 +9,14 @@ typedef struct {
     bool (*describe)(Cloud *cloud, const StrList *names, CloudDetail detail, CloudGroups *out,
                      Err *err);
     bool (*existing)(Cloud *cloud, const StrList *ids, StrList *existing, Err *err);
-    bool (*detach)(Cloud *cloud, const char *group, const StrList *ids, bool shrink, Err *err);
-    bool (*attach)(Cloud *cloud, const char *group, const StrList *ids, Err *err);
-    bool (*terminate)(Cloud *cloud, const StrList *ids, Err *err);
+    bool (*add_capacity)(Cloud *cloud, const char *group, const StrList *ids, Err *err);
+    bool (*retire)(Cloud *cloud, const StrList *ids, Err *err);
+    bool (*take_back)(Cloud *cloud, const char *group, const StrList *ids, Err *err);
+    bool (*withdraw)(Cloud *cloud, const char *group, const StrList *ids, Err *err);
+    bool (*check_version)(Cloud *cloud, const StrList *names, const json_t *version, Err *err);
+    bool (*set_version)(Cloud *cloud, const char *group, const json_t *version, Err *err);
+    /* Optional. */
+    bool (*reimage)(Cloud *cloud, const char *group, const char *id, const char *token, Err *err);
     void (*close)(Cloud *cloud);
 } CloudProvider;
 
@@ -20,8 +25,8 @@ struct Cloud {
     const CloudProvider *provider;
 };
 
-Cloud *cloud_open_aws(void);
-Cloud *cloud_open_http(const CloudSettings *settings, Err *err);
+typedef Cloud *CloudOpenFn(const CloudSettings *settings, Kube *cluster, Err *err);
+CloudOpenFn cloud_open_aws, cloud_open_cluster_api, cloud_open_http;
 
 /* One try. It may set *pause to how long the server asked to be left alone. */
 typedef bool CloudTry(void *context, Millis *pause, Err *err);
@@ -36,8 +41,12 @@ bool cloud_mark_full(Err *err);
 
 /* Copies the texts, and makes those that only people read printable. */
 CloudGroup *cloud_add_group(CloudGroups *groups, const char *name);
-void cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
-                        int64_t weight, const char *out_of_date);
+CloudInstance *cloud_add_instance(CloudGroup *group, const char *provider_id, const char *state,
+                                  MachineStage stage, int64_t weight);
+/* By the words of AWS, which the HTTP provider shares. */
+MachineStage cloud_stage_of(const char *state);
+/* NULL without an image. */
+json_t *cloud_version_new(const char *image, const char *kubernetes);
 
 /* A token from a file, without white space around it. The caller frees it. */
 char *cloud_read_token(const char *path, Err *err);

@@ -30,7 +30,7 @@ static void add_groups(const Connection *connection, const json_t *request, json
     size_t i;
     json_t *group;
     json_array_foreach (groups, i, group)
-        if (cycle_same_group(request, group))
+        if (cycle_groups_overlap(request, group))
             json_array_append(owners, group);
 }
 

@@ -93,6 +93,16 @@ static const json_t *telling_request(const json_t *group, const json_t *requests
 
 static json_t *idle_link(const json_t *group, const json_t *last)
 {
+    const json_t *ready = json_condition(group, "Ready");
+    if (json_at(group, "spec.target") && json_int(ready, "observedGeneration", 0) <
+                                             json_int(group, "metadata.generation", 0))
+        return link_for(group, false, REASON_WAITING_FOR_CONTROLLER,
+                        "the controller has not looked at its target; is it running?");
+    if (str_eq(json_str(ready, "status"), "False")) {
+        json_t *link = link_for(group, false, json_text(ready, "reason"), json_text(ready, "message"));
+        json_set_text(link, "until", json_str(group, "status.waitingUntil"));
+        return link;
+    }
     if (json_bool(group, "spec.paused", false)) {
         AUTO_FREE char *message = why_paused(group);
         return link_for(group, true, REASON_PAUSED, message);
@@ -100,6 +110,8 @@ static json_t *idle_link(const json_t *group, const json_t *last)
     Err fault;
     if (!cycle_spec_check(group, &fault))
         return link_for(group, false, REASON_INVALID, fault.text);
+    if (ready)
+        return link_for(group, true, json_text(ready, "reason"), json_text(ready, "message"));
     if (!str_eq(json_str(last, "status.phase"), PHASE_FAILED))
         return link_for(group, true, REASON_IDLE, "no request is under way");
     AUTO_FREE char *message = xasprintf("its last request, %s, failed: %s",

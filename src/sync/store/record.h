@@ -31,7 +31,7 @@ typedef struct {
     bool orphaned; /* no longer rendered */
     bool deferred; /* a sync would have pruned it, but it was still in use */
     bool hook;
-    bool expires;      /* a Job that the cluster removes when it has finished */
+    bool expires;      /* a Job or a node cycle, which may be removed when it has finished */
     bool failed;       /* such a Job was seen to fail */
     Leftover leftover; /* not stored */
 } Entry;

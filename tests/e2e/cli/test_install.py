@@ -6,12 +6,13 @@ from contextlib import closing
 import pytest
 
 from lab.kubeconfig import write_kubeconfig
-from lab.tools import run
+from lab.tools import ROOT, run
 from lab.wait import wait_for
 from support import chart, fleets
 from support import manifests as m
 from support.controller import remove_convoy_objects
 from support.cycling import Cycling
+from support.graph_server import GraphServer
 from support.replicas import Replica
 
 CLUSTER_WIDE = ("clusterrolebindings", "clusterroles")
@@ -144,7 +145,7 @@ def test_nodes_cycle_under_the_charts_rights(convoy, kube, cloud, audit, tmp_pat
         app["spec"]["template"]["spec"] |= cloud.placement(group)
         kube.apply(app)
         kube.wait_condition("deployment", "web", "Available")
-        cycling.node_group(group)
+        name = cycling.node_group(group)
         observe = ("nodes", "observe", "--once", "--addr=", "--prometheus-address=", *cloud.flags)
         convoy.run(*observe, "-n", kube.namespace, *as_account(kube, "convoy-observer", tmp_path))
         cycling.process = convoy.start(
@@ -155,4 +156,17 @@ def test_nodes_cycle_under_the_charts_rights(convoy, kube, cloud, audit, tmp_pat
         cycling.request(group)
         cycling.wait_phase("Successful")
         cycling.assert_replaced(group, old)
+        kube.patch("nodegroup", name, {"spec": {"target": cycling.add_image("ami-2")}})
+        kube.wait_condition("nodegroup", name, "Ready")
+        assert cycling.images(group) == ["ami-2"]
+    assert refusals(audit) == []
+
+
+def test_the_graph_server_keeps_its_state_under_the_charts_rights(convoy, kube, audit, tmp_path):
+    graph = {"enabled": True, "args": ["--data", str(ROOT / "examples/graph")]}
+    install_rights(convoy, kube, graph=graph)
+    args = chart.container(chart.render(kube.namespace, graph=graph), "convoy-graph")["args"]
+    flags = [flag for flag in args[2:] if not flag.startswith("--cache-dir")]
+    GraphServer(convoy, *flags, *as_account(kube, "convoy-graph", tmp_path))
+    wait_for(lambda: {"data", "binaryData"} & set(kube.get("configmap", "convoy-graph")))
     assert refusals(audit) == []

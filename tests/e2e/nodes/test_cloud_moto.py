@@ -11,8 +11,8 @@ from lab.moto import REGION, Moto, policy
 from lab.tools import ROOT
 from lab.wait import wait_for
 
-DOCUMENTED = re.search(r"```json\n(.*?)```", (ROOT / "docs/nodes/cloud.md").read_text(), re.S)[1]
-ACTIONS = json.loads(DOCUMENTED)["Statement"][0]["Action"]
+POLICIES = re.findall(r"```json\n(.*?)```", (ROOT / "docs/nodes/cloud.md").read_text(), re.S)
+ACTIONS, FOR_TARGETS = (json.loads(text)["Statement"][0]["Action"] for text in POLICIES)
 
 
 @pytest.fixture(scope="module")
@@ -122,3 +122,26 @@ def test_a_cycle_is_undone_and_then_done(pool, observer, cycling, convoy, kube):
     wait_for(successful, timeout=90)
     assert pool.states(old) == {"terminated"}
     assert set(kube.names("nodes", f"pool={pool.name}")) == pool.members() != set()
+
+
+@pytest.mark.long
+def test_a_target_needs_its_own_policy_and_keeps_the_rest_of_the_template(moto, pool, observer, cycling, kube):
+    image = pool.ec2.describe_images(Owners=["amazon"])["Images"][-1]["ImageId"]
+    kube.patch("nodegroups", "web", {"spec": {"target": {"image": image}}})
+
+    def says(reason, words=""):
+        pool.boot()
+        ready = kube.get("nodegroups", "web")["status"]["conditions"][0]
+        assert ready["reason"] == reason and words in ready["message"], ready
+        return True
+
+    cycling.start(env=observer.env, aws=True)
+    wait_for(lambda: says("Invalid", "DescribeImages"))
+    cycling.stop()
+    old = pool.members()
+    cycling.start(env=moto.environment(*moto.add_user("aims", ACTIONS + FOR_TARGETS)), aws=True)
+    wait_for(lambda: says("TargetReached"), timeout=90)
+    assert pool.states(old) == {"terminated"}
+    found = pool.ec2.describe_instances(InstanceIds=list(pool.members()))["Reservations"]
+    launched = [(each["ImageId"], each["InstanceType"]) for some in found for each in some["Instances"]]
+    assert launched == [(image, "t3.small")] * 2

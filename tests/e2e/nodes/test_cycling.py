@@ -1,42 +1,12 @@
 """Cycles that succeed, and requests that must not begin."""
 
-import threading
-
 import pytest
 import yaml
 
+from lab.lowest import Lowest, is_ready, serves
 from lab.wait import wait_for
 from support import manifests as m
 from support.cycling import API, GROUPS, REQUESTS, STATUSES, budget
-
-
-def is_ready(node):
-    conditions = node["status"].get("conditions", [])
-    return any((each["type"], each["status"]) == ("Ready", "True") for each in conditions)
-
-
-class Lowest:
-    """The least number of a collection's objects that count, over every change from now on."""
-
-    def __init__(self, lab, path, counts, start):
-        self.lowest = self._start = start
-        self.now = 0
-        self._stopped = threading.Event()
-        events = lab.api.follow(path, self._stopped)
-        threading.Thread(target=self._follow, args=(events, counts), daemon=True).start()
-        wait_for(lambda: self.now == start)
-
-    def _follow(self, events, counts):
-        counted, begun = set(), False
-        for kind, item in events:
-            change = counted.add if kind != "DELETED" and counts(item) else counted.discard
-            change(item["metadata"]["uid"])
-            begun = begun or len(counted) == self._start
-            self.lowest = min(self.lowest, len(counted)) if begun else self.lowest
-            self.now = len(counted)
-
-    def close(self):
-        self._stopped.set()
 
 
 def test_twenty_nodes_lose_neither_capacity_nor_their_budget(cycling, cloud, kube, lab):
@@ -52,11 +22,8 @@ def test_twenty_nodes_lose_neither_capacity_nor_their_budget(cycling, cloud, kub
         ours = group.labels.items() <= node["metadata"]["labels"].items()
         return ours and is_ready(node) and not node["spec"].get("unschedulable")
 
-    def serves(pod):
-        return is_ready(pod) and "deletionTimestamp" not in pod["metadata"]
-
-    nodes = Lowest(lab, "/api/v1/nodes", takes_pods, 20)
-    pods = Lowest(lab, kube.path("pods"), serves, 20)
+    nodes = Lowest(lab.api, "/api/v1/nodes", takes_pods, 20)
+    pods = Lowest(lab.api, kube.path("pods"), serves, 20)
     cycling.start("--cns-draining-retry-requeue", "1s")
     cycling.request(group, settings={"concurrency": 5})
     status = cycling.wait_phase("Successful")

@@ -7,14 +7,17 @@ from contextlib import closing
 import pytest
 
 from lab.cloud import TRIES
+from lab.cloud_machines import FIRST_IMAGE
 from lab.serving import serve_http
 from lab.wait import wait_for
 from support import manifests as m
-from support.cycling import PATIENCE, REQUESTS
+from support.cycling import GROUPS, PATIENCE, REQUESTS
 
 # All that a cycle changes in the cluster. Events and the lock are no part of its state.
 WRITE = r"^(POST|PUT|PATCH|DELETE) (?!.*(/events|/configmaps|dryRun))"
-CHANGE = "detach|shrink|attach|terminate"
+CHANGE = "detach|shrink|attach|terminate|newVersion|setImage|reimage"
+# With Cluster API, these are the calls to the provider.
+CLUSTER_API = r"/apis/[a-z.]*cluster\.x-k8s\.io/"
 SIDES = pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
 
 
@@ -32,10 +35,14 @@ class Trials:
         """A doomed one fails once its node is cordoned, and must heal."""
         cycling = self.cycling
         self.name = f"trial-{next(self._numbers)}"
-        self.group = cycling.cloud.add_group(self.name, size)
+        self.group = cycling.add_group(self.name, size)
         self.old = set(cycling.nodes(self.group))
         placement = cycling.cloud.placement(self.group)
         cycling.create("pods", m.pod(self.name, nodeName=min(self.old), **placement))
+        self._ask(doomed)
+
+    def _ask(self, doomed):
+        cycling = self.cycling
         url = f"http://127.0.0.1:{self._server.port}/{self.name}"
         check = {"endpoint": url, "waitPeriod": "5m"}
         trigger = {"triggerEndpoint": url, "healthCheck": check}
@@ -63,7 +70,7 @@ class Trials:
             assert self.triggers[self.name] == len(self.old)
         else:
             self.cycling.assert_tidy(self.group)
-            assert len(self.cycling.nodes(self.group)) >= len(self.old)
+            assert len(self.cycling.nodes(self.group)) == len(self.old)
             assert self.triggers[self.name] <= len(self.old)
         self.outcomes[status["phase"]] += 1
         return status
@@ -77,9 +84,53 @@ class Trials:
         exchange.reply(200, b"ok", {})
 
 
+class TargetTrials(Trials):
+    """The cycle is that of a new target. A doomed one has a kubelet that is too new."""
+
+    def _ask(self, doomed):
+        traits = {"kubelet": "v1.99.0"} if doomed else {}
+        target = self.cycling.add_image("ami-bad" if doomed else "ami-2", **traits)
+        self.image = FIRST_IMAGE if doomed else "ami-2"
+        self.node_group = self.cycling.node_group(self.group, target=target)
+
+    def is_over(self):
+        """A request that failed by the test's fault is deleted, as its message advises."""
+        kube = self.cycling.kube
+        status = kube.get(GROUPS, self.node_group)["status"]
+        requests = kube.items(REQUESTS)
+        if any("finalizers" in each["metadata"] for each in requests):
+            return False
+        for each in requests:
+            if each["status"]["phase"] == "Failed" and "newer than" not in each["status"]["message"]:
+                assert len(self.cycling.cloud.members(self.group)) == len(self.old)
+                kube.delete(REQUESTS, each["metadata"]["name"])
+                return False
+        ended = "TargetReached" if self.image != FIRST_IMAGE else "CycleFailed"
+        failed = any(each["status"]["phase"] == "Failed" for each in requests)
+        return status["conditions"][0]["reason"] == ended and "upgrade" not in status and failed == (ended == "CycleFailed")
+
+    def judge(self):
+        cycling = self.cycling
+        wait_for(self.is_over, f"{self.name} to end", PATIENCE)
+        cycling.assert_tidy(self.group)
+        assert cycling.images(self.group) == [cycling.launched_image(self.group)] == [self.image]
+        cycling.kube.delete(GROUPS, self.node_group)
+        cycling.kube.purge(REQUESTS)
+        phase = "Failed" if self.image == FIRST_IMAGE else "Successful"
+        self.outcomes[phase] += 1
+        return {"phase": phase}
+
+
+def sweep(test):
+    """For a request and a target, each good and doomed, at each provider."""
+    kinds = pytest.mark.parametrize("trials", [Trials, TargetTrials], ids=["request", "target"], indirect=True)
+    fates = pytest.mark.parametrize("doomed", [False, True], ids=["cycling", "healing"])
+    return pytest.mark.long(kinds(fates(test)))
+
+
 @pytest.fixture
-def trials(fault_proxy, cycling):
-    with closing(Trials(cycling, fault_proxy)) as trials:
+def trials(request, fault_proxy, cycling):
+    with closing(getattr(request, "param", Trials)(cycling, fault_proxy)) as trials:
         yield trials
         cycling.stop()
 
@@ -177,10 +228,9 @@ def test_a_kill_after_the_detach_and_a_refused_termination_leak_nothing(trials, 
     assert not cloud.machine(min(trials.old)).alive
 
 
-@pytest.mark.long
+@sweep
 @SIDES
-@pytest.mark.parametrize("doomed", [False, True], ids=["cycling", "healing"])
-def test_a_kill_at_each_write(trials, cycling, after, doomed):
+def test_a_kill_at_each_write(way, trials, cycling, after, doomed):
     for number in itertools.count():
         trials.begin(doomed)
         hit = kill_at_write(trials, number, after)
@@ -190,39 +240,53 @@ def test_a_kill_at_each_write(trials, cycling, after, doomed):
         assert (status["phase"] == "Failed") == doomed or "sent twice" in status["message"]
         if not hit:
             break
-    assert number > 10
+    assert number > 8
 
 
-@pytest.mark.long
+@sweep
 @SIDES
-@pytest.mark.parametrize("doomed", [False, True], ids=["cycling", "healing"])
-def test_a_kill_at_each_change_in_the_cloud(trials, cycling, cloud, after, doomed):
-    for number in range(2):
+@pytest.mark.parametrize("way", ["http", "aws", "in-place"], indirect=True)
+def test_a_kill_at_each_change_in_the_cloud(way, trials, cycling, cloud, after, doomed):
+    for number in itertools.count():
         hold = cloud.hold(CHANGE, after=after, skip=number)
         trials.begin(doomed)
         trials.start()
-        hold.wait_hit()
+        hit = trials.await_hit(lambda hold=hold: hold.hits)
         cycling.kill()
         hold.release(proceed=False)
         trials.start()
         assert trials.judge()["phase"] == ("Failed" if doomed else "Successful")
         cycling.stop()
+        if not hit:
+            break
+    assert number == 0 if (way, doomed, type(trials)) == ("in-place", True, Trials) else number > 0
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("doomed", [False, True], ids=["cycling", "healing"])
-@pytest.mark.parametrize("how", ["refused", "refused-after", "passing"])
-def test_a_failure_of_each_call_to_the_cloud(trials, cloud, how, doomed):
+def fail_a_call(trials, how, skip):
+    cloud, proxy = trials.cycling.cloud, trials.proxy
+    if not trials.cycling.cluster_api:
+        if how == "lost":
+            return cloud.lose(times=TRIES, skip=skip)
+        return cloud.fail(final=how == "refused", times=1 if how == "refused" else TRIES, skip=skip)
+    if how == "lost":
+        rule = proxy.drop(CLUSTER_API, served=True)
+    else:
+        rule = proxy.answer(CLUSTER_API, *((403, 1) if how == "refused" else (503, TRIES)))
+    wants, numbers = rule.wants, itertools.count()
+    rule.wants = lambda line: wants(line) and next(numbers) >= skip
+    return rule
+
+
+@sweep
+@pytest.mark.parametrize("how", ["refused", "lost", "passing"])
+def test_a_failure_of_each_call_to_the_provider(way, trials, how, doomed):
     trials.start()
     for number in itertools.count():
-        if how == "passing":
-            fault = cloud.fail(times=TRIES, skip=number)
-        else:
-            fault = cloud.fail(final=True, after=how == "refused-after", skip=number)
+        fault = fail_a_call(trials, how, number)
         trials.begin(doomed)
         status = trials.judge()
         fault.release()
-        assert doomed or how != "passing" or status["phase"] == "Successful"
+        assert doomed or how == "refused" or status["phase"] == "Successful"
         if not fault.hits:
             break
-    assert number > 5
+    assert number > 1

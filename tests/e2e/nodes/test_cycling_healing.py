@@ -117,7 +117,7 @@ def test_a_full_group_trades_a_useless_replacement_for_the_old_node(cycling, clo
 
 
 def test_a_node_shut_out_of_a_full_group_is_taken_by_the_next_request(cycling, cloud, kube):
-    group = cloud.add_group("a", 1, max_size=1)
+    group = cloud.add_group("a", 1, min_size=1, max_size=1)
     (node,) = start_blocked(cycling, group)
     kube.delete(STATUSES, f"cycle-{node}")
     assert cycling.wait_phase("Failed")["gate"]["reason"] == "GroupFull"

@@ -1,5 +1,6 @@
 """Finding stale nodes and asking for their cycle, with no controller."""
 
+import json
 import re
 import subprocess
 import time
@@ -9,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from lab.cloud_machines import Template
+from lab.cloud_machines import FIRST_IMAGE, SSM, Template
 from lab.prometheus import Prometheus
 from lab.serving import free_port, serve_http
 from lab.wait import wait_for
@@ -65,14 +66,53 @@ def test_aliases_and_overrides_make_nothing_stale(observer, cloud):
     for group in groups:
         observer.declare(group.name, group.labels)
     assert {each["state"] for each in observer.report().values()} == {"UpToDate"}
-    assert cloud.actions().count("versions") == 3
+    assert cloud.actions().count("versions") == 4
 
     other.latest = 4
     behind = names(each for each in cloud.machines() if each.template is other)
     assert observer.stale("mixed") == behind != set()
     cloud.fail("versions", final=True, times=None)
-    assert "count as current" in observer.once().stderr
-    assert observer.requests() == []
+    groups = json.loads(observer.status("-o", "json", code=1).stdout)["groups"]
+    assert {each["state"] for each in groups} == {"Unknown"}
+
+
+@pytest.mark.parametrize("by", ["override", "ssm"])
+def test_an_image_that_changes_beside_the_template_makes_nodes_stale(observer, cloud, by):
+    observer.use_aws()
+    cloud.parameters["/image"] = FIRST_IMAGE
+    settings = {
+        "override": {"override_image": FIRST_IMAGE},
+        "ssm": {"template": Template(images={1: f"{SSM}/image"})},
+    }
+    group = cloud.add_group("web", 1, **settings[by])
+    old = names(cloud.members(group))
+    observer.declare("web", group.labels)
+    assert observer.stale("web") == set()
+    cloud.parameters["/image"] = "ami-2"
+    group.override_image = group.override_image and "ami-2"
+    cloud.resize(group, 2)
+    assert observer.stale("web") == old
+    assert "launches image ami-2, and the instance has ami-1" in observer.status().stdout
+
+
+def test_status_and_a_dry_run_say_what_a_cycle_would_meet(observer, cycling, convoy, cloud, audit):
+    group = observer.add_group("web", 1)
+    (node,) = names(cloud.members(group))
+    namespace = cycling.kube.namespace
+    dry = ("nodes", "cycle", "web", "--dry", "-n", namespace)
+    assert "[clear]" in convoy.run(*dry).stderr
+    cycling.run_app(group, 1)
+    cycling.pin_pod(group, node)
+    cycling.create("pods", m.annotated(m.pod("job", nodeName=node), {"karpenter.sh/do-not-disrupt": "true"}))
+    cycling.kube.wait_condition("pod", "job", "Ready")
+    assert observer.report()["web"]["predictions"] == []
+    group.template.latest = 2
+    audit.mark()
+    for said in (convoy.run(*dry).stderr, observer.status().stdout):
+        assert f"PodDisruptionBudget {namespace}/pinned does not let Pod {namespace}/pinned go" in said
+        assert f"Pod {namespace}/job is marked karpenter.sh/do-not-disrupt" in said
+        assert f"Deployment {namespace}/web has only one ready Pod" in said
+    assert [write for write in audit.writes() if "dryRun" not in write.uri] == []
 
 
 def test_priorities_take_turns_and_metrics_tell(observer, kube):
@@ -203,5 +243,5 @@ def test_cyclops_observer_takes_the_old_flags_and_needs_only_to_list(observer, c
         ("--cloud-provider=http", "needs --cloud-url"),
     ],
 )
-def test_bad_flags_are_refused_at_the_start(offline_convoy, flag, complaint):
-    assert complaint in offline_convoy.run("nodes", "observe", *CONFINED, flag, code=2).stderr
+def test_bad_flags_are_refused_at_the_start(convoy, flag, complaint):
+    assert complaint in convoy.run("nodes", "observe", *CONFINED, flag, code=2).stderr

@@ -2,15 +2,21 @@
 #include "nodes/provider/aws_query.h"
 #include "nodes/provider/aws_replies.h"
 #include "nodes/provider/http_replies.h"
+#include "nodes/provider/provider.h"
 
 #include <assert.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static int64_t resolve(void *context, const json_t *template, const char *alias)
+static const json_t *find_version(void *group, const json_t *template UNUSED,
+                                  const char *version UNUSED, bool resolves_image)
 {
-    (void)context, (void)template;
-    return str_eq(alias, "$Latest");
+    return json_at(group, resolves_image ? "resolved" : "version");
+}
+
+static const char *find_image(void *group UNUSED, const json_t *instance)
+{
+    return json_str(instance, "image");
 }
 
 static void read_as_aws(const Buf *body)
@@ -23,9 +29,12 @@ static void read_as_aws(const Buf *body)
     AUTO_JSON json_t *described = aws_query_read(&groups_query, 200, body, &err);
     AUTO_JSON json_t *instances = aws_query_read(&instances_query, 200, body, &err);
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
-    AUTO_MAP Map alive = {0};
-    aws_read_instances(instances, &alive, &err);
-    aws_read_groups(described, resolve, NULL, &groups, &err);
+    AUTO_JSON json_t *images = json_object();
+    aws_read_instances(instances, images, &err);
+    json_t *group = json_array_get(json_at(described, "DescribeAutoScalingGroupsResult.AutoScalingGroups"), 0);
+    for (CloudDetail detail = DESCRIBE_MEMBERS; detail <= DESCRIBE_VERSIONS; detail++)
+        aws_read_group(group, detail, &(AwsLookups){group, find_version, find_image},
+                       cloud_add_group(&groups, "g"), &err);
     for (size_t i = 0; i < groups.count; i++)
         for (size_t j = 0; j < groups.items[i].count; j++)
             assert(aws_instance_id(groups.items[i].instances[j].provider_id));

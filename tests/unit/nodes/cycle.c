@@ -2,6 +2,7 @@
 
 #include "nodes/cycle/decide.h"
 #include "nodes/cycle/marks.h"
+#include "nodes/cycle/surplus.h"
 #include "nodes/spec.h"
 
 /* With ' for ". NULL gives NULL. */
@@ -43,7 +44,8 @@ static ScaleUp scale_ups[] = {
 static json_t *summary_named(char letter, bool ready)
 {
     char name[] = {letter, 0};
-    return json_pack("{s:s,s:s,s:b}", "name", name, "providerId", name, "ready", ready);
+    return json_pack("{sssssssssb}", "name", name, "providerId", name, "nodeGroupName", "g", "created",
+                     letter > 'k' ? "after" : "", "ready", ready);
 }
 
 static json_t *entries_of(const char *letters)
@@ -66,6 +68,27 @@ static json_t *status_of(const char *listed, const char *current, const char *av
                      entries_of(current), "nodesAvailable", entries_of(available));
 }
 
+typedef struct {
+    char ids[8][2];
+    CloudInstance members[8];
+} Letters;
+
+static CloudGroup group_of(Letters *storage, const char *members, const char *starting, int64_t desired)
+{
+    static char pending[] = "Pending", name[] = "g";
+    *storage = (Letters){0};
+    CloudGroup group = {.name = name, .desired = desired, .instances = storage->members};
+    for (const char *letter = members; *letter; letter++, group.count++) {
+        storage->ids[group.count][0] = *letter;
+        int64_t weight = *letter == 'w' ? 2 : 1;
+        group.capacity += weight;
+        storage->members[group.count] =
+            (CloudInstance){storage->ids[group.count], pending,
+                            strchr(starting, *letter) ? MACHINE_STARTING : MACHINE_IN_SERVICE, .weight = weight};
+    }
+    return group;
+}
+
 static void check_scale_up(void **state)
 {
     const ScaleUp *row = *state;
@@ -75,22 +98,76 @@ static void check_scale_up(void **state)
     nodes_note_present(status, before);
     add_nodes(nodes, row->ready, true);
     add_nodes(nodes, row->unready, false);
-    char ids[8][2] = {0}, pending[] = "Pending", name[] = "g";
-    CloudInstance members[8];
-    CloudGroup group = {.name = name, .desired = 4, .instances = members};
-    for (const char *letter = row->members; *letter; letter++, group.count++) {
-        ids[group.count][0] = *letter;
-        group.capacity += *letter == 'w' ? 2 : 1;
-        members[group.count] = (CloudInstance){.provider_id = ids[group.count],
-                                               .state = pending,
-                                               .in_service = !strchr(row->starting, *letter)};
-    }
+    Letters letters;
+    CloudGroup group = group_of(&letters, row->members, row->starting, 4);
     Gate gate = replacements_ready(status, nodes, &(CloudGroups){&group, 1}, row->wanted);
     assert_int_equal(gate.answer, row->waits_for ? GATE_WAIT : GATE_GO);
     if (row->waits_for)
         assert_contains(gate.message, row->waits_for);
     else
         assert_int_equal(replacements_ready(status, nodes, NULL, row->wanted).answer, GATE_GO);
+}
+
+/* The group had four, and a and b are being drained. */
+static const struct Capacity {
+    const char *name, *ready, *unready, *members, *starting;
+    int64_t desired;
+    GateAnswer answer;
+} capacities[] = {
+    {"all are there", "abckxy", "", "ckxy", "", 4, GATE_GO},
+    {"a replacement is no longer Ready", "abckx", "y", "ckxy", "", 4, GATE_WAIT},
+    {"it is gone, and its Node has yet to notice", "abckxy", "", "ckx", "", 4, GATE_WAIT},
+    {"the next one is starting", "abckx", "", "ckxz", "z", 4, GATE_WAIT},
+    {"a kept node has failed", "abcxy", "k", "ckxy", "", 4, GATE_WAIT},
+    {"one that goes anyway counts as it is", "abkxy", "c", "ckxy", "", 4, GATE_GO},
+    {"an autoscaler has shrunk the group", "abckx", "", "ckx", "", 3, GATE_GO},
+    {"its growth is not waited for", "abckxy", "", "ckxyz", "z", 5, GATE_GO},
+    {"weights count", "abckw", "", "ckw", "", 4, GATE_GO},
+};
+
+static void check_capacity(void **state)
+{
+    const struct Capacity *row = *state;
+    AUTO_JSON json_t *request = json_pack("{so}", "status", status_of("abc", "", "c"));
+    AUTO_JSON json_t *nodes = json_object(), *leaving = entries_of("ab");
+    add_nodes(nodes, row->ready, true);
+    add_nodes(nodes, row->unready, false);
+    Letters letters;
+    CloudGroup group = group_of(&letters, row->members, row->starting, row->desired);
+    assert_int_equal(capacity_gate(request, leaving, nodes, &group, 4).answer, row->answer);
+}
+
+/* The group had a, b and k, and the request failed with a and b taken. */
+static const struct Surplus {
+    const char *name, *members, *returned, *withdrawn;
+    int64_t desired, count;
+} surpluses[] = {
+    {"nothing was detached", "abk", "", "", 3, 0},
+    {"both have returned", "abkxy", "ab", "", 5, 2},
+    {"their replacements have yet to be launched", "abk", "ab", "", 5, 2},
+    {"one was replaced for good", "bkxy", "b", "", 4, 1},
+    {"a spare has gone", "abky", "ab", "x", 4, 1},
+    {"both have", "abk", "ab", "xy", 3, 0},
+    {"an autoscaler took one", "abky", "ab", "", 4, 1},
+    {"what an autoscaler added stays", "abkxyz", "ab", "", 6, 2},
+    {"also after the spares have gone", "abkz", "ab", "xy", 4, 0},
+};
+
+static void check_surplus(void **state)
+{
+    const struct Surplus *row = *state;
+    AUTO_JSON json_t *status = status_of("ab", "ab", ""), *nodes = json_object();
+    AUTO_JSON json_t *stored = json_pack("{soso}", "returned", entries_of(row->returned), "spares",
+                                         entries_of(row->withdrawn));
+    size_t i;
+    json_t *spare;
+    json_array_foreach (json_at(stored, "spares"), i, spare)
+        json_object_set_new(spare, "withdrawn", json_true());
+    add_nodes(nodes, row->members, true);
+    Letters letters;
+    CloudGroup group = group_of(&letters, row->members, "", row->desired);
+    SurplusFacts facts = {status, stored, "after", nodes, &group, &(StrList){0}};
+    assert_int_equal(surplus_count(&facts), row->count);
 }
 
 typedef enum { GONE, OUTSIDE, MOVING, IN_SERVICE } Machine;
@@ -121,7 +198,7 @@ static void check_standing(void **state)
 {
     const Standing *row = *state;
     AUTO_JSON json_t *summary = parsed(row->summary);
-    CloudInstance instance = {.in_service = row->machine == IN_SERVICE};
+    CloudInstance instance = {.stage = row->machine == IN_SERVICE ? MACHINE_IN_SERVICE : MACHINE_LEAVING};
     const CloudInstance *member = row->machine >= MOVING ? &instance : NULL;
     assert_int_equal(node_fate(member, row->machine != GONE, summary), row->fate);
     assert_int_equal(node_remedy(member, row->machine != GONE, summary), row->remedy);
@@ -183,10 +260,11 @@ static void any_order_of_drains_ends_within_the_concurrency(void **state)
     uint64_t seed = 1;
     for (int round = 0; round < 1000; round++) {
         size_t concurrency = 1 + random_below(&seed, 9), available = random_below(&seed, 40);
-        for (size_t running = 0; available + running > 0;) {
-            if (batch_is_due((int64_t)concurrency, running, available)) {
+        for (size_t running = 0, all = available; available + running > 0;) {
+            if (batch_is_due((int64_t)concurrency, running, all - available, available)) {
                 size_t taken = MIN(concurrency - running, available);
                 assert_true(taken > 0 && 2 * running <= concurrency);
+                assert_true(running == 0 || all - available > concurrency);
                 running += taken;
                 available -= taken;
             } else {
@@ -213,5 +291,5 @@ int main(void)
         cmocka_unit_test(a_period_is_never_cut_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) + RUN_TABLE(scale_ups, check_scale_up) +
-           RUN_TABLE(standings, check_standing) + RUN_TABLE(marks, check_mark);
+           RUN_TABLE(capacities, check_capacity) + RUN_TABLE(surpluses, check_surplus) + RUN_TABLE(standings, check_standing) + RUN_TABLE(marks, check_mark);
 }

@@ -104,15 +104,28 @@ static void check_budget(void **state)
     "[{metadata: {name: p, annotations: {cyclops.atlassian.com/do-not-disrupt: '" value            \
     "'}, " more "}, status: {phase: Running}}]"
 
+#define ANNOTATED(annotation, more)                                                                \
+    "[{metadata: {annotations: {" annotation "}, " more "}, status: {phase: Running, startTime: " AT_100 "}}]"
+#define KARPENTER "karpenter.sh/do-not-disrupt: "
+#define SAFE "cluster-autoscaler.kubernetes.io/safe-to-evict: "
+
+/* It is a minute after AT_100. */
 static const struct WaitCase {
     const char *name, *pods;
-    GateAnswer answer;
+    GateAnswer with_wait, with_drain;
 } waits[] = {
-    {"marked", MARKED("true", "namespace: shop"), GATE_WAIT},
-    {"marked false", MARKED("false", "namespace: shop"), GATE_GO},
-    {"in an ignored namespace", MARKED("true", "namespace: system"), GATE_GO},
-    {"with an ignored label", MARKED("true", "labels: {a.b/c: two}"), GATE_GO},
-    {"with another value", MARKED("true", "labels: {a.b/c: three}"), GATE_WAIT},
+    {"marked", MARKED("true", "namespace: shop"), GATE_WAIT, GATE_GO},
+    {"marked false", MARKED("false", "namespace: shop"), GATE_GO, GATE_GO},
+    {"in an ignored namespace", MARKED("true", "namespace: system"), GATE_GO, GATE_GO},
+    {"with an ignored label", MARKED("true", "labels: {a.b/c: two}"), GATE_GO, GATE_GO},
+    {"with another value", MARKED("true", "labels: {a.b/c: three}"), GATE_WAIT, GATE_GO},
+    {"Karpenter's mark", ANNOTATED(KARPENTER "'true'", ""), GATE_WAIT, GATE_WAIT},
+    {"for a time", ANNOTATED(KARPENTER "61s", ""), GATE_WAIT, GATE_WAIT},
+    {"that is over", ANNOTATED(KARPENTER "1m", ""), GATE_GO, GATE_GO},
+    {"on a DaemonSet's Pod", ANNOTATED(KARPENTER "'true'", OWNER("DaemonSet")), GATE_GO, GATE_GO},
+    {"not safe to evict", ANNOTATED(SAFE "'false'", ""), GATE_WAIT, GATE_WAIT},
+    {"but ignored", ANNOTATED(SAFE "'false'", "namespace: system"), GATE_GO, GATE_GO},
+    {"safe to evict", ANNOTATED(SAFE "'true'", ""), GATE_GO, GATE_GO},
 };
 
 static void check_wait(void **state)
@@ -121,8 +134,10 @@ static void check_wait(void **state)
     AUTO_JSON json_t *pods = from_yaml(row->pods);
     AUTO_JSON json_t *settings =
         from_yaml("{ignoreNamespaces: [system], ignorePodsLabels: {a.b/c: [one, two]}}");
-    assert_int_equal(undisruptable_gate(pods, &(DrainRules){.settings = settings}).answer,
-                     row->answer);
+    DrainRules rules = {.settings = settings};
+    assert_int_equal(undisruptable_gate(NULL, pods, &rules, 160 * SECOND).answer, row->with_drain);
+    rules.waits = true;
+    assert_int_equal(undisruptable_gate(NULL, pods, &rules, 160 * SECOND).answer, row->with_wait);
 }
 
 #define ATTACHED "volumesAttached: [{name: a}]"

@@ -23,7 +23,7 @@ typedef struct {
     "</ErrorResponse>"
 #define NO_SUCH_INSTANCE                                                                           \
     "<Response><Errors><Error><Code>InvalidInstanceID.NotFound</Code></Error></Errors></Response>"
-#define NOT_PART REFUSAL("ValidationError", "The instance i-1 is not part of Auto Scaling group g.")
+#define NOT_PART REFUSAL("ValidationError", "The instance i-2 is not part of Auto Scaling group g.")
 #define NOT_RUNNING REFUSAL("ValidationError", "Instance i-1 is not in correct state.")
 #define DETACHED "<DetachInstancesResponse/>"
 #define GROUPS(groups, rest)                                                                       \
@@ -80,11 +80,14 @@ static const Case cases[] = {
         {"Capacity=true&InstanceIds.member.1=i-1", 200, DETACHED}}},
     {"one that is detached already does not hide the rest", "aws", "detach", 2, "done", {
         {"member.2=i-2", 400, NOT_PART},
-        {"member.1=i-1", 400, NOT_PART},
-        {"member.1=i-2", 200, DETACHED}}},
+        {"member.1=g", 200, GROUPS(GROUP("2", MEMBER("InService")), "")},
+        {"false&InstanceIds.member.1=i-1", 200, DETACHED}}},
+    {"all are detached already, in whatever words", "aws", "detach", 2, "done", {
+        {"member.2=i-2", 400, REFUSAL("ValidationError", "No.")},
+        {"member.1=g", 200, GROUPS(GROUP("2", MEMBER("Detaching")), "")}}},
     {"nor does one that is long gone", "aws", "terminate", 2, "done", {
         {"InstanceId.2=i-2", 400, NO_SUCH_INSTANCE},
-        {"InstanceId.1=i-1", 400, NO_SUCH_INSTANCE},
+        {"Value.2=i-2", 200, INSTANCE("i-2", "running", "")},
         {"InstanceId.1=i-2", 200, "<TerminateInstancesResponse/>"}}},
     {"what may pass is tried again", "aws", "detach", 1, "done", {
         {"", 400, REFUSAL("RequestTimeout", "")}, {"", 502, "<html>"}, {"", 200, "<html/>"},
@@ -93,7 +96,8 @@ static const Case cases[] = {
         {"", 503, ""}, {"", 503, ""}, {"", 503, ""}, {"", 503, ""}}},
     {"a refusal is final, and only its first line is told", "aws", "detach", 1,
      "final: AWS: DetachInstances: SignatureDoesNotMatch: No.|", {
-        {"", 403, REFUSAL("SignatureDoesNotMatch", "No.\nx-amz-security-token:secret")}}},
+        {"", 403, REFUSAL("SignatureDoesNotMatch", "No.\nx-amz-security-token:secret")},
+        {"member.1=g", 200, GROUPS(GROUP("2", MEMBER("InService")), "")}}},
     {"attaching", "aws", "attach", 1, "done", {
         HAS_ROOM, RUNS, {"Name=g&InstanceIds.member.1=i-1", 200, "<AttachInstancesResponse/>"}}},
     {"a member of a full group needs no attaching", "aws", "attach", 1, "done", {
@@ -156,11 +160,11 @@ static bool make_call(Cloud *cloud, const Case *row, Buf *result, Err *err)
     for (size_t i = 1; i <= row->machines; i++)
         strlist_addf(&ids, "aws:///z/i-%zu", i);
     if (str_eq(row->call, "terminate"))
-        return cloud_terminate(cloud, &ids, err);
+        return cloud_retire(cloud, &ids, err);
     if (str_eq(row->call, "attach"))
-        return cloud_attach(cloud, "g", &ids, err);
+        return cloud_take_back(cloud, "g", &ids, err);
     if (str_eq(row->call, "detach") || str_eq(row->call, "shrink"))
-        return (str_eq(row->call, "detach") ? cloud_detach : cloud_shrink)(cloud, "g", &ids, err);
+        return (str_eq(row->call, "detach") ? cloud_add_capacity : cloud_withdraw)(cloud, "g", &ids, err);
     bool ok = row->machines ? cloud_existing(cloud, &ids, &found, err)
                             : cloud_describe(cloud, &(StrList){(char *[]){"g", "g"}, 2},
                                              DESCRIBE_MEMBERS, &groups, err);
@@ -184,7 +188,7 @@ static void play(void *context)
     setenv("AWS_ENDPOINT_URL", url, 1);
     const char *provider = run->row->provider;
     Cloud *cloud =
-        cloud_open(&(CloudSettings){provider, .url = str_eq(provider, "http") ? url : NULL}, &err);
+        cloud_open(&(CloudSettings){provider, .url = str_eq(provider, "http") ? url : NULL}, NULL, &err);
     AUTO_BUF Buf result = {0};
     if (make_call(cloud, run->row, &result, &err))
         buf_addf(&run->got, "done%s|", buf_text(&result));

@@ -1,5 +1,6 @@
 #include "nodes/provider/aws_query.h"
 #include "nodes/provider/aws_replies.h"
+#include "nodes/provider/provider.h"
 #include "nodes/provider/xml.h"
 #include "unit.h"
 
@@ -49,6 +50,7 @@ static void check_id(void **state)
     "<MixedInstancesPolicy><LaunchTemplate>" main "<Overrides><member><InstanceType>t"             \
     "</InstanceType></member><member>" override                                                    \
     "</member></Overrides></LaunchTemplate></MixedInstancesPolicy>"
+#define IMAGE(id) "<ImageId>" id "</ImageId>"
 #define CONFIGURATION(name) "<LaunchConfigurationName>" name "</LaunchConfigurationName>"
 
 typedef struct {
@@ -64,9 +66,9 @@ static const Comparison comparisons[] = {
     {"behind $Latest", TEMPLATE("a", "$Latest"), TEMPLATE("a", "5"), "at version 7"},
     {"$Default is resolved", TEMPLATE("a", "$Default"), TEMPLATE("a", "5"), NULL},
     {"no version means $Default", TEMPLATE("a", ""), TEMPLATE("a", "7"), "at version 5"},
-    {"a failed look-up means current", TEMPLATE("denied", "$Latest"), TEMPLATE("denied", "1"),
+    {"a failed look-up tells nothing", TEMPLATE("denied", "$Latest"), TEMPLATE("denied", "1"),
      NULL},
-    {"so does an alias on the instance", TEMPLATE("a", "3"), TEMPLATE("a", "$Latest"), NULL},
+    {"nor does an alias on the instance", TEMPLATE("a", "3"), TEMPLATE("a", "$Latest"), NULL},
     {"a mixed group's own template", MIXED(NAMED("a", "$Latest"), NAMED("b", "2")),
      TEMPLATE("a", "7"), NULL},
     {"an override's template", MIXED(NAMED("a", "$Latest"), NAMED("b", "2")), TEMPLATE("b", "2"),
@@ -80,14 +82,30 @@ static const Comparison comparisons[] = {
     {"from a configuration to a template", TEMPLATE("a", "1"), CONFIGURATION("1"), "from none"},
     {"from a template to a configuration", CONFIGURATION("1"), TEMPLATE("a", "1"), "has none"},
     {"a group that names neither", "", TEMPLATE("a", "1"), NULL},
+    {"an override's image", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1") IMAGE("ami-2"), NULL},
+    {"behind it", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1"), "launches image ami-2, and the instance has ami-1"},
+    {"of a type that has none", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1") "<InstanceType>t</InstanceType>", NULL},
+    {"an override that was removed", TEMPLATE("a", "1"), TEMPLATE("a", "1") IMAGE("ami-2"), "launches image ami-1"},
+    {"behind Systems Manager", TEMPLATE("ssm", "1"), TEMPLATE("ssm", "1"), "launches image ami-9"},
+    {"level with it", TEMPLATE("ssm", "1"), TEMPLATE("ssm", "1") IMAGE("ami-9"), NULL},
 };
 
-static int64_t resolve(void *context, const json_t *template, const char *alias)
+static const json_t *find_version(void *kept, const json_t *template, const char *version,
+                                  bool resolves_image)
 {
-    (void)context;
-    if (str_eq(json_str(template, "LaunchTemplateId"), "denied"))
-        return 0;
-    return str_eq(alias, "$Latest") ? 7 : 5;
+    const char *id = json_str(template, "LaunchTemplateId");
+    if (str_eq(id, "denied"))
+        return NULL;
+    const char *image = !str_eq(id, "ssm") ? "ami-1" : resolves_image ? "ami-9" : "resolve:ssm:/p";
+    json_t *found = json_pack("{sss{ss}}", "versionNumber", str_eq(version, "$Latest") ? "7" : "5",
+                              "launchTemplateData", "imageId", image);
+    json_array_append_new(kept, found);
+    return found;
+}
+
+static const char *find_image(void *kept UNUSED, const json_t *instance UNUSED)
+{
+    return "ami-1";
 }
 
 static void check_comparison(void **state)
@@ -97,8 +115,9 @@ static void check_comparison(void **state)
     Err err;
     AUTO_JSON json_t *tree = xml_parse(text, strlen(text), &err);
     assert_non_null(tree);
-    AUTO_FREE char *why =
-        aws_out_of_date(json_at(tree, "R.G"), json_at(tree, "R.I"), resolve, NULL);
+    AUTO_JSON json_t *kept = json_array();
+    AUTO_FREE char *why = aws_out_of_date(json_at(tree, "R.G"), json_at(tree, "R.I"),
+                                          &(AwsLookups){kept, find_version, find_image});
     assert_contains(str_or(why, "current"), str_or(row->why, "current"));
 }
 
@@ -109,21 +128,19 @@ static void check_comparison(void **state)
 static const Text capacities[] = {
     {"an instance counts for one", MEMBER("") MEMBER(""), "2"},
     {"or for its weight", WEIGHING("4") WEIGHING("2"), "6"},
-    {"which is a number", WEIGHING("x"), "group g: an instance has a bad WeightedCapacity"},
+    {"which is a number", WEIGHING("x"), "an instance has a bad WeightedCapacity"},
 };
 
 static void check_capacity(void **state)
 {
     const Text *row = *state;
     AUTO_FREE char *text = xasprintf(
-        "<DescribeAutoScalingGroupsResult><AutoScalingGroups><member><AutoScalingGroupName>g"
-        "</AutoScalingGroupName><DesiredCapacity>6</DesiredCapacity><MaxSize>9</MaxSize><Instances>"
-        "%s</Instances></member></AutoScalingGroups></DescribeAutoScalingGroupsResult>",
+        "<G><DesiredCapacity>6</DesiredCapacity><MaxSize>9</MaxSize><Instances>%s</Instances></G>",
         row->text);
     Err err;
     AUTO_JSON json_t *reply = xml_parse(text, strlen(text), &err);
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
-    AUTO_FREE char *got = aws_read_groups(reply, NULL, NULL, &groups, &err)
+    AUTO_FREE char *got = aws_read_group(json_at(reply, "G"), DESCRIBE_MEMBERS, NULL, cloud_add_group(&groups, "g"), &err)
                               ? xasprintf("%d", (int)groups.items[0].capacity)
                               : xstrdup(err.text);
     assert_string_equal(got, row->want);

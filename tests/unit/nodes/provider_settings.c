@@ -177,7 +177,7 @@ static const struct {
     const char *error;
     CloudSettings settings;
 } bad_settings[] = {
-    {"neither aws nor http", {.provider = "gce"}},
+    {"is not aws, cluster-api or http", {.provider = "gce"}},
     {"needs --cloud-provider http", {.url = "https://a"}},
     {"needs --cloud-url", {.provider = "http"}},
     {"not an http or https URL", {"http", .url = "machines.example"}},
@@ -192,7 +192,7 @@ static void check_bad_settings(void **state)
 {
     const __typeof__(bad_settings[0]) *row = *state;
     Err err;
-    assert_null(cloud_open(&row->settings, &err));
+    assert_null(cloud_open(&row->settings, NULL, &err));
     assert_contains(err.text, row->error);
 }
 

@@ -50,7 +50,7 @@ static CloudInstance *add_node(Survey *survey, const char *name, const char *mad
                                     "creationTimestamp", made, "labels", "pool", group->name,
                                     "spec", "providerID", name));
     CloudInstance *instance = ARRAY_PUSH(group->instances, group->count);
-    *instance = (CloudInstance){xstrdup(name), NULL, true, xstrdup(why)};
+    *instance = (CloudInstance){xstrdup(name), .stage = MACHINE_IN_SERVICE, .out_of_date = xstrdup(why)};
     return instance;
 }
 
@@ -138,7 +138,7 @@ static void a_request_has_the_nodes_of_the_first_detector(void **state)
     add_group(&survey, "a", NULL);
     add_node(&survey, "daemon", BEFORE, NULL);
     add_node(&survey, "one", BEFORE, "old");
-    add_node(&survey, "starting", BEFORE, "old")->in_service = false;
+    add_node(&survey, "starting", BEFORE, "old")->stage = MACHINE_STARTING;
     add_node(&survey, "two", BEFORE, "older");
     json_set_text(survey.stale_daemons, "daemon", "behind");
     AUTO_GROUP_FINDINGS GroupFindings findings = survey_decide(&survey, only_utc, 0);
