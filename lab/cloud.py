@@ -91,6 +91,11 @@ class Cloud:
         with self._lock:
             return self._machines.living(self._machines.all)
 
+    def history(self) -> list[Machine]:
+        """All that were ever launched, in that order."""
+        with self._lock:
+            return list(self._machines.all.values())
+
     def strays(self) -> list[Machine]:
         """Those that run outside any group: once a cycle is over, they are leaked."""
         return [machine for machine in self.machines() if not machine.group]

@@ -139,7 +139,9 @@ class AwsDialect:
     def _describe(self, group: Group) -> Json:
         launch: Json = {"LaunchTemplate": _specification(group.template, group.version)}
         if group.override or group.override_image:
-            overrides: list[Json] = [{"InstanceType": TYPE, "ImageId": group.override_image or None}]
+            overrides: list[Json] = [
+                {"InstanceType": TYPE, "ImageId": group.override_image or None}
+            ]
             if group.override:
                 other = _specification(group.override, group.version)
                 overrides.append({"LaunchTemplateSpecification": other})
@@ -184,7 +186,12 @@ def _member(machine: Machine) -> Json:
 
 def _ec2_instance(machine: Machine) -> Json:
     state = "running" if machine.alive else "terminated"
-    return {"instanceId": machine.id, "imageId": machine.image, "instanceState": {"name": state}, "placement": {"availabilityZone": ZONE}}
+    return {
+        "instanceId": machine.id,
+        "imageId": machine.image,
+        "instanceState": {"name": state},
+        "placement": {"availabilityZone": ZONE},
+    }
 
 
 def _xml(tag: str, value: object, item: str = "") -> str:

@@ -75,4 +75,9 @@ class HttpDialect:
 
 def _instance(machine: Machine) -> Json:
     why = {"outOfDate": f"version {machine.version} of its template"} if machine.stale else {}
-    return {"providerID": machine.provider_id, "state": machine.state, "image": machine.image, **why}
+    return {
+        "providerID": machine.provider_id,
+        "state": machine.state,
+        "image": machine.image,
+        **why,
+    }

@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -90,6 +91,7 @@ class Machine:
     image: str
     id: str = field(default_factory=lambda: f"i-{secrets.token_hex(8)}")
     state: str = "Pending"
+    launched: float = field(default_factory=time.time)
     reimages: list[str] = field(default_factory=list)  # their tokens
 
     @property

@@ -56,12 +56,16 @@ class ClusterApi:
         self._worker.start()
 
     def path(self, kind: str, name: str = "", group: str = CORE) -> str:
-        return f"/apis/{group}/v1beta2/namespaces/{self._namespace}/{kind.lower()}s/{name}".rstrip("/")
+        return f"/apis/{group}/v1beta2/namespaces/{self._namespace}/{kind.lower()}s/{name}".rstrip(
+            "/"
+        )
 
     def add_template(self, image: str) -> None:
         """It is named as its image is."""
         with suppress(ApiError):
-            self._create(INFRA, "LabMachineTemplate", image, spec={"template": {"spec": {"image": image}}})
+            self._create(
+                INFRA, "LabMachineTemplate", image, spec={"template": {"spec": {"image": image}}}
+            )
 
     def add_group(self, name: str, size: int, strategy: str = "OnDelete", **settings: Any) -> Group:
         """A MachineDeployment, whose replicas are the group's desired size."""
@@ -69,7 +73,11 @@ class ClusterApi:
         self.add_template(FIRST_IMAGE)
         labels = {"cluster.x-k8s.io/cluster-name": CLUSTER, DEPLOYMENT_NAME: name}
         template = {"apiGroup": INFRA, "kind": "LabMachineTemplate", "name": FIRST_IMAGE}
-        machine = {"clusterName": CLUSTER, "bootstrap": {"dataSecretName": "none"}, "infrastructureRef": template}
+        machine = {
+            "clusterName": CLUSTER,
+            "bootstrap": {"dataSecretName": "none"},
+            "infrastructureRef": template,
+        }
         spec = {
             "clusterName": CLUSTER,
             "replicas": size,
@@ -83,7 +91,9 @@ class ClusterApi:
         return group
 
     def phases(self, group: Group) -> list[str]:
-        found = self._lab.api.get(f"{self.path('Machine')}?labelSelector={DEPLOYMENT_NAME}={group.name}")
+        found = self._lab.api.get(
+            f"{self.path('Machine')}?labelSelector={DEPLOYMENT_NAME}={group.name}"
+        )
         return [each.get("status", {}).get("phase", "") for each in found["items"]]
 
     def deployment(self, group: Group) -> Json:
@@ -135,12 +145,22 @@ class ClusterApi:
         lab, plane = self._lab, self._lab.control_plane
         kubeconfig = inline_kubeconfig(plane.url, lab.pki.ca, {"token": plane.tokens["admin"]})
         labels = {"cluster.x-k8s.io/cluster-name": CLUSTER}
-        secret = {"metadata": {"name": f"{CLUSTER}-kubeconfig", "labels": labels}, "stringData": {"value": kubeconfig}}
+        secret = {
+            "metadata": {"name": f"{CLUSTER}-kubeconfig", "labels": labels},
+            "stringData": {"value": kubeconfig},
+        }
         lab.api.request("POST", f"/api/v1/namespaces/{self._namespace}/secrets", secret)
         up = {"initialization": {"provisioned": True, "controlPlaneInitialized": True}}
-        spec: Json = {"controlPlaneEndpoint": {"host": "127.0.0.1", "port": int(plane.url.rpartition(":")[2])}}
-        for field, kind in (("infrastructureRef", "LabCluster"), ("controlPlaneRef", "LabControlPlane")):
-            self._create(INFRA, kind, CLUSTER, spec={}, status=up | {"externalManagedControlPlane": True})
+        spec: Json = {
+            "controlPlaneEndpoint": {"host": "127.0.0.1", "port": int(plane.url.rpartition(":")[2])}
+        }
+        for field, kind in (
+            ("infrastructureRef", "LabCluster"),
+            ("controlPlaneRef", "LabControlPlane"),
+        ):
+            self._create(
+                INFRA, kind, CLUSTER, spec={}, status=up | {"externalManagedControlPlane": True}
+            )
             spec[field] = {"apiGroup": INFRA, "kind": kind, "name": CLUSTER}
         self._create(CORE, "Cluster", CLUSTER, spec=spec)
 
@@ -177,5 +197,7 @@ class ClusterApi:
             self._machines[meta["uid"]] = self._cloud.launch(group, wanted["spec"]["image"])
         elif machine.state == "InService" and "initialization" not in wanted.get("status", {}):
             api.request("PATCH", path, {"spec": {"providerID": machine.provider_id}})
-            api.request("PATCH", f"{path}/status", {"status": {"initialization": {"provisioned": True}}})
+            api.request(
+                "PATCH", f"{path}/status", {"status": {"initialization": {"provisioned": True}}}
+            )
         return bool(machine and machine.state != "Pending")

@@ -31,7 +31,9 @@ def _name(found: Json) -> str:
 
 def _owned(objects: list[Json], owner: Json) -> list[Json]:
     """The oldest first."""
-    own = [o for o in objects if o["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]]
+    own = [
+        o for o in objects if o["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]
+    ]
     return sorted(own, key=_name)
 
 
@@ -56,7 +58,9 @@ class StandIn:
             self._run(machine)
 
     def _path(self, kind: str, name: str = "", group: str = CORE) -> str:
-        return f"/apis/{group}/v1beta2/namespaces/{self._namespace}/{kind.lower()}s/{name}".rstrip("/")
+        return f"/apis/{group}/v1beta2/namespaces/{self._namespace}/{kind.lower()}s/{name}".rstrip(
+            "/"
+        )
 
     def _create(self, kind: str, owner: Json, spec: Json, **meta: object) -> None:
         self._made += 1
@@ -76,7 +80,9 @@ class StandIn:
     def _report_pause(self, deployment: Json) -> bool:
         paused = _has(deployment, "paused")
         seen = {"observedGeneration": deployment["metadata"]["generation"]}
-        self._set_status(deployment, {"conditions": [{"type": "Paused", "status": str(paused)} | seen]})
+        self._set_status(
+            deployment, {"conditions": [{"type": "Paused", "status": str(paused)} | seen]}
+        )
         return paused
 
     def _scale(self, deployment: Json, sets: list[Json], machines: list[Json]) -> bool:
@@ -93,7 +99,9 @@ class StandIn:
         sizes[-1] += max(spec["replicas"] - sum(sizes), 0)
         for at in range(len(sizes)):
             sizes[at] -= min(sizes[at], sum(sizes) - spec["replicas"])
-        changed = [(s, n) for s, n in zip(ordered, sizes, strict=True) if s["spec"]["replicas"] != n]
+        changed = [
+            (s, n) for s, n in zip(ordered, sizes, strict=True) if s["spec"]["replicas"] != n
+        ]
         for each, size in changed:
             version = {"resourceVersion": each["metadata"]["resourceVersion"]}
             patch = {"metadata": version, "spec": {"replicas": size}}
@@ -105,13 +113,18 @@ class StandIn:
         for _ in range(-surplus if current else 0):
             spec = machine_set["spec"]["template"]["spec"]
             self._create("Machine", machine_set, spec, finalizers=["machine.cluster.x-k8s.io"])
-        machines.sort(key=lambda m: ("deletionTimestamp" not in m["metadata"], not _has(m, "delete-machine")))
+        machines.sort(
+            key=lambda m: ("deletionTimestamp" not in m["metadata"], not _has(m, "delete-machine"))
+        )
         for machine in machines[: max(surplus, 0)]:
             self._api.request("DELETE", self._path("Machine", _name(machine)))
 
     def _run(self, machine: Json) -> None:
         api, meta = self._api, machine["metadata"]
-        own, theirs = self._path("Machine", meta["name"]), self._path("LabMachine", meta["name"], INFRA)
+        own, theirs = (
+            self._path("Machine", meta["name"]),
+            self._path("LabMachine", meta["name"], INFRA),
+        )
         if "deletionTimestamp" in meta:
             try:
                 api.request("DELETE", theirs)
@@ -119,12 +132,18 @@ class StandIn:
                 api.request("PATCH", own, {"metadata": {"finalizers": None}})
         elif "status" not in machine:
             name = machine["spec"]["infrastructureRef"]["name"]
-            spec = api.get(self._path("LabMachineTemplate", name, INFRA))["spec"]["template"]["spec"]
+            spec = api.get(self._path("LabMachineTemplate", name, INFRA))["spec"]["template"][
+                "spec"
+            ]
             body = {"apiVersion": f"{INFRA}/v1beta2", "kind": "LabMachine", "spec": spec}
             metadata = {"name": meta["name"], "labels": meta["labels"]}
-            api.request("POST", self._path("LabMachine", group=INFRA), body | {"metadata": metadata})
+            api.request(
+                "POST", self._path("LabMachine", group=INFRA), body | {"metadata": metadata}
+            )
             self._set_status(machine, {"phase": "Provisioning"})
         elif machine["status"]["phase"] != "Running":
             with suppress(KeyError):
-                api.request("PATCH", own, {"spec": {"providerID": api.get(theirs)["spec"]["providerID"]}})
+                api.request(
+                    "PATCH", own, {"spec": {"providerID": api.get(theirs)["spec"]["providerID"]}}
+                )
                 self._set_status(machine, {"phase": "Running"})

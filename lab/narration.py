@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from lab.dashboard import Dashboard
 from lab.entry import wait_for_interrupt
@@ -18,13 +19,13 @@ def say(title: str, text: str) -> None:
     print(f"\n{heading}\n{text}", flush=True)
 
 
-def show(ground: Playground, command: str, code: int = 0) -> None:
+def show(ground: Playground, command: str, folder: Path | None = None, code: int = 0) -> None:
     """Run a command on the user's terminal, as if they had typed it."""
     print(f"\n$ {command}", flush=True)
     program, *args = shlex.split(command)
     display = {name: os.environ[name] for name in ("TERM", "NO_COLOR") if name in os.environ}
     argv = [str(convoy_program()) if program == "convoy" else program, *args]
-    status = subprocess.call(argv, env={**ground.lab.env, **display})
+    status = subprocess.call(argv, env={**ground.lab.env, **display}, cwd=folder)
     ground.controller.require_running()
     if status != code:
         log = ground.controller.output[-4000:]

@@ -53,7 +53,11 @@ def register(api: Api, name: str, kubelet_port: int, traits: Traits) -> None:
         "conditions": [_ready_condition(str(traits.ready))],
         "addresses": [{"type": "InternalIP", "address": traits.address}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet_port}},
-        "nodeInfo": {"kubeletVersion": traits.kubelet, "operatingSystem": "linux", "bootID": str(uuid.uuid4())},
+        "nodeInfo": {
+            "kubeletVersion": traits.kubelet,
+            "operatingSystem": "linux",
+            "bootID": str(uuid.uuid4()),
+        },
     }
     node = {"metadata": {"name": name, "labels": labels}, "spec": traits.spec, "status": status}
     try:

@@ -253,7 +253,8 @@ ROW(GROUP_FULL, "GroupFull", NODES, WAITING, NORMAL, 1, 0,
 ROW(CYCLE_FAILED, "CycleFailed", NODES, STOPPED, FAILURE, 1, 0, "The cycle failed.",
     "Fix the cause in the message, and make a new request.")
 ROW(NODES_UNFIT, "NodesUnfit", NODES, STOPPED, FAILURE, 1, 0,
-    "New nodes did not come up or failed a check, or workloads did not recover. The cycle was undone.",
+    "New nodes did not come up or failed a check, or workloads did not recover. The cycle was "
+    "undone.",
     "Fix the image, or the cause in the message.")
 ROW(UNKNOWN_GROUP, "UnknownGroup", NODES, STOPPED, ALERT, 1, 0,
     "A FleetLock client names a group that is not configured.",

@@ -218,7 +218,7 @@ static bool keep_trimmed(void *context, json_t *object)
 }
 
 json_t *kube_list_cut_down(Kube *kube, const Collection *collection, const char *const *paths,
-                            Err *err)
+                           Err *err)
 {
     AUTO_JSON json_t *items = json_array();
     if (kube_list(kube, collection, keep_trimmed, &(Trimmer){paths, items}, NULL, err))

@@ -74,4 +74,5 @@ json_t *informer_list(Informer *informer, Err *err);
 /* A new object with its name, namespace and uid, and what is at the paths, which end in NULL. */
 json_t *object_cut_down(const json_t *object, const char *const *paths);
 /* An array of those, as a large cluster's whole objects would fill the memory. */
-json_t *kube_list_cut_down(Kube *kube, const Collection *collection, const char *const *paths, Err *err);
+json_t *kube_list_cut_down(Kube *kube, const Collection *collection, const char *const *paths,
+                           Err *err);

@@ -16,7 +16,8 @@ bool kubelet_check_skew(const char *kubelet, const char *server, Err *err)
     Version node, api;
     if (!parse(kubelet, &node) || !parse(server, &api))
         return true;
-    if (node.parts[0] > api.parts[0] || (node.parts[0] == api.parts[0] && node.parts[1] > api.parts[1]))
+    if (node.parts[0] > api.parts[0] ||
+        (node.parts[0] == api.parts[0] && node.parts[1] > api.parts[1]))
         return err_input(err, "kubelet %s is newer than the API server, %s; upgrade that first",
                          kubelet, server);
     unsigned most = node.parts[1] < FIRST_WITH_THREE ? 2 : 3;

@@ -52,7 +52,8 @@ char *cycle_state_text(const json_t *state)
 
 const char *node_managed_by(const json_t *node)
 {
-    if (json_label(node, "karpenter.sh/nodepool") || json_label(node, "karpenter.sh/provisioner-name"))
+    if (json_label(node, "karpenter.sh/nodepool") ||
+        json_label(node, "karpenter.sh/provisioner-name"))
         return "Karpenter manages it; change the image in its NodeClass, and set the pace with its "
                "NodePool's disruption budgets";
     return json_label(node, "eks.amazonaws.com/nodegroup") ? MANAGED_BY_EKS : NULL;
@@ -91,8 +92,9 @@ bool cycle_settings_parse(const json_t *object, CycleSettings *out, Err *err)
     if (recovery && !duration_parse(recovery, &out->workload_timeout, err))
         return err_wrap(err, "spec.cycleSettings.workloadTimeout");
     return !out->in_place || out->concurrency > 0 ||
-           err_input(err, "spec.cycleSettings.concurrency: inPlace needs one, or all nodes would be "
-                          "down at once");
+           err_input(err,
+                     "spec.cycleSettings.concurrency: inPlace needs one, or all nodes would be "
+                     "down at once");
 }
 
 void cycle_cloud_groups(const json_t *object, StrList *out)

@@ -78,8 +78,8 @@ const char *node_managed_by(const json_t *node);
 typedef struct {
     bool wait; /* the method is Wait, not Drain */
     bool surge, in_place;
-    int64_t concurrency;          /* as written */
-    Millis timeout;               /* as written; 0 or less means the controller's */
+    int64_t concurrency; /* as written */
+    Millis timeout;      /* as written; 0 or less means the controller's */
     Millis volume_detach_timeout, workload_timeout; /* 0: do not wait */
 } CycleSettings;
 

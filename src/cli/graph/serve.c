@@ -76,8 +76,9 @@ static const char *find_missing_path(const GraphServerOptions *server)
 static char *default_state_dir(const GraphServerOptions *server)
 {
     AUTO_FREE char *folder = server->git.url ? NULL : realpath(server->sources.data, NULL);
-    AUTO_FREE char *source = xasprintf("%s\n%s\n%s", str_or(server->git.url, ""),
-                                       str_or(server->git.branch, ""), folder ?: server->sources.data);
+    AUTO_FREE char *source =
+        xasprintf("%s\n%s\n%s", str_or(server->git.url, ""), str_or(server->git.branch, ""),
+                  folder ?: server->sources.data);
     const char *states = str_or(getenv("XDG_STATE_HOME"), NULL);
     return xasprintf("%s%s/convoy/graph/%s", states ?: str_or(getenv("HOME"), ""),
                      states ? "" : "/.local/state", digest_of_text(source).hex);

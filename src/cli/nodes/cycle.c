@@ -1,8 +1,8 @@
 #include "base/log.h"
 #include "cli/flags/command.h"
+#include "cli/nodes/cycle_predict.h"
 #include "cli/nodes/cycle_print.h"
 #include "cli/nodes/cycle_watch.h"
-#include "cli/nodes/cycle_predict.h"
 #include "kube/list.h"
 #include "nodes/request.h"
 #include "nodes/spec.h"
@@ -199,7 +199,7 @@ static Outcome apply(const Connection *connection, const json_t *requests, const
         cycle_say(PLAIN, "", "%zu CNRs failed", failed);
     if (prefix && !options->watch && !options->dry_run)
         cycle_say(PLAIN, "", "kubectl -n %s get cnr -l name=%s to see applied CNRs",
-            json_text(first, "metadata.namespace"), prefix);
+                  json_text(first, "metadata.namespace"), prefix);
     Outcome watched = first && options->watch ? cycle_watch(connection, created) : OUTCOME_DONE;
     return failed ? OUTCOME_FAILED : watched;
 }
@@ -215,8 +215,8 @@ static json_t *prepare(const Connection *connection, const Options *options,
     AUTO_JSON json_t *nodes = groups ? subject_list(connection->kube, &all_nodes, &err) : NULL;
     if (!nodes) {
         cycle_say(RED,
-            groups ? "failed to list nodes:" : "failed to get all specified node groups:", " %s",
-            connection_failure(connection, &err).message);
+                  groups ? "failed to list nodes:" : "failed to get all specified node groups:",
+                  " %s", connection_failure(connection, &err).message);
         return NULL;
     }
     cycle_say(PLAIN, "", "generating + validating CNRs");

@@ -34,10 +34,10 @@ void cycle_predict(Kube *kube, const json_t *requests, const json_t *nodes)
         AUTO_JSON json_t *chosen = nodes_of(request, nodes);
         AUTO_JSON json_t *found = drain_predict(&facts, request, chosen, clock_now());
         json_array_foreach (found, j, each)
-            cycle_say(YELLOW,
-                      str_eq(json_str(each, "kind"), PREDICTION_BLOCKED) ? "[would block]"
-                                                                         : "[downtime]",
-                      " %s: node %s: %s", name, json_text(each, "node"), json_text(each, "message"));
+            cycle_say(
+                YELLOW,
+                str_eq(json_str(each, "kind"), PREDICTION_BLOCKED) ? "[would block]" : "[downtime]",
+                " %s: node %s: %s", name, json_text(each, "node"), json_text(each, "message"));
         if (json_array_size(found) == 0)
             cycle_say(GREEN, "[clear]", " %s: nothing would block its %zu node%s or have downtime",
                       name, json_array_size(chosen), str_plural(json_array_size(chosen)));

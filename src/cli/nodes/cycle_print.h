@@ -1,8 +1,8 @@
 /* Printing objects in kubectl's output formats. */
 #pragma once
 
-#include "cli/term/output.h"
 #include "base/json.h"
+#include "cli/term/output.h"
 
 typedef struct {
     const char *output;   /* the value of -o; NULL if there is only a template */

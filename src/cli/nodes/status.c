@@ -173,7 +173,8 @@ static Outcome run(const Args *args)
     json_t *groups = json_array();
     AUTO_JSON json_t *report = json_pack("{so}", "groups", groups);
     AUTO_DRAIN_FACTS DrainFacts facts = {0};
-    for (const GroupFinding *each = findings.items; each < findings.items + findings.count; each++) {
+    for (const GroupFinding *each = findings.items; each < findings.items + findings.count;
+         each++) {
         if (names->count && !strlist_has(names, json_text(each->group, "metadata.name")))
             continue;
         json_t *group = report_group(each);
@@ -192,7 +193,8 @@ const Command nodes_status_command = {
     .usage = "[GROUP...] [flags]",
     .summary = "Show which nodes are stale, and why",
     .description = "Show each NodeGroup as the observer sees it: its stale nodes and why they are, "
-                   "what would block their drains or have downtime, its unfinished and failed requests, and what it waits for. It changes nothing.",
+                   "what would block their drains or have downtime, its unfinished and failed "
+                   "requests, and what it waits for. It changes nothing.",
     .examples = "nodes status\n"
                 "nodes status workers --namespaces kube-system,monitoring -o json",
     .name = NAME_WORDS,

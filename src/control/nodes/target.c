@@ -48,7 +48,8 @@ static bool publish(Run *run, Gate gate, const json_t *request, Err *err)
     if (ready && !target)
         return managed_write_status(run->managed, run->group, status, err);
     if (ready)
-        gate = gate_wait(REASON_TARGET_REACHED, NEVER, "all nodes run %s", json_text(target, "image"));
+        gate =
+            gate_wait(REASON_TARGET_REACHED, NEVER, "all nodes run %s", json_text(target, "image"));
     json_object_set(status, "upgrade", json_at(run->group, "status.upgrade"));
     json_set_text(status, "request", json_str(request, "metadata.name"));
     add_counts(run, request, status);
@@ -108,9 +109,11 @@ static bool create_request(Run *run, const StrList *nodes, Err *err)
 
 static Millis look_again(const Run *run, const Gate *gate)
 {
-    bool polls = str_eq(gate->reason, REASON_WAITING_FOR_GROUP) || str_eq(gate->reason, REASON_INVALID) ||
+    bool polls = str_eq(gate->reason, REASON_WAITING_FOR_GROUP) ||
+                 str_eq(gate->reason, REASON_INVALID) ||
                  json_bool(run->group, "status.upgrade.goingBack", false);
-    return MIN(gate->look_again, clock_now() + (polls ? run->host->limits.longest_retry : LOOK_AGAIN));
+    return MIN(gate->look_again,
+               clock_now() + (polls ? run->host->limits.longest_retry : LOOK_AGAIN));
 }
 
 /* Takes steps until one waits. */
@@ -155,7 +158,8 @@ static bool advance(Run *run, Millis *again, Err *err)
             size_t i;
             const json_t *request;
             json_array_foreach (now, i, request)
-                run->has_seen &= cycle_is_finished(request) == cycle_is_finished(json_array_get(requests, i));
+                run->has_seen &=
+                    cycle_is_finished(request) == cycle_is_finished(json_array_get(requests, i));
         }
     }
     return err_set(err, "the provider's answers keep changing");
@@ -173,9 +177,10 @@ static Millis reconcile(Managed *managed, json_t *object)
         again = clock_now() + run.host->limits.longest_retry;
         /* An outage of the provider does not undo what has been reached. */
         const json_t *ready = json_condition(group, "Ready");
-        bool stays = str_eq(json_str(ready, "status"), "True") &&
-                     json_int(ready, "observedGeneration", 0) == json_int(group, "metadata.generation", 0) &&
-                     !json_at(group, "status.upgrade");
+        bool stays =
+            str_eq(json_str(ready, "status"), "True") &&
+            json_int(ready, "observedGeneration", 0) == json_int(group, "metadata.generation", 0) &&
+            !json_at(group, "status.upgrade");
         Gate gate = err.kind == ERR_INPUT ? gate_stop(REASON_INVALID, "%s", err.text)
                                           : gate_wait(REASON_RETRYING, NEVER, "%s", err.text);
         if (stays || !publish(&run, gate, NULL, &err))
@@ -188,5 +193,6 @@ static Millis reconcile(Managed *managed, json_t *object)
 
 static const char *const intent[] = {"metadata.generation", "metadata.deletionTimestamp", NULL};
 
-const KindOps node_group_ops = {&resource_node_groups, sizeof(Managed), .workers = WORKERS,
-                                .intent = intent, .shard = cycling_only_shard, .reconcile = reconcile};
+const KindOps node_group_ops = {&resource_node_groups,       sizeof(Managed),
+                                .workers = WORKERS,          .intent = intent,
+                                .shard = cycling_only_shard, .reconcile = reconcile};

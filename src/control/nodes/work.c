@@ -58,7 +58,7 @@ static const char *const intent[] = {"metadata.deletionTimestamp",
 
 #define CYCLE_OPS(kind)                                                                            \
     {                                                                                              \
-        kind, sizeof(CycleJob), .workers = WORKERS, .intent = intent, .shard = cycling_only_shard,         \
+        kind, sizeof(CycleJob), .workers = WORKERS, .intent = intent, .shard = cycling_only_shard, \
                                 .reconcile = job_reconcile, .clear = job_clear                     \
     }
 const KindOps cycle_request_ops = CYCLE_OPS(&resource_cycle_requests);
@@ -117,8 +117,8 @@ static void notice_request(CyclingWork *work, const json_t *before, const json_t
     bool ended = replaced || (cycle_is_finished(after) && !cycle_is_finished(before));
     if (ended)
         json_object_del(host->claims, json_text(before ?: after, "metadata.name"));
-    const json_t *owner = json_find(json_at(after, "metadata.ownerReferences"), "kind",
-                                    resource_node_groups.kind);
+    const json_t *owner =
+        json_find(json_at(after, "metadata.ownerReferences"), "kind", resource_node_groups.kind);
     Managed *group = map_get(&work->groups->objects, json_text(owner, "name"));
     if (ended)
         wake_targets(work);

@@ -1,5 +1,5 @@
-/* A new node takes Pods only once it has passed its checks. Until then the request cordons it, which
- * DaemonSets tolerate. */
+/* A new node takes Pods only once it has passed its checks. Until then the request cordons it,
+ * which DaemonSets tolerate. */
 #include "nodes/cordon.h"
 #include "nodes/cycle/pass.h"
 
@@ -70,10 +70,11 @@ static Gate hold_unproven(CyclePass *pass, const json_t *arrived)
 
 static Gate await_ready(const CyclePass *pass, const json_t *node)
 {
-    return unfit_by_deadline(gate_wait(REASON_WAITING_FOR_REPLACEMENT, NEVER, "node %s is not Ready",
-                                       json_text(node, "name")),
-                             deadline_after(json_str(node, "created"), pass->host->limits.scale_up_limit),
-                             "nodes failed to come up in time");
+    return unfit_by_deadline(
+        gate_wait(REASON_WAITING_FOR_REPLACEMENT, NEVER, "node %s is not Ready",
+                  json_text(node, "name")),
+        deadline_after(json_str(node, "created"), pass->host->limits.scale_up_limit),
+        "nodes failed to come up in time");
 }
 
 Gate request_admit(CyclePass *pass)
@@ -95,7 +96,8 @@ Gate request_admit(CyclePass *pass)
         if (!is_admitted(pass, node))
             gate = gate.answer == GATE_GO ? await_ready(pass, node) : gate;
         /* The watch may have yet to show our cordon. */
-        else if (json_array_size(json_at(pass->stored, "spec.healthChecks")) > 0 || is_held(pass, node))
+        else if (json_array_size(json_at(pass->stored, "spec.healthChecks")) > 0 ||
+                 is_held(pass, node))
             json_array_append(passed, node);
     }
     return change_all((Cordons){pass, passed, node_uncordon}, &err) || gate.answer == GATE_STOP

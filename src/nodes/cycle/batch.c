@@ -70,8 +70,9 @@ static bool forecast_one(void *context, size_t index, Err *err UNUSED)
     return true;
 }
 
-/* A node that a budget or a Pod holds is taken only when no other is in sight. Those that are held from the
- * start move to the end of the list; later on, a budget may only be recovering from our drains. */
+/* A node that a budget or a Pod holds is taken only when no other is in sight. Those that are held
+ * from the start move to the end of the list; later on, a budget may only be recovering from our
+ * drains. */
 static json_t *choose(CyclePass *pass, const json_t *candidates, size_t slots)
 {
     size_t count = json_array_size(candidates);
@@ -89,7 +90,8 @@ static json_t *choose(CyclePass *pass, const json_t *candidates, size_t slots)
         Err err;
         task_each(now, now, forecast_one, &(Forecasts){pass, candidates, at, gates}, &err);
         for (size_t i = 0; i < now; i++, at++) {
-            bool blocked = str_eq(gates[i].reason, REASON_BLOCKED_BY_BUDGET) || str_eq(gates[i].reason, REASON_WAITING_FOR_PODS);
+            bool blocked = str_eq(gates[i].reason, REASON_BLOCKED_BY_BUDGET) ||
+                           str_eq(gates[i].reason, REASON_WAITING_FOR_PODS);
             if (blocked && json_array_size(held) == 0)
                 first_held = gates[i];
             if (blocked || json_array_size(batch) < slots)
@@ -120,8 +122,8 @@ static Gate take_batch(CyclePass *pass, json_t *batch, const char *phase)
 /* Nothing is detached for such a wait, so a restart may begin it anew. */
 static Gate bounded(const CyclePass *pass, Gate gate, Millis limit, const char *what)
 {
-    return gate_by_deadline(pass_poll(pass, gate), clock_now() - pass_waited(pass, gate.reason) + limit,
-                            what);
+    return gate_by_deadline(pass_poll(pass, gate),
+                            clock_now() - pass_waited(pass, gate.reason) + limit, what);
 }
 
 static Gate start_batch(CyclePass *pass, size_t slots)
@@ -142,7 +144,8 @@ static Gate start_batch(CyclePass *pass, size_t slots)
     if (gate.answer == GATE_GO)
         gate = replacements_ready(pass->status, nodes, &groups, 0);
     if (gate.answer != GATE_GO)
-        return bounded(pass, gate, limits->scale_up_limit, "the group did not become whole in time");
+        return bounded(pass, gate, limits->scale_up_limit,
+                       "the group did not become whole in time");
     if (json_array_size(candidates.retire) > 0) {
         AUTO_JSON json_t *batch = choose(pass, candidates.retire, slots);
         return take_batch(pass, batch, PHASE_CORDONING_NODE);
@@ -157,7 +160,8 @@ static Gate start_batch(CyclePass *pass, size_t slots)
     AUTO_JSON json_t *batch = choose(pass, candidates.replace, slots);
     AUTO_JSON json_t *present = request_nodes(pass, &err);
     nodes_note_present(pass->status, present ?: nodes);
-    return take_batch(pass, batch, pass->settings.in_place ? PHASE_CORDONING_NODE : PHASE_SCALING_UP);
+    return take_batch(pass, batch,
+                      pass->settings.in_place ? PHASE_CORDONING_NODE : PHASE_SCALING_UP);
 }
 
 Gate request_choose_batch(CyclePass *pass)
@@ -201,7 +205,8 @@ static bool detach_batch(CyclePass *pass, Err *err)
             if (cloud_in_service(&group->instances[i]) &&
                 json_find(batch, "providerId", group->instances[i].provider_id))
                 strlist_add(&machines, group->instances[i].provider_id);
-        if (machines.count > 0 && !cloud_add_capacity(pass->host->cloud, group->name, &machines, err))
+        if (machines.count > 0 &&
+            !cloud_add_capacity(pass->host->cloud, group->name, &machines, err))
             return false;
     }
     AUTO_FREE char *names = entries_text(batch);

@@ -45,7 +45,7 @@ typedef struct {
     Millis failing_since, next_query;
     unsigned failures;
     NodeView *view;
-    Map drains;           /* by node */
+    Map drains; /* by node */
     Millis drained_at;
     char *server_version; /* of the API server */
     /* Of a request. */

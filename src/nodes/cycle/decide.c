@@ -16,7 +16,9 @@ json_t *node_summary(json_t *node)
 {
     json_t *summary = json_pack("{s:s,s:s}", "name", json_text(node, "metadata.name"), "providerId",
                                 json_text(node, "spec.providerID"));
-    json_set_text(summary, "created", str_or(json_annotation(node, ANNOTATION_REIMAGED), json_str(node, "metadata.creationTimestamp")));
+    json_set_text(summary, "created",
+                  str_or(json_annotation(node, ANNOTATION_REIMAGED),
+                         json_str(node, "metadata.creationTimestamp")));
     json_set_text(summary, "kubelet", json_str(node, "status.nodeInfo.kubeletVersion"));
     json_set_text(summary, "boot", json_str(node, "status.nodeInfo.bootID"));
     json_set_text(summary, "managedBy", node_managed_by(node));
@@ -120,7 +122,8 @@ static Gate members_gate(const char *reason, const json_t *nodes, const CloudGro
         for (size_t i = 0; i < group->count; i++) {
             const CloudInstance *member = &group->instances[i];
             const json_t *summary = map_get(&by_machine, member->provider_id);
-            if (member->stage == MACHINE_ON_STANDBY || (excused && map_get(excused, member->provider_id)))
+            if (member->stage == MACHINE_ON_STANDBY ||
+                (excused && map_get(excused, member->provider_id)))
                 continue;
             if (!cloud_in_service(member))
                 return gate_wait(reason, NEVER, "machine %s of group %s is %s", member->provider_id,
@@ -211,7 +214,8 @@ Gate capacity_gate(const json_t *request, const json_t *leaving, const json_t *n
     index_by_machine(next, &excused);
     index_by_machine(leaving, &excused);
     int64_t serving = 0, needed = MIN(size, group->desired);
-    for (CloudInstance *member = group->instances; member < group->instances + group->count; member++) {
+    for (CloudInstance *member = group->instances; member < group->instances + group->count;
+         member++) {
         const json_t *summary = map_get(&by_machine, member->provider_id);
         map_put(&members, member->provider_id, member);
         if (map_get(&excused, member->provider_id) ||

@@ -10,8 +10,8 @@
 #include "nodes/spec.h"
 
 /* All that a request holds of a Node: name, providerId, created, privateIp, ready, deleting,
- * protected, foreignFinalizer, kubelet, boot, managedBy, cordonedBy, and detachedFrom (a group, if a
- * cycle took it out of one). A reimage counts as its creation. */
+ * protected, foreignFinalizer, kubelet, boot, managedBy, cordonedBy, and detachedFrom (a group, if
+ * a cycle took it out of one). A reimage counts as its creation. */
 json_t *node_summary(json_t *node);
 /* Of the Node that the entry means; NULL if that is not among them. */
 const json_t *summary_of(const json_t *nodes, const json_t *entry);

@@ -8,7 +8,8 @@
 static bool is_surplus(const CyclePass *pass, const json_t *node, const CloudGroup *group,
                        const json_t *nodes)
 {
-    return str_eq(json_label(node, LABEL_TERMINATE), pass->name) && !json_at(pass->state, "unfit") &&
+    return str_eq(json_label(node, LABEL_TERMINATE), pass->name) &&
+           !json_at(pass->state, "unfit") &&
            json_array_size(json_at(node, "status.volumesAttached")) == 0 &&
            replacements_ready(NULL, nodes, &(CloudGroups){(CloudGroup *)group, 1}, 0).answer ==
                GATE_GO &&
@@ -34,7 +35,8 @@ Gate heal_shut_out(Healing *healing, const json_t *entry, const json_t *node)
     const char *name = json_text(entry, "name"), *group_name = json_text(entry, "nodeGroupName");
     const CloudGroup *group = cloud_find_group(&healing->groups, group_name);
     if (group && spares_are_due(healing, group))
-        return gate_wait(REASON_HEALING, NEVER, "node %s waits for room in group %s", name, group_name);
+        return gate_wait(REASON_HEALING, NEVER, "node %s waits for room in group %s", name,
+                         group_name);
     if (group && is_surplus(pass, node, group, healing->nodes))
         return retire(pass, entry);
     healing->shut_out++;

@@ -3,9 +3,11 @@
 
 #include "nodes/drain/recovery.h"
 
-static Gate ask_workloads(CyclePass *pass, const json_t *baseline, const char *began, Millis drained)
+static Gate ask_workloads(CyclePass *pass, const json_t *baseline, const char *began,
+                          Millis drained)
 {
-    RecoveryTimes times = {json_time(pass->status, began), drained, pass->settings.workload_timeout};
+    RecoveryTimes times = {json_time(pass->status, began), drained,
+                           pass->settings.workload_timeout};
     Gate gate;
     Err err;
     if (times.timeout <= 0)
@@ -98,6 +100,6 @@ Gate child_capacity_gate(CyclePass *pass, Millis most_age)
         json_object_set_new(pass->state, "size", json_integer(group->desired));
     const json_t *request = cycle_parent(host, pass->stored);
     AUTO_JSON json_t *leaving = entries_leaving(host, request);
-    return pass_poll(pass,
-                     capacity_gate(request, leaving, nodes, group, json_int(pass->state, "size", 0)));
+    return pass_poll(
+        pass, capacity_gate(request, leaving, nodes, group, json_int(pass->state, "size", 0)));
 }

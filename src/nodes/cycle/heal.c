@@ -96,7 +96,8 @@ static Gate heal_node(Healing *healing, const json_t *entry)
     bool ok = true;
     /* One that is not listed was taken out to make room, and does not go back. */
     bool spare = !json_find(json_at(pass->status, "nodesToTerminate"), "providerId", id);
-    switch (remedy_of(healing, entry, spare && strlist_has(&healing->existing, id) ? NULL : summary)) {
+    switch (
+        remedy_of(healing, entry, spare && strlist_has(&healing->existing, id) ? NULL : summary)) {
     case REMEDY_WAIT:
         return gate_wait(REASON_HEALING, NEVER, "machine %s is %s", id,
                          member ? member->state : "gone, but its node is Ready");
@@ -155,14 +156,15 @@ static void release_held(Healing *healing)
 static void heal_nodes(Healing *healing)
 {
     CyclePass *pass = healing->pass;
-    bool replaces = !pass->settings.in_place &&
-                    json_array_size(json_at(pass->status, "nodesAvailable")) <
-                        json_array_size(json_at(pass->status, "nodesToTerminate"));
+    bool replaces =
+        !pass->settings.in_place && json_array_size(json_at(pass->status, "nodesAvailable")) <
+                                        json_array_size(json_at(pass->status, "nodesToTerminate"));
     healing->answered = replaces && observe(healing, &healing->failure);
     size_t i;
     json_t *entry;
     json_array_foreach (healing->entries, i, entry)
-        if (!json_find(json_at(pass->state, "spares"), "providerId", json_text(entry, "providerId")))
+        if (!json_find(json_at(pass->state, "spares"), "providerId",
+                       json_text(entry, "providerId")))
             healing_note(healing, entry, heal_node(healing, entry));
     if (!replaces)
         return;
@@ -239,7 +241,8 @@ static Gate conclude(Healing *healing)
     json_object_set(pass->status, "currentNodes", healing->left);
     if (!failed) {
         AUTO_FREE char *names = entries_text(healing->left);
-        AUTO_FREE char *report = xasprintf("not healed yet%s%s%s: %s", *names ? " (" : "", names, *names ? ")" : "", gate.message);
+        AUTO_FREE char *report = xasprintf("not healed yet%s%s%s: %s", *names ? " (" : "", names,
+                                           *names ? ")" : "", gate.message);
         pass_add_message(pass, report);
         pass->holds_finalizer = true;
         pass_enter(pass, PHASE_FAILED);

@@ -1,5 +1,5 @@
-/* One round of healing. The request's state has the entries of the old nodes that it has `returned`,
- * and of the `spares`: the new machines that make way for them. */
+/* One round of healing. The request's state has the entries of the old nodes that it has
+ * `returned`, and of the `spares`: the new machines that make way for them. */
 #pragma once
 
 #include "nodes/cycle/pass.h"
@@ -10,8 +10,8 @@ typedef struct {
     json_t *nodes;   /* the summaries of all, as a bad one may lack the selector's labels */
     CloudGroups groups;
     StrList existing;
-    bool answered; /* those three are known */
-    Err failure;   /* otherwise */
+    bool answered;   /* those three are known */
+    Err failure;     /* otherwise */
     json_t *left;    /* the entries that are not healed yet */
     size_t shut_out; /* those of them that only a person can help */
     Gate gate;       /* about the most telling of them */

@@ -55,7 +55,8 @@ Gate gate_by_deadline(Gate gate, Millis deadline, const char *what);
 Gate unfit_by_deadline(Gate gate, Millis deadline, const char *what);
 /* How long the pass has been waiting with that reason. */
 Millis pass_waited(const CyclePass *pass, const char *reason);
-/* "KIND/NAMESPACE/NAME", under which a request or a CycleNodeStatus cordons. The caller frees it. */
+/* "KIND/NAMESPACE/NAME", under which a request or a CycleNodeStatus cordons. The caller frees it.
+ */
 char *cycle_cordon_owner(const json_t *object);
 /* The owner of a cordon on a node that is being reimaged, or has not proved itself since. */
 #define CORDON_OF_REIMAGE "reimage"

@@ -148,7 +148,8 @@ static json_t *list_entries(const CyclePass *pass, const json_t *nodes, const Cl
             cloud_find_instance(groups, json_text(each, "providerId"), &group);
         const char *passed_over =
             member && member->stage == MACHINE_ON_STANDBY ? "is on standby"
-            : member && strcmp(json_text(each, "created"), json_text(pass->stored, "metadata.creationTimestamp")) > 0
+            : member && strcmp(json_text(each, "created"),
+                               json_text(pass->stored, "metadata.creationTimestamp")) > 0
                 ? "is newer than the request"
                 : NULL;
         if (passed_over) {

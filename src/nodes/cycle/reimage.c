@@ -1,5 +1,6 @@
 /* In place: a drained node's machine boots again, and the Node stays cordoned until it has proved
- * itself. The state has `boot` from before the call, and then `reimaged`, `returned` and `accepted`. */
+ * itself. The state has `boot` from before the call, and then `reimaged`, `returned` and
+ * `accepted`. */
 #include "nodes/cordon.h"
 #include "nodes/cycle/pass.h"
 
@@ -11,7 +12,8 @@ static const char *node_name(const CyclePass *pass)
 /* A kubelet that registers anew may do so within the same boot. */
 static char *boot_of(const json_t *node)
 {
-    return xasprintf("%s/%s", json_text(node, "metadata.uid"), json_text(node, "status.nodeInfo.bootID"));
+    return xasprintf("%s/%s", json_text(node, "metadata.uid"),
+                     json_text(node, "status.nodeInfo.bootID"));
 }
 
 static Gate stamp(CyclePass *pass, const char *key)
@@ -37,8 +39,9 @@ static Gate send_reimage(CyclePass *pass)
     const json_t *entry = child_entry(pass);
     Err err, ignored;
     if (node_cordon(host->kube, node_name(pass), CORDON_OF_REIMAGE, &err) &&
-        cloud_reimage(host->cloud, json_text(entry, "nodeGroupName"), json_text(entry, "providerId"),
-                      json_text(pass->stored, "metadata.uid"), &err))
+        cloud_reimage(host->cloud, json_text(entry, "nodeGroupName"),
+                      json_text(entry, "providerId"), json_text(pass->stored, "metadata.uid"),
+                      &err))
         return stamp(pass, "reimaged");
     if (err.kind == ERR_INPUT && !json_at(pass->state, "wasUnproven") &&
         !node_uncordon(host->kube, node_name(pass), CORDON_OF_REIMAGE, &ignored))
@@ -70,7 +73,8 @@ static Gate await_return(CyclePass *pass, json_t *node, const json_t *request)
 {
     Err err;
     AUTO_JSON json_t *watched = pass_nodes(pass, cycle_selector(request), &err);
-    if (!watched || (node && !node_cordon(pass->host->kube, node_name(pass), CORDON_OF_REIMAGE, &err)))
+    if (!watched ||
+        (node && !node_cordon(pass->host->kube, node_name(pass), CORDON_OF_REIMAGE, &err)))
         return pass_error(pass, &err);
     AUTO_JSON json_t *summary = node ? node_summary(node) : NULL;
     AUTO_FREE char *boot = boot_of(node);
@@ -81,7 +85,8 @@ static Gate await_return(CyclePass *pass, json_t *node, const json_t *request)
         stamp(pass, "returned");
     Gate gate = check_kubelet(pass, request, summary);
     if (gate.answer == GATE_GO)
-        gate = pass_poll(pass, checks_of_node(pass, request, summary, json_str(pass->state, "returned")));
+        gate = pass_poll(pass,
+                         checks_of_node(pass, request, summary, json_str(pass->state, "returned")));
     return gate.answer == GATE_GO ? accept_node(pass, request) : gate;
 }
 

@@ -100,7 +100,8 @@ static Gate review_children(CyclePass *pass)
         } else if (str_eq(json_str(child, "status.phase"), PHASE_FAILED)) {
             AUTO_JSON json_t *state = cycle_state(child);
             return gate_stop(json_at(state, "unfit") ? REASON_NODES_UNFIT : REASON_CYCLE_FAILED,
-                             "failed to cycle node %s: %s", node, json_text(child, "status.message"));
+                             "failed to cycle node %s: %s", node,
+                             json_text(child, "status.message"));
         } else if (!is_current) {
             request_keep_baseline(pass, child);
             json_array_append(done, child);
@@ -147,7 +148,8 @@ static Gate run_phase(CyclePass *pass, PhaseFn *phase)
     if (gate.answer != GATE_GO || phase == request_scale_up)
         return gate.answer == GATE_GO ? phase(pass) : gate;
     Gate admission = request_admit(pass);
-    if (admission.answer == GATE_STOP || (admission.answer == GATE_WAIT && phase == request_choose_batch))
+    if (admission.answer == GATE_STOP ||
+        (admission.answer == GATE_WAIT && phase == request_choose_batch))
         return admission;
     gate = phase(pass);
     if (gate.answer == GATE_WAIT)
@@ -185,7 +187,8 @@ static Gate step(CyclePass *pass)
         return request_pending(pass);
     /* Whoever deployed the request may have put its 0 back. */
     if (pass->settings.concurrency <= 0)
-        pass->settings.concurrency = (int64_t)json_array_size(json_at(pass->status, "nodesToTerminate"));
+        pass->settings.concurrency =
+            (int64_t)json_array_size(json_at(pass->status, "nodesToTerminate"));
     for (size_t i = 0; i < COUNT(phases); i++)
         if (str_eq(phase, phases[i].name))
             return run_phase(pass, phases[i].run);

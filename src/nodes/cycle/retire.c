@@ -118,8 +118,8 @@ static Gate explain_children(const CyclePass *pass)
     json_array_foreach (children, i, child) {
         if (cycle_is_finished(child))
             continue;
-        static const char *const telling[] = {REASON_BLOCKED_BY_BUDGET, REASON_WAITING_FOR_WORKLOADS,
-                                              REASON_WAITING_FOR_PODS};
+        static const char *const telling[] = {
+            REASON_BLOCKED_BY_BUDGET, REASON_WAITING_FOR_WORKLOADS, REASON_WAITING_FOR_PODS};
         const char *reason = json_str(child, "status.gate.reason");
         if (STR_IN(reason, telling))
             return gate_wait(reason_find(reason)->name, NEVER, "node %s: %s",
@@ -136,8 +136,8 @@ Gate request_await_termination(CyclePass *pass)
 {
     size_t available = json_array_size(json_at(pass->status, "nodesAvailable"));
     size_t taken = json_array_size(json_at(pass->status, "nodesToTerminate")) - available;
-    if (!batch_is_due(pass->settings.concurrency, (size_t)json_int(pass->status, "activeChildren", 0),
-                      taken, available))
+    if (!batch_is_due(pass->settings.concurrency,
+                      (size_t)json_int(pass->status, "activeChildren", 0), taken, available))
         return explain_children(pass);
     request_unprotect(pass);
     return pass_enter(pass, PHASE_INITIALISED);

@@ -25,13 +25,13 @@ void spares_note_return(Healing *healing, const json_t *entry)
 static SurplusFacts facts_of(const Healing *healing, const CloudGroup *group)
 {
     const CyclePass *pass = healing->pass;
-    return (SurplusFacts){
-        pass->status,
-        pass->state,
-        str_or(json_str(pass->state, "began"), json_text(pass->stored, "metadata.creationTimestamp")),
-        healing->nodes,
-        group,
-        &healing->existing};
+    return (SurplusFacts){pass->status,
+                          pass->state,
+                          str_or(json_str(pass->state, "began"),
+                                 json_text(pass->stored, "metadata.creationTimestamp")),
+                          healing->nodes,
+                          group,
+                          &healing->existing};
 }
 
 static const CloudInstance *member_of(const Healing *healing, const json_t *entry)
@@ -56,7 +56,8 @@ static Rank rank_of(const Healing *healing, const json_t *entry)
     const CyclePass *pass = healing->pass;
     const json_t *summary = summary_of(healing->nodes, entry);
     AUTO_FREE char *owner = cycle_cordon_owner(pass->stored), *key = entry_key(entry);
-    if (!json_bool(summary, "ready", false) || cordon_has_owner(json_str(summary, "cordonedBy"), owner))
+    if (!json_bool(summary, "ready", false) ||
+        cordon_has_owner(json_str(summary, "cordonedBy"), owner))
         return SPARE_UNFIT;
     if (json_at(pass->state, "unfit") && has_unready_pod(healing, json_text(entry, "name")))
         return SPARE_HURTS_PODS;
@@ -110,10 +111,11 @@ static void choose_in(Healing *healing, const CloudGroup *group)
     /* A group of fixed size lets no machine go, so only one that does harm is taken off work. */
     int last = cloud_group_is_fixed(group) ? SPARE_HURTS_PODS : SPARE_EARLIER;
     for (int rank = SPARE_UNFIT; rank >= last; rank--) {
-        for (size_t i = 0; i < count && wanted > (rank == SPARE_UNFIT ? 0 : (int64_t)starting); i++) {
+        for (size_t i = 0; i < count && wanted > (rank == SPARE_UNFIT ? 0 : (int64_t)starting);
+             i++) {
             json_t *entry = json_array_get(candidates, i);
-            if ((int)ranks[i] != rank || json_find(json_at(healing->pass->state, "spares"), "providerId",
-                                                   json_text(entry, "providerId")))
+            if ((int)ranks[i] != rank || json_find(json_at(healing->pass->state, "spares"),
+                                                   "providerId", json_text(entry, "providerId")))
                 continue;
             if (!member_of(healing, entry)->can_withdraw) {
                 starting++;
@@ -152,7 +154,8 @@ static Gate await_returned(const Healing *healing, const char *spare)
         const json_t *summary = summary_of(healing->nodes, entry);
         if (summary && !json_bool(summary, "ready", false) &&
             !drain_is_needless(healing->pass->host->drainer, spare))
-            return gate_wait(REASON_HEALING, NEVER, "node %s is not Ready, so node %s stays for now",
+            return gate_wait(REASON_HEALING, NEVER,
+                             "node %s is not Ready, so node %s stays for now",
                              json_text(entry, "name"), spare);
     }
     return gate_go();
@@ -188,16 +191,18 @@ static Gate remove_spare(Healing *healing, json_t *spare)
     const CloudGroup *group = cloud_find_group(&healing->groups, name);
     if (member && group && cloud_group_is_fixed(group)) {
         healing->shut_out++;
-        return gate_wait(REASON_GROUP_FULL, NEVER,
-                         "an old node runs outside group %s, whose size is fixed; lower its minimum, "
-                         "and the node takes the place of %s, which is kept from work",
-                         name, id);
+        return gate_wait(
+            REASON_GROUP_FULL, NEVER,
+            "an old node runs outside group %s, whose size is fixed; lower its minimum, "
+            "and the node takes the place of %s, which is kept from work",
+            name, id);
     }
     StrList machine = {(char *[]){(char *)id}, 1};
     json_object_set_new(spare, "withdrawn", json_true());
     Err err;
-    if ((exists && !(pass_save(pass, &err) && cloud_withdraw(pass->host->cloud, name, &machine, &err) &&
-                     cloud_retire(pass->host->cloud, &machine, &err))) ||
+    if ((exists &&
+         !(pass_save(pass, &err) && cloud_withdraw(pass->host->cloud, name, &machine, &err) &&
+           cloud_retire(pass->host->cloud, &machine, &err))) ||
         !node_remove(pass->host->kube, spare, &err))
         return gate_wait(REASON_RETRYING, NEVER, "%s", err.text);
     return gate_go();

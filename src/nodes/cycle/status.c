@@ -98,8 +98,8 @@ static Gate await_departure(CyclePass *pass, Drain *drain, const DrainRules *rul
 {
     CycleMemory *memory = pass->memory;
     memory->drained_at = memory->drained_at ?: clock_now();
-    Gate gate =
-        drain_await_volumes(drain, rules, memory->drained_at + pass->settings.volume_detach_timeout);
+    Gate gate = drain_await_volumes(drain, rules,
+                                    memory->drained_at + pass->settings.volume_detach_timeout);
     if (gate.answer == GATE_GO && !pass->settings.in_place)
         gate = child_workloads_gate(pass, memory->drained_at);
     return gate.answer == GATE_GO ? child_capacity_gate(pass, 0) : gate;
@@ -154,8 +154,9 @@ static Gate empty_node(CyclePass *pass)
     if (gate.answer == GATE_GO)
         return advance(pass);
     if (is_deserted(pass))
-        return pass->settings.in_place ? gate_stop(REASON_CYCLE_FAILED, "the Node or its machine is gone")
-                                       : pass_enter(pass, PHASE_DELETING_NODE);
+        return pass->settings.in_place
+                   ? gate_stop(REASON_CYCLE_FAILED, "the Node or its machine is gone")
+                   : pass_enter(pass, PHASE_DELETING_NODE);
     gate.look_again = MIN(gate.look_again, pass->memory->next_machine_check);
     /* An empty node is not put back for the sake of its volumes, whose wait has its own limit. */
     if (str_eq(gate.reason, REASON_WAITING_FOR_VOLUMES))
@@ -184,7 +185,7 @@ static Gate end_node(CyclePass *pass)
     if (!parent || cycle_is_finished(parent))
         return pass_retry(pass, &err);
     return child_parent_goes_on(pass) ? pass_error(pass, &err)
-                                : gate_stop(REASON_CYCLE_FAILED, "%s", err.text);
+                                      : gate_stop(REASON_CYCLE_FAILED, "%s", err.text);
 }
 
 static Gate clean_up(CyclePass *pass)

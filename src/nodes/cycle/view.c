@@ -43,8 +43,9 @@ NodeView *node_view_open(NodeViews *views, Kube *kube, const char *selector,
     if (!shared) {
         shared = NEW(SharedView);
         shared->selector = xstrdup(selector);
-        shared->nodes = informer_start(kube, &(Collection){&resource_nodes, .labels = selector},
-                                       &(InformerOptions){shared, wake_users, .keep = node_summary});
+        shared->nodes =
+            informer_start(kube, &(Collection){&resource_nodes, .labels = selector},
+                           &(InformerOptions){shared, wake_users, .keep = node_summary});
         LIST_INSERT_HEAD(views, shared, link);
     }
     NodeView *view = NEW(NodeView);

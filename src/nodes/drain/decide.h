@@ -11,7 +11,7 @@ typedef struct {
     /* A Pod that its budget holds is deleted once it has been unready this long; 0 is never. */
     Millis unhealthy_after;
     Millis retry_after; /* of a refused eviction, unless a watch says so sooner; default 5 s */
-    bool waits; /* the method is Wait, so Cyclops's do-not-disrupt holds too */
+    bool waits;         /* the method is Wait, so Cyclops's do-not-disrupt holds too */
     bool surge;         /* a single-replica Deployment gets a second Pod before its first goes */
 } DrainRules;
 
@@ -60,7 +60,8 @@ const char *eviction_budget_cause(const json_t *status);
  * runs out by itself. */
 const char *pod_protection(const json_t *pod, const DrainRules *rules, Millis now, Millis *ends_at);
 /* Waits for those Pods, and for a Node that is marked itself. node may be NULL. */
-Gate undisruptable_gate(const json_t *node, const json_t *pods, const DrainRules *rules, Millis now);
+Gate undisruptable_gate(const json_t *node, const json_t *pods, const DrainRules *rules,
+                        Millis now);
 /* The merge patch that takes labelsToRemove off the Pod, or NULL if it has none of them. */
 json_t *label_removal_patch(const json_t *pod, const DrainRules *rules);
 /* attachments is an array of the cluster's VolumeAttachments, or NULL. */

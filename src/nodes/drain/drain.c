@@ -16,7 +16,7 @@ const char *const drain_pod_fields[] = {"metadata.labels",
                                         "spec.tolerations",
                                         "spec.volumes",
                                         "status.phase",
-"status.startTime",
+                                        "status.startTime",
                                         "status.conditions",
                                         NULL};
 
@@ -113,7 +113,9 @@ bool drain_is_needless(Drainer *drainer, const char *node)
     json_array_foreach (pods, i, pod)
         if (pod_fate(pod, NULL, clock_now(), &(Millis){NEVER}) != POD_STAYS)
             return false;
-    return pods && undisruptable_gate(NULL, pods, &(DrainRules){.waits = true}, clock_now()).answer == GATE_GO;
+    return pods &&
+           undisruptable_gate(NULL, pods, &(DrainRules){.waits = true}, clock_now()).answer ==
+               GATE_GO;
 }
 
 bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch, json_t **out,
@@ -134,8 +136,9 @@ bool drainer_patch_pod(Drainer *drainer, const json_t *pod, const json_t *patch,
 
 Drain *drain_start(Drainer *drainer, const char *node, void (*wake)(void *context), void *context)
 {
-    static const char *const node_fields[] = {"metadata.annotations", "status.conditions", "status.volumesAttached",
-                                              "status.volumesInUse", NULL};
+    static const char *const node_fields[] = {"metadata.annotations", "status.conditions",
+                                              "status.volumesAttached", "status.volumesInUse",
+                                              NULL};
     Drain *drain = NEW(Drain);
     *drain = (Drain){.drainer = drainer, .wake = wake, .context = context};
     AUTO_FREE char *named = xasprintf("metadata.name=%s", node);

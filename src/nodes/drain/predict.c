@@ -18,11 +18,18 @@ typedef struct {
 
 bool drain_facts_read(Kube *kube, DrainFacts *out, Err *err)
 {
-    static const char *const pod_paths[] = {
-        "metadata.labels",   "metadata.annotations", "metadata.ownerReferences",
-        "metadata.deletionTimestamp", "spec.nodeName", "spec.restartPolicy",
-        "spec.tolerations",  "spec.volumes",         "status.phase",
-        "status.startTime",  "status.conditions",    NULL};
+    static const char *const pod_paths[] = {"metadata.labels",
+                                            "metadata.annotations",
+                                            "metadata.ownerReferences",
+                                            "metadata.deletionTimestamp",
+                                            "spec.nodeName",
+                                            "spec.restartPolicy",
+                                            "spec.tolerations",
+                                            "spec.volumes",
+                                            "status.phase",
+                                            "status.startTime",
+                                            "status.conditions",
+                                            NULL};
     static const char *const budget_paths[] = {"metadata.generation", "spec", "status", NULL};
     static const char *const deployment_paths[] = {"spec.replicas", "spec.strategy",
                                                    "spec.template.spec.nodeName", NULL};
@@ -30,12 +37,14 @@ bool drain_facts_read(Kube *kube, DrainFacts *out, Err *err)
                                      true},
                           deployments = {"apps", "v1", "Deployment", "deployments", true};
     out->budgets =
-        out->budgets ?: kube_list_cut_down(kube, &(Collection){.resource = &budgets}, budget_paths, err);
+        out->budgets
+            ?: kube_list_cut_down(kube, &(Collection){.resource = &budgets}, budget_paths, err);
     if (out->budgets && !out->deployments)
-        out->deployments =
-            kube_list_cut_down(kube, &(Collection){.resource = &deployments}, deployment_paths, err);
+        out->deployments = kube_list_cut_down(kube, &(Collection){.resource = &deployments},
+                                              deployment_paths, err);
     if (out->deployments && !out->pods)
-        out->pods = kube_list_cut_down(kube, &(Collection){.resource = &resource_pods}, pod_paths, err);
+        out->pods =
+            kube_list_cut_down(kube, &(Collection){.resource = &resource_pods}, pod_paths, err);
     return out->pods != NULL;
 }
 
@@ -142,15 +151,20 @@ static void judge_pods(const Prediction *prediction)
     judge_workloads(prediction, exposed);
 }
 
-json_t *drain_predict(const DrainFacts *facts, const json_t *object, const json_t *nodes, Millis now)
+json_t *drain_predict(const DrainFacts *facts, const json_t *object, const json_t *nodes,
+                      Millis now)
 {
     CycleSettings settings;
     cycle_settings_parse(object, &settings, &(Err){0});
     AUTO_JSON json_t *by_name = json_object(), *deployments = json_object();
-    Prediction prediction = {facts,
-                             {json_at(object, "spec.cycleSettings"), .waits = settings.wait,
-                              .surge = settings.surge},
-                             settings.concurrency, now, by_name, deployments, json_array()};
+    Prediction prediction = {
+        facts,
+        {json_at(object, "spec.cycleSettings"), .waits = settings.wait, .surge = settings.surge},
+        settings.concurrency,
+        now,
+        by_name,
+        deployments,
+        json_array()};
     size_t i;
     json_t *each;
     json_array_foreach (facts->deployments, i, each) {

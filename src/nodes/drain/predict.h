@@ -18,4 +18,5 @@ void drain_facts_free(DrainFacts *facts);
 
 /* A new array of {kind, node, message}. object is a valid NodeGroup or request, and nodes an array
  * of the Nodes to replace, of which metadata is enough. No I/O. */
-json_t *drain_predict(const DrainFacts *facts, const json_t *object, const json_t *nodes, Millis now);
+json_t *drain_predict(const DrainFacts *facts, const json_t *object, const json_t *nodes,
+                      Millis now);

@@ -15,7 +15,8 @@ static bool is_staying(const json_t *pod)
 
 json_t *workload_of(const json_t *pod)
 {
-    if (!is_staying(pod) || !str_eq(str_or(json_str(pod, "spec.restartPolicy"), "Always"), "Always"))
+    if (!is_staying(pod) ||
+        !str_eq(str_or(json_str(pod, "spec.restartPolicy"), "Always"), "Always"))
         return NULL;
     const char *namespace = json_text(pod, "metadata.namespace");
     /* Not its ReplicaSet, which a rollout would empty. */
@@ -77,7 +78,8 @@ void baseline_merge(json_t *baseline, const json_t *other)
             at++;
         if (at == json_array_size(baseline))
             json_array_append(baseline, workload);
-        else if (json_int(workload, "ready", 0) > json_int(json_array_get(baseline, at), "ready", 0))
+        else if (json_int(workload, "ready", 0) >
+                 json_int(json_array_get(baseline, at), "ready", 0))
             json_array_set(baseline, at, workload);
     }
 }
@@ -108,10 +110,10 @@ Gate workload_gate(const json_t *before, const WorkloadState *state, const Recov
     AUTO_FREE char *title = workload_title(before);
     Cause cause;
     bool known = cause_from_pods(state->pods, &cause);
-    Gate gate = gate_wait(REASON_WAITING_FOR_WORKLOADS, since ? since + times->timeout : NEVER,
-                          "%s has %lld of the %lld ready Pods that it had%s%s", title,
-                          (long long)ready, (long long)wanted, known ? ": " : "",
-                          known ? cause.text : "");
+    Gate gate =
+        gate_wait(REASON_WAITING_FOR_WORKLOADS, since ? since + times->timeout : NEVER,
+                  "%s has %lld of the %lld ready Pods that it had%s%s", title, (long long)ready,
+                  (long long)wanted, known ? ": " : "", known ? cause.text : "");
     return now < gate.look_again ? gate
                                  : gate_stop(REASON_NODES_UNFIT, "not recovered in %s: %s",
                                              duration_text(times->timeout).text, gate.message);

@@ -1,7 +1,7 @@
 /* The workload behind a Pod, and whether it has got over a drain. No I/O.
  *
- * A workload is {apiVersion, kind, namespace, name}. In a baseline it also has `ready`, the number of
- * its ready Pods before the drain, and `selector`, as text, if its object could be read. */
+ * A workload is {apiVersion, kind, namespace, name}. In a baseline it also has `ready`, the number
+ * of its ready Pods before the drain, and `selector`, as text, if its object could be read. */
 #pragma once
 
 #include "base/json.h"

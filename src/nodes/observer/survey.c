@@ -32,7 +32,8 @@ static bool look_at_daemons(Kube *kube, const char *namespace, json_t *stale, Er
                           .fields = "status.phase=Running"};
     AUTO_JSON json_t *pods = kube_list_cut_down(kube, &running, paths, err);
     AUTO_JSON json_t *history =
-        pods ? kube_list_cut_down(kube, &(Collection){&revisions, .namespace = namespace}, paths, err)
+        pods ? kube_list_cut_down(kube, &(Collection){&revisions, .namespace = namespace}, paths,
+                                  err)
              : NULL;
     survey_find_stale_daemons(sets, history, pods, stale);
     return history;
@@ -56,8 +57,12 @@ static bool look_at_cloud(Cloud *cloud, Survey *survey, Err *err)
 
 bool survey_take(const Surveyor *surveyor, Survey *out, DetectorTimes *times, Err *err)
 {
-    static const char *const node_paths[] = {"metadata.labels", "metadata.annotations", "metadata.creationTimestamp",
-                                             "metadata.deletionTimestamp", "spec.providerID", NULL};
+    static const char *const node_paths[] = {"metadata.labels",
+                                             "metadata.annotations",
+                                             "metadata.creationTimestamp",
+                                             "metadata.deletionTimestamp",
+                                             "spec.providerID",
+                                             NULL};
     static const char *const own_paths[] = {"kind",
                                             "metadata.deletionTimestamp",
                                             "metadata.finalizers",

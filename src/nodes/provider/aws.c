@@ -36,7 +36,7 @@ json_t *aws_call(Aws *aws, AwsQuery *query, Err *err)
 }
 
 bool aws_call_paged(Aws *aws, AwsQuery *query, const char *token_path, AwsPageFn *each,
-                       void *context, Err *err)
+                    void *context, Err *err)
 {
     size_t without_token = query->form.len;
     for (size_t count = 0; count < MOST_PAGES; count++) {
@@ -63,9 +63,9 @@ static void close_aws(Cloud *cloud)
 
 Cloud *cloud_open_aws(const CloudSettings *settings UNUSED, Kube *cluster UNUSED, Err *err UNUSED)
 {
-    static const CloudProvider provider = {
-        aws_describe, aws_existing,      aws_add_capacity, aws_retire,        aws_take_back,
-        aws_withdraw, aws_check_version, aws_set_version,  .close = close_aws};
+    static const CloudProvider provider = {aws_describe,      aws_existing,    aws_add_capacity,
+                                           aws_retire,        aws_take_back,   aws_withdraw,
+                                           aws_check_version, aws_set_version, .close = close_aws};
     Aws *aws = NEW(Aws);
     *aws = (Aws){.cloud = {&provider}, .http = http_client_new()};
     return &aws->cloud;

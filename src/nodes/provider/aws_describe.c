@@ -149,8 +149,8 @@ bool aws_describe(Cloud *cloud, const StrList *names, CloudDetail detail, CloudG
             continue;
         Lookups done = {(Aws *)cloud, group, .versions = json_object()};
         CloudGroup *added = cloud_add_group(out, name);
-        bool ok = aws_read_group(group, detail, &(AwsLookups){&done, look_up_version, look_up_image},
-                                 added, err);
+        bool ok = aws_read_group(group, detail,
+                                 &(AwsLookups){&done, look_up_version, look_up_image}, added, err);
         json_decref(done.versions);
         json_decref(done.images);
         if (!ok)

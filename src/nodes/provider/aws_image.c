@@ -141,9 +141,11 @@ static void add_tree(AwsQuery *query, const char *name, const json_t *value)
 
 static bool point_at(Aws *aws, const json_t *group, int64_t number, Err *err)
 {
-    const char *prefix =
-        json_is_object(json_at(group, MIXED)) ? MIXED ".LaunchTemplateSpecification." : "LaunchTemplate.";
-    AUTO_FREE char *key = xasprintf("%sVersion", prefix), *text = xasprintf("%lld", (long long)number);
+    const char *prefix = json_is_object(json_at(group, MIXED)) ? MIXED
+                             ".LaunchTemplateSpecification."
+                                                               : "LaunchTemplate.";
+    AUTO_FREE char *key = xasprintf("%sVersion", prefix),
+                   *text = xasprintf("%lld", (long long)number);
     AUTO_AWS_QUERY AwsQuery query = {&aws_autoscaling, .action = "UpdateAutoScalingGroup"};
     aws_query_add(&query, "AutoScalingGroupName", name_of(group));
     aws_query_add_template(&query, prefix, aws_only_template(group));

@@ -55,7 +55,8 @@ static bool make_change(Cloud *cloud, const Change *change, const StrList *ids, 
 
 static const CloudGroup *describe_one(Cloud *cloud, const char *name, CloudGroups *groups, Err *err)
 {
-    if (!aws_describe(cloud, &(StrList){(char *[]){(char *)name}, 1}, DESCRIBE_MEMBERS, groups, err))
+    if (!aws_describe(cloud, &(StrList){(char *[]){(char *)name}, 1}, DESCRIBE_MEMBERS, groups,
+                      err))
         return NULL;
     const CloudGroup *group = cloud_find_group(groups, name);
     if (!group)

@@ -79,7 +79,8 @@ bool aws_follows_latest(const json_t *group, const json_t *specification)
     size_t i;
     const json_t *template;
     json_array_foreach (templates, i, template)
-        if (same_template(template, specification) && str_eq(aws_version_named(template), "$Latest"))
+        if (same_template(template, specification) &&
+            str_eq(aws_version_named(template), "$Latest"))
             return true;
     return false;
 }
@@ -198,9 +199,10 @@ bool aws_read_group(const json_t *from, CloudDetail detail, const AwsLookups *lo
     str_to_int(json_text(from, "MinSize"), &group->min_size);
     group->obstacle = find_obstacle(from);
     if (detail == DESCRIBE_VERSIONS && template)
-        group->version = cloud_version_new(
-            image_of(lookups->version(lookups->context, template, aws_version_named(template), false)),
-            NULL);
+        group->version =
+            cloud_version_new(image_of(lookups->version(lookups->context, template,
+                                                        aws_version_named(template), false)),
+                              NULL);
     for (size_t i = 0; i < json_array_size(instances); i++) {
         const json_t *instance = json_array_get(instances, i);
         if (!read_member(instance, group, err))
@@ -229,7 +231,8 @@ bool aws_read_instances(const json_t *reply, json_t *images, Err *err)
             if (str_empty(json_str(instance, "instanceId")))
                 return err_set(err, "an instance has no instanceId");
             if (!str_eq(json_str(instance, "instanceState.name"), "terminated"))
-                json_object_set_new(images, json_text(instance, "instanceId"), json_string(json_text(instance, "imageId")));
+                json_object_set_new(images, json_text(instance, "instanceId"),
+                                    json_string(json_text(instance, "imageId")));
         }
     }
     return true;

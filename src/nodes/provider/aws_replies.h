@@ -9,7 +9,8 @@ const char *aws_instance_id(const char *provider_id);
 /* What takes further requests. Each gives NULL for what cannot be learned. */
 typedef struct {
     void *context;
-    /* An item of DescribeLaunchTemplateVersions, with an image of Systems Manager resolved or not. */
+    /* An item of DescribeLaunchTemplateVersions, with an image of Systems Manager resolved or not.
+     */
     const json_t *(*version)(void *context, const json_t *specification, const char *version,
                              bool resolves_image);
     const char *(*image)(void *context, const json_t *instance);

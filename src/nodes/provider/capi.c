@@ -28,8 +28,8 @@ bool capi_get(Capi *capi, const Resource *resource, const char *name, json_t **o
 
 json_t *capi_list(Capi *capi, const Resource *resource, const char *labels, Err *err)
 {
-    json_t *items = kube_list_some(capi->kube, &(Collection){resource, capi->namespace, .labels = labels},
-                                   SIZE_MAX, err);
+    json_t *items = kube_list_some(
+        capi->kube, &(Collection){resource, capi->namespace, .labels = labels}, SIZE_MAX, err);
     if (!items)
         failed(err, "list", resource);
     return items;
@@ -82,8 +82,8 @@ bool capi_change(Capi *capi, CloudTry *attempt, void *context, Err *err)
     return ok;
 }
 
-static bool describe(Cloud *cloud, const StrList *names, CloudDetail detail UNUSED, CloudGroups *out,
-                     Err *err)
+static bool describe(Cloud *cloud, const StrList *names, CloudDetail detail UNUSED,
+                     CloudGroups *out, Err *err)
 {
     for (size_t i = 0; i < names->count; i++) {
         AUTO_CAPI_GROUP CapiGroup group = {0};
@@ -141,8 +141,9 @@ static bool try_listing(void *context, Millis *pause UNUSED, Err *err)
     for (size_t i = 0; listing->listed && i < named.count; i++)
         strlist_add(&after, named.items[i]);
     int64_t added = (int64_t)after.count - (int64_t)before.count;
-    return added == 0 || capi_patch(listing->capi, &capi_deployments, listing->group,
-                                    capi_list_patch(&group, &after, added * listing->replicas), err);
+    return added == 0 ||
+           capi_patch(listing->capi, &capi_deployments, listing->group,
+                      capi_list_patch(&group, &after, added * listing->replicas), err);
 }
 
 static bool change_listing(Listing listing, Err *err)
@@ -171,14 +172,16 @@ static json_t *version_patch(const json_t *version)
     json_t *patch = json_object(), *spec = json_ensure(patch, "spec.template.spec");
     json_set_text(json_ensure(spec, "infrastructureRef"), "name", json_str(version, "image"));
     if (kubernetes)
-        json_object_set_new(spec, "version", json_sprintf("v%s", kubernetes + (*kubernetes == 'v')));
+        json_object_set_new(spec, "version",
+                            json_sprintf("v%s", kubernetes + (*kubernetes == 'v')));
     return patch;
 }
 
 static bool check_template(Capi *capi, const json_t *reference, const char *name, Err *err)
 {
     const char *group = json_text(reference, "apiGroup"), *kind = json_text(reference, "kind");
-    AUTO_FREE char *path = xasprintf("/apis/%s", group), *plural = str_lower(xasprintf("%ss", kind));
+    AUTO_FREE char *path = xasprintf("/apis/%s", group),
+                   *plural = str_lower(xasprintf("%ss", kind));
     AUTO_JSON json_t *served = NULL, *template = NULL;
     Resource resource = {group, NULL, kind, plural, true};
     if (is_dns_subdomain(group) && !kube_get(capi->kube, path, NULL, &served, err))
@@ -229,9 +232,9 @@ static void close_capi(Cloud *cloud)
 
 Cloud *cloud_open_cluster_api(const CloudSettings *settings, Kube *cluster, Err *err)
 {
-    static const CloudProvider provider = {describe,  existing, add_capacity,  capi_retire,
-                                           take_back, withdraw, check_version, set_version,
-                                           .close = close_capi};
+    static const CloudProvider provider = {describe,      existing,    add_capacity,
+                                           capi_retire,   take_back,   withdraw,
+                                           check_version, set_version, .close = close_capi};
     KubeConfig config = {0};
     if (!is_dns_label(str_or(settings->namespace, ""))) {
         err_input(err, "--cloud-provider cluster-api needs the namespace of the MachineDeployments "

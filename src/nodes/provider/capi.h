@@ -1,14 +1,14 @@
 /* What the files of the Cluster API provider share. */
 #pragma once
 
+#include "api/resource.h"
 #include "io/task.h"
 #include "nodes/provider/capi_objects.h"
 #include "nodes/provider/provider.h"
-#include "api/resource.h"
 
 typedef struct {
     Cloud cloud;
-    Kube *kube; /* of the management cluster */
+    Kube *kube;     /* of the management cluster */
     Kube *own_kube; /* the same, unless that is borrowed */
     const char *namespace;
     Mutex changing;

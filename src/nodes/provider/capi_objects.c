@@ -78,8 +78,8 @@ static const char *find_obstacle(const json_t *deployment)
     if (json_label(deployment, "topology.cluster.x-k8s.io/owned"))
         return "a ClusterClass manages it; change the Cluster's topology instead";
     const char *paused = json_annotation(deployment, CAPI_PAUSED);
-    bool by_others = json_bool(deployment, "spec.paused", false) ||
-                     (paused && !str_eq(paused, CAPI_OURS));
+    bool by_others =
+        json_bool(deployment, "spec.paused", false) || (paused && !str_eq(paused, CAPI_OURS));
     return by_others ? "it is paused in Cluster API" : NULL;
 }
 
@@ -109,7 +109,8 @@ void capi_read_group(const CapiGroup *from, CloudGroup *group)
     size_t i;
     const json_t *machine;
     json_array_foreach (from->machines, i, machine) {
-        const json_t *set = json_find(from->sets, "metadata.name", capi_owner(machine, "MachineSet"));
+        const json_t *set =
+            json_find(from->sets, "metadata.name", capi_owner(machine, "MachineSet"));
         bool retired = json_is_being_deleted(machine) &&
                        str_eq(json_annotation(machine, CAPI_DELETE_MACHINE), CAPI_OURS);
         if (str_eq(capi_owner(set, "MachineDeployment"), group->name) && !retired &&

@@ -20,7 +20,8 @@ Cloud *cloud_open(const CloudSettings *settings, Kube *cluster, Err *err)
     }
     if (!str_empty(str_or(settings->kubeconfig, settings->namespace)) &&
         !str_eq(name, "cluster-api")) {
-        err_input(err, "--cloud-kubeconfig and --cloud-namespace need --cloud-provider cluster-api");
+        err_input(err,
+                  "--cloud-kubeconfig and --cloud-namespace need --cloud-provider cluster-api");
         return NULL;
     }
     for (size_t i = 0; i < COUNT(providers); i++)
@@ -109,8 +110,9 @@ bool cloud_can_reimage(const Cloud *cloud)
 bool cloud_reimage(Cloud *cloud, const char *group, const char *provider_id, const char *token,
                    Err *err)
 {
-    return cloud_can_reimage(cloud) ? cloud->provider->reimage(cloud, group, provider_id, token, err)
-                                    : err_input(err, "this provider cannot reimage a machine");
+    return cloud_can_reimage(cloud)
+               ? cloud->provider->reimage(cloud, group, provider_id, token, err)
+               : err_input(err, "this provider cannot reimage a machine");
 }
 
 /* No other final error has a status of 500 or more. */

@@ -213,9 +213,9 @@ static bool check_settings(const CloudSettings *settings, Err *err)
 
 Cloud *cloud_open_http(const CloudSettings *settings, Kube *cluster UNUSED, Err *err)
 {
-    static const CloudProvider provider = {describe,      existing,    add_capacity, retire,
-                                           take_back,     withdraw,    check_version,
-                                           set_version,   reimage,     close_cloud};
+    static const CloudProvider provider = {describe,  existing,   add_capacity,  retire,
+                                           take_back, withdraw,   check_version, set_version,
+                                           reimage,   close_cloud};
     CLEANUP(access_free) Access access = {0};
     if (!check_settings(settings, err) || !access_read(settings, &access, err))
         return NULL;

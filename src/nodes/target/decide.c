@@ -6,8 +6,10 @@
 #include "nodes/spec.h"
 
 #define EACH_MEMBER(cloud, group, member)                                                          \
-    for (const CloudGroup *(group) = (cloud)->items; (group) < (cloud)->items + (cloud)->count; (group)++) \
-        for (const CloudInstance *(member) = (group)->instances; (member) < (group)->instances + (group)->count; (member)++) \
+    for (const CloudGroup *(group) = (cloud)->items; (group) < (cloud)->items + (cloud)->count;    \
+         (group)++)                                                                                \
+        for (const CloudInstance *(member) = (group)->instances;                                   \
+             (member) < (group)->instances + (group)->count; (member)++)                           \
             if ((member)->stage <= MACHINE_IN_SERVICE)
 
 /* The group's own requests, by what they mean now. Each may be NULL. */
@@ -95,8 +97,8 @@ static Gate progress_of(const json_t *request, const char *doing, const json_t *
     static const char *const held[] = {REASON_PAUSED, REASON_WAITING_FOR_WINDOW};
     const char *reason = json_str(request, "status.gate.reason"), *detail = cycle_detail(request);
     Millis until = json_time(request, "status.gate.until");
-    return gate_wait(STR_IN(reason, held) ? reason_find(reason)->name : REASON_CYCLING, until ?: NEVER,
-                     "%s %s: request %s has replaced %lld of %zu nodes%s%s", doing,
+    return gate_wait(STR_IN(reason, held) ? reason_find(reason)->name : REASON_CYCLING,
+                     until ?: NEVER, "%s %s: request %s has replaced %lld of %zu nodes%s%s", doing,
                      json_text(target, "image"), name_of(request),
                      (long long)json_int(request, "status.numNodesCycled", 0), nodes_named(request),
                      *detail ? "; " : "", detail);
@@ -144,13 +146,15 @@ static const json_t *previous_of(const TargetFacts *facts, const CloudGroup *gro
     return json_object_get(json_at(facts->upgrade, "previous"), group->name);
 }
 
-static bool came_with_upgrade(const TargetFacts *facts, const CloudGroup *group, const json_t *version)
+static bool came_with_upgrade(const TargetFacts *facts, const CloudGroup *group,
+                              const json_t *version)
 {
     return previous_of(facts, group) && !cloud_version_fits(version, previous_of(facts, group)) &&
            cloud_version_fits(version, json_at(facts->upgrade, "target"));
 }
 
-static bool runs_upgrade(const TargetFacts *facts, const CloudGroup *group, const CloudInstance *member)
+static bool runs_upgrade(const TargetFacts *facts, const CloudGroup *group,
+                         const CloudInstance *member)
 {
     return came_with_upgrade(facts, group, member->version);
 }
@@ -239,7 +243,8 @@ static TargetStep begin_upgrade(const TargetFacts *facts)
     json_t *previous = json_object();
     for (const CloudGroup *group = facts->cloud->items;
          group < facts->cloud->items + facts->cloud->count; group++)
-        json_object_set(previous, group->name, (json_t *)previous_of(facts, group) ?: group->version);
+        json_object_set(previous, group->name,
+                        (json_t *)previous_of(facts, group) ?: group->version);
     return (TargetStep){TARGET_STORE, .upgrade = json_pack("{sOso}", "target", facts->target,
                                                            "previous", previous)};
 }
@@ -288,8 +293,9 @@ TargetStep target_decide(const TargetFacts *facts)
     if (step.action != TARGET_REPORT || !own.failed)
         return step;
     Gate failure = failure_of(own.failed, "cannot move to");
-    return report(going_back ? gate_stop(failure.reason, "%s; %s", failure.message, step.gate.message)
-                             : failure,
+    return report(going_back
+                      ? gate_stop(failure.reason, "%s; %s", failure.message, step.gate.message)
+                      : failure,
                   own.failed);
 }
 
@@ -303,13 +309,16 @@ json_t *target_request(const json_t *group, const json_t *upgrade, const StrList
     json_t *metadata = json_at(request, "metadata"), *spec = json_at(request, "spec");
     json_t *annotations = json_at(metadata, "annotations");
     json_set_text(annotations, ANNOTATION_TARGET_IMAGE, json_str(upgrade, "target.image"));
-    json_set_text(annotations, ANNOTATION_TARGET_KUBERNETES, json_str(upgrade, "target.kubernetesVersion"));
+    json_set_text(annotations, ANNOTATION_TARGET_KUBERNETES,
+                  json_str(upgrade, "target.kubernetesVersion"));
     json_set_text(annotations, ANNOTATION_ROLLBACK, back ? "true" : NULL);
     json_object_set_new(metadata, "ownerReferences",
                         json_pack("[{ssssssss}]", "apiVersion", CYCLE_API_VERSION, "kind",
-                                  resource_node_groups.kind, "name", json_text(group, "metadata.name"),
-                                  "uid", json_text(group, "metadata.uid")));
-    json_object_set_new(json_ensure(spec, "validationOptions"), "skipMissingNamedNodes", json_true());
+                                  resource_node_groups.kind, "name",
+                                  json_text(group, "metadata.name"), "uid",
+                                  json_text(group, "metadata.uid")));
+    json_object_set_new(json_ensure(spec, "validationOptions"), "skipMissingNamedNodes",
+                        json_true());
     if (back)
         json_object_set_new(spec, "skipInitialHealthChecks", json_true());
     return request;

@@ -1,7 +1,7 @@
 /* From a NodeGroup's target to the next step toward it. No I/O.
  *
- * An upgrade is {target, previous, goingBack}, as in the status. It is stored before the provider is
- * changed, and lasts until every node runs the target, or until it has been undone. */
+ * An upgrade is {target, previous, goingBack}, as in the status. It is stored before the provider
+ * is changed, and lasts until every node runs the target, or until it has been undone. */
 #pragma once
 
 #include "gate/gate.h"

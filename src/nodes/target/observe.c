@@ -85,7 +85,8 @@ static bool check_change(const CycleHost *host, const json_t *target, const StrL
     const json_t *node;
     json_object_foreach (seen->nodes, id, node)
         if (json_str(node, "managedBy"))
-            return err_input(err, "node %s: %s", json_text(node, "name"), json_text(node, "managedBy"));
+            return err_input(err, "node %s: %s", json_text(node, "name"),
+                             json_text(node, "managedBy"));
     Gate gate = groups_allow_cycle(&seen->cloud);
     if (gate.answer != GATE_GO)
         return err_input(err, "%s", gate.message);
@@ -110,8 +111,8 @@ static bool check_target(const CycleHost *host, const json_t *group, const StrLi
     for (size_t i = 0; i < names->count; i++)
         if (!cloud_find_group(&seen->cloud, names->items[i]))
             return err_input(err, "the cloud has no group named %s", names->items[i]);
-    return check_spec(host, group, err) &&
-           (target_is_reached(&seen->cloud, target) || check_change(host, target, names, seen, err));
+    return check_spec(host, group, err) && (target_is_reached(&seen->cloud, target) ||
+                                            check_change(host, target, names, seen, err));
 }
 
 bool target_observe(const CycleHost *host, const json_t *group, TargetObservation *out, Err *err)
@@ -126,7 +127,8 @@ bool target_observe(const CycleHost *host, const json_t *group, TargetObservatio
         !kube_list(host->kube, &(Collection){&resource_nodes, .labels = labels}, keep_summary,
                    out->nodes, NULL, err))
         return false;
-    bool matters = json_at(group, "spec.target") && !json_bool(group, "status.upgrade.goingBack", false);
+    bool matters =
+        json_at(group, "spec.target") && !json_bool(group, "status.upgrade.goingBack", false);
     if (!matters || check_target(host, group, &names, out, err))
         out->valid = gate_go();
     else if (err->kind == ERR_INPUT)

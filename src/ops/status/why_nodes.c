@@ -94,12 +94,13 @@ static const json_t *telling_request(const json_t *group, const json_t *requests
 static json_t *idle_link(const json_t *group, const json_t *last)
 {
     const json_t *ready = json_condition(group, "Ready");
-    if (json_at(group, "spec.target") && json_int(ready, "observedGeneration", 0) <
-                                             json_int(group, "metadata.generation", 0))
+    if (json_at(group, "spec.target") &&
+        json_int(ready, "observedGeneration", 0) < json_int(group, "metadata.generation", 0))
         return link_for(group, false, REASON_WAITING_FOR_CONTROLLER,
                         "the controller has not looked at its target; is it running?");
     if (str_eq(json_str(ready, "status"), "False")) {
-        json_t *link = link_for(group, false, json_text(ready, "reason"), json_text(ready, "message"));
+        json_t *link =
+            link_for(group, false, json_text(ready, "reason"), json_text(ready, "message"));
         json_set_text(link, "until", json_str(group, "status.waitingUntil"));
         return link;
     }

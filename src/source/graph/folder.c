@@ -293,7 +293,8 @@ static bool load_each(GraphFolder *folder, const GraphOrigin *origin, StrList *f
         Err fault;
         LoadedStream *loaded = slot_of(folder, name);
         bool ok = node_find_from(&top, name, &dir, &fault) &&
-                  load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL, folder->accepted, &fault);
+                  load(loaded, &dir, name, origin->allowed_signers ? &signers : NULL,
+                       folder->accepted, &fault);
         loaded->refused = !ok;
         if (ok)
             continue;
@@ -334,8 +335,8 @@ static void recall(LoadedStream *loaded, const GraphOrigin *origin, const char *
         (origin->allowed_signers &&
          !file_read(origin->allowed_signers, GRAPH_SIGNERS_MAX_BYTES, &signers, &err)))
         return;
-    Stream *stream = admit(loaded, name, &contents, name, origin->allowed_signers ? &signers : NULL,
-                           &err);
+    Stream *stream =
+        admit(loaded, name, &contents, name, origin->allowed_signers ? &signers : NULL, &err);
     if (stream) {
         stream_release(&loaded->stream);
         *loaded = (LoadedStream){.stream = stream, .serial = serial};

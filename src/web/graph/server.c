@@ -231,7 +231,7 @@ bool graph_server_run(const GraphServerOptions *options, Err *err)
                          .git_trouble.source = "git",
                          .data_trouble.source = "data",
                          .openshift_trouble.source = "openshift",
-.state_trouble.source = "state"};
+                         .state_trouble.source = "state"};
     if (options->git.url && !(reloader.git = git_follower_open(&options->git, err)))
         return err_wrap(err, "cannot follow the repository");
     graph_site_init(&reloader.site, options->sources.data != NULL,

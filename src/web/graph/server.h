@@ -13,7 +13,7 @@ typedef struct {
     Millis interval;
     GitFollowed git; /* with a url, the paths of data are in that repository */
     GraphSources sources;
-    GraphState state; /* zero keeps nothing */
+    GraphState state;             /* zero keeps nothing */
     const char *openshift_prefix; /* "" or "/a/b" */
 } GraphServerOptions;
 

@@ -101,13 +101,20 @@ class TargetTrials(Trials):
         if any("finalizers" in each["metadata"] for each in requests):
             return False
         for each in requests:
-            if each["status"]["phase"] == "Failed" and "newer than" not in each["status"]["message"]:
+            if (
+                each["status"]["phase"] == "Failed"
+                and "newer than" not in each["status"]["message"]
+            ):
                 assert len(self.cycling.cloud.members(self.group)) == len(self.old)
                 kube.delete(REQUESTS, each["metadata"]["name"])
                 return False
         ended = "TargetReached" if self.image != FIRST_IMAGE else "CycleFailed"
         failed = any(each["status"]["phase"] == "Failed" for each in requests)
-        return status["conditions"][0]["reason"] == ended and "upgrade" not in status and failed == (ended == "CycleFailed")
+        return (
+            status["conditions"][0]["reason"] == ended
+            and "upgrade" not in status
+            and failed == (ended == "CycleFailed")
+        )
 
     def judge(self):
         cycling = self.cycling
@@ -123,7 +130,9 @@ class TargetTrials(Trials):
 
 def sweep(test):
     """For a request and a target, each good and doomed, at each provider."""
-    kinds = pytest.mark.parametrize("trials", [Trials, TargetTrials], ids=["request", "target"], indirect=True)
+    kinds = pytest.mark.parametrize(
+        "trials", [Trials, TargetTrials], ids=["request", "target"], indirect=True
+    )
     fates = pytest.mark.parametrize("doomed", [False, True], ids=["cycling", "healing"])
     return pytest.mark.long(kinds(fates(test)))
 

@@ -76,10 +76,16 @@ def test_an_app_that_does_not_recover_stops_the_cycle(cycling, cloud, kube, lab,
     if "budget" in fault:
         cycling.create("pdb", budget("web", maxUnavailable=1))
     else:
-        app["spec"]["template"]["spec"]["containers"][0]["ports"] = [{"containerPort": 1, "hostPort": 1}]
+        app["spec"]["template"]["spec"]["containers"][0]["ports"] = [
+            {"containerPort": 1, "hostPort": 1}
+        ]
     cycling.create("deployments", app)
     cycling.wait_app(3)
-    launch(cycling, group, **({} if fault == "label" else {"labels": {"disk": "ssd"}, "crashes": ("",)}))
+    launch(
+        cycling,
+        group,
+        **({} if fault == "label" else {"labels": {"disk": "ssd"}, "crashes": ("",)}),
+    )
     with closing(Lowest(lab.api, kube.path("pods"), serves, 3)) as pods:
         cycling.start("--unhealthy-pod-termination-after", "1s")
         cycling.request(group, settings=SHORT)
@@ -125,7 +131,9 @@ def test_a_new_node_takes_no_pods_until_it_passes_its_checks(cycling, cloud, kub
     old = set(cycling.nodes(group))
     group.address = "127.0.0.2"
     healthy = {"/127.0.0.1"}
-    with closing(serve_http(lambda x: x.reply(200 if x.path in healthy else 503, b"", {}))) as server:
+    with closing(
+        serve_http(lambda x: x.reply(200 if x.path in healthy else 503, b"", {}))
+    ) as server:
         url = f"http://127.0.0.1:{server.port}/{{{{ .NodeIP }}}}"
         cycling.start()
         cycling.request(group, healthChecks=[{"endpoint": url, "waitPeriod": "1h"}])
@@ -155,7 +163,10 @@ def test_a_kubelet_outside_the_skew_policy_is_refused(cycling, cloud, kubelet, w
 
 @pytest.mark.parametrize(
     "mark",
-    [{"karpenter.sh/do-not-disrupt": "true"}, {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}],
+    [
+        {"karpenter.sh/do-not-disrupt": "true"},
+        {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"},
+    ],
     ids=["karpenter", "autoscaler"],
 )
 def test_a_pod_that_other_tools_would_not_disrupt_is_waited_for(cycling, cloud, kube, mark):
@@ -244,7 +255,9 @@ def test_a_replacement_that_has_yet_to_start_is_removed_when_it_has(cycling, clo
     ],
     ids=["launch", "balancer", "eks tag", "eks label", "karpenter"],
 )
-def test_a_group_that_must_be_left_alone_stops_the_request_first(cycling, cloud, audit, settings, words):
+def test_a_group_that_must_be_left_alone_stops_the_request_first(
+    cycling, cloud, audit, settings, words
+):
     group = cloud.add_group("a", 1, **settings)
     audit.mark()
     cycling.start(aws=True)

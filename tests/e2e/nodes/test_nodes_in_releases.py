@@ -35,7 +35,10 @@ def test_a_request_is_healthy_only_once_it_has_succeeded(deploy, cycling, cloud,
     assert r.condition(kube, "app", "Healthy")["status"] != "True"
     held.release()
     cycling.wait_phase("Failed")
-    assert "denies" in kube.wait_condition("release", "app", "Healthy", "False", "Unhealthy")["message"]
+    assert (
+        "denies"
+        in kube.wait_condition("release", "app", "Healthy", "False", "Unhealthy")["message"]
+    )
 
 
 def test_a_request_that_expires_is_not_made_again(deploy, cycling, cloud, kube, git_repo):

@@ -103,13 +103,17 @@ def test_status_and_a_dry_run_say_what_a_cycle_would_meet(observer, cycling, con
     assert "[clear]" in convoy.run(*dry).stderr
     cycling.run_app(group, 1)
     cycling.pin_pod(group, node)
-    cycling.create("pods", m.annotated(m.pod("job", nodeName=node), {"karpenter.sh/do-not-disrupt": "true"}))
+    cycling.create(
+        "pods", m.annotated(m.pod("job", nodeName=node), {"karpenter.sh/do-not-disrupt": "true"})
+    )
     cycling.kube.wait_condition("pod", "job", "Ready")
     assert observer.report()["web"]["predictions"] == []
     group.template.latest = 2
     audit.mark()
     for said in (convoy.run(*dry).stderr, observer.status().stdout):
-        assert f"PodDisruptionBudget {namespace}/pinned does not let Pod {namespace}/pinned go" in said
+        assert (
+            f"PodDisruptionBudget {namespace}/pinned does not let Pod {namespace}/pinned go" in said
+        )
         assert f"Pod {namespace}/job is marked karpenter.sh/do-not-disrupt" in said
         assert f"Deployment {namespace}/web has only one ready Pod" in said
     assert [write for write in audit.writes() if "dryRun" not in write.uri] == []

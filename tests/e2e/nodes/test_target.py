@@ -45,7 +45,9 @@ def reach_a_target(cycling, convoy):
     cycling.start()
     assert wait_reason(cycling, name, "TargetReached")["updatedNodes"] == 2
 
-    cycling.kube.patch(GROUPS, name, {"spec": {"paused": True, "target": cycling.add_image("ami-2")}})
+    cycling.kube.patch(
+        GROUPS, name, {"spec": {"paused": True, "target": cycling.add_image("ami-2")}}
+    )
     assert wait_reason(cycling, name, "Paused")["updatedNodes"] == 0
     freeze = {"from": "2020-01-01T00:00:00Z", "to": "2120-01-01T00:00:00Z"}
     cycling.kube.patch(GROUPS, name, {"spec": {"paused": False, "schedule": {"freezes": [freeze]}}})

@@ -67,15 +67,23 @@ class Cycling:
         """A Deployment that is spread over the group's Nodes, and needs those labels of them."""
         spec = self.cloud.placement(group)
         spec["nodeSelector"] |= labels
-        apart = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": name}}}
+        apart = {
+            "topologyKey": "kubernetes.io/hostname",
+            "labelSelector": {"matchLabels": {"app": name}},
+        }
         wish = [{"weight": 100, "podAffinityTerm": apart}]
-        spec["affinity"] = {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": wish}}
+        spec["affinity"] = {
+            "podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": wish}
+        }
         app = m.deployment(name, replicas=replicas, template=m.pod_template(name, "1", **spec))
         self.create("deployments", app)
         self.wait_app(replicas, name)
 
     def wait_app(self, replicas: int, name: str = "web") -> None:
-        wait_for(lambda: sum(map(serves, self.kube.items("pods", f"app={name}"))) == replicas, timeout=PATIENCE)
+        wait_for(
+            lambda: sum(map(serves, self.kube.items("pods", f"app={name}"))) == replicas,
+            timeout=PATIENCE,
+        )
 
     def start(
         self, *flags: Arg, env: Mapping[str, str] | None = None, aws: bool = False
@@ -173,7 +181,10 @@ class Cycling:
         if capi := self.cluster_api:
             wait_for(lambda: set(capi.phases(group)) == {"Running"}, "the Machines to settle")
             deployment = capi.deployment(group)
-            assert not any(re.search("convoy|paused", key) for key in deployment["metadata"].get("annotations", ()))
+            assert not any(
+                re.search("convoy|paused", key)
+                for key in deployment["metadata"].get("annotations", ())
+            )
             assert deployment["spec"]["replicas"] == len(self.cloud.members(group))
         assert self.cloud.strays() == []
         members = {machine.name for machine in self.cloud.members(group)}
@@ -202,11 +213,15 @@ class Cycling:
 
     def assert_restored(self, group: Group, old: set[str]) -> None:
         self.assert_tidy(group)
-        assert set(self.nodes(group)) == {machine.name for machine in self.cloud.members(group)} == old
+        assert (
+            set(self.nodes(group)) == {machine.name for machine in self.cloud.members(group)} == old
+        )
         assert group.desired == len(old)
 
     def spec_for(self, group: Group, selector_field: str, settings: Json | None = None) -> Json:
-        usual = {"method": "Drain", "concurrency": 1} | ({"inPlace": True} if self.way == "in-place" else {})
+        usual = {"method": "Drain", "concurrency": 1} | (
+            {"inPlace": True} if self.way == "in-place" else {}
+        )
         return {
             "nodeGroupName": group.name,
             selector_field: {"matchLabels": group.labels},

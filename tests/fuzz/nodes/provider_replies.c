@@ -31,7 +31,8 @@ static void read_as_aws(const Buf *body)
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
     AUTO_JSON json_t *images = json_object();
     aws_read_instances(instances, images, &err);
-    json_t *group = json_array_get(json_at(described, "DescribeAutoScalingGroupsResult.AutoScalingGroups"), 0);
+    json_t *group =
+        json_array_get(json_at(described, "DescribeAutoScalingGroupsResult.AutoScalingGroups"), 0);
     for (CloudDetail detail = DESCRIBE_MEMBERS; detail <= DESCRIBE_VERSIONS; detail++)
         aws_read_group(group, detail, &(AwsLookups){group, find_version, find_image},
                        cloud_add_group(&groups, "g"), &err);

@@ -44,8 +44,8 @@ static ScaleUp scale_ups[] = {
 static json_t *summary_named(char letter, bool ready)
 {
     char name[] = {letter, 0};
-    return json_pack("{sssssssssb}", "name", name, "providerId", name, "nodeGroupName", "g", "created",
-                     letter > 'k' ? "after" : "", "ready", ready);
+    return json_pack("{sssssssssb}", "name", name, "providerId", name, "nodeGroupName", "g",
+                     "created", letter > 'k' ? "after" : "", "ready", ready);
 }
 
 static json_t *entries_of(const char *letters)
@@ -73,7 +73,8 @@ typedef struct {
     CloudInstance members[8];
 } Letters;
 
-static CloudGroup group_of(Letters *storage, const char *members, const char *starting, int64_t desired)
+static CloudGroup group_of(Letters *storage, const char *members, const char *starting,
+                           int64_t desired)
 {
     static char pending[] = "Pending", name[] = "g";
     *storage = (Letters){0};
@@ -82,9 +83,9 @@ static CloudGroup group_of(Letters *storage, const char *members, const char *st
         storage->ids[group.count][0] = *letter;
         int64_t weight = *letter == 'w' ? 2 : 1;
         group.capacity += weight;
-        storage->members[group.count] =
-            (CloudInstance){storage->ids[group.count], pending,
-                            strchr(starting, *letter) ? MACHINE_STARTING : MACHINE_IN_SERVICE, .weight = weight};
+        storage->members[group.count] = (CloudInstance){
+            storage->ids[group.count], pending,
+            strchr(starting, *letter) ? MACHINE_STARTING : MACHINE_IN_SERVICE, .weight = weight};
     }
     return group;
 }
@@ -198,7 +199,8 @@ static void check_standing(void **state)
 {
     const Standing *row = *state;
     AUTO_JSON json_t *summary = parsed(row->summary);
-    CloudInstance instance = {.stage = row->machine == IN_SERVICE ? MACHINE_IN_SERVICE : MACHINE_LEAVING};
+    CloudInstance instance = {.stage = row->machine == IN_SERVICE ? MACHINE_IN_SERVICE
+                                                                  : MACHINE_LEAVING};
     const CloudInstance *member = row->machine >= MOVING ? &instance : NULL;
     assert_int_equal(node_fate(member, row->machine != GONE, summary), row->fate);
     assert_int_equal(node_remedy(member, row->machine != GONE, summary), row->remedy);
@@ -291,5 +293,6 @@ int main(void)
         cmocka_unit_test(a_period_is_never_cut_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) + RUN_TABLE(scale_ups, check_scale_up) +
-           RUN_TABLE(capacities, check_capacity) + RUN_TABLE(surpluses, check_surplus) + RUN_TABLE(standings, check_standing) + RUN_TABLE(marks, check_mark);
+           RUN_TABLE(capacities, check_capacity) + RUN_TABLE(surpluses, check_surplus) +
+           RUN_TABLE(standings, check_standing) + RUN_TABLE(marks, check_mark);
 }

@@ -105,7 +105,8 @@ static void check_budget(void **state)
     "'}, " more "}, status: {phase: Running}}]"
 
 #define ANNOTATED(annotation, more)                                                                \
-    "[{metadata: {annotations: {" annotation "}, " more "}, status: {phase: Running, startTime: " AT_100 "}}]"
+    "[{metadata: {annotations: {" annotation "}, " more                                            \
+    "}, status: {phase: Running, startTime: " AT_100 "}}]"
 #define KARPENTER "karpenter.sh/do-not-disrupt: "
 #define SAFE "cluster-autoscaler.kubernetes.io/safe-to-evict: "
 

@@ -164,7 +164,8 @@ static bool make_call(Cloud *cloud, const Case *row, Buf *result, Err *err)
     if (str_eq(row->call, "attach"))
         return cloud_take_back(cloud, "g", &ids, err);
     if (str_eq(row->call, "detach") || str_eq(row->call, "shrink"))
-        return (str_eq(row->call, "detach") ? cloud_add_capacity : cloud_withdraw)(cloud, "g", &ids, err);
+        return (str_eq(row->call, "detach") ? cloud_add_capacity : cloud_withdraw)(cloud, "g", &ids,
+                                                                                   err);
     bool ok = row->machines ? cloud_existing(cloud, &ids, &found, err)
                             : cloud_describe(cloud, &(StrList){(char *[]){"g", "g"}, 2},
                                              DESCRIBE_MEMBERS, &groups, err);
@@ -187,8 +188,8 @@ static void play(void *context)
     AUTO_FREE char *url = xasprintf("http://127.0.0.1:%d", http_server_port(server));
     setenv("AWS_ENDPOINT_URL", url, 1);
     const char *provider = run->row->provider;
-    Cloud *cloud =
-        cloud_open(&(CloudSettings){provider, .url = str_eq(provider, "http") ? url : NULL}, NULL, &err);
+    Cloud *cloud = cloud_open(
+        &(CloudSettings){provider, .url = str_eq(provider, "http") ? url : NULL}, NULL, &err);
     AUTO_BUF Buf result = {0};
     if (make_call(cloud, run->row, &result, &err))
         buf_addf(&run->got, "done%s|", buf_text(&result));

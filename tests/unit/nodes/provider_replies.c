@@ -82,10 +82,14 @@ static const Comparison comparisons[] = {
     {"from a configuration to a template", TEMPLATE("a", "1"), CONFIGURATION("1"), "from none"},
     {"from a template to a configuration", CONFIGURATION("1"), TEMPLATE("a", "1"), "has none"},
     {"a group that names neither", "", TEMPLATE("a", "1"), NULL},
-    {"an override's image", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1") IMAGE("ami-2"), NULL},
-    {"behind it", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1"), "launches image ami-2, and the instance has ami-1"},
-    {"of a type that has none", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1") "<InstanceType>t</InstanceType>", NULL},
-    {"an override that was removed", TEMPLATE("a", "1"), TEMPLATE("a", "1") IMAGE("ami-2"), "launches image ami-1"},
+    {"an override's image", MIXED(NAMED("a", "1"), IMAGE("ami-2")),
+     TEMPLATE("a", "1") IMAGE("ami-2"), NULL},
+    {"behind it", MIXED(NAMED("a", "1"), IMAGE("ami-2")), TEMPLATE("a", "1"),
+     "launches image ami-2, and the instance has ami-1"},
+    {"of a type that has none", MIXED(NAMED("a", "1"), IMAGE("ami-2")),
+     TEMPLATE("a", "1") "<InstanceType>t</InstanceType>", NULL},
+    {"an override that was removed", TEMPLATE("a", "1"), TEMPLATE("a", "1") IMAGE("ami-2"),
+     "launches image ami-1"},
     {"behind Systems Manager", TEMPLATE("ssm", "1"), TEMPLATE("ssm", "1"), "launches image ami-9"},
     {"level with it", TEMPLATE("ssm", "1"), TEMPLATE("ssm", "1") IMAGE("ami-9"), NULL},
 };
@@ -140,7 +144,8 @@ static void check_capacity(void **state)
     Err err;
     AUTO_JSON json_t *reply = xml_parse(text, strlen(text), &err);
     AUTO_CLOUD_GROUPS CloudGroups groups = {0};
-    AUTO_FREE char *got = aws_read_group(json_at(reply, "G"), DESCRIBE_MEMBERS, NULL, cloud_add_group(&groups, "g"), &err)
+    AUTO_FREE char *got = aws_read_group(json_at(reply, "G"), DESCRIBE_MEMBERS, NULL,
+                                         cloud_add_group(&groups, "g"), &err)
                               ? xasprintf("%d", (int)groups.items[0].capacity)
                               : xstrdup(err.text);
     assert_string_equal(got, row->want);

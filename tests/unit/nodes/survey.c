@@ -50,7 +50,8 @@ static CloudInstance *add_node(Survey *survey, const char *name, const char *mad
                                     "creationTimestamp", made, "labels", "pool", group->name,
                                     "spec", "providerID", name));
     CloudInstance *instance = ARRAY_PUSH(group->instances, group->count);
-    *instance = (CloudInstance){xstrdup(name), .stage = MACHINE_IN_SERVICE, .out_of_date = xstrdup(why)};
+    *instance =
+        (CloudInstance){xstrdup(name), .stage = MACHINE_IN_SERVICE, .out_of_date = xstrdup(why)};
     return instance;
 }
 

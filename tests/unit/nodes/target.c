@@ -5,7 +5,8 @@
 
 /* An image is a digit. */
 #define UPGRADE(from, to) "{previous: {g: {image: '" from "'}}, target: {image: '" to "'}}"
-#define BACK(from, to) "{previous: {g: {image: '" from "'}}, target: {image: '" to "'}, goingBack: true}"
+#define BACK(from, to)                                                                             \
+    "{previous: {g: {image: '" from "'}}, target: {image: '" to "'}, goingBack: true}"
 #define REQUEST(image, phase, more)                                                                \
     "{metadata: {name: r, annotations: {" ANNOTATION_TARGET_IMAGE ": '" image "', " more "}}, "    \
     "status: {phase: " phase ", nodesToTerminate: [a, b]}},"
@@ -26,20 +27,31 @@ static const struct Case {
     {"but not behind a closed gate", "2", "111", UPGRADE("1", "2"), "", true, "report Paused"},
     {"what is stale is cycled", "2", "221", UPGRADE("1", "2"), "", false, "request b"},
     {"once", "2", "211", UPGRADE("1", "2"), REQUEST("2", "ScalingUp", ""), false, "report Cycling"},
-    {"the upgrade ends", "2", "222", UPGRADE("1", "2"), REQUEST("2", "Successful", ""), true, "store"},
-    {"a straggler gets a request", "2", "221", UPGRADE("1", "2"), REQUEST("2", "Successful", ""), false, "request b"},
-    {"no progress does not", "2", "211", UPGRADE("1", "2"), REQUEST("2", "Successful", ""), false, "report CycleFailed"},
-    {"a failure stays", "2", "221", UPGRADE("1", "2"), REQUEST("2", "Failed", ""), false, "report CycleFailed"},
-    {"an unfit image turns it round", "2", "221", UPGRADE("1", "2"), REQUEST("2", "Healing", UNFIT), true, "store 2 from 1 back"},
+    {"the upgrade ends", "2", "222", UPGRADE("1", "2"), REQUEST("2", "Successful", ""), true,
+     "store"},
+    {"a straggler gets a request", "2", "221", UPGRADE("1", "2"), REQUEST("2", "Successful", ""),
+     false, "request b"},
+    {"no progress does not", "2", "211", UPGRADE("1", "2"), REQUEST("2", "Successful", ""), false,
+     "report CycleFailed"},
+    {"a failure stays", "2", "221", UPGRADE("1", "2"), REQUEST("2", "Failed", ""), false,
+     "report CycleFailed"},
+    {"an unfit image turns it round", "2", "221", UPGRADE("1", "2"), REQUEST("2", "Healing", UNFIT),
+     true, "store 2 from 1 back"},
     {"so does the old target", "1", "221", UPGRADE("1", "2"), "", true, "store 2 from 1 back"},
-    {"the provider goes back before healing ends", "2", "221", BACK("1", "2"), REQUEST("2", "Healing", UNFIT), true, "set 1"},
-    {"then the nodes that got the image", "2", "123", BACK("1", "2"), REQUEST("2", "Failed", UNFIT), true, "request a"},
+    {"the provider goes back before healing ends", "2", "221", BACK("1", "2"),
+     REQUEST("2", "Healing", UNFIT), true, "set 1"},
+    {"then the nodes that got the image", "2", "123", BACK("1", "2"), REQUEST("2", "Failed", UNFIT),
+     true, "request a"},
     {"all are back", "2", "111", BACK("1", "2"), REQUEST("2", "Failed", UNFIT), true, "store"},
-    {"it is not tried again", "2", "111", NULL, REQUEST("2", "Failed", UNFIT), false, "report CycleFailed"},
+    {"it is not tried again", "2", "111", NULL, REQUEST("2", "Failed", UNFIT), false,
+     "report CycleFailed"},
     {"another target is", "3", "111", NULL, REQUEST("2", "Failed", UNFIT), false, "delete"},
-    {"a way back that is stuck", "1", "121", BACK("1", "2"), REQUEST("2", "Failed", ROLLBACK), false, "report CycleFailed"},
-    {"does not hold a fix", "3", "121", BACK("1", "2"), REQUEST("2", "Failed", ROLLBACK), false, "store"},
-    {"a new target keeps the last good image", "3", "221", UPGRADE("1", "2"), "", false, "store 3 from 1"},
+    {"a way back that is stuck", "1", "121", BACK("1", "2"), REQUEST("2", "Failed", ROLLBACK),
+     false, "report CycleFailed"},
+    {"does not hold a fix", "3", "121", BACK("1", "2"), REQUEST("2", "Failed", ROLLBACK), false,
+     "store"},
+    {"a new target keeps the last good image", "3", "221", UPGRADE("1", "2"), "", false,
+     "store 3 from 1"},
     {"a target is removed", NULL, "221", UPGRADE("1", "2"), "", false, "store"},
 };
 
@@ -74,7 +86,8 @@ static void check(void **state)
             version_of(row->images + 1 + i);
     AUTO_FREE char *list = xasprintf("[%s]", row->requests);
     AUTO_JSON json_t *target = version_of(row->target), *upgrade = from_yaml(row->upgrade);
-    AUTO_JSON json_t *requests = from_yaml(list), *nodes = from_yaml("{a: {name: a}, b: {name: b}}");
+    AUTO_JSON json_t *requests = from_yaml(list),
+                     *nodes = from_yaml("{a: {name: a}, b: {name: b}}");
     Gate allowed = row->closed ? gate_wait(REASON_PAUSED, NEVER, "paused") : gate_go();
     AUTO_TARGET_STEP TargetStep step =
         target_decide(&(TargetFacts){target, upgrade, requests, allowed, &cloud, nodes, gate_go()});

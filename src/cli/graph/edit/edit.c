@@ -32,7 +32,8 @@ const Flag edit_time_flags[] = {
 };
 
 const Flag edit_from_flags[] = {
-    {"from", 0, FLAG_TEXT, EDIT_OPTION(from), "VERSIONS", .help = "Only the edges from this release, or from a range such as '>=1.2 <2'"},
+    {"from", 0, FLAG_TEXT, EDIT_OPTION(from), "VERSIONS",
+     .help = "Only the edges from this release, or from a range such as '>=1.2 <2'"},
     {0},
 };
 
@@ -243,8 +244,8 @@ static Outcome edit_stream(const EditOptions *options, const char *name, EditFn 
                                         .force = options->force,
                                         .err = &err};
     if (read_stream(dir, &original, &err) && edit_begin(&edit, &original) &&
-        change_all(&edit, &(RangeEdit){(EditOptions *)options, change, version}) && edit_finish(&edit) &&
-        (options->dry_run || save(&edit, &original, key))) {
+        change_all(&edit, &(RangeEdit){(EditOptions *)options, change, version}) &&
+        edit_finish(&edit) && (options->dry_run || save(&edit, &original, key))) {
         edit_report(options, &edit, &original, version, signature_state(&edit, &original, key));
         return OUTCOME_DONE;
     }

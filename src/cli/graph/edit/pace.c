@@ -31,7 +31,8 @@ static const Flag throttle_flags[] = {
 };
 
 static const Flag pause_flags[] = {
-    {"all", 0, FLAG_BOOL, OPTION(all), .help = "Every release that is offered, in place of VERSION"},
+    {"all", 0, FLAG_BOOL, OPTION(all),
+     .help = "Every release that is offered, in place of VERSION"},
     {0},
 };
 
@@ -215,7 +216,7 @@ const Command graph_pause_command = {
                    "rollout. Clients that run it already can still leave it.",
     .examples = "graph pause 2.2.0 --data streams --reason \"checkout errors\" --key release-key\n"
                 "graph pause 2.2.0 --data streams --from '<2.1'\n"
-"graph pause --all --data streams --reason incident",
+                "graph pause --all --data streams --reason incident",
     .name = NAME_WORDS,
     .flags = EDIT_FLAGS(FLAGS(pause_flags), FLAGS(edit_from_flags), FLAGS(edit_reason_flags)),
     .options_size = sizeof(Options),

@@ -59,7 +59,8 @@ static bool release(StreamEdit *edit, const EditOptions *options, const char *ve
     json_set_text(entry, "metadata", own->metadata);
     return edit_check_text("--metadata", own->metadata, edit->err) &&
            add_payloads(entry, &own->commits, false, edit->err) &&
-           add_payloads(entry, &own->images, true, edit->err) && edit_add_release(edit, entry, own->last ? PLACE_LAST : PLACE_IN_ORDER);
+           add_payloads(entry, &own->images, true, edit->err) &&
+           edit_add_release(edit, entry, own->last ? PLACE_LAST : PLACE_IN_ORDER);
 }
 
 EDIT_RUNNER(run, release)
