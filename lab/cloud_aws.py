@@ -95,6 +95,8 @@ class AwsDialect:
                 return self._versions(form)
             case "newVersion":
                 template = self._template(form["LaunchTemplateId"])
+                if "SourceVersion" not in form:
+                    raise Refusal("the version would hold nothing but an image", 400, "Lab")
                 number = template.add_version(form["LaunchTemplateData.ImageId"])
                 return {"launchTemplateVersion": {"versionNumber": number}}
             case "checkImage":

@@ -97,6 +97,7 @@ def _edit_graph(ground: Playground, *edits: str) -> None:
 def _declare(ground: Playground) -> None:
     say("The nodes are in Git", "Tag v1.0.0 has a NodeGroup whose target is what they run: ami-1.")
     _tag(ground, "1.0.0", "ami-1")
+    (ground.repo.folder / "streams").mkdir()
     _edit_graph(ground, "release 1.0.0 --create")
     apply_examples(ground, [EXAMPLES / "fleet" / "clusters.yaml", EXAMPLE / "stores.yaml"])
     follow(ground, "nodes", "RolledOut", version="1.0.0")
@@ -120,6 +121,7 @@ def _upgrade(ground: Playground, stores: dict[str, Workers]) -> None:
     _edit_graph(
         ground,
         "release 2.0.0",
+        "rollout 2.0.0 --at-once",
         "barrier 2.0.0 --reason 'migrates the disks'",
         "release 3.0.0",
         "rollout 3.0.0 --at-once",

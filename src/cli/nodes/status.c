@@ -185,7 +185,9 @@ static Outcome run(const Args *args)
     output_result(args_want_json(args), report, render);
     if (survey.cloud_failure)
         log_error("%s", survey.cloud_failure);
-    return survey.cloud_failure ? OUTCOME_FAILED : OUTCOME_DONE;
+    return survey.cloud_failure || json_find(groups, "state", group_state_name(GROUP_UNKNOWN))
+               ? OUTCOME_FAILED
+               : OUTCOME_DONE;
 }
 
 const Command nodes_status_command = {

@@ -164,17 +164,19 @@ static bool find_due(const Observer *observer, StrList *due, Millis *look_again)
         return false;
     metric_clear(&change_status);
     metric_clear(&halted);
+    bool knows_all = !survey.cloud_failure;
     for (size_t i = 0; i < findings.count; i++) {
         const GroupFinding *finding = &findings.items[i];
         count(finding);
         tell(finding);
+        knows_all &= finding->state != GROUP_UNKNOWN;
         *look_again = MIN(*look_again, finding->look_again);
         if (finding->state == GROUP_DUE)
             strlist_add(due, group_name(finding));
     }
     log_info("checked %zu nodegroup%s: %zu due", findings.count, str_plural(findings.count),
              due->count);
-    return !survey.cloud_failure;
+    return knows_all;
 }
 
 bool observer_pass(const Observer *observer, Millis *look_again)

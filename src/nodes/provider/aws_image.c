@@ -116,7 +116,7 @@ static bool find_or_create(Aws *aws, const json_t *template, const json_t *curre
     aws_query_add_template(&create, "", template);
     aws_query_add(&create, "SourceVersion", json_str(current, "versionNumber"));
     aws_query_add(&create, "LaunchTemplateData.ImageId", image);
-    aws_query_add(&create, "VersionDescription", "A target of convoy");
+    aws_query_add(&create, "VersionDescription", "convoy-target");
     AUTO_JSON json_t *reply = aws_call(aws, &create, err);
     return reply && (str_to_int(json_text(reply, "launchTemplateVersion.versionNumber"), number) ||
                      err_set(err, "AWS: %s: the reply has no version number", create.action));

@@ -129,8 +129,13 @@ bool aws_take_back(Cloud *cloud, const char *group, const StrList *ids, Err *err
     Change change = {&aws_autoscaling, "AttachInstances", "InstanceIds.member",
                      MEMBERS_PER_CALL, find_attachable,   .group = group};
     AUTO_STRLIST StrList wanted = {0};
-    return find_attachable(cloud, &change, ids, &wanted, err) &&
-           make_change(cloud, &change, &wanted, err);
+    if (find_attachable(cloud, &change, ids, &wanted, err) &&
+        make_change(cloud, &change, &wanted, err))
+        return true;
+    /* It is stopped, or on its way to being started or terminated, which may pass. */
+    if (str_contains(err->text, "is not in correct state"))
+        err->kind = ERR_FAILED;
+    return false;
 }
 
 static bool find_existing(Cloud *cloud, const Change *change UNUSED, const StrList *ids,

@@ -87,7 +87,7 @@ def test_the_whole_chart_is_accepted(convoy, kube):
     for deployment in deployments:
         (container,) = deployment["spec"]["template"]["spec"]["containers"]
         # The parser meets the flags in order, so all before this one are known to it.
-        assert "flag --last" in convoy.run(*container["args"], "--last", code=2).stderr
+        assert "flag --end" in convoy.run(*container["args"], "--end", code=2).stderr
     refused = convoy.run("install", "--image", chart.IMAGE, "-n", kube.namespace, code=2)
     assert "installed by Helm" in refused.stderr
     kinds = [each["kind"] for each in chart.render("x", monitoring=on)]
