@@ -2,9 +2,11 @@
 
 import { h, patch } from "./dom.js";
 import { fleetPage } from "./fleet.js";
+import { liveness, signedOut } from "./liveness.js";
 import * as ui from "./parts.js";
 import { changeSetting, opened, route } from "./route.js";
-import { follow, forgetAnswers, signIn, store } from "./store.js";
+import { signIn } from "./session.js";
+import { follow, forgetAnswers, store } from "./store.js";
 
 // Times such as "3 min ago" go stale by themselves.
 const TICK_MS = 5000;
@@ -18,34 +20,21 @@ const TABS = [
   { path: "nodes", title: "Nodes", kinds: ["NodeGroup", "CycleNodeRequest"] },
 ];
 
-const LINKS = {
-  connecting: ["idle", "Connecting"],
-  live: ["ready", "Live"],
-  stale: ["failed", "Stale"],
-  lost: ["failed", "Offline"],
-  refused: ["idle", "Signed out"],
-};
-
 // The other pages are loaded once the first is on the screen, or when one of them is wanted.
 let pages = null;
+let actionDialog = () => null;
 let loading = null;
 
 function loadPages() {
   loading ??= import("./pages.js").then((module) => {
-    pages = module.PAGES;
+    ({ PAGES: pages, actionDialog } = module);
     if (route().path) store.redraw();
   });
 }
 
 function content(tab, path) {
-  if (store.link === "refused") {
-    return ui.empty(
-      "This browser is not signed in",
-      "Open the address that ",
-      h("code", "convoy ui"),
-      " has printed last. Each admits one browser.",
-    );
-  }
+  if (store.link === "refused") return signedOut();
+  if (store.link === "lost" && !store.watches.size) return null;
   if (!store.watches.size || (path && !pages)) return h("p.note.busy", "Reading the cluster…");
   if (!path) return fleetPage();
   if (tab?.path === path) return pages[path]();
@@ -54,15 +43,16 @@ function content(tab, path) {
   if (object && tab) return pages[kind](object);
   return [
     ui.watchNotices([kind]),
-    ui.empty(
+    ui.none(
+      [kind],
       "There is nothing here",
-      "It may have been deleted. ",
+      "It may have been deleted, or you may not list it. ",
       h("a", { href: "#/" }, "Back to the fleet"),
     ),
   ];
 }
 
-function topBar(present) {
+function topBar(present, { state, word }) {
   const counts = ui.tally([...store.objects.values()].map(({ summary }) => summary?.state));
   const held = (counts.waiting ?? 0) + (counts.failed ?? 0);
   const link = (tab, i) =>
@@ -76,11 +66,8 @@ function topBar(present) {
       tab.title,
       tab.path === "waiting" && held > 0 && h("span.count", held),
     );
-  const isStale =
-    store.link === "live" && [...store.watches.values()].some(({ state }) => state === "failed");
-  const [state, word] = LINKS[isStale ? "stale" : store.link];
-  const { context, server, namespace } = store.about;
-  const where = [context ?? server?.replace(/^https?:\/\//, ""), namespace]
+  const { context, server, namespace, user } = store.about;
+  const where = [user ?? context ?? server?.replace(/^https?:\/\//, ""), namespace]
     .filter(Boolean)
     .join(" · ");
   return h(
@@ -88,6 +75,7 @@ function topBar(present) {
     h("a.brand", { href: "#/" }, h("img", { src: "/icon.svg", alt: "" }), "convoy"),
     h("nav", { "aria-label": "Pages" }, TABS.map(link)),
     h("span.where.faint", { title: server }, where),
+    user && h("a.faint.leave", { href: "/oauth2/sign_out" }, "Sign out"),
     h(`span.link.${state}`, { role: "status" }, word),
   );
 }
@@ -99,9 +87,15 @@ function footer() {
       keys.map((key) => h("kbd", key)),
       words,
     );
+  const remarks = [
+    `convoy ${store.about.version ?? ""}`,
+    store.about.readOnly && "read-only",
+    store.pulse.controller === "unknown" &&
+      "no Lease of a controller is in sight, so a stopped one goes unnoticed",
+  ];
   return h(
     "footer",
-    h("span", `convoy ${store.about.version ?? ""} · read-only`),
+    h("span", remarks.filter(Boolean).join(" · ")),
     hint(["1–5"], "pages"),
     hint(["/"], "filter"),
     hint(["←", "↑", "↓", "→"], "grid"),
@@ -122,13 +116,15 @@ function draw() {
   }
   if (!loading && (path || store.watches.size)) setTimeout(loadPages);
   const tab = TABS.find((each) => each.path === path || each.kinds.includes(path.split("/")[0]));
-  const lost = h(
-    "p.notice.failed",
-    h("code", "convoy ui"),
-    " does not answer. This is the last that it said.",
+  const link = liveness();
+  const look = { key: `/${path}`, "data-stale": Boolean(link.notice) };
+  const main = h("main", look, link.notice, content(tab, path));
+  const dialog = store.link !== "refused" && actionDialog();
+  patch(
+    document.getElementById("app"),
+    [topBar(tab, link), main, footer(), dialog].filter(Boolean),
   );
-  const main = h("main", { key: `/${path}` }, store.link === "lost" && lost, content(tab, path));
-  patch(document.getElementById("app"), [topBar(tab), main, footer()]);
+  document.querySelector("dialog:not([open])")?.showModal();
   document.title = `${store.objects.get(path)?.metadata.name ?? tab?.title ?? "Not found"} · convoy`;
   if (hasMoved) {
     scrollTo(0, 0);
@@ -142,7 +138,7 @@ store.redraw = () => {
 };
 
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
   const filter = document.getElementById("filter");
   if (event.target === filter) {
     if (event.key === "Escape") {
@@ -157,7 +153,7 @@ function onKey(event) {
   } else if (event.key === "/" && filter) {
     filter.select();
     filter.focus();
-  } else if (/^\d$/.test(event.key) && TABS[event.key - 1]) {
+  } else if (/^\d$/.test(event.key) && event.target.tagName !== "SELECT" && TABS[event.key - 1]) {
     location.hash = `#/${TABS[event.key - 1].path}`;
   } else {
     return;

@@ -1,38 +1,38 @@
 // Seven days of windows and freezes, a row for each schedule.
 
+import { LACKS_CLUSTER, band, between, freezeLines, legend, place } from "./band.js";
 import { h } from "./dom.js";
-import { clusterKey } from "./fleet.js";
 import * as ui from "./parts.js";
 import { changeSetting, setting } from "./route.js";
-import { ask, editionOf, store, subjectOf } from "./store.js";
-import { DAY, MOMENT, formatted, relative } from "./words.js";
+import { ask, editionOf, subjectOf } from "./store.js";
+import { DAY, formatted } from "./words.js";
 
-const KINDS = ["Cluster", "Release", "NodeGroup"];
+const KINDS = ["Cluster", "Fleet", "Release", "NodeGroup"];
 const FURTHEST_WEEK = 52;
 const OWNERS_AT_FIRST = 4;
 const ROWS_AT_FIRST = 60;
-const MINUTE_MS = 60000;
+const WINDOWS_NAMED = 3;
+const EVERY_MS = 20000;
+const GAP_MS = 1000;
 
 function askWeek(subject, week, stamp) {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return ask(
-    "calendar",
-    { ...subject, zone, week },
-    `${stamp} ${Math.floor(Date.now() / MINUTE_MS)}`,
-  );
+  return ask("calendar", { ...subject, zone, week }, stamp, { every: EVERY_MS, gap: GAP_MS });
 }
 
-function present({ isOpen, next, owners, error }, zone) {
+function present({ isOpen, next, lastStart, pauses, error }) {
   if (error) return h("p.message.tinted.failed", error);
-  if (owners.every((key) => store.objects.get(key)?.spec?.paused))
-    return ui.badge("waiting", "Paused");
-  const at = isOpen ? next.end : next.start;
-  const never = isOpen ? "always" : "for good";
-  const words = at ? `${isOpen ? "closes" : "opens"} ${relative(at)}` : never;
+  if (pauses.length) {
+    const line = ({ kind, name, reason }) =>
+      h("span.faint", `${kind} ${name} is paused${reason ? `: ${reason}` : ""}`);
+    return h("div.line", ui.badge("waiting", "Paused"), pauses.map(line));
+  }
+  const at = isOpen ? lastStart : next.start;
+  const verb = !isOpen ? "opens " : lastStart === next.end ? "closes " : "its timeout fits until ";
   return h(
     "div.line",
     isOpen ? ui.badge("ready", "Open") : ui.badge("idle", "Closed"),
-    h("span.faint", { title: at && formatted(at, MOMENT, zone) }, words),
+    h("span.faint", at ? [verb, ui.time(at)] : isOpen ? "always" : "for good"),
   );
 }
 
@@ -43,40 +43,30 @@ function owners(keys) {
 }
 
 function drawRow(row, { days, zone }, withOwners) {
-  const [from, to] = [days[0].start, days.at(-1).end];
-  const position = (start, end) => ({
-    from: (start - from) / (to - from),
-    share: (end - start) / (to - from),
-  });
-  const words = ({ start, end }) =>
-    `${formatted(start, MOMENT, zone)} to ${formatted(end, MOMENT, zone)}`;
-  const stretch = (look, name) => (each) =>
-    h(`span.${look}`, { vars: position(each.start, each.end), title: `${name}: ${words(each)}` });
-  const { open = [], frozen = [] } = row;
-  const now = Date.now();
-  const label = `Open ${open.slice(0, 14).map(words).join("; ") || "at no time"}`;
-  const freezes = frozen
-    .slice(0, 3)
-    .map((each) =>
-      h("p.faint", h("span.swatch.freeze"), h("b", each.reason ?? "Frozen"), ` ${words(each)}`),
-    );
+  const axis = { from: days[0].start, to: days.at(-1).end, zone };
+  const coming = (row.open ?? []).filter(
+    ({ start, end }) => start > Math.max(Date.now(), axis.from) && end < axis.to,
+  );
+  const named = coming.slice(0, withOwners ? WINDOWS_NAMED : 1).map((each) => between(each, zone));
+  const midnights = days
+    .slice(1)
+    .map(({ start }) => h("i.midnight", { vars: place(axis, start, start) }));
   return h(
     "div.week-row",
-    { key: row.owners[0] },
-    h("div.who", withOwners && owners(row.owners), present(row, zone)),
+    { key: row.owners[0], "data-paused": row.pauses.length > 0 },
+    h("div.who", withOwners && owners(row.owners), present(row)),
     h(
       "div",
-      h(
-        "div.week",
-        { role: "img", "aria-label": label },
-        open.map(stretch("window", "Open")),
-        frozen.map(stretch("freeze", "Frozen")),
-        days.slice(1).map(({ start }) => h("i.midnight", { vars: position(start, start) })),
-        from <= now && now < to && h("i.now", { key: "now", vars: position(now, now), title: "Now" }),
-      ),
-      freezes,
-      frozen.length > freezes.length &&
-        h("p.faint", `and ${frozen.length - freezes.length} more freezes`),
+      band(row, axis, midnights),
+      named.length > 0 &&
+        h(
+          "p.faint",
+          h("span.swatch.window"),
+          named.join("; "),
+          coming.length > named.length && "; …",
+        ),
+      freezeLines(row, zone),
+      row.lacksCluster && h("p.faint", LACKS_CLUSTER),
       row.cut &&
         h("p.faint", "This schedule changes too often to be drawn to the end of the week."),
     ),
@@ -100,16 +90,16 @@ function drawWeek(week, withOwners) {
   );
 }
 
-// For the page of one object, if any schedule applies to it.
+// For the page of one object, unless nothing ever holds it.
 export function windowCard(object) {
-  const cluster = object.kind === "Release" ? store.objects.get(clusterKey(object)) : object;
-  const schedules = [
-    object.spec?.schedule,
-    object.status?.contentSchedule,
-    cluster?.spec?.deploymentSchedule,
-  ];
-  if (!schedules.some(Boolean)) return null;
-  const answer = askWeek(subjectOf(object), 0, JSON.stringify(schedules));
+  const answer = askWeek(
+    subjectOf(object),
+    0,
+    [object.edition, editionOf("Cluster", "Fleet")].join(),
+  );
+  const [row] = answer.value?.rows ?? [];
+  const isFree = row?.isOpen && !row.next.end && !row.pauses.length && !row.frozen.length;
+  if (isFree || (!row && !answer.error)) return null;
   return ui.card(
     "Windows",
     answer.value?.zone,
@@ -125,20 +115,25 @@ export function calendarPage() {
     const onclick = () => isPossible && changeSetting("week", to);
     return h("button", { onclick, "aria-disabled": String(!isPossible) }, label);
   };
-  const legend = [
-    ["window", "open"],
-    ["freeze", "frozen"],
-    ["closed", "closed"],
-  ].map(([look, word]) => h("span", h(`span.swatch.${look}`), word));
   const draw = (found) => {
     const { days, zone, rows } = found;
     if (!rows.length)
-      return ui.empty(
+      return ui.none(
+        ["Cluster"],
         "No schedules",
         "Clusters, NodeGroups and Releases with windows of their own appear here.",
       );
     const title = `${formatted(days[0].start, DAY, zone)} to ${formatted(days.at(-1).start, DAY, zone)}`;
-    return ui.card(title, h("div.legend", legend, h("span", zone)), drawWeek(found, true));
+    return ui.card(
+      title,
+      legend([
+        ["window", "open"],
+        ["freeze", "frozen"],
+        ["closed", "closed"],
+        [null, zone],
+      ]),
+      drawWeek(found, true),
+    );
   };
   return [
     ui.pageHead(

@@ -1,5 +1,5 @@
 // What a Release's next sync would change. It is worked out only when asked for, as that fetches
-// and renders the source on this machine.
+// and renders the source.
 
 import { h } from "./dom.js";
 import * as ui from "./parts.js";
@@ -9,15 +9,25 @@ import { counted } from "./words.js";
 
 const STEPS_AT_FIRST = 30;
 const ACTION_STATES = { create: "ready", update: "waiting", replace: "failed", prune: "failed" };
-const LINE_STATES = { "+": "ready", "-": "failed", "~": "waiting" };
+const ROWS_AT_FIRST = 200;
 
-// A line's mark stands at its start, or four columns in under a field.
-function drawLine(line) {
-  const mark = /^(?: {4})?([+~-])/.exec(line)?.[1];
-  return h(mark ? `span.${LINE_STATES[mark]}` : "span", `${line}\n`);
+function drawRow(row) {
+  if (!Array.isArray(row)) return h("div.skipped", counted(row, "unchanged line"));
+  const [oldNumber, before, newNumber, after] = row;
+  const side = (look, number, text) =>
+    h(`div.${text === null ? "absent" : look}`, h("span.faint", number), h("span", text));
+  return before === after
+    ? [side("same.left", oldNumber, before), side("same", newNumber, after)]
+    : [side("failed", oldNumber, before), side("ready", newNumber, after)];
 }
 
-function drawStep({ action, object, wave, note, difference }) {
+function sideBySide(object, rows) {
+  const [shown, more] = ui.some(object, rows, ROWS_AT_FIRST);
+  const heads = ["In the cluster", "Afterwards"].map((words) => h("div.heading", words));
+  return [h("div.difference", heads, shown.map(drawRow)), more];
+}
+
+function drawStep({ action, object, wave, note, rows }) {
   const when = action === "hook" ? note : [`wave ${wave}`, note].filter(Boolean).join(", ");
   return h(
     "li",
@@ -27,17 +37,21 @@ function drawStep({ action, object, wave, note, difference }) {
       h("b", object),
       h("span.faint", when),
     ),
-    difference && h("pre.difference", difference.trimEnd().split("\n").map(drawLine)),
+    rows?.some(Array.isArray) && sideBySide(object, rows),
   );
 }
 
-function drawPlan({ steps, unchanged, reason, message }) {
+export function drawPlan({ steps, unchanged, made, reason, message }) {
   const [shown, more] = ui.some("steps", steps, STEPS_AT_FIRST);
   const rest = steps.length
     ? `${counted(unchanged, "object")} unchanged.`
     : "Nothing would change.";
   return [
-    reason && h("p.note.trouble", `A sync would stop with ${reason}: ${message}`),
+    reason &&
+      h(
+        "p.note.trouble",
+        `${made ? `A sync would stop with ${reason}` : "No diff can be made"}: ${message}`,
+      ),
     h("ul.rows", shown.map(drawStep)),
     more,
     (!reason || steps.length > 0) && ui.note(rest),
@@ -52,7 +66,7 @@ export function diffCard(release) {
   const onclick = () => answer?.busy || open("diff", { at: Date.now(), state });
   const label = answer?.busy ? "Comparing…" : asked ? "Compare again" : "Show the diff";
   const offer =
-    "Fetch and render the source on this machine, and compare it with the cluster. Secrets are masked.";
+    "Fetch and render the source with your own rights, and compare it with the cluster. Secrets are masked.";
   return ui.card(
     "Pending diff",
     h("button", { id: "diff", onclick }, label),

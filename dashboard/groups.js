@@ -1,27 +1,34 @@
 // The pages of a Cluster and of a Fleet.
 
 import { windowCard } from "./calendar.js";
-import { clusterKey, grids, stages } from "./fleet.js";
-import { commandsCard, conditionsCard, objectPage } from "./object.js";
+import { forecastCard } from "./forecast.js";
+import { clusterKey, grids } from "./grid.js";
+import { conditionsCard, objectPage } from "./object.js";
 import * as ui from "./parts.js";
-import { list } from "./store.js";
+import { stages } from "./stages.js";
+import { unsorted } from "./store.js";
 
 export function clusterPage(cluster) {
-  const releases = list("Release").filter((release) => clusterKey(release) === cluster.key);
+  const releases = unsorted("Release").filter((release) => clusterKey(release) === cluster.key);
   const facts = ui.facts([
     ["Kubernetes", cluster.status?.kubernetesVersion],
     ["Connection", cluster.spec?.connectionMode],
     ["Releases", releases.length],
   ]);
-  const side = [commandsCard([ui.pauseCommand(cluster, "cluster")]), conditionsCard(cluster)];
-  return objectPage(cluster, facts, [windowCard(cluster), grids(releases)], side);
+  return objectPage(
+    cluster,
+    facts,
+    [grids(releases)],
+    [windowCard(cluster), conditionsCard(cluster)],
+  );
 }
 
 export function oneFleetPage(fleet) {
   const { name, namespace } = fleet.metadata;
-  const { releases, healthy, syncing, pending, failed, skipped, heldRemoval } = fleet.status ?? {};
-  const isMember = ({ metadata }) =>
-    metadata.ownerReferences?.some(({ uid }) => uid === fleet.metadata.uid);
+  const { releases, healthy, syncing, pending, failed, skipped } = fleet.status ?? {};
+  const members = unsorted("Release").filter(
+    (release) => release.fleet === name && release.metadata.namespace === namespace,
+  );
   const facts = ui.facts([
     ["Releases", releases],
     ["Healthy", healthy],
@@ -30,14 +37,15 @@ export function oneFleetPage(fleet) {
     ["Failed", failed],
     ["Skipped", skipped],
   ]);
-  const commands = [
-    heldRemoval && ui.command("Review the held removal", ["fleet", "prune", name], namespace),
-    ui.pauseCommand(fleet, "fleet"),
-  ];
   const progress = stages(fleet.status?.stages);
-  const main = [progress && ui.card("Stages", null, progress)];
   return [
-    objectPage(fleet, facts, main, [commandsCard(commands), conditionsCard(fleet)]),
-    grids(list("Release").filter(isMember)),
+    objectPage(
+      fleet,
+      facts,
+      [progress && ui.card("Stages", null, progress)],
+      [conditionsCard(fleet)],
+    ),
+    members.some(({ summary }) => summary.state !== "ready") && forecastCard(fleet),
+    grids(members),
   ];
 }

@@ -2,9 +2,9 @@
 
 import { windowCard } from "./calendar.js";
 import { h } from "./dom.js";
-import { commandsCard, objectPage } from "./object.js";
+import { conditionsCard, objectPage } from "./object.js";
 import * as ui from "./parts.js";
-import { ask, editionOf, keyOf, list } from "./store.js";
+import { ask, editionOf, keyOf, list, store } from "./store.js";
 import { NODE_KINDS, whyChain } from "./why.js";
 import { counted, spaced } from "./words.js";
 
@@ -14,9 +14,10 @@ const FINISHED_AT_FIRST = 10;
 
 const isFinished = ({ status }) => ["Successful", "Failed"].includes(status?.phase);
 
+const askCycles = () => ask("cycles", {}, editionOf(...NODE_KINDS));
+
 function cycleOf({ metadata }) {
-  const cycles = ask("cycles", {}, editionOf(...NODE_KINDS)).value;
-  return cycles?.[`${metadata.namespace}/${metadata.name}`] ?? { groups: [], nodes: [] };
+  return askCycles().value?.[`${metadata.namespace}/${metadata.name}`] ?? { groups: [], nodes: [] };
 }
 
 const newestFirst = () =>
@@ -35,12 +36,14 @@ const settingsOf = ({ spec }) => {
   return [method, concurrency > 0 && `${concurrency} at a time`].filter(Boolean).join(", ");
 };
 
+const targetOf = ({ spec }) => Object.values(spec?.target ?? {}).join(", ");
+
 const replaced = ({ status }) =>
   `${status?.numNodesCycled ?? 0} of ${counted(status?.nodesToTerminate?.length ?? 0, "node")}`;
 
 function progress(request) {
   const { nodes } = cycleOf(request);
-  if (!nodes.length) return ui.note("No nodes have been chosen.");
+  if (!nodes.length) return ui.answered(askCycles(), () => ui.note("No nodes have been chosen."));
   // In a large group, those that are under way must be among the ones shown.
   const isAtRest = ({ state }) => state === "ready" || state === "idle";
   const ordered =
@@ -108,14 +111,22 @@ function requestsCard(title, requests) {
 function groupsCard(groups) {
   const draw = (group) => {
     const isCycling = requestsOf(group).some((request) => !isFinished(request));
-    const summary =
-      ui.summaryBadge(group) ??
-      (isCycling ? ui.badge("moving", "Cycling") : ui.badge("idle", "Idle"));
-    return [h("b", ui.nameLink(group.key)), summary, settingsOf(group)];
+    const isKnown = askCycles().value && store.watches.get("CycleNodeRequest").state === "watched";
+    const summary = isCycling ? ui.badge("moving", "Cycling") : isKnown && ui.badge("idle", "Idle");
+    const { updatedNodes, nodes } = group.status ?? {};
+    const target =
+      targetOf(group) &&
+      `${targetOf(group)}: ${updatedNodes ?? 0} of ${counted(nodes ?? 0, "node")}`;
+    return [
+      h("b", ui.nameLink(group.key)),
+      ui.summaryBadge(group) ?? summary,
+      target,
+      settingsOf(group),
+    ];
   };
   return (
     groups.length > 0 &&
-    ui.card("NodeGroups", null, ui.table(["Name", "State", "Method"], groups.map(draw)))
+    ui.card("NodeGroups", null, ui.table(["Name", "State", "Target", "Method"], groups.map(draw)))
   );
 }
 
@@ -127,38 +138,24 @@ export function requestPage(request) {
     ["Method", settingsOf(request)],
     ["Created", ui.time(request.metadata.creationTimestamp)],
   ]);
-  const again = cycleOf(request).groups.map((name) =>
-    ui.command(`Cycle ${name} again`, ["nodes", "cycle", name, "--watch"]),
-  );
-  const commands = isFinished(request) ? again : [ui.pauseCommand(request, "cnr")];
-  return objectPage(
-    request,
-    facts,
-    [ui.card("Nodes", null, progress(request))],
-    [commands.length > 0 && commandsCard(commands)],
-  );
+  return objectPage(request, facts, [ui.card("Nodes", null, progress(request))], []);
 }
 
 export function groupPage(group) {
-  const { metadata, spec = {} } = group;
+  const { spec = {} } = group;
   const requests = requestsOf(group);
   const facts = ui.facts([
     [
       "In the cloud",
       [spec.nodeGroupName, ...(spec.nodeGroupsList ?? [])].filter(Boolean).join(", "),
     ],
+    ["Target", targetOf(group)],
     ["Method", settingsOf(group)],
   ]);
-  const commands = [
-    ui.command("Replace its nodes", ["nodes", "cycle", metadata.name, "--watch"]),
-    ui.pauseCommand(group, "nodegroup"),
-  ];
-  return objectPage(
-    group,
-    facts,
-    [windowCard(group), requestsCard("Cycles", requests)],
-    [commandsCard(commands)],
-  );
+  const cycles =
+    requestsCard("Cycles", requests) ||
+    ui.answered(askCycles(), () => ui.none(["CycleNodeRequest"], "It has had no cycle"));
+  return objectPage(group, facts, [cycles], [windowCard(group), conditionsCard(group)]);
 }
 
 export function nodesPage() {
@@ -168,7 +165,8 @@ export function nodesPage() {
     requests.filter((request) => !isFinished(request)),
     RUNNING_AT_FIRST,
   );
-  const idle = ui.empty(
+  const idle = ui.none(
+    ["CycleNodeRequest"],
     "No cycle is under way",
     h("code", "convoy nodes cycle GROUP"),
     " replaces the nodes of a NodeGroup, a batch at a time.",

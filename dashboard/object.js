@@ -1,12 +1,10 @@
 // The frame of a page about one object.
 
+import { actionBar, doneNotice } from "./actions.js";
 import { h } from "./dom.js";
 import * as ui from "./parts.js";
 import { whyChain } from "./why.js";
 import { spaced } from "./words.js";
-
-export const commandsCard = (commands) =>
-  ui.card("Commands", "for your terminal", h("div.commands", commands));
 
 export function conditionsCard({ status, summary }) {
   const draw = ({ type, status: holds, reason, message, lastTransitionTime }) =>
@@ -17,11 +15,11 @@ export function conditionsCard({ status, summary }) {
         "div.line",
         ui.icon(holds === "True" ? "ready" : "idle"),
         h("b", holds === "True" ? spaced(type) : `Not ${spaced(type).toLowerCase()}`),
-        h("span.faint.push", ui.time(lastTransitionTime)),
+        reason !== type && h("code.faint.push", reason),
       ),
-      reason !== type && h("code.faint", reason),
       // The chain has said that already.
       (summary.state === "ready" || message !== summary.message) && h("p.message", message),
+      h("p.faint", ui.time(lastTransitionTime)),
     );
   return (
     status?.conditions?.length > 0 &&
@@ -29,21 +27,29 @@ export function conditionsCard({ status, summary }) {
   );
 }
 
-export function objectPage(object, facts, main, side) {
+// health is for a Release, in place of that of its summary.
+export function objectPage(object, facts, main, side, health) {
   const { kind, metadata, summary } = object;
   const waits = summary?.state !== "ready";
+  const column = h("div", side);
   return [
     h(
       "div.object-head",
       h("p.faint", [kind, metadata.namespace].filter(Boolean).join(" in ")),
-      h("div.line", h("h1", { tabindex: "-1" }, metadata.name), ui.summaryBadge(object)),
+      h(
+        "div.line",
+        h("h1", { tabindex: "-1" }, metadata.name),
+        ui.summaryBadge(object, health),
+        actionBar(object),
+      ),
       facts,
     ),
+    doneNotice(),
     ui.watchNotices([kind]),
     h(
       "div.columns",
       h("div", waits && ui.card("Why", null, whyChain(object)), main),
-      h("div", side),
+      column.children.length > 0 && column,
     ),
   ];
 }

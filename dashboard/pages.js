@@ -7,6 +7,8 @@ import { releasePage } from "./release.js";
 import { streamPage, updatesPage } from "./updates.js";
 import { waitingPage } from "./waiting.js";
 
+export { actionDialog } from "./actions.js";
+
 export const PAGES = {
   waiting: waitingPage,
   calendar: calendarPage,

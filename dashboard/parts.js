@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { changeSetting, open, opened, setting } from "./route.js";
 import { store } from "./store.js";
-import { MOMENT, formatted, quoted, relative, spaced } from "./words.js";
+import { MOMENT, formatted, quoted, relative, runs, spaced } from "./words.js";
 
 const COPIED_FOR_MS = 1500;
 
@@ -15,7 +15,17 @@ export const icon = (state) => h(`span.icon.${state}`, { "aria-hidden": "true" }
 export const badge = (state, reason) =>
   h(`span.badge.${state}`, { title: reason }, icon(state), spaced(reason) || STATES[state]);
 
-export const summaryBadge = ({ summary }) => summary && badge(summary.state, summary.reason);
+const named = (name, { state, reason }) =>
+  h(`span.named.${name.toLowerCase()}`, h("span.faint", name), badge(state, reason));
+
+// A Release has two. health may be that of its live objects.
+export function summaryBadge({ summary }, health = summary?.health) {
+  if (!summary?.sync) return summary && badge(summary.state, summary.reason);
+  return [named("Sync", summary.sync), named("Health", health)];
+}
+
+// The server's messages are in the style of a log.
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1).replace(/\.?$/, ".")}`;
 
 export const hrefOf = (key) => `#/${key}`;
 
@@ -24,7 +34,8 @@ export const nameLink = (key, text = key.split("/")[2]) =>
   store.objects.has(key) ? h("a", { href: hrefOf(key) }, text) : h("span", text);
 
 export const time = (instant) =>
-  instant && h("time", { title: formatted(instant, MOMENT) }, relative(instant));
+  instant &&
+  h("span", h("time", relative(instant)), " ", h("time.faint", `(${formatted(instant, MOMENT)})`));
 
 export const card = (title, aside, ...body) =>
   h("section.card", { key: title }, h("header", h("h2", title), h("div.aside", aside)), body);
@@ -32,6 +43,11 @@ export const card = (title, aside, ...body) =>
 export const note = (...words) => h("p.note", words);
 
 export const empty = (title, ...words) => h("div.empty", h("h2", title), h("p", words));
+
+// That there are none of those kinds, but only if they could be read.
+export const none = (kinds, ...words) =>
+  kinds.every((kind) => ["watched", undefined].includes(store.watches.get(kind)?.state)) &&
+  empty(...words);
 
 export const pageHead = (title, words, ...controls) =>
   h("div.page-head", h("div", h("h1", { tabindex: "-1" }, title), h("p", words)), controls);
@@ -87,13 +103,13 @@ export function tally(states) {
 // Draws an answer from `ask`, or says why there is none.
 export function answered({ value, error }, draw) {
   if (value) return draw(value);
-  return error ? h("p.note.trouble", error) : h("p.note.busy", "Reading…");
+  return error ? h("p.note.trouble", sentence(error)) : h("p.note.busy", "Reading…");
 }
 
 // The first few of many, and a button for more.
 export function some(what, items, step) {
   const shown = opened.get(`more ${what}`) ?? step;
-  const more = { onclick: () => open(`more ${what}`, shown * 4), key: "more" };
+  const more = { type: "button", onclick: () => open(`more ${what}`, shown * 4), key: "more" };
   const left = items.length - shown;
   return [items.slice(0, shown), left > 0 && h("button.more", more, `Show more (${left} left)`)];
 }
@@ -108,23 +124,33 @@ export function filterBox(placeholder) {
   );
 }
 
+// A revision finds those that run it, and not those whose message says that they wait for it.
+function searchText({ key, spec, summary = {}, fleet }) {
+  const { sync, health, offered, message = "" } = summary;
+  const reasons = [summary.reason, sync?.reason, health?.reason].filter(Boolean);
+  const words = offered
+    ? message.replaceAll(offered, "").replaceAll(offered.split("@").at(-1), "")
+    : message;
+  const revision = sync && [summary.running, runs(summary)];
+  const fields = [
+    key,
+    spec?.clusterRef?.name,
+    fleet,
+    revision,
+    reasons,
+    reasons.map(spaced),
+    words,
+  ];
+  return fields.flat().join(" ").toLowerCase();
+}
+
 // Keeps the objects that have every word of the filter somewhere.
 export function filtered(objects) {
   const words = setting("q").toLowerCase().split(/\s+/).filter(Boolean);
   if (!words.length) return objects;
-  return objects.filter(({ key, spec, status, summary, fleet }) => {
-    const { reason, message } = summary ?? {};
-    const fields = [
-      key,
-      spec?.clusterRef?.name,
-      fleet,
-      status?.revision,
-      reason,
-      spaced(reason),
-      message,
-    ];
-    const text = fields.join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
+  return objects.filter((object) => {
+    object.text ??= searchText(object);
+    return words.every((word) => object.text.includes(word));
   });
 }
 
@@ -147,7 +173,11 @@ export function command(label, words, namespace) {
   const flags = { "-n": namespace, "--kubeconfig": kubeconfig, "--context": context };
   const given = Object.entries(flags).filter(([, value]) => value);
   const line = ["convoy", ...words, ...given.flat()].map(quoted).join(" ");
-  const button = { onclick: () => copy(line), "aria-label": `Copy the command: ${label}` };
+  const button = {
+    type: "button",
+    onclick: () => copy(line),
+    "aria-label": `Copy the command: ${label}`,
+  };
   return h(
     "div.command",
     { key: label },
@@ -158,13 +188,6 @@ export function command(label, words, namespace) {
       h("button", button, opened.get("copied") === line ? "Copied" : "Copy"),
     ),
   );
-}
-
-// word is the kind as the commands spell it.
-export function pauseCommand(object, word) {
-  const { name, namespace } = object.metadata;
-  const [label, verb] = object.spec?.paused ? ["Resume", "resume"] : ["Pause", "pause"];
-  return command(label, [verb, `${word}/${name}`], namespace);
 }
 
 // Says what is missing from a page that shows those kinds.

@@ -1,25 +1,16 @@
-// One Release: why it waits, its waves, its pending diff, its history, and what can be done.
+// One Release: why it waits, its objects, its waves, its pending diff and its history.
 
 import { windowCard } from "./calendar.js";
 import { diffCard } from "./diff.js";
 import { h } from "./dom.js";
-import { clusterKey } from "./fleet.js";
-import { commandsCard, conditionsCard, objectPage } from "./object.js";
+import { clusterKey } from "./grid.js";
+import { historyList, revisionOf } from "./history.js";
+import { conditionsCard, objectPage } from "./object.js";
 import * as ui from "./parts.js";
 import { ask, keyOf, referenceKey, subjectOf } from "./store.js";
-import { awaitsRequest } from "./updates.js";
+import { askTree, treeCard } from "./tree.js";
 import { timeline } from "./waves.js";
-import { shortRevision } from "./words.js";
-
-const OUTCOME_STATES = {
-  Healthy: "ready",
-  Applied: "ready",
-  Failed: "failed",
-  InProgress: "moving",
-};
-
-const revisionOf = (revision) =>
-  revision && h("code", { title: revision }, shortRevision(revision));
+import { runs } from "./words.js";
 
 function sourceOf({ source, content }) {
   const { name, ref, chart, artifact } = source?.[source.type] ?? {};
@@ -28,17 +19,24 @@ function sourceOf({ source, content }) {
 }
 
 function factsOf(release) {
-  const { metadata, spec, status = {}, fleet, pin } = release;
+  const { metadata, spec, status = {}, summary, fleet, pin } = release;
   return ui.facts([
     ["Cluster", ui.nameLink(clusterKey(release))],
     ["Fleet", fleet && ui.nameLink(keyOf("Fleet", metadata.namespace, fleet))],
     ["Source", sourceOf(spec)],
-    ["Applied", revisionOf(status.appliedRevision)],
-    ["Newest", status.revision !== status.appliedRevision && revisionOf(status.revision)],
+    ["Runs", h("code", { title: summary.running }, runs(summary))],
+    ["Offered", revisionOf(summary.offered)],
     ["Last applied", ui.time(status.lastAppliedAt)],
     ["Cluster wave", spec.syncPolicy?.waveStrategy?.wave],
     ["Syncs", spec.syncPolicy?.automatic === false && "when asked"],
-    ["Pinned to", pin && [h("code", pin.renderRef), pin.pinnedBy && ` by ${pin.pinnedBy}`]],
+    [
+      "Pinned to",
+      pin && [
+        h("code", pin.renderRef),
+        pin.pinnedBy && ` by ${pin.pinnedBy}`,
+        pin.reason && `: ${pin.reason}`,
+      ],
+    ],
     [
       "Update stream",
       spec.updates && ui.nameLink(referenceKey("UpdateStream", release, spec.updates.streamRef)),
@@ -47,58 +45,28 @@ function factsOf(release) {
   ]);
 }
 
-function historyTable({ history }) {
-  const draw = ({ number, revision, kind, outcome, current, startedAt, message, override }) => [
-    h("span.faint", number),
-    [
-      h(
-        "div.line",
-        revisionOf(revision),
-        kind !== "Sync" && h("span.kind", kind),
-        current && h("span.kind", "current"),
-      ),
-      message && h("p.message", message),
-      override && h("p.message", `The window was ignored: ${override}`),
-    ],
-    ui.badge(OUTCOME_STATES[outcome] ?? "idle", outcome),
-    ui.time(startedAt),
-  ];
-  return history.length
-    ? ui.table(["#", "Revision", "Outcome", "Started"], history.map(draw))
-    : ui.note("It has never been synced.");
+// Where the controller does not assess its health, that of the live objects stands in.
+function healthOf(row) {
+  const { health } = row.summary;
+  return (health.reason === "NoHealthAssessment" && askTree(row).value?.health) || health;
 }
 
-function commandsOf(release, history = []) {
-  const { name, namespace } = release.metadata;
-  const { reason } = release.summary;
-  const act = (label, verb, ...flags) =>
-    ui.command(label, ["release", verb, name, ...flags], namespace);
-  return [
-    reason === "MassPrune" && act("Allow the prune", "sync", "--allow-mass-prune"),
-    reason === "WaitingForWindow" &&
-      act("Sync outside the window", "sync", "--ignore-window", "--reason", "WHY"),
-    awaitsRequest(release) && act("Take the update", "update"),
-    act("Sync", "sync"),
-    act("See what would change", "diff"),
-    history.length > 1 && act("Roll back", "rollback"),
-    release.pin ? act("Unpin", "unpin") : act("Pin", "pin"),
-    ui.pauseCommand(release, "release"),
+export function releasePage(row) {
+  const answer = ask("release", subjectOf(row), row.edition);
+  const { release: rest, history, historyMissing } = answer.value ?? {};
+  if (!rest) return objectPage(row, null, [ui.answered(answer)], [], healthOf(row));
+  const release = { ...rest, key: row.key, edition: row.edition, summary: row.summary };
+  const started = release.status?.waves?.[0]?.startedAt;
+  const main = [
+    treeCard(release),
+    ui.card("Waves", started && ["started ", ui.time(started)], timeline(release)),
+    diffCard(release),
+    ui.card(
+      "History",
+      null,
+      history ? historyList(release, history) : h("p.note.trouble", historyMissing),
+    ),
   ];
-}
-
-export function releasePage(release) {
-  const record = ask("record", subjectOf(release), release.edition);
-  const { waves } = release.status ?? {};
-  const started = waves?.[0]?.startedAt;
-  return objectPage(
-    release,
-    factsOf(release),
-    [
-      ui.card("Waves", started && ["started ", ui.time(started)], timeline(release, record.value)),
-      diffCard(release),
-      windowCard(release),
-      ui.card("History", null, ui.answered(record, historyTable)),
-    ],
-    [commandsCard(commandsOf(release, record.value?.history)), conditionsCard(release)],
-  );
+  const side = [windowCard(release), conditionsCard(release)];
+  return objectPage(release, factsOf(release), main, side, healthOf(row));
 }

@@ -9,10 +9,14 @@ export function route() {
 
 export const setting = (name) => route().settings.get(name) ?? "";
 
-export function changeSetting(name, value) {
+export const changeSetting = (name, value) => changeSettings({ [name]: value });
+
+export function changeSettings(changes) {
   const { path, settings } = route();
-  if (value) settings.set(name, value);
-  else settings.delete(name);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) settings.set(name, value);
+    else settings.delete(name);
+  }
   const query = String(settings);
   history.replaceState(null, "", `#/${path}${query && "?"}${query}`);
   store.redraw();

@@ -1,58 +1,43 @@
-// The watched objects, the answers to questions about them, and the session that fetches both.
+// The watched objects, and the answers to questions about them.
 
-const KEY = "convoy-session-key";
+import { call, recallKey } from "./session.js";
+
 const RETRY_MS = 2000;
-const ASK_GAP_MS = 1000;
+// The server answers within 10 s, with or without news.
+const SILENCE_MS = 20000;
+const ASK_GAP_MS = 300;
 const ASK_AGAIN_AFTER_ERROR_MS = 15000;
 
 export const store = {
   link: "connecting", // or live, lost, refused
+  failure: null, // while it is lost or refused
+  heardAt: 0,
   about: {},
+  pulse: {},
   objects: new Map(), // by "KIND/NAMESPACE/NAME"; each has that `key`, and an `edition`
   watches: new Map(), // by kind
   editions: {}, // by kind: rises with each change of any of its objects
   redraw() {},
 };
 
-let sessionKey = "";
 let edition = 0;
 const lists = new Map();
 const answers = new Map();
 
-// Some browsers refuse all storage; the session then lasts as long as the page.
-function withStorage(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null;
-  }
-}
+export const forgetAnswers = () => answers.clear();
 
-async function call(path, { method = "GET", secret = sessionKey, signal } = {}) {
-  const headers = { Authorization: `Bearer ${secret}` };
-  const reply = await fetch(`/api/${path}`, { method, headers, signal, credentials: "omit" });
-  const body = await reply.json().catch(() => ({ error: `convoy answered ${reply.status}` }));
-  if (!reply.ok) throw Object.assign(new Error(body.error), { status: reply.status });
-  return body;
-}
-
-export async function signIn(token) {
-  try {
-    sessionKey = (await call("session", { method: "POST", secret: token })).key;
-    withStorage((storage) => storage.setItem(KEY, sessionKey));
-  } catch {
-    // A used address still works in the browser that used it, by the stored key.
-  }
+function forgetAll() {
+  store.objects.clear();
+  lists.clear();
+  forgetAnswers();
 }
 
 function take({ whole, changes }) {
-  if (whole) {
-    store.objects.clear();
-    lists.clear();
-  }
+  if (whole) forgetAll();
   for (const [key, value] of Object.entries(changes)) {
-    const kind = key.split("/")[0];
+    const kind = key.slice(0, key.indexOf("/"));
     if (kind === "Watch") store.watches.set(value.kind, value);
+    else if (kind === "Pulse") store.pulse = value;
     else if (value) store.objects.set(key, Object.assign(value, { key, edition: ++edition }));
     else store.objects.delete(key);
     store.editions[kind] = ++edition;
@@ -65,45 +50,61 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 // Browsers allow six connections to a host, so tabs in the background must not hold one each.
 async function untilVisible() {
   while (document.hidden) {
+    store.link = store.link === "live" ? "connecting" : store.link;
     await new Promise((resolve) =>
       document.addEventListener("visibilitychange", resolve, { once: true }),
     );
+    store.redraw();
   }
 }
 
-async function changesSince(position) {
-  const leaving = new AbortController();
-  const leave = () => document.hidden && position && leaving.abort();
+// Null if the tab has gone into the background meanwhile.
+async function newsSince({ position, view }) {
+  const ending = new AbortController();
+  const timer = setTimeout(() => ending.abort(), SILENCE_MS);
+  const leave = () => document.hidden && position && ending.abort("hidden");
   document.addEventListener("visibilitychange", leave);
+  const now = position && store.link !== "live" ? "1" : "";
+  const query = new URLSearchParams({ since: position, view, now });
   try {
-    return await call(`changes?since=${position}`, { signal: leaving.signal });
+    const [news, about] = await Promise.all([
+      call(`changes?${query}`, { signal: ending.signal }),
+      store.link === "live" ? store.about : call("about", { signal: ending.signal }),
+    ]);
+    store.about = about;
+    return news;
+  } catch (error) {
+    if (ending.signal.reason === "hidden") return null;
+    throw error;
   } finally {
+    clearTimeout(timer);
     document.removeEventListener("visibilitychange", leave);
   }
 }
 
 export async function follow() {
-  let position = 0;
+  let last = { position: 0, view: "" };
   for (;;) {
     try {
-      if (!position) sessionKey = withStorage((storage) => storage.getItem(KEY)) ?? sessionKey;
-      const [news, about] = await Promise.all([
-        changesSince(position),
-        position ? store.about : call("about"),
-      ]);
-      store.about = about;
-      take(news);
-      position = news.position;
-      store.link = "live";
-      store.redraw();
-    } catch (error) {
-      if (error.name !== "AbortError") {
-        position = 0;
-        store.link = error.status === 401 ? "refused" : "lost";
-        store.redraw();
-        await pause(RETRY_MS);
+      if (store.link !== "live") recallKey();
+      const news = await newsSince(last);
+      if (news) {
+        take(news);
+        last = { position: news.position, view: news.view };
+        Object.assign(store, { link: "live", failure: null, heardAt: Date.now() });
+      }
+    } catch (failure) {
+      Object.assign(store, {
+        link: [401, 403].includes(failure.status) ? "refused" : "lost",
+        failure,
+      });
+      if (store.link === "refused") {
+        forgetAll();
+        last = { position: 0, view: "" };
       }
     }
+    store.redraw();
+    if (store.failure) await pause(RETRY_MS);
     await untilVisible();
   }
 }
@@ -135,16 +136,17 @@ export function subjectOf(object) {
 
 export const editionOf = (...kinds) => kinds.map((kind) => store.editions[kind]).join();
 
-// The last answer, as {value, error, busy}. It is asked for again when the stamp differs.
-export function ask(question, parameters, stamp) {
+// The last answer, as {value, error, busy}. It is asked for again when the stamp differs, but not
+// within `gap`; and, while it is drawn, once it is `every` old.
+export function ask(question, parameters, stamp, { gap = ASK_GAP_MS, every = Infinity } = {}) {
   const path = `${question}?${new URLSearchParams(parameters)}`;
   if (!answers.has(path)) answers.set(path, { at: 0 });
   const answer = answers.get(path);
   const age = Date.now() - answer.at;
-  const retries = answer.error && age > ASK_AGAIN_AFTER_ERROR_MS;
-  if (answer.busy || (answer.at && answer.stamp === stamp && !retries)) return answer;
+  const isOld = age >= Math.min(every, answer.error ? ASK_AGAIN_AFTER_ERROR_MS : Infinity);
+  if (answer.busy || (answer.at && answer.stamp === stamp && !isOld)) return answer;
   Object.assign(answer, { busy: true, stamp });
-  pause(Math.max(0, ASK_GAP_MS - age))
+  pause(Math.max(0, gap - age))
     .then(() => call(path))
     .then(
       (value) => ({ value, error: null }),
@@ -153,8 +155,7 @@ export function ask(question, parameters, stamp) {
     .then((outcome) => {
       Object.assign(answer, outcome, { busy: false, at: Date.now() });
       store.redraw();
+      if (every < Infinity) setTimeout(store.redraw, every + 1);
     });
   return answer;
 }
-
-export const forgetAnswers = () => answers.clear();

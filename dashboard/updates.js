@@ -1,7 +1,7 @@
 // Update graphs, and where each Cluster stands in them.
 
 import { h } from "./dom.js";
-import { commandsCard, conditionsCard, objectPage } from "./object.js";
+import { conditionsCard, objectPage } from "./object.js";
 import * as ui from "./parts.js";
 import { ask, byText, list, referenceKey, subjectOf } from "./store.js";
 import { counted, spaced } from "./words.js";
@@ -18,9 +18,6 @@ const followers = (stream) =>
       referenceKey("UpdateStream", release, release.spec.updates.streamRef) === stream.key,
   );
 
-// Whether `convoy release update` would move it: it overrides no rollout, throttle or pause.
-export const awaitsRequest = ({ summary }) => summary.awaitsRequest;
-
 // As an image, in which nothing can run.
 function picture(stream) {
   const answer = ask(
@@ -28,8 +25,7 @@ function picture(stream) {
     subjectOf(stream),
     `${stream.edition} ${Math.floor(Date.now() / REDRAW_MS)}`,
   );
-  if (answer.error)
-    return h("p.note.trouble", `The graph cannot be drawn on this machine: ${answer.error}`);
+  if (answer.error) return h("p.note.trouble", `The graph cannot be drawn: ${answer.error}`);
   const alt = `The update graph of ${stream.metadata.name}`;
   return ui.answered(answer, ({ svg }) =>
     h(
@@ -42,7 +38,7 @@ function picture(stream) {
 
 function chip({ key, metadata, spec, status, summary }) {
   const { target } = status?.updates ?? {};
-  const title = `${metadata.name}: ${spaced(summary.reason)}\n${summary.message}`;
+  const title = `${metadata.name}: ${spaced(summary.reason)}\n${summary.message ?? ""}`;
   return h(
     `a.badge.${summary.state}`,
     { key, title, href: ui.hrefOf(key), "aria-label": `${title}, on ${spec.clusterRef.name}` },
@@ -105,19 +101,11 @@ export function streamPage(stream) {
     ["Releases", releases],
     ["Updates", stream.spec?.automatic === false && "when asked"],
   ]);
-  const offered = followers(stream).filter(awaitsRequest);
-  const [shown, more] = ui.some("offered", offered, 5);
-  const commands = shown.map(({ metadata }) =>
-    ui.command(`Update ${metadata.name}`, ["release", "update", metadata.name], metadata.namespace),
-  );
   const main = [
     ui.card("Graph", null, picture(stream)),
     ui.card("Where each Cluster stands", null, releasesByVersion(stream)),
   ];
-  return objectPage(stream, facts, main, [
-    commands.length > 0 && commandsCard([commands, more]),
-    conditionsCard(stream),
-  ]);
+  return objectPage(stream, facts, main, [conditionsCard(stream)]);
 }
 
 function streamCard(stream) {
@@ -147,7 +135,8 @@ export function updatesPage() {
     shown.map(streamCard),
     more,
     !shown.length &&
-      ui.empty(
+      ui.none(
+        ["UpdateStream"],
         "No UpdateStreams",
         "A Release with ",
         h("code", "spec.updates"),

@@ -46,7 +46,8 @@ export function waitingPage() {
   });
   const nothing = all.length
     ? ui.empty("Nothing matches", "The filter looks at kinds, names, reasons and messages.")
-    : ui.empty(
+    : ui.none(
+        ["Release"],
         "Nothing is waiting",
         "Whatever a gate holds, or has stopped, appears here with its cause.",
       );

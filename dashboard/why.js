@@ -25,7 +25,10 @@ function stampOf(object) {
 
 function drawLink(link, index) {
   const key = keyOf(link.kind, link.namespace, link.name);
-  const state = store.objects.get(key)?.summary?.state ?? link.state;
+  const { summary } = store.objects.get(key) ?? {};
+  const state = (summary?.reason === link.reason ? summary : summary?.sync)?.state ?? link.state;
+  const { health } = summary ?? {};
+  const hidesTrouble = health?.state === "failed" && !link.message.includes(health.message);
   return h(
     `li.${state}`,
     h(
@@ -36,6 +39,7 @@ function drawLink(link, index) {
       badge(state, link.reason),
     ),
     h("p.message", link.message),
+    hidesTrouble && h("p.message.cause.failed", `Meanwhile: ${health.message}`),
     link.until && h("p.faint", "It is looked at again ", time(link.until), "."),
   );
 }

@@ -32,8 +32,15 @@ export function formatted(instant, parts, timeZone) {
 export const DAY = { weekday: "short", day: "numeric", month: "short" };
 export const MOMENT = { ...DAY, hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 
+const SHORTER = {
+  __proto__: null,
+  NoHealthAssessment: "Not assessed",
+  NotApplied: "No health yet",
+};
+
 // "WaitingForWaveHealth" becomes "Waiting for wave health".
 export const spaced = (reason = "") =>
+  SHORTER[reason] ??
   reason.replace(
     /(?<=[a-z])[A-Z](?=[a-z])|(?<=[a-z])(?=[A-Z])/g,
     (letter) => ` ${letter.toLowerCase()}`,
@@ -45,3 +52,10 @@ export const shortRevision = (revision = "") =>
 // As one word for a shell, whatever the cluster has called it.
 export const quoted = (word) =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${String(word).replaceAll("'", "'\\''")}'`;
+
+export const runs = ({ running, partly }) =>
+  running
+    ? `${shortRevision(running)}${partly ? ", partly replaced" : ""}`
+    : partly
+      ? "partly deployed"
+      : "nothing deployed";

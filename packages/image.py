@@ -108,7 +108,7 @@ def fill(tree: Tree, build: Path) -> None:
     for program in map(Path, PROGRAMS):
         tree.copy(program)
         tree.add_libraries(program)
-    for name in ("helm", "kustomize", "sops"):
+    for name in ("helm", "kustomize", "sops", "oauth2-proxy"):
         shutil.copy(TOOLS / name, tree.place(f"usr/bin/{name}"))
         tree.add_libraries(TOOLS / name)
     unwanted = shutil.ignore_patterns("right", "posix", "localtime")

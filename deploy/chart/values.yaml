@@ -66,6 +66,18 @@ graph:
   enabled: false
   args: [] # such as [--git, URL, --data, streams]
 
+# A dashboard for a team, which signs in with OpenID Connect. Its Service speaks plain HTTP.
+dashboard:
+  enabled: false
+  # Where browsers reach it, and the provider's URL.
+  url: ""
+  issuer: ""
+  # Names a Secret with the keys client-id, client-secret and cookie-secret.
+  secret: ""
+  scope: openid email profile groups
+  args: [] # for `convoy ui`, such as [--oidc-groups-prefix, "oidc:"]
+  proxyArgs: [] # for oauth2-proxy
+
 # For the controller.
 extraArgs: []
 

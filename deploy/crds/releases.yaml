@@ -1806,7 +1806,8 @@ spec:
                   type: boolean
                 content:
                   description: >-
-                    Its newest render, if its stage needs approval or its source has commitStatus.
+                    Its newest render, if that has not begun, its stage needs approval or its source
+                    has commitStatus.
                   type: object
                   properties:
                     id:

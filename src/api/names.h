@@ -19,6 +19,9 @@ extern const Resource resource_fleets, resource_release_templates, resource_clus
 #define ANNOTATION_ROLLBACK_REQUESTED "convoy.kumodo.io/rollback-requested-at"
 /* The renderRef to go back to; by default the last healthy one. */
 #define ANNOTATION_ROLLBACK_TO "convoy.kumodo.io/rollback-to"
+/* The value of either request, a space, and the user who made it. On a CycleNodeRequest, that
+ * user alone. */
+#define ANNOTATION_REQUESTED_BY "convoy.kumodo.io/requested-by"
 /* With the value of either request: that one need not wait for a window. It needs the reason. */
 #define ANNOTATION_IGNORE_WINDOW "convoy.kumodo.io/ignore-window-at"
 #define ANNOTATION_IGNORE_WINDOW_REASON "convoy.kumodo.io/ignore-window-reason"
@@ -43,5 +46,9 @@ extern const Resource resource_fleets, resource_release_templates, resource_clus
 #define LABEL_FLEET "convoy.kumodo.io/fleet"
 #define LABEL_TEMPLATE "convoy.kumodo.io/template"
 #define LABEL_CLUSTER "convoy.kumodo.io/cluster"
+
+/* On the controller's Leases: what their names begin with, and how many shards there are. */
+#define LABEL_ELECTION "convoy.kumodo.io/election"
+#define ANNOTATION_SHARDS "convoy.kumodo.io/shards"
 
 #define FINALIZER "convoy.kumodo.io/finalizer"

@@ -282,5 +282,7 @@ ROW(WARNING, "Warning", EVENT, DONE, NOTICE, 0, 0,
     "Something in the content is not handled as its author may expect.", "Read the message.")
 ROW(WINDOW_IGNORED, "WindowIgnored", EVENT, DONE, NOTICE, 0, 0,
     "A sync began outside its window, for the reason in the message.", "")
+ROW(ACTION_TAKEN, "ActionTaken", EVENT, DONE, NORMAL, 0, 0,
+    "The person in the message has acted from the dashboard.", "")
 ROW(ROLLBACK_REFUSED, "RollbackRefused", EVENT, STOPPED, ALERT, 1, 0,
     "A requested rollback was not made.", "Fix the cause in the message, and ask again.")

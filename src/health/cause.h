@@ -15,5 +15,8 @@ typedef struct {
 bool cause_from_pods(const json_t *pods, Cause *out);
 /* The newest warning in an array of core/v1 Events, such as a quota that refuses Pods. */
 bool cause_from_events(const json_t *events, Cause *out);
+/* Whether a message has a cause from above that waiting will not mend: a container that cannot be
+ * pulled, started or kept running. */
+bool cause_is_lasting(const char *message);
 /* Adds the last few lines of a container's log to the text. */
 void cause_add_log(Cause *cause, const char *log);

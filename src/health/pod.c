@@ -1,10 +1,23 @@
 /* The health of a Pod, and what is wrong with it. */
 #include "base/str.h"
+#include "health/cause.h"
 #include "health/rules.h"
 #include "manifest/annotation.h"
 #include "manifest/object.h"
 
 #include <inttypes.h>
+
+#define CANNOT_PULL "cannot pull image"
+#define CANNOT_START "cannot start"
+#define CRASH_LOOP "is in a crash loop"
+#define STOPPED_BEFORE "is not ready after it stopped"
+
+bool cause_is_lasting(const char *message)
+{
+    const char *words = message ? strstr(message, "container ") : NULL;
+    return str_contains(words, CANNOT_PULL) || str_contains(words, CANNOT_START) ||
+           str_contains(words, CRASH_LOOP) || str_contains(words, STOPPED_BEFORE);
+}
 
 /* Keeps the first trouble of the most telling kind. False if that is not this one. */
 static bool PRINTF(4, 5)
@@ -52,13 +65,13 @@ static void note_waiting(Trouble *worst, const json_t *container, const json_t *
     const char *name = json_text(container, "name"), *reason = json_text(waiting, "reason");
     if (str_contains(reason, "Image") || str_eq(reason, "RegistryUnavailable") ||
         str_eq(reason, "SignatureValidationFailed"))
-        note(worst, TROUBLE_IMAGE, explanation(waiting), "container %s cannot pull image %s", name,
+        note(worst, TROUBLE_IMAGE, explanation(waiting), "container %s " CANNOT_PULL " %s", name,
              json_text(container, "image"));
     else if (str_eq(reason, "CrashLoopBackOff"))
-        note_exit(worst, container, json_at(container, "lastState.terminated"),
-                  "is in a crash loop", true);
+        note_exit(worst, container, json_at(container, "lastState.terminated"), CRASH_LOOP, true);
     else if (str_starts(reason, "Err") || str_ends(reason, "Error"))
-        note(worst, TROUBLE_CONFIGURATION, explanation(waiting), "container %s cannot start", name);
+        note(worst, TROUBLE_CONFIGURATION, explanation(waiting), "container %s " CANNOT_START,
+             name);
     else
         note(worst, TROUBLE_STARTING, explanation(waiting), "container %s has not started", name);
 }
@@ -77,7 +90,7 @@ static void note_container(Trouble *worst, const json_t *container, const char *
         if (restarts || json_int(ended, "exitCode", 0) != 0)
             note_exit(worst, container, ended, "stopped", false);
     } else if (ended_before && (restarts || json_int(ended_before, "exitCode", 0) != 0)) {
-        note_exit(worst, container, ended_before, "is not ready after it stopped", true);
+        note_exit(worst, container, ended_before, STOPPED_BEFORE, true);
     } else if (note(worst, TROUBLE_NOT_READY, NULL, "%s %s is running but not ready", role, name)) {
         worst->log_container = name;
     }

@@ -256,18 +256,23 @@ HttpServer *http_server_start(const ServerOptions *options, Err *err)
 {
     AUTO_FREE HttpServer *server = NEW(HttpServer);
     server->options = with_defaults(*options);
-    server->listener = listener_open(options->address, err);
+    server->listener = options->socket ? listener_open_path(options->socket, err)
+                                       : listener_open(options->address, err);
     if (server->listener && !(server->daemon = start_daemon(server))) {
         err_set(err, "%s", strerror(errno));
         evconnlistener_free(server->listener);
     }
     if (!server->daemon) {
-        err_wrap(err, "cannot listen on \"%s\"", options->address);
+        err_wrap(err, "cannot listen on \"%s\"", options->socket ?: options->address);
         return NULL;
     }
-    server->port = listener_port(server->listener);
-    server->address = xasprintf("%.*s:%d", (int)(strrchr(options->address, ':') - options->address),
-                                options->address, server->port);
+    if (options->socket) {
+        server->address = xstrdup(options->socket);
+    } else {
+        int host = (int)(strrchr(options->address, ':') - options->address);
+        server->port = listener_port(server->listener);
+        server->address = xasprintf("%.*s:%d", host, options->address, server->port);
+    }
     server->peers =
         (Peers){.time_limit = server->options.time_limit, .idle_limit = options->keep_alive};
     TAILQ_INIT(&server->peers.list);

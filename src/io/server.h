@@ -39,6 +39,7 @@ typedef void ServerHandler(void *context, const ServerRequest *request, ServerRe
 
 typedef struct {
     const char *address; /* "HOST:PORT", "[IPV6]:PORT" or ":PORT"; port 0 takes any */
+    const char *socket;  /* in its place, the path of a Unix socket */
     ServerHandler *handler;
     void *context;
     size_t header_limit; /* with the request line; default 16 KiB, which each connection takes */
@@ -66,6 +67,8 @@ void http_server_stop(HttpServer *server);
 
 /* The name is in any case. NULL if absent. */
 const char *server_request_header(const ServerRequest *request, const char *name);
+/* Whether its Accept-Encoding allows that. */
+bool server_request_accepts_gzip(const ServerRequest *request);
 /* The last of that name, as the cluster-version-operator appends its own to the URL it was given.
  * An absent one is empty, and has no name. */
 ServerParam server_request_param(const ServerRequest *request, const char *name);

@@ -4,6 +4,7 @@
 #include "base/str.h"
 
 #include <microhttpd.h>
+#include <strings.h>
 
 Exchange *exchange_new(struct MHD_Connection *connection, const char *target)
 {
@@ -177,4 +178,25 @@ void server_reply_header(ServerReply *reply, const char *name, const char *value
         return;
     buf_add(&reply->headers, name, strlen(name) + 1);
     buf_add(&reply->headers, value, strlen(value) + 1);
+}
+
+/* "q=0", "q=0.000" and the like. */
+static bool is_refusal(char *weight)
+{
+    weight = weight ? str_trim(weight) : NULL;
+    return weight && strncasecmp(weight, "q=0", 3) == 0 && !weight[3 + strspn(weight + 3, ".0")];
+}
+
+bool server_request_accepts_gzip(const ServerRequest *request)
+{
+    AUTO_FREE char *list = xstrdup(server_request_header(request, "Accept-Encoding"));
+    bool any = false;
+    for (char *rest = list, *weight; (weight = strsep(&rest, ","));) {
+        const char *coding = str_trim(strsep(&weight, ";"));
+        if (strcasecmp(coding, "gzip") == 0 || strcasecmp(coding, "x-gzip") == 0)
+            return !is_refusal(weight);
+        if (str_eq(coding, "*"))
+            any = !is_refusal(weight);
+    }
+    return any;
 }

@@ -24,8 +24,8 @@
 enum { MOST_TRIES = 5, LEAST_WINDOW = 2, MOST_WARNINGS = 1000 };
 
 struct Kube {
-    Kube *base; /* if set, all below but user is unused */
-    char *user;
+    Kube *base; /* if set, all below but acting_as is unused */
+    StrList acting_as;
     KubeConfig config;
     Credentials *credentials;
     HttpClient *http;
@@ -166,10 +166,9 @@ static bool exchange(Kube *kube, const KubeRequest *request, HttpRequest http, H
                      str_or(request->content_type, "application/json"));
     if (identity.authorization)
         strlist_add(&headers, identity.authorization);
-    if (request->user)
-        strlist_addf(&headers, "Impersonate-User: %s", request->user);
-    for (size_t i = 0; !request->user && i < config->impersonation.count; i++)
-        strlist_add(&headers, config->impersonation.items[i]);
+    const StrList *acting_as = request->acting_as ?: &config->impersonation;
+    for (size_t i = 0; i < acting_as->count; i++)
+        strlist_add(&headers, acting_as->items[i]);
 
     AUTO_FREE char *url = xasprintf("%s%s", config->server, request->path);
     http.method = request->method;
@@ -247,18 +246,20 @@ Kube *kube_new(KubeConfig *config)
     return kube;
 }
 
-Kube *kube_new_as(Kube *base, const char *user)
+Kube *kube_new_as(Kube *base, const char *user, const StrList *groups)
 {
     Kube *kube = NEW(Kube);
     kube->base = base;
-    kube->user = xstrdup(user);
+    strlist_addf(&kube->acting_as, "Impersonate-User: %s", user);
+    for (size_t i = 0; groups && i < groups->count; i++)
+        strlist_addf(&kube->acting_as, "Impersonate-Group: %s", groups->items[i]);
     return kube;
 }
 
 static KubeRequest as_user(const Kube *kube, const KubeRequest *request)
 {
     KubeRequest impersonating = *request;
-    impersonating.user = kube->user;
+    impersonating.acting_as = &kube->acting_as;
     return impersonating;
 }
 
@@ -267,7 +268,7 @@ void kube_free(Kube *kube)
     if (!kube)
         return;
     if (kube->base) {
-        free(kube->user);
+        strlist_free(&kube->acting_as);
         free(kube);
         return;
     }
@@ -298,12 +299,12 @@ void kube_resume(Kube *kube)
 
 const KubeConfig *kube_config(const Kube *kube)
 {
-    return kube->base ? &kube->base->config : &kube->config;
+    return kube->base ? kube_config(kube->base) : &kube->config;
 }
 
 Millis kube_server_time(const Kube *kube)
 {
-    return clock_steady() + (kube->base ? kube->base : kube)->server_offset;
+    return kube->base ? kube_server_time(kube->base) : clock_steady() + kube->server_offset;
 }
 
 static bool window_has_slot(const Kube *kube)

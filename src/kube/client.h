@@ -42,15 +42,16 @@ typedef struct {
     bool once;                /* do not retry */
     bool urgent;              /* do not queue for the window */
     bool unfenced;            /* may be sent whatever io/fence.h says */
-    const char *user;         /* to impersonate; kube_new_as sets it */
+    const StrList *acting_as; /* the header lines of an impersonation; kube_new_as sets it */
     const Redactor *redactor; /* for the server's warnings, which are logged */
     bool *repeated;           /* set if it was sent again after the server may have acted on it */
 } KubeRequest;
 
 /* Takes over *config. */
 Kube *kube_new(KubeConfig *config);
-/* Makes every request as that user, over the connection of base, which it borrows. */
-Kube *kube_new_as(Kube *base, const char *user);
+/* Makes every request as that user, over the connection of base, which it borrows. groups may be
+ * NULL. If base impersonates too, its own user counts, so nobody gains rights by this. */
+Kube *kube_new_as(Kube *base, const char *user, const StrList *groups);
 void kube_free(Kube *kube);
 /* Closes the connection; requests under way are tried again on a new one. */
 void kube_reconnect(Kube *kube);

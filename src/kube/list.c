@@ -60,3 +60,12 @@ bool kube_read(Kube *kube, const Resource *resource, const char *namespace, cons
     AUTO_FREE char *path = resource_path(resource, namespace, name);
     return kube_get(kube, path, accept, out, err);
 }
+
+json_t *kube_events_of(Kube *kube, const json_t *object, Err *err)
+{
+    enum { MOST_EVENTS = 100 };
+    AUTO_FREE char *fields = xasprintf("involvedObject.uid=%s", json_text(object, "metadata.uid"));
+    const char *namespace = str_or(json_str(object, "metadata.namespace"), "default");
+    return kube_list_some(kube, &(Collection){&resource_events, namespace, .fields = fields},
+                          MOST_EVENTS, err);
+}

@@ -23,6 +23,9 @@ bool kube_list(Kube *kube, const Collection *collection, ListFn *each, void *con
 /* The first `most` items as an array. */
 json_t *kube_list_some(Kube *kube, const Collection *collection, size_t most, Err *err);
 
+/* The first 100 Events about an object. */
+json_t *kube_events_of(Kube *kube, const json_t *object, Err *err);
+
 /* The collection's path with its selectors. The caller frees it. */
 char *collection_path(const Collection *collection);
 

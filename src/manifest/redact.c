@@ -265,3 +265,42 @@ void redactor_free(Redactor *redactor)
 {
     strlist_free(&redactor->values);
 }
+
+json_t *redactor_mask_tree(const Redactor *secrets, json_t *value)
+{
+    const char *key;
+    size_t i;
+    json_t *member;
+    if (json_is_object(value) || json_is_array(value)) {
+        json_t *copy = json_is_object(value) ? json_object() : json_array();
+        json_object_foreach (value, key, member) {
+            AUTO_FREE char *name = redactor_mask(secrets, key);
+            json_object_set_new(copy, name, redactor_mask_tree(secrets, member));
+        }
+        json_array_foreach (value, i, member)
+            json_array_append_new(copy, redactor_mask_tree(secrets, member));
+        return copy;
+    }
+    AUTO_FREE char *digits = json_is_number(value) ? json_to_text(value) : NULL;
+    const char *text = digits ?: json_string_value(value);
+    AUTO_FREE char *hidden = text ? redactor_mask(secrets, text) : NULL;
+    return str_eq(hidden, text) ? json_incref(value) : json_string(hidden) ?: json_string(MASK);
+}
+
+void redactor_empty_secret(Redactor *learned, json_t *secret)
+{
+    static const char *const fields[] = {"data", "stringData"};
+    const char *key;
+    json_t *value;
+    redactor_add_object(learned, secret);
+    redactor_add_values(learned, json_at(secret, "stringData"));
+    json_object_del(json_at(secret, "metadata.annotations"),
+                    "kubectl.kubernetes.io/last-applied-configuration");
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        json_t *entries = json_at(secret, fields[i]);
+        json_object_foreach (entries, key, value)
+            json_object_set_new(entries, key, json_string(MASK));
+        if (entries && !json_is_object(entries))
+            json_object_set_new(secret, fields[i], json_string(MASK));
+    }
+}

@@ -1,6 +1,7 @@
 #include "nodes/request.h"
 
 #include "io/loop.h"
+#include "kube/selector.h"
 #include "nodes/spec.h"
 
 /* Drawn for each create, to tell its own object from another of the same name. */
@@ -53,6 +54,18 @@ json_t *cycle_request_from_group(const json_t *group, const RequestOrigin *origi
     json_set_text(annotations, ANNOTATION_CYCLE_REASON, origin->reason);
     json_set_text(annotations, ANNOTATION_CLIENT_VERSION, CYCLE_CLIENT_VERSION);
     return request;
+}
+
+json_t *cycle_request_nodes(const json_t *request, const json_t *nodes)
+{
+    const json_t *named = json_at(request, "spec.nodeNames");
+    json_t *chosen = json_array(), *node;
+    size_t i;
+    json_array_foreach (nodes, i, node)
+        if (selector_matches(cycle_selector(request), json_at(node, "metadata.labels")) &&
+            (!named || json_has_text(named, json_str(node, "metadata.name"))))
+            json_array_append(chosen, node);
+    return chosen;
 }
 
 char *cycle_request_example_name(const json_t *request)

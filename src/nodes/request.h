@@ -16,6 +16,9 @@ typedef struct {
  * so that a change to them reaches a request that is under way. */
 json_t *cycle_request_from_group(const json_t *group, const RequestOrigin *origin) NEVER_NULL;
 
+/* A new array of those of the Nodes that it would replace. */
+json_t *cycle_request_nodes(const json_t *request, const json_t *nodes) NEVER_NULL;
+
 /* Its name, with "xxxxx" for an end that is yet to be drawn. The caller frees it. */
 char *cycle_request_example_name(const json_t *request) NEVER_NULL;
 

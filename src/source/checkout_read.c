@@ -12,6 +12,11 @@ const char *checkout_dir(const Checkout *checkout)
     return checkout->dir;
 }
 
+json_t *checkout_commit(const Checkout *checkout)
+{
+    return checkout->fetched.commit;
+}
+
 bool checkout_is_packaged_chart(const Checkout *checkout)
 {
     return checkout && checkout->fetched.is_packaged_chart;

@@ -48,6 +48,8 @@ Checkout *source_checkout(SourceCache *cache, const Remote *remote, const Revisi
 /* Checks every file. After a failure, release it and ask for the revision again. */
 bool checkout_verify(Checkout *checkout, Err *err);
 const char *checkout_dir(const Checkout *checkout);
+/* {id, subject, author, url?} of a Git commit; otherwise NULL. */
+json_t *checkout_commit(const Checkout *checkout);
 /* Whether it was a chart's archive. NULL was not. */
 bool checkout_is_packaged_chart(const Checkout *checkout);
 /* fleet_files_in its top, which every Release looks at and which may hold a folder for each. */

@@ -25,6 +25,23 @@ bool would_only_repair(const Sync *sync)
            (last->applied_at || last->repairs_only);
 }
 
+/* A stored render has that of the sync that first had it. */
+static CommitNote commit_of(const Sync *sync)
+{
+    const json_t *made_at = sync->commit;
+    if (made_at)
+        return (CommitNote){xstrdup(json_str(made_at, "id")), xstrdup(json_str(made_at, "subject")),
+                            xstrdup(json_str(made_at, "author")),
+                            xstrdup(json_str(made_at, "url"))};
+    for (size_t age = 0; age <= sync_record(sync)->history_count; age++) {
+        const Run *run = record_run(sync_record(sync), age);
+        if (digest_eq(&run->id, &sync->id) && str_eq(run->revision, sync->revision))
+            return (CommitNote){xstrdup(run->commit.id), xstrdup(run->commit.subject),
+                                xstrdup(run->commit.author), xstrdup(run->commit.url)};
+    }
+    return (CommitNote){0};
+}
+
 static void start_run(Sync *sync)
 {
     Record *record = sync_record(sync);
@@ -34,10 +51,12 @@ static void start_run(Sync *sync)
                .kind = sync->kind,
                .state = removal ? RUN_REMOVING : RUN_GOING,
                .revision = xstrdup(sync->revision),
+               .commit = commit_of(sync),
                .assessed = sync->policy.health && !sync->policy.skip_final_health,
                .has_delete_hooks = removal ? record->run.has_delete_hooks : has_delete_hooks(sync),
                .repairs_only = would_only_repair(sync),
                .request = xstrdup(sync->policy.request),
+               .requested_by = xstrdup(sync->policy.requested_by),
                .override = xstrdup(sync->policy.override),
                .approved_by = xstrdup(sync->policy.approved_by),
                .started_at = now,

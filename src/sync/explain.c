@@ -3,12 +3,13 @@
 
 #include "health/cause.h"
 #include "io/loop.h"
+#include "kube/pod.h"
 #include "kube/selector.h"
 #include "sync/run.h"
 #include "sync/write/apply.h"
 
 #define LOOKUP_TIMEOUT (3 * SECOND)
-enum { MOST_PODS = 300, MOST_EVENTS = 100 };
+enum { MOST_PODS = 300 };
 
 static json_t *read_quietly(Kube *kube, const Resource *resource, const char *namespace,
                             const char *name)
@@ -17,15 +18,6 @@ static json_t *read_quietly(Kube *kube, const Resource *resource, const char *na
     Err err;
     return kube_call(kube, &(KubeRequest){.path = path, .timeout = LOOKUP_TIMEOUT, .once = true},
                      &err);
-}
-
-static json_t *events_of(Kube *kube, const json_t *object)
-{
-    AUTO_FREE char *fields = xasprintf("involvedObject.uid=%s", json_text(object, "metadata.uid"));
-    const char *namespace = str_or(json_str(object, "metadata.namespace"), "default");
-    Err err;
-    return kube_list_some(kube, &(Collection){&resource_events, namespace, .fields = fields},
-                          MOST_EVENTS, &err);
 }
 
 static json_t *pods_of(Kube *kube, const ObjectId *id, json_t *object)
@@ -40,50 +32,16 @@ static json_t *pods_of(Kube *kube, const ObjectId *id, json_t *object)
                           MOST_PODS, &err);
 }
 
-static void find_secret_names(json_t *value, StrList *names)
-{
-    const char *name = json_str(value, "secretKeyRef.name") ?: json_str(value, "secretRef.name")
-                       ?: json_str(value, "secret.secretName") ?: json_str(value, "secret.name");
-    if (name && !strlist_has(names, name))
-        strlist_add(names, name);
-    const char *key;
-    size_t i;
-    json_t *member;
-    json_object_foreach (value, key, member)
-        find_secret_names(member, names);
-    json_array_foreach (value, i, member)
-        find_secret_names(member, names);
-}
-
-/* A Pod may print what it was given. False if some of that cannot be read, and so not masked. */
-static bool learn_secrets_of(Kube *kube, const json_t *pod, Redactor *redactor)
-{
-    AUTO_STRLIST StrList names = {0};
-    find_secret_names(json_at(pod, "spec"), &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_JSON json_t *secret = NULL;
-        Err err;
-        if (!kube_read(kube, &resource_secrets, json_str(pod, "metadata.namespace"), names.items[i],
-                       NULL, &secret, &err))
-            return false;
-        redactor_add_object(redactor, secret);
-    }
-    return true;
-}
-
 static void add_log(Sync *sync, const char *namespace, const Redactor *given, Cause *cause)
 {
-    AUTO_FREE char *pod = resource_path(&resource_pods, namespace, cause->log_pod);
-    AUTO_FREE char *path = xasprintf("%s/log?tailLines=5&limitBytes=16384", pod);
-    path_add_query(&path, "container", cause->log_container);
-    path_add_query(&path, "previous", cause->log_previous ? "true" : NULL);
-    KubeRequest request = {.path = path, .accept = "*/*", .timeout = LOOKUP_TIMEOUT, .once = true};
-    AUTO_REPLY HttpReply reply = {0};
+    LogQuery query = {namespace, cause->log_pod, cause->log_container, cause->log_previous,
+                      5,         16 * KIB,       LOOKUP_TIMEOUT};
     Err err;
-    if (!kube_send(sync_kube(sync), &request, &reply, &err))
+    AUTO_FREE char *log = pod_read_log(sync_kube(sync), &query, &err);
+    if (!log)
         return;
     /* Masked before the lines are shortened, which could cut a value in two. */
-    AUTO_FREE char *half_masked = redactor_mask(given, buf_text(&reply.body));
+    AUTO_FREE char *half_masked = redactor_mask(given, log);
     AUTO_FREE char *masked = redactor_mask(&sync->redactor, half_masked);
     cause_add_log(cause, masked);
 }
@@ -122,7 +80,7 @@ static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *ca
         Redactor given = {0};
         const json_t *pod =
             cause->log_pod ? json_find(pods, "metadata.name", cause->log_pod) : NULL;
-        if (pod && learn_secrets_of(kube, pod, &given)) {
+        if (pod && pod_learn_secrets(kube, pod, &given, &(Err){0})) {
             add_log(sync, id->namespace, &given, cause);
         } else if (pod) {
             drop_termination_messages(json_at(pod, "status"));
@@ -135,7 +93,7 @@ static bool find_cause(Sync *sync, const ObjectId *id, json_t *object, Cause *ca
     }
     /* A Pod that cannot mount a volume says so only in an event. */
     AUTO_JSON json_t *events =
-        events_of(kube, json_find(pods, "status.phase", "Pending") ?: object);
+        kube_events_of(kube, json_find(pods, "status.phase", "Pending") ?: object, &(Err){0});
     return events && cause_from_events(events, cause);
 }
 
@@ -148,7 +106,7 @@ static bool waits_for_consumer(Kube *kube, const json_t *claim)
     AUTO_JSON json_t *class = read_quietly(kube, &resource_storage_classes, NULL, name);
     if (class)
         return str_eq(json_str(class, "volumeBindingMode"), "WaitForFirstConsumer");
-    AUTO_JSON json_t *events = events_of(kube, claim);
+    AUTO_JSON json_t *events = kube_events_of(kube, claim, &(Err){0});
     return json_find(events, "reason", "WaitForFirstConsumer") != NULL;
 }
 

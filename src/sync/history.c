@@ -24,6 +24,12 @@ json_t *history_list(const Inventory *inventory)
                       outcome_of(run, age == 0), "current", age == 0, "startedAt",
                       time_text(run->started_at).text);
         json_set_text(entry, "revision", run->revision);
+        if (run->commit.id)
+            json_object_set_new(entry, "commit",
+                                json_pack("{ssss*ss*ss*}", "id", run->commit.id, "subject",
+                                          run->commit.subject, "author", run->commit.author, "url",
+                                          run->commit.url));
+        json_set_text(entry, "requestedBy", run->requested_by);
         json_set_text(entry, "override", run->override);
         json_set_text(entry, "approvedBy", run->approved_by);
         json_set_text(entry, "reason", run->reason);

@@ -8,8 +8,8 @@
 
 /* Newest first, as of the last load:
  *   [{number, renderRef, revision, kind: Sync | Rollback | Pin, current, startedAt,
- *     outcome: InProgress | Applied | Healthy | Failed | Superseded, override?, approvedBy?,
- * reason?, message?}]
+ *     outcome: InProgress | Applied | Healthy | Failed | Superseded, reason?, message?,
+ *     commit?: {id, subject?, author?, url?}, requestedBy?, override?, approvedBy?}]
  */
 json_t *history_list(const Inventory *inventory);
 /* The last sync to begin, as of the last load; its number is 0 if there is none. */

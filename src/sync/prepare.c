@@ -237,6 +237,7 @@ static bool prepare(Sync *sync, const Bundle *bundle, Err *err)
 {
     if (!read_bundle(sync, bundle, err) || !sync_order_items(sync, err))
         return false;
+    sync->commit = json_incref(bundle->commit);
     sync->revision =
         bundle->revision ? xstrdup(bundle->revision) : xstrndup(sync->id.hex, RENDER_REF_DIGITS);
     holders_add(sync);

@@ -66,6 +66,7 @@ void sync_free(Sync *sync)
     free(sync->all.items);
     free(sync->waves);
     free(sync->revision);
+    json_decref(sync->commit);
     free(sync->namespace);
     json_decref(sync->schedule);
     json_decref(sync->namespace_metadata);

@@ -69,9 +69,18 @@ spec:
     {{- end }}
 {{- end }}
 
+{{- define "convoy.confined" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+{{- end }}
+
 {{/*
 Takes `replicas`, `args` and `ports`, of which "metrics" has the probes; and optionally `account`,
-`env`, and `files`, which are the sources of a projected volume at /etc/convoy.
+`env`, `files`, which are the sources of a projected volume at /etc/convoy, and `sidecar`, a second
+container from the same image, which shares /run/convoy.
 */}}
 {{- define "convoy.workload" }}
 {{- $values := .root.Values }}
@@ -170,21 +179,36 @@ spec:
             timeoutSeconds: 5
           resources:
             {{- toYaml $values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          {{- include "convoy.confined" . | nindent 10 }}
           volumeMounts:
             - {name: cache, mountPath: /var/cache/convoy}
             - {name: tmp, mountPath: /tmp}
             {{- if .files }}
             - {name: files, mountPath: /etc/convoy, readOnly: true}
             {{- end }}
+            {{- if .sidecar }}
+            - {name: run, mountPath: /run/convoy}
+            {{- end }}
             {{- with $values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+        {{- with .sidecar }}
+        - {{ toYaml . | indent 10 | trim }}
+          image: {{ $values.image | quote }}
+          imagePullPolicy: {{ $values.imagePullPolicy }}
+          resources:
+            {{- toYaml $values.resources | nindent 12 }}
+          {{- include "convoy.confined" . | nindent 10 }}
+          volumeMounts:
+            - {name: run, mountPath: /run/convoy}
+            {{- with $values.volumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+        {{- end }}
       volumes:
+        {{- if .sidecar }}
+        - {name: run, emptyDir: {}}
+        {{- end }}
         - {name: cache, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
         {{- with .files }}

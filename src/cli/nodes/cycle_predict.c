@@ -2,22 +2,9 @@
 
 #include "cli/nodes/cycle_print.h"
 #include "io/loop.h"
-#include "kube/selector.h"
 #include "nodes/drain/predict.h"
 #include "nodes/request.h"
 #include "nodes/spec.h"
-
-static json_t *nodes_of(const json_t *request, const json_t *nodes)
-{
-    const json_t *named = json_at(request, "spec.nodeNames");
-    json_t *chosen = json_array(), *node;
-    size_t i;
-    json_array_foreach (nodes, i, node)
-        if (selector_matches(cycle_selector(request), json_at(node, "metadata.labels")) &&
-            (!named || json_has_text(named, json_str(node, "metadata.name"))))
-            json_array_append(chosen, node);
-    return chosen;
-}
 
 void cycle_predict(Kube *kube, const json_t *requests, const json_t *nodes)
 {
@@ -31,7 +18,7 @@ void cycle_predict(Kube *kube, const json_t *requests, const json_t *nodes)
             return;
         }
         AUTO_FREE char *name = cycle_request_example_name(request);
-        AUTO_JSON json_t *chosen = nodes_of(request, nodes);
+        AUTO_JSON json_t *chosen = cycle_request_nodes(request, nodes);
         AUTO_JSON json_t *found = drain_predict(&facts, request, chosen, clock_now());
         json_array_foreach (found, j, each)
             cycle_say(

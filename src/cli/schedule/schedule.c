@@ -1,4 +1,5 @@
 #include "cli/flags/schedule.h"
+#include "base/log.h"
 #include "cli/flags/command.h"
 #include "cli/schedule/week_view.h"
 #include "io/zones.h"
@@ -36,9 +37,12 @@ static Gate load(const Options *options, json_t **owners, json_t **of_flags, Sch
         return gate_stop(REASON_INVALID, SCHEDULE_EITHER);
     Subject subject;
     AUTO_CONNECTION Connection connection = {0};
+    AUTO_STRLIST StrList left_out = {0};
     if (!args_connect_to(&options->args, SCHEDULE_KINDS, &connection, &subject, &err) ||
-        !(*owners = schedule_owners(&connection, &subject, &err)))
+        !(*owners = schedule_owners(connection.kube, &subject, &left_out, &err)))
         return connection_failure(&connection, &err);
+    for (size_t i = 0; i < left_out.count; i++)
+        log_warn("%s", left_out.items[i]);
     *out = schedules_of(*owners);
     return gate_go();
 }
@@ -67,10 +71,14 @@ static Outcome run_next(const Args *args)
     if (loaded.answer != GATE_GO)
         return outcome_of_gate(&loaded);
     Err err;
-    AUTO_JSON json_t *windows =
-        schedule_windows(&schedules, moment_or_now(options->at), (size_t)count, &err);
+    AUTO_JSON json_t *windows = schedule_windows(&schedules, schedule_reserve(owners),
+                                                 moment_or_now(options->at), (size_t)count, &err);
     if (!windows)
         return outcome_of_error(&err);
+    AUTO_JSON json_t *pauses = schedule_pauses(owners);
+    for (size_t i = 0; i < json_array_size(pauses); i++)
+        log_warn("%s %s is paused, so nothing starts", json_text(json_array_get(pauses, i), "kind"),
+                 json_text(json_array_get(pauses, i), "name"));
     output_result(args_want_json(args), windows, render_windows);
     return OUTCOME_DONE;
 }
@@ -87,7 +95,8 @@ static void print_calendar(const json_t *calendar, const ScheduleFlags *given, c
     text_add(&text, PLAIN, ", shown in %s\n\n", zone_name(week->zone));
     week_view(&text, week, output_has_unicode());
     if (json_at(calendar, "timeoutMessage")) {
-        AUTO_FREE char *words = xasprintf("But %s.", json_text(calendar, "timeoutMessage"));
+        AUTO_FREE char *words =
+            xasprintf("Because of its timeout: %s.", json_text(calendar, "timeoutMessage"));
         text_add_wrapped(&text, YELLOW, words, 0, text.columns);
     }
     size_t i;
@@ -117,7 +126,8 @@ static Outcome run_calendar(const Args *args)
     if (loaded.answer != GATE_GO)
         return outcome_of_gate(&loaded);
     CLEANUP(week_free) Week week = {0};
-    if (!week_make(&schedules, zone, moment_or_now(options->at), &week, &err))
+    if (!week_make(&schedules, schedule_reserve(owners), zone, moment_or_now(options->at), &week,
+                   &err))
         return outcome_of_misuse("%s", err.text);
     AUTO_JSON json_t *calendar = schedule_calendar(owners, &schedules, &week);
     if (args_want_json(args))
@@ -132,7 +142,8 @@ const Command schedule_next_command = {
     .usage = SCHEDULE_USAGE,
     .summary = "List the next windows of an object or a cron line",
     .description = "Print the start and end of each window that has not ended yet, in UTC. Windows "
-                   "that touch or overlap are one. With --cron it needs no cluster.",
+                   "that touch or overlap are one, and those that a Release's timeout does not fit "
+                   "are left out. With --cron it needs no cluster.",
     .examples = "schedule next --cron \"0 22 * * 1-4\" --duration 2h --time-zone Europe/Berlin\n"
                 "# See what daylight saving does to a window\n"
                 "schedule next --cron @daily --duration 3h --time-zone Europe/London "

@@ -132,14 +132,9 @@ static void add_freezes(Text *out, const Week *week)
 {
     for (size_t i = 0; i < MIN(week->frozen.count, MOST_FREEZES); i++) {
         const Stretch *freeze = &week->frozen.items[i];
-        bool from_before = freeze->window.start == week->extent.start;
-        bool goes_on = freeze->window.end == week->extent.end;
         text_add(out, CYAN, "Frozen");
-        if (from_before && goes_on)
-            text_add(out, PLAIN, " all week");
-        if (!from_before)
-            add_moment(out, "from", week, freeze->window.start);
-        if (!goes_on)
+        add_moment(out, "from", week, freeze->window.start);
+        if (freeze->window.end != NEVER)
             add_moment(out, "until", week, freeze->window.end);
         text_add(out, PLAIN, "%s%s\n", str_empty(freeze->reason) ? "" : ": ",
                  str_or(freeze->reason, ""));

@@ -150,10 +150,15 @@ void status_render_history(const json_t *history, Text *out)
         const char *override = json_str(entry, "override");
         const char *approver = json_str(entry, "approvedBy");
         AUTO_BUF Buf lead = {0};
+        if (json_at(entry, "requestedBy"))
+            buf_addf(&lead, "requested by %s; ", json_text(entry, "requestedBy"));
         if (approver)
-            buf_addf(&lead, "approved by %s%s", approver, override || *message ? "; " : "");
+            buf_addf(&lead, "approved by %s; ", approver);
         if (override)
-            buf_addf(&lead, "window ignored: %s%s", override, *message ? "; " : "");
+            buf_addf(&lead, "window ignored: %s; ", override);
+        message = str_or(message, json_text(entry, "commit.subject"));
+        if (lead.len && !*message)
+            buf_resize(&lead, lead.len - strlen("; "));
         table_add(&table, PLAIN, "%s%.*s", buf_text(&lead), (int)strcspn(message, "\n"), message);
     }
     table_render(&table, out);

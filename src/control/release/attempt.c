@@ -135,6 +135,7 @@ static bool produce_from(void *context, const Checkout *checkout, Err *err)
     bundle_free(&attempt->bundle);
     bool ok = bundle_produce(release->link.inventory, &attempt->content, attempt->rerender,
                              &attempt->bundle, err);
+    attempt->bundle.commit = json_incref(checkout_commit(checkout));
     attempt->has_reads = ok && checkout_reads(checkout, &attempt->reads);
     return ok;
 }

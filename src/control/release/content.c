@@ -57,8 +57,9 @@ static bool get_holder(void *context, const char *kind, const char *name, json_t
     readers_add(release, own_connection(release->managed.controller), kind,
                 json_text(pass->object, "metadata.namespace"), name);
     CLEANUP(free_kube)
-    Kube *own =
-        release->link.user ? kube_new_as(release->link.target->store, release->link.user) : NULL;
+    Kube *own = release->link.user
+                    ? kube_new_as(release->link.target->store, release->link.user, NULL)
+                    : NULL;
     AUTO_FREE char *path =
         resource_path(str_eq(kind, "Secret") ? &resource_secrets : &resource_config_maps,
                       json_text(pass->object, "metadata.namespace"), name);

@@ -69,7 +69,7 @@ void release_add_progress(const Pass *pass, json_t *status)
     const char *stage = facts.fleet.approval_stage;
     /* After a restart, its Fleet has no plan at first. */
     bool may_have_stage = facts.fleet.key && facts.fleet.soak == NEVER;
-    if (stage || (source && source->reports_commits) ||
+    if (stage || release->runs.next || (source && source->reports_commits) ||
         (may_have_stage && json_at(pass->object, "status.content")))
         json_object_set_new(status, "content", content_status(pass, status));
     if (stage)

@@ -113,7 +113,9 @@ Gate release_step(Pass *pass, Sync *sync, const Gate *newest)
     /* Copies, as a long step answers the request and writes the status. */
     AUTO_FREE char *request = xstrdup(step.request.request);
     AUTO_FREE char *override = xstrdup(step.request.override);
+    AUTO_FREE char *requester = xstrdup(step.request.by);
     SyncPolicy policy = pass->policy;
+    policy.requested_by = requester;
     policy.request = step.request.request = request;
     policy.override = step.request.override = override;
     AUTO_FREE char *approver =

@@ -1,5 +1,6 @@
 #include "control/runtime/leases.h"
 
+#include "api/names.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "io/fence.h"
@@ -8,8 +9,6 @@
 
 #include <unistd.h>
 
-#define LABEL_ELECTION "convoy.kumodo.io/election"
-#define ANNOTATION_SHARDS "convoy.kumodo.io/shards"
 #define WIND_DOWN_CHECK ((Millis)20)
 
 typedef struct {

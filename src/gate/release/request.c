@@ -72,8 +72,11 @@ RequestOptions request_options(const json_t *release, const char *request, const
     if (!request)
         return (RequestOptions){0};
     const char *only_revision = json_annotation(release, ANNOTATION_MASS_PRUNE_REVISION);
+    const char *by = json_annotation(release, ANNOTATION_REQUESTED_BY);
+    bool is_signed = str_starts(by, request) && by[strlen(request)] == ' ';
     return (RequestOptions){
         .request = request,
+        .by = is_signed ? by + strlen(request) + 1 : NULL,
         .approved = true,
         .rerender = str_eq(request, json_annotation(release, ANNOTATION_RERENDER_REQUESTED)),
         .allow_mass_prune =

@@ -73,6 +73,7 @@ typedef struct {
     const char *request; /* NULL if none is pending */
     bool approved, rerender, allow_mass_prune;
     const char *override; /* why it need not wait for a window, or NULL */
+    const char *by;       /* or NULL */
 } RequestOptions;
 
 /* What that request asks for, if it is for a render of that revision. */

@@ -17,7 +17,7 @@ static bool is_revision(const json_t *release, const char *given)
                                      str_starts(json_str(release, "status.content.commit"), hash)));
 }
 
-static bool is_waiting(const json_t *release, const json_t *fleet, const Approval *approval)
+bool awaits_approval(const json_t *release, const json_t *fleet, const Approval *approval)
 {
     const char *content = json_str(release, "status.content.id");
     const char *reason = json_str(json_condition(release, "Ready"), "reason");
@@ -92,7 +92,7 @@ Gate edit_approve(const Connection *connection, const Subject *fleet, const Appr
     size_t i;
     json_t *release;
     json_array_foreach (releases, i, release)
-        if (is_waiting(release, object, approval))
+        if (awaits_approval(release, object, approval))
             json_array_append(waiting, release);
     Gate gate = json_array_size(waiting) ? keep_one_revision(waiting, approval->revision)
                                          : nothing_waits(object, approval);

@@ -19,6 +19,7 @@ typedef struct {
     const char *stage, *template, *revision;
 } Approval;
 
+bool awaits_approval(const json_t *release, const json_t *fleet, const Approval *approval);
 /* Approves the content that waits in a stage, which has to be of one revision. Without a stage, it
  * is the one whose turn has come. */
 Gate edit_approve(const Connection *connection, const Subject *fleet, const Approval *approval);

@@ -3,53 +3,11 @@
 #include "ops/render/world.h"
 #include "render/translate/import.h"
 
-#define MASK "***"
-
-/* A variable may also stand for a number, or in a key. */
-static json_t *masked(json_t *value, const Redactor *secrets)
-{
-    const char *key;
-    size_t i;
-    json_t *member;
-    if (json_is_object(value) || json_is_array(value)) {
-        json_t *copy = json_is_object(value) ? json_object() : json_array();
-        json_object_foreach (value, key, member) {
-            AUTO_FREE char *name = redactor_mask(secrets, key);
-            json_object_set_new(copy, name, masked(member, secrets));
-        }
-        json_array_foreach (value, i, member)
-            json_array_append_new(copy, masked(member, secrets));
-        return copy;
-    }
-    AUTO_FREE char *digits = json_is_number(value) ? json_to_text(value) : NULL;
-    const char *text = digits ?: json_string_value(value);
-    AUTO_FREE char *hidden = text ? redactor_mask(secrets, text) : NULL;
-    return str_eq(hidden, text) ? json_incref(value) : json_string(hidden) ?: json_string(MASK);
-}
-
 static void mask_member(json_t *object, const char *key, const Redactor *secrets)
 {
     json_t *value = json_object_get(object, key);
     if (value && secrets->values.count)
-        json_object_set_new(object, key, masked(value, secrets));
-}
-
-static void mask_secret(json_t *secret, Redactor *learned)
-{
-    static const char *const fields[] = {"data", "stringData"};
-    const char *key;
-    json_t *value;
-    redactor_add_object(learned, secret);
-    redactor_add_values(learned, json_at(secret, "stringData"));
-    json_object_del(json_at(secret, "metadata.annotations"),
-                    "kubectl.kubernetes.io/last-applied-configuration");
-    for (size_t i = 0; i < COUNT(fields); i++) {
-        json_t *entries = json_at(secret, fields[i]);
-        json_object_foreach (entries, key, value)
-            json_object_set_new(entries, key, json_string(MASK));
-        if (entries && !json_is_object(entries))
-            json_object_set_new(secret, fields[i], json_string(MASK));
-    }
+        json_object_set_new(object, key, redactor_mask_tree(secrets, value));
 }
 
 /* A value that only stands in a Secret, such as "postgres", is not sought in workloads. It is
@@ -90,7 +48,7 @@ void report_mask(json_t *report, const Redactor *secrets)
     json_array_foreach (json_at(report, "apps"), i, each)
         json_array_foreach (json_at(each, "objects"), k, object)
             if (object_is(object, "", "Secret"))
-                mask_secret(object, &all);
+                redactor_empty_secret(&all, object);
     json_array_foreach (json_at(report, "apps"), i, each) {
         mask_objects(json_at(each, "objects"), secrets, &all);
         mask_objects(json_at(each, "replaced"), secrets, &all);

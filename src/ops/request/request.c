@@ -1,7 +1,9 @@
 #include "ops/request/request.h"
 
 #include "api/names.h"
+#include "base/log.h"
 #include "io/loop.h"
+#include "ops/schedule/schedule.h"
 
 /* A running controller answers sooner, and then its absence is not worth a line. */
 #define CONTROLLER_GRACE (2 * SECOND)
@@ -124,9 +126,38 @@ Gate request_follow(Request *request, const RequestObserver *observer)
     }
 }
 
+/* An override that is left waiting would start a sync whenever the freeze ends. */
+static Gate freeze_gate(const Request *request)
+{
+    Subject release = {&resource_releases, request->connection->namespace, request->name};
+    AUTO_JSON json_t *owners =
+        schedule_owners(request->connection->kube, &release, NULL, &(Err){0});
+    Schedules schedules = schedules_of(owners);
+    Gate gate = window_gate(&schedules, schedule_reserve(owners), true, clock_now());
+    if (gate.answer == GATE_WAIT)
+        gate.answer = GATE_STOP;
+    return gate;
+}
+
+static char *signature(Request *request)
+{
+    Err err;
+    AUTO_FREE char *user = connection_user(request->connection, &err);
+    if (!user && !task_cancelled())
+        log_warn("the history will not say who asked: %s", err.text);
+    return user ? xasprintf("%s %s", request_token(request), user) : NULL;
+}
+
 Gate request_send(Request *request, const RequestKind *kind, json_t *with)
 {
     Connection *connection = request->connection;
+    Gate gate = request->override && !request->waits_for_window ? freeze_gate(request) : gate_go();
+    if (gate.answer != GATE_GO) {
+        json_decref(with);
+        return gate;
+    }
+    AUTO_FREE char *signed_by = signature(request);
+    json_set_text(with, ANNOTATION_REQUESTED_BY, signed_by);
     json_set_text(with, kind->annotation, request_token(request));
     json_set_text(with, ANNOTATION_IGNORE_WINDOW, request->override ? request->token : NULL);
     json_set_text(with, ANNOTATION_IGNORE_WINDOW_REASON, request->override);

@@ -2,31 +2,47 @@
 
 #include "api/names.h"
 #include "base/log.h"
+#include "control/runtime/reconciler.h"
 #include "io/zones.h"
 #include "nodes/spec.h"
+#include "ops/plan/timing.h"
 
-/* A tenant may be kept from reading it, and should still see the Release's own windows. */
-static void add_cluster(const Connection *connection, const json_t *release, json_t *owners)
+/* A tenant may be kept from reading these, and should still see the Release's own windows. */
+static void add_above(Kube *kube, const Subject *above, json_t *owners, StrList *left_out)
 {
-    Subject cluster = {
-        &resource_clusters,
-        str_or(json_str(release, "spec.clusterRef.namespace"), connection->namespace),
-        json_text(release, "spec.clusterRef.name")};
     Err err;
-    json_t *object = subject_get(connection->kube, &cluster, &err);
+    json_t *object = subject_get(kube, above, &err);
     if (object)
         json_array_append_new(owners, object);
-    else if (!task_cancelled())
-        log_warn("the Cluster's windows, freezes and pause are left out: %s", err.text);
+    else if (left_out)
+        strlist_addf(left_out, "the %s left out: %s",
+                     above->resource == &resource_fleets
+                         ? "Fleet's pause is"
+                         : "Cluster's windows, freezes and pause are",
+                     err.text);
 }
 
-static void add_groups(const Connection *connection, const json_t *request, json_t *owners)
+static void add_cluster_and_fleet(Kube *kube, const json_t *release, json_t *owners,
+                                  StrList *left_out)
+{
+    const char *namespace = json_text(release, "metadata.namespace");
+    Subject cluster = {&resource_clusters,
+                       str_or(json_str(release, "spec.clusterRef.namespace"), namespace),
+                       json_text(release, "spec.clusterRef.name")};
+    add_above(kube, &cluster, owners, left_out);
+    Subject fleet = {&resource_fleets, namespace, fleet_name_of(release)};
+    if (fleet.name)
+        add_above(kube, &fleet, owners, left_out);
+}
+
+static void add_groups(Kube *kube, const json_t *request, json_t *owners, StrList *left_out)
 {
     Err err;
     AUTO_JSON json_t *groups =
-        subject_list(connection->kube, &(Collection){.resource = &resource_node_groups}, &err);
-    if (!groups && !task_cancelled())
-        log_warn("the NodeGroup's windows, freezes and pause are left out: %s", err.text);
+        subject_list(kube, &(Collection){.resource = &resource_node_groups}, &err);
+    if (!groups && left_out)
+        strlist_addf(left_out, "the NodeGroup's windows, freezes and pause are left out: %s",
+                     err.text);
     size_t i;
     json_t *group;
     json_array_foreach (groups, i, group)
@@ -52,14 +68,21 @@ Schedules schedules_of(const json_t *owners)
                        .zones = zone_load};
 }
 
-json_t *schedule_owners(const Connection *connection, const Subject *subject, Err *err)
+Millis schedule_reserve(const json_t *owners)
 {
-    json_t *object = subject_get(connection->kube, subject, err);
+    Millis reserve = 0;
+    duration_at(json_array_get(owners, 0), "spec.syncPolicy.timeout", 0, &reserve, &(Err){0});
+    return reserve;
+}
+
+json_t *schedule_owners(Kube *kube, const Subject *subject, StrList *left_out, Err *err)
+{
+    json_t *object = subject_get(kube, subject, err);
     AUTO_JSON json_t *owners = object ? json_pack("[o]", object) : NULL;
     if (object && subject->resource == &resource_releases)
-        add_cluster(connection, object, owners);
+        add_cluster_and_fleet(kube, object, owners, left_out);
     else if (object && subject->resource == &resource_cycle_requests)
-        add_groups(connection, object, owners);
+        add_groups(kube, object, owners, left_out);
     return !task_cancelled() || err_cancelled(err) ? TAKE(owners) : NULL;
 }
 
@@ -70,11 +93,12 @@ static json_t *window_json(Window window)
                      window.end == NEVER ? NULL : end.text);
 }
 
-json_t *schedule_windows(const Schedules *schedules, Millis at, size_t count, Err *err)
+json_t *schedule_windows(const Schedules *schedules, Millis reserve, Millis at, size_t count,
+                         Err *err)
 {
     AUTO_JSON json_t *windows = json_array();
     for (Window window; at != NEVER && json_array_size(windows) < count; at = window.end) {
-        if (!window_next(schedules, at, &window, err))
+        if (!opening_next(schedules, reserve, at, &window, err))
             return NULL;
         if (window.start != NEVER)
             json_array_append_new(windows, window_json(window));
@@ -82,7 +106,7 @@ json_t *schedule_windows(const Schedules *schedules, Millis at, size_t count, Er
     return TAKE(windows);
 }
 
-static json_t *list_pauses(const json_t *owners)
+json_t *schedule_pauses(const json_t *owners)
 {
     json_t *pauses = json_array();
     size_t i;
@@ -96,17 +120,13 @@ static json_t *list_pauses(const json_t *owners)
     return pauses;
 }
 
-/* Go, unless the Release's timeout keeps a sync from starting when the calendar shows an opening.
- */
-static Gate timeout_gate(const json_t *object, const Schedules *schedules, const Week *week)
+/* Go, unless the Release's timeout keeps a sync from starting in the next window. */
+static Gate timeout_gate(const json_t *owners, const Schedules *schedules, const Week *week)
 {
-    const char *timeout = json_str(object, "spec.syncPolicy.timeout");
-    Millis reserve;
-    Err ignored;
-    if (!timeout || !duration_parse(timeout, &reserve, &ignored) || week->next.start == NEVER)
+    Window first;
+    if (!window_next(schedules, week->now, &first, &(Err){0}) || first.start == week->next.start)
         return gate_go();
-    Gate gate = window_gate(schedules, reserve, false, week->now);
-    return gate.answer == GATE_WAIT && gate.look_again == week->next.start ? gate_go() : gate;
+    return window_gate(schedules, schedule_reserve(owners), false, week->now);
 }
 
 static json_t *list_stretches(const Stretches *stretches)
@@ -130,7 +150,7 @@ json_t *schedule_calendar(const json_t *owners, const Schedules *schedules, cons
                   window_json(week->extent), "open", week->next.start <= week->now, "next",
                   week->next.start == NEVER ? json_null() : window_json(week->next), "windows",
                   list_stretches(&week->open), "freezes", list_stretches(&week->frozen), "pauses",
-                  list_pauses(owners));
-    json_set_text(result, "timeoutMessage", timeout_gate(object, schedules, week).message);
+                  schedule_pauses(owners));
+    json_set_text(result, "timeoutMessage", timeout_gate(owners, schedules, week).message);
     return result;
 }

@@ -21,13 +21,21 @@ typedef struct {
     Millis now;
     Millis first_midnight; /* a local time */
     Window extent;
-    Stretches open, frozen; /* cut to the extent, in order of their starts */
-    Window next;            /* the open stretch around now or after it, as window_next gives it */
+    Stretches open, frozen; /* as stretches_find gives them */
+    Window next;            /* the opening around now or after it */
     Window following;       /* the one after that */
 } Week;
 
+/* The first window after `at` in which something that needs `reserve` of it can still start. */
+bool opening_next(const Schedules *schedules, Millis reserve, Millis at, Window *out, Err *err);
+/* In order of their starts. What is open is cut to the extent, and a freeze keeps its own dates.
+ * Free the items of both in either case. */
+bool stretches_find(const Schedules *schedules, Window extent, Stretches *open, Stretches *frozen,
+                    Err *err);
+
 /* zone may be NULL, for the schedule's own. Free *out in either case. */
-bool week_make(const Schedules *schedules, const Zone *zone, Millis now, Week *out, Err *err);
+bool week_make(const Schedules *schedules, Millis reserve, const Zone *zone, Millis now, Week *out,
+               Err *err);
 void week_free(Week *week);
 
 /* The instants of so many local hours, which daylight saving may lengthen or leave out. */

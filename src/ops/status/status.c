@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "graph/update.h"
+#include "ops/status/summary.h"
 #include "sync/report/added.h"
 
 enum { OBSERVED_AT_ONCE = 8 };
@@ -87,6 +88,15 @@ static bool add_release(void *context, json_t *release)
     set_gate(entry->shown, &gate);
     copy_progress(entry->shown, json_at(release, "status"));
     copy_updates(entry->shown, release);
+    AUTO_JSON json_t *summary = object_summary(release);
+    json_set_text(entry->shown, "appliedRevision", json_str(summary, "running"));
+    json_set_text(entry->shown, "health", json_str(summary, "health.reason"));
+    /* A gate that holds the next revision must not hide what has become of this one. */
+    if (str_eq(json_str(summary, "health.state"), "failed") &&
+        !str_contains(gate.message, json_text(summary, "health.message")))
+        json_object_set_new(
+            entry->shown, "message",
+            json_sprintf("%s; meanwhile %s", gate.message, json_text(summary, "health.message")));
     return true;
 }
 
@@ -211,31 +221,4 @@ json_t *status_list(const Connection *connection, const char *namespace, const c
                           ((Listed *)map_get(&survey.entries, survey.keys.items[i]))->shown);
     *incomplete = survey.incomplete;
     return entries;
-}
-
-static void add_objects(Inventory *inventory, json_t *record)
-{
-    if (inventory_is_elsewhere(inventory)) {
-        json_set_text(record, "objectsMissing", "they are in another cluster");
-        return;
-    }
-    Err err;
-    Sync *sync = sync_new_observer(inventory, NULL);
-    if (sync_observe(sync, &err))
-        json_object_set_new(record, "objects", sync_objects(sync));
-    else
-        json_set_text(record, "objectsMissing", err.text);
-    sync_free(sync);
-}
-
-json_t *status_record(const Connection *connection, const Subject *subject, Err *err)
-{
-    Inventory *inventory = inventory_open(connection->target, subject->namespace, subject->name);
-    json_t *record = inventory_load(inventory, err)
-                         ? json_pack("{so}", "history", history_list(inventory))
-                         : NULL;
-    if (record && inventory_exists(inventory))
-        add_objects(inventory, record);
-    inventory_close(inventory);
-    return record;
 }

@@ -9,5 +9,3 @@ json_t *status_list(const Connection *connection, const char *namespace, const c
                     bool *incomplete, Err *err);
 /* The gate of what `convoy apply` deployed under that name. False if there is nothing. */
 bool status_of_applied(const Connection *connection, const char *name, Gate *out);
-/* {history, objects?, objectsMissing?}: as history_list and sync_objects. */
-json_t *status_record(const Connection *connection, const Subject *subject, Err *err);

@@ -2,6 +2,7 @@
 
 #include "api/names.h"
 #include "graph/update.h"
+#include "health/cause.h"
 #include "nodes/progress.h"
 #include "nodes/spec.h"
 #include "ops/kube/release.h"
@@ -63,17 +64,81 @@ static json_t *request_summary(const json_t *request)
                    json_str(request, "status.gate.until"));
 }
 
+json_t *health_summary(const char *reason, const char *message)
+{
+    if (str_eq(reason, REASON_HEALTHY))
+        return summary("ready", reason, message, NULL);
+    if (str_eq(reason, REASON_NO_HEALTH_ASSESSMENT) || str_eq(reason, REASON_NOT_APPLIED))
+        return summary("idle", reason, message, NULL);
+    /* Kubernetes calls that progress until the workload's deadline. */
+    if (str_eq(reason, REASON_PROGRESSING) && cause_is_lasting(message))
+        return summary("failed", "Stuck", message, NULL);
+    /* Any other reason says why its health is not known. */
+    return summary(reason_is_about(reason, TOPIC_HEALTH) ? summary_state(reason) : "waiting",
+                   reason_is_about(reason, TOPIC_HEALTH) ? reason : REASON_UNKNOWN, message, NULL);
+}
+
+static int badness(const json_t *part)
+{
+    const char *state = json_str(part, "state");
+    return str_eq(state, "failed") ? 3 : str_eq(state, "waiting") ? 2 : str_eq(state, "moving");
+}
+
+/* Ready may only repeat what Healthy says. */
+static json_t *sync_part(const json_t *release, const json_t *whole)
+{
+    const char *state = json_text(whole, "state"), *reason = json_text(whole, "reason");
+    if (str_eq(json_str(json_condition(release, "Applied"), "status"), "True") &&
+        reason_is_about(reason, TOPIC_HEALTH)) {
+        bool paused = json_bool(release, "spec.paused", false);
+        state = paused ? "waiting" : "ready";
+        reason = paused ? REASON_PAUSED : json_at(release, "pin") ? REASON_PINNED : REASON_APPLIED;
+    }
+    return json_pack("{ssss}", "state", state, "reason", reason);
+}
+
+static void add_revisions(const json_t *status, json_t *result)
+{
+    const char *running = json_str(status, "appliedRevision"),
+               *newest = json_str(status, "revision");
+    const json_t *waves = json_at(status, "waves");
+    size_t started = json_array_size(waves);
+    json_set_text(result, "running", running);
+    json_set_text(result, "offered", str_eq(newest, running) ? NULL : newest);
+    if (started > 0 && ((int64_t)started < json_int(status, "waveCount", 0) ||
+                        !json_bool(json_array_get(waves, started - 1), "applied", false)))
+        json_object_set_new(result, "partly", json_true());
+}
+
+static json_t *release_summary(const json_t *release)
+{
+    json_t *result = condition_summary(release);
+    const json_t *healthy = json_condition(release, "Healthy");
+    json_t *health = health_summary(str_or(json_str(healthy, "reason"), REASON_NOT_APPLIED),
+                                    json_text(healthy, "message"));
+    json_object_set_new(result, "sync", sync_part(release, result));
+    if (badness(health) > badness(result))
+        json_object_update(result, health);
+    if (badness(health) == 0)
+        json_object_del(health, "message");
+    json_object_set_new(result, "health", health);
+    add_revisions(json_at(release, "status"), result);
+    if (reason_has(json_str(json_condition(release, CONDITION_UP_TO_DATE), "reason"), ON_REQUEST))
+        json_object_set_new(result, "awaitsRequest", json_true());
+    return result;
+}
+
 json_t *object_summary(const json_t *object)
 {
     const char *kind = json_str(object, "kind");
+    if (str_eq(kind, resource_releases.kind))
+        return release_summary(object);
     if (str_eq(kind, resource_cycle_requests.kind))
         return request_summary(object);
-    if (str_eq(kind, resource_node_groups.kind))
-        return json_bool(object, "spec.paused", false) ? paused_summary(object) : NULL;
     if (str_eq(kind, resource_cycle_statuses.kind))
         return NULL;
-    json_t *result = condition_summary(object);
-    if (reason_has(json_str(json_condition(object, CONDITION_UP_TO_DATE), "reason"), ON_REQUEST))
-        json_object_set_new(result, "awaitsRequest", json_true());
-    return result;
+    /* Only one with a target has conditions. */
+    if (str_eq(kind, resource_node_groups.kind) && !json_at(object, "spec.target"))
+        return json_bool(object, "spec.paused", false) ? paused_summary(object) : NULL;
+    return condition_summary(object);
 }

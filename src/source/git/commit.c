@@ -87,6 +87,7 @@ static void release(Mount *mount)
     GitCommit *commit = (GitCommit *)mount;
     MAP_FREE_VALUES(&commit->submodules, mount_close);
     mirror_release(commit->mirror);
+    json_decref(commit->about);
     free(commit);
 }
 

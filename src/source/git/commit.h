@@ -7,6 +7,7 @@ typedef struct {
     Mount mount;
     Mirror *mirror;
     ContentId top;
+    json_t *about;      /* as checkout_commit gives it, or NULL */
     Map submodules;     /* by path: a GitCommit for each that is not left empty */
     bool knows_modules; /* otherwise, to enter a submodule is an error */
 } GitCommit;

@@ -2,6 +2,7 @@
 #include "source/remote/kind.h"
 
 #include "io/file.h"
+#include "source/git/about.h"
 #include "source/git/commit.h"
 #include "source/git/refs.h"
 #include "source/git/run.h"
@@ -145,9 +146,17 @@ static bool fetch_tree(const FetchJob *job, const Revision *revision, const char
                        Fetched *out, Err *err)
 {
     GitCommit *commit = fetch_commit(job, revision, 0, &(Family){.home = &job->address}, err);
-    if (commit)
-        *out = (Fetched){.bytes = git_commit_bytes(commit), .mount = &commit->mount};
-    return commit != NULL;
+    if (!commit)
+        return false;
+    ContentId id = {""};
+    memcpy(id.hex, revision->id, strlen(revision->id));
+    AUTO_BUF Buf object = {0};
+    /* One that cannot be read still has its link. */
+    mirror_read(commit->mirror, &id, MIB, &object, &(Err){0});
+    commit->about = commit_about(revision->id, buf_text(&object), job->address.shown);
+    *out = (Fetched){
+        .bytes = git_commit_bytes(commit), .mount = &commit->mount, .commit = commit->about};
+    return true;
 }
 
 const SourceKind git_source = {

@@ -111,7 +111,7 @@ static bool pull_artifact(Pull pull, const char *reference, const char *expected
               pull_layers(&pull, manifest, err);
     oci_session_end(&pull.session);
     *out = (Fetched){unpacked_disk_bytes(&pull.total), describes_chart(manifest),
-                     pull.total.on_disk, NULL};
+                     pull.total.on_disk, .mount = NULL};
     return ok;
 }
 

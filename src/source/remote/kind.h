@@ -25,6 +25,7 @@ typedef struct {
     bool is_packaged_chart;
     FileTotal files; /* what the folder must hold */
     Mount *mount;    /* in place of that folder, or NULL */
+    json_t *commit;  /* for checkout_commit; it belongs to the mount */
 } Fetched;
 
 struct SourceKind {

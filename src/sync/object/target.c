@@ -23,7 +23,7 @@ Target *target_new_remote(const char *cluster, Kube *kube, Kube *store, LiveMode
 Target *target_new_as(const Target *base, const char *user)
 {
     Target *target = NEW(Target);
-    Kube *kube = kube_new_as(base->kube, user);
+    Kube *kube = kube_new_as(base->kube, user, NULL);
     /* Its own watches: those of the base would show it what it may not read. */
     *target = (Target){
         kube,

@@ -35,9 +35,9 @@ typedef struct {
     json_t *health_rules;   /* an array, of which the first that fits wins; or NULL */
     Millis health_deadline; /* 0 for none */
 
-    /* The next two are borrowed for the step. */
-    const char *request;  /* that it would begin for */
-    const char *override; /* why the host lets it begin outside a window */
+    /* The texts are borrowed for the step. */
+    const char *request, *requested_by; /* that it would begin for */
+    const char *override;               /* why the host lets it begin outside a window */
     const char *approved_by;
     bool paused;    /* so its limits do not run */
     Millis timeout; /* 0 for none */

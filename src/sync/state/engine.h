@@ -117,6 +117,7 @@ struct Sync {
     bool hooks_prepared;
     Digest id;
     char *revision, *namespace;
+    json_t *commit; /* as in its Bundle */
     json_t *schedule, *namespace_metadata;
     Millis repair_due; /* when the host may allow a repair that it has held back */
     Bundle *unstored;  /* until the inventory is known to hold it */

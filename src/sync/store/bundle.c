@@ -16,6 +16,7 @@ void bundle_free(Bundle *bundle)
     redactor_free(&bundle->secrets);
     free(bundle->namespace);
     free(bundle->revision);
+    json_decref(bundle->commit);
     *bundle = (Bundle){0};
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     bool forces_namespace; /* and for those that do */
     json_t *schedule;      /* of its fleet.yaml or its project, or NULL */
     char *revision;        /* for people */
+    json_t *commit;        /* as checkout_commit gives it; not stored */
     Redactor secrets;      /* values from Secrets that went into the render */
     json_t *nested;        /* how the render was translated (render/nested/nested.h), or NULL */
     json_t *namespace_metadata; /* {labels, annotations}, or NULL */

@@ -84,7 +84,12 @@ void run_clear(Run *run)
     run_clear_waves(run);
     run_clear_hooks(run);
     free(run->revision);
+    free(run->commit.id);
+    free(run->commit.subject);
+    free(run->commit.author);
+    free(run->commit.url);
     free(run->request);
+    free(run->requested_by);
     free(run->override);
     free(run->approved_by);
     free(run->reason);

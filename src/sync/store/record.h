@@ -76,6 +76,11 @@ static inline bool blob_ref_eq(const BlobRef *a, const BlobRef *b)
 typedef enum { RUN_NONE, RUN_GOING, RUN_APPLIED, RUN_FAILED, RUN_REMOVING } RunState;
 typedef enum { RUN_SYNC, RUN_ROLLBACK, RUN_PIN } RunKind;
 
+/* The commit at which a render was made. All may be NULL. */
+typedef struct {
+    char *id, *subject, *author, *url;
+} CommitNote;
+
 /* A sync that has begun. */
 typedef struct {
     uint32_t number;
@@ -83,6 +88,7 @@ typedef struct {
     RunKind kind;
     RunState state;
     char *revision;
+    CommitNote commit;
     BlobRef bundle;
     Digest inputs;
     bool bundle_stored; /* false: it was about to be written, and may be missing */
@@ -97,7 +103,7 @@ typedef struct {
     unsigned retries;
     Millis tried_at, failed_at;
     char *request; /* the annotation's value, if a person asked for it */
-    char *override;
+    char *requested_by, *override;
     char *approved_by;
     char *reason, *message; /* of its failure */
 

@@ -59,3 +59,14 @@ bool dashboard_request_is_local(const char *host, const char *origin)
             return is_port_or_nothing(host + strlen(names[i]));
     return false;
 }
+
+bool dashboard_request_is_own(const SiteHeaders *headers)
+{
+    if (!headers->page_mark)
+        return false;
+    /* In case whatever stands in front allows other origins. Browsers send it only over TLS. */
+    if (headers->fetch_site)
+        return str_eq(headers->fetch_site, "same-origin");
+    const char *host = headers->origin ? strstr(headers->origin, "://") : NULL;
+    return !headers->origin || (host && str_eq(host + strlen("://"), headers->host));
+}

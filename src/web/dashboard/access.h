@@ -19,3 +19,12 @@ bool dashboard_access_admits(const DashboardAccess *access, const char *authoriz
 /* Whether the Host header names loopback, so that no site's own name can be pointed here, and the
  * Origin, if there is one, is that same host. Any port will do, for the sake of tunnels. */
 bool dashboard_request_is_local(const char *host, const char *origin);
+
+/* Each is NULL if absent. */
+typedef struct {
+    const char *host, *origin, *fetch_site, *page_mark;
+} SiteHeaders;
+
+/* Whether it comes from one of the dashboard's own pages. Another site can make a browser send the
+ * proxy's cookie, but no header of its own choice. */
+bool dashboard_request_is_own(const SiteHeaders *headers);

@@ -6,70 +6,50 @@
 #include "io/loop.h"
 #include "io/zones.h"
 #include "nodes/spec.h"
-#include "ops/schedule/schedule.h"
+#include "web/dashboard/stretches.h"
 
-enum { FURTHEST_WEEK = 52, MOST_STRETCHES = 1000 };
+enum { FURTHEST_WEEK = 52 };
 
 typedef struct {
-    const DashboardModel *model;
+    Sight sight;
     Week days; /* of no schedule */
     json_t *rows;
     Map row_by_schedules;
 } Calendar;
 
-static json_t *instant(Millis at)
+static json_t *new_row(const Calendar *calendar, const Schedules *schedules, Millis reserve)
 {
-    return at == NEVER ? json_null() : json_integer(at);
-}
-
-static json_t *span_of(Window window, const char *reason)
-{
-    return json_pack("{sososs*}", "start", instant(window.start), "end", instant(window.end),
-                     "reason", reason);
-}
-
-static json_t *spans_of(const Stretches *stretches)
-{
-    json_t *spans = json_array();
-    for (size_t i = 0; i < MIN(stretches->count, MOST_STRETCHES); i++)
-        json_array_append_new(spans,
-                              span_of(stretches->items[i].window, stretches->items[i].reason));
-    return spans;
-}
-
-static json_t *new_row(const Calendar *calendar, const Schedules *schedules)
-{
+    json_t *row = stretches_for_page(schedules, calendar->days.extent);
     Err err;
     Window next;
-    CLEANUP(week_free) Week week = {0};
-    if (!week_make(schedules, calendar->days.zone, calendar->days.now, &week, &err) ||
-        !window_next(schedules, clock_now(), &next, &err))
-        return json_pack("{s[]ss}", "owners", "error", err.text);
-    return json_pack("{s[]sososbsosb}", "owners", "open", spans_of(&week.open), "frozen",
-                     spans_of(&week.frozen), "isOpen", next.start <= clock_now(), "next",
-                     span_of(next, NULL), "cut",
-                     MAX(week.open.count, week.frozen.count) > MOST_STRETCHES);
+    if (!opening_next(schedules, reserve, clock_now(), &next, &err))
+        json_set_text(row, "error", err.text);
+    else
+        json_object_update_new(
+            row, json_pack("{sbsoso}", "isOpen", next.start <= clock_now(), "next",
+                           window_for_page(next), "lastStart",
+                           instant_for_page(next.end == NEVER ? NEVER : next.end - reserve)));
+    json_object_set_new(row, "owners", json_array());
+    return row;
 }
 
-static json_t *cluster_of(const Calendar *calendar, const json_t *release)
+static void add_to_row(Calendar *calendar, const json_t *owners)
 {
-    const json_t *ref = json_at(release, "spec.clusterRef");
-    return dashboard_model_get(
-        calendar->model, &resource_clusters,
-        str_or(json_str(ref, "namespace"), json_text(release, "metadata.namespace")),
-        json_text(ref, "name"));
-}
-
-static void add_owner(Calendar *calendar, const json_t *object)
-{
-    AUTO_JSON json_t *owners = json_pack("[Oo*]", object, cluster_of(calendar, object));
+    const json_t *object = json_array_get(owners, 0);
     Schedules schedules = schedules_of(owners);
-    AUTO_JSON json_t *identity = json_pack("[sO?O?O?]", json_text(object, "kind"),
-                                           schedules.release, schedules.content, schedules.cluster);
+    Millis reserve = schedule_reserve(owners);
+    bool lacks_cluster =
+        json_at(object, "spec.clusterRef") && !json_find(owners, "kind", resource_clusters.kind);
+    AUTO_JSON json_t *more =
+        json_pack("{sosb}", "pauses", schedule_pauses(owners), "lacksCluster", lacks_cluster);
+    AUTO_JSON json_t *identity =
+        json_pack("[sO?O?O?IO]", json_text(object, "kind"), schedules.release, schedules.content,
+                  schedules.cluster, (json_int_t)reserve, more);
     AUTO_FREE char *text = json_to_text(identity);
     json_t *row = map_get(&calendar->row_by_schedules, text);
     if (!row) {
-        row = new_row(calendar, &schedules);
+        row = new_row(calendar, &schedules, reserve);
+        json_object_update(row, more);
         json_array_append_new(calendar->rows, row);
         map_put(&calendar->row_by_schedules, text, row);
     }
@@ -79,16 +59,21 @@ static void add_owner(Calendar *calendar, const json_t *object)
                                        json_text(object, "metadata.name")));
 }
 
-/* A Release with no schedule of its own follows its Cluster's row. */
-static void add_all(Calendar *calendar, const Resource *resource)
+static bool differs_from_cluster(const json_t *owners)
 {
-    AUTO_JSON json_t *objects = dashboard_model_list(calendar->model, resource);
-    size_t i;
-    const json_t *object;
-    json_array_foreach (objects, i, object)
-        if (resource != &resource_releases || json_at(object, "spec.schedule") ||
-            json_at(object, "status.contentSchedule"))
-            add_owner(calendar, object);
+    Schedules schedules = schedules_of(owners);
+    return schedules.release || schedules.content ||
+           (schedules.cluster && schedule_reserve(owners)) ||
+           json_bool(json_array_get(owners, 0), "spec.paused", false) ||
+           json_bool(json_find(owners, "kind", resource_fleets.kind), "spec.paused", false);
+}
+
+static void add_if_own(void *context, json_t *object)
+{
+    Calendar *calendar = context;
+    AUTO_JSON json_t *owners = owners_in_sight(calendar->sight, object);
+    if (!json_at(object, "spec.clusterRef") || differs_from_cluster(owners))
+        add_to_row(calendar, owners);
 }
 
 static bool choose_days(const ServerRequest *request, Week *out, Err *err)
@@ -101,33 +86,34 @@ static bool choose_days(const ServerRequest *request, Week *out, Err *err)
     const Zone *zone = zone_load(str_or(server_request_param(request, "zone").value, "UTC"), err);
     Schedules none = {.zones = zone_load};
     CLEANUP(week_free) Week present = {0};
-    return week_make(&none, zone, clock_now(), &present, err) &&
-           week_make(&none, zone, week_part(&present, ahead * WEEK_DAYS * DAY, DAY).start, out,
+    return week_make(&none, 0, zone, clock_now(), &present, err) &&
+           week_make(&none, 0, zone, week_part(&present, ahead * WEEK_DAYS * DAY, DAY).start, out,
                      err);
 }
 
-json_t *answer_calendar(const Question *question, Err *err)
+json_t *answer_calendar(Question *question, Err *err)
 {
     AUTO_JSON json_t *rows = json_array();
-    Calendar calendar = {question->answerer->model, .rows = rows};
+    Calendar calendar = {question->sight, .rows = rows};
     const Subject *subject = &question->subject;
     if (!choose_days(question->request, &calendar.days, err)) {
         week_free(&calendar.days);
         return NULL;
     }
     if (subject->resource) {
-        AUTO_JSON json_t *object = dashboard_model_get(question->answerer->model, subject->resource,
-                                                       subject->namespace, subject->name);
-        if (object)
-            add_owner(&calendar, object);
+        AUTO_JSON json_t *object =
+            sight_get(question->sight, subject->resource, subject->namespace, subject->name);
+        AUTO_JSON json_t *owners = object ? owners_in_sight(question->sight, object) : NULL;
+        if (owners)
+            add_to_row(&calendar, owners);
     } else {
-        add_all(&calendar, &resource_clusters);
-        add_all(&calendar, &resource_releases);
-        add_all(&calendar, &resource_node_groups);
+        sight_each(question->sight, &resource_clusters, NULL, add_if_own, &calendar);
+        sight_each(question->sight, &resource_releases, NULL, add_if_own, &calendar);
+        sight_each(question->sight, &resource_node_groups, NULL, add_if_own, &calendar);
     }
     json_t *days = json_array();
     for (Millis day = 0; day < WEEK_DAYS; day++)
-        json_array_append_new(days, span_of(week_part(&calendar.days, day * DAY, DAY), NULL));
+        json_array_append_new(days, window_for_page(week_part(&calendar.days, day * DAY, DAY)));
     json_t *answer =
         json_pack("{sssosO}", "zone", zone_name(calendar.days.zone), "days", days, "rows", rows);
     week_free(&calendar.days);

@@ -24,16 +24,16 @@ static void loaded_free(Loaded *loaded)
     free(loaded);
 }
 
-void answerer_free_graphs(Answerer *answerer)
+void viewer_free_graphs(Viewer *viewer)
 {
-    MAP_FREE_VALUES(&answerer->graphs, loaded_free);
+    MAP_FREE_VALUES(&viewer->graphs, loaded_free);
 }
 
-static void forget_old(Answerer *answerer)
+static void forget_old(Viewer *viewer)
 {
-    MAP_EACH (&answerer->graphs, slot)
+    MAP_EACH (&viewer->graphs, slot)
         if (clock_steady() - ((Loaded *)slot->value)->loaded_at > KEEP_FOR)
-            loaded_free(map_remove(&answerer->graphs, slot->key));
+            loaded_free(map_remove(&viewer->graphs, slot->key));
 }
 
 /* It may be replaced at any wait. */
@@ -43,17 +43,17 @@ static const Graph *graph_of(const Question *question, json_t *stream, Err *err)
     AUTO_FREE char *edition =
         xasprintf("%lld %s", (long long)json_int(stream, "metadata.generation", 0),
                   json_text(stream, "status.revision"));
-    forget_old(question->answerer);
-    Loaded *loaded = map_get(&question->answerer->graphs, uid);
+    forget_old(question->viewer);
+    Loaded *loaded = map_get(&question->viewer->graphs, uid);
     if (loaded && str_eq(loaded->edition, edition))
         return stream_preview_graph(loaded->preview);
-    StreamPreview *preview = stream_preview_load(question->connection.kube, stream,
-                                                 question->answerer->allow_file_sources, err);
+    StreamPreview *preview = stream_preview_load(
+        question->connection.kube, stream, question->answerer->settings->allow_file_sources, err);
     if (!preview)
         return NULL;
     loaded = NEW(Loaded);
     *loaded = (Loaded){preview, TAKE(edition), clock_steady()};
-    loaded_free(map_put(&question->answerer->graphs, uid, loaded));
+    loaded_free(map_put(&question->viewer->graphs, uid, loaded));
     return stream_preview_graph(preview);
 }
 
@@ -76,7 +76,7 @@ static GraphMark *marks_of(const Graph *graph, const json_t *stream, size_t *cou
     return marks;
 }
 
-json_t *answer_graph(const Question *question, Err *err)
+json_t *answer_graph(Question *question, Err *err)
 {
     AUTO_JSON json_t *stream = subject_get(question->connection.kube, &question->subject, err);
     const Graph *graph = stream ? graph_of(question, stream, err) : NULL;

@@ -52,28 +52,40 @@ json_t *journal_get(const Journal *journal, const char *key)
     return entry && entry->text ? json_parse(entry->text, strlen(entry->text), &ignored) : NULL;
 }
 
-json_t *journal_list(const Journal *journal, const char *prefix)
+StrList journal_keys(const Journal *journal, const char *prefix, KeyFilter filter)
 {
-    AUTO_STRLIST StrList keys = {0};
+    StrList keys = {0};
     MAP_EACH (&journal->entries, slot)
-        if (((Entry *)slot->value)->text && str_starts(slot->key, prefix))
+        if (((Entry *)slot->value)->text && str_starts(slot->key, prefix) &&
+            filter.shows(filter.context, slot->key))
             strlist_add(&keys, slot->key);
     strlist_sort(&keys);
-    json_t *values = json_array();
-    for (size_t i = 0; i < keys.count; i++)
-        json_array_append_new(values, journal_get(journal, keys.items[i]));
-    return values;
+    return keys;
 }
 
-void journal_write_since(const Journal *journal, uint64_t since, Buf *out)
+static bool starts_afresh(const Journal *journal, uint64_t since)
 {
-    bool whole = since == 0 || since < journal->forgotten || since > journal->position;
-    buf_addf(out, "{\"position\":%" PRIu64 ",\"whole\":%s,\"changes\":{", journal->position,
+    return since == 0 || since < journal->forgotten || since > journal->position;
+}
+
+bool journal_has_news(const Journal *journal, uint64_t since, KeyFilter filter)
+{
+    MAP_EACH (&journal->entries, slot)
+        if (((Entry *)slot->value)->changed_at > since && filter.shows(filter.context, slot->key))
+            return true;
+    return starts_afresh(journal, since);
+}
+
+void journal_write_since(const Journal *journal, uint64_t since, KeyFilter filter, Buf *out)
+{
+    bool whole = starts_afresh(journal, since);
+    buf_addf(out, "\"position\":%" PRIu64 ",\"whole\":%s,\"changes\":{", journal->position,
              whole ? "true" : "false");
     const char *separator = "";
     MAP_EACH (&journal->entries, slot) {
         const Entry *entry = slot->value;
-        if (whole ? !entry->text : entry->changed_at <= since)
+        if ((whole ? !entry->text : entry->changed_at <= since) ||
+            !filter.shows(filter.context, slot->key))
             continue;
         AUTO_JSON json_t *key = json_string(slot->key);
         buf_adds(out, separator);
@@ -82,7 +94,7 @@ void journal_write_since(const Journal *journal, uint64_t since, Buf *out)
         buf_adds(out, entry->text ?: "null");
         separator = ",";
     }
-    buf_adds(out, "}}");
+    buf_adds(out, "}");
 }
 
 void journal_free(Journal *journal)

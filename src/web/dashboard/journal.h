@@ -19,8 +19,17 @@ typedef struct {
 void journal_put(Journal *journal, const char *key, const json_t *value);
 /* A new tree, or NULL. */
 json_t *journal_get(const Journal *journal, const char *key);
-/* A new array of the values whose keys have that prefix, in the order of the keys. */
-json_t *journal_list(const Journal *journal, const char *prefix);
-/* {position, whole, changes: {KEY: value or null}}. With whole, the reader drops what it had. */
-void journal_write_since(const Journal *journal, uint64_t since, Buf *out);
+
+/* The keys that one reader is shown. */
+typedef struct {
+    bool (*shows)(const void *context, const char *key);
+    const void *context;
+} KeyFilter;
+
+/* Those with that prefix, sorted. */
+StrList journal_keys(const Journal *journal, const char *prefix, KeyFilter filter);
+bool journal_has_news(const Journal *journal, uint64_t since, KeyFilter filter);
+/* The members "position", "whole" and "changes": {KEY: value or null}. With whole, the reader drops
+ * what it had. */
+void journal_write_since(const Journal *journal, uint64_t since, KeyFilter filter, Buf *out);
 void journal_free(Journal *journal);

@@ -1,57 +1,18 @@
 #include "web/dashboard/model.h"
 
-#include "api/names.h"
-#include "gate/gate.h"
 #include "io/loop.h"
 #include "kube/informer.h"
 #include "nodes/spec.h"
-#include "ops/status/summary.h"
-#include "web/dashboard/journal.h"
+#include "web/dashboard/excerpts.h"
+#include "web/dashboard/pulse.h"
 
-#define LONGEST_POLL (25 * SECOND)
+/* A page that hears nothing for much longer knows that the server has stopped. */
+#define LONGEST_POLL (10 * SECOND)
 /* So that a page's first picture is usually whole. */
 #define LONGEST_FIRST_WAIT SECOND
 /* Changes come in bursts, and a page is drawn once for each reply. */
-#define GATHER_FOR ((Millis)150)
-
-static const struct {
-    const Resource *resource;
-    bool of_nodes;
-} kinds[] = {
-    {&resource_releases, false},      {&resource_clusters, false},
-    {&resource_fleets, false},        {&resource_update_streams, false},
-    {&resource_node_groups, true},    {&resource_cycle_requests, true},
-    {&resource_cycle_statuses, true},
-};
-
-/* Beside names, only these reach the browser: a spec may also hold Helm values, URLs or keys. */
-static const char *const excerpt_paths[] = {
-    "kind",
-    "metadata.generation",
-    "metadata.creationTimestamp",
-    "metadata.ownerReferences",
-    "spec.automatic",
-    "spec.clusterRef",
-    "spec.connectionMode",
-    "spec.content.type",
-    "spec.cycleSettings.concurrency",
-    "spec.cycleSettings.method",
-    "spec.deploymentSchedule",
-    "spec.nodeGroupName",
-    "spec.nodeGroupsList",
-    "spec.nodeName",
-    "spec.paused",
-    "spec.schedule",
-    "spec.source",
-    "spec.syncPolicy.automatic",
-    "spec.syncPolicy.waveStrategy.wave",
-    "spec.updates",
-    "pin.pinnedBy",
-    "pin.reason",
-    "pin.renderRef",
-    "status",
-    NULL,
-};
+#define GATHER_FOR ((Millis)100)
+#define PULSE_EVERY (4 * SECOND)
 
 typedef struct {
     DashboardModel *model;
@@ -64,19 +25,35 @@ typedef struct {
 
 struct DashboardModel {
     Kube *kube;
-    Feed feeds[COUNT(kinds)];
-    Journal journal;
+    const char *controller_namespace;
+    Feed feeds[WATCHED_KINDS];
+    Task *pulse;
+    Journal facts, rows;
+    Map scopes; /* as in Rights: how many objects each has */
+    uint64_t scopes_edition;
+    char epoch[17]; /* positions mean nothing to another process */
     Signal changed;
 };
 
-static json_t *excerpt_of(const json_t *object)
+static void publish(DashboardModel *model, const char *key, const json_t *row)
 {
-    json_t *excerpt = object_cut_down(object, excerpt_paths);
-    json_set_text(excerpt, "fleet", json_label(object, LABEL_FLEET));
-    json_set_text(excerpt, "template", json_label(object, LABEL_TEMPLATE));
-    json_set_text(excerpt, "pauseReason", json_annotation(object, ANNOTATION_PAUSE_REASON));
-    json_object_set_new(excerpt, "summary", object_summary(object)); /* a NULL sets nothing */
-    return excerpt;
+    uint64_t before = model->rows.position;
+    journal_put(&model->rows, key, row);
+    if (model->rows.position != before)
+        signal_notify(&model->changed);
+}
+
+static void count_in_scope(DashboardModel *model, const char *key, bool has_come)
+{
+    AUTO_FREE char *scope = xstrndup(key, (size_t)(strrchr(key, '/') + 1 - key));
+    size_t *count = map_get(&model->scopes, scope);
+    if (!count) {
+        map_put(&model->scopes, scope, count = NEW(size_t));
+        model->scopes_edition++;
+    }
+    *count = has_come ? *count + 1 : *count - 1;
+    if (*count == 0)
+        free(map_remove(&model->scopes, scope));
 }
 
 static char *key_of(const Resource *resource, const char *namespace, const char *name)
@@ -93,17 +70,21 @@ static char *key_in_feed(void *feed, const json_t *object)
 static InformerItem *on_update(void *feed, const char *key, InformerItem *old, json_t *object)
 {
     DashboardModel *model = ((Feed *)feed)->model;
-    AUTO_JSON json_t *excerpt = excerpt_of(object);
-    journal_put(&model->journal, key, excerpt);
-    signal_notify(&model->changed);
+    AUTO_JSON json_t *facts = facts_of(object), *row = row_of(facts);
+    if (!old)
+        count_in_scope(model, key, true);
+    journal_put(&model->facts, key, facts);
+    publish(model, key, row);
     return old ?: NEW(InformerItem);
 }
 
 static void on_remove(void *feed, const char *key, InformerItem *old, json_t *last UNUSED)
 {
     DashboardModel *model = ((Feed *)feed)->model;
-    journal_put(&model->journal, key, NULL);
-    signal_notify(&model->changed);
+    if (old)
+        count_in_scope(model, key, false);
+    journal_put(&model->facts, key, NULL);
+    publish(model, key, NULL);
     free(old);
 }
 
@@ -121,8 +102,7 @@ static void report_state(void *context)
     json_set_text(report, "namespace", feed->narrowed ? feed->collection.namespace : NULL);
     json_set_text(report, "message", failure ? failure->text : NULL);
     AUTO_FREE char *key = xasprintf("Watch/%s", kind);
-    journal_put(&feed->model->journal, key, report);
-    signal_notify(&feed->model->changed);
+    publish(feed->model, key, report);
 }
 
 static bool try_watch(Feed *feed, Err *err)
@@ -147,69 +127,115 @@ static void start_feed(void *context)
     report_state(feed);
 }
 
-DashboardModel *dashboard_model_start(Kube *kube, const char *namespace)
+static void take_pulses(void *context)
+{
+    DashboardModel *model = context;
+    do {
+        AUTO_JSON json_t *pulse = pulse_take(model->kube, model->controller_namespace);
+        publish(model, "Pulse/", pulse);
+    } while (task_sleep(PULSE_EVERY));
+}
+
+DashboardModel *dashboard_model_start(Kube *kube, const char *namespace,
+                                      const char *controller_namespace)
 {
     DashboardModel *model = NEW(DashboardModel);
-    model->kube = kube;
-    for (size_t i = 0; i < COUNT(kinds); i++) {
+    *model = (DashboardModel){kube, .controller_namespace = controller_namespace};
+    random_hex(model->epoch, sizeof model->epoch - 1);
+    for (size_t i = 0; i < WATCHED_KINDS; i++) {
+        const WatchedKind *kind = &watched_kinds[i];
         Feed *feed = &model->feeds[i];
-        *feed = (Feed){model, .collection = {kinds[i].resource,
-                                             .namespace = kinds[i].of_nodes ? NULL : namespace,
+        *feed = (Feed){model, .collection = {kind->resource, kind->of_nodes ? NULL : namespace,
                                              .cached = true}};
-        if (kinds[i].resource->namespaced && !feed->collection.namespace)
+        if (kind->resource->namespaced && !feed->collection.namespace)
             feed->fallback =
-                kinds[i].of_nodes ? CYCLE_DEFAULT_NAMESPACE : kube_config(kube)->namespace;
+                kind->of_nodes ? CYCLE_DEFAULT_NAMESPACE : kube_config(kube)->namespace;
         report_state(feed);
         feed->starter = task_start(start_feed, feed);
     }
+    model->pulse = task_start(take_pulses, model);
     return model;
 }
 
 void dashboard_model_stop(DashboardModel *model)
 {
-    for (size_t i = 0; i < COUNT(kinds); i++) {
+    task_stop(&model->pulse);
+    for (size_t i = 0; i < WATCHED_KINDS; i++) {
         task_stop(&model->feeds[i].starter);
         informer_stop(model->feeds[i].informer);
     }
-    journal_free(&model->journal);
+    journal_free(&model->facts);
+    journal_free(&model->rows);
+    MAP_FREE_VALUES(&model->scopes, free);
     free(model);
 }
 
-const Resource *dashboard_model_resource(const char *kind)
+bool sight_check(Sight sight, Err *err)
 {
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        if (str_eq(kind, kinds[i].resource->kind))
-            return kinds[i].resource;
-    return NULL;
+    return rights_check(sight.rights, &sight.model->scopes, sight.model->scopes_edition, err);
 }
 
-json_t *dashboard_model_get(const DashboardModel *model, const Resource *resource,
-                            const char *namespace, const char *name)
+json_t *sight_get(Sight sight, const Resource *resource, const char *namespace, const char *name)
 {
     AUTO_FREE char *key = key_of(resource, namespace, name);
-    return journal_get(&model->journal, key);
+    KeyFilter filter = rights_filter(sight.rights);
+    return filter.shows(filter.context, key) ? journal_get(&sight.model->facts, key) : NULL;
 }
 
-json_t *dashboard_model_list(const DashboardModel *model, const Resource *resource)
+void sight_each(Sight sight, const Resource *resource, const char *namespace,
+                void (*visit)(void *context, json_t *facts), void *context)
 {
-    AUTO_FREE char *prefix = xasprintf("%s/", resource->kind);
-    return journal_list(&model->journal, prefix);
+    AUTO_FREE char *prefix =
+        namespace ? key_of(resource, namespace, "") : xasprintf("%s/", resource->kind);
+    AUTO_STRLIST StrList keys =
+        journal_keys(&sight.model->facts, prefix, rights_filter(sight.rights));
+    NO_WAIT("a loop over the model");
+    for (size_t i = 0; i < keys.count; i++) {
+        AUTO_JSON json_t *facts = journal_get(&sight.model->facts, keys.items[i]);
+        visit(context, facts);
+    }
 }
 
-static bool has_news(const DashboardModel *model, uint64_t since)
+static void append(void *array, json_t *facts)
 {
-    for (size_t i = 0; since == 0 && i < COUNT(kinds); i++)
+    json_array_append(array, facts);
+}
+
+json_t *sight_list(Sight sight, const Resource *resource)
+{
+    json_t *all = json_array();
+    sight_each(sight, resource, NULL, append, all);
+    return all;
+}
+
+static bool is_settled(const DashboardModel *model)
+{
+    for (size_t i = 0; i < WATCHED_KINDS; i++)
         if (!model->feeds[i].settled)
             return false;
-    return model->journal.position != since;
+    return true;
 }
 
-void dashboard_model_await(DashboardModel *model, uint64_t since, Buf *out)
+bool sight_await(Sight sight, const PageState *page, Buf *out, Err *err)
 {
-    Millis deadline = clock_steady() + (since ? LONGEST_POLL : LONGEST_FIRST_WAIT);
-    while (!has_news(model, since) && clock_steady() < deadline && !task_cancelled())
-        signal_wait(&model->changed, MAX(deadline - clock_steady(), 0));
-    if (since)
-        task_sleep(GATHER_FOR);
-    journal_write_since(&model->journal, since, out);
+    DashboardModel *model = sight.model;
+    KeyFilter filter = rights_filter(sight.rights);
+    Millis patience = page->at_once ? 0 : page->position ? LONGEST_POLL : LONGEST_FIRST_WAIT;
+    Millis deadline = clock_steady() + patience;
+    for (;;) {
+        if (!sight_check(sight, err))
+            return false;
+        AUTO_FREE char *view = xasprintf("%s%s", model->epoch, sight.rights->view.hex);
+        uint64_t since = str_eq(view, page->view) ? page->position : 0;
+        bool has_news =
+            page->position ? journal_has_news(&model->rows, since, filter) : is_settled(model);
+        if (has_news || clock_steady() >= deadline || task_cancelled()) {
+            buf_addf(out, "{\"view\":\"%s\",", view);
+            journal_write_since(&model->rows, since, filter, out);
+            buf_adds(out, "}");
+            return true;
+        }
+        if (signal_wait(&model->changed, MAX(deadline - clock_steady(), 0)) && page->position)
+            task_sleep(GATHER_FOR);
+    }
 }

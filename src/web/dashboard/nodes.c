@@ -37,14 +37,11 @@ static json_t *list_groups(const json_t *request, const json_t *groups)
     return names;
 }
 
-json_t *answer_cycles(const Question *question, Err *err UNUSED)
+json_t *answer_cycles(Question *question, Err *err UNUSED)
 {
-    AUTO_JSON json_t *groups =
-        dashboard_model_list(question->answerer->model, &resource_node_groups);
-    AUTO_JSON json_t *requests =
-        dashboard_model_list(question->answerer->model, &resource_cycle_requests);
-    AUTO_JSON json_t *statuses =
-        dashboard_model_list(question->answerer->model, &resource_cycle_statuses);
+    AUTO_JSON json_t *groups = sight_list(question->sight, &resource_node_groups);
+    AUTO_JSON json_t *requests = sight_list(question->sight, &resource_cycle_requests);
+    AUTO_JSON json_t *statuses = sight_list(question->sight, &resource_cycle_statuses);
     json_t *cycles = json_object();
     size_t i;
     const json_t *request;

@@ -1,5 +1,7 @@
 #include "web/dashboard/routes.h"
 
+#include "base/codec.h"
+#include "base/log.h"
 #include "web/dashboard/access.h"
 #include "web/dashboard/files.h"
 
@@ -7,10 +9,12 @@
 #define CONTENT_JSON "application/json"
 
 enum { HTTP_METHOD_NOT_ALLOWED = 405, HTTP_BAD_GATEWAY = 502 };
+enum { MOST_CONNECTIONS = 1000, LEAST_COMPRESSED = 4096 };
 
 typedef struct {
-    Answerer *answerer;
-    AnnounceFn *announce;
+    const DashboardOptions *options;
+    Answerer answerer;
+    Viewers viewers;
     DashboardAccess access;
     HttpServer *server;
 } Dashboard;
@@ -53,7 +57,7 @@ static void announce_address(const Dashboard *dashboard, bool first)
     /* A fragment is never sent, so the token reaches no log, and no link preview uses it up. */
     AUTO_FREE char *url = xasprintf("http://%s/#token=%s", http_server_address(dashboard->server),
                                     dashboard->access.token);
-    dashboard->announce(url, first);
+    dashboard->options->announce(url, first);
 }
 
 static void open_session(Dashboard *dashboard, const char *authorization, ServerReply *reply)
@@ -81,7 +85,13 @@ static void send_file(const char *path, ServerReply *reply)
     buf_adds(&reply->body, file->text);
 }
 
-static void send_changes(DashboardModel *model, const ServerRequest *request, ServerReply *reply)
+static void send_failure(ServerReply *reply, const Err *err)
+{
+    int status = err->kind == ERR_INPUT ? HTTP_BAD_REQUEST : HTTP_BAD_GATEWAY;
+    refuse(reply, err->status == HTTP_CONFLICT ? HTTP_CONFLICT : status, err->text);
+}
+
+static void send_changes(Sight sight, const ServerRequest *request, ServerReply *reply)
 {
     int64_t since;
     if (!str_to_int(str_or(server_request_param(request, "since").value, "0"), &since) ||
@@ -89,18 +99,81 @@ static void send_changes(DashboardModel *model, const ServerRequest *request, Se
         refuse(reply, HTTP_BAD_REQUEST, "since is not a position");
         return;
     }
+    PageState page = {(uint64_t)since, server_request_param(request, "view").value,
+                      *server_request_param(request, "now").value};
+    Err err;
     reply->content_type = CONTENT_JSON;
-    dashboard_model_await(model, (uint64_t)since, &reply->body);
+    if (!sight_await(sight, &page, &reply->body, &err))
+        send_failure(reply, &err);
 }
 
-static void send_answer(Answerer *answerer, const ServerRequest *request, ServerReply *reply)
+static void send_answer(Answerer *answerer, Viewer *viewer, const ServerRequest *request,
+                        ServerReply *reply)
 {
     Err err;
-    json_t *answer = dashboard_answer(answerer, request->path + strlen(API), request, &err);
+    /* An action is not left half done because its page was closed. */
+    bool acts = str_eq(request->path, API "act"), was_shielded = acts && task_shield();
+    json_t *answer = dashboard_answer(answerer, viewer, request->path + strlen(API), request, &err);
+    if (acts)
+        task_unshield(was_shielded);
     if (answer)
         send_json(reply, answer);
     else
-        refuse(reply, err.kind == ERR_INPUT ? HTTP_BAD_REQUEST : HTTP_BAD_GATEWAY, err.text);
+        send_failure(reply, &err);
+}
+
+/* person is NULL on loopback. */
+static void serve(Dashboard *dashboard, const Person *person, const ServerRequest *request,
+                  ServerReply *reply)
+{
+    Viewer *viewer = viewers_enter(&dashboard->viewers, person);
+    if (str_eq(request->path, API "changes"))
+        send_changes((Sight){dashboard->answerer.model, &viewer->rights}, request, reply);
+    else if (str_eq(request->path, API "act") && dashboard->options->settings.read_only)
+        refuse(reply, HTTP_FORBIDDEN, "this dashboard is read-only");
+    else
+        send_answer(&dashboard->answerer, viewer, request, reply);
+    viewer_leave(viewer);
+}
+
+static void serve_starter(Dashboard *dashboard, const ServerRequest *request, ServerReply *reply)
+{
+    const char *authorization = server_request_header(request, "Authorization");
+    if (str_eq(request->path, API "session"))
+        open_session(dashboard, authorization, reply);
+    else if (dashboard_access_admits(&dashboard->access, authorization))
+        serve(dashboard, NULL, request, reply);
+    else
+        refuse(reply, HTTP_UNAUTHORIZED, "open the address that `convoy ui` has printed last");
+}
+
+static void serve_person(Dashboard *dashboard, const ServerRequest *request, ServerReply *reply)
+{
+    SiteHeaders site = {server_request_header(request, "Host"),
+                        server_request_header(request, "Origin"),
+                        server_request_header(request, "Sec-Fetch-Site"),
+                        server_request_header(request, "X-Convoy-Page")};
+    CLEANUP(person_free) Person person = {0};
+    Err err;
+    if (!dashboard_request_is_own(&site))
+        refuse(reply, HTTP_FORBIDDEN, "the dashboard answers only its own pages");
+    else if (person_read(server_request_header(request, "Authorization"),
+                         &dashboard->options->claims, &person, &err))
+        serve(dashboard, &person, request, reply);
+    else
+        refuse(reply, err.status, err.text);
+}
+
+/* It also keeps small what many pages wait for at once. */
+static void compress(const ServerRequest *request, ServerReply *reply)
+{
+    if (reply->body.len < LEAST_COMPRESSED || !server_request_accepts_gzip(request))
+        return;
+    AUTO_BUF Buf plain = reply->body, packed = {0};
+    gzip_compress(plain.data, plain.len, &packed);
+    reply->body = (Buf){0};
+    buf_add(&reply->body, packed.data, packed.len);
+    server_reply_header(reply, "Content-Encoding", "gzip");
 }
 
 static void handle(void *context, const ServerRequest *request, ServerReply *reply)
@@ -108,51 +181,54 @@ static void handle(void *context, const ServerRequest *request, ServerReply *rep
     Dashboard *dashboard = context;
     for (size_t i = 0; i < COUNT(headers); i++)
         server_reply_header(reply, headers[i][0], headers[i][1]);
-    const char *authorization = server_request_header(request, "Authorization");
-    bool for_session = str_eq(request->path, API "session");
-    const char *method = for_session ? "POST" : "GET";
-    if (!dashboard_request_is_local(server_request_header(request, "Host"),
-                                    server_request_header(request, "Origin"))) {
+    bool is_shared = dashboard->options->socket;
+    const char *method =
+        str_eq(request->path, API "session") || str_eq(request->path, API "act") ? "POST" : "GET";
+    if (!is_shared && !dashboard_request_is_local(server_request_header(request, "Host"),
+                                                  server_request_header(request, "Origin"))) {
         refuse(reply, HTTP_FORBIDDEN, "the dashboard answers only its own pages, on loopback");
     } else if (!str_eq(request->method, method)) {
         server_reply_header(reply, "Allow", method);
-        refuse(reply, HTTP_METHOD_NOT_ALLOWED, "the dashboard is read-only");
-    } else if (for_session) {
-        open_session(dashboard, authorization, reply);
+        refuse(reply, HTTP_METHOD_NOT_ALLOWED, "that takes another method");
     } else if (!str_starts(request->path, API)) {
         send_file(request->path, reply);
-    } else if (!dashboard_access_admits(&dashboard->access, authorization)) {
-        refuse(reply, HTTP_UNAUTHORIZED, "open the address that `convoy ui` has printed last");
-    } else if (str_eq(request->path, API "changes")) {
-        send_changes(dashboard->answerer->model, request, reply);
     } else {
-        send_answer(dashboard->answerer, request, reply);
+        (is_shared ? serve_person : serve_starter)(dashboard, request, reply);
     }
+    compress(request, reply);
 }
 
-bool dashboard_run(Answerer *answerer, int port, AnnounceFn *announce, Err *err)
+bool dashboard_run(Kube *kube, const DashboardOptions *options, Err *err)
 {
-    Dashboard dashboard = {answerer, .announce = announce};
+    const DashboardSettings *settings = &options->settings;
+    DashboardModel *model =
+        dashboard_model_start(kube, settings->flags->namespace, settings->controller_namespace);
+    Dashboard dashboard = {options, {settings, kube, .model = model}, .viewers.kube = kube};
     dashboard_access_init(&dashboard.access);
-    answerer->model = dashboard_model_start(answerer->kube, answerer->flags->namespace);
-    AUTO_FREE char *address = xasprintf("127.0.0.1:%d", port);
+    AUTO_FREE char *address = xasprintf("127.0.0.1:%d", options->port);
     HttpServer *server = dashboard.server =
         http_server_start(&(ServerOptions){.address = address,
+                                           .socket = options->socket,
                                            .handler = handle,
                                            .context = &dashboard,
-                                           /* Other ports' cookies come too. */
+                                           /* For other ports' cookies, or a token's groups. */
                                            .header_limit = 64 * KIB,
-                                           .body_limit = KIB,
+                                           .body_limit = 4 * KIB,
+                                           .connection_limit = MOST_CONNECTIONS,
                                            .keep_alive = 30 * SECOND,
                                            .any_method = true,
                                            .may_wait = true},
                           err);
     if (server) {
-        announce_address(&dashboard, true);
+        if (options->socket)
+            log_info("serving the dashboard on %s", options->socket);
+        else
+            announce_address(&dashboard, true);
         task_sleep(NEVER);
         http_server_stop(server);
     }
-    dashboard_model_stop(answerer->model);
-    answerer_free_graphs(answerer);
+    viewers_free(&dashboard.viewers);
+    map_free(&dashboard.answerer.acting_on);
+    dashboard_model_stop(model);
     return server != NULL;
 }

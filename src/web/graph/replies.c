@@ -90,31 +90,9 @@ void graph_replies_drop(GraphReplies *replies, const char *prefix)
         map_free(&replies->by_key);
 }
 
-/* "q=0", "q=0.000" and the like. */
-static bool is_refusal(char *weight)
-{
-    weight = weight ? str_trim(weight) : NULL;
-    return weight && strncasecmp(weight, "q=0", 3) == 0 && !weight[3 + strspn(weight + 3, ".0")];
-}
-
-/* Whether an Accept-Encoding header, which may be NULL, allows gzip. */
-static bool accepts_gzip(const char *header)
-{
-    AUTO_FREE char *list = xstrdup(header);
-    bool any = false;
-    for (char *rest = list, *weight; (weight = strsep(&rest, ","));) {
-        const char *coding = str_trim(strsep(&weight, ";"));
-        if (strcasecmp(coding, "gzip") == 0 || strcasecmp(coding, "x-gzip") == 0)
-            return !is_refusal(weight);
-        if (str_eq(coding, "*"))
-            any = !is_refusal(weight);
-    }
-    return any;
-}
-
 void graph_reply_send(GraphReply *graph, const ServerRequest *request, ServerReply *reply)
 {
-    bool gzip = accepts_gzip(server_request_header(request, "Accept-Encoding"));
+    bool gzip = server_request_accepts_gzip(request);
     const Form *form = gzip ? &graph->gzip : &graph->plain;
     server_reply_header(reply, "ETag", form->etag);
     /* A cache on the way must ask each time, or it would delay a pause. */

@@ -78,14 +78,16 @@ def test_the_whole_chart_is_accepted(convoy, kube):
         "observer": on,
         "fleetlock": on,
         "graph": on | {"args": ["--git", "https://example.com/graph.git", "--data", "."]},
+        "dashboard": on
+        | {"url": "https://a.example", "issuer": "https://b.example", "secret": "s"},
         "rbac": {"accounts": ["web"]},
     }
     command = ("helm", "install", "convoy", chart.CHART, "--skip-crds", "--values", "-")
     run(*command, env=kube.env, stdin=json.dumps(values))
     deployments = kube.items("deployments")
-    assert len(deployments) == 4
+    assert len(deployments) == 5
     for deployment in deployments:
-        (container,) = deployment["spec"]["template"]["spec"]["containers"]
+        container = deployment["spec"]["template"]["spec"]["containers"][0]
         # The parser meets the flags in order, so all before this one are known to it.
         assert "flag --end" in convoy.run(*container["args"], "--end", code=2).stderr
     refused = convoy.run("install", "--image", chart.IMAGE, "-n", kube.namespace, code=2)

@@ -125,9 +125,7 @@ def test_a_cycle_is_undone_and_then_done(pool, observer, cycling, convoy, kube):
 
 
 @pytest.mark.long
-def test_a_target_needs_its_own_policy(
-    moto, pool, observer, cycling, kube
-):
+def test_a_target_needs_its_own_policy(moto, pool, observer, cycling, kube):
     image = pool.ec2.describe_images(Owners=["amazon"])["Images"][-1]["ImageId"]
     kube.patch("nodegroups", "web", {"spec": {"target": {"image": image}}})
 

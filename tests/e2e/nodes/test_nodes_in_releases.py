@@ -36,8 +36,7 @@ def test_a_request_is_healthy_only_once_it_has_succeeded(deploy, cycling, cloud,
     held.release()
     cycling.wait_phase("Failed")
     assert (
-        "denies"
-        in kube.wait_condition("release", "app", "Healthy", "False", "Degraded")["message"]
+        "denies" in kube.wait_condition("release", "app", "Healthy", "False", "Degraded")["message"]
     )
 
 

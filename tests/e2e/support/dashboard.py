@@ -8,7 +8,9 @@ from urllib.parse import urlsplit
 
 from lab.api import Api, Json
 from lab.dashboard import newest_address
+from lab.wait import wait_for
 from support import manifests as m
+from support.browser import Browser
 from support.convoy import Background
 
 
@@ -34,15 +36,53 @@ class Site:
     def token(self) -> str:
         return self.address.partition("#token=")[2]
 
-    def call(self, path: str, secret: str = "", method: str = "GET", **headers: str) -> Reply:
+    def call(
+        self,
+        path: str,
+        secret: str = "",
+        method: str = "GET",
+        body: str | None = None,
+        **headers: str,
+    ) -> Reply:
         headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
         with closing(http.client.HTTPConnection(self.host, timeout=60)) as connection:
-            connection.request(method, path, headers=headers)
+            connection.request(method, path, body, headers)
             reply = connection.getresponse()
             return Reply(reply.status, dict(reply.getheaders()), reply.read().decode())
 
     def sign_in(self) -> str:
         return str(json.loads(self.call("/api/session", self.token, "POST").text)["key"])
+
+
+def go(browser: Browser, path: str) -> None:
+    browser.run("location.hash = arguments[0]", f"#/{path}")
+
+
+def press_button(browser: Browser, selector: str, label: str) -> None:
+    """By script, as news may move the page under a pointer."""
+    script = """
+        const found = [...document.querySelectorAll(arguments[0])]
+            .find((each) => each.innerText.includes(arguments[1]));
+        found?.click();
+        return Boolean(found);
+    """
+    browser.wait_text(selector, label)
+    wait_for(lambda: browser.run(script, selector, label))
+
+
+def assert_fits_a_phone(browser: Browser) -> None:
+    browser.emulate(360, 740)
+    widths = "const page = document.documentElement; return [page.scrollWidth, page.clientWidth]"
+    content, screen = browser.run(widths)
+    browser.emulate()
+    assert content <= screen
+
+
+def well(revision: str = "main@1111111") -> Json:
+    """The status of a Release that is applied and healthy."""
+    ready = ready_condition("Healthy", "all is well")
+    conditions = [ready | {"type": kind} for kind in ("Ready", "Applied", "Healthy")]
+    return {"conditions": conditions, "revision": revision, "appliedRevision": revision}
 
 
 def ready_condition(reason: str, message: str) -> Json:

@@ -1,7 +1,6 @@
 """`convoy ui`, in Chromium against the lab."""
 
 import json
-import shlex
 from urllib.parse import unquote
 
 import pytest
@@ -12,14 +11,17 @@ from support import releases as r
 from support import schedules
 from support import updates as u
 from support.browser import DOWN, ENTER, ESCAPE, RIGHT
-from support.dashboard import ready_condition, write_member
+from support.dashboard import (
+    assert_fits_a_phone,
+    go,
+    press_button,
+    ready_condition,
+    well,
+    write_member,
+)
 
 HTML = '<img src=x onerror="window.injected=1"><script>window.injected=1</script><b id=bold>&amp;'
-HEALTHY = {"conditions": [ready_condition("Healthy", "all is well")]}
-
-
-def go(browser, path):
-    browser.run("location.hash = arguments[0]", f"#/{path}")
+HEALTHY = well()
 
 
 def focused(browser):
@@ -30,15 +32,7 @@ def cells(browser):
     return browser.run("return [...document.querySelectorAll('a.cell')].map(a => a.ariaLabel)")
 
 
-def assert_fits_a_phone(browser):
-    browser.emulate(360, 740)
-    widths = "const page = document.documentElement; return [page.scrollWidth, page.clientWidth]"
-    content, screen = browser.run(widths)
-    browser.emulate()
-    assert content <= screen
-
-
-def test_a_token_admits_once_and_only_local_reads_are_served(dashboard, convoy, kube):
+def test_a_token_admits_once_and_only_local_pages_are_served(dashboard, convoy, kube):
     site = dashboard("-n", kube.namespace)
     token = site.token
     for secret in ("", token, "0" * 64):
@@ -57,6 +51,13 @@ def test_a_token_admits_once_and_only_local_reads_are_served(dashboard, convoy, 
         assert site.call(path, key, Origin="http://127.0.0.1:1").status == 403
         for method in ("POST", "PUT", "PATCH", "DELETE", "OPTIONS"):
             assert site.call(path, key, method).status == 405
+
+    act = "/api/act?kind=Release&namespace=a&name=b"
+    assert site.call(act, key).status == 405
+    assert site.call(act, "", "POST", "{}").status == 401
+    assert site.call(act, key, "POST", "{}", Origin="http://shop.example").status == 403
+    for body in ("", "[]", '{"offer": 1}', json.dumps({"offer": "a", "reason": "x" * 501})):
+        assert site.call(act, key, "POST", body).status == 400
 
     page = site.call("/")
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
@@ -98,15 +99,15 @@ def test_the_grid_is_live_works_by_keyboard_and_shows_html_as_text(
     assert_fits_a_phone(browser)
 
     browser.press("/west")
-    wait_for(lambda: cells(browser) == ["api-west: Healthy", "web-west: Healthy"])
+    wait_for(lambda: cells(browser) == [f"{app}-west: Applied, Healthy" for app in ("api", "web")])
     browser.press(ESCAPE + "/" + ENTER + DOWN + RIGHT)
-    assert focused(browser) == "web-west: Healthy"
+    assert focused(browser) == "web-west: Applied, Healthy"
 
-    broken = {"conditions": [ready_condition("RenderFailed", HTML)], "revision": HTML}
+    broken = {"conditions": [ready_condition("RenderFailed", HTML)], "appliedRevision": HTML}
     kube.patch("release", "web-west", {"status": broken}, "status")
     kube.delete("release", "api-east")
     wait_for(lambda: len(cells(browser)) == 3)
-    assert focused(browser) == "web-west: Render failed"
+    assert focused(browser) == "web-west: Render failed, No health yet"
     browser.wait_text(".cell.failed", HTML)
 
     browser.press(ENTER)
@@ -154,19 +155,18 @@ def test_a_release_shows_waves_cause_chain_history_and_a_masked_diff(
     browser.click("button[aria-label='Why mail?']")
     browser.wait_text(".chain > li:nth-child(2)", "waits for", "app", "Waiting for wave health")
     browser.click(".chain > li:nth-child(2) a")
-    browser.wait_text(".waves > li", "Wave 0", "Healthy", "login")
-    browser.wait_text(".waves > li", "Wave 1", "0 of 1 ready", "crash loop")
+    browser.wait_text(".waves > li", "Wave 0", "Applied", "1 of 1 healthy")
+    browser.wait_text(".waves > li", "Wave 1", "0 of 1 healthy", "crash loop")
     browser.wait_text(".note", "1 more wave to come")
     assert_fits_a_phone(browser)
 
-    # The commands on the page are the way to act.
-    convoy.run(*shlex.split(browser.wait_text(".command code", "convoy pause"))[1:])
-    resume = browser.wait_text(".command code", "convoy resume")
+    convoy.run("pause", "release/app")
     commit = push("2", "second-hunter2")
-    # The push moves the page under a pointer.
-    browser.run('document.getElementById("diff").click()')
-    browser.wait_text(".difference", "image", ":1-crash", ":2")
-    browser.wait_text(".difference", "password", "***")
+    press_button(browser, "#diff", "Show the diff")
+    browser.wait_text(".difference > .failed", "image", ":1-crash")
+    browser.wait_text(".difference > .ready", "image", ":2")
+    browser.wait_text(".difference", "password", "***", "new value")
+    assert_fits_a_phone(browser)
     sent = site.call(
         f"/api/diff?kind=Release&namespace={kube.namespace}&name=app", site.sign_in()
     ).text
@@ -174,10 +174,10 @@ def test_a_release_shows_waves_cause_chain_history_and_a_masked_diff(
         assert "password" in text
         assert not any(part in text for part in ("hunter2", "Zmlyc3Qt", "c2Vjb25kL"))
 
-    convoy.run(*shlex.split(resume)[1:])
-    browser.wait_text(".waves > li", "Wave 2", "Healthy")
-    browser.wait_text(".list tr", commit[:7], "current")
-    browser.wait_text(".list tr", "Superseded")
+    convoy.run("resume", "release/app")
+    browser.wait_text(".waves > li", "Wave 2", "1 of 1 healthy")
+    browser.wait_text(".history li", commit[:7], "current")
+    browser.wait_text(".history li", "Superseded")
 
 
 def test_the_calendar_and_the_graph(controller, dashboard, browser, kube, git_repo):
@@ -232,7 +232,6 @@ def test_a_cycle_is_followed_node_by_node(cycling, cloud, dashboard, browser, ku
     assert_fits_a_phone(browser)
     go(browser, f"NodeGroup//{name}")
     browser.wait_text(".chain", name, "Blocked by budget")
-    browser.wait_text(".command code", f"convoy pause nodegroup/{name}")
 
     go(browser, f"CycleNodeRequest/{kube.namespace}/cycle")
     kube.delete("pdb", "pinned")
@@ -254,7 +253,7 @@ def test_it_says_what_rights_leave_out_and_sends_no_values(
     browser.click("a.cell")
     browser.wait_text(".chain", "Waiting for controller")
     browser.wait_text(".card", "History", "forbidden")
-    browser.wait_text(".command code", "convoy release sync app", "--kubeconfig")
+    browser.wait_text(".actions", "Your roles allow no action here")
     sent = site.call("/api/changes", site.sign_in()).text
     assert f"Release/{kube.namespace}/app" in sent and "hunter2" not in sent
 

@@ -36,11 +36,20 @@ typedef struct {
     uint64_t position;
 } Reader;
 
+static bool is_not_hidden(const void *context UNUSED, const char *key)
+{
+    return !str_starts(key, "hidden/");
+}
+
+static const KeyFilter filter = {is_not_hidden, NULL};
+
 /* As the page does. Gives the number of changes that were sent. */
 static size_t catch_up(Reader *reader, const Journal *journal)
 {
     AUTO_BUF Buf text = {0};
-    journal_write_since(journal, reader->position, &text);
+    buf_adds(&text, "{");
+    journal_write_since(journal, reader->position, filter, &text);
+    buf_adds(&text, "}");
     Err err;
     AUTO_JSON json_t *news = json_parse(text.data, text.len, &err);
     assert_non_null(news);
@@ -101,9 +110,14 @@ static void a_new_listing_sends_only_what_differs(void **state)
     journal_put(&journal, "a/kept", value);
     journal_put(&journal, "a/gone", value);
     journal_put(&journal, "b/other", value);
+    journal_put(&journal, "hidden/gone", value);
     assert_int_equal(catch_up(&reader, &journal), 3);
+    journal_put(&journal, "hidden/gone", NULL);
+    journal_put(&journal, "hidden/new", value);
+    assert_false(journal_has_news(&journal, reader.position, filter));
     journal_put(&journal, "a/kept", value);
     journal_put(&journal, "a/gone", NULL);
+    assert_true(journal_has_news(&journal, reader.position, filter));
     assert_int_equal(catch_up(&reader, &journal), 1);
     assert_null(json_object_get(copy, "a/gone"));
     assert_int_equal(json_object_size(copy), 2);

@@ -1,0 +1,47 @@
+#include "sync/report/listed.h"
+
+#include "sync/report/report.h"
+
+const char *inventory_cluster(const Inventory *inventory)
+{
+    return inventory->record.cluster;
+}
+
+json_t *inventory_objects(const Inventory *inventory)
+{
+    json_t *objects = json_array();
+    AUTO_STRLIST StrList keys = map_keys(&inventory->record.entries);
+    for (size_t i = 0; i < keys.count; i++) {
+        const Entry *entry = map_get(&inventory->record.entries, keys.items[i]);
+        json_t *object = report_object(entry->id, entry->wave);
+        if (entry->hook)
+            json_object_set_new(object, "hook", json_true());
+        json_array_append_new(objects, object);
+    }
+    return objects;
+}
+
+void inventory_overlook(Inventory *inventory, const json_t *object)
+{
+    AUTO_FREE ObjectId *id = object_id_of_json(object);
+    record_remove(&inventory->record, record_find(&inventory->record, id));
+}
+
+bool inventory_learn_secrets(Inventory *inventory, Redactor *redactor, Err *err)
+{
+    for (size_t age = 0; age <= MIN(inventory->record.history_count, 1); age++) {
+        AUTO_BUNDLE Bundle bundle = {0};
+        if (!inventory_load_bundle(inventory, record_run(&inventory->record, age), &bundle, err))
+            return false;
+        redactor_add_all(redactor, &bundle.secrets);
+        for (size_t i = 0; i < bundle.render.count; i++) {
+            const char *text = bundle.render.objects[i].json;
+            AUTO_JSON json_t *object = str_contains(text, "\"kind\":\"Secret\"")
+                                           ? json_parse(text, strlen(text), err)
+                                           : NULL;
+            if (object_is(object, "", "Secret"))
+                redactor_empty_secret(redactor, object);
+        }
+    }
+    return true;
+}
