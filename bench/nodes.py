@@ -70,6 +70,8 @@ def measure(concurrency: int, batches: int, peers: Path | None = None) -> Cycle:
         lab = undo.enter_context(Lab(Path(folder), nodes=1))
         cloud = undo.enter_context(closing(TimedCloud(lab)))
         group = cloud.add_group("workers", concurrency * batches, max_size=10_000)
+        # Cyclops takes a Node for new only if it was made in a later second than the detach.
+        group.boot_delay = 2
         old = {machine.id for machine in cloud.machines()}
         controller = start_controller(lab, cloud, peers)
         undo.callback(controller.kill)

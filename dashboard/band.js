@@ -1,7 +1,7 @@
 // Windows and freezes on an axis of time.
 
 import { h } from "./dom.js";
-import { MOMENT, formatted } from "./words.js";
+import { between } from "./words.js";
 
 const FREEZES_NAMED = 3;
 
@@ -9,11 +9,6 @@ export function place({ from, to }, start, end) {
   const [first, last] = [Math.max(start, from), Math.min(end ?? to, to)];
   return { from: (first - from) / (to - from), share: (last - first) / (to - from) };
 }
-
-export const between = ({ start, end }, zone) =>
-  end
-    ? `${formatted(start, MOMENT, zone)} to ${formatted(end, MOMENT, zone)}`
-    : `from ${formatted(start, MOMENT, zone)} on`;
 
 // axis is {from, to, zone}.
 export function band({ open = [], frozen = [] }, axis, ...more) {

@@ -1,11 +1,11 @@
 // Seven days of windows and freezes, a row for each schedule.
 
-import { LACKS_CLUSTER, band, between, freezeLines, legend, place } from "./band.js";
+import { LACKS_CLUSTER, band, freezeLines, legend, place } from "./band.js";
 import { h } from "./dom.js";
 import * as ui from "./parts.js";
 import { changeSetting, setting } from "./route.js";
 import { ask, editionOf, subjectOf } from "./store.js";
-import { DAY, formatted } from "./words.js";
+import { DAY, between, formatted } from "./words.js";
 
 const KINDS = ["Cluster", "Fleet", "Release", "NodeGroup"];
 const FURTHEST_WEEK = 52;

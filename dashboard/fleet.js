@@ -41,12 +41,11 @@ function tiles(releases, { name, part, title, words }) {
       h("span", ui.icon(state), word),
     );
   };
-  const all = Object.entries(words);
   return h(
     `div.tiles.${part}`,
-    { role: "group", "aria-label": `Filter by ${part}`, vars: { count: all.length } },
+    { role: "group", "aria-label": `Filter by ${part}` },
     h("h2", title),
-    all.map(tile),
+    Object.entries(words).map(tile),
   );
 }
 

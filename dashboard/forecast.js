@@ -14,11 +14,11 @@ const ASSUMPTIONS = { approval: "it is approved in time", query: "the query pass
 
 function outlook({ startsAt, endsAt, underWay, waitsFor, after, assumes = [] }) {
   if (!startsAt) return `No time can be told: ${waitsFor ?? spaced(after)}`;
-  const start = `${underWay ? "Began" : "Starts"} ${formatted(startsAt, MOMENT)}`;
   const length = Date.parse(endsAt) - Date.parse(startsAt);
+  const isLate = underWay && Date.parse(endsAt) < Date.now() + 1000;
   return [
-    start,
-    length >= 1000 && `takes about ${span(length)}`,
+    `${underWay ? "Began" : "Starts"} ${formatted(startsAt, MOMENT)}`,
+    isLate ? "and is not ready yet" : length >= 1000 && `takes about ${span(length)}`,
     assumes.length > 0 && `if ${assumes.map((each) => ASSUMPTIONS[each]).join(" and ")}`,
     waitsFor,
   ]

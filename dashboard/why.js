@@ -26,8 +26,10 @@ function stampOf(object) {
 function drawLink(link, index) {
   const key = keyOf(link.kind, link.namespace, link.name);
   const { summary } = store.objects.get(key) ?? {};
-  const state = (summary?.reason === link.reason ? summary : summary?.sync)?.state ?? link.state;
-  const { health } = summary ?? {};
+  const { sync, health } = summary ?? {};
+  const same = (part) =>
+    part?.reason === link.reason || (part === health && part?.message === link.message);
+  const { state, reason } = [summary, sync, health].find(same) ?? link;
   const hidesTrouble = health?.state === "failed" && !link.message.includes(health.message);
   return h(
     `li.${state}`,
@@ -36,7 +38,7 @@ function drawLink(link, index) {
       index > 0 && h("span.faint", "waits for"),
       h("span.kind", link.kind),
       h("b", nameLink(key)),
-      badge(state, link.reason),
+      badge(state, reason),
     ),
     h("p.message", link.message),
     hidesTrouble && h("p.message.cause.failed", `Meanwhile: ${health.message}`),

@@ -22,15 +22,23 @@ export function relative(instant) {
 
 const formats = new Map();
 
-export function formatted(instant, parts, timeZone) {
+function formatOf(parts, timeZone) {
   const key = JSON.stringify([parts, timeZone]);
   if (!formats.has(key))
     formats.set(key, new Intl.DateTimeFormat(undefined, { ...parts, timeZone }));
-  return formats.get(key).format(new Date(instant));
+  return formats.get(key);
 }
+
+export const formatted = (instant, parts, timeZone) =>
+  formatOf(parts, timeZone).format(new Date(instant));
 
 export const DAY = { weekday: "short", day: "numeric", month: "short" };
 export const MOMENT = { ...DAY, hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+
+export const between = ({ start, end }, zone) =>
+  end
+    ? formatOf(MOMENT, zone).formatRange(start, end)
+    : `from ${formatted(start, MOMENT, zone)} on`;
 
 const SHORTER = {
   __proto__: null,

@@ -272,5 +272,9 @@ bool sync_observe(Sync *sync, Err *err)
     for (size_t i = 0; i < sync->all.count && count < MOST_EXPLAINED; i++)
         if (can_explain(sync, &sync->all.items[i]))
             unhealthy.items[count++] = &sync->all.items[i];
+    /* A cause may quote a log, and an observer has no render to know the secret values by. */
+    if (count > 0 && sync->purpose == SYNC_OBSERVE &&
+        !inventory_learn_secrets(sync->inventory, &sync->redactor, err))
+        return !task_cancelled();
     return task_each(count, 8, explain_one, &unhealthy, err);
 }

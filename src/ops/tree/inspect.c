@@ -2,7 +2,6 @@
 #include "manifest/object.h"
 #include "manifest/yaml/yaml.h"
 #include "ops/tree/deployed.h"
-#include "sync/report/listed.h"
 
 #define LOG_TIMEOUT (10 * SECOND)
 #define MOST_LOG_BYTES MIB

@@ -26,22 +26,3 @@ void inventory_overlook(Inventory *inventory, const json_t *object)
     AUTO_FREE ObjectId *id = object_id_of_json(object);
     record_remove(&inventory->record, record_find(&inventory->record, id));
 }
-
-bool inventory_learn_secrets(Inventory *inventory, Redactor *redactor, Err *err)
-{
-    for (size_t age = 0; age <= MIN(inventory->record.history_count, 1); age++) {
-        AUTO_BUNDLE Bundle bundle = {0};
-        if (!inventory_load_bundle(inventory, record_run(&inventory->record, age), &bundle, err))
-            return false;
-        redactor_add_all(redactor, &bundle.secrets);
-        for (size_t i = 0; i < bundle.render.count; i++) {
-            const char *text = bundle.render.objects[i].json;
-            AUTO_JSON json_t *object = str_contains(text, "\"kind\":\"Secret\"")
-                                           ? json_parse(text, strlen(text), err)
-                                           : NULL;
-            if (object_is(object, "", "Secret"))
-                redactor_empty_secret(redactor, object);
-        }
-    }
-    return true;
-}

@@ -9,6 +9,3 @@ const char *inventory_cluster(const Inventory *inventory);
 json_t *inventory_objects(const Inventory *inventory) NEVER_NULL;
 /* Forgets one of those in memory, so that an observer does not ask for its kind. */
 void inventory_overlook(Inventory *inventory, const json_t *object);
-/* Learns the secret values of the deployed render, and of the one before it, whose Pods may still
- * run. */
-bool inventory_learn_secrets(Inventory *inventory, Redactor *redactor, Err *err);

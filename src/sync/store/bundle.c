@@ -142,3 +142,22 @@ bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err)
     return inventory_load(inventory, err) && (run->kind != RUN_SYNC || run->state == RUN_REMOVING ||
                                               inventory_load_bundle(inventory, run, out, err));
 }
+
+bool inventory_learn_secrets(Inventory *inventory, Redactor *redactor, Err *err)
+{
+    for (size_t age = 0; age <= MIN(inventory->record.history_count, 1); age++) {
+        AUTO_BUNDLE Bundle bundle = {0};
+        if (!inventory_load_bundle(inventory, record_run(&inventory->record, age), &bundle, err))
+            return false;
+        redactor_add_all(redactor, &bundle.secrets);
+        for (size_t i = 0; i < bundle.render.count; i++) {
+            const char *text = bundle.render.objects[i].json;
+            AUTO_JSON json_t *object = str_contains(text, "\"kind\":\"Secret\"")
+                                           ? json_parse(text, strlen(text), err)
+                                           : NULL;
+            if (object_is(object, "", "Secret"))
+                redactor_empty_secret(redactor, object);
+        }
+    }
+    return true;
+}

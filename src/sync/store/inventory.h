@@ -23,6 +23,9 @@ bool inventory_load(Inventory *inventory, Err *err);
 /* The render of its last sync, unless that was a rollback or a pin; then out->revision
  * stays NULL. */
 bool inventory_load_last_sync(Inventory *inventory, Bundle *out, Err *err);
+/* Learns the secret values of the deployed render, and of the one before it, whose Pods may still
+ * run. */
+bool inventory_learn_secrets(Inventory *inventory, Redactor *redactor, Err *err);
 /* Between syncs: forgets what it can read again, and keeps the rest small. */
 void inventory_rest(Inventory *inventory);
 /* As of the last load. */

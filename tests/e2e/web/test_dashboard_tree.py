@@ -15,7 +15,7 @@ def print_in(kube, pod, text):
 
 
 def test_the_tree_has_logs_events_and_manifests_without_secrets(
-    controller, dashboard, browser, kube, git_repo
+    controller, dashboard, browser, convoy, kube, git_repo
 ):
     web = m.deployment("web", "1")
     (container,) = web["spec"]["template"]["spec"]["containers"]
@@ -48,6 +48,10 @@ def test_the_tree_has_logs_events_and_manifests_without_secrets(
     seen.append(browser.wait_text(".output", "kind: Pod", "db://app:***@db"))
     press_button(browser, ".node[data-kind=Secret]", "login")
     seen.append(browser.wait_text(".output", "kind: Secret", "password", "***"))
+    print_in(kube, pod, "dying with hunter2-long")
+    kube.patch("pod", pod, {"metadata": {"annotations": {"convoy.lab/outcome": "crash"}}})
+    seen.append(browser.wait_text(".tree", "last log lines", "dying with"))
+    seen.append(convoy.run("status", "app", code=None).stdout)
     assert not [each for each in SECRETS if each in "".join(seen)]
 
     subject = {"kind": "Release", "namespace": kube.namespace, "name": "app"}
