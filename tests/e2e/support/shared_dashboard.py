@@ -1,5 +1,6 @@
 """The chart's dashboard with its own rights and flags, its two containers run as processes."""
 
+import gzip
 import html
 import http.cookiejar
 import json
@@ -83,13 +84,16 @@ class Visitor:
     def call(self, path: str, body: Json | None = None, **headers: str) -> Reply:
         sent = {name.replace("_", "-"): value for name, value in headers.items()}
         data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(self._url + path, data, sent)
+        request = urllib.request.Request(self._url + path, data, sent | {"Accept-Encoding": "gzip"})
         try:
             reply = self._opener.open(request, timeout=60)
         except urllib.error.HTTPError as refusal:
             reply = refusal
         with reply:
-            return Reply(reply.status, dict(reply.headers), reply.read().decode())
+            content = reply.read()
+        if reply.headers["Content-Encoding"] == "gzip":
+            content = gzip.decompress(content)
+        return Reply(reply.status, dict(reply.headers), content.decode())
 
     def ask(self, question: str, body: Json | None = None, **parameters: object) -> Reply:
         """As a page does."""
