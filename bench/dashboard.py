@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from bench import report
-from bench.usage import memory_kib
+from bench.usage import memory_kib, wait_until_idle
 from lab.cluster import Lab
 from lab.dashboard import Dashboard
 from lab.entry import run_command
@@ -175,6 +175,7 @@ def main() -> None:
         time_opening(browser, site.url, count)
 
         pid = site.convoy.pid
+        wait_until_idle(pid, 60)
         watched, held = watches(lab), memory_kib(pid)
         Path(f"/proc/{pid}/clear_refs").write_text("5")  # forgets the peak so far
         pages = undo.enter_context(closing(Pages(site, options.pages)))

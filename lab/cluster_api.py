@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from lab.api import UNREACHABLE, ApiError, Json
+from lab.api import UNREACHABLE, ApiError, Json, NotFound
 from lab.cloud import Cloud
 from lab.cloud_machines import FIRST_IMAGE, Group, Machine
 from lab.cluster import Lab
@@ -34,6 +34,7 @@ class ClusterApi:
         self.flags = ("--cloud-provider", "cluster-api", "--cloud-namespace", namespace)
         self.controller: Process | None = None
         self._lab, self._cloud, self._namespace = lab, cloud, namespace
+        self.only = ""  # the one group to look after, as each costs time at every change
         self._groups: dict[str, Group] = {}
         self._machines: dict[str, Machine] = {}
         self._stopped, self._due = threading.Event(), threading.Event()
@@ -85,7 +86,8 @@ class ClusterApi:
             "rollout": {"strategy": {"type": strategy}},
             "template": {"metadata": {"labels": labels}, "spec": machine},
         }
-        self._create(CORE, "MachineDeployment", name, spec=spec)
+        metadata = {"name": name, "labels": labels}
+        self._create(CORE, "MachineDeployment", name, spec=spec, metadata=metadata)
         wait_for(lambda: self.phases(group) == ["Running"] * size, f"the Machines of {name}", 120)
         self._cloud.resize(group, size)
         return group
@@ -175,9 +177,10 @@ class ClusterApi:
             self._due.wait(0.05 if again else None)
             self._due.clear()
             try:
+                query = f"?labelSelector={DEPLOYMENT_NAME}={self.only}" if self.only else ""
                 if self._stand_in:
-                    self._stand_in.reconcile()
-                listed = self._lab.api.get(self.path("LabMachine", group=INFRA))["items"]
+                    self._stand_in.reconcile(query)
+                listed = self._lab.api.get(self.path("LabMachine", group=INFRA) + query)["items"]
                 again = sum(not self._provide(each) for each in listed) > 0
             except (ApiError, *UNREACHABLE):
                 again = True
@@ -190,6 +193,9 @@ class ClusterApi:
         if "deletionTimestamp" in meta:
             if machine:
                 self._cloud.terminate(machine)
+                # As a cloud's controller manager does, also for a Node that no Machine names.
+                with suppress(NotFound):
+                    api.request("DELETE", f"/api/v1/nodes/{machine.name}")
             api.request("PATCH", path, {"metadata": {"finalizers": None}})
         elif not machine:
             api.request("PATCH", path, {"metadata": {"finalizers": ["convoy.lab/machine"]}})

@@ -46,8 +46,8 @@ class StandIn:
         self._api, self._namespace = api, namespace
         self._made = 0
 
-    def reconcile(self) -> None:
-        deployments, sets, machines = (self._api.get(self._path(k))["items"] for k in KINDS)
+    def reconcile(self, query: str) -> None:
+        deployments, sets, machines = (self._api.get(self._path(k) + query)["items"] for k in KINDS)
         for deployment in deployments:
             own = _owned(sets, deployment)
             if self._report_pause(deployment) or self._scale(deployment, own, machines):

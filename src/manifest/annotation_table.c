@@ -40,6 +40,7 @@ const Annotation annotation_table[] = {
     OWN(AS_ANNOTATION, "allow-mass-prune", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "rollback-requested-at", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "rollback-to", NULL, MARK_NONE, NULL),
+    OWN(AS_ANNOTATION, "requested-by", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "ignore-window-at", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "ignore-window-reason", NULL, MARK_NONE, NULL),
     OWN(AS_ANNOTATION, "update-requested-at", NULL, MARK_NONE, NULL),

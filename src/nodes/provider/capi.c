@@ -95,13 +95,17 @@ static bool describe(Cloud *cloud, const StrList *names, CloudDetail detail UNUS
     return true;
 }
 
+/* One counts until its removal has ended, or its MachineDeployment would be left paused. */
 static bool existing(Cloud *cloud, const StrList *ids, StrList *out, Err *err)
 {
     AUTO_JSON json_t *machines = capi_list((Capi *)cloud, &capi_machines, NULL, err);
+    AUTO_JSON json_t *deployments =
+        machines ? capi_list((Capi *)cloud, &capi_deployments, NULL, err) : NULL;
     for (size_t i = 0; i < ids->count; i++)
-        if (capi_find_machine(machines, ids->items[i]))
+        if (capi_find_machine(machines, ids->items[i]) ||
+            capi_find_remover(deployments, ids->items[i]))
             strlist_add(out, ids->items[i]);
-    return machines != NULL;
+    return deployments != NULL;
 }
 
 typedef struct {

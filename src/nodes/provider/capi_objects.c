@@ -19,6 +19,18 @@ json_t *capi_find_machine(const json_t *machines, const char *id)
                : json_find(machines, "spec.providerID", id);
 }
 
+json_t *capi_find_remover(const json_t *deployments, const char *id)
+{
+    size_t i;
+    json_t *each;
+    json_array_foreach (deployments, i, each) {
+        const char *space = strchr(str_or(json_annotation(each, ANNOTATION_REMOVING), ""), ' ');
+        if (space && str_eq(space + 1, id))
+            return each;
+    }
+    return NULL;
+}
+
 const char *capi_owner(const json_t *object, const char *kind)
 {
     return json_text(json_find(json_at(object, "metadata.ownerReferences"), "kind", kind), "name");

@@ -28,6 +28,8 @@ void capi_group_free(CapiGroup *group);
 
 /* By providerID, or by the id that it had before it got one. NULL if there is none. */
 json_t *capi_find_machine(const json_t *machines, const char *id);
+/* The MachineDeployment at which the removal of that machine has begun and not ended, or NULL. */
+json_t *capi_find_remover(const json_t *deployments, const char *id);
 /* The name of its controller of that kind, or "". */
 const char *capi_owner(const json_t *object, const char *kind);
 

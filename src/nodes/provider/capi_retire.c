@@ -118,13 +118,7 @@ static bool find_deployment(Capi *capi, const json_t *machine, const char *id, c
     if (*out)
         return true;
     AUTO_JSON json_t *all = capi_list(capi, &capi_deployments, NULL, err);
-    size_t i;
-    const json_t *each;
-    json_array_foreach (all, i, each) {
-        const char *space = strchr(str_or(json_annotation(each, ANNOTATION_REMOVING), ""), ' ');
-        if (space && str_eq(space + 1, id))
-            str_assign(out, json_text(each, "metadata.name"));
-    }
+    *out = xstrdup(json_str(capi_find_remover(all, id), "metadata.name"));
     return all != NULL;
 }
 

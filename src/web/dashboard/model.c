@@ -6,6 +6,8 @@
 #include "web/dashboard/excerpts.h"
 #include "web/dashboard/pulse.h"
 
+#include <malloc.h>
+
 /* A page that hears nothing for much longer knows that the server has stopped. */
 #define LONGEST_POLL (10 * SECOND)
 /* So that a page's first picture is usually whole. */
@@ -133,6 +135,8 @@ static void take_pulses(void *context)
     do {
         AUTO_JSON json_t *pulse = pulse_take(model->kube, model->controller_namespace);
         publish(model, "Pulse/", pulse);
+        /* A listing or a forecast takes many times the memory that is kept. */
+        malloc_trim(0);
     } while (task_sleep(PULSE_EVERY));
 }
 

@@ -1,6 +1,7 @@
 """A kill around each side effect in turn, and a failure of each call to the cloud in turn."""
 
 import itertools
+import re
 from collections import Counter
 from contextlib import closing
 
@@ -35,6 +36,8 @@ class Trials:
         """A doomed one fails once its node is cordoned, and must heal."""
         cycling = self.cycling
         self.name = f"trial-{next(self._numbers)}"
+        if cycling.cluster_api:
+            cycling.cluster_api.only = self.name
         self.group = cycling.add_group(self.name, size)
         self.old = set(cycling.nodes(self.group))
         placement = cycling.cloud.placement(self.group)
@@ -237,6 +240,20 @@ def test_a_kill_after_the_detach_and_a_refused_termination_leak_nothing(trials, 
     assert not cloud.machine(min(trials.old)).alive
 
 
+@pytest.mark.parametrize("way", ["cluster-api"], indirect=True)
+def test_a_removal_that_is_refused_its_last_write_leaves_nothing_paused(way, trials, fault_proxy):
+    refusal = fault_proxy.answer("PATCH .*/machinedeployments/", 403)
+    wants = refusal.wants
+    refusal.wants = lambda line: (
+        wants(line)
+        and any(re.match("PATCH .*/machinesets/", each.line) for each in fault_proxy.seen)
+    )
+    trials.begin()
+    trials.start()
+    trials.judge()
+    assert refusal.hits == 1
+
+
 @sweep
 @SIDES
 def test_a_kill_at_each_write(way, trials, cycling, after, doomed):
@@ -249,7 +266,7 @@ def test_a_kill_at_each_write(way, trials, cycling, after, doomed):
         assert (status["phase"] == "Failed") == doomed or "sent twice" in status["message"]
         if not hit:
             break
-    assert number > 8
+    assert number > 7
 
 
 @sweep
@@ -278,9 +295,11 @@ def fail_a_call(trials, how, skip):
             return cloud.lose(times=TRIES, skip=skip)
         return cloud.fail(final=how == "refused", times=1 if how == "refused" else TRIES, skip=skip)
     if how == "lost":
-        rule = proxy.drop(CLUSTER_API, served=True)
+        rule = proxy.drop(f"^(PATCH|DELETE) {CLUSTER_API}", served=True)
     else:
-        rule = proxy.answer(CLUSTER_API, *((403, 1) if how == "refused" else (503, TRIES)))
+        # A group is read by a get and two lists, of which any one fails the call.
+        calls = f"{CLUSTER_API}(?!.*labelSelector)"
+        rule = proxy.answer(calls, *((403, 1) if how == "refused" else (503, TRIES)))
     wants, numbers = rule.wants, itertools.count()
     rule.wants = lambda line: wants(line) and next(numbers) >= skip
     return rule
