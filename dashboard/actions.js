@@ -10,9 +10,10 @@ import { counted } from "./words.js";
 
 // Windows open, and rights change, with no change of the object.
 const OFFERS_EVERY_MS = 10000;
+const DONE_FOR_MS = 15000;
 const NODES_NAMED = 20;
 const DEPENDS_ON = {
-  Release: ["Cluster"],
+  Release: ["Cluster", "Fleet"],
   Fleet: ["Release"],
   NodeGroup: ["CycleNodeRequest"],
 };
@@ -22,13 +23,24 @@ export function offersOf(object) {
   return ask("offers", subjectOf(object), stamp, { every: OFFERS_EVERY_MS });
 }
 
+const nameOf = ({ label, to, revision }) => [label, to, revision].join();
+
 export function offerButton(object, offer, label = offer.label) {
+  const source = offersOf(object);
   const onclick = () => {
     open("done", null);
-    open("action", { subject: subjectOf(object), offer, reason: "", at: Date.now() });
+    open("action", { subject: subjectOf(object), offer, source, reason: "", at: Date.now() });
   };
-  const key = [offer.label, offer.to, offer.revision].join();
-  return h(offer.action === "approve" ? "button.primary" : "button", { key, onclick }, label);
+  const look = offer.action === "approve" ? "button.primary" : "button";
+  return h(look, { key: nameOf(offer), onclick }, label);
+}
+
+// The button may be a moment older than the page. From here on, the offer stays as it is shown.
+function isSettled(asked) {
+  if (asked.source?.busy) return false;
+  const fresh = asked.source?.value?.offers.find((each) => nameOf(each) === nameOf(asked.offer));
+  Object.assign(asked, { offer: fresh ?? asked.offer, source: null });
+  return true;
 }
 
 export function actionBar(object) {
@@ -46,8 +58,10 @@ export function actionBar(object) {
   );
 }
 
-export const doneNotice = () =>
-  opened.get("done") && h("p.notice.ready", { role: "status" }, opened.get("done"));
+export function doneNotice() {
+  const { message, at } = opened.get("done") ?? {};
+  return Date.now() < at + DONE_FOR_MS && h("p.notice.ready", { role: "status" }, message);
+}
 
 function drawPrediction({ nodes, predictions }) {
   const rest = nodes.length > NODES_NAMED ? ` and ${nodes.length - NODES_NAMED} more` : "";
@@ -60,12 +74,15 @@ function drawPrediction({ nodes, predictions }) {
   ];
 }
 
-function preview({ subject, offer, at }) {
+function preview(asked) {
+  const { subject, offer, at } = asked;
   if (offer.action !== "cycle" && !offer.diff) return null;
   const { diff: name, to = "", massPrune = "" } = offer;
   const answer = name
     ? ask("diff", { ...subject, kind: "Release", name, to, massPrune, at }, at)
     : ask("prediction", { ...subject, at }, at);
+  // A sync is for this content, even if a commit lands before the click.
+  asked.content = answer.value?.content ?? asked.content;
   const title =
     name && name !== subject.name ? `What would change in ${name}` : "What would change";
   return h(
@@ -77,15 +94,18 @@ function preview({ subject, offer, at }) {
   );
 }
 
+// By the dialog itself, which gives the focus back.
+const dismiss = () => document.querySelector("dialog").close();
+
 async function confirm(asked) {
   if (asked.busy || asked.isOver) return;
   Object.assign(asked, { busy: true, error: null });
   store.redraw();
   try {
-    const body = { offer: asked.offer.id, reason: asked.reason };
+    const body = { offer: asked.offer.id, reason: asked.reason, content: asked.content };
     const { message } = await call(`act?${new URLSearchParams(asked.subject)}`, { body });
-    open("done", message);
-    if (opened.get("action") === asked) open("action", null);
+    open("done", { message, at: Date.now() });
+    if (opened.get("action") === asked) dismiss();
   } catch ({ message, status }) {
     const doubt = status ? "" : " It may have been done; a second try does not do it twice.";
     Object.assign(asked, { error: ui.sentence(message) + doubt, isOver: status === 409 });
@@ -96,7 +116,7 @@ async function confirm(asked) {
 
 export function actionDialog() {
   const asked = opened.get("action");
-  if (!asked) return null;
+  if (!asked || !isSettled(asked)) return null;
   const { subject, offer, busy, isOver, error } = asked;
   const acts = !store.about.readOnly;
   const close = () => open("action", null);
@@ -133,7 +153,7 @@ export function actionDialog() {
           "div.line",
           h(
             "button.push",
-            { type: "button", onclick: close, autofocus: !offer.reason },
+            { type: "button", onclick: dismiss, autofocus: !offer.reason },
             acts && !isOver ? "Cancel" : "Close",
           ),
           acts && h("button.primary", submit, busy ? "Sending…" : offer.label),

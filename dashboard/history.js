@@ -48,7 +48,7 @@ export function historyList(release, history) {
         revisionOf(revision),
         ui.badge(OUTCOME_STATES[outcome] ?? "idle", outcome),
         kind !== "Sync" && h("span.kind", kind),
-        current && h("span.kind", "current"),
+        current && h("span.kind", outcome === "Failed" ? "last tried" : "current"),
         h("span.faint.push", ui.time(startedAt)),
         rollback && offerButton(release, rollback, "Roll back to this"),
       ),

@@ -23,7 +23,7 @@ function factsOf(release) {
   return ui.facts([
     ["Cluster", ui.nameLink(clusterKey(release))],
     ["Fleet", fleet && ui.nameLink(keyOf("Fleet", metadata.namespace, fleet))],
-    ["Source", sourceOf(spec)],
+    [spec.updates ? "Source, as declared" : "Source", sourceOf(spec)],
     ["Runs", h("code", { title: summary.running }, runs(summary))],
     ["Offered", revisionOf(summary.offered)],
     ["Last applied", ui.time(status.lastAppliedAt)],

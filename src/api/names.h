@@ -15,6 +15,9 @@ extern const Resource resource_fleets, resource_release_templates, resource_clus
 #define ANNOTATION_MASS_PRUNE_REQUESTED "convoy.kumodo.io/mass-prune-allowed-at"
 /* If set, only that revision may. */
 #define ANNOTATION_MASS_PRUNE_REVISION "convoy.kumodo.io/mass-prune-revision"
+/* The value of a sync request, a space, and the only content that it is for, as status.content.id.
+ */
+#define ANNOTATION_SYNC_CONTENT "convoy.kumodo.io/sync-content"
 /* A new value asks for a rollback, and is echoed in status.lastHandledRollbackAt. */
 #define ANNOTATION_ROLLBACK_REQUESTED "convoy.kumodo.io/rollback-requested-at"
 /* The renderRef to go back to; by default the last healthy one. */

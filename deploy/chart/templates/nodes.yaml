@@ -7,7 +7,7 @@
     verbs: [delete]
   - apiGroups: [atlassian.com]
     resources: [nodegroups]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [atlassian.com]
     resources: [nodegroups/status]
     verbs: [patch]

@@ -24,7 +24,8 @@ typedef struct {
 
 bool node_group_is_managed(const json_t *group)
 {
-    return json_at(group, "spec.target") || json_object_size(json_at(group, "status")) > 0;
+    return json_at(group, "spec.target") || json_object_size(json_at(group, "status")) > 0 ||
+           object_has_finalizer(group);
 }
 
 static void add_counts(const Run *run, const json_t *request, json_t *status)
@@ -64,8 +65,11 @@ static bool publish(Run *run, Gate gate, const json_t *request, Err *err)
     return true;
 }
 
+/* The finalizer lasts as long as the upgrade, so that a deletion can undo it at the provider. */
 static bool store_upgrade(Run *run, json_t *upgrade, Err *err)
 {
+    if (upgrade && !managed_set_finalizer(run->managed, run->group, true, err))
+        return false;
     AUTO_JSON json_t *status = json_copy(json_at(run->group, "status")) ?: json_object();
     json_object_del(status, "upgrade");
     json_object_set(status, "upgrade", upgrade);
@@ -107,6 +111,17 @@ static bool create_request(Run *run, const StrList *nodes, Err *err)
     return created || err_wrap(err, "cannot create a request");
 }
 
+/* One whose Node only lacks the selector's labels may have Pods, and is left to a person. */
+static bool retire_if_unjoined(Run *run, const char *machine, Err *err)
+{
+    static const char *const fields[] = {"spec.providerID", NULL};
+    AUTO_JSON json_t *nodes = kube_list_cut_down(
+        run->host->kube, &(Collection){.resource = &resource_nodes}, fields, err);
+    return nodes &&
+           (json_find(nodes, "spec.providerID", machine) ||
+            cloud_retire(run->host->cloud, &(StrList){(char *[]){(char *)machine}, 1}, err));
+}
+
 static Millis look_again(const Run *run, const Gate *gate)
 {
     bool polls = str_eq(gate->reason, REASON_WAITING_FOR_GROUP) ||
@@ -125,6 +140,8 @@ static bool advance(Run *run, Millis *again, Err *err)
                              json_at(run->group, "status.upgrade"),
                              requests,
                              target_allowed(run->host, run->group),
+                             json_bool(run->group, "spec.cycleSettings.inPlace", false),
+                             json_is_being_deleted(run->group),
                              run->has_seen ? &run->seen.cloud : NULL,
                              run->seen.nodes,
                              run->seen.valid};
@@ -133,7 +150,12 @@ static bool advance(Run *run, Millis *again, Err *err)
         switch (step.action) {
         case TARGET_REPORT:
             *again = look_again(run, &step.gate);
-            return publish(run, step.gate, step.request, err);
+            return (facts.deleting || publish(run, step.gate, step.request, err)) &&
+                   ((facts.upgrade && !facts.deleting) ||
+                    managed_set_finalizer(run->managed, run->group, false, err));
+        case TARGET_RETIRE:
+            *again = look_again(run, &step.gate);
+            return retire_if_unjoined(run, step.machine, err) && publish(run, step.gate, NULL, err);
         case TARGET_DELETE: /* the watch brings the rest */
             return delete_request(run, step.request, err);
         case TARGET_OBSERVE:
@@ -167,7 +189,7 @@ static bool advance(Run *run, Millis *again, Err *err)
 
 static Millis reconcile(Managed *managed, json_t *object)
 {
-    if (!node_group_is_managed(object) || managed->deleting)
+    if (!node_group_is_managed(object) || (managed->deleting && !object_has_finalizer(object)))
         return NEVER;
     AUTO_JSON json_t *group = json_deep_copy(object);
     Run run = {managed, &((CyclingWork *)managed->controller)->host, .group = group};

@@ -154,6 +154,8 @@ static json_t *preview(Controller *controller, json_t *object, const PreviewOpti
     sync_request_end(&release->state, release->spec.sync_request);
     *gate = make_next(&pass, options);
     bool made = gate->answer == GATE_GO;
+    if (made && options->content)
+        *options->content = release->render.content;
     json_t *plan = !made                ? NULL
                    : options->manifests ? sync_manifests(release->runs.next)
                                         : sync_preview(release->runs.next, gate, &err);

@@ -135,6 +135,15 @@ static Gate read_inputs(Attempt *attempt, bool forced)
     return gate;
 }
 
+static void refuse_request(Release *release, const char *request, const char *revision)
+{
+    sync_request_end(&release->state, request);
+    AUTO_FREE char *why = xasprintf("%s has other content than the sync was requested for, so that "
+                                    "request is dropped",
+                                    revision);
+    release_note(release, &(Change){.type = CHANGE_WARNING, .note = why});
+}
+
 static Gate render_if_changed(Pass *pass, const char *request, bool forced)
 {
     Release *release = pass->release;
@@ -179,6 +188,8 @@ static Gate render_if_changed(Pass *pass, const char *request, bool forced)
     release->render.content = *attempt.chart.hex ? attempt.chart : *sync_id(sync);
     if (*attempt.chart.hex && attempt.variables)
         digest_add_text(&release->render.content, variables_digest(attempt.variables).hex);
+    if (request && asked.content && !str_eq(asked.content, release->render.content.hex))
+        refuse_request(release, request, attempt.revision.label);
     json_decref(release->render.schedule);
     release->render.schedule = json_incref((json_t *)sync_schedule(sync)) ?: json_null();
     release_set_next(release, sync);

@@ -67,16 +67,23 @@ bool rollback_is_overruled(const json_t *release, const char *request)
     return overlaps && is_before(request, sync);
 }
 
+/* Of an annotation that begins with the request that it belongs to. */
+static const char *value_for(const json_t *release, const char *key, const char *request)
+{
+    const char *text = json_annotation(release, key);
+    return str_starts(text, request) && text[strlen(request)] == ' ' ? text + strlen(request) + 1
+                                                                     : NULL;
+}
+
 RequestOptions request_options(const json_t *release, const char *request, const char *revision)
 {
     if (!request)
         return (RequestOptions){0};
     const char *only_revision = json_annotation(release, ANNOTATION_MASS_PRUNE_REVISION);
-    const char *by = json_annotation(release, ANNOTATION_REQUESTED_BY);
-    bool is_signed = str_starts(by, request) && by[strlen(request)] == ' ';
     return (RequestOptions){
         .request = request,
-        .by = is_signed ? by + strlen(request) + 1 : NULL,
+        .by = value_for(release, ANNOTATION_REQUESTED_BY, request),
+        .content = value_for(release, ANNOTATION_SYNC_CONTENT, request),
         .approved = true,
         .rerender = str_eq(request, json_annotation(release, ANNOTATION_RERENDER_REQUESTED)),
         .allow_mass_prune =

@@ -72,8 +72,8 @@ bool rollback_is_overruled(const json_t *release, const char *request);
 typedef struct {
     const char *request; /* NULL if none is pending */
     bool approved, rerender, allow_mass_prune;
-    const char *override; /* why it need not wait for a window, or NULL */
-    const char *by;       /* or NULL */
+    const char *override;     /* why it need not wait for a window, or NULL */
+    const char *by, *content; /* who has asked, and the only content that they mean; or NULL */
 } RequestOptions;
 
 /* What that request asks for, if it is for a render of that revision. */

@@ -185,7 +185,7 @@ static Gate await_children(const json_t *children, bool (*is_awaited)(const json
     const json_t *child;
     json_array_foreach (children, i, child)
         if (is_awaited(child))
-            return gate_wait(REASON_HEALING, NEVER, "the drain of node %s has yet to stop",
+            return gate_wait(REASON_HEALING, NEVER, "the work on node %s has yet to stop",
                              json_text(child, "spec.nodeName"));
     return gate_go();
 }

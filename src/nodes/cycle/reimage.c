@@ -93,14 +93,19 @@ static Gate await_return(CyclePass *pass, json_t *node, const json_t *request)
 /* Only now, as its Pods may have had nowhere else to go. */
 static Gate await_workloads(CyclePass *pass)
 {
-    Gate gate = child_parent_goes_on(pass)
+    bool goes_on = child_parent_goes_on(pass);
+    const json_t *request = cycle_parent(pass->host, pass->stored);
+    /* Deleting a target's request must not pass its image for good. */
+    bool is_cut_short = json_is_being_deleted(request) && !cycle_is_rollback(request) &&
+                        json_annotation(request, ANNOTATION_TARGET_IMAGE);
+    Gate gate = goes_on || is_cut_short
                     ? child_workloads_gate(pass, json_time(pass->state, "accepted") + SECOND)
                     : gate_go();
     Err err;
-    if (str_eq(gate.reason, REASON_NODES_UNFIT) &&
+    if ((str_eq(gate.reason, REASON_NODES_UNFIT) || (is_cut_short && gate.answer != GATE_GO)) &&
         !node_cordon(pass->host->kube, node_name(pass), CORDON_OF_REIMAGE, &err))
         return pass_retry(pass, &err);
-    if (gate.answer != GATE_GO)
+    if (gate.answer != GATE_GO && !is_cut_short)
         return gate;
     pass->holds_finalizer = false;
     return pass_enter(pass, PHASE_SUCCESSFUL);

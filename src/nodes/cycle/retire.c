@@ -118,8 +118,9 @@ static Gate explain_children(const CyclePass *pass)
     json_array_foreach (children, i, child) {
         if (cycle_is_finished(child))
             continue;
-        static const char *const telling[] = {
-            REASON_BLOCKED_BY_BUDGET, REASON_WAITING_FOR_WORKLOADS, REASON_WAITING_FOR_PODS};
+        static const char *const telling[] = {REASON_BLOCKED_BY_BUDGET,
+                                              REASON_WAITING_FOR_WORKLOADS, REASON_WAITING_FOR_PODS,
+                                              REASON_WAITING_FOR_REPLACEMENT};
         const char *reason = json_str(child, "status.gate.reason");
         if (STR_IN(reason, telling))
             return gate_wait(reason_find(reason)->name, NEVER, "node %s: %s",

@@ -1,5 +1,7 @@
 #include "nodes/target/decide.h"
 
+#include "nodes/cordon.h"
+#include "nodes/cycle/pass.h"
 #include "nodes/progress.h"
 #include "nodes/request.h"
 #include "nodes/skew.h"
@@ -39,7 +41,8 @@ static const char *name_of(const json_t *request)
 
 static size_t nodes_named(const json_t *request)
 {
-    return json_array_size(json_at(request, "status.nodesToTerminate"));
+    return json_array_size(json_at(request, "status.nodesToTerminate")
+                               ?: json_at(request, "spec.nodeNames"));
 }
 
 static bool is_for(const json_t *request, const json_t *target)
@@ -111,6 +114,42 @@ static Gate failure_of(const json_t *request, const char *doing)
                      json_text(request, "status.message"), name_of(request));
 }
 
+static const json_t *node_of(const TargetFacts *facts, const CloudInstance *member)
+{
+    return json_object_get(facts->nodes, member->provider_id);
+}
+
+/* It was reimaged, and has not come back well. Its provider's word for its image is not enough. */
+static bool is_unproven(const TargetFacts *facts, const CloudInstance *member)
+{
+    return cordon_has_owner(json_str(node_of(facts, member), "cordonedBy"), CORDON_OF_REIMAGE);
+}
+
+static Gate await_node(const CloudInstance *member, bool has_node)
+{
+    return gate_wait(REASON_WAITING_FOR_GROUP, NEVER,
+                     "machine %s is %s, and has %s node that the selector matches%s",
+                     member->provider_id, member->state, has_node ? "a" : "no",
+                     has_node ? "" : "; if it never joins, terminate it");
+}
+
+/* With a wrong selector, no cycle could follow a change at the provider. */
+static Gate selector_gate(const TargetFacts *facts)
+{
+    EACH_MEMBER (facts->cloud, group, member)
+        if (cloud_in_service(member) && !node_of(facts, member))
+            return await_node(member, false);
+    const char *id;
+    const json_t *node;
+    json_object_foreach ((json_t *)facts->nodes, id, node)
+        if (json_bool(node, "ready", false) && !json_at(node, "detachedFrom") &&
+            !cloud_find_instance(facts->cloud, id, NULL))
+            return gate_wait(REASON_WAITING_FOR_GROUP, NEVER,
+                             "the selector matches node %s, which is not in the group",
+                             json_text(node, "name"));
+    return gate_go();
+}
+
 /* Asks for the members that `is_due` picks, unless the last such request left as many. */
 static TargetStep cycle_members(const TargetFacts *facts, const json_t *last,
                                 bool (*is_due)(const TargetFacts *, const CloudGroup *,
@@ -120,12 +159,9 @@ static TargetStep cycle_members(const TargetFacts *facts, const json_t *last,
     EACH_MEMBER (facts->cloud, group, member) {
         if (!is_due(facts, group, member))
             continue;
-        const char *name = json_str(json_object_get(facts->nodes, member->provider_id), "name");
+        const char *name = json_str(node_of(facts, member), "name");
         if (!name || !cloud_in_service(member))
-            return report(gate_wait(REASON_WAITING_FOR_GROUP, NEVER,
-                                    "machine %s is %s, and has %s node that the selector matches",
-                                    member->provider_id, member->state, name ? "a" : "no"),
-                          NULL);
+            return report(await_node(member, name), NULL);
         strlist_add(&names, name);
     }
     if (names.count == 0)
@@ -159,23 +195,36 @@ static bool runs_upgrade(const TargetFacts *facts, const CloudGroup *group,
     return came_with_upgrade(facts, group, member->version);
 }
 
+/* TARGET_REPORT once no group launches the upgrade's image. */
+static TargetStep restore_provider(const TargetFacts *facts)
+{
+    if (!facts->cloud)
+        return (TargetStep){.action = TARGET_OBSERVE};
+    for (size_t i = 0; i < facts->cloud->count; i++) {
+        const CloudGroup *group = &facts->cloud->items[i];
+        if (came_with_upgrade(facts, group, group->version))
+            return (TargetStep){TARGET_SET, .group = group->name,
+                                .version = previous_of(facts, group)};
+    }
+    return report(gate_go(), NULL);
+}
+
 static TargetStep go_back(const TargetFacts *facts, const Requests *own)
 {
     const json_t *left = json_at(facts->upgrade, "target");
-    if (!cycle_is_rollback(own->running)) {
-        if (!facts->cloud)
-            return (TargetStep){.action = TARGET_OBSERVE};
-        for (size_t i = 0; i < facts->cloud->count; i++) {
-            const CloudGroup *group = &facts->cloud->items[i];
-            if (came_with_upgrade(facts, group, group->version))
-                return (TargetStep){TARGET_SET, .group = group->name,
-                                    .version = previous_of(facts, group)};
-        }
-    }
+    if (!cycle_is_rollback(own->running) && restore_provider(facts).action != TARGET_REPORT)
+        return restore_provider(facts);
     if (own->outdated)
         return (TargetStep){TARGET_DELETE, .request = own->outdated};
+    if (own->running == own->failed && own->failed)
+        return report(gate_wait(REASON_HEALING, NEVER, "it is being undone"), own->running);
     if (own->running)
         return report(progress_of(own->running, "going back from", left), own->running);
+    /* An autoscaler has started it on that image, and no request can name it. */
+    EACH_MEMBER (facts->cloud, group, member)
+        if (!facts->in_place && runs_upgrade(facts, group, member) && !node_of(facts, member))
+            return (TargetStep){TARGET_RETIRE, await_node(member, false),
+                                .machine = member->provider_id};
     TargetStep step = cycle_members(facts, own->succeeded_back, runs_upgrade);
     if (step.action == TARGET_REQUEST && own->failed_back) {
         target_step_free(&step);
@@ -190,7 +239,7 @@ static TargetStep go_back(const TargetFacts *facts, const Requests *own)
 static bool lacks_target(const TargetFacts *facts, const CloudGroup *group UNUSED,
                          const CloudInstance *member)
 {
-    return !cloud_version_fits(member->version, facts->target);
+    return !cloud_version_fits(member->version, facts->target) || is_unproven(facts, member);
 }
 
 void target_count(const CloudGroups *cloud, const json_t *target, int64_t *nodes, int64_t *updated)
@@ -249,10 +298,22 @@ static TargetStep begin_upgrade(const TargetFacts *facts)
                                                            "previous", previous)};
 }
 
+static TargetStep turn_round(const json_t *upgrade)
+{
+    json_t *undone = json_copy((json_t *)upgrade);
+    json_object_set_new(undone, "goingBack", json_true());
+    return (TargetStep){TARGET_STORE, .upgrade = undone};
+}
+
 static TargetStep go_forward(const TargetFacts *facts, const Requests *own)
 {
+    /* A typing error must not end the request that watches over the image before it. */
+    if (own->outdated && !facts->cloud)
+        return (TargetStep){.action = TARGET_OBSERVE};
     if (own->outdated)
-        return (TargetStep){TARGET_DELETE, .request = own->outdated};
+        return facts->valid.answer == GATE_GO
+                   ? (TargetStep){TARGET_DELETE, .request = own->outdated}
+                   : report(facts->valid, own->outdated);
     if (own->running)
         return report(progress_of(own->running, "moving to",
                                   facts->target ?: json_at(facts->upgrade, "target")),
@@ -265,11 +326,19 @@ static TargetStep go_forward(const TargetFacts *facts, const Requests *own)
         return (TargetStep){.action = TARGET_OBSERVE};
     if (facts->valid.answer != GATE_GO)
         return report(facts->valid, NULL);
-    if (target_is_reached(facts->cloud, facts->target))
+    bool are_proven = true;
+    EACH_MEMBER (facts->cloud, group, member) {
+        if (is_unproven(facts, member) && runs_upgrade(facts, group, member))
+            return turn_round(facts->upgrade);
+        are_proven &= !is_unproven(facts, member);
+    }
+    if (are_proven && target_is_reached(facts->cloud, facts->target))
         return facts->upgrade ? (TargetStep){.action = TARGET_STORE}
                               : report(check_kubelets(facts), NULL);
     if (facts->allowed.answer != GATE_GO)
         return report(facts->allowed, NULL);
+    if (!facts->upgrade && selector_gate(facts).answer != GATE_GO)
+        return report(selector_gate(facts), NULL);
     if (!json_equal(json_at(facts->upgrade, "target"), facts->target))
         return begin_upgrade(facts);
     const CloudGroup *behind = find_behind(facts->cloud, facts->target);
@@ -282,20 +351,23 @@ TargetStep target_decide(const TargetFacts *facts)
 {
     Requests own = sort_requests(facts);
     const json_t *upgrade = facts->upgrade;
+    /* Nothing would be left to say that the image was never proved, or what came before it. */
+    if (facts->deleting)
+        return upgrade ? restore_provider(facts) : report(gate_go(), NULL);
     bool going_back = json_bool(upgrade, "goingBack", false);
     if (upgrade && !going_back && !was_previous(upgrade, json_at(upgrade, "target")) &&
-        (own.found_unfit || (facts->target && was_previous(upgrade, facts->target)))) {
-        json_t *undone = json_copy((json_t *)upgrade);
-        json_object_set_new(undone, "goingBack", json_true());
-        return (TargetStep){TARGET_STORE, .upgrade = undone};
-    }
+        (own.found_unfit || (facts->target && was_previous(upgrade, facts->target))))
+        return turn_round(upgrade);
     TargetStep step = going_back ? go_back(facts, &own) : go_forward(facts, &own);
     if (step.action != TARGET_REPORT || !own.failed)
         return step;
     Gate failure = failure_of(own.failed, "cannot move to");
-    return report(going_back
-                      ? gate_stop(failure.reason, "%s; %s", failure.message, step.gate.message)
-                      : failure,
+    Gate back = going_back        ? step.gate
+                : own.failed_back ? failure_of(own.failed_back, "cannot go back from")
+                                  : gate_go();
+    return report(back.answer == GATE_GO
+                      ? failure
+                      : gate_stop(failure.reason, "%s; %s", failure.message, back.message),
                   own.failed);
 }
 

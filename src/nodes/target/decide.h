@@ -11,6 +11,7 @@ typedef struct {
     const json_t *target, *upgrade; /* either may be NULL */
     const json_t *requests;         /* an array of those that were made for the group's targets */
     Gate allowed;                   /* by time and order */
+    bool in_place, deleting;
     /* These are asked for with TARGET_OBSERVE: */
     const CloudGroups *cloud; /* NULL until then */
     const json_t *nodes;      /* the summaries of the selected Nodes, by providerID */
@@ -23,6 +24,7 @@ typedef enum {
     TARGET_STORE,   /* upgrade, where NULL ends it */
     TARGET_DELETE,  /* request */
     TARGET_SET,     /* version, at the provider's group */
+    TARGET_RETIRE,  /* machine, which has the image that is left, unless it has a Node */
     TARGET_REQUEST, /* a cycle of nodes, toward the upgrade's target or back from it */
 } TargetAction;
 
@@ -30,7 +32,7 @@ typedef struct {
     TargetAction action;
     Gate gate;
     const json_t *request; /* also the one that a report is about, or NULL */
-    const char *group;
+    const char *group, *machine;
     const json_t *version;
     json_t *upgrade;
     StrList nodes;

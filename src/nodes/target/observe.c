@@ -127,8 +127,8 @@ bool target_observe(const CycleHost *host, const json_t *group, TargetObservatio
         !kube_list(host->kube, &(Collection){&resource_nodes, .labels = labels}, keep_summary,
                    out->nodes, NULL, err))
         return false;
-    bool matters =
-        json_at(group, "spec.target") && !json_bool(group, "status.upgrade.goingBack", false);
+    bool matters = json_at(group, "spec.target") && !json_is_being_deleted(group) &&
+                   !json_bool(group, "status.upgrade.goingBack", false);
     if (!matters || check_target(host, group, &names, out, err))
         out->valid = gate_go();
     else if (err->kind == ERR_INPUT)

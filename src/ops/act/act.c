@@ -60,11 +60,12 @@ static Gate start_cycle(const Actor *actor, const char *user)
                 : connection_failure(actor->connection, &err);
 }
 
-static Gate send_request(const Actor *actor, const json_t *offer, const char *reason)
+static Gate send_request(const Actor *actor, const json_t *offer, const Consent *consent)
 {
     CLEANUP(request_free)
     Request request = {actor->connection, actor->subject->name,
-                       .override = json_at(offer, "override") ? reason : NULL};
+                       .override = json_at(offer, "override") ? consent->reason : NULL,
+                       .content = consent->content ?: json_str(offer, "content")};
     const char *action = json_text(offer, "action");
     Gate gate = str_eq(action, "rollback") ? request_rollback(&request, json_text(offer, "to"))
                 : str_eq(action, "update")
@@ -75,9 +76,10 @@ static Gate send_request(const Actor *actor, const json_t *offer, const char *re
     return gate;
 }
 
-Gate offer_take(const Actor *actor, const json_t *offer, const char *user, const char *reason)
+Gate offer_take(const Actor *actor, const json_t *offer, const Consent *consent)
 {
-    const char *action = json_text(offer, "action");
+    const char *action = json_text(offer, "action"), *user = consent->user,
+               *reason = consent->reason;
     if (!reason && str_eq(json_str(offer, "reason"), "required"))
         return gate_stop(REASON_INVALID, "give a reason, for the history");
     if (str_eq(action, "pause")) {
@@ -97,5 +99,5 @@ Gate offer_take(const Actor *actor, const json_t *offer, const char *user, const
         return edit_approve(actor->connection, actor->subject,
                             &(Approval){json_str(offer, "stage"), json_str(offer, "template"),
                                         json_str(offer, "revision")});
-    return str_eq(action, "cycle") ? start_cycle(actor, user) : send_request(actor, offer, reason);
+    return str_eq(action, "cycle") ? start_cycle(actor, user) : send_request(actor, offer, consent);
 }

@@ -12,8 +12,13 @@ typedef struct {
 
 /* The right that the API server will ask for. */
 Access offer_access(const Actor *actor, const json_t *offer);
-/* It does not wait for the controller. The message of a Go says what was done. reason is optional.
- */
-Gate offer_take(const Actor *actor, const json_t *offer, const char *user, const char *reason);
+typedef struct {
+    const char *user;
+    const char *reason;  /* optional */
+    const char *content; /* optional: that of the diff which they were shown */
+} Consent;
+
+/* It does not wait for the controller. The message of a Go says what was done. */
+Gate offer_take(const Actor *actor, const json_t *offer, const Consent *consent);
 /* What a cycle of the NodeGroup would meet: {nodes: [NAME], predictions}; see drain_predict. */
 json_t *cycle_preview(const Actor *actor, Err *err);

@@ -75,6 +75,7 @@ static json_t *offer_sync(const Offering *offering, const char *label, const cha
                                           : "Fetches the source, and applies its newest revision",
                                       how));
     json_set_text(made, "diff", offering->name);
+    json_set_text(made, "content", json_str(offering->object, "status.content.id"));
     return made;
 }
 
@@ -85,14 +86,20 @@ static void offer_syncs(const Offering *offering, const char *reason, WindowStat
             offer_sync(offering, "Allow the prune", "although that deletes most of its objects");
         json_object_set_new(made, "massPrune", json_true());
         add_words(made, "--allow-mass-prune", NULL);
-    }
-    if (window == WINDOW_OPEN)
+    } else if (window == WINDOW_OPEN) {
         offer_sync(offering, "Sync", "now");
-    else if (str_eq(reason, REASON_WAITING_FOR_SYNC))
+    } else if (str_eq(reason, REASON_WAITING_FOR_SYNC)) {
         offer_sync(offering, "Sync in the next window", "once its window opens");
+    }
     if (window == WINDOW_CLOSED)
         make_override(
             offer_sync(offering, "Sync outside the window", "now, although its window is closed"));
+}
+
+static bool was_applied_whole(const json_t *entry)
+{
+    return str_eq(json_str(entry, "outcome"), "Healthy") ||
+           str_eq(json_str(entry, "outcome"), "Applied");
 }
 
 /* To each render that was applied whole, the newest first. */
@@ -104,15 +111,16 @@ static void offer_rollbacks(const Offering *offering, WindowState window)
     json_array_foreach (history, i, entry) {
         const char *to = json_text(entry, "renderRef");
         if (str_eq(to, current) || json_find(offering->offers, "to", to) ||
-            str_eq(json_str(entry, "outcome"), "Failed") ||
-            str_eq(json_str(entry, "outcome"), "Superseded"))
+            !was_applied_whole(entry))
             continue;
         json_t *made = offer_on_release(
             offering, "rollback", "Roll back",
-            json_sprintf("Applies the stored render of %s now%s. The Release stays there until its "
-                         "content changes, or it is synced.",
+            json_sprintf("Applies the stored render of %s now%s. The Release stays there until %s.",
                          json_text(entry, "revision"),
-                         window == WINDOW_OPEN ? "" : ", although its window is closed"));
+                         window == WINDOW_OPEN ? "" : ", although its window is closed",
+                         json_at(offering->object, "spec.updates")
+                             ? "it takes another update"
+                             : "its content changes, or it is synced"));
         json_set_text(made, "to", to);
         json_set_text(made, "diff", offering->name);
         add_words(made, "--to", to);
@@ -123,7 +131,11 @@ static void offer_rollbacks(const Offering *offering, WindowState window)
 
 static void offer_pin(const Offering *offering)
 {
-    const json_t *current = json_array_get(offering->standing->history, 0);
+    /* What runs, and not what has been tried since. */
+    const json_t *history = offering->standing->history, *current = NULL;
+    for (size_t i = json_array_size(history); i-- > 0;)
+        current =
+            was_applied_whole(json_array_get(history, i)) ? json_array_get(history, i) : current;
     if (json_at(offering->object, "pin")) {
         offer_on_release(offering, "unpin", "Unpin",
                          json_string("The Release follows its source again, through its gates."));
@@ -190,10 +202,12 @@ static void offer_approval(const Offering *offering, const json_t *release, cons
 static void offer_for_fleet(const Offering *offering)
 {
     AUTO_JSON json_t *groups = json_object();
+    bool is_halted = str_eq(json_str(json_condition(offering->object, "Ready"), "reason"),
+                            REASON_ROLLOUT_HALTED);
     size_t i;
     json_t *each;
     json_array_foreach (offering->standing->releases, i, each) {
-        if (!awaits_approval(each, offering->object, &(Approval){0}))
+        if (is_halted || !awaits_approval(each, offering->object, &(Approval){0}))
             continue;
         AUTO_FREE char *key = xasprintf("%s %s %s", json_text(each, "status.approval.stage"),
                                         str_or(json_label(each, LABEL_TEMPLATE), ""),
@@ -248,13 +262,15 @@ static void offer_pause(const Offering *offering)
         {"CycleNodeRequest", "cnr", "new batches of this cycle"},
     };
     bool paused = json_bool(offering->object, "spec.paused", false);
+    const char *why = json_annotation(offering->object, ANNOTATION_PAUSE_REASON);
     for (size_t i = 0; i < COUNT(kinds); i++) {
         if (!str_eq(kinds[i].kind, json_str(offering->object, "kind")))
             continue;
         const char *action = paused ? "resume" : "pause";
         json_t *made = offer(
             offering, action, paused ? "Resume" : "Pause",
-            paused ? json_sprintf("Allows %s again. What has waited goes ahead.", kinds[i].held)
+            paused ? json_sprintf("Allows %s again. What has waited goes ahead.%s%s", kinds[i].held,
+                                  why ? " It was paused: " : "", str_or(why, ""))
                    : json_sprintf("Holds %s, until it is resumed.", kinds[i].held),
             json_pack("[so]", action, json_sprintf("%s/%s", kinds[i].word, offering->name)));
         json_set_text(made, "reason", paused ? NULL : "optional");
@@ -275,10 +291,14 @@ static void identify(json_t *offered, const json_t *object)
         for (size_t i = 0; i < COUNT(requests); i++)
             digest_add_text(&id, str_or(json_annotation(object, requests[i]), ""));
         digest_add_text(&id, json_text(object, "status.renderRef"));
-        digest_add_text(&id, json_text(object, "status.content.id"));
         digest_add_text(&id, json_text(object, "status.updates.available"));
     }
-    json_object_del(offered, "content");
+    /* Someone else may have paused or pinned it anew. */
+    if (str_eq(action, "resume") || str_eq(action, "unpin")) {
+        int64_t generation = json_int(object, "metadata.generation", 0);
+        digest_add(&id, &generation, sizeof generation);
+        digest_add_text(&id, str_or(json_annotation(object, ANNOTATION_PAUSE_REASON), ""));
+    }
     json_set_text(offered, "id", id.hex);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 } Standing;
 
 /* [{id, action, label, effect, command, reason?, diff?, override?, massPrune?, to?, stage?,
- *   template?, revision?}]
+ *   template?, revision?, content?}]
  * action: sync, update, rollback, pin, unpin, pause, resume, approve, prune or cycle.
  * id changes with whatever the effect rests on, and so once the action has been taken.
  * command: the words after `convoy` that do the same.

@@ -18,6 +18,7 @@ typedef struct {
     Connection *connection;
     const char *name;
     const char *override; /* why the window is ignored, or NULL */
+    const char *content;  /* of a sync: the only one that it is for, or NULL */
     bool follows, waits_for_window;
 
     const RequestKind *kind; /* set once it is sent and can be followed */

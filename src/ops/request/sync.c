@@ -35,6 +35,9 @@ Gate request_sync(Request *request, bool rerender, bool allow_mass_prune)
     json_t *with = json_object();
     json_set_text(with, ANNOTATION_RERENDER_REQUESTED, rerender ? token : NULL);
     json_set_text(with, ANNOTATION_MASS_PRUNE_REQUESTED, allow_mass_prune ? token : NULL);
+    if (request->content)
+        json_object_set_new(with, ANNOTATION_SYNC_CONTENT,
+                            json_sprintf("%s %s", token, request->content));
     if (allow_mass_prune)
         name_stopped_revision(request->read, with);
     return request_send(request, &sync_request, with);

@@ -108,6 +108,36 @@ static json_t *nodes_of(const Deployed *deployed, Sync *sync)
     return nodes;
 }
 
+static void find_troubles(const json_t *nodes, json_t *found)
+{
+    size_t i;
+    json_t *node;
+    json_array_foreach (nodes, i, node) {
+        if (str_eq(json_str(node, "health.state"), "ready"))
+            json_object_del(json_at(node, "health"), "message");
+        else if (json_at(node, "health"))
+            json_array_append(found, json_at(node, "health"));
+        find_troubles(json_at(node, "children"), found);
+    }
+}
+
+/* A status may quote a secret value. The stored render is read only where there are messages. */
+static bool mask_troubles(const Deployed *deployed, const json_t *nodes, Err *err)
+{
+    AUTO_JSON json_t *troubles = json_array();
+    CLEANUP(redactor_free) Redactor secrets = {0};
+    find_troubles(nodes, troubles);
+    if (json_array_size(troubles) > 0 &&
+        !inventory_learn_secrets(deployed->inventory, &secrets, err))
+        return false;
+    size_t i;
+    json_t *health;
+    json_array_foreach (troubles, i, health)
+        json_object_set_new(health, "message",
+                            redactor_mask_tree(&secrets, json_at(health, "message")));
+    return true;
+}
+
 json_t *deployed_tree(Deployed *deployed, const char *chosen, Err *err)
 {
     if (!inventory_exists(deployed->inventory))
@@ -119,7 +149,8 @@ json_t *deployed_tree(Deployed *deployed, const char *chosen, Err *err)
     sync_free(sync);
     AUTO_JSON json_t *wanted = nodes_to_open(nodes, chosen);
     Opening opening = {deployed, wanted};
-    if (!seen || !task_each(json_array_size(wanted), OPENED_AT_ONCE, open_node, &opening, err))
+    if (!seen || !task_each(json_array_size(wanted), OPENED_AT_ONCE, open_node, &opening, err) ||
+        !mask_troubles(deployed, nodes, err))
         return NULL;
     /* That all which can be seen is well says nothing of the rest. */
     bool is_known = worst.health != HEALTH_HEALTHY || json_array_size(deployed->hidden) == 0;

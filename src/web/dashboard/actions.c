@@ -92,10 +92,10 @@ static json_t *conflict(const char *why, Err *err)
 }
 
 /* The viewer's rights are not asked for here: the API server refuses what they do not allow. */
-static json_t *take(Question *question, const char *id, const char *reason, Err *err)
+static json_t *take(Question *question, const json_t *body, const char *reason, Err *err)
 {
     AUTO_JSON json_t *object = NULL, *offers = offers_for(question, &object, err);
-    const json_t *offer = json_find(offers, "id", id);
+    const json_t *offer = json_find(offers, "id", json_text(body, "offer"));
     if (!offer)
         return offers ? conflict("nothing was done: that has been done already, or the object has "
                                  "changed since it was shown",
@@ -105,7 +105,8 @@ static json_t *take(Question *question, const char *id, const char *reason, Err 
     if (!user)
         return NULL;
     Actor actor = actor_of(question);
-    Gate gate = offer_take(&actor, offer, user, reason);
+    Digest shown = digest_parse(json_str(body, "content"));
+    Gate gate = offer_take(&actor, offer, &(Consent){user, reason, str_or(shown.hex, NULL)});
     if (gate.answer != GATE_GO) {
         (str_eq(gate.reason, REASON_INVALID) ? err_input : err_set)(err, "%s", gate.message);
         return NULL;
@@ -133,7 +134,7 @@ json_t *answer_act(Question *question, Err *err)
     Map *acting_on = &question->answerer->acting_on;
     if (map_put(acting_on, key, acting_on))
         return conflict("nothing was done: another action on this object is under way", err);
-    json_t *done = take(question, json_str(body, "offer"), str_or(str_trim(reason), NULL), err);
+    json_t *done = take(question, body, str_or(str_trim(reason), NULL), err);
     map_remove(acting_on, key);
     return done;
 }

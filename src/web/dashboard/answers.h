@@ -41,7 +41,7 @@ const char *question_param(const Question *question, const char *name) NEVER_NUL
 
 /* release.c. {release, history or historyMissing} */
 AnswerFn answer_release;
-/* {steps: [{action, object, wave, note?, rows?}], unchanged, made, reason?, message?} */
+/* {steps: [{action, object, wave, note?, rows?}], unchanged, made, content?, reason?, message?} */
 AnswerFn answer_diff;
 /* As deployed_tree and deployed_inspect. */
 AnswerFn answer_tree, answer_inspect;
@@ -49,7 +49,7 @@ AnswerFn answer_tree, answer_inspect;
 AnswerFn answer_offers;
 /* As cycle_preview. */
 AnswerFn answer_prediction;
-/* Takes {offer: ID, reason?} in the body, and gives {message}. */
+/* Takes {offer: ID, reason?, content?} in the body, and gives {message}. */
 AnswerFn answer_act;
 /* calendar.c. {zone, days, rows: [{owners, open, frozen, isOpen, next, lastStart, pauses, cut} or
  * {owners, error}]}, for the subject, or else for all that has a schedule. Instants are in

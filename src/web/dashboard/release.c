@@ -33,9 +33,11 @@ static json_t *step_for_page(const json_t *step)
 static json_t *diff_for_page(const Question *question, json_t *release, const Inventory *inventory)
 {
     Gate gate;
+    Digest content = {""};
     PreviewOptions asked = {question->answerer->settings->allow_file_sources,
                             .allow_mass_prune = *question_param(question, "massPrune"),
-                            .rollback_to = str_or(question_param(question, "to"), NULL)};
+                            .rollback_to = str_or(question_param(question, "to"), NULL),
+                            .content = &content};
     AUTO_JSON json_t *plan =
         diff_of_release(&question->connection, inventory, release, &asked, &gate);
     json_t *steps = json_array();
@@ -45,6 +47,7 @@ static json_t *diff_for_page(const Question *question, json_t *release, const In
     json_t *diff = json_pack("{sosIsb}", "steps", steps, "unchanged",
                              (json_int_t)(json_array_size(plan) - json_array_size(steps)), "made",
                              plan != NULL);
+    json_set_text(diff, "content", content.hex);
     if (gate.answer != GATE_GO) {
         json_set_text(diff, "reason", gate.reason);
         json_set_text(diff, "message", gate.message);

@@ -319,6 +319,8 @@ def test_an_override_is_recorded_and_counts_for_one_request(app, convoy, kube):
     app.schedule(s.closed() | s.frozen(reason="year end"))
     r.wait_held(kube, WAITING)
     convoy.run("release", "rollback", "app", "--to", "2", *IGNORE, code=4)
+    assert "heldRollbackAt" not in r.status(kube)
+    convoy.run("release", "rollback", "app", "--to", "2", code=4)
     assert "year end" in convoy.run("release", "sync", "app", *IGNORE, code=4).stderr
     convoy.run("release", "sync", "app", code=4)
     app.schedule(s.closed())

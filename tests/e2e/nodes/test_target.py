@@ -152,6 +152,62 @@ def test_a_bad_target_is_refused_before_anything_is_touched(way, cycling, cloud,
     assert not CHANGES & set(cloud.actions()) and audit.writes(resource="nodes") == []
 
 
+def crash_on_the_first_node(cycling, size):
+    group = cycling.add_group("a", size)
+    cycling.run_app(group, size)
+    name = cycling.node_group(group, target=cycling.add_image("ami-bad", crashes=("",)))
+    cycling.start()
+    request = wait_reason(cycling, name, "Cycling", "Pod")["request"]
+    wait_for(lambda: cycling.status(request)["gate"]["reason"] == "WaitingForWorkloads")
+    return group, name, request
+
+
+def test_neither_a_typing_error_nor_a_deletion_leaves_an_unproven_image(cycling, kube):
+    group, name, request = crash_on_the_first_node(cycling, 2)
+    aim(cycling, name, {"image": "ami-typo"})
+    wait_reason(cycling, name, "Invalid", "ami-typo")
+    assert "deletionTimestamp" not in kube.get(REQUESTS, request)["metadata"]
+    kube.delete(GROUPS, name)
+    kube.wait_gone(GROUPS, name)
+    assert cycling.launched_image(group) == FIRST_IMAGE
+
+
+@pytest.mark.parametrize("way", ["in-place"], indirect=True)
+def test_a_reimaged_node_is_not_proved_by_deleting_its_request(way, cycling, cloud, kube):
+    group, name, request = crash_on_the_first_node(cycling, 1)
+    back = cloud.hold("reimage")
+    kube.delete(REQUESTS, request)
+    back.wait_hit()
+    wait_reason(cycling, name, "Cycling", "going back from ami-bad")
+    assert cycling.launched_image(group) == FIRST_IMAGE
+
+
+def test_a_machine_that_was_added_on_a_dead_image_goes_too(cycling, cloud, kube):
+    group = cycling.add_group("a", 1)
+    name = cycling.node_group(group, target=cycling.add_image("ami-2", boot="dead"))
+    cycling.start("--cnr-scale-up-limit", "3s")
+    wait_reason(cycling, name, "Cycling", "0 of 1 new")
+    cloud.resize(group, 2)
+    wait_back(cycling, name)
+    wait_for(lambda: cycling.images(group) == [FIRST_IMAGE] * 2)
+    wait_for(lambda: "finalizers" not in kube.get(GROUPS, name)["metadata"])
+
+
+def test_a_wrong_selector_changes_nothing(cycling, cloud, kube):
+    group, other = cycling.add_group("a", 1), cycling.add_group("b", 1)
+    wrong = {"matchLabels": other.labels}
+    name = cycling.node_group(group, target=cycling.add_image("ami-2"), nodeSelector=wrong)
+    cycling.start()
+    wait_reason(cycling, name, "WaitingForGroup", "no node that the selector matches")
+    ((key, value),) = group.labels.items()
+    both = [{"key": key, "operator": "In", "values": [value, other.labels[key]]}]
+    kube.patch(
+        GROUPS, name, {"spec": {"nodeSelector": {"matchLabels": None, "matchExpressions": both}}}
+    )
+    wait_reason(cycling, name, "WaitingForGroup", "is not in the group")
+    assert not CHANGES & set(cloud.actions())
+
+
 def test_what_aws_would_get_wrong_is_refused(cycling, cloud):
     cycling.use("aws")
     group = cycling.add_group("a", 1)

@@ -236,6 +236,7 @@ class Cycling:
                 self.cluster_api.close()
             for name in self.node_groups:
                 with contextlib.suppress(NotFound):
+                    self.kube.patch(GROUPS, name, {"metadata": {"finalizers": None}})
                     self.kube.delete(GROUPS, name)
             self.kube.purge(REQUESTS, STATUSES)
 

@@ -4,6 +4,8 @@ import json
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from lab.wait import wait_for
 from support import fleets as f
 from support import manifests as m
@@ -77,7 +79,14 @@ def test_sync_roll_back_pin_and_pause(controller, dashboard, browser, convoy, ku
 
     assert "errors (by admin)" in choose(browser, "Pause", reason="errors")
     wait_for(lambda: offered(browser) == ["Pin", "Resume"])
-    choose(browser, "Resume")
+    press_button(browser, ".actions button", "Resume")
+    browser.wait_text("dialog", "errors")
+    convoy.run("pause", "release/app", "--reason", "an incident")
+    press_button(browser, "#confirm", "Resume")
+    browser.wait_text("dialog [role=alert]", "Nothing was done")
+    press_button(browser, "dialog button", "Close")
+    browser.wait_text(".card", "Windows", "an incident")
+    choose(browser, "Resume", "an incident")
     assert "paused" not in kube.get("release", "app")["spec"]
     assert len(records(kube)) == 6 and all(each.startswith("admin chose") for each in records(kube))
 
@@ -128,6 +137,37 @@ def test_what_is_done_is_what_was_shown_and_once(controller, dashboard, kube, gi
         assert sorted(pool.map(act, [seen] * 4)) == [200, 409, 409, 409]
     r.wait_ready(kube)
     assert act(seen) == 409 and len(records(kube)) == 1
+
+
+@pytest.mark.parametrize("chart", [False, True], ids=["manifests", "chart"])
+def test_a_sync_is_for_the_diff_that_was_shown(
+    controller, dashboard, browser, kube, git_repo, chart
+):
+    def push(value):
+        objects = {"a.yaml": m.configmap("a", v=value, salt="{{ randAlpha 8 }}")}
+        files = m.chart("app", objects) if chart else objects
+        return git_repo.commit({f"app/{path}": text for path, text in files.items()})
+
+    push("shown")
+    release = r.folder_release(kube, "app", automatic=False)
+    if chart:
+        helm = {"path": "app", "releaseNamespace": kube.namespace}
+        release["spec"]["content"] = {"type": "helm", "helm": helm}
+    kube.apply(r.git_source(git_repo, interval="1h"), release)
+    r.wait_held(kube, "WaitingForSync")
+    open_app(browser, dashboard("-n", kube.namespace), kube)
+    press_button(browser, ".actions button", "Sync")
+    browser.wait_text("dialog", "v: shown")
+    unseen = push("unseen")
+    press_button(browser, "#confirm", "Sync")
+    assert "other content" in r.wait_event(kube, "Warning")["message"]
+    r.wait_held(kube, "WaitingForSync", commit=unseen)
+    assert not kube.exists("configmap", "a")
+
+    git_repo.commit({"README": "unrelated"})
+    browser.wait_text(".facts div", "Offered", unseen[:7])
+    choose(browser, "Sync", "v: unseen")
+    wait_for(lambda: kube.get("configmap", "a")["data"]["v"] == "unseen")
 
 
 def test_a_stage_is_approved_beside_its_forecast(controller, shops, dashboard, browser, kube):

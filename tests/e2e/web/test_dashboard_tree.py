@@ -52,6 +52,9 @@ def test_the_tree_has_logs_events_and_manifests_without_secrets(
     kube.patch("pod", pod, {"metadata": {"annotations": {"convoy.lab/outcome": "crash"}}})
     seen.append(browser.wait_text(".tree", "last log lines", "dying with"))
     seen.append(convoy.run("status", "app", code=None).stdout)
+    failed = {"phase": "Failed", "message": "fatal hunter2-long"}
+    kube.patch("pod", pod, {"status": failed}, "status")
+    seen.append(browser.wait_text(".tree", "failed: fatal"))
     assert not [each for each in SECRETS if each in "".join(seen)]
 
     subject = {"kind": "Release", "namespace": kube.namespace, "name": "app"}

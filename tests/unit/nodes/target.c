@@ -59,7 +59,8 @@ static void describe(const TargetStep *step, Buf *out)
 {
     static const char *const actions[] = {
         [TARGET_REPORT] = "report ", [TARGET_OBSERVE] = "observe", [TARGET_STORE] = "store",
-        [TARGET_DELETE] = "delete",  [TARGET_SET] = "set ",        [TARGET_REQUEST] = "request"};
+        [TARGET_DELETE] = "delete",  [TARGET_SET] = "set ",        [TARGET_REQUEST] = "request",
+        [TARGET_RETIRE] = "retire"};
     buf_addf(out, "%s%s%s", actions[step->action], str_or(step->gate.reason, ""),
              json_text(step->version, "image"));
     if (step->upgrade)
@@ -89,8 +90,8 @@ static void check(void **state)
     AUTO_JSON json_t *requests = from_yaml(list),
                      *nodes = from_yaml("{a: {name: a}, b: {name: b}}");
     Gate allowed = row->closed ? gate_wait(REASON_PAUSED, NEVER, "paused") : gate_go();
-    AUTO_TARGET_STEP TargetStep step =
-        target_decide(&(TargetFacts){target, upgrade, requests, allowed, &cloud, nodes, gate_go()});
+    AUTO_TARGET_STEP TargetStep step = target_decide(&(TargetFacts){
+        target, upgrade, requests, allowed, .cloud = &cloud, .nodes = nodes, .valid = gate_go()});
     AUTO_BUF Buf got = {0};
     describe(&step, &got);
     assert_string_equal(got.data, row->want);

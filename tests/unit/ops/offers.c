@@ -35,7 +35,8 @@ static Millis now(void)
     "{deploymentSchedule: {freezes: [{from: '2027-01-01T00:00:00Z', to: "                          \
     "'2027-02-01T00:00:00Z'}]}}"
 #define HISTORY                                                                                    \
-    "history: [{renderRef: c}, {renderRef: b, outcome: Failed}, {renderRef: a, outcome: "          \
+    "history: [{renderRef: c, outcome: Failed}, {renderRef: b, outcome: Failed}, {renderRef: a, "  \
+    "outcome: "                                                                                    \
     "Healthy}, "                                                                                   \
     "{renderRef: c, outcome: Healthy}, {renderRef: a, outcome: Healthy}]"
 #define OWNERS(...) "{" HISTORY ", owners: [" __VA_ARGS__ "]}"
@@ -56,7 +57,7 @@ static const Case offers[] = {
     {"pinned", OWNERS(RELEASE("pin: {}")), "sync unpin pause"},
     {"behind a stage", OWNERS(RELEASE(APPLIED("WaitingForStage"))), "rollback pin pause"},
     {"cut off", OWNERS(RELEASE(APPLIED("WaitingForCluster"))), "pin pause"},
-    {"a mass prune", OWNERS(RELEASE(APPLIED("MassPrune"))), "sync sync rollback pin pause"},
+    {"a mass prune", OWNERS(RELEASE(APPLIED("MassPrune"))), "sync rollback pin pause"},
     {"a Fleet's held removal",
      "{owners: [{kind: Fleet, metadata: {name: f}, status: {heldRemoval: x}}]}", "prune pause"},
     {"a group at rest", WITH_REQUEST("Successful"), "cycle pause"},
@@ -78,6 +79,8 @@ static void check_offers(void **state)
     json_array_foreach (found, i, offer) {
         buf_addf(&got, "%s%s%s", i ? " " : "", json_text(offer, "action"),
                  json_at(offer, "override") ? "!" : "");
+        if (json_at(offer, "to"))
+            assert_string_equal(json_text(offer, "to"), "a");
         assert_ptr_equal(json_find(found, "id", json_text(offer, "id")), offer);
     }
     assert_string_equal(buf_text(&got), row->want);
