@@ -8,7 +8,17 @@ from lab.cloud_calls import Call
 from lab.cloud_machines import Group, Machine, Machines, Refusal
 from lab.serving import Exchange
 
-ACTIONS = "describe existing detach shrink attach terminate checkImage setImage reimage".split()
+ACTIONS = [
+    "describe",
+    "existing",
+    "detach",
+    "shrink",
+    "attach",
+    "terminate",
+    "checkImage",
+    "setImage",
+    "reimage",
+]
 
 
 class HttpDialect:

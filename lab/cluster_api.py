@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ class ClusterApi:
         if peers:
             self._start_controller(peers)
         for group, kind in kinds:
-            wait_for(lambda path=self.path(kind, group=group): lab.api.get(path))  # type: ignore[misc]
+            wait_for(partial(lab.api.get, self.path(kind, group=group)))
         if peers:
             self._create_cluster()
         watched = [self.path(kind) for kind in KINDS] + [self.path("LabMachine", group=INFRA)]

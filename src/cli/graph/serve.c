@@ -109,9 +109,10 @@ static Outcome run(const Args *args)
         return outcome_of_misuse("%s does not exist", missing);
     log_configure_from(&options->log);
     usage_allow_descriptors(2 * MOST_CONNECTIONS);
-    AUTO_FREE char *state_dir = NULL;
-    if (sources->allowed_signers && sources->data && !server.state.dir && !server.state.config_map)
-        server.state.dir = state_dir = default_state_dir(&server);
+    bool needs_state =
+        sources->allowed_signers && sources->data && !server.state.dir && !server.state.config_map;
+    AUTO_FREE char *state_dir = needs_state ? default_state_dir(&server) : NULL;
+    server.state.dir = state_dir ?: server.state.dir;
     Err err;
     AUTO_CONNECTION Connection connection = {0};
     if (server.state.config_map && !args_connect(args, &connection, &err))

@@ -43,8 +43,9 @@ class SharedDashboard:
         account = folder / "account"
         write_kubeconfig(account, lab.control_plane.url, lab.pki.ca, {"token": token}, namespace)
         local = {"/run/convoy": str(folder), ":8080": "127.0.0.1:0", ":4180": f"127.0.0.1:{port}"}
+        places = re.compile("|".join(local))
         convoy, proxy = (
-            [re.sub("|".join(local), lambda found: local[found[0]], flag) for flag in each["args"]]
+            [places.sub(lambda found: local[found[0]], flag) for flag in each["args"]]
             for each in workload["spec"]["template"]["spec"]["containers"]
         )
         self.convoy = start([*convoy, "--kubeconfig", str(account)])
