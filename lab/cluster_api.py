@@ -94,10 +94,16 @@ class ClusterApi:
         return group
 
     def phases(self, group: Group) -> list[str]:
+        """A Machine's status says Running for a moment after it has been deleted."""
         found = self._lab.api.get(
             f"{self.path('Machine')}?labelSelector={DEPLOYMENT_NAME}={group.name}"
         )
-        return [each.get("status", {}).get("phase", "") for each in found["items"]]
+        return [
+            "Deleting"
+            if "deletionTimestamp" in each["metadata"]
+            else each.get("status", {}).get("phase", "")
+            for each in found["items"]
+        ]
 
     def deployment(self, group: Group) -> Json:
         return self._lab.api.get(self.path("MachineDeployment", group.name))

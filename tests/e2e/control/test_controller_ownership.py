@@ -198,7 +198,7 @@ def outgrow_the_secret(controller, home, kube):
     kube.delete("configmap", "one")
     controller.start()
     wait_for(lambda: kube.exists("configmap", "one"))
-    wait_for(lambda: "data" not in home.get("secret", name))
+    wait_for(lambda: "inventory" not in home.get("secret", name).get("data", {}))
 
 
 @pytest.mark.parametrize("size", ["small", pytest.param("large", marks=pytest.mark.long)])

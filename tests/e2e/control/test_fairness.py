@@ -154,7 +154,7 @@ def test_a_large_release_takes_turns_at_the_clients_window(
     stopped_controller.start("--kubeconfig", fault_proxy.kubeconfig)
     kube.apply(r.git_source(git_repo, interval="1h"), r.folder_release(kube, "small"))
     r.wait_ready(kube, "small")
-    held = fault_proxy.hold("PATCH .*/configmaps/large-", times=None)
+    held = fault_proxy.hold("PATCH (?!.*dryRun).*/configmaps/large-", times=None)
     kube.apply(r.folder_release(kube, "large"))
     held.wait_hit(WINDOW)
     audit.mark()
