@@ -48,7 +48,7 @@ static void start_run(Sync *sync)
     Millis now = clock_now();
     bool removal = sync->purpose == SYNC_REMOVE;
     Run run = {.id = sync->id,
-               .kind = sync->kind,
+               .kind = coming_kind(sync),
                .state = removal ? RUN_REMOVING : RUN_GOING,
                .revision = xstrdup(sync->revision),
                .commit = commit_of(sync),

@@ -150,8 +150,10 @@ static Gate await_outcome(Sync *sync, const Hook *hook, Item *item, HookRecord *
         (!runs_to_an_end(item->id) || track_has_rule(item->track) || (live && live->final)))
         return gate_go();
     Verdict verdict = item_verdict(sync, item);
+    static const char said[] = "failed: "; /* by whoever quotes this */
     if (health.worst.health == HEALTH_DEGRADED && health.worst.final)
-        return gate_stop(REASON_HOOK_FAILED, "%s", verdict.message);
+        return gate_stop(REASON_HOOK_FAILED, "%s",
+                         verdict.message + (str_starts(verdict.message, said) ? strlen(said) : 0));
     Millis limit = plan_deadline(&sync_record(sync)->run, record->started_at, hook->rule.timeout);
     record->timed_out = clock_now() >= limit;
     if (record->timed_out)

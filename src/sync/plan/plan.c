@@ -45,6 +45,16 @@ const Run *plan_previous_good(const Record *record)
     return NULL;
 }
 
+bool plan_was_applied(const Record *record, const Digest *render)
+{
+    for (size_t age = 0; age <= record->history_count; age++) {
+        const Run *run = record_run(record, age);
+        if (digest_eq(&run->id, render) && (run->applied_at || run->kind != RUN_SYNC))
+            return true;
+    }
+    return false;
+}
+
 Run plan_coming_run(const Record *record, RunKind kind)
 {
     const Run *good = plan_previous_good(record);

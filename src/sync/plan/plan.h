@@ -52,5 +52,7 @@ const Run *plan_find_run(const Record *record, const char *ref);
 const Run *plan_fallback(const Record *record);
 /* The newest good run of another render than the current and the rejected one, or NULL. */
 const Run *plan_previous_good(const Record *record);
+/* Whether a remembered sync has applied all of it, or a rollback or a pin has gone back to it. */
+bool plan_was_applied(const Record *record, const Digest *render);
 /* A run that has yet to begin, as far as plan_stray looks at it. */
 Run plan_coming_run(const Record *record, RunKind kind);

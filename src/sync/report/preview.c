@@ -297,7 +297,7 @@ static void add_made_namespaces(const Sync *sync, const StrList *missing, json_t
 
 static void add_hooks(Sync *sync, bool installed, json_t *changes)
 {
-    Occasion occasion = occasion_of(sync->kind, installed);
+    Occasion occasion = occasion_of(coming_kind(sync), installed);
     bool removal = sync->purpose == SYNC_REMOVE;
     if (sync->policy.skip_hooks || would_only_repair(sync))
         return;

@@ -210,6 +210,8 @@ void hooks_add(Sync *sync, Item item, json_t *object, const HookRule *rule, cons
 void hooks_sort(Sync *sync);
 ObjectId *hook_object_id(const Hook *hook, const HookRecord *record);
 Occasion occasion_of(RunKind kind, bool installed);
+/* That of the run which this sync would begin. */
+RunKind coming_kind(const Sync *sync);
 /* For a sync that has yet to begin: whether it will run that hook at that point. */
 bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point);
 /* NULL if it has not begun at that point of the current run. */

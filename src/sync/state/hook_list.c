@@ -58,11 +58,19 @@ Occasion occasion_of(RunKind kind, bool installed)
     return kind != RUN_SYNC ? ON_ROLLBACK : installed ? ON_UPGRADE : ON_INSTALL;
 }
 
+/* A pin runs a rollback's hooks, so a render would get past the hook that has kept it out. */
+RunKind coming_kind(const Sync *sync)
+{
+    bool is_first = sync->kind == RUN_PIN && !plan_was_applied(sync_record(sync), &sync->id);
+    return is_first ? RUN_SYNC : sync->kind;
+}
+
 bool hook_is_due(const Sync *sync, const Hook *hook, HookPoint point)
 {
     const Item *regular = map_get(&sync->items_by_key, hook->item.id->key);
     return !sync->policy.skip_hooks && !(regular && item_live(regular)) &&
-           (hook->rule.occasions[point] & occasion_of(sync->kind, sync_record(sync)->installed));
+           (hook->rule.occasions[point] &
+            occasion_of(coming_kind(sync), sync_record(sync)->installed));
 }
 
 HookRecord *hook_record(const Sync *sync, const Hook *hook, HookPoint point)

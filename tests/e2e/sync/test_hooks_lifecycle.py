@@ -122,6 +122,37 @@ def test_a_failed_hook_runs_again_only_when_asked(controller, convoy, kube, git_
     assert made(audit) == ["app-migrate", "app-migrate", "base"]
 
 
+def test_a_pin_does_not_pass_a_failed_hook(convoy, kube, git_repo, audit):
+    declare(kube, git_repo, preSync=[job_hook("migrate", "fail")])
+    r.wait_held(kube, "HookFailed")
+    assert "failed: failed" not in r.condition(kube, "app", "Applied")["message"]
+    convoy.run("release", "pin", "app")
+    for _ in range(2):
+        convoy.run("release", "sync", "app", "--timeout=60s", code=1)
+    assert made(audit) == ["app-migrate"] * 3
+    kube.set_outcome("lab/migrate", "ok")
+    convoy.run("release", "sync", "app", "--timeout=60s")
+    kube.wait_condition("release", "app", "Applied", "True", "Pinned")
+    convoy.run("release", "sync", "app", "--timeout=60s")
+    assert made(audit) == ["app-migrate"] * 4 + ["base"]
+
+
+def test_a_pin_to_a_render_that_was_rolled_back_runs_its_hook(convoy, kube, git_repo, audit):
+    declare(kube, git_repo, preSync=[job_hook("migrate")])
+    kube.patch("release", "app", {"spec": {"failurePolicy": {"rollback": "OnWaveFailure"}}})
+    r.wait_ready(kube)
+    kube.set_outcome("lab/migrate", "fail")
+    commit(git_repo, "2")
+    r.wait_held(kube, "RolledBack")
+    audit.mark()
+    convoy.run("release", "pin", "app", "--to=2")
+    r.wait_held(kube, "HookFailed")
+    convoy.run("release", "pin", "app", "--to=3")
+    kube.wait_condition("release", "app", "Applied", "True", "Pinned")
+    assert made(audit) == ["app-migrate"]
+    assert not audit.writes(resource="configmaps")
+
+
 @pytest.mark.parametrize("way_out", ["skipHooks", "mending the hook"])
 def test_a_failing_delete_hook_blocks_the_deletion_until(way_out, kube, git_repo):
     declare(kube, git_repo, preDelete=[job_hook("drain", "fail", "queue not empty")])
