@@ -11,7 +11,7 @@ import { counted } from "./words.js";
 const TREE_EVERY_MS = 3000;
 const OBJECTS_AT_FIRST = 40;
 const CHILDREN_AT_FIRST = 10;
-const SYNC_STATES = { Synced: "ready", Pending: "idle", Missing: "failed" };
+const SYNC_STATES = { Synced: "ready", Pending: "idle", Terminating: "moving", Missing: "failed" };
 
 // The choice of an object changes the question only where the tree has left it unopened.
 export function askTree(release) {

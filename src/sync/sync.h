@@ -70,7 +70,7 @@ SyncHealth sync_health(Sync *sync);
  *             completedAt?, message?}]}   only the waves that have started */
 json_t *sync_status(Sync *sync);
 /* [{object, group, kind, namespace, name, wave, state: Synced | Pending | Drifted | Missing |
- *   Orphaned, health?, message?}] in the order of the sync. No I/O. */
+ *   Orphaned | Terminating, health?, message?}] in the order of the sync. No I/O. */
 json_t *sync_objects(Sync *sync);
 /* No I/O. For a sync that is complete: Go, or the first object that is not as it was applied. */
 Gate sync_drift_gate(const Sync *sync);

@@ -222,11 +222,12 @@ static size_t count_unchanged(const Runner *runner)
         return (size_t)json_int(status, "resources", 0);
     }
     AUTO_JSON json_t *objects = sync_objects(runner->sync);
+    static const char *const unrendered[] = {"Orphaned", "Terminating"};
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *object = json_array_get(objects, i);
         count += !map_get(&runner->changed, json_text(object, "object")) &&
-                 !str_eq(json_str(object, "state"), "Orphaned");
+                 !STR_IN(json_str(object, "state"), unrendered);
     }
     return count;
 }

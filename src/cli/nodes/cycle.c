@@ -194,7 +194,8 @@ static Outcome apply(const Connection *connection, const json_t *requests, const
     size_t failed = json_array_size(requests) - json_array_size(created);
     const json_t *first = json_array_get(created, 0);
     const char *prefix = json_label(first, LABEL_CYCLE_NAME);
-    cycle_say(GREEN, "DONE!", " Applied %zu CNRs successfully", json_array_size(created));
+    cycle_say(GREEN, "DONE!", " Applied %zu CNRs successfully%s", json_array_size(created),
+              options->dry_run ? " as a dry run; none was created" : "");
     if (failed)
         cycle_say(PLAIN, "", "%zu CNRs failed", failed);
     if (prefix && !options->watch && !options->dry_run)

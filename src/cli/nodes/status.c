@@ -22,6 +22,13 @@ static json_t *report_request(const json_t *request)
                                                      ?: json_at(request, "spec.nodeNames")));
 }
 
+/* Until the provider has the target, no detector finds them. */
+static json_int_t count_behind_target(const json_t *group)
+{
+    int64_t behind = json_int(group, "status.nodes", 0) - json_int(group, "status.updatedNodes", 0);
+    return json_at(group, "spec.target") ? MAX(behind, 0) : 0;
+}
+
 static json_t *report_group(const GroupFinding *finding)
 {
     json_t *stale = json_array(), *requests = json_array();
@@ -39,10 +46,12 @@ static json_t *report_group(const GroupFinding *finding)
     }
     for (size_t i = 0; i < json_array_size(finding->requests); i++)
         json_array_append_new(requests, report_request(json_array_get(finding->requests, i)));
-    return json_pack("{ss sI ss ss sI so so}", "name", json_text(finding->group, "metadata.name"),
-                     "priority", (json_int_t)json_int(finding->group, "spec.priority", 0), "state",
-                     group_state_name(finding->state), "message", finding->message, "nodes",
-                     (json_int_t)finding->node_count, "staleNodes", stale, "requests", requests);
+    return json_pack(
+        "{ss sI ss ss sI sI so so}", "name", json_text(finding->group, "metadata.name"), "priority",
+        (json_int_t)json_int(finding->group, "spec.priority", 0), "state",
+        group_state_name(finding->state), "message", finding->message, "nodes",
+        (json_int_t)finding->node_count, "behindTarget", count_behind_target(finding->group),
+        "staleNodes", stale, "requests", requests);
 }
 
 /* The stale nodes; or all, if a target has yet to be reached. */
@@ -137,7 +146,9 @@ static void render(const json_t *report, Text *out)
     const json_t *group;
     json_array_foreach (groups, i, group) {
         table_add_fields(&table, group, "name priority nodes");
-        table_add(&table, PLAIN, "%zu", json_array_size(json_at(group, "staleNodes")));
+        table_add(&table, PLAIN, "%zu",
+                  MAX(json_array_size(json_at(group, "staleNodes")),
+                      (size_t)json_int(group, "behindTarget", 0)));
         table_add(&table, style_of(json_text(group, "state")), "%s", json_text(group, "state"));
         table_add_fields(&table, group, "message");
         add_stale_rows(group, &stale);

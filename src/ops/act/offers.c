@@ -146,6 +146,7 @@ static void offer_pin(const Offering *offering)
                          "drift is still corrected.",
                          json_text(current, "revision")));
         json_set_text(made, "to", json_str(current, "renderRef"));
+        add_words(made, "--to", json_str(current, "renderRef"));
         json_set_text(made, "reason", "optional");
     }
 }

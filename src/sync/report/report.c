@@ -109,7 +109,8 @@ json_t *sync_objects(Sync *sync)
     AUTO_FREE Entry **strays = strays_in_order(sync, &count);
     for (size_t i = 0; i < count; i++) {
         json_t *object = report_object(strays[i]->id, strays[i]->wave);
-        json_set_text(object, "state", "Orphaned");
+        const LiveObject *live = entry_live(sync, strays[i]);
+        json_set_text(object, "state", live && live->deleting ? "Terminating" : "Orphaned");
         json_array_append_new(objects, object);
     }
     return objects;

@@ -111,7 +111,8 @@ def test_printing_and_dry_runs_create_nothing(groups, tmp_path):
     assert f'"x-{groups.a}"' in printed("-o", "jsonpath-as-json={.metadata.name}")
     assert printed("-o", "jsonpath={.absent}") == ""
     printed("-o", "jsonpath={.absent}", "--allow-missing-template-keys=false", code=1)
-    assert f"[dry mode] {groups.a}-xxxxx OK" in groups.cycle(groups.a, "--dry").stderr
+    said = groups.cycle(groups.a, "--dry").stderr
+    assert f"[dry mode] {groups.a}-xxxxx OK" in said and said.endswith("none was created\n")
     assert groups.requests() == []
 
 

@@ -49,6 +49,9 @@ def reach_a_target(cycling, convoy):
         GROUPS, name, {"spec": {"paused": True, "target": cycling.add_image("ami-2")}}
     )
     assert wait_reason(cycling, name, "Paused")["updatedNodes"] == 0
+    provider = () if cycling.way == "aws" else (cycling.cluster_api or cycling.cloud).flags
+    table = convoy.run("nodes", "status", name, *provider, env=cycling.cloud.aws_env).stdout
+    assert table.splitlines()[1].split()[:5] == [name, "0", "2", "2", "Waiting"]
     freeze = {"from": "2020-01-01T00:00:00Z", "to": "2120-01-01T00:00:00Z"}
     cycling.kube.patch(GROUPS, name, {"spec": {"paused": False, "schedule": {"freezes": [freeze]}}})
     assert wait_reason(cycling, name, "WaitingForWindow")["waitingUntil"] == freeze["to"]

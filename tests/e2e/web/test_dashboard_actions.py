@@ -68,7 +68,7 @@ def test_sync_roll_back_pin_and_pause(controller, dashboard, browser, convoy, ku
     browser.wait_text(".history li", "Rollback", "Requested by admin")
     assert [each["requestedBy"] for each in history(convoy)] == ["admin"] * 3
 
-    choose(browser, "Pin", first[:7], reason="wait for 1 fix")
+    choose(browser, "Pin", first[:7], "pin app --to", reason="wait for 1 fix")
     assert kube.get("release", "app")["pin"].items() >= {
         ("pinnedBy", "admin"),
         ("reason", "wait for 1 fix"),

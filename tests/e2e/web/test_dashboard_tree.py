@@ -74,3 +74,19 @@ def test_the_tree_of_a_remote_cluster(controller, dashboard, browser, kube, memb
     go(browser, f"Release/{kube.namespace}/app")
     press_button(browser, ".node[data-kind=Deployment]", "Synced")
     browser.wait_text(".output", "kind: Deployment")
+
+
+def test_an_object_that_a_finalizer_holds_is_terminating(
+    controller, dashboard, browser, kube, git_repo
+):
+    held = m.configmap("held")
+    held["metadata"]["finalizers"] = ["lab.test/hold"]
+    git_repo.commit({"app/all.yaml": held})
+    kube.apply(r.git_source(git_repo), r.folder_release(kube, "app"))
+    r.wait_ready(kube)
+    browser.visit(dashboard("-n", kube.namespace).address)
+    browser.click("a.cell")
+    browser.wait_text(".tree > li", "held", "Synced")
+    kube.delete("release", "app")
+    browser.wait_text(".tree > li", "held", "Terminating")
+    kube.patch("configmap", "held", {"metadata": {"finalizers": None}})
