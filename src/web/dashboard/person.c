@@ -11,10 +11,10 @@ enum { LONGEST_NAME = 512 };
 static json_t *claims_of(const char *authorization)
 {
     const char *payload = str_starts(authorization, BEARER) ? strchr(authorization, '.') : NULL;
-    if (!payload++ || !strchr(payload, '.'))
+    if (!payload || !strchr(payload + 1, '.'))
         return NULL;
     AUTO_BUF Buf padded = {0}, text = {0};
-    for (; *payload != '.'; payload++)
+    for (payload++; *payload != '.'; payload++)
         buf_add(&padded, *payload == '-' ? "+" : *payload == '_' ? "/" : payload, 1);
     while (padded.len % 4)
         buf_adds(&padded, "=");
