@@ -2,6 +2,7 @@
 
 #include "kube/informer.h"
 #include "nodes/drain/decide.h"
+#include "nodes/drain/drainer.h"
 #include "nodes/drain/surge.h"
 #include "nodes/drain/workload.h"
 #include "nodes/spec.h"
@@ -18,18 +19,6 @@ typedef struct {
 
 bool drain_facts_read(Kube *kube, DrainFacts *out, Err *err)
 {
-    static const char *const pod_paths[] = {"metadata.labels",
-                                            "metadata.annotations",
-                                            "metadata.ownerReferences",
-                                            "metadata.deletionTimestamp",
-                                            "spec.nodeName",
-                                            "spec.restartPolicy",
-                                            "spec.tolerations",
-                                            "spec.volumes",
-                                            "status.phase",
-                                            "status.startTime",
-                                            "status.conditions",
-                                            NULL};
     static const char *const budget_paths[] = {"metadata.generation", "spec", "status", NULL};
     static const char *const deployment_paths[] = {"spec.replicas", "spec.strategy",
                                                    "spec.template.spec.nodeName", NULL};
@@ -43,8 +32,8 @@ bool drain_facts_read(Kube *kube, DrainFacts *out, Err *err)
         out->deployments = kube_list_cut_down(kube, &(Collection){.resource = &deployments},
                                               deployment_paths, err);
     if (out->deployments && !out->pods)
-        out->pods =
-            kube_list_cut_down(kube, &(Collection){.resource = &resource_pods}, pod_paths, err);
+        out->pods = kube_list_cut_down(kube, &(Collection){.resource = &resource_pods},
+                                       drain_pod_fields, err);
     return out->pods != NULL;
 }
 
