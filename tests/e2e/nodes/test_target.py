@@ -70,6 +70,18 @@ def test_a_target_is_set_once_the_gates_allow(way, cycling, convoy):
     reach_a_target(cycling, convoy)
 
 
+def test_a_group_without_nodes_gets_its_target_in_its_window(cycling, kube):
+    group = cycling.add_group("a", 0)
+    closed = {"cron": "0 0 29 2 *", "duration": "1s"}
+    name = cycling.node_group(group, target=cycling.add_image("ami-2"), schedule=closed)
+    cycling.start()
+    wait_reason(cycling, name, "WaitingForWindow")
+    assert cycling.launched_image(group) == FIRST_IMAGE
+    kube.patch(GROUPS, name, {"spec": {"schedule": None}})
+    wait_reason(cycling, name, "TargetReached")
+    assert cycling.launched_image(group) == "ami-2" and group.desired == 0
+
+
 def refuse_a_bad_image(cycling, group, name, size):
     """The app has a Pod on each node."""
     kube, good = cycling.kube, cycling.launched_image(group)
