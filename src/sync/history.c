@@ -116,9 +116,17 @@ const Run *inventory_find_rollback(Inventory *inventory, const char *ref, Err *e
     const Run *run = inventory_find_run(inventory, ref, err);
     if (run && !ref && !(run = plan_previous_good(&inventory->record)))
         err_input(err, "%s has no earlier healthy render to roll back to", inventory->release);
-    if (!run || !digest_eq(&run->id, &inventory->record.run.id))
+    if (!run)
+        return NULL;
+    if (digest_eq(&run->id, &inventory->record.run.id))
+        err_input(err, "%s is at that render already", inventory->release);
+    else if (!plan_was_applied(&inventory->record, &run->id))
+        err_input(err,
+                  "that render of %s was never applied whole, and a rollback would skip its hooks; "
+                  "deploy it again, or pin a Release to it",
+                  inventory->release);
+    else
         return run;
-    err_input(err, "%s is at that render already", inventory->release);
     return NULL;
 }
 

@@ -49,7 +49,8 @@ bool plan_was_applied(const Record *record, const Digest *render)
 {
     for (size_t age = 0; age <= record->history_count; age++) {
         const Run *run = record_run(record, age);
-        if (digest_eq(&run->id, render) && (run->applied_at || run->kind != RUN_SYNC))
+        if (digest_eq(&run->id, render) &&
+            (run->applied_at || run->repairs_only || run->kind != RUN_SYNC))
             return true;
     }
     return false;

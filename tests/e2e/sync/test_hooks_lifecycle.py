@@ -137,7 +137,7 @@ def test_a_pin_does_not_pass_a_failed_hook(convoy, kube, git_repo, audit):
     assert made(audit) == ["app-migrate"] * 4 + ["base"]
 
 
-def test_a_pin_to_a_render_that_was_rolled_back_runs_its_hook(convoy, kube, git_repo, audit):
+def test_a_render_that_was_rolled_back_never_passes_its_hook(convoy, kube, git_repo, audit):
     declare(kube, git_repo, preSync=[job_hook("migrate")])
     kube.patch("release", "app", {"spec": {"failurePolicy": {"rollback": "OnWaveFailure"}}})
     r.wait_ready(kube)
@@ -145,6 +145,8 @@ def test_a_pin_to_a_render_that_was_rolled_back_runs_its_hook(convoy, kube, git_
     commit(git_repo, "2")
     r.wait_held(kube, "RolledBack")
     audit.mark()
+    refusal = convoy.run("release", "rollback", "app", "--to=2", code=2)
+    assert "was never applied whole" in refusal.stderr
     convoy.run("release", "pin", "app", "--to=2")
     r.wait_held(kube, "HookFailed")
     convoy.run("release", "pin", "app", "--to=3")
