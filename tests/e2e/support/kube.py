@@ -63,6 +63,13 @@ class Kube:
             return False
         return True
 
+    def is_going(self, kind: str, name: str) -> bool:
+        """Being deleted, or gone."""
+        try:
+            return "deletionTimestamp" in self.get(kind, name)["metadata"]
+        except NotFound:
+            return True
+
     def items(self, kind: str, selector: str = "") -> list[Json]:
         query = urlencode({"labelSelector": selector})
         return list(self.lab.api.get(f"{self.path(kind)}?{query}")["items"])

@@ -301,15 +301,11 @@ def test_the_keep_annotations_of_other_tools_keep_without_failing(app, kube, aud
     assert kube.names("configmaps", OWNER_LABEL) == list(marks)
 
 
-def is_going(kube, kind, name):
-    return not kube.exists(kind, name) or "deletionTimestamp" in kube.get(kind, name)["metadata"]
-
-
 def test_namespaces_and_crds_are_pruned_only_with_their_flags(app, kube):
     space, crd = f"{kube.namespace}-b", m.crd(f"{kube.namespace}.test")
 
     def going():
-        return is_going(kube, "namespace", space), is_going(kube, "crd", crd["metadata"]["name"])
+        return kube.is_going("namespace", space), kube.is_going("crd", crd["metadata"]["name"])
 
     app.apply(BASE, m.manifest("v1", "Namespace", space), crd)
     app.apply(BASE)
@@ -328,8 +324,8 @@ def test_a_namespace_or_crd_that_others_use_outlives_a_deletion(app, kube):
     output = app.using("--include-namespaces", "--include-crds").delete().output
     assert f"still holds ConfigMap {space}/theirs" in output
     assert f"still holds Widget {kube.namespace}/theirs" in output
-    assert not is_going(kube, "namespace", space)
-    assert not is_going(kube, "crd", f"widgets.{group}")
+    assert not kube.is_going("namespace", space)
+    assert not kube.is_going("crd", f"widgets.{group}")
 
 
 def test_a_custom_kind_named_event_counts_as_contents(app, kube):
@@ -346,7 +342,7 @@ def test_a_namespace_that_holds_a_protected_object_stays(app, kube):
     precious = with_metadata(m.annotated(m.configmap("precious"), NEVER), namespace=space)
     app.apply(m.manifest("v1", "Namespace", space), precious)
     app.using("--include-namespaces").delete()
-    assert not is_going(kube, "namespace", space)
+    assert not kube.is_going("namespace", space)
 
 
 def test_a_namespace_that_holds_its_own_inventory_comes_and_goes(app, kube):
@@ -354,4 +350,4 @@ def test_a_namespace_that_holds_its_own_inventory_comes_and_goes(app, kube):
     inside = app.using("-n", space)
     inside.apply(m.manifest("v1", "Namespace", space), m.deployment("web"), m.service("web"))
     inside.using("--include-namespaces").delete()
-    assert is_going(kube, "namespace", space)
+    assert kube.is_going("namespace", space)

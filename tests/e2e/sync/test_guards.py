@@ -29,10 +29,6 @@ def writes(audit):
     return [write for write in audit.writes() if write.resource not in reports]
 
 
-def is_going(kube, kind, name):
-    return not kube.exists(kind, name) or "deletionTimestamp" in kube.get(kind, name)["metadata"]
-
-
 def with_new_selector(deployment):
     template = deployment["spec"]["template"] | {"metadata": {"labels": {"app": "other"}}}
     changed = {"selector": {"matchLabels": {"app": "other"}}, "template": template}
@@ -74,7 +70,7 @@ def test_a_protected_deployment_outlives_its_namespace_and_its_release(deployer,
     deployer.remove()
     deployer.wait_said("annotated prune: never")
     assert not kube.exists("configmap", "base")
-    assert not is_going(kube, "namespace", space.namespace)
+    assert not kube.is_going("namespace", space.namespace)
     assert space.uid("deployment", "web") == uid
 
 
@@ -93,9 +89,9 @@ def test_a_crd_stays_while_it_holds_a_protected_object(deployer, kube):
     deployer.include_namespaces_and_crds()
     deployer.deploy(BASE, m.crd(group), m.crd(idle), widget)
     deployer.deploy(BASE, widget)
-    assert is_going(kube, "crd", f"widgets.{idle}")
+    assert kube.is_going("crd", f"widgets.{idle}")
     deployer.remove()
-    assert not is_going(kube, "crd", f"widgets.{group}")
+    assert not kube.is_going("crd", f"widgets.{group}")
     assert kube.exists(f"widgets.{group}", "precious")
 
 
