@@ -1,7 +1,7 @@
 """Each commit that changes a Release is told how it fares."""
 
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -25,6 +25,14 @@ def report_to(kube, forge, token=forges.TOKEN):
     kube.patch("gitrepository", "repo", {"spec": {"commitStatus": settings}})
 
 
+@contextmanager
+def no_posts(kube):
+    """A status counts the Releases that have rendered so far, and is slow to be reworded."""
+    kube.apply(m.secret("forge", token="a-wrong-token"))
+    yield
+    kube.apply(m.secret("forge", token=forges.TOKEN))
+
+
 def wait_status(forge, commit, context, state, *words):
     def reached():
         assert list(forge.latest(commit)) == [context]
@@ -46,7 +54,11 @@ def test_a_fleet_has_one_status_on_each_commit(convoy, controller, shops, kube, 
     context = f"convoy/fleet/{kube.namespace}/f"
 
     convoy.run("pause", "cluster/canary", "--reason", "party \N{PARTY POPPER} " + "long " * 40)
-    replaced = shops.push("2")
+    with no_posts(kube):
+        replaced = shops.push("2")
+        shops.wait_held("canary", "Paused", commit=replaced)
+        for name in ("prod1", "prod2"):
+            shops.wait_held(name, "WaitingForStage", commit=replaced)
     wait_status(forge, replaced, context, "pending", "0 of 3 deployed", "canary", "paused")
     wait_for(lambda: kube.get("gitrepository", "repo")["status"]["commitStatus"]["waiting"])
     controller.kill()
@@ -59,7 +71,10 @@ def test_a_fleet_has_one_status_on_each_commit(convoy, controller, shops, kube, 
 
     readme = shops.repo.commit({"README.md": "words"})
     r.wait_ready(kube, "f-app-canary", readme)
-    bad = shops.repo.commit({"web.yaml": "private-host: ["})
+    with no_posts(kube):
+        bad = shops.repo.commit({"web.yaml": "private-host: ["})
+        for name in ("canary", "prod1", "prod2"):
+            shops.wait_held(name, "RenderFailed")
     wait_status(forge, bad, context, "fail", "3 of 3 failed", "RenderFailed")
     assert not forge.latest(before) and not forge.latest(readme)
     assert "web.yaml" not in str(forge.posts)
