@@ -26,11 +26,11 @@ def report_to(kube, forge, token=forges.TOKEN):
 
 
 @contextmanager
-def no_posts(kube):
+def no_posts(kube, forge):
     """A status counts the Releases that have rendered so far, and is slow to be reworded."""
-    kube.apply(m.secret("forge", token="a-wrong-token"))
+    report_to(kube, forge, "a-wrong-token")
     yield
-    kube.apply(m.secret("forge", token=forges.TOKEN))
+    report_to(kube, forge)
 
 
 def wait_status(forge, commit, context, state, *words):
@@ -54,7 +54,7 @@ def test_a_fleet_has_one_status_on_each_commit(convoy, controller, shops, kube, 
     context = f"convoy/fleet/{kube.namespace}/f"
 
     convoy.run("pause", "cluster/canary", "--reason", "party \N{PARTY POPPER} " + "long " * 40)
-    with no_posts(kube):
+    with no_posts(kube, forge):
         replaced = shops.push("2")
         shops.wait_held("canary", "Paused", commit=replaced)
         for name in ("prod1", "prod2"):
@@ -71,7 +71,7 @@ def test_a_fleet_has_one_status_on_each_commit(convoy, controller, shops, kube, 
 
     readme = shops.repo.commit({"README.md": "words"})
     r.wait_ready(kube, "f-app-canary", readme)
-    with no_posts(kube):
+    with no_posts(kube, forge):
         bad = shops.repo.commit({"web.yaml": "private-host: ["})
         for name in ("canary", "prod1", "prod2"):
             shops.wait_held(name, "RenderFailed")

@@ -12,6 +12,7 @@ from lab.wait import wait_for
 from support.cycling import GROUPS, PATIENCE, REQUESTS
 
 SHORT = {"workloadTimeout": "2s"}
+CLOSED = {"cron": "0 0 29 2 *", "duration": "1s"}
 CHANGES = {"detach", "attach", "shrink", "terminate", "newVersion", "setImage", "reimage"}
 
 
@@ -72,8 +73,7 @@ def test_a_target_is_set_once_the_gates_allow(way, cycling, convoy):
 
 def test_a_group_without_nodes_gets_its_target_in_its_window(cycling, kube):
     group = cycling.add_group("a", 0)
-    closed = {"cron": "0 0 29 2 *", "duration": "1s"}
-    name = cycling.node_group(group, target=cycling.add_image("ami-2"), schedule=closed)
+    name = cycling.node_group(group, target=cycling.add_image("ami-2"), schedule=CLOSED)
     cycling.start()
     wait_reason(cycling, name, "WaitingForWindow")
     assert cycling.launched_image(group) == FIRST_IMAGE
@@ -128,9 +128,8 @@ def test_nodes_of_earlier_batches_go_back_too_and_past_the_query(cycling, cloud,
     cycling.start()
     third.wait_hit()
     assert wait_reason(cycling, name, "Cycling", "replaced 2 of 3")["updatedNodes"] == 2
-    closed = {"schedule": {"cron": "0 0 29 2 *", "duration": "1s"}}
     query = {"prometheus": {"url": cloud.url, "query": "up"}}
-    kube.patch(GROUPS, name, {"spec": closed | query})
+    kube.patch(GROUPS, name, {"spec": {"schedule": CLOSED} | query})
     cycling.add_image("ami-2", kubelet="v1.99.0")
     third.release()
     assert "newer than the API server" in wait_back(cycling, name)["message"]
