@@ -207,6 +207,8 @@ def test_a_cycle_is_started_and_paused(cycling, cloud, dashboard, browser, kube)
     (request,) = kube.items("cyclenoderequests")
     assert request["metadata"]["annotations"]["convoy.kumodo.io/requested-by"] == "admin"
     wait_for(lambda: offered(browser) == ["Pause"])
+    # The link moves for as long as the chain above it grows.
+    browser.wait_text(".chain", "Blocked by budget", node)
     browser.click(".list a")
     browser.wait_text(".nodes li", node)
     choose(browser, "Pause", "this cycle")

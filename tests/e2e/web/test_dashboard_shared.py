@@ -133,6 +133,10 @@ def test_nobody_claims_an_identity(site, browser, kube, audit):
         "X_Forwarded_Groups": "bosses",
         "Impersonate_Group": "bosses",
     }
+    # The Release and the bindings reach the dashboard by watches.
+    bind(kube, "convoy-viewer", user=site.provider.add("witness"))
+    witness = Visitor(site, "witness")
+    wait_for(lambda: "cart" in witness.ask("changes").text)
     stranger, guest, chief = Visitor(site), Visitor(site, "guest"), Visitor(site, "boss")
     assert "cart" in chief.ask("changes").text
     for token in (
